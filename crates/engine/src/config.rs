@@ -1,0 +1,77 @@
+//! The configuration file. Each section's type lives with the job that reads it.
+
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use ipnet::IpNet;
+use mannerly_fetch::{Bot, Limits, Route, Simulated};
+use mannerly_policy::schedule::{Plans, Rules};
+use serde::Deserialize;
+
+use crate::delivery::WebhooksConfig;
+use crate::feeds::{FeedsConfig, Retention};
+use crate::sites::SitesConfig;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    /// Where the file is: relative paths in it start there.
+    #[serde(skip)]
+    pub folder: PathBuf,
+    pub bot: Bot,
+    pub crawl: crate::crawl::CrawlConfig,
+    pub limits: Limits,
+    pub feeds: FeedsConfig,
+    #[serde(deserialize_with = "Rules::deserialize_checked")]
+    pub schedule: Rules,
+    pub plans: Plans,
+    pub retention: Retention,
+    pub serve: crate::serve::Settings,
+    pub nodes: mannerly_policy::nodes::Rules,
+    pub routes: Vec<Route>,
+    pub sites: SitesConfig,
+    pub validator: crate::validate::ValidatorConfig,
+    pub webhooks: WebhooksConfig,
+    pub websub: mannerly_policy::websub::Rules,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ConfigError {
+    #[error("cannot read the configuration {path}: {cause}")]
+    Unreadable { path: PathBuf, cause: io::Error },
+    #[error("{path}, line {line}: {cause}")]
+    Wrong { path: PathBuf, line: usize, cause: String },
+}
+
+impl Config {
+    pub fn load(path: &Path) -> Result<Self, ConfigError> {
+        let text = fs::read_to_string(path)
+            .map_err(|cause| ConfigError::Unreadable { path: path.to_owned(), cause })?;
+        let config: Self = toml::from_str(&text).map_err(|error| {
+            let offset = error.span().map_or(0, |span| span.start);
+            ConfigError::Wrong {
+                path: path.to_owned(),
+                line: 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count(),
+                cause: error.message().to_owned(),
+            }
+        })?;
+        Ok(Self { folder: path.parent().unwrap_or(path).to_owned(), ..config })
+    }
+
+    pub(crate) fn for_door(
+        &self,
+        allow_network: Vec<IpNet>,
+        simulated: Option<Simulated>,
+    ) -> mannerly_fetch::Options {
+        mannerly_fetch::Options {
+            bot: self.bot.clone(),
+            limits: self.limits.clone(),
+            routes: self.routes.clone(),
+            folder: self.folder.clone(),
+            allow_network,
+            webhook_network: self.webhooks.allow_network.clone(),
+            groups: self.sites.groups.clone(),
+            simulated,
+        }
+    }
+}

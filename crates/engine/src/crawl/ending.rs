@@ -1,0 +1,156 @@
+//! The last write of a crawl: its state, and its advice.
+
+use mannerly_formats::urls;
+use mannerly_policy::crawl::{self, CrawlState, Findings, Key, PageStatus, Skip, Skipped};
+use mannerly_policy::{Note, Rate, Time};
+use mannerly_store::crawls::pages::{self, Page};
+use mannerly_store::crawls::{self, Crawl, CrawlId, Ending, Live, Stored, frontier, sitemaps};
+use mannerly_store::events::{self, Event, EventKind};
+use mannerly_store::{self as store, Tx};
+use url::Url;
+
+use super::options::Settings;
+use super::origins;
+use crate::{Engine, Error, Result};
+
+/// How many skipped URLs are searched for a pattern, for each reason.
+const SAMPLE: usize = 1000;
+const MOST_SITEMAP_NOTES: usize = 5;
+
+/// Why the loop ended.
+pub(super) enum Stop {
+    Exhausted,
+    Interrupted,
+    Cancelled,
+    Failed(Note),
+}
+
+/// What only the running crawl knew.
+pub(super) struct Summary {
+    pub stop: Stop,
+    pub left_unreached: bool,
+    pub connections: u32,
+    pub pace: Option<Rate>,
+    pub asked_until: Option<Time>,
+}
+
+pub(super) fn claim_lost(id: CrawlId) -> Error {
+    Error::Conflict(Note::new("claim_lost", format!("another process has taken crawl {id} over")))
+}
+
+pub(super) async fn end(engine: &Engine, id: CrawlId, summary: Summary) -> Result<Crawl> {
+    let (process, at) = (engine.process().await?, engine.now());
+    let end = engine.store().write(move |tx| match crawls::cancel_requested(tx, id, process)? {
+        // Left as interrupted, it would be taken up again.
+        Some(true) if matches!(summary.stop, Stop::Interrupted) => {
+            conclude(tx, id, Summary { stop: Stop::Cancelled, ..summary }, at)
+        }
+        Some(_) => conclude(tx, id, summary, at),
+        None => Ok(None),
+    });
+    end.await?.ok_or_else(|| claim_lost(id))
+}
+
+fn conclude(tx: &Tx, id: CrawlId, summary: Summary, at: Time) -> store::Result<Option<Crawl>> {
+    let Stored::<Settings> { settings, url, home, mut progress } = crawls::stored(tx, id)?;
+    let start = match pages::get(tx, id, Key::of(&home))? {
+        None => pages::get(tx, id, Key::of(&url))?,
+        found => found,
+    };
+    let (state, error) = match summary.stop {
+        Stop::Interrupted => (CrawlState::Interrupted, None),
+        Stop::Cancelled => (CrawlState::Cancelled, None),
+        Stop::Failed(why) => (CrawlState::Failed, Some(why)),
+        Stop::Exhausted => {
+            let past_limit = frontier::skip_pending(tx, id, &Skip::MaxPages.note())?;
+            progress.pages.shift(past_limit, PageStatus::Pending, PageStatus::Skipped);
+            crawls::save(tx, id, &progress, &Live::default())?;
+            match start.as_ref().and_then(unreachable) {
+                Some(why) => (CrawlState::Failed, Some(why)),
+                None if summary.left_unreached => (CrawlState::GaveUp, None),
+                None => (CrawlState::Finished, None),
+            }
+        }
+    };
+
+    let mut advice = crawl::advice(&Findings {
+        id: id.0,
+        bounds: settings.bounds,
+        pages: progress.pages,
+        refusals: progress.refusals,
+        connections: summary.connections,
+        pace: summary.pace,
+        asked_until: summary.asked_until,
+        skipped: skipped(tx, id)?,
+    });
+    advice.extend(start.filter(|_| state == CrawlState::Finished).and_then(no_way_in));
+    advice.extend(credentials_left_behind(&settings, &url, &home));
+    for (url, why) in sitemaps::errors(tx, id, MOST_SITEMAP_NOTES)? {
+        let message = format!("The sitemap {url} was not read, so pages may be missing: {why}.");
+        advice.push(Note::new("sitemap_unread", message));
+    }
+    record(tx, id, &Ending { state, advice, error, at })
+}
+
+/// Stores the ending, and tells the outbox unless the crawl is only interrupted.
+pub(super) fn record(tx: &Tx, id: CrawlId, ending: &Ending) -> store::Result<Option<Crawl>> {
+    crawls::end(tx, id, ending)?;
+    let crawl = crawls::get(tx, id)?;
+    if ending.state != CrawlState::Interrupted {
+        let (at, kind, data) =
+            (ending.at, EventKind::CrawlFinished, serde_json::to_value(&crawl).ok());
+        events::append(tx, &Event { at, kind, backfill: false, subject: id.0, data })?;
+    }
+    Ok(crawl)
+}
+
+/// An error status is a result like any other; a start page that gave none at all is not.
+fn unreachable(start: &Page) -> Option<Note> {
+    let why = start.error.clone()?;
+    let is_unreachable = match start.status {
+        PageStatus::Failed => start.http_status.is_none() || start.redirects_to.is_some(),
+        PageStatus::Disallowed => why.code != origins::DISALLOWED,
+        _ => false,
+    };
+    is_unreachable.then_some(why)
+}
+
+fn no_way_in(start: Page) -> Option<Note> {
+    let why = match start.status {
+        PageStatus::NotFound => "it does not exist; check the URL".to_owned(),
+        PageStatus::Failed | PageStatus::Disallowed => start.error?.message,
+        _ => return None,
+    };
+    Some(Note::new("start_page", format!("The start page gave no links: {why}.")))
+}
+
+fn credentials_left_behind(settings: &Settings, start: &Url, home: &Url) -> Option<Note> {
+    let has_login =
+        settings.options.typed_url().is_ok_and(|url| urls::without_credentials(url.clone()) != url);
+    let (given_for, reached) = (origins::name(start), origins::name(home));
+    ((has_login || !settings.options.header.is_empty()) && given_for != reached).then(|| {
+        let message = format!(
+            "Credentials and --header go to {given_for} only, which redirects to {reached}. To \
+             send them there, start the crawl there."
+        );
+        Note::new("credentials_not_sent", message)
+    })
+}
+
+fn skipped(tx: &Tx, id: CrawlId) -> store::Result<Vec<Skipped>> {
+    let mut groups: Vec<Skipped> = Vec::new();
+    pages::each_skipped(tx, id, |(why, url, linked_from)| {
+        let Ok(reason) = why.code.parse::<Skip>() else { return };
+        let index = groups.iter().position(|group| group.reason == reason).unwrap_or_else(|| {
+            groups.push(Skipped { reason, pages: 0, sample: Vec::new(), sources: Vec::new() });
+            groups.len() - 1
+        });
+        let group = &mut groups[index];
+        group.pages += 1;
+        if group.sample.len() < SAMPLE {
+            group.sample.extend(url.parse::<Url>());
+            group.sources.extend(linked_from.and_then(|url| url.parse::<Url>().ok()));
+        }
+    })?;
+    Ok(groups)
+}

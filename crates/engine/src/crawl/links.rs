@@ -1,0 +1,102 @@
+use foldhash::HashMap;
+use mannerly_formats::urls;
+use mannerly_policy::crawl::{Key, Scope};
+use url::{Position, Url};
+use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+/// What a hash table of 2¹⁸ slots holds before it would grow.
+pub(super) const CACHE_ENTRIES: usize = (1 << 18) / 8 * 7;
+
+/// A link within the scope.
+#[derive(Debug)]
+pub(super) struct Link {
+    pub key: Key,
+    /// `None` if an earlier link has brought it to the frontier.
+    pub url: Option<Box<Url>>,
+}
+
+/// Turns links as they are written into pages of the crawl.
+pub(super) struct Resolver {
+    pub scope: Scope,
+    ignored: Vec<String>,
+    /// Most links are those of menus, and parsing a URL costs many times more than a look-up.
+    resolved: HashMap<u64, Option<Key>>,
+}
+
+impl Resolver {
+    pub fn new(scope: Scope, ignored: Vec<String>) -> Self {
+        Self { scope, ignored, resolved: HashMap::default() }
+    }
+
+    pub fn normal(&self, url: Url) -> Url {
+        urls::normalise(url, &self.ignored)
+    }
+
+    /// The links must reach the frontier, and in the order of these calls.
+    pub fn resolve<'a>(&mut self, base: &Url, written: impl Iterator<Item = &'a str>) -> Vec<Link> {
+        let path = &base[..Position::AfterPath];
+        let folder = path.rfind('/').map_or(path, |slash| &path[..=slash]);
+        let [origin, folder, whole] = [&base[..Position::BeforePath], folder, base.as_str()]
+            .map(|part| xxh3_64(part.as_bytes()));
+
+        let links = written.filter_map(|link| {
+            // Only so much of the base has a part in the result.
+            let depends_on = match link.bytes().next() {
+                _ if link.starts_with("https://") || link.starts_with("http://") => 0,
+                Some(b'/') => origin,
+                Some(b'!'..) if !link.starts_with('?') && !link.contains(':') => folder,
+                _ => whole,
+            };
+            self.resolve_one(base, link, xxh3_64_with_seed(link.as_bytes(), depends_on))
+        });
+        links.collect()
+    }
+
+    fn resolve_one(&mut self, base: &Url, link: &str, spelling: u64) -> Option<Link> {
+        if let Some(&key) = self.resolved.get(&spelling) {
+            return Some(Link { key: key?, url: None });
+        }
+        let url = base.join(link).ok().map(|url| self.normal(url));
+        let url = url.filter(|url| self.scope.contains(url));
+        let key = url.as_ref().map(Key::of);
+        if self.resolved.len() >= CACHE_ENTRIES {
+            self.resolved.clear();
+        }
+        self.resolved.insert(spelling, key);
+        Some(Link { key: key?, url: url.map(Box::new) })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use mannerly_policy::crawl::ScopeRules;
+
+    use super::*;
+
+    #[test]
+    fn a_remembered_link_leads_where_parsing_it_would() {
+        let bases = [
+            "https://e.org/a/b?c",
+            "https://e.org/a/b?d",
+            "https://e.org/a/e",
+            "https://e.org/f/",
+            "http://e.org/a/b",
+        ];
+        let links =
+            ["", "x", "../x", "/x", "//e.org/x", "?q", "https:?q", "\u{1}?q", "https://e.org/x"];
+        let bases = bases.map(|base| base.parse::<Url>().unwrap());
+        let scope = Scope::new(&bases[0], &ScopeRules::default()).unwrap();
+        let mut resolver = Resolver::new(scope, Vec::new());
+        for (base, link) in
+            bases.iter().chain(&bases).flat_map(|base| links.map(|link| (base, link)))
+        {
+            let found = resolver.resolve(base, [link].into_iter());
+            let parsed = base.join(link).ok().filter(|url| resolver.scope.contains(url));
+            assert_eq!(
+                found.first().map(|link| link.key),
+                parsed.as_ref().map(Key::of),
+                "{base} {link}"
+            );
+        }
+    }
+}

@@ -1,0 +1,70 @@
+//! What a running crawl shows of itself.
+
+use std::collections::VecDeque;
+use std::time::Duration;
+
+use mannerly_policy::governor::{Reason, Status};
+use mannerly_policy::{Note, SECOND, Time, words};
+use mannerly_store::crawls::{Live, Waiting};
+
+use super::lane::Lane;
+
+const RATE_SPAN: Duration = SECOND.saturating_mul(5);
+/// A shorter Crawl-delay is steady work, not a wait.
+const NOTICEABLE_DELAY: Duration = SECOND.saturating_mul(5);
+
+/// Counts the requests of the last few seconds.
+#[derive(Default)]
+pub(super) struct Meter(VecDeque<(Time, u64)>);
+
+impl Meter {
+    /// `requests` were made since the last call.
+    pub fn live<'a>(
+        &mut self,
+        lanes: impl Iterator<Item = &'a Lane>,
+        requests: u64,
+        now: Time,
+    ) -> Live {
+        let mut live = Live { rate: self.rate(requests, now), ..Live::default() };
+        for lane in lanes {
+            let status = lane.run.status();
+            live.connections = live.connections.max(status.connections);
+            live.max_connections = live.max_connections.max(status.max_connections);
+            live.pace = live.pace.or(status.pace);
+            live.waiting = live.waiting.or_else(|| waiting(lane, &status, now));
+        }
+        live
+    }
+
+    fn rate(&mut self, requests: u64, now: Time) -> f64 {
+        let total = self.0.back().map_or(0, |&(_, total)| total) + requests;
+        self.0.push_back((now, total));
+        while self.0.get(1).is_some_and(|&(at, _)| now.since(at) >= RATE_SPAN) {
+            self.0.pop_front();
+        }
+        let (since, before) = self.0.front().copied().unwrap_or((now, total));
+        let rate = (total - before) as f64 / now.since(since).max(SECOND / 10).as_secs_f64();
+        (rate * 10.0).round() / 10.0
+    }
+}
+
+fn waiting(lane: &Lane, status: &Status, now: Time) -> Option<Waiting> {
+    let site = lane.run.site();
+    let Some((until, reason)) = status.pause else {
+        let until = lane.last_start + lane.crawl_delay;
+        return (lane.crawl_delay >= NOTICEABLE_DELAY && until > now).then(|| {
+            let delay = words::duration(lane.crawl_delay);
+            let why = format!("the robots.txt of {site} asks for {delay} between requests");
+            Waiting { reason: Note::new("crawl_delay", why), until }
+        });
+    };
+    let why = match (reason, status.asked_until.filter(|&asked| asked > until)) {
+        (Reason::Quota, _) => format!("the quota that {site} announced is used up"),
+        (_, None) => format!("{site} refused a request because of a rate limit"),
+        (_, Some(asked)) => format!(
+            "{site} refused a request because of a rate limit, and asked for more than \
+             --max-retry-after; you can stop the crawl, and resume it after {asked}"
+        ),
+    };
+    Some(Waiting { reason: Note::new(reason.into(), why), until })
+}

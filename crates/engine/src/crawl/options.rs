@@ -1,0 +1,188 @@
+use std::num::{NonZeroU32, NonZeroU64};
+use std::time::Duration;
+
+use http::{HeaderMap, HeaderName, HeaderValue, header};
+use mannerly_formats::urls;
+use mannerly_policy::crawl::{Bounds, PageStatus, Scope, ScopeRules};
+use mannerly_policy::{Note, Rate, governor};
+use serde::{Deserialize, Serialize};
+use url::Url;
+use utoipa::ToSchema;
+
+use super::CrawlConfig;
+use super::archive::ArchiveId;
+use crate::{Error, Result};
+
+/// What to crawl, and how. Only `url` is needed.
+#[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CrawlOptions {
+    #[schema(example = "https://www.example.com/")]
+    pub url: String,
+    #[schema(value_type = Option<u32>, minimum = 1)]
+    pub connections: Option<NonZeroU32>,
+    pub max_rate: Option<Rate>,
+    #[schema(value_type = Option<u64>, minimum = 1)]
+    pub max_pages: Option<NonZeroU64>,
+    pub max_depth: Option<u32>,
+    /// More hosts to follow links to.
+    #[serde(default, alias = "hosts", deserialize_with = "one_or_many")]
+    pub host: Vec<String>,
+    #[serde(default)]
+    pub subdomains: bool,
+    /// Regular expressions, of which a URL must match one.
+    #[serde(default, deserialize_with = "one_or_many")]
+    pub include: Vec<String>,
+    #[serde(default, deserialize_with = "one_or_many")]
+    pub exclude: Vec<String>,
+    /// Parameters that make no new URL, such as a session id.
+    #[serde(default, alias = "ignore_params", deserialize_with = "one_or_many")]
+    pub ignore_param: Vec<String>,
+    /// `Name: value`, sent to the origin of `url` only.
+    #[serde(default, alias = "headers", deserialize_with = "one_or_many")]
+    pub header: Vec<String>,
+    #[serde(default)]
+    pub ignore_robots: bool,
+    #[serde(default, with = "humantime_serde")]
+    #[schema(value_type = Option<String>, example = "1s")]
+    pub retry_wait: Option<Duration>,
+    #[schema(value_type = Option<u32>, minimum = 1)]
+    pub max_attempts: Option<NonZeroU32>,
+    #[serde(default, with = "humantime_serde")]
+    #[schema(value_type = Option<String>, example = "5m")]
+    pub max_retry_after: Option<Duration>,
+    /// The statuses for which a command that runs this crawl exits with 4.
+    #[serde(default)]
+    pub fail_on: Vec<PageStatus>,
+}
+
+fn one_or_many<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a string or a list of strings")]
+    enum Written {
+        One(String),
+        Many(Vec<String>),
+    }
+    Ok(match Written::deserialize(from)? {
+        Written::One(one) => vec![one],
+        Written::Many(many) => many,
+    })
+}
+
+impl CrawlOptions {
+    /// Checks every option, and returns the start URL as the inventory will spell it.
+    pub fn check(&self) -> Result<Url> {
+        let start = urls::normalise(self.typed_url()?, &self.ignored_parameters());
+        self.scope(&start)?;
+        self.headers()?;
+        Ok(start)
+    }
+
+    /// With its credentials.
+    pub(super) fn typed_url(&self) -> Result<Url> {
+        Ok(urls::typed(&self.url)?)
+    }
+
+    pub(super) fn scope(&self, home: &Url) -> Result<Scope> {
+        Scope::new(home, &self.scope_rules()).map_err(|error| invalid("bad_scope", error))
+    }
+
+    pub(super) fn scope_rules(&self) -> ScopeRules {
+        ScopeRules {
+            hosts: listed(&self.host).collect(),
+            subdomains: self.subdomains,
+            include: self.include.iter().cloned().collect(),
+            exclude: self.exclude.iter().cloned().collect(),
+        }
+    }
+
+    /// In one order and case, so that two crawls can be compared.
+    pub(super) fn ignored_parameters(&self) -> Vec<String> {
+        let mut names: Vec<_> = listed(&self.ignore_param).collect();
+        names.sort();
+        names.dedup();
+        names
+    }
+
+    /// No error quotes a header, which may be a credential in either half.
+    pub(super) fn headers(&self) -> Result<HeaderMap> {
+        const OURS: [HeaderName; 5] = [
+            header::USER_AGENT,
+            header::HOST,
+            header::CONNECTION,
+            header::CONTENT_LENGTH,
+            header::TRANSFER_ENCODING,
+        ];
+        let mut headers = HeaderMap::new();
+        for (number, line) in (1..).zip(&self.header) {
+            let wrong = || {
+                invalid(
+                    "bad_header",
+                    format!("--header number {number} is not of the form 'Name: value'"),
+                )
+            };
+            let (name, value) = line.split_once(':').ok_or_else(wrong)?;
+            let name = HeaderName::try_from(name.trim()).map_err(|_| wrong())?;
+            if OURS.contains(&name) {
+                return Err(invalid(
+                    "bad_header",
+                    format!("--header cannot set {name}, which the crawler sets itself"),
+                ));
+            }
+            let value = HeaderValue::try_from(value.trim()).map_err(|_| wrong())?;
+            headers.try_append(name, value).map_err(|_| wrong())?;
+        }
+        Ok(headers)
+    }
+}
+
+/// Names may also be given as one list with commas.
+fn listed(values: &[String]) -> impl Iterator<Item = String> {
+    let names = values.iter().flat_map(|value| value.split(',')).map(str::trim);
+    names.filter(|name| !name.is_empty()).map(str::to_lowercase)
+}
+
+fn invalid(code: &'static str, cause: impl ToString) -> Error {
+    Error::Invalid(Note::new(code, cause.to_string()))
+}
+
+/// What a crawl keeps, so that it resumes as it began whatever the configuration says by then.
+#[derive(Clone, Serialize, Deserialize)]
+pub(super) struct Settings {
+    pub options: CrawlOptions,
+    pub bounds: Bounds,
+    /// The configuration's number, over which a site's own setting wins.
+    usual_connections: Option<NonZeroU32>,
+    /// An operator typed the URL, so a command lets its host past the address guard.
+    pub typed: bool,
+    pub archive: Option<ArchiveId>,
+}
+
+impl Settings {
+    pub fn new(mut options: CrawlOptions, config: &CrawlConfig) -> Self {
+        options.retry_wait = options.retry_wait.or(config.retry_wait);
+        options.max_attempts = options.max_attempts.or(config.max_attempts);
+        options.max_retry_after = options.max_retry_after.or(config.max_retry_after);
+        let bounds = Bounds {
+            max_pages: options.max_pages.map_or(config.limits.max_pages, NonZeroU64::get),
+            max_depth: options.max_depth.unwrap_or(config.limits.max_depth),
+            ..config.limits
+        };
+        Self { options, bounds, usual_connections: config.connections, typed: false, archive: None }
+    }
+
+    pub fn limits(&self) -> governor::Limits {
+        let (usual, options) = (governor::Limits::CRAWL, &self.options);
+        governor::Limits {
+            connections: self.usual_connections.map_or(usual.connections, NonZeroU32::get),
+            first_wait: options.retry_wait.unwrap_or(usual.first_wait),
+            attempts: options.max_attempts.map_or(usual.attempts, NonZeroU32::get),
+            cap: options.max_retry_after.unwrap_or(usual.cap),
+            own: governor::Settings {
+                connections: options.connections.map(NonZeroU32::get),
+                max_rate: options.max_rate,
+            },
+            ..usual
+        }
+    }
+}

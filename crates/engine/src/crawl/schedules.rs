@@ -1,0 +1,161 @@
+//! Crawls that the service repeats.
+
+use std::borrow::Cow;
+use std::time::Duration;
+
+use mannerly_formats::urls;
+use mannerly_policy::crawl::recurrence::Turn;
+use mannerly_policy::{Note, SECOND, Time};
+use mannerly_store::crawls::schedules::{self, ScheduleId};
+use mannerly_store::crawls::{self, CrawlId};
+use mannerly_store::{self as store, Tx};
+use serde::{Deserialize, Serialize};
+use url::Url;
+use utoipa::openapi::{Object, RefOr, Schema, Type};
+use utoipa::{PartialSchema, ToSchema};
+
+use super::CrawlOptions;
+use super::queue::{NewCrawl, queue_again};
+use crate::{Engine, Error, Result};
+
+type Stored = schedules::Schedule<CrawlOptions>;
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct NewSchedule {
+    #[serde(with = "humantime_serde")]
+    pub every: Duration,
+    #[serde(flatten)]
+    pub options: CrawlOptions,
+}
+
+/// The derived schema would join the options with `allOf`, and they allow no further field.
+impl PartialSchema for NewSchedule {
+    fn schema() -> RefOr<Schema> {
+        let mut schema = CrawlOptions::schema();
+        if let RefOr::T(Schema::Object(object)) = &mut schema {
+            let every = Object::builder().schema_type(Type::String).examples(["24h"]);
+            object.description = Some("A crawl's options, and how often it starts.".to_owned());
+            object.properties.insert("every".to_owned(), every.into());
+            object.required.push("every".to_owned());
+        }
+        schema
+    }
+}
+
+impl ToSchema for NewSchedule {
+    fn name() -> Cow<'static, str> {
+        "NewCrawlSchedule".into()
+    }
+
+    fn schemas(schemas: &mut Vec<(String, RefOr<Schema>)>) {
+        CrawlOptions::schemas(schemas);
+    }
+}
+
+/// Its other options are not shown, since they may hold credentials.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct CrawlSchedule {
+    pub id: ScheduleId,
+    /// Without its credentials.
+    pub url: String,
+    #[serde(with = "humantime_serde")]
+    #[schema(value_type = String, example = "1day")]
+    pub every: Duration,
+    pub every_seconds: u64,
+    pub next_crawl: Time,
+    pub last_crawl: Option<CrawlId>,
+    /// How often the last crawl was resumed after it gave up.
+    pub resumes: u32,
+}
+
+impl From<Stored> for CrawlSchedule {
+    fn from(Stored { id, options, recurrence, crawl, .. }: Stored) -> Self {
+        let url = options.typed_url().map(urls::without_credentials);
+        Self {
+            id,
+            url: url.as_ref().map_or("", Url::as_str).to_owned(),
+            every: recurrence.every,
+            every_seconds: recurrence.every.as_secs(),
+            next_crawl: recurrence.next,
+            last_crawl: crawl,
+            resumes: recurrence.resumes,
+        }
+    }
+}
+
+impl Engine {
+    /// Its first crawl is queued at once.
+    pub async fn add_crawl_schedule(&self, new: NewSchedule) -> Result<CrawlSchedule> {
+        new.options.check()?;
+        if new.every < SECOND {
+            let message = "`every` is shorter than a second; write one like 24h";
+            return Err(Error::Invalid(Note::new("bad_interval", message)));
+        }
+        let engine = self.clone();
+        let add = self.store().write(move |tx| {
+            let id = schedules::insert(tx, &new.options, new.every, engine.now())?;
+            engine.take_turn(tx, id).map(|()| id)
+        });
+        self.crawl_schedule(add.await?).await
+    }
+
+    pub async fn crawl_schedule(&self, id: ScheduleId) -> Result<CrawlSchedule> {
+        let found: Option<Stored> = self.store().read(move |tx| schedules::get(tx, id)).await?;
+        found.map(Into::into).ok_or_else(|| unknown(id))
+    }
+
+    pub async fn crawl_schedules(
+        &self,
+        after: ScheduleId,
+        limit: usize,
+    ) -> Result<Vec<CrawlSchedule>> {
+        let page: Vec<Stored> =
+            self.store().read(move |tx| schedules::page(tx, after, limit)).await?;
+        Ok(page.into_iter().map(Into::into).collect())
+    }
+
+    /// Its crawls stay, and one that is under way goes on.
+    pub async fn remove_crawl_schedule(&self, id: ScheduleId) -> Result<()> {
+        let removed = self.store().write(move |tx| schedules::remove(tx, id)).await?;
+        removed.then_some(()).ok_or_else(|| unknown(id))
+    }
+
+    /// Queues the crawls whose turn has come.
+    pub(crate) async fn follow_crawl_schedules(&self) -> Result<()> {
+        let (now, resuming) = (self.now(), self.config().serve.resuming());
+        let candidates: Vec<Stored> =
+            self.store().read(move |tx| schedules::candidates(tx, now)).await?;
+        for Stored { id, recurrence, latest, .. } in candidates {
+            if recurrence.turn(latest, resuming, now).is_some() {
+                let engine = self.clone();
+                self.store().write(move |tx| engine.take_turn(tx, id)).await?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The crawl and the schedule change in one write, so that no kill doubles or skips a turn.
+    fn take_turn(&self, tx: &Tx, id: ScheduleId) -> store::Result<()> {
+        let Some(Stored { options, recurrence, mut crawl, latest, .. }) = schedules::get(tx, id)?
+        else {
+            return Ok(());
+        };
+        let resuming = self.config().serve.resuming();
+        let Some((turn, after)) = recurrence.turn(latest, resuming, self.now()) else {
+            return Ok(());
+        };
+        match (turn, crawl.map(|id| crawls::get(tx, id)).transpose()?.flatten()) {
+            (Turn::Resume, Some(given_up)) => queue_again(tx, &given_up)?,
+            _ => match NewCrawl::of(self, options) {
+                Ok(new) => crawl = Some(new.queue(tx)?),
+                Err(error) => tracing::warn!(schedule = id.0, %error, "scheduled crawl skipped"),
+            },
+        }
+        schedules::advance(tx, id, after, crawl)
+    }
+}
+
+fn unknown(id: ScheduleId) -> Error {
+    Error::NotFound(Note::new("no_such_schedule", format!("there is no crawl schedule {id}")))
+}

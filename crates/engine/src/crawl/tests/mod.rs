@@ -1,0 +1,149 @@
+//! Whole crawls of sites in memory, on a simulated clock.
+
+mod errors;
+mod inventory;
+mod rate_limits;
+mod redirects;
+mod resuming;
+mod robots;
+mod traps;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use mannerly_fetch::{Error, Reply, Request, Simulated};
+use mannerly_policy::{MINUTE, SECOND};
+use parking_lot::Mutex;
+use serde_json::{Value, json};
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+use url::Position;
+
+use super::PageStatus::{self, *};
+use super::{Change, Crawl, CrawlState, Crawler, Page};
+use crate::testing::{TestEngine, engine_with};
+
+const HOME: &str = "https://example.org";
+
+/// A site, and an engine to crawl it. URLs on [`HOME`] are written as paths.
+struct Audit {
+    engine: TestEngine,
+    log: Arc<Mutex<Vec<(String, Duration)>>>,
+}
+
+impl Audit {
+    /// `site` answers for a URL; `None` is a 404.
+    async fn of(mut site: impl FnMut(&str) -> Option<Reply> + Send + 'static) -> Self {
+        Self::with("", move |url, _| site(url)).await
+    }
+
+    async fn with(
+        config: &str,
+        mut site: impl FnMut(&str, &Request) -> Option<Reply> + Send + 'static,
+    ) -> Self {
+        let (log, start) = (Arc::<Mutex<Vec<_>>>::default(), Instant::now());
+        let requests = log.clone();
+        let network = Simulated::new(move |request| {
+            let url = short(&request.url[..Position::AfterQuery]);
+            requests.lock().push((url.clone(), start.elapsed()));
+            site(&url, request).unwrap_or_else(|| Reply::status(404))
+        });
+        Self { engine: engine_with(config, network).await, log }
+    }
+
+    async fn start(&self, mut options: Value) -> Crawler {
+        options["url"] = HOME.into();
+        self.engine.start_crawl(serde_json::from_value(options).unwrap(), None).await.unwrap()
+    }
+
+    async fn crawl(&self) -> Crawl {
+        self.crawl_with(json!({})).await
+    }
+
+    async fn crawl_with(&self, options: Value) -> Crawl {
+        self.finish(self.start(options).await).await
+    }
+
+    async fn resume(&self, crawl: &Crawl) -> Crawl {
+        self.finish(self.engine.resume_crawl_here(crawl.id).await.unwrap()).await
+    }
+
+    /// Also checks that the counts on the crawl are those of its pages.
+    async fn finish(&self, crawler: Crawler) -> Crawl {
+        let crawl = crawler.run(CancellationToken::new()).await.unwrap();
+        let mut counts = super::Counts::default();
+        self.pages(&crawl).await.values().for_each(|page| counts[page.status] += 1);
+        assert_eq!(crawl.pages, counts);
+        crawl
+    }
+
+    async fn pages(&self, crawl: &Crawl) -> BTreeMap<String, Page> {
+        let pages = self.engine.crawl_pages(crawl.id, &[], 0, usize::MAX).await.unwrap().items;
+        pages.into_iter().map(|page| (short(&page.url), page)).collect()
+    }
+
+    async fn assert_inventory(&self, crawl: &Crawl, expected: &[(&str, PageStatus)]) {
+        let pages = self.pages(crawl).await;
+        let found: BTreeMap<_, _> = pages.iter().map(|(url, page)| (&**url, page.status)).collect();
+        assert_eq!(found, expected.iter().copied().collect());
+    }
+
+    async fn diff(&self, older: &Crawl, newer: &Crawl) -> BTreeMap<String, Change> {
+        let changes = self.engine.crawl_diff(older.id, newer.id, 0, usize::MAX).await.unwrap();
+        changes.items.into_iter().map(|page| (short(&page.url), page.change)).collect()
+    }
+
+    fn requested(&self) -> Vec<String> {
+        self.log.lock().iter().map(|(url, _)| url.clone()).collect()
+    }
+
+    fn times(&self, url: &str) -> Vec<Duration> {
+        self.log.lock().iter().filter(|(asked, _)| asked == url).map(|&(_, at)| at).collect()
+    }
+
+    fn hits(&self, url: &str) -> usize {
+        self.times(url).len()
+    }
+}
+
+fn short(url: &str) -> String {
+    url.strip_prefix(HOME).unwrap_or(url).to_owned()
+}
+
+fn html(body: impl Into<String>) -> Reply {
+    Reply::ok("text/html", body.into())
+}
+
+fn links(targets: impl IntoIterator<Item = impl std::fmt::Display>) -> Reply {
+    html(targets.into_iter().map(|target| format!("<a href='{target}'>")).collect::<String>())
+}
+
+/// Links to `/p0`, `/p1` and so on.
+fn index(pages: usize) -> Reply {
+    links((0..pages).map(|page| format!("/p{page}")))
+}
+
+fn number(url: &str) -> Option<usize> {
+    url.strip_prefix("/p")?.parse().ok()
+}
+
+fn text(body: &str) -> Reply {
+    Reply::ok("text/plain", body.to_owned())
+}
+
+fn redirect(to: &str) -> Reply {
+    Reply::status(302).header("location", to)
+}
+
+fn hang_up() -> Reply {
+    Reply::failure(Error::Connection { host: "example.org".into(), cause: "reset".into() })
+}
+
+fn challenge() -> Reply {
+    Reply::status(403).header("cf-mitigated", "challenge")
+}
+
+fn advice(crawl: &Crawl) -> String {
+    crawl.advice.iter().map(|note| format!("{note}\n")).collect()
+}

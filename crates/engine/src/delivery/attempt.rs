@@ -1,0 +1,76 @@
+//! One try at delivering one event.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::StatusCode;
+use mannerly_fetch::{Purpose, Request};
+use mannerly_formats::headers;
+use mannerly_policy::{Note, Time, retry};
+use mannerly_store::Result;
+use mannerly_store::webhooks::Receiver;
+use mannerly_store::webhooks::deliveries::{self, Delivery};
+
+use super::{Event, signature};
+use crate::Engine;
+
+pub(super) enum Ending {
+    Delivered,
+    /// The event or its receiver was removed meanwhile.
+    Moot,
+    /// To be tried again then, or never.
+    Failed {
+        retry: Option<Time>,
+        /// The receiver's other events wait until then.
+        pause_end: Time,
+        error: Note,
+    },
+    /// The receiver wants no more.
+    Gone(Note),
+}
+
+/// Gives the delivery back with any new failure counted.
+pub(super) async fn attempt(
+    engine: &Engine,
+    receiver: &Receiver,
+    delivery: Delivery,
+) -> Result<(Delivery, Ending)> {
+    let read = engine.store().read(move |tx| match deliveries::is_wanted(tx, delivery)? {
+        true => Event::read(tx, delivery.position),
+        false => Ok(None),
+    });
+    let Some(event) = read.await? else { return Ok((delivery, Ending::Moot)) };
+
+    let answer = engine.door().deliver(&request(receiver, &event, engine.now())).await;
+    let now = engine.now();
+    let (error, asked, pause) = match answer.map(|response| response.head) {
+        Ok(head) if head.status.is_success() => return Ok((delivery, Ending::Delivered)),
+        Ok(head) if head.status == StatusCode::GONE => {
+            return Ok((delivery, Ending::Gone(refusal(head.status))));
+        }
+        Ok(head) => {
+            let asked = headers::retry_after(&head.headers, now);
+            (refusal(head.status), asked, retry::pause_for(head.status.as_u16(), asked))
+        }
+        Err(error) => (error.note(), None, Duration::ZERO),
+    };
+    let failures = delivery.failures.and_one(now);
+    let retry = engine.config().webhooks.retries().next(failures, asked, now);
+    Ok((Delivery { failures, ..delivery }, Ending::Failed { retry, pause_end: now + pause, error }))
+}
+
+fn request(receiver: &Receiver, event: &Event, now: Time) -> Request {
+    // The event's time keeps ids apart when a database is begun anew.
+    let id = format!("msg_{}_{}_{}", receiver.id, event.position, event.timestamp.unix_seconds());
+    let body = Bytes::from(event.to_json());
+    let signed = signature::headers(&receiver.secret, &id, now, &body);
+    let mut request =
+        Request::post(receiver.url.clone(), Purpose::Webhook, "application/json", body);
+    request.headers.extend(signed);
+    request
+}
+
+fn refusal(status: StatusCode) -> Note {
+    let hint = if status.is_redirection() { "; redirects are not followed" } else { "" };
+    Note::new("http_status", format!("the receiver answered {status}{hint}"))
+}

@@ -1,0 +1,46 @@
+use mannerly_policy::Time;
+use mannerly_store::entries::{self, Entry, EntryId};
+use mannerly_store::{Result, Tx, events};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::{EventKind, Position};
+
+/// Something that happened, as the event stream and webhooks carry it.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Event {
+    #[serde(skip)]
+    pub position: Position,
+    #[serde(rename = "type")]
+    pub kind: EventKind,
+    pub timestamp: Time,
+    /// From a feed's first fetch, and so perhaps no news.
+    pub backfill: bool,
+    /// The entry as it is now, the crawl, or what became of the feed.
+    #[schema(value_type = Object)]
+    data: Data,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(untagged)]
+enum Data {
+    Entry(Box<Entry>),
+    Stored(serde_json::Value),
+}
+
+impl Event {
+    /// `None` if retention or a merge of feeds has removed it, or its entry.
+    pub(super) fn read(tx: &Tx, position: Position) -> Result<Option<Self>> {
+        let Some(event) = events::get(tx, position)? else { return Ok(None) };
+        let data = match event.data {
+            Some(stored) => Some(Data::Stored(stored)),
+            None => entries::get(tx, EntryId(event.subject))?.map(Box::new).map(Data::Entry),
+        };
+        let (kind, timestamp, backfill) = (event.kind, event.at, event.backfill);
+        Ok(data.map(|data| Self { position, kind, timestamp, backfill, data }))
+    }
+
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("an event has only text as keys")
+    }
+}

@@ -1,0 +1,83 @@
+//! Adding, listing and removing the receivers of webhooks.
+
+use mannerly_fetch::random;
+use mannerly_formats::urls;
+use mannerly_policy::{Note, Time};
+use mannerly_store::Tx;
+use mannerly_store::webhooks::{self, Receiver, deliveries};
+use serde::{Deserialize, Serialize};
+use url::Url;
+use utoipa::ToSchema;
+
+use super::{EventKind, WebhookId, signature};
+use crate::{Engine, Error, Result};
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewWebhook {
+    #[schema(example = "https://reader.example/hooks/mannerly")]
+    pub url: String,
+    /// All of them, if none is named.
+    pub types: Option<Vec<EventKind>>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Webhook {
+    pub id: WebhookId,
+    /// Without its credentials.
+    pub url: Url,
+    /// Empty for all.
+    pub types: Vec<EventKind>,
+    /// Only in the answer that creates it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub secret: Option<String>,
+    pub created_at: Time,
+    /// The receiver answered 410, and gets nothing more.
+    pub disabled: bool,
+    /// Events that are on their way, or wait for another try.
+    pub pending: u64,
+    /// Of the last try, if it failed.
+    pub error: Option<Note>,
+}
+
+impl Webhook {
+    fn of(tx: &Tx, receiver: Receiver) -> mannerly_store::Result<Self> {
+        let Receiver { id, url, kinds, created_at, disabled, error, .. } = receiver;
+        let (url, pending) = (urls::without_credentials(url), deliveries::count(tx, id)?);
+        Ok(Self { id, url, types: kinds, secret: None, created_at, disabled, pending, error })
+    }
+}
+
+impl Engine {
+    /// The receiver gets the events from now on.
+    pub async fn add_webhook(&self, new: NewWebhook) -> Result<Webhook> {
+        let url = urls::typed(&new.url)?;
+        self.door().check(&url).map_err(|error| Error::Invalid(error.note()))?;
+        let (kinds, secret, now) =
+            (new.types.unwrap_or_default(), random::bytes::<32>(), self.now());
+        let add = move |tx: &Tx| Webhook::of(tx, webhooks::insert(tx, &url, &kinds, &secret, now)?);
+        Ok(Webhook { secret: Some(signature::written(&secret)), ..self.store().write(add).await? })
+    }
+
+    pub async fn webhook(&self, id: WebhookId) -> Result<Webhook> {
+        let read =
+            move |tx: &Tx| webhooks::get(tx, id)?.map(|one| Webhook::of(tx, one)).transpose();
+        self.store().read(read).await?.ok_or_else(|| no_such_webhook(id))
+    }
+
+    pub async fn webhooks(&self, after: WebhookId, limit: usize) -> Result<Vec<Webhook>> {
+        let read = self.store().read(move |tx| {
+            webhooks::page(tx, after, limit)?.into_iter().map(|one| Webhook::of(tx, one)).collect()
+        });
+        Ok(read.await?)
+    }
+
+    pub async fn remove_webhook(&self, id: WebhookId) -> Result<()> {
+        let removed = self.store().write(move |tx| webhooks::remove(tx, id)).await?;
+        removed.then_some(()).ok_or_else(|| no_such_webhook(id))
+    }
+}
+
+fn no_such_webhook(id: WebhookId) -> Error {
+    Error::NotFound(Note::new("no_such_webhook", format!("there is no webhook {id}")))
+}

@@ -1,0 +1,47 @@
+//! One feed's past.
+
+use mannerly_policy::{DAY, Time};
+use mannerly_store::entries::{self, Entry};
+use mannerly_store::feeds::history::{self, OutcomeSum, Subscriber};
+
+use super::{DEFAULT_READER, FeedRef, FeedView};
+use crate::{Engine, Result};
+
+const DAYS: u32 = 364;
+const LATEST_POSTS: usize = 5;
+const SUBSCRIBERS: usize = 10;
+
+#[derive(Debug)]
+pub struct Analytics {
+    pub feed: FeedView,
+    /// The start of each UTC day of the last 52 weeks, today last, and its number of posts.
+    pub posts_by_day: Vec<(Time, u64)>,
+    /// Of all checks that are still in the log.
+    pub outcomes: Vec<OutcomeSum>,
+    pub latest_posts: Vec<Entry>,
+    /// A few of them: the default reader first, then those who boost the feed.
+    pub subscribers: Vec<Subscriber>,
+}
+
+impl Engine {
+    pub async fn feed_analytics(&self, feed: FeedRef) -> Result<Analytics> {
+        self.try_read_feeds(move |planner| {
+            let (feed, tx) = (planner.view_with_checks(planner.feed(&feed)?)?, planner.tx);
+            let start = planner.now.floor(DAY) - (DAYS - 1) * DAY;
+            let mut posts_by_day: Vec<_> = (0..DAYS).map(|day| (start + day * DAY, 0)).collect();
+            for (day, posts) in history::posts_by_day(tx, feed.id, start)? {
+                if let Some((_, count)) = posts_by_day.get_mut(day as usize) {
+                    *count = posts;
+                }
+            }
+            Ok(Analytics {
+                posts_by_day,
+                outcomes: history::outcomes(tx, feed.id)?,
+                latest_posts: entries::latest(tx, feed.id, LATEST_POSTS)?,
+                subscribers: history::subscribers(tx, feed.id, DEFAULT_READER, SUBSCRIBERS)?,
+                feed,
+            })
+        })
+        .await
+    }
+}

@@ -1,0 +1,206 @@
+//! What a response says of its feed.
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use http::StatusCode;
+use http::header::{CONTENT_TYPE, ETAG, LAST_MODIFIED, LINK};
+use mannerly_fetch::{End, Fetched, Head, Redirect, Response, Routed};
+use mannerly_formats::headers::{self, ContentType};
+use mannerly_formats::websub::sighting;
+use mannerly_formats::{html, text, urls};
+use mannerly_policy::identity::Mark;
+use mannerly_policy::routes::Preference;
+use mannerly_policy::websub::{Links, Offer};
+use mannerly_policy::{Note, Time};
+use mannerly_store::checks::Outcome;
+use mannerly_store::feeds::{Feed, Seen, Validators};
+use url::Url;
+
+use crate::Engine;
+use crate::feeds::intake::Reading;
+
+/// How many of a page's `rel=alternate` links are tried.
+pub(crate) const MOST_ALTERNATES: usize = 10;
+
+pub(crate) struct Report {
+    pub(super) status: Option<StatusCode>,
+    pub(super) bytes: u64,
+    /// The feed's URL from now on. It counts only if the finding is good.
+    pub(super) moved_to: Option<Url>,
+    pub(super) finding: Finding,
+    /// The route that the finding came by, and what to remember. `None`: the first was tried alone.
+    pub(super) route: Option<(Arc<str>, Preference)>,
+}
+
+pub(super) enum Finding {
+    NotModified(Box<Seen>),
+    SameBody(Box<Seen>),
+    Document(Box<Seen>, Arc<Reading>),
+    /// A web page, the feeds that it links to, and the hub that it names.
+    Page(Note, Vec<Url>, Option<Box<Offer>>),
+    Problem(Outcome, Note),
+}
+
+impl Report {
+    fn of(status: Option<StatusCode>, finding: Finding) -> Self {
+        Self { status, bytes: 0, moved_to: None, finding, route: None }
+    }
+
+    pub(super) fn failure(note: Note) -> Self {
+        Self::of(None, Finding::Problem(Outcome::Failed, note))
+    }
+
+    pub(crate) fn rate_limited(status: Option<StatusCode>, until: Option<Time>) -> Self {
+        Self::of(status, Finding::Problem(Outcome::RateLimited, rate_limited_note(status, until)))
+    }
+}
+
+/// Without a status, it was not this request that was refused.
+pub(crate) fn rate_limited_note(status: Option<StatusCode>, until: Option<Time>) -> Note {
+    let cause = match status {
+        Some(status) => format!("the site limits requests, and refused this one ({status})"),
+        None => "the feed leads to a site that has asked for a pause".to_owned(),
+    };
+    let until = until.map(|until| format!("; it is left alone until {until}"));
+    Note::new("rate_limited", cause + &until.unwrap_or_default())
+}
+
+pub(super) async fn examine(engine: &Engine, feed: &Feed, routed: Routed) -> Report {
+    let preference = routed.preference.clone();
+    let report = examine_one(engine, feed, routed).await;
+    let Finding::Page(_, alternates, page_offer) = &report.finding else { return report };
+    for url in alternates.iter().take(MOST_ALTERNATES) {
+        let url = feed_link(&feed.url, url.clone());
+        let request = super::plain_request(feed, url.clone());
+        // Boxed, since few checks come here.
+        let limits = engine.config().feeds.limits();
+        let routed = Box::pin(engine.door().fetch_by_routes(request, limits, preference.clone()));
+        let mut found = examine_one(engine, feed, routed.await).await;
+        if let Finding::Document(seen, _) = &mut found.finding {
+            seen.offer = seen.offer.take().or_else(|| page_offer.as_deref().cloned());
+        }
+        // A link that was refused may well be the feed, so no later one takes its place.
+        if let Finding::Document(..) | Finding::Problem(Outcome::RateLimited, _) = found.finding {
+            return Report { moved_to: found.moved_to.or(Some(url)), ..found };
+        }
+    }
+    report
+}
+
+async fn examine_one(engine: &Engine, feed: &Feed, routed: Routed) -> Report {
+    let Routed { fetched, route, preference } = routed;
+    Report { route: Some((route, preference)), ..examine_fetched(engine, feed, fetched).await }
+}
+
+async fn examine_fetched(engine: &Engine, feed: &Feed, fetched: Fetched) -> Report {
+    let Response { head, body } = match fetched.end {
+        End::Answered(response) => response,
+        End::RateLimited { status, until } => return Report::rate_limited(status, until),
+        End::Failed(error) => {
+            let outcome = if error.is_disallowed() { Outcome::Disallowed } else { Outcome::Failed };
+            return Report::of(None, Finding::Problem(outcome, error.note()));
+        }
+    };
+    let body = body.into_bytes();
+    let bytes = body.as_ref().map_or(0, |body| body.len() as u64);
+    let finding = match body {
+        _ if head.status == StatusCode::NOT_MODIFIED => not_modified(feed, &head, &fetched.url),
+        _ if !head.status.is_success() => Finding::Problem(Outcome::Failed, bad_status(&head)),
+        Ok(body) => read(engine, feed, &head, body, fetched.url).await,
+        Err(error) => Finding::Problem(Outcome::Failed, error.note()),
+    };
+    Report {
+        bytes,
+        moved_to: moved_to(fetched.redirects),
+        ..Report::of(Some(head.status), finding)
+    }
+}
+
+/// The end of the unbroken run of permanent redirects from the start.
+pub(crate) fn moved_to(redirects: Vec<Redirect>) -> Option<Url> {
+    let permanent = |redirect: &Redirect| matches!(redirect.status.as_u16(), 301 | 308);
+    redirects.into_iter().take_while(permanent).last().map(|redirect| redirect.to)
+}
+
+fn not_modified(feed: &Feed, head: &Head, url: &Url) -> Finding {
+    let mut seen = Box::new(feed.seen.clone());
+    if seen.validators == Validators::default() {
+        let message = "the server answered 304 Not Modified to a request that set no condition";
+        return Finding::Problem(Outcome::Failed, Note::new("unasked_304", message));
+    }
+    let (old, new) = (seen.validators, validators(head));
+    seen.validators = Validators {
+        etag: new.etag.or(old.etag),
+        last_modified: new.last_modified.or(old.last_modified),
+    };
+    seen.offer = Offer::seen(&sighting(&head.headers, url, None), seen.offer.as_ref());
+    Finding::NotModified(seen)
+}
+
+async fn read(engine: &Engine, feed: &Feed, head: &Head, body: Bytes, url: Url) -> Finding {
+    // All that the reading depends on: with the same hash, it would come out the same.
+    let context = [CONTENT_TYPE, LINK].into_iter().flat_map(|name| head.headers.get_all(name));
+    let body_hash = Some(context.fold(Mark::of(&body).and(url.as_str()), Mark::and));
+    let validators = validators(head);
+    if body_hash == feed.seen.body_hash {
+        return Finding::SameBody(Box::new(Seen { validators, ..feed.seen.clone() }));
+    }
+
+    let content_type = head.text(CONTENT_TYPE);
+    let reading = engine.read_document(body.clone(), content_type.map(Into::into), url.clone());
+    let reading = match reading.await {
+        Ok(reading) => reading,
+        // A feed that was once read is not replaced by whatever its error page links to.
+        Err(error) if !feed.facts.fetched && (error.is_web_page() || is_html(head)) => {
+            let content_type = content_type.map(str::to_owned);
+            let page = url.clone();
+            let discover =
+                move || html::discover(&text::decode(&body, content_type.as_deref()).text, &page);
+            let html::Discovered { feeds, hubs, topic } = engine.feeds().compute(discover).await;
+            let offer = Offer::of_page(&sighting(&head.headers, &url, Some(Links { hubs, topic })));
+            return Finding::Page(error.note(), feeds, offer.map(Box::new));
+        }
+        Err(error) => return Finding::Problem(Outcome::Failed, error.note()),
+    };
+    let document = &reading.document;
+    let links = Links { hubs: document.hubs.clone(), topic: document.self_url.clone() };
+    let seen = Box::new(Seen {
+        title: document.title.clone(),
+        site_url: document.site_url.as_ref().map(Url::to_string),
+        offer: Offer::seen(&sighting(&head.headers, &url, Some(links)), feed.seen.offer.as_ref()),
+        validators,
+        body_hash,
+        body_bytes: body.len() as u64,
+    });
+    Finding::Document(seen, reading)
+}
+
+pub(crate) fn is_html(head: &Head) -> bool {
+    ContentType::of(&head.headers).is_some_and(|content_type| content_type.is_html())
+}
+
+fn validators(head: &Head) -> Validators {
+    let bytes = |name| Some(head.headers.get(name)?.as_bytes().to_vec()).filter(|b| !b.is_empty());
+    Validators { etag: bytes(ETAG), last_modified: bytes(LAST_MODIFIED) }
+}
+
+pub(crate) fn bad_status(head: &Head) -> Note {
+    let status = head.status;
+    let (code, hint) = match status.as_u16() {
+        _ if headers::is_challenge(&head.headers) => {
+            ("challenged", " with a bot check; the site's owner can exempt our addresses")
+        }
+        401 => ("unauthorized", "; a login goes in the URL, as https://name:password@host/path"),
+        404 | 410 => ("not_found", "; the feed is gone, or its publisher has opted out"),
+        _ => ("http_error", ""),
+    };
+    Note::new(code, format!("the server answered {status}{hint}"))
+}
+
+/// The URL to request for a page's link to a feed. The page cannot give it a login of its own.
+pub(crate) fn feed_link(page: &Url, link: Url) -> Url {
+    let mut link = urls::without_credentials(link);
+    link.set_fragment(None);
+    urls::with_login_of(page, link)
+}

@@ -1,0 +1,54 @@
+use std::num::NonZeroU32;
+use std::time::Duration;
+
+use mannerly_policy::DAY;
+use mannerly_policy::governor::Limits;
+use serde::Deserialize;
+
+/// The `[feeds]` section: the governor's numbers for feed checks.
+#[derive(Debug, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct FeedsConfig {
+    pub connections: Option<NonZeroU32>,
+    #[serde(with = "humantime_serde")]
+    pub retry_wait: Option<Duration>,
+    pub max_attempts: Option<NonZeroU32>,
+    #[serde(with = "humantime_serde")]
+    pub max_retry_after: Option<Duration>,
+    /// The longest that one check waits, and that `poll` waits in all for one site.
+    #[serde(with = "humantime_serde")]
+    pub max_wait: Option<Duration>,
+}
+
+impl FeedsConfig {
+    pub fn limits(&self) -> Limits {
+        let defaults = Limits::FEEDS;
+        Limits {
+            connections: self.connections.map_or(defaults.connections, NonZeroU32::get),
+            first_wait: self.retry_wait.unwrap_or(defaults.first_wait),
+            attempts: self.max_attempts.map_or(defaults.attempts, NonZeroU32::get),
+            cap: self.max_retry_after.unwrap_or(defaults.cap),
+            patience: self.max_wait.unwrap_or(defaults.patience),
+            ..defaults
+        }
+    }
+}
+
+/// The `[retention]` section: how long things are kept after they were stored.
+#[derive(Debug, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Retention {
+    /// For good, unless it is set.
+    #[serde(with = "humantime_serde")]
+    pub entries: Option<Duration>,
+    #[serde(with = "humantime_serde")]
+    pub checks: Duration,
+    #[serde(with = "humantime_serde")]
+    pub events: Duration,
+}
+
+impl Default for Retention {
+    fn default() -> Self {
+        Self { entries: None, checks: 7 * DAY, events: 30 * DAY }
+    }
+}

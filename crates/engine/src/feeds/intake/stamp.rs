@@ -1,0 +1,62 @@
+//! A parsed entry as hashes, and as it is stored.
+
+use mannerly_formats::feed::{Entry, Html};
+use mannerly_policy::identity::{Mark, Marks, Traits};
+use mannerly_store::entries::Post;
+use mannerly_store::entries::marks::Stamp;
+
+pub(super) fn stamp(entry: &Entry) -> Stamp {
+    let text = |text: &Option<String>| Mark::of(text.as_deref().unwrap_or_default());
+    let summary = entry.summary.as_ref().map(Html::source);
+    let content = entry.content.as_ref().map(Html::source).or(summary).unwrap_or_default();
+    let file = entry.enclosures.first().map(|enclosure| enclosure.url.as_str());
+    let marks = Marks::of(Traits {
+        guid: entry.guid.as_deref().unwrap_or_default(),
+        link: entry.url.as_deref().unwrap_or_default(),
+        title: entry.title.as_deref().unwrap_or_default(),
+        date: entry.date(),
+        content,
+        file: file.unwrap_or_default(),
+    });
+
+    let mut revision = [marks.title, Mark::of(content), text(&entry.author), text(&entry.image)]
+        .into_iter()
+        .fold(marks.link, Mark::and_mark)
+        .and(summary.unwrap_or_default())
+        .and_time(entry.published);
+    revision = entry.categories.iter().fold(revision, Mark::and);
+    for file in &entry.enclosures {
+        let length = file.length.unwrap_or_default().to_le_bytes();
+        revision = revision.and(&file.url).and_mark(text(&file.media_type)).and(length);
+    }
+
+    // Some publishers stamp `updated` with the time of each request, so it alone is no edit.
+    let labels = text(&entry.guid).and_mark(text(&entry.url)).and_time(entry.updated);
+    Stamp { marks, revision, digest: revision.and_mark(labels) }
+}
+
+/// The entry without its HTML.
+pub(super) fn labels(entry: &Entry) -> Post {
+    Post {
+        guid: entry.guid.clone(),
+        url: entry.url.clone(),
+        updated: entry.updated,
+        ..Post::default()
+    }
+}
+
+/// The whole entry, sanitised: the costly part of a check.
+pub(super) fn post(entry: &Entry) -> Post {
+    let some = |text: String| (!text.is_empty()).then_some(text);
+    Post {
+        title: entry.title.clone(),
+        author: entry.author.clone(),
+        published: entry.date(),
+        summary: entry.summary.as_ref().map(Html::to_text).and_then(some),
+        content_html: entry.content.as_ref().map(Html::sanitize).and_then(some),
+        image: entry.image.clone(),
+        categories: entry.categories.clone(),
+        enclosures: entry.enclosures.clone(),
+        ..labels(entry)
+    }
+}

@@ -1,0 +1,96 @@
+//! What a visit is for, and the steps of a check that run in tasks of their own.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use http::StatusCode;
+use mannerly_fetch::{Permit, Refusal, Routed};
+use mannerly_policy::governor::Entry;
+use mannerly_policy::{SECOND, Site, Time};
+use mannerly_store::Result;
+use mannerly_store::checks::Check;
+use mannerly_store::feeds::{Feed, FeedId};
+use mannerly_store::processes::ProcessId;
+use tokio::sync::Notify;
+use tokio_util::sync::CancellationToken;
+
+use super::{Progress, backlog};
+use crate::Engine;
+use crate::feeds::check;
+
+/// A row that has waited longer for its turn is read again: its readers may have left.
+const ROW_KEEPS: Duration = SECOND;
+
+/// Which of a site's feeds a visit is for.
+#[derive(Debug, Clone, Copy)]
+pub(super) enum Scope {
+    /// Whatever is due, or falls due meanwhile.
+    Ongoing,
+    DueBy(Time),
+    OneDueBy(FeedId, Time),
+}
+
+/// What a visit and each of its checks go by.
+pub(super) struct Orders {
+    pub engine: Engine,
+    pub process: ProcessId,
+    pub site: Site,
+    pub scope: Scope,
+    pub news: Arc<Notify>,
+    pub stop: CancellationToken,
+    pub grace: Duration,
+    pub progress: Progress,
+}
+
+/// A feed that waits for its turn.
+pub(super) struct Queued {
+    pub feed: Feed,
+    pub read_at: Time,
+    /// When it was last requested, and how that was refused.
+    pub refused: Option<(Time, StatusCode)>,
+}
+
+pub(super) enum Sent {
+    Fetched(Box<Feed>, Time, Box<Routed>),
+    Refused(Entry<Box<Queued>>, Refusal),
+    NoLongerDue(FeedId),
+}
+
+impl Orders {
+    pub fn horizon(&self) -> Time {
+        match self.scope {
+            Scope::Ongoing => self.engine.now(),
+            Scope::DueBy(time) | Scope::OneDueBy(_, time) => time,
+        }
+    }
+
+    pub async fn load(&self, ids: Vec<FeedId>) -> Result<Vec<Feed>> {
+        backlog::load(&self.engine, &self.site, ids, self.horizon()).await
+    }
+
+    pub async fn send(&self, mut entry: Entry<Box<Queued>>, permit: Permit) -> Result<Sent> {
+        let (started, id) = (self.engine.now(), entry.item.feed.id);
+        if started.since(entry.item.read_at) > ROW_KEEPS {
+            match self.load(vec![id]).await?.pop() {
+                Some(feed) => entry.item.feed = feed,
+                None => return Ok(Sent::NoLongerDue(id)),
+            }
+        }
+        let feed = &entry.item.feed;
+        Ok(match permit.fetch_by_routes(check::request(feed), feed.preferred_route.clone()).await {
+            Ok(fetched) => Sent::Fetched(Box::new(entry.item.feed), started, Box::new(fetched)),
+            Err(refusal) => {
+                let refused = refusal.status().map(|status| (started, status));
+                entry.item.refused = refused.or(entry.item.refused);
+                Sent::Refused(entry, refusal)
+            }
+        })
+    }
+
+    pub fn count(&self, feed: &Feed, started: Time, check: &Check) -> FeedId {
+        let lateness = started.since(feed.due.unwrap_or(started));
+        self.progress.count(check, lateness);
+        self.engine.feeds().tally.lock().count(check, lateness);
+        feed.id
+    }
+}

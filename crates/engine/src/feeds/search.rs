@@ -1,0 +1,91 @@
+//! Finding feeds by their words and their condition.
+
+use mannerly_formats::urls;
+use mannerly_store::Result as Stored;
+use mannerly_store::feeds::survey::{self, Condition, Label};
+use mannerly_store::feeds::{self, FeedId};
+
+use super::{FeedView, Planner, mirror};
+use crate::{Engine, Result};
+
+/// No index finds a part of a word, so one call looks at a bounded number of feeds.
+const LABELS_AT_ONCE: usize = 500;
+const BATCHES: usize = 80;
+
+#[derive(Debug, Clone, Default)]
+pub struct FeedSearch {
+    /// Each must be in the title or the URL, in any case.
+    pub words: String,
+    pub condition: Condition,
+    /// The `next` of the call before.
+    pub after: Option<FeedId>,
+}
+
+#[derive(Debug)]
+pub struct FoundFeeds {
+    /// Newest first. There may be fewer than were asked for, and yet more to look through.
+    pub feeds: Vec<FeedView>,
+    pub next: Option<FeedId>,
+}
+
+impl Engine {
+    /// Among the feeds that have a subscriber.
+    pub async fn search_feeds(&self, search: FeedSearch, limit: usize) -> Result<FoundFeeds> {
+        Ok(self.read_feeds(move |planner| planner.search(&search, limit)).await?)
+    }
+}
+
+impl Planner<'_> {
+    pub(crate) fn search(&self, search: &FeedSearch, limit: usize) -> Stored<FoundFeeds> {
+        let (ids, next) = match self.named_by(search)? {
+            Some(id) => (vec![id], None),
+            None => self.sift(search, limit)?,
+        };
+        let (base_url, mut views) = (mirror::base_url(self.tx)?, Vec::new());
+        for id in ids {
+            views.extend(
+                feeds::get(self.tx, id)?.map(|feed| self.view(feed, &base_url)).transpose()?,
+            );
+        }
+        Ok(FoundFeeds { feeds: views, next })
+    }
+
+    /// A whole URL, or an old one, needs no looking through.
+    fn named_by(&self, search: &FeedSearch) -> Stored<Option<FeedId>> {
+        let is_whole = search.condition == Condition::Any && search.words.contains("://");
+        match urls::typed(&search.words) {
+            Ok(url) if is_whole => Ok(feeds::at_url(self.tx, &url)?.map(|feed| feed.id)),
+            _ => Ok(None),
+        }
+    }
+
+    fn sift(&self, search: &FeedSearch, limit: usize) -> Stored<(Vec<FeedId>, Option<FeedId>)> {
+        let words: Vec<_> = search.words.split_whitespace().map(str::to_lowercase).collect();
+        let quiet_since = self.now - self.rules().post_window;
+        let fits = |label: &&Label| {
+            label.followed
+                && (search.condition != Condition::Quiet || label.last_post <= quiet_since)
+                && has_words(label, &words)
+        };
+        let (mut found, mut below) = (Vec::new(), search.after.unwrap_or(FeedId(i64::MAX)));
+        for _ in 0..BATCHES {
+            let labels = survey::labels(self.tx, search.condition, below, LABELS_AT_ONCE)?;
+            found.extend(labels.iter().filter(fits).map(|label| label.id));
+            if found.len() > limit {
+                found.truncate(limit);
+                let next = found.last().copied();
+                return Ok((found, next));
+            }
+            match labels.get(LABELS_AT_ONCE - 1) {
+                Some(last) => below = last.id,
+                None => return Ok((found, None)),
+            }
+        }
+        Ok((found, Some(below)))
+    }
+}
+
+fn has_words(label: &Label, words: &[String]) -> bool {
+    let texts = [&label.url, label.title.as_deref().unwrap_or_default()].map(str::to_lowercase);
+    words.iter().all(|word| texts.iter().any(|text| text.contains(word)))
+}

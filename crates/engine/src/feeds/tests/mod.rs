@@ -1,0 +1,10 @@
+//! The whole of polling, on a simulated clock and network.
+
+mod checks;
+mod entries;
+mod month;
+mod moves;
+mod pauses;
+mod publisher;
+mod service;
+mod world;

@@ -1,0 +1,205 @@
+use std::collections::HashMap;
+use std::ops::Deref;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use mannerly_fetch::{Clock, Reply, Request, Simulated};
+use mannerly_formats::subscriptions::List;
+use mannerly_policy::{DAY, Time};
+use mannerly_store::checks::Check;
+use mannerly_store::entries::{Cursor, Entry};
+use mannerly_store::events::{self, Event, EventKind, Position};
+use parking_lot::Mutex;
+use tokio::task::JoinHandle;
+use tokio_util::sync::CancellationToken;
+
+use crate::Engine;
+use crate::feeds::{
+    EntryFilter, FeedView, Polled, Progress, ReaderChange, SchedulerOptions, Which,
+};
+use crate::testing::{TestEngine, engine_with};
+
+pub(super) const FEED: &str = "https://example.org/feed";
+
+type Handler = Box<dyn FnMut(&Request, Time) -> Reply + Send>;
+
+#[derive(Default)]
+struct Web {
+    /// By URL, or by host for all of its URLs.
+    handlers: HashMap<String, Handler>,
+    log: Vec<(Time, String)>,
+}
+
+/// An engine, and the sites that it can reach. An unknown URL gives 404.
+pub(super) struct World {
+    pub engine: TestEngine,
+    web: Arc<Mutex<Web>>,
+}
+
+impl Deref for World {
+    type Target = Engine;
+
+    fn deref(&self) -> &Engine {
+        &self.engine
+    }
+}
+
+impl World {
+    pub async fn new() -> Self {
+        Self::with_config("").await
+    }
+
+    pub async fn with_config(config: &str) -> Self {
+        let (web, clock) =
+            (Arc::new(Mutex::new(Web::default())), Arc::new(OnceLock::<Clock>::new()));
+        let (served, read) = (web.clone(), clock.clone());
+        let network = Simulated::new(move |request| {
+            let (Web { handlers, log }, now) = (&mut *served.lock(), read.wait().now());
+            let (url, host) = (request.url.as_str(), request.url.host_str().unwrap());
+            log.push((now, url.to_owned()));
+            let key = if handlers.contains_key(url) { url } else { host };
+            handlers.get_mut(key).map_or(Reply::status(404), |handler| handler(request, now))
+        });
+        let engine = engine_with(config, network).await;
+        clock.set(engine.clock()).unwrap();
+        Self { engine, web }
+    }
+
+    /// A world where one reader follows [`FEED`].
+    pub async fn following() -> Self {
+        let world = Self::new().await;
+        world.follow("me", [FEED]).await;
+        world
+    }
+
+    pub fn on(
+        &self,
+        url_or_host: &str,
+        handler: impl FnMut(&Request, Time) -> Reply + Send + 'static,
+    ) {
+        self.web.lock().handlers.insert(url_or_host.to_owned(), Box::new(handler));
+    }
+
+    pub fn publish(&self, url_or_host: &str, items: &str) {
+        let items = items.to_owned();
+        self.on(url_or_host, move |_, _| feed(&items));
+    }
+
+    pub fn redirect(&self, url: &str, status: u16, to: &str) {
+        let to = to.to_owned();
+        self.on(url, move |_, _| Reply::status(status).header("location", &to));
+    }
+
+    /// The time and URL of each request.
+    pub fn log(&self) -> Vec<(Time, String)> {
+        self.web.lock().log.clone()
+    }
+
+    /// When the URLs that start so were requested.
+    pub fn requests(&self, start: &str) -> Vec<Time> {
+        let log = &self.web.lock().log;
+        log.iter().filter(|(_, url)| url.starts_with(start)).map(|&(at, _)| at).collect()
+    }
+
+    pub async fn follow(&self, reader: &str, urls: impl IntoIterator<Item = impl AsRef<str>>) {
+        let mut list = List::default();
+        urls.into_iter().for_each(|url| list.add(1, url.as_ref()));
+        assert_eq!(self.import(reader, list).await.unwrap().rejected, []);
+    }
+
+    pub async fn set(&self, reader: &str, plan: &str, last_seen: Option<Time>) {
+        let change = ReaderChange { plan: Some(plan.to_owned()), last_seen };
+        self.set_reader(reader, change).await.unwrap();
+    }
+
+    pub async fn poll(&self, which: Which) -> Polled {
+        poll(self, which).await
+    }
+
+    pub async fn check(&self, feed: &str) -> Check {
+        let (progress, stop) = Default::default();
+        let (view, checked) = self.refresh(feed.parse().unwrap(), progress, stop).await.unwrap();
+        assert!(checked);
+        view.checks.unwrap().remove(0)
+    }
+
+    pub async fn show(&self, feed: &str) -> FeedView {
+        self.feed(feed.parse().unwrap()).await.unwrap()
+    }
+
+    pub async fn stored(&self) -> Vec<Entry> {
+        self.entries(EntryFilter::default(), Cursor::default(), 1_000_000).await.unwrap()
+    }
+
+    pub async fn titles(&self) -> Vec<String> {
+        self.stored().await.into_iter().map(|entry| entry.post.title.unwrap()).collect()
+    }
+
+    pub async fn events(&self, kind: EventKind) -> Vec<Event> {
+        let read = self.store().read(move |tx| {
+            let found = events::scan(tx, Position::default(), &[kind], 1_000_000)?.found;
+            found.into_iter().filter_map(|position| events::get(tx, position).transpose()).collect()
+        });
+        read.await.unwrap()
+    }
+
+    /// Runs the scheduler. It looks for other processes so rarely that only a wake-up can help.
+    pub fn serve(&self) -> Serving {
+        Serving::start(self, 100 * DAY)
+    }
+}
+
+pub(super) async fn poll(engine: &Engine, which: Which) -> Polled {
+    engine.poll(which, Progress::default(), CancellationToken::new()).await.unwrap()
+}
+
+pub(super) struct Serving {
+    stop: CancellationToken,
+    task: JoinHandle<crate::Result<()>>,
+}
+
+impl Serving {
+    pub fn start(engine: &Engine, look_every: Duration) -> Self {
+        let (engine, stop) = (engine.clone(), CancellationToken::new());
+        let (options, token) =
+            (SchedulerOptions { look_every, ..Default::default() }, stop.clone());
+        Self { stop, task: tokio::spawn(async move { engine.check_feeds(token, options).await }) }
+    }
+
+    pub async fn stop(self) {
+        self.stop.cancel();
+        self.task.await.unwrap().unwrap();
+    }
+
+    /// Ends it with its claims still held.
+    pub async fn kill(self) {
+        self.task.abort();
+        self.task.await.unwrap_err();
+    }
+}
+
+pub(super) fn rss(items: &str) -> String {
+    format!("<rss version='2.0'><channel><title>Notes</title>{items}</channel></rss>")
+}
+
+pub(super) fn feed(items: &str) -> Reply {
+    Reply::ok("application/rss+xml", rss(items))
+}
+
+/// An undated item for each word, which is its guid and its title.
+pub(super) fn items(words: &str) -> String {
+    let item = |word| format!("<item><guid>{word}</guid><title>{word}</title></item>");
+    words.split_whitespace().map(item).collect()
+}
+
+pub(super) fn dated(title: &str, date: Time) -> String {
+    format!("<item><guid>{title}</guid><title>{title}</title><pubDate>{date}</pubDate></item>")
+}
+
+pub(super) fn numbered(host: &str, feeds: usize) -> impl Iterator<Item = String> {
+    (0..feeds).map(move |number| format!("https://{host}/{number}"))
+}
+
+pub(super) fn refusal(seconds: u32) -> Reply {
+    Reply::status(429).header("retry-after", &seconds.to_string())
+}

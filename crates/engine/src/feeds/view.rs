@@ -1,0 +1,170 @@
+//! Feeds and entries, as the front ends show them.
+
+use mannerly_policy::schedule::Explanation;
+use mannerly_policy::{DAY, Time, websub};
+use mannerly_store::checks::{self, Check};
+use mannerly_store::entries::{self, Cursor, Entry};
+use mannerly_store::feeds::{self, Feed, FeedId, Selection};
+use serde::Serialize;
+use url::Url;
+use utoipa::ToSchema;
+
+use super::{FeedRef, Planner, mirror};
+use crate::{Engine, Result};
+
+/// The reader whom commands mean when they name none. They exist as soon as they follow a feed.
+pub const DEFAULT_READER: &str = "me";
+
+#[derive(Debug, Clone, Serialize, ToSchema)]
+#[schema(as = Feed)]
+pub struct FeedView {
+    pub id: FeedId,
+    /// With `***` in place of a password.
+    pub url: String,
+    pub title: Option<String>,
+    /// The web site that the feed belongs to.
+    pub site_url: Option<String>,
+    pub subscribers: u32,
+    pub active_readers: u32,
+    pub posts_30d: u32,
+    /// Failed or rate-limited checks in a row.
+    pub failures: u32,
+    pub last_check: Option<Time>,
+    pub mirror_url: String,
+    pub websub: websub::Status,
+    pub schedule: Explanation,
+    /// Those of the last 48 hours, newest first. Lists of feeds leave them out.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub checks: Option<Vec<Check>>,
+}
+
+/// Which feeds to list.
+#[derive(Debug, Clone, Default)]
+pub enum FeedFilter {
+    /// Those with a subscriber.
+    #[default]
+    Followed,
+    FollowedBy(String),
+    All,
+}
+
+/// Which entries to list.
+#[derive(Clone, Default)]
+pub struct EntryFilter {
+    pub feed: Option<FeedRef>,
+    /// Only those of the feeds that this reader follows.
+    pub reader: Option<String>,
+}
+
+/// A line of a reader's export. Its URL is whole, credentials included.
+pub struct Exported {
+    pub id: FeedId,
+    pub url: Url,
+    pub title: Option<String>,
+}
+
+impl Engine {
+    pub async fn feed(&self, feed: FeedRef) -> Result<FeedView> {
+        self.try_read_feeds(move |planner| Ok(planner.view_with_checks(planner.feed(&feed)?)?))
+            .await
+    }
+
+    /// In the order of their ids.
+    pub async fn list_feeds(
+        &self,
+        filter: FeedFilter,
+        after: FeedId,
+        limit: usize,
+    ) -> Result<Vec<FeedView>> {
+        self.try_read_feeds(move |planner| {
+            let base = mirror::base_url(planner.tx)?;
+            let page = planner.page(&filter, after, limit)?;
+            page.into_iter().map(|feed| Ok(planner.view(feed, &base)?)).collect()
+        })
+        .await
+    }
+
+    pub async fn export(&self, reader: &str, after: FeedId, limit: usize) -> Result<Vec<Exported>> {
+        let filter = FeedFilter::FollowedBy(reader.to_owned());
+        let page = self.try_read_feeds(move |planner| planner.page(&filter, after, limit)).await?;
+        let exported = |feed: Feed| Exported { id: feed.id, url: feed.url, title: feed.seen.title };
+        Ok(page.into_iter().map(exported).collect())
+    }
+
+    /// In the order in which they were stored.
+    pub async fn entries(
+        &self,
+        filter: EntryFilter,
+        after: Cursor,
+        limit: usize,
+    ) -> Result<Vec<Entry>> {
+        self.try_read_feeds(move |planner| {
+            let feed = filter.feed.map(|feed| planner.feed(&feed)).transpose()?;
+            let reader = filter.reader.map(|name| planner.reader_id(&name)).transpose()?;
+            Ok(entries::page(planner.tx, feed.map(|feed| feed.id), reader, after, limit)?)
+        })
+        .await
+    }
+}
+
+impl Planner<'_> {
+    /// Counts afresh, so that it is true to this process's configuration.
+    pub(crate) fn view_with_checks(&self, mut feed: Feed) -> mannerly_store::Result<FeedView> {
+        self.count_posts(&mut feed)?;
+        if !self.settings_match()? {
+            self.count_readers(&mut feed)?;
+        }
+        let checks = checks::since(self.tx, feed.id, self.now - 2 * DAY)?;
+        Ok(FeedView { checks: Some(checks), ..self.view(feed, &mirror::base_url(self.tx)?)? })
+    }
+
+    pub(super) fn view(&self, mut feed: Feed, base_url: &str) -> mannerly_store::Result<FeedView> {
+        let mut schedule = self.review(&mut feed)?.explain(self.rules());
+        let (websub, reason) = self.describe_hub(&feed)?;
+        schedule.reasons.extend(reason);
+        Ok(FeedView {
+            id: feed.id,
+            url: shown(&feed.url),
+            subscribers: feed.facts.audience.subscribers,
+            active_readers: feed.facts.audience.active,
+            posts_30d: feed.facts.posts.recent,
+            failures: feed.facts.failures,
+            last_check: feed.facts.last_check,
+            mirror_url: mirror::url(base_url, &feed),
+            websub,
+            schedule,
+            checks: None,
+            title: feed.seen.title,
+            site_url: feed.seen.site_url,
+        })
+    }
+
+    fn page(&self, filter: &FeedFilter, after: FeedId, limit: usize) -> Result<Vec<Feed>> {
+        let selection = match filter {
+            FeedFilter::Followed => Selection::Followed,
+            FeedFilter::FollowedBy(name) => Selection::FollowedBy(self.reader_id(name)?),
+            FeedFilter::All => Selection::All,
+        };
+        Ok(feeds::page(self.tx, selection, after, limit)?)
+    }
+
+    /// Until the default reader exists, they have an id that follows nothing.
+    fn reader_id(&self, name: &str) -> Result<mannerly_store::readers::ReaderId> {
+        match self.reader(name) {
+            Err(crate::Error::NotFound(_)) if name == DEFAULT_READER => Ok(Default::default()),
+            found => Ok(found?.id),
+        }
+    }
+}
+
+/// A user name without a password is a token, and is hidden like one.
+pub(super) fn shown(url: &Url) -> String {
+    let mut url = url.clone();
+    // Only URLs that cannot have credentials refuse these.
+    if url.password().is_some() {
+        let _ = url.set_password(Some("***"));
+    } else if !url.username().is_empty() {
+        let _ = url.set_username("***");
+    }
+    url.into()
+}

@@ -1,0 +1,43 @@
+//! The one write by which a node renews its lease and moves toward its share.
+
+use std::time::Duration;
+
+use mannerly_policy::nodes::{Partitions, share};
+use mannerly_store::processes::ProcessId;
+use mannerly_store::{Result, Tx, nodes};
+
+pub(super) struct Beat {
+    pub node: ProcessId,
+    pub lease: Option<Duration>,
+    pub leaving: bool,
+    pub evicts: bool,
+    /// Partitions in which the node's work has ended, and whose pauses it has stored.
+    pub vacated: Partitions,
+}
+
+pub(super) struct Standing {
+    /// The partitions that the node holds, and is to keep.
+    pub share: Partitions,
+    /// Those that it is to give up.
+    pub surplus: Partitions,
+    pub is_senior: bool,
+    pub evicted: Vec<ProcessId>,
+}
+
+impl Beat {
+    pub(super) fn write(&self, tx: &Tx) -> Result<Standing> {
+        nodes::renew(tx, self.node, self.lease, self.leaving)?;
+        nodes::release(tx, self.node, self.vacated)?;
+        let evicted = if self.evicts { nodes::evict_expired(tx)? } else { Vec::new() };
+
+        let all = nodes::list(tx)?;
+        let staying: Vec<_> = all.iter().filter(|node| !node.leaving).map(|node| node.id).collect();
+        let (held, free) = nodes::held_and_free(tx, self.node)?;
+        let share = share(&self.node, &staying, held, free);
+        nodes::take(tx, self.node, share.without(held))?;
+
+        // Ids only grow, so the senior node stays so until it has left or is evicted.
+        let is_senior = all.first().is_some_and(|oldest| oldest.id == self.node);
+        Ok(Standing { share, surplus: held.without(share), is_senior, evicted })
+    }
+}

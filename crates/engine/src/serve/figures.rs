@@ -1,0 +1,59 @@
+//! How the service is doing. No figure needs a pass over all feeds.
+
+use std::time::Duration;
+
+use mannerly_fetch::Totals;
+use mannerly_store::feeds::due;
+use mannerly_store::webhooks::{self, deliveries};
+use mannerly_store::{Result, Tx, events};
+
+use super::Service;
+use crate::delivery::{Position, Tries};
+use crate::feeds::Tally;
+
+/// Counts are this process's, since its start.
+pub struct Figures {
+    pub checks: Tally,
+    pub sites: Totals,
+    pub webhooks: Tries,
+    /// `None` while the database does not answer.
+    pub backlog: Option<Backlog>,
+}
+
+/// What waits in the database.
+pub struct Backlog {
+    pub feeds_due: u64,
+    /// Of the feed that has been due the longest.
+    pub lateness: Duration,
+    /// Events that the slowest webhook has not come to.
+    pub events_unread: u64,
+    /// Webhook requests that are under way, or wait for another try.
+    pub deliveries: u64,
+    pub latest_event: Position,
+}
+
+impl Service {
+    pub async fn figures(&self) -> Figures {
+        let (engine, now) = (self.engine(), self.engine().now());
+        let backlog = self.probe(move |tx| backlog(tx, now)).await;
+        Figures {
+            checks: engine.check_tally(),
+            sites: engine.door().sites().totals(),
+            webhooks: self.outbox().tries(),
+            backlog,
+        }
+    }
+}
+
+fn backlog(tx: &Tx, now: mannerly_policy::Time) -> Result<Backlog> {
+    let latest_event = events::latest(tx)?;
+    let slowest = webhooks::last_place(tx)?.unwrap_or(latest_event);
+    let (feeds_due, first_due) = due::all(tx, now)?;
+    Ok(Backlog {
+        feeds_due,
+        lateness: now.since(first_due.unwrap_or(now)),
+        events_unread: u64::try_from(latest_event.0 - slowest.0).unwrap_or(0),
+        deliveries: deliveries::count_all(tx)?,
+        latest_event,
+    })
+}

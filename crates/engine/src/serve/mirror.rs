@@ -1,0 +1,82 @@
+//! A stored feed as Atom, so that any reader can subscribe through the service.
+
+use std::io;
+
+use mannerly_formats::feed::{AtomEntry, AtomFeed, AtomWriter};
+use mannerly_policy::{Note, Time};
+use mannerly_store::entries::{self, Entry, listings};
+use mannerly_store::feeds::Feed;
+
+use crate::feeds::mirrored_feed;
+use crate::{Engine, Error, Result};
+
+/// A mirror has as many entries as the publisher lists, and at least this many.
+const FEWEST_ENTRIES: usize = 100;
+
+pub enum Mirror {
+    /// `edition` changes whenever the entries or the title do.
+    Document { edition: String, atom: Vec<u8> },
+    /// The client has this edition already.
+    Unchanged { edition: String },
+    /// The publisher has withdrawn the feed, or opted out.
+    Gone,
+}
+
+impl Engine {
+    /// `token` is the last segment of a feed's `mirror_url`.
+    pub async fn mirror(
+        &self,
+        token: String,
+        client_has: impl FnOnce(&str) -> bool + Send + 'static,
+    ) -> Result<Mirror> {
+        let door = self.door().clone();
+        let read = self.store().read(move |tx| {
+            let Some(feed) = mirrored_feed(tx, &token)? else { return Ok(None) };
+            if feed.gone || door.check(&feed.url).is_err_and(|error| error.is_disallowed()) {
+                return Ok(Some(Mirror::Gone));
+            }
+            let edition = format!("{}-{}", feed.id, feed.version);
+            if client_has(&edition) {
+                return Ok(Some(Mirror::Unchanged { edition }));
+            }
+            let length = listings::get(tx, feed.id)?.len().max(FEWEST_ENTRIES);
+            let atom = write(&feed, &entries::latest(tx, feed.id, length)?);
+            Ok(Some(Mirror::Document { edition, atom: atom.expect("memory takes every write") }))
+        });
+        let missing = || Error::NotFound(Note::new("no_such_mirror", "no feed has this mirror"));
+        read.await?.ok_or_else(missing)
+    }
+}
+
+/// The feed's own URL is left out, since it may hold credentials.
+fn write(feed: &Feed, entries: &[Entry]) -> io::Result<Vec<u8>> {
+    let heading = AtomFeed {
+        id: &iri("feed", feed.id.0, feed.facts.added),
+        title: feed.seen.title.as_deref().unwrap_or(feed.site.as_str()),
+        updated: entries.iter().map(|entry| entry.first_seen).max().unwrap_or(feed.facts.added),
+        self_url: None,
+        site_url: feed.seen.site_url.as_deref(),
+    };
+    let mut writer = AtomWriter::new(Vec::new(), &heading)?;
+    for Entry { id, first_seen, post, .. } in entries {
+        writer.entry(&AtomEntry {
+            id: &iri("entry", id.0, *first_seen),
+            url: post.url.as_deref(),
+            title: post.title.as_deref(),
+            author: post.author.as_deref(),
+            published: post.published,
+            updated: post.updated.or(post.published).unwrap_or(*first_seen),
+            summary: post.summary.as_deref(),
+            content_html: post.content_html.as_deref(),
+            image: post.image.as_deref(),
+            categories: &post.categories,
+            enclosures: &post.enclosures,
+        })?;
+    }
+    writer.finish()
+}
+
+/// Our own id, since a publisher's guid can change or repeat. The time sets databases apart.
+fn iri(kind: &str, id: i64, stored: Time) -> String {
+    format!("urn:mannerly:{kind}:{id}:{}", stored.unix_micros())
+}

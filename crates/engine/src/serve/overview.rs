@@ -1,0 +1,70 @@
+//! What is late, failing or paused now.
+
+use std::time::Duration;
+
+use mannerly_policy::{MINUTE, Site, Time};
+use mannerly_store::feeds::survey::{self, Condition};
+use mannerly_store::sites;
+
+use crate::feeds::{FeedSearch, FeedView};
+use crate::{Engine, Result};
+
+/// A pause is among the last changes to its site's memory.
+const SITES_LOOKED_AT: usize = 5000;
+
+#[derive(Debug)]
+pub struct Overview {
+    pub has_feeds: bool,
+    /// The latest first.
+    pub late: Vec<LateSite>,
+    pub failing_count: u64,
+    /// The newest few.
+    pub failing: Vec<FeedView>,
+    /// Each with the end of its pause, the longest first.
+    pub paused: Vec<(Site, Time)>,
+}
+
+#[derive(Debug)]
+pub struct LateSite {
+    pub site: Site,
+    pub feeds: u64,
+    pub since: Time,
+}
+
+impl Overview {
+    /// Feeds are counted up to here.
+    pub const MOST: u64 = 10_000;
+    /// A feed is late when it has been due for this long.
+    pub const LATE_AFTER: Duration = MINUTE;
+
+    pub fn late_count(&self) -> u64 {
+        self.late.iter().map(|site| site.feeds).sum()
+    }
+}
+
+impl Engine {
+    /// It has up to `listed` of the failing feeds.
+    pub async fn overview(&self, listed: usize) -> Result<Overview> {
+        let read = self.read_feeds(move |planner| {
+            let (tx, now) = (planner.tx, planner.now);
+            let late = survey::late_sites(tx, now - Overview::LATE_AFTER, Overview::MOST)?;
+            let mut paused: Vec<_> = sites::last_changed(tx, SITES_LOOKED_AT)?
+                .into_iter()
+                .filter_map(|stored| Some((stored.site, stored.memory.paused_until(now)?)))
+                .collect();
+            paused.sort_by_key(|&(_, until)| std::cmp::Reverse(until));
+            let failing = FeedSearch { condition: Condition::Failing, ..FeedSearch::default() };
+            Ok(Overview {
+                has_feeds: !planner.search(&FeedSearch::default(), 1)?.feeds.is_empty(),
+                late: late
+                    .into_iter()
+                    .map(|(site, feeds, since)| LateSite { site, feeds, since })
+                    .collect(),
+                failing_count: survey::count_failing(tx, Overview::MOST)?,
+                failing: planner.search(&failing, listed)?.feeds,
+                paused,
+            })
+        });
+        Ok(read.await?)
+    }
+}

@@ -1,0 +1,51 @@
+//! The `[sites]` section of the configuration.
+
+use std::collections::{BTreeMap, HashMap};
+use std::num::NonZeroU32;
+
+use mannerly_policy::governor::Settings;
+use mannerly_policy::{Rate, Site};
+use serde::Deserialize;
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(try_from = "BTreeMap<String, Section>")]
+pub struct SitesConfig {
+    pub(super) settings: HashMap<Site, Settings>,
+    /// For each domain that shares another site's governor, that site.
+    pub(crate) groups: HashMap<Site, Site>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Section {
+    connections: Option<NonZeroU32>,
+    max_rate: Option<Rate>,
+    #[serde(default)]
+    domains: Vec<Site>,
+}
+
+impl TryFrom<BTreeMap<String, Section>> for SitesConfig {
+    type Error = String;
+
+    fn try_from(sections: BTreeMap<String, Section>) -> Result<Self, String> {
+        let twice = |site| format!("the site {site} stands twice under [sites]; keep it in one");
+        let mut config = Self::default();
+        for (name, Section { connections, max_rate, domains }) in sections {
+            let site = name.parse::<Site>().map_err(|error| error.to_string())?;
+            let settings = Settings { connections: connections.map(NonZeroU32::get), max_rate };
+            if config.settings.insert(site.clone(), settings).is_some() {
+                return Err(twice(site));
+            }
+            for domain in domains.into_iter().filter(|domain| *domain != site) {
+                let earlier = config.groups.insert(domain.clone(), site.clone());
+                if earlier.is_some_and(|earlier| earlier != site) {
+                    return Err(twice(domain));
+                }
+            }
+        }
+        match config.groups.keys().find(|domain| config.settings.contains_key(domain)) {
+            Some(domain) => Err(twice(domain.clone())),
+            None => Ok(config),
+        }
+    }
+}

@@ -1,0 +1,180 @@
+//! Keeps the door and the database in step, and so this process with the others.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use mannerly_fetch::{Activity, Clock, Door};
+use mannerly_policy::governor::{Memory, Settings};
+use mannerly_policy::{DAY, HOUR, SECOND, Site, Time};
+use mannerly_store::sites::activity::{self, Bucket};
+use mannerly_store::sites::{self, LastAsked, Revisions};
+use mannerly_store::{Result, Store, Tx, optouts};
+use tokio::sync::Mutex;
+use tokio::time::sleep;
+use tokio_util::task::AbortOnDropHandle;
+
+use super::SitesConfig;
+
+const LOOK_EVERY: Duration = Duration::from_millis(500);
+/// Memories that change within this time of a write share the next one.
+const WRITE_GAP: Duration = Duration::from_millis(100);
+/// Activity is written this often, or more rarely when so many sites are busy that it would cost.
+const RECORD_EVERY: Duration = Duration::from_secs(2);
+const RECORD_TIME_PER_SITE: Duration = Duration::from_millis(6);
+const SITES_KEPT: Duration = DAY.saturating_mul(30);
+
+pub(crate) struct Keeper {
+    store: Store,
+    door: Door,
+    clock: Clock,
+    configured: HashMap<Site, Settings>,
+    seen: Mutex<Revisions>,
+    /// Kept here until they are written.
+    unsaved: Mutex<HashMap<Site, Memory>>,
+    swept_at: Mutex<Time>,
+}
+
+impl Keeper {
+    pub(crate) async fn load(
+        store: Store,
+        door: Door,
+        clock: Clock,
+        config: &SitesConfig,
+    ) -> Result<Arc<Self>> {
+        let configured = config.settings.clone();
+        configured.iter().for_each(|(site, &settings)| door.sites().set_settings(site, settings));
+        let (seen, unsaved, swept_at) = (Mutex::default(), Mutex::default(), Mutex::new(Time::MIN));
+        let keeper = Self { store, door, clock, configured, seen, unsaved, swept_at };
+        keeper.catch_up().await?;
+        Ok(Arc::new(keeper))
+    }
+
+    /// Works until the handle is dropped. A simulation passes months in seconds, so there the
+    /// regular work is done by the hour.
+    pub(crate) fn spawn(self: Arc<Self>, simulated: bool) -> AbortOnDropHandle<()> {
+        let at_least = if simulated { HOUR } else { Duration::ZERO };
+        AbortOnDropHandle::new(tokio::spawn(async move {
+            tokio::join!(
+                self.keep_saving(),
+                self.keep_looking(at_least),
+                self.keep_recording(at_least)
+            );
+        }))
+    }
+
+    async fn keep_saving(&self) {
+        loop {
+            self.door.sites().memories_changed().await;
+            if let Err(error) = self.save_memories().await {
+                tracing::warn!(%error, "the sites' pauses could not be stored yet");
+                while self.save_memories().await.is_err() {
+                    sleep(SECOND).await;
+                }
+            }
+            sleep(WRITE_GAP).await;
+        }
+    }
+
+    async fn keep_looking(&self, at_least: Duration) {
+        loop {
+            sleep(LOOK_EVERY.max(at_least)).await;
+            if let Err(error) = self.catch_up().await {
+                tracing::debug!(%error, "the sites' changes could not be read");
+            }
+        }
+    }
+
+    async fn keep_recording(&self, at_least: Duration) {
+        let mut busy_sites = 0;
+        loop {
+            sleep((RECORD_TIME_PER_SITE * busy_sites).max(RECORD_EVERY).max(at_least)).await;
+            match self.record_activity().await {
+                Ok(count) => busy_sites = u32::try_from(count).unwrap_or(u32::MAX),
+                Err(error) => tracing::debug!(%error, "the sites' activity could not be stored"),
+            }
+        }
+    }
+
+    /// `stored` wins over the configuration, setting by setting.
+    pub(super) fn in_force(&self, site: &Site, stored: Settings) -> Settings {
+        let configured = self.configured.get(site).copied().unwrap_or_default();
+        Settings {
+            connections: stored.connections.or(configured.connections),
+            max_rate: stored.max_rate.or(configured.max_rate),
+        }
+    }
+
+    /// Hands the door what was stored since the last look.
+    pub(crate) async fn catch_up(&self) -> Result<()> {
+        let mut seen = self.seen.lock().await;
+        let known = *seen;
+        let read = self.store.read(move |tx| {
+            let latest = sites::revisions(tx)?;
+            let changed =
+                (latest.sites != known.sites).then(|| sites::changed_after(tx, known.sites));
+            let optouts =
+                (latest.optouts != known.optouts).then(|| optouts::list(tx, "", usize::MAX));
+            Ok((latest, changed.transpose()?, optouts.transpose()?))
+        });
+        let (latest, changed, optouts) = read.await?;
+        let now = self.clock.now();
+        for mut stored in changed.unwrap_or_default() {
+            stored.memory.rewind(now + crate::clock::SKEW, now);
+            self.door.sites().remember(&stored.site, &stored.memory);
+            self.door
+                .sites()
+                .set_settings(&stored.site, self.in_force(&stored.site, stored.settings));
+        }
+        if let Some(optouts) = optouts {
+            self.door.set_optouts(optouts.into_iter().map(|optout| optout.domain).collect());
+        }
+        *seen = latest;
+        Ok(())
+    }
+
+    pub(crate) async fn save_memories(&self) -> Result<()> {
+        let mut unsaved = self.unsaved.lock().await;
+        unsaved.extend(self.door.sites().take_changed_memories());
+        if !unsaved.is_empty() {
+            let (memories, now) = (unsaved.clone(), self.clock.now());
+            let write = self.store.write(move |tx| {
+                memories
+                    .iter()
+                    .try_for_each(|(site, memory)| sites::remember(tx, site, memory, now))
+            });
+            write.await?;
+            unsaved.clear();
+        }
+        Ok(())
+    }
+
+    /// Returns how many sites had any.
+    pub(crate) async fn record_activity(&self) -> Result<usize> {
+        let mut swept_at = self.swept_at.lock().await;
+        let (mut seen, now) = (self.door.sites().take_activity(), self.clock.now());
+        let count = seen.len();
+        if count == 0 {
+            return Ok(0);
+        }
+        let sweep = now.since(*swept_at) > HOUR;
+        if sweep {
+            *swept_at = now;
+        }
+        let write = self.store.write(move |tx| {
+            seen.sort_unstable_by(|(one, _), (other, _)| one.cmp(other));
+            seen.iter().try_for_each(|(site, seen)| record(tx, site, seen, now))?;
+            if sweep {
+                sites::forget_unasked_since(tx, now - SITES_KEPT)?;
+            }
+            activity::prune(tx, now)
+        });
+        write.await.map(|()| count)
+    }
+}
+
+fn record(tx: &Tx, site: &Site, seen: &Activity, at: Time) -> Result<()> {
+    let Activity { requests, refusals, pauses, connections, max_connections, pace } = *seen;
+    activity::add(tx, site, Bucket { at, requests, refusals, pauses, pace })?;
+    sites::note_asked(tx, site, LastAsked { at, connections, max_connections })
+}

@@ -1,0 +1,75 @@
+use std::net::Ipv6Addr;
+
+use mannerly_policy::Note;
+use mannerly_store::optouts;
+use url::Url;
+
+use super::OptOut;
+use crate::{Engine, Error, Result};
+
+impl Engine {
+    /// Stops all requests to a domain and its subdomains: at once in this process, and within a
+    /// second in the others. Also says whether the opt-out is new.
+    pub async fn add_optout(&self, domain: &str) -> Result<(OptOut, bool)> {
+        let (domain, now) = (host_in(domain)?, self.now());
+        let add = self.store().write(move |tx| {
+            let is_new = !optouts::contains(tx, &domain)?;
+            Ok((optouts::add(tx, &domain, now)?, is_new))
+        });
+        let added = add.await?;
+        self.keeper().catch_up().await?;
+        self.unsubscribe_opted_out().await?;
+        Ok(added)
+    }
+
+    pub async fn remove_optout(&self, domain: &str) -> Result<OptOut> {
+        let domain = host_in(domain)?;
+        let message = format!("{domain} is not opted out; `mannerly optout list` shows what is");
+        let removed = self.store().write(move |tx| optouts::remove(tx, &domain)).await?;
+        self.keeper().catch_up().await?;
+        self.reschedule_opted_out().await?;
+        removed.ok_or(Error::NotFound(Note::new("no_such_optout", message)))
+    }
+
+    /// In the order of their domains, which is also the cursor.
+    pub async fn optouts(&self, after: Option<&str>, limit: usize) -> Result<Vec<OptOut>> {
+        let after = after.unwrap_or_default().to_owned();
+        Ok(self.store().read(move |tx| optouts::list(tx, &after, limit)).await?)
+    }
+}
+
+/// A domain, an address or a whole URL, as the host of a parsed URL would spell it.
+fn host_in(written: &str) -> Result<String> {
+    let text = written.trim();
+    let text = text.split_once("://").map_or(text, |(_, rest)| rest).trim_start_matches(['*', '.']);
+    let url = match text.parse::<Ipv6Addr>() {
+        Ok(address) => Url::parse(&format!("https://[{address}]")),
+        Err(_) => Url::parse(&format!("https://{text}")),
+    };
+    let host = url.ok().and_then(|url| Some(url.host_str()?.trim_end_matches('.').to_owned()));
+    let fits = |c: char| c.is_ascii_alphanumeric() || "-_.[:]".contains(c);
+    host.filter(|host| (1..=253).contains(&host.len()) && host.chars().all(fits)).ok_or_else(|| {
+        let message = format!("{written:?} is not a domain; write one like example.com");
+        Error::Invalid(Note::new("bad_domain", message))
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::host_in;
+
+    #[test]
+    fn a_domain_is_read_as_people_write_it() {
+        for (written, domain) in [
+            (" Example.COM. ", "example.com"),
+            ("*.blog.example.com", "blog.example.com"),
+            ("https://bücher.example:8443/feed", "xn--bcher-kva.example"),
+            ("2001:DB8::1", "[2001:db8::1]"),
+        ] {
+            assert_eq!(host_in(written).unwrap(), domain);
+        }
+        for written in ["", "*", "two words", "a.example,b.example"] {
+            assert!(host_in(written).is_err(), "{written}");
+        }
+    }
+}

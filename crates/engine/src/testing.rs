@@ -1,0 +1,65 @@
+//! A whole engine on a network in memory, for tests on tokio's paused clock.
+
+use std::ops::Deref;
+
+use mannerly_fetch::{Clock, Simulated};
+use mannerly_store::Location;
+use mannerly_testkit::Database;
+
+use crate::{Engine, Options};
+
+/// An engine whose database is removed when the test ends.
+pub(crate) struct TestEngine {
+    engine: Engine,
+    network: Simulated,
+    config: String,
+    database: Database,
+}
+
+/// Its clock starts at 2026-03-01T00:00:00Z.
+pub(crate) async fn engine(network: Simulated) -> TestEngine {
+    engine_with("", network).await
+}
+
+/// `config` is the text of a configuration file.
+pub(crate) async fn engine_with(config: &str, network: Simulated) -> TestEngine {
+    engine_on(Database::new(), config, network).await
+}
+
+pub(crate) async fn engine_on(database: Database, config: &str, network: Simulated) -> TestEngine {
+    let clock = Clock::starting_at("2026-03-01T00:00:00Z".parse().unwrap());
+    let engine = start(&database, config, &network, clock).await;
+    TestEngine { engine, network, config: config.to_owned(), database }
+}
+
+impl TestEngine {
+    /// Stops the engine, and starts another on its database, network and clock.
+    pub(crate) async fn restart(&mut self) {
+        self.engine.stop().await.unwrap();
+        self.engine = self.another().await;
+    }
+
+    /// A second engine beside this one, as another process would be.
+    pub(crate) async fn another(&self) -> Engine {
+        start(&self.database, &self.config, &self.network, self.clock()).await
+    }
+}
+
+impl Deref for TestEngine {
+    type Target = Engine;
+
+    fn deref(&self) -> &Engine {
+        &self.engine
+    }
+}
+
+async fn start(database: &Database, config: &str, network: &Simulated, clock: Clock) -> Engine {
+    let options = Options {
+        database: database.address().parse::<Location>().unwrap().scratch(),
+        config: toml::from_str(config).unwrap(),
+        allow_network: Vec::new(),
+        clock,
+        simulated: Some(network.clone()),
+    };
+    Engine::start(options).await.unwrap()
+}

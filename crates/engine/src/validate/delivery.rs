@@ -1,0 +1,83 @@
+//! Problems in how a feed is served, as against what it says.
+
+use http::StatusCode;
+use mannerly_fetch::{Head, Redirect};
+use mannerly_formats::feed::{Document, Format, Problem, Severity};
+use mannerly_formats::headers::ContentType;
+use mannerly_formats::text::excerpt;
+use mannerly_policy::Note;
+use mannerly_policy::websub::Links;
+
+use super::Asker;
+
+const HEADERS: &str = "HTTP headers";
+
+pub(super) fn no_validators() -> Problem {
+    let message =
+        "There is no ETag or Last-Modified header, so each check downloads the whole feed.";
+    let remedy = "Send one of them, and answer 304 while the feed is unchanged.";
+    Problem::new(Severity::Warning, Note::new("no_validators", message), HEADERS, remedy)
+}
+
+/// `status` answered a request with the validators that the server had just sent.
+pub(super) fn never_304(status: StatusCode) -> Option<Problem> {
+    let message = format!(
+        "Asked again with its own ETag or Last-Modified, the server answered {status} and not 304."
+    );
+    let remedy = "Honour If-None-Match and If-Modified-Since, and change the ETag and \
+                  Last-Modified only when the feed changes.";
+    (status != StatusCode::NOT_MODIFIED)
+        .then(|| Problem::new(Severity::Warning, Note::new("never_304", message), HEADERS, remedy))
+}
+
+pub(super) fn wrong_content_type(head: &Head, format: Format) -> Option<Problem> {
+    let (subtypes, remedy): (&[&str], _) = match format {
+        Format::Rss => (&["rss+xml", "rdf+xml", "xml"], "Send Content-Type: application/rss+xml."),
+        Format::Atom => (&["atom+xml", "xml"], "Send Content-Type: application/atom+xml."),
+        Format::Json => (&["feed+json", "json"], "Send Content-Type: application/feed+json."),
+    };
+    let message = match ContentType::of(&head.headers).map(|found| found.media_type) {
+        Some(found) if subtypes.contains(&found.rsplit('/').next()?) => return None,
+        Some(found) => {
+            format!("The content type is {}, but the feed is {format}.", excerpt(&found))
+        }
+        None => "The response has no content type.".to_owned(),
+    };
+    Some(Problem::new(Severity::Warning, Note::new("wrong_content_type", message), HEADERS, remedy))
+}
+
+pub(super) fn redirect(redirect: &Redirect, asker: Asker) -> Problem {
+    let (status, to) = (redirect.status.as_u16(), asker.show(&redirect.to));
+    let place = asker.show(&redirect.from);
+    if matches!(status, 301 | 308) {
+        let note =
+            Note::new("permanent_redirect", format!("A {status} redirect leads to {to} for good."));
+        return Problem::new(
+            Severity::Info,
+            note,
+            place,
+            "Link to the new address, and keep the redirect.",
+        );
+    }
+    let message = format!("A temporary redirect ({status}) to {to} costs a request at each check.");
+    let remedy = "If the feed has moved for good, answer 301 or 308.";
+    Problem::new(Severity::Warning, Note::new("temporary_redirect", message), place, remedy)
+}
+
+pub(super) fn found_through_page(page: String) -> Problem {
+    let message = "The address is a web page. This report is on the feed that it links to.";
+    let note = Note::new("found_through_page", message);
+    Problem::new(Severity::Info, note, page, "Subscribe to either address.")
+}
+
+/// <https://www.w3.org/TR/websub/#discovery>
+pub(super) fn hub_without_self(headers: &Links, document: &Document) -> Option<Problem> {
+    let has_hub = !headers.hubs.is_empty() || !document.hubs.is_empty();
+    let has_self = headers.topic.is_some() || document.self_url.is_some();
+    let message = "The feed names a hub but no self link, so subscribers must guess its topic.";
+    let remedy =
+        "Add a link with rel=\"self\" (in JSON Feed, feed_url) that gives the feed's address.";
+    (has_hub && !has_self).then(|| {
+        Problem::new(Severity::Warning, Note::new("hub_without_self", message), "feed", remedy)
+    })
+}

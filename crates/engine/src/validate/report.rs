@@ -1,0 +1,104 @@
+use mannerly_formats::feed::{Document, Enclosure, Entry, Format, Problem, Severity};
+use mannerly_policy::schedule::Explanation;
+use mannerly_policy::{Note, Time};
+use mannerly_store::checks::Check;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct Report {
+    /// The address to subscribe to, or the name of the file.
+    pub url: String,
+    /// Null if no feed was found.
+    pub format: Option<Format>,
+    pub title: Option<String>,
+    pub hub: Option<String>,
+    /// In document order.
+    pub entries: Vec<ReportedEntry>,
+    /// The gravest first.
+    pub problems: Vec<Problem>,
+    /// Why no feed was found. It is also the one problem.
+    pub error: Option<Note>,
+    /// The feed is in the database, and the schedule and the checks are its own.
+    pub stored: bool,
+    /// For a feed that is not stored, what 3 readers on the free plan would get.
+    pub schedule: Option<Explanation>,
+    /// Those of the last 48 hours, newest first.
+    pub checks: Vec<Check>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct ReportedEntry {
+    pub guid: Option<String>,
+    pub url: Option<String>,
+    pub title: Option<String>,
+    pub author: Option<String>,
+    pub published: Option<Time>,
+    pub updated: Option<Time>,
+    pub image: Option<String>,
+    pub categories: Vec<String>,
+    pub enclosures: Vec<Enclosure>,
+}
+
+impl Report {
+    pub const ASSUMED_READERS: u32 = 3;
+
+    pub(super) fn of_feed(
+        url: String,
+        document: Document,
+        hub: Option<String>,
+        mut problems: Vec<Problem>,
+        schedule: Explanation,
+    ) -> Self {
+        problems.sort_by_key(|problem| problem.severity);
+        Self {
+            format: Some(document.format),
+            title: document.title,
+            hub,
+            entries: document.entries.into_iter().map(ReportedEntry::from).collect(),
+            schedule: Some(schedule),
+            ..Self::blank(url, problems)
+        }
+    }
+
+    pub(super) fn of_failure(url: String, cause: Note) -> Self {
+        let remedy = match &*cause.code {
+            "web_page" => {
+                "Give the address of the feed, or name it in the page with <link rel=\"alternate\">."
+            }
+            "rate_limited" => {
+                "Try again later. The site's owner can exempt our addresses from the limit."
+            }
+            "opted_out" => "If the publisher agrees, `mannerly optout remove` ends the opt-out.",
+            "bad_encoding" => "Save the feed as UTF-8.",
+            "cut_short" | "empty_body" => "Look for an error in the program that writes the feed.",
+            "too_deep" | "too_large" | "unsafe_entities" => "Make the feed smaller or simpler.",
+            _ => "Check that the address leads to RSS, Atom or JSON Feed.",
+        };
+        let problem = Problem::new(Severity::Error, cause.clone(), "feed", remedy);
+        Self { error: Some(cause), ..Self::blank(url, vec![problem]) }
+    }
+
+    fn blank(url: String, problems: Vec<Problem>) -> Self {
+        Self {
+            url,
+            format: None,
+            title: None,
+            hub: None,
+            entries: Vec::new(),
+            problems,
+            error: None,
+            stored: false,
+            schedule: None,
+            checks: Vec::new(),
+        }
+    }
+}
+
+impl From<Entry> for ReportedEntry {
+    fn from(entry: Entry) -> Self {
+        let published = entry.date();
+        let Entry { guid, url, title, author, updated, image, categories, enclosures, .. } = entry;
+        Self { guid, url, title, author, published, updated, image, categories, enclosures }
+    }
+}

@@ -1,0 +1,132 @@
+//! One request to a hub, to subscribe or to unsubscribe.
+
+use std::time::Duration;
+
+use bytes::Bytes;
+use http::StatusCode;
+use mannerly_fetch::{End, Fetched, Purpose, Request, Response};
+use mannerly_formats::{urls, websub as wire};
+use mannerly_policy::websub::{Callback, Event, Mode, Subscription};
+use mannerly_policy::{Note, Time, governor};
+use mannerly_store::websub::{self, HubKey};
+use url::Url;
+
+use crate::{Engine, Result};
+
+/// Enough for a pace, and too little for a pause, which is waited out in the database.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+pub(super) async fn send(engine: &Engine, subscription: &Subscription) -> Result<()> {
+    let Subscription { offer, mode, callback: Some(callback), .. } = subscription else {
+        return Ok(());
+    };
+    let form = wire::request_form(*mode, &offer.topic, callback, engine.config().websub.lease);
+    let errand = Errand { engine, mode: *mode, callback, form: form.into() };
+    let end = errand.deliver(&offer.hub, subscription.keeps_to_tls(engine.now())).await?;
+
+    let rest = rest_until(&end, engine.now() + engine.config().websub.retry_wait);
+    let hub = urls::masked(&offer.hub);
+    match failure(end) {
+        None => errand.record(Event::Accepted).await?,
+        Some(error) => {
+            tracing::info!(hub, mode = mode.as_ref(), %error, "a request to a hub failed");
+            errand.record(Event::Failed(error)).await?;
+        }
+    }
+    if let Some(until) = rest {
+        let hub = HubKey::of(&offer.hub);
+        engine.store().write(move |tx| websub::postpone(tx, hub, until)).await?;
+    }
+    Ok(())
+}
+
+struct Errand<'a> {
+    engine: &'a Engine,
+    mode: Mode,
+    callback: &'a Callback,
+    form: Bytes,
+}
+
+impl Errand<'_> {
+    /// <https://www.w3.org/TR/websub/#subscriptions> has subscribers favour `https`.
+    async fn deliver(&self, hub: &Url, keeps_to_tls: bool) -> Result<End> {
+        let mut secure = hub.clone();
+        if hub.scheme() == "http" && hub.port().is_none() && secure.set_scheme("https").is_ok() {
+            let end = self.post(secure).await?;
+            let settled = match &end {
+                End::Answered(response) => response.head.status.is_success(),
+                End::RateLimited { .. } => true,
+                End::Failed(error) => error.is_disallowed(),
+            };
+            if settled || keeps_to_tls {
+                return Ok(end);
+            }
+        }
+        self.post(hub.clone()).await
+    }
+
+    /// A secret counts as exposed before it travels in the clear, also after a redirect.
+    async fn post(&self, mut url: Url) -> Result<End> {
+        let guards_secret = self.mode == Mode::Subscribe && !self.callback.exposed;
+        if guards_secret && url.scheme() == "https" {
+            let fetched = self.fetch(Request { tls_only: true, ..self.request(url) }).await;
+            match redirect_in_the_clear(&fetched) {
+                Some(target) => url = target,
+                None => return Ok(fetched.end),
+            }
+        }
+        if guards_secret {
+            self.record(Event::Exposing).await?;
+        }
+        Ok(self.fetch(self.request(url)).await.end)
+    }
+
+    fn request(&self, url: Url) -> Request {
+        Request::post(url, Purpose::WebSub, wire::FORM_TYPE, self.form.clone())
+    }
+
+    async fn fetch(&self, request: Request) -> Fetched {
+        let feeds = self.engine.config().feeds.limits();
+        let limits = governor::Limits { attempts: 1, patience: PATIENCE, ..feeds };
+        self.engine.door().fetch(request, limits).await
+    }
+
+    /// The subscription may have moved on meanwhile, and then the event is not about it.
+    async fn record(&self, event: Event) -> Result<()> {
+        let (mode, token) = (self.mode, self.callback.token().to_owned());
+        let recorded = self.engine.write_feeds(move |planner| {
+            let stored = websub::by_token(planner.tx, &token)?;
+            let stored = stored.filter(|stored| stored.subscription.mode == mode);
+            stored.map_or(Ok(()), |mut stored| planner.apply_event(&mut stored, event))
+        });
+        Ok(recorded.await?)
+    }
+}
+
+/// Where a request that kept to TLS was told to go on. A 303 asks for no second POST.
+fn redirect_in_the_clear(fetched: &Fetched) -> Option<Url> {
+    let End::Answered(Response { head, .. }) = &fetched.end else { return None };
+    head.redirect(&fetched.url)?.ok().filter(|_| head.status != StatusCode::SEE_OTHER)
+}
+
+fn failure(end: End) -> Option<Note> {
+    match end {
+        End::Answered(Response { head, .. }) if head.status.is_success() => None,
+        End::Answered(Response { head, .. }) => {
+            Some(Note::new("hub_status", format!("the hub answered {}", head.status)))
+        }
+        End::RateLimited { .. } => {
+            Some(Note::new("rate_limited", "the hub's site asked us to wait"))
+        }
+        End::Failed(error) => Some(error.note()),
+    }
+}
+
+/// Until when the hub's other requests would only end the same way.
+fn rest_until(end: &End, soon: Time) -> Option<Time> {
+    match end {
+        End::RateLimited { until, .. } => Some(until.unwrap_or(soon)),
+        End::Failed(error) if error.is_network() => Some(soon),
+        _ => None,
+    }
+}

@@ -1,0 +1,332 @@
+//! The real scheduler and the real job, on a simulated clock and network.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+use data_encoding::HEXLOWER;
+use http::HeaderMap;
+use mannerly_fetch::{Reply, Request, Simulated};
+use mannerly_policy::websub::State;
+use mannerly_policy::{DAY, HOUR, MINUTE, SECOND, Time};
+use mannerly_store::feeds::FeedId;
+use parking_lot::Mutex;
+use ring::hmac;
+use tokio::sync::mpsc;
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+use url::{Url, form_urlencoded};
+
+use crate::Engine;
+use crate::feeds::{FeedView, SchedulerOptions};
+use crate::testing::{TestEngine, engine};
+
+const LEASE: Duration = Duration::from_secs(2 * 86_400);
+
+/// A request that reached a hub.
+#[derive(Clone)]
+struct Asked {
+    at: Instant,
+    hub: String,
+    form: HashMap<String, String>,
+}
+
+impl Asked {
+    fn token(&self) -> String {
+        self.form["hub.callback"].rsplit('/').next().unwrap().to_owned()
+    }
+
+    async fn verify(&self, engine: &Engine) {
+        let query = form_urlencoded::Serializer::new(String::new())
+            .extend_pairs(["hub.mode", "hub.topic"].map(|name| (name, &self.form[name])))
+            .append_pair("hub.challenge", "c")
+            .append_pair("hub.lease_seconds", &LEASE.as_secs().to_string())
+            .finish();
+        assert_eq!(engine.answer_hub(self.token(), &query).await.unwrap(), "c");
+    }
+
+    async fn push(&self, engine: &Engine, body: String) {
+        let key = hmac::Key::new(hmac::HMAC_SHA256, self.form["hub.secret"].as_bytes());
+        let tag = HEXLOWER.encode(hmac::sign(&key, body.as_bytes()).as_ref());
+        let mut headers = HeaderMap::new();
+        headers.insert("x-hub-signature", format!("sha256={tag}").parse().unwrap());
+        let inbox = engine.inbox(self.token()).await.unwrap().unwrap();
+        inbox.receive(headers, body.into()).await.unwrap();
+    }
+}
+
+/// Each feed names the hub in its query. A hub behaves as the start of its name says.
+#[derive(Default)]
+struct Network {
+    posts: Vec<Time>,
+    moved: HashMap<String, String>,
+    checks: usize,
+    asked: Vec<Asked>,
+}
+
+impl Network {
+    fn answer(&mut self, request: &Request, verifier: &mpsc::UnboundedSender<Asked>) -> Reply {
+        let url = &request.url;
+        let Some(body) = &request.body else {
+            self.checks += 1;
+            return match self.moved.get(url.as_str()) {
+                Some(to) => Reply::status(301).header("location", to),
+                None => Reply::ok("text/xml", atom(url.query().unwrap(), &self.posts)),
+            };
+        };
+        let form = form_urlencoded::parse(body).into_owned().collect();
+        let asked = Asked { at: Instant::now(), hub: url.to_string(), form };
+        self.asked.push(asked.clone());
+        match url.host_str().unwrap().split('.').next().unwrap() {
+            "failing" => Reply::status(500),
+            "paused" => Reply::status(429).header("retry-after", "7200"),
+            "dead" => Reply::status(202).after(DAY),
+            "leaky" => Reply::status(307).header("location", "http://dead.example/"),
+            "shaky" if self.asked.len() == 2 => Reply::status(500),
+            "plain" if url.scheme() == "https" => Reply::status(404),
+            _ => verifier.send(asked).map(|()| Reply::status(202)).ok().unwrap(),
+        }
+    }
+}
+
+fn atom(hub: &str, posts: &[Time]) -> String {
+    let entry = |at| format!("<entry><id>urn:{at}</id><published>{at}</published></entry>");
+    let entries: String = posts.iter().map(entry).collect();
+    format!(
+        r#"<feed xmlns="http://www.w3.org/2005/Atom"><link rel="hub" href="{hub}"/>{entries}</feed>"#
+    )
+}
+
+struct World {
+    engine: TestEngine,
+    network: Arc<Mutex<Network>>,
+    to_verify: mpsc::UnboundedReceiver<Asked>,
+}
+
+impl World {
+    /// Every feed has one recent post and one reader, which gives a check every 8 hours.
+    async fn following(urls: &[&str]) -> Self {
+        let network = Arc::new(Mutex::new(Network::default()));
+        let (shared, (verifier, to_verify)) = (network.clone(), mpsc::unbounded_channel());
+        let simulated = Simulated::new(move |request| shared.lock().answer(request, &verifier));
+        let world = Self { engine: engine(simulated).await, network, to_verify };
+        world.post();
+        for url in urls {
+            world.follow(url).await;
+        }
+        world
+    }
+
+    async fn follow(&self, url: &str) {
+        self.engine.subscribe("me", url.parse().unwrap()).await.unwrap();
+    }
+
+    fn post(&self) -> Time {
+        self.network.lock().posts.push(self.engine.now());
+        self.engine.now()
+    }
+
+    async fn run_for(&mut self, span: Duration) {
+        let Self { engine, to_verify, .. } = self;
+        let (stop, base) = (CancellationToken::new(), Url::parse("https://us.example/").unwrap());
+        let look_every = (span / 100).min(10 * MINUTE);
+        let options = SchedulerOptions { look_every, ..SchedulerOptions::default() };
+        let hubs = async {
+            while let Some(asked) = to_verify.recv().await {
+                asked.verify(engine).await;
+            }
+        };
+        let until_the_end = async {
+            tokio::select! {
+                ended = super::run(engine, Some(&base), look_every, &stop) => panic!("{ended:?}"),
+                () = hubs => {}
+                // Off the beat, so that no verification is cut short.
+                () = tokio::time::sleep(span + SECOND / 7) => stop.cancel(),
+            }
+        };
+        tokio::join!(engine.check_feeds(stop.clone(), options), until_the_end).0.unwrap();
+    }
+
+    async fn feed(&self, id: i64) -> FeedView {
+        self.engine.feed(FeedId(id).into()).await.unwrap()
+    }
+
+    /// The first feed's state, and its interval in hours.
+    async fn standing(&self) -> (State, u64) {
+        let feed = self.feed(1).await;
+        (feed.websub.state, feed.schedule.interval_seconds.unwrap() / 3600)
+    }
+
+    fn asked(&self, hub: &str) -> Vec<Asked> {
+        self.network.lock().asked.iter().filter(|asked| asked.hub.contains(hub)).cloned().collect()
+    }
+
+    fn modes(&self) -> Vec<String> {
+        self.asked("").iter().map(|asked| asked.form["hub.mode"].clone()).collect()
+    }
+
+    fn checks(&self) -> usize {
+        self.network.lock().checks
+    }
+}
+
+fn gaps(asked: &[Asked]) -> Vec<u64> {
+    asked.windows(2).map(|pair| (pair[1].at - pair[0].at).as_secs()).collect()
+}
+
+const FEED: &str = "https://blog.example/feed?https://hub.example/";
+
+#[tokio::test(start_paused = true)]
+async fn leases_are_renewed_before_they_end_also_across_restarts() {
+    let mut world = World::following(&[FEED]).await;
+    for _ in 0..10 {
+        world.run_for(DAY).await;
+        world.engine.restart().await;
+        assert_eq!(world.standing().await, (State::Active, 18));
+    }
+    assert_eq!(gaps(&world.asked("hub")), [LEASE.as_secs() / 4 * 3; 6]);
+    assert!((13..=15).contains(&world.checks()), "{}", world.checks());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_lease_that_ended_while_nothing_ran_is_taken_up_again() {
+    let mut world = World::following(&[FEED]).await;
+    world.run_for(MINUTE).await;
+    tokio::time::sleep(LEASE).await;
+    assert_eq!(world.standing().await, (State::Pending, 8));
+    world.run_for(MINUTE).await;
+    assert_eq!(world.standing().await, (State::Active, 18));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_silent_hub_is_unreliable_until_it_pushes_again() {
+    let mut world = World::following(&[FEED]).await;
+    world.run_for(MINUTE).await;
+    world.post();
+    world.run_for(19 * HOUR).await;
+    assert_eq!((world.standing().await, world.checks()), ((State::Unreliable, 8), 2));
+    world.run_for(DAY).await;
+    assert_eq!((world.standing().await, world.checks()), ((State::Unreliable, 8), 5));
+
+    let elsewhere = world.engine.another().await;
+    world.asked("hub")[0].push(&elsewhere, atom("", &[world.post()])).await;
+    world.run_for(DAY).await;
+    assert_eq!(world.standing().await, (State::Active, 18));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_failing_hub_is_tried_ever_more_rarely_while_the_normal_schedule_goes_on() {
+    let mut world = World::following(&["https://blog.example/?https://failing.example/"]).await;
+    world.run_for(26 * HOUR).await;
+    assert_eq!((world.standing().await, world.checks()), ((State::Pending, 8), 4));
+    let doubling: Vec<u64> = (0..11).map(|times| 30 << times).collect();
+    let asked = world.asked("failing");
+    // The job looks for work at its own beat here, so a wait is at least what it should be.
+    assert!(gaps(&asked).iter().zip(&doubling).all(|(gap, least)| gap >= least));
+    assert_eq!(asked.len(), 12);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_paused_or_dead_hub_holds_up_no_other() {
+    let mut world = World::following(&[]).await;
+    for (number, hub) in (0..100).zip(["paused.one", "dead.two"].iter().cycle()) {
+        world.follow(&format!("https://blog.example/{number}?https://{hub}.example/")).await;
+    }
+    world.follow(FEED).await;
+    world.run_for(10 * SECOND).await;
+    assert_eq!(world.feed(101).await.websub.state, State::Active);
+
+    world.run_for(HOUR).await;
+    assert!((1..=4).contains(&world.asked("paused").len()));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_hub_is_tried_under_tls_first_and_its_pushes_then_count() {
+    let mut world = World::following(&["https://blog.example/?http://hub.example/"]).await;
+    world.run_for(MINUTE).await;
+    let [asked] = &world.asked("hub")[..] else { panic!("not one request") };
+    assert_eq!(asked.hub, "https://hub.example/");
+    asked.push(&world.engine, atom("", &[world.engine.now()])).await;
+    world.run_for(MINUTE).await;
+    assert_eq!((world.feed(1).await.posts_30d, world.checks()), (2, 1));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_renewal_that_fails_under_tls_is_not_sent_in_the_clear() {
+    let mut world = World::following(&["https://blog.example/?http://shaky.example/"]).await;
+    world.run_for(LEASE).await;
+    let hubs = Vec::from_iter(world.asked("shaky").into_iter().map(|asked| asked.hub));
+    assert_eq!(hubs, ["https://shaky.example/"; 3]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_hub_may_spell_the_topic_with_other_escapes() {
+    let mut world = World::following(&["https://blog.example/%7Eall?https://dead.example/"]).await;
+    world.run_for(10 * SECOND).await;
+    let mut asked = world.asked("dead").remove(0);
+    asked.form.insert("hub.topic".into(), asked.form["hub.topic"].replace("%7E", "~"));
+    asked.verify(&world.engine).await;
+    assert_eq!(world.standing().await.0, State::Active);
+}
+
+#[tokio::test(start_paused = true)]
+async fn after_a_secret_in_the_clear_a_push_for_a_feed_under_tls_only_causes_a_check() {
+    let mut world = World::following(&["https://blog.example/?http://plain.example/"]).await;
+    world.run_for(MINUTE).await;
+    let asked = world.asked("plain");
+    assert_eq!([&asked[0].hub, &asked[1].hub], ["https://plain.example/", "http://plain.example/"]);
+    world.post();
+    world.run_for(HOUR).await;
+
+    let (now, engine) = (world.engine.now(), &world.engine);
+    asked[1].push(engine, atom("", &[now - SECOND, now])).await;
+    assert_eq!(world.feed(1).await.posts_30d, 1);
+    world.run_for(MINUTE).await;
+    assert_eq!((world.feed(1).await.posts_30d, world.checks()), (2, 2));
+    assert_eq!(world.standing().await, (State::Active, 18));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_secret_that_is_redirected_into_the_clear_is_exposed_before_the_hub_answers() {
+    let mut world = World::following(&["https://blog.example/?https://leaky.example/"]).await;
+    world.run_for(10 * SECOND).await;
+    let (asked, engine) = (&world.asked("dead")[0], &world.engine);
+    asked.verify(engine).await;
+    asked.push(engine, atom("", &[engine.now()])).await;
+    assert_eq!(world.feed(1).await.posts_30d, 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_feed_that_merges_into_another_leaves_one_subscription() {
+    let old = "https://old.example/feed?https://hub.example/";
+    let mut world = World::following(&[old, FEED]).await;
+    world.run_for(MINUTE).await;
+    world.network.lock().moved.insert(old.to_owned(), FEED.to_owned());
+    world.run_for(DAY).await;
+    assert_eq!(world.modes(), ["subscribe", "subscribe", "unsubscribe"]);
+    assert_eq!(world.asked("hub")[2].form["hub.topic"], old);
+    assert_eq!((world.feed(1).await.id, world.standing().await), (FeedId(2), (State::Active, 18)));
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_opt_out_unsubscribes_at_once_and_its_end_subscribes_again() {
+    let mut world = World::following(&[FEED]).await;
+    world.run_for(MINUTE).await;
+    world.engine.add_optout("blog.example").await.unwrap();
+    assert!(world.engine.inbox(world.asked("hub")[0].token()).await.unwrap().is_none());
+    world.run_for(MINUTE).await;
+    assert_eq!(world.modes(), ["subscribe", "unsubscribe"]);
+
+    world.engine.remove_optout("blog.example").await.unwrap();
+    world.run_for(MINUTE).await;
+    assert_eq!(world.standing().await, (State::Active, 18));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_hub_that_is_opted_out_gets_no_request() {
+    let mut world = World::following(&["https://blog.example/?http://www.hub.example/"]).await;
+    world.engine.add_optout("hub.example").await.unwrap();
+    world.run_for(HOUR).await;
+    assert!(world.modes().is_empty());
+    assert_eq!(world.feed(1).await.websub.error.unwrap().code, "opted_out");
+}

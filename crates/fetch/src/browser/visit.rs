@@ -1,0 +1,234 @@
+use std::io;
+use std::path::Path;
+use std::time::Duration;
+
+use http::header::COOKIE;
+use mannerly_formats::urls;
+use mannerly_policy::routes::Ending;
+use tokio::time::{Instant, timeout};
+use url::Url;
+
+use super::devtools::{DevTools, Paused};
+use super::process::Chromium;
+use crate::chain::Chain;
+use crate::gate::Parent;
+use crate::routes::is_challenge;
+use crate::{
+    BodyLimit, Credentials, Door, End, Error, Fetched, Permit, Refusal, Request, Response,
+};
+
+const MOST_REQUESTS: u32 = 40;
+/// A page that asks for nothing for this long is taken to have finished.
+const QUIET: Duration = Duration::from_secs(10);
+
+/// One try of the browser route.
+pub(crate) struct Visit<'a> {
+    door: &'a Door,
+    parent: &'a Parent,
+    route: &'a str,
+    /// The feed's request, with its credentials taken out of the URL.
+    feed: Request,
+    /// The frame that shows the feed's URL, once it has asked for it.
+    main_frame: Option<String>,
+    /// What is left of the time that the browser may take. Our own waits use none of it.
+    time_left: Duration,
+    requests: u32,
+    refusals: u32,
+}
+
+impl<'a> Visit<'a> {
+    pub(crate) fn new(door: &'a Door, parent: &'a Parent, route: &'a str, feed: &Request) -> Self {
+        let credentials = Some(Credentials::new(&feed.url, http::HeaderMap::new()));
+        let mut url = urls::without_credentials(feed.url.clone());
+        url.set_fragment(None);
+        let feed = Request { url, credentials, wants_body: |_| true, ..feed.clone() };
+        let time_left = door.limits().header_timeout;
+        Self { door, parent, route, feed, main_frame: None, time_left, requests: 0, refusals: 0 }
+    }
+
+    /// The first request is made before the browser is started, which it may not need to be.
+    ///
+    /// No redirects are reported: one that a bot check leads through is no move of the feed.
+    pub(crate) async fn run(
+        mut self,
+        program: &Path,
+        permit: Option<Permit>,
+    ) -> Result<Fetched, Refusal> {
+        let first = self.chain(self.feed.clone()).run_from(permit).await?;
+        let mut page = self.counted(first);
+        if needs_browser(&page).is_some() {
+            page = self.browse(program, page).await.unwrap_or_else(|cause| {
+                let cause = match cause.kind() {
+                    io::ErrorKind::TimedOut => "its browser took too long".to_owned(),
+                    io::ErrorKind::UnexpectedEof | io::ErrorKind::BrokenPipe => {
+                        format!(
+                            "{} ended early; check that it runs as this user",
+                            program.display()
+                        )
+                    }
+                    _ => format!("{}: {cause}", program.display()),
+                };
+                let end = End::Failed(Error::Route { route: self.route.to_owned(), cause });
+                Fetched {
+                    redirects: Vec::new(),
+                    url: self.feed.url.clone(),
+                    end,
+                    requests: 0,
+                    refusals: 0,
+                }
+            });
+        }
+        Ok(Fetched { requests: self.requests, refusals: self.refusals, ..page })
+    }
+
+    async fn browse(&mut self, program: &Path, first: Fetched) -> io::Result<Fetched> {
+        let _turn = self.door.shared.browsers.acquire().await;
+        let mut chromium =
+            Chromium::start(program, &self.door.bot().user_agent(self.feed.purpose))?;
+        let page = self.serve(&mut chromium.devtools, first).await;
+        chromium.stop().await;
+        page
+    }
+
+    /// Answers the browser's requests until the main frame gets something other than a bot check.
+    async fn serve(&mut self, browser: &mut DevTools, mut page: Fetched) -> io::Result<Fetched> {
+        let deadline = Instant::now() + self.door.limits().total_timeout;
+        browser.pause_all_requests().await?;
+        let opening = self.open(browser).await?;
+        self.answer(browser, &opening, needs_browser(&page)).await?;
+
+        let mut reopened = false;
+        while self.requests < MOST_REQUESTS && Instant::now() < deadline {
+            let paused = match self.next_paused(browser, QUIET).await {
+                Ok(paused) => paused,
+                Err(error) if error.kind() != io::ErrorKind::TimedOut => return Err(error),
+                Err(_) if reopened || self.time_left.is_zero() => break,
+                // Some checks set their cookie and leave the reloading to a person.
+                Err(_) => {
+                    reopened = true;
+                    let again = self.open(browser).await?;
+                    if !again.request.headers().contains_key(COOKIE) {
+                        break;
+                    }
+                    again
+                }
+            };
+            let Some(request) = self.request_for(&paused, &page.url) else {
+                self.answer(browser, &paused, None).await?;
+                continue;
+            };
+            let fetched = self.chain(request).run().await;
+            let fetched = self.counted(fetched);
+            if self.is_for_page(&paused) {
+                page = fetched;
+                let Some(response) = needs_browser(&page) else { break };
+                self.answer(browser, &paused, Some(response)).await?;
+            } else {
+                match &fetched.end {
+                    End::Answered(response) => {
+                        self.answer(browser, &paused, Some(response)).await?
+                    }
+                    End::Failed(_) => self.answer(browser, &paused, None).await?,
+                    End::RateLimited { .. } => return Ok(Fetched { url: page.url, ..fetched }),
+                }
+            }
+        }
+        match &page.end {
+            End::Answered(last) if last.head.redirect(&page.url).is_some() => {
+                Err(io::ErrorKind::TimedOut.into())
+            }
+            _ => Ok(page),
+        }
+    }
+
+    /// Opens the feed's URL in a new tab, and returns the request for it.
+    async fn open(&mut self, browser: &mut DevTools) -> io::Result<Paused> {
+        browser.open(&self.feed.url).await?;
+        loop {
+            let paused = self.next_paused(browser, Duration::MAX).await?;
+            if paused.resource_type == "Document" {
+                self.main_frame = Some(paused.frame_id.clone());
+                return Ok(paused);
+            }
+            self.answer(browser, &paused, None).await?;
+        }
+    }
+
+    fn is_for_page(&self, paused: &Paused) -> bool {
+        paused.resource_type == "Document" && self.main_frame.as_ref() == Some(&paused.frame_id)
+    }
+
+    /// `None` for what a script can do without: images, icons, styles, fonts and beacons.
+    fn request_for(&self, paused: &Paused, page: &Url) -> Option<Request> {
+        let asked = &paused.request;
+        let needed =
+            matches!(paused.resource_type.as_str(), "Document" | "Script" | "XHR" | "Fetch");
+        if !needed || !matches!(asked.method.as_str(), "GET" | "POST") {
+            return None;
+        }
+        let mut request =
+            Request { url: asked.url.clone(), body: asked.body(), ..self.feed.clone() };
+        let is_page = self.is_for_page(paused) && request.body.is_none();
+        if !is_page {
+            request.headers.clear();
+            request.limit = BodyLimit::Page;
+            // Another origin's script does not get to act under the feed's login.
+            request.credentials.take_if(|_| page.origin() != self.feed.url.origin());
+        }
+        request.headers.extend(asked.headers());
+        Some(request)
+    }
+
+    fn chain(&self, request: Request) -> Chain {
+        Chain::new(self.door.clone(), self.parent.clone(), request).of_one_hop()
+    }
+
+    fn counted(&mut self, fetched: Fetched) -> Fetched {
+        self.requests += fetched.requests;
+        self.refusals += fetched.refusals;
+        fetched
+    }
+
+    async fn next_paused(
+        &mut self,
+        browser: &mut DevTools,
+        at_most: Duration,
+    ) -> io::Result<Paused> {
+        self.timed(at_most, browser.next_paused()).await
+    }
+
+    async fn answer(
+        &mut self,
+        browser: &mut DevTools,
+        paused: &Paused,
+        response: Option<&Response>,
+    ) -> io::Result<()> {
+        match response {
+            Some(response) => self.timed(Duration::MAX, browser.answer(paused, response)).await,
+            None => self.timed(Duration::MAX, browser.block(paused)).await,
+        }
+    }
+
+    async fn timed<T>(
+        &mut self,
+        at_most: Duration,
+        work: impl Future<Output = io::Result<T>>,
+    ) -> io::Result<T> {
+        if self.time_left.is_zero() {
+            return Err(io::ErrorKind::TimedOut.into());
+        }
+        let started = Instant::now();
+        let result = timeout(at_most.min(self.time_left), work).await;
+        self.time_left = self.time_left.saturating_sub(started.elapsed());
+        result?
+    }
+}
+
+/// The response, if it is a redirect or a bot check: one for the browser to go on from.
+fn needs_browser(page: &Fetched) -> Option<&Response> {
+    let End::Answered(response) = &page.end else { return None };
+    let status = response.head.status.as_u16();
+    let passable = Ending::Response { status, challenge: true }.calls_for_another_route();
+    let goes_on = response.head.redirect(&page.url).is_some_and(|to| to.is_ok());
+    (goes_on || passable && is_challenge(response, &page.url)).then_some(response)
+}

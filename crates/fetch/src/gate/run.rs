@@ -1,0 +1,213 @@
+use std::sync::Arc;
+use std::sync::atomic::Ordering::SeqCst;
+use std::time::Duration;
+
+use mannerly_policy::governor::{self, Entry, Limits, Queue, Reason, Status, Wait};
+use mannerly_policy::{Site, Time};
+use tokio::sync::OwnedSemaphorePermit;
+use url::Url;
+
+use super::site::{Membership, SiteGate};
+use crate::{Door, Error, Permit, Refusal};
+
+/// The URLs that one job wants from one site. They wait here as plain values, not as tasks.
+pub struct Run<T> {
+    door: Door,
+    member: Arc<Membership>,
+    queue: Queue<T>,
+    ahead: Option<Ahead>,
+    _place_among_singles: Option<OwnedSemaphorePermit>,
+}
+
+/// What a run should do next.
+pub enum Step<T> {
+    /// Make this request. If it is refused, hand the entry to [`Run::refused`].
+    Start(Entry<T>, Permit),
+    /// This entry would wait longer than the run can, and has left the queue.
+    Postpone { entry: Entry<T>, until: Time },
+    /// The site answers nothing: [drain](Run::drain) the queue.
+    GaveUp,
+    /// Nothing is queued, though requests may be in flight.
+    Empty,
+}
+
+impl<T> Run<T> {
+    pub(crate) fn begin(door: &Door, gate: Arc<SiteGate>, limits: Limits) -> Self {
+        Self::within(door, Membership::join(gate, limits))
+    }
+
+    fn within(door: &Door, member: Arc<Membership>) -> Self {
+        let queue = Queue::new(member.id);
+        Self { door: door.clone(), member, queue, ahead: None, _place_among_singles: None }
+    }
+
+    /// Postpones whatever would take the run's waits, added up, past `total`.
+    pub fn waiting_at_most(self, total: Duration) -> Self {
+        Self { queue: self.queue.waiting_at_most(total), ..self }
+    }
+
+    pub fn site(&self) -> &Site {
+        &self.member.gate.site
+    }
+
+    pub(crate) fn door(&self) -> &Door {
+        &self.door
+    }
+
+    pub(crate) fn parent(&self) -> Parent {
+        Parent::Run(self.member.clone())
+    }
+
+    /// Queues an item whose URL is on `host`, which must belong to the run's site.
+    pub fn push(&mut self, item: T, host: impl Into<Arc<str>>) {
+        self.queue.push(item, host);
+    }
+
+    /// See [`Queue::wanted_sample`].
+    pub fn wanted_sample(&self) -> Option<f64> {
+        self.queue.wanted_sample()
+    }
+
+    pub fn push_sample(&mut self, item: T, host: impl Into<Arc<str>>) {
+        self.queue.push_sample(item, host);
+    }
+
+    /// Queued entries. Those in flight are not.
+    pub fn len(&self) -> usize {
+        self.queue.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.queue.is_empty()
+    }
+
+    /// Entries that have no wait of their own: the number by which to refill a window.
+    pub fn fresh_len(&self) -> usize {
+        self.queue.fresh_len()
+    }
+
+    pub fn drain(&mut self) -> impl Iterator<Item = Entry<T>> + use<T> {
+        self.member.gate.change(|state| state.governor.withdraw(self.member.id));
+        self.queue.drain()
+    }
+
+    /// Takes back a refused entry, or returns it if it is not to be tried again.
+    pub fn refused(&mut self, entry: Entry<T>, refusal: &Refusal) -> Option<Entry<T>> {
+        match *refusal {
+            Refusal::Own { retry, .. } => self.queue.on_refusal(entry, retry),
+            Refusal::Withheld => {
+                self.queue.put_back(entry);
+                None
+            }
+        }
+    }
+
+    /// Sets the least time between this run's requests.
+    pub fn set_delay(&self, delay: Duration) {
+        self.member.gate.change(|state| state.governor.set_delay(self.member.id, delay));
+    }
+
+    pub fn status(&self) -> Status {
+        let now = self.door.shared.clock.now();
+        self.member.gate.state.lock().governor.status(Some(self.member.id), now)
+    }
+
+    /// Waits for the next thing to do. Cancelling this loses nothing.
+    pub async fn next(&mut self) -> Step<T> {
+        let gate = self.member.gate.clone();
+        loop {
+            let socket = match self.door.shared.sockets.clone().try_acquire_owned() {
+                Ok(socket) => socket,
+                Err(_) if self.queue.is_empty() => return Step::Empty,
+                Err(_) => (self.door.shared.sockets.clone().acquire_owned().await)
+                    .expect("the budget of sockets is never closed"),
+            };
+            let changed = gate.changed.notified();
+            match self.poll(socket) {
+                Ok(step) => {
+                    self.ahead = None;
+                    gate.changed.notify_waiters();
+                    return step;
+                }
+                Err(Wait { until: None, .. }) => changed.await,
+                Err(Wait { until: Some(until), .. }) => tokio::select! {
+                    biased;
+                    () = changed => {}
+                    () = self.door.shared.clock.sleep_until(until) => {}
+                },
+            }
+        }
+    }
+
+    fn poll(&mut self, socket: OwnedSemaphorePermit) -> Result<Step<T>, Wait> {
+        let member = &self.member;
+        if self.ahead.is_none() && !self.queue.is_empty() && member.hops_waiting.load(SeqCst) > 0 {
+            return Err(Wait { until: None, reason: Reason::Turn });
+        }
+        let mut state = member.gate.state.lock();
+        let now = self.door.shared.clock.now();
+        let is_guest = !self.queue.is_empty() && self.door.tenancy().is_guest_at(&member.gate.site);
+        if is_guest && state.governor.status(None, now).in_flight > 0 {
+            return Err(Wait { until: None, reason: Reason::Busy });
+        }
+        let step = self.queue.poll(&mut state.governor, now);
+        drop(state);
+        Ok(match step {
+            governor::Step::Start(entry, leave) => {
+                Step::Start(entry, Permit::new(self.door.clone(), member.clone(), leave, socket))
+            }
+            governor::Step::Wait(wait) => return Err(wait),
+            governor::Step::Postpone { entry, until } => Step::Postpone { entry, until },
+            governor::Step::GaveUp => Step::GaveUp,
+            governor::Step::Empty => Step::Empty,
+        })
+    }
+}
+
+/// Holds back a run's queue, so that fetches under way end before more begin.
+struct Ahead(Arc<Membership>);
+
+impl Ahead {
+    fn of(member: &Arc<Membership>) -> Self {
+        member.hops_waiting.fetch_add(1, SeqCst);
+        Self(member.clone())
+    }
+}
+
+impl Drop for Ahead {
+    fn drop(&mut self) {
+        self.0.hops_waiting.fetch_sub(1, SeqCst);
+        self.0.gate.changed.notify_waiters();
+    }
+}
+
+/// On whose behalf a single URL is fetched.
+#[derive(Clone)]
+pub(crate) enum Parent {
+    Run(Arc<Membership>),
+    None(Limits),
+}
+
+impl Parent {
+    /// A run with `url` queued in it. On the parent's own site it counts as the parent.
+    pub(crate) async fn run_for(&self, door: &Door, url: &Url) -> Result<Run<()>, Error> {
+        door.check(url)?;
+        let site = door.sites().of(url).ok_or(Error::BadUrl("it has no host"))?;
+        let mut run = match self {
+            Self::Run(member) if member.gate.site == site => {
+                Run { ahead: Some(Ahead::of(member)), ..Run::within(door, member.clone()) }
+            }
+            Self::Run(member) => single(door, &site, member.limits).await,
+            Self::None(limits) => single(door, &site, *limits).await,
+        };
+        run.push((), url.host_str().unwrap_or_default());
+        let patience = run.member.limits.patience;
+        Ok(run.waiting_at_most(patience))
+    }
+}
+
+async fn single(door: &Door, site: &Site, limits: Limits) -> Run<()> {
+    let gate = door.sites().gate(site);
+    let place = gate.singles(limits.work).acquire_owned().await.ok();
+    Run { _place_among_singles: place, ..Run::begin(door, gate, limits) }
+}

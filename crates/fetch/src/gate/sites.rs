@@ -1,0 +1,180 @@
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use mannerly_policy::Site;
+use mannerly_policy::governor::{Governor, Memory, Settings, Status};
+use mannerly_policy::nodes::Partitions;
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+use url::Url;
+
+use super::site::{Activity, SiteGate};
+use crate::Clock;
+
+/// The governors of all sites. What should outlast the process is handed in and out here.
+pub struct Sites {
+    clock: Clock,
+    groups: HashMap<Site, Site>,
+    registry: Mutex<Registry>,
+    unsaved: Mutex<HashMap<Site, Memory>>,
+    news: Notify,
+}
+
+#[derive(Default)]
+struct Registry {
+    live: HashMap<Site, Arc<SiteGate>>,
+    /// Of sites that are not live.
+    memories: HashMap<Site, Memory>,
+    settings: HashMap<Site, Settings>,
+    /// Of the activity that has been taken.
+    totals: Totals,
+}
+
+/// All sites together, since the process started.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Totals {
+    pub requests: u64,
+    pub refusals: u64,
+    /// Sites that are paused now.
+    pub paused: u64,
+}
+
+impl Totals {
+    fn add(&mut self, activity: &Activity) {
+        self.requests += activity.requests;
+        self.refusals += activity.refusals;
+    }
+}
+
+impl Sites {
+    pub(crate) fn new(groups: HashMap<Site, Site>, clock: Clock) -> Self {
+        let (registry, unsaved) = Default::default();
+        Self { clock, groups, registry, unsaved, news: Notify::new() }
+    }
+
+    /// The site whose governor watches over `url`. `None` for a URL without a host.
+    pub fn of(&self, url: &Url) -> Option<Site> {
+        Some(self.group(&Site::of(url)?).clone())
+    }
+
+    /// The site with which the configuration groups `site`, or else itself.
+    pub fn group<'a>(&'a self, site: &'a Site) -> &'a Site {
+        self.groups.get(site).unwrap_or(site)
+    }
+
+    /// How many domains share another site's governor.
+    pub fn grouped_domains(&self) -> usize {
+        self.groups.len()
+    }
+
+    /// How a site stands, if it is in use in this process.
+    pub fn status(&self, site: &Site) -> Option<Status> {
+        let gate = self.registry.lock().live.get(self.group(site))?.clone();
+        Some(gate.state.lock().governor.status(None, self.clock.now()))
+    }
+
+    /// The site's pauses and pace.
+    pub fn memory(&self, site: &Site) -> Memory {
+        let (site, registry) = (self.group(site), self.registry.lock());
+        match registry.live.get(site) {
+            Some(gate) => gate.state.lock().governor.memory().clone(),
+            None => registry.memories.get(site).cloned().unwrap_or_default(),
+        }
+    }
+
+    /// Takes in a memory from before a restart, or from another process.
+    pub fn remember(&self, site: &Site, memory: &Memory) {
+        let (site, now, mut registry) = (self.group(site), self.clock.now(), self.registry.lock());
+        match registry.live.get(site) {
+            Some(gate) => gate.change(|state| state.governor.merge(memory, now)),
+            None => registry.memories.entry(site.clone()).or_default().merge(memory, now),
+        }
+    }
+
+    /// Sets a site's lasting settings, also for runs under way.
+    pub fn set_settings(&self, site: &Site, settings: Settings) {
+        let mut registry = self.registry.lock();
+        if let Some(gate) = registry.live.get(site) {
+            gate.change(|state| state.governor.set_settings(settings));
+        }
+        if settings == Settings::default() {
+            registry.settings.remove(site);
+        } else {
+            registry.settings.insert(site.clone(), settings);
+        }
+    }
+
+    /// Adds to the changed memories what the next owner of these sites needs besides.
+    pub fn hand_over(&self, partitions: Partitions) {
+        for gate in self.registry.lock().live.values().filter(|gate| partitions.has(&gate.site)) {
+            let governor = &mut gate.state.lock().governor;
+            governor.hand_over();
+            if let Some(memory) = governor.take_changed_memory() {
+                self.note_changed(&gate.site, memory);
+            }
+        }
+    }
+
+    /// Waits until [`Self::take_changed_memories`] may have something. For one task only.
+    pub async fn memories_changed(&self) {
+        self.news.notified().await;
+    }
+
+    pub fn take_changed_memories(&self) -> HashMap<Site, Memory> {
+        std::mem::take(&mut self.unsaved.lock())
+    }
+
+    /// What each site saw since the last call. Governors that are idle are dropped on the way.
+    pub fn take_activity(&self) -> Vec<(Site, Activity)> {
+        let now = self.clock.now();
+        let mut taken = Vec::new();
+        let Registry { live, memories, totals, .. } = &mut *self.registry.lock();
+        live.retain(|site, gate| {
+            let mut state = gate.state.lock();
+            if state.activity.requests > 0 {
+                totals.add(&state.activity);
+                taken.push((site.clone(), std::mem::take(&mut state.activity)));
+                return true;
+            }
+            let unused = Arc::strong_count(gate) == 1;
+            let idle = unused && state.governor.idle_from().is_some_and(|from| from <= now);
+            if idle && *state.governor.memory() != Memory::default() {
+                memories.insert(site.clone(), state.governor.memory().clone());
+            }
+            !idle
+        });
+        taken
+    }
+
+    pub fn totals(&self) -> Totals {
+        let (now, registry) = (self.clock.now(), self.registry.lock());
+        let paused = |memory: &Memory| u64::from(memory.paused_until(now).is_some());
+        let mut totals =
+            Totals { paused: registry.memories.values().map(paused).sum(), ..registry.totals };
+        for gate in registry.live.values() {
+            let state = gate.state.lock();
+            totals.add(&state.activity);
+            totals.paused += paused(state.governor.memory());
+        }
+        totals
+    }
+
+    pub(crate) fn gate(&self, site: &Site) -> Arc<SiteGate> {
+        let (site, mut registry) = (self.group(site), self.registry.lock());
+        if let Some(gate) = registry.live.get(site) {
+            return gate.clone();
+        }
+        let mut governor = Governor::new(registry.settings.get(site).copied().unwrap_or_default());
+        if let Some(memory) = registry.memories.remove(site) {
+            governor.merge(&memory, self.clock.now());
+        }
+        let gate = Arc::new(SiteGate::new(site.clone(), governor));
+        registry.live.insert(site.clone(), gate.clone());
+        gate
+    }
+
+    pub(super) fn note_changed(&self, site: &Site, memory: Memory) {
+        self.unsaved.lock().insert(site.clone(), memory);
+        self.news.notify_one();
+    }
+}

@@ -1,0 +1,45 @@
+//! The only way out to the network.
+//!
+//! Every request passes the [`Door`]: the opt-outs, its site's governor, the address guard, our
+//! identity and the limits. A job with many URLs of one site puts them in a [`Run`], and makes
+//! each request with the [`Permit`] that the run hands out. A single URL goes to [`Door::fetch`].
+//!
+//! This crate is internal and makes no promise of stability.
+
+mod browser;
+mod chain;
+mod clock;
+mod cookies;
+mod door;
+mod error;
+mod exchange;
+mod gate;
+mod guard;
+mod identity;
+mod limits;
+pub mod random;
+mod request;
+mod response;
+mod routes;
+mod signing;
+mod simulated;
+mod tenancy;
+mod transport;
+
+pub use chain::{End, Fetched, Redirect};
+pub use clock::Clock;
+pub use cookies::Cookies;
+pub use door::{Door, Options};
+pub use error::{Error, SetupError};
+pub use gate::{Activity, Outcome, Permit, Refusal, Run, Sites, Step, Totals};
+pub use identity::Bot;
+pub use limits::{Limits, Size};
+pub use request::{BodyLimit, Credentials, Purpose, Request};
+pub use response::{Body, Head, Response};
+pub use routes::{Route, Routed};
+pub use signing::{KeyDirectory, SigningKey};
+pub use simulated::{Reply, Simulated};
+pub use tenancy::Tenancy;
+
+#[cfg(test)]
+mod tests;

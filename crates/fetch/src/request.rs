@@ -1,0 +1,105 @@
+use std::sync::Arc;
+
+use bytes::Bytes;
+use http::HeaderMap;
+use url::{Origin, Url};
+
+use crate::Head;
+
+/// Make one with [`Request::get`] or [`Request::post`], and set the fields that should differ.
+#[derive(Clone)]
+pub struct Request {
+    /// A user name and password in it are sent as Basic authentication, to its origin only.
+    pub url: Url,
+    pub purpose: Purpose,
+    /// Sent on every hop, like `If-None-Match`. They cannot replace the user agent.
+    pub headers: HeaderMap,
+    pub credentials: Option<Credentials>,
+    /// With a body the request is a POST.
+    pub body: Option<Bytes>,
+    /// Decides from the head of a response whether its body is read. By default, for a 2xx.
+    pub wants_body: fn(&Head) -> bool,
+    pub limit: BodyLimit,
+    /// Whether cookies are kept from one hop of a redirect chain to the next.
+    pub cookies: bool,
+    /// A redirect to `http` is not followed, and is the answer.
+    pub tls_only: bool,
+    /// Whether the response comes with [`Head::sent`].
+    pub record: bool,
+}
+
+impl Request {
+    pub fn get(url: Url, purpose: Purpose) -> Self {
+        Self {
+            url,
+            purpose,
+            headers: HeaderMap::new(),
+            credentials: None,
+            body: None,
+            wants_body: |head| head.status.is_success(),
+            limit: if purpose == Purpose::Audit { BodyLimit::Page } else { BodyLimit::Feed },
+            cookies: false,
+            tls_only: false,
+            record: false,
+        }
+    }
+
+    /// The response's body is not read unless [`Request::wants_body`] is set.
+    pub fn post(url: Url, purpose: Purpose, content_type: &'static str, body: Bytes) -> Self {
+        let mut request = Self::get(url, purpose);
+        let content_type = http::HeaderValue::from_static(content_type);
+        request.headers.insert(http::header::CONTENT_TYPE, content_type);
+        Self { body: Some(body), wants_body: |_| false, ..request }
+    }
+}
+
+/// Why we ask, which the user agent tells the site.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    Feed { id: i64, subscribers: u64 },
+    Audit,
+    Validator,
+    WebSub,
+    Webhook,
+}
+
+/// Which of the [`Limits`](crate::Limits) bounds a body.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum BodyLimit {
+    Page,
+    /// For sitemaps too.
+    Feed,
+}
+
+/// Headers that go to one origin and to no other. Cheap to clone.
+#[derive(Debug, Clone)]
+pub struct Credentials(Arc<(Origin, HeaderMap)>);
+
+impl Credentials {
+    /// `headers`, and the user name and password in `url` if it has any, for the origin of `url`.
+    pub fn new(url: &Url, mut headers: HeaderMap) -> Self {
+        if let Some(login) = basic_authentication(url) {
+            headers.entry(http::header::AUTHORIZATION).or_insert(login);
+        }
+        headers.values_mut().for_each(|value| value.set_sensitive(true));
+        Self(Arc::new((url.origin(), headers)))
+    }
+
+    pub(crate) fn for_url(&self, url: &Url) -> Option<&HeaderMap> {
+        let (origin, headers) = &*self.0;
+        (*origin == url.origin()).then_some(headers)
+    }
+}
+
+/// <https://www.rfc-editor.org/rfc/rfc7617#section-2>
+pub(crate) fn basic_authentication(url: &Url) -> Option<http::HeaderValue> {
+    if url.username().is_empty() && url.password().is_none() {
+        return None;
+    }
+    let login = format!("{}:{}", url.username(), url.password().unwrap_or_default());
+    let login: Vec<u8> = percent_encoding::percent_decode_str(&login).collect();
+    let text = format!("Basic {}", data_encoding::BASE64.encode(&login));
+    let mut value = http::HeaderValue::try_from(text).ok()?;
+    value.set_sensitive(true);
+    Some(value)
+}

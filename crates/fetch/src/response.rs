@@ -1,0 +1,67 @@
+use std::net::SocketAddr;
+
+use bytes::Bytes;
+use http::header::{AsHeaderName, LOCATION};
+use http::{HeaderMap, StatusCode, Version};
+use url::Url;
+
+use crate::Error;
+
+#[derive(Debug)]
+pub struct Response {
+    pub head: Head,
+    pub body: Body,
+}
+
+#[derive(Debug)]
+pub struct Head {
+    pub status: StatusCode,
+    pub version: Version,
+    /// As received: Content-Encoding and Content-Length describe the body before decompression.
+    pub headers: HeaderMap,
+    /// The address that answered, where a socket of ours was connected to it.
+    pub remote: Option<SocketAddr>,
+    /// The request's headers without its credentials, if it asked to be recorded.
+    pub sent: Option<HeaderMap>,
+}
+
+impl Head {
+    /// A header's value, if it is there and is UTF-8.
+    pub fn text(&self, name: impl AsHeaderName) -> Option<&str> {
+        str::from_utf8(self.headers.get(name)?.as_bytes()).ok()
+    }
+
+    /// Where this response to `url` redirects, or `None` if it is not a redirect.
+    pub fn redirect(&self, url: &Url) -> Option<Result<Url, Error>> {
+        if !matches!(self.status.as_u16(), 300..=303 | 307 | 308) {
+            return None;
+        }
+        // Bytes outside ASCII keep their value, whatever their encoding.
+        let location = self.headers.get(LOCATION)?.as_bytes();
+        let location = percent_encoding::percent_encode(location, percent_encoding::CONTROLS);
+        let target = url.join(&location.to_string()).ok();
+        Some(target.filter(|to| matches!(to.scheme(), "http" | "https")).ok_or(Error::BadRedirect))
+    }
+}
+
+#[derive(Debug)]
+pub enum Body {
+    /// Whole and decompressed. It counts against the budget of buffered bytes until it is
+    /// dropped, so drop it before waiting for another.
+    Read(Bytes),
+    /// Not wanted.
+    Skipped,
+    /// Past the limit, too slow, cut short or wrongly compressed.
+    Failed(Error),
+}
+
+impl Body {
+    /// A skipped body counts as empty.
+    pub fn into_bytes(self) -> Result<Bytes, Error> {
+        match self {
+            Self::Read(bytes) => Ok(bytes),
+            Self::Skipped => Ok(Bytes::new()),
+            Self::Failed(error) => Err(error),
+        }
+    }
+}

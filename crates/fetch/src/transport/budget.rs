@@ -1,0 +1,153 @@
+//! The process's budget of buffered bytes.
+//!
+//! Downloads that each hold a part of the budget could wait for one another for ever. So one of
+//! them at a time, the lead, may overdraw it, as long as finished bodies alone do not fill it:
+//! those are given back without more bytes being read.
+
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use tokio::sync::{Notify, Semaphore};
+
+/// The start of each body is not counted, so that small responses never wait behind large ones.
+/// The budget of sockets bounds these bytes.
+const UNCOUNTED: usize = 64 * 1024;
+const WIDE_DECODERS: usize = 4;
+
+pub(super) struct Budget {
+    /// Turns for the decoders whose windows take megabytes.
+    pub(super) decoders: Semaphore,
+    size: usize,
+    used: Mutex<Used>,
+    freed: Notify,
+}
+
+#[derive(Default)]
+struct Used {
+    downloading: usize,
+    finished: usize,
+    has_lead: bool,
+}
+
+/// One body's share, given back when dropped.
+pub(super) struct Share {
+    budget: Arc<Budget>,
+    bytes: usize,
+    stage: Stage,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Stage {
+    Downloading,
+    Leading,
+    Finished,
+}
+
+impl Budget {
+    pub(super) fn new(size: usize) -> Arc<Self> {
+        Arc::new(Self {
+            decoders: Semaphore::new(WIDE_DECODERS),
+            size: size.max(1),
+            used: Mutex::default(),
+            freed: Notify::new(),
+        })
+    }
+
+    pub(super) fn share(self: &Arc<Self>) -> Share {
+        Share { budget: self.clone(), bytes: 0, stage: Stage::Downloading }
+    }
+}
+
+impl Share {
+    pub(super) fn budget(&self) -> Arc<Budget> {
+        self.budget.clone()
+    }
+
+    /// Waits until the body may be `length` bytes long.
+    pub(super) async fn grow_to(&mut self, length: usize) {
+        let more = length.saturating_sub(UNCOUNTED).saturating_sub(self.bytes);
+        if more == 0 {
+            return;
+        }
+        let budget = self.budget.clone();
+        loop {
+            let freed = budget.freed.notified();
+            if self.try_take(more) {
+                return;
+            }
+            freed.await;
+        }
+    }
+
+    fn try_take(&mut self, more: usize) -> bool {
+        let size = self.budget.size;
+        let mut used = self.budget.used.lock();
+        if used.downloading + used.finished + more > size {
+            let may_lead = self.stage == Stage::Leading || !used.has_lead;
+            if !may_lead || used.finished >= size {
+                return false;
+            }
+            used.has_lead = true;
+            self.stage = Stage::Leading;
+        }
+        used.downloading += more;
+        self.bytes += more;
+        true
+    }
+
+    /// The download is over, and `length` bytes of it are kept.
+    pub(super) fn finish(&mut self, length: usize) {
+        let kept = length.saturating_sub(UNCOUNTED).min(self.bytes);
+        if self.bytes > 0 {
+            let mut used = self.budget.used.lock();
+            match self.stage {
+                Stage::Finished => used.finished -= self.bytes,
+                Stage::Downloading | Stage::Leading => used.downloading -= self.bytes,
+            }
+            used.finished += kept;
+            used.has_lead &= self.stage != Stage::Leading;
+            self.budget.freed.notify_waiters();
+        }
+        (self.bytes, self.stage) = (kept, Stage::Finished);
+    }
+}
+
+impl Drop for Share {
+    fn drop(&mut self) {
+        self.finish(0);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use futures_util::FutureExt;
+
+    use super::*;
+
+    fn grows(share: &mut Share, counted: usize) -> bool {
+        share.grow_to(UNCOUNTED + counted).now_or_never().is_some()
+    }
+
+    #[test]
+    fn one_download_at_a_time_may_overdraw() {
+        let budget = Budget::new(100);
+        let (mut first, mut second) = (budget.share(), budget.share());
+        assert!(grows(&mut first, 50) && grows(&mut second, 50));
+        assert!(grows(&mut first, 500));
+        assert!(!grows(&mut second, 51));
+        drop(first);
+        assert!(grows(&mut second, 500));
+    }
+
+    #[test]
+    fn finished_bodies_that_fill_the_budget_hold_back_all_but_small_ones() {
+        let budget = Budget::new(100);
+        let (mut first, mut second) = (budget.share(), budget.share());
+        assert!(grows(&mut first, 100));
+        first.finish(UNCOUNTED + 100);
+        assert!(grows(&mut second, 0));
+        assert!(!grows(&mut second, 1));
+        drop(first);
+        assert!(grows(&mut second, 1));
+    }
+}

@@ -1,0 +1,159 @@
+//! Opens connections. The address guard is applied here, to the addresses that are dialled.
+
+use std::io;
+use std::net::{IpAddr, SocketAddr};
+use std::time::Duration;
+
+use tokio::net::{TcpSocket, TcpStream};
+use tokio::time::timeout;
+use tokio_util::either::Either;
+use url::{Host, Url};
+
+use super::connection::Connection;
+use super::dns::Dns;
+use super::proxy::{TunnelError, tunnel};
+use super::tls::{HTTP2, Tls};
+use crate::error::root_cause;
+use crate::guard::Guard;
+use crate::routes::{Proxy, Way};
+use crate::{Error, Route};
+
+/// How long one address may stay silent when there is another to try.
+const PATIENCE_PER_ADDRESS: Duration = Duration::from_secs(4);
+
+pub(super) struct Dialler {
+    dns: Dns,
+    tls: Tls,
+}
+
+impl Dialler {
+    pub(super) fn new(sockets: usize) -> Self {
+        Self { dns: Dns::new(sockets), tls: Tls::default() }
+    }
+
+    pub(super) async fn dial(
+        &self,
+        url: &Url,
+        guard: Guard<'_>,
+        route: Option<&Route>,
+    ) -> Result<Connection, Error> {
+        let (host, port) = host_and_port(url)?;
+        let found = self.dns.resolve(&host).await?;
+        let allowed: Vec<_> =
+            found.iter().copied().filter(|&address| guard.allows(address)).collect();
+        let Some(&first) = allowed.first() else {
+            return Err(Error::AddressNotAllowed { host: host.to_string() });
+        };
+        let source = match route {
+            Some(route @ Route { way: Way::Proxy(proxy), .. }) => {
+                let (remote, all_allowed) = (SocketAddr::new(first, port), allowed == found);
+                return self.dial_through(route, proxy, url, remote, all_allowed).await;
+            }
+            Some(&Route { way: Way::Bind(source), .. }) => Some(source),
+            _ => None,
+        };
+        let (socket, remote) =
+            connect(&allowed, port, source).await.map_err(|error| match error.kind() {
+                io::ErrorKind::ConnectionRefused => {
+                    Error::ConnectionRefused { host: host.to_string(), port }
+                }
+                _ => Error::Connection { host: host.to_string(), cause: error.to_string() },
+            })?;
+        self.greet(url, &host, socket, remote).await
+    }
+
+    /// Many proxies tunnel to port 443 only. They are given a plain HTTP request to pass on, and
+    /// then resolve its host themselves, so all of the host's addresses must have been allowed.
+    async fn dial_through(
+        &self,
+        route: &Route,
+        proxy: &Proxy,
+        url: &Url,
+        remote: SocketAddr,
+        all_allowed: bool,
+    ) -> Result<Connection, Error> {
+        let (host, _) = host_and_port(url)?;
+        let may_forward = url.scheme() == "http" && all_allowed;
+        if !may_forward || matches!(host, Host::Domain(_)) {
+            match tunnel(self.reach(route, proxy).await?, proxy, remote).await {
+                Ok(socket) => return self.greet(url, &host, socket, remote).await,
+                Err(TunnelError::Declined(_)) if may_forward => {}
+                Err(error) => return Err(route.failure(error)),
+            }
+        }
+        let mut connection =
+            self.greet(url, &host, self.reach(route, proxy).await?, remote).await?;
+        connection.forwarded = true;
+        Ok(connection)
+    }
+
+    /// The operator named the proxy, so its own address is not guarded.
+    async fn reach(&self, route: &Route, proxy: &Proxy) -> Result<TcpStream, Error> {
+        let (host, port) = host_and_port(&proxy.url)?;
+        let addresses = self.dns.resolve(&host).await.map_err(|error| route.failure(error))?;
+        let unreachable =
+            |error| route.failure(format!("its proxy {host}:{port} is down: {error}"));
+        Ok(connect(&addresses, port, None).await.map_err(unreachable)?.0)
+    }
+
+    async fn greet(
+        &self,
+        url: &Url,
+        host: &Host<&str>,
+        socket: TcpStream,
+        remote: SocketAddr,
+    ) -> Result<Connection, Error> {
+        let connection = if url.scheme() == "https" {
+            let socket = Box::new(self.tls.secure(host, socket).await?);
+            match socket.get_ref().1.alpn_protocol() {
+                Some(HTTP2) => Connection::http2(Either::Right(socket), remote).await,
+                _ => Connection::http1(Either::Right(socket), remote).await,
+            }
+        } else {
+            Connection::http1(Either::Left(socket), remote).await
+        };
+        connection.map_err(|error| Error::Connection {
+            host: host.to_string(),
+            cause: root_cause(&error),
+        })
+    }
+}
+
+fn host_and_port(url: &Url) -> Result<(Host<&str>, u16), Error> {
+    url.host().zip(url.port_or_known_default()).ok_or(Error::BadUrl("it has no host"))
+}
+
+/// Tries one address after another. If all fail, the first one's failure is the one to tell.
+async fn connect(
+    addresses: &[IpAddr],
+    port: u16,
+    source: Option<IpAddr>,
+) -> io::Result<(TcpStream, SocketAddr)> {
+    let reachable =
+        |address: &&IpAddr| source.is_none_or(|ours| ours.is_ipv4() == address.is_ipv4());
+    let mut addresses = addresses.iter().filter(reachable).peekable();
+    let mut first_failure = None;
+    while let Some(&address) = addresses.next() {
+        let remote = SocketAddr::new(address, port);
+        let attempt = connect_to(remote, source);
+        let result = if addresses.peek().is_none() {
+            attempt.await
+        } else {
+            timeout(PATIENCE_PER_ADDRESS, attempt).await.unwrap_or_else(|late| Err(late.into()))
+        };
+        match result {
+            Ok(socket) => return Ok((socket, remote)),
+            Err(error) => first_failure = first_failure.or(Some(error)),
+        }
+    }
+    Err(first_failure.unwrap_or_else(|| io::ErrorKind::HostUnreachable.into()))
+}
+
+async fn connect_to(remote: SocketAddr, source: Option<IpAddr>) -> io::Result<TcpStream> {
+    let socket = if remote.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    socket.set_nodelay(true)?;
+    if let Some(source) = source {
+        socket.bind(SocketAddr::new(source, 0))?;
+    }
+    socket.connect(remote).await
+}

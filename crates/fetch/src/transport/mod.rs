@@ -1,0 +1,180 @@
+//! HTTP over real sockets: one request and its response, with no rule but the guard and the limits.
+
+mod body;
+mod budget;
+mod connection;
+mod dial;
+mod dns;
+mod download;
+mod pool;
+mod proxy;
+mod tls;
+
+use std::sync::Arc;
+
+use bytes::Bytes;
+use http::header::PROXY_AUTHORIZATION;
+use http::{HeaderMap, HeaderValue, StatusCode, Uri};
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
+use tokio::sync::Semaphore;
+use tokio::time::{Instant, timeout};
+use url::{Position, Url};
+
+pub(crate) use self::body::ACCEPTED_CODINGS;
+use self::budget::Budget;
+use self::connection::{Connection, HEADERS_LIMIT, Wire};
+use self::dial::Dialler;
+use self::download::Download;
+use self::pool::{Key, Pool};
+use crate::error::root_cause;
+use crate::guard::Guard;
+use crate::routes::Way;
+use crate::{Error, Head, Limits, Route, Tenancy};
+
+pub(crate) struct Transport {
+    limits: Limits,
+    dialler: Dialler,
+    pool: Pool,
+    /// Each request in flight holds one of these. Idle connections may use those that are free.
+    sockets: Arc<Semaphore>,
+    bytes: Arc<Budget>,
+}
+
+/// Asked again once there is a connection, since a pause or an opt-out may have begun meanwhile.
+pub(crate) type MaySend<'a> = &'a (dyn Fn() -> Result<(), Error> + Sync);
+
+pub(crate) struct Outgoing<'a> {
+    pub(crate) url: &'a Url,
+    pub(crate) headers: HeaderMap,
+    pub(crate) body: Option<Bytes>,
+    pub(crate) guard: Guard<'a>,
+    /// `None` for the direct one.
+    pub(crate) route: Option<&'a Route>,
+    pub(crate) tenancy: &'a Tenancy,
+    pub(crate) may_send: MaySend<'a>,
+}
+
+impl Transport {
+    pub(crate) fn new(limits: Limits, sockets: Arc<Semaphore>) -> Self {
+        Self {
+            dialler: Dialler::new(sockets.available_permits()),
+            pool: Pool::default(),
+            bytes: Budget::new(limits.buffered.bytes()),
+            sockets,
+            limits,
+        }
+    }
+
+    pub(crate) async fn send<'a>(
+        &'a self,
+        outgoing: Outgoing<'a>,
+    ) -> Result<(Head, Download<'a>), Error> {
+        let url = outgoing.url;
+        let (uri, key) = target(url, outgoing.route)?;
+        let started = Instant::now();
+        let limit = self.limits.header_timeout.min(self.limits.total_timeout);
+        let result = timeout(limit, self.exchange(&outgoing, &uri, &key)).await;
+        let (connection, response) = result
+            .unwrap_or_else(|_| Err(Error::Timeout { host: host_of(url), limit }))
+            .inspect_err(|_| self.pool.close_all(&key))?;
+
+        // hyper only bounds how much it waits for, so headers that arrive at once may be larger.
+        let lines =
+            response.headers().iter().map(|(name, value)| name.as_str().len() + value.len());
+        if lines.sum::<usize>() > HEADERS_LIMIT.bytes() {
+            return Err(Error::HeadersTooLarge(HEADERS_LIMIT));
+        }
+        let remote = Some(connection.remote);
+        let (parts, body) = response.into_parts();
+        let wire = Wire::new(connection, &parts, body);
+        let http::response::Parts { status, version, headers, .. } = parts;
+        let head = Head { status, version, headers, remote, sent: None };
+        Ok((head, Download { transport: self, url, key, wire, started }))
+    }
+
+    async fn exchange(
+        &self,
+        outgoing: &Outgoing<'_>,
+        uri: &Uri,
+        key: &Key,
+    ) -> Result<(Connection, http::Response<hyper::body::Incoming>), Error> {
+        let Outgoing { url, headers, body, guard, route, tenancy, may_send } = outgoing;
+        // A kept connection may have been opened for a request that was allowed more.
+        let mut kept = self.pool.take(key).filter(|kept| guard.allows(kept.remote.ip()));
+        loop {
+            let is_fresh = kept.is_none();
+            let mut connection = match kept.take() {
+                Some(connection) => connection,
+                // Boxed, so that its large state is not carried by every request.
+                None => Box::pin(self.dial(outgoing, key)).await?,
+            };
+            let (mut headers, via) = (headers.clone(), route.filter(|_| connection.forwarded));
+            if let Some(Route { way: Way::Proxy(proxy), .. }) = via {
+                headers.extend(proxy.login.clone().map(|login| (PROXY_AUTHORIZATION, login)));
+            }
+            tenancy.in_force().await;
+            may_send()?;
+            match connection.send(uri, &key.authority, headers, body.clone()).await {
+                Ok(response)
+                    if let Some(route) = via
+                        && response.status() == StatusCode::PROXY_AUTHENTICATION_REQUIRED =>
+                {
+                    return Err(route.failure("its proxy wants another user name or password"));
+                }
+                Ok(response) => return Ok((connection, response)),
+                Err(error) if is_fresh || error.is_parse() => return Err(failure(url, &error)),
+                // The server closed it while it was kept.
+                Err(_) => self.pool.close_all(key),
+            }
+        }
+    }
+
+    async fn dial(&self, outgoing: &Outgoing<'_>, key: &Key) -> Result<Connection, Error> {
+        self.pool.trim(self.sockets.available_permits());
+        let connection = self.dialler.dial(outgoing.url, outgoing.guard, outgoing.route).await?;
+        if let Some(shared) = connection.share() {
+            self.pool.put(key, shared);
+        }
+        Ok(connection)
+    }
+
+    fn keep(&self, key: &Key, mut connection: Connection) {
+        if !connection.is_shared() && connection.is_usable() {
+            self.pool.put(key, connection);
+        }
+    }
+}
+
+/// The URL without credentials and fragment, and the connections that can carry it.
+fn target(url: &Url, route: Option<&Route>) -> Result<(Uri, Key), Error> {
+    /// What a URL may hold as it is, but a request line may not.
+    const UNSENDABLE: &AsciiSet = &CONTROLS.add(b'`');
+    const INVALID: Error = Error::BadUrl("it has characters that HTTP does not allow");
+
+    let authority = &url[Position::BeforeHost..Position::AfterPort];
+    let mut text = String::with_capacity(url.as_str().len());
+    text.extend([url.scheme(), "://", authority]);
+    text.extend(utf8_percent_encode(&url[Position::BeforePath..Position::AfterQuery], UNSENDABLE));
+    let authority = HeaderValue::from_str(authority).map_err(|_| INVALID)?;
+    let key = Key {
+        route: route.map(|route| route.name.clone()),
+        tls: url.scheme() == "https",
+        authority,
+    };
+    Ok((Uri::try_from(text).map_err(|_| INVALID)?, key))
+}
+
+pub(crate) fn host_of(url: &Url) -> String {
+    url.host_str().unwrap_or_default().to_owned()
+}
+
+fn failure(url: &Url, error: &hyper::Error) -> Error {
+    let (host, cause) = (host_of(url), root_cause(error));
+    if error.is_parse_too_large() {
+        Error::HeadersTooLarge(HEADERS_LIMIT)
+    } else if error.is_parse() {
+        Error::BadResponse { host, cause }
+    } else {
+        Error::Connection { host, cause }
+    }
+}

@@ -1,0 +1,78 @@
+//! An RSS channel or an Atom feed. Publishers mix the two, so one reader takes both.
+
+use super::links::{Base, Link};
+use super::{Document, Entry, Format, NotAFeed, fields, item};
+use crate::xml::{self, Element, Namespace};
+
+pub(super) const ROOTS: [&str; 5] = ["rss", "RDF", "channel", "feed", "entry"];
+
+/// Each entry without an author gets a copy of the feed's, so that must be short.
+const MAX_SHARED_AUTHOR_BYTES: usize = 256;
+
+pub(super) fn read(root: Element, base: &Base) -> Result<Document, NotAFeed> {
+    let format = if root.is("feed") || root.is("entry") { Format::Atom } else { Format::Rss };
+    let inner = root.children().find(|child| format == Format::Rss && child.is("channel"));
+    // Once an RSS 2.0 channel has ended, nothing but the root's end tag can be missing.
+    let last = root.children().last();
+    let channel_ended =
+        root.is("rss") && last.is_some_and(|one| one.is("channel") && one.is_closed());
+    if !root.is_closed() && !channel_ended {
+        return Err(NotAFeed::CutShort);
+    }
+
+    let channel = inner.unwrap_or(root);
+    let outer_base = base.within(root);
+    let entries = if root.is("entry") {
+        vec![item::read(root, format, base)]
+    } else {
+        entries(root, format, &outer_base, 2)
+    };
+    if root.is("RDF") && inner.is_none() && entries.is_empty() {
+        return Err(xml::Error::OtherRoot(root.name().to_owned()).into());
+    }
+
+    let base = inner.map_or(outer_base.clone(), |inner| outer_base.within(inner));
+    let urls = |relation| {
+        Link::all(channel, relation).filter_map(|link| base.web_url(&link.resolve(&base)?))
+    };
+    let mut document = Document {
+        format,
+        title: fields::title(channel, format).filter(|_| !root.is("entry")),
+        site_url: Link::page(channel, &base).and_then(|page| base.web_url(&page)),
+        self_url: urls("self").next(),
+        hubs: urls("hub").collect(),
+        entries,
+    };
+    document.share_author(fields::author(channel));
+    Ok(document)
+}
+
+/// RSS 1.0 has its items beside the channel, RSS 2.0 within it, RSS 1.1 within `<items>`, and some
+/// publishers within a wrapper of their own.
+fn entries(parent: Element, format: Format, base: &Base, levels: u8) -> Vec<Entry> {
+    let mut found = Vec::new();
+    for child in parent.children() {
+        let is_extension = child.namespace() != parent.namespace()
+            && matches!(child.namespace(), Namespace::Other(_))
+            && !(parent.is("RDF") || child.is("channel"));
+        if is_extension {
+            continue;
+        }
+        if child.is("item") || child.is("entry") {
+            found.push(item::read(child, format, base));
+        } else if levels > 0 {
+            found.append(&mut entries(child, format, &base.within(child), levels - 1));
+        }
+    }
+    found
+}
+
+impl Document {
+    /// <https://www.rfc-editor.org/rfc/rfc4287#section-4.2.1>
+    pub(super) fn share_author(&mut self, author: Option<String>) {
+        let author = author.filter(|author| author.len() <= MAX_SHARED_AUTHOR_BYTES);
+        for entry in self.entries.iter_mut().filter(|entry| entry.author.is_none()) {
+            entry.author.clone_from(&author);
+        }
+    }
+}

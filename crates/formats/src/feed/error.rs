@@ -1,0 +1,60 @@
+use mannerly_policy::Note;
+
+use crate::text::Decoded;
+use crate::xml;
+
+/// What came in place of a feed.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+pub enum NotAFeed {
+    #[error("not a feed: it is {0}")]
+    Xml(#[from] xml::Error),
+    #[error("not a feed: it is binary data, such as an image or a compressed file")]
+    Binary,
+    #[error(
+        "the feed is in UTF-32, or in UTF-16 without a byte-order mark, and its text would be \
+         garbled; it must be saved as UTF-8"
+    )]
+    WideEncoding,
+    #[error("the feed is cut short: the document ends before it is complete")]
+    CutShort,
+    #[error("not a feed: it is JSON that cannot be read ({0})")]
+    BrokenJson(String),
+    #[error("not a feed: it is JSON, but not a JSON Feed with a version and a list of items")]
+    OtherJson,
+}
+
+impl NotAFeed {
+    pub(super) fn instead_of_xml(error: xml::Error, decoded: &Decoded) -> Self {
+        use xml::Error::{NoMarkup, OtherRoot};
+        let text = decoded.text.trim();
+        match error {
+            NoMarkup(_) | OtherRoot(_) if text.contains('\0') => Self::Binary,
+            NoMarkup(_) if text.starts_with('<') => Self::CutShort,
+            NoMarkup(_) if text.starts_with('[') && text.ends_with(']') => Self::OtherJson,
+            error => Self::Xml(error),
+        }
+    }
+
+    /// A web page may link to a feed.
+    pub fn is_web_page(&self) -> bool {
+        matches!(self, Self::Xml(xml::Error::WebPage { .. }))
+    }
+
+    pub fn note(&self) -> Note {
+        use xml::Error::*;
+        let code = match self {
+            Self::Xml(Empty) => "empty_body",
+            Self::Xml(WebPage { .. }) => "web_page",
+            Self::Xml(TooDeep(_)) => "too_deep",
+            Self::Xml(TooLong) => "too_large",
+            Self::Xml(EntityExpansion | ExternalEntity(_)) => "unsafe_entities",
+            Self::WideEncoding => "bad_encoding",
+            Self::CutShort => "cut_short",
+            Self::Xml(NoMarkup(_) | OtherRoot(_))
+            | Self::Binary
+            | Self::BrokenJson(_)
+            | Self::OtherJson => "not_a_feed",
+        };
+        Note::new(code, self.to_string())
+    }
+}

@@ -1,0 +1,173 @@
+//! A publisher's HTML, and the two safe things that it can become.
+
+use std::cell::RefCell;
+use std::convert::Infallible;
+
+use ammonia::{Builder, UrlRelative};
+use html5gum::emitters::callback::{CallbackEmitter, CallbackEvent};
+use html5gum::{Span, Tokenizer};
+use quick_xml::escape::partial_escape;
+use url::Url;
+
+use super::links::{Base, SCHEMES};
+use super::players;
+use super::tangle::is_tangled;
+use crate::text::{has_controls, is_control, one_line};
+
+/// HTML as it was published. Sanitising costs several times the parse, so it is left for the
+/// entries that turn out to be new or edited.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Html {
+    source: String,
+    base: Base,
+}
+
+impl Html {
+    pub fn new(source: String, base: Option<&Url>) -> Self {
+        Self { source, base: Base::of_document(base) }
+    }
+
+    pub(super) fn within(mut source: String, base: Base) -> Option<Self> {
+        if has_controls(&source) {
+            source.retain(|c| !is_control(c));
+        }
+        source.truncate(source.trim_end().len());
+        source.drain(..source.len() - source.trim_start().len());
+        (!source.is_empty()).then_some(Self { source, base })
+    }
+
+    pub(super) fn from_text(text: &str) -> Option<Self> {
+        Self::within(partial_escape(text.trim()).replace('\n', "<br>"), Base::default())
+    }
+
+    /// Unsafe to show. It is for telling whether an entry changed.
+    pub fn source(&self) -> &str {
+        &self.source
+    }
+
+    /// HTML without scripts, styles, frames or forms, and with every link absolute.
+    pub fn sanitize(&self) -> String {
+        thread_local! {
+            static SANITIZER: RefCell<Builder<'static>> = RefCell::new(sanitizer());
+        }
+        if is_tangled(&self.source) {
+            return partial_escape(self.to_text()).into_owned();
+        }
+        let relative =
+            self.base.url().cloned().map_or(UrlRelative::Deny, UrlRelative::RewriteWithBase);
+        let source = players::linked(&self.source, &self.base);
+        let html = SANITIZER
+            .with_borrow_mut(|sanitizer| sanitizer.url_relative(relative).clean(&source))
+            .to_string();
+        // References such as `&#27;` have become characters. Removing one could join `java` to `script:`.
+        if has_controls(&html) { html.replace(is_control, "\u{fffd}") } else { html }
+    }
+
+    /// The words alone, on one line.
+    pub fn to_text(&self) -> String {
+        one_line(&to_text(&self.source))
+    }
+}
+
+fn sanitizer() -> Builder<'static> {
+    let mut builder = Builder::default();
+    builder
+        .url_schemes(SCHEMES.into())
+        .add_tags(["address", "audio", "picture", "section", "source", "tfoot", "track", "video"])
+        .add_clean_content_tags(["iframe", "noembed", "noframes", "title"])
+        .add_generic_attributes(["dir"])
+        .add_tag_attributes("img", ["srcset", "sizes"])
+        .add_tag_attributes("source", ["src", "srcset", "sizes", "type", "media"])
+        .add_tag_attributes("track", ["src", "kind", "srclang", "label"])
+        .add_tag_attributes("audio", ["src", "controls"])
+        .add_tag_attributes("video", ["src", "controls", "poster", "width", "height"])
+        .add_tag_attributes("time", ["datetime"]);
+    builder
+}
+
+/// `visitor` gets each event, and the offset at which it starts.
+pub(super) fn visit(html: &str, mut visitor: impl FnMut(CallbackEvent<'_>, usize)) {
+    let mut emitter = CallbackEmitter::new(|event: CallbackEvent<'_>, span: Span| {
+        visitor(event, span.start);
+        None::<Infallible>
+    });
+    emitter.naively_switch_states(true);
+    let Ok(()) = Tokenizer::new_with_emitter(html, emitter).finish();
+}
+
+pub(super) fn to_text(html: &str) -> String {
+    let breaks_words = |name: &[u8]| {
+        matches!(name, b"p" | b"br" | b"div" | b"li" | b"td" | b"blockquote" | [b'h', b'1'..=b'6'])
+    };
+    let mut text = Vec::with_capacity(html.len());
+    let mut hidden = false;
+    visit(html, |event, _| match event {
+        CallbackEvent::OpenStartTag { name } | CallbackEvent::EndTag { name } => {
+            hidden = matches!(
+                event,
+                CallbackEvent::OpenStartTag {
+                    name: b"script" | b"style" | b"iframe" | b"noscript"
+                }
+            );
+            text.extend(breaks_words(name).then_some(b' '));
+        }
+        CallbackEvent::String { value } if !hidden => text.extend_from_slice(value),
+        _ => {}
+    });
+    String::from_utf8_lossy(&text).into_owned()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn html(source: &str) -> Html {
+        let base = "https://user:secret@example.org/posts/1".parse().unwrap();
+        Html::new(source.to_owned(), Some(&base))
+    }
+
+    #[test]
+    fn nothing_that_runs_survives() {
+        let source = "<script>a()</script><p onclick='a()' style='x'>Hi<iframe src=/x>no</iframe>\
+            <img src='javascript:a()' srcset='javascript:a() 2x' onerror=a()><svg onload=a()></svg>\
+            <video poster=' JaVa&#9;Script:a()' src='data:text/html,x'></video></p>";
+        assert_eq!(html(source).sanitize(), "<p>Hi<img><video></video></p>");
+    }
+
+    #[test]
+    fn a_player_leaves_a_link_in_its_place_and_another_frame_leaves_nothing() {
+        let source = "é<iframe width=9 src='//www.youtube.com/embed/a?b&amp;c'>no</iframe>b\
+            <iframe src=https://notyoutube.com/></iframe>";
+        let url = "https://www.youtube.com/embed/a?b&amp;c";
+        let link = format!(r#"<a href="{url}" rel="noopener noreferrer">{url}</a>"#);
+        assert_eq!(html(source).sanitize(), format!("é{link}b"));
+    }
+
+    #[test]
+    fn relative_links_are_resolved_without_credentials() {
+        let clean = html("<img src=a.png srcset='/b.png 2x'>").sanitize();
+        assert!(clean.contains("src=\"https://example.org/posts/a.png\""), "{clean}");
+        assert!(clean.contains("srcset=\"https://example.org/b.png 2x\""), "{clean}");
+    }
+
+    #[test]
+    fn references_yield_no_control_characters() {
+        assert_eq!(html("a&#27;b").sanitize(), "a\u{fffd}b");
+        assert_eq!(html("a&#27;b").to_text(), "ab");
+    }
+
+    #[test]
+    fn text_keeps_words_apart_and_leaves_out_scripts() {
+        assert_eq!(html("<p>a<b>b</b></p><p>c&amp;d<script>1<2</script>e").to_text(), "ab c&de");
+    }
+
+    #[test]
+    fn tangled_html_keeps_only_its_words() {
+        assert_eq!(html(&("<div>".repeat(5000) + "a &lt; b")).sanitize(), "a &lt; b");
+        let reopened = format!("<p><b title={}>{}", "x".repeat(999), "<p>".repeat(999));
+        assert_eq!(html(&(reopened + "a")).sanitize(), "a");
+        let attributes: String = (0..5000).map(|n| format!(" a{n}")).collect();
+        assert_eq!(html(&format!("<b{attributes}>a</b>")).sanitize(), "a");
+        assert!(html(&"<p>a<ul><li>b<li>c</ul>".repeat(1000)).sanitize().starts_with("<p>a</p>"));
+    }
+}

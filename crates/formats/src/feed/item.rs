@@ -1,0 +1,93 @@
+//! An RSS item or an Atom entry. Each table lists where a value may stand, best first.
+
+use mannerly_policy::Time;
+
+use super::fields::{self, Field, find};
+use super::links::{Base, Link};
+use super::{Entry, Format, Html, media};
+use crate::xml::Element;
+use crate::xml::Namespace::{Atom, Content, DublinCore, Itunes, Plain, Xhtml};
+
+const GUID: &[Field] = &[(Plain, "guid"), (Plain, "id"), (Atom, "id")];
+const PUBLISHED: &[Field] = &[
+    (Plain, "pubDate"),
+    (Plain, "published"),
+    (Atom, "published"),
+    (Plain, "issued"),
+    (DublinCore, "issued"),
+    (DublinCore, "date"),
+    (Plain, "created"),
+    (DublinCore, "created"),
+    (Plain, "date"),
+];
+const UPDATED: &[Field] =
+    &[(Plain, "updated"), (Atom, "updated"), (Plain, "modified"), (DublinCore, "modified")];
+const CONTENT: &[Field] = &[
+    (Content, "encoded"),
+    (Plain, "content"),
+    (Atom, "content"),
+    (Xhtml, "body"),
+    (Plain, "fullitem"),
+];
+const SUMMARY: &[Field] = &[
+    (Plain, "description"),
+    (Plain, "summary"),
+    (Atom, "summary"),
+    (DublinCore, "description"),
+    (Itunes, "summary"),
+    (Itunes, "subtitle"),
+];
+
+pub(super) fn read(item: Element, format: Format, base: &Base) -> Entry {
+    let base = base.within(item);
+    let url = Link::page(item, &base).or_else(|| permalink(item, format, &base));
+    let (summary, content) = texts(item, format, &base.for_content(url.as_deref()), &base);
+    let mut entry = Entry {
+        guid: guid(item),
+        url,
+        title: fields::title(item, format),
+        author: fields::author(item).or_else(|| fields::author(item.child("source")?)),
+        summary,
+        content,
+        image: media::image(item, &base),
+        categories: fields::categories(item),
+        enclosures: media::enclosures(item, &base),
+        ..Entry::default()
+    };
+    entry.published = date(item, PUBLISHED, &mut entry);
+    entry.updated = date(item, UPDATED, &mut entry);
+    entry
+}
+
+fn guid(item: Element) -> Option<String> {
+    let stated = find(item, GUID).find_map(|guid| fields::line(&guid.text()));
+    stated.or_else(|| fields::line(&item.attribute("about")?))
+}
+
+/// An id stands in for a missing link if it claims to be one, or else looks like one.
+fn permalink(item: Element, format: Format, base: &Base) -> Option<String> {
+    let id = find(item, GUID).next()?;
+    let claim = id.attribute("isPermaLink").map(|claim| claim.eq_ignore_ascii_case("true"));
+    let text = id.text();
+    let is_path = format == Format::Rss && text.trim_start().starts_with('/');
+    let is_url = is_path || Base::default().web_url(&text).is_some();
+    claim.unwrap_or(is_url).then(|| base.resolve(&text))?
+}
+
+fn date(item: Element, places: &'static [Field], entry: &mut Entry) -> Option<Time> {
+    find(item, places).find_map(|date| entry.read_date(&date.text()))
+}
+
+/// The summary and the content. An RSS description that stands alone is the post itself.
+fn texts(item: Element, format: Format, page: &Base, base: &Base) -> (Option<Html>, Option<Html>) {
+    let read = |text: Element| {
+        let base = if text.attribute("base").is_some() { base.within(text) } else { page.clone() };
+        fields::html(text, base)
+    };
+    let summary = find(item, SUMMARY).chain(media::descriptions(item)).find_map(read);
+    match find(item, CONTENT).find_map(read) {
+        Some(content) => (summary, Some(content)),
+        None if format == Format::Rss => (None, summary),
+        None => (summary.clone(), summary),
+    }
+}

@@ -1,0 +1,72 @@
+//! Enclosures and images: RSS, Atom, podcasts and [Media RSS](https://www.rssboard.org/media-rss).
+
+use std::iter::once;
+
+use super::Enclosure;
+use super::fields::{distinct, line};
+use super::links::{Base, Link};
+use crate::xml::Element;
+use crate::xml::Namespace::{Itunes, Media, Plain};
+
+pub(super) fn enclosures(item: Element, base: &Base) -> Vec<Enclosure> {
+    let files = attachments(item).chain(media(item, "content").filter(|&one| !is_image(one)));
+    let enclosures = files.filter_map(|file| {
+        let length = file.attribute("length").or_else(|| file.attribute("fileSize"));
+        Some(Enclosure {
+            url: address(file, base)?,
+            media_type: file.attribute("type").and_then(|kind| line(&kind)),
+            length: length.and_then(|length| Enclosure::length(&length)),
+        })
+    });
+    distinct(enclosures, |enclosure| enclosure.url.clone())
+}
+
+pub(super) fn image(item: Element, base: &Base) -> Option<String> {
+    let pictures = media(item, "content").chain(attachments(item)).filter(|&one| is_image(one));
+    let plain = item.named(Plain, "image").map(|image| image.child("url").unwrap_or(image));
+    media(item, "thumbnail")
+        .chain(item.named(Itunes, "image"))
+        .chain(pictures)
+        .chain(plain.filter(|image| image.children().next().is_none()))
+        .find_map(|image| address(image, base))
+}
+
+pub(super) fn descriptions(item: Element<'_>) -> impl Iterator<Item = Element<'_>> {
+    media(item, "description")
+}
+
+fn attachments(item: Element<'_>) -> impl Iterator<Item = Element<'_>> {
+    let enclosures = item.children().filter(|child| child.is("enclosure"));
+    enclosures.chain(Link::all(item, "enclosure").map(|link| link.0))
+}
+
+/// Media elements stand in the item, in a group, or in the content that they describe.
+fn media<'a>(item: Element<'a>, name: &'static str) -> impl Iterator<Item = Element<'a>> {
+    once(item)
+        .chain(item.named(Media, "group"))
+        .flat_map(|parent| once(parent).chain(parent.named(Media, "content")))
+        .flat_map(move |parent| parent.named(Media, name))
+}
+
+fn is_image(file: Element) -> bool {
+    if let Some(kind) = file.attribute("medium").or_else(|| file.attribute("type")) {
+        return kind.starts_with("image");
+    }
+    let url = file.attribute("url").unwrap_or_default().to_ascii_lowercase();
+    let path = url.split('?').next().unwrap_or_default();
+    [".jpg", ".jpeg", ".png", ".gif", ".webp", ".avif"].iter().any(|end| path.ends_with(end))
+}
+
+fn address(file: Element, base: &Base) -> Option<String> {
+    let stated = ["url", "href", "resource"].into_iter().find_map(|name| file.attribute(name));
+    let is_leaf = file.children().next().is_none();
+    base.within(file).resolve(&stated.or_else(|| is_leaf.then(|| file.text()))?)
+}
+
+impl Enclosure {
+    /// Publishers write 0 or -1 for a length that they do not know.
+    pub(super) fn length(text: &str) -> Option<u64> {
+        let length: i64 = text.trim().replace(',', "").parse().ok()?;
+        u64::try_from(length).ok().filter(|&length| length > 0)
+    }
+}

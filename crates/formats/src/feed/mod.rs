@@ -1,0 +1,70 @@
+//! Feeds as they really are: RSS 0.9x, 1.0 and 2.0, Atom 0.3 and 1.0, and JSON Feed.
+
+mod atom_writer;
+mod channel;
+mod date;
+mod error;
+mod fields;
+mod html;
+mod item;
+mod json;
+mod links;
+mod media;
+mod model;
+mod players;
+mod problems;
+mod tangle;
+#[cfg(test)]
+mod tests;
+
+pub use atom_writer::{AtomEntry, AtomFeed, AtomWriter};
+pub use error::NotAFeed;
+pub use html::Html;
+pub use model::{Document, Enclosure, Entry, Format};
+pub use problems::{Problem, Severity};
+use url::Url;
+
+use crate::text::{self, Decoded};
+use crate::xml::Tree;
+use links::Base;
+
+/// Reads a feed in any format. `url` is where it came from, and the base of relative links.
+pub fn parse(
+    bytes: &[u8],
+    content_type: Option<&str>,
+    url: Option<&Url>,
+    max_depth: usize,
+) -> Result<Document, NotAFeed> {
+    let (document, _) = read(&text::decode(bytes, content_type), url, max_depth)?;
+    Ok(document)
+}
+
+/// As [`parse`], and also finds what the publisher should mend.
+pub fn inspect(
+    bytes: &[u8],
+    content_type: Option<&str>,
+    url: Option<&Url>,
+    max_depth: usize,
+) -> Result<(Document, Vec<Problem>), NotAFeed> {
+    let decoded = text::decode(bytes, content_type);
+    let (document, tree) = read(&decoded, url, max_depth)?;
+    let problems = problems::find(&decoded, tree.as_ref(), &document);
+    Ok((document, problems))
+}
+
+fn read<'a>(
+    decoded: &'a Decoded,
+    url: Option<&Url>,
+    max_depth: usize,
+) -> Result<(Document, Option<Tree<'a>>), NotAFeed> {
+    let base = Base::of_document(url);
+    if decoded.text.trim_start().starts_with('{') {
+        return Ok((json::read(&decoded.text, &base)?, None));
+    }
+    if decoded.is_garbled() {
+        return Err(NotAFeed::WideEncoding);
+    }
+    let tree = Tree::parse(&decoded.text, &channel::ROOTS, max_depth)
+        .map_err(|error| NotAFeed::instead_of_xml(error, decoded))?;
+    Ok((channel::read(tree.root(), &base)?, Some(tree)))
+}

@@ -1,0 +1,195 @@
+//! What a publisher should mend in a document that could be read.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+
+use mannerly_policy::Note;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{Document, Entry};
+use crate::text::{Decoded, excerpt};
+use crate::xml::{Lines, Repair, Tree};
+
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    ToSchema,
+    strum::Display,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Severity {
+    /// Some readers will refuse the feed, or lose posts.
+    Error,
+    /// The feed works, but worse than it could.
+    Warning,
+    Info,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+#[schema(as = FeedProblem)]
+pub struct Problem {
+    pub severity: Severity,
+    #[serde(flatten)]
+    pub note: Note,
+    /// Such as `line 12`, `entry 3` or `HTTP headers`.
+    pub place: String,
+    pub remedy: Cow<'static, str>,
+}
+
+impl Problem {
+    pub fn new(
+        severity: Severity,
+        note: Note,
+        place: impl Into<String>,
+        remedy: &'static str,
+    ) -> Self {
+        Self { severity, note, place: place.into(), remedy: remedy.into() }
+    }
+}
+
+pub(super) fn find(decoded: &Decoded, tree: Option<&Tree>, document: &Document) -> Vec<Problem> {
+    let repairs = tree.map(Tree::repairs).unwrap_or_default();
+    let mut problems: Vec<_> =
+        repairs.into_iter().map(|(kind, line)| repaired(kind, line)).collect();
+    problems.extend(bad_bytes(decoded));
+    problems.extend(of_guids(&document.entries));
+    problems.extend(of_dates(&document.entries));
+    problems.extend(of_links(&document.entries));
+    problems.extend(of_feed(document));
+    problems
+}
+
+fn repaired(repair: Repair, line: usize) -> Problem {
+    let (fault, remedy) = match repair {
+        Repair::ControlCharacter => {
+            ("a control character", "Remove control characters from the text.")
+        }
+        Repair::TextBeforeStart => {
+            ("something before its start", "Send nothing before <?xml, not even a blank line.")
+        }
+        Repair::TextAfterEnd => ("something after its end", "Send nothing after the last end tag."),
+        Repair::BareAmpersand => ("a bare &", "Write & as &amp;, also in links."),
+        Repair::HtmlEntity => (
+            "an entity that only HTML knows",
+            "Write the character itself, or its number: &#160; for &nbsp;.",
+        ),
+        Repair::BareLessThan => ("a < that opens no tag", "Write < as &lt;."),
+        Repair::BadAttribute => (
+            "an attribute without a quoted value",
+            "Put each value in straight quotes, and write a quote within it as &quot;.",
+        ),
+        Repair::UndeclaredPrefix => {
+            ("a prefix that is not declared", "Declare each prefix with xmlns on the root element.")
+        }
+        Repair::UnclosedElement => (
+            "an element that is never closed",
+            "Close each element, and escape HTML or wrap it in CDATA.",
+        ),
+        Repair::StrayEndTag => {
+            ("an end tag that closes nothing", "Remove it, and escape HTML or wrap it in CDATA.")
+        }
+    };
+    let message =
+        format!("The XML has {fault}. It was repaired, but strict readers refuse the whole feed.");
+    Problem::new(
+        Severity::Error,
+        Note::new("ill_formed_xml", message),
+        format!("line {line}"),
+        remedy,
+    )
+}
+
+fn bad_bytes(decoded: &Decoded) -> Option<Problem> {
+    let at = decoded.text.find(char::REPLACEMENT_CHARACTER).filter(|_| decoded.lossy)?;
+    let message = format!("Some bytes are not valid {}, and were replaced by �.", decoded.encoding);
+    Some(Problem::new(
+        Severity::Error,
+        Note::new("bad_encoding", message),
+        format!("line {}", Lines::new(&decoded.text).at(at)),
+        "Send UTF-8, or name the true encoding in the Content-Type header or the XML declaration.",
+    ))
+}
+
+/// The first entry that is `faulty`, and the place of all that are: `entries 1, 2, 3 and 7 more`.
+fn among<'a>(
+    entries: &'a [Entry],
+    mut faulty: impl FnMut(&'a Entry) -> bool,
+) -> Option<(&'a Entry, String)> {
+    const SHOWN: usize = 3;
+    let found: Vec<usize> = (0..entries.len()).filter(|&index| faulty(&entries[index])).collect();
+    let shown: Vec<_> = found.iter().take(SHOWN).map(|index| (index + 1).to_string()).collect();
+    let place = match found.len() {
+        1 => format!("entry {}", shown[0]),
+        ..=SHOWN => format!("entries {}", shown.join(", ")),
+        all => format!("entries {} and {} more", shown.join(", "), all - SHOWN),
+    };
+    Some((&entries[*found.first()?], place))
+}
+
+fn of_guids(entries: &[Entry]) -> impl Iterator<Item = Problem> {
+    const REMEDY: &str = "Give each entry a guid or id of its own, and never change it.";
+    let missing = among(entries, |entry| entry.guid.is_none()).map(|(_, place)| {
+        let message = "Entries have no guid, so readers may show an edited post twice.";
+        Problem::new(Severity::Warning, Note::new("missing_guid", message), place, REMEDY)
+    });
+    let mut seen = HashSet::new();
+    let repeated = among(entries, |entry| entry.guid.is_some() && !seen.insert(&entry.guid)).map(
+        |(entry, place)| {
+            let guid = excerpt(entry.guid.as_deref().unwrap_or_default());
+            let message = format!(
+                "The guid {guid:?} is repeated, so many readers show only one of its posts."
+            );
+            Problem::new(Severity::Error, Note::new("repeated_guid", message), place, REMEDY)
+        },
+    );
+    missing.into_iter().chain(repeated)
+}
+
+fn of_dates(entries: &[Entry]) -> impl Iterator<Item = Problem> {
+    const REMEDY: &str = "Write dates like Tue, 03 Mar 2026 09:15:00 +0100 in RSS, and like 2026-03-03T09:15:00+01:00 in Atom and JSON Feed.";
+    let unreadable =
+        among(entries, |entry| entry.unreadable_date.is_some()).map(|(entry, place)| {
+            let date = entry.unreadable_date.as_deref().unwrap_or_default();
+            let message = format!("The date {date:?} cannot be read.");
+            Problem::new(Severity::Warning, Note::new("unreadable_date", message), place, REMEDY)
+        });
+    let is_undated = |entry: &Entry| entry.date().is_none() && entry.unreadable_date.is_none();
+    let missing = among(entries, is_undated).map(|(_, place)| {
+        let message = "Entries have no date, so the time when they are first seen stands in.";
+        Problem::new(Severity::Info, Note::new("missing_date", message), place, REMEDY)
+    });
+    unreadable.into_iter().chain(missing)
+}
+
+fn of_links(entries: &[Entry]) -> Option<Problem> {
+    let (_, place) = among(entries, |entry| entry.url.is_none() && entry.enclosures.is_empty())?;
+    let note = Note::new("missing_link", "Entries have no link that a reader could open.");
+    Some(Problem::new(Severity::Info, note, place, "Link each entry to its web page."))
+}
+
+fn of_feed(document: &Document) -> impl Iterator<Item = Problem> {
+    let problem = |severity, code, message, remedy| {
+        Problem::new(severity, Note::new(code, message), "feed", remedy)
+    };
+    let untitled = document.title.is_none().then(|| {
+        problem(Severity::Warning, "missing_title", "The feed has no title.", "Give it one.")
+    });
+    let empty = document.entries.is_empty().then(|| {
+        problem(
+            Severity::Info,
+            "no_entries",
+            "The feed has no entries.",
+            "List the latest posts, however old.",
+        )
+    });
+    untitled.into_iter().chain(empty)
+}

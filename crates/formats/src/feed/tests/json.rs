@@ -1,0 +1,26 @@
+use super::*;
+
+fn item(fields: &str) -> Entry {
+    let head = r#""version": "https://jsonfeed.org/version/1.1", "author": {"name": "Editor"}"#;
+    only_entry(&format!(r#"{{{head}, "items": [null, {{{fields}}}]}} <!-- cached -->"#))
+}
+
+quirks! { item;
+    number_as_an_id: r#""id": 17"# => guid Some("17");
+    escaped_controls: r#""title": "A\u0000\u001b B""# => title Some("A B");
+    value_of_the_wrong_type: r#""title": [], "tags": 1"# => title None;
+    authors_of_version_1_1: r#""authors": [{"name": "A"}, {"name": "B"}]"# => author Some("A, B");
+    author_of_the_feed: "" => author Some("Editor");
+    external_url_stands_in: r#""url": "javascript:x()", "external_url": "/p""# => url Some("https://example.org/p");
+}
+
+#[test]
+fn text_tags_and_attachments() {
+    let entry = item(
+        r#""content_text": "a < b\u0000", "tags": ["x"],
+           "attachments": [{"url": "/a", "mime_type": "audio/mpeg", "size_in_bytes": 7}]"#,
+    );
+    assert_eq!(content(&entry), "a &lt; b");
+    assert_eq!(entry.categories, ["x"]);
+    assert_eq!(entry.enclosures, [enclosure("https://example.org/a", Some("audio/mpeg"), Some(7))]);
+}

@@ -1,0 +1,58 @@
+//! Quotas, in each form of draft-ietf-httpapi-ratelimit-headers and of what came before it.
+
+use std::cmp::Reverse;
+use std::time::Duration;
+
+use http::HeaderMap;
+use mannerly_policy::Time;
+use mannerly_policy::governor::Quota;
+
+use super::retry_after::server_time;
+use super::syntax::{parameter, seconds, split, values};
+
+/// A reset above this is a Unix time, and above a thousand times this one in milliseconds.
+const LONGEST_RELATIVE: Duration = Duration::from_secs(1_000_000_000);
+
+const PAIRS: [(&str, &str); 3] = [
+    ("ratelimit-remaining", "ratelimit-reset"),
+    ("x-ratelimit-remaining", "x-ratelimit-reset"),
+    ("x-rate-limit-remaining", "x-rate-limit-reset"),
+];
+
+/// The tightest quota that the response announces.
+pub fn read(headers: &HeaderMap, now: Time) -> Option<Quota> {
+    // A cache repeats what was left for someone else, some time ago.
+    if values(headers, "age").any(|age| seconds(&age).is_some_and(|age| !age.is_zero())) {
+        return None;
+    }
+    let quota = |remaining: &str, reset: &str| {
+        let remaining = remaining.trim().parse::<f64>().ok().filter(|count| count.is_finite())?;
+        let reset = time_left(seconds(reset.trim())?, headers, now);
+        Some(Quota { remaining: remaining as u64, reset })
+    };
+    let named = |text: &str, separator| {
+        let remaining = parameter(text, separator, &["r", "a", "remaining"])?;
+        quota(remaining, parameter(text, separator, &["t", "w", "reset"])?)
+    };
+
+    let mut quotas = Vec::new();
+    for line in values(headers, "ratelimit") {
+        quotas.extend(split(&line, ',').filter_map(|policy| named(policy, ';')));
+        quotas.extend(named(&line, ','));
+    }
+    for (remaining, reset) in PAIRS {
+        for (remaining, reset) in values(headers, remaining).zip(values(headers, reset)) {
+            let policies = remaining.split(',').zip(reset.split(','));
+            quotas.extend(policies.filter_map(|(remaining, reset)| quota(remaining, reset)));
+        }
+    }
+    quotas.into_iter().min_by_key(|quota| (quota.remaining, Reverse(quota.reset)))
+}
+
+fn time_left(reset: Duration, headers: &HeaderMap, now: Time) -> Duration {
+    if reset <= LONGEST_RELATIVE {
+        return reset;
+    }
+    let since_1970 = if reset > LONGEST_RELATIVE * 1000 { reset / 1000 } else { reset };
+    (Time::UNIX_EPOCH + since_1970).since(server_time(headers, now))
+}

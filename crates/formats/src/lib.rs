@@ -1,0 +1,16 @@
+//! Bytes to values and back: feeds, pages, robots.txt, sitemaps, headers, WARC and CSV.
+//!
+//! This crate is internal and makes no promise of stability.
+
+pub mod feed;
+pub mod headers;
+pub mod html;
+pub mod robots;
+pub mod sitemap;
+pub mod spreadsheet;
+pub mod subscriptions;
+pub mod text;
+pub mod urls;
+pub mod warc;
+pub mod websub;
+pub mod xml;

@@ -1,0 +1,124 @@
+//! Sitemaps (<https://www.sitemaps.org/protocol.html>): XML, indexes or text, perhaps gzipped.
+
+use std::borrow::Cow;
+use std::io::{self, Read};
+
+use flate2::read::MultiGzDecoder;
+
+use crate::{text, xml};
+
+/// The URLs that a sitemap lists, as written, so perhaps relative.
+#[derive(Debug, Default, PartialEq, Eq)]
+pub struct Sitemap {
+    pub pages: Vec<String>,
+    pub sitemaps: Vec<String>,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum SitemapError {
+    #[error(
+        "it is larger than the limit of {0} bytes once unpacked; `feed` under [limits] raises it"
+    )]
+    TooLarge(usize),
+    #[error("its gzip packing is broken ({0})")]
+    Gzip(#[from] io::Error),
+    #[error("it is {0}")]
+    NotASitemap(xml::Error),
+}
+
+impl Sitemap {
+    /// The bytes tell whether it is packed: names and headers are often wrong about that.
+    pub fn parse(bytes: &[u8], max_bytes: usize, max_depth: usize) -> Result<Self, SitemapError> {
+        let bytes = unpacked(bytes, max_bytes)?;
+        let text = text::decode(&bytes, None).text;
+        match xml::Tree::parse(&text, &["urlset", "sitemapindex"], max_depth) {
+            Ok(tree) => {
+                Ok(Self { pages: listed(&tree, "url"), sitemaps: listed(&tree, "sitemap") })
+            }
+            Err(other @ xml::Error::NoMarkup(_)) => {
+                Self::of_lines(&text).ok_or(SitemapError::NotASitemap(other))
+            }
+            Err(other) => Err(SitemapError::NotASitemap(other)),
+        }
+    }
+
+    fn of_lines(text: &str) -> Option<Self> {
+        let is_url = |line: &&str| ["http://", "https://", "/"].iter().any(|s| line.starts_with(s));
+        let pages: Vec<String> =
+            text.split(['\r', '\n']).map(str::trim).filter(is_url).map(str::to_owned).collect();
+        (!pages.is_empty()).then(|| Self { pages, sitemaps: Vec::new() })
+    }
+}
+
+fn unpacked(bytes: &[u8], max_bytes: usize) -> Result<Cow<'_, [u8]>, SitemapError> {
+    if !bytes.starts_with(&[0x1f, 0x8b]) {
+        return Ok(bytes.into());
+    }
+    let mut plain = Vec::new();
+    MultiGzDecoder::new(bytes)
+        .take((max_bytes as u64).saturating_add(1))
+        .read_to_end(&mut plain)?;
+    if plain.len() > max_bytes { Err(SitemapError::TooLarge(max_bytes)) } else { Ok(plain.into()) }
+}
+
+fn listed(tree: &xml::Tree, kind: &str) -> Vec<String> {
+    let items = tree.root().children().filter(|item| item.is(kind));
+    let locations = items.filter_map(|item| item.child("loc")).filter(|loc| loc.is_closed());
+    locations.map(|loc| loc.text().trim().to_owned()).filter(|url| !url.is_empty()).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use flate2::Compression;
+    use flate2::read::GzEncoder;
+
+    use super::*;
+
+    const PAGES: &str = r#"<?xml version="1.0"?>
+        <urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9" xmlns:image="urn:image">
+          <url><image:image><image:loc>/a.png</image:loc></image:image><loc> /a?b&amp;c </loc></url>
+          <url><loc><![CDATA[https://example.org/b]]></loc></url>
+          <url><loc>/c?d=1&copy=2</loc></url>
+          <url><loc>/cut-sh"#;
+
+    fn parse(bytes: &[u8], max_bytes: usize) -> Result<Sitemap, SitemapError> {
+        Sitemap::parse(bytes, max_bytes, xml::MAX_DEPTH)
+    }
+
+    fn packed(text: &str) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        GzEncoder::new(text.as_bytes(), Compression::fast()).read_to_end(&mut bytes).unwrap();
+        bytes
+    }
+
+    #[test]
+    fn reads_pages_whether_packed_or_not() {
+        for bytes in [PAGES.as_bytes(), &packed(PAGES)] {
+            let pages = parse(bytes, 1000).unwrap().pages;
+            assert_eq!(pages, ["/a?b&c", "https://example.org/b", "/c?d=1&copy=2"]);
+        }
+    }
+
+    #[test]
+    fn reads_an_index_and_a_text_file() {
+        let index = b"<sitemapindex><sitemap><loc>one.xml</loc></sitemap></sitemapindex>";
+        assert_eq!(parse(index, 1000).unwrap().sitemaps, ["one.xml"]);
+        let text = "\u{feff}https://example.org/a \r\n\r\n# note\r\n/b";
+        let pages = parse(text.as_bytes(), 1000).unwrap().pages;
+        assert_eq!(pages, ["https://example.org/a", "/b"]);
+    }
+
+    #[test]
+    fn a_page_in_its_place_is_no_sitemap() {
+        for other in ["<!doctype html><p>\nhttps://example.org/\n", "Not found", ""] {
+            assert!(matches!(parse(other.as_bytes(), 1000), Err(SitemapError::NotASitemap(_))));
+        }
+    }
+
+    #[test]
+    fn unpacking_stops_at_the_limit() {
+        assert!(parse(&packed(PAGES), PAGES.len()).is_ok());
+        let past = parse(&packed(PAGES), PAGES.len() - 1);
+        assert!(matches!(past, Err(SitemapError::TooLarge(_))));
+    }
+}

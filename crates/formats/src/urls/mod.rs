@@ -1,0 +1,20 @@
+//! URLs as people type them, as a crawl compares them, and as others may see them.
+
+mod mask;
+mod normal;
+mod typed;
+
+pub use mask::{masked, with_login_of, without_credentials};
+pub(crate) use normal::normal_escapes;
+pub use normal::normalise;
+pub(crate) use typed::quotable;
+pub use typed::{UrlError, typed};
+use url::Url;
+
+/// The longest URL that is taken, in bytes.
+pub const MAX_LENGTH: usize = 8 * 1024;
+
+/// Whether Mannerly can request it: `http` or `https`.
+pub fn is_web(url: &Url) -> bool {
+    matches!(url.scheme(), "http" | "https")
+}

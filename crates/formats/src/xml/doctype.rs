@@ -1,0 +1,79 @@
+//! Entities that a document declares for itself (<https://www.w3.org/TR/xml/#sec-entity-decl>).
+
+use std::collections::HashMap;
+
+use super::references::{predefined, references};
+use super::{Error, Lexer, Token};
+use crate::text::excerpt;
+
+/// Entities may add as many bytes as the document has, or this many to a small one.
+const MIN_BUDGET: usize = 256 * 1024;
+const MAX_NESTING: usize = 16;
+
+/// The text with its own entities written out, or `None` if it declares none.
+pub(super) fn expand(text: &str) -> Result<Option<String>, Error> {
+    let entities: HashMap<_, _> = Lexer::new(text)
+        .take_while(|(token, _)| !matches!(token, Token::Start { .. }))
+        .filter_map(|(token, _)| declaration(token))
+        .collect();
+    if entities.is_empty() {
+        return Ok(None);
+    }
+    let mut expansion =
+        Expansion { entities, budget: text.len().max(MIN_BUDGET), output: String::new() };
+    for (token, span) in Lexer::new(text) {
+        match token {
+            Token::CData(_) | Token::Aside(_) => expansion.output.push_str(&text[span]),
+            _ => expansion.write(&text[span], 0)?,
+        }
+    }
+    Ok(Some(expansion.output))
+}
+
+#[derive(Clone, Copy)]
+enum Entity<'a> {
+    Internal(&'a str),
+    External,
+}
+
+fn declaration(token: Token<'_>) -> Option<(&str, Entity<'_>)> {
+    let Token::Aside(aside) = token else { return None };
+    let (name, rest) =
+        aside.strip_prefix("<!ENTITY")?.trim_start().split_once(char::is_whitespace)?;
+    if name == "%" || predefined(name).is_some() {
+        return None;
+    }
+    let entity = match rest.trim_start().split_at_checked(1)? {
+        (quote @ ("\"" | "'"), value) => Entity::Internal(value.split_once(quote)?.0),
+        _ => Entity::External,
+    };
+    Some((name, entity))
+}
+
+struct Expansion<'a> {
+    entities: HashMap<&'a str, Entity<'a>>,
+    budget: usize,
+    output: String,
+}
+
+impl Expansion<'_> {
+    fn write(&mut self, raw: &str, nesting: usize) -> Result<(), Error> {
+        let mut copied = 0;
+        for (at, name) in references(raw) {
+            let value = match self.entities.get(name) {
+                None => continue,
+                Some(Entity::External) => return Err(Error::ExternalEntity(excerpt(name))),
+                Some(&Entity::Internal(value)) => value,
+            };
+            if nesting == MAX_NESTING || value.len() > self.budget {
+                return Err(Error::EntityExpansion);
+            }
+            self.budget -= value.len();
+            self.output.push_str(&raw[copied..at]);
+            self.write(value, nesting + 1)?;
+            copied = at + name.len() + "&;".len();
+        }
+        self.output.push_str(&raw[copied..]);
+        Ok(())
+    }
+}

@@ -1,0 +1,127 @@
+//! One element of a [`Tree`]. Names are compared without case and without their prefix.
+
+use std::borrow::Cow;
+use std::fmt::Write;
+use std::iter::successors;
+use std::ops::Range;
+
+use quick_xml::escape::partial_escape;
+
+use super::builder::Node;
+use super::{Attributes, Lexer, Namespace, Token, Tree, is_void, split_prefix, unescape};
+
+#[derive(Debug, Clone, Copy)]
+pub struct Element<'a> {
+    tree: &'a Tree<'a>,
+    index: usize,
+}
+
+impl<'a> Element<'a> {
+    pub(super) fn new(tree: &'a Tree<'a>, index: usize) -> Self {
+        Self { tree, index }
+    }
+
+    fn node(self) -> &'a Node {
+        &self.tree.nodes[self.index]
+    }
+
+    fn slice(self, range: &Range<u32>) -> &'a str {
+        &self.tree.text[range.start as usize..range.end as usize]
+    }
+
+    pub fn name(self) -> &'a str {
+        self.slice(&self.node().name)
+    }
+
+    pub fn is(self, name: &str) -> bool {
+        self.node().name.len() == name.len() && self.name().eq_ignore_ascii_case(name)
+    }
+
+    pub fn namespace(self) -> Namespace {
+        self.node().namespace
+    }
+
+    /// False if the document ended within this element.
+    pub fn is_closed(self) -> bool {
+        self.node().closed
+    }
+
+    pub fn children(self) -> impl Iterator<Item = Self> + Clone {
+        let within =
+            move |index| (index < self.node().next as usize).then_some(Self::new(self.tree, index));
+        successors(within(self.index + 1), move |child| within(child.node().next as usize))
+    }
+
+    /// The children of this name. [`Namespace::Plain`] also takes in this element's own.
+    pub fn named(self, namespace: Namespace, name: &str) -> impl Iterator<Item = Self> + Clone {
+        let own = if namespace == Namespace::Plain { self.namespace() } else { namespace };
+        self.children()
+            .filter(move |child| child.is(name) && [namespace, own].contains(&child.namespace()))
+    }
+
+    /// The first child of this name that belongs to no extension.
+    pub fn child(self, name: &str) -> Option<Self> {
+        self.named(Namespace::Plain, name).next()
+    }
+
+    /// The trimmed value, unless it is empty.
+    pub fn attribute(self, name: &str) -> Option<Cow<'a, str>> {
+        let node = self.node();
+        let (_, value) = Attributes::new(self.slice(&(node.name.end..node.content.start)))
+            .find(|(key, _)| split_prefix(key).1.eq_ignore_ascii_case(name))?;
+        Some(unescape(value.trim())).filter(|value| !value.is_empty())
+    }
+
+    fn tokens(self) -> impl Iterator<Item = Token<'a>> {
+        Lexer::new(self.slice(&self.node().content)).map(|(token, _)| token)
+    }
+
+    /// All the text within, unescaped.
+    pub fn text(self) -> Cow<'a, str> {
+        let mut text = Cow::Borrowed("");
+        for token in self.tokens() {
+            match token {
+                Token::Text(raw) if text.is_empty() => text = unescape(raw),
+                Token::Text(raw) => text += unescape(raw),
+                Token::CData(data) => text += data,
+                _ => {}
+            }
+        }
+        text
+    }
+
+    /// The content as HTML, for when that was escaped, or only partly so.
+    pub(crate) fn escaped_html(self) -> String {
+        if self.children().next().is_none() {
+            return self.text().into_owned();
+        }
+        self.html(unescape, Cow::Borrowed)
+    }
+
+    /// The content as HTML, for when it is XHTML.
+    pub(crate) fn inline_html(self) -> String {
+        self.html(Cow::Borrowed, partial_escape)
+    }
+
+    fn html(self, text: fn(&'a str) -> Cow<'a, str>, data: fn(&'a str) -> Cow<'a, str>) -> String {
+        let mut html = String::with_capacity(self.node().content.len());
+        for token in self.tokens() {
+            match token {
+                Token::Text(raw) => html.push_str(&text(raw)),
+                Token::CData(raw) => html.push_str(&data(raw)),
+                Token::Start { name, attributes, empty } => {
+                    let name = split_prefix(name).1;
+                    _ = write!(html, "<{name}{attributes}>");
+                    if empty && !is_void(name) {
+                        _ = write!(html, "</{name}>");
+                    }
+                }
+                Token::End(name) if !is_void(name) => {
+                    _ = write!(html, "</{}>", split_prefix(name).1);
+                }
+                Token::End(_) | Token::Aside(_) => {}
+            }
+        }
+        html
+    }
+}

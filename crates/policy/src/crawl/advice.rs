@@ -1,0 +1,210 @@
+//! What a crawl tells its reader to make of the results, and to do next.
+
+use url::Url;
+
+use super::{Bounds, Counts, Skip, pattern};
+use crate::words::count;
+use crate::{Note, Rate, Time};
+
+/// A depth limit below this is a choice of what to see, and says nothing of a trap.
+const SUSPICIOUS_DEPTH: u32 = 10;
+
+#[derive(Debug, Default)]
+pub struct Findings {
+    /// The crawl's id.
+    pub id: i64,
+    pub bounds: Bounds,
+    pub pages: Counts,
+    pub refusals: u64,
+    /// The setting for connections.
+    pub connections: u32,
+    /// The rate that the site was measured to accept.
+    pub pace: Option<Rate>,
+    /// The time that the server asked us to wait for, if that has not come yet.
+    pub asked_until: Option<Time>,
+    pub skipped: Vec<Skipped>,
+}
+
+/// The pages skipped for one reason.
+#[derive(Debug)]
+pub struct Skipped {
+    pub reason: Skip,
+    pub pages: u64,
+    /// Some of them, and the pages that link to those.
+    pub sample: Vec<Url>,
+    pub sources: Vec<Url>,
+}
+
+/// The easiest remedy comes first.
+pub fn advice(findings: &Findings) -> Vec<Note> {
+    let Findings { pages, refusals, .. } = *findings;
+    let limited = refusals > 0 || pages.rate_limited > 0;
+    let mut notes = Vec::new();
+    if limited {
+        notes.extend([rate_limit(findings), slow_down(findings)]);
+    }
+    notes.extend((pages.challenged > 0).then(|| challenges(pages.challenged)));
+    notes.extend((limited || pages.challenged > 0).then(exemption));
+    notes.extend(limited.then(narrower_scope));
+    notes.extend((pages.out_of_reach() + pages.pending > 0).then(|| resume(findings)));
+    notes.extend(findings.skipped.iter().map(|skipped| skip(skipped, &findings.bounds)));
+    notes
+}
+
+fn rate_limit(findings: &Findings) -> Note {
+    let results = match findings.pages.rate_limited {
+        0 => "No page was lost to it.".to_owned(),
+        lost => format!(
+            "The results are incomplete: {} could not be fetched, and may well exist.",
+            count(lost, "page")
+        ),
+    };
+    let message = format!(
+        "The site refused {} because of a rate limit. The pages are fine: such a limit is \
+         usually set by a CDN, a firewall or the host. {results}",
+        count(findings.refusals, "request"),
+    );
+    Note::new("rate_limited", message)
+}
+
+fn slow_down(findings: &Findings) -> Note {
+    let fewer = (findings.connections > 1).then(|| {
+        format!("fewer connections (--connections {})", (findings.connections / 4).max(1))
+    });
+    let message = match (fewer, findings.pace) {
+        (Some(fewer), Some(pace)) => format!(
+            "Crawl with {fewer}, or at the rate that the site was measured to accept \
+             (--max-rate {pace})."
+        ),
+        (None, Some(pace)) => {
+            format!("Crawl at the rate that the site was measured to accept (--max-rate {pace}).")
+        }
+        (Some(fewer), None) => format!("Crawl with {fewer}, or more slowly (--max-rate 1/s)."),
+        (None, None) => {
+            "There are no fewer connections than 1: crawl more slowly with --max-rate.".into()
+        }
+    };
+    Note::new("slow_down", message)
+}
+
+fn exemption() -> Note {
+    Note::new(
+        "ask_for_exemption",
+        "Ask whoever runs the site's CDN or platform to exempt the crawler's published \
+         addresses, which `mannerly serve` lists at /bot/ips.txt.",
+    )
+}
+
+fn narrower_scope() -> Note {
+    Note::new(
+        "narrow_scope",
+        "Choose a narrower scope with --include, --exclude, --max-depth or --max-pages.",
+    )
+}
+
+fn challenges(pages: u64) -> Note {
+    let message = format!(
+        "A bot check answered in place of {}, which may well exist. The results are incomplete.",
+        count(pages, "page")
+    );
+    Note::new("challenged", message)
+}
+
+fn resume(findings: &Findings) -> Note {
+    let left = count(findings.pages.out_of_reach() + findings.pages.pending, "page");
+    let when = findings.asked_until.map(|time| format!(" after {time}, as the server asked"));
+    let message = format!(
+        "To fetch the {left} left, run `mannerly crawls resume {}`{}.",
+        findings.id,
+        when.unwrap_or_default()
+    );
+    Note::new("resume", message)
+}
+
+fn skip(skipped: &Skipped, bounds: &Bounds) -> Note {
+    let Skipped { reason, sample, .. } = skipped;
+    let (why, remedy) = match reason {
+        Skip::RepeatedSegment => (
+            format!(
+                "in a trap: a path that grows, and repeats a segment more than {} times",
+                bounds.max_segment_repeats
+            ),
+            pattern::repetition(sample).map(|p| format!("To stay out, pass --exclude '{p}'.")),
+        ),
+        Skip::QueryVariants => (
+            format!(
+                "in a trap: more than {} query variants of one path",
+                bounds.max_query_variants
+            ),
+            way_around(skipped),
+        ),
+        Skip::MaxDepth => (
+            format!(
+                "more than {} deep; --max-depth raises that",
+                count(bounds.max_depth.into(), "link")
+            ),
+            way_around(skipped).filter(|_| bounds.max_depth >= SUSPICIOUS_DEPTH),
+        ),
+        Skip::MaxPages => (
+            format!(
+                "past the limit of {}; --max-pages raises that",
+                count(bounds.max_pages, "page")
+            ),
+            way_around(skipped).filter(|_| pattern::is_uniform(sample)),
+        ),
+    };
+    let remedy = remedy.map(|remedy| format!(" {remedy}")).unwrap_or_default();
+    Note::new(reason.into(), format!("Skipped {} {why}.{remedy}", count(skipped.pages, "URL")))
+}
+
+fn way_around(Skipped { sample, sources, .. }: &Skipped) -> Option<String> {
+    let exclude = format!("pass --exclude '{}'", pattern::shape(sample)?);
+    Some(match pattern::restless_parameter(&[sample.as_slice(), sources].concat()) {
+        Some(name) => format!(
+            "They differ in the parameter {name}. If that is a session id, pass --ignore-param \
+             {name}; if they have no end, like a calendar, {exclude}."
+        ),
+        None => format!("If they have no end, like a calendar, {exclude}."),
+    })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn codes(findings: &Findings) -> Vec<String> {
+        advice(findings).into_iter().map(|note| note.code.into()).collect()
+    }
+
+    #[test]
+    fn a_crawl_that_met_nothing_has_no_advice() {
+        assert_eq!(codes(&Findings::default()), [""; 0]);
+    }
+
+    #[test]
+    fn refusals_bring_the_remedies_easiest_first_with_the_measured_rate() {
+        let pace = Rate::per_second(18.5);
+        let findings = Findings { refusals: 9, connections: 8, pace, ..Default::default() };
+        assert_eq!(
+            codes(&findings),
+            ["rate_limited", "slow_down", "ask_for_exemption", "narrow_scope"]
+        );
+        let notes = advice(&findings);
+        assert!(!notes[0].message.contains("incomplete"));
+        assert!(notes[1].message.contains("--connections 2"));
+        assert!(notes[1].message.contains("--max-rate 18.5/s"));
+    }
+
+    #[test]
+    fn lost_pages_make_it_incomplete_and_say_when_to_resume() {
+        let notes = advice(&Findings {
+            id: 4,
+            refusals: 30,
+            pages: Counts { rate_limited: 7, ..Default::default() },
+            asked_until: Some(Time::UNIX_EPOCH),
+            ..Default::default()
+        });
+        assert!(notes[0].message.contains("incomplete: 7 pages"));
+        assert!(notes[4].message.contains("`mannerly crawls resume 4` after 1970-01-01T00:00:00Z"));
+    }
+}

@@ -1,0 +1,17 @@
+//! What a crawl decides: which URLs belong to it, what became of each, and what to say about it.
+
+mod advice;
+mod diff;
+mod key;
+mod pattern;
+pub mod recurrence;
+mod scope;
+mod status;
+mod traps;
+
+pub use advice::{Findings, Skipped, advice};
+pub use diff::{Change, Seen};
+pub use key::Key;
+pub use scope::{Scope, ScopeError, ScopeRules};
+pub use status::{Counts, CrawlState, PageStatus};
+pub use traps::{Bounds, Skip, parameters};

@@ -1,0 +1,98 @@
+//! What a sample of skipped URLs has in common, in a form that can be pasted into a flag.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use url::Url;
+
+use super::parameters;
+use super::traps::most_repeated_segment;
+
+/// A growing path differs only after its first segments.
+const SEGMENTS: usize = 3;
+
+/// For `--exclude`: the commonest shape of the URLs.
+pub(super) fn shape(urls: &[Url]) -> Option<String> {
+    commonest(urls.iter().map(shape_of))
+}
+
+/// Whether most of the URLs look made by one program: they have parameters, or one shape.
+pub(super) fn is_uniform(urls: &[Url]) -> bool {
+    let commonest = shape(urls);
+    let fits = |url: &&Url| parameters(url).next().is_some() || Some(shape_of(url)) == commonest;
+    urls.len() > 1 && urls.iter().filter(fits).count() > urls.len() / 2
+}
+
+/// The start of the path, with any number for its numbers.
+fn shape_of(url: &Url) -> String {
+    let path = url.path().split(';').next().unwrap_or_default();
+    let start: String = path.split_inclusive('/').take(1 + SEGMENTS).collect();
+    let end = if start == url.path() && url.query().is_some() { r"\?" } else { "" };
+    let start = literal(&start);
+    let runs = start.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
+    let runs = runs.map(|run| match run.iter().all(u8::is_ascii_digit) {
+        true => r"\d+".into(),
+        false => String::from_utf8_lossy(run),
+    });
+    format!("^{}{end}", runs.collect::<String>())
+}
+
+/// For `--exclude`: a path in which the most often repeated segment stands twice.
+pub(super) fn repetition(urls: &[Url]) -> Option<String> {
+    let segment = literal(commonest(urls.iter().filter_map(most_repeated_segment).map(|s| s.0))?);
+    Some(format!("/{segment}/(.*/)?{segment}(/|$)"))
+}
+
+/// For `--ignore-param`: the parameter with the most values.
+pub(super) fn restless_parameter(urls: &[Url]) -> Option<&str> {
+    let mut values = BTreeMap::<&str, BTreeSet<&str>>::new();
+    for (name, value) in urls.iter().flat_map(parameters) {
+        values.entry(name).or_default().insert(value);
+    }
+    let is_plain = |name: &str| {
+        name.starts_with(|c: char| c != '-')
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c))
+    };
+    let restless = values.into_iter().filter(|(name, values)| values.len() > 1 && is_plain(name));
+    restless.max_by_key(|(_, values)| values.len()).map(|(name, _)| name)
+}
+
+/// Matches `text`, and is safe between a shell's single quotes.
+fn literal(text: &str) -> String {
+    regex::escape(text).replace(r"\-", "-").replace('\'', ".")
+}
+
+fn commonest<T: Ord>(items: impl Iterator<Item = T>) -> Option<T> {
+    let mut times = BTreeMap::new();
+    for item in items {
+        *times.entry(item).or_insert(0_usize) += 1;
+    }
+    times.into_iter().max_by_key(|&(_, times)| times).map(|(item, _)| item)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn urls(paths: &[&str]) -> Vec<Url> {
+        paths.iter().map(|path| format!("https://e.org{path}").parse().unwrap()).collect()
+    }
+
+    #[test]
+    fn names_the_shape_of_a_calendar() {
+        let by_path = urls(&["/cal/2031-01", "/about", "/cal/2031-02"]);
+        assert_eq!(shape(&by_path).unwrap(), r"^/cal/\d+-\d+");
+        assert_eq!(shape(&urls(&["/it's.php?m=1"])).unwrap(), r"^/it.s\.php\?");
+    }
+
+    #[test]
+    fn names_the_segment_that_repeats() {
+        assert_eq!(repetition(&urls(&["/a/x/x/x/x"])).unwrap(), "/x/(.*/)?x(/|$)");
+    }
+
+    #[test]
+    fn names_the_parameter_that_keeps_changing() {
+        let sample = urls(&["/a;sid=1?p=1", "/a;sid=2?p=1", "/b;sid=3?p=2"]);
+        assert_eq!(restless_parameter(&sample), Some("sid"));
+        assert_eq!(restless_parameter(&urls(&["/a?$(x)=1", "/a?$(x)=2"])), None);
+    }
+}

@@ -1,0 +1,117 @@
+//! The bounds that make every crawl end.
+
+use std::collections::HashMap;
+
+use serde::{Deserialize, Serialize};
+use strum::{EnumString, IntoStaticStr};
+use url::Url;
+
+use crate::Note;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Bounds {
+    pub max_pages: u64,
+    /// Links from the start URL.
+    pub max_depth: u32,
+    /// How often one segment may stand in a path.
+    pub max_segment_repeats: usize,
+    /// URLs that differ only in their parameters.
+    pub max_query_variants: u64,
+    /// Challenges and network errors in a row, at which the crawl stops.
+    pub max_errors_in_a_row: u32,
+}
+
+impl Default for Bounds {
+    fn default() -> Self {
+        Self {
+            max_pages: 1_000_000,
+            max_depth: 100,
+            max_segment_repeats: 3,
+            max_query_variants: 10_000,
+            max_errors_in_a_row: 30,
+        }
+    }
+}
+
+impl Bounds {
+    /// Why a URL is not to be requested, if so. It is the `variant`th of its path.
+    pub fn skip(&self, url: &Url, variant: u64, depth: u32) -> Option<Skip> {
+        let repeats = url.path().matches('/').count() > self.max_segment_repeats
+            && most_repeated_segment(url)
+                .is_some_and(|(_, times)| times > self.max_segment_repeats);
+        if repeats {
+            Some(Skip::RepeatedSegment)
+        } else if variant > self.max_query_variants {
+            Some(Skip::QueryVariants)
+        } else {
+            (depth > self.max_depth).then_some(Skip::MaxDepth)
+        }
+    }
+}
+
+/// Why a page is `skipped`: the code of its error.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Skip {
+    RepeatedSegment,
+    QueryVariants,
+    MaxDepth,
+    MaxPages,
+}
+
+impl Skip {
+    pub fn note(self) -> Note {
+        let message = match self {
+            Self::RepeatedSegment => "a trap: the path repeats a segment",
+            Self::QueryVariants => "a trap: too many query variants of one path",
+            Self::MaxDepth => "deeper than --max-depth",
+            Self::MaxPages => "past --max-pages",
+        };
+        Note::new(self.into(), message)
+    }
+}
+
+pub(super) fn most_repeated_segment(url: &Url) -> Option<(&str, usize)> {
+    let mut times = HashMap::new();
+    for segment in url.path().split_terminator('/').skip(1) {
+        *times.entry(segment).or_insert(0) += 1;
+    }
+    times.into_iter().max_by_key(|&(segment, times)| (times, segment))
+}
+
+/// Names and values, still encoded: those after a `;` in the path, then those of the query.
+pub fn parameters(url: &Url) -> impl Iterator<Item = (&str, &str)> {
+    let after_name = url.path().split_once(';').map_or("", |(_, rest)| rest);
+    let in_path = after_name.split(';').filter_map(|part| part.split('/').next());
+    let in_query = url.query().unwrap_or_default().split(['&', ';']);
+    let pairs = in_path.chain(in_query).filter(|pair| !pair.is_empty());
+    pairs.map(|pair| pair.split_once('=').unwrap_or((pair, "")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn skip(path: &str, variant: u64, depth: u32) -> Option<Skip> {
+        Bounds::default().skip(&format!("https://e.org{path}").parse().unwrap(), variant, depth)
+    }
+
+    #[test]
+    fn a_segment_may_stand_three_times() {
+        assert_eq!(skip("/a/b/a/b/a/b/", 0, 1), None);
+        assert_eq!(skip("/a/b/a/b/a/b/a", 0, 1), Some(Skip::RepeatedSegment));
+    }
+
+    #[test]
+    fn a_path_may_have_ten_thousand_variants() {
+        assert_eq!(skip("/a?b", 10_000, 1), None);
+        assert_eq!(skip("/a?b", 10_001, 1), Some(Skip::QueryVariants));
+    }
+
+    #[test]
+    fn a_page_may_be_a_hundred_links_deep() {
+        assert_eq!(skip("/a", 0, 100), None);
+        assert_eq!(skip("/a", 0, 101), Some(Skip::MaxDepth));
+    }
+}

@@ -1,0 +1,80 @@
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{DAY, MINUTE, Rate, SECOND};
+
+/// The kind of work that a run does.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Work {
+    Crawl,
+    /// Feed checks, which rest after a site has made them give up.
+    Feeds,
+    /// Work for strangers, which goes last in a site's line.
+    Validator,
+}
+
+/// What an operator chose for one site, or for one crawl.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Settings {
+    pub connections: Option<u32>,
+    pub max_rate: Option<Rate>,
+}
+
+/// The numbers by which one run is governed.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Limits {
+    pub work: Work,
+    /// Used unless `own` or the site's settings name a number.
+    pub connections: u32,
+    pub first_wait: Duration,
+    /// How many refusals end a URL.
+    pub attempts: u32,
+    /// The longest wait, whatever the server asks.
+    pub cap: Duration,
+    /// The run's own choices, which win over the site's and bind no other run.
+    pub own: Settings,
+    /// The least time between the run's requests, as robots.txt may ask.
+    pub delay: Duration,
+    /// A URL that would have to wait longer than this is left for a later run.
+    pub patience: Duration,
+    /// The part of a pause beyond this holds only for the host that refused.
+    pub site_wide_pause: Duration,
+}
+
+impl Limits {
+    pub const CRAWL: Self = Self {
+        work: Work::Crawl,
+        connections: 8,
+        first_wait: SECOND,
+        attempts: 7,
+        cap: MINUTE.saturating_mul(5),
+        own: Settings { connections: None, max_rate: None },
+        delay: Duration::ZERO,
+        patience: Duration::MAX,
+        site_wide_pause: Duration::MAX,
+    };
+
+    pub const FEEDS: Self = Self {
+        work: Work::Feeds,
+        connections: 4,
+        first_wait: SECOND.saturating_mul(30),
+        attempts: 3,
+        cap: DAY,
+        patience: MINUTE.saturating_mul(5),
+        site_wide_pause: MINUTE.saturating_mul(5),
+        ..Self::CRAWL
+    };
+
+    /// The wait after so many refusals: the first wait, doubled for each further one.
+    pub(super) fn backoff(&self, refusals: u32) -> Duration {
+        // No wait follows a URL's last attempt, so the one before it is the longest.
+        let doublings = refusals.min(self.attempts.saturating_sub(1)).saturating_sub(1);
+        self.first_wait.saturating_mul(2_u32.saturating_pow(doublings)).min(self.cap)
+    }
+
+    /// Our own wait after so many refusals in a row. The server's word replaces it twice.
+    pub(super) fn own_wait(&self, refusals: u32, asked: Option<Duration>) -> Duration {
+        if asked.is_some() && refusals < 3 { Duration::ZERO } else { self.backoff(refusals) }
+    }
+}

@@ -1,0 +1,132 @@
+//! One site's governor: when a request may start, and what a refusal changes.
+//!
+//! Each run [joins](Governor::join), asks for a [permit](Governor::poll_permit) before every
+//! request and hands it in [with the verdict](Governor::on_response). A run with many URLs keeps
+//! them in a [`Queue`], which does the asking and knows which URL should go next.
+
+mod admission;
+mod beat;
+mod handover;
+mod limits;
+mod memory;
+mod pace;
+mod pauses;
+mod permit;
+mod queue;
+mod quota;
+mod responses;
+mod run;
+#[cfg(test)]
+mod simulation;
+mod status;
+#[cfg(test)]
+mod tests;
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+use std::time::Duration;
+
+pub use limits::{Limits, Settings, Work};
+pub use memory::Memory;
+pub use permit::{Permit, Quota, Reason, Request, Retry, RunId, Verdict, Wait};
+pub use queue::{Entry, Queue, Step};
+pub use status::Status;
+
+use crate::Time;
+
+#[derive(Debug)]
+pub struct Governor {
+    settings: Settings,
+    memory: Memory,
+    memory_changed: bool,
+    runs: BTreeMap<RunId, run::Run>,
+    joined: u64,
+    allowance: quota::Allowance,
+    pacer: pace::Pacer,
+
+    started: u64,
+    beat: beat::Beat,
+    in_flight: u32,
+    answers_in_a_row: u64,
+
+    bursts: u64,
+    burst: responses::Burst,
+    /// While there are any, requests go alone.
+    unanswered_bursts: u32,
+}
+
+impl Default for Governor {
+    fn default() -> Self {
+        Self::new(Settings::default())
+    }
+}
+
+impl Governor {
+    pub fn new(settings: Settings) -> Self {
+        Self {
+            settings,
+            memory: Memory::default(),
+            memory_changed: false,
+            runs: BTreeMap::new(),
+            joined: 0,
+            allowance: quota::Allowance::default(),
+            pacer: pace::Pacer::default(),
+            started: 0,
+            beat: beat::Beat::default(),
+            in_flight: 0,
+            answers_in_a_row: 0,
+            bursts: 0,
+            burst: responses::Burst::default(),
+            unanswered_bursts: 0,
+        }
+    }
+
+    /// Changes the site's lasting settings, also for runs under way.
+    pub fn set_settings(&mut self, settings: Settings) {
+        self.settings = settings;
+    }
+
+    /// Begins a run, with all of its connections.
+    pub fn join(&mut self, limits: Limits) -> RunId {
+        self.joined += 1;
+        let id = RunId(self.joined);
+        self.runs.insert(id, run::Run::new(limits));
+        id
+    }
+
+    /// Ends a run. Its permits that are still out must come back all the same.
+    pub fn leave(&mut self, run: RunId) {
+        self.runs.remove(&run);
+    }
+
+    /// Changes [`Limits::delay`] for a run under way.
+    pub fn set_delay(&mut self, run: RunId, delay: Duration) {
+        if let Some(run) = self.runs.get_mut(&run) {
+            Arc::make_mut(&mut run.limits).delay = delay;
+        }
+    }
+
+    pub fn memory(&self) -> &Memory {
+        &self.memory
+    }
+
+    /// The memory, if there is news in it since the last call: the cue to store it.
+    pub fn take_changed_memory(&mut self) -> Option<Memory> {
+        std::mem::take(&mut self.memory_changed).then(|| self.memory.clone())
+    }
+
+    /// Takes in a stored memory, from before a restart or from another process.
+    pub fn merge(&mut self, stored: &Memory, now: Time) {
+        let known = self.memory.pauses.last_end();
+        self.memory.merge(stored, now);
+        self.beat.follow(stored.last_request.map(|last| last.at));
+        if let Some((pace, measured_at)) = self.memory.recent_pace(now) {
+            self.pacer.recall(pace, measured_at);
+        }
+        if self.memory.pauses.last_end() > known {
+            // The refusal was another's, but the first request after it goes alone here too.
+            self.bursts += 1;
+            self.unanswered_bursts = self.unanswered_bursts.max(1);
+        }
+    }
+}

@@ -1,0 +1,84 @@
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Limits, Reason};
+use crate::Time;
+
+/// Bounds the memory of a site with countless hosts that each ask for a year.
+const MOST_KEPT: usize = 512;
+
+/// A pause at its full length. Each run keeps it up to its own cap.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Pause {
+    #[serde(with = "super::memory::exact_time")]
+    pub since: Time,
+    #[serde(with = "super::memory::exact_time")]
+    pub until: Time,
+    pub host: Arc<str>,
+    /// Whether the server chose the length.
+    pub asked: bool,
+}
+
+impl Pause {
+    fn end(&self, cap: Duration) -> Time {
+        self.until.min(self.since + cap)
+    }
+
+    fn covers(&self, other: &Self) -> bool {
+        (self.since >= other.since && self.until >= other.until)
+            && (self.host == other.host && self.asked >= other.asked)
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Pauses(Vec<Pause>);
+
+impl Pauses {
+    pub fn add(&mut self, pause: Pause, now: Time) {
+        if pause.until <= now || self.0.iter().any(|kept| kept.covers(&pause)) {
+            return;
+        }
+        self.0.retain(|kept| kept.until > now && !pause.covers(kept));
+        self.0.insert(self.0.partition_point(|kept| kept.since <= pause.since), pause);
+        if self.0.len() > MOST_KEPT {
+            self.0.remove(0);
+        }
+    }
+
+    pub fn merge(&mut self, other: &Self, now: Time) {
+        other.0.iter().for_each(|pause| self.add(pause.clone(), now));
+    }
+
+    pub fn rewind(&mut self, horizon: Time, now: Time) {
+        for pause in self.0.iter_mut().filter(|pause| pause.since > horizon) {
+            (pause.since, pause.until) = (now, now + pause.until.since(pause.since));
+        }
+    }
+
+    /// When a run may next ask any host of the site.
+    pub fn site_end(&self, limits: &Limits) -> Time {
+        let cap = limits.cap.min(limits.site_wide_pause);
+        self.0.iter().map(|pause| pause.end(cap)).max().unwrap_or(Time::MIN)
+    }
+
+    /// When a run may next ask this host, and why not sooner.
+    pub fn end(&self, host: &str, limits: &Limits) -> (Time, Reason) {
+        let site = self.site_end(limits);
+        let own = self.0.iter().filter(|pause| *pause.host == *host);
+        match own.map(|pause| pause.end(limits.cap)).max() {
+            Some(end) if end > site => (end, Reason::HostRefused),
+            _ => (site, Reason::Refused),
+        }
+    }
+
+    pub fn last_end(&self) -> Option<Time> {
+        self.0.iter().map(|pause| pause.until).max()
+    }
+
+    /// The latest time that the server itself named.
+    pub fn asked_until(&self) -> Option<Time> {
+        self.0.iter().filter(|pause| pause.asked).map(|pause| pause.until).max()
+    }
+}

@@ -1,0 +1,73 @@
+//! Keeps within a quota that the server announces.
+
+use std::cmp::Reverse;
+use std::time::Duration;
+
+use super::{Permit, Quota};
+use crate::{SECOND, Time};
+
+#[derive(Debug, Default)]
+pub(super) struct Allowance {
+    reading: Option<Reading>,
+    /// Added to each reset, once the server has shown that it rounds them down.
+    margin: Duration,
+}
+
+#[derive(Debug, Clone, Copy)]
+struct Reading {
+    remaining: u64,
+    received: Time,
+    reset: Time,
+    /// Counted among all of the site's requests, the last one that this quota can cover.
+    last_covered: u64,
+}
+
+impl Allowance {
+    /// `started` is how many requests the site has been sent so far.
+    pub fn on_response(&mut self, quota: Option<Quota>, permit: &Permit, started: u64, now: Time) {
+        let Some(Quota { remaining, reset }) = quota else {
+            self.reading = self.reading.filter(|known| permit.started < known.reset);
+            return;
+        };
+        let last_covered = started.saturating_add(remaining);
+        let mut new = Reading { remaining, received: now, reset: now + reset, last_covered };
+        if let Some(known) = self.reading {
+            // Responses overtake each other. Of two that overlapped, the lower count is the later.
+            // With equal counts either may be, and the later reset is the safe one.
+            if permit.started < known.received
+                && (remaining, Reverse(new.reset)) >= (known.remaining, Reverse(known.reset))
+            {
+                return;
+            }
+            // Resets are rounded up, so while nothing is refilled the earliest is the best.
+            let first_covered = (permit.number - u64::from(permit.width)).saturating_add(remaining);
+            if first_covered < known.last_covered
+                && remaining < known.remaining
+                && now < known.reset
+                && new.reset < known.reset + SECOND
+            {
+                new.reset = new.reset.min(known.reset);
+                new.last_covered = last_covered.min(known.last_covered);
+            }
+        }
+        self.reading = Some(new);
+    }
+
+    /// Forgets the quota, which did not prevent a refusal.
+    pub fn on_refusal(&mut self) {
+        if self.reading.take().is_some_and(|known| known.remaining == 0) {
+            self.margin = SECOND;
+        }
+    }
+
+    /// When the quota is renewed, if none of it is left.
+    pub fn spent_until(&self, cap: Duration) -> Option<Time> {
+        let known = self.reading.filter(|known| known.remaining == 0)?;
+        Some((known.reset + self.margin).min(known.received + cap))
+    }
+
+    /// How many requests may be in flight. After a reset one goes ahead to read the new quota.
+    pub fn connections(&self) -> u64 {
+        self.reading.map_or(u64::MAX, |known| known.remaining.max(1))
+    }
+}

@@ -1,0 +1,23 @@
+//! Mannerly's decisions. Nothing here does I/O or reads a clock: `now` is always an argument.
+//!
+//! This crate is internal and makes no promise of stability.
+
+pub mod crawl;
+pub mod governor;
+pub mod identity;
+pub mod nodes;
+mod note;
+mod rate;
+pub mod retry;
+pub mod routes;
+pub mod schedule;
+mod site;
+mod text_serde;
+mod time;
+pub mod websub;
+pub mod words;
+
+pub use note::Note;
+pub use rate::{Rate, RateError};
+pub use site::{Site, SiteError};
+pub use time::{DAY, HOUR, MINUTE, SECOND, Time, TimeError, timeout};

@@ -1,0 +1,139 @@
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::{Rules, Schedule};
+use crate::words::{count, duration};
+use crate::{DAY, Note, Time};
+
+/// How often a feed is checked, and each rule that shaped the interval.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[schema(as = Schedule)]
+pub struct Explanation {
+    /// The wait in force, back-off included, before spreading; null when the feed is not checked.
+    pub interval_seconds: Option<u64>,
+    pub in_words: String,
+    pub reasons: Vec<Note>,
+    pub next_check: Option<Time>,
+}
+
+impl Schedule {
+    pub fn explain(&self, rules: &Rules) -> Explanation {
+        Explanation {
+            interval_seconds: self.interval.map(|interval| interval.as_secs()),
+            in_words: self.interval.map_or_else(|| "not checked".to_owned(), every),
+            reasons: self.reasons.iter().map(|reason| reason.note(rules)).collect(),
+            next_check: self.next_check,
+        }
+    }
+}
+
+/// `every hour`, `every 2 hours`, `every 1 hour 20 minutes`.
+fn every(interval: Duration) -> String {
+    let words = duration(interval);
+    let single_unit = words.strip_prefix("1 ").filter(|unit| !unit.contains(' '));
+    format!("every {}", single_unit.unwrap_or(&words))
+}
+
+/// `30 days`, where [`duration`] would count weeks.
+fn days(span: Duration) -> String {
+    match span.as_secs() / DAY.as_secs() {
+        0 => duration(span),
+        days => count(days, "day"),
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Reason {
+    OptedOut,
+    NoActiveReader,
+    NotFetched,
+    Undated(Duration),
+    Posts(u32, Duration),
+    Quiet,
+    Dormant,
+    FewReaders(u32),
+    Plan(Duration),
+    Boosted,
+    Pushed,
+    Failing { failures: u32, longest: Duration },
+}
+
+impl Reason {
+    fn note(self, rules: &Rules) -> Note {
+        let window = days(rules.post_window);
+        let (code, cause, effect) = match self {
+            Self::OptedOut => {
+                ("opted_out", "Its domain is opted out".into(), "no request goes there".into())
+            }
+            Self::NoActiveReader => (
+                "no_active_reader",
+                format!(
+                    "No active reader, seen in the last {}, follows it",
+                    days(rules.active_for)
+                ),
+                "not checked".into(),
+            ),
+            Self::NotFetched => {
+                ("not_fetched", "It has not been read yet".into(), every(rules.shortest_interval))
+            }
+            Self::Undated(interval) => (
+                "undated",
+                "No post has a date, so the day it was added counts as its one post".into(),
+                every(interval),
+            ),
+            Self::Posts(posts, interval) => (
+                "posts",
+                format!("{} in the last {window}", count(posts.into(), "post")),
+                every(interval),
+            ),
+            Self::Quiet => (
+                "quiet",
+                format!("It has been quiet for the last {window}"),
+                format!("{}, until the next post", every(rules.quiet_interval)),
+            ),
+            Self::Dormant => (
+                "dormant",
+                format!("It has been quiet for {} or more", days(rules.dormant_after)),
+                format!("{}, until the next post", every(rules.dormant_interval)),
+            ),
+            Self::FewReaders(active) => (
+                "few_readers",
+                format!(
+                    "{}, fewer than {}",
+                    count(active.into(), "active reader"),
+                    rules.few_readers
+                ),
+                format!(
+                    "twice the interval, and at least {}",
+                    duration(rules.few_readers_interval)
+                ),
+            ),
+            Self::Plan(longest) => (
+                "plan",
+                "An active reader's plan limits the interval".into(),
+                format!("at most {}", duration(longest)),
+            ),
+            Self::Boosted => {
+                ("boosted", "An active reader boosted it".into(), every(rules.boost_interval))
+            }
+            Self::Pushed => (
+                "websub",
+                "A WebSub hub pushes new posts, so checks are only a fallback".into(),
+                format!(
+                    "{} times the interval, from {} to {}",
+                    rules.fallback_factor,
+                    duration(rules.shortest_fallback),
+                    duration(rules.longest_fallback)
+                ),
+            ),
+            Self::Failing { failures, longest } => (
+                "failing",
+                format!("{} in a row", count(failures.into(), "failed check")),
+                format!("each doubles the wait, up to {}", duration(longest)),
+            ),
+        };
+        Note::new(code, format!("{cause}: {effect}."))
+    }
+}

@@ -1,0 +1,193 @@
+//! How often a feed is checked, and why.
+//!
+//! The passing of time alone never brings a check forward: readers lapse and posts age, which only
+//! lengthens an interval, and the end of a hub's lease is reckoned into [`Schedule::next_check`].
+//! So nothing needs to look at a feed before it is due.
+
+mod audience;
+mod explain;
+mod plans;
+mod posts;
+mod rules;
+#[cfg(test)]
+mod tests;
+
+use std::time::Duration;
+
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+pub use audience::{Audience, Follower};
+pub use explain::Explanation;
+use explain::Reason;
+pub use plans::{Plan, Plans};
+pub use posts::{Posts, post_time};
+pub use rules::{Rules, Tier};
+
+use crate::Time;
+
+/// All that a feed's schedule depends on. What the publisher asks for (`ttl`, `skipHours`,
+/// Cache-Control, robots.txt) is left out on purpose.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Facts {
+    pub audience: Audience,
+    pub posts: Posts,
+    pub added: Time,
+    /// Whether the feed was ever read.
+    pub fetched: bool,
+    pub last_check: Option<Time>,
+    /// Failed checks in a row.
+    pub failures: u32,
+    /// The end of the lease of a WebSub subscription that works.
+    pub pushed_until: Option<Time>,
+    pub opted_out: bool,
+}
+
+impl Facts {
+    /// A feed that nobody follows yet.
+    pub fn new(added: Time) -> Self {
+        Self {
+            audience: Audience::default(),
+            posts: Posts::default(),
+            added,
+            fetched: false,
+            last_check: None,
+            failures: 0,
+            pushed_until: None,
+            opted_out: false,
+        }
+    }
+
+    /// A feed without a dated post takes the day it was added as its one post.
+    fn last_post(&self) -> Time {
+        self.posts.last.unwrap_or(self.added)
+    }
+}
+
+/// When a feed is checked.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Schedule {
+    /// The wait in force, back-off included, before spreading. `None` if the feed is not checked.
+    pub interval: Option<Duration>,
+    pub next_check: Option<Time>,
+    reasons: Vec<Reason>,
+}
+
+impl Schedule {
+    /// `seed` tells feeds apart, so that those checked together drift apart.
+    pub fn of(facts: &Facts, seed: u64, rules: &Rules, now: Time) -> Self {
+        if facts.opted_out {
+            return Self::never(Reason::OptedOut);
+        }
+        if facts.audience.active == 0 {
+            return Self::never(Reason::NoActiveReader);
+        }
+        let lease_end = facts.pushed_until.filter(|&end| end > now);
+        let wait = Wait::of(facts, lease_end.is_some(), rules, now);
+        let next_check = facts.last_check.map_or(facts.added, |last| {
+            let share = spread(seed, last) * rules.spread();
+            let next = last + wait.spread_by(share);
+            match lease_end {
+                Some(end) if end < next => {
+                    end.max(last + Wait::of(facts, false, rules, now).spread_by(share))
+                }
+                _ => next,
+            }
+        });
+        Self { interval: Some(wait.length), next_check: Some(next_check), reasons: wait.reasons }
+    }
+
+    fn never(reason: Reason) -> Self {
+        Self { interval: None, next_check: None, reasons: vec![reason] }
+    }
+}
+
+/// A number from -1 to 1 that is the same each time it is worked out for one check.
+fn spread(seed: u64, last_check: Time) -> f64 {
+    let hash = xxh3_64_with_seed(&last_check.unix_micros().to_le_bytes(), seed);
+    hash as f64 / u64::MAX as f64 * 2.0 - 1.0
+}
+
+/// An interval on its way down the list of rules.
+struct Wait {
+    length: Duration,
+    /// Promised bounds, which spreading does not cross.
+    at_least: Option<Duration>,
+    at_most: Option<Duration>,
+    reasons: Vec<Reason>,
+}
+
+impl Wait {
+    fn of(facts: &Facts, pushed: bool, rules: &Rules, now: Time) -> Self {
+        let dormant = now.since(facts.last_post()) >= rules.dormant_after;
+        let mut wait = match Self::by_posts(facts, rules, now) {
+            Some(wait) if pushed => wait.for_few_readers(facts, rules).for_fallback(rules),
+            Some(wait) => wait.for_few_readers(facts, rules).for_plans(facts, rules),
+            None if dormant => Self::new(rules.dormant_interval, Reason::Dormant),
+            None => Self::new(rules.quiet_interval, Reason::Quiet),
+        };
+        if facts.failures > 0 {
+            let longest = if dormant { rules.dormant_interval } else { rules.max_backoff };
+            let doubled = wait.length.saturating_mul(2u32.saturating_pow(facts.failures));
+            wait.length = wait.length.max(doubled.min(longest));
+            wait.reasons.push(Reason::Failing { failures: facts.failures, longest });
+        }
+        wait
+    }
+
+    fn new(length: Duration, reason: Reason) -> Self {
+        Self { length, at_least: None, at_most: None, reasons: vec![reason] }
+    }
+
+    /// `None` for a quiet feed.
+    fn by_posts(facts: &Facts, rules: &Rules, now: Time) -> Option<Self> {
+        if !facts.fetched {
+            return Some(Self::new(rules.shortest_interval, Reason::NotFetched));
+        }
+        if facts.posts.last.is_none() {
+            let posts = u32::from(now < facts.added + rules.post_window);
+            return rules.interval_for(posts).map(|wait| Self::new(wait, Reason::Undated(wait)));
+        }
+        let posts = facts.posts.recent;
+        rules.interval_for(posts).map(|wait| Self::new(wait, Reason::Posts(posts, wait)))
+    }
+
+    fn for_few_readers(mut self, facts: &Facts, rules: &Rules) -> Self {
+        if facts.audience.active < rules.few_readers {
+            self.length = self.length.saturating_mul(2).max(rules.few_readers_interval);
+            self.at_least = Some(rules.few_readers_interval);
+            self.reasons.push(Reason::FewReaders(facts.audience.active));
+        }
+        self
+    }
+
+    fn for_plans(mut self, facts: &Facts, rules: &Rules) -> Self {
+        if let Some(longest) = facts.audience.max_interval {
+            self.at_most = Some(longest);
+            if longest <= self.length {
+                self.length = longest;
+                self.reasons.push(Reason::Plan(longest));
+            }
+        }
+        if facts.audience.boosted {
+            self.length = self.length.min(rules.boost_interval);
+            self.reasons.push(Reason::Boosted);
+        }
+        self
+    }
+
+    fn for_fallback(mut self, rules: &Rules) -> Self {
+        let stretched = self.length.saturating_mul(rules.fallback_factor);
+        self.length = stretched.min(rules.longest_fallback).max(rules.shortest_fallback);
+        self.reasons.push(Reason::Pushed);
+        self
+    }
+
+    /// A bound that a later rule overrode no longer holds.
+    fn spread_by(&self, share: f64) -> Duration {
+        let at_least = self.at_least.filter(|&bound| bound <= self.length);
+        let at_most = self.at_most.filter(|&bound| bound >= self.length);
+        Duration::try_from_secs_f64(self.length.as_secs_f64() * (1.0 + share))
+            .unwrap_or(self.length)
+            .clamp(at_least.unwrap_or(Duration::ZERO), at_most.unwrap_or(Duration::MAX))
+    }
+}

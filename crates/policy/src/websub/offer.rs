@@ -1,0 +1,88 @@
+//! Which hub and topic a feed names: <https://www.w3.org/TR/websub/#discovery>.
+
+use serde::{Deserialize, Serialize};
+use url::Url;
+
+/// More hubs than this add nothing but requests.
+const MAX_HUBS: usize = 4;
+
+/// The `rel=hub` and `rel=self` links of one place: a response's headers, or a document.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Links {
+    pub hubs: Vec<Url>,
+    pub topic: Option<Url>,
+}
+
+/// The links of one response.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Sighting {
+    /// Where the response came from, without credentials: the topic, if none is named.
+    pub url: Url,
+    pub headers: Links,
+    /// `None` if the document is the same as before, and was not read.
+    pub document: Option<Links>,
+}
+
+/// A topic, and the hubs that push it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Offer {
+    /// The hub in use.
+    pub hub: Url,
+    /// Those to turn to if it fails.
+    pub spare_hubs: Vec<Url>,
+    pub topic: Url,
+    /// Named by the web page that led to the feed, so the feed's silence does not withdraw it.
+    pub from_page: bool,
+}
+
+impl Offer {
+    /// What is on offer after a good check of a feed.
+    pub fn seen(feed: &Sighting, before: Option<&Self>) -> Option<Self> {
+        match before {
+            Some(offer) if offer.from_page => Self::named_in(feed, None).or(before.cloned()),
+            _ => Self::named_in(feed, before),
+        }
+    }
+
+    /// What a web page offers for the feed that it leads to.
+    pub fn of_page(page: &Sighting) -> Option<Self> {
+        Some(Self { from_page: true, ..Self::named_in(page, None)? })
+    }
+
+    fn named_in(sighting: &Sighting, before: Option<&Self>) -> Option<Self> {
+        let Sighting { url, headers, document } = sighting;
+        let document = match (document, before) {
+            (Some(links), _) => links.clone(),
+            (None, Some(offer)) => offer.links(),
+            // The unread document may name a topic, so the URL cannot stand in for one.
+            (None, None) => headers.topic.is_some().then(Links::default)?,
+        };
+        let hubs = if headers.hubs.is_empty() { &document.hubs } else { &headers.hubs };
+        let (hub, others) = hubs.split_first()?;
+        let others = others.iter().filter(|&other| other != hub);
+        Some(Self {
+            hub: hub.clone(),
+            spare_hubs: others.take(MAX_HUBS - 1).cloned().collect(),
+            topic: headers.topic.clone().or(document.topic).unwrap_or_else(|| url.clone()),
+            from_page: false,
+        })
+    }
+
+    fn links(&self) -> Links {
+        let hubs = std::iter::once(&self.hub).chain(&self.spare_hubs);
+        Links { hubs: hubs.cloned().collect(), topic: Some(self.topic.clone()) }
+    }
+
+    /// Stays with the hub in use for as long as the feed lists it.
+    pub(super) fn keeping(mut self, hub: &Url) -> Self {
+        while self.hub != *hub && self.spare_hubs.contains(hub) {
+            self.turn_to_next_hub();
+        }
+        self
+    }
+
+    pub(super) fn turn_to_next_hub(&mut self) {
+        self.spare_hubs.push(self.hub.clone());
+        self.hub = self.spare_hubs.remove(0);
+    }
+}

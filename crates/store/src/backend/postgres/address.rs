@@ -1,0 +1,136 @@
+//! A `postgres://` URL, read as libpq reads it.
+//!
+//! <https://www.postgresql.org/docs/current/libpq-connect.html#LIBPQ-CONNSTRING-URIS>
+
+use std::time::Duration;
+use std::{env, fmt};
+
+use percent_encoding::percent_decode_str;
+use tokio_postgres::Config;
+
+use super::failure::causes;
+use super::tls::Tls;
+
+const SOCKET_FOLDERS: [&str; 2] = ["/var/run/postgresql", "/tmp"];
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
+/// How soon a server that has dropped off the network is noticed.
+const SILENCE: Duration = Duration::from_secs(5);
+
+/// A PostgreSQL database, and how to reach it. It prints without its password.
+#[derive(Clone)]
+pub struct Address {
+    /// One for each of the URL's hosts, since the driver times no more than their TCP handshakes.
+    pub(super) hosts: Vec<Config>,
+    pub(super) tls: Tls,
+    shown: String,
+}
+
+impl Address {
+    /// Takes what follows `postgres://`. An error quotes none of the text.
+    pub(crate) fn parse(text: &str) -> Result<Self, String> {
+        let (rest, query) = split_query(text);
+        // People leave an `@` in a password unescaped.
+        let (credentials, place) = rest.rsplit_once('@').unwrap_or(("", rest));
+        let user = credentials.split(':').next().unwrap_or_default();
+        let before_place = |text: &str| match text {
+            "" => String::new(),
+            text => format!("{}@", text.replace('@', "%40")),
+        };
+
+        let mut tls = Tls::default();
+        let (hosts, name) = place.split_once('/').unwrap_or((place, ""));
+        let mut parameters = String::new();
+        for parameter in query.split('&').filter(|parameter| !parameter.is_empty()) {
+            let (key, value) = parameter.split_once('=').unwrap_or((parameter, ""));
+            // The driver would add these to the URL's own, where libpq replaces them.
+            if ["host", "port"].contains(&key) && !hosts.is_empty() {
+                return Err(format!("it names a host, so it cannot have {key}= too; use one form"));
+            }
+            if !tls.set(key, &percent_decode_str(value).decode_utf8_lossy())? {
+                parameters += &format!("{key}={}&", value.replace('@', "%40"));
+            }
+        }
+        let config = |host| {
+            let url = format!("postgres://{}{host}/{name}?{parameters}", before_place(credentials));
+            let mut config: Config = url.parse().map_err(|error| causes(&error))?;
+            config.ssl_mode(tls.negotiation());
+            fill_in_defaults(&mut config);
+            Ok(config)
+        };
+        let hosts = hosts.split(',').map(config).collect::<Result<_, String>>()?;
+        Ok(Self { hosts, tls, shown: format!("postgres://{}{place}", before_place(user)) })
+    }
+}
+
+/// How long a host may take to let us in.
+pub(super) fn patience(host: &Config) -> Duration {
+    *host.get_connect_timeout().unwrap_or(&CONNECT_TIMEOUT)
+}
+
+/// A `?` that no `name=` follows belongs to a password.
+fn split_query(text: &str) -> (&str, &str) {
+    let starts_query = |at: &usize| {
+        let after_name =
+            text[at + 1..].trim_start_matches(|c: char| c.is_ascii_lowercase() || c == '_');
+        let in_password = text[..*at].contains(':') && !text[..*at].contains(['/', '@']);
+        after_name.starts_with('=') && !(in_password && after_name.contains('@'))
+    };
+    let start = text.match_indices('?').map(|(at, _)| at).find(starts_query);
+    start.map_or((text, ""), |at| (&text[..at], &text[at + 1..]))
+}
+
+fn fill_in_defaults(config: &mut Config) {
+    if config.get_hosts().is_empty() && config.get_hostaddrs().is_empty() {
+        for folder in SOCKET_FOLDERS {
+            config.host_path(folder);
+        }
+    }
+    if let (None, Ok(password)) = (config.get_password(), env::var("PGPASSWORD")) {
+        config.password(password);
+    }
+    if config.get_application_name().is_none() {
+        config.application_name("mannerly");
+    }
+    if config.get_tcp_user_timeout().is_none() {
+        config.keepalives_idle(SILENCE).keepalives_interval(SILENCE).tcp_user_timeout(3 * SILENCE);
+    }
+}
+
+impl fmt::Display for Address {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.shown)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_password_is_read_whole_and_never_shown() {
+        for (text, password) in [
+            ("user:s%40cret@db:5433/feeds", "s@cret"),
+            ("user:s@c/r?e#t@db:5433/feeds?sslmode=require", "s@c/r?e#t"),
+            ("user:s?c=ret@db:5433/feeds", "s?c=ret"),
+            ("user@db:5433/feeds?password=s@cret&sslmode=verify-full", "s@cret"),
+        ] {
+            let address = Address::parse(text).unwrap();
+            assert_eq!(address.hosts[0].get_password(), Some(password.as_bytes()), "{text}");
+            assert_eq!(address.to_string(), "postgres://user@db:5433/feeds");
+        }
+    }
+
+    #[test]
+    fn a_wrong_url_is_refused_with_the_cause_and_without_the_password() {
+        for (text, cause) in [
+            ("user:secret@db:port/feeds", "port"),
+            ("user:secret@db/feeds?sslmode=maybe", "verify-full"),
+            ("user:secret@db/feeds?colour=red", "colour"),
+            ("user:secret@db/feeds?host=/run/db", "host= too"),
+            ("user:secret@db/feeds?port=6432", "port= too"),
+        ] {
+            let error = Address::parse(text).err().unwrap();
+            assert!(error.contains(cause) && !error.contains("secret"), "{error}");
+        }
+    }
+}

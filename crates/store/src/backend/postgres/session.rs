@@ -1,0 +1,117 @@
+//! One open connection to the server.
+
+use std::cell::{Cell, RefCell};
+use std::collections::HashMap;
+use std::time::Duration;
+
+use futures_util::future::try_join;
+use tokio_postgres::{Client, Config, Statement};
+
+use super::driver::Driver;
+use super::failure::causes;
+use super::tls::Tls;
+use super::{Address, address, dialect, values};
+use crate::sql::Params;
+use crate::{Error, Result};
+
+/// Statements whose text is put together at run time must not pile up on the server.
+const CACHED_STATEMENTS: usize = 512;
+
+/// A plan outlives the small table that it was made for, so indexes are always preferred. The TCP
+/// settings let the server notice a machine that has vanished, and free its locks.
+const SETTINGS: &str = "
+    SET enable_seqscan = off; SET jit = off; SET lock_timeout = '20s';
+    SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 5; SET tcp_user_timeout = '15s'";
+
+pub(super) struct Session {
+    pub(super) client: Client,
+    statements: RefCell<HashMap<String, Statement>>,
+    /// Statements that travel with the next one, to save a round trip.
+    deferred: RefCell<String>,
+    lost: Cell<bool>,
+    /// Last, since the connection says goodbye only once the client is dropped.
+    driver: Driver,
+}
+
+impl Session {
+    /// Takes the first host that lets us in. Fails with the last one's cause, in words.
+    pub(super) fn open(address: &Address) -> Result<Self, String> {
+        let mut cause = String::new();
+        for host in &address.hosts {
+            match Self::open_at(host, &address.tls) {
+                Ok(session) => return Ok(session),
+                Err(failure) => cause = failure,
+            }
+        }
+        Err(cause)
+    }
+
+    fn open_at(host: &Config, tls: &Tls) -> Result<Self, String> {
+        let (driver, tls) = (Driver::new().map_err(|error| error.to_string())?, tls.connector()?);
+        let connect = async {
+            let (client, connection) = host.connect(tls).await?;
+            driver.carry(connection);
+            client.batch_execute(SETTINGS).await.map(|()| client)
+        };
+        let client = driver.wait(address::patience(host), connect).ok_or_else(no_answer)?;
+        Ok(Self {
+            client: client.map_err(|error| causes(&error))?,
+            statements: RefCell::default(),
+            deferred: RefCell::default(),
+            lost: Cell::new(false),
+            driver,
+        })
+    }
+
+    pub(super) fn defer(&self, sql: &str) {
+        self.deferred.borrow_mut().extend([sql, ";"]);
+    }
+
+    /// Sends what was deferred, and then `work`.
+    pub(super) fn run<T, E>(
+        &self,
+        patience: Duration,
+        work: impl Future<Output = Result<T, E>>,
+    ) -> Result<T>
+    where
+        Error: From<E>,
+    {
+        let deferred = self.deferred.take();
+        if self.lost.get() {
+            return Err(Error::Unavailable("the connection was lost".to_owned()));
+        }
+        let first = async {
+            if !deferred.is_empty() {
+                self.client.batch_execute(&deferred).await?;
+            }
+            Ok::<_, Error>(())
+        };
+        let both = try_join(first, async { work.await.map_err(Error::from) });
+        let result = self.driver.wait(patience, both);
+        let result = result.unwrap_or_else(|| Err(Error::Unavailable(no_answer())));
+        self.lost.set(matches!(result, Err(Error::Unavailable(_))));
+        result.map(|((), value)| value)
+    }
+
+    pub(super) fn is_lost(&self) -> bool {
+        self.lost.get()
+    }
+
+    pub(super) async fn prepared(&self, sql: &str, params: Params<'_>) -> Result<Statement> {
+        if let Some(statement) = self.statements.borrow().get(sql) {
+            return Ok(statement.clone());
+        }
+        let types: Vec<_> = params.iter().map(|p| values::parameter_type(p.kind())).collect();
+        let statement = self.client.prepare_typed(&dialect::statement(sql), &types).await?;
+        let mut statements = self.statements.borrow_mut();
+        if statements.len() == CACHED_STATEMENTS {
+            statements.clear();
+        }
+        statements.insert(sql.to_owned(), statement.clone());
+        Ok(statement)
+    }
+}
+
+fn no_answer() -> String {
+    "the server does not answer".to_owned()
+}

@@ -1,0 +1,120 @@
+//! The log of each feed's checks.
+
+use mannerly_policy::{Note, Time};
+use serde::{Deserialize, Serialize};
+use strum::{AsRefStr, EnumString};
+use utoipa::ToSchema;
+
+use crate::feeds::FeedId;
+use crate::sql::{FromRow, Row, params, text_column};
+use crate::{Result, Tx};
+
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema, AsRefStr, EnumString,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+#[schema(as = CheckOutcome)]
+pub enum Outcome {
+    /// An entry was new or edited, or the feed was read for the first time.
+    Updated,
+    /// The feed was sent again, with nothing new in it.
+    Unchanged,
+    /// The server answered 304.
+    NotModified,
+    /// A WebSub hub brought the document.
+    Pushed,
+    Failed,
+    RateLimited,
+    /// Not requested, because of an opt-out or the address guard.
+    Disallowed,
+}
+
+text_column!(Outcome);
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Check {
+    pub at: Time,
+    pub outcome: Outcome,
+    pub http_status: Option<u16>,
+    /// Null for a push.
+    pub route: Option<String>,
+    pub new_entries: u32,
+    /// The document shares no entry with the last one, so some may have been missed.
+    pub possible_gap: bool,
+    pub error: Option<Note>,
+    /// The size of the body, after decompression.
+    pub bytes: u64,
+    /// For a 304, the size of the body that did not have to be sent.
+    pub saved_bytes: u64,
+}
+
+impl Check {
+    pub fn new(at: Time, outcome: Outcome) -> Self {
+        Self {
+            at,
+            outcome,
+            http_status: None,
+            route: None,
+            new_entries: 0,
+            possible_gap: false,
+            error: None,
+            bytes: 0,
+            saved_bytes: 0,
+        }
+    }
+}
+
+impl FromRow for Check {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        Ok(Self {
+            at: row.take()?,
+            outcome: row.take()?,
+            http_status: row.take()?,
+            route: row.take()?,
+            new_entries: row.take()?,
+            possible_gap: row.take()?,
+            error: row.take()?,
+            bytes: row.take()?,
+            saved_bytes: row.take()?,
+        })
+    }
+}
+
+pub fn insert(tx: &Tx, feed: FeedId, check: &Check) -> Result<()> {
+    tx.execute(
+        "INSERT INTO checks (feed_id, at, outcome, http_status, route, new_entries, possible_gap,
+             error, bytes, saved_bytes)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)",
+        params![
+            feed,
+            check.at,
+            check.outcome,
+            check.http_status,
+            check.route,
+            check.new_entries,
+            check.possible_gap,
+            check.error,
+            check.bytes,
+            check.saved_bytes,
+        ],
+    )
+    .map(drop)
+}
+
+/// Newest first.
+pub fn since(tx: &Tx, feed: FeedId, since: Time) -> Result<Vec<Check>> {
+    tx.all(
+        "SELECT at, outcome, http_status, route, new_entries, possible_gap, error, bytes, saved_bytes
+         FROM checks WHERE feed_id = ?1 AND at >= ?2 ORDER BY at DESC, id DESC",
+        params![feed, since],
+    )
+}
+
+/// Removes those of the `limit` oldest checks that are from before then, and says how many.
+pub fn remove_before(tx: &Tx, time: Time, limit: usize) -> Result<u64> {
+    tx.execute(
+        "DELETE FROM checks WHERE id IN (SELECT id FROM checks ORDER BY id LIMIT ?2) AND at < ?1",
+        params![time, limit],
+    )
+}

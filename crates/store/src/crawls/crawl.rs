@@ -1,0 +1,125 @@
+use std::time::Duration;
+
+use mannerly_policy::crawl::{Counts, CrawlState};
+use mannerly_policy::{Note, Rate, Time};
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use url::Url;
+use utoipa::ToSchema;
+
+use super::Part;
+use crate::processes::ProcessId;
+use crate::sql::{FromRow, Json, Row, id_type, params};
+use crate::{Result, Tx};
+
+id_type!(CrawlId);
+
+#[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
+pub struct Crawl {
+    pub id: CrawlId,
+    pub url: Url,
+    pub state: CrawlState,
+    /// Those for robots.txt and sitemaps too.
+    pub requests: u64,
+    pub refusals: u64,
+    /// How long it has run, over all its resumptions.
+    pub seconds: f64,
+    pub advice: Vec<Note>,
+    pub error: Option<Note>,
+    pub pages: Counts,
+    pub created_at: Time,
+    pub finished_at: Option<Time>,
+    /// Only while it runs.
+    pub live: Option<Live>,
+}
+
+/// What a running crawl is doing now.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[schema(as = CrawlLive)]
+pub struct Live {
+    /// The connections that the governor allows now, and the setting.
+    pub connections: u32,
+    pub max_connections: u32,
+    /// Requests per second, over the last few seconds.
+    pub rate: f64,
+    /// The rate that the site was measured to accept.
+    pub pace: Option<Rate>,
+    pub waiting: Option<Waiting>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+#[schema(as = CrawlWaiting)]
+pub struct Waiting {
+    pub reason: Note,
+    pub until: Time,
+}
+
+/// Saved with every batch of pages, so that it always agrees with them.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Progress {
+    pub requests: u64,
+    pub refusals: u64,
+    pub elapsed: Duration,
+    pub pages: Counts,
+    /// The last place in the queue that was given out.
+    pub turns: i64,
+    /// How many bytes of the WARC file are whole records.
+    pub warc_length: u64,
+}
+
+/// What it takes to run a crawl, or to compare it with another.
+#[derive(Debug)]
+pub struct Stored<S> {
+    pub settings: S,
+    pub url: Url,
+    /// Where the start URL's own redirects led.
+    pub home: Url,
+    pub progress: Progress,
+}
+
+const COLUMNS: &str =
+    "id, url, state, process, progress, live, advice, error, created_at, finished_at";
+
+impl FromRow for Crawl {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        let (id, url) = row.take()?;
+        let state = match row.take::<(CrawlState, Option<ProcessId>)>()? {
+            (CrawlState::Running, None) => CrawlState::Interrupted,
+            (state, _) => state,
+        };
+        let Json::<Progress>(progress) = row.take()?;
+        let live: Option<Json<Live>> = row.take()?;
+        Ok(Self {
+            id,
+            url,
+            state,
+            requests: progress.requests,
+            refusals: progress.refusals,
+            seconds: progress.elapsed.as_millis() as f64 / 1000.0,
+            pages: progress.pages,
+            live: live.map(|live| live.0).filter(|_| state == CrawlState::Running),
+            advice: row.take::<Json<_>>()?.0,
+            error: row.take()?,
+            created_at: row.take()?,
+            finished_at: row.take()?,
+        })
+    }
+}
+
+pub fn get(tx: &Tx, id: CrawlId) -> Result<Option<Crawl>> {
+    tx.optional(&format!("SELECT {COLUMNS} FROM crawls WHERE id = ?1"), params![id])
+}
+
+/// Newest first.
+pub fn list(tx: &Tx, after: i64, limit: usize) -> Result<Part<Crawl>> {
+    let below = if after > 0 { after } else { i64::MAX };
+    let sql = format!("SELECT id, {COLUMNS} FROM crawls WHERE id < ?1 ORDER BY id DESC LIMIT ?2");
+    Ok(Part::of(tx.all(&sql, params![below, limit.saturating_add(1)])?, after, limit))
+}
+
+pub fn stored<S: DeserializeOwned>(tx: &Tx, id: CrawlId) -> Result<Stored<S>> {
+    let (Json(settings), url, home, Json(progress)) =
+        tx.one("SELECT settings, url, home, progress FROM crawls WHERE id = ?1", params![id])?;
+    Ok(Stored { settings, url, home, progress })
+}

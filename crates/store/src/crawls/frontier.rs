@@ -1,0 +1,237 @@
+//! Writing a crawl's inventory, and taking its pending pages.
+//!
+//! `C` is the crawler's own record of the redirects that led to a page.
+
+use mannerly_policy::crawl::{Key, PageStatus};
+use mannerly_policy::{Note, Site};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use url::Url;
+
+use super::CrawlId;
+use crate::sql::{FromRow, Json, Row, params};
+use crate::{Result, Tx};
+
+/// A URL that the crawl has just come upon.
+pub struct Found<'a, C> {
+    pub key: Key,
+    pub url: &'a Url,
+    pub site: &'a Site,
+    pub depth: u32,
+    pub linked_from: Option<&'a str>,
+    /// Why it is not to be requested.
+    pub skipped: Option<Note>,
+    pub chain: Option<&'a C>,
+}
+
+/// A page that waits for its request.
+#[derive(Debug)]
+pub struct Pending<C> {
+    pub turn: i64,
+    pub key: Key,
+    pub url: Url,
+    pub site: Site,
+    pub depth: u32,
+    /// It has failed once, and this is its second try.
+    pub failed_before: bool,
+    pub chain: Option<C>,
+}
+
+/// What became of a page. `Pending` means that it gets another try.
+#[derive(Debug, Clone)]
+pub struct Outcome {
+    pub status: PageStatus,
+    pub http_status: Option<u16>,
+    /// How many more requests it took.
+    pub attempts: u32,
+    pub error: Option<Note>,
+    pub redirects_to: Option<Url>,
+    pub content_type: Option<String>,
+    pub bytes: Option<u64>,
+    pub title: Option<String>,
+}
+
+impl Outcome {
+    pub fn new(status: PageStatus, error: Option<Note>) -> Self {
+        let (http_status, redirects_to, content_type, bytes, title) = Default::default();
+        Self { status, http_status, attempts: 0, error, redirects_to, content_type, bytes, title }
+    }
+}
+
+/// Where a page stands in the queue and in the graph.
+#[derive(Debug)]
+pub struct Place {
+    pub turn: i64,
+    pub status: PageStatus,
+    pub depth: u32,
+    pub site: Site,
+    pub redirects_to: Option<Url>,
+}
+
+const PENDING: &str = "SELECT turn, url_key, url, site, depth, error, chain FROM crawl_pages
+                       WHERE crawl = ?1 AND status = 'pending'";
+
+impl<C: DeserializeOwned> FromRow for Pending<C> {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        Ok(Self {
+            turn: row.take()?,
+            key: row.take()?,
+            url: row.take()?,
+            site: row.take()?,
+            depth: row.take()?,
+            failed_before: row.take::<Option<Note>>()?.is_some(),
+            chain: row.take::<Option<Json<C>>>()?.map(|chain| chain.0),
+        })
+    }
+}
+
+impl FromRow for Place {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        let (turn, status, depth, site) = row.take()?;
+        Ok(Self { turn, status, depth, site, redirects_to: row.take()? })
+    }
+}
+
+pub fn place(tx: &Tx, crawl: CrawlId, key: Key) -> Result<Option<Place>> {
+    tx.optional(
+        "SELECT turn, status, depth, site, redirects_to FROM crawl_pages
+         WHERE crawl = ?1 AND url_key = ?2",
+        params![crawl, key],
+    )
+}
+
+pub fn insert(tx: &Tx, crawl: CrawlId, turn: i64, page: &Found<impl Serialize>) -> Result<()> {
+    let Found { key, url, site, depth, linked_from, skipped, chain } = page;
+    let status = if skipped.is_some() { PageStatus::Skipped } else { PageStatus::Pending };
+    tx.execute(
+        "INSERT INTO crawl_pages
+             (crawl, turn, url_key, status, site, depth, attempts, url, linked_from, error, chain)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6, 0, ?7, ?8, ?9, ?10)",
+        params![crawl, turn, key, status, site, depth, url, linked_from, skipped, chain.map(Json)],
+    )
+    .map(drop)
+}
+
+/// Counts one more variant of a path, and returns how many it has.
+pub fn add_variant(tx: &Tx, crawl: CrawlId, path: Key) -> Result<u64> {
+    tx.one(
+        "INSERT INTO crawl_variants (crawl, path_key, variants) VALUES (?1, ?2, 1)
+         ON CONFLICT (crawl, path_key) DO UPDATE SET variants = crawl_variants.variants + 1
+         RETURNING variants",
+        params![crawl, path],
+    )
+}
+
+pub fn record(tx: &Tx, crawl: CrawlId, turn: i64, outcome: &Outcome) -> Result<()> {
+    let Outcome { status, http_status, attempts, error, redirects_to, content_type, bytes, title } =
+        outcome;
+    tx.execute(
+        "UPDATE crawl_pages SET status = ?3, http_status = ?4, attempts = attempts + ?5, error = ?6,
+             redirects_to = ?7, content_type = ?8, bytes = ?9, title = ?10, chain = NULL
+         WHERE crawl = ?1 AND turn = ?2",
+        params![
+            crawl, turn, status, http_status, attempts, error, redirects_to, content_type, bytes, title
+        ],
+    )
+    .map(drop)
+}
+
+/// Lowers a page's depth, if it is greater. Then returns the page's URL, and its error.
+pub fn lift(
+    tx: &Tx,
+    crawl: CrawlId,
+    key: Key,
+    depth: u32,
+    linked_from: &str,
+) -> Result<Option<(String, Option<Note>)>> {
+    tx.optional(
+        "UPDATE crawl_pages SET depth = ?3, linked_from = ?4
+         WHERE crawl = ?1 AND url_key = ?2 AND depth > ?3 RETURNING url, error",
+        params![crawl, key, depth, linked_from],
+    )
+}
+
+/// Does nothing to a page that is no longer pending.
+pub fn set_chain(tx: &Tx, crawl: CrawlId, key: Key, chain: &impl Serialize) -> Result<()> {
+    tx.execute(
+        "UPDATE crawl_pages SET chain = ?3 WHERE crawl = ?1 AND url_key = ?2 AND status = 'pending'",
+        params![crawl, key, Json(chain)],
+    )
+    .map(drop)
+}
+
+/// Makes a page pending, at a new place in the queue. With an `error`, it has failed once.
+pub fn requeue(
+    tx: &Tx,
+    crawl: CrawlId,
+    key: Key,
+    turn: i64,
+    error: Option<&Note>,
+    chain: Option<&impl Serialize>,
+) -> Result<()> {
+    tx.execute(
+        "UPDATE crawl_pages SET turn = ?3, status = 'pending', error = ?4, chain = ?5,
+             http_status = NULL, redirects_to = NULL, content_type = NULL, bytes = NULL
+         WHERE crawl = ?1 AND url_key = ?2",
+        params![crawl, key, turn, error, chain.map(Json)],
+    )
+    .map(drop)
+}
+
+/// Turns a redirect into a failure. Returns how many pages that changed: one or none.
+pub fn fail_redirect(tx: &Tx, crawl: CrawlId, key: Key, error: &Note) -> Result<u64> {
+    tx.execute(
+        "UPDATE crawl_pages SET status = 'failed', error = ?3
+         WHERE crawl = ?1 AND url_key = ?2 AND status = 'redirect'",
+        params![crawl, key, error],
+    )
+}
+
+/// Returns how many pages were pending.
+pub fn skip_pending(tx: &Tx, crawl: CrawlId, why: &Note) -> Result<u64> {
+    tx.execute(
+        "UPDATE crawl_pages SET status = 'skipped', error = ?2, chain = NULL
+         WHERE crawl = ?1 AND status = 'pending'",
+        params![crawl, why],
+    )
+}
+
+/// Makes the rate-limited pages that were never requested pending, in their old places.
+pub fn reopen_unreached(tx: &Tx, crawl: CrawlId) -> Result<u64> {
+    tx.execute(
+        "UPDATE crawl_pages SET status = 'pending', error = NULL
+         WHERE crawl = ?1 AND status = 'rate_limited' AND http_status IS NULL",
+        params![crawl],
+    )
+}
+
+pub fn keys(tx: &Tx, crawl: CrawlId, status: PageStatus) -> Result<Vec<Key>> {
+    let sql = "SELECT url_key FROM crawl_pages WHERE crawl = ?1 AND status = ?2 ORDER BY turn";
+    tx.all(sql, params![crawl, status])
+}
+
+pub fn pending_sites(tx: &Tx, crawl: CrawlId) -> Result<Vec<Site>> {
+    let sql = "SELECT DISTINCT site FROM crawl_pages WHERE crawl = ?1 AND status = 'pending'";
+    tx.all(sql, params![crawl])
+}
+
+/// A site's pending pages, in the order of the queue.
+pub fn pending<C: DeserializeOwned>(
+    tx: &Tx,
+    crawl: CrawlId,
+    site: &Site,
+    after: i64,
+    limit: usize,
+) -> Result<Vec<Pending<C>>> {
+    let sql = format!("{PENDING} AND turn > ?2 AND site = ?3 ORDER BY turn LIMIT ?4");
+    tx.all(&sql, params![crawl, after, site, limit])
+}
+
+/// Pending pages in an order that timing has no part in: the shallowest, then the shortest URL.
+pub fn foremost<C: DeserializeOwned>(
+    tx: &Tx,
+    crawl: CrawlId,
+    limit: usize,
+) -> Result<Vec<Pending<C>>> {
+    tx.all(&format!("{PENDING} ORDER BY depth, length(url), url LIMIT ?2"), params![crawl, limit])
+}

@@ -1,0 +1,110 @@
+//! A crawl's way from state to state. One process at a time holds the claim to run it.
+
+use mannerly_policy::crawl::CrawlState;
+use mannerly_policy::{Note, Site, Time};
+use serde::Serialize;
+use url::Url;
+
+use super::{CrawlId, Live, Progress};
+use crate::processes::ProcessId;
+use crate::sql::{Json, params};
+use crate::{Result, Tx};
+
+pub struct New<S> {
+    pub url: Url,
+    pub site: Site,
+    pub settings: S,
+    pub at: Time,
+}
+
+/// Who runs a crawl.
+#[derive(Debug, Clone, Copy)]
+pub struct Runner {
+    pub process: ProcessId,
+    /// A command's crawl waits for its user when it is interrupted; a service's goes on.
+    pub is_command: bool,
+}
+
+pub struct Ending {
+    pub state: CrawlState,
+    pub advice: Vec<Note>,
+    pub error: Option<Note>,
+    pub at: Time,
+}
+
+/// A queued crawl with no pages.
+pub fn insert(tx: &Tx, new: &New<impl Serialize>) -> Result<CrawlId> {
+    tx.one(
+        "INSERT INTO crawls (url, home, settings, partition, state, by_command, created_at, progress)
+         VALUES (?1, ?1, ?2, ?3, 'queued', 0, ?4, '{}') RETURNING id",
+        params![new.url, Json(&new.settings), new.site.partition(), new.at],
+    )
+}
+
+/// Puts a crawl that has stopped in the queue again.
+pub fn queue(tx: &Tx, id: CrawlId, progress: &Progress) -> Result<()> {
+    tx.execute(
+        "UPDATE crawls SET state = 'queued', by_command = 0, cancel_requested = 0, progress = ?2,
+             finished_at = NULL, advice = '[]', error = NULL
+         WHERE id = ?1",
+        params![id, Json(progress)],
+    )
+    .map(drop)
+}
+
+const CLAIMABLE: &str =
+    "state IN ('queued', 'running', 'interrupted') AND process IS NULL AND by_command = 0";
+
+/// The crawls that wait for a service, oldest first, each with its site's partition.
+pub fn claimable(tx: &Tx) -> Result<Vec<(CrawlId, u16)>> {
+    tx.all(&format!("SELECT id, partition FROM crawls WHERE {CLAIMABLE} ORDER BY id"), params![])
+}
+
+/// Whether the crawl was still to be had.
+pub fn claim(tx: &Tx, id: CrawlId, runner: Runner) -> Result<bool> {
+    let sql = format!(
+        "UPDATE crawls SET state = 'running', process = ?2, by_command = ?3, live = NULL,
+             finished_at = NULL, advice = '[]'
+         WHERE id = ?1 AND {CLAIMABLE}"
+    );
+    Ok(tx.execute(&sql, params![id, runner.process, runner.is_command])? > 0)
+}
+
+/// Whether the crawl was asked to cancel, or `None` if `process` does not hold its claim.
+pub fn cancel_requested(tx: &Tx, id: CrawlId, process: ProcessId) -> Result<Option<bool>> {
+    let sql = "SELECT cancel_requested FROM crawls WHERE id = ?1 AND process = ?2";
+    tx.optional(sql, params![id, process])
+}
+
+pub fn save(tx: &Tx, id: CrawlId, progress: &Progress, live: &Live) -> Result<()> {
+    let sql = "UPDATE crawls SET progress = ?2, live = ?3 WHERE id = ?1";
+    tx.execute(sql, params![id, Json(progress), Json(live)]).map(drop)
+}
+
+pub fn set_home(tx: &Tx, id: CrawlId, home: &Url) -> Result<()> {
+    tx.execute("UPDATE crawls SET home = ?2 WHERE id = ?1", params![id, home]).map(drop)
+}
+
+/// Its runner sees this with its next write.
+pub fn request_cancel(tx: &Tx, id: CrawlId) -> Result<()> {
+    tx.execute("UPDATE crawls SET cancel_requested = 1 WHERE id = ?1", params![id]).map(drop)
+}
+
+/// Also frees the claim.
+pub fn end(tx: &Tx, id: CrawlId, ending: &Ending) -> Result<()> {
+    let finished_at = (ending.state != CrawlState::Interrupted).then_some(ending.at);
+    tx.execute(
+        "UPDATE crawls SET state = ?2, advice = ?3, error = ?4, finished_at = ?5, process = NULL,
+             live = NULL
+         WHERE id = ?1",
+        params![id, ending.state, Json(&ending.advice), ending.error, finished_at],
+    )
+    .map(drop)
+}
+
+pub fn remove(tx: &Tx, id: CrawlId) -> Result<()> {
+    for table in ["crawl_pages", "crawl_links", "crawl_variants", "crawl_sitemaps"] {
+        tx.execute(&format!("DELETE FROM {table} WHERE crawl = ?1"), params![id])?;
+    }
+    tx.execute("DELETE FROM crawls WHERE id = ?1", params![id]).map(drop)
+}

@@ -1,0 +1,101 @@
+//! Reading a crawl's inventory.
+
+use mannerly_policy::Note;
+use mannerly_policy::crawl::{Key, PageStatus};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::{CrawlId, Part};
+use crate::sql::{FromRow, Row, params};
+use crate::{Result, Tx};
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
+pub struct Page {
+    pub url: String,
+    pub status: PageStatus,
+    pub http_status: Option<u16>,
+    /// How often it was requested.
+    pub attempts: u32,
+    pub error: Option<Note>,
+    /// The fewest links from the start URL. A redirect is no link.
+    pub depth: u32,
+    /// A page or sitemap that leads to it.
+    pub linked_from: Option<String>,
+    pub redirects_to: Option<String>,
+    pub content_type: Option<String>,
+    pub bytes: Option<u64>,
+    pub title: Option<String>,
+}
+
+const COLUMNS: &str = "url, status, http_status, attempts, error, depth, linked_from, \
+                       redirects_to, content_type, bytes, title";
+
+impl FromRow for Page {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        Ok(Self {
+            url: row.take()?,
+            status: row.take()?,
+            http_status: row.take()?,
+            attempts: row.take()?,
+            error: row.take()?,
+            depth: row.take()?,
+            linked_from: row.take()?,
+            redirects_to: row.take()?,
+            content_type: row.take()?,
+            bytes: row.take()?,
+            title: row.take()?,
+        })
+    }
+}
+
+pub fn get(tx: &Tx, crawl: CrawlId, key: Key) -> Result<Option<Page>> {
+    let sql = format!("SELECT {COLUMNS} FROM crawl_pages WHERE crawl = ?1 AND url_key = ?2");
+    tx.optional(&sql, params![crawl, key])
+}
+
+pub(super) fn at_turn(tx: &Tx, crawl: CrawlId, turn: i64) -> Result<Option<Page>> {
+    let sql = format!("SELECT {COLUMNS} FROM crawl_pages WHERE crawl = ?1 AND turn = ?2");
+    tx.optional(&sql, params![crawl, turn])
+}
+
+/// The pages with any of `statuses`, or all if there are none, in the order of the queue.
+pub fn list(
+    tx: &Tx,
+    crawl: CrawlId,
+    statuses: &[PageStatus],
+    after: i64,
+    limit: usize,
+) -> Result<Part<Page>> {
+    let select = |filter: &str| {
+        format!(
+            "SELECT turn, {COLUMNS} FROM crawl_pages
+             WHERE crawl = ?1 AND turn > ?2 {filter} ORDER BY turn LIMIT ?3"
+        )
+    };
+    let wanted = limit.saturating_add(1);
+    if statuses.is_empty() {
+        return Ok(Part::of(tx.all(&select(""), params![crawl, after, wanted])?, after, limit));
+    }
+    // The index is in order for one status only, so each is read by itself.
+    let mut pages: Vec<(i64, Page)> = Vec::new();
+    for status in statuses {
+        pages.extend(tx.all(&select("AND status = ?4"), params![crawl, after, wanted, status])?);
+    }
+    pages.sort_by_key(|&(turn, _)| turn);
+    pages.dedup_by_key(|&mut (turn, _)| turn);
+    Ok(Part::of(pages, after, limit))
+}
+
+/// Each skipped page's reason, its URL, and the page that links to it.
+pub fn each_skipped(
+    tx: &Tx,
+    crawl: CrawlId,
+    visit: impl FnMut((Note, String, Option<String>)),
+) -> Result<()> {
+    tx.each(
+        "SELECT error, url, linked_from FROM crawl_pages
+         WHERE crawl = ?1 AND status = 'skipped' ORDER BY turn",
+        params![crawl],
+        visit,
+    )
+}

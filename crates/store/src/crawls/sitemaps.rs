@@ -1,0 +1,93 @@
+//! The sitemaps that a crawl has heard of, so that each is read once, also across a resumption.
+
+use mannerly_policy::Note;
+use mannerly_policy::crawl::Key;
+use serde::{Deserialize, Serialize};
+use strum::{AsRefStr, EnumString};
+use url::Url;
+
+use super::CrawlId;
+use crate::sql::{Json, params, text_column};
+use crate::{Result, Tx};
+
+#[derive(Debug, Clone)]
+pub struct Sitemap {
+    pub url: Url,
+    pub source: Source,
+}
+
+/// How a crawl came to know of a sitemap.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    /// It is a robots.txt, whose rules are ignored, and is read only for the sitemaps it names.
+    Robots,
+    /// It is where sites usually have one.
+    Guessed,
+    /// By robots.txt, through so many indexes.
+    Named { indexes: u8 },
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, AsRefStr, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum State {
+    Pending,
+    Done,
+    /// It may list pages that the crawl does not know.
+    OutOfReach,
+}
+
+text_column!(State);
+
+/// Does nothing for one that is known.
+pub fn add(tx: &Tx, crawl: CrawlId, sitemap: &Sitemap) -> Result<()> {
+    tx.execute(
+        "INSERT INTO crawl_sitemaps (crawl, url_key, state, source, url)
+         VALUES (?1, ?2, 'pending', ?3, ?4) ON CONFLICT DO NOTHING",
+        params![crawl, Key::of(&sitemap.url), Json(sitemap.source), sitemap.url],
+    )
+    .map(drop)
+}
+
+pub fn next(tx: &Tx, crawl: CrawlId) -> Result<Option<Sitemap>> {
+    let row = tx.optional(
+        "SELECT url, source FROM crawl_sitemaps
+         WHERE crawl = ?1 AND state = 'pending' ORDER BY url_key LIMIT 1",
+        params![crawl],
+    )?;
+    Ok(row.map(|(url, Json(source))| Sitemap { url, source }))
+}
+
+pub fn record(
+    tx: &Tx,
+    crawl: CrawlId,
+    url: &Url,
+    state: State,
+    error: Option<&Note>,
+) -> Result<()> {
+    let sql = "UPDATE crawl_sitemaps SET state = ?3, error = ?4 WHERE crawl = ?1 AND url_key = ?2";
+    tx.execute(sql, params![crawl, Key::of(url), state, error]).map(drop)
+}
+
+/// Makes those that were out of reach pending again.
+pub fn reopen(tx: &Tx, crawl: CrawlId) -> Result<()> {
+    tx.execute(
+        "UPDATE crawl_sitemaps SET state = 'pending', error = NULL
+         WHERE crawl = ?1 AND state = 'out_of_reach'",
+        params![crawl],
+    )
+    .map(drop)
+}
+
+pub fn all_done(tx: &Tx, crawl: CrawlId) -> Result<bool> {
+    let sql = "SELECT count(*) FROM crawl_sitemaps WHERE crawl = ?1 AND state <> 'done'";
+    Ok(tx.one::<u64>(sql, params![crawl])? == 0)
+}
+
+pub fn errors(tx: &Tx, crawl: CrawlId, limit: usize) -> Result<Vec<(Url, Note)>> {
+    tx.all(
+        "SELECT url, error FROM crawl_sitemaps
+         WHERE crawl = ?1 AND error IS NOT NULL ORDER BY url_key LIMIT ?2",
+        params![crawl, limit],
+    )
+}

@@ -1,0 +1,97 @@
+use mannerly_policy::crawl::{Change, CrawlState, Key, PageStatus};
+use mannerly_policy::{Site, Time};
+use url::Url;
+
+use super::diff::Comparison;
+use super::frontier::{Found, Outcome};
+use super::*;
+use crate::testing::TestDatabase;
+use crate::{Result, Tx, processes};
+
+fn url(page: i64) -> Url {
+    format!("https://example.org/{page}").parse().unwrap()
+}
+
+/// A crawl in which each page links to the next.
+fn crawl_of(tx: &Tx, pages: impl Iterator<Item = (i64, PageStatus)>) -> Result<CrawlId> {
+    let site = Site::from_stored("example.org");
+    let id =
+        insert(tx, &New { url: url(0), site: site.clone(), settings: (), at: Time::UNIX_EPOCH })?;
+    for (turn, (page, status)) in (1..).zip(pages) {
+        let (own, next) = (url(page), url(page + 1));
+        let (key, linked_from, skipped, chain) = (Key::of(&own), None, None, None::<&()>);
+        let found = Found { key, url: &own, site: &site, depth: 1, linked_from, skipped, chain };
+        frontier::insert(tx, id, turn, &found)?;
+        frontier::record(tx, id, turn, &Outcome::new(status, None))?;
+        links::insert(tx, id, turn, [Key::of(&next)].into_iter())?;
+    }
+    Ok(id)
+}
+
+fn whole<T>(read: impl Fn(i64) -> Result<Part<T>>) -> Result<Vec<T>> {
+    let (mut items, mut after) = (Vec::new(), 0);
+    loop {
+        let part = read(after)?;
+        items.extend(part.items);
+        after = part.next;
+        if !part.has_more {
+            return Ok(items);
+        }
+    }
+}
+
+#[tokio::test]
+async fn lists_come_whole_and_in_order_whatever_their_parts() {
+    use PageStatus::{Failed, NotFound, Ok};
+    let database = TestDatabase::new().await;
+    let read = database.write(|tx| {
+        let older = crawl_of(tx, (0..1100).map(|page| (page, Ok)))?;
+        let status = |page| [NotFound, Failed].get(page as usize % 500).copied().unwrap_or(Ok);
+        let newer = crawl_of(tx, (3..1102).map(|page| (page, status(page))))?;
+        let comparison = Comparison { older, newer, exhaustive: true };
+        Result::Ok((
+            whole(|after| pages::list(tx, newer, &[Failed, NotFound, Failed], after, 3))?,
+            whole(|after| links::to(tx, newer, Key::of(&url(1050)), after, 1))?,
+            whole(|after| comparison.changes(tx, after, 2))?,
+        ))
+    });
+    let (failed, linking, changes) = read.await.unwrap();
+
+    let urls = |pages: Vec<pages::Page>| pages.into_iter().map(|page| page.url).collect::<Vec<_>>();
+    assert_eq!(urls(failed), [500, 501, 1000, 1001].map(|page| url(page).to_string()));
+    assert_eq!(urls(linking), [url(1049).to_string()]);
+    let changes: Vec<_> = changes.iter().map(|page| page.change).collect();
+    use Change::{Broken, Gone, New, Unlinked};
+    assert_eq!(changes, [Gone, Broken, Gone, Broken, New, New, Unlinked, Unlinked, Unlinked]);
+}
+
+#[test]
+fn a_long_search_comes_back_between_its_finds() {
+    let step = |after| {
+        Ok((after < 50).then(|| (Vec::from_iter((after == 45).then_some((46, "find"))), after + 1)))
+    };
+    let first = Part::search(0, 10, step).unwrap();
+    assert_eq!((first.items.len(), first.next, first.has_more), (0, 20, true));
+    assert_eq!(whole(|after| Part::search(after, 10, step)).unwrap(), ["find"]);
+}
+
+#[tokio::test]
+async fn one_process_holds_a_crawl_until_it_ends() {
+    let database = TestDatabase::new().await;
+    let check = database.write(|tx| {
+        let id = crawl_of(tx, [].into_iter())?;
+        let join = || {
+            processes::join(tx, Time::UNIX_EPOCH)
+                .map(|process| Runner { process, is_command: false })
+        };
+        let (first, second) = (join()?, join()?);
+        assert!(claim(tx, id, first)? && !claim(tx, id, second)?);
+
+        processes::remove(tx, first.process)?;
+        assert_eq!(get(tx, id)?.unwrap().state, CrawlState::Interrupted);
+        assert!(claim(tx, id, second)?);
+        assert_eq!(cancel_requested(tx, id, first.process)?, None);
+        Ok(())
+    });
+    check.await.unwrap();
+}

@@ -1,0 +1,32 @@
+//! The entries of each feed's last document. Most of the next document is found here, at the
+//! cost of one row.
+
+use mannerly_policy::identity::Mark;
+
+use super::EntryId;
+use crate::feeds::FeedId;
+use crate::sql::params;
+use crate::{Result, Tx};
+
+/// Each entry's [digest](super::marks::Stamp::digest) and id.
+pub type Listing = Vec<(Mark, EntryId)>;
+
+pub fn get(tx: &Tx, feed: FeedId) -> Result<Listing> {
+    let sql = "SELECT entries FROM feed_listings WHERE feed_id = ?1";
+    let bytes: Vec<u8> = tx.optional(sql, params![feed])?.unwrap_or_default();
+    let (numbers, _) = bytes.as_chunks();
+    let (pairs, _) = numbers.as_chunks();
+    let read = |pair: &[[u8; 8]; 2]| pair.map(i64::from_le_bytes);
+    Ok(pairs.iter().map(read).map(|[digest, id]| (Mark(digest), EntryId(id))).collect())
+}
+
+pub fn set(tx: &Tx, feed: FeedId, listing: &Listing) -> Result<()> {
+    let numbers = listing.iter().flat_map(|(digest, id)| [digest.0, id.0]);
+    let bytes: Vec<u8> = numbers.flat_map(i64::to_le_bytes).collect();
+    tx.execute(
+        "INSERT INTO feed_listings (feed_id, entries) VALUES (?1, ?2)
+         ON CONFLICT (feed_id) DO UPDATE SET entries = excluded.entries",
+        params![feed, bytes],
+    )
+    .map(drop)
+}

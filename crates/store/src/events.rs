@@ -1,0 +1,112 @@
+//! The outbox: what happened, in the order in which it was committed.
+
+use mannerly_policy::Time;
+use serde::{Deserialize, Serialize};
+use strum::{AsRefStr, EnumString};
+use utoipa::ToSchema;
+
+use crate::sql::{FromRow, Json, Row, id_type, params, text_column};
+use crate::{Result, Tx};
+
+id_type! {
+    /// An event's place in the outbox.
+    Position
+}
+
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, AsRefStr, EnumString,
+)]
+pub enum EventKind {
+    #[serde(rename = "entry.created")]
+    #[strum(serialize = "entry.created")]
+    EntryCreated,
+    #[serde(rename = "entry.updated")]
+    #[strum(serialize = "entry.updated")]
+    EntryUpdated,
+    #[serde(rename = "feed.moved")]
+    #[strum(serialize = "feed.moved")]
+    FeedMoved,
+    #[serde(rename = "feed.merged")]
+    #[strum(serialize = "feed.merged")]
+    FeedMerged,
+    #[serde(rename = "feed.failing")]
+    #[strum(serialize = "feed.failing")]
+    FeedFailing,
+    #[serde(rename = "crawl.finished")]
+    #[strum(serialize = "crawl.finished")]
+    CrawlFinished,
+}
+
+text_column!(EventKind);
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Event {
+    pub at: Time,
+    pub kind: EventKind,
+    /// From a feed's first fetch.
+    pub backfill: bool,
+    /// The id of the entry, feed or crawl.
+    pub subject: i64,
+    /// `None` when the subject's own row has it, so that an entry's content is stored once.
+    pub data: Option<serde_json::Value>,
+}
+
+impl FromRow for Event {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        Ok(Self {
+            at: row.take()?,
+            kind: row.take()?,
+            backfill: row.take()?,
+            subject: row.take()?,
+            data: row.take::<Option<Json<_>>>()?.map(|data| data.0),
+        })
+    }
+}
+
+pub fn append(tx: &Tx, event: &Event) -> Result<()> {
+    tx.execute(
+        "INSERT INTO events (at, kind, backfill, subject, data) VALUES (?1, ?2, ?3, ?4, ?5)",
+        params![event.at, event.kind, event.backfill, event.subject, event.data.as_ref().map(Json)],
+    )
+    .map(drop)
+}
+
+/// Removes those of the `limit` oldest events that are from before then, and says how many.
+pub fn remove_before(tx: &Tx, time: Time, limit: usize) -> Result<u64> {
+    tx.execute(
+        "DELETE FROM events
+         WHERE position IN (SELECT position FROM events ORDER BY position LIMIT ?2) AND at < ?1",
+        params![time, limit],
+    )
+}
+
+pub fn get(tx: &Tx, position: Position) -> Result<Option<Event>> {
+    let sql = "SELECT at, kind, backfill, subject, data FROM events WHERE position = ?1";
+    tx.optional(sql, params![position])
+}
+
+pub fn latest(tx: &Tx) -> Result<Position> {
+    tx.one("SELECT coalesce(max(position), 0) FROM events", params![])
+}
+
+/// One step through the outbox.
+#[derive(Debug)]
+pub struct Scan {
+    pub found: Vec<Position>,
+    /// Where the next step starts. It moves past events of other kinds too.
+    pub reached: Position,
+}
+
+/// Looks for at most `limit` events of these kinds, or of any if none is named.
+pub fn scan(tx: &Tx, after: Position, kinds: &[EventKind], limit: usize) -> Result<Scan> {
+    let reach = if kinds.is_empty() { limit } else { 8 * limit };
+    let sql = "SELECT position, kind FROM events WHERE position > ?1 ORDER BY position LIMIT ?2";
+    let mut scan = Scan { found: Vec::new(), reached: after };
+    tx.each(sql, params![after, reach], |(position, kind)| {
+        if scan.found.len() < limit {
+            scan.reached = position;
+            scan.found.extend((kinds.is_empty() || kinds.contains(&kind)).then_some(position));
+        }
+    })?;
+    Ok(scan)
+}

@@ -1,0 +1,65 @@
+//! Sums over one feed's past.
+
+use mannerly_policy::{DAY, Time};
+
+use super::FeedId;
+use crate::checks::Outcome;
+use crate::sql::{FromRow, Row, params};
+use crate::{Result, Tx};
+
+/// The logged checks that had one outcome.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct OutcomeSum {
+    pub outcome: Outcome,
+    pub checks: u64,
+    pub bytes: u64,
+    pub saved_bytes: u64,
+}
+
+impl FromRow for OutcomeSum {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        let (outcome, checks, bytes, saved_bytes) = row.take()?;
+        Ok(Self { outcome, checks, bytes, saved_bytes })
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Subscriber {
+    pub name: String,
+    pub plan: String,
+    pub boosts: bool,
+}
+
+impl FromRow for Subscriber {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        let (name, plan, boosts) = row.take()?;
+        Ok(Self { name, plan, boosts })
+    }
+}
+
+pub fn outcomes(tx: &Tx, feed: FeedId) -> Result<Vec<OutcomeSum>> {
+    tx.all(
+        "SELECT outcome, count(*), CAST(sum(bytes) AS BIGINT), CAST(sum(saved_bytes) AS BIGINT)
+         FROM checks WHERE feed_id = ?1 GROUP BY outcome ORDER BY 2 DESC, 1",
+        params![feed],
+    )
+}
+
+/// The days that had posts, counted from `start`, and how many each had.
+pub fn posts_by_day(tx: &Tx, feed: FeedId, start: Time) -> Result<Vec<(u64, u64)>> {
+    tx.all(
+        "SELECT (posted_at - ?2) / ?3, count(*) FROM entry_marks
+         WHERE feed_id = ?1 AND posted_at >= ?2 GROUP BY 1",
+        params![feed, start, DAY],
+    )
+}
+
+/// The reader called `first` leads, and those who boost the feed come next.
+pub fn subscribers(tx: &Tx, feed: FeedId, first: &str, limit: usize) -> Result<Vec<Subscriber>> {
+    tx.all(
+        "SELECT name, plan, boost FROM subscriptions JOIN readers ON id = reader_id
+         WHERE feed_id = ?1
+         ORDER BY CASE WHEN name = ?2 THEN 0 ELSE 1 END, boost DESC, id LIMIT ?3",
+        params![feed, first, limit],
+    )
+}

@@ -1,0 +1,133 @@
+use std::time::Duration;
+
+use mannerly_policy::identity::Mark;
+use mannerly_policy::routes::Preference;
+use mannerly_policy::schedule::{Audience, Facts, Posts};
+use mannerly_policy::websub::Offer;
+use mannerly_policy::{Site, Time};
+use url::Url;
+
+use super::FeedId;
+use crate::Result;
+use crate::sql::{FromRow, Json, Row};
+
+/// A feed's row. It has no `Debug`, since its URL may hold credentials.
+#[derive(Clone, PartialEq)]
+pub struct Feed {
+    pub id: FeedId,
+    pub url: Url,
+    pub site: Site,
+    pub mirror_secret: String,
+    pub seen: Seen,
+    /// Grows with each change to the title or the entries.
+    pub version: u64,
+    /// It answered 404 or 410, and no check was good since.
+    pub gone: bool,
+    pub preferred_route: Preference,
+    pub facts: Facts,
+    /// When a check out of turn was asked for, until one that started later has ended.
+    pub asked: Option<Time>,
+    /// What its lateness is measured against; `None` puts it ahead of all others.
+    pub interval: Option<Duration>,
+    pub due: Option<Time>,
+}
+
+/// What the last good check saw.
+#[derive(Clone, Default, PartialEq)]
+pub struct Seen {
+    pub title: Option<String>,
+    pub site_url: Option<String>,
+    /// Its WebSub hubs and topic.
+    pub offer: Option<Offer>,
+    pub validators: Validators,
+    pub body_hash: Option<Mark>,
+    pub body_bytes: u64,
+}
+
+/// The server's own bytes.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Validators {
+    pub etag: Option<Vec<u8>>,
+    pub last_modified: Option<Vec<u8>>,
+}
+
+impl Feed {
+    /// A feed that is not stored yet.
+    pub fn new(url: Url, site: Site, mirror_secret: String, now: Time) -> Self {
+        Self {
+            id: FeedId::default(),
+            url,
+            site,
+            mirror_secret,
+            seen: Seen::default(),
+            version: 0,
+            gone: false,
+            preferred_route: None,
+            facts: Facts::new(now),
+            asked: None,
+            interval: None,
+            due: None,
+        }
+    }
+
+    pub fn host(&self) -> &str {
+        self.url.host_str().unwrap_or_default()
+    }
+}
+
+/// A query for whole rows, given what follows `FROM feeds`.
+macro_rules! select_feeds {
+    ($rest:literal) => {
+        concat!(
+            "SELECT id, url, site, mirror_secret, title, site_url, offer, etag, last_modified,
+                 body_hash, body_bytes, version, gone, subscribers, active_readers, plan_interval,
+                 boosted, readers_stale_at, recent_posts, last_post_at, posts_stale_at, added_at,
+                 fetched, checked_at, failures, pushed_until, opted_out, asked_at, check_interval,
+                 due_at, preferred_route
+             FROM feeds ",
+            $rest
+        )
+    };
+}
+pub(super) use select_feeds;
+
+impl FromRow for Feed {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        Ok(Self {
+            id: row.take()?,
+            url: row.take()?,
+            site: row.take()?,
+            mirror_secret: row.take()?,
+            seen: Seen {
+                title: row.take()?,
+                site_url: row.take()?,
+                offer: row.take::<Option<Json<_>>>()?.map(|offer| offer.0),
+                validators: Validators { etag: row.take()?, last_modified: row.take()? },
+                body_hash: row.take()?,
+                body_bytes: row.take()?,
+            },
+            version: row.take()?,
+            gone: row.take()?,
+            facts: Facts {
+                audience: Audience {
+                    subscribers: row.take()?,
+                    active: row.take()?,
+                    max_interval: row.take()?,
+                    boosted: row.take()?,
+                    stale_at: row.take()?,
+                },
+                posts: Posts { recent: row.take()?, last: row.take()?, stale_at: row.take()? },
+                added: row.take()?,
+                fetched: row.take()?,
+                last_check: row.take()?,
+                failures: row.take()?,
+                pushed_until: row.take()?,
+                opted_out: row.take()?,
+            },
+            asked: row.take()?,
+            interval: row.take()?,
+            due: row.take()?,
+            preferred_route: row.take::<Option<Json<_>>>()?.map(|json| json.0),
+        })
+    }
+}

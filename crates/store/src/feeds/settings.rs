@@ -1,0 +1,28 @@
+//! What one process must tell the others about all feeds.
+
+use strum::AsRefStr;
+
+use crate::sql::params;
+use crate::{Result, Tx};
+
+#[derive(Debug, Clone, Copy, AsRefStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Setting {
+    /// A hash of the configuration that the due times were worked out with.
+    Planning,
+    /// Where the service's public routes are.
+    BaseUrl,
+}
+
+pub fn get(tx: &Tx, setting: Setting) -> Result<Option<String>> {
+    tx.optional("SELECT value FROM feed_settings WHERE name = ?1", params![setting.as_ref()])
+}
+
+pub fn set(tx: &Tx, setting: Setting, value: &str) -> Result<()> {
+    tx.execute(
+        "INSERT INTO feed_settings (name, value) VALUES (?1, ?2)
+         ON CONFLICT (name) DO UPDATE SET value = excluded.value",
+        params![setting.as_ref(), value],
+    )
+    .map(drop)
+}

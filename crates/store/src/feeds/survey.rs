@@ -1,0 +1,70 @@
+//! Looking over many feeds. Each query reads a bounded number of rows.
+
+use mannerly_policy::{Site, Time};
+use serde::Deserialize;
+
+use super::FeedId;
+use crate::sql::{FromRow, Row, params};
+use crate::{Result, Tx};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Condition {
+    #[default]
+    Any,
+    Failing,
+    Quiet,
+}
+
+/// As much of a feed as a search needs.
+pub struct Label {
+    pub id: FeedId,
+    pub url: String,
+    pub title: Option<String>,
+    pub followed: bool,
+    /// For a feed without a dated post, when it was added.
+    pub last_post: Time,
+}
+
+impl FromRow for Label {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        let (id, url, title, last_post) = row.take()?;
+        Ok(Self { id, url, title, last_post, followed: row.take::<u32>()? > 0 })
+    }
+}
+
+/// The feeds that may be in this condition, newest first.
+pub fn labels(tx: &Tx, condition: Condition, below: FeedId, limit: usize) -> Result<Vec<Label>> {
+    // Each is worded as its partial index is.
+    let filter = match condition {
+        Condition::Any => "",
+        Condition::Failing => "AND failures > 0 AND subscribers > 0",
+        Condition::Quiet => "AND recent_posts = 0 AND fetched = 1 AND subscribers > 0",
+    };
+    let sql = format!(
+        "SELECT id, url, title, coalesce(last_post_at, added_at), subscribers FROM feeds
+         WHERE id < ?1 {filter} ORDER BY id DESC LIMIT ?2"
+    );
+    tx.all(&sql, params![below, limit])
+}
+
+pub fn count_failing(tx: &Tx, at_most: u64) -> Result<u64> {
+    tx.one(
+        "SELECT count(*) FROM (
+             SELECT 1 FROM feeds WHERE failures > 0 AND subscribers > 0 LIMIT ?1) AS failing",
+        params![at_most],
+    )
+}
+
+/// The sites with feeds that were due by then: how many, and since when. The latest go first.
+pub fn late_sites(tx: &Tx, by: Time, feeds_at_most: u64) -> Result<Vec<(Site, u64, Time)>> {
+    tx.all(
+        "SELECT site, count(*), min(due_at) FROM (
+             SELECT f.site, f.due_at FROM feed_sites s CROSS JOIN feeds f
+             WHERE s.due_at <= ?1 AND f.site = s.site AND f.due_at <= ?1
+             ORDER BY s.due_at LIMIT ?2) AS late
+         GROUP BY site ORDER BY 3",
+        params![by, feeds_at_most],
+    )
+}

@@ -1,0 +1,40 @@
+//! The database, and all of Mannerly's SQL.
+//!
+//! A query is a function that takes a [`Tx`]. [`Store::read`] and [`Store::write`] run a closure
+//! of such calls as one transaction.
+//!
+//! This crate is internal and makes no promise of stability.
+
+mod backend;
+mod error;
+mod location;
+mod migrations;
+mod pool;
+mod sql;
+mod store;
+mod writer;
+
+pub mod checks;
+pub mod crawls;
+pub mod entries;
+pub mod errands;
+pub mod events;
+pub mod feeds;
+pub mod nodes;
+pub mod optouts;
+pub mod processes;
+pub mod readers;
+pub mod rewind;
+pub mod secrets;
+pub mod sites;
+pub mod transfer;
+pub mod webhooks;
+pub mod websub;
+
+#[cfg(test)]
+mod testing;
+
+pub use error::{Error, Result};
+pub use location::{Location, LocationError};
+pub use sql::Tx;
+pub use store::Store;

@@ -1,0 +1,60 @@
+use std::fmt;
+use std::path::PathBuf;
+use std::str::FromStr;
+use std::sync::Arc;
+
+use crate::backend::Address;
+
+/// Where a database is. It prints without any password.
+#[derive(Clone)]
+pub enum Location {
+    /// A SQLite file.
+    File(PathBuf),
+    /// A SQLite file that need not survive a power cut, so commits do not wait for the disk.
+    Scratch(PathBuf),
+    Postgres(Arc<Address>),
+}
+
+#[derive(Debug, thiserror::Error)]
+#[error("{0}; write a database as the path of a SQLite file, or as postgres://USER@HOST/NAME")]
+pub struct LocationError(String);
+
+impl Location {
+    /// Whether several nodes can serve it.
+    pub fn is_shared(&self) -> bool {
+        matches!(self, Self::Postgres(_))
+    }
+
+    /// The same database, without the waits for the disk that a test can spare.
+    pub fn scratch(self) -> Self {
+        if let Self::File(path) = self { Self::Scratch(path) } else { self }
+    }
+}
+
+impl FromStr for Location {
+    type Err = LocationError;
+
+    fn from_str(text: &str) -> Result<Self, LocationError> {
+        let is_keywords = ["host=", "dbname=", "user="].iter().any(|key| text.starts_with(key));
+        match text.trim().split_once("://") {
+            Some((scheme, rest))
+                if ["postgres", "postgresql"].contains(&scheme.to_lowercase().as_str()) =>
+            {
+                Ok(Self::Postgres(Address::parse(rest).map_err(LocationError)?.into()))
+            }
+            // Neither may become the name of a file: it would hold the password.
+            Some(_) => Err(LocationError("this kind of URL is not supported".to_owned())),
+            None if is_keywords => Err(LocationError("keywords are not supported".to_owned())),
+            None => Ok(Self::File(text.into())),
+        }
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::File(path) | Self::Scratch(path) => path.display().fmt(f),
+            Self::Postgres(address) => address.fmt(f),
+        }
+    }
+}

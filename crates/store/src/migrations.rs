@@ -1,0 +1,94 @@
+//! The schema's versions. A released migration is never edited: a change is a new one.
+
+use crate::backend::{Access, Connection, transaction};
+use crate::sql::params;
+use crate::{Error, Location, Result, Tx};
+
+/// Each migration is a folder, with a file for each area.
+const MIGRATIONS: &[&[&str]] = &[&[
+    include_str!("../migrations/0001/core.sql"),
+    include_str!("../migrations/0001/nodes.sql"),
+    include_str!("../migrations/0001/sites.sql"),
+    include_str!("../migrations/0001/feeds.sql"),
+    include_str!("../migrations/0001/crawls.sql"),
+    include_str!("../migrations/0001/crawl_schedules.sql"),
+    include_str!("../migrations/0001/serve.sql"),
+    include_str!("../migrations/0001/websub.sql"),
+    include_str!("../migrations/0001/pages.sql"),
+]];
+
+pub(crate) fn migrate(connection: &dyn Connection, location: &Location) -> Result<()> {
+    if transaction(connection, Access::Read, |tx| version(tx, location))? == MIGRATIONS.len() {
+        return Ok(());
+    }
+    transaction(connection, Access::Write, |tx| {
+        // Read again: another process may have got here first.
+        for (done, files) in MIGRATIONS.iter().enumerate().skip(version(tx, location)?) {
+            files.iter().try_for_each(|schema| tx.0.define(schema))?;
+            tx.execute("INSERT INTO mannerly_migrations (version) VALUES (?1)", params![done + 1])?;
+        }
+        Ok(())
+    })
+}
+
+fn version(tx: &Tx, location: &Location) -> Result<usize> {
+    let tables = tx.0.table_names()?;
+    if tables.is_empty() {
+        return Ok(0);
+    }
+    if !tables.iter().any(|name| name == "mannerly_migrations") {
+        let cause = "it holds another program's tables".to_owned();
+        return Err(Error::Open { location: location.to_string(), cause });
+    }
+    match tx.one("SELECT max(version) FROM mannerly_migrations", params![])? {
+        found if found > MIGRATIONS.len() => Err(Error::Newer { found, known: MIGRATIONS.len() }),
+        found => Ok(found),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use mannerly_policy::identity::Mark;
+
+    use super::*;
+    use crate::Store;
+    use crate::testing::TestDatabase;
+
+    async fn reopened_after(sql: &'static str) -> Error {
+        let database = TestDatabase::new().await;
+        database.write(|tx| tx.execute(sql, params![])).await.unwrap();
+        Store::open(database.location().clone()).await.err().unwrap()
+    }
+
+    #[test]
+    fn released_migrations_are_never_edited() {
+        let marks = MIGRATIONS.iter().map(|files| Mark::of(files.concat()).0);
+        assert_eq!(
+            marks.take(1).collect::<Vec<_>>(),
+            [8_287_884_470_683_384_584],
+            "add a new migration instead"
+        );
+    }
+
+    #[tokio::test]
+    async fn processes_that_start_together_migrate_once() {
+        let (location, _guard) = TestDatabase::unopened();
+        let opening = (0..6).map(|_| Store::open(location.clone()));
+        let stores = futures_util::future::try_join_all(opening).await.unwrap();
+
+        let applied = stores[0].read(|tx| tx.one("SELECT count(*) FROM mannerly_migrations", &[]));
+        assert_eq!(applied.await.ok(), Some(MIGRATIONS.len()));
+    }
+
+    #[tokio::test]
+    async fn a_database_from_a_newer_release_is_refused() {
+        let error = reopened_after("INSERT INTO mannerly_migrations VALUES (99)").await;
+        assert!(matches!(error, Error::Newer { found: 99, .. }), "{error}");
+    }
+
+    #[tokio::test]
+    async fn a_database_of_another_program_is_refused() {
+        let error = reopened_after("DROP TABLE mannerly_migrations").await;
+        assert!(error.to_string().contains("another program's tables"), "{error}");
+    }
+}

@@ -1,0 +1,112 @@
+//! Readers, and the feeds that they follow.
+
+use mannerly_policy::Time;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::feeds::FeedId;
+use crate::sql::{FromRow, Row, id_type, params};
+use crate::{Result, Tx};
+
+id_type!(ReaderId);
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
+pub struct Reader {
+    #[serde(skip)]
+    pub id: ReaderId,
+    pub name: String,
+    pub plan: String,
+    /// A reader with none is always active.
+    pub last_seen: Option<Time>,
+    /// The last change has not reached all of the reader's feeds.
+    #[serde(skip)]
+    pub unsettled: bool,
+}
+
+impl FromRow for Reader {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        Ok(Self {
+            id: row.take()?,
+            name: row.take()?,
+            plan: row.take()?,
+            last_seen: row.take()?,
+            unsettled: row.take()?,
+        })
+    }
+}
+
+pub fn insert(tx: &Tx, name: &str, plan: &str) -> Result<Reader> {
+    tx.one(
+        "INSERT INTO readers (name, plan, unsettled) VALUES (?1, ?2, 0)
+         RETURNING id, name, plan, last_seen, unsettled",
+        params![name, plan],
+    )
+}
+
+pub fn save(tx: &Tx, reader: &Reader) -> Result<()> {
+    tx.execute(
+        "UPDATE readers SET plan = ?2, last_seen = ?3, unsettled = ?4 WHERE id = ?1",
+        params![reader.id, reader.plan, reader.last_seen, reader.unsettled],
+    )
+    .map(drop)
+}
+
+pub fn settle(tx: &Tx, reader: ReaderId) -> Result<()> {
+    tx.execute("UPDATE readers SET unsettled = 0 WHERE id = ?1", params![reader]).map(drop)
+}
+
+pub fn named(tx: &Tx, name: &str) -> Result<Option<Reader>> {
+    let sql = "SELECT id, name, plan, last_seen, unsettled FROM readers WHERE name = ?1";
+    tx.optional(sql, params![name])
+}
+
+/// In the order in which they were created.
+pub fn page(tx: &Tx, after: ReaderId, limit: usize) -> Result<Vec<Reader>> {
+    tx.all(
+        "SELECT id, name, plan, last_seen, unsettled FROM readers WHERE id > ?1 ORDER BY id LIMIT ?2",
+        params![after, limit],
+    )
+}
+
+/// The reader must follow no feed.
+pub fn remove(tx: &Tx, reader: ReaderId) -> Result<()> {
+    tx.execute("DELETE FROM readers WHERE id = ?1", params![reader]).map(drop)
+}
+
+/// False if the reader follows the feed already.
+pub fn subscribe(tx: &Tx, reader: ReaderId, feed: FeedId) -> Result<bool> {
+    let sql = "INSERT INTO subscriptions (reader_id, feed_id, boost) VALUES (?1, ?2, 0)
+               ON CONFLICT DO NOTHING";
+    Ok(tx.execute(sql, params![reader, feed])? > 0)
+}
+
+/// False if the reader does not follow the feed.
+pub fn unsubscribe(tx: &Tx, reader: ReaderId, feed: FeedId) -> Result<bool> {
+    let sql = "DELETE FROM subscriptions WHERE reader_id = ?1 AND feed_id = ?2";
+    Ok(tx.execute(sql, params![reader, feed])? > 0)
+}
+
+/// False if the reader does not follow the feed.
+pub fn set_boost(tx: &Tx, reader: ReaderId, feed: FeedId, boost: bool) -> Result<bool> {
+    let sql = "UPDATE subscriptions SET boost = ?3 WHERE reader_id = ?1 AND feed_id = ?2";
+    Ok(tx.execute(sql, params![reader, feed, boost])? > 0)
+}
+
+/// How many feeds the reader follows, counting no further than `limit`.
+pub fn subscriptions(tx: &Tx, reader: ReaderId, limit: usize) -> Result<usize> {
+    tx.one(
+        "SELECT count(*) FROM (SELECT 1 FROM subscriptions WHERE reader_id = ?1 LIMIT ?2) AS few",
+        params![reader, limit],
+    )
+}
+
+/// Visits the plan, the last-seen time and the boost of each reader who follows the feed.
+pub fn each_follower(
+    tx: &Tx,
+    feed: FeedId,
+    visit: impl FnMut((String, Option<Time>, bool)),
+) -> Result<()> {
+    let sql = "SELECT plan, last_seen, boost FROM subscriptions JOIN readers ON id = reader_id
+               WHERE feed_id = ?1";
+    tx.each(sql, params![feed], visit)
+}

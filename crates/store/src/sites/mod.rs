@@ -1,0 +1,125 @@
+//! Each site's lasting settings, its governor's memory, and how it stood when last asked.
+
+pub mod activity;
+mod revisions;
+
+use mannerly_policy::governor::{Memory, Settings};
+use mannerly_policy::{Site, Time};
+
+pub(crate) use self::revisions::next_revision;
+pub use self::revisions::{Revisions, revisions};
+use crate::sql::{FromRow, Json, Row, params};
+use crate::{Result, Tx};
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct StoredSite {
+    pub site: Site,
+    pub memory: Memory,
+    pub settings: Settings,
+    pub last_asked: Option<LastAsked>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct LastAsked {
+    pub at: Time,
+    pub connections: u32,
+    pub max_connections: u32,
+}
+
+macro_rules! select_sites {
+    ($rest:literal) => {
+        concat!(
+            "SELECT site, memory, set_connections, set_max_rate, asked_at, connections,
+                    max_connections FROM sites ",
+            $rest
+        )
+    };
+}
+
+impl FromRow for StoredSite {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        let site = row.take()?;
+        let memory = row.take::<Option<Json<Memory>>>()?.map(|json| json.0).unwrap_or_default();
+        let settings = Settings { connections: row.take()?, max_rate: row.take()? };
+        let last_asked = match row.take()? {
+            (Some(at), Some(connections), Some(max_connections)) => {
+                Some(LastAsked { at, connections, max_connections })
+            }
+            _ => None,
+        };
+        Ok(Self { site, memory, settings, last_asked })
+    }
+}
+
+/// A site that has no row is blank.
+pub fn get(tx: &Tx, site: &Site) -> Result<StoredSite> {
+    let stored = tx.optional(select_sites!("WHERE site = ?1"), params![site])?;
+    Ok(stored.unwrap_or_else(|| StoredSite {
+        site: site.clone(),
+        memory: Memory::default(),
+        settings: Settings::default(),
+        last_asked: None,
+    }))
+}
+
+/// The sites whose memory or settings changed after `revision`.
+pub fn changed_after(tx: &Tx, revision: u64) -> Result<Vec<StoredSite>> {
+    tx.all(select_sites!("WHERE revision > ?1"), params![revision])
+}
+
+/// The sites whose memory or settings changed last.
+pub fn last_changed(tx: &Tx, limit: usize) -> Result<Vec<StoredSite>> {
+    let sql = select_sites!("WHERE revision IS NOT NULL ORDER BY revision DESC LIMIT ?1");
+    tx.all(sql, params![limit])
+}
+
+pub fn names(tx: &Tx, after: &str, limit: usize) -> Result<Vec<Site>> {
+    tx.all("SELECT site FROM sites WHERE site > ?1 ORDER BY site LIMIT ?2", params![after, limit])
+}
+
+/// Merges `memory` into what is stored, which another process may have written.
+pub fn remember(tx: &Tx, site: &Site, memory: &Memory, now: Time) -> Result<()> {
+    let mut merged = memory.clone();
+    merged.merge(&get(tx, site)?.memory, now);
+    replace_memory(tx, site, merged)
+}
+
+pub(crate) fn replace_memory(tx: &Tx, site: &Site, memory: Memory) -> Result<()> {
+    let revision = next_revision(tx, "sites")?;
+    tx.execute(
+        "INSERT INTO sites (site, revision, memory) VALUES (?1, ?2, ?3)
+         ON CONFLICT (site) DO UPDATE SET revision = ?2, memory = ?3",
+        params![site, revision, Json(memory)],
+    )
+    .map(drop)
+}
+
+pub fn change_settings(tx: &Tx, site: &Site, change: impl FnOnce(&mut Settings)) -> Result<()> {
+    let revision = next_revision(tx, "sites")?;
+    let mut settings = get(tx, site)?.settings;
+    change(&mut settings);
+    tx.execute(
+        "INSERT INTO sites (site, revision, set_connections, set_max_rate) VALUES (?1, ?2, ?3, ?4)
+         ON CONFLICT (site) DO UPDATE SET revision = ?2, set_connections = ?3, set_max_rate = ?4",
+        params![site, revision, settings.connections, settings.max_rate],
+    )
+    .map(drop)
+}
+
+pub fn note_asked(tx: &Tx, site: &Site, asked: LastAsked) -> Result<()> {
+    tx.execute(
+        "INSERT INTO sites (site, asked_at, connections, max_connections) VALUES (?1, ?2, ?3, ?4)
+         ON CONFLICT (site) DO UPDATE SET asked_at = ?2, connections = ?3, max_connections = ?4",
+        params![site, asked.at, asked.connections, asked.max_connections],
+    )
+    .map(drop)
+}
+
+/// Forgets the sites that have no memory or settings, and were last asked before `time`.
+pub fn forget_unasked_since(tx: &Tx, time: Time) -> Result<()> {
+    tx.execute("DELETE FROM sites WHERE revision IS NULL AND asked_at < ?1", params![time])
+        .map(drop)
+}
+
+#[cfg(test)]
+mod tests;

@@ -1,0 +1,63 @@
+//! What every backend must do alike.
+
+use super::params;
+use crate::testing::TestDatabase;
+use crate::{Result, Store};
+
+async fn with_table() -> TestDatabase {
+    let database = TestDatabase::new().await;
+    let schema = "CREATE TABLE things (
+        id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT, size DOUBLE PRECISION, body BLOB)";
+    database.write(|tx| tx.0.define(schema)).await.unwrap();
+    database
+}
+
+async fn add(store: &Store, name: &'static str) -> Result<i64> {
+    let sql = "INSERT INTO things (name) VALUES (?1) RETURNING id";
+    store.write(move |tx| tx.one(sql, params![name])).await
+}
+
+#[tokio::test]
+async fn values_come_back_as_they_went_in_except_nul_in_text() {
+    let database = with_table().await;
+    let sql = "INSERT INTO things VALUES (?4, ?1, ?2, ?3) RETURNING id, name, size, body";
+    let row = database.write(|tx| tx.one(sql, params!["a\0🦀", 0.1, vec![0_u8, 255], i64::MAX]));
+    let row: (i64, String, f64, Vec<u8>) = row.await.unwrap();
+    assert_eq!(row, (i64::MAX, "a\u{fffd}🦀".to_owned(), 0.1, vec![0, 255]));
+}
+
+#[tokio::test]
+async fn text_sorts_by_its_bytes_and_a_null_parameter_needs_no_cast() {
+    let database = with_table().await;
+    for name in ["b", "é", "Z", "a"] {
+        add(&database, name).await.unwrap();
+    }
+    let sql = "SELECT name FROM things WHERE ?1 IS NULL OR name > ?1 ORDER BY name";
+    for (after, expected) in [(None, "Zabé"), (Some("a"), "bé")] {
+        let names: Vec<String> =
+            database.read(move |tx| tx.all(sql, params![after])).await.unwrap();
+        assert_eq!(names.concat(), expected);
+    }
+}
+
+#[tokio::test]
+async fn ids_become_visible_in_order_whichever_process_writes() {
+    let database = with_table().await;
+    let mut writers = tokio::task::JoinSet::new();
+    for _ in 0..3 {
+        let store = Store::open(database.location().clone()).await.unwrap();
+        writers.spawn(async move {
+            for _ in 0..60 {
+                add(&store, "x").await.unwrap();
+            }
+        });
+    }
+    let mut seen: Vec<i64> = Vec::new();
+    while seen.last() != Some(&180) {
+        let cursor = seen.last().copied().unwrap_or(0);
+        let sql = "SELECT id FROM things WHERE id > ?1 ORDER BY id";
+        seen.extend(database.read(move |tx| tx.all::<i64>(sql, params![cursor])).await.unwrap());
+    }
+    assert_eq!(seen, (1..=180).collect::<Vec<_>>());
+    writers.join_all().await;
+}

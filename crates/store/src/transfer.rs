@@ -1,0 +1,118 @@
+//! Whole databases: a backup of a SQLite file, and its move to PostgreSQL.
+
+use std::fs::{self, File};
+use std::io;
+use std::path::{Path, PathBuf};
+
+use serde::Serialize;
+
+use crate::backend::{Access, Postgres, Sqlite, transaction};
+use crate::store::blocking;
+use crate::{Location, Result, Store, Tx, migrations};
+
+#[derive(Debug, thiserror::Error)]
+pub enum TransferError {
+    #[error("{0} is not a SQLite file; PostgreSQL has pg_dump for this")]
+    NotSqlite(String),
+    #[error("{0} is not on PostgreSQL; write the target as postgres://USER@HOST/NAME")]
+    NotPostgres(String),
+    #[error("another mannerly is at work on {0}, and the copy would miss what it stores; stop it")]
+    InUse(String),
+    #[error("{location} already has rows in {table}; copy into a database that is empty")]
+    NotEmpty { location: String, table: String },
+    #[error("{table} has {source_rows} rows, but {target_rows} arrived; nothing was kept")]
+    Miscounted { table: String, source_rows: u64, target_rows: u64 },
+    #[error("{0} exists already; name a new file")]
+    Exists(PathBuf),
+    #[error("cannot write {path}: {cause}")]
+    Unwritable { path: PathBuf, cause: io::Error },
+    #[error(transparent)]
+    Store(#[from] crate::Error),
+}
+
+/// A table whose rows were counted on both sides.
+#[derive(Debug, Serialize)]
+pub struct Copied {
+    pub table: String,
+    pub rows: u64,
+}
+
+type Transferred<T> = Result<T, TransferError>;
+
+impl Location {
+    /// Saves one snapshot to a new file while others go on writing. Returns its size.
+    pub async fn back_up(self, target: PathBuf) -> Transferred<u64> {
+        blocking(move || Ok(back_up(&self, &target))).await?
+    }
+}
+
+impl Store {
+    /// Copies every row, with its id, into an empty database: all of them, or none.
+    pub async fn copy_to(&self, target: Location) -> Transferred<Vec<Copied>> {
+        let source = self.location().clone();
+        blocking(move || Ok(copy(&source, &target))).await?
+    }
+}
+
+fn sqlite(location: &Location) -> Transferred<Sqlite> {
+    match location {
+        Location::File(path) | Location::Scratch(path) => Ok(Sqlite::open(path, "FULL")?),
+        Location::Postgres(_) => Err(TransferError::NotSqlite(location.to_string())),
+    }
+}
+
+fn back_up(source: &Location, target: &Path) -> Transferred<u64> {
+    let source = sqlite(source)?;
+    if target.exists() {
+        return Err(TransferError::Exists(target.to_owned()));
+    }
+    let unwritable = |cause| TransferError::Unwritable { path: target.to_owned(), cause };
+    let target = std::path::absolute(target).map_err(unwritable)?;
+    let folder = target.parent().unwrap_or(&target);
+    // Only its owner can read it, and it gets its name once it is whole.
+    let draft = tempfile::NamedTempFile::new_in(folder).map_err(unwritable)?;
+    source.vacuum_into(draft.path())?;
+    draft.as_file().sync_all().map_err(unwritable)?;
+    draft.persist_noclobber(&target).map_err(|failed| unwritable(failed.error))?;
+    File::open(folder).and_then(|folder| folder.sync_all()).map_err(unwritable)?;
+    Ok(fs::metadata(&target).map_err(unwritable)?.len())
+}
+
+fn copy(from: &Location, to: &Location) -> Transferred<Vec<Copied>> {
+    let source = sqlite(from)?;
+    let Location::Postgres(address) = to else {
+        return Err(TransferError::NotPostgres(to.to_string()));
+    };
+    let target = Postgres::open(address)?;
+    migrations::migrate(&target, to)?;
+    transaction(&source, Access::Read, |reading| {
+        if count(reading, "processes")? > 0 {
+            return Err(TransferError::InUse(from.to_string()));
+        }
+        let mut tables = reading.0.table_names()?;
+        tables.retain(|table| table != "mannerly_migrations");
+        transaction(&target, Access::Write, |writing| {
+            for table in &tables {
+                if count(writing, table)? > 0 {
+                    let (location, table) = (to.to_string(), table.clone());
+                    return Err(TransferError::NotEmpty { location, table });
+                }
+            }
+            target.load(&source, &tables)?;
+            tables.into_iter().map(|table| compare(reading, writing, table)).collect()
+        })
+    })
+}
+
+fn compare(source: &Tx, target: &Tx, table: String) -> Transferred<Copied> {
+    match (count(source, &table)?, count(target, &table)?) {
+        (rows, arrived) if rows == arrived => Ok(Copied { table, rows }),
+        (source_rows, target_rows) => {
+            Err(TransferError::Miscounted { table, source_rows, target_rows })
+        }
+    }
+}
+
+fn count(tx: &Tx, table: &str) -> Result<u64> {
+    tx.one(&format!("SELECT count(*) FROM {table}"), &[])
+}

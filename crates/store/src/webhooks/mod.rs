@@ -1,0 +1,85 @@
+//! The receivers of webhooks, each with its own place in the outbox.
+
+pub mod deliveries;
+
+use mannerly_policy::{Note, Time};
+use url::Url;
+
+use crate::events::{self, EventKind, Position};
+use crate::sql::{FromRow, Json, Row, id_type, params};
+use crate::{Result, Tx};
+
+id_type!(WebhookId);
+
+/// It has no `Debug`, since it holds secrets.
+#[derive(Clone)]
+pub struct Receiver {
+    pub id: WebhookId,
+    pub url: Url,
+    /// Empty for all.
+    pub kinds: Vec<EventKind>,
+    pub secret: Vec<u8>,
+    pub created_at: Time,
+    pub disabled: bool,
+    /// Each event up to here is done with, or is among the [`deliveries`].
+    pub position: Position,
+    /// Of the last try, if it failed.
+    pub error: Option<Note>,
+}
+
+const COLUMNS: &str = "id, url, kinds, secret, created_at, disabled, position, error";
+
+impl FromRow for Receiver {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        let (id, url, Json(kinds), secret) = row.take()?;
+        let (created_at, disabled, position, error) = row.take()?;
+        Ok(Self { id, url, kinds, secret, created_at, disabled, position, error })
+    }
+}
+
+/// It gets the events from now on.
+pub fn insert(
+    tx: &Tx,
+    url: &Url,
+    kinds: &[EventKind],
+    secret: &[u8],
+    now: Time,
+) -> Result<Receiver> {
+    let sql = format!(
+        "INSERT INTO webhooks (url, kinds, secret, created_at, position)
+         VALUES (?1, ?2, ?3, ?4, ?5) RETURNING {COLUMNS}"
+    );
+    tx.one(&sql, params![url, Json(kinds), secret, now, events::latest(tx)?])
+}
+
+pub fn get(tx: &Tx, id: WebhookId) -> Result<Option<Receiver>> {
+    tx.optional(&format!("SELECT {COLUMNS} FROM webhooks WHERE id = ?1"), params![id])
+}
+
+pub fn page(tx: &Tx, after: WebhookId, limit: usize) -> Result<Vec<Receiver>> {
+    let sql = format!("SELECT {COLUMNS} FROM webhooks WHERE id > ?1 ORDER BY id LIMIT ?2");
+    tx.all(&sql, params![after, limit])
+}
+
+pub fn enabled(tx: &Tx) -> Result<Vec<WebhookId>> {
+    tx.all("SELECT id FROM webhooks WHERE disabled = 0", params![])
+}
+
+/// The place of the receiver that is furthest behind.
+pub fn last_place(tx: &Tx) -> Result<Option<Position>> {
+    tx.one("SELECT min(position) FROM webhooks WHERE disabled = 0", params![])
+}
+
+pub fn set_error(tx: &Tx, id: WebhookId, error: Option<&Note>) -> Result<()> {
+    tx.execute("UPDATE webhooks SET error = ?2 WHERE id = ?1", params![id, error]).map(drop)
+}
+
+pub fn disable(tx: &Tx, id: WebhookId) -> Result<()> {
+    tx.execute("DELETE FROM deliveries WHERE webhook = ?1", params![id])?;
+    tx.execute("UPDATE webhooks SET disabled = 1 WHERE id = ?1", params![id]).map(drop)
+}
+
+/// Whether there was one.
+pub fn remove(tx: &Tx, id: WebhookId) -> Result<bool> {
+    Ok(tx.execute("DELETE FROM webhooks WHERE id = ?1", params![id])? > 0)
+}

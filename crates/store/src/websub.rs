@@ -1,0 +1,163 @@
+//! Subscriptions to WebSub hubs.
+
+use mannerly_policy::Time;
+use mannerly_policy::identity::Mark;
+use mannerly_policy::websub::{Callback, Mode, Subscription};
+use url::{Position, Url};
+
+use crate::feeds::FeedId;
+use crate::sql::{FromRow, Json, Params, Row, id_type, params, text_column};
+use crate::{Result, Tx};
+
+id_type!(SubscriptionId);
+
+id_type! {
+    /// Stands for the server of a hub: its host and port.
+    HubKey
+}
+
+impl HubKey {
+    pub fn of(hub: &Url) -> Self {
+        Self(Mark::of(&hub[Position::BeforeHost..Position::AfterPort]).0)
+    }
+}
+
+text_column!(Mode);
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Stored {
+    /// `None` until it is saved.
+    pub id: Option<SubscriptionId>,
+    /// `None` while it unsubscribes, which may outlast the feed.
+    pub feed: Option<FeedId>,
+    pub subscription: Subscription,
+}
+
+macro_rules! select {
+    ($rest:literal) => {
+        concat!(
+            "SELECT id, feed_id, offer, callback, secret, exposed, due_at, mode, lease_end, denied,
+                 unreliable, attempts, error, notified
+             FROM websub ",
+            $rest
+        )
+    };
+}
+
+impl FromRow for Stored {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        let (id, feed, Json(offer)) = row.take()?;
+        let callback = match row.take()? {
+            (Some(url), Some(secret), Some(exposed)) => Some(Callback { url, secret, exposed }),
+            _ => None,
+        };
+        let due: Option<Time> = row.take()?;
+        let subscription = Subscription {
+            offer,
+            callback,
+            wanted: due.is_some(),
+            next_request: due.unwrap_or(Time::UNIX_EPOCH),
+            mode: row.take()?,
+            lease_end: row.take()?,
+            denied: row.take()?,
+            unreliable: row.take()?,
+            attempts: row.take()?,
+            error: row.take()?,
+            notified: row.take()?,
+        };
+        Ok(Self { id, feed, subscription })
+    }
+}
+
+pub fn of_feed(tx: &Tx, feed: FeedId) -> Result<Option<Stored>> {
+    tx.optional(select!("WHERE feed_id = ?1"), params![feed])
+}
+
+pub fn by_token(tx: &Tx, token: &str) -> Result<Option<Stored>> {
+    tx.optional(select!("WHERE token = ?1"), params![token])
+}
+
+/// Those that have a feed, in the order of their ids.
+pub fn page(tx: &Tx, after: SubscriptionId, limit: usize) -> Result<Vec<Stored>> {
+    tx.all(
+        select!("WHERE id > ?1 AND feed_id IS NOT NULL ORDER BY id LIMIT ?2"),
+        params![after, limit],
+    )
+}
+
+/// The hubs that have a request due, and when the next request after `now` is.
+pub fn due_hubs(tx: &Tx, now: Time) -> Result<(Vec<HubKey>, Option<Time>)> {
+    Ok((
+        // Given the bare column, SQLite would walk the whole index by hub to spare itself a sort.
+        tx.all("SELECT DISTINCT hub_key + 0 FROM websub WHERE due_at <= ?1", params![now])?,
+        tx.one("SELECT min(due_at) FROM websub WHERE due_at > ?1", params![now])?,
+    ))
+}
+
+/// The longest due first.
+pub fn due_at_hub(tx: &Tx, hub: HubKey, now: Time, limit: usize) -> Result<Vec<Stored>> {
+    tx.all(
+        select!("WHERE hub_key = ?1 AND due_at <= ?2 ORDER BY due_at LIMIT ?3"),
+        params![hub, now, limit],
+    )
+}
+
+/// Holds back every request to a hub that would be due before `until`.
+pub fn postpone(tx: &Tx, hub: HubKey, until: Time) -> Result<()> {
+    tx.execute(
+        "UPDATE websub SET due_at = ?2 WHERE hub_key = ?1 AND due_at < ?2",
+        params![hub, until],
+    )
+    .map(drop)
+}
+
+pub fn save(tx: &Tx, stored: &Stored) -> Result<()> {
+    const INSERT: &str = "INSERT INTO websub (feed_id, hub_key, token, offer, callback, secret,
+             exposed, mode, lease_end, denied, unreliable, attempts, due_at, error, notified)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15)";
+    const UPDATE: &str = "UPDATE websub SET feed_id = ?1, hub_key = ?2, token = ?3, offer = ?4,
+             callback = ?5, secret = ?6, exposed = ?7, mode = ?8, lease_end = ?9, denied = ?10,
+             unreliable = ?11, attempts = ?12, due_at = ?13, error = ?14, notified = ?15
+         WHERE id = ?16";
+
+    let Stored { id, feed, subscription: own } = stored;
+    let (offer, callback) = (&own.offer, own.callback.as_ref());
+    let values: Params = params![
+        feed,
+        HubKey::of(&offer.hub),
+        callback.map(Callback::token),
+        Json(offer),
+        callback.map(|callback| &callback.url),
+        callback.map(|callback| &callback.secret),
+        callback.map(|callback| callback.exposed),
+        own.mode,
+        own.lease_end,
+        own.denied,
+        own.unreliable,
+        own.attempts,
+        own.request_due(),
+        own.error,
+        own.notified,
+        id,
+    ];
+    match id {
+        Some(_) => tx.execute(UPDATE, values),
+        None => tx.execute(INSERT, &values[..values.len() - 1]),
+    }
+    .map(drop)
+}
+
+pub fn remove(tx: &Tx, stored: &Stored) -> Result<()> {
+    tx.execute("DELETE FROM websub WHERE id = ?1", params![stored.id]).map(drop)
+}
+
+/// The public URL of the service that ran last.
+pub fn base(tx: &Tx) -> Result<Option<Url>> {
+    tx.optional("SELECT url FROM websub_base", params![])
+}
+
+pub fn set_base(tx: &Tx, url: Option<&Url>) -> Result<()> {
+    tx.execute("DELETE FROM websub_base", params![])?;
+    url.map_or(Ok(0), |url| tx.execute("INSERT INTO websub_base (url) VALUES (?1)", params![url]))
+        .map(drop)
+}

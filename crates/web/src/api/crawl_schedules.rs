@@ -1,0 +1,57 @@
+use axum::extract::State;
+use axum::http::StatusCode;
+use mannerly_engine::Engine;
+use mannerly_engine::crawl::{CrawlSchedule, NewSchedule, ScheduleId};
+use utoipa_axum::routes;
+
+use crate::app::Routes;
+use crate::extract::{Json, Path, Query};
+use crate::paging::{List, Paging};
+use crate::problem::Result;
+
+pub fn routes() -> Routes {
+    Routes::default()
+        .routes(routes!(list_crawl_schedules, add_crawl_schedule))
+        .routes(routes!(get_crawl_schedule, remove_crawl_schedule))
+}
+
+/// List the crawl schedules
+#[utoipa::path(get, path = "/v1/crawl-schedules", tag = "crawls", params(Paging),
+    responses((status = OK, description = "A page of schedules", body = List<CrawlSchedule>)))]
+async fn list_crawl_schedules(
+    State(engine): State<Engine>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<List<CrawlSchedule>>> {
+    paging.list(|after, limit| engine.crawl_schedules(after, limit), |schedule| schedule.id).await
+}
+
+/// Crawl a site now, and again at an interval
+#[utoipa::path(post, path = "/v1/crawl-schedules", tag = "crawls", request_body = NewSchedule,
+    responses((status = CREATED, description = "The schedule", body = CrawlSchedule)))]
+async fn add_crawl_schedule(
+    State(engine): State<Engine>,
+    Json(new): Json<NewSchedule>,
+) -> Result<(StatusCode, Json<CrawlSchedule>)> {
+    Ok((StatusCode::CREATED, Json(engine.add_crawl_schedule(new).await?)))
+}
+
+/// Show a crawl schedule
+#[utoipa::path(get, path = "/v1/crawl-schedules/{id}", tag = "crawls", params(("id" = i64, Path)),
+    responses((status = OK, description = "The schedule", body = CrawlSchedule)))]
+async fn get_crawl_schedule(
+    State(engine): State<Engine>,
+    Path(id): Path<ScheduleId>,
+) -> Result<Json<CrawlSchedule>> {
+    Ok(Json(engine.crawl_schedule(id).await?))
+}
+
+/// Remove a schedule, and keep its crawls
+#[utoipa::path(delete, path = "/v1/crawl-schedules/{id}", tag = "crawls", params(("id" = i64, Path)),
+    responses((status = NO_CONTENT, description = "Removed")))]
+async fn remove_crawl_schedule(
+    State(engine): State<Engine>,
+    Path(id): Path<ScheduleId>,
+) -> Result<StatusCode> {
+    engine.remove_crawl_schedule(id).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

@@ -1,0 +1,41 @@
+use axum::extract::State;
+use mannerly_engine::Engine;
+use mannerly_engine::feeds::EntryFilter;
+use mannerly_store::entries::Entry;
+use serde::Deserialize;
+use utoipa::IntoParams;
+use utoipa_axum::routes;
+
+use crate::app::Routes;
+use crate::extract::{Json, Query, invalid_query};
+use crate::paging::{List, Paging};
+use crate::problem::Result;
+
+pub fn routes() -> Routes {
+    Routes::default().routes(routes!(list_entries))
+}
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+struct Filter {
+    /// Only those of this feed: its id or its URL.
+    feed: Option<String>,
+    /// Only those of the feeds that this reader follows.
+    reader: Option<String>,
+}
+
+/// List entries in the order in which they were stored
+///
+/// A client that keeps `next` gets each entry exactly once.
+#[utoipa::path(get, path = "/v1/entries", tag = "posts", params(Filter, Paging),
+    responses((status = OK, description = "A page of entries", body = List<Entry>)))]
+async fn list_entries(
+    State(engine): State<Engine>,
+    Query(Filter { feed, reader }): Query<Filter>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<List<Entry>>> {
+    let feed = feed.as_deref().map(str::parse).transpose();
+    let feed = feed.map_err(|error| invalid_query(format_args!("feed: {error}")))?;
+    let filter = EntryFilter { feed, reader };
+    paging.list(|after, limit| engine.entries(filter, after, limit), |entry| entry.cursor).await
+}

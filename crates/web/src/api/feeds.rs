@@ -1,0 +1,60 @@
+use std::time::Duration;
+
+use axum::extract::State;
+use axum::http::StatusCode;
+use mannerly_engine::Engine;
+use mannerly_engine::feeds::{FeedFilter, FeedView};
+use mannerly_store::feeds::FeedId;
+use utoipa_axum::routes;
+
+use crate::app::{App, Routes};
+use crate::extract::{Json, Path, Query};
+use crate::paging::{List, Paging};
+use crate::problem::Result;
+
+const REFRESH_PATIENCE: Duration = Duration::from_secs(30);
+
+pub fn routes() -> Routes {
+    Routes::default()
+        .routes(routes!(list_feeds))
+        .routes(routes!(get_feed))
+        .routes(routes!(refresh_feed))
+}
+
+/// List the feeds that have a subscriber
+#[utoipa::path(get, path = "/v1/feeds", tag = "feeds", params(Paging),
+    responses((status = OK, description = "A page of feeds", body = List<FeedView>)))]
+async fn list_feeds(
+    State(engine): State<Engine>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<List<FeedView>>> {
+    let read = |after, limit| engine.list_feeds(FeedFilter::Followed, after, limit);
+    paging.list(read, |feed| feed.id).await
+}
+
+/// Show a feed with its recent checks
+///
+/// The id of a feed that was merged gives the feed that it became.
+#[utoipa::path(get, path = "/v1/feeds/{id}", tag = "feeds", params(("id" = i64, Path)),
+    responses((status = OK, description = "The feed", body = FeedView)))]
+async fn get_feed(State(engine): State<Engine>, Path(id): Path<FeedId>) -> Result<Json<FeedView>> {
+    Ok(Json(engine.feed(id.into()).await?))
+}
+
+/// Check a feed now
+#[utoipa::path(post, path = "/v1/feeds/{id}/refresh", tag = "feeds", params(("id" = i64, Path)),
+    responses(
+        (status = OK, description = "The feed after the check", body = FeedView),
+        (status = ACCEPTED, description = "After 30 seconds the check is still to come", body = FeedView)))]
+async fn refresh_feed(
+    State(app): State<App>,
+    Path(id): Path<FeedId>,
+) -> Result<(StatusCode, Json<FeedView>)> {
+    let engine = app.service.engine();
+    let waiting = engine.await_check(id.into(), REFRESH_PATIENCE);
+    let (feed, checked) = match app.stop.run_until_cancelled(waiting).await {
+        Some(ended) => ended?,
+        None => engine.await_check(id.into(), Duration::ZERO).await?,
+    };
+    Ok((if checked { StatusCode::OK } else { StatusCode::ACCEPTED }, Json(feed)))
+}

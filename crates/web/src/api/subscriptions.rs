@@ -1,0 +1,121 @@
+use axum::extract::State;
+use axum::http::header::CONTENT_TYPE;
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::{IntoResponse, Response};
+use mannerly_engine::Engine;
+use mannerly_engine::feeds::{FeedFilter, FeedView, Import};
+use mannerly_formats::urls;
+use mannerly_store::feeds::FeedId;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+use utoipa_axum::routes;
+
+use super::created_if;
+use crate::app::Routes;
+use crate::extract::{Json, Path, Query, json_text};
+use crate::paging::{List, Paging};
+use crate::payload::Payload;
+use crate::problem::Result;
+
+pub fn routes() -> Routes {
+    Routes::default()
+        .routes(routes!(list_subscriptions, subscribe))
+        .routes(routes!(change_subscription, unsubscribe))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct NewSubscription {
+    /// A feed, or a web page that names one.
+    #[schema(example = "https://blog.example/feed.xml")]
+    url: String,
+}
+
+/// The feed for a URL, or what became of a file.
+#[derive(Serialize, ToSchema)]
+#[serde(untagged)]
+enum Subscribed {
+    Feed(Box<FeedView>),
+    Import(Import),
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+struct SubscriptionChange {
+    /// Whether the feed is checked as often as can be. The reader's plan has to allow it.
+    boost: bool,
+}
+
+/// List the feeds that a reader follows
+#[utoipa::path(get, path = "/v1/readers/{name}/subscriptions", tag = "readers",
+    params(("name" = String, Path), Paging),
+    responses((status = OK, description = "A page of feeds", body = List<FeedView>)))]
+async fn list_subscriptions(
+    State(engine): State<Engine>,
+    Path(name): Path<String>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<List<FeedView>>> {
+    let filter = FeedFilter::FollowedBy(name);
+    paging.list(|after, limit| engine.list_feeds(filter, after, limit), |feed| feed.id).await
+}
+
+/// Follow one feed, or all those of an OPML file
+///
+/// A new reader is created. The answer does not wait for a first check.
+#[utoipa::path(post, path = "/v1/readers/{name}/subscriptions", tag = "readers",
+    params(("name" = String, Path)),
+    request_body(content((NewSubscription = "application/json"), (String = "text/x-opml"))),
+    responses(
+        (status = OK, description = "A file, or a feed that they followed", body = Subscribed),
+        (status = CREATED, description = "A feed that is new to them", body = FeedView)))]
+async fn subscribe(
+    State(engine): State<Engine>,
+    Path(name): Path<String>,
+    headers: HeaderMap,
+    Payload(body): Payload,
+) -> Result<Response> {
+    if is_json(&headers, &body) {
+        let Json(NewSubscription { url }) = Json::parse(&body)?;
+        let url = urls::typed(&url).map_err(mannerly_engine::Error::from)?;
+        let (feed, new) = engine.subscribe(&name, url).await?;
+        return Ok((created_if(new), Json(Subscribed::Feed(Box::new(feed)))).into_response());
+    }
+    Ok(Json(Subscribed::Import(engine.import_file(&name, body).await?)).into_response())
+}
+
+/// The body's start decides where it can, since clients label both kinds carelessly.
+fn is_json(headers: &HeaderMap, body: &[u8]) -> bool {
+    match json_text(body).first() {
+        Some(b'<') => false,
+        Some(b'{') | None => true,
+        Some(_) => {
+            let label = headers.get(CONTENT_TYPE).and_then(|label| label.to_str().ok());
+            label.is_some_and(|label| label.contains("json"))
+        }
+    }
+}
+
+/// Boost a feed, or end the boost
+#[utoipa::path(patch, path = "/v1/readers/{name}/subscriptions/{feed_id}", tag = "readers",
+    params(("name" = String, Path), ("feed_id" = i64, Path)),
+    request_body = SubscriptionChange,
+    responses((status = OK, description = "The feed, with its new schedule", body = FeedView)))]
+async fn change_subscription(
+    State(engine): State<Engine>,
+    Path((name, feed)): Path<(String, FeedId)>,
+    Json(change): Json<SubscriptionChange>,
+) -> Result<Json<FeedView>> {
+    Ok(Json(engine.set_boost(&name, feed.into(), change.boost).await?))
+}
+
+/// Stop following a feed
+#[utoipa::path(delete, path = "/v1/readers/{name}/subscriptions/{feed_id}", tag = "readers",
+    params(("name" = String, Path), ("feed_id" = i64, Path)),
+    responses((status = NO_CONTENT, description = "No longer followed")))]
+async fn unsubscribe(
+    State(engine): State<Engine>,
+    Path((name, feed)): Path<(String, FeedId)>,
+) -> Result<StatusCode> {
+    engine.unsubscribe(&name, feed.into()).await?;
+    Ok(StatusCode::NO_CONTENT)
+}

@@ -1,0 +1,23 @@
+//! The HTTP front end: it translates requests for the engine, and writes what comes back.
+//!
+//! This crate is internal and makes no promise of stability.
+
+mod api;
+mod app;
+mod auth;
+mod bot;
+mod connection;
+mod extract;
+mod health;
+mod listener;
+mod metrics;
+mod mirror;
+mod observe;
+mod openapi;
+mod pages;
+mod paging;
+mod payload;
+mod problem;
+mod websub;
+
+pub use listener::{BindError, Listeners};

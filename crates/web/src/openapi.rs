@@ -1,0 +1,62 @@
+//! The OpenAPI document: what each route says of itself, and what holds for all of them.
+
+use axum::Router;
+use axum::body::Bytes;
+use axum::http::header::CONTENT_TYPE;
+use axum::routing::get;
+use mannerly_engine::delivery::Event;
+use utoipa::OpenApi as _;
+use utoipa::openapi::path::Operation;
+use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
+use utoipa::openapi::{Content, OpenApi, Ref, ResponseBuilder};
+
+use crate::app::App;
+use crate::problem::{self, Problem};
+
+const SCHEME: &str = "token";
+
+#[derive(utoipa::OpenApi)]
+#[openapi(
+    info(
+        title = "Mannerly",
+        description = "A polite feed poller and site crawler. Later releases may add routes, \
+                       fields and values, so accept those that you do not know."
+    ),
+    components(schemas(Problem, Event))
+)]
+struct Frame;
+
+pub fn router(public: OpenApi, private: OpenApi) -> Router<App> {
+    let json = document(public, private).to_json().expect("the document has only text as keys");
+    let answer = ([(CONTENT_TYPE, "application/json")], Bytes::from(json));
+    Router::new().route("/openapi.json", get(answer))
+}
+
+fn document(public: OpenApi, mut private: OpenApi) -> OpenApi {
+    for operation in operations(&mut private) {
+        operation.security = Some(vec![SecurityRequirement::new(SCHEME, [""; 0])]);
+        may_fail(operation, "401", "The token is missing or wrong");
+    }
+    let mut document = Frame::openapi().merge_from(public).merge_from(private);
+    for operation in operations(&mut document) {
+        may_fail(operation, "4XX", "The request was refused");
+        may_fail(operation, "5XX", "The service cannot do it now");
+    }
+    let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
+    document.components.get_or_insert_default().add_security_scheme(SCHEME, bearer);
+    document
+}
+
+fn operations(document: &mut OpenApi) -> impl Iterator<Item = &mut Operation> {
+    let paths = document.paths.paths.values_mut();
+    paths
+        .flat_map(|at| [&mut at.get, &mut at.put, &mut at.post, &mut at.patch, &mut at.delete])
+        .flatten()
+}
+
+fn may_fail(operation: &mut Operation, status: &str, description: &str) {
+    let content = Content::new(Some(Ref::from_schema_name("Problem")));
+    let response =
+        ResponseBuilder::new().description(description).content(problem::MEDIA_TYPE, content);
+    operation.responses.responses.insert(status.to_owned(), response.into());
+}

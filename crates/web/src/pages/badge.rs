@@ -1,0 +1,135 @@
+//! The name and the colour of each state.
+
+use askama::Template;
+use askama::filters::HtmlSafe;
+use mannerly_engine::crawl::{Change, CrawlState, PageStatus};
+use mannerly_engine::feeds::FeedView;
+use mannerly_formats::feed::Severity;
+use mannerly_policy::websub;
+use mannerly_store::checks::Outcome;
+
+use self::Tone::{Bad, Calm, Good, Grave, Plain, Wait};
+
+/// A class of the style sheet.
+#[derive(Debug, Clone, Copy, strum::Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Tone {
+    Good,
+    Calm,
+    /// Nothing is known to be wrong, and nothing is settled.
+    Wait,
+    Bad,
+    Grave,
+    Plain,
+}
+
+#[derive(Clone, Copy, Template)]
+#[template(ext = "html", source = r#"<span class="badge {{ tone }}">{{ label }}</span>"#)]
+pub struct Badge {
+    pub label: &'static str,
+    pub tone: Tone,
+}
+
+impl HtmlSafe for Badge {}
+
+pub trait Badged {
+    fn look(&self) -> (&'static str, Tone);
+
+    fn badge(&self) -> Badge {
+        let (label, tone) = self.look();
+        Badge { label, tone }
+    }
+}
+
+impl Badged for PageStatus {
+    fn look(&self) -> (&'static str, Tone) {
+        match self {
+            Self::Ok => ("OK", Good),
+            Self::Redirect => ("Redirect", Calm),
+            Self::NotFound => ("Not found", Bad),
+            Self::Failed => ("Failed", Grave),
+            Self::RateLimited => ("Rate limited", Wait),
+            Self::Challenged => ("Challenged", Wait),
+            Self::Disallowed => ("Disallowed", Plain),
+            Self::Skipped => ("Skipped", Plain),
+            Self::Pending => ("Pending", Plain),
+        }
+    }
+}
+
+impl Badged for CrawlState {
+    fn look(&self) -> (&'static str, Tone) {
+        match self {
+            Self::Queued => ("Queued", Plain),
+            Self::Running => ("Running", Calm),
+            Self::Finished => ("Finished", Good),
+            Self::GaveUp => ("Gave up", Wait),
+            Self::Failed => ("Failed", Bad),
+            Self::Interrupted => ("Interrupted", Wait),
+            Self::Cancelled => ("Cancelled", Plain),
+        }
+    }
+}
+
+impl Badged for Change {
+    fn look(&self) -> (&'static str, Tone) {
+        match self {
+            Self::New => ("New", Calm),
+            Self::Changed => ("Changed", Calm),
+            Self::Fixed => ("Fixed", Good),
+            Self::Broken => ("Broken", Grave),
+            Self::Gone => ("Gone", Bad),
+            Self::Unlinked => ("Unlinked", Plain),
+            Self::NotReached => ("Not reached", Wait),
+        }
+    }
+}
+
+impl Badged for Outcome {
+    fn look(&self) -> (&'static str, Tone) {
+        match self {
+            Self::Updated => ("Updated", Good),
+            Self::Pushed => ("Pushed", Good),
+            Self::NotModified => ("Not modified", Calm),
+            Self::Unchanged => ("Unchanged", Plain),
+            Self::Failed => ("Failed", Bad),
+            Self::RateLimited => ("Rate limited", Wait),
+            Self::Disallowed => ("Disallowed", Grave),
+        }
+    }
+}
+
+impl Badged for Severity {
+    fn look(&self) -> (&'static str, Tone) {
+        match self {
+            Self::Error => ("Error", Bad),
+            Self::Warning => ("Warning", Wait),
+            Self::Info => ("Tip", Calm),
+        }
+    }
+}
+
+impl Badged for websub::State {
+    fn look(&self) -> (&'static str, Tone) {
+        match self {
+            Self::None => ("None", Plain),
+            Self::Pending => ("Pending", Wait),
+            Self::Active => ("Active", Good),
+            Self::Denied => ("Denied", Bad),
+            Self::Unreliable => ("Unreliable", Wait),
+        }
+    }
+}
+
+impl Badged for FeedView {
+    fn look(&self) -> (&'static str, Tone) {
+        let mut codes = self.schedule.reasons.iter().map(|reason| &*reason.code);
+        match self {
+            Self { schedule, .. } if schedule.interval_seconds.is_none() => ("Not checked", Plain),
+            Self { failures: 1.., .. } => ("Failing", Bad),
+            Self { last_check: None, .. } => ("New", Calm),
+            _ if codes.any(|code| matches!(code, "quiet" | "dormant")) => ("Quiet", Plain),
+            _ => ("Active", Good),
+        }
+    }
+}

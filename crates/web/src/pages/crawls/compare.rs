@@ -1,0 +1,65 @@
+use askama::Template;
+use axum::extract::State;
+use mannerly_engine::Engine;
+use mannerly_engine::crawl::{Change, Crawl, CrawlId, PageChange, PageStatus};
+use serde::Deserialize;
+
+use super::short;
+use crate::extract::{Path, Query};
+use crate::pages::badge::{Badge, Badged};
+use crate::pages::pager::{Pager, ROWS};
+use crate::pages::wording::{Moment, Number};
+use crate::pages::{Frame, Page};
+use crate::problem::Result;
+
+#[derive(Deserialize)]
+pub struct Other {
+    with: CrawlId,
+    #[serde(default)]
+    after: i64,
+}
+
+#[derive(Template)]
+#[template(path = "compare.html")]
+struct ComparePage {
+    older: Crawl,
+    newer: Crawl,
+    changes: Vec<PageChange>,
+    pager: Pager,
+}
+
+pub async fn show(
+    State(engine): State<Engine>,
+    frame: Frame,
+    Path(id): Path<CrawlId>,
+    Query(Other { with, after }): Query<Other>,
+) -> Result<Page> {
+    let (older, newer) = (engine.crawl(id.min(with)).await?, engine.crawl(id.max(with)).await?);
+    let part = engine.crawl_diff(older.id, newer.id, after, ROWS).await?;
+    let hint = "Both crawls found the same. Crawl again after the site has changed.";
+    let pager = Pager::of(&frame, &part).or_else("No page differs", hint);
+    let title = format!("Comparison of crawls {} and {}", older.id, newer.id);
+    Ok(frame.around(&title, &ComparePage { older, newer, changes: part.items, pager }))
+}
+
+impl ComparePage {
+    /// Each status that either crawl has, with both counts.
+    fn counts(&self) -> impl Iterator<Item = (Badge, u64, u64)> {
+        let both = |&status: &PageStatus| {
+            (status.badge(), self.older.pages[status], self.newer.pages[status])
+        };
+        PageStatus::ALL.iter().map(both).filter(|&(_, older, newer)| older + newer > 0)
+    }
+}
+
+fn meaning(change: &Change) -> &'static str {
+    match change {
+        Change::New => "Fetched now, and not before.",
+        Change::Changed => "It has another status, title or target.",
+        Change::Fixed => "It works again.",
+        Change::Broken => "It worked, and now fails.",
+        Change::Gone => "It worked, and no longer exists.",
+        Change::Unlinked => "Nothing links to it any more.",
+        Change::NotReached => "The newer crawl cannot tell. It may well be fine.",
+    }
+}

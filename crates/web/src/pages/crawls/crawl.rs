@@ -1,0 +1,132 @@
+//! One crawl: live while it runs, and then what it found.
+
+use std::time::Duration;
+
+use askama::Template;
+use axum::extract::State;
+use axum::response::Response;
+use mannerly_engine::Engine;
+use mannerly_engine::crawl::{Crawl, CrawlId, CrawlOptions, CrawlState, Failure, PageStatus};
+use mannerly_policy::{Site, Time};
+use serde::Deserialize;
+
+use super::start::{REPEATS, schedule};
+use crate::extract::Path;
+use crate::pages::badge::Badged;
+use crate::pages::chart::Shares;
+use crate::pages::form::{self, Form};
+use crate::pages::wording::{Moment, Number, Span, Words};
+use crate::pages::{Frame, Page};
+use crate::problem::Result;
+
+/// How far back to look for crawls to compare with.
+const EARLIER_CRAWLS: usize = 500;
+
+#[derive(Deserialize)]
+#[serde(tag = "action", rename_all = "snake_case")]
+pub enum Action {
+    Cancel,
+    Resume,
+    Again,
+    Schedule { every: String },
+}
+
+#[derive(Template)]
+#[template(path = "crawl.html")]
+struct CrawlPage {
+    crawl: Crawl,
+    failures: Vec<(Failure, u64)>,
+    /// Of the same site, newest first.
+    earlier: Vec<Crawl>,
+    site: Option<Site>,
+    error: Option<String>,
+    now: Time,
+}
+
+pub async fn show(
+    State(engine): State<Engine>,
+    frame: Frame,
+    Path(id): Path<CrawlId>,
+) -> Result<Page> {
+    page(&engine, &frame, id, None).await
+}
+
+pub async fn act(
+    State(engine): State<Engine>,
+    frame: Frame,
+    Path(id): Path<CrawlId>,
+    Form(action): Form<Action>,
+) -> Result<Response> {
+    let done = perform(&engine, id, action).await;
+    form::conclude(done, |error| page(&engine, &frame, id, Some(error))).await
+}
+
+async fn perform(engine: &Engine, id: CrawlId, action: Action) -> Result<String> {
+    let crawl = match action {
+        Action::Cancel => engine.cancel_crawl(id).await?,
+        Action::Resume => engine.resume_crawl(id).await?,
+        Action::Again => engine.create_crawl(options_again(engine, id).await?).await?,
+        Action::Schedule { every } => {
+            return schedule(engine, options_again(engine, id).await?, &every).await;
+        }
+    };
+    Ok(format!("/crawls/{}", crawl.id))
+}
+
+/// A crawl's own limits win over its site's. Whoever has since lowered the site's means those.
+async fn options_again(engine: &Engine, id: CrawlId) -> Result<CrawlOptions> {
+    let mut options = engine.crawl_options(id).await?;
+    if let Some(site) = engine.door().sites().of(&options.check()?) {
+        let set = engine.site_settings(&site).await?;
+        options.connections.take_if(|own| set.connections.is_some_and(|most| most < own.get()));
+        options.max_rate.take_if(|own| set.max_rate.is_some_and(|most| most < *own));
+    }
+    Ok(options)
+}
+
+async fn page(engine: &Engine, frame: &Frame, id: CrawlId, error: Option<String>) -> Result<Page> {
+    let crawl = engine.crawl(id).await?;
+    let site = engine.door().sites().of(&crawl.url);
+    let mut earlier = engine.crawls(id.0, EARLIER_CRAWLS).await?.items;
+    earlier.retain(|other| engine.door().sites().of(&other.url) == site);
+    let failures = engine.crawl_failures(id).await?;
+    let page = CrawlPage { crawl, failures, earlier, site, error, now: frame.now };
+    Ok(frame.around(&format!("Crawl {id}"), &page))
+}
+
+impl CrawlPage {
+    fn name(&self) -> &str {
+        self.crawl.url[url::Position::BeforeHost..].trim_end_matches('/')
+    }
+
+    fn shares(&self) -> Shares {
+        PageStatus::ALL.iter().map(|&status| (status.badge(), self.crawl.pages[status])).collect()
+    }
+
+    fn can_resume(&self) -> bool {
+        self.crawl.state != CrawlState::Finished || self.crawl.pages.out_of_reach() > 0
+    }
+
+    fn duration(&self) -> Duration {
+        Duration::try_from_secs_f64(self.crawl.seconds).unwrap_or_default()
+    }
+}
+
+pub fn failed_downloads(crawl: &Crawl) -> u64 {
+    PageStatus::FAILED_DOWNLOADS.iter().map(|&status| crawl.pages[status]).sum()
+}
+
+pub fn meaning(failure: &Failure) -> &'static str {
+    match (failure.status, failure.http_status) {
+        (PageStatus::NotFound, _) => "The page does not exist. Mend the links to it.",
+        (PageStatus::RateLimited, Some(_)) => "The site asked us to wait. The page may well exist.",
+        (PageStatus::RateLimited, None) => "Never reached. The page may well exist.",
+        (PageStatus::Challenged, _) => {
+            "A bot check answered in its place. The page may well exist."
+        }
+        (_, Some(500..)) => "The server had an error.",
+        (_, Some(400..)) => "The server would not give the page.",
+        (_, Some(_)) => "The answer could not be used, or redirects in a loop.",
+        (_, None) => "The server gave no answer.",
+    }
+}

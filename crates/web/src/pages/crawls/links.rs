@@ -1,0 +1,49 @@
+//! One URL of an inventory, and the pages that link to it.
+
+use askama::Template;
+use axum::extract::State;
+use mannerly_engine::Engine;
+use mannerly_engine::crawl::{self, Crawl, CrawlId};
+use serde::Deserialize;
+
+use super::short;
+use crate::extract::{Path, Query};
+use crate::pages::badge::Badged;
+use crate::pages::pager::{Pager, ROWS};
+use crate::pages::wording::{Number, Words};
+use crate::pages::{Frame, Page};
+use crate::problem::Result;
+
+#[derive(Deserialize)]
+pub struct Target {
+    url: String,
+    #[serde(default)]
+    after: i64,
+}
+
+#[derive(Template)]
+#[template(path = "links.html")]
+struct LinksPage<'a> {
+    crawl: Crawl,
+    url: &'a str,
+    target: Option<crawl::Page>,
+    pages: Vec<crawl::Page>,
+    pager: Pager,
+}
+
+pub async fn show(
+    State(engine): State<Engine>,
+    frame: Frame,
+    Path(id): Path<CrawlId>,
+    Query(Target { url, after }): Query<Target>,
+) -> Result<Page> {
+    let crawl = engine.crawl(id).await?;
+    let part = engine.crawl_links(id, &url, after, ROWS).await?;
+    let target = match crawl.url.join(&url) {
+        Ok(url) => engine.crawl_page(id, &url).await?,
+        Err(_) => None,
+    };
+    let hint = "It is where the crawl started, or a sitemap named it.";
+    let pager = Pager::of(&frame, &part).or_else("No page links here", hint);
+    Ok(frame.around(&url, &LinksPage { crawl, url: &url, target, pages: part.items, pager }))
+}

@@ -1,0 +1,71 @@
+//! The form that starts a crawl.
+
+use mannerly_engine::Engine;
+use mannerly_engine::crawl::{CrawlOptions, NewSchedule};
+use serde::Deserialize;
+
+use crate::pages::form;
+use crate::problem::{Problem, Result};
+
+/// The value and the label of each choice.
+pub const REPEATS: [(&str, &str); 4] = [
+    ("1h", "Every hour"),
+    ("1day", "Every day"),
+    ("7days", "Every week"),
+    ("30days", "Every 30 days"),
+];
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct CrawlForm {
+    pub url: String,
+    pub every: String,
+    pub connections: String,
+    pub max_rate: String,
+    pub max_pages: String,
+    pub max_depth: String,
+    pub include: String,
+    pub exclude: String,
+    pub subdomains: bool,
+    pub ignore_robots: bool,
+}
+
+impl CrawlForm {
+    /// Returns the path of the page that shows what was started.
+    pub async fn submit(&self, engine: &Engine) -> Result<String> {
+        let options = self.options()?;
+        match self.every.as_str() {
+            "" => Ok(format!("/crawls/{}", engine.create_crawl(options).await?.id)),
+            every => schedule(engine, options, every).await,
+        }
+    }
+
+    pub fn repeats(&self, every: &str) -> bool {
+        self.every == every
+    }
+
+    fn options(&self) -> Result<CrawlOptions> {
+        let lines = |text: &str| {
+            text.lines().map(str::trim).filter(|line| !line.is_empty()).map(Into::into).collect()
+        };
+        Ok(CrawlOptions {
+            url: self.url.clone(),
+            connections: form::connections(&self.connections)?,
+            max_rate: form::rate(&self.max_rate)?,
+            max_pages: form::optional(&self.max_pages, "the pages must be a number, 1 or more")?,
+            max_depth: form::optional(&self.max_depth, "the depth must be a number, 0 or more")?,
+            include: lines(&self.include),
+            exclude: lines(&self.exclude),
+            subdomains: self.subdomains,
+            ignore_robots: self.ignore_robots,
+            ..CrawlOptions::default()
+        })
+    }
+}
+
+pub async fn schedule(engine: &Engine, options: CrawlOptions, every: &str) -> Result<String> {
+    let every = humantime::parse_duration(every);
+    let every = every.map_err(|error| Problem::invalid("invalid_form", error))?;
+    engine.add_crawl_schedule(NewSchedule { every, options }).await?;
+    Ok("/crawls".to_owned())
+}

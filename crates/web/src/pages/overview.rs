@@ -1,0 +1,54 @@
+use askama::Template;
+use axum::extract::State;
+use mannerly_engine::crawl::Crawl;
+use mannerly_engine::nodes::Node;
+use mannerly_engine::serve::{Overview, Service};
+use mannerly_policy::{Note, Time};
+
+use super::badge::Badged;
+use super::wording::{Moment, Number, Span, Words};
+use super::{Frame, Page};
+use crate::problem::Result;
+
+const LISTED: usize = 6;
+
+#[derive(Template)]
+#[template(path = "overview.html")]
+struct OverviewPage {
+    overview: Overview,
+    crawls: Vec<Crawl>,
+    nodes: Vec<Node>,
+    trouble: Option<Note>,
+    now: Time,
+}
+
+pub async fn show(State(service): State<Service>, frame: Frame) -> Result<Page> {
+    let engine = service.engine();
+    let page = OverviewPage {
+        overview: engine.overview(LISTED).await?,
+        crawls: engine.crawls(0, LISTED).await?.items,
+        nodes: engine.nodes().await?,
+        trouble: service.health().await.err(),
+        now: frame.now,
+    };
+    Ok(frame.around("Overview", &page))
+}
+
+impl OverviewPage {
+    fn late(&self) -> String {
+        capped(self.overview.late_count())
+    }
+
+    fn failing(&self) -> String {
+        capped(self.overview.failing_count)
+    }
+
+    fn is_well(&self) -> bool {
+        let Overview { late, failing, paused, .. } = &self.overview;
+        late.is_empty() && failing.is_empty() && paused.is_empty() && self.trouble.is_none()
+    }
+}
+
+fn capped(feeds: u64) -> String {
+    feeds.grouped() + if feeds >= Overview::MOST { "+" } else { "" }
+}

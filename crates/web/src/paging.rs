@@ -1,0 +1,69 @@
+//! Lists, a page at a time.
+
+use std::fmt::Display;
+use std::num::NonZeroU32;
+use std::str::FromStr;
+
+use mannerly_engine::crawl::Part;
+use serde::{Deserialize, Serialize};
+use utoipa::{IntoParams, ToSchema};
+
+use crate::extract::{Json, invalid_query};
+use crate::problem::Result;
+
+const USUAL_LIMIT: usize = 100;
+const LARGEST_LIMIT: usize = 1000;
+
+#[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
+pub struct Paging {
+    /// The `next` of the page before.
+    after: Option<String>,
+    /// The most items to give: 100 unless said, and never more than 1000.
+    #[param(value_type = Option<i64>, minimum = 1, maximum = 4294967295u32)]
+    limit: Option<NonZeroU32>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct List<T> {
+    items: Vec<T>,
+    /// Where to resume, also after the last page and after an empty one.
+    next: String,
+    has_more: bool,
+}
+
+impl Paging {
+    /// `read` gives at most so many items after a cursor, and `cursor` gives an item's own.
+    pub async fn list<C, T, F>(
+        self,
+        read: impl FnOnce(C, usize) -> F,
+        cursor: impl FnOnce(&T) -> C,
+    ) -> Result<Json<List<T>>>
+    where
+        C: Default + FromStr + Display,
+        F: Future<Output = mannerly_engine::Result<Vec<T>>>,
+    {
+        let (after, limit) = self.bounds()?;
+        let mut items = read(after, limit + 1).await?;
+        let has_more = items.len() > limit;
+        items.truncate(limit);
+        let next = items.last().map(|last| cursor(last).to_string()).or(self.after);
+        Ok(Json(List { items, next: next.unwrap_or_else(|| C::default().to_string()), has_more }))
+    }
+
+    /// For lists whose items do not show their cursors.
+    pub async fn part<T, F>(self, read: impl FnOnce(i64, usize) -> F) -> Result<Json<List<T>>>
+    where
+        F: Future<Output = mannerly_engine::Result<Part<T>>>,
+    {
+        let (after, limit) = self.bounds()?;
+        let Part { items, next, has_more } = read(after, limit).await?;
+        Ok(Json(List { items, next: next.to_string(), has_more }))
+    }
+
+    fn bounds<C: Default + FromStr>(&self) -> Result<(C, usize)> {
+        let after = self.after.as_deref().map_or_else(|| Ok(C::default()), str::parse);
+        let after = after.map_err(|_| invalid_query("after: give the `next` of a page"))?;
+        Ok((after, self.limit.map_or(USUAL_LIMIT, |limit| limit.get() as usize).min(LARGEST_LIMIT)))
+    }
+}

@@ -1,0 +1,98 @@
+//! `mannerly crawl`
+
+use std::num::{NonZeroU32, NonZeroU64};
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+use mannerly_engine::Engine;
+use mannerly_engine::crawl::{CrawlOptions, PageStatus};
+use mannerly_policy::Rate;
+
+use super::crawls::{conduct, status};
+use crate::exit::Outcome;
+use crate::interrupt;
+use crate::output::Output;
+
+#[derive(Args)]
+pub struct Crawl {
+    /// Where to start; without a scheme it is https
+    url: String,
+
+    /// The most connections to one site [default: 8]
+    #[arg(long, value_name = "N", help_heading = "Pace")]
+    connections: Option<NonZeroU32>,
+    /// The most requests to one site, like 5, 5/s or 1/min
+    #[arg(long, value_name = "RATE", help_heading = "Pace")]
+    max_rate: Option<Rate>,
+    /// The first wait after a refusal [default: 1s]
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration, help_heading = "Pace")]
+    retry_wait: Option<Duration>,
+    /// How many refusals make a page rate_limited [default: 7]
+    #[arg(long, value_name = "N", help_heading = "Pace")]
+    max_attempts: Option<NonZeroU32>,
+    /// The longest wait, whatever the server asks [default: 5m]
+    #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration, help_heading = "Pace")]
+    max_retry_after: Option<Duration>,
+
+    /// The most pages to request [default: 1000000]
+    #[arg(long, value_name = "N", help_heading = "Scope")]
+    max_pages: Option<NonZeroU64>,
+    /// The most links from the start page [default: 100]
+    #[arg(long, value_name = "N", help_heading = "Scope")]
+    max_depth: Option<u32>,
+    /// Follow links to this host too
+    #[arg(long, help_heading = "Scope")]
+    host: Vec<String>,
+    /// Follow links to the subdomains of each host
+    #[arg(long, help_heading = "Scope")]
+    subdomains: bool,
+    /// Only URLs that match one of these, as a whole or by their path
+    #[arg(long, value_name = "REGEX", help_heading = "Scope")]
+    include: Vec<String>,
+    /// No URLs that match
+    #[arg(long, value_name = "REGEX", help_heading = "Scope")]
+    exclude: Vec<String>,
+    /// A parameter that makes no new URL, like a session id or 'utm_*'
+    #[arg(long, value_name = "NAME", help_heading = "Scope")]
+    ignore_param: Vec<String>,
+    /// Request what robots.txt disallows, with no Crawl-delay
+    #[arg(long, help_heading = "Scope")]
+    ignore_robots: bool,
+
+    /// Send this header to the start URL's origin, and nowhere else
+    #[arg(long, value_name = "NAME: VALUE")]
+    header: Vec<String>,
+    /// Keep the requests and responses in this gzipped WARC file
+    #[arg(long, value_name = "FILE")]
+    warc: Option<PathBuf>,
+    /// Exit with 4 if a page has one of these statuses
+    #[arg(long, value_name = "STATUS,…", value_delimiter = ',', value_parser = status)]
+    fail_on: Vec<PageStatus>,
+}
+
+impl Crawl {
+    pub async fn run(self, engine: &Engine, out: &mut Output) -> Outcome {
+        let options = CrawlOptions {
+            url: self.url,
+            connections: self.connections,
+            max_rate: self.max_rate,
+            max_pages: self.max_pages,
+            max_depth: self.max_depth,
+            host: self.host,
+            subdomains: self.subdomains,
+            include: self.include,
+            exclude: self.exclude,
+            ignore_param: self.ignore_param,
+            header: self.header,
+            ignore_robots: self.ignore_robots,
+            retry_wait: self.retry_wait,
+            max_attempts: self.max_attempts,
+            max_retry_after: self.max_retry_after,
+            fail_on: self.fail_on,
+        };
+        let interrupt = interrupt::token()?;
+        let crawler = engine.start_crawl(options, self.warc.as_deref()).await?;
+        conduct(engine, crawler, &[], interrupt, out).await
+    }
+}

@@ -1,0 +1,83 @@
+use mannerly_engine::crawl::{Crawl, Page, PageChange, PageStatus};
+
+use crate::output::{Row, or_dash};
+
+impl Row for Crawl {
+    const FIELDS: &[&str] = &[
+        "id",
+        "url",
+        "state",
+        "requests",
+        "refusals",
+        "seconds",
+        "pages.ok",
+        "pages.redirect",
+        "pages.not_found",
+        "pages.failed",
+        "pages.rate_limited",
+        "pages.challenged",
+        "pages.disallowed",
+        "pages.skipped",
+        "pages.pending",
+        "error.message",
+        "created_at",
+        "finished_at",
+    ];
+    const HEADINGS: &[&str] = &["ID", "STARTED", "STATE", "PAGES", "BROKEN", "NOT REACHED", "URL"];
+
+    fn cells(&self) -> Vec<String> {
+        vec![
+            self.id.to_string(),
+            self.created_at.to_string(),
+            self.state.to_string(),
+            self.pages.total().to_string(),
+            (self.pages.not_found + self.pages.failed).to_string(),
+            self.pages.out_of_reach().to_string(),
+            self.url.to_string(),
+        ]
+    }
+}
+
+impl Row for Page {
+    const FIELDS: &[&str] = &[
+        "url",
+        "status",
+        "http_status",
+        "attempts",
+        "error.message",
+        "depth",
+        "linked_from",
+        "redirects_to",
+        "content_type",
+        "bytes",
+        "title",
+    ];
+    const HEADINGS: &[&str] = &["STATUS", "HTTP", "URL", "LINKED FROM", "DETAIL"];
+
+    fn cells(&self) -> Vec<String> {
+        let detail = match (&self.error, &self.redirects_to) {
+            // The status says it all.
+            _ if matches!(self.status, PageStatus::RateLimited | PageStatus::Challenged) => None,
+            (Some(error), _) => Some(error.message.clone()),
+            (None, Some(target)) => Some(format!("to {target}")),
+            (None, None) => self.title.clone(),
+        };
+        vec![
+            self.status.to_string(),
+            or_dash(self.http_status),
+            self.url.clone(),
+            or_dash(self.linked_from.as_ref()),
+            detail.unwrap_or_default(),
+        ]
+    }
+}
+
+impl Row for PageChange {
+    const FIELDS: &[&str] = &["url", "change", "old_status", "new_status"];
+    const HEADINGS: &[&str] = &["CHANGE", "WAS", "IS", "URL"];
+
+    fn cells(&self) -> Vec<String> {
+        let Self { url, change, old_status, new_status } = self;
+        vec![change.to_string(), or_dash(*old_status), or_dash(*new_status), url.clone()]
+    }
+}

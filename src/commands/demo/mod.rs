@@ -1,0 +1,141 @@
+//! `demo`: the real service, on sample sites and a database of its own.
+
+mod blogs;
+mod samples;
+mod shop;
+
+use std::net::Ipv4Addr;
+use std::num::NonZeroU32;
+
+use clap::Args;
+use ipnet::IpNet;
+use mannerly_engine::crawl::CrawlOptions;
+use mannerly_engine::feeds::{DEFAULT_READER, ReaderChange};
+use mannerly_engine::serve::{self, Service};
+use mannerly_engine::{Config, Engine, Options};
+use mannerly_fetch::Clock;
+use mannerly_policy::{MINUTE, SECOND};
+use mannerly_store::Location;
+use mannerly_store::feeds::FeedId;
+use mannerly_web::Listeners;
+use serde::Serialize;
+use tempfile::TempDir;
+use url::Url;
+
+use self::samples::Samples;
+use crate::exit::{Failure, Outcome, Status};
+use crate::interrupt;
+use crate::output::Output;
+
+/// Each sample feed, and how many of [`READERS`] follow it.
+const FOLLOWED: [(&str, usize); 5] =
+    [("moved", 2), ("failing", 1), ("quiet", 1), ("weekly", 3), ("busy", 4)];
+const READERS: [&str; 4] = [DEFAULT_READER, "reader-2", "reader-3", "reader-4"];
+/// The schedule would leave an hour between checks, so the demo asks for a few.
+const EARLY_CHECKS: usize = 3;
+
+#[derive(Args)]
+#[command(after_help = "It uses neither your database nor your configuration.")]
+pub struct Demo {
+    /// Where to serve the pages; port 0 takes a free one
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:0")]
+    #[arg(value_parser = super::serve::address)]
+    listen: String,
+}
+
+#[derive(Serialize)]
+struct Started {
+    url: Url,
+    sign_in: Url,
+    /// A site with a rate limiter and broken links.
+    shop: Url,
+    /// A feed with faults, which nobody follows yet.
+    untidy_feed: Url,
+}
+
+impl Demo {
+    pub async fn run(self, out: &mut Output) -> Outcome {
+        let folder = TempDir::with_prefix("mannerly-demo-").map_err(|cause| {
+            Failure::failed(format_args!("cannot make a temporary folder: {cause}"))
+        })?;
+        super::with_engine(options(&folder), async |engine| self.serve(engine, out).await).await
+    }
+
+    async fn serve(self, engine: &Engine, out: &mut Output) -> Outcome {
+        let stop = interrupt::token()?;
+        let samples = Samples::start(engine.clock()).await.map_err(Failure::failed)?;
+        let listeners = Listeners::bind(&self.listen, None).await.map_err(Failure::failed)?;
+        let url = listeners.url();
+        let options = serve::Options {
+            url: url.clone(),
+            public_listener: None,
+            public_url: None,
+            token: None,
+        };
+        let service = Service::start(engine, options).await?;
+        let feeds = give_work(engine, &samples).await?;
+        let started = Started {
+            url,
+            sign_in: service.sign_in_url(),
+            shop: samples.url("shop", "/"),
+            untidy_feed: samples.url("untidy", blogs::FEED),
+        };
+        announce(&started, out)?;
+        let checks = stop.run_until_cancelled(check_early(engine, &feeds));
+        let (.., checked) =
+            tokio::join!(service.run(&stop), listeners.serve(&service, &stop), checks);
+        checked.transpose()?;
+        Ok(Status::Done)
+    }
+}
+
+fn options(folder: &TempDir) -> Options {
+    let mut config = Config::default();
+    // With the usual seven, a page that is always refused would take a minute to show.
+    config.crawl.max_attempts = NonZeroU32::new(2);
+    Options {
+        database: Location::File(folder.path().join("demo.db")),
+        config,
+        allow_network: vec![IpNet::V4(Ipv4Addr::LOCALHOST.into())],
+        clock: Clock::system(),
+        simulated: None,
+    }
+}
+
+async fn give_work(engine: &Engine, samples: &Samples) -> Result<Vec<FeedId>, Failure> {
+    let may_boost = ReaderChange { plan: Some("pro".to_owned()), last_seen: None };
+    engine.set_reader(DEFAULT_READER, may_boost).await?;
+    let mut feeds = Vec::new();
+    for (name, readers) in FOLLOWED {
+        for reader in &READERS[..readers] {
+            feeds.push(engine.subscribe(reader, samples.url(name, blogs::FEED)).await?.0.id);
+        }
+    }
+    feeds.dedup();
+    let url = samples.url("shop", "/").into();
+    engine.create_crawl(CrawlOptions { url, ..CrawlOptions::default() }).await?;
+    Ok(feeds)
+}
+
+async fn check_early(engine: &Engine, feeds: &[FeedId]) -> Result<(), Failure> {
+    for _ in 0..EARLY_CHECKS {
+        tokio::time::sleep(SECOND).await;
+        for &feed in feeds {
+            engine.await_check(feed.into(), MINUTE).await?;
+        }
+    }
+    Ok(())
+}
+
+fn announce(started: &Started, out: &mut Output) -> std::io::Result<()> {
+    out.object(started, |text| {
+        text.line(format_args!("Open {}", started.sign_in));
+        text.line(format_args!(""));
+        text.line(format_args!(
+            "Five sample feeds are being checked, and a sample shop is being crawled."
+        ));
+        text.line(format_args!("  The shop, with a rate limiter:  {}", started.shop));
+        text.line(format_args!("  A feed to validate and follow:  {}", started.untidy_feed));
+        text.line(format_args!("Ctrl-C ends the demo, and removes its database."));
+    })
+}

@@ -1,0 +1,72 @@
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use mannerly_engine::Engine;
+use mannerly_engine::feeds::Import;
+use mannerly_formats::subscriptions::{self, List};
+use mannerly_policy::words::count;
+
+use super::Reader;
+use crate::exit::{Failure, Outcome, Status};
+use crate::output::{Output, Text};
+
+#[derive(Args)]
+pub struct Add {
+    /// Feeds, or web pages that link to one
+    #[arg(value_name = "URL", required_unless_present = "file")]
+    urls: Vec<String>,
+    /// OPML, or a list with a URL on each line; - is standard input
+    #[arg(long, value_name = "FILE")]
+    file: Option<PathBuf>,
+    #[command(flatten)]
+    reader: Reader,
+}
+
+impl Add {
+    pub async fn run(self, engine: &Engine, out: &mut Output) -> Outcome {
+        let file = self.file.as_deref().map(|path| read_list(engine, path)).transpose()?;
+        let mut list = file.unwrap_or_default();
+        let from_file = list.rejected.len();
+        for (number, url) in (1..).zip(&self.urls) {
+            list.add(number, url);
+        }
+        let import = engine.import(&self.reader.name, list).await?;
+        out.object(&import, |text| describe(text, &import, from_file))?;
+        Ok(if import.rejected.is_empty() { Status::Done } else { Status::Partial })
+    }
+}
+
+fn read_list(engine: &Engine, path: &Path) -> Result<List, Failure> {
+    let bytes = if path == Path::new("-") {
+        let mut bytes = Vec::new();
+        io::stdin().read_to_end(&mut bytes).map(|_| bytes)
+    } else {
+        std::fs::read(path)
+    };
+    let name = path.display();
+    let bytes =
+        bytes.map_err(|error| Failure::failed(format_args!("cannot read {name}: {error}")))?;
+    subscriptions::read(&bytes, engine.config().limits.xml_depth)
+        .map_err(|error| Failure::failed(format_args!("{name} is {error}")))
+}
+
+/// The first `from_file` rejections are lines of the file, and the rest arguments.
+fn describe(text: &mut Text, import: &Import, from_file: usize) {
+    if import.added + import.already_followed == 0 && import.rejected.is_empty() {
+        return text.line("Added nothing: the file lists no feed.");
+    }
+    let already = match import.already_followed {
+        0 => String::new(),
+        number => format!("; {number} already followed"),
+    };
+    let next = if import.added > 0 { " `mannerly poll` checks what is due." } else { "" };
+    text.line(format_args!("Added {}{already}.{next}", count(import.added, "feed")));
+    if !import.rejected.is_empty() {
+        text.heading(format_args!("Rejected {}:", import.rejected.len()));
+    }
+    for (index, rejected) in import.rejected.iter().enumerate() {
+        let place = if index < from_file { "line" } else { "URL" };
+        text.line(format_args!("  {place} {}: {}", rejected.line, rejected.reason));
+    }
+}

@@ -1,0 +1,96 @@
+//! Feeds, schedules and checks, for people.
+
+use mannerly_engine::feeds::FeedView;
+use mannerly_policy::schedule::Explanation;
+use mannerly_store::checks::Check;
+
+use crate::output::{Row, Text, or_dash};
+
+/// A boosted feed has hundreds of checks in 48 hours. The other formats hold them all.
+const CHECKS_SHOWN: usize = 20;
+
+pub fn feed(text: &mut Text, feed: &FeedView) {
+    let hub = feed.websub.hub.as_ref().map(|hub| format!(", hub {hub}")).unwrap_or_default();
+    let lease = feed.websub.expires.map(|end| format!(", until {end}")).unwrap_or_default();
+    text.fields([
+        ("Feed", feed.id.to_string()),
+        ("Title", or_dash(feed.title.as_ref())),
+        ("URL", feed.url.clone()),
+        ("Subscribers", format!("{}, {} active", feed.subscribers, feed.active_readers)),
+        ("Posts in 30 days", feed.posts_30d.to_string()),
+        ("Failures in a row", feed.failures.to_string()),
+        ("WebSub", format!("{}{hub}{lease}", feed.websub.state)),
+        ("Mirror", feed.mirror_url.clone()),
+    ]);
+    schedule(text, &feed.schedule);
+    checks(text, feed.checks.as_deref().unwrap_or_default());
+}
+
+pub fn schedule(text: &mut Text, schedule: &Explanation) {
+    let next = schedule.next_check.map(|next| format!("; next at {next}")).unwrap_or_default();
+    text.heading(format_args!("Check interval: {}{next}", schedule.in_words));
+    for reason in &schedule.reasons {
+        text.line(format_args!("  - {reason}"));
+    }
+}
+
+pub fn checks(text: &mut Text, checks: &[Check]) {
+    if checks.is_empty() {
+        return text.heading("No checks in the last 48 hours.");
+    }
+    text.heading("Checks in the last 48 hours:");
+    let (shown, earlier) = checks.split_at(checks.len().min(CHECKS_SHOWN));
+    text.table(shown);
+    if !earlier.is_empty() {
+        text.line(format_args!("and {} earlier; --format json has them all", earlier.len()));
+    }
+}
+
+impl Row for FeedView {
+    const FIELDS: &[&str] = &[
+        "id",
+        "url",
+        "title",
+        "subscribers",
+        "active_readers",
+        "posts_30d",
+        "failures",
+        "last_check",
+        "mirror_url",
+        "websub.state",
+        "schedule.interval_seconds",
+        "schedule.in_words",
+        "schedule.next_check",
+    ];
+    const HEADINGS: &[&str] = &["ID", "READERS", "POSTS", "FAILURES", "CHECKED", "TITLE", "URL"];
+
+    fn cells(&self) -> Vec<String> {
+        vec![
+            self.id.to_string(),
+            self.subscribers.to_string(),
+            self.posts_30d.to_string(),
+            self.failures.to_string(),
+            self.schedule.in_words.clone(),
+            or_dash(self.title.as_ref()),
+            self.url.clone(),
+        ]
+    }
+}
+
+impl Row for Check {
+    const FIELDS: &[&str] =
+        &["at", "outcome", "http_status", "route", "new_entries", "possible_gap", "error.message"];
+    const HEADINGS: &[&str] = &["AT", "OUTCOME", "HTTP", "ROUTE", "NEW", "NOTE"];
+
+    fn cells(&self) -> Vec<String> {
+        let gap = self.possible_gap.then(|| "some entries may have been missed".to_owned());
+        vec![
+            self.at.to_string(),
+            self.outcome.as_ref().to_owned(),
+            or_dash(self.http_status),
+            or_dash(self.route.as_ref()),
+            self.new_entries.to_string(),
+            self.error.as_ref().map(ToString::to_string).or(gap).unwrap_or_default(),
+        ]
+    }
+}

@@ -1,0 +1,65 @@
+//! `mannerly poll`
+
+use clap::Args;
+use mannerly_engine::Engine;
+use mannerly_engine::feeds::{Polled, Progress, Which};
+use mannerly_policy::words::count;
+
+use crate::exit::{Outcome, Status};
+use crate::interrupt;
+use crate::output::{Output, ProgressLine, Text};
+
+#[derive(Args)]
+pub struct Poll {
+    /// Check every feed that has an active reader, due or not
+    #[arg(long)]
+    all: bool,
+}
+
+impl Poll {
+    pub async fn run(self, engine: &Engine, out: &mut Output) -> Outcome {
+        let (progress, stop) = (Progress::default(), interrupt::token()?);
+        let which = if self.all { Which::All } else { Which::Due };
+        let job = engine.poll(which, progress.clone(), stop.clone());
+        let polled = ProgressLine::during(job, || progress_line(engine, &progress)).await?;
+        out.object(&polled, |text| describe(text, &polled, stop.is_cancelled()))?;
+        Ok(match (stop.is_cancelled(), polled.left + polled.checks.rate_limited) {
+            (true, _) => Status::Interrupted,
+            (false, 0) => Status::Done,
+            (false, _) => Status::Partial,
+        })
+    }
+}
+
+pub fn progress_line(engine: &Engine, progress: &Progress) -> String {
+    let tally = progress.tally();
+    let pause = match &progress.paused(engine.now())[..] {
+        [] => String::new(),
+        [(site, until)] => format!("; {site} limits requests, waiting until {until}"),
+        sites => format!("; waiting for {} sites that limit requests", sites.len()),
+    };
+    let (checks, due) = (tally.checks(), count(progress.due().max(1), "feed"));
+    format!("{checks} of {due} checked, {} new, {} failed{pause}", tally.new_entries, tally.failed)
+}
+
+fn describe(text: &mut Text, &Polled { checks, left }: &Polled, interrupted: bool) {
+    if checks.checks() + left == 0 {
+        return text.line("No feed is due. `mannerly poll --all` checks them all the same.");
+    }
+    let outcomes = checks.by_outcome();
+    let met = outcomes.iter().filter(|(_, number)| *number > 0);
+    let met = met.map(|(outcome, number)| (outcome.as_ref(), number.to_string()));
+    text.fields(met.chain([("new entries", checks.new_entries.to_string())]));
+    if checks.failed + checks.disallowed + checks.rate_limited > 0 {
+        text.heading("`mannerly feeds show FEED` says what went wrong with a feed.");
+    }
+    if checks.disallowed > 0 {
+        text.line(
+            "A disallowed feed is opted out, or at an address that needs --allow-network CIDR.",
+        );
+    }
+    if left > 0 {
+        let cause = if interrupted { "" } else { "; `mannerly sites list` shows the pauses" };
+        text.heading(format_args!("{} not reached, and still due{cause}.", count(left, "feed")));
+    }
+}

@@ -1,0 +1,102 @@
+//! Output for people. Everything passes [`printable`], since most of it is other people's text.
+
+use std::fmt::{self, Display};
+
+use console::{Alignment, measure_text_width, pad_str};
+
+use super::Row;
+
+/// One long cell sticks out rather than pushing its whole column across the screen.
+const WIDEST_COLUMN: usize = 72;
+
+/// One line that cannot steer a terminal: no control characters, and no change of direction.
+pub fn printable(text: &str) -> String {
+    let shown = |c: char| match c {
+        '\t' | '\n' | '\r' => ' ',
+        '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}' => char::REPLACEMENT_CHARACTER,
+        c if c.is_control() => char::REPLACEMENT_CHARACTER,
+        c => c,
+    };
+    text.chars().map(shown).collect()
+}
+
+pub fn or_dash(value: Option<impl Display>) -> String {
+    value.map_or_else(|| "-".to_owned(), |value| value.to_string())
+}
+
+/// The description of one object.
+#[derive(Default)]
+pub struct Text(String);
+
+impl Text {
+    pub fn line(&mut self, line: impl Display) {
+        self.0 += &printable(&line.to_string());
+        self.0.push('\n');
+    }
+
+    /// A line after an empty one.
+    pub fn heading(&mut self, heading: impl Display) {
+        self.0.push('\n');
+        self.line(heading);
+    }
+
+    /// Labels and their values, in two columns.
+    pub fn fields<'a>(&mut self, fields: impl IntoIterator<Item = (&'a str, String)>) {
+        let rows = fields.into_iter().map(|(label, value)| vec![label.to_owned(), value]);
+        self.0 += &Columns::default().align(rows);
+    }
+
+    pub fn table<T: Row>(&mut self, rows: &[T]) {
+        let headings = T::HEADINGS.iter().map(ToString::to_string).collect();
+        self.0 +=
+            &Columns::default().align([headings].into_iter().chain(rows.iter().map(T::cells)));
+    }
+}
+
+impl Display for Text {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// The widths of a table's columns, which only grow from one batch of rows to the next.
+#[derive(Default)]
+pub(super) struct Columns(Vec<usize>);
+
+impl Columns {
+    pub(super) fn align(&mut self, rows: impl Iterator<Item = Vec<String>>) -> String {
+        let rows: Vec<Vec<String>> =
+            rows.map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
+        for row in &rows {
+            self.0.resize(self.0.len().max(row.len()), 0);
+            for (width, cell) in self.0.iter_mut().zip(row) {
+                *width = measure_text_width(cell).min(WIDEST_COLUMN).max(*width);
+            }
+        }
+        rows.iter().map(|row| self.line(row)).collect()
+    }
+
+    fn line(&self, row: &[String]) -> String {
+        let cells = row.iter().zip(&self.0);
+        let padded: Vec<_> =
+            cells.map(|(cell, &width)| pad_str(cell, width, Alignment::Left, None)).collect();
+        format!("{}\n", padded.join("  ").trim_end())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn escapes_and_line_breaks_do_not_reach_the_terminal() {
+        assert_eq!(printable("a\u{1b}[2J\u{9b}b\r\nc\u{202e}é"), "a�[2J�b  c�é");
+    }
+
+    #[test]
+    fn columns_line_up_by_their_width_on_screen() {
+        let mut text = Text::default();
+        text.fields([("日本", "wide".to_owned()), ("a", "narrow".to_owned())]);
+        assert_eq!(text.to_string(), "日本  wide\na     narrow\n");
+    }
+}

@@ -1,0 +1,105 @@
+//! A database that cannot be written, or read.
+
+use std::fs;
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Command, Stdio};
+
+use mannerly_testkit::{Database, Reply, Server};
+use serde_json::Value;
+
+use super::{post, rss};
+use crate::support::{Mannerly, Run};
+
+/// A SQLite file with one feed and its post, and the list of entries that it gives.
+fn in_use(server: &Server) -> (Mannerly, Value) {
+    let mannerly = Mannerly::on(Database::sqlite(), "");
+    mannerly.json(&["feeds", "add", &server.url("/first")]);
+    mannerly.json(&["poll"]);
+    let entries = mannerly.json(&["entries"]);
+    assert_eq!(entries[0]["title"], "/first");
+    (mannerly, entries)
+}
+
+fn small_feeds() -> Server {
+    Server::start(|request| Reply::xml(post(&request.target)))
+}
+
+/// No file may grow past 1 MiB, or twice that in a shell that counts in KiB.
+fn on_full_disk(mannerly: &Mannerly, args: &[&str]) {
+    Run::of(&mut mannerly.command_after("ulimit -f 2048", args)).fails(1, "disk is full");
+}
+
+#[test]
+fn a_poll_that_fills_the_disk_loses_and_doubles_nothing() {
+    let text = "word ".repeat(2000);
+    let item = |guid| format!("<item><guid>{guid}</guid><description>{text}</description></item>");
+    let large = rss(&(0..400).map(item).collect::<String>());
+    let server = Server::start(move |request| match request.target.as_str() {
+        "/large" => Reply::xml(large.clone()).header("etag", "\"1\""),
+        other => Reply::xml(post(other)),
+    });
+    let (mannerly, before) = in_use(&server);
+    mannerly.json(&["feeds", "add", &server.url("/large")]);
+    on_full_disk(&mannerly, &["poll"]);
+    assert_eq!(mannerly.json(&["entries"])[0], before[0]);
+
+    mannerly.json(&["poll"]);
+    assert_eq!(server.requests().pop().unwrap().header("if-none-match"), None);
+    assert_eq!(mannerly.json(&["entries"]).as_array().unwrap().len(), 401);
+}
+
+#[test]
+fn a_crawl_that_fills_the_disk_is_resumed() {
+    let title = "word ".repeat(400);
+    let server = Server::start(move |request| match request.target.as_str() {
+        "/" => Reply::html((0..1000).map(|page| format!("<a href=/{page}>")).collect::<String>()),
+        _ => Reply::html(format!("<title>{title}</title>")),
+    });
+    let mannerly = Mannerly::on(Database::sqlite(), "");
+    on_full_disk(&mannerly, &["crawl", &server.url("/")]);
+    assert_eq!(mannerly.json(&["crawls", "resume", "1"])["pages"]["ok"], 1001);
+}
+
+#[test]
+#[ignore = "needs sqlite3; run scripts/test"]
+fn a_locked_database_can_be_read_and_says_why_it_cannot_be_written() {
+    let server = small_feeds();
+    let (mannerly, entries) = in_use(&server);
+    let mut locker = Command::new("sqlite3");
+    locker.arg(mannerly.database.address()).stdin(Stdio::piped()).stdout(Stdio::piped());
+    let mut locker = locker.spawn().unwrap();
+    writeln!(locker.stdin.as_ref().unwrap(), "BEGIN IMMEDIATE; SELECT 1;").unwrap();
+    BufReader::new(locker.stdout.take().unwrap()).lines().next().unwrap().unwrap();
+
+    let add = ["feeds", "add", &server.url("/second")];
+    assert_eq!(mannerly.json(&["entries"]), entries);
+    mannerly.run(&add).fails(1, "keeps the database locked");
+    locker.wait().unwrap();
+    assert_eq!(mannerly.json(&add)["added"], 1);
+}
+
+#[test]
+fn a_damaged_database_is_named_as_such_and_left_alone() {
+    let (mannerly, _) = in_use(&small_feeds());
+    let (file, whole) =
+        (mannerly.database.address(), fs::read(mannerly.database.address()).unwrap());
+    let overwritten = |from: usize| [&whole[..from], &vec![0x55; whole.len() - from]].concat();
+    for damaged in [overwritten(0), overwritten(4096), whole[..whole.len() / 2].to_vec()] {
+        fs::write(file, &damaged).unwrap();
+        for command in ["entries", "poll"] {
+            mannerly.run(&[command]).fails(1, "damaged");
+        }
+        assert!(fs::read(file).unwrap() == damaged);
+    }
+}
+
+#[test]
+#[ignore = "needs sqlite3; run scripts/test"]
+fn a_database_from_a_newer_release_is_left_alone() {
+    let mannerly = Mannerly::new();
+    mannerly.json(&["optout", "add", "example.org"]);
+    mannerly.database.sql("INSERT INTO mannerly_migrations VALUES (999)");
+    let before = mannerly.database.row_counts();
+    mannerly.run(&["optout", "remove", "example.org"]).fails(1, "upgrade Mannerly");
+    assert_eq!(mannerly.database.row_counts(), before);
+}

@@ -1,0 +1,18 @@
+//! Tests of the built binary, against servers on loopback.
+
+#![allow(clippy::unwrap_used, reason = "a failure here should fail the test")]
+
+mod crawl;
+mod door;
+mod faults;
+mod feeds;
+mod nodes;
+mod pages;
+mod promises;
+mod reference;
+mod serve;
+mod service;
+mod sites;
+mod support;
+mod validate;
+mod websub;

@@ -1,0 +1,100 @@
+//! Runs the walks of `walks.py` in Chromium. `MANNERLY_SCREENSHOTS` names a folder for pictures.
+
+use std::fs::{self, File};
+use std::process::Command;
+
+use mannerly_testkit::{Daemon, Reply, Server, eventually, python_tool};
+use rustix::process::Signal;
+use serde_json::{Value, json};
+
+use crate::service::Service;
+use crate::support::{Mannerly, Run};
+
+const MARKUP: &str = "\"'></title><img class=planted src=x><script>planted()</script>";
+
+fn walk(name: &str, given: &Value) {
+    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/pages/walks.py");
+    let mut python = Command::new(python_tool("python"));
+    Run::of(python.args(["-B", script, name, &given.to_string()])).exits(0);
+}
+
+/// Runs `demo` for as long as `visit` takes, and sees that it leaves nothing behind.
+fn with_demo(visit: impl FnOnce(&Value)) {
+    let mannerly = Mannerly::with_config("not a configuration");
+    let [out, temporary, database] = ["out", "tmp", "own.db"].map(|name| mannerly.path(name));
+    fs::create_dir(&temporary).unwrap();
+    let mut command = mannerly.command(&["demo", "--format", "json"]);
+    command.env("TMPDIR", &temporary).env("MANNERLY_DATABASE", &database);
+    let mut demo = Daemon::start(command.stdout(File::create(&out).unwrap()));
+    visit(&eventually("the demo's link", || serde_json::from_slice(&fs::read(&out).ok()?).ok()));
+
+    demo.signal(Signal::INT);
+    assert!(demo.wait().success());
+    assert!(!database.exists() && fs::read_dir(temporary).unwrap().next().is_none());
+}
+
+#[test]
+fn the_demo_checks_its_samples_and_leaves_nothing_behind() {
+    with_demo(|started| {
+        let (base, token) =
+            started["sign_in"].as_str().unwrap().split_once("sign-in?token=").unwrap();
+        eventually("the moved feed at its new home", || {
+            let call = crate::service::Call::new("GET", &format!("{base}v1/feeds/1"));
+            let feed = call.header("authorization", &format!("Bearer {token}")).send("").json();
+            feed["url"].as_str()?.contains("new-home").then_some(())
+        });
+    });
+}
+
+#[test]
+#[ignore = "needs Chromium and Playwright; run scripts/test"]
+fn a_new_user_follows_a_feed() {
+    with_demo(|started| walk("feeds", started));
+}
+
+#[test]
+#[ignore = "needs Chromium and Playwright; run scripts/test"]
+fn a_new_user_crawls_a_limited_site_twice() {
+    with_demo(|started| walk("crawls", started));
+}
+
+#[test]
+#[ignore = "needs Chromium and Playwright; run scripts/test"]
+fn a_crawl_that_waits_says_until_when() {
+    let site = Server::start(|_| Reply::status(429).header("retry-after", "280"));
+    let mannerly = Mannerly::new();
+    let service = Service::start(&mannerly);
+    walk("waiting", &json!({"sign_in": service.started["sign_in"], "site": site.url("/")}));
+}
+
+#[test]
+#[ignore = "needs Chromium and Playwright; run scripts/test"]
+fn empty_pages_say_what_to_do() {
+    let mannerly = Mannerly::new();
+    walk("empty", &Service::start(&mannerly).started);
+}
+
+#[test]
+#[ignore = "needs Chromium and Playwright; run scripts/test"]
+fn markup_from_others_stays_text() {
+    let escaped = MARKUP.replace('<', "&lt;").replace('"', "&quot;");
+    let site = Server::start(move |request| match request.target.as_str() {
+        "/feed" => {
+            let items = [json!({"id": MARKUP, "title": MARKUP, "url": MARKUP})];
+            let version = "https://jsonfeed.org/version/1.1";
+            let feed = json!({"version": version, "title": MARKUP, "items": items});
+            Reply::ok("application/feed+json", feed.to_string())
+        }
+        "/" => Reply::html(format!("<title>{escaped}</title><a href=\"/?{escaped}\"></a>")),
+        "/odd" => Reply::ok(MARKUP, MARKUP),
+        _ => Reply::status(404),
+    });
+    let mannerly = Mannerly::new();
+    mannerly.json(&["feeds", "add", &site.url("/feed"), &site.url("/odd"), "--reader", MARKUP]);
+    mannerly.json(&["poll"]);
+    mannerly.json(&["crawl", &site.url("/"), "--max-pages", "1"]);
+    mannerly.json(&["crawl", &site.url("/")]);
+    let service = Service::start(&mannerly);
+    let sign_in = &service.started["sign_in"];
+    walk("markup", &json!({"sign_in": sign_in, "site": site.url(""), "markup": MARKUP}));
+}

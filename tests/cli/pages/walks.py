@@ -1,0 +1,163 @@
+"""Walks through the pages. Usage: walks.py NAME JSON, as browser.rs runs it."""
+
+import json
+import sys
+from urllib.parse import quote
+
+from playwright.sync_api import expect
+from visitor import Visitor, signed_in
+
+Given = dict[str, str]
+
+
+def feeds(user: Visitor, given: Given) -> None:
+    user.follow("Validator")
+    user.fill("Feed URL", given["untidy_feed"])
+    user.page.keyboard.press("Enter")
+    expect(user.card("Problems")).to_contain_text("Write & as &amp;")
+    expect(user.card("Updates")).to_contain_text("Every 4 hours")
+    user.inspect("validator")
+
+    user.follow("Feeds")
+    user.fill("Feed URL", "not a URL")
+    user.press("Add feed")
+    expect(user.page.get_by_role("alert")).to_contain_text("is not a URL")
+    user.fill("Feed URL", given["untidy_feed"])
+    user.press("Add feed")
+    expect(user.page.get_by_role("heading", level=1)).to_have_text("Salt & Pepper")
+    expect(user.card("Distribution")).to_contain_text("Check interval Every hour")
+    user.press("Boost")
+    expect(user.card("Distribution")).to_contain_text("Check interval Every 10 minutes")
+
+    user.follow("Feeds")
+    opml = f'<opml><body><outline xmlUrl="{given["untidy_feed"]}?2"/></body></opml>'
+    upload = user.page.get_by_label("OPML file")
+    upload.set_input_files(
+        {"name": "a.opml", "mimeType": "text/xml", "buffer": opml.encode()}
+    )
+    user.press("Import")
+    expect(user.page.get_by_role("status")).to_contain_text("Added 1 feed.")
+    user.inspect("feeds")
+    user.follow("The Harbour Gazette")
+    user.press("Refresh")
+    expect(user.card("Outcomes")).to_contain_text("Not modified")
+    user.inspect("feed")
+    user.follow("Overview")
+    expect(user.card("Failing")).to_contain_text("failing.localhost")
+    user.inspect("overview")
+
+
+def crawls(user: Visitor, given: Given) -> None:
+    state = user.page.locator("#head .badge")
+    user.go("/crawls/1")
+    expect(state).to_have_text("Finished")
+
+    user.follow("Crawls")
+    user.fill("Start URL", given["shop"])
+    user.press("Start crawl")
+    expect(state).to_have_text("Finished")
+    limited = (
+        user.card("Failed downloads").get_by_role("row").filter(has_text="Rate limited")
+    )
+    expect(limited).to_contain_text("may well exist")
+    user.inspect("crawl")
+    limited.get_by_role("link").first.click()
+    user.page.get_by_role("link", name="/stock").first.click()
+    expect(user.card("Pages that link here")).to_contain_text("All ")
+    user.inspect("links")
+    user.follow("Crawl 2")
+    user.follow("All failed downloads")
+    user.inspect("inventory")
+
+    user.follow("Crawl 2")
+    user.follow("Advanced settings")
+    user.fill("Maximum connections", "1")
+    user.press("Save")
+    expect(user.card("Advanced settings")).to_contain_text("Saved")
+    user.inspect("site")
+    user.press("Crawl again")
+    expect(state).to_have_text("Finished")
+    expect(user.card("Failed downloads")).not_to_contain_text("Rate limited")
+    user.press("Compare")
+    expect(
+        user.card("Changes").get_by_role("row", name="/stock").first
+    ).to_contain_text("New")
+    user.inspect("compare")
+
+    user.follow("Crawl 3")
+    user.press("Schedule")
+    expect(user.card("Schedules")).to_contain_text("1 day")
+    user.inspect("crawls")
+    user.go("/crawls/3")
+    user.press("Crawl again")
+    user.press("Cancel")
+    expect(state).to_have_text("Cancelled")
+    user.press("Resume")
+    expect(state).not_to_have_text("Cancelled")
+
+    user.follow("Sites")
+    user.fill("Domain", "quiet.localhost")
+    user.press("Opt out")
+    expect(user.card("Opt-outs")).to_contain_text("quiet.localhost")
+    user.inspect("sites")
+
+
+def waiting(user: Visitor, given: Given) -> None:
+    user.follow("Crawls")
+    user.fill("Start URL", given["site"])
+    user.press("Start crawl")
+    expect(user.page.locator(".notice", has_text="Waiting until")).to_contain_text(
+        "UTC"
+    )
+    user.inspect("crawl-waiting")
+    user.follow("Overview")
+    expect(user.card("Paused")).to_contain_text("127.0.0.1")
+
+
+def empty(user: Visitor, _: Given) -> None:
+    for path, hint in [
+        ("", "Follow your first feed"),
+        ("feeds", "Add one by its URL"),
+        ("crawls", "Enter a site's address"),
+        ("sites", "Add a feed or start a crawl"),
+        ("sites/example.org", "start a crawl"),
+        ("validator", "Paste the address"),
+    ]:
+        user.go(path)
+        expect(user.page.get_by_role("main")).to_contain_text(hint)
+        user.inspect("empty-" + path.replace("/", "-"))
+    user.press("Sign out")
+    user.go("feeds")
+    expect(user.page.get_by_role("heading", level=1)).to_have_text("Sign in")
+    user.inspect("empty-sign-in")
+    user.follow("For publishers")
+    user.inspect("bot")
+
+
+def markup(user: Visitor, given: Given) -> None:
+    site, text = given["site"], quote(given["markup"])
+    for path in [
+        "feeds",
+        f"feeds?q={text}",
+        "feeds/1",
+        "feeds/2",
+        f"validator?url={site}/feed",
+        f"validator?url={text}",
+        "crawls/2/inventory",
+        "crawls/2/links?url=/",
+        "crawls/2/compare?with=1",
+        f"sites?site={text}",
+    ]:
+        user.go(path)
+        assert "planted" in user.page.content(), path
+        expect(user.page.locator(".planted, body script")).to_have_count(0)
+
+
+if __name__ == "__main__":
+    expect.set_options(timeout=90_000)
+    walk = {walk.__name__: walk for walk in (feeds, crawls, waiting, empty, markup)}[
+        sys.argv[1]
+    ]
+    given = json.loads(sys.argv[2])
+    with signed_in(given["sign_in"]) as user:
+        walk(user, given)

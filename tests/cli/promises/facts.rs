@@ -1,0 +1,129 @@
+//! Snapshots as sets of facts that programs rely on. A later release may add facts, and lose none.
+
+use std::collections::BTreeSet;
+
+use serde_json::Value;
+
+pub type Facts = BTreeSet<String>;
+
+#[track_caller]
+pub fn assert_kept(release: &std::path::Path, released: &Facts, today: &Facts) {
+    let lost: Vec<_> = released.difference(today).collect();
+    assert!(!released.is_empty());
+    assert!(lost.is_empty(), "these facts of {} no longer hold: {lost:#?}", release.display());
+}
+
+/// Each command with its required arguments, and each flag with its variable, default and values.
+pub fn of_help(pages: &str) -> Facts {
+    let mut facts = Facts::new();
+    for page in pages.split("Usage: ").skip(1) {
+        let usage = page.lines().next().unwrap();
+        let command = usage.split(['[', '<']).next().unwrap().trim();
+        facts.insert(format!("{command} needs {} arguments", usage.matches('<').count()));
+
+        let page = page.replace("\n      -", "\0-").replace("\n  -", "\0-");
+        for entry in page.split('\0').skip(1).filter_map(|entry| entry.split("\n\n").next()) {
+            let words: Vec<_> = entry.split_whitespace().collect();
+            let flag = words.iter().position(|word| word.starts_with("--")).unwrap();
+            let value = words.get(flag + 1).is_some_and(|word| word.starts_with('<'));
+            let name = format!("{command} {}", words[..=flag].join(" "));
+            facts.insert(format!("{name} takes a value: {value}"));
+            for note in words.join(" ").split('[').filter_map(|rest| rest.split_once(']')) {
+                let Some((kind, values)) = note.0.split_once(": ") else { continue };
+                facts.extend(values.split(", ").map(|value| format!("{name} {kind}: {value}")));
+            }
+        }
+    }
+    facts
+}
+
+/// Each field, and its type unless it is null.
+pub fn of_objects(objects: &Value) -> Facts {
+    let mut facts = Facts::new();
+    walk(objects, "", &|_| String::new(), &mut |path, value| {
+        let kind = match value {
+            Value::Null => None,
+            Value::Bool(_) => Some("boolean"),
+            Value::Number(_) => Some("number"),
+            Value::String(_) => Some("string"),
+            Value::Array(_) => Some("list"),
+            Value::Object(_) => Some("object"),
+        };
+        facts.insert(path.to_owned());
+        facts.extend(kind.map(|kind| format!("{path}: {kind}")));
+    });
+    facts
+}
+
+/// All but the prose. What a request must have is one fact, since to add to that is a break too.
+pub fn of_openapi(document: &Value) -> Facts {
+    let mut facts = Facts::new();
+    let name = |item: &Value| item["name"].as_str().unwrap_or_default().to_owned();
+    walk(document, "", &name, &mut |path, value| {
+        let is_prose = path.starts_with(".info")
+            || [".description", ".summary", ".example"].iter().any(|end| path.ends_with(end));
+        if !is_prose && !value.is_object() && !value.is_array() {
+            facts.insert(format!("{path} = {value}"));
+        }
+        if value["additionalProperties"] == false {
+            facts.insert(format!("{path} requires {}", value["required"]));
+        }
+        if value["operationId"].is_string() {
+            let parameters = value["parameters"].as_array().into_iter().flatten();
+            let required = parameters.filter(|parameter| parameter["required"] == true);
+            facts.insert(format!("{path} requires {:?}", Facts::from_iter(required.map(name))));
+        }
+    });
+    facts
+}
+
+/// Each value, but for those under a field in `changing`. Items of a list keep their places.
+pub fn of_values(objects: &Value, changing: &[&str]) -> Facts {
+    let mut facts = Facts::new();
+    let mut pending = vec![(String::new(), objects)];
+    while let Some((path, value)) = pending.pop() {
+        match value {
+            Value::Object(fields) => pending.extend(
+                (fields.iter().filter(|(name, _)| !changing.contains(&name.as_str())))
+                    .map(|(name, field)| (format!("{path}.{name}"), field)),
+            ),
+            Value::Array(items) => pending
+                .extend(items.iter().enumerate().map(|(at, item)| (format!("{path}[{at}]"), item))),
+            _ => _ = facts.insert(format!("{path} = {value}")),
+        }
+    }
+    facts
+}
+
+/// Visits every value with its path, in which `label` stands for the place of a list's item.
+fn walk(
+    value: &Value,
+    path: &str,
+    label: &impl Fn(&Value) -> String,
+    visit: &mut impl FnMut(&str, &Value),
+) {
+    visit(path, value);
+    for (name, field) in value.as_object().into_iter().flatten() {
+        walk(field, &format!("{path}.{name}"), label, visit);
+    }
+    for item in value.as_array().into_iter().flatten() {
+        walk(item, &format!("{path}[{}]", label(item)), label, visit);
+    }
+}
+
+#[test]
+fn an_addition_keeps_every_fact_and_a_break_loses_one() {
+    let help = "Usage: m crawl [OPTIONS] <URL>\n\n      --depth <N>  How deep [default: 1]\n";
+    let keeps = |old, new| of_help(help).is_subset(&of_help(&help.replace(old, new)));
+    assert!(keeps("How deep", "The depth") && keeps("1]\n", "1]\n      --wide  More\n"));
+    assert!(!keeps("--depth", "--deep") && !keeps(": 1", ": 2") && !keeps("<URL>", "<URL> <TO>"));
+
+    let body = r#"{"additionalProperties": false, "required": ["url"], "description": "A"}"#;
+    let facts = |text: &str| of_openapi(&text.parse().unwrap());
+    let keeps = |old, new| facts(body).is_subset(&facts(&body.replace(old, new)));
+    assert!(keeps("\"A\"", "\"B\"") && !keeps("\"url\"", "\"url\", \"more\""));
+
+    let facts = |text: &str| of_objects(&text.parse().unwrap());
+    assert!(facts(r#"{"a": null}"#).is_subset(&facts(r#"{"a": 1, "b": 2}"#)));
+    assert!(!facts(r#"{"a": 1}"#).is_subset(&facts(r#"{"a": "1"}"#)));
+}

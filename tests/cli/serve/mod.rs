@@ -1,0 +1,13 @@
+//! `mannerly serve` and its API.
+
+mod blog;
+mod crawls;
+mod figures;
+mod kills;
+mod lifecycle;
+pub mod manual;
+mod mirror;
+mod posts;
+mod readers;
+mod refusals;
+pub mod stream;
