@@ -1,0 +1,1 @@
+"""Benchmarks, each started from the repository's root, and the parts that they share."""

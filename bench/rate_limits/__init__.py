@@ -1,0 +1,1 @@
+"""Crawls sites behind the limiters of a real nginx, beside wget, wget2 and Scrapy."""

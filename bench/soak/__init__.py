@@ -1,0 +1,1 @@
+"""`serve` among sites that misbehave."""
