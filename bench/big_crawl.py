@@ -9,6 +9,7 @@ import time
 from pathlib import Path
 
 from bench import nginx, tools
+from bench.speed.measure import expect
 
 MENU = "".join(
     f"<a href='/pages/{number}'>Section {number}</a>" for number in range(10, 50)
@@ -49,11 +50,6 @@ def measure(name: str, command: list[str]) -> tuple[int, bytes]:
         flush=True,
     )
     return lines, last
-
-
-def expect(what: str, found: int, expected: int) -> None:
-    if found != expected:
-        raise SystemExit(f"{what}: {found:,}, not {expected:,}")
 
 
 def main() -> None:
