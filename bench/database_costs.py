@@ -1,6 +1,6 @@
 """What a check and an entry cost PostgreSQL: time, statements and bytes.
 
-Usage: database_costs.py MANNERLY [FEEDS], under pg_virtualenv
+Usage: python3 -m bench.database_costs MANNERLY [FEEDS], under pg_virtualenv
 """
 
 import json

@@ -1,6 +1,6 @@
 """How long a lost node's sites go unchecked, with three nodes and the default lease.
 
-Usage: takeover.py MANNERLY, under pg_virtualenv
+Usage: python3 -m bench.takeover MANNERLY, under pg_virtualenv
 """
 
 import signal
