@@ -73,6 +73,12 @@ impl Memory {
         Some(self.pauses.site_end(limits)).max(rest).filter(|&end| end > now)
     }
 
+    /// Until when a run with these limits may not ask this host.
+    pub fn host_closed_until(&self, host: &str, limits: &Limits, now: Time) -> Option<Time> {
+        let (pause_end, _) = self.pauses.end(host, limits);
+        Some(pause_end).filter(|&end| end > now).max(self.closed_until(limits, now))
+    }
+
     /// The pace and when it was measured, unless that is too long ago to trust.
     pub(super) fn recent_pace(&self, now: Time) -> Option<(Rate, Time)> {
         let pace = self.pace.filter(|pace| now.since(pace.at) < PACE_KEPT)?;
