@@ -22,6 +22,8 @@ pub enum Error {
     UrlTooLong(Size),
     #[error("the site asked for a pause before the request was sent")]
     Paused,
+    #[error("{host} asked for fewer requests (HTTP/2's ENHANCE_YOUR_CALM); try again later")]
+    EnhanceYourCalm { host: String },
 
     #[error("there is no host named {host}; check the spelling")]
     NoSuchHost { host: String },

@@ -6,6 +6,7 @@
 
 mod daemon;
 mod database;
+mod http2;
 mod nginx;
 mod postgres;
 mod reply;
@@ -19,6 +20,7 @@ use std::time::{Duration, Instant};
 
 pub use daemon::{Daemon, free_address};
 pub use database::Database;
+pub use http2::Http2Fault;
 pub use nginx::{LogLine, Nginx};
 pub use postgres::Postgres;
 pub use reply::Reply;

@@ -41,7 +41,7 @@ impl Request {
     }
 }
 
-type Log = Arc<Mutex<Vec<Request>>>;
+pub(crate) type Log = Arc<Mutex<Vec<Request>>>;
 
 /// An HTTP server on a thread of its own, so that plain and async tests can both use it.
 pub struct Server {
@@ -53,7 +53,7 @@ pub struct Server {
 
 pub struct ServerBuilder {
     host: IpAddr,
-    tls: Option<TlsAcceptor>,
+    pub(crate) tls: Option<TlsAcceptor>,
 }
 
 impl Server {
@@ -122,11 +122,7 @@ impl ServerBuilder {
     }
 
     pub fn start(self, handler: impl FnMut(&Request) -> Reply + Send + 'static) -> Server {
-        let service = Service {
-            handler: Arc::new(Mutex::new(handler)),
-            log: Log::default(),
-            in_flight: Arc::default(),
-        };
+        let service = Service::new(handler);
         let tls = self.tls.clone();
         self.listen(service.log.clone(), move |stream, peer| {
             let (service, tls) = (service.clone(), tls.clone());
@@ -139,7 +135,7 @@ impl ServerBuilder {
         })
     }
 
-    fn listen<F: Future<Output = ()> + Send + 'static>(
+    pub(crate) fn listen<F: Future<Output = ()> + Send + 'static>(
         self,
         log: Log,
         connected: impl Fn(TcpStream, SocketAddr) -> F + Send + 'static,
@@ -164,9 +160,9 @@ impl ServerBuilder {
 type Handler = dyn FnMut(&Request) -> Reply + Send;
 
 #[derive(Clone)]
-struct Service {
+pub(crate) struct Service {
     handler: Arc<Mutex<Handler>>,
-    log: Log,
+    pub(crate) log: Log,
     in_flight: Arc<AtomicUsize>,
 }
 
@@ -187,7 +183,15 @@ impl Drop for InFlight {
 }
 
 impl Service {
-    async fn serve(
+    pub(crate) fn new(handler: impl FnMut(&Request) -> Reply + Send + 'static) -> Self {
+        Self {
+            handler: Arc::new(Mutex::new(handler)),
+            log: Log::default(),
+            in_flight: Arc::default(),
+        }
+    }
+
+    pub(crate) async fn serve(
         self,
         stream: impl AsyncRead + AsyncWrite + Unpin + Send + 'static,
         peer: SocketAddr,

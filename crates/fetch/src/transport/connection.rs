@@ -22,6 +22,8 @@ use tokio::net::TcpStream;
 use tokio_rustls::client::TlsStream;
 use tokio_util::either::Either;
 
+use super::goaway::GoAway;
+use super::rejection::Rejection;
 use crate::limits::Size;
 
 pub(super) const HEADERS_LIMIT: Size = Size::kib(128);
@@ -41,7 +43,7 @@ pub(super) struct Connection {
 enum Protocol {
     /// The driver is gone once the connection has closed.
     Http1(http1::SendRequest<Full<Bytes>>, Option<Driver>),
-    Http2(http2::SendRequest<Full<Bytes>>),
+    Http2(http2::SendRequest<Full<Bytes>>, GoAway),
 }
 
 impl Connection {
@@ -60,26 +62,27 @@ impl Connection {
     }
 
     pub(super) async fn http2(socket: Socket, remote: SocketAddr) -> hyper::Result<Self> {
+        let goaway = GoAway::default();
         // The connection's window is far above a stream's, so that a download which waits for the
         // budget of bytes holds up no other.
         let (sender, driver) = http2::Builder::new(TokioExecutor::new())
             .initial_stream_window_size(256 << 10)
             .initial_connection_window_size(1 << 30)
             .max_header_list_size(HEADERS_LIMIT.bytes() as u32)
-            .handshake(TokioIo::new(socket))
+            .handshake(TokioIo::new(goaway.watch(socket)))
             .await?;
         tokio::spawn(driver);
-        Ok(Self { protocol: Protocol::Http2(sender), remote, forwarded: false })
+        Ok(Self { protocol: Protocol::Http2(sender, goaway), remote, forwarded: false })
     }
 
     /// Another handle on the same connection, if it carries many requests at once.
     pub(super) fn share(&self) -> Option<Self> {
-        let Protocol::Http2(sender) = &self.protocol else { return None };
-        Some(Self { protocol: Protocol::Http2(sender.clone()), ..*self })
+        let Protocol::Http2(sender, goaway) = &self.protocol else { return None };
+        Some(Self { protocol: Protocol::Http2(sender.clone(), goaway.clone()), ..*self })
     }
 
     pub(super) fn is_shared(&self) -> bool {
-        matches!(self.protocol, Protocol::Http2(_))
+        matches!(self.protocol, Protocol::Http2(..))
     }
 
     /// Whether it is open and has no HTTP/1 exchange under way.
@@ -87,7 +90,7 @@ impl Connection {
         self.drive(&mut Context::from_waker(Waker::noop()));
         match &self.protocol {
             Protocol::Http1(sender, driver) => driver.is_some() && sender.is_ready(),
-            Protocol::Http2(sender) => !sender.is_closed(),
+            Protocol::Http2(sender, goaway) => !sender.is_closed() && goaway.reason().is_none(),
         }
     }
 
@@ -103,7 +106,7 @@ impl Connection {
         *request.method_mut() = method;
         *request.uri_mut() = uri.clone();
         match &mut self.protocol {
-            Protocol::Http2(sender) => {
+            Protocol::Http2(sender, _) => {
                 *request.headers_mut() = headers;
                 sender.send_request(request).await
             }
@@ -123,6 +126,12 @@ impl Connection {
                 .await
             }
         }
+    }
+
+    /// What the server meant, if it ended a request or its body with one of HTTP/2's error codes.
+    pub(super) fn rejection(&self, error: &hyper::Error) -> Option<Rejection> {
+        let Protocol::Http2(_, goaway) = &self.protocol else { return None };
+        Rejection::of(error, goaway.reason())
     }
 
     /// A failure of the connection reaches the response or the body that waits on it.

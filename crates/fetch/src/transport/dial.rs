@@ -12,7 +12,7 @@ use url::{Host, Url};
 use super::connection::Connection;
 use super::dns::Dns;
 use super::proxy::{TunnelError, tunnel};
-use super::tls::{HTTP2, Tls};
+use super::tls::{Alpn, HTTP2, Tls};
 use crate::error::root_cause;
 use crate::guard::Guard;
 use crate::routes::{Proxy, Way};
@@ -23,7 +23,7 @@ const PATIENCE_PER_ADDRESS: Duration = Duration::from_secs(4);
 
 pub(super) struct Dialler {
     dns: Dns,
-    tls: Tls,
+    pub(super) tls: Tls,
 }
 
 impl Dialler {
@@ -36,6 +36,7 @@ impl Dialler {
         url: &Url,
         guard: Guard<'_>,
         route: Option<&Route>,
+        alpn: Alpn,
     ) -> Result<Connection, Error> {
         let (host, port) = host_and_port(url)?;
         let found = self.dns.resolve(&host).await?;
@@ -47,7 +48,7 @@ impl Dialler {
         let source = match route {
             Some(route @ Route { way: Way::Proxy(proxy), .. }) => {
                 let (remote, all_allowed) = (SocketAddr::new(first, port), allowed == found);
-                return self.dial_through(route, proxy, url, remote, all_allowed).await;
+                return self.dial_through(route, proxy, url, remote, all_allowed, alpn).await;
             }
             Some(&Route { way: Way::Bind(source), .. }) => Some(source),
             _ => None,
@@ -59,7 +60,7 @@ impl Dialler {
                 }
                 _ => Error::Connection { host: host.to_string(), cause: error.to_string() },
             })?;
-        self.greet(url, &host, socket, remote).await
+        self.greet(url, &host, socket, remote, alpn).await
     }
 
     /// Many proxies tunnel to port 443 only. They are given a plain HTTP request to pass on, and
@@ -71,18 +72,19 @@ impl Dialler {
         url: &Url,
         remote: SocketAddr,
         all_allowed: bool,
+        alpn: Alpn,
     ) -> Result<Connection, Error> {
         let (host, _) = host_and_port(url)?;
         let may_forward = url.scheme() == "http" && all_allowed;
         if !may_forward || matches!(host, Host::Domain(_)) {
             match tunnel(self.reach(route, proxy).await?, proxy, remote).await {
-                Ok(socket) => return self.greet(url, &host, socket, remote).await,
+                Ok(socket) => return self.greet(url, &host, socket, remote, alpn).await,
                 Err(TunnelError::Declined(_)) if may_forward => {}
                 Err(error) => return Err(route.failure(error)),
             }
         }
         let mut connection =
-            self.greet(url, &host, self.reach(route, proxy).await?, remote).await?;
+            self.greet(url, &host, self.reach(route, proxy).await?, remote, alpn).await?;
         connection.forwarded = true;
         Ok(connection)
     }
@@ -102,9 +104,10 @@ impl Dialler {
         host: &Host<&str>,
         socket: TcpStream,
         remote: SocketAddr,
+        alpn: Alpn,
     ) -> Result<Connection, Error> {
         let connection = if url.scheme() == "https" {
-            let socket = Box::new(self.tls.secure(host, socket).await?);
+            let socket = Box::new(self.tls.secure(host, socket, alpn).await?);
             match socket.get_ref().1.alpn_protocol() {
                 Some(HTTP2) => Connection::http2(Either::Right(socket), remote).await,
                 _ => Connection::http1(Either::Right(socket), remote).await,

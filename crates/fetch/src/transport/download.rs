@@ -9,6 +9,7 @@ use url::Url;
 use super::body::{BodyError, Buffer, Coding};
 use super::connection::Wire;
 use super::pool::Key;
+use super::rejection::Rejection;
 use super::{Transport, host_of};
 use crate::error::root_cause;
 use crate::{BodyLimit, Error, Head};
@@ -35,7 +36,21 @@ impl Download<'_> {
         let mut source = StreamReader::new(wire);
         let buffer = Buffer::new(&transport.bytes, size.bytes(), started + time);
         let body = buffer.read(&mut source, length, Coding::all_in(&head.headers)).await;
-        transport.keep(&key, source.into_inner().connection);
+        let connection = source.into_inner().connection;
+        if let Err(BodyError::Broken(error)) = &body
+            && let Some(cause) = error.get_ref().and_then(|cause| cause.downcast_ref())
+        {
+            match connection.rejection(cause) {
+                Some(Rejection::EnhanceYourCalm) => {
+                    transport.pool.close_all(&key);
+                    return Err(Error::EnhanceYourCalm { host: host_of(url) });
+                }
+                // The head has been acted on, so it is too late for this request.
+                Some(Rejection::Http1Required) => transport.downgrade(&key),
+                Some(Rejection::Unprocessed) | None => {}
+            }
+        }
+        transport.keep(&key, connection);
         body.map_err(|error| match error {
             BodyError::TooLarge => Error::TooLarge { limit: size, setting },
             BodyError::Timeout => Error::BodyTimeout { host: host_of(url), limit: time },

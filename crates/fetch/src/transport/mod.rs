@@ -5,36 +5,50 @@ mod budget;
 mod connection;
 mod dial;
 mod dns;
+mod downgrades;
 mod download;
+mod goaway;
 mod pool;
 mod proxy;
+mod rejection;
+#[cfg(test)]
+mod tests;
 mod tls;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
 use http::header::PROXY_AUTHORIZATION;
 use http::{HeaderMap, HeaderValue, StatusCode, Uri};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use tokio::sync::Semaphore;
-use tokio::time::{Instant, timeout};
+use tokio::time::{Instant, sleep, timeout};
 use url::{Position, Url};
 
 pub(crate) use self::body::ACCEPTED_CODINGS;
 use self::budget::Budget;
 use self::connection::{Connection, HEADERS_LIMIT, Wire};
 use self::dial::Dialler;
+use self::downgrades::Downgrades;
 use self::download::Download;
 use self::pool::{Key, Pool};
+use self::rejection::Rejection;
+use self::tls::Alpn;
 use crate::error::root_cause;
 use crate::guard::Guard;
 use crate::routes::Way;
 use crate::{Error, Head, Limits, Route, Tenancy};
 
+/// The wait before each further try of a request that the server left unprocessed.
+const RESEND_WAITS: [Duration; 3] =
+    [Duration::from_millis(100), Duration::from_millis(200), Duration::from_millis(400)];
+
 pub(crate) struct Transport {
     limits: Limits,
     dialler: Dialler,
     pool: Pool,
+    downgrades: Downgrades,
     /// Each request in flight holds one of these. Idle connections may use those that are free.
     sockets: Arc<Semaphore>,
     bytes: Arc<Budget>,
@@ -59,6 +73,7 @@ impl Transport {
         Self {
             dialler: Dialler::new(sockets.available_permits()),
             pool: Pool::default(),
+            downgrades: Downgrades::default(),
             bytes: Budget::new(limits.buffered.bytes()),
             sockets,
             limits,
@@ -101,6 +116,7 @@ impl Transport {
         let Outgoing { url, headers, body, guard, route, tenancy, may_send } = outgoing;
         // A kept connection may have been opened for a request that was allowed more.
         let mut kept = self.pool.take(key).filter(|kept| guard.allows(kept.remote.ip()));
+        let mut resend_waits = RESEND_WAITS.into_iter();
         loop {
             let is_fresh = kept.is_none();
             let mut connection = match kept.take() {
@@ -114,7 +130,7 @@ impl Transport {
             }
             tenancy.in_force().await;
             may_send()?;
-            match connection.send(uri, &key.authority, headers, body.clone()).await {
+            let error = match connection.send(uri, &key.authority, headers, body.clone()).await {
                 Ok(response)
                     if let Some(route) = via
                         && response.status() == StatusCode::PROXY_AUTHENTICATION_REQUIRED =>
@@ -122,20 +138,46 @@ impl Transport {
                     return Err(route.failure("its proxy wants another user name or password"));
                 }
                 Ok(response) => return Ok((connection, response)),
-                Err(error) if is_fresh || error.is_parse() => return Err(failure(url, &error)),
+                Err(error) => error,
+            };
+            match connection.rejection(&error) {
+                Some(Rejection::EnhanceYourCalm) => {
+                    return Err(Error::EnhanceYourCalm { host: host_of(url) });
+                }
+                Some(Rejection::Http1Required) => self.downgrade(key),
+                Some(Rejection::Unprocessed) => {
+                    let Some(wait) = resend_waits.next() else { return Err(failure(url, &error)) };
+                    self.pool.close_all(key);
+                    sleep(wait).await;
+                }
+                None if is_fresh || error.is_parse() => return Err(failure(url, &error)),
                 // The server closed it while it was kept.
-                Err(_) => self.pool.close_all(key),
+                None => self.pool.close_all(key),
             }
         }
     }
 
     async fn dial(&self, outgoing: &Outgoing<'_>, key: &Key) -> Result<Connection, Error> {
         self.pool.trim(self.sockets.available_permits());
-        let connection = self.dialler.dial(outgoing.url, outgoing.guard, outgoing.route).await?;
-        if let Some(shared) = connection.share() {
+        let alpn = if key.tls && self.downgrades.contains(&key.authority) {
+            Alpn::Http1Only
+        } else {
+            Alpn::Any
+        };
+        let connection =
+            self.dialler.dial(outgoing.url, outgoing.guard, outgoing.route, alpn).await?;
+        // Another request may have been told to use HTTP/1.1 meanwhile.
+        if let Some(shared) = connection.share()
+            && !self.downgrades.contains(&key.authority)
+        {
             self.pool.put(key, shared);
         }
         Ok(connection)
+    }
+
+    fn downgrade(&self, key: &Key) {
+        self.downgrades.add(&key.authority);
+        self.pool.close_all(key);
     }
 
     fn keep(&self, key: &Key, mut connection: Connection) {

@@ -2,7 +2,7 @@ use std::io;
 use std::sync::{Arc, OnceLock};
 
 use rustls::pki_types::ServerName;
-use rustls::{CertificateError, ClientConfig};
+use rustls::{CertificateError, ClientConfig, ConfigBuilder, WantsVerifier};
 use rustls_platform_verifier::BuilderVerifierExt;
 use tokio::net::TcpStream;
 use tokio_rustls::TlsConnector;
@@ -12,6 +12,14 @@ use url::Host;
 use crate::Error;
 
 pub(super) const HTTP2: &[u8] = b"h2";
+const HTTP1: &[u8] = b"http/1.1";
+
+/// The versions of HTTP that a handshake offers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Alpn {
+    Any,
+    Http1Only,
+}
 
 /// Reads the platform's roots, or those of `SSL_CERT_FILE`, when the first connection needs them.
 #[derive(Default)]
@@ -22,6 +30,7 @@ impl Tls {
         &self,
         host: &Host<&str>,
         socket: TcpStream,
+        alpn: Alpn,
     ) -> Result<TlsStream<TcpStream>, Error> {
         let connector = self.0.get_or_init(connector).as_ref().map_err(|error| {
             Error::BadCertificate { host: host.to_string(), cause: error.to_string() }
@@ -32,19 +41,35 @@ impl Tls {
             Host::Ipv4(address) => address.into(),
             Host::Ipv6(address) => address.into(),
         };
-        connector.connect(name, socket).await.map_err(|error| failure(host, &error))
+        let protocols = match alpn {
+            Alpn::Any => vec![HTTP2.to_vec(), HTTP1.to_vec()],
+            Alpn::Http1Only => vec![HTTP1.to_vec()],
+        };
+        let handshake = connector.with_alpn(protocols).connect(name, socket);
+        handshake.await.map_err(|error| failure(host, &error))
+    }
+
+    #[cfg(test)]
+    pub(super) fn trusting(pem: &str) -> Self {
+        use rustls::pki_types::CertificateDer;
+        use rustls::pki_types::pem::PemObject;
+
+        let mut roots = rustls::RootCertStore::empty();
+        roots.add(CertificateDer::from_pem_slice(pem.as_bytes()).unwrap()).unwrap();
+        let config = builder().unwrap().with_root_certificates(roots).with_no_client_auth();
+        Self(OnceLock::from(Ok(Arc::new(config).into())))
     }
 }
 
 fn connector() -> Result<TlsConnector, rustls::Error> {
+    let config = builder()?.with_platform_verifier()?.with_no_client_auth();
+    Ok(Arc::new(config).into())
+}
+
+fn builder() -> Result<ConfigBuilder<ClientConfig, WantsVerifier>, rustls::Error> {
     #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds anywhere")]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
-    let mut config = ClientConfig::builder_with_provider(provider)
-        .with_safe_default_protocol_versions()?
-        .with_platform_verifier()?
-        .with_no_client_auth();
-    config.alpn_protocols = vec![HTTP2.to_vec(), b"http/1.1".to_vec()];
-    Ok(Arc::new(config).into())
+    ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()
 }
 
 fn failure(host: &Host<&str>, error: &io::Error) -> Error {

@@ -1,0 +1,136 @@
+//! Notices the GOAWAY frame of an HTTP/2 connection, as its bytes pass.
+//!
+//! The `h2` crate gives the frame's error code only to requests that the server never took up. Those
+//! under way just see the connection close, which would hide that the server asked us to slow down.
+
+use std::io;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::task::{Context, Poll, ready};
+
+use h2::Reason;
+use parking_lot::Mutex;
+use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+
+/// <https://www.rfc-editor.org/rfc/rfc9113#section-4.1>
+const HEADER_LENGTH: usize = 9;
+/// <https://www.rfc-editor.org/rfc/rfc9113#section-6.8>
+const GOAWAY_TYPE: u8 = 0x7;
+/// The header, the last stream's id and the error code.
+const GOAWAY_LENGTH: usize = HEADER_LENGTH + 8;
+
+/// The error code of a connection's latest GOAWAY.
+#[derive(Clone, Default)]
+pub(super) struct GoAway(Arc<Mutex<Option<Reason>>>);
+
+impl GoAway {
+    pub(super) fn reason(&self) -> Option<Reason> {
+        *self.0.lock()
+    }
+
+    pub(super) fn watch<S>(&self, socket: S) -> Watched<S> {
+        Watched { socket, frames: Frames::default(), goaway: self.clone() }
+    }
+}
+
+#[derive(Default)]
+struct Frames {
+    /// The first bytes of the frame that is arriving.
+    start: Vec<u8>,
+    /// What is left of a frame whose start has been read.
+    to_skip: usize,
+}
+
+impl Frames {
+    /// Returns the error code of the last GOAWAY that these bytes complete.
+    fn scan(&mut self, mut bytes: &[u8]) -> Option<Reason> {
+        let mut reason = None;
+        loop {
+            let skipped = self.to_skip.min(bytes.len());
+            self.to_skip -= skipped;
+            let Some((&byte, rest)) = bytes[skipped..].split_first() else { return reason };
+            bytes = rest;
+            self.start.push(byte);
+            if self.start.len() < HEADER_LENGTH {
+                continue;
+            }
+            let payload = u32::from_be_bytes([0, self.start[0], self.start[1], self.start[2]]);
+            let length = HEADER_LENGTH + payload as usize;
+            if self.start[3] == GOAWAY_TYPE && length >= GOAWAY_LENGTH {
+                if self.start.len() < GOAWAY_LENGTH {
+                    continue;
+                }
+                reason = self.start.last_chunk().map(|code| u32::from_be_bytes(*code).into());
+            }
+            self.to_skip = length - self.start.len();
+            self.start.clear();
+        }
+    }
+}
+
+pub(super) struct Watched<S> {
+    socket: S,
+    frames: Frames,
+    goaway: GoAway,
+}
+
+impl<S: AsyncRead + Unpin> AsyncRead for Watched<S> {
+    fn poll_read(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        buffer: &mut ReadBuf<'_>,
+    ) -> Poll<io::Result<()>> {
+        let before = buffer.filled().len();
+        ready!(Pin::new(&mut self.socket).poll_read(cx, buffer))?;
+        if let Some(reason) = self.frames.scan(&buffer.filled()[before..]) {
+            *self.goaway.0.lock() = Some(reason);
+        }
+        Poll::Ready(Ok(()))
+    }
+}
+
+impl<S: AsyncWrite + Unpin> AsyncWrite for Watched<S> {
+    fn poll_write(
+        mut self: Pin<&mut Self>,
+        cx: &mut Context<'_>,
+        bytes: &[u8],
+    ) -> Poll<io::Result<usize>> {
+        Pin::new(&mut self.socket).poll_write(cx, bytes)
+    }
+
+    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.socket).poll_flush(cx)
+    }
+
+    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
+        Pin::new(&mut self.socket).poll_shutdown(cx)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn frame(kind: u8, payload: &[u8]) -> Vec<u8> {
+        let length = u32::try_from(payload.len()).unwrap().to_be_bytes();
+        [&length[1..], &[kind, 0, 0, 0, 0, 0], payload].concat()
+    }
+
+    #[test]
+    fn a_goaway_is_found_however_the_bytes_are_cut_and_not_inside_a_body() {
+        let lookalike = frame(GOAWAY_TYPE, &[0, 0, 0, 1, 0, 0, 0, 0xd]);
+        let bytes = [
+            frame(0x4, &[]),
+            frame(0x0, &lookalike.repeat(20)),
+            frame(GOAWAY_TYPE, b"cut"),
+            frame(GOAWAY_TYPE, b"\0\0\0\x01\0\0\0\x0btoo many"),
+            frame(0x0, &lookalike),
+        ]
+        .concat();
+        for size in 1..=bytes.len() {
+            let mut frames = Frames::default();
+            let found: Vec<_> = bytes.chunks(size).filter_map(|part| frames.scan(part)).collect();
+            assert_eq!(found, [Reason::ENHANCE_YOUR_CALM], "in parts of {size}");
+        }
+    }
+}

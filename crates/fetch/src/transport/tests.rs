@@ -1,0 +1,117 @@
+//! HTTP/2's error codes, from a server on loopback.
+
+use h2::Reason;
+use http::Version;
+use mannerly_testkit::{Certificate, Http2Fault as Fault, Server};
+
+use super::tls::Tls;
+use super::*;
+use crate::BodyLimit;
+
+struct Pair {
+    transport: Transport,
+    server: Server,
+}
+
+impl Pair {
+    fn new(faults: impl IntoIterator<Item = Fault>) -> Self {
+        let certificate = Certificate::for_host("127.0.0.1");
+        let mut transport = Transport::new(Limits::default(), Arc::new(Semaphore::new(8)));
+        transport.dialler.tls = Tls::trusting(&certificate.pem());
+        Self { transport, server: Server::builder().tls(&certificate).start_with_faults(faults) }
+    }
+
+    async fn get(&self) -> Result<Bytes, Error> {
+        self.get_if(&|| Ok(())).await
+    }
+
+    async fn get_if(&self, may_send: MaySend<'_>) -> Result<Bytes, Error> {
+        let outgoing = Outgoing {
+            url: &self.server.url("/").parse().unwrap(),
+            headers: HeaderMap::new(),
+            body: None,
+            guard: Guard::Open,
+            route: None,
+            tenancy: &Tenancy::default(),
+            may_send,
+        };
+        let (head, download) = self.transport.send(outgoing).await?;
+        download.read(&head, BodyLimit::Feed).await
+    }
+
+    fn versions(&self) -> Vec<Version> {
+        self.server.requests().iter().map(|request| request.version).collect()
+    }
+}
+
+#[tokio::test]
+async fn a_server_that_requires_http1_gets_it_from_then_on() {
+    for fault in [Fault::Reset, Fault::GoAway] {
+        let pair = Pair::new([fault(Reason::HTTP_1_1_REQUIRED)]);
+        assert_eq!(pair.get().await.unwrap(), "ok");
+        pair.transport.pool.trim(0);
+        assert_eq!(pair.get().await.unwrap(), "ok");
+        assert_eq!(pair.versions(), [Version::HTTP_2, Version::HTTP_11, Version::HTTP_11]);
+    }
+}
+
+#[tokio::test]
+async fn a_demand_for_http1_during_a_body_holds_for_the_next_request() {
+    let pair = Pair::new([Fault::ResetInBody(Reason::HTTP_1_1_REQUIRED)]);
+    assert!(matches!(pair.get().await, Err(Error::BadResponse { .. })));
+    assert_eq!(pair.get().await.unwrap(), "ok");
+    assert_eq!(pair.versions(), [Version::HTTP_2, Version::HTTP_11]);
+}
+
+#[tokio::test]
+async fn a_refused_stream_is_sent_again_three_times_at_most() {
+    let pair = Pair::new([Fault::Reset(Reason::REFUSED_STREAM); 3]);
+    assert_eq!(pair.get().await.unwrap(), "ok");
+    assert_eq!(pair.versions(), [Version::HTTP_2; 4]);
+
+    let pair = Pair::new([Fault::Reset(Reason::REFUSED_STREAM); 4]);
+    assert!(matches!(pair.get().await, Err(Error::Connection { .. })));
+    assert_eq!(pair.versions().len(), 4);
+}
+
+#[tokio::test]
+async fn a_request_that_a_closing_server_never_took_up_is_sent_again() {
+    let pair = Pair::new([Fault::GoAwayAtOnce(Reason::NO_ERROR)]);
+    assert_eq!(pair.get().await.unwrap(), "ok");
+}
+
+#[tokio::test]
+async fn a_request_is_not_sent_again_into_a_pause() {
+    let pair = Pair::new([Fault::Reset(Reason::REFUSED_STREAM)]);
+    let may_send = || if pair.versions().is_empty() { Ok(()) } else { Err(Error::Paused) };
+    assert_eq!(pair.get_if(&may_send).await, Err(Error::Paused));
+    assert_eq!(pair.versions().len(), 1);
+}
+
+#[tokio::test]
+async fn another_error_code_on_a_new_connection_is_a_failure() {
+    for fault in [Fault::Reset(Reason::INTERNAL_ERROR), Fault::GoAway(Reason::NO_ERROR)] {
+        let pair = Pair::new([fault]);
+        assert!(matches!(pair.get().await, Err(Error::Connection { .. })), "{fault:?}");
+        assert_eq!(pair.versions().len(), 1);
+    }
+}
+
+#[tokio::test]
+async fn enhance_your_calm_is_named_and_never_sent_again() {
+    let calm = Err(Error::EnhanceYourCalm { host: "127.0.0.1".to_owned() });
+    for fault in [Fault::Reset, Fault::GoAway, Fault::ResetInBody, Fault::GoAwayInBody] {
+        let fault = fault(Reason::ENHANCE_YOUR_CALM);
+        let fresh = Pair::new([fault]);
+        assert_eq!(fresh.get().await, calm, "{fault:?}");
+        assert_eq!(fresh.versions().len(), 1);
+
+        let kept = Pair::new([Fault::None, fault]);
+        kept.get().await.unwrap();
+        assert_eq!(kept.get().await, calm, "{fault:?}");
+        let [first, second] = &kept.server.requests()[..] else { panic!("{fault:?}") };
+        assert_eq!(first.peer, second.peer);
+        assert_eq!(kept.get().await.unwrap(), "ok");
+    }
+    assert_eq!(Pair::new([Fault::GoAwayAtOnce(Reason::ENHANCE_YOUR_CALM)]).get().await, calm);
+}
