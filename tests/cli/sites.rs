@@ -29,6 +29,22 @@ fn a_setting_that_would_stop_all_requests_is_refused() {
 }
 
 #[test]
+fn a_platforms_suffix_gathers_its_subdomains_and_a_registrys_is_refused() {
+    let mannerly = Mannerly::new();
+    mannerly.json(&["feeds", "add", "ann.github.io/feed", "bob.github.io/feed"]);
+    let listed = || {
+        let sites = mannerly.json(&["sites", "list"]);
+        json!(Vec::from_iter(sites.as_array().unwrap().iter().map(|site| &site["site"])))
+    };
+    assert_eq!(mannerly.json(&["sites", "set", "github.io", "--connections", "2"])["due"], 2);
+    assert_eq!(listed(), json!(["github.io"]));
+    mannerly.json(&["sites", "set", "github.io", "--clear", "connections"]);
+    assert_eq!(listed(), json!(["ann.github.io", "bob.github.io"]));
+
+    mannerly.run(&["sites", "set", "io", "--connections", "2"]).fails(2, "registry's suffix");
+}
+
+#[test]
 fn optouts_are_added_once_listed_and_removed() {
     let mannerly = Mannerly::new();
     let added = mannerly.json(&["optout", "add", "Example.com"]);

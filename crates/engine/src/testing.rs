@@ -39,6 +39,11 @@ impl TestEngine {
         self.engine = self.another().await;
     }
 
+    pub(crate) async fn restart_with(&mut self, config: &str) {
+        config.clone_into(&mut self.config);
+        self.restart().await;
+    }
+
     /// A second engine beside this one, as another process would be.
     pub(crate) async fn another(&self) -> Engine {
         start(&self.database, &self.config, &self.network, self.clock()).await

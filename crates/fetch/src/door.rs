@@ -1,10 +1,10 @@
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::net::IpAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 use ipnet::IpNet;
-use mannerly_policy::{Site, governor};
+use mannerly_policy::{Groups, Site, governor};
 use parking_lot::RwLock;
 use tokio::sync::Semaphore;
 use url::Url;
@@ -31,8 +31,7 @@ pub struct Options {
     pub allow_network: Vec<IpNet>,
     /// More of them, for webhooks only.
     pub webhook_network: Vec<IpNet>,
-    /// For a domain that sits behind another site's limiter, that site.
-    pub groups: HashMap<Site, Site>,
+    pub groups: Groups,
     /// Takes the place of the real network.
     pub simulated: Option<Simulated>,
 }

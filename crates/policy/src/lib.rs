@@ -4,6 +4,7 @@
 
 pub mod crawl;
 pub mod governor;
+mod groups;
 pub mod identity;
 pub mod nodes;
 mod note;
@@ -17,7 +18,8 @@ mod time;
 pub mod websub;
 pub mod words;
 
+pub use groups::{Groups, OverlapError};
 pub use note::Note;
 pub use rate::{Rate, RateError};
-pub use site::{Site, SiteError};
+pub use site::{RegistrySuffixError, Site, SiteError};
 pub use time::{DAY, HOUR, MINUTE, SECOND, Time, TimeError, timeout};

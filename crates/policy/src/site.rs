@@ -44,6 +44,33 @@ impl Site {
         &self.0
     }
 
+    /// Whether a company hands out the names below it, as with `github.io`. The private part of the
+    /// Public Suffix List says so, and each of those names is then a site of its own.
+    pub fn is_platform_suffix(&self) -> bool {
+        // A name below it also matches the rules that start with a wildcard.
+        let below = format!("_.{self}");
+        psl::suffix(below.as_bytes()).is_some_and(|suffix| {
+            suffix.typ() == Some(psl::Type::Private) && suffix.as_bytes().len() >= self.0.len()
+        })
+    }
+
+    /// The platform suffixes that it lies below, the nearest first.
+    pub fn platforms(&self) -> impl Iterator<Item = Self> {
+        let parents = self.0.match_indices('.').map(|(dot, _)| Self(self.0[dot + 1..].into()));
+        parents.filter(Self::is_platform_suffix)
+    }
+
+    /// A registry's suffix, such as `co.uk`, takes no setting: its domains share no limiter, and
+    /// one refusal would pause them all.
+    pub fn check_takes_settings(&self) -> Result<(), RegistrySuffixError> {
+        match psl::suffix(self.0.as_bytes()) {
+            Some(suffix) if suffix.typ() == Some(psl::Type::Icann) && suffix == self.as_str() => {
+                Err(RegistrySuffixError(self.clone()))
+            }
+            _ => Ok(()),
+        }
+    }
+
     pub fn partition(&self) -> u16 {
         (xxh3_64(self.0.as_bytes()) % u64::from(Self::PARTITIONS)) as u16
     }
@@ -58,6 +85,14 @@ impl fmt::Display for Site {
 #[derive(Debug, thiserror::Error)]
 #[error("{0:?} is not a site; write a domain like example.com, or an IP address")]
 pub struct SiteError(String);
+
+#[derive(Debug, thiserror::Error)]
+#[error(
+    "{0} is a registry's suffix, and the domains under it are unrelated sites; name one, like \
+     example.{0}, group several with `domains` under [sites], or set `connections` for all sites \
+     under [feeds] and [crawl]"
+)]
+pub struct RegistrySuffixError(Site);
 
 /// Takes a domain, any host within it, an address or a whole URL.
 impl FromStr for Site {
@@ -96,6 +131,23 @@ mod tests {
             ("::1", "::1"),
         ] {
             assert_eq!(written.parse::<Site>().unwrap().as_str(), site);
+        }
+    }
+
+    #[test]
+    fn a_suffix_is_a_platforms_or_a_registrys() {
+        let kind = |name: &str| {
+            let site: Site = name.parse().unwrap();
+            (site.is_platform_suffix(), site.check_takes_settings().is_err())
+        };
+        for platform in ["blogspot.com", "github.io", "s3.amazonaws.com", "run.app"] {
+            assert_eq!(kind(platform), (true, false), "{platform}");
+        }
+        for registry in ["com", "co.uk", "io"] {
+            assert_eq!(kind(registry), (false, true), "{registry}");
+        }
+        for other in ["example.com", "ann.github.io", "substack.com", "localhost", "10.0.0.1"] {
+            assert_eq!(kind(other), (false, false), "{other}");
         }
     }
 

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use mannerly_policy::Time;
 use mannerly_policy::identity::Mark;
+use mannerly_policy::{Site, Time};
 use mannerly_store::feeds::settings::{self, Setting};
 use mannerly_store::feeds::{self, Feed, FeedId, Selection};
 use mannerly_store::{Result, Tx, checks, entries, events};
@@ -35,9 +35,42 @@ impl Engine {
         if self.read_feeds(|planner| planner.settings_match()).await? {
             return Ok(());
         }
-        self.recount(Selection::All).await?;
+        // Taken first, since a platform may be grouped meanwhile.
         let hash = self.settings_hash();
+        self.recount(Selection::All).await?;
         self.store().write(move |tx| settings::set(tx, Setting::Planning, &hash)).await
+    }
+
+    /// Follows the settings now, and again whenever a platform is grouped or let go. It ends only
+    /// with an error.
+    pub(super) async fn keep_following_settings(&self) -> Result<()> {
+        let mut regrouped = self.keeper().regrouped();
+        loop {
+            self.follow_settings().await?;
+            // The sender lasts as long as the engine.
+            let _ = regrouped.changed().await;
+        }
+    }
+
+    /// Moves the feeds under a platform's suffix to the sites that they now belong to.
+    pub(crate) async fn regroup_feeds(&self, suffix: &Site) -> Result<()> {
+        let mut after = Some(FeedId::default());
+        while let Some(start) = after {
+            let suffix = suffix.clone();
+            after = self
+                .change_feeds(move |planner| {
+                    let page = feeds::page_under(planner.tx, &suffix, start, FEEDS_PER_WRITE)?;
+                    let last = page.get(FEEDS_PER_WRITE - 1).map(|feed| feed.id);
+                    for mut feed in page {
+                        if planner.regroup(&mut feed)? {
+                            planner.save(&mut feed)?;
+                        }
+                    }
+                    Ok(last)
+                })
+                .await?;
+        }
+        Ok(())
     }
 
     pub(super) async fn recount(&self, selection: Selection) -> Result<()> {
@@ -67,8 +100,12 @@ impl Engine {
 
     fn settings_hash(&self) -> String {
         let config = self.config();
-        let groups = BTreeMap::from_iter(&config.sites.groups);
-        Mark::of(format!("{:?} {:?} {groups:?}", config.schedule, config.plans)).0.to_string()
+        let groups = BTreeMap::from_iter(config.sites.groups.leaders());
+        let mut settings = format!("{:?} {:?} {groups:?}", config.schedule, config.plans);
+        for platform in self.door().sites().platforms() {
+            settings.extend([" ", platform.as_str()]);
+        }
+        Mark::of(settings).0.to_string()
     }
 }
 
@@ -90,12 +127,19 @@ impl Planner<'_> {
         }
     }
 
+    /// Says whether the feed's site changed. It must then be saved.
+    fn regroup(&self, feed: &mut Feed) -> Result<bool> {
+        let site = self.site_of(&feed.url);
+        if site == feed.site {
+            return Ok(false);
+        }
+        self.relocate(feed, feed.url.clone(), site)?;
+        Ok(true)
+    }
+
     fn recount(&self, mut feed: Feed) -> Result<()> {
         let before = feed.clone();
-        let site = self.site_of(&feed.url);
-        if site != feed.site {
-            self.relocate(&mut feed, before.url.clone(), site)?;
-        }
+        self.regroup(&mut feed)?;
         self.count_readers(&mut feed)?;
         self.count_posts(&mut feed)?;
 

@@ -4,15 +4,14 @@ use std::collections::{BTreeMap, HashMap};
 use std::num::NonZeroU32;
 
 use mannerly_policy::governor::Settings;
-use mannerly_policy::{Rate, Site};
+use mannerly_policy::{Groups, Rate, Site};
 use serde::Deserialize;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(try_from = "BTreeMap<String, Section>")]
 pub struct SitesConfig {
     pub(super) settings: HashMap<Site, Settings>,
-    /// For each domain that shares another site's governor, that site.
-    pub(crate) groups: HashMap<Site, Site>,
+    pub(crate) groups: Groups,
 }
 
 #[derive(Deserialize)]
@@ -30,22 +29,28 @@ impl TryFrom<BTreeMap<String, Section>> for SitesConfig {
     fn try_from(sections: BTreeMap<String, Section>) -> Result<Self, String> {
         let twice = |site| format!("the site {site} stands twice under [sites]; keep it in one");
         let mut config = Self::default();
+        let mut leaders = HashMap::new();
         for (name, Section { connections, max_rate, domains }) in sections {
             let site = name.parse::<Site>().map_err(|error| error.to_string())?;
+            for named in domains.iter().chain([&site]) {
+                named.check_takes_settings().map_err(|error| error.to_string())?;
+            }
             let settings = Settings { connections: connections.map(NonZeroU32::get), max_rate };
             if config.settings.insert(site.clone(), settings).is_some() {
                 return Err(twice(site));
             }
             for domain in domains.into_iter().filter(|domain| *domain != site) {
-                let earlier = config.groups.insert(domain.clone(), site.clone());
+                let earlier = leaders.insert(domain.clone(), site.clone());
                 if earlier.is_some_and(|earlier| earlier != site) {
                     return Err(twice(domain));
                 }
             }
         }
-        match config.groups.keys().find(|domain| config.settings.contains_key(domain)) {
-            Some(domain) => Err(twice(domain.clone())),
-            None => Ok(config),
+        if let Some(domain) = leaders.keys().find(|domain| config.settings.contains_key(domain)) {
+            return Err(twice(domain.clone()));
         }
+        config.groups =
+            Groups::new(config.settings.keys(), leaders).map_err(|error| error.to_string())?;
+        Ok(config)
     }
 }

@@ -10,7 +10,7 @@ use mannerly_policy::{DAY, HOUR, SECOND, Site, Time};
 use mannerly_store::sites::activity::{self, Bucket};
 use mannerly_store::sites::{self, LastAsked, Revisions};
 use mannerly_store::{Result, Store, Tx, optouts};
-use tokio::sync::Mutex;
+use tokio::sync::{Mutex, watch};
 use tokio::time::sleep;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -33,6 +33,7 @@ pub(crate) struct Keeper {
     /// Kept here until they are written.
     unsaved: Mutex<HashMap<Site, Memory>>,
     swept_at: Mutex<Time>,
+    regrouped: watch::Sender<()>,
 }
 
 impl Keeper {
@@ -43,9 +44,12 @@ impl Keeper {
         config: &SitesConfig,
     ) -> Result<Arc<Self>> {
         let configured = config.settings.clone();
-        configured.iter().for_each(|(site, &settings)| door.sites().set_settings(site, settings));
+        for (site, &settings) in &configured {
+            door.sites().set_settings(site, settings);
+        }
+        let regrouped = watch::Sender::new(());
         let (seen, unsaved, swept_at) = (Mutex::default(), Mutex::default(), Mutex::new(Time::MIN));
-        let keeper = Self { store, door, clock, configured, seen, unsaved, swept_at };
+        let keeper = Self { store, door, clock, configured, seen, unsaved, swept_at, regrouped };
         keeper.catch_up().await?;
         Ok(Arc::new(keeper))
     }
@@ -105,6 +109,11 @@ impl Keeper {
         }
     }
 
+    /// Changes when a platform's subdomains become one site, or cease to be.
+    pub(crate) fn regrouped(&self) -> watch::Receiver<()> {
+        self.regrouped.subscribe()
+    }
+
     /// Hands the door what was stored since the last look.
     pub(crate) async fn catch_up(&self) -> Result<()> {
         let mut seen = self.seen.lock().await;
@@ -122,9 +131,10 @@ impl Keeper {
         for mut stored in changed.unwrap_or_default() {
             stored.memory.rewind(now + crate::clock::SKEW, now);
             self.door.sites().remember(&stored.site, &stored.memory);
-            self.door
-                .sites()
-                .set_settings(&stored.site, self.in_force(&stored.site, stored.settings));
+            let settings = self.in_force(&stored.site, stored.settings);
+            if self.door.sites().set_settings(&stored.site, settings) {
+                self.regrouped.send_replace(());
+            }
         }
         if let Some(optouts) = optouts {
             self.door.set_optouts(optouts.into_iter().map(|optout| optout.domain).collect());

@@ -15,6 +15,7 @@ use crate::{Engine, Result};
 
 /// For this long after its last request, a site shows the connections that it had then.
 const RECENT: Duration = SECOND.saturating_mul(90);
+const NAMES_PER_READ: usize = 500;
 
 #[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
 #[schema(as = Site)]
@@ -56,17 +57,23 @@ impl Facts {
 impl Engine {
     /// The sites that have feeds or settings, or were asked lately. The cursor is a site's name.
     pub async fn sites(&self, after: Option<&str>, limit: usize) -> Result<Vec<SiteReport>> {
-        let (after, now, door) =
-            (after.unwrap_or_default().to_owned(), self.now(), self.door().clone());
-        let configured = self.config().sites.settings.keys();
-        let mut names: BTreeSet<_> =
-            configured.filter(|site| site.as_str() > after.as_str()).cloned().collect();
+        self.keeper().catch_up().await?;
+        let (mut after, now, engine) =
+            (after.unwrap_or_default().to_owned(), self.now(), self.clone());
         let read = self.store().read(move |tx| {
-            let wanted = limit.saturating_add(door.sites().grouped_domains());
-            names.extend(sites::names(tx, &after, wanted)?);
-            names.extend(feeds::sites::names(tx, &after, wanted)?);
-            let governed = names.iter().filter(|&site| door.sites().group(site) == site);
-            governed.take(limit).map(|site| Facts::read(tx, site, now)).collect()
+            let mut listed = Vec::new();
+            // Any number of names may belong to another site's group, and have no row.
+            while listed.len() < limit {
+                let names = engine.site_names(tx, &after)?;
+                let Some(last) = names.last() else { break };
+                after = last.to_string();
+                for site in &names {
+                    if listed.len() < limit && engine.is_listed(tx, site)? {
+                        listed.push(Facts::read(tx, site, now)?);
+                    }
+                }
+            }
+            Ok(listed)
         });
         let facts: Vec<_> = read.await?;
         Ok(facts.into_iter().map(|facts| self.site_report(facts, now)).collect())
@@ -74,16 +81,39 @@ impl Engine {
 
     /// Any site has a report, also one that was never asked.
     pub async fn site(&self, site: &Site) -> Result<SiteReport> {
-        let (site, now) = (self.door().sites().group(site).clone(), self.now());
+        let (site, now) = (self.door().sites().group(site), self.now());
         let facts = self.store().read(move |tx| Facts::read(tx, &site, now)).await?;
         Ok(self.site_report(facts, now))
     }
 
     /// Oldest first, in buckets of [`Period::span`]. Those without a request are left out.
     pub async fn site_activity(&self, site: &Site, period: Period) -> Result<Vec<Bucket>> {
-        let (site, now) = (self.door().sites().group(site).clone(), self.now());
+        let (site, now) = (self.door().sites().group(site), self.now());
         let since = now - period.length();
         Ok(self.store().read(move |tx| activity::series(tx, &site, period, since, now)).await?)
+    }
+
+    /// The next names, in order, from the configuration and the database.
+    fn site_names(&self, tx: &Tx, after: &str) -> mannerly_store::Result<Vec<Site>> {
+        let configured = self.config().sites.settings.keys();
+        let mut names: BTreeSet<_> =
+            configured.filter(|site| site.as_str() > after).cloned().collect();
+        names.extend(sites::names(tx, after, NAMES_PER_READ)?);
+        names.extend(feeds::sites::names(tx, after, NAMES_PER_READ)?);
+        Ok(names.into_iter().take(NAMES_PER_READ).collect())
+    }
+
+    fn is_listed(&self, tx: &Tx, site: &Site) -> mannerly_store::Result<bool> {
+        let governors = self.door().sites();
+        if governors.group(site) != *site {
+            return Ok(false);
+        }
+        if !site.is_platform_suffix() || governors.platforms().contains(site) {
+            return Ok(true);
+        }
+        // Without a setting, a platform's suffix is a site only if it is a host that we ask.
+        let has_feeds = feeds::due::next(tx, site, Time::MIN)?.is_some();
+        Ok(has_feeds || sites::get(tx, site)?.last_asked.is_some())
     }
 
     fn site_report(&self, Facts { stored, refusals, backlog }: Facts, now: Time) -> SiteReport {

@@ -128,3 +128,15 @@ fn a_site_stands_once_in_the_configuration() {
         assert!(toml::from_str::<Config>(config).unwrap_err().message().contains("twice"));
     }
 }
+
+#[test]
+fn the_configuration_names_no_registry_and_no_part_of_a_platform_that_it_names() {
+    for (config, message) in [
+        ("[sites.com]", "registry's suffix"),
+        ("[sites.'a.org']\ndomains = ['co.uk']", "registry's suffix"),
+        ("[sites.'github.io']\n[sites.'a.github.io']", "part of github.io"),
+        ("[sites.'a.github.io']\ndomains = ['github.io']", "part of github.io"),
+    ] {
+        assert!(toml::from_str::<Config>(config).unwrap_err().message().contains(message));
+    }
+}

@@ -1,10 +1,10 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use mannerly_policy::Site;
 use mannerly_policy::governor::{Governor, Memory, Settings, Status};
 use mannerly_policy::nodes::Partitions;
-use parking_lot::Mutex;
+use mannerly_policy::{Groups, Site, Time};
+use parking_lot::{Mutex, RwLock};
 use tokio::sync::Notify;
 use url::Url;
 
@@ -14,7 +14,7 @@ use crate::Clock;
 /// The governors of all sites. What should outlast the process is handed in and out here.
 pub struct Sites {
     clock: Clock,
-    groups: HashMap<Site, Site>,
+    groups: RwLock<Groups>,
     registry: Mutex<Registry>,
     unsaved: Mutex<HashMap<Site, Memory>>,
     news: Notify,
@@ -28,6 +28,21 @@ struct Registry {
     settings: HashMap<Site, Settings>,
     /// Of the activity that has been taken.
     totals: Totals,
+}
+
+impl Registry {
+    fn memory(&self, site: &Site) -> Memory {
+        match self.live.get(site) {
+            Some(gate) => gate.state.lock().governor.memory().clone(),
+            None => self.memories.get(site).cloned().unwrap_or_default(),
+        }
+    }
+
+    /// A platform's pause still holds for its subdomains once they are sites of their own again.
+    fn paused_platform(&self, site: &Site, now: Time) -> Option<Memory> {
+        let mut memories = site.platforms().map(|platform| self.memory(&platform));
+        memories.find(|memory| memory.paused_until(now).is_some())
+    }
 }
 
 /// All sites together, since the process started.
@@ -47,52 +62,54 @@ impl Totals {
 }
 
 impl Sites {
-    pub(crate) fn new(groups: HashMap<Site, Site>, clock: Clock) -> Self {
+    pub(crate) fn new(groups: Groups, clock: Clock) -> Self {
         let (registry, unsaved) = Default::default();
-        Self { clock, groups, registry, unsaved, news: Notify::new() }
+        Self { clock, groups: RwLock::new(groups), registry, unsaved, news: Notify::new() }
     }
 
     /// The site whose governor watches over `url`. `None` for a URL without a host.
     pub fn of(&self, url: &Url) -> Option<Site> {
-        Some(self.group(&Site::of(url)?).clone())
+        Some(self.group(&Site::of(url)?))
     }
 
-    /// The site with which the configuration groups `site`, or else itself.
-    pub fn group<'a>(&'a self, site: &'a Site) -> &'a Site {
-        self.groups.get(site).unwrap_or(site)
+    /// The site with which `site` is grouped, or else itself.
+    pub fn group(&self, site: &Site) -> Site {
+        self.groups.read().site_of(site)
     }
 
-    /// How many domains share another site's governor.
-    pub fn grouped_domains(&self) -> usize {
-        self.groups.len()
+    /// The suffixes whose subdomains are one site, in order.
+    pub fn platforms(&self) -> Vec<Site> {
+        self.groups.read().platforms()
     }
 
     /// How a site stands, if it is in use in this process.
     pub fn status(&self, site: &Site) -> Option<Status> {
-        let gate = self.registry.lock().live.get(self.group(site))?.clone();
+        let gate = self.registry.lock().live.get(&self.group(site))?.clone();
         Some(gate.state.lock().governor.status(None, self.clock.now()))
     }
 
     /// The site's pauses and pace.
     pub fn memory(&self, site: &Site) -> Memory {
-        let (site, registry) = (self.group(site), self.registry.lock());
-        match registry.live.get(site) {
-            Some(gate) => gate.state.lock().governor.memory().clone(),
-            None => registry.memories.get(site).cloned().unwrap_or_default(),
+        let (site, now, registry) = (self.group(site), self.clock.now(), self.registry.lock());
+        let mut memory = registry.memory(&site);
+        if let Some(inherited) = registry.paused_platform(&site, now) {
+            memory.merge(&inherited, now);
         }
+        memory
     }
 
     /// Takes in a memory from before a restart, or from another process.
     pub fn remember(&self, site: &Site, memory: &Memory) {
-        let (site, now, mut registry) = (self.group(site), self.clock.now(), self.registry.lock());
+        let (site, now, mut registry) = (&self.group(site), self.clock.now(), self.registry.lock());
         match registry.live.get(site) {
             Some(gate) => gate.change(|state| state.governor.merge(memory, now)),
             None => registry.memories.entry(site.clone()).or_default().merge(memory, now),
         }
     }
 
-    /// Sets a site's lasting settings, also for runs under way.
-    pub fn set_settings(&self, site: &Site, settings: Settings) {
+    /// Sets a site's lasting settings, also for runs under way. Says whether that gathered a
+    /// platform's subdomains into one site, or let them go.
+    pub fn set_settings(&self, site: &Site, settings: Settings) -> bool {
         let mut registry = self.registry.lock();
         if let Some(gate) = registry.live.get(site) {
             gate.change(|state| state.governor.set_settings(settings));
@@ -101,6 +118,27 @@ impl Sites {
             registry.settings.remove(site);
         } else {
             registry.settings.insert(site.clone(), settings);
+        }
+        let regrouped = self.groups.write().set_has_settings(site, settings != Settings::default());
+        if regrouped {
+            self.gather_pauses(&mut registry, site);
+        }
+        regrouped
+    }
+
+    /// A host that asked for a pause must not be requested sooner because it joined a platform.
+    fn gather_pauses(&self, registry: &mut Registry, platform: &Site) {
+        let now = self.clock.now();
+        let mut gathered = Memory::default();
+        for site in registry.live.keys().chain(registry.memories.keys()) {
+            let memory = registry.memory(site);
+            if memory.paused_until(now).is_some() && self.group(site) == *platform {
+                gathered.merge(&memory, now);
+            }
+        }
+        match registry.live.get(platform) {
+            Some(gate) => gate.change(|state| state.governor.merge(&gathered, now)),
+            None => registry.memories.entry(platform.clone()).or_default().merge(&gathered, now),
         }
     }
 
@@ -160,13 +198,16 @@ impl Sites {
     }
 
     pub(crate) fn gate(&self, site: &Site) -> Arc<SiteGate> {
-        let (site, mut registry) = (self.group(site), self.registry.lock());
+        let (site, mut registry) = (&self.group(site), self.registry.lock());
         if let Some(gate) = registry.live.get(site) {
             return gate.clone();
         }
         let mut governor = Governor::new(registry.settings.get(site).copied().unwrap_or_default());
         if let Some(memory) = registry.memories.remove(site) {
             governor.merge(&memory, self.clock.now());
+        }
+        if let Some(inherited) = registry.paused_platform(site, self.clock.now()) {
+            governor.merge(&inherited, self.clock.now());
         }
         let gate = Arc::new(SiteGate::new(site.clone(), governor));
         registry.live.insert(site.clone(), gate.clone());

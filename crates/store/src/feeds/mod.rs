@@ -8,6 +8,7 @@ pub mod settings;
 pub mod sites;
 pub mod survey;
 
+use mannerly_policy::Site;
 use mannerly_policy::identity::Mark;
 use url::Url;
 
@@ -155,6 +156,12 @@ pub fn page(tx: &Tx, selection: Selection, after: FeedId, limit: usize) -> Resul
         }
     };
     tx.all(sql, params![after, limit])
+}
+
+/// The feeds whose site is `suffix` or ends in it, in the order of their ids.
+pub fn page_under(tx: &Tx, suffix: &Site, after: FeedId, limit: usize) -> Result<Vec<Feed>> {
+    let sql = select_feeds!("WHERE id > ?1 AND (site = ?3 OR site LIKE ?4) ORDER BY id LIMIT ?2");
+    tx.all(sql, params![after, limit, suffix, format!("%.{suffix}")])
 }
 
 fn url_hash(url: &Url) -> Mark {

@@ -115,6 +115,10 @@ pub fn note_asked(tx: &Tx, site: &Site, asked: LastAsked) -> Result<()> {
     .map(drop)
 }
 
+pub fn forget_last_asked(tx: &Tx, site: &Site) -> Result<()> {
+    tx.execute("UPDATE sites SET asked_at = NULL WHERE site = ?1", params![site]).map(drop)
+}
+
 /// Forgets the sites that have no memory or settings, and were last asked before `time`.
 pub fn forget_unasked_since(tx: &Tx, time: Time) -> Result<()> {
     tx.execute("DELETE FROM sites WHERE revision IS NULL AND asked_at < ?1", params![time])

@@ -91,8 +91,10 @@ pub(super) async fn load(
         Ok((due, put_off))
     };
     let (due, put_off) = engine.read_feeds(read).await?;
-    if due.iter().any(|feed| engine.door().check(&feed.url).is_err()) {
-        // Its opt-out may have been removed a moment ago, by another process.
+    let door = engine.door();
+    let is_regrouped = |feed: &Feed| door.sites().of(&feed.url).as_ref() != Some(&feed.site);
+    if due.iter().any(|feed| door.check(&feed.url).is_err() || is_regrouped(feed)) {
+        // Another process may have removed its opt-out, or grouped its platform, a moment ago.
         engine.keeper().catch_up().await?;
     }
     if !put_off.is_empty() {

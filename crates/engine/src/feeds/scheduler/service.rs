@@ -35,7 +35,7 @@ impl Engine {
     ) -> Result<()> {
         let mut crew = Crew::new(self, Scope::Ongoing, options.grace, &stop).await?;
         let catch_up = async {
-            let followed = stop.run_until_cancelled(self.follow_settings()).await;
+            let followed = stop.run_until_cancelled(self.keep_following_settings()).await;
             Ok(followed.unwrap_or(Ok(()))?)
         };
         let worked = tokio::try_join!(catch_up, crew.serve(&stop, options.look_every));

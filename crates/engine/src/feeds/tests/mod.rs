@@ -5,6 +5,7 @@ mod entries;
 mod month;
 mod moves;
 mod pauses;
+mod platforms;
 mod publisher;
 mod service;
 mod world;
