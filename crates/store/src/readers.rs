@@ -5,7 +5,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::feeds::FeedId;
-use crate::sql::{FromRow, Row, id_type, params};
+use crate::sql::{FromRow, Row, ToValue, id_type, params};
 use crate::{Result, Tx};
 
 id_type!(ReaderId);
@@ -109,4 +109,32 @@ pub fn each_follower(
     let sql = "SELECT plan, last_seen, boost FROM subscriptions JOIN readers ON id = reader_id
                WHERE feed_id = ?1";
     tx.each(sql, params![feed], visit)
+}
+
+/// Visits the kinds of follower that each feed has among those who boost it or were last seen by
+/// `lapsed_by`. A kind is a plan, the earliest last-seen time, and whether they boost.
+pub fn each_boosting_or_lapsed(
+    tx: &Tx,
+    feeds: &[FeedId],
+    lapsed_by: Time,
+    mut visit: impl FnMut((FeedId, String, Option<Time>, bool)),
+) -> Result<()> {
+    // The list is filled up to one length, so that one prepared statement serves all.
+    const FEEDS_PER_QUERY: usize = 64;
+    let list: Vec<_> = (0..FEEDS_PER_QUERY).map(|index| format!("?{}", index + 2)).collect();
+    let sql = format!(
+        "SELECT feed_id, plan, min(last_seen), boost
+         FROM subscriptions JOIN readers ON id = reader_id
+         WHERE feed_id IN ({}) AND (boost = 1 OR last_seen <= ?1)
+         GROUP BY feed_id, plan, boost ORDER BY feed_id, plan, boost",
+        list.join(", ")
+    );
+    for part in feeds.chunks(FEEDS_PER_QUERY) {
+        let mut params: Vec<&dyn ToValue> = vec![&lapsed_by];
+        for id in part.iter().cycle().take(FEEDS_PER_QUERY) {
+            params.push(id);
+        }
+        tx.each(&sql, &params, &mut visit)?;
+    }
+    Ok(())
 }

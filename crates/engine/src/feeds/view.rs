@@ -1,10 +1,13 @@
 //! Feeds and entries, as the front ends show them.
 
-use mannerly_policy::schedule::Explanation;
+use std::collections::HashMap;
+
+use mannerly_policy::schedule::{Explanation, Follower};
 use mannerly_policy::{DAY, Time, websub};
 use mannerly_store::checks::{self, Check};
 use mannerly_store::entries::{self, Cursor, Entry};
 use mannerly_store::feeds::{self, Feed, FeedId, Selection};
+use mannerly_store::readers;
 use serde::Serialize;
 use url::Url;
 use utoipa::ToSchema;
@@ -37,6 +40,8 @@ pub struct FeedView {
     #[serde(skip_serializing_if = "Option::is_none")]
     pub checks: Option<Vec<Check>>,
 }
+
+type FollowersByFeed = HashMap<FeedId, Vec<Follower>>;
 
 /// Which feeds to list.
 #[derive(Debug, Clone, Default)]
@@ -79,7 +84,9 @@ impl Engine {
         self.try_read_feeds(move |planner| {
             let base = mirror::base_url(planner.tx)?;
             let page = planner.page(&filter, after, limit)?;
-            page.into_iter().map(|feed| Ok(planner.view(feed, &base)?)).collect()
+            let ids: Vec<_> = page.iter().map(|feed| feed.id).collect();
+            let followers = planner.boosting_or_lapsed(&ids)?;
+            page.into_iter().map(|feed| Ok(planner.view_among(feed, &base, &followers)?)).collect()
         })
         .await
     }
@@ -118,8 +125,18 @@ impl Planner<'_> {
         Ok(FeedView { checks: Some(checks), ..self.view(feed, &mirror::base_url(self.tx)?)? })
     }
 
-    pub(super) fn view(&self, mut feed: Feed, base_url: &str) -> mannerly_store::Result<FeedView> {
-        let mut schedule = self.review(&mut feed)?.explain(self.rules());
+    pub(super) fn view(&self, feed: Feed, base_url: &str) -> mannerly_store::Result<FeedView> {
+        let followers = self.boosting_or_lapsed(&[feed.id])?;
+        self.view_among(feed, base_url, &followers)
+    }
+
+    fn view_among(
+        &self,
+        mut feed: Feed,
+        base_url: &str,
+        followers: &FollowersByFeed,
+    ) -> mannerly_store::Result<FeedView> {
+        let mut schedule = self.explain(&mut feed, followers)?;
         let (websub, reason) = self.describe_hub(&feed)?;
         schedule.reasons.extend(reason);
         Ok(FeedView {
@@ -137,6 +154,35 @@ impl Planner<'_> {
             title: feed.seen.title,
             site_url: feed.seen.site_url,
         })
+    }
+
+    fn explain(
+        &self,
+        feed: &mut Feed,
+        followers: &FollowersByFeed,
+    ) -> mannerly_store::Result<Explanation> {
+        let mut schedule = self.review(feed)?;
+        if let Some(followers) = followers.get(&feed.id) {
+            schedule.note_uncounted(followers, &feed.facts.audience, self.rules(), self.now);
+        }
+        let memory = self.engine.door().sites().memory(&self.site_of(&feed.url));
+        schedule.note_pause(&memory, feed.host(), &self.engine.config().feeds.limits(), self.now);
+        Ok(schedule.explain(self.rules()))
+    }
+
+    /// The followers whose boost or plan may not count, of which a feed's row says nothing.
+    fn boosting_or_lapsed(&self, feeds: &[FeedId]) -> mannerly_store::Result<FollowersByFeed> {
+        let mut followers = FollowersByFeed::new();
+        let lapsed_by = self.now - self.rules().active_for;
+        readers::each_boosting_or_lapsed(
+            self.tx,
+            feeds,
+            lapsed_by,
+            |(feed, plan, last_seen, boosts)| {
+                followers.entry(feed).or_default().push(self.follower(&plan, last_seen, boosts));
+            },
+        )?;
+        Ok(followers)
     }
 
     fn page(&self, filter: &FeedFilter, after: FeedId, limit: usize) -> Result<Vec<Feed>> {

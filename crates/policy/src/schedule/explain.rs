@@ -7,7 +7,7 @@ use super::{Rules, Schedule};
 use crate::words::{count, duration};
 use crate::{DAY, Note, Time};
 
-/// How often a feed is checked, and each rule that shaped the interval.
+/// How often a feed is checked, each rule that shaped the interval, and what did not or delays it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 #[schema(as = Schedule)]
 pub struct Explanation {
@@ -58,6 +58,37 @@ pub(super) enum Reason {
     Boosted,
     Pushed,
     Failing { failures: u32, longest: Duration },
+    PlanIneffective(Obstacle),
+    BoostIneffective(Obstacle),
+    Paused { until: Time, whole_site: bool },
+}
+
+/// Why a feed is not checked as a plan or a boost says.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Obstacle {
+    Quiet,
+    Pushed,
+    AlreadyShorter,
+    Failing,
+    InactiveReader,
+    PlanMayNotBoost,
+}
+
+impl Obstacle {
+    fn in_words(self, rules: &Rules) -> String {
+        match self {
+            Self::Quiet => "the feed is quiet".into(),
+            Self::Pushed => {
+                "a WebSub hub pushes new posts sooner than checks would find them".into()
+            }
+            Self::AlreadyShorter => "the interval is already shorter".into(),
+            Self::Failing => "failed checks lengthen the wait past it, until one is good".into(),
+            Self::InactiveReader => {
+                format!("that reader was not seen in the last {}", days(rules.active_for))
+            }
+            Self::PlanMayNotBoost => "that reader's plan may no longer boost".into(),
+        }
+    }
 }
 
 impl Reason {
@@ -132,6 +163,19 @@ impl Reason {
                 "failing",
                 format!("{} in a row", count(failures.into(), "failed check")),
                 format!("each doubles the wait, up to {}", duration(longest)),
+            ),
+            Self::PlanIneffective(obstacle) => {
+                ("plan_no_effect", "A reader's plan has no effect".into(), obstacle.in_words(rules))
+            }
+            Self::BoostIneffective(obstacle) => (
+                "boost_no_effect",
+                "A reader's boost has no effect".into(),
+                obstacle.in_words(rules),
+            ),
+            Self::Paused { until, whole_site } => (
+                "paused",
+                format!("Its {} is paused", if whole_site { "site" } else { "host" }),
+                format!("no check starts before {until}"),
             ),
         };
         Note::new(code, format!("{cause}: {effect}."))

@@ -18,12 +18,13 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 pub use audience::{Audience, Follower};
 pub use explain::Explanation;
-use explain::Reason;
+use explain::{Obstacle, Reason};
 pub use plans::{Plan, Plans};
 pub use posts::{Posts, post_time};
 pub use rules::{Rules, Tier};
 
 use crate::Time;
+use crate::governor::{Limits, Memory};
 
 /// All that a feed's schedule depends on. What the publisher asks for (`ttl`, `skipHours`,
 /// Cache-Control, robots.txt) is left out on purpose.
@@ -96,6 +97,48 @@ impl Schedule {
         Self { interval: Some(wait.length), next_check: Some(next_check), reasons: wait.reasons }
     }
 
+    /// Puts the next check off while the feed's host may not be asked, and says so. The stored due
+    /// time stays as it is: it decides which feeds go first afterwards.
+    pub fn note_pause(&mut self, site: &Memory, host: &str, limits: &Limits, now: Time) {
+        let Some(next_check) = self.next_check else { return };
+        let Some(until) = site.host_closed_until(host, limits, now) else { return };
+        self.next_check = Some(next_check.max(until));
+        let whole_site = site.closed_until(limits, now) == Some(until);
+        self.reasons.push(Reason::Paused { until, whole_site });
+    }
+
+    /// Names the boosts and plans that `audience` leaves out, because of who has them.
+    pub fn note_uncounted(
+        &mut self,
+        followers: &[Follower],
+        audience: &Audience,
+        rules: &Rules,
+        now: Time,
+    ) {
+        for follower in followers {
+            let is_active = follower.is_active(rules, now);
+            if follower.boosts && !audience.boosted {
+                if !follower.plan.boost {
+                    self.add_once(Reason::BoostIneffective(Obstacle::PlanMayNotBoost));
+                } else if !is_active {
+                    self.add_once(Reason::BoostIneffective(Obstacle::InactiveReader));
+                }
+            }
+            if !is_active
+                && let Some(longest) = follower.plan.max_interval
+                && audience.max_interval.is_none_or(|counted| longest < counted)
+            {
+                self.add_once(Reason::PlanIneffective(Obstacle::InactiveReader));
+            }
+        }
+    }
+
+    fn add_once(&mut self, reason: Reason) {
+        if !self.reasons.contains(&reason) {
+            self.reasons.push(reason);
+        }
+    }
+
     fn never(reason: Reason) -> Self {
         Self { interval: None, next_check: None, reasons: vec![reason] }
     }
@@ -120,16 +163,23 @@ impl Wait {
     fn of(facts: &Facts, pushed: bool, rules: &Rules, now: Time) -> Self {
         let dormant = now.since(facts.last_post()) >= rules.dormant_after;
         let mut wait = match Self::by_posts(facts, rules, now) {
-            Some(wait) if pushed => wait.for_few_readers(facts, rules).for_fallback(rules),
+            Some(wait) if pushed => wait
+                .for_few_readers(facts, rules)
+                .for_fallback(rules)
+                .despite_plans(facts, Obstacle::Pushed),
             Some(wait) => wait.for_few_readers(facts, rules).for_plans(facts, rules),
-            None if dormant => Self::new(rules.dormant_interval, Reason::Dormant),
-            None => Self::new(rules.quiet_interval, Reason::Quiet),
+            None if dormant => Self::new(rules.dormant_interval, Reason::Dormant)
+                .despite_plans(facts, Obstacle::Quiet),
+            None => {
+                Self::new(rules.quiet_interval, Reason::Quiet).despite_plans(facts, Obstacle::Quiet)
+            }
         };
         if facts.failures > 0 {
             let longest = if dormant { rules.dormant_interval } else { rules.max_backoff };
             let doubled = wait.length.saturating_mul(2u32.saturating_pow(facts.failures));
             wait.length = wait.length.max(doubled.min(longest));
             wait.reasons.push(Reason::Failing { failures: facts.failures, longest });
+            wait.note_backed_off(rules);
         }
         wait
     }
@@ -166,13 +216,45 @@ impl Wait {
             if longest <= self.length {
                 self.length = longest;
                 self.reasons.push(Reason::Plan(longest));
+            } else {
+                self.reasons.push(Reason::PlanIneffective(Obstacle::AlreadyShorter));
             }
         }
         if facts.audience.boosted {
-            self.length = self.length.min(rules.boost_interval);
-            self.reasons.push(Reason::Boosted);
+            if rules.boost_interval <= self.length {
+                self.length = rules.boost_interval;
+                self.reasons.push(Reason::Boosted);
+            } else {
+                self.reasons.push(Reason::BoostIneffective(Obstacle::AlreadyShorter));
+            }
         }
         self
+    }
+
+    fn despite_plans(mut self, facts: &Facts, obstacle: Obstacle) -> Self {
+        if facts.audience.max_interval.is_some() {
+            self.reasons.push(Reason::PlanIneffective(obstacle));
+        }
+        if facts.audience.boosted {
+            self.reasons.push(Reason::BoostIneffective(obstacle));
+        }
+        self
+    }
+
+    /// Names the promises that the back-off has taken the wait past.
+    fn note_backed_off(&mut self, rules: &Rules) {
+        let boosted = self.reasons.contains(&Reason::Boosted)
+            || self.reasons.contains(&Reason::BoostIneffective(Obstacle::AlreadyShorter));
+        if self.at_most.is_some_and(|longest| longest < self.length) {
+            self.reasons
+                .retain(|&reason| reason != Reason::PlanIneffective(Obstacle::AlreadyShorter));
+            self.reasons.push(Reason::PlanIneffective(Obstacle::Failing));
+        }
+        if boosted && rules.boost_interval < self.length {
+            self.reasons
+                .retain(|&reason| reason != Reason::BoostIneffective(Obstacle::AlreadyShorter));
+            self.reasons.push(Reason::BoostIneffective(Obstacle::Failing));
+        }
     }
 
     fn for_fallback(mut self, rules: &Rules) -> Self {

@@ -168,13 +168,72 @@ fn each_rule_that_shaped_the_interval_is_explained() {
     let explanation = explain(Facts { failures: 1, ..with(feed(14, 1), pro()) });
     let codes: Vec<_> = explanation.reasons.iter().map(|reason| &*reason.code).collect();
     assert_eq!(explanation.in_words, "every 2 hours");
-    assert_eq!(codes, ["posts", "few_readers", "plan", "failing"]);
+    assert_eq!(codes, ["posts", "few_readers", "plan", "failing", "plan_no_effect"]);
     assert_eq!(explanation.reasons[0].message, "14 posts in the last 30 days: every 2 hours.");
     assert_eq!(explain(feed(0, 3)).in_words, "every day");
     assert_eq!(explain(feed(45, 3)).in_words, "every 1 hour 20 minutes");
 
     let opted_out = explain(Facts { opted_out: true, ..feed(14, 3) });
     assert_eq!((opted_out.interval_seconds, &*opted_out.reasons[0].code), (None, "opted_out"));
+}
+
+/// Each plan and boost without effect, as its code and the words after the colon.
+fn ineffective(schedule: &Schedule) -> Vec<String> {
+    let mut found = Vec::new();
+    for note in schedule.explain(&Rules::default()).reasons {
+        if let Some(what) = note.code.strip_suffix("_no_effect") {
+            found.push(format!("{what}: {}", note.message.split_once(": ").unwrap().1));
+        }
+    }
+    found
+}
+
+#[track_caller]
+fn assert_ineffective(schedule: &Schedule, starts: &[&str]) {
+    let found = ineffective(schedule);
+    assert_eq!(found.len(), starts.len(), "{found:?}");
+    assert!(found.iter().zip(starts).all(|(note, start)| note.starts_with(start)), "{found:?}");
+}
+
+#[test]
+fn a_plan_or_boost_that_another_rule_overrides_says_which() {
+    let boosted = |posts| with(feed(posts, 2), Follower { boosts: true, ..pro() });
+    let pushed = Facts { pushed_until: Some(now() + DAY), ..boosted(10) };
+    let failing = |failures, posts| schedule(Facts { failures, ..boosted(posts) });
+    assert_ineffective(&schedule(boosted(10)), &[]);
+    assert_ineffective(&schedule(feed(0, 3)), &[]);
+    assert_ineffective(
+        &schedule(boosted(0)),
+        &["plan: the feed is quiet", "boost: the feed is quiet"],
+    );
+    assert_ineffective(&failing(1, 0), &["plan: the feed is quiet", "boost: the feed is quiet"]);
+    assert_ineffective(&schedule(pushed), &["plan: a WebSub hub", "boost: a WebSub hub"]);
+    assert_ineffective(&schedule(boosted(500)), &["plan: the interval is already shorter"]);
+    assert_ineffective(&failing(2, 10), &["boost: failed checks"]);
+    assert_ineffective(&failing(3, 500), &["plan: failed checks", "boost: failed checks"]);
+
+    let slow_boost = Rules { boost_interval: 2 * HOUR, ..Rules::default() };
+    let schedule = Schedule::of(&boosted(10), 7, &slow_boost, now());
+    assert_eq!(schedule.interval, Some(HOUR));
+    assert_ineffective(&schedule, &["boost: the interval is already shorter"]);
+}
+
+#[test]
+fn a_plan_or_boost_that_does_not_count_is_named_unless_another_readers_does_the_same() {
+    let followed_by = |followers: &[Follower]| {
+        let facts = followers.iter().copied().fold(feed(10, 3), with);
+        let mut schedule = schedule(facts);
+        schedule.note_uncounted(followers, &facts.audience, &Rules::default(), now());
+        schedule
+    };
+    let booster = Follower { boosts: true, ..pro() };
+    let lapsed = Follower { last_seen: Some(now() - 30 * DAY), ..booster };
+    let downgraded = Follower { boosts: true, ..Follower::default() };
+    let not_seen = ["boost: that reader was not seen", "plan: that reader was not seen"];
+    assert_ineffective(&followed_by(&[lapsed, lapsed]), &not_seen);
+    assert_ineffective(&followed_by(&[lapsed, pro()]), &not_seen[..1]);
+    assert_ineffective(&followed_by(&[downgraded]), &["boost: that reader's plan may no longer"]);
+    assert_ineffective(&followed_by(&[lapsed, downgraded, booster]), &[]);
 }
 
 #[test]

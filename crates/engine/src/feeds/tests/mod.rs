@@ -7,5 +7,6 @@ mod moves;
 mod pauses;
 mod platforms;
 mod publisher;
+mod reasons;
 mod service;
 mod world;
