@@ -65,7 +65,7 @@ pub struct CrawlSchedule {
     pub every_seconds: u64,
     pub next_crawl: Time,
     pub last_crawl: Option<CrawlId>,
-    /// How often the last crawl was resumed after it gave up.
+    /// How often the last crawl was resumed after it gave up or found the site down.
     pub resumes: u32,
 }
 
@@ -125,7 +125,7 @@ impl Engine {
     pub(crate) async fn follow_crawl_schedules(&self) -> Result<()> {
         let (now, resuming) = (self.now(), self.config().serve.resuming());
         let candidates: Vec<Stored> =
-            self.store().read(move |tx| schedules::candidates(tx, now)).await?;
+            self.store().read(move |tx| schedules::candidates(tx, now, resuming.at_most)).await?;
         for Stored { id, recurrence, latest, .. } in candidates {
             if recurrence.turn(latest, resuming, now).is_some() {
                 let engine = self.clone();
@@ -146,7 +146,7 @@ impl Engine {
             return Ok(());
         };
         match (turn, crawl.map(|id| crawls::get(tx, id)).transpose()?.flatten()) {
-            (Turn::Resume, Some(given_up)) => queue_again(tx, &given_up)?,
+            (Turn::Resume, Some(cut_short)) => queue_again(tx, &cut_short)?,
             _ => match NewCrawl::of(self, options) {
                 Ok(new) => crawl = Some(new.queue(tx)?),
                 Err(error) => tracing::warn!(schedule = id.0, %error, "scheduled crawl skipped"),
@@ -158,4 +158,99 @@ impl Engine {
 
 fn unknown(id: ScheduleId) -> Error {
     Error::NotFound(Note::new("no_such_schedule", format!("there is no crawl schedule {id}")))
+}
+
+#[cfg(test)]
+mod tests {
+    use mannerly_fetch::{Error as FetchError, Reply, Simulated};
+    use mannerly_policy::crawl::outage::{BANNED, SITE_DOWN};
+    use mannerly_policy::crawl::{CrawlState, PageStatus};
+    use mannerly_policy::{HOUR, MINUTE};
+    use mannerly_store::crawls::Ending;
+    use mannerly_store::crawls::frontier::{self, Outcome};
+    use serde_json::json;
+    use tokio::time::{Instant, sleep};
+    use tokio_util::sync::CancellationToken;
+
+    use super::*;
+    use crate::testing::{TestEngine, engine};
+
+    const CRAWL: CrawlId = CrawlId(1);
+
+    async fn scheduled(network: Simulated) -> TestEngine {
+        let engine = engine(network).await;
+        let daily = json!({"url": "https://example.org/", "every": "24h"});
+        engine.add_crawl_schedule(serde_json::from_value(daily).unwrap()).await.unwrap();
+        engine
+    }
+
+    /// Does the service's work for half a day, and returns how each run of the crawl ended.
+    async fn endings(engine: &Engine) -> Vec<CrawlState> {
+        let (start, mut endings) = (Instant::now(), Vec::new());
+        while start.elapsed() < 12 * HOUR {
+            engine.follow_crawl_schedules().await.unwrap();
+            if let Some(crawler) = engine.claim_crawl(CRAWL).await.unwrap() {
+                endings.push(crawler.run(CancellationToken::new()).await.unwrap().state);
+            }
+            sleep(10 * MINUTE).await;
+        }
+        endings
+    }
+
+    fn refused_connection() -> Reply {
+        Reply::failure(FetchError::ConnectionRefused { host: "example.org".into(), port: 443 })
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_crawl_of_a_site_that_stays_down_is_resumed_three_times() {
+        let engine = scheduled(Simulated::new(|_| refused_connection())).await;
+        assert_eq!(endings(&engine).await, [CrawlState::Failed; 4]);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_crawl_finishes_once_its_start_url_or_robots_txt_is_back() {
+        let failures = [
+            ("/", refused_connection as fn() -> Reply),
+            ("/robots.txt", refused_connection),
+            ("/robots.txt", || Reply::status(500)),
+        ];
+        for (path, failure) in failures {
+            let back_at = Instant::now() + 55 * MINUTE;
+            let network = Simulated::new(move |request| match request.url.path() {
+                asked if asked == path && Instant::now() < back_at => failure(),
+                "/" => Reply::ok("text/html", "home"),
+                _ => Reply::status(404),
+            });
+            let engine = scheduled(network).await;
+            assert_eq!(endings(&engine).await, [CrawlState::Failed, CrawlState::Finished]);
+        }
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn only_an_outage_is_resumed_and_only_after_an_hour() {
+        for (code, start_status, resumes) in [
+            (SITE_DOWN, None, 1),
+            (BANNED, None, 1),
+            ("http_error", Some(500), 1),
+            ("http_error", Some(499), 0),
+            ("opted_out", None, 0),
+            ("redirect_loop", Some(302), 0),
+        ] {
+            let engine = scheduled(Simulated::new(|_| Reply::status(404))).await;
+            let (error, at) = (Some(Note::new(code, "it failed")), engine.now());
+            let fail = engine.store().write(move |tx| {
+                let start = Outcome::new(PageStatus::Failed, error.clone());
+                frontier::record(tx, CRAWL, 1, &Outcome { http_status: start_status, ..start })?;
+                let ending = Ending { state: CrawlState::Failed, advice: Vec::new(), error, at };
+                crawls::end(tx, CRAWL, &ending)
+            });
+            fail.await.unwrap();
+            for (wait, expected) in [(HOUR - SECOND, 0), (SECOND, resumes)] {
+                sleep(wait).await;
+                engine.follow_crawl_schedules().await.unwrap();
+                let schedule = engine.crawl_schedule(ScheduleId(1)).await.unwrap();
+                assert_eq!(schedule.resumes, expected, "{code} {start_status:?}");
+            }
+        }
+    }
 }

@@ -18,7 +18,7 @@ pub struct Settings {
     pub client_timeout: Duration,
     /// How many crawls run at once.
     pub crawls: NonZeroUsize,
-    /// When a scheduled crawl that gave up is resumed, and how often at most.
+    /// When a scheduled crawl that gave up or found the site down is resumed, and how often at most.
     #[serde(with = "humantime_serde")]
     pub resume_after: Duration,
     pub resumes: u32,

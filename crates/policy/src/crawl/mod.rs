@@ -3,6 +3,7 @@
 mod advice;
 mod diff;
 mod key;
+pub mod outage;
 mod pattern;
 pub mod recurrence;
 mod scope;

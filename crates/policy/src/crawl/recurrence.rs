@@ -1,4 +1,4 @@
-//! When a scheduled crawl starts, and when one that gave up is resumed.
+//! When a scheduled crawl starts, and when one that was cut short is resumed.
 
 use std::time::Duration;
 
@@ -17,7 +17,8 @@ pub struct Recurrence {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Latest {
     UnderWay,
-    GaveUp(Time),
+    /// It gave up, or failed in an [outage](super::outage), at this time.
+    CutShort(Time),
     /// Ended in any other way, removed, or not yet started.
     Over,
 }
@@ -45,7 +46,9 @@ impl Recurrence {
                 let next = now + (self.every - Duration::from_nanos_u128(into_turn));
                 Some((Turn::Start, Self { next, resumes: 0, ..self }))
             }
-            Latest::GaveUp(at) if self.resumes < resuming.at_most && at + resuming.after <= now => {
+            Latest::CutShort(at)
+                if self.resumes < resuming.at_most && at + resuming.after <= now =>
+            {
                 Some((Turn::Resume, Self { resumes: self.resumes + 1, ..self }))
             }
             _ => None,
@@ -75,7 +78,7 @@ mod tests {
         for minute in 0..26 * 60 {
             let now = START + minute * MINUTE;
             if let Some((turn, after)) = schedule.turn(latest, USUAL, now) {
-                (schedule, latest) = (after, Latest::GaveUp(now));
+                (schedule, latest) = (after, Latest::CutShort(now));
                 turns.push((minute / 60, turn));
             }
         }

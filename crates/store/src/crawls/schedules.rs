@@ -2,8 +2,9 @@
 
 use std::time::Duration;
 
-use mannerly_policy::Time;
+use mannerly_policy::crawl::outage::is_outage;
 use mannerly_policy::crawl::recurrence::{Latest, Recurrence};
+use mannerly_policy::{Note, Time};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
@@ -26,17 +27,31 @@ const SELECT: &str = "
     SELECT s.id, s.options, s.period, s.next_at, s.resumes, s.crawl,
         CASE WHEN c.state IN ('queued', 'running', 'interrupted')
             AND (c.by_command = 0 OR c.process IS NOT NULL) THEN 1 ELSE 0 END,
-        CASE WHEN c.state = 'gave_up' THEN c.finished_at END
+        CASE WHEN c.state = 'gave_up' THEN c.finished_at END,
+        CASE WHEN c.state = 'failed' THEN c.finished_at END,
+        c.error,
+        CASE WHEN c.state = 'failed' THEN (
+            SELECT max(p.http_status) FROM crawl_pages p
+            WHERE p.crawl = c.id AND p.status = 'failed' AND p.depth = 0) END
     FROM crawl_schedules s LEFT JOIN crawls c ON c.id = s.crawl";
 
 impl<O: DeserializeOwned> FromRow for Schedule<O> {
     fn from_row(row: &mut Row) -> Result<Self> {
         let (id, Json(options)) = row.take()?;
         let (every, next, resumes, crawl) = row.take()?;
-        let latest = match row.take()? {
-            (true, _) => Latest::UnderWay,
-            (false, Some(at)) => Latest::GaveUp(at),
-            (false, None) => Latest::Over,
+        let (is_under_way, gave_up_at, failed_at) =
+            row.take::<(bool, Option<Time>, Option<Time>)>()?;
+        let (error, start_status) = row.take::<(Option<Note>, Option<u16>)>()?;
+        let latest = if is_under_way {
+            Latest::UnderWay
+        } else if let Some(at) = gave_up_at {
+            Latest::CutShort(at)
+        } else if let Some(at) = failed_at
+            && error.is_some_and(|error| is_outage(&error, start_status))
+        {
+            Latest::CutShort(at)
+        } else {
+            Latest::Over
         };
         Ok(Self { id, options, recurrence: Recurrence { every, next, resumes }, crawl, latest })
     }
@@ -66,9 +81,17 @@ pub fn page<O: DeserializeOwned>(
     tx.all(&format!("{SELECT} WHERE s.id > ?1 ORDER BY s.id LIMIT ?2"), params![after, limit])
 }
 
-/// Those that may have a turn: their time has come, or their crawl gave up.
-pub fn candidates<O: DeserializeOwned>(tx: &Tx, now: Time) -> Result<Vec<Schedule<O>>> {
-    tx.all(&format!("{SELECT} WHERE s.next_at <= ?1 OR c.state = 'gave_up'"), params![now])
+/// Those that may have a turn: their time has come, or their crawl gave up or failed and has
+/// been resumed fewer than `most_resumes` times.
+pub fn candidates<O: DeserializeOwned>(
+    tx: &Tx,
+    now: Time,
+    most_resumes: u32,
+) -> Result<Vec<Schedule<O>>> {
+    let sql = format!(
+        "{SELECT} WHERE s.next_at <= ?1 OR (c.state IN ('gave_up', 'failed') AND s.resumes < ?2)"
+    );
+    tx.all(&sql, params![now, most_resumes])
 }
 
 pub fn advance(tx: &Tx, id: ScheduleId, to: Recurrence, crawl: Option<CrawlId>) -> Result<()> {
