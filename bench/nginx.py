@@ -1,13 +1,13 @@
 """An nginx of our own, on loopback."""
 
-import os
-import shutil
 import socket
 import subprocess
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+
+from bench import tools
 
 CONFIG = """\
 daemon off;
@@ -25,6 +25,10 @@ http {{
 """
 
 
+def program() -> str:
+    return tools.installed("nginx", "nginx-light")
+
+
 def free_ports(count: int) -> list[int]:
     with ExitStack() as stack:
         servers = [socket.create_server(("127.0.0.1", 0)) for _ in range(count)]
@@ -34,19 +38,17 @@ def free_ports(count: int) -> list[int]:
 @contextmanager
 def running(folder: Path, http: str, sockets: int = 4096) -> Iterator[None]:
     """Runs nginx in `folder`, with `http` inside its http block."""
-    program = shutil.which("nginx", path=f"{os.environ['PATH']}:/usr/sbin")
-    if program is None:
-        raise SystemExit("nginx is missing; on Debian, install nginx-light")
     # Started by root, the worker runs as nobody.
     folder.chmod(0o755)
     (folder / "nginx.conf").write_text(CONFIG.format(http=http, sockets=sockets))
     errors = folder / "error.log"
-    command = [program, "-p", str(folder), "-c", "nginx.conf", "-e", str(errors)]
+    command = [program(), "-p", str(folder), "-c", "nginx.conf", "-e", str(errors)]
     with subprocess.Popen([*command, "-g", f"error_log {errors} crit;"]) as process:
         try:
+            deadline = time.monotonic() + 60
             # nginx writes this file once it listens.
             while not (folder / "nginx.pid").exists():
-                if process.poll() is not None:
+                if process.poll() is not None or time.monotonic() > deadline:
                     raise SystemExit("nginx did not start")
                 time.sleep(0.02)
             yield

@@ -1,11 +1,21 @@
 """The programs that benchmarks run."""
 
 import json
+import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
+
+
+def installed(name: str, package: str) -> str:
+    """Finds a program, also among the servers that an ordinary user's PATH leaves out."""
+    program = shutil.which(name, path=f"{os.environ['PATH']}:/usr/sbin")
+    if program is None:
+        raise SystemExit(f"{name} is missing; on Debian, install {package}")
+    return program
 
 
 def release_binary() -> Path:
@@ -20,11 +30,11 @@ def release_binary() -> Path:
 def python_with(package: str) -> Path:
     """Installs a package from PyPI in an environment of its own, once."""
     environment = ROOT / "target" / "bench" / package
-    python, installed = environment / "bin" / "python", environment / "installed"
-    if not installed.exists():
+    python, marker = environment / "bin" / "python", environment / "installed"
+    if not marker.exists():
         subprocess.run([sys.executable, "-m", "venv", environment], check=True)
         subprocess.run([python, "-m", "pip", "install", "--quiet", package], check=True)
-        installed.touch()
+        marker.touch()
     return python
 
 
