@@ -1,1 +1,1 @@
-"""Crawls sites behind the limiters of a real nginx, beside wget, wget2 and Scrapy."""
+"""Crawls sites behind real limiters, beside wget, wget2 and Scrapy."""
