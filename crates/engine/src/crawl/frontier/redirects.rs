@@ -33,6 +33,8 @@ impl Frontier {
         let (key, limit) = (Key::of(&target), self.door.limits().redirects);
         let too_long = chain.pages().len() > limit;
         if let Some(members) = self.loop_back(tx, key, page.key)? {
+            // Whichever redirect closes the loop, it may be the shortest way to its target.
+            self.arrive(tx, &Link { key, url: None }, depth, page.url.as_str(), None)?;
             return match chain.brings_news(&target) && !too_long {
                 true => self.try_again(tx, key, None, Some(&chain)),
                 false => self.fail(tx, members.into_iter(), &Error::RedirectLoop),

@@ -117,3 +117,17 @@ async fn a_server_may_insist_on_its_own_spelling() {
     let crawl = audit.crawl_with(json!({"ignore_param": "sid"})).await;
     audit.assert_inventory(&crawl, &[("/", Ok), ("/%C3%A9", Ok), ("/a", Ok)]).await;
 }
+
+#[tokio::test(start_paused = true)]
+async fn the_redirect_that_closes_a_loop_still_sets_its_targets_depth() {
+    let audit = Audit::of(|url| match url {
+        "/" => Some(links(["/slow", "/list"])),
+        "/list" => Some(links(["/back"])),
+        "/back" => Some(redirect("/slow")),
+        "/slow" => Some(redirect("/back").after(SECOND)),
+        _ => None,
+    })
+    .await;
+    let crawl = audit.crawl().await;
+    assert_eq!(audit.pages(&crawl).await["/back"].depth, 1);
+}
