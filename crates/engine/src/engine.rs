@@ -8,6 +8,7 @@ use mannerly_store::{Location, Store};
 use tokio::sync::OnceCell;
 use tokio_util::task::AbortOnDropHandle;
 
+use crate::crawl::Comparisons;
 use crate::sites::Keeper;
 use crate::{Config, Error, Result, feeds};
 
@@ -30,6 +31,7 @@ struct Shared {
     config: Config,
     door: Door,
     feeds: feeds::Shared,
+    comparisons: Comparisons,
     keeper: Arc<Keeper>,
     _keeping: AbortOnDropHandle<()>,
     clock: Clock,
@@ -45,9 +47,9 @@ impl Engine {
         let store = Store::open(database).await?;
         let keeper = Keeper::load(store.clone(), door.clone(), clock, &config.sites).await?;
         let _keeping = keeper.clone().spawn(is_simulated);
-        let (feeds, process) = Default::default();
-        let engine =
-            Self(Arc::new(Shared { config, door, keeper, _keeping, feeds, clock, process }), store);
+        let (feeds, comparisons, process) = Default::default();
+        let shared = Shared { config, door, keeper, _keeping, feeds, comparisons, clock, process };
+        let engine = Self(Arc::new(shared), store);
         engine.free_dead_claims().await?;
         Ok(engine)
     }
@@ -85,6 +87,10 @@ impl Engine {
 
     pub(crate) fn feeds(&self) -> &feeds::Shared {
         &self.0.feeds
+    }
+
+    pub(crate) fn comparisons(&self) -> &Comparisons {
+        &self.0.comparisons
     }
 
     pub(crate) fn keeper(&self) -> &Keeper {

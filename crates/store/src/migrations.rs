@@ -5,17 +5,20 @@ use crate::sql::params;
 use crate::{Error, Location, Result, Tx};
 
 /// Each migration is a folder, with a file for each area.
-const MIGRATIONS: &[&[&str]] = &[&[
-    include_str!("../migrations/0001/core.sql"),
-    include_str!("../migrations/0001/nodes.sql"),
-    include_str!("../migrations/0001/sites.sql"),
-    include_str!("../migrations/0001/feeds.sql"),
-    include_str!("../migrations/0001/crawls.sql"),
-    include_str!("../migrations/0001/crawl_schedules.sql"),
-    include_str!("../migrations/0001/serve.sql"),
-    include_str!("../migrations/0001/websub.sql"),
-    include_str!("../migrations/0001/pages.sql"),
-]];
+const MIGRATIONS: &[&[&str]] = &[
+    &[
+        include_str!("../migrations/0001/core.sql"),
+        include_str!("../migrations/0001/nodes.sql"),
+        include_str!("../migrations/0001/sites.sql"),
+        include_str!("../migrations/0001/feeds.sql"),
+        include_str!("../migrations/0001/crawls.sql"),
+        include_str!("../migrations/0001/crawl_schedules.sql"),
+        include_str!("../migrations/0001/serve.sql"),
+        include_str!("../migrations/0001/websub.sql"),
+        include_str!("../migrations/0001/pages.sql"),
+    ],
+    &[include_str!("../migrations/0002/crawls.sql")],
+];
 
 pub(crate) fn migrate(connection: &dyn Connection, location: &Location) -> Result<()> {
     if transaction(connection, Access::Read, |tx| version(tx, location))? == MIGRATIONS.len() {

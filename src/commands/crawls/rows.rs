@@ -1,4 +1,4 @@
-use mannerly_engine::crawl::{Crawl, Page, PageChange, PageStatus};
+use mannerly_engine::crawl::{Crawl, Difference, Field, Page, PageChange, PageStatus};
 
 use crate::output::{Row, or_dash};
 
@@ -73,11 +73,25 @@ impl Row for Page {
 }
 
 impl Row for PageChange {
-    const FIELDS: &[&str] = &["url", "change", "old_status", "new_status"];
-    const HEADINGS: &[&str] = &["CHANGE", "WAS", "IS", "URL"];
+    const FIELDS: &[&str] = &["url", "change", "old_status", "new_status", "differences"];
+    const HEADINGS: &[&str] = &["CHANGE", "WAS", "IS", "URL", "DETAIL"];
 
     fn cells(&self) -> Vec<String> {
-        let Self { url, change, old_status, new_status } = self;
-        vec![change.to_string(), or_dash(*old_status), or_dash(*new_status), url.clone()]
+        let Self { url, change, old_status, new_status, differences } = self;
+        let mut details = Vec::new();
+        for Difference { field, old, new } in differences {
+            // The status has columns of its own.
+            if *field != Field::Status {
+                let (old, new) = (or_dash(old.as_ref()), or_dash(new.as_ref()));
+                details.push(format!("{field}: {old} -> {new}"));
+            }
+        }
+        vec![
+            change.to_string(),
+            or_dash(*old_status),
+            or_dash(*new_status),
+            url.clone(),
+            details.join("; "),
+        ]
     }
 }

@@ -1,5 +1,6 @@
 //! `crawl` and `crawls`. The rules of timing are tested in the engine, on a simulated clock.
 
+mod comparing;
 mod errors;
 mod files;
 mod real_site;

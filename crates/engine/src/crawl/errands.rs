@@ -1,11 +1,13 @@
 //! The requests that are not for pages: robots.txt and sitemaps.
 
 use bytes::Bytes;
+use http::StatusCode;
 use mannerly_fetch::{BodyLimit, End, Error, Request};
 use mannerly_formats::robots::Robots;
 use mannerly_formats::sitemap::SitemapError;
 use mannerly_formats::{headers, sitemap, urls};
 use mannerly_policy::Note;
+use mannerly_policy::crawl::Evidence;
 use mannerly_store::crawls::sitemaps::{Sitemap, Source, State};
 use url::Url;
 
@@ -18,7 +20,7 @@ const MOST_INDEXES: u8 = 4;
 pub(super) enum File {
     Read(Bytes),
     /// The server's answer is that there is none for us.
-    Absent(Note),
+    Absent(StatusCode),
     Challenged,
     Refused,
     ServerError(Note),
@@ -41,7 +43,7 @@ impl File {
                 status if status.is_success() => {
                     response.body.into_bytes().map_or_else(Self::Failed, Self::Read)
                 }
-                status => Self::Absent(answered_with(status)),
+                status => Self::Absent(status),
             },
         }
     }
@@ -57,6 +59,8 @@ pub(super) struct Reading {
     pub url: Url,
     pub state: State,
     pub error: Option<Note>,
+    /// Whether a page that is not in `pages` is known not to be listed.
+    pub evidence: Evidence,
     /// Where it was found in the end, and so what `pages` are relative to.
     pub base: Url,
     pub pages: Vec<String>,
@@ -71,8 +75,12 @@ impl Reading {
             _ if file.deserves_second_try() => State::OutOfReach,
             _ => State::Done,
         };
-        let mut reading =
-            Self { url, state, error: None, base, pages: Vec::new(), sitemaps: Vec::new() };
+        let evidence = match file {
+            File::Absent(StatusCode::NOT_FOUND | StatusCode::GONE) => Evidence::Gone,
+            _ => Evidence::Unknown,
+        };
+        let (pages, sitemaps) = (Vec::new(), Vec::new());
+        let mut reading = Self { url, state, error: None, evidence, base, pages, sitemaps };
         match source {
             Source::Robots => reading.read_robots(context, &file),
             _ => reading.error = reading.read(context, source, file).err(),
@@ -96,7 +104,8 @@ impl Reading {
             File::Absent(_) | File::Failed(Error::RedirectLoop) if source == Source::Guessed => {
                 return Ok(());
             }
-            File::Absent(why) | File::ServerError(why) => return Err(why),
+            File::Absent(status) => return Err(answered_with(status)),
+            File::ServerError(why) => return Err(why),
             File::Failed(error) => return Err(error.note()),
             File::Challenged => return Err(Note::new("challenged", "a bot check answered")),
             File::Refused => return Err(Note::new("rate_limited", "a rate limit refused it")),
@@ -113,6 +122,7 @@ impl Reading {
             return Err(Note::new("bad_sitemap", why));
         }
         self.sitemaps = resolved(&listed.sitemaps, &self.base, indexes);
+        self.evidence = Evidence::Read;
         Ok(())
     }
 }

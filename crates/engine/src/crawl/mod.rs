@@ -6,6 +6,7 @@
 
 mod archive;
 mod chain;
+mod comparisons;
 mod config;
 mod crawler;
 mod ending;
@@ -23,9 +24,10 @@ mod queue;
 mod schedules;
 mod visit;
 
+pub(crate) use comparisons::Comparisons;
 pub use config::CrawlConfig;
 pub use crawler::{Crawler, Snapshot};
-pub use mannerly_policy::crawl::{Change, Counts, CrawlState, PageStatus};
+pub use mannerly_policy::crawl::{Change, Counts, CrawlState, Difference, Field, PageStatus};
 pub use mannerly_store::crawls::diff::PageChange;
 pub use mannerly_store::crawls::failures::Failure;
 pub use mannerly_store::crawls::pages::Page;

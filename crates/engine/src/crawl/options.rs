@@ -87,7 +87,7 @@ impl CrawlOptions {
         Scope::new(home, &self.scope_rules()).map_err(|error| invalid("bad_scope", error))
     }
 
-    pub(super) fn scope_rules(&self) -> ScopeRules {
+    fn scope_rules(&self) -> ScopeRules {
         ScopeRules {
             hosts: listed(&self.host).collect(),
             subdomains: self.subdomains,

@@ -2,10 +2,10 @@
 
 use mannerly_formats::urls;
 use mannerly_policy::Note;
-use mannerly_policy::crawl::{CrawlState, Key, PageStatus};
-use mannerly_store::crawls::diff::{Comparison, PageChange};
+use mannerly_policy::crawl::{Extent, Key, PageStatus};
+use mannerly_store::crawls::diff::{Comparison, PageChange, Side};
 use mannerly_store::crawls::pages::{self, Page};
-use mannerly_store::crawls::{self, Crawl, CrawlId, Part, Stored, links, sitemaps};
+use mannerly_store::crawls::{self, Crawl, CrawlId, Part, Stored, links};
 
 use super::CrawlOptions;
 use super::options::Settings;
@@ -75,18 +75,11 @@ impl Engine {
         after: i64,
         limit: usize,
     ) -> Result<Part<PageChange>> {
-        let ((_, before), (crawl, now)) =
-            (self.stored_crawl(older).await?, self.stored_crawl(newer).await?);
-        let scope = |Stored { settings: Settings { options, .. }, home, .. }: Stored<Settings>| {
-            (home, options.scope_rules(), options.ignored_parameters())
-        };
-        let fetched_all = crawl.state == CrawlState::Finished && crawl.pages.not_fetched() == 0;
-        let comparable = fetched_all && scope(before) == scope(now);
-        let read = self.store().read(move |tx| {
-            let exhaustive = comparable && sitemaps::all_done(tx, newer)?;
-            Comparison { older, newer, exhaustive }.changes(tx, after, limit)
-        });
-        Ok(read.await?)
+        let (older, before) = self.stored_crawl(older).await?;
+        let (newer, now) = self.stored_crawl(newer).await?;
+        let fresh = Comparison::new(side(&older, &before)?, side(&newer, &now)?);
+        let comparison = self.comparisons().reuse_or([older, newer], after == 0, fresh);
+        Ok(self.store().read(move |tx| comparison.changes(tx, after, limit)).await?)
     }
 
     async fn stored_crawl(&self, id: CrawlId) -> Result<(Crawl, Stored<Settings>)> {
@@ -95,4 +88,14 @@ impl Engine {
         });
         read.await?.ok_or_else(|| unknown(id))
     }
+}
+
+fn side(crawl: &Crawl, Stored { settings, home, .. }: &Stored<Settings>) -> Result<Side> {
+    let extent = Extent {
+        scope: settings.options.scope(home)?,
+        ignored_parameters: settings.options.ignored_parameters(),
+        bounds: settings.bounds,
+        pages: crawl.pages,
+    };
+    Ok(Side { id: crawl.id, extent })
 }

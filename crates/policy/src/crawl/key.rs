@@ -12,7 +12,12 @@ pub struct Key(pub i64);
 
 impl Key {
     pub fn of(url: &Url) -> Self {
-        Self(xxh3_64(url.as_str().as_bytes()).cast_signed())
+        Self::of_stored(url.as_str())
+    }
+
+    /// For a URL as an inventory holds it.
+    pub fn of_stored(url: &str) -> Self {
+        Self(xxh3_64(url.as_bytes()).cast_signed())
     }
 
     /// What the URLs that differ only in their parameters share; `None` for one without any.

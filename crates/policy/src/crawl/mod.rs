@@ -7,12 +7,16 @@ pub mod outage;
 mod pattern;
 pub mod recurrence;
 mod scope;
+mod stall;
 mod status;
 mod traps;
 
 pub use advice::{Findings, Skipped, advice};
-pub use diff::{Change, Seen};
+pub use diff::{
+    Change, Claim, Difference, Evidence, Extent, Field, Hop, Search, Seen, SitemapNode,
+};
 pub use key::Key;
 pub use scope::{Scope, ScopeError, ScopeRules};
+pub use stall::Stall;
 pub use status::{Counts, CrawlState, PageStatus};
 pub use traps::{Bounds, Skip, parameters};

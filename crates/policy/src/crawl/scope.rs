@@ -70,6 +70,19 @@ impl Scope {
     }
 }
 
+impl PartialEq for Scope {
+    fn eq(&self, other: &Self) -> bool {
+        let same = |own: &[Regex], other: &[Regex]| {
+            own.iter().map(Regex::as_str).eq(other.iter().map(Regex::as_str))
+        };
+        self.home == other.home
+            && self.hosts == other.hosts
+            && self.subdomains == other.subdomains
+            && same(&self.include, &other.include)
+            && same(&self.exclude, &other.exclude)
+    }
+}
+
 fn host_of(url: &Url) -> &str {
     url.host_str().unwrap_or_default().trim_end_matches('.')
 }

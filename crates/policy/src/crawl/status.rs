@@ -82,10 +82,6 @@ impl Counts {
         self.sum(|_| true)
     }
 
-    pub fn not_fetched(&self) -> u64 {
-        self.sum(|status| !status.is_fetched())
-    }
-
     /// The pages that the site kept from the crawl, and that resuming it tries again.
     pub fn out_of_reach(&self) -> u64 {
         self.rate_limited + self.challenged

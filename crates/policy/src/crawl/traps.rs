@@ -35,15 +35,13 @@ impl Default for Bounds {
 }
 
 impl Bounds {
-    /// Why a URL is not to be requested, if so. It is the `variant`th of its path.
-    pub fn skip(&self, url: &Url, variant: u64, depth: u32) -> Option<Skip> {
+    /// Why a URL is not to be requested, if that shows without a look at other URLs.
+    pub fn skip(&self, url: &Url, depth: u32) -> Option<Skip> {
         let repeats = url.path().matches('/').count() > self.max_segment_repeats
             && most_repeated_segment(url)
                 .is_some_and(|(_, times)| times > self.max_segment_repeats);
         if repeats {
             Some(Skip::RepeatedSegment)
-        } else if variant > self.max_query_variants {
-            Some(Skip::QueryVariants)
         } else {
             (depth > self.max_depth).then_some(Skip::MaxDepth)
         }
@@ -93,25 +91,19 @@ pub fn parameters(url: &Url) -> impl Iterator<Item = (&str, &str)> {
 mod tests {
     use super::*;
 
-    fn skip(path: &str, variant: u64, depth: u32) -> Option<Skip> {
-        Bounds::default().skip(&format!("https://e.org{path}").parse().unwrap(), variant, depth)
+    fn skip(path: &str, depth: u32) -> Option<Skip> {
+        Bounds::default().skip(&format!("https://e.org{path}").parse().unwrap(), depth)
     }
 
     #[test]
     fn a_segment_may_stand_three_times() {
-        assert_eq!(skip("/a/b/a/b/a/b/", 0, 1), None);
-        assert_eq!(skip("/a/b/a/b/a/b/a", 0, 1), Some(Skip::RepeatedSegment));
-    }
-
-    #[test]
-    fn a_path_may_have_ten_thousand_variants() {
-        assert_eq!(skip("/a?b", 10_000, 1), None);
-        assert_eq!(skip("/a?b", 10_001, 1), Some(Skip::QueryVariants));
+        assert_eq!(skip("/a/b/a/b/a/b/", 1), None);
+        assert_eq!(skip("/a/b/a/b/a/b/a", 1), Some(Skip::RepeatedSegment));
     }
 
     #[test]
     fn a_page_may_be_a_hundred_links_deep() {
-        assert_eq!(skip("/a", 0, 100), None);
-        assert_eq!(skip("/a", 0, 101), Some(Skip::MaxDepth));
+        assert_eq!(skip("/a", 100), None);
+        assert_eq!(skip("/a", 101), Some(Skip::MaxDepth));
     }
 }

@@ -69,7 +69,7 @@ pub struct Place {
 }
 
 const PENDING: &str = "SELECT turn, url_key, url, site, depth, error, chain FROM crawl_pages
-                       WHERE crawl = ?1 AND status = 'pending'";
+                       WHERE crawl = ?1 AND status = 'pending' AND variant_of IS NULL";
 
 impl<C: DeserializeOwned> FromRow for Pending<C> {
     fn from_row(row: &mut Row) -> Result<Self> {
@@ -101,25 +101,27 @@ pub fn place(tx: &Tx, crawl: CrawlId, key: Key) -> Result<Option<Place>> {
 }
 
 pub fn insert(tx: &Tx, crawl: CrawlId, turn: i64, page: &Found<impl Serialize>) -> Result<()> {
-    let Found { key, url, site, depth, linked_from, skipped, chain } = page;
-    let status = if skipped.is_some() { PageStatus::Skipped } else { PageStatus::Pending };
-    tx.execute(
-        "INSERT INTO crawl_pages
-             (crawl, turn, url_key, status, site, depth, attempts, url, linked_from, error, chain)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6, 0, ?7, ?8, ?9, ?10)",
-        params![crawl, turn, key, status, site, depth, url, linked_from, skipped, chain.map(Json)],
-    )
-    .map(drop)
+    insert_deferred(tx, crawl, turn, page, None)
 }
 
-/// Counts one more variant of a path, and returns how many it has.
-pub fn add_variant(tx: &Tx, crawl: CrawlId, path: Key) -> Result<u64> {
-    tx.one(
-        "INSERT INTO crawl_variants (crawl, path_key, variants) VALUES (?1, ?2, 1)
-         ON CONFLICT (crawl, path_key) DO UPDATE SET variants = crawl_variants.variants + 1
-         RETURNING variants",
-        params![crawl, path],
+/// With the key of its path, the page waits among the [variants](super::variants).
+pub fn insert_deferred(
+    tx: &Tx,
+    crawl: CrawlId,
+    turn: i64,
+    page: &Found<impl Serialize>,
+    path: Option<Key>,
+) -> Result<()> {
+    let Found { key, url, site, depth, linked_from, skipped, chain } = page;
+    let status = if skipped.is_some() { PageStatus::Skipped } else { PageStatus::Pending };
+    let chain = chain.map(Json);
+    tx.execute(
+        "INSERT INTO crawl_pages (crawl, turn, url_key, status, site, depth, attempts, url,
+             linked_from, error, chain, variant_of)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6, 0, ?7, ?8, ?9, ?10, ?11)",
+        params![crawl, turn, key, status, site, depth, url, linked_from, skipped, chain, path],
     )
+    .map(drop)
 }
 
 pub fn record(tx: &Tx, crawl: CrawlId, turn: i64, outcome: &Outcome) -> Result<()> {
@@ -190,7 +192,7 @@ pub fn fail_redirect(tx: &Tx, crawl: CrawlId, key: Key, error: &Note) -> Result<
 /// Returns how many pages were pending.
 pub fn skip_pending(tx: &Tx, crawl: CrawlId, why: &Note) -> Result<u64> {
     tx.execute(
-        "UPDATE crawl_pages SET status = 'skipped', error = ?2, chain = NULL
+        "UPDATE crawl_pages SET status = 'skipped', error = ?2, chain = NULL, variant_of = NULL
          WHERE crawl = ?1 AND status = 'pending'",
         params![crawl, why],
     )
@@ -225,6 +227,17 @@ pub fn pending<C: DeserializeOwned>(
 ) -> Result<Vec<Pending<C>>> {
     let sql = format!("{PENDING} AND turn > ?2 AND site = ?3 ORDER BY turn LIMIT ?4");
     tx.all(&sql, params![crawl, after, site, limit])
+}
+
+/// The last in the queue of the pages that can be handed out, and are shallower than `depth`.
+pub fn last_shallower_than(tx: &Tx, crawl: CrawlId, depth: u32) -> Result<Option<Key>> {
+    // Every turn is above 0, but saying so makes SQLite take the index of statuses.
+    tx.optional(
+        "SELECT url_key FROM crawl_pages
+         WHERE crawl = ?1 AND status = 'pending' AND turn > 0 AND variant_of IS NULL AND depth < ?2
+         ORDER BY turn DESC LIMIT 1",
+        params![crawl, depth],
+    )
 }
 
 /// Pending pages in an order that timing has no part in: the shallowest, then the shortest URL.

@@ -103,7 +103,9 @@ pub fn end(tx: &Tx, id: CrawlId, ending: &Ending) -> Result<()> {
 }
 
 pub fn remove(tx: &Tx, id: CrawlId) -> Result<()> {
-    for table in ["crawl_pages", "crawl_links", "crawl_variants", "crawl_sitemaps"] {
+    for table in
+        ["crawl_pages", "crawl_links", "crawl_variants", "crawl_sitemaps", "crawl_listings"]
+    {
         tx.execute(&format!("DELETE FROM {table} WHERE crawl = ?1"), params![id])?;
     }
     tx.execute("DELETE FROM crawls WHERE id = ?1", params![id]).map(drop)

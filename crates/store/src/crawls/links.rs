@@ -3,22 +3,37 @@
 //! A row for each link would cost more than fetching the page does. The price is that finding the
 //! pages that link to a URL reads the lists one by one.
 
+use std::sync::LazyLock;
+
 use mannerly_policy::crawl::Key;
 
 use super::pages::{self, Page};
 use super::{CrawlId, Part, STEP};
-use crate::sql::params;
+use crate::sql::{ToValue, params};
 use crate::{Result, Tx};
 
-pub fn insert(
-    tx: &Tx,
-    crawl: CrawlId,
-    turn: i64,
-    targets: impl Iterator<Item = Key>,
-) -> Result<()> {
-    let packed: Vec<u8> = targets.flat_map(|key| key.0.to_le_bytes()).collect();
-    let sql = "INSERT INTO crawl_links (crawl, turn, targets) VALUES (?1, ?2, ?3)";
-    tx.execute(sql, params![crawl, turn, packed]).map(drop)
+/// How many pages [`from_all`] takes.
+pub(super) const BATCH: usize = 200;
+
+/// Adds to the page's list, which it has already if it redirected and was then requested again.
+pub fn add(tx: &Tx, crawl: CrawlId, turn: i64, targets: &[Key]) -> Result<()> {
+    let sql = "INSERT INTO crawl_links (crawl, turn, targets) VALUES (?1, ?2, ?3)
+               ON CONFLICT DO NOTHING";
+    if tx.execute(sql, params![crawl, turn, pack(targets)])? > 0 {
+        return Ok(());
+    }
+    let mut all = from(tx, crawl, turn)?;
+    all.extend(targets);
+    all.sort_unstable();
+    all.dedup();
+    let sql = "UPDATE crawl_links SET targets = ?3 WHERE crawl = ?1 AND turn = ?2";
+    tx.execute(sql, params![crawl, turn, pack(&all)]).map(drop)
+}
+
+/// Keeps a page's list with it when it gets a new turn.
+pub fn move_to(tx: &Tx, crawl: CrawlId, old_turn: i64, new_turn: i64) -> Result<()> {
+    let sql = "UPDATE crawl_links SET turn = ?3 WHERE crawl = ?1 AND turn = ?2";
+    tx.execute(sql, params![crawl, old_turn, new_turn]).map(drop)
 }
 
 /// What the page at `turn` links or redirects to.
@@ -26,6 +41,30 @@ pub fn from(tx: &Tx, crawl: CrawlId, turn: i64) -> Result<Vec<Key>> {
     let sql = "SELECT targets FROM crawl_links WHERE crawl = ?1 AND turn = ?2";
     let packed: Vec<u8> = tx.optional(sql, params![crawl, turn])?.unwrap_or_default();
     Ok(unpack(&packed).collect())
+}
+
+/// What the pages at up to [`BATCH`] turns link or redirect to.
+pub(super) fn from_all(tx: &Tx, crawl: CrawlId, turns: &[i64]) -> Result<Vec<Key>> {
+    // One statement serves every batch: a short one is filled up with a turn that no page has.
+    // It has no `IN`, for which PostgreSQL may read all of the crawl's lists.
+    static SQL: LazyLock<String> = LazyLock::new(|| {
+        let rows: Vec<_> = (2..BATCH + 2).map(|n| format!("(CAST(?{n} AS BIGINT))")).collect();
+        format!(
+            "SELECT (SELECT targets FROM crawl_links WHERE crawl = ?1 AND turn = wanted.column1)
+             FROM (VALUES {}) AS wanted",
+            rows.join(", ")
+        )
+    });
+    let mut values: Vec<&dyn ToValue> = vec![&crawl];
+    for turn in turns {
+        values.push(turn);
+    }
+    values.resize(BATCH + 1, &0_i64);
+    let mut targets = Vec::new();
+    tx.each(&SQL, &values, |packed: Option<Vec<u8>>| {
+        targets.extend(unpack(&packed.unwrap_or_default()));
+    })?;
+    Ok(targets)
 }
 
 /// The pages that link or redirect to `target`.
@@ -45,6 +84,10 @@ pub fn to(tx: &Tx, crawl: CrawlId, target: Key, after: i64, limit: usize) -> Res
     })
 }
 
-fn unpack(packed: &[u8]) -> impl Iterator<Item = Key> {
+pub(super) fn pack(keys: &[Key]) -> Vec<u8> {
+    keys.iter().flat_map(|key| key.0.to_le_bytes()).collect()
+}
+
+pub(super) fn unpack(packed: &[u8]) -> impl Iterator<Item = Key> {
     packed.as_chunks().0.iter().map(|&bytes| Key(i64::from_le_bytes(bytes)))
 }

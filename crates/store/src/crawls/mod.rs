@@ -6,9 +6,11 @@ pub mod failures;
 pub mod frontier;
 mod lifecycle;
 pub mod links;
+pub mod listings;
 pub mod pages;
 pub mod schedules;
 pub mod sitemaps;
+pub mod variants;
 
 pub use crawl::{Crawl, CrawlId, Live, Progress, Stored, Waiting, get, list, stored};
 pub use lifecycle::{

@@ -79,11 +79,6 @@ pub fn reopen(tx: &Tx, crawl: CrawlId) -> Result<()> {
     .map(drop)
 }
 
-pub fn all_done(tx: &Tx, crawl: CrawlId) -> Result<bool> {
-    let sql = "SELECT count(*) FROM crawl_sitemaps WHERE crawl = ?1 AND state <> 'done'";
-    Ok(tx.one::<u64>(sql, params![crawl])? == 0)
-}
-
 pub fn errors(tx: &Tx, crawl: CrawlId, limit: usize) -> Result<Vec<(Url, Note)>> {
     tx.all(
         "SELECT url, error FROM crawl_sitemaps

@@ -1,9 +1,13 @@
-use mannerly_policy::crawl::{Change, CrawlState, Key, PageStatus};
+use mannerly_policy::crawl::{
+    Change, CrawlState, Evidence, Extent, Key, PageStatus, Scope, ScopeRules,
+};
 use mannerly_policy::{Site, Time};
 use url::Url;
 
-use super::diff::Comparison;
+use super::diff::{Comparison, Side};
 use super::frontier::{Found, Outcome};
+use super::listings::Listing;
+use super::sitemaps::{Sitemap, Source, State};
 use super::*;
 use crate::testing::TestDatabase;
 use crate::{Result, Tx, processes};
@@ -19,13 +23,20 @@ fn crawl_of(tx: &Tx, pages: impl Iterator<Item = (i64, PageStatus)>) -> Result<C
         insert(tx, &New { url: url(0), site: site.clone(), settings: (), at: Time::UNIX_EPOCH })?;
     for (turn, (page, status)) in (1..).zip(pages) {
         let (own, next) = (url(page), url(page + 1));
-        let (key, linked_from, skipped, chain) = (Key::of(&own), None, None, None::<&()>);
+        let (key, linked_from, skipped, chain) =
+            (Key::of(&own), Some("https://example.org/"), None, None::<&()>);
         let found = Found { key, url: &own, site: &site, depth: 1, linked_from, skipped, chain };
         frontier::insert(tx, id, turn, &found)?;
         frontier::record(tx, id, turn, &Outcome::new(status, None))?;
-        links::insert(tx, id, turn, [Key::of(&next)].into_iter())?;
+        links::add(tx, id, turn, &[Key::of(&next)])?;
     }
     Ok(id)
+}
+
+fn side(id: CrawlId) -> Side {
+    let scope = Scope::new(&url(0), &ScopeRules::default()).unwrap();
+    let (ignored_parameters, bounds, pages) = Default::default();
+    Side { id, extent: Extent { scope, ignored_parameters, bounds, pages } }
 }
 
 fn whole<T>(read: impl Fn(i64) -> Result<Part<T>>) -> Result<Vec<T>> {
@@ -48,7 +59,7 @@ async fn lists_come_whole_and_in_order_whatever_their_parts() {
         let older = crawl_of(tx, (0..1100).map(|page| (page, Ok)))?;
         let status = |page| [NotFound, Failed].get(page as usize % 500).copied().unwrap_or(Ok);
         let newer = crawl_of(tx, (3..1102).map(|page| (page, status(page))))?;
-        let comparison = Comparison { older, newer, exhaustive: true };
+        let comparison = Comparison::new(side(older), side(newer));
         Result::Ok((
             whole(|after| pages::list(tx, newer, &[Failed, NotFound, Failed], after, 3))?,
             whole(|after| links::to(tx, newer, Key::of(&url(1050)), after, 1))?,
@@ -94,4 +105,50 @@ async fn one_process_holds_a_crawl_until_it_ends() {
         Ok(())
     });
     check.await.unwrap();
+}
+
+/// A start page that links nowhere, `pages` at depth 1, and a sitemap as release 0.1.0 stored it.
+fn crawl_with_sitemap(tx: &Tx, pages: &[i64], source: Source, state: State) -> Result<CrawlId> {
+    let all = [0].iter().chain(pages).map(|&page| (page, PageStatus::Ok));
+    let id = crawl_of(tx, all)?;
+    sitemaps::add(tx, id, &Sitemap { url: url(-1), source })?;
+    sitemaps::record(tx, id, &url(-1), state, None)?;
+    Ok(id)
+}
+
+#[tokio::test]
+async fn a_sitemap_whose_list_was_not_stored_makes_no_false_claim() {
+    use Change::{New, NotReached, Reached, Unlinked};
+    let named = Source::Named { indexes: 0 };
+    let cases = [
+        (named, State::Done, Evidence::Read, [New, Unlinked]),
+        (named, State::Done, Evidence::Unknown, [New, NotReached]),
+        (named, State::OutOfReach, Evidence::Read, [Reached, Unlinked]),
+        (Source::Guessed, State::Done, Evidence::Read, [Reached, Unlinked]),
+    ];
+    let database = TestDatabase::new().await;
+    for (source, state, answer, expected) in cases {
+        let read = database.write(move |tx| {
+            let older = crawl_with_sitemap(tx, &[10], source, state)?;
+            let newer = crawl_with_sitemap(tx, &[20], source, State::Done)?;
+            let listing = Listing { answer, sitemaps: Vec::new(), pages: vec![Key::of(&url(20))] };
+            listings::record(tx, newer, Key::of(&url(-1)), &listing)?;
+            Comparison::new(side(older), side(newer)).changes(tx, 0, 10)
+        });
+        let changes: Vec<_> = read.await.unwrap().items.iter().map(|page| page.change).collect();
+        assert_eq!(changes, expected, "{source:?} {state:?} {answer:?}");
+    }
+}
+
+#[tokio::test]
+async fn links_that_lost_their_page_make_nothing_unlinked() {
+    let database = TestDatabase::new().await;
+    let read = database.write(|tx| {
+        let older = crawl_of(tx, [0, 10, 20].map(|page| (page, PageStatus::Ok)).into_iter())?;
+        let newer = crawl_of(tx, [(0, PageStatus::Ok)].into_iter())?;
+        links::add(tx, older, 99, &[Key::of(&url(10))])?;
+        Comparison::new(side(older), side(newer)).changes(tx, 0, 10)
+    });
+    let changes: Vec<_> = read.await.unwrap().items.iter().map(|page| page.change).collect();
+    assert_eq!(changes, [Change::NotReached, Change::Unlinked]);
 }

@@ -75,6 +75,7 @@ impl Badged for Change {
     fn look(&self) -> (&'static str, Tone) {
         match self {
             Self::New => ("New", Calm),
+            Self::Reached => ("Reached", Plain),
             Self::Changed => ("Changed", Calm),
             Self::Fixed => ("Fixed", Good),
             Self::Broken => ("Broken", Grave),

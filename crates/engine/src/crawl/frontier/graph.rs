@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use mannerly_policy::crawl::{Key, PageStatus, Skip};
 use mannerly_store::crawls::frontier::{self, Found, Place};
-use mannerly_store::crawls::links;
+use mannerly_store::crawls::{links, variants};
 use mannerly_store::{Result, Tx};
 use url::Url;
 
@@ -60,14 +60,14 @@ impl Frontier {
         chain: Option<&Chain>,
     ) -> Result<()> {
         let Some(site) = self.door.sites().of(url) else { return Ok(()) };
-        let variant =
-            Key::of_path(url).map_or(Ok(0), |path| frontier::add_variant(tx, self.id, path))?;
-        let skipped = self.bounds.skip(url, variant, depth).map(Skip::note);
+        let skipped = self.bounds.skip(url, depth).map(Skip::note);
         let status = if skipped.is_some() { PageStatus::Skipped } else { PageStatus::Pending };
+        let path = if skipped.is_some() { None } else { Key::of_path(url) };
+        self.may_have_deferred |= path.is_some();
         self.progress.pages[status] += 1;
         let turn = self.next_turn(&site);
         let found = Found { key, url, site: &site, depth, linked_from: Some(from), skipped, chain };
-        frontier::insert(tx, self.id, turn, &found)
+        frontier::insert_deferred(tx, self.id, turn, &found, path)
     }
 
     fn lift(&mut self, tx: &Tx, key: Key, place: Place, depth: u32, from: &str) -> Result<()> {
@@ -83,6 +83,10 @@ impl Frontier {
             let was_too_deep = error.is_some_and(|error| error.code.parse() == Ok(Skip::MaxDepth));
             if was_too_deep && depth <= self.bounds.max_depth {
                 self.requeue(tx, key, &place, None, None)?;
+                if let Some(path) = Url::parse(&url).ok().as_ref().and_then(Key::of_path) {
+                    variants::defer(tx, self.id, key, path)?;
+                    self.may_have_deferred = true;
+                }
             }
             let (url, below) =
                 (Rc::<str>::from(url), depth + u32::from(place.redirects_to.is_none()));

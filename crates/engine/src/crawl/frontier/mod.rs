@@ -2,6 +2,7 @@
 
 mod graph;
 mod redirects;
+mod variants;
 mod window;
 
 use std::collections::BTreeMap;
@@ -13,6 +14,7 @@ use mannerly_fetch::Door;
 use mannerly_policy::Site;
 use mannerly_policy::crawl::{Bounds, Key, PageStatus};
 use mannerly_store::crawls::frontier::{self, Outcome};
+use mannerly_store::crawls::listings::{self, Listing};
 use mannerly_store::crawls::sitemaps::{self, Sitemap};
 use mannerly_store::crawls::{self, CrawlId, Live, Progress, links};
 use mannerly_store::processes::ProcessId;
@@ -66,6 +68,10 @@ pub(super) struct Frontier {
     held: HashMap<Key, Held>,
     windows: BTreeMap<Site, Window>,
     reading_sitemap: bool,
+    /// False spares a crawl without query variants the search for them.
+    may_have_deferred: bool,
+    /// A page that the deferred variants were last found to wait for.
+    awaited: Option<Key>,
     delivery: Delivery,
 }
 
@@ -91,6 +97,8 @@ impl Frontier {
             held,
             windows,
             reading_sitemap,
+            may_have_deferred: true,
+            awaited: None,
             delivery,
         })
     }
@@ -123,7 +131,7 @@ impl Frontier {
                 Record::Sitemap { reading, links } => self.record_sitemap(tx, &reading, &links)?,
             }
         }
-        self.hand_out(tx, &batch.draws)?;
+        self.hand_out(tx, &batch.draws, batch.refusals)?;
         crawls::save(tx, self.id, &self.progress, &batch.live)?;
         Ok(Some(Delivery { cancel_requested, ..mem::take(&mut self.delivery) }))
     }
@@ -136,7 +144,7 @@ impl Frontier {
         links: &[Link],
         redirect: Option<Box<Redirect>>,
     ) -> Result<()> {
-        let Held { depth, late_chain } = self.release(page);
+        let Held { depth, late_chain } = self.release(page, outcome.status);
         frontier::record(tx, self.id, page.turn, outcome)?;
         self.progress.pages.shift(1, PageStatus::Pending, outcome.status);
         self.record_links(tx, page, links, redirect.as_deref())?;
@@ -173,12 +181,18 @@ impl Frontier {
         if targets.is_empty() {
             return Ok(());
         }
-        links::insert(tx, self.id, page.turn, targets.into_iter())
+        links::add(tx, self.id, page.turn, &targets)
     }
 
     fn record_sitemap(&mut self, tx: &Tx, reading: &Reading, links: &[Link]) -> Result<()> {
         self.reading_sitemap = false;
         sitemaps::record(tx, self.id, &reading.url, reading.state, reading.error.as_ref())?;
+        let listing = Listing {
+            answer: reading.evidence,
+            sitemaps: reading.sitemaps.iter().map(|sitemap| Key::of(&sitemap.url)).collect(),
+            pages: links.iter().map(|link| link.key).collect(),
+        };
+        listings::record(tx, self.id, Key::of(&reading.url), &listing)?;
         for sitemap in &reading.sitemaps {
             sitemaps::add(tx, self.id, sitemap)?;
         }

@@ -1,9 +1,11 @@
 //! Which pending pages are in memory.
 
-use mannerly_policy::crawl::{Key, PageStatus};
+use std::mem;
+
+use mannerly_policy::crawl::{Key, PageStatus, Stall};
 use mannerly_policy::{Note, Site};
 use mannerly_store::crawls::frontier::{self, Place};
-use mannerly_store::crawls::sitemaps;
+use mannerly_store::crawls::{links, sitemaps};
 use mannerly_store::{Result, Tx};
 
 use super::Frontier;
@@ -21,6 +23,7 @@ pub(super) struct Window {
     read_to: i64,
     last_turn: i64,
     held: usize,
+    stall: Stall,
 }
 
 impl Window {
@@ -52,6 +55,9 @@ impl Frontier {
     ) -> Result<()> {
         self.progress.pages.shift(1, place.status, PageStatus::Pending);
         let turn = self.next_turn(&place.site);
+        if place.redirects_to.is_some() {
+            links::move_to(tx, self.id, place.turn, turn)?;
+        }
         frontier::requeue(tx, self.id, key, turn, error, chain)
     }
 
@@ -70,20 +76,48 @@ impl Frontier {
         Ok(())
     }
 
-    pub(super) fn release(&mut self, page: &Pending) -> Held {
-        self.window(&page.site).held -= 1;
+    pub(super) fn release(&mut self, page: &Pending, status: PageStatus) -> Held {
+        let window = self.window(&page.site);
+        window.held -= 1;
+        if status.is_fetched() {
+            window.stall = Stall::default();
+        } else if status == PageStatus::RateLimited {
+            window.stall.lose_page();
+        }
         self.held.remove(&page.key).unwrap_or(Held { depth: page.depth, late_chain: None })
     }
 
-    pub(super) fn hand_out(&mut self, tx: &Tx, draws: &[(Site, f64)]) -> Result<()> {
-        let pages = self.progress.pages;
-        if !self.reading_sitemap && pages.spent() + pages.pending < self.bounds.max_pages {
-            self.delivery.sitemap = sitemaps::next(tx, self.id)?;
-            self.reading_sitemap = self.delivery.sitemap.is_some();
+    /// Pages from `turn` on can be handed out that could not when the windows passed them.
+    pub(super) fn rewind_to(&mut self, turn: i64) {
+        for window in self.windows.values_mut() {
+            window.read_to = window.read_to.min(turn - 1);
         }
-        // A site that refuses needs other pages to try, so then no level waits for another.
-        if self.bounds.max_pages <= MOST_PAGES_BY_LEVEL && self.progress.refusals == 0 {
-            return self.hand_out_level(tx);
+    }
+
+    /// One depth at a time, so that a crawl cut short by `max_pages` has the same pages each time.
+    pub(super) fn goes_by_level(&self) -> bool {
+        self.bounds.max_pages <= MOST_PAGES_BY_LEVEL
+    }
+
+    pub(super) fn hand_out(&mut self, tx: &Tx, draws: &[(Site, f64)], refusals: u64) -> Result<()> {
+        let mut is_stalled = false;
+        for (site, _) in draws {
+            is_stalled |= self.window(site).stall.needs_other_pages(refusals);
+        }
+        if self.goes_by_level() && !self.held.is_empty() && !is_stalled {
+            return Ok(());
+        }
+        self.hand_out_sitemap(tx)?;
+        let mut at_once = is_stalled;
+        while self.settle_variants(tx, mem::take(&mut at_once))? {
+            // The variants that were skipped may have made room for one.
+            self.hand_out_sitemap(tx)?;
+        }
+        if self.goes_by_level() {
+            if !self.reading_sitemap || is_stalled {
+                self.hand_out_level(tx)?;
+            }
+            return Ok(());
         }
         let low = self.windows.iter().filter(|(_, window)| window.held <= WINDOW / 2);
         for site in low.map(|(site, _)| site.clone()).collect::<Vec<_>>() {
@@ -92,15 +126,24 @@ impl Frontier {
         draws.iter().try_for_each(|(site, position)| self.draw(tx, site, *position))
     }
 
-    /// One depth at a time, so that a crawl cut short by `max_pages` has the same pages each time.
-    fn hand_out_level(&mut self, tx: &Tx) -> Result<()> {
-        if self.is_exhausted() {
-            let mut pages: Vec<Pending> =
-                frontier::foremost(tx, self.id, self.room().min(4 * WINDOW))?;
-            let level = pages.first().map(|page| page.depth);
-            pages.retain(|page| Some(page.depth) == level);
-            self.deliver(pages);
+    fn hand_out_sitemap(&mut self, tx: &Tx) -> Result<()> {
+        let pages = self.progress.pages;
+        if !self.reading_sitemap && pages.spent() + pages.pending < self.bounds.max_pages {
+            self.delivery.sitemap = sitemaps::next(tx, self.id)?;
+            self.reading_sitemap = self.delivery.sitemap.is_some();
         }
+        Ok(())
+    }
+
+    fn hand_out_level(&mut self, tx: &Tx) -> Result<()> {
+        let wanted = self.room().min(4 * WINDOW);
+        // After a stall, some of the foremost are still out.
+        let mut pages: Vec<Pending> = frontier::foremost(tx, self.id, wanted + self.held.len())?;
+        pages.retain(|page| !self.held.contains_key(&page.key));
+        pages.truncate(wanted);
+        let level = pages.first().map(|page| page.depth);
+        pages.retain(|page| Some(page.depth) == level);
+        self.deliver(pages);
         Ok(())
     }
 
@@ -120,7 +163,7 @@ impl Frontier {
 
     /// A page from beyond the window, if `position` falls there.
     fn draw(&mut self, tx: &Tx, site: &Site, position: f64) -> Result<()> {
-        let &mut Window { read_to, last_turn, held } = self.window(site);
+        let &mut Window { read_to, last_turn, held, .. } = self.window(site);
         let first = read_to - held as i64;
         let after = first + (position * (last_turn - first) as f64) as i64;
         if after >= read_to && self.room() > 0 {

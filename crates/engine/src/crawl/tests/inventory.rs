@@ -112,28 +112,3 @@ async fn the_page_limit_leaves_the_same_pages_whatever_the_timing() {
     assert_eq!(audit.diff(&older, &newer).await, BTreeMap::new());
     assert!(advice(&newer).contains("--max-pages"));
 }
-
-#[tokio::test(start_paused = true)]
-async fn a_page_is_unlinked_only_if_the_newer_crawl_saw_everything() {
-    let mut crawls = 0;
-    let audit = Audit::of(move |url| match url {
-        "/" => {
-            crawls += 1;
-            Some(index(if crawls == 1 { 4 } else { 3 }))
-        }
-        "/p0" => Some(html(format!("<title>{}", crawls.min(2)))),
-        "/p1" if crawls > 1 => None,
-        "/p2" if crawls == 3 => Some(challenge()),
-        _ => number(url).map(|_| html("")),
-    })
-    .await;
-    let first = audit.crawl().await;
-    let changes = async |options| {
-        audit.diff(&first, &audit.crawl_with(options).await).await.into_values().collect::<Vec<_>>()
-    };
-
-    use Change::{Changed, Gone, NotReached, Unlinked};
-    assert_eq!(changes(json!({})).await, [Changed, Gone, Unlinked]);
-    assert_eq!(changes(json!({})).await, [Changed, Gone, NotReached, NotReached]);
-    assert_eq!(changes(json!({"exclude": "p3"})).await, [Changed, Gone, NotReached]);
-}

@@ -1,7 +1,9 @@
 //! Whole crawls of sites in memory, on a simulated clock.
 
+mod comparing;
 mod errors;
 mod inventory;
+mod limits;
 mod rate_limits;
 mod redirects;
 mod resuming;

@@ -1,7 +1,7 @@
 use askama::Template;
 use axum::extract::State;
 use mannerly_engine::Engine;
-use mannerly_engine::crawl::{Change, Crawl, CrawlId, PageChange, PageStatus};
+use mannerly_engine::crawl::{Change, Crawl, CrawlId, Field, PageChange, PageStatus};
 use serde::Deserialize;
 
 use super::short;
@@ -54,12 +54,23 @@ impl ComparePage {
 
 fn meaning(change: &Change) -> &'static str {
     match change {
-        Change::New => "Fetched now, and not before.",
-        Change::Changed => "It has another status, title or target.",
+        Change::New => "The site now leads to it.",
+        Change::Reached => "The older crawl cannot tell. It may well have been there.",
+        Change::Changed => "It has another status, HTTP code, title or target.",
         Change::Fixed => "It works again.",
         Change::Broken => "It worked, and now fails.",
         Change::Gone => "It worked, and no longer exists.",
         Change::Unlinked => "Nothing links to it any more.",
         Change::NotReached => "The newer crawl cannot tell. It may well be fine.",
+    }
+}
+
+/// The status has columns of its own, and so no label.
+fn label(field: &Field) -> Option<&'static str> {
+    match field {
+        Field::Status => None,
+        Field::HttpStatus => Some("HTTP code"),
+        Field::Title => Some("Title"),
+        Field::RedirectsTo => Some("Target"),
     }
 }

@@ -1,0 +1,132 @@
+use super::*;
+use crate::crawl::{Bounds, Counts, Key, Scope, ScopeRules};
+
+fn seen(status: PageStatus) -> Seen {
+    Seen { status, http_status: None, title: None, redirects_to: None }
+}
+
+fn redirect(status: PageStatus, code: u16, to: &str) -> Seen {
+    Seen { http_status: Some(code), redirects_to: Some(to.into()), ..seen(status) }
+}
+
+#[test]
+fn each_pair_of_statuses_has_its_change() {
+    // Rows are the older status and columns the newer, in their own order; the last is no row.
+    let unfetched = "reached reached reached reached . . . . . .";
+    let table = [
+        ". changed gone broken ? ? ? ? ? unlinked",
+        "changed . gone broken ? ? ? ? ? unlinked",
+        "fixed fixed . changed ? ? ? ? ? unlinked",
+        "fixed fixed changed . ? ? ? ? ? unlinked",
+        unfetched,
+        unfetched,
+        unfetched,
+        unfetched,
+        unfetched,
+        "new new new new . . . . . .",
+    ];
+    let pages = || PageStatus::ALL.iter().map(|&s| Some(seen(s))).chain([None]);
+    for (row, older) in pages().enumerate() {
+        let words = |is_proven| {
+            let changes = pages().map(|n| Change::between(older.as_ref(), n.as_ref(), is_proven));
+            let words: Vec<_> = changes.map(|c| c.map_or(".".into(), |c| c.to_string())).collect();
+            words.join(" ").replace("not_reached", "?")
+        };
+        assert_eq!(words(true), table[row], "{older:?}");
+        assert_eq!(words(false), table[row].replace("new", "reached").replace("unlinked", "?"));
+    }
+}
+
+#[test]
+fn a_change_says_what_differs() {
+    let older = redirect(PageStatus::Redirect, 302, "/a");
+    let cases = [
+        (redirect(PageStatus::Redirect, 301, "/a"), Field::HttpStatus, Some("302"), "301"),
+        (redirect(PageStatus::Redirect, 302, "/b"), Field::RedirectsTo, Some("/a"), "/b"),
+        (Seen { title: Some("Moved".into()), ..older.clone() }, Field::Title, None, "Moved"),
+    ];
+    for (newer, field, old, new) in cases {
+        assert_eq!(Change::between(Some(&older), Some(&newer), false), Some(Change::Changed));
+        let expected = Difference { field, old: old.map(Into::into), new: Some(new.into()) };
+        assert_eq!(Difference::between(Some(&older), Some(&newer)), [expected]);
+    }
+    assert_eq!(Difference::between(Some(&older), Some(&seen(PageStatus::RateLimited))), []);
+}
+
+#[test]
+fn a_hop_is_the_same_whatever_its_status() {
+    let older = redirect(PageStatus::Failed, 302, "/a");
+    let hop = |newer| Hop::between(Some(&older), Some(&newer));
+    assert_eq!(hop(redirect(PageStatus::Redirect, 302, "/a")), Hop::Same("/a".into()));
+    assert_eq!(hop(redirect(PageStatus::Redirect, 301, "/a")), Hop::Differs);
+    assert_eq!(hop(seen(PageStatus::Ok)), Hop::Differs);
+    assert_eq!(hop(seen(PageStatus::RateLimited)), Hop::End);
+}
+
+/// Page 0 is a source and leads to 1, which leads to 2. Pages 3 and 4 lead only to each other.
+fn proven(claim: Claim, source: Evidence) -> Vec<i64> {
+    let links: [&[i64]; 5] = [&[1], &[2, 0], &[], &[4], &[3]];
+    let mut search = Search::new(claim);
+    search.add_source(0, source);
+    for page in 1..5 {
+        search.add_candidate(Key(page as i64), page);
+    }
+    while let [page] = search.next_pages(1)[..] {
+        search.follow(links[page].iter().copied().map(Key));
+    }
+    search.proven().into_iter().map(|key| key.0).collect()
+}
+
+#[test]
+fn new_pages_need_a_way_from_one_that_was_read() {
+    assert_eq!(proven(Claim::New, Evidence::Read), [1, 2]);
+    assert!(proven(Claim::New, Evidence::Gone).is_empty());
+    assert!(proven(Claim::New, Evidence::Unknown).is_empty());
+}
+
+#[test]
+fn unlinked_pages_have_no_way_from_one_that_was_not_read() {
+    assert_eq!(proven(Claim::Unlinked, Evidence::Read), [1, 2, 3, 4]);
+    assert_eq!(proven(Claim::Unlinked, Evidence::Gone), [1, 2, 3, 4]);
+    assert_eq!(proven(Claim::Unlinked, Evidence::Unknown), [3, 4]);
+}
+
+#[test]
+fn a_sitemap_that_the_other_crawl_never_heard_of_goes_by_its_index() {
+    let starts = |claim: Claim, index| {
+        let sitemaps = [
+            SitemapNode { key: Key(1), is_indexed: false, sitemaps: vec![Key(2)], in_other: index },
+            SitemapNode { key: Key(2), is_indexed: true, sitemaps: vec![Key(1)], in_other: None },
+        ];
+        claim.starting_sitemaps(&sitemaps).len()
+    };
+    let indexes = [Some(Evidence::Read), Some(Evidence::Gone), Some(Evidence::Unknown), None];
+    assert_eq!(indexes.map(|index| starts(Claim::New, index)), [2, 0, 0, 0]);
+    assert_eq!(indexes.map(|index| starts(Claim::Unlinked, index)), [0, 0, 2, 2]);
+}
+
+fn extent(home: &str, exclude: &[&str]) -> Extent {
+    let exclude = exclude.iter().map(ToString::to_string).collect();
+    let rules = ScopeRules { exclude, ..ScopeRules::default() };
+    Extent {
+        scope: Scope::new(&home.parse().unwrap(), &rules).unwrap(),
+        ignored_parameters: Vec::new(),
+        bounds: Bounds { max_depth: 2, ..Bounds::default() },
+        pages: Counts::default(),
+    }
+}
+
+#[test]
+fn a_row_needs_the_scope_the_depth_and_the_spelling() {
+    let (narrow, wide) = (extent("https://e.org/", &["old"]), extent("https://e.org/", &[]));
+    assert!(narrow.allows_row(&wide, "https://e.org/a", 3));
+    assert!(!narrow.allows_row(&wide, "https://e.org/a", 4));
+    assert!(!narrow.allows_row(&wide, "https://e.org/old", 1));
+    let respelt = Extent { ignored_parameters: vec!["sid".into()], ..wide.clone() };
+    assert!(!wide.allows_row(&respelt, "https://e.org/a", 1));
+
+    assert!(wide.has_scope_of(&extent("http://e.org/en/", &[])));
+    for other in [narrow, respelt, extent("https://e.net/", &[])] {
+        assert!(!wide.has_scope_of(&other));
+    }
+}

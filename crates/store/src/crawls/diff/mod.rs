@@ -1,0 +1,207 @@
+//! Two crawls, page by page.
+
+mod proof;
+
+use std::sync::OnceLock;
+
+use mannerly_policy::crawl::{Change, Claim, Difference, Extent, Hop, Key, PageStatus, Seen};
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use super::{CrawlId, Part, STEP};
+use crate::sql::{FromRow, Row, params};
+use crate::{Result, Tx};
+
+/// A loop has no end to come to.
+const MOST_HOPS: usize = 100;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
+#[schema(as = Change)]
+pub struct PageChange {
+    pub url: String,
+    pub change: Change,
+    pub old_status: Option<PageStatus>,
+    pub new_status: Option<PageStatus>,
+    /// Empty unless both crawls fetched the page.
+    pub differences: Vec<Difference>,
+}
+
+/// One of the two crawls.
+#[derive(Debug)]
+pub struct Side {
+    pub id: CrawlId,
+    pub extent: Extent,
+}
+
+/// Which pages are new or unlinked takes a search through a whole crawl. It is made when a part
+/// first needs it, so one comparison should serve all parts of a list.
+#[derive(Debug)]
+pub struct Comparison {
+    older: Side,
+    newer: Side,
+    new: OnceLock<Vec<Key>>,
+    unlinked: OnceLock<Vec<Key>>,
+}
+
+/// A page of one crawl, and the same URL in the other.
+struct Pair {
+    turn: i64,
+    url: String,
+    own: Option<Seen>,
+    other: Option<Seen>,
+}
+
+/// The columns of a page that may have no row.
+struct MaybeSeen(Option<Seen>);
+
+impl FromRow for MaybeSeen {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        let (status, http_status, title, redirects_to): (Option<_>, _, _, _) = row.take()?;
+        Ok(Self(status.map(|status| Seen { status, http_status, title, redirects_to })))
+    }
+}
+
+impl FromRow for Pair {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        let (turn, url, MaybeSeen(own), MaybeSeen(other)) = row.take()?;
+        Ok(Self { turn, url, own, other })
+    }
+}
+
+impl Comparison {
+    pub fn new(older: Side, newer: Side) -> Self {
+        Self { older, newer, new: OnceLock::new(), unlinked: OnceLock::new() }
+    }
+
+    /// How many keys it holds in memory.
+    pub fn size(&self) -> usize {
+        self.new.get().map_or(0, Vec::len) + self.unlinked.get().map_or(0, Vec::len)
+    }
+
+    /// First the newer crawl's pages, placed by their turns; then those that only the older one
+    /// has, placed by their turns with a minus sign.
+    pub fn changes(&self, tx: &Tx, after: i64, limit: usize) -> Result<Part<PageChange>> {
+        Part::search(after, limit, |after| {
+            if after >= 0
+                && let Some(step) = self.step_in_newer(tx, after)?
+            {
+                return Ok(Some(step));
+            }
+            self.step_in_older(tx, after.min(0).saturating_neg())
+        })
+    }
+
+    fn step_in_newer(&self, tx: &Tx, after: i64) -> Result<Option<Step>> {
+        let pairs = pairs(tx, self.newer.id, self.older.id, after)?;
+        let Some(read_to) = pairs.last().map(|pair| pair.turn) else { return Ok(None) };
+        let mut found = Vec::new();
+        for Pair { turn, url, own, other } in pairs {
+            if let Some(change) = self.change(tx, url, other.as_ref(), own.as_ref())? {
+                found.push((turn, change));
+            }
+        }
+        Ok(Some((found, read_to)))
+    }
+
+    fn step_in_older(&self, tx: &Tx, after: i64) -> Result<Option<Step>> {
+        let pairs = pairs(tx, self.older.id, self.newer.id, after)?;
+        let Some(read_to) = pairs.last().map(|pair| pair.turn) else { return Ok(None) };
+        let mut found = Vec::new();
+        for Pair { turn, url, own, other } in pairs {
+            if other.is_none()
+                && let Some(change) = self.change(tx, url, own.as_ref(), None)?
+            {
+                found.push((-turn, change));
+            }
+        }
+        Ok(Some((found, -read_to)))
+    }
+
+    fn change(
+        &self,
+        tx: &Tx,
+        url: String,
+        older: Option<&Seen>,
+        newer: Option<&Seen>,
+    ) -> Result<Option<PageChange>> {
+        let is_proven = match Claim::of(older, newer) {
+            Some(claim) => self.proven(tx, claim)?.binary_search(&Key::of_stored(&url)).is_ok(),
+            None => false,
+        };
+        let Some(change) = Change::between(older, newer, is_proven) else { return Ok(None) };
+        if let Hop::Same(target) = Hop::between(older, newer)
+            && !self.redirects_differ(tx, &target)?
+        {
+            return Ok(None);
+        }
+        Ok(Some(PageChange {
+            url,
+            change,
+            old_status: older.map(|page| page.status),
+            new_status: newer.map(|page| page.status),
+            differences: Difference::between(older, newer),
+        }))
+    }
+
+    fn proven(&self, tx: &Tx, claim: Claim) -> Result<&[Key]> {
+        let (kept, own, other) = match claim {
+            Claim::New => (&self.new, &self.newer, &self.older),
+            Claim::Unlinked => (&self.unlinked, &self.older, &self.newer),
+        };
+        if let Some(keys) = kept.get() {
+            return Ok(keys);
+        }
+        let keys = proof::proven(tx, claim, own, other)?;
+        Ok(kept.get_or_init(|| keys))
+    }
+
+    /// Whether the redirects from `url` on differ, as far as both crawls followed them.
+    fn redirects_differ(&self, tx: &Tx, url: &str) -> Result<bool> {
+        let mut key = Key::of_stored(url);
+        for _ in 0..MOST_HOPS {
+            let (older, newer) = (seen(tx, self.older.id, key)?, seen(tx, self.newer.id, key)?);
+            key = match Hop::between(older.as_ref(), newer.as_ref()) {
+                Hop::Same(target) => Key::of_stored(&target),
+                Hop::Differs => return Ok(true),
+                Hop::End => break,
+            };
+        }
+        Ok(false)
+    }
+}
+
+/// The changes found, with their places, and the place that the reading came to.
+type Step = (Vec<(i64, PageChange)>, i64);
+
+fn pairs(tx: &Tx, own: CrawlId, other: CrawlId, after: i64) -> Result<Vec<Pair>> {
+    let columns = "own.turn, own.url, own.status, own.http_status, own.title, own.redirects_to,
+                   other.status, other.http_status, other.title, other.redirects_to";
+    side_by_side(tx, columns, own, other, after)
+}
+
+// The ids are hidden from PostgreSQL's planner. It takes a crawl that is newer than its statistics
+// for one row, and would read all of it for each row of a join.
+const OWN: &str = "(SELECT CAST(?1 AS BIGINT))";
+const OTHER: &str = "(SELECT CAST(?2 AS BIGINT))";
+
+/// The next [`STEP`] pages of `own`, each beside the same URL in `other`.
+fn side_by_side<T: FromRow>(
+    tx: &Tx,
+    columns: &str,
+    own: CrawlId,
+    other: CrawlId,
+    after: i64,
+) -> Result<Vec<T>> {
+    let sql = format!(
+        "SELECT {columns} FROM crawl_pages own
+         LEFT JOIN crawl_pages other ON other.crawl = {OTHER} AND other.url_key = own.url_key
+         WHERE own.crawl = {OWN} AND own.turn > ?3 ORDER BY own.turn LIMIT ?4"
+    );
+    tx.all(&sql, params![own, other, after, STEP])
+}
+
+fn seen(tx: &Tx, crawl: CrawlId, key: Key) -> Result<Option<Seen>> {
+    let sql = "SELECT status, http_status, title, redirects_to FROM crawl_pages
+               WHERE crawl = ?1 AND url_key = ?2";
+    Ok(tx.optional(sql, params![crawl, key])?.and_then(|MaybeSeen(page)| page))
+}

@@ -1,0 +1,135 @@
+//! Reads one crawl's pages, sitemaps and links into a [`Search`].
+
+use std::collections::{HashMap, HashSet};
+
+use mannerly_policy::crawl::{Claim, Evidence, Key, PageStatus, Search, SitemapNode};
+
+use super::{OWN, Side, side_by_side};
+use crate::crawls::{CrawlId, links, listings};
+use crate::sql::{FromRow, Row, params};
+use crate::{Result, Tx};
+
+/// The pages of `own` of which `claim` is true, sorted. No row or list of links is read twice.
+pub(super) fn proven(tx: &Tx, claim: Claim, own: &Side, other: &Side) -> Result<Vec<Key>> {
+    if claim == Claim::Unlinked && !own.extent.has_scope_of(&other.extent) {
+        return Ok(Vec::new());
+    }
+    let mut search = Search::new(claim);
+    add_pages(tx, &mut search, claim, own, other)?;
+    follow_sitemaps(tx, &mut search, claim, own.id, other.id)?;
+    loop {
+        let turns = search.next_pages(links::BATCH);
+        if turns.is_empty() {
+            return Ok(search.proven());
+        }
+        search.follow(links::from_all(tx, own.id, &turns)?);
+    }
+}
+
+struct Node {
+    turn: i64,
+    url: String,
+    status: PageStatus,
+    depth: u32,
+    is_start: bool,
+    in_other: Option<PageStatus>,
+}
+
+impl FromRow for Node {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        let (turn, url, status, depth) = row.take()?;
+        let (linked_from, in_other): (Option<String>, _) = row.take()?;
+        Ok(Self { turn, url, status, depth, is_start: linked_from.is_none(), in_other })
+    }
+}
+
+/// No page has this turn, so it has no links.
+const DEAD_END: i64 = 0;
+
+fn add_pages(
+    tx: &Tx,
+    search: &mut Search<i64>,
+    claim: Claim,
+    own: &Side,
+    other: &Side,
+) -> Result<()> {
+    // A crawl that was out of pages would have skipped a new one, and never seen what lies beneath.
+    let stops_at_first = claim == Claim::New && other.extent.ran_out_before(&own.extent);
+    let mut after = 0;
+    loop {
+        let nodes = nodes(tx, own.id, other.id, after)?;
+        let Some(last) = nodes.last() else { break };
+        after = last.turn;
+        for node in nodes {
+            if let Some(status) = node.in_other {
+                search.add_source(node.turn, Evidence::of_page(status));
+            } else if is_candidate(&node, claim, own, other) {
+                let turn = if stops_at_first { DEAD_END } else { node.turn };
+                search.add_candidate(Key::of_stored(&node.url), turn);
+            } else {
+                search.add_source(node.turn, Evidence::Unknown);
+            }
+        }
+    }
+    if claim.starts_from(Evidence::Unknown) {
+        for turn in lists_without_page(tx, own.id)? {
+            search.add_source(turn, Evidence::Unknown);
+        }
+    }
+    Ok(())
+}
+
+fn is_candidate(node: &Node, claim: Claim, own: &Side, other: &Side) -> bool {
+    node.status.is_fetched()
+        && match claim {
+            Claim::New => other.extent.allows_row(&own.extent, &node.url, node.depth),
+            // No link led to the start URL, so none can be missing.
+            Claim::Unlinked => !node.is_start,
+        }
+}
+
+fn nodes(tx: &Tx, own: CrawlId, other: CrawlId, after: i64) -> Result<Vec<Node>> {
+    let columns = "own.turn, own.url, own.status, own.depth, own.linked_from, other.status";
+    side_by_side(tx, columns, own, other, after)
+}
+
+/// The links that release 0.1.0 left behind when it gave their page a new turn.
+fn lists_without_page(tx: &Tx, crawl: CrawlId) -> Result<Vec<i64>> {
+    let sql = format!(
+        "SELECT turn FROM crawl_links list WHERE crawl = {OWN} AND NOT EXISTS
+             (SELECT 1 FROM crawl_pages page WHERE page.crawl = {OWN} AND page.turn = list.turn)"
+    );
+    tx.all(&sql, params![crawl])
+}
+
+fn follow_sitemaps(
+    tx: &Tx,
+    search: &mut Search<i64>,
+    claim: Claim,
+    own: CrawlId,
+    other: CrawlId,
+) -> Result<()> {
+    let mut answers = HashMap::new();
+    for sitemap in listings::summaries(tx, other)? {
+        answers.insert(sitemap.key, sitemap.answer);
+    }
+    let (mut nodes, mut unrecorded) = (Vec::new(), HashSet::new());
+    for sitemap in listings::summaries(tx, own)? {
+        let listings::Summary { key, is_indexed, sitemaps, .. } = sitemap;
+        nodes.push(SitemapNode { key, is_indexed, sitemaps, in_other: answers.get(&key).copied() });
+        if sitemap.is_unrecorded {
+            unrecorded.insert(key);
+        }
+    }
+
+    let starts = claim.starting_sitemaps(&nodes);
+    for &sitemap in &starts {
+        search.follow(listings::pages(tx, own, sitemap)?);
+    }
+    // A list that was not stored proves no page new, but may have held any at a sitemap's depth.
+    if claim == Claim::Unlinked && starts.iter().any(|sitemap| unrecorded.contains(sitemap)) {
+        let sql = "SELECT url_key FROM crawl_pages WHERE crawl = ?1 AND depth <= 1";
+        search.follow(tx.all(sql, params![own])?);
+    }
+    Ok(())
+}

@@ -1,0 +1,73 @@
+//! What each sitemap listed: its part of the link graph.
+
+use mannerly_policy::crawl::{Evidence, Key};
+
+use super::CrawlId;
+use super::links::{pack, unpack};
+use super::sitemaps::{Source, State};
+use crate::sql::{FromRow, Json, Row, params, text_column};
+use crate::{Result, Tx};
+
+text_column!(Evidence);
+
+pub struct Listing {
+    pub answer: Evidence,
+    pub sitemaps: Vec<Key>,
+    pub pages: Vec<Key>,
+}
+
+/// Replaces what an earlier try gave.
+pub fn record(tx: &Tx, crawl: CrawlId, sitemap: Key, listing: &Listing) -> Result<()> {
+    tx.execute(
+        "INSERT INTO crawl_listings (crawl, url_key, answer, sitemaps, pages)
+         VALUES (?1, ?2, ?3, ?4, ?5)
+         ON CONFLICT (crawl, url_key) DO UPDATE
+         SET answer = excluded.answer, sitemaps = excluded.sitemaps, pages = excluded.pages",
+        params![crawl, sitemap, listing.answer, pack(&listing.sitemaps), pack(&listing.pages)],
+    )
+    .map(drop)
+}
+
+/// A sitemap that a crawl has heard of, without its pages.
+pub(super) struct Summary {
+    pub key: Key,
+    pub is_indexed: bool,
+    pub answer: Evidence,
+    pub sitemaps: Vec<Key>,
+    /// Release 0.1.0 may have read it, and did not store what it listed.
+    pub is_unrecorded: bool,
+}
+
+impl FromRow for Summary {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        let (key, Json(source), state): (_, Json<Source>, State) = row.take()?;
+        let (error, answer, sitemaps): (Option<String>, Option<Evidence>, Option<Vec<u8>>) =
+            row.take()?;
+        let is_unrecorded = answer.is_none() && state == State::Done && source != Source::Robots;
+        // A guess that was turned away had no error, so only a named one was surely read.
+        let was_read = is_unrecorded && error.is_none() && source != Source::Guessed;
+        Ok(Self {
+            key,
+            is_indexed: !is_unrecorded && matches!(source, Source::Named { indexes: 1.. }),
+            answer: answer.unwrap_or(if was_read { Evidence::Read } else { Evidence::Unknown }),
+            sitemaps: unpack(&sitemaps.unwrap_or_default()).collect(),
+            is_unrecorded,
+        })
+    }
+}
+
+pub(super) fn summaries(tx: &Tx, crawl: CrawlId) -> Result<Vec<Summary>> {
+    tx.all(
+        "SELECT known.url_key, known.source, known.state, known.error, gave.answer, gave.sitemaps
+         FROM crawl_sitemaps known
+         LEFT JOIN crawl_listings gave ON gave.crawl = ?1 AND gave.url_key = known.url_key
+         WHERE known.crawl = ?1",
+        params![crawl],
+    )
+}
+
+pub(super) fn pages(tx: &Tx, crawl: CrawlId, sitemap: Key) -> Result<Vec<Key>> {
+    let sql = "SELECT pages FROM crawl_listings WHERE crawl = ?1 AND url_key = ?2";
+    let packed: Vec<u8> = tx.optional(sql, params![crawl, sitemap])?.unwrap_or_default();
+    Ok(unpack(&packed).collect())
+}
