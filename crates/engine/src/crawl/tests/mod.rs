@@ -4,6 +4,7 @@ mod comparing;
 mod errors;
 mod inventory;
 mod limits;
+mod luck;
 mod rate_limits;
 mod redirects;
 mod resuming;
