@@ -81,7 +81,7 @@ def crawls(user: Visitor, given: Given) -> None:
     user.press("Compare")
     expect(
         user.card("Changes").get_by_role("row", name="/stock").first
-    ).to_contain_text("New")
+    ).to_contain_text("Reached")
     user.inspect("compare")
 
     user.follow("Crawl 3")
