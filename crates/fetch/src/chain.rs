@@ -7,8 +7,8 @@ use http::header::COOKIE;
 use mannerly_policy::{Time, governor};
 use url::Url;
 
-use crate::gate::Parent;
-use crate::{Cookies, Door, Error, Outcome, Permit, Refusal, Request, Response, Route, Step};
+use crate::gate::{Parent, Via};
+use crate::{Cookies, Door, Error, Outcome, Permit, Request, Response, Route, Setback, Step};
 
 /// A URL followed to its end.
 #[derive(Debug)]
@@ -42,6 +42,19 @@ pub enum End {
     Failed(Error),
 }
 
+impl From<Result<Response, Error>> for End {
+    fn from(result: Result<Response, Error>) -> Self {
+        result.map_or_else(Self::Failed, Self::Answered)
+    }
+}
+
+impl Fetched {
+    /// A URL that gave this result to its one request.
+    pub fn directly(url: Url, result: Result<Response, Error>) -> Self {
+        Self { redirects: Vec::new(), url, end: result.into(), requests: 1, refusals: 0 }
+    }
+}
+
 impl Door {
     /// Fetches one URL: waits for its site, tries again after refusals, and follows redirects.
     pub async fn fetch(&self, request: Request, limits: governor::Limits) -> Fetched {
@@ -52,9 +65,9 @@ impl Door {
 impl Permit {
     /// Sends `request` and follows its redirects.
     ///
-    /// An `Err` is a refusal of this first request, for [`Run::refused`](crate::Run::refused).
-    /// A later hop that is refused is tried again here, by the same limits.
-    pub fn fetch(self, request: Request) -> impl Future<Output = Result<Fetched, Refusal>> {
+    /// An `Err` is a setback of this first request, for the run to take back. A later hop that
+    /// meets one is tried again here, by the same limits.
+    pub fn fetch(self, request: Request) -> impl Future<Output = Result<Fetched, Box<Setback>>> {
         Chain::new(self.door().clone(), self.parent(), request).run_from(Some(self))
     }
 }
@@ -70,7 +83,7 @@ pub(crate) struct Chain {
     door: Door,
     parent: Parent,
     route: Option<Arc<Route>>,
-    follows: bool,
+    is_for_browser: bool,
     /// The next hop.
     request: Request,
     redirects: Vec<Redirect>,
@@ -87,7 +100,7 @@ impl Chain {
             door,
             parent,
             route: None,
-            follows: true,
+            is_for_browser: false,
             request,
             redirects: Vec::new(),
             cookies: Cookies::default(),
@@ -101,18 +114,29 @@ impl Chain {
         Self { route, ..self }
     }
 
-    /// A redirect is an answer like any other.
-    pub(crate) fn of_one_hop(self) -> Self {
-        Self { follows: false, ..self }
+    /// A redirect is then an answer like any other, for the browser to follow.
+    pub(crate) fn for_browser(self) -> Self {
+        Self { is_for_browser: true, ..self }
     }
 
-    /// With a permit for the first hop, a refusal of that hop is the caller's to try again.
-    pub(crate) async fn run_from(mut self, permit: Option<Permit>) -> Result<Fetched, Refusal> {
+    fn via(&self) -> Via<'_> {
+        match &self.route {
+            Some(route) => Via::Route(route),
+            None if self.is_for_browser => Via::Browser,
+            None => Via::Direct,
+        }
+    }
+
+    /// With a permit for the first hop, a setback of that hop is the caller's to take back.
+    pub(crate) async fn run_from(
+        mut self,
+        permit: Option<Permit>,
+    ) -> Result<Fetched, Box<Setback>> {
         if let Some(permit) = permit {
-            let outcome = permit.send_by(self.route.as_deref(), &self.request).await;
+            let outcome = permit.send_via(self.via(), &self.request).await;
             self.count(&outcome);
             let end = match outcome {
-                Outcome::Refused(refusal) => return Err(refusal),
+                Outcome::SetBack(setback) => return Err(setback),
                 Outcome::Answered(response) => End::Answered(response),
                 Outcome::Failed(error) => End::Failed(error),
             };
@@ -138,26 +162,30 @@ impl Chain {
             Ok(run) => run,
             Err(error) => return End::Failed(error),
         };
-        let mut status = None;
+        let (mut status, mut last_result) = (None, None);
         loop {
             let (entry, permit) = match run.next().await {
                 Step::Start(entry, permit) => (entry, permit),
                 Step::Postpone { until, .. } => {
                     return End::RateLimited { status, until: Some(until) };
                 }
-                Step::GaveUp | Step::Empty => {
+                Step::Failed(_) if let Some(result) = last_result => return End::from(result),
+                Step::Failed(_) | Step::GaveUp(_) | Step::Empty => {
                     let until = run.status().pause.map(|(until, _)| until);
                     return End::RateLimited { status, until };
                 }
             };
-            let outcome = permit.send_by(self.route.as_deref(), &self.request).await;
+            let outcome = permit.send_via(self.via(), &self.request).await;
             self.count(&outcome);
             match outcome {
                 Outcome::Answered(response) => return End::Answered(response),
                 Outcome::Failed(error) => return End::Failed(error),
-                Outcome::Refused(refusal) => {
-                    status = refusal.status().or(status);
-                    run.refused(entry, &refusal);
+                Outcome::SetBack(setback) => {
+                    status = setback.status().or(status);
+                    if setback.ruling.was_sent() {
+                        last_result = Some(setback.result);
+                    }
+                    run.take_back(entry, setback.ruling);
                 }
             }
         }
@@ -165,14 +193,18 @@ impl Chain {
 
     fn count(&mut self, outcome: &Outcome) {
         self.requests += u32::from(outcome.was_requested());
-        self.refusals += u32::from(matches!(outcome, Outcome::Refused(Refusal::Own { .. })));
+        if let Outcome::SetBack(setback) = outcome {
+            self.refusals += u32::from(setback.ruling.is_refusal());
+        }
     }
 
     /// Makes ready the next hop, or returns the end if there is none.
     fn follow(&mut self, end: End) -> Option<End> {
         let End::Answered(Response { head, .. }) = &end else { return Some(end) };
         // A POST stays one, since a GET would not do what it asked. A 303 says that it is done.
-        if !self.follows || self.request.body.is_some() && head.status == StatusCode::SEE_OTHER {
+        if self.is_for_browser
+            || self.request.body.is_some() && head.status == StatusCode::SEE_OTHER
+        {
             return Some(end);
         }
         let to = match head.redirect(&self.request.url) {

@@ -10,6 +10,7 @@ use tokio::sync::Semaphore;
 use url::Url;
 
 use crate::browser::MOST_BROWSERS;
+use crate::exchange::Exchange;
 use crate::guard::{Guard, is_public};
 use crate::routes::Way;
 use crate::signing::Signer;
@@ -145,7 +146,8 @@ impl Door {
     /// Sends a webhook: past the governor, and with no redirect followed.
     pub async fn deliver(&self, request: &Request) -> Result<Response, Error> {
         let _socket = self.shared.sockets.acquire().await;
-        self.exchange(request, None, &|| self.check(&request.url), |_| true).await
+        let may_send = &|| self.check(&request.url);
+        self.exchange(Exchange { request, route: None, may_send, resends: true }, |_| true).await
     }
 
     /// Replaces the domains that get no request, each with its subdomains.

@@ -11,13 +11,19 @@ const ACCEPT_FEEDS: &str = "application/atom+xml, application/rss+xml, applicati
     application/rdf+xml, application/xml;q=0.9, text/xml;q=0.9, */*;q=0.8";
 const ACCEPT_PAGES: &str = "text/html, application/xhtml+xml, */*;q=0.8";
 
+pub(crate) struct Exchange<'a> {
+    pub request: &'a Request,
+    pub route: Option<&'a Route>,
+    pub may_send: MaySend<'a>,
+    /// See [`Outgoing::resends`].
+    pub resends: bool,
+}
+
 impl Door {
     /// `goes_on` sees the head as soon as it has come. If it says no, the connection is closed.
     pub(crate) async fn exchange(
         &self,
-        request: &Request,
-        route: Option<&Route>,
-        may_send: MaySend<'_>,
+        Exchange { request, route, may_send, resends }: Exchange<'_>,
         goes_on: impl FnOnce(&Head) -> bool,
     ) -> Result<Response, Error> {
         let tenancy = self.tenancy();
@@ -36,7 +42,7 @@ impl Door {
         let (head, download) = self
             .shared
             .transport
-            .send(Outgoing { url, headers, body, guard, route, tenancy, may_send })
+            .send(Outgoing { url, headers, body, guard, route, tenancy, may_send, resends })
             .await?;
         let head = Head { sent, ..head };
         let body = if !goes_on(&head) {

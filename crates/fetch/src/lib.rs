@@ -31,7 +31,7 @@ pub use clock::Clock;
 pub use cookies::Cookies;
 pub use door::{Door, Options};
 pub use error::{Error, SetupError};
-pub use gate::{Activity, Outcome, Permit, Refusal, Run, Sites, Step, Totals};
+pub use gate::{Activity, Outcome, Permit, Ruling, Run, Setback, Sites, Step, Totals};
 pub use identity::Bot;
 pub use limits::{Limits, Size};
 pub use request::{BodyLimit, Credentials, Purpose, Request};

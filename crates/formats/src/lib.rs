@@ -5,6 +5,7 @@
 pub mod feed;
 pub mod headers;
 pub mod html;
+pub mod notice;
 pub mod robots;
 pub mod sitemap;
 pub mod spreadsheet;

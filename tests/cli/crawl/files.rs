@@ -73,7 +73,7 @@ fn credentials_reach_the_site_and_no_output() {
 
 #[test]
 fn a_resumed_crawl_mends_and_continues_its_own_warc_and_no_other() {
-    let mut challenges = 1;
+    let mut challenges = 2;
     let site = Server::start(move |request| match request.target.as_str() {
         "/" => links(["/late"]),
         "/late" if challenges > 0 => {
@@ -89,7 +89,7 @@ fn a_resumed_crawl_mends_and_continues_its_own_warc_and_no_other() {
 
     mannerly.run(&["crawls", "resume", "1"]).exits(0);
     let text = warc(&mannerly);
-    assert!(text.matches("WARC-Type: response").count() == 3 && text.contains("at last"), "{text}");
+    assert!(text.matches("WARC-Type: response").count() == 4 && text.contains("at last"), "{text}");
 
     mannerly.run(&["crawl", &site.url("/"), "--warc", "site.warc.gz"]).exits(0);
     let second = warc(&mannerly);

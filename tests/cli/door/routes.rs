@@ -85,6 +85,22 @@ fn a_pause_holds_for_every_route() {
 }
 
 #[test]
+fn another_route_is_no_way_around_a_limit_that_does_not_say_so() {
+    let mannerly =
+        Mannerly::with_config(&format!("[feeds]\nretry_wait = '50ms'\n{SECOND_ADDRESS}"));
+    let mut requests = 0;
+    let server = Server::start(move |_| {
+        requests += 1;
+        if (5..9).contains(&requests) { Reply::status(403) } else { feed() }
+    });
+    for number in 0..12 {
+        mannerly.json(&["feeds", "add", &server.url(&format!("/{number}"))]);
+    }
+    assert_eq!(mannerly.json(&["poll"])["updated"], 12);
+    assert!(directness(&server).into_iter().all(|is_direct| is_direct));
+}
+
+#[test]
 fn a_refusal_on_another_route_is_waited_out_there() {
     let third = "[[routes]]\nname = 'third'\nbind = '127.0.0.3'";
     let mannerly = Mannerly::with_config(&format!("{SECOND_ADDRESS}{third}"));

@@ -2,7 +2,8 @@
 
 use mannerly_formats::urls;
 use mannerly_policy::crawl::{self, CrawlState, Findings, Key, PageStatus, Skip, Skipped};
-use mannerly_policy::{Note, Rate, Time};
+use mannerly_policy::governor::Observations;
+use mannerly_policy::{Note, Time};
 use mannerly_store::crawls::pages::{self, Page};
 use mannerly_store::crawls::{self, Crawl, CrawlId, Ending, Live, Stored, frontier, sitemaps};
 use mannerly_store::events::{self, Event, EventKind};
@@ -30,7 +31,9 @@ pub(super) struct Summary {
     pub stop: Stop,
     pub left_unreached: bool,
     pub connections: u32,
-    pub pace: Option<Rate>,
+    pub opted_out: Option<Note>,
+    /// What each of its sites has shown.
+    pub sites: Vec<Observations>,
     pub asked_until: Option<Time>,
 }
 
@@ -65,7 +68,7 @@ fn conclude(tx: &Tx, id: CrawlId, summary: Summary, at: Time) -> store::Result<O
             let past_limit = frontier::skip_pending(tx, id, &Skip::MaxPages.note())?;
             progress.pages.shift(past_limit, PageStatus::Pending, PageStatus::Skipped);
             crawls::save(tx, id, &progress, &Live::default())?;
-            match start.as_ref().and_then(unreachable) {
+            match start.and_then(gave_no_page).or(summary.opted_out) {
                 Some(why) => (CrawlState::Failed, Some(why)),
                 None if summary.left_unreached => (CrawlState::GaveUp, None),
                 None => (CrawlState::Finished, None),
@@ -79,11 +82,10 @@ fn conclude(tx: &Tx, id: CrawlId, summary: Summary, at: Time) -> store::Result<O
         pages: progress.pages,
         refusals: progress.refusals,
         connections: summary.connections,
-        pace: summary.pace,
+        sites: summary.sites,
         asked_until: summary.asked_until,
         skipped: skipped(tx, id)?,
     });
-    advice.extend(start.filter(|_| state == CrawlState::Finished).and_then(no_way_in));
     advice.extend(credentials_left_behind(&settings, &url, &home));
     for (url, why) in sitemaps::errors(tx, id, MOST_SITEMAP_NOTES)? {
         let message = format!("The sitemap {url} was not read, so pages may be missing: {why}.");
@@ -104,24 +106,22 @@ pub(super) fn record(tx: &Tx, id: CrawlId, ending: &Ending) -> store::Result<Opt
     Ok(crawl)
 }
 
-/// An error status is a result like any other; a start page that gave none at all is not.
-fn unreachable(start: &Page) -> Option<Note> {
-    let why = start.error.clone()?;
-    let is_unreachable = match start.status {
-        PageStatus::Failed => start.http_status.is_none() || start.redirects_to.is_some(),
-        PageStatus::Disallowed => why.code != origins::DISALLOWED,
-        _ => false,
-    };
-    is_unreachable.then_some(why)
-}
-
-fn no_way_in(start: Page) -> Option<Note> {
-    let why = match start.status {
-        PageStatus::NotFound => "it does not exist; check the URL".to_owned(),
-        PageStatus::Failed | PageStatus::Disallowed => start.error?.message,
+/// A rate limit or a bot check is no failure: the page may well exist.
+fn gave_no_page(start: Page) -> Option<Note> {
+    let cause = match start.status {
+        PageStatus::NotFound => {
+            let status = start.http_status.unwrap_or(404);
+            Note::new("not_found", format!("the server answered {status}; check the URL"))
+        }
+        PageStatus::Failed | PageStatus::Disallowed => start.error?,
         _ => return None,
     };
-    Some(Note::new("start_page", format!("The start page gave no links: {why}.")))
+    let remedy = match start.http_status {
+        Some(401) => "; a login goes in the URL, or in --header",
+        Some(403) => "; if a firewall keeps crawlers out, ask its owner to exempt our addresses",
+        _ => "",
+    };
+    Some(Note { message: format!("the start URL gave no page: {cause}{remedy}"), ..cause })
 }
 
 fn credentials_left_behind(settings: &Settings, start: &Url, home: &Url) -> Option<Note> {

@@ -48,7 +48,7 @@ impl File {
         }
     }
 
-    pub fn deserves_second_try(&self) -> bool {
+    fn may_pass(&self) -> bool {
         matches!(self, Self::ServerError(_))
             || matches!(self, Self::Failed(error) if error.is_network())
     }
@@ -72,7 +72,7 @@ impl Reading {
         let Sitemap { url, source } = sitemap;
         let state = match file {
             File::Challenged | File::Refused => State::OutOfReach,
-            _ if file.deserves_second_try() => State::OutOfReach,
+            _ if file.may_pass() => State::OutOfReach,
             _ => State::Done,
         };
         let evidence = match file {

@@ -5,80 +5,49 @@ use std::mem;
 use std::sync::Arc;
 use std::time::Duration;
 
-use http::StatusCode;
-use mannerly_fetch::{Outcome, Permit, Refusal, Run, Step};
-use mannerly_policy::governor::Entry;
-use mannerly_policy::{Site, Time};
+use mannerly_fetch::{Run, Step};
+use mannerly_policy::crawl::outage;
+use mannerly_policy::governor::{Fingerprint, GiveUp, Symptom};
+use mannerly_policy::{Note, Site, Time};
 use mannerly_store::crawls::sitemaps::Sitemap;
 use tokio::task::JoinSet;
 use url::Url;
 
 use super::Pending;
+use super::doubts::{self, Doubts, Reopened};
 use super::errands::{File, Reading};
+use super::job::{self, FetchResult, Job, Suspect, Target};
 use super::origins::{Admission, Origins};
-use super::visit::{self, Context, Visit};
+use super::visit::{self, Context, Finding, Visit};
 
 pub(super) struct Lane {
     context: Arc<Context>,
     pub run: Run<Job>,
     pub origins: Origins,
-    flights: JoinSet<Landing>,
-    /// What failed once, each with the time of its second try.
-    resting: VecDeque<(Time, Job)>,
+    doubts: Doubts,
+    flights: JoinSet<(FetchResult, u32)>,
+    /// Jobs that are queued at a later time.
+    delayed: VecDeque<(Time, Job)>,
     events: VecDeque<Event>,
     gave_up: bool,
+    /// Why the site's pages are left pending, if it is down or has banned us.
+    pub outage: Option<Note>,
     /// Nothing more is started.
     pub closing: bool,
     pub crawl_delay: Duration,
     pub last_start: Time,
     /// Since the crawler last took them.
     requests: u64,
-    refusals: u64,
+    refusals_taken: u64,
 }
 
 pub(super) enum Event {
     Visited(Box<Visit>),
     Read(Box<Reading>),
+    /// What was taken for their content was a refusal.
+    Reopened(Reopened),
     /// Nothing has ended, but there is news to show.
-    Refused,
-}
-
-pub(super) struct Job {
-    target: Target,
-    failed_before: bool,
-    last_refusal: Option<StatusCode>,
-}
-
-enum Target {
-    Page(Pending),
-    Robots(Url),
-    Sitemap(Sitemap),
-}
-
-/// How a request came back.
-enum Landing {
-    Refused(Entry<Job>, Refusal),
-    Page { visit: Box<Visit>, requested: bool },
-    File { job: Job, url: Url, file: File, requests: u32, refusals: u32 },
-}
-
-impl Job {
-    fn new(target: Target) -> Self {
-        let failed_before = matches!(&target, Target::Page(page) if page.failed_before);
-        Self { target, failed_before, last_refusal: None }
-    }
-
-    fn url(&self) -> &Url {
-        match &self.target {
-            Target::Page(Pending { url, .. })
-            | Target::Robots(url)
-            | Target::Sitemap(Sitemap { url, .. }) => url,
-        }
-    }
-
-    fn host(&self) -> Arc<str> {
-        self.url().host_str().unwrap_or_default().into()
-    }
+    News,
 }
 
 impl Lane {
@@ -87,33 +56,33 @@ impl Lane {
             run: context.door.run(site, context.limits),
             context,
             origins: Origins::default(),
+            doubts: Doubts::default(),
             flights: JoinSet::new(),
-            resting: VecDeque::new(),
+            delayed: VecDeque::new(),
             events: VecDeque::new(),
             gave_up: false,
+            outage: None,
             closing: false,
             crawl_delay: Duration::ZERO,
             last_start: Time::MIN,
             requests: 0,
-            refusals: 0,
+            refusals_taken: 0,
         }
     }
 
     pub fn add_page(&mut self, page: Pending) {
-        match self.admit(page) {
-            Some(job) if job.failed_before => self.rest(job),
-            Some(job) => self.queue(job),
-            None => {}
+        if let Some(job) = self.admit(page) {
+            self.queue(job);
         }
     }
 
     /// Takes a page that the governor asked to have drawn from elsewhere in the queue.
     pub fn add_drawn(&mut self, page: Pending) {
         match self.admit(page) {
-            Some(job) if self.gave_up => self.abandon(job, 0),
+            Some(job) if self.gave_up => self.abandon(job),
             Some(job) => {
-                let host = job.host();
-                self.run.push_sample(job, host);
+                let request = job.for_governor();
+                self.run.push_sample(job, request);
             }
             None => {}
         }
@@ -121,6 +90,15 @@ impl Lane {
 
     pub fn add_sitemap(&mut self, sitemap: Sitemap) {
         self.queue(Job::new(Target::Sitemap(sitemap)));
+    }
+
+    /// Asks again for each short page that several URLs returned. That is left for the end, when
+    /// the site has had a moment with no requests.
+    pub fn test_lookalikes(&mut self) {
+        let wait = self.context.limits.second_try_wait();
+        for (page, (url, last_seen)) in self.doubts.begin_tests() {
+            self.delayed.push_back((last_seen + wait, Job::new(Target::Lookalike(url, page))));
+        }
     }
 
     pub fn has_events(&self) -> bool {
@@ -131,22 +109,28 @@ impl Lane {
         !self.flights.is_empty()
     }
 
+    /// Whether it will do nothing more unless it is given pages.
+    pub fn is_idle(&self) -> bool {
+        let has_work = !self.run.is_empty() || self.doubts.is_testing();
+        !self.is_flying() && !self.has_events() && (self.outage.is_some() || !has_work)
+    }
+
     /// Makes requests until there is something to tell. Cancelling this loses nothing.
     pub async fn next(&mut self) -> Event {
         loop {
             if let Some(event) = self.events.pop_front() {
                 return event;
             }
-            let rest_ends = self.resting.front().map(|&(until, _)| until);
+            let delay_ends = self.delayed.front().map(|&(until, _)| until);
             tokio::select! {
                 biased;
-                Some(landing) = self.flights.join_next() => match landing {
-                    Ok(landing) => self.land(landing),
+                Some(fetched) = self.flights.join_next() => match fetched {
+                    Ok((result, requests)) => self.on_result(result, requests),
                     Err(error) => std::panic::resume_unwind(error.into_panic()),
                 },
                 step = self.run.next(), if !self.closing && !self.run.is_empty() => self.take(step),
-                () = self.context.clock.sleep_until(rest_ends.unwrap_or(Time::MAX)), if rest_ends.is_some() => {
-                    if let Some((_, job)) = self.resting.pop_front() {
+                () = self.context.clock.sleep_until(delay_ends.unwrap_or(Time::MAX)), if delay_ends.is_some() => {
+                    if let Some((_, job)) = self.delayed.pop_front() {
                         self.queue(job);
                     }
                 }
@@ -157,7 +141,7 @@ impl Lane {
 
     fn admit(&mut self, page: Pending) -> Option<Job> {
         let admission = match self.context.door.check(&page.url) {
-            Err(error) => Admission::Barred(Visit::failed(page, &error).into()),
+            Err(error) => Admission::Barred(Visit::ended(page, visit::failure(&error)).into()),
             Ok(()) if self.context.ignore_robots => Admission::Allowed(page),
             Ok(()) => self.origins.admit(page, self.context.clock.now()),
         };
@@ -172,121 +156,148 @@ impl Lane {
 
     fn queue(&mut self, job: Job) {
         if self.gave_up {
-            return self.abandon(job, 0);
+            return self.abandon(job);
         }
-        let host = job.host();
-        self.run.push(job, host);
-    }
-
-    fn rest(&mut self, job: Job) {
-        let until = self.context.clock.now() + self.context.limits.first_wait;
-        self.resting.push_back((until, Job { failed_before: true, ..job }));
+        let request = job.for_governor();
+        self.run.push(job, request);
     }
 
     fn take(&mut self, step: Step<Job>) {
         match step {
             Step::Start(entry, permit) => {
                 self.last_start = self.context.clock.now();
-                self.flights.spawn(fly(self.context.clone(), entry, permit));
+                self.flights.spawn(job::send(self.context.clone(), entry, permit));
             }
-            Step::Postpone { entry, .. } => self.abandon(entry.item, entry.request.refusals),
-            Step::GaveUp => {
+            Step::Failed(entry) => self.fail(entry.item),
+            Step::Postpone { entry, .. } => self.abandon(entry.item),
+            Step::GaveUp(GiveUp::Refused) => {
                 self.gave_up = true;
-                self.run.drain().for_each(|entry| self.abandon(entry.item, entry.request.refusals));
+                self.run.drain().for_each(|entry| self.abandon(entry.item));
+            }
+            Step::GaveUp(GiveUp::Down(symptom)) => {
+                self.close(outage::site_down(self.run.site(), symptom));
+            }
+            Step::GaveUp(GiveUp::Banned(symptom)) => {
+                self.close(outage::banned(self.run.site(), symptom));
             }
             Step::Empty => {}
         }
     }
 
-    fn land(&mut self, landing: Landing) {
-        match landing {
-            Landing::Refused(mut entry, refusal) => {
-                if let Some(status) = refusal.status() {
-                    self.requests += 1;
-                    self.refusals += 1;
-                    entry.item.last_refusal = Some(status);
+    fn close(&mut self, why: Note) {
+        self.outage = Some(why);
+        self.closing = true;
+        self.events.push_back(Event::News);
+    }
+
+    fn on_result(&mut self, result: FetchResult, requests: u32) {
+        self.requests += u64::from(requests);
+        match result {
+            FetchResult::SetBack(entry, ruling) => {
+                if let Some(entry) = self.run.take_back(entry, ruling) {
+                    self.abandon(entry.item);
                 }
-                if let Some(entry) = self.run.refused(entry, &refusal) {
-                    self.abandon(entry.item, entry.request.refusals);
-                }
-                self.events.push_back(Event::Refused);
+                self.events.push_back(Event::News);
             }
-            Landing::Page { visit, requested } => {
-                self.requests += u64::from(requested);
+            FetchResult::Page(visit) => {
+                if let Finding::ShortPage(page) = visit.finding {
+                    let (url, now) = (visit::spelled(&visit.page), self.context.clock.now());
+                    self.doubts.add_page(page, visit.page.key, url, now);
+                }
                 self.events.push_back(Event::Visited(visit));
             }
-            Landing::File { job, url, file, requests, refusals } => {
-                self.requests += u64::from(requests);
-                self.refusals += u64::from(refusals);
-                match file.deserves_second_try() && !job.failed_before {
-                    true => self.rest(job),
-                    false => self.end_errand(job.target, url, file),
-                }
+            FetchResult::File(job, url, file) => self.end_with_file(job, url, file),
+        }
+        self.read_refused_robots_again();
+    }
+
+    /// Ends a job with its suspect result, which was its URL's own fault.
+    fn fail(&mut self, mut job: Job) {
+        match (job.suspect.take().map(|suspect| *suspect), job.target) {
+            (Some(Suspect::Page(mut outcome)), Target::Page(page)) => {
+                outcome.attempts = job.attempts;
+                self.events.push_back(Event::Visited(Visit::ended(page, outcome).into()));
             }
+            (Some(Suspect::File(file)), target) => {
+                let job = Job { target, ..job };
+                let url = job.url().clone();
+                self.end_with_file(job, url, file);
+            }
+            (_, target) => self.abandon(Job { target, ..job }),
         }
     }
 
     /// Ends a job that was refused to the end, or never reached.
-    fn abandon(&mut self, job: Job, refusals: u32) {
+    fn abandon(&mut self, job: Job) {
         let url = job.url().clone();
         let Target::Page(page) = job.target else {
-            return self.end_errand(job.target, url, File::Refused);
+            return self.end_with_file(job, url, File::Refused);
         };
-        let mut visit = Visit::ended(page, visit::rate_limited(job.last_refusal));
-        visit.outcome.attempts = refusals;
-        self.events.push_back(Event::Visited(visit.into()));
+        let outcome = visit::rate_limited(job.attempts, job.last_status);
+        self.events.push_back(Event::Visited(Visit::ended(page, outcome).into()));
     }
 
-    fn end_errand(&mut self, target: Target, found_at: Url, file: File) {
-        match target {
+    fn end_with_file(&mut self, job: Job, found_at: Url, file: File) {
+        match job.target {
             Target::Robots(url) => {
-                let (bot, now) = (&self.context.door.bot().name, self.context.clock.now());
-                let (delay, parked) = self.origins.learn(&url, file, bot, now);
-                self.crawl_delay = self.crawl_delay.max(delay.unwrap_or_default());
-                self.run.set_delay(self.crawl_delay);
-                parked.into_iter().for_each(|page| self.add_page(page));
+                let known = self.run.observations().refuses_with;
+                self.doubts.add_robots(&url, &file, job.last_status, &known);
+                self.learn_rules(&url, file);
             }
             Target::Sitemap(sitemap) => {
+                let lookalike = doubts::lookalike(&file);
                 let reading = Reading::of(&self.context, sitemap, found_at, file);
+                if let Some(symptom) = lookalike
+                    && reading.pages.is_empty()
+                {
+                    self.doubts.add_sitemap(&reading.url, symptom);
+                }
                 self.events.push_back(Event::Read(reading.into()));
             }
+            Target::Lookalike(_, page) => self.end_lookalike_test(page, &file),
             Target::Page(_) => {}
         }
     }
 
-    pub fn take_counts(&mut self) -> (u64, u64) {
-        (mem::take(&mut self.requests), mem::take(&mut self.refusals))
+    fn learn_rules(&mut self, url: &Url, file: File) {
+        let (bot, now) = (&self.context.door.bot().name, self.context.clock.now());
+        let (delay, parked) = self.origins.learn(url, file, bot, now);
+        self.crawl_delay = self.crawl_delay.max(delay.unwrap_or_default());
+        self.run.set_delay(self.crawl_delay);
+        parked.into_iter().for_each(|page| self.add_page(page));
     }
-}
 
-/// Makes one job's request, and reads a page where it arrives: pages are parsed side by side.
-async fn fly(context: Arc<Context>, entry: Entry<Job>, permit: Permit) -> Landing {
-    let Entry { item: job, request: asked } = entry;
-    let Target::Page(page) = job.target else {
-        return match permit.fetch(File::request(&context, job.url().clone())).await {
-            Err(refusal) => Landing::Refused(Entry { item: job, request: asked }, refusal),
-            Ok(mannerly_fetch::Fetched { url, end, requests, refusals, .. }) => {
-                Landing::File { job, url, file: File::of(end), requests, refusals }
-            }
+    fn end_lookalike_test(&mut self, page: Fingerprint, file: &File) {
+        let Some(reopened) = self.doubts.end_test(page, file) else {
+            return self.events.push_back(Event::News);
         };
-    };
-    let (request, started) = (context.page_request(&page), context.clock.now());
-    let outcome = permit.send(&request).await;
-    let requested = outcome.was_requested();
-    let mut visit = match outcome {
-        Outcome::Refused(refusal) => {
-            let item = Job { target: Target::Page(page), ..job };
-            return Landing::Refused(Entry { item, request: asked }, refusal);
+        let refusals = reopened.pages.len() + reopened.sitemaps.len();
+        self.run.learn_limit(Symptom::Lookalike(page), refusals as u64);
+        self.events.push_back(Event::Reopened(reopened));
+    }
+
+    /// The pages in the queue were admitted without rules, so they wait for the real ones.
+    fn read_refused_robots_again(&mut self) {
+        if !self.doubts.has_robots() {
+            return;
         }
-        Outcome::Failed(error) => Visit::failed(page, &error),
-        Outcome::Answered(response) => {
-            let visit = Visit::answered(page, &response);
-            if let Some(archive) = &context.archive {
-                archive.clone().add(request.url, started, response).await;
+        let refused = self.doubts.take_refused_robots(&self.run.observations());
+        if refused.is_empty() {
+            return;
+        }
+        refused.iter().for_each(|url| self.origins.forget(url));
+        for entry in self.run.drain() {
+            match entry.item.target {
+                Target::Page(page) => self.add_page(page),
+                target => self.queue(Job::new(target)),
             }
-            visit
         }
-    };
-    visit.outcome.attempts = asked.refusals + u32::from(requested);
-    Landing::Page { visit: visit.into(), requested }
+    }
+
+    /// The requests and refusals since the last call.
+    pub fn take_counts(&mut self) -> (u64, u64) {
+        let requests = mem::take(&mut self.requests) + self.run.take_control_count();
+        let refusals = self.run.refusals();
+        (requests, refusals - mem::replace(&mut self.refusals_taken, refusals))
+    }
 }

@@ -60,6 +60,10 @@ fn waiting(lane: &Lane, status: &Status, now: Time) -> Option<Waiting> {
     };
     let why = match (reason, status.asked_until.filter(|&asked| asked > until)) {
         (Reason::Quota, _) => format!("the quota that {site} announced is used up"),
+        (Reason::Failures, _) => format!(
+            "several requests to {site} failed; lone ones will tell if it limits us, is down, or \
+             has broken pages"
+        ),
         (_, None) => format!("{site} refused a request because of a rate limit"),
         (_, Some(asked)) => format!(
             "{site} refused a request because of a rate limit, and asked for more than \

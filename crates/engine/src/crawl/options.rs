@@ -177,6 +177,7 @@ impl Settings {
             connections: self.usual_connections.map_or(usual.connections, NonZeroU32::get),
             first_wait: options.retry_wait.unwrap_or(usual.first_wait),
             attempts: options.max_attempts.map_or(usual.attempts, NonZeroU32::get),
+            failures_to_stop: self.bounds.max_errors_in_a_row.max(1),
             cap: options.max_retry_after.unwrap_or(usual.cap),
             own: governor::Settings {
                 connections: options.connections.map(NonZeroU32::get),

@@ -112,6 +112,13 @@ impl Origins {
         (delay, parked)
     }
 
+    /// Has the robots.txt at `url` read again before any more of its origin's pages.
+    pub fn forget(&mut self, url: &Url) {
+        if let Some(Origin::Open { .. }) = self.0.get(name(url)) {
+            self.0.remove(name(url));
+        }
+    }
+
     /// The sitemaps of a page's origin that have not been asked for yet. Only the start page's
     /// origin is searched for one that robots.txt does not name.
     pub fn take_sitemaps(&mut self, page: &Pending) -> Vec<Sitemap> {
@@ -154,7 +161,7 @@ impl Origin {
             | File::Failed(Error::RedirectLoop | Error::TooManyRedirects(_) | Error::BadRedirect) => {
                 open(Robots::default())
             }
-            File::Refused => closed(visit::rate_limited(None)),
+            File::Refused => closed(visit::rate_limited(0, None)),
             File::Failed(error) if error.is_disallowed() => closed(visit::failure(&error)),
             File::Failed(error) => unreadable(PageStatus::Failed, error.note()),
             File::ServerError(cause) => {
@@ -188,7 +195,6 @@ mod tests {
             url: url.join("page").unwrap(),
             site: Site::from_stored("example.org"),
             depth: 1,
-            failed_before: false,
             chain: None,
         };
         assert!(matches!(origins.admit(page(), read_at + DAY), Admission::Barred(_)));

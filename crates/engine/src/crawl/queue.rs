@@ -1,8 +1,11 @@
 //! Putting a crawl in the queue, as a part of any write.
 
+use http::StatusCode;
+use mannerly_formats::headers;
 use mannerly_policy::Note;
-use mannerly_policy::crawl::{CrawlState, Key, PageStatus};
+use mannerly_policy::crawl::{CrawlState, Key, PageStatus, outage};
 use mannerly_store::crawls::frontier::{self, Found};
+use mannerly_store::crawls::pages::{self, Page};
 use mannerly_store::crawls::{self, Crawl, CrawlId, New, Progress, Stored, sitemaps};
 use mannerly_store::{self as store, Tx};
 use url::Url;
@@ -11,6 +14,8 @@ use super::CrawlOptions;
 use super::chain::Chain;
 use super::options::Settings;
 use crate::{Engine, Error, Result};
+
+const PAGES_PER_READ: usize = 1000;
 
 /// A crawl whose options have been checked.
 pub(crate) struct NewCrawl(pub(super) New<Settings>);
@@ -54,11 +59,14 @@ fn reopen_pages(tx: &Tx, crawl: &Crawl, home: &Url, progress: &mut Progress) -> 
     let mut requeue = |key, status| {
         progress.turns += 1;
         progress.pages.shift(1, status, PageStatus::Pending);
-        frontier::requeue(tx, crawl.id, key, progress.turns, None, None::<&Chain>)
+        frontier::requeue(tx, crawl.id, key, progress.turns, None::<&Chain>)
     };
     if let Some(start) = frontier::place(tx, crawl.id, Key::of(home))?
         && crawl.state == CrawlState::Failed
-        && matches!(start.status, PageStatus::Failed | PageStatus::Disallowed)
+        && matches!(
+            start.status,
+            PageStatus::NotFound | PageStatus::Failed | PageStatus::Disallowed
+        )
     {
         requeue(Key::of(home), start.status)?;
     }
@@ -67,5 +75,23 @@ fn reopen_pages(tx: &Tx, crawl: &Crawl, home: &Url, progress: &mut Progress) -> 
             .into_iter()
             .try_for_each(|key| requeue(key, status))?;
     }
+    let mut after = Some(0);
+    while let Some(read_to) = after {
+        let statuses = [PageStatus::Failed, PageStatus::Disallowed];
+        let part = pages::list(tx, crawl.id, &statuses, read_to, PAGES_PER_READ)?;
+        for page in part.items.into_iter().filter(may_do_better) {
+            if let Ok(url) = page.url.parse() {
+                requeue(Key::of(&url), page.status)?;
+            }
+        }
+        after = part.has_more.then_some(part.next);
+    }
     Ok(())
+}
+
+/// Whether a limiter, an outage or an opt-out may have been the cause.
+fn may_do_better(page: &Page) -> bool {
+    let status = page.http_status.and_then(|code| StatusCode::from_u16(code).ok());
+    let may_pass = |why: &Note| outage::is_outage(why, None) || why.code == outage::OPTED_OUT;
+    status.is_some_and(headers::is_suspect) || page.error.as_ref().is_some_and(may_pass)
 }

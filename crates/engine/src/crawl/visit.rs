@@ -3,12 +3,13 @@
 use std::sync::Arc;
 
 use http::StatusCode;
-use http::header::{CONTENT_LENGTH, CONTENT_TYPE, COOKIE};
+use http::header::{CONTENT_LENGTH, CONTENT_TYPE, COOKIE, LOCATION};
 use mannerly_fetch::{Body, Credentials, Door, Error, Head, Purpose, Request, Response};
 use mannerly_formats::headers::{self, ContentType};
-use mannerly_formats::{html, text};
+use mannerly_formats::{html, notice, text};
 use mannerly_policy::crawl::PageStatus;
-use mannerly_policy::{Note, governor};
+use mannerly_policy::governor::{self, Fingerprint};
+use mannerly_policy::{Note, Time};
 use mannerly_store::crawls::frontier::Outcome;
 use url::Url;
 
@@ -36,8 +37,14 @@ impl Context {
         let cookies = page.chain.as_ref().and_then(|chain| chain.cookies.header(&chain.url));
         request.headers.extend(cookies.map(|cookies| (COOKIE, cookies)));
         request.record = self.archive.is_some();
-        request.wants_body = if request.record { |_| true } else { has_links };
+        request.wants_body = if request.record { |_| true } else { is_worth_reading };
         request
+    }
+
+    pub async fn archive(&self, url: Url, started: Time, result: Result<Response, Error>) {
+        if let (Some(archive), Ok(response)) = (&self.archive, result) {
+            archive.clone().add(url, started, response).await;
+        }
     }
 }
 
@@ -48,6 +55,21 @@ pub(super) fn spelled(page: &Pending) -> &Url {
 
 fn has_links(head: &Head) -> bool {
     head.status.is_success() && ContentType::of(&head.headers).is_none_or(|kind| kind.is_html())
+}
+
+/// A few words of plain text or JSON have no links, but may be a limiter's notice.
+fn is_worth_reading(head: &Head) -> bool {
+    let is_short = || content_length(head).is_some_and(|length| length <= notice::LONGEST as u64);
+    has_links(head) || (head.status == StatusCode::OK && is_text(head) && is_short())
+}
+
+fn is_text(head: &Head) -> bool {
+    ContentType::of(&head.headers)
+        .is_some_and(|kind| matches!(&*kind.media_type, "text/plain" | "application/json"))
+}
+
+fn content_length(head: &Head) -> Option<u64> {
+    head.text(CONTENT_LENGTH)?.parse().ok()
 }
 
 pub(super) struct Visit {
@@ -61,7 +83,8 @@ pub(super) enum Finding {
     Nothing,
     Links(html::Page),
     Redirect(Chain),
-    NetworkError,
+    /// It is short and has no links, as a limiter's notice would be.
+    ShortPage(Fingerprint),
     /// The page was not requested, since its origin's robots.txt could not be read.
     RobotsUnreadable,
 }
@@ -71,60 +94,78 @@ impl Visit {
         Self { page, outcome, finding: Finding::Nothing }
     }
 
-    pub fn failed(page: Pending, error: &Error) -> Self {
-        let mut visit = Self::ended(page, failure(error));
-        if error.is_network() {
-            visit.finding = Finding::NetworkError;
-            visit.allow_second_try();
-        }
-        visit
-    }
-
-    pub fn answered(page: Pending, response: &Response) -> Self {
-        let Response { head, body } = response;
-        let mut visit = match body {
-            _ if headers::is_challenge(&head.headers) => {
-                let why = Note::new("challenged", "a bot check answered in the page's place");
-                Self::ended(page, Outcome::new(PageStatus::Challenged, Some(why)))
+    pub fn of(page: Pending, result: &Result<Response, Error>) -> Self {
+        let outcome = outcome(spelled(&page), result);
+        let mut visit = Self::ended(page, outcome);
+        match (visit.outcome.status, result) {
+            (PageStatus::Redirect, Ok(response)) => visit.follow(&response.head),
+            (PageStatus::Ok, Ok(Response { head, body: Body::Read(body) })) => {
+                visit.read(head, body)
             }
-            Body::Failed(error) if has_links(head) => Self::failed(page, error),
-            _ => Self::read(page, response),
-        };
-        visit.outcome.http_status = Some(head.status.as_u16());
-        visit.outcome.content_type = ContentType::of(&head.headers).map(|kind| kind.media_type);
-        visit.outcome.bytes = match body {
-            Body::Read(bytes) => Some(bytes.len() as u64),
-            _ => head.text(CONTENT_LENGTH).and_then(|length| length.parse().ok()),
-        };
-        visit
-    }
-
-    fn read(page: Pending, Response { head, body }: &Response) -> Self {
-        let status = PageStatus::of_answer(head.status.as_u16());
-        let error = (status == PageStatus::Failed).then(|| answered_with(head.status));
-        let mut visit = Self::ended(page, Outcome::new(status, error));
-        match (head.redirect(spelled(&visit.page)), body) {
-            (Some(Ok(target)), _) => {
-                let Pending { key, url, chain, .. } = &visit.page;
-                let chain = chain.clone().unwrap_or_else(|| Chain::starting_at(url.clone()));
-                visit.finding = Finding::Redirect(chain.extended(*key, &head.headers, target));
-            }
-            (Some(Err(error)), _) => visit.outcome.error = Some(error.note()),
-            (None, Body::Read(bytes)) if has_links(head) => {
-                let mut html = html::Page::read(&text::decode(bytes, head.text(CONTENT_TYPE)).text);
-                visit.outcome.title = html.title.take();
-                visit.finding = Finding::Links(html);
-            }
-            _ if head.status.is_server_error() => visit.allow_second_try(),
             _ => {}
         }
         visit
     }
 
-    fn allow_second_try(&mut self) {
-        if !self.page.failed_before {
-            self.outcome.status = PageStatus::Pending;
+    fn follow(&mut self, head: &Head) {
+        if let Some(Ok(target)) = head.redirect(spelled(&self.page)) {
+            let Pending { key, url, chain, .. } = &self.page;
+            let chain = chain.clone().unwrap_or_else(|| Chain::starting_at(url.clone()));
+            self.finding = Finding::Redirect(chain.extended(*key, &head.headers, target));
         }
+    }
+
+    fn read(&mut self, head: &Head, body: &[u8]) {
+        if has_links(head) {
+            let mut html = html::Page::read(&text::decode(body, head.text(CONTENT_TYPE)).text);
+            self.outcome.title = html.title.take();
+            if html.links().next().is_some() {
+                self.finding = Finding::Links(html);
+                return;
+            }
+        } else if !is_text(head) {
+            return;
+        }
+        if head.status == StatusCode::OK && notice::could_be(body) {
+            self.finding = Finding::ShortPage(Fingerprint::of(body));
+        }
+    }
+}
+
+/// What the result of a request for `url` says of that page, apart from its content.
+pub(super) fn outcome(url: &Url, result: &Result<Response, Error>) -> Outcome {
+    let Response { head, body } = match result {
+        Ok(response) => response,
+        Err(error) => return failure(error),
+    };
+    let mut outcome = match (PageStatus::of_answer(head.status.as_u16()), body) {
+        _ if headers::is_challenge(&head.headers) => {
+            let why = Note::new("challenged", "a bot check answered in the page's place");
+            Outcome::new(PageStatus::Challenged, Some(why))
+        }
+        (_, Body::Failed(error)) if has_links(head) => failure(error),
+        (PageStatus::Failed, _) => {
+            Outcome::new(PageStatus::Failed, Some(answered_with(head.status)))
+        }
+        (PageStatus::Redirect, _) => redirect(url, head),
+        (status, _) => Outcome::new(status, None),
+    };
+    outcome.http_status = Some(head.status.as_u16());
+    outcome.content_type = ContentType::of(&head.headers).map(|kind| kind.media_type);
+    outcome.bytes = match body {
+        Body::Read(bytes) => Some(bytes.len() as u64),
+        _ => content_length(head),
+    };
+    outcome
+}
+
+/// One to `mailto:` or an app leads somewhere, though not where a crawl can follow.
+fn redirect(url: &Url, head: &Head) -> Outcome {
+    let names_a_url = || head.text(LOCATION).is_some_and(|location| url.join(location).is_ok());
+    match head.redirect(url) {
+        Some(Ok(_)) => Outcome::new(PageStatus::Redirect, None),
+        Some(Err(error)) if names_a_url() => Outcome::new(PageStatus::Redirect, Some(error.note())),
+        Some(Err(_)) | None => failure(&Error::BadRedirect),
     }
 }
 
@@ -137,12 +178,12 @@ pub(super) fn answered_with(status: StatusCode) -> Note {
     Note::new("http_error", format!("the server answered {status}"))
 }
 
-/// Refused to the end, with the last refusal's status, or else never requested.
-pub(super) fn rate_limited(refusal: Option<StatusCode>) -> Outcome {
-    let why = match refusal {
-        Some(_) => Note::new("rate_limited", "a rate limit refused it; the page may well exist"),
-        None => Note::new("not_reached", "never requested, since the site refused all else"),
+/// Refused on each of its attempts, the last time with that status, or else never requested.
+pub(super) fn rate_limited(attempts: u32, last_status: Option<StatusCode>) -> Outcome {
+    let why = match attempts {
+        0 => Note::new("not_reached", "never requested, since the site refused all else"),
+        _ => Note::new("rate_limited", "a rate limit refused it; the page may well exist"),
     };
-    let http_status = refusal.map(|status| status.as_u16());
-    Outcome { http_status, ..Outcome::new(PageStatus::RateLimited, Some(why)) }
+    let http_status = last_status.map(|status| status.as_u16());
+    Outcome { http_status, attempts, ..Outcome::new(PageStatus::RateLimited, Some(why)) }
 }

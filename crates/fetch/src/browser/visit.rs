@@ -14,7 +14,7 @@ use crate::chain::Chain;
 use crate::gate::Parent;
 use crate::routes::is_challenge;
 use crate::{
-    BodyLimit, Credentials, Door, End, Error, Fetched, Permit, Refusal, Request, Response,
+    BodyLimit, Credentials, Door, End, Error, Fetched, Permit, Request, Response, Setback,
 };
 
 const MOST_REQUESTS: u32 = 40;
@@ -53,7 +53,7 @@ impl<'a> Visit<'a> {
         mut self,
         program: &Path,
         permit: Option<Permit>,
-    ) -> Result<Fetched, Refusal> {
+    ) -> Result<Fetched, Box<Setback>> {
         let first = self.chain(self.feed.clone()).run_from(permit).await?;
         let mut page = self.counted(first);
         if needs_browser(&page).is_some() {
@@ -180,7 +180,7 @@ impl<'a> Visit<'a> {
     }
 
     fn chain(&self, request: Request) -> Chain {
-        Chain::new(self.door.clone(), self.parent.clone(), request).of_one_hop()
+        Chain::new(self.door.clone(), self.parent.clone(), request).for_browser()
     }
 
     fn counted(&mut self, fetched: Fetched) -> Fetched {

@@ -1,14 +1,16 @@
 use std::sync::Arc;
 
+use bytes::Bytes;
 use http::StatusCode;
 use mannerly_formats::headers;
-use mannerly_policy::governor::{self, Retry, Verdict};
+use mannerly_policy::governor::{self, Reputation, Retry, Symptom, Verdict};
 use parking_lot::Mutex;
 use tokio::sync::OwnedSemaphorePermit;
 
-use super::Parent;
 use super::site::{Activity, Membership};
-use crate::{Door, Error, Request, Response, Route};
+use super::{Parent, verdict};
+use crate::exchange::Exchange;
+use crate::{Body, Door, Error, Purpose, Request, Response, Route};
 
 /// Leave for one request, to be used at once. Dropping it frees its connection.
 pub struct Permit {
@@ -23,26 +25,50 @@ pub struct Permit {
 #[derive(Debug)]
 pub enum Outcome {
     Answered(Response),
-    Refused(Refusal),
     Failed(Error),
+    SetBack(Box<Setback>),
 }
 
-/// Why a URL goes back to its run. The site is paused already.
+/// A request whose URL must [go back](super::Run::take_back) to its run.
 #[derive(Debug)]
-pub enum Refusal {
-    /// A 429, or a 503 with Retry-After.
-    Own { status: StatusCode, retry: Retry },
-    /// Another request was refused while this one was connecting, so it was never sent.
-    Withheld,
+pub struct Setback {
+    /// For the caller to keep: it is the URL's result if the run ends up saying that it
+    /// [failed](super::Step::Failed).
+    pub result: Result<Response, Error>,
+    pub ruling: Ruling,
 }
 
-impl Refusal {
-    /// `None` if the request was never sent.
+/// What the governor made of a [`Setback`].
+#[derive(Debug)]
+pub struct Ruling(pub(super) Option<governor::Setback>);
+
+/// The way by which a request goes.
+#[derive(Clone, Copy)]
+pub(crate) enum Via<'a> {
+    Direct,
+    Route(&'a Route),
+    /// From our own address, for a browser.
+    Browser,
+}
+
+impl Setback {
     pub fn status(&self) -> Option<StatusCode> {
-        match *self {
-            Self::Own { status, .. } => Some(status),
-            Self::Withheld => None,
-        }
+        self.result.as_ref().ok().map(|response| response.head.status)
+    }
+}
+
+impl Ruling {
+    /// False if another request began a pause while this one was connecting.
+    pub fn was_sent(&self) -> bool {
+        self.0.is_some()
+    }
+
+    pub fn is_suspect(&self) -> bool {
+        self.0.as_ref().is_some_and(|setback| setback.retry == Retry::Undecided)
+    }
+
+    pub fn is_refusal(&self) -> bool {
+        self.was_sent() && !self.is_suspect()
     }
 }
 
@@ -51,8 +77,8 @@ impl Outcome {
     pub fn was_requested(&self) -> bool {
         match self {
             Self::Answered(_) => true,
-            Self::Refused(refusal) => refusal.status().is_some(),
             Self::Failed(error) => !error.was_kept_in(),
+            Self::SetBack(setback) => setback.ruling.was_sent(),
         }
     }
 }
@@ -77,56 +103,106 @@ impl Permit {
 
     /// Sends one request, to the host for which the permit was given. A redirect is not followed.
     pub fn send(self, request: &Request) -> impl Future<Output = Outcome> {
-        self.send_by(None, request)
+        self.send_via(Via::Direct, request)
     }
 
-    pub(crate) async fn send_by(self, route: Option<&Route>, request: &Request) -> Outcome {
+    pub(crate) async fn send_via(self, via: Via<'_>, request: &Request) -> Outcome {
         let door = &self.door;
         let may_send = || {
             door.check(&request.url)?;
             if self.is_revoked() { Err(Error::Paused) } else { Ok(()) }
         };
+        let route = if let Via::Route(route) = via { Some(route) } else { None };
+        let resends = !self.member.gate.state.lock().governor.expects_resets(self.now());
+        let exchange = Exchange { request, route, may_send: &may_send, resends };
+
         // A refusal is told at once, so that the pause begins. An answer keeps its connection,
         // and so its permit, until its body has come.
-        let (mut verdict, mut retry) = (Verdict::NoResponse, None);
-        let result = door.exchange(request, route, &may_send, |head| {
-            verdict = headers::verdict(head.status, &head.headers, door.shared.clock.now());
-            if verdict.is_refusal() {
-                retry = self.settle(verdict);
+        let (mut by_head, mut setback) = (Verdict::Inconclusive, None);
+        let result = door.exchange(exchange, |head| {
+            by_head = headers::verdict(head.status, &head.headers, self.now());
+            let is_refusal = match by_head {
+                Verdict::Suspect(symptom) => self.site_refuses_with(symptom),
+                verdict => verdict.is_refusal(),
+            };
+            if is_refusal {
+                setback = self.settle(by_head);
             }
-            retry.is_none()
+            !is_refusal
         });
-        let outcome = match (result.await, retry) {
-            (Ok(response), None) => Outcome::Answered(response),
-            (Ok(Response { head, .. }), Some(retry)) => {
-                Outcome::Refused(Refusal::Own { status: head.status, retry })
-            }
-            (Err(Error::Paused), _) => Outcome::Refused(Refusal::Withheld),
-            (Err(error), _) => Outcome::Failed(error),
-        };
-        if outcome.was_requested() {
-            self.settle(verdict);
+        let result = result.await;
+        if setback.is_none() && !result.as_ref().is_err_and(Error::was_kept_in) {
+            let is_known = |symptom| self.site_refuses_with(symptom);
+            let verdict = verdict::of(request, &result, by_head, is_known);
+            let verdict = self.as_evidence(verdict, via, request);
+            self.keep_as_control(request, &result, verdict, via);
+            setback = self.settle(verdict);
         }
-        outcome
+        match result {
+            _ if setback.is_some() || matches!(result, Err(Error::Paused)) => {
+                let result = result.map(outside_the_budget);
+                Outcome::SetBack(Box::new(Setback { result, ruling: Ruling(setback) }))
+            }
+            Ok(response) => Outcome::Answered(response),
+            Err(error) => Outcome::Failed(error),
+        }
+    }
+
+    /// Only what our own work meets on the direct route puts a site to the test.
+    fn as_evidence(&self, verdict: Verdict, via: Via, request: &Request) -> Verdict {
+        if is_evidence(via, request) {
+            return verdict;
+        }
+        match verdict {
+            Verdict::Answer { quota, .. } => Verdict::Answer { quota, firsthand: false },
+            Verdict::Suspect(symptom) if !self.site_refuses_with(symptom) => Verdict::Inconclusive,
+            verdict => verdict,
+        }
+    }
+
+    fn keep_as_control(
+        &self,
+        request: &Request,
+        result: &Result<Response, Error>,
+        verdict: Verdict,
+        via: Via,
+    ) {
+        if let (Verdict::Answer { firsthand, .. }, Ok(response)) = (verdict, result)
+            && is_evidence(via, request)
+            && let Some(asked) = self.leave.lock().as_ref().map(governor::Permit::request)
+            && asked.reputation != Reputation::Control
+        {
+            let is_strong = firsthand && !response.head.status.is_client_error();
+            self.member.controls.lock().add(request, &asked.host, is_strong);
+        }
+    }
+
+    fn now(&self) -> mannerly_policy::Time {
+        self.door.shared.clock.now()
+    }
+
+    fn site_refuses_with(&self, symptom: Symptom) -> bool {
+        self.member.gate.state.lock().governor.refuses_with(symptom, self.now())
     }
 
     fn is_revoked(&self) -> bool {
-        let (state, now) = (&self.member.gate.state, self.door.shared.clock.now());
+        let (state, now) = (&self.member.gate.state, self.now());
         self.leave.lock().as_ref().is_some_and(|leave| state.lock().governor.is_revoked(leave, now))
     }
 
-    fn settle(&self, verdict: Verdict) -> Option<Retry> {
+    fn settle(&self, verdict: Verdict) -> Option<governor::Setback> {
         let leave = self.leave.lock().take()?;
-        let (gate, now) = (&self.member.gate, self.door.shared.clock.now());
+        let (gate, now) = (&self.member.gate, self.now());
         gate.change(|state| {
             let governor = &mut state.governor;
-            let pauses = verdict.is_refusal() && governor.memory().paused_until(now).is_none();
-            let retry = governor.on_response(leave, verdict, now);
+            let was_paused = governor.memory().paused_until(now).is_some();
+            let refusals_before = governor.refusals(None);
+            let setback = governor.on_response(leave, verdict, now);
             let status = governor.status(None, now);
             state.activity = Activity {
                 requests: state.activity.requests + 1,
-                refusals: state.activity.refusals + u64::from(verdict.is_refusal()),
-                pauses: state.activity.pauses + u64::from(pauses),
+                refusals: state.activity.refusals + (governor.refusals(None) - refusals_before),
+                pauses: state.activity.pauses + u64::from(status.pause.is_some() && !was_paused),
                 connections: status.connections,
                 max_connections: status.max_connections,
                 pace: status.pace,
@@ -134,7 +210,7 @@ impl Permit {
             if let Some(memory) = governor.take_changed_memory() {
                 self.door.sites().note_changed(&gate.site, memory);
             }
-            retry
+            setback
         })
     }
 }
@@ -144,5 +220,19 @@ impl Drop for Permit {
         if let Some(leave) = self.leave.get_mut().take() {
             self.member.gate.change(|state| state.governor.give_back(leave));
         }
+    }
+}
+
+fn is_evidence(via: Via, request: &Request) -> bool {
+    matches!(via, Via::Direct) && matches!(request.purpose, Purpose::Feed { .. } | Purpose::Audit)
+}
+
+/// A response that waits for its judgment must not keep others from being read.
+fn outside_the_budget(response: Response) -> Response {
+    match &response.body {
+        Body::Read(bytes) => {
+            Response { body: Body::Read(Bytes::copy_from_slice(bytes)), ..response }
+        }
+        _ => response,
     }
 }

@@ -2,13 +2,15 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
-use mannerly_policy::governor::{self, Entry, Limits, Queue, Reason, Status, Wait};
+use mannerly_policy::governor::{
+    self, Entry, GiveUp, Limits, Observations, Queue, Reason, Request, Status, Symptom, Wait,
+};
 use mannerly_policy::{Site, Time};
 use tokio::sync::OwnedSemaphorePermit;
 use url::Url;
 
 use super::site::{Membership, SiteGate};
-use crate::{Door, Error, Permit, Refusal};
+use crate::{Door, Error, Outcome, Permit, Ruling};
 
 /// The URLs that one job wants from one site. They wait here as plain values, not as tasks.
 pub struct Run<T> {
@@ -21,12 +23,14 @@ pub struct Run<T> {
 
 /// What a run should do next.
 pub enum Step<T> {
-    /// Make this request. If it is refused, hand the entry to [`Run::refused`].
+    /// Make this request. If it meets a setback, hand the entry to [`Run::take_back`].
     Start(Entry<T>, Permit),
+    /// The result of this entry's last setback stands, and it has left the queue.
+    Failed(Entry<T>),
     /// This entry would wait longer than the run can, and has left the queue.
     Postpone { entry: Entry<T>, until: Time },
     /// The site answers nothing: [drain](Run::drain) the queue.
-    GaveUp,
+    GaveUp(GiveUp),
     /// Nothing is queued, though requests may be in flight.
     Empty,
 }
@@ -58,9 +62,9 @@ impl<T> Run<T> {
         Parent::Run(self.member.clone())
     }
 
-    /// Queues an item whose URL is on `host`, which must belong to the run's site.
-    pub fn push(&mut self, item: T, host: impl Into<Arc<str>>) {
-        self.queue.push(item, host);
+    /// Queues an item whose URL is on a host of the run's site.
+    pub fn push(&mut self, item: T, request: Request) {
+        self.queue.push(item, request);
     }
 
     /// See [`Queue::wanted_sample`].
@@ -68,8 +72,8 @@ impl<T> Run<T> {
         self.queue.wanted_sample()
     }
 
-    pub fn push_sample(&mut self, item: T, host: impl Into<Arc<str>>) {
-        self.queue.push_sample(item, host);
+    pub fn push_sample(&mut self, item: T, request: Request) {
+        self.queue.push_sample(item, request);
     }
 
     /// Queued entries. Those in flight are not.
@@ -91,15 +95,13 @@ impl<T> Run<T> {
         self.queue.drain()
     }
 
-    /// Takes back a refused entry, or returns it if it is not to be tried again.
-    pub fn refused(&mut self, entry: Entry<T>, refusal: &Refusal) -> Option<Entry<T>> {
-        match *refusal {
-            Refusal::Own { retry, .. } => self.queue.on_refusal(entry, retry),
-            Refusal::Withheld => {
-                self.queue.put_back(entry);
-                None
-            }
-        }
+    /// Takes back an entry that met a setback, or returns it if it is not to be tried again.
+    pub fn take_back(&mut self, entry: Entry<T>, ruling: Ruling) -> Option<Entry<T>> {
+        let Some(setback) = ruling.0 else {
+            self.queue.put_back(entry);
+            return None;
+        };
+        self.queue.take_back(entry, setback)
     }
 
     /// Sets the least time between this run's requests.
@@ -110,6 +112,30 @@ impl<T> Run<T> {
     pub fn status(&self) -> Status {
         let now = self.door.shared.clock.now();
         self.member.gate.state.lock().governor.status(Some(self.member.id), now)
+    }
+
+    pub fn observations(&self) -> Observations {
+        self.member.gate.state.lock().governor.observations(self.door.shared.clock.now())
+    }
+
+    /// How many of its requests were refused, as far as is known by now.
+    pub fn refusals(&self) -> u64 {
+        self.member.gate.state.lock().governor.refusals(Some(self.member.id))
+    }
+
+    /// How many requests the run has made of its own accord since the last call, as controls.
+    pub fn take_control_count(&self) -> u64 {
+        std::mem::take(&mut self.member.controls.lock().sent)
+    }
+
+    /// See [`governor::Governor::learn_limit`].
+    pub fn learn_limit(&self, symptom: Symptom, results: u64) {
+        let (gate, now) = (&self.member.gate, self.door.shared.clock.now());
+        self.member.controls.lock().clear();
+        gate.change(|state| {
+            state.governor.learn_limit(self.member.id, symptom, results, now);
+            state.activity.refusals += results;
+        });
     }
 
     /// Waits for the next thing to do. Cancelling this loses nothing.
@@ -124,7 +150,8 @@ impl<T> Run<T> {
             };
             let changed = gate.changed.notified();
             match self.poll(socket) {
-                Ok(step) => {
+                Ok(None) => {}
+                Ok(Some(step)) => {
                     self.ahead = None;
                     gate.changed.notify_waiters();
                     return step;
@@ -139,11 +166,13 @@ impl<T> Run<T> {
         }
     }
 
-    fn poll(&mut self, socket: OwnedSemaphorePermit) -> Result<Step<T>, Wait> {
+    /// `None` if the run has sent a request of its own.
+    fn poll(&mut self, socket: OwnedSemaphorePermit) -> Result<Option<Step<T>>, Wait> {
         let member = &self.member;
         if self.ahead.is_none() && !self.queue.is_empty() && member.hops_waiting.load(SeqCst) > 0 {
             return Err(Wait { until: None, reason: Reason::Turn });
         }
+        self.queue.set_control(member.controls.lock().next_host());
         let mut state = member.gate.state.lock();
         let now = self.door.shared.clock.now();
         let is_guest = !self.queue.is_empty() && self.door.tenancy().is_guest_at(&member.gate.site);
@@ -152,15 +181,33 @@ impl<T> Run<T> {
         }
         let step = self.queue.poll(&mut state.governor, now);
         drop(state);
-        Ok(match step {
-            governor::Step::Start(entry, leave) => {
-                Step::Start(entry, Permit::new(self.door.clone(), member.clone(), leave, socket))
+        let permit = |leave| Permit::new(self.door.clone(), member.clone(), leave, socket);
+        Ok(Some(match step {
+            governor::Step::Start(entry, leave) => Step::Start(entry, permit(leave)),
+            governor::Step::Control(leave) => {
+                tokio::spawn(send_control(member.clone(), permit(leave)));
+                return Ok(None);
             }
+            governor::Step::Failed(entry) => Step::Failed(entry),
             governor::Step::Wait(wait) => return Err(wait),
             governor::Step::Postpone { entry, until } => Step::Postpone { entry, until },
-            governor::Step::GaveUp => Step::GaveUp,
+            governor::Step::GaveUp(why) => Step::GaveUp(why),
             governor::Step::Empty => Step::Empty,
-        })
+        }))
+    }
+}
+
+async fn send_control(member: Arc<Membership>, permit: Permit) {
+    let Some(request) = member.controls.lock().take_next() else { return };
+    member.controls.lock().sent += 1;
+    let outcome = permit.send(&request).await;
+    let mut controls = member.controls.lock();
+    if !outcome.was_requested() {
+        controls.sent = controls.sent.saturating_sub(1);
+    }
+    // An opt-out, say, would stop the next one too.
+    if let Outcome::Failed(_) = outcome {
+        controls.clear();
     }
 }
 
@@ -200,7 +247,7 @@ impl Parent {
             Self::Run(member) => single(door, &site, member.limits).await,
             Self::None(limits) => single(door, &site, *limits).await,
         };
-        run.push((), url.host_str().unwrap_or_default());
+        run.push((), Request::to(url.host_str().unwrap_or_default()));
         let patience = run.member.limits.patience;
         Ok(run.waiting_at_most(patience))
     }

@@ -6,6 +6,8 @@ use mannerly_policy::{Rate, Site};
 use parking_lot::Mutex;
 use tokio::sync::{Notify, Semaphore};
 
+use super::controls::Controls;
+
 /// Each change wakes all of a site's runs, so only this many runs of a single URL take part at a
 /// time. The others stand in a plain line.
 const MOST_SINGLES: usize = 16;
@@ -28,7 +30,7 @@ pub(super) struct State {
 pub struct Activity {
     pub requests: u64,
     pub refusals: u64,
-    /// Refusals that came while no pause was in force.
+    /// Pauses that began while none was in force.
     pub pauses: u64,
     /// These three are as they stood after the last response.
     pub connections: u32,
@@ -71,12 +73,19 @@ pub(crate) struct Membership {
     pub(super) limits: Limits,
     /// Redirect hops that wait to go ahead of the run's queue.
     pub(super) hops_waiting: AtomicUsize,
+    pub(super) controls: Mutex<Controls>,
 }
 
 impl Membership {
     pub(super) fn join(gate: Arc<SiteGate>, limits: Limits) -> Arc<Self> {
         let id = gate.change(|state| state.governor.join(limits));
-        Arc::new(Self { gate, id, limits, hops_waiting: AtomicUsize::new(0) })
+        Arc::new(Self {
+            gate,
+            id,
+            limits,
+            hops_waiting: AtomicUsize::new(0),
+            controls: Mutex::default(),
+        })
     }
 }
 

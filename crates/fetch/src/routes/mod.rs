@@ -14,7 +14,7 @@ pub(crate) use self::config::{Proxy, Way};
 use crate::browser::Visit;
 use crate::chain::Chain;
 use crate::gate::Parent;
-use crate::{Body, Door, End, Error, Fetched, Permit, Refusal, Request};
+use crate::{Body, Door, End, Error, Fetched, Permit, Request, Run, Setback};
 
 /// A feed's URL, fetched by the first route that served.
 #[derive(Debug)]
@@ -26,19 +26,37 @@ pub struct Routed {
     pub preference: Preference,
 }
 
+const NEEDS_PERMIT: &str = "only a request that was given a permit hands back its setback";
+
+impl<T> Run<T> {
+    /// Goes on to other routes, if the `failure` that the first route has given calls for it.
+    pub fn fetch_by_routes_after(
+        &self,
+        failure: Fetched,
+        request: Request,
+        preference: Preference,
+    ) -> impl Future<Output = Routed> + use<T> {
+        let (door, parent) = (self.door().clone(), self.parent());
+        async move {
+            let routed = door.try_routes(parent, None, Some(failure), request, preference).await;
+            routed.expect(NEEDS_PERMIT)
+        }
+    }
+}
+
 impl Permit {
     /// Like [`Permit::fetch`], and goes on to other routes while the failure calls for it.
     pub async fn fetch_by_routes(
         self,
         request: Request,
         preference: Preference,
-    ) -> Result<Routed, Refusal> {
+    ) -> Result<Routed, Box<Setback>> {
         if self.door().shared.routes.is_empty() {
             let fetched = self.fetch(request).await?;
             return Ok(Routed { fetched, route: DIRECT.into(), preference: None });
         }
         let (door, parent) = (self.door().clone(), self.parent());
-        Box::pin(door.try_routes(parent, Some(self), request, preference)).await
+        Box::pin(door.try_routes(parent, Some(self), None, request, preference)).await
     }
 }
 
@@ -50,23 +68,26 @@ impl Door {
         limits: Limits,
         preference: Preference,
     ) -> Routed {
-        let routed = self.try_routes(Parent::None(limits), None, request, preference).await;
-        routed.expect("only a request that was given a permit hands back its refusal")
+        let routed = self.try_routes(Parent::None(limits), None, None, request, preference).await;
+        routed.expect(NEEDS_PERMIT)
     }
 
+    /// The first route may have its `permit` already, or even its result.
     async fn try_routes(
         &self,
         parent: Parent,
         mut permit: Option<Permit>,
+        mut first_result: Option<Fetched>,
         request: Request,
         before: Preference,
-    ) -> Result<Routed, Refusal> {
+    ) -> Result<Routed, Box<Setback>> {
         let (configured, now) = (&self.shared.routes, self.shared.clock.now());
         let (mut failed, mut direct) = (Vec::new(), None);
         let (mut requests, mut refusals) = (0, 0);
         for name in routes::order(configured.iter().map(|route| &*route.name), &before, now) {
             let route = configured.iter().find(|route| *route.name == *name);
             let fetched = match route.map(|route| &route.way) {
+                _ if let Some(fetched) = first_result.take() => fetched,
                 Some(Way::Browser(program)) => {
                     Visit::new(self, &parent, name, &request).run(program, permit.take()).await?
                 }

@@ -6,7 +6,7 @@ use futures_util::future::join_all;
 use mannerly_testkit::{Reply, Server, free_address};
 
 use super::*;
-use crate::{Outcome, Refusal, Step};
+use crate::{Outcome, Step};
 
 fn connections(server: &Server) -> usize {
     server.requests().iter().map(|request| request.peer).collect::<HashSet<_>>().len()
@@ -128,17 +128,18 @@ async fn a_request_that_is_connecting_when_a_pause_begins_goes_back_unsent() {
     let server = Server::start(|_| Reply::status(429).header("retry-after", "600"));
     let door = door();
     let mut run = door.run(&"127.0.0.1".parse().unwrap(), governor::Limits::FEEDS);
-    run.push(request(&server.url("/slow")), "127.0.0.1");
+    run.push(request(&server.url("/slow")), governor::Request::to("127.0.0.1"));
     let Step::Start(entry, permit) = run.next().await else { panic!() };
 
     // It begins to connect, and is left alone until another request has been refused.
     let mut slow = Box::pin(permit.send(&entry.item));
     assert!(slow.as_mut().now_or_never().is_none());
     door.fetch(request(&server.url("/refused")), governor::Limits::FEEDS).await;
-    assert!(matches!(slow.await, Outcome::Refused(Refusal::Withheld)));
+    let Outcome::SetBack(setback) = slow.await else { panic!() };
+    assert!(!setback.ruling.was_sent());
     assert_eq!(server.targets(), ["/refused"]);
 
-    assert!(run.refused(entry, &Refusal::Withheld).is_none());
+    assert!(run.take_back(entry, setback.ruling).is_none());
     assert!(
         matches!(run.next().await, Step::Postpone { entry, .. } if entry.request.refusals == 0)
     );

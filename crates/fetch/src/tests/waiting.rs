@@ -31,7 +31,9 @@ fn simulated(limits: Limits, mut reply: impl FnMut(&str) -> Reply + Send + 'stat
 
 fn run_of(door: &Door, count: usize, limits: governor::Limits) -> Run<String> {
     let mut run = door.run(&"a.org".parse().unwrap(), limits);
-    (0..count).for_each(|number| run.push(format!("https://a.org/{number}"), "a.org"));
+    for number in 0..count {
+        run.push(format!("https://a.org/{number}"), governor::Request::to("a.org"));
+    }
     run
 }
 

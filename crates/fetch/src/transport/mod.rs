@@ -66,6 +66,8 @@ pub(crate) struct Outgoing<'a> {
     pub(crate) route: Option<&'a Route>,
     pub(crate) tenancy: &'a Tenancy,
     pub(crate) may_send: MaySend<'a>,
+    /// Whether the request is sent again at once if a kept connection closes on it.
+    pub(crate) resends: bool,
 }
 
 impl Transport {
@@ -113,7 +115,7 @@ impl Transport {
         uri: &Uri,
         key: &Key,
     ) -> Result<(Connection, http::Response<hyper::body::Incoming>), Error> {
-        let Outgoing { url, headers, body, guard, route, tenancy, may_send } = outgoing;
+        let Outgoing { url, headers, body, guard, route, tenancy, may_send, resends } = outgoing;
         // A kept connection may have been opened for a request that was allowed more.
         let mut kept = self.pool.take(key).filter(|kept| guard.allows(kept.remote.ip()));
         let mut resend_waits = RESEND_WAITS.into_iter();
@@ -150,7 +152,9 @@ impl Transport {
                     self.pool.close_all(key);
                     sleep(wait).await;
                 }
-                None if is_fresh || error.is_parse() => return Err(failure(url, &error)),
+                None if is_fresh || !resends || error.is_parse() => {
+                    return Err(failure(url, &error));
+                }
                 // The server closed it while it was kept.
                 None => self.pool.close_all(key),
             }

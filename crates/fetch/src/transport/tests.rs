@@ -34,6 +34,7 @@ impl Pair {
             route: None,
             tenancy: &Tenancy::default(),
             may_send,
+            resends: true,
         };
         let (head, download) = self.transport.send(outgoing).await?;
         download.read(&head, BodyLimit::Feed).await

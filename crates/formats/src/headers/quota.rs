@@ -7,7 +7,8 @@ use http::HeaderMap;
 use mannerly_policy::Time;
 use mannerly_policy::governor::Quota;
 
-use super::retry_after::server_time;
+use super::has_age;
+use super::retry_after::{date, server_time};
 use super::syntax::{parameter, seconds, split, values};
 
 /// A reset above this is a Unix time, and above a thousand times this one in milliseconds.
@@ -22,12 +23,12 @@ const PAIRS: [(&str, &str); 3] = [
 /// The tightest quota that the response announces.
 pub fn read(headers: &HeaderMap, now: Time) -> Option<Quota> {
     // A cache repeats what was left for someone else, some time ago.
-    if values(headers, "age").any(|age| seconds(&age).is_some_and(|age| !age.is_zero())) {
+    if has_age(headers) {
         return None;
     }
     let quota = |remaining: &str, reset: &str| {
         let remaining = remaining.trim().parse::<f64>().ok().filter(|count| count.is_finite())?;
-        let reset = time_left(seconds(reset.trim())?, headers, now);
+        let reset = time_left(reset.trim(), headers, now)?;
         Some(Quota { remaining: remaining as u64, reset })
     };
     let named = |text: &str, separator| {
@@ -42,6 +43,8 @@ pub fn read(headers: &HeaderMap, now: Time) -> Option<Quota> {
     }
     for (remaining, reset) in PAIRS {
         for (remaining, reset) in values(headers, remaining).zip(values(headers, reset)) {
+            // A date has a comma of its own.
+            quotas.extend(quota(&remaining, &reset));
             let policies = remaining.split(',').zip(reset.split(','));
             quotas.extend(policies.filter_map(|(remaining, reset)| quota(remaining, reset)));
         }
@@ -49,10 +52,12 @@ pub fn read(headers: &HeaderMap, now: Time) -> Option<Quota> {
     quotas.into_iter().min_by_key(|quota| (quota.remaining, Reverse(quota.reset)))
 }
 
-fn time_left(reset: Duration, headers: &HeaderMap, now: Time) -> Duration {
-    if reset <= LONGEST_RELATIVE {
-        return reset;
-    }
-    let since_1970 = if reset > LONGEST_RELATIVE * 1000 { reset / 1000 } else { reset };
-    (Time::UNIX_EPOCH + since_1970).since(server_time(headers, now))
+fn time_left(reset: &str, headers: &HeaderMap, now: Time) -> Option<Duration> {
+    let at = match seconds(reset) {
+        Some(relative) if relative <= LONGEST_RELATIVE => return Some(relative),
+        Some(millis) if millis > LONGEST_RELATIVE * 1000 => Time::UNIX_EPOCH + millis / 1000,
+        Some(since_1970) => Time::UNIX_EPOCH + since_1970,
+        None => date(reset)?,
+    };
+    Some(at.since(server_time(headers, now)))
 }

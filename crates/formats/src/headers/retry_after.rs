@@ -27,7 +27,7 @@ pub fn server_time(headers: &HeaderMap, now: Time) -> Time {
 }
 
 /// The three forms of RFC 9110, section 5.6.7, whatever their weekday, and RFC 3339.
-fn date(text: &str) -> Option<Time> {
+pub fn date(text: &str) -> Option<Time> {
     let obsolete = || {
         let (_weekday, rest) = text.split_once(' ')?;
         ["%d-%b-%y %H:%M:%S GMT", "%b %e %H:%M:%S %Y"]

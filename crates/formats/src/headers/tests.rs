@@ -37,8 +37,8 @@ fn announced(lines: &[&str]) -> Option<(u64, u64)> {
 fn a_refusal_is_a_429_or_a_503_with_retry_after() {
     assert_eq!(judge(429, &[]), Verdict::REFUSAL);
     assert_eq!(judge(503, &["Retry-After: soon"]), Verdict::REFUSAL);
-    assert_eq!(judge(503, &[]), Verdict::ANSWER);
-    for status in [200, 301, 403, 500] {
+    assert_eq!(judge(500, &["Retry-After: 5"]), Verdict::Suspect(Symptom::Status(500)));
+    for status in [200, 301, 404] {
         assert_eq!(judge(status, &["Retry-After: 5"]), Verdict::ANSWER);
     }
     assert_eq!(
@@ -51,12 +51,40 @@ fn a_refusal_is_a_429_or_a_503_with_retry_after() {
 }
 
 #[test]
-fn a_bot_check_is_an_answer_unless_it_asks_to_wait() {
+fn a_403_or_430_is_a_refusal_if_it_asks_to_wait_or_has_no_quota_left() {
+    for status in [403, 430] {
+        assert!(judge(status, &["Retry-After: 60"]).is_refusal());
+        assert!(judge(status, &["RateLimit: x;r=0;t=9"]).is_refusal());
+        assert!(!judge(status, &["RateLimit: x;r=1;t=9"]).is_refusal());
+    }
+}
+
+#[test]
+fn a_403_a_5xx_and_an_unassigned_code_are_suspect() {
+    for status in [403, 420, 430, 444, 500, 503, 522, 999] {
+        assert_eq!(judge(status, &[]), Verdict::Suspect(Symptom::Status(status)));
+    }
+    for status in [299, 400, 401, 404, 410, 451] {
+        assert_eq!(judge(status, &[]), Verdict::ANSWER);
+    }
+}
+
+#[test]
+fn an_answer_from_a_cache_is_not_firsthand() {
+    for line in ["Age: 3", "CF-Cache-Status: HIT", "X-Cache: Hit from cloudfront"] {
+        assert_eq!(judge(200, &[line]), Verdict::Answer { quota: None, firsthand: false });
+    }
+    assert_eq!(judge(200, &["Age: 0", "X-Cache: MISS"]), Verdict::ANSWER);
+}
+
+#[test]
+fn a_bot_check_is_suspect_unless_it_asks_to_wait() {
+    assert_eq!(judge(202, &["sg-captcha: challenge"]), Verdict::Suspect(Symptom::BotCheck));
     for line in
         ["cf-mitigated: challenge", "X-Vercel-Mitigated: Challenge", "x-amzn-waf-action: captcha"]
     {
         assert!(is_challenge(&headers(&[line])), "{line}");
-        assert_eq!(judge(429, &[line]), Verdict::ANSWER);
+        assert_eq!(judge(429, &[line]), Verdict::Suspect(Symptom::BotCheck));
         assert!(judge(429, &[line, "Retry-After: 1"]).is_refusal());
     }
     assert!(judge(429, &["x-vercel-mitigated: deny"]).is_refusal());
@@ -94,7 +122,9 @@ fn a_zero_past_or_unreadable_retry_after_asks_nothing() {
 
 #[test]
 fn every_form_of_quota_is_read() {
-    let forms: [&[&str]; 8] = [
+    let forms: [&[&str]; 10] = [
+        &["X-RateLimit-Remaining: 5", "X-RateLimit-Reset: 2026-03-03T08:15:30Z"],
+        &["X-RateLimit-Remaining: 5", "X-RateLimit-Reset: Sun, 06 Nov 1994 08:50:07 GMT", DATE],
         &[r#"RateLimit: "default";r=5;t=30"#],
         &[r#"RateLimit: "a,r=1;t=2"; a=5; w=30; pk=:YQ==:"#],
         &["RateLimit: limit=100, remaining=5, reset=30"],

@@ -3,7 +3,8 @@
 use url::Url;
 
 use super::{Bounds, Counts, Skip, pattern};
-use crate::words::count;
+use crate::governor::{Capacity, Observations};
+use crate::words::{count, duration};
 use crate::{Note, Rate, Time};
 
 /// A depth limit below this is a choice of what to see, and says nothing of a trap.
@@ -18,8 +19,8 @@ pub struct Findings {
     pub refusals: u64,
     /// The setting for connections.
     pub connections: u32,
-    /// The rate that the site was measured to accept.
-    pub pace: Option<Rate>,
+    /// What each site has shown of its limits.
+    pub sites: Vec<Observations>,
     /// The time that the server asked us to wait for, if that has not come yet.
     pub asked_until: Option<Time>,
     pub skipped: Vec<Skipped>,
@@ -43,6 +44,8 @@ pub fn advice(findings: &Findings) -> Vec<Note> {
     if limited {
         notes.extend([rate_limit(findings), slow_down(findings)]);
     }
+    notes.extend(findings.sites.iter().find_map(outage));
+    notes.extend(findings.sites.iter().find_map(|site| site.capacity).map(congestion));
     notes.extend((pages.challenged > 0).then(|| challenges(pages.challenged)));
     notes.extend((limited || pages.challenged > 0).then(exemption));
     notes.extend(limited.then(narrower_scope));
@@ -51,16 +54,34 @@ pub fn advice(findings: &Findings) -> Vec<Note> {
     notes
 }
 
+impl Findings {
+    /// One that every site of the crawl accepts.
+    fn rate(&self) -> Option<Rate> {
+        self.sites.iter().filter_map(|site| site.rate).max_by_key(|rate| rate.spacing())
+    }
+
+    fn connection_limit(&self) -> Option<u32> {
+        self.sites.iter().filter_map(|site| site.connections).min()
+    }
+}
+
 fn rate_limit(findings: &Findings) -> Note {
-    let results = match findings.pages.rate_limited {
+    let limit = match (findings.connection_limit(), findings.rate()) {
+        (Some(most), _) => format!("a rate limit of {} at a time", count(most.into(), "request")),
+        (None, Some(rate)) => format!("a rate limit that allows at least {rate}"),
+        (None, None) => "a rate limit".to_owned(),
+    };
+    let symptom = findings.sites.iter().find_map(|site| site.refuses_with.first());
+    let manner = symptom.map(|symptom| format!(", with {symptom},")).unwrap_or_default();
+    let results = match findings.pages.rate_limited + findings.pages.pending {
         0 => "No page was lost to it.".to_owned(),
-        lost => format!(
+        left => format!(
             "The results are incomplete: {} could not be fetched, and may well exist.",
-            count(lost, "page")
+            count(left, "page")
         ),
     };
     let message = format!(
-        "The site refused {} because of a rate limit. The pages are fine: such a limit is \
+        "The site refused {}{manner} because of {limit}. The pages are fine: such a limit is \
          usually set by a CDN, a firewall or the host. {results}",
         count(findings.refusals, "request"),
     );
@@ -68,23 +89,46 @@ fn rate_limit(findings: &Findings) -> Note {
 }
 
 fn slow_down(findings: &Findings) -> Note {
-    let fewer = (findings.connections > 1).then(|| {
-        format!("fewer connections (--connections {})", (findings.connections / 4).max(1))
-    });
-    let message = match (fewer, findings.pace) {
-        (Some(fewer), Some(pace)) => format!(
+    let guess = (findings.connections > 1).then(|| (findings.connections / 4).max(1));
+    let fewer = findings.connection_limit().or(guess);
+    let fewer = fewer.map(|connections| format!("fewer connections (--connections {connections})"));
+    let message = match (fewer, findings.rate()) {
+        (Some(fewer), Some(rate)) => format!(
             "Crawl with {fewer}, or at the rate that the site was measured to accept \
-             (--max-rate {pace})."
+             (--max-rate {rate})."
         ),
-        (None, Some(pace)) => {
-            format!("Crawl at the rate that the site was measured to accept (--max-rate {pace}).")
+        (None, Some(rate)) => {
+            format!("Crawl at the rate that the site was measured to accept (--max-rate {rate}).")
         }
-        (Some(fewer), None) => format!("Crawl with {fewer}, or more slowly (--max-rate 1/s)."),
+        (Some(fewer), None) => format!("Crawl with {fewer}."),
         (None, None) => {
             "There are no fewer connections than 1: crawl more slowly with --max-rate.".into()
         }
     };
     Note::new("slow_down", message)
+}
+
+fn outage(site: &Observations) -> Option<Note> {
+    let (symptom, length) = site.outage?;
+    let message = format!(
+        "For up to {} every request met {symptom}, so the crawl waited, and blamed no page. \
+         Either the site was down, or a rate limit shut the crawler out for a while. If that \
+         happens in each crawl, use fewer --connections or a --max-rate.",
+        duration(length)
+    );
+    Some(Note::new("outage", message))
+}
+
+fn congestion(Capacity { connections, per_second }: Capacity) -> Note {
+    let most = per_second.and_then(Rate::per_second).map(|rate| format!(", of about {rate}"));
+    let message = format!(
+        "More connections only slowed the site down: it has few workers, or a rate limit that \
+         delays requests{}. The crawl kept to {}, which leaves room for visitors. To start so, \
+         pass --connections {connections}.",
+        most.unwrap_or_default(),
+        count(connections.into(), "connection"),
+    );
+    Note::new("congested", message)
 }
 
 fn exemption() -> Note {
@@ -183,8 +227,8 @@ mod tests {
 
     #[test]
     fn refusals_bring_the_remedies_easiest_first_with_the_measured_rate() {
-        let pace = Rate::per_second(18.5);
-        let findings = Findings { refusals: 9, connections: 8, pace, ..Default::default() };
+        let sites = vec![Observations { rate: Rate::per_second(18.5), ..Default::default() }];
+        let findings = Findings { refusals: 9, connections: 8, sites, ..Default::default() };
         assert_eq!(
             codes(&findings),
             ["rate_limited", "slow_down", "ask_for_exemption", "narrow_scope"]
@@ -193,6 +237,22 @@ mod tests {
         assert!(!notes[0].message.contains("incomplete"));
         assert!(notes[1].message.contains("--connections 2"));
         assert!(notes[1].message.contains("--max-rate 18.5/s"));
+    }
+
+    #[test]
+    fn the_limit_is_named_and_no_rate_is_guessed() {
+        let refuses_with = vec![crate::governor::Symptom::Status(503)];
+        let sites = vec![Observations { refuses_with, connections: Some(3), ..Default::default() }];
+        let notes = advice(&Findings { refusals: 4, connections: 8, sites, ..Default::default() });
+        assert!(notes[0].message.contains("HTTP 503, because of a rate limit of 3 requests at a"));
+        assert_eq!(notes[1].message, "Crawl with fewer connections (--connections 3).");
+    }
+
+    #[test]
+    fn pages_that_are_pending_make_it_incomplete() {
+        let pages = Counts { pending: 2, ..Default::default() };
+        let notes = advice(&Findings { refusals: 1, pages, ..Default::default() });
+        assert!(notes[0].message.contains("incomplete: 2 pages"));
     }
 
     #[test]

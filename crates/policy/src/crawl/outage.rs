@@ -1,6 +1,7 @@
 //! The failures of a crawl that may pass by themselves, so that it is worth resuming.
 
-use crate::Note;
+use crate::governor::Symptom;
+use crate::{Note, Site};
 
 /// The error code of a crawl that stopped because the site stayed down.
 pub const SITE_DOWN: &str = "site_down";
@@ -8,6 +9,8 @@ pub const SITE_DOWN: &str = "site_down";
 pub const BANNED: &str = "banned";
 /// The error code of a crawl whose robots.txt gave a 5xx.
 pub const ROBOTS_UNREADABLE: &str = "robots_unreadable";
+/// The error code of a page, or a crawl, that an opt-out kept from being requested.
+pub const OPTED_OUT: &str = "opted_out";
 
 /// A start URL or robots.txt that gave no response hands its error code on to the crawl.
 const NETWORK_ERRORS: [&str; 10] = [
@@ -22,6 +25,23 @@ const NETWORK_ERRORS: [&str; 10] = [
     "bad_response",
     "route",
 ];
+
+pub fn site_down(site: &Site, symptom: Symptom) -> Note {
+    let message = format!(
+        "{site} is down, or has shut this crawler out: every request meets {symptom}, also those \
+         that worked before. No page is blamed; resume the crawl once the site is back"
+    );
+    Note::new(SITE_DOWN, message)
+}
+
+pub fn banned(site: &Site, symptom: Symptom) -> Note {
+    let message = format!(
+        "{site} has probably banned this address: since it refused requests, every one meets \
+         {symptom}. No page is blamed. Wait for the ban to end, or ask the site's owner to lift \
+         it, and resume the crawl; it will keep below the rate that drew the ban"
+    );
+    Note::new(BANNED, message)
+}
 
 /// For a crawl that failed with `error`. `start_status` is the HTTP status of a failed start page.
 pub fn is_outage(error: &Note, start_status: Option<u16>) -> bool {

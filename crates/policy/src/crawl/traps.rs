@@ -18,7 +18,7 @@ pub struct Bounds {
     pub max_segment_repeats: usize,
     /// URLs that differ only in their parameters.
     pub max_query_variants: u64,
-    /// Challenges and network errors in a row, at which the crawl stops.
+    /// Failures in a row, at which the wait for a site that is down ends.
     pub max_errors_in_a_row: u32,
 }
 

@@ -30,6 +30,10 @@ pub struct Limits {
     pub first_wait: Duration,
     /// How many refusals end a URL.
     pub attempts: u32,
+    /// How many failures in a row end the wait for a site that is down.
+    pub failures_to_stop: u32,
+    /// Whether its first requests keep a short gap to each other.
+    pub opens_gently: bool,
     /// The longest wait, whatever the server asks.
     pub cap: Duration,
     /// The run's own choices, which win over the site's and bind no other run.
@@ -48,6 +52,8 @@ impl Limits {
         connections: 8,
         first_wait: SECOND,
         attempts: 7,
+        failures_to_stop: 30,
+        opens_gently: true,
         cap: MINUTE.saturating_mul(5),
         own: Settings { connections: None, max_rate: None },
         delay: Duration::ZERO,
@@ -71,6 +77,17 @@ impl Limits {
         // No wait follows a URL's last attempt, so the one before it is the longest.
         let doublings = refusals.min(self.attempts.saturating_sub(1)).saturating_sub(1);
         self.first_wait.saturating_mul(2_u32.saturating_pow(doublings)).min(self.cap)
+    }
+
+    /// The wait after a suspect result. Feeds are often just broken, so theirs is short.
+    pub fn second_try_wait(&self) -> Duration {
+        let wait = self.backoff(1);
+        if self.work == Work::Crawl { wait } else { wait.min(SECOND) }
+    }
+
+    /// How much of a pause that this work draws is stored, and so holds other work too.
+    pub(super) fn longest_pause_drawn(&self) -> Duration {
+        if self.work == Work::Validator { MINUTE.saturating_mul(5) } else { Duration::MAX }
     }
 
     /// Our own wait after so many refusals in a row. The server's word replaces it twice.

@@ -2,11 +2,12 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::Limits;
 use super::pauses::Pauses;
+use super::{Limits, Symptom};
 use crate::{DAY, HOUR, MINUTE, Rate, Time};
 
 const PACE_KEPT: Duration = DAY.saturating_mul(7);
+const MOST_SYMPTOMS: usize = 8;
 const FIRST_REST: Duration = MINUTE.saturating_mul(15);
 const LONGEST_REST: Duration = HOUR.saturating_mul(6);
 
@@ -16,6 +17,9 @@ const LONGEST_REST: Duration = HOUR.saturating_mul(6);
 pub struct Memory {
     pub(super) pauses: Pauses,
     pub(super) pace: Option<Dated<Option<Rate>>>,
+    /// How the site's limiter refuses, where it does not say that it does.
+    pub(super) symptoms: Option<Dated<Vec<Symptom>>>,
+    pub(super) ban: Option<Dated<()>>,
     /// How many feed runs in a row gave up.
     pub(super) rests: Option<Dated<u32>>,
     /// As of the last hand-over, and only for a site whose requests are spaced.
@@ -30,17 +34,22 @@ pub(super) struct Dated<T> {
     pub value: T,
 }
 
-fn later<T>(ours: Option<Dated<T>>, theirs: Option<Dated<T>>) -> Option<Dated<T>> {
-    theirs.into_iter().chain(ours).max_by_key(|dated| dated.at)
+fn keep_later<T: Clone>(ours: &mut Option<Dated<T>>, theirs: &Option<Dated<T>>) {
+    let date = |dated: &Option<Dated<T>>| dated.as_ref().map(|dated| dated.at);
+    if date(theirs) > date(ours) {
+        ours.clone_from(theirs);
+    }
 }
 
 impl Memory {
     /// Takes in what another process knows. No pause gets shorter.
     pub fn merge(&mut self, other: &Self, now: Time) {
         self.pauses.merge(&other.pauses, now);
-        self.pace = later(self.pace, other.pace);
-        self.rests = later(self.rests, other.rests);
-        self.last_request = later(self.last_request, other.last_request);
+        keep_later(&mut self.pace, &other.pace);
+        keep_later(&mut self.symptoms, &other.symptoms);
+        keep_later(&mut self.ban, &other.ban);
+        keep_later(&mut self.rests, &other.rests);
+        keep_later(&mut self.last_request, &other.last_request);
     }
 
     /// Dates what is dated after `horizon` as of `now`, and says whether there was any. Pauses and
@@ -50,6 +59,8 @@ impl Memory {
         self.pauses.rewind(horizon, now);
         let dates = [
             self.pace.as_mut().map(|pace| &mut pace.at),
+            self.symptoms.as_mut().map(|symptoms| &mut symptoms.at),
+            self.ban.as_mut().map(|ban| &mut ban.at),
             self.rests.as_mut().map(|rests| &mut rests.at),
             self.last_request.as_mut().map(|request| &mut request.at),
         ];
@@ -62,15 +73,15 @@ impl Memory {
         self.pace.and_then(|pace| pace.value)
     }
 
-    /// When the last pause or rest ends at its full length, on whichever host.
+    /// When the last pause or rest ends, on whichever host, for the work that drew it.
     pub fn paused_until(&self, now: Time) -> Option<Time> {
-        self.pauses.last_end().max(self.rest_end()).filter(|&end| end > now)
+        self.pauses.last_capped_end().max(self.rest_end()).filter(|&end| end > now)
     }
 
     /// Until when a run with these limits may ask none of the site's hosts.
     pub fn closed_until(&self, limits: &Limits, now: Time) -> Option<Time> {
         let rest = self.rest_end().filter(|_| limits.work == super::Work::Feeds);
-        Some(self.pauses.site_end(limits)).max(rest).filter(|&end| end > now)
+        Some(self.pauses.site_end(limits).0).max(rest).filter(|&end| end > now)
     }
 
     /// Until when a run with these limits may not ask this host.
@@ -83,6 +94,38 @@ impl Memory {
     pub(super) fn recent_pace(&self, now: Time) -> Option<(Rate, Time)> {
         let pace = self.pace.filter(|pace| now.since(pace.at) < PACE_KEPT)?;
         Some((pace.value?, pace.at))
+    }
+
+    pub(super) fn refuses_with(&self, now: Time) -> &[Symptom] {
+        match &self.symptoms {
+            Some(known) if now.since(known.at) < PACE_KEPT => &known.value,
+            _ => &[],
+        }
+    }
+
+    pub(super) fn note_symptom(&mut self, symptom: Symptom, now: Time) {
+        let earlier = self.refuses_with(now).iter().copied().filter(|&known| known != symptom);
+        let symptoms = [symptom].into_iter().chain(earlier).take(MOST_SYMPTOMS).collect();
+        self.symptoms = Some(Dated { at: now, value: symptoms });
+    }
+
+    /// Whether there were any to forget.
+    pub(super) fn forget_symptoms(&mut self, now: Time) -> bool {
+        let were_known = !self.refuses_with(now).is_empty();
+        if were_known {
+            self.symptoms = Some(Dated { at: now, value: Vec::new() });
+        }
+        were_known
+    }
+
+    /// `pace` is the one for the next run to keep.
+    pub(super) fn note_ban(&mut self, pace: Option<Rate>, now: Time) {
+        self.ban = Some(Dated { at: now, value: () });
+        self.pace = Some(Dated { at: now, value: pace });
+    }
+
+    pub(super) fn was_banned_lately(&self, now: Time) -> bool {
+        self.ban.is_some_and(|ban| now.since(ban.at) < PACE_KEPT)
     }
 
     /// Whether the pace differed by enough to be noted.

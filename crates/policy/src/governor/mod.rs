@@ -6,9 +6,13 @@
 
 mod admission;
 mod beat;
+mod congestion;
+mod diagnosis;
 mod handover;
 mod limits;
+mod lookalikes;
 mod memory;
+mod opening;
 mod pace;
 mod pauses;
 mod permit;
@@ -19,6 +23,8 @@ mod run;
 #[cfg(test)]
 mod simulation;
 mod status;
+mod suspects;
+mod symptom;
 #[cfg(test)]
 mod tests;
 
@@ -26,15 +32,20 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Duration;
 
+pub use congestion::Capacity;
 pub use limits::{Limits, Settings, Work};
+pub use lookalikes::Lookalikes;
 pub use memory::Memory;
-pub use permit::{Permit, Quota, Reason, Request, Retry, RunId, Verdict, Wait};
+pub use permit::{
+    GiveUp, Permit, Quota, Reason, Reputation, Request, Retry, RunId, Setback, Verdict, Wait,
+};
 pub use queue::{Entry, Queue, Step};
-pub use status::Status;
+pub use status::{Observations, Status};
+pub use symptom::{Fingerprint, Symptom};
 
 use crate::Time;
 
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub struct Governor {
     settings: Settings,
     memory: Memory,
@@ -43,42 +54,34 @@ pub struct Governor {
     joined: u64,
     allowance: quota::Allowance,
     pacer: pace::Pacer,
+    opening: opening::Opening,
+    congestion: congestion::Congestion,
+    diagnosis: diagnosis::Diagnosis,
 
     started: u64,
+    last_start: Option<Time>,
     beat: beat::Beat,
     in_flight: u32,
+    /// Whether the request in flight must stay alone.
+    in_fair_trial: bool,
     answers_in_a_row: u64,
 
     bursts: u64,
     burst: responses::Burst,
     /// While there are any, requests go alone.
     unanswered_bursts: u32,
-}
+    total_refusals: u64,
 
-impl Default for Governor {
-    fn default() -> Self {
-        Self::new(Settings::default())
-    }
+    /// Since the site was last put to the test: failures, and URLs that used all their attempts.
+    outage_failures: u32,
+    outage_lost_urls: u32,
+    /// How the site last failed until it came back, and for how long.
+    last_outage: Option<(Symptom, Duration)>,
 }
 
 impl Governor {
     pub fn new(settings: Settings) -> Self {
-        Self {
-            settings,
-            memory: Memory::default(),
-            memory_changed: false,
-            runs: BTreeMap::new(),
-            joined: 0,
-            allowance: quota::Allowance::default(),
-            pacer: pace::Pacer::default(),
-            started: 0,
-            beat: beat::Beat::default(),
-            in_flight: 0,
-            answers_in_a_row: 0,
-            bursts: 0,
-            burst: responses::Burst::default(),
-            unanswered_bursts: 0,
-        }
+        Self { settings, ..Self::default() }
     }
 
     /// Changes the site's lasting settings, also for runs under way.
@@ -88,6 +91,9 @@ impl Governor {
 
     /// Begins a run, with all of its connections.
     pub fn join(&mut self, limits: Limits) -> RunId {
+        if self.runs.is_empty() {
+            self.opening.restart(Duration::ZERO);
+        }
         self.joined += 1;
         let id = RunId(self.joined);
         self.runs.insert(id, run::Run::new(limits));
@@ -97,6 +103,9 @@ impl Governor {
     /// Ends a run. Its permits that are still out must come back all the same.
     pub fn leave(&mut self, run: RunId) {
         self.runs.remove(&run);
+        if self.runs.is_empty() {
+            self.diagnosis.on_idle();
+        }
     }
 
     /// Changes [`Limits::delay`] for a run under way.
@@ -121,7 +130,7 @@ impl Governor {
         self.memory.merge(stored, now);
         self.beat.follow(stored.last_request.map(|last| last.at));
         if let Some((pace, measured_at)) = self.memory.recent_pace(now) {
-            self.pacer.recall(pace, measured_at);
+            self.pacer.recall(pace, measured_at, self.memory.was_banned_lately(now));
         }
         if self.memory.pauses.last_end() > known {
             // The refusal was another's, but the first request after it goes alone here too.

@@ -19,6 +19,24 @@ pub(super) struct Pause {
     pub host: Arc<str>,
     /// Whether the server chose the length.
     pub asked: bool,
+    #[serde(default)]
+    pub cause: Cause,
+    /// The cap of the work that drew it.
+    #[serde(default = "longest_default_cap")]
+    pub cap: Duration,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub(super) enum Cause {
+    #[default]
+    Refusal,
+    Quota,
+    Failures,
+}
+
+fn longest_default_cap() -> Duration {
+    Limits::FEEDS.cap
 }
 
 impl Pause {
@@ -26,9 +44,18 @@ impl Pause {
         self.until.min(self.since + cap)
     }
 
+    fn reason(&self) -> Reason {
+        match self.cause {
+            Cause::Refusal => Reason::Refused,
+            Cause::Quota => Reason::Quota,
+            Cause::Failures => Reason::Failures,
+        }
+    }
+
     fn covers(&self, other: &Self) -> bool {
         (self.since >= other.since && self.until >= other.until)
             && (self.host == other.host && self.asked >= other.asked)
+            && self.end(self.cap) >= other.end(other.cap)
     }
 }
 
@@ -57,20 +84,26 @@ impl Pauses {
         }
     }
 
-    /// When a run may next ask any host of the site.
-    pub fn site_end(&self, limits: &Limits) -> Time {
+    /// When a run may next ask any host of the site, and why not sooner.
+    pub fn site_end(&self, limits: &Limits) -> (Time, Reason) {
         let cap = limits.cap.min(limits.site_wide_pause);
-        self.0.iter().map(|pause| pause.end(cap)).max().unwrap_or(Time::MIN)
+        let longest = self.0.iter().max_by_key(|pause| pause.end(cap));
+        longest.map_or((Time::MIN, Reason::Refused), |pause| (pause.end(cap), pause.reason()))
     }
 
     /// When a run may next ask this host, and why not sooner.
     pub fn end(&self, host: &str, limits: &Limits) -> (Time, Reason) {
-        let site = self.site_end(limits);
+        let (site_end, reason) = self.site_end(limits);
         let own = self.0.iter().filter(|pause| *pause.host == *host);
         match own.map(|pause| pause.end(limits.cap)).max() {
-            Some(end) if end > site => (end, Reason::HostRefused),
-            _ => (site, Reason::Refused),
+            Some(end) if end > site_end => (end, Reason::HostRefused),
+            _ => (site_end, reason),
         }
+    }
+
+    /// When the last pause ends for the work that drew it.
+    pub fn last_capped_end(&self) -> Option<Time> {
+        self.0.iter().map(|pause| pause.end(pause.cap)).max()
     }
 
     pub fn last_end(&self) -> Option<Time> {

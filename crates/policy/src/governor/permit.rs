@@ -3,7 +3,9 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use super::Symptom;
 use super::beat::{Beat, Spacing};
+use super::diagnosis::Failure;
 use crate::Time;
 
 /// One of the runs that share a governor.
@@ -14,14 +16,37 @@ pub struct RunId(pub(super) u64);
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Request {
     pub host: Arc<str>,
-    /// How often this run has had the URL refused.
+    pub reputation: Reputation,
+    /// How often this run has had the URL refused, and the number of the latest such request.
     pub refusals: u32,
+    pub(super) last_refusal: Option<u64>,
+    pub(super) failure: Option<Failure>,
+}
+
+/// What was known of a URL before it was queued.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Reputation {
+    Unknown,
+    /// It failed in an earlier run, so failing again is no news of its site.
+    Failing,
+    /// It worked in this run, and is asked again as a control: to see if the site still answers.
+    Control,
 }
 
 impl Request {
-    /// A URL that has not been refused.
+    /// A URL that has not been requested yet.
     pub fn to(host: impl Into<Arc<str>>) -> Self {
-        Self { host: host.into(), refusals: 0 }
+        Self {
+            host: host.into(),
+            reputation: Reputation::Unknown,
+            refusals: 0,
+            last_refusal: None,
+            failure: None,
+        }
+    }
+
+    pub(super) fn is_fresh(&self) -> bool {
+        self.refusals == 0 && self.failure.is_none()
     }
 }
 
@@ -38,10 +63,21 @@ pub struct Permit {
     /// Its place among all of the site's requests, and how many were in flight with it.
     pub(super) number: u64,
     pub(super) width: u32,
+    pub(super) company: Company,
     /// Whether it would have gone sooner if it could, so that its answer tests the pace.
     pub(super) pressing: bool,
     /// The site's spacing and the run's as they stood before.
     pub(super) spacing_before: (Beat, Spacing),
+}
+
+/// Whether other requests could have caused a request's failure.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Company {
+    InTraffic,
+    /// Alone, after a pause.
+    Alone,
+    /// Alone, after an answer and a silence.
+    FairTrial,
 }
 
 impl Permit {
@@ -67,6 +103,8 @@ pub struct Wait {
 pub enum Reason {
     /// The site refused a request.
     Refused,
+    /// Several requests failed, and it is not yet known why.
+    Failures,
     /// This host asked for a long pause, which the site's other hosts need not keep.
     HostRefused,
     /// The quota that the server announced is used up.
@@ -86,16 +124,19 @@ pub enum Reason {
 /// How a request ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Verdict {
-    /// Any response that is not a refusal.
-    Answer { quota: Option<Quota> },
-    /// A 429, or a 503 with Retry-After.
+    /// A response that is neither a refusal nor suspect. It is not `firsthand` if it came from a
+    /// cache or by another route, and so does not show that the server answers us.
+    Answer { quota: Option<Quota>, firsthand: bool },
+    /// The server says that it limits us.
     Refusal { retry_after: Option<Duration>, quota: Option<Quota> },
-    /// A timeout or a connection error, which says nothing of a limit.
-    NoResponse,
+    /// A failure that may not be the URL's fault.
+    Suspect(Symptom),
+    /// A failure that says nothing of the site.
+    Inconclusive,
 }
 
 impl Verdict {
-    pub const ANSWER: Self = Self::Answer { quota: None };
+    pub const ANSWER: Self = Self::Answer { quota: None, firsthand: true };
     pub const REFUSAL: Self = Self::Refusal { retry_after: None, quota: None };
 
     pub fn is_refusal(self) -> bool {
@@ -110,10 +151,31 @@ pub struct Quota {
     pub reset: Duration,
 }
 
-/// What becomes of a URL that was refused.
+/// Sends a URL back to its [queue](super::Queue::take_back).
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Setback {
+    pub retry: Retry,
+    /// With what this request has added to it.
+    pub(super) request: Request,
+}
+
+/// What becomes of a URL that was refused, or whose result is suspect.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Retry {
     At(Time),
     /// It has used its attempts, or would wait longer than its run can: it is rate limited.
     Never,
+    /// That depends on what the site does next.
+    Undecided,
+}
+
+/// Why a run gets no more permits.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum GiveUp {
+    /// The site refuses everything.
+    Refused,
+    /// Every request fails, also those that worked before.
+    Down(Symptom),
+    /// The same, ever since the site refused us.
+    Banned(Symptom),
 }

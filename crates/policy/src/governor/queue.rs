@@ -4,7 +4,11 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Governor, Permit, Reason, Request, Retry, RunId, Wait};
+use super::diagnosis::Wanted;
+use super::suspects::Judgment;
+use super::{
+    GiveUp, Governor, Permit, Reason, Reputation, Request, Retry, RunId, Setback, Wait, Work,
+};
 use crate::{SECOND, Time};
 
 /// Steps of this size never land twice in the same part of a queue before they have seen the rest.
@@ -22,8 +26,12 @@ pub struct Entry<T> {
 /// What a run should do next.
 #[derive(Debug)]
 pub enum Step<T> {
-    /// Make this request. If it is refused, hand the entry to [`Queue::on_refusal`].
+    /// Make this request. If it meets a setback, hand the entry to [`Queue::take_back`].
     Start(Entry<T>, Permit),
+    /// Ask for the [control](Queue::set_control) again. Only the governor needs the result.
+    Control(Permit),
+    /// This entry's suspect result stands, and it has left the queue.
+    Failed(Entry<T>),
     Wait(Wait),
     /// This entry would wait longer than the run can, and has left the queue.
     Postpone {
@@ -31,7 +39,7 @@ pub enum Step<T> {
         until: Time,
     },
     /// The site answers nothing: [drain](Queue::drain) the queue.
-    GaveUp,
+    GaveUp(GiveUp),
     Empty,
 }
 
@@ -43,6 +51,9 @@ pub struct Queue<T> {
     /// By the end of their wait, then in order of arrival.
     waiting: BTreeMap<(Time, u64), Entry<T>>,
     arrivals: u64,
+    /// Those whose suspect results await a judgment, oldest first.
+    undecided: VecDeque<Entry<T>>,
+    control: Option<Request>,
     /// Where across the queue, from 0 to 1, the next lone request is drawn.
     draw_at: f64,
 
@@ -56,6 +67,7 @@ enum Place {
     Fresh(usize),
     Sample,
     Waiting((Time, u64)),
+    Undecided(usize),
 }
 
 impl<T> Queue<T> {
@@ -66,6 +78,8 @@ impl<T> Queue<T> {
             sample: None,
             waiting: BTreeMap::new(),
             arrivals: 0,
+            undecided: VecDeque::new(),
+            control: None,
             draw_at: GOLDEN_RATIO,
 
             wants_sample: false,
@@ -80,8 +94,14 @@ impl<T> Queue<T> {
     }
 
     /// Entries start in the order in which they were pushed.
-    pub fn push(&mut self, item: T, host: impl Into<Arc<str>>) {
-        self.fresh.push_back(Entry { item, request: Request::to(host) });
+    pub fn push(&mut self, item: T, request: Request) {
+        self.fresh.push_back(Entry { item, request });
+    }
+
+    /// Names the host of a URL that has worked and can be asked for again, if there is one.
+    pub fn set_control(&mut self, host: Option<Arc<str>>) {
+        self.control =
+            host.map(|host| Request { reputation: Reputation::Control, ..Request::to(host) });
     }
 
     /// For a queue that is a window on a longer list: where in that list, from 0 to 1, it would
@@ -90,14 +110,15 @@ impl<T> Queue<T> {
         (self.wants_sample && self.sample.is_none()).then_some(self.draw_at)
     }
 
-    pub fn push_sample(&mut self, item: T, host: impl Into<Arc<str>>) {
-        let earlier = self.sample.replace(Entry { item, request: Request::to(host) });
+    pub fn push_sample(&mut self, item: T, request: Request) {
+        let earlier = self.sample.replace(Entry { item, request });
         self.fresh.extend(earlier);
     }
 
     /// Entries in the queue. Those in flight are not.
     pub fn len(&self) -> usize {
-        self.fresh.len() + self.waiting.len() + usize::from(self.sample.is_some())
+        let sample = usize::from(self.sample.is_some());
+        self.fresh.len() + self.waiting.len() + self.undecided.len() + sample
     }
 
     pub fn is_empty(&self) -> bool {
@@ -111,15 +132,17 @@ impl<T> Queue<T> {
 
     pub fn drain(&mut self) -> impl Iterator<Item = Entry<T>> + use<T> {
         let waiting = std::mem::take(&mut self.waiting).into_values();
-        waiting.chain(self.sample.take()).chain(std::mem::take(&mut self.fresh))
+        let tried = waiting.chain(std::mem::take(&mut self.undecided));
+        tried.chain(self.sample.take()).chain(std::mem::take(&mut self.fresh))
     }
 
-    /// Takes back a refused entry, or returns it if it is not to be tried again.
-    pub fn on_refusal(&mut self, mut entry: Entry<T>, retry: Retry) -> Option<Entry<T>> {
+    /// Takes back an entry that met a setback, or returns it if it is not to be tried again.
+    pub fn take_back(&mut self, mut entry: Entry<T>, setback: Setback) -> Option<Entry<T>> {
         self.wants_sample |= entry.request.refusals > 0;
-        entry.request.refusals += 1;
-        match retry {
+        entry.request = setback.request;
+        match setback.retry {
             Retry::At(time) => self.hold(entry, time),
+            Retry::Undecided => self.undecided.push_back(entry),
             Retry::Never => return Some(entry),
         }
         None
@@ -127,40 +150,66 @@ impl<T> Queue<T> {
 
     /// Takes back an entry whose request was never sent.
     pub fn put_back(&mut self, entry: Entry<T>) {
-        match entry.request.refusals {
-            0 => self.fresh.push_front(entry),
-            _ => self.hold(entry, Time::MIN),
+        if entry.request.is_fresh() {
+            self.fresh.push_front(entry);
+        } else {
+            self.hold(entry, Time::MIN);
         }
     }
 
     pub fn poll(&mut self, governor: &mut Governor, now: Time) -> Step<T> {
-        let Some(run) = governor.runs.get(&self.run).filter(|run| !run.gave_up) else {
-            return Step::GaveUp;
+        let Some(run) = governor.runs.get(&self.run) else {
+            return Step::GaveUp(GiveUp::Refused);
         };
-        let patience = run.limits.patience;
-        let draws = governor.unanswered_bursts > 1;
-        self.wants_sample = draws;
+        if let Some(why) = run.gave_up {
+            return Step::GaveUp(why);
+        }
+        let limits = Arc::clone(&run.limits);
+        if let Some(step) = self.apply_judgments(governor, limits.attempts, now) {
+            return step;
+        }
+        let wanted = governor.wanted(self.control.is_some());
+        self.wants_sample = governor.unanswered_bursts > 1 || governor.diagnosis.is_down();
         loop {
-            let Some((place, entry)) = self.choose(draws, now) else {
+            let Some(place) = self.choose(wanted, now) else {
                 governor.withdraw(self.run);
-                return Step::Empty;
+                let busy = Wait { until: None, reason: Reason::Busy };
+                return if self.is_empty() { Step::Empty } else { Step::Wait(busy) };
             };
-            let outcome = match place {
-                Place::Waiting((end, _)) if end > now => {
+            let control = if wanted == Wanted::Control { self.control.as_ref() } else { None };
+            let outcome = match (control, place) {
+                (Some(control), _) => governor.poll_permit(self.run, control, now),
+                // A test's own pauses space its requests.
+                (None, Place::Waiting((end, _)))
+                    if end > now && !governor.diagnosis.is_testing() =>
+                {
                     governor.withdraw(self.run);
                     Err(Wait { until: Some(end), reason: Reason::Refused })
                 }
-                _ => governor.poll_permit(self.run, &entry.request, now),
+                (None, _) => governor.poll_permit(self.run, self.request_at(place), now),
             };
             match outcome {
-                Ok(permit) => return Step::Start(self.take(place, draws), permit),
+                Ok(permit) if control.is_some() => return Step::Control(permit),
+                Ok(permit) => return Step::Start(self.take(place, wanted), permit),
                 Err(Wait { until: Some(until), reason })
-                    if !self.can_wait(until, reason, patience, now) =>
+                    if !self.can_wait(until, reason, limits.patience, now) =>
                 {
-                    return Step::Postpone { entry: self.take(place, false), until };
+                    let entry = self.take(place, Wanted::Any);
+                    // With no sign that the site was ever up, a later run would only wait again.
+                    let is_gone = governor.diagnosis.is_down()
+                        && self.control.is_none()
+                        && limits.work != Work::Crawl;
+                    if is_gone && entry.request.failure.is_some() {
+                        return Step::Failed(entry);
+                    }
+                    return Step::Postpone { entry, until };
                 }
-                Err(Wait { until: Some(until), reason: Reason::HostRefused }) => {
-                    let entry = self.take(place, false);
+                Err(Wait { until: Some(_), reason: Reason::HostRefused }) if control.is_some() => {
+                    self.control = None;
+                }
+                Err(Wait { until: Some(until), reason: Reason::HostRefused }) if !matches!(place, Place::Waiting((end, _)) if end >= until) =>
+                {
+                    let entry = self.take(place, Wanted::Any);
                     self.hold(entry, until);
                 }
                 Err(wait) => return Step::Wait(self.count(wait, now)),
@@ -168,30 +217,98 @@ impl<T> Queue<T> {
         }
     }
 
-    /// A refused URL goes first once its wait is over. But when a lone request has been refused
-    /// too, the fault may lie with those pages, so the next is drawn from elsewhere.
-    fn choose(&self, draws: bool, now: Time) -> Option<(Place, &Entry<T>)> {
-        let held = |(&key, entry)| (Place::Waiting(key), entry);
-        let fresh = |index| Some((Place::Fresh(index), self.fresh.get(index)?));
-        let sample = self.sample.as_ref().map(|entry| (Place::Sample, entry));
-        let mut due = self.waiting.range(..=(now, u64::MAX));
-        let chosen = if draws {
-            (sample.or_else(|| fresh((self.draw_at * self.fresh.len() as f64) as usize)))
-                .or_else(|| due.min_by_key(|(_, entry)| entry.request.refusals).map(held))
-        } else {
-            due.next().map(held).or_else(|| fresh(0)).or(sample)
-        };
-        chosen.or_else(|| self.waiting.first_key_value().map(held))
+    /// Moves on the entries whose results the governor can judge by now.
+    fn apply_judgments(
+        &mut self,
+        governor: &mut Governor,
+        attempts: u32,
+        now: Time,
+    ) -> Option<Step<T>> {
+        loop {
+            let failure = self.undecided.front()?.request.failure?;
+            let is_idle = self.fresh.is_empty() && self.sample.is_none() && self.due(now).is_none();
+            let judgment = match governor.judge(self.run, &failure, is_idle, now) {
+                Judgment::Undecided => return None,
+                Judgment::NeedsControl if self.control.is_some() => {
+                    governor.diagnosis.call_control();
+                    return None;
+                }
+                judgment => judgment,
+            };
+            let mut entry = self.undecided.pop_front()?;
+            match judgment {
+                Judgment::Retry(time) => self.hold(entry, time),
+                Judgment::Refused => {
+                    entry.request.refusals += 1;
+                    if entry.request.refusals >= attempts {
+                        return Some(Step::Postpone { entry, until: now });
+                    }
+                    self.hold(entry, now);
+                }
+                Judgment::Stands | Judgment::NeedsControl | Judgment::Undecided => {
+                    governor.on_failure_stands(self.run, &failure);
+                    return Some(Step::Failed(entry));
+                }
+            }
+        }
     }
 
-    fn take(&mut self, place: Place, drawn: bool) -> Entry<T> {
-        if drawn {
+    /// A refused URL goes first once its wait is over. But when a lone request has been refused
+    /// too, the fault may lie with those pages, so the next is drawn from elsewhere.
+    fn choose(&self, wanted: Wanted, now: Time) -> Option<Place> {
+        let sample = self.sample.as_ref().map(|_| Place::Sample);
+        let fresh = |index| (index < self.fresh.len()).then_some(Place::Fresh(index));
+        let in_order = || self.due(now).or_else(|| fresh(0)).or(sample);
+        let chosen = match wanted {
+            Wanted::Any => in_order(),
+            Wanted::Failed(since) => self.failed_longest_ago(since).or_else(in_order),
+            Wanted::Control | Wanted::Drawn => sample
+                .or_else(|| fresh((self.draw_at * self.fresh.len() as f64) as usize))
+                .or_else(|| self.least_refused(now))
+                .or_else(|| self.failed_longest_ago(0)),
+        };
+        chosen.or_else(|| self.waiting.first_key_value().map(|(&key, _)| Place::Waiting(key)))
+    }
+
+    fn due(&self, now: Time) -> Option<Place> {
+        self.waiting.range(..=(now, u64::MAX)).next().map(|(&key, _)| Place::Waiting(key))
+    }
+
+    fn least_refused(&self, now: Time) -> Option<Place> {
+        let due = self.waiting.range(..=(now, u64::MAX));
+        due.min_by_key(|(_, entry)| entry.request.refusals).map(|(&key, _)| Place::Waiting(key))
+    }
+
+    /// Among the entries that have failed since the request with this number.
+    fn failed_longest_ago(&self, since: u64) -> Option<Place> {
+        let waiting = self.waiting.iter().map(|(&key, entry)| (Place::Waiting(key), entry));
+        let undecided = (0..).map(Place::Undecided).zip(&self.undecided);
+        let failed = waiting.chain(undecided).filter_map(|(place, entry)| {
+            let number = entry.request.failure?.number;
+            (number >= since).then_some((number, place))
+        });
+        failed.min_by_key(|&(number, _)| number).map(|(_, place)| place)
+    }
+
+    fn request_at(&self, place: Place) -> &Request {
+        let entry = match place {
+            Place::Fresh(index) => self.fresh.get(index),
+            Place::Sample => self.sample.as_ref(),
+            Place::Waiting(key) => self.waiting.get(&key),
+            Place::Undecided(index) => self.undecided.get(index),
+        };
+        &entry.expect("the place was just chosen").request
+    }
+
+    fn take(&mut self, place: Place, wanted: Wanted) -> Entry<T> {
+        if wanted == Wanted::Drawn {
             self.draw_at = (self.draw_at + GOLDEN_RATIO).fract();
         }
         match place {
             Place::Fresh(index) => self.fresh.remove(index),
             Place::Sample => self.sample.take(),
             Place::Waiting(key) => self.waiting.remove(&key),
+            Place::Undecided(index) => self.undecided.remove(index),
         }
         .expect("the place was just chosen")
     }

@@ -60,10 +60,10 @@ impl Allowance {
         }
     }
 
-    /// When the quota is renewed, if none of it is left.
-    pub fn spent_until(&self, cap: Duration) -> Option<Time> {
-        let known = self.reading.filter(|known| known.remaining == 0)?;
-        Some((known.reset + self.margin).min(known.received + cap))
+    /// When the quota is renewed, if the response that came just now said that none is left.
+    pub fn spent_until(&self, now: Time) -> Option<Time> {
+        let known = self.reading.filter(|known| known.remaining == 0 && known.received == now)?;
+        Some(known.reset + self.margin)
     }
 
     /// How many requests may be in flight. After a reset one goes ahead to read the new quota.

@@ -1,11 +1,12 @@
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::beat::Spacing;
-use super::{Limits, Reason, Settings, Work};
+use super::{GiveUp, Limits, Reason, Settings, Symptom, Work};
 use crate::Time;
 
 const REFUSALS_TO_GIVE_UP: u32 = 30;
-const LOST_URLS_TO_GIVE_UP: u32 = 3;
+pub(super) const LOST_URLS_TO_GIVE_UP: u32 = 3;
 
 /// The governor's record of one run.
 #[derive(Debug)]
@@ -18,7 +19,12 @@ pub(super) struct Run {
     pub waiting: Option<Waiting>,
     /// Whether it last waited for the pace, or for a connection although it has them all.
     pub pressing: bool,
-    pub gave_up: bool,
+    pub gave_up: Option<GiveUp>,
+    /// Its wait for the site has ended, and until an answer its failures stand as they come.
+    pub found_site_down: bool,
+    pub total_refusals: u64,
+    /// Results that would be refusals, if their symptom turned out to be a limiter's.
+    pub suspects: BTreeMap<Symptom, u64>,
     /// The connections left to it by refusals, while they are fewer than its setting.
     reduced: Option<u32>,
     /// Since the site's last answer: refusals, and URLs that used all their attempts.
@@ -30,7 +36,7 @@ pub(super) struct Run {
 #[derive(Debug)]
 pub(super) struct Waiting {
     pub host: Arc<str>,
-
+    pub for_fair_trial: bool,
     /// Since when other runs have been held back for it.
     pub called: Option<Time>,
 }
@@ -44,7 +50,10 @@ impl Run {
             last_turn: 0,
             waiting: None,
             pressing: false,
-            gave_up: false,
+            gave_up: None,
+            found_site_down: false,
+            total_refusals: 0,
+            suspects: BTreeMap::new(),
             reduced: None,
             refusals: 0,
             lost_urls: 0,
@@ -68,8 +77,8 @@ impl Run {
         self.reduced = self.reduced.map(|reduced| reduced + 1).filter(|&wider| wider < most);
     }
 
-    pub fn wait(&mut self, host: Arc<str>, reason: Reason) {
-        self.waiting = Some(Waiting { host, called: None });
+    pub fn wait(&mut self, host: Arc<str>, for_fair_trial: bool, reason: Reason) {
+        self.waiting = Some(Waiting { host, for_fair_trial, called: None });
         self.pressing = match reason {
             Reason::Pace | Reason::Turn => true,
             Reason::Busy => self.reduced.is_none(),
@@ -86,12 +95,25 @@ impl Run {
         (self.refusals, self.lost_urls) = (0, 0);
     }
 
+    /// A crawl keeps its pages for later. Feeds have a schedule of their own for failures.
+    pub fn on_site_down(&mut self, symptom: Symptom) {
+        match self.limits.work {
+            Work::Crawl => self.gave_up = Some(GiveUp::Down(symptom)),
+            Work::Feeds | Work::Validator => self.found_site_down = true,
+        }
+    }
+
     /// Whether this refusal is the one that makes the run give up.
     pub fn on_refusal(&mut self, counts: bool, url_lost: bool) -> bool {
+        self.total_refusals += 1;
         self.refusals += u32::from(counts);
         self.lost_urls += u32::from(url_lost);
         let hopeless =
             self.refusals >= REFUSALS_TO_GIVE_UP || self.lost_urls >= LOST_URLS_TO_GIVE_UP;
-        hopeless && !std::mem::replace(&mut self.gave_up, true)
+        let gives_up = hopeless && self.gave_up.is_none();
+        if gives_up {
+            self.gave_up = Some(GiveUp::Refused);
+        }
+        gives_up
     }
 }

@@ -1,4 +1,6 @@
-use super::{Governor, Reason, RunId, Settings, Work};
+use std::time::Duration;
+
+use super::{Capacity, GiveUp, Governor, Reason, RunId, Settings, Symptom, Work};
 use crate::{Rate, Time};
 
 /// How a site stands, for progress lines and advice.
@@ -16,7 +18,44 @@ pub struct Status {
     pub asked_until: Option<Time>,
 }
 
+/// What a site has shown of its limits, for advice.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Observations {
+    /// How its limiter refuses, where it does not say that it does.
+    pub refuses_with: Vec<Symptom>,
+    /// A rate that it accepts for as long as one likes.
+    pub rate: Option<Rate>,
+    /// How many requests it accepts at once, if that is what it limits.
+    pub connections: Option<u32>,
+    /// Set if it refused nothing, but more connections only made it slower.
+    pub capacity: Option<Capacity>,
+    /// How it last failed until it came back, and for how long.
+    pub outage: Option<(Symptom, Duration)>,
+}
+
 impl Governor {
+    pub fn observations(&self, now: Time) -> Observations {
+        let is_banned =
+            self.runs.values().any(|run| matches!(run.gave_up, Some(GiveUp::Banned(_))));
+        Observations {
+            refuses_with: self.memory.refuses_with(now).to_vec(),
+            // The pace after a ban is a precaution, and not a measurement.
+            rate: if is_banned { None } else { self.pacer.measured() },
+            connections: self.pacer.found_width(),
+            capacity: self.congestion.found(),
+            outage: self.last_outage,
+        }
+    }
+
+    /// The refusals of one run, or with `None` of all. Suspect results count once they have
+    /// turned out to be refusals.
+    pub fn refusals(&self, run: Option<RunId>) -> u64 {
+        match run {
+            Some(id) => self.runs.get(&id).map_or(0, |run| run.total_refusals),
+            None => self.total_refusals,
+        }
+    }
+
     /// The site as one run sees it, or with `None` as a whole.
     pub fn status(&self, run: Option<RunId>, now: Time) -> Status {
         let runs = || self.runs.iter().filter(|&(&id, _)| run.is_none_or(|run| run == id));
@@ -28,7 +67,7 @@ impl Governor {
         let connections = runs().map(|run| run.connections(&self.settings)).max().unwrap_or(0);
         Status {
             in_flight: self.in_flight,
-            connections: connections.min(self.pacer.width().unwrap_or(u32::MAX)),
+            connections: connections.min(self.width().unwrap_or(u32::MAX)),
             max_connections: runs()
                 .map(|run| run.max_connections(&self.settings))
                 .max()
@@ -42,25 +81,20 @@ impl Governor {
     /// From when this governor can be dropped, and made anew from its memory, with no harm.
     /// `None` while it is in use.
     pub fn idle_from(&self) -> Option<Time> {
-        let quota = self.allowance.spent_until(super::Limits::FEEDS.cap).unwrap_or(Time::MIN);
         let slot = self.beat.next(self.shared_rate(Settings::default()));
-        (self.runs.is_empty() && self.in_flight == 0).then(|| slot.max(quota))
+        (self.runs.is_empty() && self.in_flight == 0).then_some(slot)
     }
 
-    /// The latest of the pauses, rests and spent quotas that hold a run, past or not.
+    /// The latest of the pauses and rests that hold a run, past or not.
     pub(super) fn standstill(
         &self,
         host: Option<&str>,
         limits: &super::Limits,
     ) -> Option<(Time, Reason)> {
         let pauses = &self.memory.pauses;
-        let pause = host.map_or_else(
-            || (pauses.site_end(limits), Reason::Refused),
-            |host| pauses.end(host, limits),
-        );
-        let quota = self.allowance.spent_until(limits.cap).map(|end| (end, Reason::Quota));
+        let pause = host.map_or_else(|| pauses.site_end(limits), |host| pauses.end(host, limits));
         let rest = self.memory.rest_end().filter(|_| limits.work == Work::Feeds);
         let rest = rest.map(|end| (end, Reason::Resting));
-        [quota, Some(pause), rest].into_iter().flatten().max_by_key(|&(end, _)| end)
+        [Some(pause), rest].into_iter().flatten().max_by_key(|&(end, _)| end)
     }
 }

@@ -32,12 +32,10 @@ pub struct Pending<C> {
     pub url: Url,
     pub site: Site,
     pub depth: u32,
-    /// It has failed once, and this is its second try.
-    pub failed_before: bool,
     pub chain: Option<C>,
 }
 
-/// What became of a page. `Pending` means that it gets another try.
+/// What became of a page.
 #[derive(Debug, Clone)]
 pub struct Outcome {
     pub status: PageStatus,
@@ -68,7 +66,7 @@ pub struct Place {
     pub redirects_to: Option<Url>,
 }
 
-const PENDING: &str = "SELECT turn, url_key, url, site, depth, error, chain FROM crawl_pages
+const PENDING: &str = "SELECT turn, url_key, url, site, depth, chain FROM crawl_pages
                        WHERE crawl = ?1 AND status = 'pending' AND variant_of IS NULL";
 
 impl<C: DeserializeOwned> FromRow for Pending<C> {
@@ -79,7 +77,6 @@ impl<C: DeserializeOwned> FromRow for Pending<C> {
             url: row.take()?,
             site: row.take()?,
             depth: row.take()?,
-            failed_before: row.take::<Option<Note>>()?.is_some(),
             chain: row.take::<Option<Json<C>>>()?.map(|chain| chain.0),
         })
     }
@@ -162,20 +159,19 @@ pub fn set_chain(tx: &Tx, crawl: CrawlId, key: Key, chain: &impl Serialize) -> R
     .map(drop)
 }
 
-/// Makes a page pending, at a new place in the queue. With an `error`, it has failed once.
+/// Makes a page pending, at a new place in the queue.
 pub fn requeue(
     tx: &Tx,
     crawl: CrawlId,
     key: Key,
     turn: i64,
-    error: Option<&Note>,
     chain: Option<&impl Serialize>,
 ) -> Result<()> {
     tx.execute(
-        "UPDATE crawl_pages SET turn = ?3, status = 'pending', error = ?4, chain = ?5,
+        "UPDATE crawl_pages SET turn = ?3, status = 'pending', error = NULL, chain = ?4,
              http_status = NULL, redirects_to = NULL, content_type = NULL, bytes = NULL
          WHERE crawl = ?1 AND url_key = ?2",
-        params![crawl, key, turn, error, chain.map(Json)],
+        params![crawl, key, turn, chain.map(Json)],
     )
     .map(drop)
 }

@@ -10,7 +10,7 @@ use std::time::Duration;
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, OptionFuture, select_all};
 use mannerly_policy::crawl::{Counts, PageStatus};
-use mannerly_policy::{SECOND, Site, Time};
+use mannerly_policy::{Note, SECOND, Site, Time};
 use mannerly_store::crawls::{Crawl, CrawlId, Live};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
@@ -44,12 +44,15 @@ pub struct Crawler {
     write: Option<BoxFuture<'static, Written>>,
     batch: Batch,
     write_due: Time,
+    /// Whether anything has happened since the last write began.
+    has_news: bool,
     /// When it would have started, had it never been interrupted.
     started: Time,
     meter: Meter,
     snapshot: watch::Sender<Snapshot>,
-    errors_in_a_row: u32,
     left_unreached: bool,
+    /// The first opt-out that kept a page from being requested.
+    opted_out: Option<Note>,
     /// Why it stops, and until when it waits for its requests in flight.
     stopping: Option<(Stop, Time)>,
 }
@@ -86,10 +89,11 @@ impl Crawler {
             write: None,
             batch: Batch::default(),
             write_due: now,
+            has_news: false,
             meter: Meter::default(),
             snapshot: watch::Sender::default(),
-            errors_in_a_row: 0,
             left_unreached: false,
+            opted_out: None,
             stopping: None,
         })
     }
@@ -119,7 +123,8 @@ impl Crawler {
             stop,
             left_unreached: self.left_unreached,
             connections: statuses().map(|status| status.max_connections).max().unwrap_or(0),
-            pace: statuses().find_map(|status| status.pace),
+            opted_out: self.opted_out.take(),
+            sites: self.lanes.values().map(|lane| lane.run.observations()).collect(),
             asked_until: statuses().filter_map(|status| status.asked_until).max(),
         };
         self.lanes.clear();
@@ -144,8 +149,8 @@ impl Crawler {
                 biased;
                 () = &mut interrupted, if self.stopping.is_none() => self.stop(Stop::Interrupted),
                 Some(written) = OptionFuture::from(self.write.as_mut()) => {
-                    if self.take_delivery(written?) {
-                        return Ok(Stop::Exhausted);
+                    if let Some(stop) = self.take_delivery(written?) {
+                        return Ok(stop);
                     }
                 }
                 (site, event) = next_event(&mut self.lanes) => self.handle(&site, event),
@@ -176,6 +181,7 @@ impl Crawler {
         batch.elapsed = now.since(self.started);
         batch.live = self.meter.live(self.lanes.values(), batch.requests, now);
         self.write_due = now + HEARTBEAT;
+        self.has_news = false;
 
         let mut frontier = self.frontier.take().expect("no other write is in flight");
         let (id, store, archive) =
@@ -192,13 +198,13 @@ impl Crawler {
         .boxed()
     }
 
-    /// Returns whether the crawl is complete.
+    /// Returns why the crawl ends, if nothing is left that it can do.
     fn take_delivery(
         &mut self,
         (frontier, delivery, live): (Box<Frontier>, Delivery, Live),
-    ) -> bool {
+    ) -> Option<Stop> {
         self.snapshot.send_replace(Snapshot { pages: frontier.progress.pages, live });
-        let is_complete = frontier.is_exhausted();
+        let is_exhausted = frontier.is_exhausted();
         (self.write, self.frontier) = (None, Some(frontier));
         if delivery.cancel_requested {
             self.stop(Stop::Cancelled);
@@ -212,7 +218,17 @@ impl Crawler {
                 self.lane(&site).add_sitemap(sitemap);
             }
         }
-        is_complete
+        if is_exhausted && self.stopping.is_none() {
+            self.lanes.values_mut().for_each(Lane::test_lookalikes);
+        }
+        if self.has_news || !self.lanes.values().all(Lane::is_idle) {
+            return None;
+        }
+        match self.lanes.values().find_map(|lane| lane.outage.clone()) {
+            _ if is_exhausted => Some(Stop::Exhausted),
+            Some(why) if self.stopping.is_none() => Some(Stop::Failed(why)),
+            _ => None,
+        }
     }
 
     fn lane(&mut self, site: &Site) -> &mut Lane {

@@ -3,8 +3,9 @@
 use std::mem;
 use std::time::Duration;
 
+use mannerly_policy::Site;
 use mannerly_policy::crawl::PageStatus;
-use mannerly_policy::{Note, Site};
+use mannerly_policy::crawl::outage::OPTED_OUT;
 use url::Url;
 
 use super::Crawler;
@@ -19,6 +20,7 @@ const LINGER: Duration = Duration::from_millis(20);
 
 impl Crawler {
     pub(super) fn handle(&mut self, site: &Site, event: Event) {
+        self.has_news = true;
         match event {
             Event::Visited(visit) => self.note_visit(*visit),
             Event::Read(mut reading) => {
@@ -26,7 +28,8 @@ impl Crawler {
                 let links = self.resolver.resolve(&reading.base, pages.iter().map(String::as_str));
                 self.batch.records.push(Record::Sitemap { reading: *reading, links });
             }
-            Event::Refused => {}
+            Event::Reopened(reopened) => self.batch.records.push(Record::Reopened(reopened)),
+            Event::News => {}
         }
         // A lane that has run dry, or is refused all it has, needs the pages that a write brings.
         let lane = self.lane(site);
@@ -37,11 +40,10 @@ impl Crawler {
     }
 
     fn note_visit(&mut self, visit: Visit) {
-        self.count_errors(&visit);
         let Visit { page, mut outcome, finding } = visit;
         let (mut links, mut redirect) = (Vec::new(), None);
         // Until the start page is found, nothing says what the sitemaps' URLs are in scope of.
-        let mut is_settled = outcome.status != PageStatus::Pending;
+        let mut is_settled = outcome.status != PageStatus::Failed || outcome.http_status.is_some();
         match finding {
             Finding::Links(html) => {
                 links = self.resolver.resolve(&html.base(visit::spelled(&page)), html.links());
@@ -57,17 +59,21 @@ impl Crawler {
                 redirect = Some(Box::new(Redirect { target, in_scope, chain }));
             }
             Finding::RobotsUnreadable if origins::name(&page.url) == origins::name(&self.home) => {
-                return outcome.error.into_iter().for_each(|why| self.stop(Stop::Failed(why)));
+                if let Some(why) = outcome.error {
+                    self.stop(Stop::Failed(why));
+                }
+                return;
             }
-            Finding::NetworkError => is_settled = false,
-            Finding::RobotsUnreadable | Finding::Nothing => {}
+            Finding::RobotsUnreadable | Finding::ShortPage(_) | Finding::Nothing => {}
         }
         if is_settled {
             let sitemaps = self.lane(&page.site).origins.take_sitemaps(&page);
             self.batch.new_sitemaps.extend(sitemaps);
         }
-        self.left_unreached |=
-            outcome.status == PageStatus::RateLimited && outcome.http_status.is_none();
+        self.left_unreached |= outcome.status == PageStatus::RateLimited && outcome.attempts == 0;
+        if let Some(why) = outcome.error.as_ref().filter(|why| why.code == OPTED_OUT) {
+            self.opted_out.get_or_insert_with(|| why.clone());
+        }
         self.batch.records.push(Record::Page { page: Box::new(page), outcome, links, redirect });
     }
 
@@ -75,23 +81,5 @@ impl Crawler {
         self.resolver.scope.move_to(home);
         self.home = home.clone();
         self.batch.new_home = Some(home.clone());
-    }
-
-    /// Second tries come bunched together, so they say nothing new about the site.
-    fn count_errors(&mut self, Visit { page, outcome, finding }: &Visit) {
-        self.errors_in_a_row = match finding {
-            Finding::NetworkError if page.failed_before => return,
-            Finding::NetworkError => self.errors_in_a_row + 1,
-            _ if outcome.status == PageStatus::Challenged => self.errors_in_a_row + 1,
-            _ if outcome.http_status.is_some() => 0,
-            _ => return,
-        };
-        let limit = self.settings.bounds.max_errors_in_a_row.max(1);
-        if let Some(last) = outcome.error.as_ref().filter(|_| self.errors_in_a_row >= limit) {
-            let why = format!(
-                "stopped after {limit} bot checks or network errors in a row; the last: {last}"
-            );
-            self.stop(Stop::Failed(Note::new("errors_in_a_row", why)));
-        }
     }
 }

@@ -82,7 +82,7 @@ impl Frontier {
             }
             let was_too_deep = error.is_some_and(|error| error.code.parse() == Ok(Skip::MaxDepth));
             if was_too_deep && depth <= self.bounds.max_depth {
-                self.requeue(tx, key, &place, None, None)?;
+                self.requeue(tx, key, &place, None)?;
                 if let Some(path) = Url::parse(&url).ok().as_ref().and_then(Key::of_path) {
                     variants::defer(tx, self.id, key, path)?;
                     self.may_have_deferred = true;

@@ -24,6 +24,7 @@ use url::Url;
 pub(super) use self::redirects::Redirect;
 use self::window::{Held, Window};
 use super::Pending;
+use super::doubts::Reopened;
 use super::errands::Reading;
 use super::links::Link;
 
@@ -45,6 +46,7 @@ pub(super) struct Batch {
 pub(super) enum Record {
     Page { page: Box<Pending>, outcome: Outcome, links: Vec<Link>, redirect: Option<Box<Redirect>> },
     Sitemap { reading: Reading, links: Vec<Link> },
+    Reopened(Reopened),
 }
 
 /// What to do next.
@@ -129,6 +131,7 @@ impl Frontier {
                     self.record_page(tx, &page, &outcome, &links, redirect)?;
                 }
                 Record::Sitemap { reading, links } => self.record_sitemap(tx, &reading, &links)?,
+                Record::Reopened(reopened) => self.reopen(tx, &reopened)?,
             }
         }
         self.hand_out(tx, &batch.draws, batch.refusals)?;
@@ -156,9 +159,7 @@ impl Frontier {
             && outcome.status.is_fetched()
             && outcome.status != PageStatus::Ok;
         if let Some(chain) = late_chain.filter(|_| may_need_cookies) {
-            self.try_again(tx, page.key, None, Some(&chain))
-        } else if outcome.status == PageStatus::Pending {
-            self.try_again(tx, page.key, outcome.error.as_ref(), page.chain.as_ref())
+            self.try_again(tx, page.key, Some(&chain))
         } else if let Some(redirect) = redirect {
             self.follow(tx, page, depth, *redirect)
         } else {
@@ -182,6 +183,18 @@ impl Frontier {
             return Ok(());
         }
         links::add(tx, self.id, page.turn, &targets)
+    }
+
+    fn reopen(&mut self, tx: &Tx, Reopened { pages, sitemaps }: &Reopened) -> Result<()> {
+        for &key in pages {
+            if let Some(place) = frontier::place(tx, self.id, key)? {
+                self.requeue(tx, key, &place, None)?;
+            }
+        }
+        for url in sitemaps {
+            sitemaps::record(tx, self.id, url, sitemaps::State::Pending, None)?;
+        }
+        Ok(())
     }
 
     fn record_sitemap(&mut self, tx: &Tx, reading: &Reading, links: &[Link]) -> Result<()> {

@@ -36,7 +36,7 @@ impl Frontier {
             // Whichever redirect closes the loop, it may be the shortest way to its target.
             self.arrive(tx, &Link { key, url: None }, depth, page.url.as_str(), None)?;
             return match chain.brings_news(&target) && !too_long {
-                true => self.try_again(tx, key, None, Some(&chain)),
+                true => self.try_again(tx, key, Some(&chain)),
                 false => self.fail(tx, members.into_iter(), &Error::RedirectLoop),
             };
         }

@@ -2,8 +2,8 @@
 
 use std::mem;
 
+use mannerly_policy::Site;
 use mannerly_policy::crawl::{Key, PageStatus, Stall};
-use mannerly_policy::{Note, Site};
 use mannerly_store::crawls::frontier::{self, Place};
 use mannerly_store::crawls::{links, sitemaps};
 use mannerly_store::{Result, Tx};
@@ -50,7 +50,6 @@ impl Frontier {
         tx: &Tx,
         key: Key,
         place: &Place,
-        error: Option<&Note>,
         chain: Option<&Chain>,
     ) -> Result<()> {
         self.progress.pages.shift(1, place.status, PageStatus::Pending);
@@ -58,19 +57,13 @@ impl Frontier {
         if place.redirects_to.is_some() {
             links::move_to(tx, self.id, place.turn, turn)?;
         }
-        frontier::requeue(tx, self.id, key, turn, error, chain)
+        frontier::requeue(tx, self.id, key, turn, chain)
     }
 
     /// Hands a page out again at once, so that no other takes its share of `max_pages`.
-    pub(super) fn try_again(
-        &mut self,
-        tx: &Tx,
-        key: Key,
-        error: Option<&Note>,
-        chain: Option<&Chain>,
-    ) -> Result<()> {
+    pub(super) fn try_again(&mut self, tx: &Tx, key: Key, chain: Option<&Chain>) -> Result<()> {
         let Some(place) = frontier::place(tx, self.id, key)? else { return Ok(()) };
-        self.requeue(tx, key, &place, error, chain)?;
+        self.requeue(tx, key, &place, chain)?;
         let page = frontier::pending(tx, self.id, &place.site, self.progress.turns - 1, 1)?;
         self.deliver(page);
         Ok(())

@@ -4,7 +4,13 @@ use super::*;
 async fn a_server_or_network_error_gets_one_later_try_and_slows_nothing() {
     let mut tried = std::collections::HashSet::new();
     let audit = Audit::of(move |url| match (url, tried.insert(url.to_owned())) {
-        ("/", _) => Some(links(["/flaky", "/reset", "/down", "/forbidden", "/fine"])),
+        ("/", _) => {
+            let others = (0..10).map(|page| format!("/p{page}"));
+            let (early, late) = (["/flaky", "/down"], ["/reset", "/forbidden", "/fine"]);
+            Some(links(
+                early.map(String::from).into_iter().chain(others).chain(late.map(String::from)),
+            ))
+        }
         ("/flaky", true) | ("/down", _) => Some(Reply::status(503)),
         ("/reset", true) => Some(hang_up()),
         ("/forbidden", _) => Some(Reply::status(403)),
@@ -17,35 +23,85 @@ async fn a_server_or_network_error_gets_one_later_try_and_slows_nothing() {
     let pages = audit.pages(&crawl).await;
     let ends = ["/flaky", "/reset", "/down", "/forbidden"]
         .map(|url| (pages[url].status, pages[url].attempts));
-    assert_eq!(ends, [(Ok, 2), (Ok, 2), (Failed, 2), (Failed, 1)]);
+    assert_eq!(ends, [(Ok, 2), (Ok, 2), (Failed, 2), (Failed, 2)]);
     assert!(audit.times("/fine")[0] < SECOND / 10 && audit.times("/flaky")[1] >= SECOND);
     assert_eq!((crawl.refusals, &pages["/flaky"].error), (0, &None));
 }
 
 #[tokio::test(start_paused = true)]
-async fn thirty_challenges_or_network_errors_in_a_row_stop_a_crawl_that_can_be_resumed() {
-    for fault in [challenge, hang_up] {
-        for (faults, state) in [(29, CrawlState::Finished), (30, CrawlState::Failed)] {
-            let mut left = faults;
-            let audit = Audit::of(move |url| match number(url) {
-                None => (url == "/").then(|| index(100)),
-                Some(_) if left == 0 => Some(html("").after(SECOND)),
-                Some(_) => {
-                    left -= 1;
-                    Some(fault())
-                }
-            })
-            .await;
-            let crawl = audit.crawl_with(json!({"connections": 1})).await;
-            assert_eq!((crawl.state, crawl.pages.pending > 0), (state, faults == 30));
+async fn resuming_tries_suspect_failures_again_and_no_others() {
+    let mended = Instant::now() + MINUTE;
+    let audit = Audit::of(move |url| match url {
+        "/" => Some(links(["/down", "/reset", "/private", "/missing"])),
+        "/down" | "/reset" if Instant::now() >= mended => Some(html(url)),
+        "/down" => Some(Reply::status(500)),
+        "/reset" => Some(hang_up()),
+        "/private" => Some(Reply::status(401)),
+        _ => None,
+    })
+    .await;
+    let crawl = audit.crawl().await;
+    assert_eq!((crawl.state, crawl.pages.failed), (CrawlState::Finished, 3));
+    tokio::time::sleep_until(mended).await;
+    assert_eq!(audit.resume(&crawl).await.pages.ok, 3);
+    assert_eq!((audit.hits("/private"), audit.hits("/missing")), (1, 1));
+}
 
-            let crawl = audit.resume(&crawl).await;
-            assert_eq!(
-                (crawl.state, crawl.pages.ok, crawl.error),
-                (CrawlState::Finished, 101, None)
-            );
-        }
+#[tokio::test(start_paused = true)]
+async fn a_start_url_that_gives_no_page_fails_the_crawl_and_says_why() {
+    for (status, rules, cause) in
+        [(401, "", "a login"), (404, "", "404"), (500, "", "500"), (200, "/", "robots.txt")]
+    {
+        let audit = Audit::of(move |url| match url {
+            "/robots.txt" => Some(text(&format!("User-agent: *\nDisallow: {rules}"))),
+            "/" => Some(Reply::status(status)),
+            _ => None,
+        })
+        .await;
+        let crawl = audit.crawl().await;
+        assert_eq!(crawl.state, CrawlState::Failed);
+        assert!(crawl.error.unwrap().message.contains(cause), "{cause}");
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_crawl_that_an_opt_out_cuts_short_fails_and_can_be_resumed() {
+    let audit = Audit::of(|url| match number(url) {
+        None => (url == "/").then(|| index(20)),
+        Some(_) => Some(html(url).after(SECOND)),
+    })
+    .await;
+    let (crawl, ()) = tokio::join!(audit.crawl_with(json!({"connections": 1})), async {
+        tokio::time::sleep(5 * SECOND).await;
+        audit.engine.door().set_optouts(["example.org".to_owned()].into());
+    });
+    assert_eq!(
+        (crawl.state, &*crawl.error.as_ref().unwrap().code),
+        (CrawlState::Failed, "opted_out")
+    );
+    audit.engine.door().set_optouts(Default::default());
+    assert_eq!(audit.resume(&crawl).await.pages.ok, 21);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_redirect_that_leads_nowhere_fails_and_a_captcha_is_a_challenge() {
+    let audit = Audit::of(|url| match url {
+        "/" => Some(links(["/bare", "/garbled", "/mail", "/captcha"])),
+        "/bare" => Some(Reply::status(301)),
+        "/garbled" => Some(redirect("http://exa mple/")),
+        "/mail" => Some(redirect("mailto:info@example.org")),
+        "/captcha" => Some(Reply::status(202).header("sg-captcha", "challenge")),
+        _ => None,
+    })
+    .await;
+    let expected = [
+        ("/", Ok),
+        ("/bare", Failed),
+        ("/garbled", Failed),
+        ("/mail", Redirect),
+        ("/captcha", Challenged),
+    ];
+    audit.assert_inventory(&audit.crawl().await, &expected).await;
 }
 
 #[tokio::test(start_paused = true)]

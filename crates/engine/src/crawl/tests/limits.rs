@@ -19,7 +19,7 @@ async fn the_shallowest_and_then_the_shortest_variants_are_taken_whichever_page_
                 "/b" => links(["/v?30", "/moved"]),
                 "/moved" => redirect("/v?4"),
                 "/deep" => links(["/v?5"]),
-                _ => html(""),
+                _ => html(url),
             };
             Some(if url == slow { reply.after(5 * SECOND) } else { reply })
         })
@@ -34,8 +34,8 @@ async fn the_shallowest_and_then_the_shortest_variants_are_taken_whichever_page_
 async fn variants_that_wait_hold_up_no_other_page() {
     let audit = Audit::of(|url| match url {
         "/" => Some(links(["/slow", "/v?1", "/p0"])),
-        "/slow" => Some(html("").after(20 * SECOND)),
-        "/v?1" | "/p9" => Some(html("")),
+        "/slow" => Some(html(url).after(20 * SECOND)),
+        "/v?1" | "/p9" => Some(html(url)),
         _ => number(url).map(|page| links([format!("/p{}", page + 1)]).after(SECOND)),
     })
     .await;

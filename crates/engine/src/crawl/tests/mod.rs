@@ -9,6 +9,7 @@ mod rate_limits;
 mod redirects;
 mod resuming;
 mod robots;
+mod silent_limits;
 mod traps;
 
 use std::collections::BTreeMap;

@@ -45,7 +45,7 @@ async fn a_site_that_answers_nothing_is_given_up_and_resumed_with_the_unreached_
         "/robots.txt" => None,
         "/" => Some(index(3000)),
         _ if Instant::now() < open => Some(refusal()),
-        _ => number(url).map(|_| html("")),
+        _ => number(url).map(|_| html(url)),
     })
     .await;
     let crawl = audit.crawl().await;
@@ -130,7 +130,7 @@ async fn a_limiter_that_refuses_another_tenth_each_time_shows_no_loss() {
 #[tokio::test(start_paused = true)]
 async fn the_maximum_rate_spaces_the_requests() {
     let audit =
-        Audit::of(|url| if url == "/" { Some(index(20)) } else { number(url).map(|_| html("")) })
+        Audit::of(|url| if url == "/" { Some(index(20)) } else { number(url).map(|_| html(url)) })
             .await;
     let crawl = audit.crawl_with(json!({"max_rate": "2/s"})).await;
     assert_eq!((crawl.requests, crawl.seconds.round()), (23, 11.0));

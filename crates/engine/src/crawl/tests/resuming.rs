@@ -6,7 +6,7 @@ use crate::Error;
 /// A hundred pages that take a second each.
 async fn slow_site() -> Audit {
     Audit::of(|url| {
-        if url == "/" { Some(index(99)) } else { number(url).map(|_| html("").after(SECOND)) }
+        if url == "/" { Some(index(99)) } else { number(url).map(|_| html(url).after(SECOND)) }
     })
     .await
 }

@@ -51,7 +51,16 @@ impl Report {
         Self::of(None, Finding::Problem(Outcome::Failed, note))
     }
 
-    pub(crate) fn rate_limited(status: Option<StatusCode>, until: Option<Time>) -> Self {
+    /// The feed's own request was refused: with this status, or by closing its connection.
+    pub(crate) fn refused(status: Option<StatusCode>, until: Option<Time>) -> Self {
+        if status.is_some() {
+            return Self::rate_limited(status, until);
+        }
+        let why = Note::new("rate_limited", "the site limits requests, and cut this one off");
+        Self::of(None, Finding::Problem(Outcome::RateLimited, why))
+    }
+
+    fn rate_limited(status: Option<StatusCode>, until: Option<Time>) -> Self {
         Self::of(status, Finding::Problem(Outcome::RateLimited, rate_limited_note(status, until)))
     }
 }

@@ -3,9 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use http::StatusCode;
-use mannerly_fetch::{Permit, Refusal, Routed};
-use mannerly_policy::governor::Entry;
+use mannerly_fetch::{Error, Permit, Response, Routed, Ruling, Setback};
+use mannerly_policy::governor::{self, Entry, Reputation};
 use mannerly_policy::{SECOND, Site, Time};
 use mannerly_store::Result;
 use mannerly_store::checks::Check;
@@ -46,13 +45,29 @@ pub(super) struct Orders {
 pub(super) struct Queued {
     pub feed: Feed,
     pub read_at: Time,
-    /// When it was last requested, and how that was refused.
-    pub refused: Option<(Time, StatusCode)>,
+    pub last_try: Option<Try>,
+}
+
+/// A request that was refused, or whose result is suspect.
+pub(super) struct Try {
+    pub started: Time,
+    pub result: std::result::Result<Response, Error>,
+    pub was_refused: bool,
+}
+
+impl Queued {
+    pub fn for_governor(&self) -> governor::Request {
+        let mut request = governor::Request::to(self.feed.host());
+        if self.feed.facts.failures > 0 || self.feed.preferred_route.is_some() {
+            request.reputation = Reputation::Failing;
+        }
+        request
+    }
 }
 
 pub(super) enum Sent {
     Fetched(Box<Feed>, Time, Box<Routed>),
-    Refused(Entry<Box<Queued>>, Refusal),
+    SetBack(Entry<Box<Queued>>, Ruling),
     NoLongerDue(FeedId),
 }
 
@@ -79,10 +94,13 @@ impl Orders {
         let feed = &entry.item.feed;
         Ok(match permit.fetch_by_routes(check::request(feed), feed.preferred_route.clone()).await {
             Ok(fetched) => Sent::Fetched(Box::new(entry.item.feed), started, Box::new(fetched)),
-            Err(refusal) => {
-                let refused = refusal.status().map(|status| (started, status));
-                entry.item.refused = refused.or(entry.item.refused);
-                Sent::Refused(entry, refusal)
+            Err(setback) => {
+                let Setback { result, ruling } = *setback;
+                if ruling.was_sent() {
+                    let was_refused = ruling.is_refusal();
+                    entry.item.last_try = Some(Try { started, result, was_refused });
+                }
+                Sent::SetBack(entry, ruling)
             }
         })
     }

@@ -5,15 +5,15 @@ use std::panic;
 use std::sync::Arc;
 use std::time::Duration;
 
-use mannerly_fetch::{Run, Step};
+use mannerly_fetch::{Fetched, Run, Step};
 use mannerly_policy::{MINUTE, SECOND, Time};
-use mannerly_store::feeds::{Feed, FeedId, due, sites};
+use mannerly_store::feeds::{FeedId, due, sites};
 use mannerly_store::{Result, Tx};
 use tokio::sync::OwnedSemaphorePermit;
 use tokio::task::{JoinError, JoinSet};
 
 use super::backlog::Backlog;
-use super::orders::{Orders, Queued, Scope, Sent};
+use super::orders::{Orders, Queued, Scope, Sent, Try};
 use crate::feeds::check::{self, Report};
 
 /// Rows are read this many at a time, when fewer than `RUNNING_LOW` wait for their turn.
@@ -115,27 +115,25 @@ impl Visit {
     async fn refill(&mut self) -> Result<()> {
         while self.run.fresh_len() < RUNNING_LOW && !self.backlog.ids.is_empty() {
             let ids = self.backlog.take(BATCH);
-            for (queued, host) in self.take(ids).await? {
-                self.run.push(queued, host);
+            for queued in self.take(ids).await? {
+                let request = queued.for_governor();
+                self.run.push(Box::new(queued), request);
             }
         }
         if let Some(id) = self.run.wanted_sample().and_then(|at| self.backlog.draw(at)) {
-            for (queued, host) in self.take(vec![id]).await? {
-                self.run.push_sample(queued, host);
+            for queued in self.take(vec![id]).await? {
+                let request = queued.for_governor();
+                self.run.push_sample(Box::new(queued), request);
             }
         }
         Ok(())
     }
 
-    async fn take(&mut self, mut ids: Vec<FeedId>) -> Result<Vec<(Box<Queued>, Arc<str>)>> {
+    async fn take(&mut self, mut ids: Vec<FeedId>) -> Result<Vec<Queued>> {
         ids.retain(|id| !self.taken.contains(id));
         let (read_at, feeds) = (self.orders.engine.now(), self.orders.load(ids).await?);
         self.taken.extend(feeds.iter().map(|feed| feed.id));
-        let queue = |feed: Feed| {
-            let host = feed.host().into();
-            (Box::new(Queued { feed, read_at, refused: None }), host)
-        };
-        Ok(feeds.into_iter().map(queue).collect())
+        Ok(feeds.into_iter().map(|feed| Queued { feed, read_at, last_try: None }).collect())
     }
 
     fn on_step(&mut self, step: Step<Box<Queued>>) {
@@ -144,13 +142,14 @@ impl Visit {
                 let orders = self.orders.clone();
                 self.sending.spawn(async move { orders.send(entry, permit).await });
             }
+            Step::Failed(entry) => self.fail(*entry.item),
             Step::Postpone { entry, until } => {
                 if self.closed_until().is_some_and(|closed| closed >= until) {
                     self.backlog = Backlog::default();
                 }
                 self.leave(*entry.item, Some(until));
             }
-            Step::GaveUp => {
+            Step::GaveUp(_) => {
                 let until = self.closed_until().unwrap_or(self.orders.engine.now() + MINUTE);
                 self.backlog = Backlog::default();
                 self.run.drain().for_each(|entry| self.leave(*entry.item, Some(until)));
@@ -168,8 +167,8 @@ impl Visit {
                     Ok(orders.count(&feed, started, &check))
                 });
             }
-            Sent::Refused(entry, refusal) => {
-                if let Some(entry) = self.run.refused(entry, &refusal) {
+            Sent::SetBack(entry, ruling) => {
+                if let Some(entry) = self.run.take_back(entry, ruling) {
                     let orders = &self.orders;
                     let memory = orders.engine.door().sites().memory(&orders.site);
                     self.leave(*entry.item, memory.paused_until(orders.engine.now()));
@@ -180,14 +179,29 @@ impl Visit {
         }
     }
 
-    /// A feed that was refused ends as rate limited. One that was not reached stays due.
-    fn leave(&mut self, Queued { feed, refused, .. }: Queued, until: Option<Time>) {
-        let Some((started, status)) = refused else {
+    /// The feed's suspect result was no limiter's doing, so other routes may be tried.
+    fn fail(&mut self, queued: Queued) {
+        let Some(Try { started, result, .. }) = queued.last_try else {
+            return self.leave(queued, None);
+        };
+        let feed = queued.feed;
+        let failure = Fetched::directly(feed.url.clone(), result);
+        let (request, preference) = (check::request(&feed), feed.preferred_route.clone());
+        let routed = self.run.fetch_by_routes_after(failure, request, preference);
+        self.sending.spawn(async move {
+            Ok(Sent::Fetched(Box::new(feed), started, Box::new(routed.await)))
+        });
+    }
+
+    /// A feed that was refused ends as rate limited. Any other stays due.
+    fn leave(&mut self, Queued { feed, last_try, .. }: Queued, until: Option<Time>) {
+        let Some(Try { started, result, was_refused: true }) = last_try else {
             self.taken.remove(&feed.id);
             self.left_until = self.left_until.into_iter().chain(until).min();
             return;
         };
-        let (orders, report) = (self.orders.clone(), Report::rate_limited(Some(status), until));
+        let status = result.ok().map(|response| response.head.status);
+        let (orders, report) = (self.orders.clone(), Report::refused(status, until));
         self.recording.spawn(async move {
             let check = check::record(&orders.engine, &feed, started, report).await?;
             Ok(orders.count(&feed, started, &check))

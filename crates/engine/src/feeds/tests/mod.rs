@@ -9,4 +9,5 @@ mod platforms;
 mod publisher;
 mod reasons;
 mod service;
+mod silent_limits;
 mod world;

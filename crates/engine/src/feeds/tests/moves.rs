@@ -147,7 +147,7 @@ async fn a_page_is_replaced_by_the_first_of_its_links_that_is_a_feed() {
     world.publish("https://example.org/posts.xml", &items("a"));
     assert_eq!(world.check(FEED).await.new_entries, 1);
     assert_eq!(world.show(FEED).await.url, "https://example.org/posts.xml");
-    assert_eq!(world.log().len(), 3);
+    assert!(world.requests(B).is_empty());
 }
 
 #[tokio::test(start_paused = true)]

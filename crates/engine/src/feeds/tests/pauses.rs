@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use futures_util::future::join_all;
 use mannerly_fetch::{Purpose, Reply, Request, Step};
-use mannerly_policy::governor::Limits;
+use mannerly_policy::governor::{self, Limits};
 use mannerly_policy::{HOUR, MINUTE, SECOND};
 use mannerly_store::checks::Outcome::RateLimited;
 use mannerly_store::feeds::FeedId;
@@ -77,7 +77,8 @@ async fn a_poll_waits_five_minutes_in_all_for_one_site() {
         if requests % 5 == 0 { refusal(120) } else { feed("") }.after(LATENCY)
     });
     let (start, polled) = (world.now(), world.poll(Which::Due).await);
-    assert!((4 * MINUTE..=5 * MINUTE).contains(&world.now().since(start)));
+    let took = world.now().since(start);
+    assert!((4 * MINUTE..5 * MINUTE + SECOND).contains(&took), "{took:?}");
     assert!(polled.left > 150 && polled.checks.checks() + polled.left == 200, "{polled:?}");
 }
 
@@ -153,7 +154,7 @@ async fn a_crawl_and_the_sites_feeds_share_its_connections() {
     world.on("example.org", |_, _| feed("").after(SECOND));
     let crawl = async {
         let mut run = world.door().run(&"example.org".parse().unwrap(), Limits::CRAWL);
-        (0..400).for_each(|_| run.push((), "example.org"));
+        (0..400).for_each(|_| run.push((), governor::Request::to("example.org")));
         let mut requests = Vec::new();
         while let Step::Start(_, permit) = run.next().await {
             let request = Request::get("https://example.org/page".parse().unwrap(), Purpose::Audit);

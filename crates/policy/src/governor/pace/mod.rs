@@ -1,32 +1,41 @@
 //! Learns a site's limit from its refusals. docs/rate-limits.md tells the whole story.
 //!
-//! This file decides which refusals are evidence, [`spell`] and [`sprints`] measure that evidence,
-//! and [`search`] chooses the rate.
+//! This file decides which refusals are evidence, [`history`] and [`bucket`] measure that
+//! evidence, and [`search`] chooses the rate.
 
+mod accepted_run;
+mod bucket;
+mod history;
+mod recovery;
 mod search;
-mod spell;
-mod sprints;
 
 use std::time::Duration;
 
+use self::accepted_run::{AcceptedRun, Log, Start};
+use self::history::History;
+use self::recovery::Recovery;
 use self::search::Search;
-use self::spell::{Accepted, Log, Spell};
-use self::sprints::Sprints;
+use super::diagnosis::Failure;
+use super::permit::Company;
 use super::{Permit, Work};
 use crate::{MINUTE, Rate, SECOND, Time};
+
+/// The next run after a ban keeps to this share of the rate that drew it.
+const SHARE_AFTER_BAN: f64 = 0.5;
 
 #[derive(Debug, Default)]
 pub(super) struct Pacer {
     log: Log,
-    /// The last spell, until a refused URL is answered and so shows that the URL was not at fault.
-    unconfirmed: Option<Spell>,
-    /// Spells of a single answer since the last confirmed one.
+    /// The last run, until a URL that it refused is answered and so shown not to be at fault.
+    unconfirmed: Option<AcceptedRun>,
+    /// Runs of a single answer since the last confirmed one.
     single_answers: u32,
     /// The gap before the next request, to give a refused URL a fair chance.
     fair_gap: Option<Duration>,
-    /// The last confirmed spell.
-    previous: Option<Spell>,
+    history: History,
+    recovery: Option<Recovery>,
     search: Option<Search>,
+    found_width: Option<u32>,
     /// How often slowing down was found not to help, and the stops to sit out before trying again.
     futile_searches: u32,
     stops_to_ignore: u32,
@@ -36,7 +45,8 @@ impl Pacer {
     /// The rate to keep to now.
     pub fn rate(&self) -> Option<Rate> {
         let fair = self.fair_gap.map(|gap| gap.as_secs_f64().recip());
-        Rate::per_second(fair.or_else(|| self.search.as_ref()?.rate())?)
+        let recovering = self.recovery.as_ref().map(Recovery::rate);
+        Rate::per_second(fair.or(recovering).or_else(|| self.search.as_ref()?.rate())?)
     }
 
     /// What the site is known to accept, without the ups and downs of the search.
@@ -44,79 +54,167 @@ impl Pacer {
         Rate::per_second(self.search.as_ref()?.measured()?)
     }
 
-    /// How many requests the site accepts at once, if that is what it limits.
+    /// How many requests to keep in flight, if that is what the site limits.
     pub fn width(&self) -> Option<u32> {
         self.search.as_ref()?.width()
     }
 
+    /// The same, and also while a probe goes past it.
+    pub fn found_width(&self) -> Option<u32> {
+        self.search.as_ref().and(self.found_width)
+    }
+
+    pub fn is_searching(&self) -> bool {
+        self.search.is_some() || self.recovery.is_some()
+    }
+
     /// Takes up a pace that was measured earlier, unless there is one of our own.
-    pub fn recall(&mut self, rate: Rate, measured_at: Time) {
-        self.search.get_or_insert_with(|| Search::recalled(rate.as_per_second(), measured_at));
+    pub fn recall(&mut self, rate: Rate, measured_at: Time, banned: bool) {
+        let recalled = || Search::recalled(rate.as_per_second(), measured_at, banned);
+        self.search.get_or_insert_with(recalled);
     }
 
     pub fn on_refusal(&mut self, permit: &Permit, asked: Option<Duration>) {
+        if permit.company == Company::InTraffic || !self.log.is_stopped() {
+            self.log.on_refusal(permit.number, Start { at: permit.started, width: permit.width });
+        } else {
+            self.log.on_lone_refusal(permit.started);
+        }
         // Servers round Retry-After up to whole seconds.
         let surely = asked.unwrap_or_default().min(permit.limits.cap).saturating_sub(SECOND);
-        self.log.on_refusal(permit.started, permit.started + surely);
+        self.log.on_closed_until(permit.started + surely, asked.is_some());
         self.fair_gap = None;
     }
 
-    /// `current` says that the request started after the last burst of refusals.
-    pub fn on_answer(&mut self, permit: &Permit, current: bool, now: Time) {
-        let spacing = self.rate().map_or(Duration::ZERO, Rate::spacing);
-        self.log.skip_lull(MINUTE + 2 * spacing, permit.started);
-        self.fair_gap = None;
-        if current && let Some(spell) = self.log.reopen(permit.started) {
-            self.await_confirmation(spell);
+    /// Notes a failure as a refusal, which it is if the test finds the site at fault.
+    pub fn on_failure_in_test(&mut self, failure: &Failure, after_pause: bool) {
+        if after_pause {
+            self.on_still_closed(failure.started);
+        } else {
+            self.log
+                .on_refusal(failure.number, Start { at: failure.started, width: failure.width });
         }
-        self.log.on_answer(Accepted { started: permit.started, width: permit.width });
+    }
 
-        if let Some(spell) = self.unconfirmed.take_if(|_| current && permit.request.refusals > 0) {
-            self.learn(spell, now);
-        } else if let Some(search) = self.search.as_mut().filter(|_| current && permit.pressing) {
-            if permit.limits.work == Work::Crawl {
-                search.question_recalled(permit.limits.first_wait, now);
-            }
-            search.on_answer(now.since(permit.started), now);
-            self.search.take_if(|search| search.limit_has_gone());
+    pub fn on_still_closed(&mut self, at: Time) {
+        self.log.on_lone_refusal(at);
+    }
+
+    /// Slows down for good, and returns the new pace.
+    pub fn on_ban(&mut self, now: Time) -> Option<Rate> {
+        let last = self.log.reopen(now).or(self.unconfirmed.take());
+        let runs = last.iter().chain(self.history.latest());
+        let averages = runs
+            .map(|run| accepted_run::rate(run.answers(), run.refused.since(run.began()) + SECOND));
+        let drew_it = averages.chain(self.measured().map(Rate::as_per_second)).reduce(f64::min)?;
+        let pace = Rate::per_second(drew_it * SHARE_AFTER_BAN)?;
+        *self = Self::default();
+        self.recall(pace, now, true);
+        Some(pace)
+    }
+
+    /// `current` says that the request started after the last burst of refusals, and `vindicated`
+    /// names a refusal that this answer shows not to have been its URL's fault.
+    ///
+    /// If the site should be opened gently once more, returns the gap to begin with.
+    pub fn on_answer(
+        &mut self,
+        permit: &Permit,
+        current: bool,
+        vindicated: Option<u64>,
+        now: Time,
+    ) -> Option<Duration> {
+        let (spacing, latency) =
+            (self.rate().map_or(Duration::ZERO, Rate::spacing), now.since(permit.started));
+        if self.log.has_lull(MINUTE + 2 * spacing, permit.started) {
+            self.log = Log::default();
+            self.unconfirmed = None;
+        }
+        self.fair_gap = None;
+        if current && self.log.is_stopped() {
+            self.reopen(permit.started);
+        }
+        self.log.on_answer(Start { at: permit.started, width: permit.width });
+
+        let is_confirmed = |run: &mut AcceptedRun| current && vindicated >= Some(run.first_refusal);
+        if let Some(run) = self.unconfirmed.take_if(is_confirmed) {
+            // It would have spread the refused requests evenly.
+            let gap = latency / run.refused_width;
+            self.learn(run, now);
+            return Some(gap);
+        }
+        let was_searching = self.search.is_some();
+        if let Some(recovery) = &mut self.recovery {
+            recovery.on_answer();
+            self.recovery.take_if(|recovery| recovery.is_over());
+        } else if current && permit.pressing && self.sets_the_pace(permit) {
+            self.press(permit, latency, now);
+            // The limit may only have risen, and full speed would run into it with a clump.
+            return (was_searching && self.search.is_none()).then_some(Duration::ZERO);
+        }
+        None
+    }
+
+    /// An answer tests the pace only if no limit of the run's own kept it slower.
+    fn sets_the_pace(&self, permit: &Permit) -> bool {
+        let own = permit.limits.own.max_rate.map_or(Duration::ZERO, Rate::spacing);
+        self.rate().is_none_or(|pace| pace.spacing() >= own.max(permit.limits.delay))
+    }
+
+    fn press(&mut self, permit: &Permit, latency: Duration, now: Time) {
+        let Some(search) = &mut self.search else { return };
+        if permit.limits.work == Work::Crawl {
+            search.question_recalled(permit.limits.first_wait, now);
+        }
+        search.on_answer(latency, &self.history, &self.log, now);
+        if search.limit_has_gone() {
+            self.search = None;
+            self.history = History::default();
         }
     }
 
     /// A site that takes one request per stop spends it on the one that reopens the site, and so
     /// makes each URL that follows look at fault. Ever more rarely, that URL gets a gap of its own.
-    fn await_confirmation(&mut self, spell: Spell) {
-        if spell.answers() > 1 {
-            self.unconfirmed = Some(spell);
-            return;
+    fn reopen(&mut self, now: Time) {
+        let is_single = self.log.starts().count() == 1;
+        if let Some(earlier) = self.unconfirmed.take_if(|_| !is_single) {
+            self.log.prepend(earlier);
         }
-        self.single_answers += 1;
-        if self.single_answers > 1 && self.single_answers.is_power_of_two() {
-            self.fair_gap = Some(spell.stop);
+        let Some(run) = self.log.reopen(now) else { return };
+        if is_single {
+            self.single_answers += 1;
+            if self.single_answers > 1 && self.single_answers.is_power_of_two() {
+                self.fair_gap = Some(run.stop());
+            }
         }
-        self.unconfirmed.get_or_insert(spell);
+        self.unconfirmed.get_or_insert(run);
     }
 
-    fn learn(&mut self, spell: Spell, now: Time) {
+    fn learn(&mut self, run: AcceptedRun, now: Time) {
         self.fair_gap = None;
-        if std::mem::take(&mut self.single_answers) > 1 {
-            self.previous.get_or_insert_with(|| spell.clone());
+        self.recovery = None;
+        let came_back = std::mem::take(&mut self.single_answers) > 1
+            || self.history.agrees(&run)
+            || (self.futile_searches == 0 && self.history.is_related(&run));
+        if self.search.is_none() && !came_back {
+            self.history = History::default();
+            self.recovery = Recovery::after(&run);
         }
-        let previous = self.previous.replace(spell.clone());
+        self.history.push(run);
         if let Some(search) = &mut self.search {
-            search.on_stop(previous.as_ref(), &spell, now);
+            search.on_stop(&self.history, &self.log, now);
             if search.is_futile() {
                 self.search = None;
+                self.history = History::default();
                 self.futile_searches += 1;
                 self.stops_to_ignore = 4_u32.saturating_pow(self.futile_searches) / 2;
             }
         } else if self.stops_to_ignore > 0 {
             self.stops_to_ignore -= 1;
-        } else if let Some(first) = previous {
+        } else if came_back || self.history.width_limit().is_some() {
             // One stop may be an outage. A limit is a stop that comes back.
-            let sprints = Sprints { first, second: spell };
-            if sprints.agree() || (self.futile_searches == 0 && sprints.are_related()) {
-                self.search = Some(Search::begin(sprints, now));
-            }
+            self.search = Some(Search::begin(&self.history, &self.log, now));
         }
+        self.found_width = self.width();
     }
 }

@@ -2,27 +2,36 @@
 
 use std::time::Duration;
 
-use super::spell::Spell;
-use super::sprints::Sprints;
+use super::accepted_run::{AcceptedRun, Log};
+use super::history::{Cycle, History};
 use crate::Time;
 use crate::governor::Limits;
 
-/// In a ramp each answer adds this share, and this many requests per stop's length. So the ramp
-/// costs about as much time as a stop does, however far off the limit is.
-const RAMP_SHARE: f64 = 0.02;
+/// A ramp starts this far above what is known to be accepted.
+const RAMP_START: f64 = 1.2;
+/// Each answer then adds this share, times the root of a stop's seconds: a costly stop is worth a
+/// coarser measurement.
+const RAMP_SHARE: f64 = 0.007;
+/// It also adds this many requests per stop's length, or else this share. Those are divided among
+/// the site's allowance, which would otherwise hide the limit until it is far exceeded.
 const RAMP_STEP: f64 = 2.0;
+const RAMP_STEP_SHARE: f64 = 0.12;
+/// A bucket's rate is not believed if it lies under this share of one that was accepted.
+const CREDIBLE: f64 = 0.95;
 /// Bounds this close are not worth another refusal.
 const CLOSE_ENOUGH: f64 = 1.2;
 /// The fewest answers that show a rate to be accepted.
 const SHORTEST_TRIAL: u32 = 20;
 /// A probe risks a stop, so it waits for this many answers and this many stops' lengths.
 /// Both double with each probe that fails, three times at most.
-const HOLD_ANSWERS: u32 = 100;
-const HOLD_STOPS: u32 = 18;
+const HOLD_ANSWERS: u32 = 150;
+const HOLD_STOPS: u32 = 14;
 /// A probe is 10% faster after this many answers, and gains with their square.
 const PROBE_ANSWERS: u32 = 50;
 /// A bucket hides a small error for hundreds of requests, so a rate that is kept is cut to this.
 const MARGIN: f64 = 0.95;
+/// With no burst to absorb them, requests stay apart by so many more seconds of jitter.
+const JITTER: f64 = 0.001;
 /// So far above a rate that was refused, the limit has gone.
 const GONE: f64 = 4.0;
 /// What is left of the rate after each refusal in a row at a rate that was thought safe.
@@ -30,16 +39,29 @@ const CUTS: [f64; 5] = [0.97, 0.92, 0.85, 0.75, 0.5];
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Stage {
-    /// Speeds up quickly, to be refused once more, this time at a known rate.
+    /// Before the search has begun.
+    Unpaced,
+    /// Speeds up from the lower bound, to be refused once more, this time at a known rate.
     Ramp,
     /// Tries the middle between the bounds.
     Bisect,
-    /// Keeps to the lower bound.
+    /// Keeps to a rate that is thought safe.
     Hold,
     /// Keeps to so many requests in flight, at any rate.
     Narrow(u32),
     /// Speeds up, slowly at first, in case the limit has risen.
     Probe,
+}
+
+/// Where the bounds come from.
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Evidence {
+    /// A token bucket that holds so many requests beyond one explains every result.
+    Bucket { burst: f64 },
+    /// Only which rates were accepted for a while, and which were refused.
+    Trials,
+    /// An earlier run measured the rate. A crawl tests it at once, unless that drew a ban.
+    Recalled { banned: bool },
 }
 
 #[derive(Debug)]
@@ -54,47 +76,54 @@ pub struct Search {
     /// The site accepts `low`, and refuses `high`.
     low: f64,
     high: f64,
-    /// `None` for a pace that was recalled.
-    sprints: Option<Sprints>,
+    evidence: Evidence,
+    /// The rate at which the site last refused.
+    refused: f64,
+    /// How many requests the site takes before its limit bites.
+    allowance: u32,
+    /// A long closure's cycle, until a faster rate has lasted longer than it.
+    cycle: Option<Cycle>,
+    /// What the last refusal cost.
+    stop: Duration,
+    wants_ramp: bool,
     counts_in_windows: bool,
-    /// What the last refusal cost. `None` until there has been one.
-    stop: Option<Duration>,
     misses: usize,
     failed_probes: u32,
 }
 
 impl Search {
     /// Keeps to a rate that [`Self::measured`] gave earlier.
-    pub fn recalled(rate: f64, since: Time) -> Self {
-        Self { rate, ..Self::holding(rate / MARGIN, since) }
+    pub fn recalled(rate: f64, since: Time, banned: bool) -> Self {
+        let evidence = Evidence::Recalled { banned };
+        Self { rate, evidence, ..Self::between(rate / MARGIN, rate / MARGIN, since) }
     }
 
-    fn holding(rate: f64, since: Time) -> Self {
+    fn between(low: f64, high: f64, since: Time) -> Self {
         Self {
             stage: Stage::Hold,
-            rate,
+            rate: low,
             since,
             answers: 0,
             latencies: Duration::ZERO,
-            low: rate,
-            high: rate,
-            sprints: None,
+            low,
+            high,
+            evidence: Evidence::Trials,
+            refused: high,
+            allowance: 1,
+            cycle: None,
+            stop: Limits::FEEDS.first_wait,
+            wants_ramp: true,
             counts_in_windows: false,
-            stop: None,
             misses: 0,
             failed_probes: 0,
         }
     }
 
-    pub fn begin(sprints: Sprints, now: Time) -> Self {
-        let refill = sprints.own_refill_rate();
-        let mut search = Self::holding(refill.unwrap_or(sprints.second.sustained_rate()), now);
-        if let Some(width) = sprints.width_limit() {
-            search.enter(Stage::Narrow(width), now);
-        } else if refill.is_none() {
-            search.ramp_after(&sprints.second, now);
-        }
-        Self { stop: Some(sprints.second.stop), sprints: Some(sprints), ..search }
+    pub fn begin(history: &History, ongoing: &Log, now: Time) -> Self {
+        let mut search = Self::between(0.0, f64::INFINITY, now);
+        search.stage = Stage::Unpaced;
+        search.on_stop(history, ongoing, now);
+        search
     }
 
     /// The rate to keep to now.
@@ -104,7 +133,8 @@ impl Search {
 
     /// A rate that the site accepts for as long as one likes.
     pub fn measured(&self) -> Option<f64> {
-        self.width().is_none().then_some(self.low * MARGIN)
+        let cycle = self.cycle.map_or(f64::INFINITY, |cycle| cycle.safe);
+        self.width().is_none().then_some(self.low.min(cycle) * MARGIN)
     }
 
     pub fn width(&self) -> Option<u32> {
@@ -112,7 +142,7 @@ impl Search {
     }
 
     pub fn limit_has_gone(&self) -> bool {
-        self.rate > GONE * self.high
+        self.width().is_none() && self.rate > GONE * self.refused
     }
 
     /// Whether refusals go on however slowly we ask, so that they are not about the rate.
@@ -122,83 +152,138 @@ impl Search {
 
     /// Tests a recalled rate at once, for work that loses little by a refusal.
     pub fn question_recalled(&mut self, stop: Duration, now: Time) {
-        if self.stop.is_none() {
-            self.stop = Some(stop);
+        if self.evidence == (Evidence::Recalled { banned: false }) && self.stage == Stage::Hold {
+            self.stop = stop;
             self.enter(Stage::Ramp, now);
         }
     }
 
-    pub fn on_answer(&mut self, latency: Duration, now: Time) {
+    pub fn on_answer(&mut self, latency: Duration, history: &History, ongoing: &Log, now: Time) {
         self.answers = self.answers.saturating_add(1);
         self.latencies = self.latencies.saturating_add(latency);
+        let (answers, lasted) = (self.answers, now.since(self.since));
+        if self.stage == Stage::Hold {
+            self.cycle.take_if(|cycle| answers > 2 * cycle.answers && lasted > cycle.length);
+        }
+        let trial = SHORTEST_TRIAL.max(2 * self.allowance);
         match self.stage {
             Stage::Ramp => {
-                self.rate += self.rate * RAMP_SHARE + RAMP_STEP / self.stop().as_secs_f64();
+                self.rate += self.ramp_step();
+                if answers.is_multiple_of(SHORTEST_TRIAL) {
+                    self.refit(history, ongoing);
+                }
             }
-            Stage::Bisect if self.answers >= SHORTEST_TRIAL.max(2 * self.allowance()) => {
-                self.low = self.rate;
-                self.bisect(now);
+            Stage::Bisect if answers >= trial => {
+                if !self.refit(history, ongoing) {
+                    self.low = self.rate;
+                }
+                self.settle(now);
             }
             Stage::Hold | Stage::Narrow(_) if self.has_held(now) => self.probe(now),
             Stage::Probe => {
-                let progress =
-                    f64::from(self.answers) / f64::from(PROBE_ANSWERS.max(self.allowance()));
+                let progress = f64::from(answers) / f64::from(PROBE_ANSWERS.max(self.allowance));
                 self.rate = self.low * 1.1_f64.powf(progress * progress);
             }
-            Stage::Bisect | Stage::Hold | Stage::Narrow(_) => {}
+            Stage::Unpaced | Stage::Bisect | Stage::Hold | Stage::Narrow(_) => {}
         }
     }
 
-    /// Takes in a spell that the site has ended, and the one before it.
-    pub fn on_stop(&mut self, previous: Option<&Spell>, spell: &Spell, now: Time) {
-        self.stop = Some(spell.stop);
+    fn ramp_step(&self) -> f64 {
+        let stop = self.stop.as_secs_f64().max(0.001);
+        let step = (RAMP_STEP / stop).max(self.rate * RAMP_STEP_SHARE);
+        self.rate * RAMP_SHARE * stop.sqrt().min(6.0) + step / f64::from(self.allowance).powf(0.85)
+    }
+
+    /// Takes in the latest run of the history, which the site has ended.
+    pub fn on_stop(&mut self, history: &History, ongoing: &Log, now: Time) {
+        let Some(run) = history.latest() else { return };
+        self.stop = run.stop();
+        self.allowance = history.allowance();
+        self.wants_ramp &= !matches!(self.stage, Stage::Ramp | Stage::Hold);
         self.failed_probes += u32::from(self.stage == Stage::Probe);
-        let width = spell
-            .width_limit
-            .filter(|_| previous.is_some_and(|previous| previous.width_limit == spell.width_limit));
-        match width {
-            Some(width) if self.width() != Some(width) => self.enter(Stage::Narrow(width), now),
-            _ if self.width().is_some() => self.ramp_after(spell, now),
-            _ => {
-                self.move_bounds(spell);
-                self.bisect(now);
+        if let Some(width) = history.width_limit().filter(|&width| self.width() != Some(width)) {
+            self.enter(Stage::Narrow(width), now);
+            return;
+        }
+        if matches!(self.evidence, Evidence::Recalled { .. }) && self.stage != Stage::Hold {
+            self.evidence = Evidence::Trials;
+            self.enter(Stage::Hold, now);
+            return;
+        }
+        self.note_refused_rate(run);
+        let (low, high) = self.measure(run, history, ongoing);
+        self.low = low.min(self.refused);
+        self.high = high.clamp(self.low, self.refused);
+        if self.wants_ramp {
+            self.enter(Stage::Ramp, now);
+            self.rate = self.low.max(run.sustained_rate()) * RAMP_START;
+        } else {
+            self.settle(now);
+        }
+    }
+
+    fn note_refused_rate(&mut self, run: &AcceptedRun) {
+        match self.stage {
+            Stage::Unpaced | Stage::Narrow(_) => {
+                self.low = 0.0;
+                self.refused = run.final_rate(1).max(run.final_rate(run.answers()));
+            }
+            Stage::Hold => {
+                self.refused = self.rate * CUTS.get(self.misses).unwrap_or(&1.0);
+                self.misses += 1;
+            }
+            Stage::Ramp | Stage::Bisect | Stage::Probe => self.refused = self.rate,
+        }
+    }
+
+    /// The bounds that the history shows, now that `run` has ended.
+    fn measure(&mut self, run: &AcceptedRun, history: &History, ongoing: &Log) -> (f64, f64) {
+        let missed = self.stage == Stage::Hold;
+        // Before it has settled, a search knows no burst well enough to go by.
+        let has_settled = self.misses > 0 || self.stage == Stage::Probe;
+        let fit = history.bucket(ongoing, if has_settled { self.burst() } else { None });
+        // A window takes no more for being asked slowly, and so looks like an ever slower bucket.
+        self.counts_in_windows |= !missed && fit.is_some_and(|fit| fit.high < self.low * CREDIBLE);
+        let fit = if self.counts_in_windows { None } else { fit };
+
+        self.cycle = history.cycle();
+        self.evidence = Evidence::Trials;
+        match (fit, self.cycle) {
+            (Some(fit), None) => {
+                self.evidence = Evidence::Bucket { burst: fit.burst };
+                (fit.low, fit.high)
+            }
+            // A bucket that bans.
+            (Some(fit), Some(cycle)) if fit.high > cycle.high => (fit.low.max(cycle.low), fit.high),
+            (_, Some(cycle)) => {
+                self.wants_ramp = false;
+                (cycle.low, cycle.high)
+            }
+            (None, None) => {
+                let accepted = if missed { self.refused / 2.0 } else { self.low };
+                (accepted.max(run.sustained_rate()), run.final_rate(self.allowance))
             }
         }
     }
 
-    fn move_bounds(&mut self, spell: &Spell) {
-        let sprints = self.sprints.as_ref();
-        let refill = sprints.and_then(|sprints| sprints.refill_rate(spell, self.rate));
-        let shown = refill.unwrap_or(spell.sustained_rate());
-        let same_count = sprints.is_some_and(|sprints| sprints.took_as_many(spell));
-        // A bucket that holds one request is a window that holds one.
-        self.counts_in_windows |=
-            same_count || sprints.is_some_and(|sprints| sprints.first.answers() == 1);
-
-        let missed = self.stage == Stage::Hold;
-        if missed {
-            self.high = self.rate * CUTS.get(self.misses).unwrap_or(&1.0);
-            self.low = shown.clamp(self.high / 2.0, self.high);
-            self.misses += 1;
-        } else {
-            self.high = self.rate.min(spell.final_rate(self.allowance()));
-            self.low = self.low.max(shown);
+    /// Narrows the bounds by what has been accepted since the last stop, if a bucket explains it.
+    fn refit(&mut self, history: &History, ongoing: &Log) -> bool {
+        if self.burst().is_none() {
+            return false;
         }
-        if same_count {
-            self.high = self.high.min(spell.window_rate());
-        }
-        // A bucket's rate has been worked out, and leaves nothing to search for.
-        let settled = !self.counts_in_windows && (missed || refill.is_some());
-        self.high = if settled { self.low } else { self.high.max(self.low) };
+        let Some(fit) = history.bucket(ongoing, self.burst()) else {
+            self.evidence = Evidence::Trials;
+            return false;
+        };
+        self.low = fit.low.clamp(self.low, self.high.max(self.low));
+        true
     }
 
-    fn ramp_after(&mut self, sprint: &Spell, now: Time) {
-        self.low = sprint.sustained_rate();
-        self.high = sprint.final_rate(1).max(sprint.final_rate(sprint.answers()));
-        self.enter(Stage::Ramp, now);
+    fn burst(&self) -> Option<f64> {
+        if let Evidence::Bucket { burst } = self.evidence { Some(burst) } else { None }
     }
 
-    fn bisect(&mut self, now: Time) {
+    fn settle(&mut self, now: Time) {
         let is_open = self.high > self.low * CLOSE_ENOUGH;
         self.enter(if is_open { Stage::Bisect } else { Stage::Hold }, now);
     }
@@ -209,31 +294,31 @@ impl Search {
             self.low = f64::from(width) / latency.max(1e-4);
             self.high = self.low;
         }
+        self.refused = self.high;
         self.misses = 0;
         self.enter(Stage::Probe, now);
     }
 
     fn enter(&mut self, stage: Stage, now: Time) {
-        self.rate = match stage {
-            Stage::Ramp => 2.0 * self.low,
-            Stage::Bisect => (self.low * self.high).sqrt(),
-            Stage::Hold | Stage::Narrow(_) | Stage::Probe => self.low,
+        let middle = (self.low * self.high).sqrt();
+        self.rate = match (stage, self.evidence) {
+            (Stage::Bisect, _) => middle,
+            (Stage::Hold, Evidence::Bucket { burst }) if burst < 1.0 => {
+                (self.low.recip() + JITTER).recip()
+            }
+            // The burst carries a small excess for long, and its refusal gives the exact rate.
+            (Stage::Hold, Evidence::Bucket { .. }) if self.misses == 0 => middle,
+            _ => self.low,
         };
-        (self.stage, self.since, self.answers, self.latencies) = (stage, now, 0, Duration::ZERO);
-    }
-
-    /// How many requests the site takes before its limit bites.
-    fn allowance(&self) -> u32 {
-        self.sprints.as_ref().map_or(1, Sprints::answers)
-    }
-
-    fn stop(&self) -> Duration {
-        self.stop.unwrap_or(Limits::FEEDS.first_wait).max(Duration::from_millis(1))
+        self.stage = stage;
+        self.since = now;
+        self.answers = 0;
+        self.latencies = Duration::ZERO;
     }
 
     fn has_held(&self, now: Time) -> bool {
         let factor = 1 << self.failed_probes.min(3);
         self.answers >= HOLD_ANSWERS * factor
-            && now.since(self.since) >= self.stop().saturating_mul(HOLD_STOPS * factor)
+            && now.since(self.since) >= self.stop.saturating_mul(HOLD_STOPS * factor)
     }
 }

@@ -46,6 +46,20 @@ pub enum Limiter {
     },
     /// Refuses a share of all requests, however slowly they come.
     Random(f64),
+    /// HAProxy's stick table. It counts refused requests too, and lets the last period fade out.
+    StickTable {
+        requests: usize,
+        seconds: f64,
+    },
+    /// Apache's mod_evasive. Past 50 requests in a second it refuses until 10 s pass without any.
+    Evasive,
+    /// No limiter, but so many workers, and places in a queue for them.
+    Workers {
+        workers: usize,
+        queue: usize,
+    },
+    /// A request must pass both.
+    Both(&'static Limiter, &'static Limiter),
 }
 
 pub enum Decision {
@@ -70,6 +84,9 @@ pub struct Server {
     closed_until: Option<f64>,
     /// Arrivals within the window, or when each open connection ends.
     times: VecDeque<f64>,
+    /// A stick table's period: its start, its count and the count of the one before.
+    period: Option<(f64, f64, f64)>,
+    parts: Vec<Server>,
 }
 
 const SERVE: Decision = Decision::Serve { delay: 0.0, remaining: 0, reset: 0.0 };
@@ -83,12 +100,20 @@ impl Server {
             level: (0.0, -1e6),
             closed_until: None,
             times: VecDeque::new(),
+            period: None,
+            parts: match limiter {
+                Limiter::Both(one, other) => vec![Self::new(*one, phase), Self::new(*other, phase)],
+                _ => Vec::new(),
+            },
         }
     }
 
     /// Decides on a request that would take `work` seconds. `luck` lies between 0 and 1.
     pub fn receive(&mut self, now: f64, work: f64, luck: f64) -> Decision {
         if let Some(until) = self.closed_until.filter(|&until| until > now) {
+            if let Limiter::Evasive = self.limiter {
+                return self.close(10.0, now);
+            }
             return Decision::Refuse { wait: until - now };
         }
         let decision = match self.limiter {
@@ -118,11 +143,52 @@ impl Server {
             {
                 self.close(seconds, now)
             }
+            Limiter::StickTable { requests, seconds } => self.stick_table(requests, seconds, now),
+            Limiter::Evasive => {
+                let second = (now + self.phase).floor() - self.phase;
+                self.times.retain(|&time| time >= second);
+                match self.window(50, 1.0, now) {
+                    Decision::Refuse { .. } => self.close(10.0, now),
+                    served => served,
+                }
+            }
+            Limiter::Workers { .. } => match self.wait_for_worker(now) {
+                Some(delay) => {
+                    self.times.retain(|&end| end > now);
+                    let place = self.times.partition_point(|&end| end < now + delay + work);
+                    self.times.insert(place, now + delay + work);
+                    Decision::Serve { delay, remaining: 0, reset: 0.0 }
+                }
+                None => Decision::Refuse { wait: work },
+            },
+            Limiter::Both(..) => match self.parts[0].receive(now, work, luck) {
+                Decision::Serve { .. } => self.parts[1].receive(now, work, luck),
+                refused => refused,
+            },
             Limiter::Random(share) if luck < share => Decision::Refuse { wait: 1.0 },
             Limiter::None | Limiter::Outage { .. } | Limiter::Random(_) => SERVE,
         };
         self.served += usize::from(matches!(decision, Decision::Serve { .. }));
         decision
+    }
+
+    /// How long a request would stand in the queue. `None` if that is full.
+    pub fn wait_for_worker(&self, now: f64) -> Option<f64> {
+        let Limiter::Workers { workers, queue } = self.limiter else { return Some(0.0) };
+        let ends: Vec<_> = self.times.iter().filter(|&&end| end > now).collect();
+        let wait = ends.len().checked_sub(workers).map_or(0.0, |place| ends[place] - now);
+        (ends.len() < workers + queue).then_some(wait)
+    }
+
+    fn stick_table(&mut self, most: usize, seconds: f64, now: f64) -> Decision {
+        let (start, count, before) = match self.period {
+            Some(period @ (start, ..)) if now < start + seconds => period,
+            Some((start, count, _)) if now < start + 2.0 * seconds => (start + seconds, 0.0, count),
+            _ => (now, 0.0, 0.0),
+        };
+        self.period = Some((start, count + 1.0, before));
+        let rate = count + 1.0 + (before * (1.0 - (now - start) / seconds)).floor();
+        if rate > most as f64 { Decision::Refuse { wait: seconds } } else { SERVE }
     }
 
     fn close(&mut self, seconds: f64, now: f64) -> Decision {
@@ -189,7 +255,12 @@ impl Limiter {
             | Self::SlidingWindow { requests, seconds, .. } => {
                 ((pages - 1) / requests) as f64 * seconds
             }
-            Self::Connections(most) => count * latency / most as f64,
+            Self::Connections(most) | Self::Workers { workers: most, .. } => {
+                count * latency / most as f64
+            }
+            Self::StickTable { requests, seconds } => count / requests as f64 * seconds,
+            Self::Evasive => count / 50.0 - 1.0,
+            Self::Both(one, other) => one.floor(pages, latency).max(other.floor(pages, latency)),
             Self::Changing { rate, burst, every, factors } => {
                 let gap =
                     |page: usize| (1.0 / rate / factors[(page / every).min(2)]).max(latency / 8.0);

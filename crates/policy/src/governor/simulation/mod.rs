@@ -2,6 +2,7 @@
 
 mod limiter;
 mod recovery;
+mod stock_servers;
 mod table;
 
 use std::collections::BTreeMap;
@@ -9,17 +10,36 @@ use std::ops::Range;
 use std::time::Duration;
 
 use self::limiter::{Decision, Limiter, Server};
-use super::{Entry, Governor, Limits, Permit, Queue, Quota, Step, Verdict};
+use super::{
+    Entry, GiveUp, Governor, Limits, Observations, Permit, Queue, Quota, Request, Step, Symptom,
+    Verdict,
+};
 use crate::Time;
+
+const HOST: &str = "example.com";
+/// How many pages each page of a tree links to.
+const CHILDREN: usize = 20;
+/// How often a visitor comes by, in seconds.
+const VISITS: f64 = 0.13;
 
 #[derive(Debug, Clone)]
 struct Scenario {
     limiter: Limiter,
     limits: Limits,
     pages: usize,
+    /// Whether pages are found as their parents are answered, and not all known at once.
+    is_tree: bool,
     always_refused: Range<usize>,
+    /// Pages that really fail, and how.
+    broken: (Vec<usize>, Symptom),
+    /// How the limiter refuses, if not with a 429.
+    refuses_with: Option<Symptom>,
+    /// After so many refusals, every connection is reset for good.
+    bans_after: usize,
     /// The mean time from request to answer, in seconds.
     latency: f64,
+    /// The largest share of that which is spent on the way.
+    distance: f64,
     /// The share of requests that a busy machine holds up, for as much as 30 ms.
     stalls: f64,
     retry_after: bool,
@@ -33,14 +53,21 @@ struct Outcome {
     /// When each answer arrived, in seconds.
     answers: Vec<f64>,
     refusals: Vec<f64>,
-    gave_up: bool,
+    failed: Vec<usize>,
+    /// The refusals that the governor counted.
+    counted: u64,
+    /// What each visitor had to wait for a worker. `None` is an error.
+    visits: Vec<Option<f64>>,
+    gave_up: Option<GiveUp>,
+    observations: Observations,
     ever_paced: bool,
     seconds: f64,
 }
 
 enum Event {
-    Arrival(Entry<usize>, Permit),
-    Response(Entry<usize>, Permit, Verdict),
+    /// With no entry, it is for the control.
+    Arrival(Option<Entry<usize>>, Permit),
+    Response(Option<Entry<usize>>, Permit, Verdict),
 }
 
 struct Simulation<'a> {
@@ -55,6 +82,7 @@ struct Simulation<'a> {
     scheduled: u64,
     start: Time,
     now: Time,
+    control: usize,
     outcome: Outcome,
 }
 
@@ -64,8 +92,13 @@ impl Scenario {
             limiter,
             limits: Limits::CRAWL,
             pages: 1000,
+            is_tree: false,
             always_refused: 0..0,
+            broken: (Vec::new(), Symptom::Status(503)),
+            refuses_with: None,
+            bans_after: usize::MAX,
             latency: 0.02,
+            distance: 0.8,
             stalls: 0.0,
             retry_after: false,
             announces_quota: false,
@@ -87,22 +120,26 @@ impl Scenario {
     fn run_on(&self, governor: &mut Governor, start: Time) -> Outcome {
         let run = governor.join(self.limits);
         let mut queue = Queue::new(run).waiting_at_most(self.time_to_wait);
-        (0..self.pages).for_each(|page| queue.push(page, "example.com"));
+        let known = if self.is_tree { 1 } else { self.pages };
+        (0..known).for_each(|page| queue.push(page, Request::to(HOST)));
         let mut random = fastrand::Rng::with_seed(self.seed);
         let simulation = Simulation {
             scenario: self,
             governor,
             queue,
             server: Server::new(self.limiter, random.f64()),
-            network: self.latency * (0.02 + 0.8 * random.f64()),
+            network: self.latency * (0.02 + self.distance * random.f64()),
             random,
             events: BTreeMap::new(),
             scheduled: 0,
             start,
             now: start,
+            control: 0,
             outcome: Outcome::default(),
         };
-        let outcome = simulation.finish();
+        let mut outcome = simulation.finish();
+        outcome.counted = governor.refusals(Some(run));
+        outcome.observations = governor.observations(start);
         governor.leave(run);
         outcome
     }
@@ -125,7 +162,10 @@ impl Simulation<'_> {
             } else if let Some(timer) = timer {
                 self.now = timer;
             } else {
-                assert!(self.queue.is_empty() || self.outcome.gave_up, "the run is stuck");
+                assert!(
+                    self.queue.is_empty() || self.outcome.gave_up.is_some(),
+                    "the run is stuck"
+                );
                 return Outcome { seconds: self.elapsed(), ..self.outcome };
             }
         }
@@ -139,13 +179,15 @@ impl Simulation<'_> {
                     let stalled =
                         self.scenario.stalls > 0.0 && self.random.f64() < self.scenario.stalls;
                     let delay = if stalled { 0.03 * self.random.f64() } else { 0.0 };
-                    self.send(delay, Event::Arrival(entry, permit));
+                    self.send(delay, Event::Arrival(Some(entry), permit));
                 }
                 Step::Wait(wait) => return wait.until,
+                Step::Control(permit) => self.send(0.0, Event::Arrival(None, permit)),
+                Step::Failed(entry) => self.outcome.failed.push(entry.item),
                 Step::Postpone { .. } => {}
                 Step::Empty => return None,
-                Step::GaveUp => {
-                    self.outcome.gave_up = true;
+                Step::GaveUp(why) => {
+                    self.outcome.gave_up = Some(why);
                     return None;
                 }
             }
@@ -159,38 +201,64 @@ impl Simulation<'_> {
         self.events.insert((self.now + seconds(delay + way), self.scheduled), event);
     }
 
-    fn arrive(&mut self, entry: Entry<usize>, permit: Permit) {
-        let scenario = self.scenario;
+    fn arrive(&mut self, entry: Option<Entry<usize>>, permit: Permit) {
+        let (scenario, now) = (self.scenario, self.elapsed());
+        if let Limiter::Workers { .. } = scenario.limiter {
+            while self.outcome.visits.len() as f64 * VISITS < now {
+                let at = self.outcome.visits.len() as f64 * VISITS;
+                self.outcome.visits.push(self.server.wait_for_worker(at));
+            }
+        }
+        if self.outcome.refusals.len() >= scenario.bans_after {
+            return self
+                .send(0.0, Event::Response(entry, permit, Verdict::Suspect(Symptom::Reset)));
+        }
+        let page = entry.as_ref().map_or(self.control, |entry| entry.item);
         let work = (scenario.latency - self.network) * (0.5 + self.random.f64());
-        let decision = if scenario.always_refused.contains(&entry.item) {
+        let decision = if scenario.always_refused.contains(&page) {
             Decision::Refuse { wait: 1.0 }
         } else {
-            self.server.receive(self.elapsed(), work, self.random.f64())
+            self.server.receive(now, work, self.random.f64())
         };
         // Headers hold whole seconds.
         let (delay, verdict) = match decision {
+            Decision::Serve { delay, .. } if scenario.broken.0.contains(&page) => {
+                (delay + work, Verdict::Suspect(scenario.broken.1))
+            }
             Decision::Serve { delay, remaining, reset } => {
                 let quota = Quota { remaining: remaining as u64, reset: seconds(reset.ceil()) };
-                (delay + work, Verdict::Answer { quota: scenario.announces_quota.then_some(quota) })
+                let quota = scenario.announces_quota.then_some(quota);
+                (delay + work, Verdict::Answer { quota, firsthand: true })
             }
             Decision::Refuse { wait } => {
+                self.outcome.refusals.push(now);
                 let retry_after = scenario.retry_after.then(|| seconds(wait.ceil()));
-                (0.0, Verdict::Refusal { retry_after, quota: None })
+                let spoken = Verdict::Refusal { retry_after, quota: None };
+                (0.0, scenario.refuses_with.map_or(spoken, Verdict::Suspect))
             }
         };
         self.send(delay, Event::Response(entry, permit, verdict));
     }
 
-    fn respond(&mut self, entry: Entry<usize>, permit: Permit, verdict: Verdict) {
-        let elapsed = self.elapsed();
-        match self.governor.on_response(permit, verdict, self.now) {
-            Some(retry) => {
-                self.outcome.refusals.push(elapsed);
-                self.queue.on_refusal(entry, retry);
-            }
-            None => self.outcome.answers.push(elapsed),
-        }
+    fn respond(&mut self, entry: Option<Entry<usize>>, permit: Permit, verdict: Verdict) {
+        let setback = self.governor.on_response(permit, verdict, self.now);
         self.outcome.ever_paced |= self.governor.memory().pace().is_some();
+        let Some(entry) = entry else { return };
+        if let Some(setback) = setback {
+            self.queue.take_back(entry, setback);
+            return;
+        }
+        self.outcome.answers.push(self.elapsed());
+        self.control = entry.item;
+        self.queue.set_control(Some(HOST.into()));
+        if self.scenario.is_tree {
+            // Page 0 stands for robots.txt, and page 1 for the start page.
+            let first = (entry.item * CHILDREN + 2).saturating_sub(CHILDREN).max(1);
+            let end = entry.item * CHILDREN + 2;
+            for child in first..end.min(self.scenario.pages) {
+                self.queue.push(child, Request::to(HOST));
+            }
+        }
     }
 
     fn elapsed(&self) -> f64 {

@@ -1,7 +1,7 @@
 //! Refusals that are not a rate limit, limits that go away, and what is remembered.
 
 use super::{Governor, Limiter, Limits, Outcome, Scenario, seconds};
-use crate::governor::Memory;
+use crate::governor::{GiveUp, Memory};
 use crate::{DAY, HOUR, Time};
 
 const BUCKET: Limiter = Limiter::Bucket { rate: 20.0, burst: 10.0 };
@@ -23,19 +23,23 @@ fn final_speed(scenario: &Scenario, outcome: &Outcome) -> f64 {
 }
 
 #[test]
-fn a_site_that_never_refuses_is_not_slowed() {
+fn a_site_that_never_refuses_is_slowed_only_at_the_start() {
     for scenario in variants(Scenario::crawl(Limiter::None)) {
         let outcome = scenario.run();
-        assert!(!outcome.ever_paced && outcome.seconds < 1.05 * scenario.floor(), "{scenario:?}");
+        assert!(
+            !outcome.ever_paced && outcome.seconds < 1.05 * scenario.floor() + 1.0,
+            "{scenario:?}"
+        );
     }
 }
 
 #[test]
 fn an_outage_of_a_minute_costs_no_page_and_measures_no_rate() {
     for after in [0, 1, 5, 300] {
-        for scenario in variants(Scenario::crawl(Limiter::Outage { after, seconds: 60.0 })) {
+        let limiter = Limiter::Outage { after, seconds: 60.0 };
+        for scenario in variants(Scenario { pages: 2500, ..Scenario::crawl(limiter) }) {
             let outcome = scenario.run();
-            assert_eq!((outcome.answers.len(), outcome.ever_paced), (1000, false), "{scenario:?}");
+            assert_eq!((outcome.answers.len(), outcome.ever_paced), (2500, false), "{scenario:?}");
             assert!(final_speed(&scenario, &outcome) > 0.9, "{scenario:?}");
         }
     }
@@ -99,11 +103,11 @@ fn refusals_at_random_do_not_slow_a_crawl_without_end() {
 }
 
 #[test]
-fn a_host_that_refuses_every_feed_gets_four_requests_before_the_first_pause() {
+fn a_host_that_refuses_every_feed_gets_one_request_before_the_first_pause() {
     let limiter = Limiter::Outage { after: 0, seconds: 1e6 };
     let outcome = Scenario { limits: Limits::FEEDS, ..Scenario::crawl(limiter) }.run();
-    assert_eq!(outcome.refusals.iter().filter(|&&time| time < 30.0).count(), 4);
-    assert_eq!((outcome.refusals.len(), outcome.gave_up), (30, true));
+    assert_eq!(outcome.refusals.iter().filter(|&&time| time < 30.0).count(), 1);
+    assert_eq!((outcome.refusals.len(), outcome.gave_up), (30, Some(GiveUp::Refused)));
 }
 
 /// A new governor, with what one stored that had checked 500 feeds behind the bucket.
@@ -140,7 +144,7 @@ fn feed_checks_remember_the_pace_across_a_restart_for_a_week() {
 fn a_crawl_tests_a_remembered_pace_at_once() {
     let now = Time::UNIX_EPOCH + HOUR;
     let lifted = Scenario::crawl(Limiter::None);
-    assert!(lifted.run_on(&mut restarted(&feeds(), now), now).seconds < lifted.floor() + 1.0);
+    assert!(lifted.run_on(&mut restarted(&feeds(), now), now).seconds < lifted.floor() + 2.0);
 
     let limited = Scenario::crawl(BUCKET);
     let outcome = limited.run_on(&mut restarted(&feeds(), now), now);

@@ -30,11 +30,10 @@ fn row(
     Row { name, cases: limiters.into_iter().map(Scenario::crawl).collect(), latencies, bounds }
 }
 
-/// Each pair as a plain bucket, and as nginx with and without `nodelay`.
+/// Each pair as a plain bucket, and as nginx with `nodelay`.
 fn buckets(pairs: &[(f64, f64)]) -> Vec<Limiter> {
     let kinds = |&(rate, burst)| {
-        let nginx = |nodelay| Limiter::Nginx { rate, burst, nodelay };
-        [Limiter::Bucket { rate, burst }, nginx(true), nginx(false)]
+        [Limiter::Bucket { rate, burst }, Limiter::Nginx { rate, burst, nodelay: true }]
     };
     pairs.iter().flat_map(kinds).collect()
 }
@@ -70,14 +69,20 @@ fn bucket_rows() -> Vec<Row> {
         })
     };
     vec![
-        row("bucket, 2 to 50/s", buckets(&usual), NEAR, (2.5, 1.2)),
+        row("bucket, 2 to 50/s", buckets(&usual), NEAR, (2.5, 1.25)),
+        row(
+            "nginx without `nodelay`, 2 to 50/s",
+            usual.map(|(rate, burst)| Limiter::Nginx { rate, burst, nodelay: false }),
+            NEAR,
+            (2.5, 1.5),
+        ),
         row("bucket, 100/s, 5,000 pages", fast(100.0), &NEAR[..2], (1.0, 1.3))
             .with(|case| case.pages = 5000),
         row(
             "no burst allowance, 0.5 to 50/s",
             no_burst(&[0.5, 2.0, 10.0, 20.0, 50.0]),
             &NEAR[..2],
-            (5.0, 1.5),
+            (2.5, 1.6),
         ),
         row(
             "bucket that bans (bans)",
@@ -85,7 +90,7 @@ fn bucket_rows() -> Vec<Row> {
             ANY,
             (5.0, f64::INFINITY),
         ),
-        row("halves, then doubles", [5.0, 20.0, 40.0].map(changing).concat(), NEAR, (4.0, 1.5)),
+        row("halves, then doubles", [5.0, 20.0, 40.0].map(changing).concat(), NEAR, (4.0, 1.7)),
     ]
 }
 
@@ -133,7 +138,7 @@ fn hard_rows() -> Vec<Row> {
             (1.0, 1.6),
         )
         .with(|case| case.pages = 5000),
-        row("no burst allowance, far", no_burst(&[2.0, 20.0, 50.0]), &ANY[2..], (5.0, 3.0)),
+        row("no burst allowance, far", no_burst(&[2.0, 20.0, 50.0]), &ANY[2..], (2.5, 4.5)),
         row("no burst allowance, busy machine", no_burst(&[10.0, 25.0]), &NEAR[..2], (5.0, 2.5))
             .with(|case| case.stalls = 0.03),
         row("window, far", windows(&WINDOWS[..5]), &ANY[2..], (6.0, 2.0)),

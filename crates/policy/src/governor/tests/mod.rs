@@ -5,6 +5,7 @@ mod queue;
 mod quota;
 mod refusals;
 mod sharing;
+mod suspects;
 
 use std::time::Duration;
 
@@ -24,7 +25,12 @@ struct Bench {
 impl Bench {
     fn new(limits: Limits) -> Self {
         let mut governor = Governor::default();
+        let limits = Limits { opens_gently: false, ..limits };
         Self { run: governor.join(limits), governor, now: Time::UNIX_EPOCH }
+    }
+
+    fn join(&mut self, limits: Limits) -> RunId {
+        self.governor.join(Limits { opens_gently: false, ..limits })
     }
 
     fn poll_for(&mut self, run: RunId, host: &str) -> Result<Permit, Wait> {
@@ -51,7 +57,7 @@ impl Bench {
     }
 
     fn end(&mut self, permit: Permit, verdict: Verdict) -> Option<Retry> {
-        self.governor.on_response(permit, verdict, self.now)
+        self.governor.on_response(permit, verdict, self.now).map(|setback| setback.retry)
     }
 
     fn exchange(&mut self, refusals: u32, verdict: Verdict) -> Option<Retry> {
@@ -86,7 +92,7 @@ impl Bench {
 
     fn rejoin(&mut self, limits: Limits) {
         self.governor.leave(self.run);
-        self.run = self.governor.join(limits);
+        self.run = self.join(limits);
     }
 }
 

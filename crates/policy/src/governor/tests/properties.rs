@@ -12,9 +12,11 @@ fn verdict() -> impl Strategy<Value = Verdict> + Clone {
     let quota = (0..4_u64, time.clone()).prop_map(|(remaining, reset)| Quota { remaining, reset });
     let quota = prop::option::weighted(0.2, quota);
     prop_oneof![
-        5 => quota.clone().prop_map(|quota| Verdict::Answer { quota }),
+        5 => quota.clone().prop_map(|quota| Verdict::Answer { quota, firsthand: true }),
         3 => (prop::option::of(time), quota).prop_map(|(retry_after, quota)| Verdict::Refusal { retry_after, quota }),
-        1 => Just(Verdict::NoResponse),
+        1 => Just(Verdict::Inconclusive),
+        1 => Just(Verdict::Answer { quota: None, firsthand: false }),
+        3 => prop::sample::select(&[Symptom::Status(503), Symptom::Reset][..]).prop_map(Verdict::Suspect),
     ]
 }
 
@@ -30,7 +32,7 @@ struct Watched {
 struct World {
     governor: Governor,
     runs: [Watched; 2],
-    flights: Vec<(Time, usize, Entry<usize>, Permit, Verdict)>,
+    flights: Vec<(Time, usize, Option<Entry<usize>>, Permit, Verdict)>,
     now: Time,
 }
 
@@ -39,7 +41,7 @@ impl World {
         let mut governor = Governor::default();
         let runs = limits.map(|limits| {
             let mut queue = Queue::new(governor.join(limits));
-            (0..PAGES).for_each(|page| queue.push(page, HOST));
+            (0..PAGES).for_each(|page| queue.push(page, Request::to(HOST)));
             Watched { limits, queue, paused_until: Time::MIN, in_flight: 0, ended: 0 }
         });
         Self { governor, runs, flights: Vec::new(), now: Time::UNIX_EPOCH }
@@ -54,26 +56,28 @@ impl World {
         let widest = self.runs[0].limits.connections.max(self.runs[1].limits.connections);
         let run = &mut self.runs[index];
         loop {
-            match run.queue.poll(&mut self.governor, self.now) {
-                Step::Start(entry, permit) => {
-                    assert!(self.now >= run.paused_until, "a request started in a pause");
-                    assert!(entry.request.refusals < run.limits.attempts);
-                    let (verdict, latency) = script.next().unwrap();
-                    let end = self.now + Duration::from_millis(latency);
-                    self.flights.push((end, index, entry, permit, verdict));
-                    run.in_flight += 1;
-                    assert!(
-                        run.in_flight <= run.limits.connections
-                            && self.flights.len() <= widest as usize
-                    );
+            let (entry, permit) = match run.queue.poll(&mut self.governor, self.now) {
+                Step::Start(entry, permit) => (Some(entry), permit),
+                Step::Control(permit) => (None, permit),
+                Step::Postpone { .. } | Step::Failed(_) => {
+                    run.ended += 1;
+                    continue;
                 }
-                Step::Postpone { .. } => run.ended += 1,
                 Step::Wait(wait) => return wait.until,
-                Step::GaveUp | Step::Empty => {
+                Step::GaveUp(_) | Step::Empty => {
                     run.ended += run.queue.drain().count();
                     return None;
                 }
-            }
+            };
+            assert!(self.now >= run.paused_until, "a request started in a pause");
+            assert!(permit.request().refusals < run.limits.attempts);
+            let (verdict, latency) = script.next().unwrap();
+            let end = self.now + Duration::from_millis(latency);
+            self.flights.push((end, index, entry, permit, verdict));
+            run.in_flight += 1;
+            assert!(
+                run.in_flight <= run.limits.connections && self.flights.len() <= widest as usize
+            );
         }
     }
 
@@ -89,10 +93,16 @@ impl World {
             }
         }
         let run = &mut self.runs[index];
-        let retry = self.governor.on_response(permit, verdict, self.now);
+        let setback = self.governor.on_response(permit, verdict, self.now);
         run.in_flight -= 1;
-        run.ended +=
-            usize::from(retry.is_none_or(|retry| run.queue.on_refusal(entry, retry).is_some()));
+        let Some(entry) = entry else { return };
+        match setback {
+            Some(setback) => run.ended += run.queue.take_back(entry, setback).iter().count(),
+            None => run.ended += 1,
+        }
+        if let Verdict::Answer { .. } = verdict {
+            run.queue.set_control(Some(HOST.into()));
+        }
     }
 }
 

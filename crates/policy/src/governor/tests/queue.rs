@@ -2,7 +2,7 @@ use super::*;
 
 fn queue_of(bench: &Bench, pages: u32) -> Queue<u32> {
     let mut queue = Queue::new(bench.run);
-    (0..pages).for_each(|page| queue.push(page, HOST));
+    (0..pages).for_each(|page| queue.push(page, Request::to(HOST)));
     queue
 }
 
@@ -17,8 +17,8 @@ fn next(
             Step::Wait(wait) => bench.now = wait.until.unwrap(),
             Step::Start(entry, permit) => {
                 let page = entry.item;
-                if let Some(retry) = bench.end(permit, verdict) {
-                    queue.on_refusal(entry, retry);
+                if let Some(setback) = bench.governor.on_response(permit, verdict, bench.now) {
+                    queue.take_back(entry, setback);
                 }
                 return Ok(page);
             }
@@ -49,7 +49,7 @@ fn a_window_on_a_longer_list_asks_for_a_sample_when_it_must_draw() {
         next(&mut bench, &mut queue, Verdict::REFUSAL).unwrap();
         assert_eq!(queue.wanted_sample().is_some(), wanted);
     }
-    queue.push_sample(5000, HOST);
+    queue.push_sample(5000, Request::to(HOST));
     assert_eq!(queue.wanted_sample(), None);
     assert_eq!(next(&mut bench, &mut queue, Verdict::ANSWER).unwrap(), 5000);
 }
@@ -68,7 +68,7 @@ fn giving_up_leaves_every_unfinished_url_in_the_queue() {
     let mut bench = Bench::new(Limits::CRAWL);
     let mut queue = queue_of(&bench, 100);
     while next(&mut bench, &mut queue, Verdict::REFUSAL).is_ok() {}
-    assert!(matches!(queue.poll(&mut bench.governor, bench.now), Step::GaveUp));
+    assert!(matches!(queue.poll(&mut bench.governor, bench.now), Step::GaveUp(GiveUp::Refused)));
     let refusals: Vec<_> = queue.drain().map(|entry| entry.request.refusals).collect();
     assert_eq!((refusals.len(), refusals.iter().sum()), (100, 30));
 }
@@ -77,7 +77,7 @@ fn giving_up_leaves_every_unfinished_url_in_the_queue() {
 fn feeds_of_a_host_in_a_long_pause_are_postponed_and_other_hosts_go_on() {
     let mut bench = Bench::new(Limits::FEEDS);
     let mut queue = queue_of(&bench, 2);
-    queue.push(2, "other.example.com");
+    queue.push(2, Request::to("other.example.com"));
     next(&mut bench, &mut queue, asks(10 * MINUTE)).unwrap();
     let Step::Postpone { entry, until } =
         *next(&mut bench, &mut queue, Verdict::ANSWER).unwrap_err()

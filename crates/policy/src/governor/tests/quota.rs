@@ -5,7 +5,7 @@ fn quota(remaining: u64, seconds: u32) -> Option<Quota> {
 }
 
 fn announces(remaining: u64, seconds: u32) -> Verdict {
-    Verdict::Answer { quota: quota(remaining, seconds) }
+    Verdict::Answer { quota: quota(remaining, seconds), firsthand: true }
 }
 
 #[test]

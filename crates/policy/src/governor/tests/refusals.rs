@@ -6,7 +6,7 @@ fn waits(limits: Limits, verdict: Verdict) -> Vec<(u64, Option<u64>)> {
     let refuse = |refusals| {
         let wait = match bench.exchange(refusals, verdict).unwrap() {
             Retry::At(time) => Some(time.since(bench.now).as_secs()),
-            Retry::Never => None,
+            Retry::Never | Retry::Undecided => None,
         };
         (bench.wait().as_secs(), wait)
     };
@@ -66,7 +66,7 @@ fn requests_go_alone_until_one_that_followed_the_pause_is_answered() {
     let (refused, earlier) = (bench.start(0), bench.start(0));
     bench.end(refused, Verdict::REFUSAL);
     bench.end(earlier, Verdict::ANSWER);
-    for verdict in [Verdict::NoResponse, Verdict::ANSWER] {
+    for verdict in [Verdict::Inconclusive, Verdict::ANSWER] {
         let lone = bench.start(1);
         assert!(bench.poll().is_err());
         bench.end(lone, verdict);
@@ -90,7 +90,7 @@ fn twenty_answers_in_a_row_add_a_connection_up_to_the_setting() {
     bench.exchange(0, Verdict::REFUSAL);
     for (answers, connections) in [(19, 4), (1, 5), (19, 5), (1, 6), (200, 8)] {
         bench.answer(answers);
-        bench.exchange(0, Verdict::NoResponse);
+        bench.exchange(0, Verdict::Inconclusive);
         assert_eq!(bench.status().connections, connections);
     }
 }

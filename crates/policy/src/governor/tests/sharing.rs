@@ -10,7 +10,7 @@ fn at_most(per_second: f64) -> Settings {
 #[test]
 fn each_kind_of_work_waits_for_the_asked_time_up_to_its_own_cap() {
     let mut bench = Bench::new(Limits::CRAWL);
-    let feeds = bench.governor.join(Limits::FEEDS);
+    let feeds = bench.join(Limits::FEEDS);
     bench.exchange(0, asks(2 * DAY));
     assert_eq!(bench.wait(), 5 * MINUTE);
     assert_eq!(bench.wait_for(feeds, HOST).0, DAY);
@@ -26,7 +26,7 @@ fn for_feeds_a_pause_beyond_five_minutes_holds_only_for_the_host_that_refused() 
     for (asked, reason) in [(5 * MINUTE, Reason::Refused), (5 * MINUTE + TICK, Reason::HostRefused)]
     {
         let mut bench = Bench::new(Limits::FEEDS);
-        let patient_crawl = bench.governor.join(Limits { cap: HOUR, ..Limits::CRAWL });
+        let patient_crawl = bench.join(Limits { cap: HOUR, ..Limits::CRAWL });
         bench.exchange(0, asks(asked));
         assert_eq!(bench.wait_for(bench.run, HOST), (asked, reason));
         assert_eq!(bench.wait_for(bench.run, "other.example.com").0, 5 * MINUTE);
@@ -49,7 +49,7 @@ fn merging_another_memory_shortens_no_pause() {
 #[test]
 fn runs_together_use_no_more_connections_than_the_largest_setting() {
     let mut bench = Bench::new(Limits::FEEDS);
-    let crawl = bench.governor.join(Limits::CRAWL);
+    let crawl = bench.join(Limits::CRAWL);
     assert_eq!(bench.start_all().len(), 4);
     bench.run = crawl;
     assert_eq!(bench.start_all().len(), 4);
@@ -64,7 +64,7 @@ fn a_crawls_own_settings_win_over_the_sites_and_those_over_the_defaults() {
         assert_eq!(bench.start_all().len(), expected);
     }
     let mut bench = Bench::new(Limits { own: at_most(10.0), ..Limits::CRAWL });
-    let feeds = bench.governor.join(Limits::FEEDS);
+    let feeds = bench.join(Limits::FEEDS);
     bench.governor.set_settings(at_most(1.0));
     bench.answer(1);
     assert_eq!((bench.wait(), bench.wait_for(feeds, HOST).0), (SECOND / 10, SECOND));
@@ -73,7 +73,7 @@ fn a_crawls_own_settings_win_over_the_sites_and_those_over_the_defaults() {
 #[test]
 fn a_delay_and_a_maximum_rate_bind_only_their_crawl() {
     let mut bench = Bench::new(Limits { own: at_most(2.0), ..Limits::CRAWL });
-    let feeds = bench.governor.join(Limits::FEEDS);
+    let feeds = bench.join(Limits::FEEDS);
     bench.answer(1);
     assert_eq!(bench.wait(), SECOND / 2);
     bench.governor.set_delay(bench.run, 3 * SECOND);
@@ -97,7 +97,7 @@ fn late_timers_do_not_lower_a_rate_but_lost_time_is_not_made_up() {
 fn runs_take_turns_and_the_validator_goes_last() {
     let mut bench = Bench::new(VALIDATOR);
     bench.governor.set_settings(Settings { connections: Some(1), max_rate: None });
-    let runs = [bench.run, bench.governor.join(Limits::CRAWL), bench.governor.join(Limits::FEEDS)];
+    let runs = [bench.run, bench.join(Limits::CRAWL), bench.join(Limits::FEEDS)];
     let mut permit = bench.poll_for(runs[1], HOST).unwrap();
     for expected in [runs[2], runs[1], runs[2], runs[1]] {
         assert!(runs.iter().all(|&run| bench.poll_for(run, HOST).is_err()));
@@ -110,7 +110,7 @@ fn runs_take_turns_and_the_validator_goes_last() {
 #[test]
 fn a_run_that_does_not_take_its_turn_soon_loses_it() {
     let mut bench = Bench::new(Limits { connections: 1, ..Limits::CRAWL });
-    let absent = bench.governor.join(Limits { connections: 1, ..Limits::FEEDS });
+    let absent = bench.join(Limits { connections: 1, ..Limits::FEEDS });
     let permit = bench.start(0);
     assert!(bench.poll_for(absent, HOST).is_err());
     bench.governor.give_back(permit);

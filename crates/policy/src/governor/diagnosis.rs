@@ -1,0 +1,385 @@
+//! Tells a limiter that does not say so from an outage, and both from URLs that are broken.
+//!
+//! Suspect results are watched until a few come close together. Then lone requests make a test: a
+//! URL that failed and a control, one that worked, take turns.
+
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
+use std::time::Duration;
+
+use super::permit::Company;
+use super::{Limits, Permit, Reputation, Symptom, Work};
+use crate::{MINUTE, Time};
+
+/// So many different URLs that fail among so many results begin a test.
+const SUSPECTS: usize = 3;
+const AMONG: u64 = 10;
+/// The control must work after each of so many failed URLs. Once could be a limiter's luck.
+const ROUNDS: u32 = 2;
+/// A limiter that refuses only now and then shows in URLs that work on their second try.
+const RECOVERIES: u32 = 2;
+/// After an outage, the same symptom within so many results is no coincidence.
+const PROBATION: u64 = 1000;
+/// While failures are excused, a control follows so many in a row, and then ever more rarely.
+const FIRST_SPOT_CHECK: u32 = 4;
+const RAREST_SPOT_CHECK: u32 = 16;
+const ANSWERS_TO_RESET_SPOT_CHECKS: u32 = 20;
+/// An answer or a refusal this long ago still tells what the site is like.
+const LATELY: Duration = MINUTE.saturating_mul(5);
+
+/// A URL's suspect results so far.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Failure {
+    pub symptom: Symptom,
+    /// The latest request: its number, its start, and how many were in flight with it.
+    pub number: u64,
+    pub started: Time,
+    pub width: u32,
+    pub company: Company,
+    pub ended: Time,
+    /// How many results the site had given by then.
+    pub position: u64,
+    pub first_number: u64,
+    pub count: u32,
+    pub count_alone: u32,
+    /// How often the site had been found at fault before these.
+    pub acquittals: u32,
+}
+
+/// What a result has shown.
+#[derive(Debug, PartialEq)]
+pub(super) enum Finding {
+    /// These failures call for a pause and a test.
+    Suspicion(Vec<Failure>),
+    /// The control has failed too, for the `times`th time.
+    Down {
+        symptom: Symptom,
+        times: u32,
+    },
+    CameBack {
+        symptom: Symptom,
+        after: Duration,
+    },
+    /// Our speed causes this symptom.
+    Limit(Symptom),
+    UrlsAtFault,
+}
+
+/// The request that would tell most.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Wanted {
+    Any,
+    /// A URL that has failed since the request with this number.
+    Failed(u64),
+    Control,
+    /// A URL from elsewhere in the queue.
+    Drawn,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Diagnosis {
+    pub results: u64,
+    /// The failures among the last results that count toward a test.
+    recent: VecDeque<Failure>,
+    test: Option<Test>,
+    /// How often the site was found at fault. Failures from before are held against no URL.
+    pub acquittals: u32,
+    /// Symptoms for which a test has blamed the URLs.
+    excused: BTreeSet<Symptom>,
+    spot_checks: SpotChecks,
+    recoveries: BTreeMap<Symptom, u32>,
+    /// The symptom of the last outage, and the result up to which it would be a limit's.
+    probation: Option<(Symptom, u64)>,
+    /// The numbers of the latest request that was answered, and of the latest that was refused.
+    pub last_answer: u64,
+    pub last_refusal: u64,
+    answered_at: Option<Time>,
+    refused_at: Option<Time>,
+}
+
+#[derive(Debug)]
+struct Test {
+    symptom: Symptom,
+    began: Time,
+    /// The first request that raised the suspicion, and the last before the test.
+    first_number: u64,
+    last_number: u64,
+    awaits_control: bool,
+    /// Controls that worked since one last failed, and all that failed.
+    passed: u32,
+    failed: u32,
+    /// Whether a URL that had worked has failed, so that the fault cannot be the URLs' alone.
+    has_lost_control: bool,
+    answers_in_a_row: u64,
+}
+
+#[derive(Debug, Default)]
+struct SpotChecks {
+    failures_in_a_row: u32,
+    answers_in_a_row: u32,
+    made: u32,
+    is_due: bool,
+}
+
+impl Diagnosis {
+    pub fn is_testing(&self) -> bool {
+        self.test.is_some()
+    }
+
+    pub fn is_down(&self) -> bool {
+        self.test.as_ref().is_some_and(|test| test.failed > 0)
+    }
+
+    pub fn end_test(&mut self) {
+        self.test = None;
+        self.recent.clear();
+    }
+
+    /// No run is under way.
+    pub fn on_idle(&mut self) {
+        self.end_test();
+        // So few requests cannot have used up what the next run is allowed.
+        if self.results < AMONG {
+            self.answered_at = None;
+        }
+    }
+
+    pub fn answered_lately(&self, now: Time) -> bool {
+        self.answered_at.is_some_and(|at| now.since(at) < LATELY)
+    }
+
+    /// Whether the failures that are being tested began soon after a refusal.
+    pub fn follows_refusal(&self) -> bool {
+        let times = self.test.as_ref().map(|test| test.began).zip(self.refused_at);
+        times.is_some_and(|(began, refused)| began.since(refused) < MINUTE)
+    }
+
+    pub fn excuses(&self, symptom: Symptom) -> bool {
+        self.excused.contains(&symptom)
+    }
+
+    pub fn suspects_lately(&self, symptom: Symptom) -> bool {
+        let is_recent = |failure: &Failure| failure.position + AMONG > self.results;
+        self.test.as_ref().is_some_and(|test| test.symptom == symptom)
+            || self.recent.iter().any(|failure| failure.symptom == symptom && is_recent(failure))
+    }
+
+    pub fn recoveries(&self, symptom: Symptom) -> u32 {
+        self.recoveries.get(&symptom).copied().unwrap_or(0)
+    }
+
+    pub fn wanted(&self) -> Wanted {
+        match &self.test {
+            None if self.spot_checks.is_due => Wanted::Control,
+            None => Wanted::Any,
+            Some(test) if !test.awaits_control => Wanted::Failed(test.first_number),
+            // The control may have broken meanwhile, so other URLs get their turn.
+            Some(test) if test.failed % 2 == 1 => Wanted::Drawn,
+            Some(_) => Wanted::Control,
+        }
+    }
+
+    /// Has a control go next.
+    pub fn call_control(&mut self) {
+        self.spot_checks.is_due = true;
+    }
+
+    pub fn on_start(&mut self, reputation: Reputation) {
+        if reputation == Reputation::Control {
+            self.spot_checks.is_due = false;
+        }
+    }
+
+    pub fn on_refusal(&mut self, permit: &Permit, now: Time) {
+        self.results += 1;
+        self.last_refusal = self.last_refusal.max(permit.number);
+        self.refused_at = Some(now);
+    }
+
+    /// The URL's record, with this request's failure added.
+    pub fn failure(&self, permit: &Permit, symptom: Symptom, now: Time) -> Failure {
+        let earlier = permit.request.failure.filter(|known| known.acquittals == self.acquittals);
+        let was_alone = permit.company != Company::InTraffic;
+        Failure {
+            symptom,
+            number: permit.number,
+            started: permit.started,
+            width: permit.width,
+            company: permit.company,
+            ended: now,
+            position: self.results,
+            first_number: earlier.map_or(permit.number, |known| known.first_number),
+            count: earlier.map_or(0, |known| known.count) + 1,
+            count_alone: earlier.map_or(0, |known| known.count_alone) + u32::from(was_alone),
+            acquittals: self.acquittals,
+        }
+    }
+
+    /// `started` is how many requests the site has been sent so far.
+    pub fn on_failure(
+        &mut self,
+        permit: &Permit,
+        failure: Failure,
+        started: u64,
+    ) -> Option<Finding> {
+        self.results += 1;
+        if self.test.is_some() {
+            return self.on_failure_in_test(permit, failure);
+        }
+        let suspects = self.suspects(permit, failure)?;
+        self.excused.remove(&failure.symptom);
+        self.recoveries.clear();
+        self.spot_checks.is_due = false;
+        let of_control = permit.request.reputation == Reputation::Control;
+        let first_number = suspects.iter().map(|suspect| suspect.number).min().unwrap_or(0);
+        self.test = Some(Test {
+            symptom: failure.symptom,
+            began: failure.ended,
+            // A control is not queued, so any URL that has failed must do.
+            first_number: if of_control { 0 } else { first_number },
+            last_number: started,
+            awaits_control: false,
+            passed: 0,
+            failed: 0,
+            has_lost_control: of_control,
+            answers_in_a_row: 0,
+        });
+        Some(Finding::Suspicion(suspects))
+    }
+
+    /// The failures that call for a test, if this one completes them.
+    fn suspects(&mut self, permit: &Permit, failure: Failure) -> Option<Vec<Failure>> {
+        let Failure { symptom, ended, .. } = failure;
+        let reputation = permit.request.reputation;
+        let contradicts_others = failure.count > 1 && self.recoveries(symptom) >= RECOVERIES;
+        if reputation == Reputation::Control || contradicts_others {
+            return Some(vec![failure]);
+        }
+        if self.excused.contains(&symptom) {
+            self.spot_checks.on_failure();
+            return None;
+        }
+        if self.probation.is_some_and(|(last, until)| last == symptom && self.results < until) {
+            return Some(vec![failure]);
+        }
+        // Waiting for a host that is gone for good would hold up a poll each time.
+        let looks_gone = reputation == Reputation::Failing
+            || matches!(symptom, Symptom::Lookalike(_))
+            || (symptom == Symptom::Unreachable && permit.limits.work != Work::Crawl);
+        if failure.count > 1 || (looks_gone && !self.answered_lately(ended)) {
+            return None;
+        }
+        self.recent.retain(|earlier| earlier.position + AMONG > failure.position);
+        self.recent.push_back(failure);
+        (self.recent.len() >= SUSPECTS).then(|| self.recent.drain(..).collect())
+    }
+
+    fn on_failure_in_test(&mut self, permit: &Permit, failure: Failure) -> Option<Finding> {
+        let test = self.test.as_mut().filter(|test| permit.number > test.last_number)?;
+        test.answers_in_a_row = 0;
+        if !test.awaits_control {
+            test.awaits_control = true;
+            return None;
+        }
+        test.has_lost_control |= permit.request.reputation == Reputation::Control;
+        test.passed = 0;
+        test.failed += 1;
+        Some(Finding::Down { symptom: failure.symptom, times: test.failed })
+    }
+
+    pub fn on_answer(&mut self, permit: &Permit, firsthand: bool, now: Time) -> Option<Finding> {
+        self.results += 1;
+        self.last_answer = self.last_answer.max(permit.number);
+        if firsthand {
+            self.answered_at = Some(now);
+        }
+        if self.test.is_some() {
+            return self.on_answer_in_test(permit, firsthand, now);
+        }
+        if permit.request.reputation != Reputation::Control {
+            self.spot_checks.on_answer();
+        }
+        if let Some(failure) = permit.request.failure
+            && failure.acquittals == self.acquittals
+        {
+            *self.recoveries.entry(failure.symptom).or_default() += 1;
+        }
+        None
+    }
+
+    fn on_answer_in_test(
+        &mut self,
+        permit: &Permit,
+        firsthand: bool,
+        now: Time,
+    ) -> Option<Finding> {
+        let test = self.test.as_mut().filter(|test| permit.number > test.last_number)?;
+        let failure = permit.request.failure.filter(|failure| failure.number >= test.first_number);
+        if let Some(Failure { symptom, .. }) = failure {
+            let (was_down, began) = (test.failed > 0, test.began);
+            return Some(self.on_site_at_fault(symptom, was_down, now.since(began)));
+        }
+        if !firsthand && !test.must_trust_caches(&permit.limits, now) {
+            // Nothing was learnt, and asking on at once would only find more cached pages.
+            if permit.request.reputation != Reputation::Control {
+                return None;
+            }
+            test.failed += 1;
+            return Some(Finding::Down { symptom: test.symptom, times: test.failed });
+        }
+        if test.has_lost_control && test.awaits_control {
+            let (symptom, after) = (test.symptom, now.since(test.began));
+            return Some(self.on_site_at_fault(symptom, true, after));
+        }
+        test.passed += u32::from(std::mem::take(&mut test.awaits_control));
+        test.answers_in_a_row += 1;
+        // The URLs that failed may have left with their run.
+        if test.passed < ROUNDS && test.answers_in_a_row < AMONG {
+            return None;
+        }
+        self.excused.insert(test.symptom);
+        self.end_test();
+        Some(Finding::UrlsAtFault)
+    }
+
+    fn on_site_at_fault(&mut self, symptom: Symptom, was_down: bool, after: Duration) -> Finding {
+        let came_again =
+            self.probation.is_some_and(|(last, until)| last == symptom && self.results < until);
+        let began = self.test.as_ref().map(|test| test.began);
+        self.end_test();
+        self.acquittals += 1;
+        if symptom != Symptom::Unreachable && (came_again || !was_down) {
+            self.refused_at = began;
+            return Finding::Limit(symptom);
+        }
+        self.probation = Some((symptom, self.results + PROBATION));
+        Finding::CameBack { symptom, after }
+    }
+}
+
+impl Test {
+    /// Behind some CDNs every page that works is cached, and no better evidence will come.
+    fn must_trust_caches(&self, limits: &Limits, now: Time) -> bool {
+        now.since(self.began) >= limits.backoff(u32::MAX) && !self.symptom.is_missing_origin()
+    }
+}
+
+impl SpotChecks {
+    fn on_failure(&mut self) {
+        self.answers_in_a_row = 0;
+        self.failures_in_a_row += 1;
+        let every = FIRST_SPOT_CHECK.saturating_mul(2_u32.saturating_pow(self.made));
+        if self.failures_in_a_row >= every.min(RAREST_SPOT_CHECK) {
+            self.failures_in_a_row = 0;
+            self.made = self.made.saturating_add(1);
+            self.is_due = true;
+        }
+    }
+
+    fn on_answer(&mut self) {
+        self.failures_in_a_row = 0;
+        self.answers_in_a_row = self.answers_in_a_row.saturating_add(1);
+        if self.answers_in_a_row == ANSWERS_TO_RESET_SPOT_CHECKS {
+            self.made = 0;
+        }
+    }
+}

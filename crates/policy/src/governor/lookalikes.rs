@@ -1,0 +1,48 @@
+//! Short pages with no links, which several URLs return alike: a limiter's notice, or just dull.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::Fingerprint;
+
+const SEVERAL: usize = 3;
+/// Bounds the memory of a site whose short pages all differ.
+const MOST_RARE: usize = 1024;
+
+/// The URLs that returned each such page, until one of them has been asked again.
+#[derive(Debug)]
+pub struct Lookalikes<T> {
+    groups: BTreeMap<Fingerprint, Vec<T>>,
+    /// How many groups were left when the rare ones were last dropped.
+    kept: usize,
+    asked_again: BTreeSet<Fingerprint>,
+}
+
+impl<T> Default for Lookalikes<T> {
+    fn default() -> Self {
+        Self { groups: BTreeMap::new(), kept: 0, asked_again: BTreeSet::new() }
+    }
+}
+
+impl<T> Lookalikes<T> {
+    /// Returns whether the page is in doubt now.
+    pub fn add(&mut self, page: Fingerprint, url: T) -> bool {
+        if self.asked_again.contains(&page) {
+            return false;
+        }
+        if self.groups.len() >= self.kept + MOST_RARE {
+            self.groups.retain(|_, urls| urls.len() >= SEVERAL);
+            self.kept = self.groups.len();
+        }
+        let urls = self.groups.entry(page).or_default();
+        urls.push(url);
+        urls.len() >= SEVERAL
+    }
+
+    /// Takes out the pages that are to be asked for again, each with all of its URLs.
+    pub fn take_doubtful(&mut self) -> Vec<(Fingerprint, Vec<T>)> {
+        let doubtful: Vec<_> =
+            self.groups.extract_if(.., |_, urls| urls.len() >= SEVERAL).collect();
+        self.asked_again.extend(doubtful.iter().map(|&(page, _)| page));
+        doubtful
+    }
+}

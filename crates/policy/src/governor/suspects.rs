@@ -1,0 +1,258 @@
+//! What the governor does about suspect results, and what becomes of the URLs that gave them.
+
+use std::time::Duration;
+
+use super::diagnosis::{Failure, Finding, Wanted};
+use super::pauses::Cause;
+use super::permit::Company;
+use super::{GiveUp, Governor, Permit, Request, Retry, RunId, Setback, Symptom, Work};
+use crate::Time;
+
+/// A failure stands once so many more results have raised no suspicion.
+const RESULTS_TO_SETTLE: u64 = 20;
+/// Behind a limiter, a URL is blamed after it has failed alone so often.
+const LONE_FAILURES: u32 = 2;
+const FEWEST_FAILURES_OF_BAN: u32 = 3;
+/// So many gateway errors that passed on a second try came from load.
+const OVERLOADS: u32 = 3;
+
+/// What to do with a URL whose result is suspect.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum Judgment {
+    Stands,
+    Retry(Time),
+    /// It was a refusal after all.
+    Refused,
+    Undecided,
+    /// Only a control can tell.
+    NeedsControl,
+}
+
+impl Governor {
+    /// Whether this site is known to refuse in that way.
+    pub fn refuses_with(&self, symptom: Symptom, now: Time) -> bool {
+        self.memory.refuses_with(now).contains(&symptom)
+    }
+
+    /// Whether a connection that closes on a request may be the site's way to refuse it.
+    pub fn expects_resets(&self, now: Time) -> bool {
+        self.refuses_with(Symptom::Reset, now) || self.diagnosis.suspects_lately(Symptom::Reset)
+    }
+
+    /// Takes `results` answers, which turned out to be this symptom of a limit, as refusals.
+    pub fn learn_limit(&mut self, run: RunId, symptom: Symptom, results: u64, now: Time) {
+        if let Some(run) = self.runs.get_mut(&run) {
+            *run.suspects.entry(symptom).or_default() += results;
+        }
+        self.on_limit(symptom, now);
+    }
+
+    pub(super) fn on_suspect(&mut self, permit: &Permit, symptom: Symptom, now: Time) -> Setback {
+        let failure = self.diagnosis.failure(permit, symptom, now);
+        let request = Request { failure: Some(failure), ..permit.request.clone() };
+        if !self.refuses_with(symptom, now) {
+            self.on_unexplained(permit, failure, now);
+        } else if permit.company == Company::FairTrial {
+            self.diagnosis.call_control();
+        } else {
+            if symptom.is_overload() {
+                self.congestion.on_overload(permit.width, now);
+            }
+            let refused = self.on_refusal(permit, None, Some(symptom), now);
+            let request = Request { failure: Some(failure), ..refused.request };
+            return Setback { request, ..refused };
+        }
+        Setback { retry: Retry::Undecided, request }
+    }
+
+    fn on_unexplained(&mut self, permit: &Permit, failure: Failure, now: Time) {
+        let Some(run) = self.runs.get_mut(&permit.run) else { return };
+        *run.suspects.entry(failure.symptom).or_default() += 1;
+        if run.found_site_down {
+            return;
+        }
+        match self.diagnosis.on_failure(permit, failure, self.started) {
+            Some(finding) => self.on_finding(finding, permit, failure.count, now),
+            None if self.diagnosis.is_testing() => {
+                self.outage_failures += u32::from(permit.bursts == self.bursts);
+                self.pacer.on_failure_in_test(&failure, permit.bursts == self.bursts);
+            }
+            None if failure.symptom.is_response() => self.count_answer(permit, now),
+            None => {}
+        }
+    }
+
+    /// `failures` is how often the URL that brought the finding has failed.
+    pub(super) fn on_finding(
+        &mut self,
+        finding: Finding,
+        permit: &Permit,
+        failures: u32,
+        now: Time,
+    ) {
+        match finding {
+            Finding::Suspicion(suspects) => {
+                self.bursts += 1;
+                self.outage_failures = suspects.len() as u32;
+                self.outage_lost_urls = 0;
+                for suspect in &suspects {
+                    self.pacer.on_failure_in_test(suspect, false);
+                }
+                self.pause(permit, permit.limits.second_try_wait(), Cause::Failures, now);
+            }
+            Finding::Down { symptom, times } => self.on_down(permit, symptom, times, failures, now),
+            Finding::CameBack { symptom, after } => self.last_outage = Some((symptom, after)),
+            Finding::Limit(symptom) => {
+                if let Some(failure) = permit.request.failure
+                    && symptom.is_overload()
+                {
+                    self.congestion.on_overload(failure.width, now);
+                }
+                self.on_limit(symptom, now);
+            }
+            Finding::UrlsAtFault => {}
+        }
+    }
+
+    pub(super) fn on_recovery(&mut self, failure: Failure, now: Time) {
+        if failure.symptom.is_overload()
+            && failure.width > 2
+            && self.diagnosis.recoveries(failure.symptom) >= OVERLOADS
+        {
+            self.congestion.on_overload(failure.width, now);
+        }
+    }
+
+    fn on_limit(&mut self, symptom: Symptom, now: Time) {
+        self.memory.note_symptom(symptom, now);
+        self.memory_changed = true;
+        self.last_outage.take_if(|(outage, _)| *outage == symptom);
+        self.answers_in_a_row = 0;
+        self.opening.restart(Duration::ZERO);
+        for run in self.runs.values_mut() {
+            let earlier = run.suspects.remove(&symptom).unwrap_or(0);
+            run.total_refusals += earlier;
+            self.total_refusals += earlier;
+            run.halve(&self.settings);
+        }
+    }
+
+    fn on_down(&mut self, permit: &Permit, symptom: Symptom, times: u32, failures: u32, now: Time) {
+        let limits = &permit.limits;
+        self.pacer.on_still_closed(permit.started);
+        self.outage_failures += 1;
+        self.outage_lost_urls += u32::from(failures >= limits.attempts);
+        let has_lasted = times >= limits.attempts.saturating_sub(1).max(FEWEST_FAILURES_OF_BAN);
+        if has_lasted && self.diagnosis.follows_refusal() && symptom.can_be_ban() {
+            self.on_ban(symptom, now);
+        } else if self.outage_failures >= limits.failures_to_stop
+            || self.outage_lost_urls >= super::run::LOST_URLS_TO_GIVE_UP
+        {
+            self.diagnosis.end_test();
+            for run in self.runs.values_mut() {
+                run.on_site_down(symptom);
+            }
+        } else {
+            // A test's first pause is the first of the series only if it was as long.
+            let earlier = u32::from(limits.second_try_wait() == limits.first_wait);
+            self.pause(permit, limits.backoff(earlier + times), Cause::Failures, now);
+        }
+    }
+
+    pub(super) fn on_ban(&mut self, symptom: Symptom, now: Time) {
+        self.diagnosis.end_test();
+        self.memory.note_ban(self.pacer.on_ban(now), now);
+        self.memory.begin_rest(now);
+        self.memory_changed = true;
+        for run in self.runs.values_mut() {
+            run.gave_up = Some(GiveUp::Banned(symptom));
+        }
+    }
+
+    /// The request that would tell most about the site.
+    pub(super) fn wanted(&self, has_control: bool) -> Wanted {
+        let wanted = match self.diagnosis.wanted() {
+            Wanted::Any if self.unanswered_bursts < 2 => Wanted::Any,
+            // Only a control tells a limiter from a long row of broken URLs that look like it.
+            Wanted::Any if self.burst.is_unspoken && self.unanswered_bursts.is_multiple_of(2) => {
+                Wanted::Control
+            }
+            Wanted::Any => Wanted::Drawn,
+            wanted => wanted,
+        };
+        match wanted {
+            Wanted::Control if has_control => Wanted::Control,
+            Wanted::Control if self.goes_alone() => Wanted::Drawn,
+            Wanted::Control => Wanted::Any,
+            wanted => wanted,
+        }
+    }
+
+    /// Whether the URL fails so often in the limiter's way that it may be broken instead.
+    pub(super) fn deserves_fair_trial(&self, request: &Request, now: Time) -> bool {
+        request.refusals >= 2
+            && !self.goes_alone()
+            && request.failure.is_some_and(|failure| self.refuses_with(failure.symptom, now))
+    }
+
+    /// `is_idle` says that the URL's queue has nothing else to send.
+    pub(super) fn judge(&self, id: RunId, failure: &Failure, is_idle: bool, now: Time) -> Judgment {
+        let (diagnosis, Some(run)) = (&self.diagnosis, self.runs.get(&id)) else {
+            return Judgment::Undecided;
+        };
+        if run.found_site_down {
+            return Judgment::Stands;
+        }
+        if diagnosis.is_testing() {
+            return Judgment::Undecided;
+        }
+        if failure.acquittals != diagnosis.acquittals {
+            return Judgment::Retry(now);
+        }
+        let is_quiet = is_idle && self.in_flight == 0;
+        if failure.company == Company::FairTrial {
+            return self.judge_fair_trial(failure, is_quiet, now);
+        }
+        let is_doubted = run.limits.work == Work::Crawl || diagnosis.answered_lately(now);
+        if failure.count == 1 && is_doubted {
+            return Judgment::Retry(failure.ended + run.limits.second_try_wait());
+        }
+        if !is_quiet && diagnosis.results < failure.position + RESULTS_TO_SETTLE {
+            return Judgment::Undecided;
+        }
+        // Among many failures that are excused, a limiter's could hide.
+        let evidence_after = if is_quiet && !diagnosis.excuses(failure.symptom) {
+            failure.first_number
+        } else {
+            failure.number
+        };
+        if !is_doubted || diagnosis.last_answer > evidence_after {
+            Judgment::Stands
+        } else if is_quiet {
+            Judgment::NeedsControl
+        } else {
+            Judgment::Undecided
+        }
+    }
+
+    fn judge_fair_trial(&self, failure: &Failure, is_quiet: bool, now: Time) -> Judgment {
+        if self.diagnosis.last_refusal > failure.number {
+            Judgment::Refused
+        } else if self.diagnosis.last_answer < failure.number {
+            if is_quiet { Judgment::NeedsControl } else { Judgment::Undecided }
+        } else if failure.count_alone >= LONE_FAILURES {
+            Judgment::Stands
+        } else {
+            Judgment::Retry(now)
+        }
+    }
+
+    /// Keeps a failure that stands from being counted as a refusal later.
+    pub(super) fn on_failure_stands(&mut self, id: RunId, failure: &Failure) {
+        if let Some(run) = self.runs.get_mut(&id)
+            && let Some(suspects) = run.suspects.get_mut(&failure.symptom)
+        {
+            *suspects = suspects.saturating_sub(failure.count.into());
+        }
+    }
+}

@@ -1,0 +1,66 @@
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+/// A kind of result that may be a limiter's or an outage's doing as well as the URL's own.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Symptom {
+    /// A 403, a 5xx or an unassigned code.
+    Status(u16),
+    BotCheck,
+    /// A 2xx whose few words are plainly not what was asked for.
+    Notice,
+    /// A 2xx with this short page, which other URLs returned too.
+    Lookalike(Fingerprint),
+    /// The connection was refused, or closed before the response was whole.
+    Reset,
+    Timeout,
+    /// The host's name or certificate is at fault, which no limiter does.
+    Unreachable,
+}
+
+/// A hash of a response's body.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct Fingerprint(u64);
+
+impl Fingerprint {
+    pub fn of(body: &[u8]) -> Self {
+        Self(xxhash_rust::xxh3::xxh3_64(body))
+    }
+}
+
+impl Symptom {
+    pub(super) fn is_response(self) -> bool {
+        !matches!(self, Self::Reset | Self::Timeout | Self::Unreachable)
+    }
+
+    /// What a proxy says when no worker is free behind it.
+    pub(super) fn is_overload(self) -> bool {
+        matches!(self, Self::Status(502 | 504))
+    }
+
+    /// What a cache says when the server behind it is gone.
+    pub(super) fn is_missing_origin(self) -> bool {
+        matches!(self, Self::Status(502..)) || !self.is_response()
+    }
+
+    /// How firewalls shut an address out.
+    pub(super) fn can_be_ban(self) -> bool {
+        matches!(self, Self::Reset | Self::Timeout | Self::BotCheck | Self::Status(..500))
+    }
+}
+
+/// Completes "the site answered with …".
+impl fmt::Display for Symptom {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Status(code) => write!(f, "HTTP {code}"),
+            Self::BotCheck => f.write_str("a bot check"),
+            Self::Notice | Self::Lookalike(_) => f.write_str("a notice in the page's place"),
+            Self::Reset => f.write_str("closed connections"),
+            Self::Timeout => f.write_str("timeouts"),
+            Self::Unreachable => f.write_str("errors of its name or certificate"),
+        }
+    }
+}
