@@ -11,7 +11,7 @@ use url::Url;
 
 use super::Pending;
 use super::errands::File;
-use super::visit::{self, Context, Visit};
+use super::visit::{Context, Finding, Visit};
 
 pub(super) struct Job {
     pub target: Target,
@@ -31,7 +31,7 @@ pub(super) enum Target {
 }
 
 pub(super) enum Suspect {
-    Page(frontier::Outcome),
+    Page(frontier::Outcome, Finding),
     File(File),
 }
 
@@ -87,11 +87,12 @@ pub(super) async fn send(
         Outcome::Answered(response) => Ok(response),
         Outcome::Failed(error) => Err(error),
         Outcome::SetBack(setback) => {
+            let Visit { page, outcome, finding } = Visit::of(page, &setback.result);
             let mut job = Job { target: Target::Page(page), ..job };
             job.count(&setback);
             let Setback { result, ruling } = *setback;
             if ruling.is_suspect() {
-                job.suspect = Some(Box::new(Suspect::Page(visit::outcome(&request.url, &result))));
+                job.suspect = Some(Box::new(Suspect::Page(outcome, finding)));
                 context.archive(request.url, started, result).await;
             }
             return (FetchResult::SetBack(Entry { item: job, request: asked }, ruling), requests);

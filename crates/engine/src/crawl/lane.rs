@@ -214,9 +214,9 @@ impl Lane {
     /// Ends a job with its suspect result, which was its URL's own fault.
     fn fail(&mut self, mut job: Job) {
         match (job.suspect.take().map(|suspect| *suspect), job.target) {
-            (Some(Suspect::Page(mut outcome)), Target::Page(page)) => {
+            (Some(Suspect::Page(mut outcome, finding)), Target::Page(page)) => {
                 outcome.attempts = job.attempts;
-                self.events.push_back(Event::Visited(Visit::ended(page, outcome).into()));
+                self.events.push_back(Event::Visited(Visit { page, outcome, finding }.into()));
             }
             (Some(Suspect::File(file)), target) => {
                 let job = Job { target, ..job };

@@ -133,7 +133,7 @@ impl Visit {
 }
 
 /// What the result of a request for `url` says of that page, apart from its content.
-pub(super) fn outcome(url: &Url, result: &Result<Response, Error>) -> Outcome {
+fn outcome(url: &Url, result: &Result<Response, Error>) -> Outcome {
     let Response { head, body } = match result {
         Ok(response) => response,
         Err(error) => return failure(error),

@@ -122,6 +122,20 @@ async fn such_a_page_was_a_refusal_if_it_then_is_another() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_page_that_only_reads_like_a_notice_keeps_its_title_and_leads_on() {
+    let audit = Audit::of(|url| match url {
+        "/" => Some(links(["/old"])),
+        "/old" => Some(html("<title>Moved</title><meta http-equiv=refresh content=0;/rate-limit>")),
+        "/rate-limit" => Some(links(["/"])),
+        _ => None,
+    })
+    .await;
+    let crawl = audit.crawl().await;
+    assert_eq!((crawl.pages.ok, crawl.refusals), (3, 0));
+    assert_eq!(audit.pages(&crawl).await["/old"].title.as_deref(), Some("Moved"));
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_robots_txt_that_met_the_limiter_is_read_again() {
     let (mut takes, mut refused) = (bucket(10.0, 5.0), 0..2);
     let audit = Audit::of(move |url| match url {

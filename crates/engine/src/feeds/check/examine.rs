@@ -29,6 +29,8 @@ pub(crate) struct Report {
     /// The feed's URL from now on. It counts only if the finding is good.
     pub(super) moved_to: Option<Url>,
     pub(super) finding: Finding,
+    /// Whether the request whose result it reports was sent. If not, nothing counts as a failure.
+    pub(super) was_requested: bool,
     /// The route that the finding came by, and what to remember. `None`: the first was tried alone.
     pub(super) route: Option<(Arc<str>, Preference)>,
 }
@@ -44,7 +46,11 @@ pub(super) enum Finding {
 
 impl Report {
     fn of(status: Option<StatusCode>, finding: Finding) -> Self {
-        Self { status, bytes: 0, moved_to: None, finding, route: None }
+        Self { status, bytes: 0, moved_to: None, finding, was_requested: true, route: None }
+    }
+
+    fn unrequested(outcome: Outcome, why: Note) -> Self {
+        Self { was_requested: false, ..Self::of(None, Finding::Problem(outcome, why)) }
     }
 
     pub(super) fn failure(note: Note) -> Self {
@@ -53,15 +59,11 @@ impl Report {
 
     /// The feed's own request was refused: with this status, or by closing its connection.
     pub(crate) fn refused(status: Option<StatusCode>, until: Option<Time>) -> Self {
-        if status.is_some() {
-            return Self::rate_limited(status, until);
-        }
-        let why = Note::new("rate_limited", "the site limits requests, and cut this one off");
-        Self::of(None, Finding::Problem(Outcome::RateLimited, why))
-    }
-
-    fn rate_limited(status: Option<StatusCode>, until: Option<Time>) -> Self {
-        Self::of(status, Finding::Problem(Outcome::RateLimited, rate_limited_note(status, until)))
+        let why = match status {
+            Some(_) => rate_limited_note(status, until),
+            None => Note::new("rate_limited", "the site limits requests, and cut this one off"),
+        };
+        Self::of(status, Finding::Problem(Outcome::RateLimited, why))
     }
 }
 
@@ -105,11 +107,14 @@ async fn examine_one(engine: &Engine, feed: &Feed, routed: Routed) -> Report {
 async fn examine_fetched(engine: &Engine, feed: &Feed, fetched: Fetched) -> Report {
     let Response { head, body } = match fetched.end {
         End::Answered(response) => response,
-        End::RateLimited { status, until } => return Report::rate_limited(status, until),
-        End::Failed(error) => {
-            let outcome = if error.is_disallowed() { Outcome::Disallowed } else { Outcome::Failed };
-            return Report::of(None, Finding::Problem(outcome, error.note()));
+        End::RateLimited { status: None, until } => {
+            return Report::unrequested(Outcome::RateLimited, rate_limited_note(None, until));
         }
+        End::RateLimited { status, until } => return Report::refused(status, until),
+        End::Failed(error) if error.is_disallowed() => {
+            return Report::unrequested(Outcome::Disallowed, error.note());
+        }
+        End::Failed(error) => return Report::failure(error.note()),
     };
     let body = body.into_bytes();
     let bytes = body.as_ref().map_or(0, |body| body.len() as u64);

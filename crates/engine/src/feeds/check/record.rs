@@ -20,6 +20,7 @@ use crate::feeds::view::shown;
 struct Conclusion {
     started: Time,
     check: Check,
+    was_requested: bool,
     /// `None` leaves what was seen before.
     seen: Option<Box<Seen>>,
     preferred_route: Preference,
@@ -57,7 +58,8 @@ pub(crate) async fn record(
     };
     // Validators stay with the entries that they stand for.
     let seen = seen.filter(|_| id == feed.id || reading.is_some());
-    let conclusion = Conclusion { started, check, seen, preferred_route };
+    let was_requested = report.was_requested;
+    let conclusion = Conclusion { started, check, was_requested, seen, preferred_route };
     let conclude = move |planner: &Planner, feed, taken| planner.conclude(feed, conclusion, taken);
     let check = match reading {
         Some(reading) => engine.take_in(id, reading, Extent::Whole, conclude).await?,
@@ -80,7 +82,7 @@ pub(crate) async fn record(
 
 impl Planner<'_> {
     fn conclude(&self, mut feed: Feed, conclusion: Conclusion, taken: Taken) -> Result<Check> {
-        let Conclusion { started, mut check, seen, preferred_route } = conclusion;
+        let Conclusion { started, mut check, was_requested, seen, preferred_route } = conclusion;
         feed.preferred_route = preferred_route;
         (check.new_entries, check.possible_gap) = (taken.created, taken.possible_gap);
         if taken.first_fetch || taken.created + taken.edited > 0 {
@@ -92,10 +94,9 @@ impl Planner<'_> {
                 self.review_hub(&feed, started, taken.oldest_new)?;
             }
         }
-        match (check.outcome, check.http_status) {
-            // Nothing was asked of the feed's own server, so nothing is held against it.
-            (Outcome::Disallowed, _) | (Outcome::RateLimited, None) => {}
-            (Outcome::Failed | Outcome::RateLimited, _) => self.count_failure(&mut feed, &check)?,
+        match check.outcome {
+            _ if !was_requested => {}
+            Outcome::Failed | Outcome::RateLimited => self.count_failure(&mut feed, &check)?,
             _ => (feed.facts.fetched, feed.facts.failures, feed.gone) = (true, 0, false),
         }
         feed.facts.last_check = Some(check.at);

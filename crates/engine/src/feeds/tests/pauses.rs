@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use mannerly_fetch::{Purpose, Reply, Request, Step};
+use mannerly_fetch::{Error, Purpose, Reply, Request, Step};
 use mannerly_policy::governor::{self, Limits};
 use mannerly_policy::{HOUR, MINUTE, SECOND};
 use mannerly_store::checks::Outcome::RateLimited;
@@ -58,13 +58,19 @@ async fn a_check_waits_five_minutes_for_its_retry_and_no_longer() {
 
 #[tokio::test(start_paused = true)]
 async fn a_check_that_is_refused_to_the_end_doubles_the_wait() {
-    let world = World::following().await;
-    world.on(FEED, |_, _| Reply::status(429));
-    let (start, check) = (world.now(), world.check(FEED).await);
-    assert_eq!((check.outcome, check.http_status), (RateLimited, Some(429)));
-    let waits: Vec<_> = world.requests(FEED).iter().map(|at| at.since(start).as_secs()).collect();
-    assert_eq!(waits, [0, 30, 90]);
-    assert_eq!(world.show(FEED).await.schedule.in_words, "every 2 hours");
+    for status in [Some(429), None] {
+        let world = World::following().await;
+        world.on(FEED, move |_, _| match status {
+            Some(status) => Reply::status(status),
+            None => Reply::failure(Error::EnhanceYourCalm { host: "example.org".into() }),
+        });
+        let (start, check) = (world.now(), world.check(FEED).await);
+        assert_eq!((check.outcome, check.http_status), (RateLimited, status));
+        let requests = world.requests(FEED);
+        let waits: Vec<_> = requests.iter().map(|at| at.since(start).as_secs()).collect();
+        assert_eq!(waits, [0, 30, 90]);
+        assert_eq!(world.show(FEED).await.schedule.in_words, "every 2 hours");
+    }
 }
 
 #[tokio::test(start_paused = true)]
