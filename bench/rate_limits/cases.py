@@ -58,8 +58,8 @@ class Case:
     status: int = 429
     most_seconds: float | None = None
     most_refusals: int | None = None
-    # The flag that the advice should give a value for.
-    remedy: str = "--max-rate"
+    # The flag that the advice should give a value for. None: it looks like an outage.
+    remedy: str | None = "--max-rate"
     # The highest even rate at which the whole crawl meets no refusal.
     rate_that_holds: float | None = None
 
@@ -105,6 +105,8 @@ def limit_req(
         Application(pages, seconds_per_page=0) if pages > PAGES else Application()
     )
     case = nginx_case(name, floor, server, application, status)
+    if delaying and case.group is Group.SILENT:
+        return replace(case, rate_that_holds=rate)
     if burst == 0 and case.group is Group.SILENT:
         return replace(case, most_seconds=1.6 * floor)
     return case
@@ -165,7 +167,8 @@ def mod_evasive(processes: int) -> Case:
     floor = PAGES / 50 - 1
     name = f"mod_evasive 403, {processes} process{'es' if processes > 1 else ''}"
     server = Apache(processes)
-    return Case(name, Group.SILENT, floor, server, status=403, most_seconds=floor + 45)
+    case = Case(name, Group.SILENT, floor, server, status=403, most_seconds=floor + 45)
+    return replace(case, remedy=None)
 
 
 def broken(status: int, numbers: range) -> dict[str, int]:

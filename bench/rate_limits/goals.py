@@ -53,6 +53,8 @@ def advice(trial: Trial) -> Goals:
     # A crawl that never met the limit has nothing to say about it.
     if not trial.refusals:
         return {}
+    if trial.case.remedy is None:
+        return {"advice": "outage" in account.notes or "rate_limited" in account.notes}
     remedy = account.advised(trial.case.remedy)
     return {"advice": "rate_limited" in account.notes and remedy is not None}
 

@@ -1,6 +1,6 @@
 //! Results that a crawl has gone on from, and that may yet turn out to have been refusals.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use http::StatusCode;
 use mannerly_formats::notice;
@@ -16,10 +16,32 @@ pub(super) struct Doubts {
     lookalikes: Lookalikes<Key>,
     /// For each page that several URLs returned: one of them, and when it was last returned.
     examples: BTreeMap<Fingerprint, (Url, Time)>,
-    /// The URLs of the pages that are being asked for again.
-    being_tested: BTreeMap<Fingerprint, Vec<Key>>,
+    /// The last page that had links, and when it was returned.
+    last_with_links: Option<(Url, Time)>,
+    being_tested: BTreeMap<Fingerprint, Test>,
+    /// No URL is fetched again twice, however often its page changes.
+    reopened: BTreeSet<Key>,
     robots: Vec<(Url, Symptom)>,
     sitemaps: Vec<(Url, Symptom)>,
+}
+
+/// Of one page that several URLs returned.
+struct Test {
+    pages: Vec<Key>,
+    step: TestStep,
+}
+
+enum TestStep {
+    /// With a control, if the limiter may have refused everything since.
+    AskingAgain(Option<Url>),
+    AskingControl,
+}
+
+pub(super) enum TestResult {
+    Genuine,
+    /// Only this URL, which had another page, can tell.
+    NeedsControl(Url),
+    Refusal(Reopened),
 }
 
 /// What is to be fetched again.
@@ -31,9 +53,13 @@ pub(super) struct Reopened {
 
 impl Doubts {
     pub fn add_page(&mut self, page: Fingerprint, key: Key, url: &Url, now: Time) {
-        if self.lookalikes.add(page, key) {
+        if !self.reopened.contains(&key) && self.lookalikes.add(page, key) {
             self.examples.entry(page).or_insert_with(|| (url.clone(), now)).1 = now;
         }
+    }
+
+    pub fn add_page_with_links(&mut self, url: &Url, now: Time) {
+        self.last_with_links = Some((url.clone(), now));
     }
 
     /// `known` is what the site is known to refuse with: such a result has been tested already.
@@ -74,7 +100,12 @@ impl Doubts {
 
     /// For each page that is to be asked for again, one of its URLs and when it was last returned.
     pub fn begin_tests(&mut self) -> BTreeMap<Fingerprint, (Url, Time)> {
-        self.being_tested.extend(self.lookalikes.take_doubtful());
+        for (page, pages) in self.lookalikes.take_doubtful() {
+            let last_seen = self.examples.get(&page).map(|&(_, at)| at);
+            let control = self.last_with_links.clone().filter(|&(_, at)| Some(at) <= last_seen);
+            let step = TestStep::AskingAgain(control.map(|(url, _)| url));
+            self.being_tested.insert(page, Test { pages, step });
+        }
         std::mem::take(&mut self.examples)
     }
 
@@ -82,28 +113,43 @@ impl Doubts {
         !self.being_tested.is_empty()
     }
 
-    /// Ends a page's test. If `file` shows that the page was a refusal, returns who got it.
-    pub fn end_test(&mut self, page: Fingerprint, file: &File) -> Option<Reopened> {
-        let pages = self.being_tested.remove(&page)?;
-        let symptom = Symptom::Lookalike(page);
-        let has_changed = match file {
-            File::Read(body) => Fingerprint::of(body) != page,
-            File::Absent(_) => true,
-            _ => false,
+    /// Takes in what a request of a page's test gave.
+    pub fn continue_test(&mut self, page: Fingerprint, file: &File) -> TestResult {
+        let Some(Test { pages, step }) = self.being_tested.remove(&page) else {
+            return TestResult::Genuine;
         };
-        has_changed.then(|| {
-            let refused = self.sitemaps.extract_if(.., |(_, found)| *found == symptom);
-            Reopened { pages, sitemaps: refused.map(|(url, _)| url).collect() }
-        })
+        let is_same = match file {
+            File::Read(body) => notice::could_be(body) && Fingerprint::of(body).resembles(page),
+            File::Absent(_) => false,
+            _ => return TestResult::Genuine,
+        };
+        match (step, is_same) {
+            (TestStep::AskingAgain(Some(control)), true) => {
+                self.being_tested.insert(page, Test { pages, step: TestStep::AskingControl });
+                TestResult::NeedsControl(control)
+            }
+            (TestStep::AskingAgain(None), true) | (TestStep::AskingControl, false) => {
+                TestResult::Genuine
+            }
+            (TestStep::AskingAgain(_), false) | (TestStep::AskingControl, true) => {
+                TestResult::Refusal(self.reopen(page, pages))
+            }
+        }
+    }
+
+    fn reopen(&mut self, page: Fingerprint, pages: Vec<Key>) -> Reopened {
+        self.reopened.extend(&pages);
+        let refused = self.sitemaps.extract_if(.., |(_, found)| *found == Symptom::Lookalike(page));
+        Reopened { pages, sitemaps: refused.map(|(url, _)| url).collect() }
     }
 }
 
 /// The symptom that a file would be, if other URLs returned the same and it was a refusal.
 pub(super) fn lookalike(file: &File) -> Option<Symptom> {
     match file {
-        File::Read(body) if notice::could_be(body) => {
-            Some(Symptom::Lookalike(Fingerprint::of(body)))
-        }
+        File::Read(body) if !notice::could_be(body) => None,
+        File::Read(body) if notice::tells_of_limit(body) => Some(Symptom::Notice),
+        File::Read(body) => Some(Symptom::Lookalike(Fingerprint::of(body))),
         _ => None,
     }
 }

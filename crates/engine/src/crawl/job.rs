@@ -26,7 +26,7 @@ pub(super) enum Target {
     Page(Pending),
     Robots(Url),
     Sitemap(Sitemap),
-    /// One of several URLs that returned this same short page.
+    /// A URL that is asked again, to test this short page, which several returned.
     Lookalike(Url, Fingerprint),
 }
 
@@ -116,8 +116,10 @@ async fn send_for_file(
         Err(setback) => {
             entry.item.count(&setback);
             let Setback { result, ruling } = *setback;
-            if ruling.is_suspect() {
+            if ruling.symptom().is_some() {
                 entry.item.suspect = Some(Box::new(Suspect::File(File::of(End::from(result)))));
+            } else if ruling.is_refusal() {
+                entry.item.suspect = None;
             }
             let requests = u32::from(ruling.was_sent());
             (FetchResult::SetBack(entry, ruling), requests)

@@ -14,7 +14,7 @@ use tokio::task::JoinSet;
 use url::Url;
 
 use super::Pending;
-use super::doubts::{self, Doubts, Reopened};
+use super::doubts::{self, Doubts, Reopened, TestResult};
 use super::errands::{File, Reading};
 use super::job::{self, FetchResult, Job, Suspect, Target};
 use super::origins::{Admission, Origins};
@@ -194,21 +194,40 @@ impl Lane {
         self.requests += u64::from(requests);
         match result {
             FetchResult::SetBack(entry, ruling) => {
-                if let Some(entry) = self.run.take_back(entry, ruling) {
+                if self.is_untestable_robots(&entry.item) {
+                    self.fail(entry.item);
+                } else if let Some(entry) = self.run.take_back(entry, ruling) {
                     self.abandon(entry.item);
                 }
                 self.events.push_back(Event::News);
             }
             FetchResult::Page(visit) => {
-                if let Finding::ShortPage(page) = visit.finding {
-                    let (url, now) = (visit::spelled(&visit.page), self.context.clock.now());
-                    self.doubts.add_page(page, visit.page.key, url, now);
+                let (url, now) = (visit::spelled(&visit.page), self.context.clock.now());
+                match visit.finding {
+                    Finding::ShortPage(page) => {
+                        self.doubts.add_page(page, visit.page.key, url, now)
+                    }
+                    Finding::Links(_) => self.doubts.add_page_with_links(url, now),
+                    _ => {}
                 }
                 self.events.push_back(Event::Visited(visit));
             }
             FetchResult::File(job, url, file) => self.end_with_file(job, url, file),
         }
         self.read_refused_robots_again();
+    }
+
+    /// A robots.txt may always answer as its site's limiter does, and only a page that works can
+    /// show that. So its result stands for now, and it is read again when one has.
+    fn is_untestable_robots(&self, job: &Job) -> bool {
+        let lets_crawl_begin = matches!(
+            job.suspect.as_deref(),
+            Some(Suspect::File(File::Absent(_) | File::Challenged | File::Read(_)))
+        );
+        matches!(job.target, Target::Robots(_))
+            && lets_crawl_begin
+            && job.attempts >= 2
+            && !self.run.has_control()
     }
 
     /// Ends a job with its suspect result, which was its URL's own fault.
@@ -240,7 +259,8 @@ impl Lane {
     fn end_with_file(&mut self, job: Job, found_at: Url, file: File) {
         match job.target {
             Target::Robots(url) => {
-                let known = self.run.observations().refuses_with;
+                let is_tested = self.run.has_control();
+                let known = if is_tested { self.run.observations().refuses_with } else { vec![] };
                 self.doubts.add_robots(&url, &file, job.last_status, &known);
                 self.learn_rules(&url, file);
             }
@@ -254,7 +274,7 @@ impl Lane {
                 }
                 self.events.push_back(Event::Read(reading.into()));
             }
-            Target::Lookalike(_, page) => self.end_lookalike_test(page, &file),
+            Target::Lookalike(_, page) => self.continue_lookalike_test(page, &file),
             Target::Page(_) => {}
         }
     }
@@ -267,18 +287,21 @@ impl Lane {
         parked.into_iter().for_each(|page| self.add_page(page));
     }
 
-    fn end_lookalike_test(&mut self, page: Fingerprint, file: &File) {
-        let Some(reopened) = self.doubts.end_test(page, file) else {
-            return self.events.push_back(Event::News);
-        };
-        let refusals = reopened.pages.len() + reopened.sitemaps.len();
-        self.run.learn_limit(Symptom::Lookalike(page), refusals as u64);
-        self.events.push_back(Event::Reopened(reopened));
+    fn continue_lookalike_test(&mut self, page: Fingerprint, file: &File) {
+        match self.doubts.continue_test(page, file) {
+            TestResult::Genuine => self.events.push_back(Event::News),
+            TestResult::NeedsControl(url) => self.queue(Job::new(Target::Lookalike(url, page))),
+            TestResult::Refusal(reopened) => {
+                let refusals = reopened.pages.len() + reopened.sitemaps.len();
+                self.run.learn_limit(Symptom::Lookalike(page), refusals as u64);
+                self.events.push_back(Event::Reopened(reopened));
+            }
+        }
     }
 
     /// The pages in the queue were admitted without rules, so they wait for the real ones.
     fn read_refused_robots_again(&mut self) {
-        if !self.doubts.has_robots() {
+        if !self.doubts.has_robots() || !self.run.has_control() {
             return;
         }
         let refused = self.doubts.take_refused_robots(&self.run.observations());

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use mannerly_fetch::{Credentials, Purpose};
 use mannerly_policy::Note;
-use mannerly_policy::crawl::CrawlState;
-use mannerly_store::crawls::{self, Crawl, CrawlId, Ending, Runner, Stored};
+use mannerly_policy::crawl::{CrawlState, PageStatus};
+use mannerly_store::crawls::{self, Crawl, CrawlId, Ending, Runner, Stored, pages};
 use mannerly_store::{self as store, Tx};
 
 use super::archive::{Archive, ArchiveId};
@@ -139,9 +139,10 @@ impl Engine {
         let read = self.store().read(move |tx| {
             let Stored::<Settings> { settings, home, progress, .. } = crawls::stored(tx, id)?;
             let frontier = Frontier::open(tx, id, runner.process, settings.bounds, door, progress)?;
-            Ok((settings, home, frontier))
+            let worked = pages::list(tx, id, &[PageStatus::Ok], 0, 1)?.items.pop();
+            Ok((settings, home, frontier, worked))
         });
-        let (settings, home, frontier) = read.await?;
+        let (settings, home, frontier, worked) = read.await?;
         let typed_url = settings.options.typed_url()?;
         let archive =
             settings.archive.as_ref().map(|id| Archive::open(id, frontier.progress.warc_length));
@@ -156,6 +157,10 @@ impl Engine {
             ignore_robots: settings.options.ignore_robots,
             archive: archive.transpose()?.map(Arc::new),
         };
-        Crawler::new(self.clone(), id, settings, context, home, frontier)
+        let mut crawler = Crawler::new(self.clone(), id, settings, context, home, frontier)?;
+        if let Some(url) = worked.and_then(|page| page.url.parse().ok()) {
+            crawler.add_control(url);
+        }
+        Ok(crawler)
     }
 }

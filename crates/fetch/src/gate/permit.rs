@@ -67,6 +67,11 @@ impl Ruling {
         self.0.as_ref().is_some_and(|setback| setback.retry == Retry::Undecided)
     }
 
+    /// What the result came as, unless it said that it was a refusal.
+    pub fn symptom(&self) -> Option<Symptom> {
+        self.0.as_ref()?.symptom()
+    }
+
     pub fn is_refusal(&self) -> bool {
         self.was_sent() && !self.is_suspect()
     }

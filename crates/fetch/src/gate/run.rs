@@ -128,6 +128,17 @@ impl<T> Run<T> {
         std::mem::take(&mut self.member.controls.lock().sent)
     }
 
+    /// Whether a request has worked, and can show whether the site still answers.
+    pub fn has_control(&self) -> bool {
+        self.member.controls.lock().next_host().is_some()
+    }
+
+    /// Offers a request that worked in an earlier run, until this one has better.
+    pub fn add_control(&self, request: &crate::Request) {
+        let host = request.url.host_str().unwrap_or_default().into();
+        self.member.controls.lock().add(request, &host, false);
+    }
+
     /// See [`governor::Governor::learn_limit`].
     pub fn learn_limit(&self, symptom: Symptom, results: u64) {
         let (gate, now) = (&self.member.gate, self.door.shared.clock.now());

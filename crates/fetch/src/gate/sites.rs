@@ -1,7 +1,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use mannerly_policy::governor::{Governor, Memory, Settings, Status};
+use mannerly_policy::governor::{Governor, LATELY, Memory, Settings, Status};
 use mannerly_policy::nodes::Partitions;
 use mannerly_policy::{Groups, Site, Time};
 use parking_lot::{Mutex, RwLock};
@@ -10,6 +10,9 @@ use url::Url;
 
 use super::site::{Activity, SiteGate};
 use crate::Clock;
+
+/// Bounds the memory of a service that is answered by a million sites in minutes.
+const MOST_ANSWERS_KEPT: usize = 50_000;
 
 /// The governors of all sites. What should outlast the process is handed in and out here.
 pub struct Sites {
@@ -25,6 +28,8 @@ struct Registry {
     live: HashMap<Site, Arc<SiteGate>>,
     /// Of sites that are not live.
     memories: HashMap<Site, Memory>,
+    /// When those last answered, if that was lately.
+    answered_at: HashMap<Site, Time>,
     settings: HashMap<Site, Settings>,
     /// Of the activity that has been taken.
     totals: Totals,
@@ -166,7 +171,8 @@ impl Sites {
     pub fn take_activity(&self) -> Vec<(Site, Activity)> {
         let now = self.clock.now();
         let mut taken = Vec::new();
-        let Registry { live, memories, totals, .. } = &mut *self.registry.lock();
+        let Registry { live, memories, answered_at, totals, .. } = &mut *self.registry.lock();
+        answered_at.retain(|_, at| now.since(*at) < LATELY);
         live.retain(|site, gate| {
             let mut state = gate.state.lock();
             if state.activity.requests > 0 {
@@ -178,6 +184,9 @@ impl Sites {
             let idle = unused && state.governor.idle_from().is_some_and(|from| from <= now);
             if idle && *state.governor.memory() != Memory::default() {
                 memories.insert(site.clone(), state.governor.memory().clone());
+            }
+            if idle && answered_at.len() < MOST_ANSWERS_KEPT {
+                answered_at.extend(state.governor.answered_at().map(|at| (site.clone(), at)));
             }
             !idle
         });
@@ -205,6 +214,9 @@ impl Sites {
         let mut governor = Governor::new(registry.settings.get(site).copied().unwrap_or_default());
         if let Some(memory) = registry.memories.remove(site) {
             governor.merge(&memory, self.clock.now());
+        }
+        if let Some(at) = registry.answered_at.remove(site) {
+            governor.recall_answer(at);
         }
         if let Some(inherited) = registry.paused_platform(site, self.clock.now()) {
             governor.merge(&inherited, self.clock.now());

@@ -28,8 +28,8 @@ const NETWORK_ERRORS: [&str; 10] = [
 
 pub fn site_down(site: &Site, symptom: Symptom) -> Note {
     let message = format!(
-        "{site} is down, or has shut this crawler out: every request meets {symptom}, also those \
-         that worked before. No page is blamed; resume the crawl once the site is back"
+        "{site} is down, or has shut this crawler out: every request that no cache answers \
+         meets {symptom}. No page is blamed; resume the crawl once the site is back"
     );
     Note::new(SITE_DOWN, message)
 }

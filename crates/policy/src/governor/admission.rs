@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::permit::Company;
+use super::permit::Isolation;
 use super::run::Run;
 use super::{Governor, Permit, Reason, Request, RunId, Settings, Wait};
 use crate::{Rate, Time};
@@ -21,8 +21,8 @@ impl Governor {
         const GAVE_UP: Wait = Wait { until: None, reason: Reason::GaveUp };
         let run = self.runs.get(&id).filter(|run| run.gave_up.is_none()).ok_or(GAVE_UP)?;
         let (place, shared_rate) = (run.place(), self.shared_rate(run.limits.own));
-        let company = self.company(request, now);
-        let is_fair_trial = company == Company::FairTrial;
+        let isolation = self.isolation(request, now);
+        let is_fair_trial = isolation == Isolation::FairTrial;
         let wait = self
             .obstacle(run, &request.host, is_fair_trial, now)
             .or_else(|| self.yield_turn(id, place, now));
@@ -53,7 +53,7 @@ impl Governor {
             bursts: self.bursts,
             number: self.started,
             width: self.in_flight,
-            company,
+            isolation,
             pressing,
             spacing_before,
         })
@@ -77,13 +77,13 @@ impl Governor {
         self.unanswered_bursts > 0 || self.diagnosis.is_testing()
     }
 
-    fn company(&self, request: &Request, now: Time) -> Company {
+    fn isolation(&self, request: &Request, now: Time) -> Isolation {
         if self.goes_alone() {
-            Company::Alone
+            Isolation::Alone
         } else if self.deserves_fair_trial(request, now) {
-            Company::FairTrial
+            Isolation::FairTrial
         } else {
-            Company::InTraffic
+            Isolation::None
         }
     }
 

@@ -6,7 +6,7 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
-use super::permit::Company;
+use super::permit::Isolation;
 use super::{Limits, Permit, Reputation, Symptom, Work};
 use crate::{MINUTE, Time};
 
@@ -18,13 +18,13 @@ const ROUNDS: u32 = 2;
 /// A limiter that refuses only now and then shows in URLs that work on their second try.
 const RECOVERIES: u32 = 2;
 /// After an outage, the same symptom within so many results is no coincidence.
-const PROBATION: u64 = 1000;
-/// While failures are excused, a control follows so many in a row, and then ever more rarely.
+const OUTAGE_WATCHED_FOR: u64 = 1000;
+/// While URLs are blamed for failures, a control follows so many in a row, and then ever more rarely.
 const FIRST_SPOT_CHECK: u32 = 4;
 const RAREST_SPOT_CHECK: u32 = 16;
 const ANSWERS_TO_RESET_SPOT_CHECKS: u32 = 20;
 /// An answer or a refusal this long ago still tells what the site is like.
-const LATELY: Duration = MINUTE.saturating_mul(5);
+pub const LATELY: Duration = MINUTE.saturating_mul(5);
 
 /// A URL's suspect results so far.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -34,20 +34,21 @@ pub(super) struct Failure {
     pub number: u64,
     pub started: Time,
     pub width: u32,
-    pub company: Company,
+    pub isolation: Isolation,
     pub ended: Time,
     /// How many results the site had given by then.
     pub position: u64,
     pub first_number: u64,
     pub count: u32,
-    pub count_alone: u32,
+    /// How many of them came in fair trials.
+    pub fair_trials: u32,
     /// How often the site had been found at fault before these.
-    pub acquittals: u32,
+    pub site_faults: u32,
 }
 
 /// What a result has shown.
 #[derive(Debug, PartialEq)]
-pub(super) enum Finding {
+pub(super) enum Inference {
     /// These failures call for a pause and a test.
     Suspicion(Vec<Failure>),
     /// The control has failed too, for the `times`th time.
@@ -82,17 +83,19 @@ pub(super) struct Diagnosis {
     recent: VecDeque<Failure>,
     test: Option<Test>,
     /// How often the site was found at fault. Failures from before are held against no URL.
-    pub acquittals: u32,
+    pub site_faults: u32,
     /// Symptoms for which a test has blamed the URLs.
-    excused: BTreeSet<Symptom>,
+    url_faults: BTreeSet<Symptom>,
     spot_checks: SpotChecks,
     recoveries: BTreeMap<Symptom, u32>,
     /// The symptom of the last outage, and the result up to which it would be a limit's.
-    probation: Option<(Symptom, u64)>,
+    watched_outage: Option<(Symptom, u64)>,
     /// The numbers of the latest request that was answered, and of the latest that was refused.
     pub last_answer: u64,
     pub last_refusal: u64,
-    answered_at: Option<Time>,
+    /// The same for an answer that the server itself gave us.
+    pub last_firsthand_answer: u64,
+    pub answered_at: Option<Time>,
     refused_at: Option<Time>,
 }
 
@@ -109,6 +112,8 @@ struct Test {
     failed: u32,
     /// Whether a URL that had worked has failed, so that the fault cannot be the URLs' alone.
     has_lost_control: bool,
+    /// Whether a URL has failed for the first time during the test.
+    has_spread: bool,
     answers_in_a_row: u64,
 }
 
@@ -134,15 +139,6 @@ impl Diagnosis {
         self.recent.clear();
     }
 
-    /// No run is under way.
-    pub fn on_idle(&mut self) {
-        self.end_test();
-        // So few requests cannot have used up what the next run is allowed.
-        if self.results < AMONG {
-            self.answered_at = None;
-        }
-    }
-
     pub fn answered_lately(&self, now: Time) -> bool {
         self.answered_at.is_some_and(|at| now.since(at) < LATELY)
     }
@@ -153,8 +149,8 @@ impl Diagnosis {
         times.is_some_and(|(began, refused)| began.since(refused) < MINUTE)
     }
 
-    pub fn excuses(&self, symptom: Symptom) -> bool {
-        self.excused.contains(&symptom)
+    pub fn blames_urls_for(&self, symptom: Symptom) -> bool {
+        self.url_faults.contains(&symptom)
     }
 
     pub fn suspects_lately(&self, symptom: Symptom) -> bool {
@@ -197,20 +193,20 @@ impl Diagnosis {
 
     /// The URL's record, with this request's failure added.
     pub fn failure(&self, permit: &Permit, symptom: Symptom, now: Time) -> Failure {
-        let earlier = permit.request.failure.filter(|known| known.acquittals == self.acquittals);
-        let was_alone = permit.company != Company::InTraffic;
+        let earlier = permit.request.failure.filter(|known| known.site_faults == self.site_faults);
+        let was_fair_trial = permit.isolation == Isolation::FairTrial;
         Failure {
             symptom,
             number: permit.number,
             started: permit.started,
             width: permit.width,
-            company: permit.company,
+            isolation: permit.isolation,
             ended: now,
             position: self.results,
             first_number: earlier.map_or(permit.number, |known| known.first_number),
             count: earlier.map_or(0, |known| known.count) + 1,
-            count_alone: earlier.map_or(0, |known| known.count_alone) + u32::from(was_alone),
-            acquittals: self.acquittals,
+            fair_trials: earlier.map_or(0, |known| known.fair_trials) + u32::from(was_fair_trial),
+            site_faults: self.site_faults,
         }
     }
 
@@ -220,13 +216,13 @@ impl Diagnosis {
         permit: &Permit,
         failure: Failure,
         started: u64,
-    ) -> Option<Finding> {
+    ) -> Option<Inference> {
         self.results += 1;
         if self.test.is_some() {
             return self.on_failure_in_test(permit, failure);
         }
         let suspects = self.suspects(permit, failure)?;
-        self.excused.remove(&failure.symptom);
+        self.url_faults.remove(&failure.symptom);
         self.recoveries.clear();
         self.spot_checks.is_due = false;
         let of_control = permit.request.reputation == Reputation::Control;
@@ -241,9 +237,10 @@ impl Diagnosis {
             passed: 0,
             failed: 0,
             has_lost_control: of_control,
+            has_spread: false,
             answers_in_a_row: 0,
         });
-        Some(Finding::Suspicion(suspects))
+        Some(Inference::Suspicion(suspects))
     }
 
     /// The failures that call for a test, if this one completes them.
@@ -254,11 +251,12 @@ impl Diagnosis {
         if reputation == Reputation::Control || contradicts_others {
             return Some(vec![failure]);
         }
-        if self.excused.contains(&symptom) {
+        if self.url_faults.contains(&symptom) {
             self.spot_checks.on_failure();
             return None;
         }
-        if self.probation.is_some_and(|(last, until)| last == symptom && self.results < until) {
+        if self.watched_outage.is_some_and(|(last, until)| last == symptom && self.results < until)
+        {
             return Some(vec![failure]);
         }
         // Waiting for a host that is gone for good would hold up a poll each time.
@@ -273,9 +271,10 @@ impl Diagnosis {
         (self.recent.len() >= SUSPECTS).then(|| self.recent.drain(..).collect())
     }
 
-    fn on_failure_in_test(&mut self, permit: &Permit, failure: Failure) -> Option<Finding> {
+    fn on_failure_in_test(&mut self, permit: &Permit, failure: Failure) -> Option<Inference> {
         let test = self.test.as_mut().filter(|test| permit.number > test.last_number)?;
         test.answers_in_a_row = 0;
+        test.has_spread |= failure.count == 1;
         if !test.awaits_control {
             test.awaits_control = true;
             return None;
@@ -283,13 +282,14 @@ impl Diagnosis {
         test.has_lost_control |= permit.request.reputation == Reputation::Control;
         test.passed = 0;
         test.failed += 1;
-        Some(Finding::Down { symptom: failure.symptom, times: test.failed })
+        Some(Inference::Down { symptom: failure.symptom, times: test.failed })
     }
 
-    pub fn on_answer(&mut self, permit: &Permit, firsthand: bool, now: Time) -> Option<Finding> {
+    pub fn on_answer(&mut self, permit: &Permit, firsthand: bool, now: Time) -> Option<Inference> {
         self.results += 1;
         self.last_answer = self.last_answer.max(permit.number);
         if firsthand {
+            self.last_firsthand_answer = self.last_firsthand_answer.max(permit.number);
             self.answered_at = Some(now);
         }
         if self.test.is_some() {
@@ -299,7 +299,7 @@ impl Diagnosis {
             self.spot_checks.on_answer();
         }
         if let Some(failure) = permit.request.failure
-            && failure.acquittals == self.acquittals
+            && failure.site_faults == self.site_faults
         {
             *self.recoveries.entry(failure.symptom).or_default() += 1;
         }
@@ -311,7 +311,7 @@ impl Diagnosis {
         permit: &Permit,
         firsthand: bool,
         now: Time,
-    ) -> Option<Finding> {
+    ) -> Option<Inference> {
         let test = self.test.as_mut().filter(|test| permit.number > test.last_number)?;
         let failure = permit.request.failure.filter(|failure| failure.number >= test.first_number);
         if let Some(Failure { symptom, .. }) = failure {
@@ -324,7 +324,7 @@ impl Diagnosis {
                 return None;
             }
             test.failed += 1;
-            return Some(Finding::Down { symptom: test.symptom, times: test.failed });
+            return Some(Inference::Down { symptom: test.symptom, times: test.failed });
         }
         if test.has_lost_control && test.awaits_control {
             let (symptom, after) = (test.symptom, now.since(test.began));
@@ -336,30 +336,36 @@ impl Diagnosis {
         if test.passed < ROUNDS && test.answers_in_a_row < AMONG {
             return None;
         }
-        self.excused.insert(test.symptom);
+        self.url_faults.insert(test.symptom);
         self.end_test();
-        Some(Finding::UrlsAtFault)
+        Some(Inference::UrlsAtFault)
     }
 
-    fn on_site_at_fault(&mut self, symptom: Symptom, was_down: bool, after: Duration) -> Finding {
-        let came_again =
-            self.probation.is_some_and(|(last, until)| last == symptom && self.results < until);
+    fn on_site_at_fault(&mut self, symptom: Symptom, was_down: bool, after: Duration) -> Inference {
+        let came_again = self
+            .watched_outage
+            .is_some_and(|(last, until)| last == symptom && self.results < until);
         let began = self.test.as_ref().map(|test| test.began);
         self.end_test();
-        self.acquittals += 1;
+        self.site_faults += 1;
         if symptom != Symptom::Unreachable && (came_again || !was_down) {
             self.refused_at = began;
-            return Finding::Limit(symptom);
+            return Inference::Limit(symptom);
         }
-        self.probation = Some((symptom, self.results + PROBATION));
-        Finding::CameBack { symptom, after }
+        self.watched_outage = Some((symptom, self.results + OUTAGE_WATCHED_FOR));
+        Inference::CameBack { symptom, after }
     }
 }
 
 impl Test {
     /// Behind some CDNs every page that works is cached, and no better evidence will come.
     fn must_trust_caches(&self, limits: &Limits, now: Time) -> bool {
-        now.since(self.began) >= limits.backoff(u32::MAX) && !self.symptom.is_missing_origin()
+        let (waited, longest_wait) = (now.since(self.began), limits.backoff(u32::MAX));
+        if self.symptom.is_missing_origin() {
+            !self.has_spread && waited >= longest_wait.saturating_mul(2)
+        } else {
+            waited >= longest_wait
+        }
     }
 }
 

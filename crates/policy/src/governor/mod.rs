@@ -33,6 +33,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use congestion::Capacity;
+pub use diagnosis::LATELY;
 pub use limits::{Limits, Settings, Work};
 pub use lookalikes::Lookalikes;
 pub use memory::Memory;
@@ -104,7 +105,8 @@ impl Governor {
     pub fn leave(&mut self, run: RunId) {
         self.runs.remove(&run);
         if self.runs.is_empty() {
-            self.diagnosis.on_idle();
+            self.diagnosis.end_test();
+            self.last_outage = None;
         }
     }
 
@@ -122,6 +124,16 @@ impl Governor {
     /// The memory, if there is news in it since the last call: the cue to store it.
     pub fn take_changed_memory(&mut self) -> Option<Memory> {
         std::mem::take(&mut self.memory_changed).then(|| self.memory.clone())
+    }
+
+    /// When the server last answered. That is not worth storing, but it should outlast a governor
+    /// by [`LATELY`]: a failure soon after an answer may be a limiter's.
+    pub fn answered_at(&self) -> Option<Time> {
+        self.diagnosis.answered_at
+    }
+
+    pub fn recall_answer(&mut self, at: Time) {
+        self.diagnosis.answered_at = self.diagnosis.answered_at.max(Some(at));
     }
 
     /// Takes in a stored memory, from before a restart or from another process.

@@ -63,7 +63,7 @@ pub struct Permit {
     /// Its place among all of the site's requests, and how many were in flight with it.
     pub(super) number: u64,
     pub(super) width: u32,
-    pub(super) company: Company,
+    pub(super) isolation: Isolation,
     /// Whether it would have gone sooner if it could, so that its answer tests the pace.
     pub(super) pressing: bool,
     /// The site's spacing and the run's as they stood before.
@@ -72,8 +72,8 @@ pub struct Permit {
 
 /// Whether other requests could have caused a request's failure.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Company {
-    InTraffic,
+pub(super) enum Isolation {
+    None,
     /// Alone, after a pause.
     Alone,
     /// Alone, after an answer and a silence.
@@ -157,6 +157,15 @@ pub struct Setback {
     pub retry: Retry,
     /// With what this request has added to it.
     pub(super) request: Request,
+}
+
+impl Setback {
+    /// What the result came as, unless it said that it was a refusal.
+    pub fn symptom(&self) -> Option<Symptom> {
+        let Request { failure, last_refusal, .. } = self.request;
+        let is_latest = |failure: &Failure| last_refusal.is_none_or(|last| failure.number >= last);
+        failure.filter(is_latest).map(|failure| failure.symptom)
+    }
 }
 
 /// What becomes of a URL that was refused, or whose result is suspect.

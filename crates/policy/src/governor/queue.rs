@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::diagnosis::Wanted;
+use super::diagnosis::{Failure, Wanted};
 use super::suspects::Judgment;
 use super::{
     GiveUp, Governor, Permit, Reason, Reputation, Request, Retry, RunId, Setback, Wait, Work,
@@ -240,6 +240,8 @@ impl<T> Queue<T> {
                 Judgment::Retry(time) => self.hold(entry, time),
                 Judgment::Refused => {
                     entry.request.refusals += 1;
+                    let fair_trials = failure.fair_trials.saturating_sub(1);
+                    entry.request.failure = Some(Failure { fair_trials, ..failure });
                     if entry.request.refusals >= attempts {
                         return Some(Step::Postpone { entry, until: now });
                     }
@@ -261,7 +263,10 @@ impl<T> Queue<T> {
         let in_order = || self.due(now).or_else(|| fresh(0)).or(sample);
         let chosen = match wanted {
             Wanted::Any => in_order(),
-            Wanted::Failed(since) => self.failed_longest_ago(since).or_else(in_order),
+            // The URLs that began the test may belong to another run, which may have left.
+            Wanted::Failed(since) => (self.failed_longest_ago(since))
+                .or_else(in_order)
+                .or_else(|| self.failed_longest_ago(0)),
             Wanted::Control | Wanted::Drawn => sample
                 .or_else(|| fresh((self.draw_at * self.fresh.len() as f64) as usize))
                 .or_else(|| self.least_refused(now))

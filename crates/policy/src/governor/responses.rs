@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::diagnosis::Finding;
+use super::diagnosis::Inference;
 use super::pauses::{Cause, Pause};
 use super::{Governor, Permit, Quota, Request, Retry, Setback, Symptom, Verdict, Work};
 use crate::Time;
@@ -19,7 +19,7 @@ pub(super) struct Burst {
     refusals: u32,
     halved: bool,
     /// Whether it came as a symptom, and did not say what it was.
-    pub is_unspoken: bool,
+    pub is_silent: bool,
 }
 
 impl Governor {
@@ -72,10 +72,10 @@ impl Governor {
 
     fn on_answer(&mut self, permit: &Permit, firsthand: bool, now: Time) {
         let request = &permit.request;
-        let finding = self.diagnosis.on_answer(permit, firsthand, now);
+        let inference = self.diagnosis.on_answer(permit, firsthand, now);
         // The URL is not at fault, so its earlier result tells of the site.
-        let vindicated = match finding {
-            Some(Finding::Limit(_) | Finding::CameBack { .. }) => Some(permit.number),
+        let vindicated = match inference {
+            Some(Inference::Limit(_) | Inference::CameBack { .. }) => Some(permit.number),
             _ => request.last_refusal,
         };
         // An answer to a request from before the burst says nothing of the site since.
@@ -95,8 +95,8 @@ impl Governor {
         if firsthand {
             self.runs.values_mut().for_each(|run| run.found_site_down = false);
         }
-        if let Some(finding) = finding {
-            self.on_finding(finding, permit, 0, now);
+        if let Some(inference) = inference {
+            self.on_inference(inference, permit, 0, now);
         } else if let Some(failure) = request.failure {
             self.on_recovery(failure, now);
         }
@@ -128,7 +128,7 @@ impl Governor {
         if permit.bursts == self.bursts {
             self.bursts += 1;
             self.unanswered_bursts = self.unanswered_bursts.saturating_add(1);
-            self.burst = Burst { is_unspoken: symptom.is_some(), ..Burst::default() };
+            self.burst = Burst { is_silent: symptom.is_some(), ..Burst::default() };
         }
         self.answers_in_a_row = 0;
         self.burst.refusals += 1;

@@ -2,16 +2,16 @@
 
 use std::time::Duration;
 
-use super::diagnosis::{Failure, Finding, Wanted};
+use super::diagnosis::{Failure, Inference, Wanted};
 use super::pauses::Cause;
-use super::permit::Company;
-use super::{GiveUp, Governor, Permit, Request, Retry, RunId, Setback, Symptom, Work};
+use super::permit::Isolation;
+use super::{GiveUp, Governor, Limits, Permit, Request, Retry, RunId, Setback, Symptom, Work};
 use crate::Time;
 
 /// A failure stands once so many more results have raised no suspicion.
 const RESULTS_TO_SETTLE: u64 = 20;
-/// Behind a limiter, a URL is blamed after it has failed alone so often.
-const LONE_FAILURES: u32 = 2;
+/// Behind a limiter, a URL is blamed after it has failed so many fair trials.
+const FAIR_TRIALS: u32 = 2;
 const FEWEST_FAILURES_OF_BAN: u32 = 3;
 /// So many gateway errors that passed on a second try came from load.
 const OVERLOADS: u32 = 3;
@@ -52,7 +52,7 @@ impl Governor {
         let request = Request { failure: Some(failure), ..permit.request.clone() };
         if !self.refuses_with(symptom, now) {
             self.on_unexplained(permit, failure, now);
-        } else if permit.company == Company::FairTrial {
+        } else if permit.isolation == Isolation::FairTrial {
             self.diagnosis.call_control();
         } else {
             if symptom.is_overload() {
@@ -72,7 +72,7 @@ impl Governor {
             return;
         }
         match self.diagnosis.on_failure(permit, failure, self.started) {
-            Some(finding) => self.on_finding(finding, permit, failure.count, now),
+            Some(inference) => self.on_inference(inference, permit, failure.count, now),
             None if self.diagnosis.is_testing() => {
                 self.outage_failures += u32::from(permit.bursts == self.bursts);
                 self.pacer.on_failure_in_test(&failure, permit.bursts == self.bursts);
@@ -82,16 +82,16 @@ impl Governor {
         }
     }
 
-    /// `failures` is how often the URL that brought the finding has failed.
-    pub(super) fn on_finding(
+    /// `failures` is how often the URL that brought the inference has failed.
+    pub(super) fn on_inference(
         &mut self,
-        finding: Finding,
+        inference: Inference,
         permit: &Permit,
         failures: u32,
         now: Time,
     ) {
-        match finding {
-            Finding::Suspicion(suspects) => {
+        match inference {
+            Inference::Suspicion(suspects) => {
                 self.bursts += 1;
                 self.outage_failures = suspects.len() as u32;
                 self.outage_lost_urls = 0;
@@ -100,9 +100,11 @@ impl Governor {
                 }
                 self.pause(permit, permit.limits.second_try_wait(), Cause::Failures, now);
             }
-            Finding::Down { symptom, times } => self.on_down(permit, symptom, times, failures, now),
-            Finding::CameBack { symptom, after } => self.last_outage = Some((symptom, after)),
-            Finding::Limit(symptom) => {
+            Inference::Down { symptom, times } => {
+                self.on_down(permit, symptom, times, failures, now)
+            }
+            Inference::CameBack { symptom, after } => self.last_outage = Some((symptom, after)),
+            Inference::Limit(symptom) => {
                 if let Some(failure) = permit.request.failure
                     && symptom.is_overload()
                 {
@@ -110,7 +112,7 @@ impl Governor {
                 }
                 self.on_limit(symptom, now);
             }
-            Finding::UrlsAtFault => {}
+            Inference::UrlsAtFault => {}
         }
     }
 
@@ -174,7 +176,7 @@ impl Governor {
         let wanted = match self.diagnosis.wanted() {
             Wanted::Any if self.unanswered_bursts < 2 => Wanted::Any,
             // Only a control tells a limiter from a long row of broken URLs that look like it.
-            Wanted::Any if self.burst.is_unspoken && self.unanswered_bursts.is_multiple_of(2) => {
+            Wanted::Any if self.burst.is_silent && self.unanswered_bursts.is_multiple_of(2) => {
                 Wanted::Control
             }
             Wanted::Any => Wanted::Drawn,
@@ -206,11 +208,11 @@ impl Governor {
         if diagnosis.is_testing() {
             return Judgment::Undecided;
         }
-        if failure.acquittals != diagnosis.acquittals {
+        if failure.site_faults != diagnosis.site_faults {
             return Judgment::Retry(now);
         }
         let is_quiet = is_idle && self.in_flight == 0;
-        if failure.company == Company::FairTrial {
+        if failure.isolation == Isolation::FairTrial {
             return self.judge_fair_trial(failure, is_quiet, now);
         }
         let is_doubted = run.limits.work == Work::Crawl || diagnosis.answered_lately(now);
@@ -220,18 +222,31 @@ impl Governor {
         if !is_quiet && diagnosis.results < failure.position + RESULTS_TO_SETTLE {
             return Judgment::Undecided;
         }
-        // Among many failures that are excused, a limiter's could hide.
-        let evidence_after = if is_quiet && !diagnosis.excuses(failure.symptom) {
+        // Among many failures of broken URLs, a limiter's could hide.
+        let evidence_after = if is_quiet && !diagnosis.blames_urls_for(failure.symptom) {
             failure.first_number
         } else {
             failure.number
         };
-        if !is_doubted || diagnosis.last_answer > evidence_after {
+        if !is_doubted || diagnosis.last_firsthand_answer > evidence_after {
             Judgment::Stands
+        } else if diagnosis.last_answer > evidence_after {
+            self.judge_behind_cache(failure, &run.limits)
         } else if is_quiet {
             Judgment::NeedsControl
         } else {
             Judgment::Undecided
+        }
+    }
+
+    /// A cache goes on answering while the server behind it is down, so only time can tell.
+    fn judge_behind_cache(&self, failure: &Failure, limits: &Limits) -> Judgment {
+        let may_be_outage =
+            failure.symptom.is_missing_origin() && !self.diagnosis.blames_urls_for(failure.symptom);
+        if may_be_outage && failure.count + 1 < limits.attempts {
+            Judgment::Retry(failure.ended + limits.backoff(failure.count))
+        } else {
+            Judgment::Stands
         }
     }
 
@@ -240,7 +255,7 @@ impl Governor {
             Judgment::Refused
         } else if self.diagnosis.last_answer < failure.number {
             if is_quiet { Judgment::NeedsControl } else { Judgment::Undecided }
-        } else if failure.count_alone >= LONE_FAILURES {
+        } else if failure.fair_trials >= FAIR_TRIALS {
             Judgment::Stands
         } else {
             Judgment::Retry(now)

@@ -20,13 +20,21 @@ pub enum Symptom {
     Unreachable,
 }
 
-/// A hash of a response's body.
+/// Tells one response's body from another.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
-pub struct Fingerprint(u64);
+pub struct Fingerprint {
+    hash: u64,
+    length: usize,
+}
 
 impl Fingerprint {
     pub fn of(body: &[u8]) -> Self {
-        Self(xxhash_rust::xxh3::xxh3_64(body))
+        Self { hash: xxhash_rust::xxh3::xxh3_64(body), length: body.len() }
+    }
+
+    /// Whether this may be the same page with another time or token in it.
+    pub fn resembles(self, other: Self) -> bool {
+        self.length == other.length
     }
 }
 

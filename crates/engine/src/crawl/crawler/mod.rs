@@ -98,6 +98,14 @@ impl Crawler {
         })
     }
 
+    /// Names a page that worked before the crawl was resumed, since all that is left may be broken.
+    pub(super) fn add_control(&mut self, url: Url) {
+        if let Some(site) = self.context.door.sites().of(&url) {
+            let request = self.context.request(url);
+            self.lane(&site).run.add_control(&request);
+        }
+    }
+
     pub fn id(&self) -> CrawlId {
         self.id
     }

@@ -66,7 +66,8 @@ impl Crawler {
             }
             Finding::RobotsUnreadable | Finding::ShortPage(_) | Finding::Nothing => {}
         }
-        if is_settled {
+        // A site that has answered nothing has no sitemap for us either.
+        if is_settled && self.lane(&page.site).run.has_control() {
             let sitemaps = self.lane(&page.site).origins.take_sitemaps(&page);
             self.batch.new_sitemaps.extend(sitemaps);
         }

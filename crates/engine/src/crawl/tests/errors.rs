@@ -48,6 +48,18 @@ async fn resuming_tries_suspect_failures_again_and_no_others() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn resuming_with_only_broken_pages_left_finds_no_outage() {
+    let audit = Audit::of(|url| match number(url) {
+        None => (url == "/").then(|| index(3)),
+        Some(_) => Some(Reply::status(500)),
+    })
+    .await;
+    let crawl = audit.crawl_with(json!({"ignore_robots": true})).await;
+    let crawl = audit.resume(&crawl).await;
+    assert_eq!((crawl.state, crawl.pages.failed), (CrawlState::Finished, 3));
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_start_url_that_gives_no_page_fails_the_crawl_and_says_why() {
     for (status, rules, cause) in
         [(401, "", "a login"), (404, "", "404"), (500, "", "500"), (200, "/", "robots.txt")]

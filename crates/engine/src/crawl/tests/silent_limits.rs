@@ -108,7 +108,45 @@ async fn a_short_page_that_several_urls_return_is_asked_for_once_more() {
     })
     .await;
     let crawl = audit.crawl().await;
-    assert_eq!((crawl.pages.ok, crawl.refusals, crawl.requests), (21, 0, 24));
+    assert_eq!((crawl.pages.ok, crawl.refusals, crawl.requests), (21, 0, 25));
+    assert_eq!(audit.hits("/"), 2);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_short_page_that_shows_the_time_is_no_refusal() {
+    let start = Instant::now();
+    let audit = Audit::of(move |url| match number(url) {
+        None => (url == "/").then(|| index(20)),
+        Some(_) => Some(html(format!("Made at {:05}", start.elapsed().as_secs()))),
+    })
+    .await;
+    let crawl = audit.crawl().await;
+    assert_eq!((crawl.pages.ok, crawl.refusals, crawl.requests), (21, 0, 25));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_short_page_that_keeps_changing_is_fetched_again_only_once() {
+    let start = Instant::now();
+    let audit = Audit::of(move |url| match number(url) {
+        None => (url == "/").then(|| index(20)),
+        Some(_) => Some(html("!".repeat(start.elapsed().as_secs() as usize + 1))),
+    })
+    .await;
+    assert_eq!(audit.crawl().await.pages.ok, 21);
+    assert_eq!(audit.hits("/p19"), 2);
+}
+
+#[tokio::test(start_paused = true)]
+async fn such_a_page_was_a_refusal_if_a_page_that_worked_gives_it_too() {
+    let (mut answers, mut closed_until) = (0..50, None);
+    let audit = Audit::of(move |url| {
+        let is_open = answers.next().is_some()
+            || Instant::now() >= *closed_until.get_or_insert(Instant::now() + 10 * SECOND);
+        if is_open { healthy(url) } else { Some(html("Bitte warten").after(LATENCY)) }
+    })
+    .await;
+    let crawl = audit.crawl().await;
+    assert_eq!((crawl.pages.ok, crawl.pages.total()), (121, 121));
 }
 
 #[tokio::test(start_paused = true)]
@@ -137,16 +175,41 @@ async fn a_page_that_only_reads_like_a_notice_keeps_its_title_and_leads_on() {
 
 #[tokio::test(start_paused = true)]
 async fn a_robots_txt_that_met_the_limiter_is_read_again() {
-    let (mut takes, mut refused) = (bucket(10.0, 5.0), 0..2);
-    let audit = Audit::of(move |url| match url {
-        "/robots.txt" if refused.next().is_some() => Some(Reply::status(403)),
-        _ if !takes() => Some(Reply::status(403)),
-        "/robots.txt" => Some(text("User-agent: *\nDisallow: /p119")),
-        _ => healthy(url),
+    for refusal in [|| Reply::status(403), || html("Too many requests")] {
+        let (mut takes, mut refused) = (bucket(10.0, 5.0), 0..2);
+        let audit = Audit::of(move |url| match url {
+            "/robots.txt" if refused.next().is_some() => Some(refusal()),
+            _ if !takes() => Some(refusal()),
+            "/robots.txt" => Some(text("User-agent: *\nDisallow: /p119")),
+            _ => healthy(url),
+        })
+        .await;
+        let crawl = audit.crawl().await;
+        assert_eq!((crawl.pages.ok, crawl.pages.disallowed, audit.hits("/p119")), (120, 1, 0));
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_robots_txt_that_always_answers_as_the_limiter_does_bars_no_later_crawl() {
+    let mut takes = bucket(10.0, 20.0);
+    let audit = Audit::of(move |url| {
+        if takes() && url != "/robots.txt" { healthy(url) } else { Some(Reply::status(403)) }
     })
     .await;
-    let crawl = audit.crawl().await;
-    assert_eq!((crawl.pages.ok, crawl.pages.disallowed, audit.hits("/p119")), (120, 1, 0));
+    for _ in 0..2 {
+        let crawl = audit.crawl().await;
+        assert_eq!((crawl.state, crawl.pages.ok), (CrawlState::Finished, 121));
+        assert!(crawl.seconds < 30.0, "{crawl:?}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_site_that_lets_nothing_in_is_told_within_seconds() {
+    let challenged = Audit::of(|_| Some(challenge())).await.crawl().await;
+    assert_eq!((challenged.state, challenged.pages.challenged), (CrawlState::Finished, 1));
+    let forbidden = Audit::of(|_| Some(Reply::status(403))).await.crawl().await;
+    assert!(challenged.seconds < 3.0 && forbidden.seconds < 3.0);
+    assert!(forbidden.error.unwrap().message.contains("firewall"));
 }
 
 #[tokio::test(start_paused = true)]
@@ -195,6 +258,22 @@ async fn a_cache_in_front_of_a_site_that_is_down_is_no_sign_of_life() {
     })
     .await;
     assert_eq!(audit.crawl().await.pages.ok, 121);
+}
+
+#[tokio::test(start_paused = true)]
+async fn behind_a_cache_a_few_failures_are_waited_out_and_stand_in_the_end() {
+    for (uncached, outage, failed) in [(2, 20, 0), (3, 60, 0), (2, 3600, 2), (3, 3600, 3)] {
+        let up_at = Instant::now() + outage * SECOND;
+        let audit = Audit::of(move |url| match number(url) {
+            Some(page) if page + uncached < PAGES => Some(healthy(url)?.header("age", "5")),
+            Some(_) if Instant::now() < up_at => Some(Reply::status(502).after(LATENCY)),
+            _ => Some(healthy(url).unwrap_or(Reply::status(404)).header("age", "5")),
+        })
+        .await;
+        let crawl = audit.crawl().await;
+        let found = (crawl.state, crawl.pages.failed);
+        assert_eq!(found, (CrawlState::Finished, failed), "{uncached} pages, {outage} s");
+    }
 }
 
 #[tokio::test(start_paused = true)]

@@ -49,6 +49,19 @@ async fn no_feed_fails_behind_a_limiter_however_few_it_refuses() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_check_soon_after_another_of_its_site_gets_a_second_try() {
+    let world = World::new().await;
+    world.follow("me", numbered("example.org", 2)).await;
+    world.on("example.org", window(1, || Reply::status(503)));
+    world.check("https://example.org/0").await;
+    sleep(Duration::from_millis(9500)).await;
+    // The second call drops the site's idle governor.
+    world.door().sites().take_activity();
+    world.door().sites().take_activity();
+    assert_eq!(world.check("https://example.org/1").await.http_status, Some(200));
+}
+
+#[tokio::test(start_paused = true)]
 async fn feeds_that_are_broken_among_healthy_ones_fail_within_seconds() {
     let world = World::new().await;
     world.follow("me", numbered("example.org", 40)).await;

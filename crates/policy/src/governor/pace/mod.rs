@@ -16,7 +16,7 @@ use self::history::History;
 use self::recovery::Recovery;
 use self::search::Search;
 use super::diagnosis::Failure;
-use super::permit::Company;
+use super::permit::Isolation;
 use super::{Permit, Work};
 use crate::{MINUTE, Rate, SECOND, Time};
 
@@ -75,7 +75,7 @@ impl Pacer {
     }
 
     pub fn on_refusal(&mut self, permit: &Permit, asked: Option<Duration>) {
-        if permit.company == Company::InTraffic || !self.log.is_stopped() {
+        if permit.isolation == Isolation::None || !self.log.is_stopped() {
             self.log.on_refusal(permit.number, Start { at: permit.started, width: permit.width });
         } else {
             self.log.on_lone_refusal(permit.started);
@@ -177,7 +177,7 @@ impl Pacer {
     /// makes each URL that follows look at fault. Ever more rarely, that URL gets a gap of its own.
     fn reopen(&mut self, now: Time) {
         let is_single = self.log.starts().count() == 1;
-        if let Some(earlier) = self.unconfirmed.take_if(|_| !is_single) {
+        if !is_single && let Some(earlier) = self.unconfirmed.take() {
             self.log.prepend(earlier);
         }
         let Some(run) = self.log.reopen(now) else { return };

@@ -103,9 +103,9 @@ fn a_site_that_is_down_is_asked_ever_more_rarely_until_thirty_failures() {
 }
 
 #[test]
-fn a_cached_control_blames_urls_only_in_the_end_and_never_for_a_gateways_error() {
-    for (status, blamed) in [(403, 3), (502, 0)] {
-        let log = run(Limits::CRAWL, 0..4, |page, _| match page {
+fn a_cached_control_blames_urls_only_in_the_end_and_not_while_a_gateways_error_spreads() {
+    for (status, pages, blamed) in [(403, 4, 3), (502, 4, 3), (502, 9, 0)] {
+        let log = run(Limits::CRAWL, 0..pages, |page, _| match page {
             Some(1..) => Verdict::Suspect(Symptom::Status(status)),
             _ => CACHED,
         });
@@ -115,14 +115,14 @@ fn a_cached_control_blames_urls_only_in_the_end_and_never_for_a_gateways_error()
 }
 
 #[test]
-fn behind_a_limiter_a_url_that_fails_twice_alone_needs_no_more_attempts() {
+fn behind_a_limiter_a_url_that_fails_two_fair_trials_needs_no_more_attempts() {
     let log = run(Limits::CRAWL, 0..10, |page, second| match page {
         Some(8) => BARE_503,
         Some(1..) if second == 0 => BARE_503,
         _ => Verdict::ANSWER,
     });
     assert_eq!(log.failed, [8]);
-    assert_eq!(log.requests.iter().filter(|(page, _)| *page == Some(8)).count(), 3);
+    assert_eq!(log.requests.iter().filter(|(page, _)| *page == Some(8)).count(), 4);
 }
 
 #[test]
@@ -130,6 +130,30 @@ fn a_feed_gets_a_second_try_only_if_its_site_has_answered() {
     assert_eq!(run(Limits::FEEDS, 0..1, failing(&[0])).requests, [(Some(0), 0)]);
     let log = run(Limits::FEEDS, 0..2, failing(&[0]));
     assert_eq!(log.requests, [(Some(0), 0), (Some(1), 0), (Some(0), 1)]);
+}
+
+#[test]
+fn a_test_goes_on_when_the_run_that_began_it_has_left() {
+    let (mut governor, mut now) = (Governor::default(), Time::UNIX_EPOCH);
+    let mut staying = queue_with_failure(&mut governor, Limits::CRAWL, now);
+    let leaving = governor.join(Limits::CRAWL);
+    for verdict in [[Verdict::ANSWER; 10].as_slice(), &[BARE_503; 3]].concat() {
+        let permit = governor.poll_permit(leaving, &Request::to(HOST), now).unwrap();
+        governor.on_response(permit, verdict, now);
+    }
+    governor.leave(leaving);
+    now = now + crate::SECOND;
+    assert!(matches!(staying.poll(&mut governor, now), Step::Start(..)));
+}
+
+/// A new run, whose one page has just failed.
+fn queue_with_failure(governor: &mut Governor, limits: Limits, now: Time) -> Queue<()> {
+    let mut queue = Queue::new(governor.join(limits));
+    queue.push((), Request::to(HOST));
+    let Step::Start(entry, permit) = queue.poll(governor, now) else { panic!("it waits") };
+    let setback = governor.on_response(permit, BARE_503, now).unwrap();
+    queue.take_back(entry, setback);
+    queue
 }
 
 #[test]
