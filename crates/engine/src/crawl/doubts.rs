@@ -11,12 +11,16 @@ use url::Url;
 
 use super::errands::File;
 
+/// A limiter lets more pages through than this before it shuts for long.
+const FEWEST_PAGES_OF_WINDOW: u64 = 5;
+
 #[derive(Default)]
 pub(super) struct Doubts {
     lookalikes: Lookalikes<Key>,
     /// For each page that several URLs returned: one of them, and when it was last returned.
     examples: BTreeMap<Fingerprint, (Url, Time)>,
-    /// The last page that had links, and when it was returned.
+    pages_with_links: u64,
+    /// The last of those, and when it was returned, once there are enough to have filled a window.
     last_with_links: Option<(Url, Time)>,
     being_tested: BTreeMap<Fingerprint, Test>,
     /// No URL is fetched again twice, however often its page changes.
@@ -59,7 +63,10 @@ impl Doubts {
     }
 
     pub fn add_page_with_links(&mut self, url: &Url, now: Time) {
-        self.last_with_links = Some((url.clone(), now));
+        self.pages_with_links += 1;
+        if self.pages_with_links >= FEWEST_PAGES_OF_WINDOW {
+            self.last_with_links = Some((url.clone(), now));
+        }
     }
 
     /// `known` is what the site is known to refuse with: such a result has been tested already.

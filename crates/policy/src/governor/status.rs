@@ -3,6 +3,9 @@ use std::time::Duration;
 use super::{Capacity, GiveUp, Governor, Reason, RunId, Settings, Symptom, Work};
 use crate::{Rate, Time};
 
+/// A peak is measured on a few answers, so advice keeps well under it.
+const SHARE_OF_PEAK: f64 = 0.9;
+
 /// How a site stands, for progress lines and advice.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Status {
@@ -40,11 +43,19 @@ impl Governor {
         Observations {
             refuses_with: self.memory.refuses_with(now).to_vec(),
             // The pace after a ban is a precaution, and not a measurement.
-            rate: if is_banned { None } else { self.pacer.measured() },
+            rate: if is_banned { None } else { self.accepted_rate() },
             connections: self.pacer.found_width(),
             capacity: self.congestion.found(),
             outage: self.last_outage,
         }
+    }
+
+    /// A limiter that delays requests refuses none of a probe's, however fast the probe means to be.
+    fn accepted_rate(&self) -> Option<Rate> {
+        let measured = self.pacer.measured()?;
+        let peak = self.congestion.found().and_then(|capacity| capacity.per_second);
+        let most = peak.map_or(f64::INFINITY, |peak| peak * SHARE_OF_PEAK);
+        Rate::per_second(measured.as_per_second().min(most))
     }
 
     /// The refusals of one run, or with `None` of all. Suspect results count once they have

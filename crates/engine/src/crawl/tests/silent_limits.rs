@@ -108,8 +108,18 @@ async fn a_short_page_that_several_urls_return_is_asked_for_once_more() {
     })
     .await;
     let crawl = audit.crawl().await;
-    assert_eq!((crawl.pages.ok, crawl.refusals, crawl.requests), (21, 0, 25));
-    assert_eq!(audit.hits("/"), 2);
+    assert_eq!((crawl.pages.ok, crawl.refusals, crawl.requests), (21, 0, 24));
+}
+
+#[tokio::test(start_paused = true)]
+async fn such_a_page_is_no_refusal_if_a_page_that_worked_still_does() {
+    let audit = Audit::of(|url| match number(url) {
+        Some(110..) => Some(html("Coming soon").after(LATENCY)),
+        _ => healthy(url),
+    })
+    .await;
+    let crawl = audit.crawl().await;
+    assert_eq!((crawl.pages.ok, crawl.refusals, crawl.requests), (121, 0, 125));
 }
 
 #[tokio::test(start_paused = true)]
@@ -121,7 +131,7 @@ async fn a_short_page_that_shows_the_time_is_no_refusal() {
     })
     .await;
     let crawl = audit.crawl().await;
-    assert_eq!((crawl.pages.ok, crawl.refusals, crawl.requests), (21, 0, 25));
+    assert_eq!((crawl.pages.ok, crawl.refusals, crawl.requests), (21, 0, 24));
 }
 
 #[tokio::test(start_paused = true)]

@@ -63,6 +63,9 @@ fn limiters_that_do_not_say_429_cost_no_page_and_few_refusals() {
                 assert_eq!(counted, refusals.len() as u64, "{limiter:?}");
                 assert_eq!(observations.refuses_with, [symptom]);
                 assert!(observations.rate.is_some() || observations.connections.is_some());
+                if let (Limiter::Nginx { rate, .. }, Some(advised)) = (limiter, observations.rate) {
+                    assert!(advised.as_per_second() <= rate, "{advised} {limiter:?}");
+                }
             }
         }
     }
