@@ -19,7 +19,7 @@ pub(super) struct Job {
     pub attempts: u32,
     pub last_status: Option<StatusCode>,
     /// What it ends with, if its last suspect result stands.
-    pub suspect: Option<Box<Suspect>>,
+    pub suspect: Option<Suspect>,
 }
 
 pub(super) enum Target {
@@ -31,7 +31,7 @@ pub(super) enum Target {
 }
 
 pub(super) enum Suspect {
-    Page(frontier::Outcome, Finding),
+    Page(Box<(frontier::Outcome, Finding)>),
     File(File),
 }
 
@@ -92,7 +92,7 @@ pub(super) async fn send(
             job.count(&setback);
             let Setback { result, ruling } = *setback;
             if ruling.is_suspect() {
-                job.suspect = Some(Box::new(Suspect::Page(outcome, finding)));
+                job.suspect = Some(Suspect::Page(Box::new((outcome, finding))));
                 context.archive(request.url, started, result).await;
             }
             return (FetchResult::SetBack(Entry { item: job, request: asked }, ruling), requests);
@@ -117,7 +117,7 @@ async fn send_for_file(
             entry.item.count(&setback);
             let Setback { result, ruling } = *setback;
             if ruling.symptom().is_some() {
-                entry.item.suspect = Some(Box::new(Suspect::File(File::of(End::from(result)))));
+                entry.item.suspect = Some(Suspect::File(File::of(End::from(result))));
             } else if ruling.is_refusal() {
                 entry.item.suspect = None;
             }

@@ -221,7 +221,7 @@ impl Lane {
     /// show that. So its result stands for now, and it is read again when one has.
     fn is_untestable_robots(&self, job: &Job) -> bool {
         let lets_crawl_begin = matches!(
-            job.suspect.as_deref(),
+            job.suspect,
             Some(Suspect::File(File::Absent(_) | File::Challenged | File::Read(_)))
         );
         matches!(job.target, Target::Robots(_))
@@ -232,8 +232,9 @@ impl Lane {
 
     /// Ends a job with its suspect result, which was its URL's own fault.
     fn fail(&mut self, mut job: Job) {
-        match (job.suspect.take().map(|suspect| *suspect), job.target) {
-            (Some(Suspect::Page(mut outcome, finding)), Target::Page(page)) => {
+        match (job.suspect.take(), job.target) {
+            (Some(Suspect::Page(result)), Target::Page(page)) => {
+                let (mut outcome, finding) = *result;
                 outcome.attempts = job.attempts;
                 self.events.push_back(Event::Visited(Visit { page, outcome, finding }.into()));
             }

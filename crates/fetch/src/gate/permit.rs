@@ -17,7 +17,7 @@ pub struct Permit {
     door: Door,
     member: Arc<Membership>,
     /// Gone once the governor has it back.
-    leave: Mutex<Option<governor::Permit>>,
+    leave: Mutex<Option<Box<governor::Permit>>>,
     _socket: OwnedSemaphorePermit,
 }
 
@@ -40,7 +40,7 @@ pub struct Setback {
 
 /// What the governor made of a [`Setback`].
 #[derive(Debug)]
-pub struct Ruling(pub(super) Option<governor::Setback>);
+pub struct Ruling(pub(super) Option<Box<governor::Setback>>);
 
 /// The way by which a request goes.
 #[derive(Clone, Copy)]
@@ -95,7 +95,7 @@ impl Permit {
         leave: governor::Permit,
         socket: OwnedSemaphorePermit,
     ) -> Self {
-        Self { door, member, leave: Mutex::new(Some(leave)), _socket: socket }
+        Self { door, member, leave: Mutex::new(Some(Box::new(leave))), _socket: socket }
     }
 
     pub(crate) fn door(&self) -> &Door {
@@ -146,7 +146,10 @@ impl Permit {
         match result {
             _ if setback.is_some() || matches!(result, Err(Error::Paused)) => {
                 let result = result.map(outside_the_budget);
-                Outcome::SetBack(Box::new(Setback { result, ruling: Ruling(setback) }))
+                Outcome::SetBack(Box::new(Setback {
+                    result,
+                    ruling: Ruling(setback.map(Box::new)),
+                }))
             }
             Ok(response) => Outcome::Answered(response),
             Err(error) => Outcome::Failed(error),
@@ -174,7 +177,7 @@ impl Permit {
     ) {
         if let (Verdict::Answer { firsthand, .. }, Ok(response)) = (verdict, result)
             && is_evidence(via, request)
-            && let Some(asked) = self.leave.lock().as_ref().map(governor::Permit::request)
+            && let Some(asked) = self.leave.lock().as_deref().map(governor::Permit::request)
             && asked.reputation != Reputation::Control
         {
             let is_strong = firsthand && !response.head.status.is_client_error();
@@ -196,7 +199,7 @@ impl Permit {
     }
 
     fn settle(&self, verdict: Verdict) -> Option<governor::Setback> {
-        let leave = self.leave.lock().take()?;
+        let leave = *self.leave.lock().take()?;
         let (gate, now) = (&self.member.gate, self.now());
         gate.change(|state| {
             let governor = &mut state.governor;
@@ -223,7 +226,7 @@ impl Permit {
 impl Drop for Permit {
     fn drop(&mut self) {
         if let Some(leave) = self.leave.get_mut().take() {
-            self.member.gate.change(|state| state.governor.give_back(leave));
+            self.member.gate.change(|state| state.governor.give_back(*leave));
         }
     }
 }

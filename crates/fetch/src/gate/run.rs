@@ -101,7 +101,7 @@ impl<T> Run<T> {
             self.queue.put_back(entry);
             return None;
         };
-        self.queue.take_back(entry, setback)
+        self.queue.take_back(entry, *setback)
     }
 
     /// Sets the least time between this run's requests.

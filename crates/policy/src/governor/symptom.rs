@@ -20,16 +20,16 @@ pub enum Symptom {
     Unreachable,
 }
 
-/// Tells one response's body from another.
+/// Tells one short body from another. Each queued URL has room for one, so it is small.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Fingerprint {
-    hash: u64,
-    length: usize,
+    hash: u32,
+    length: u32,
 }
 
 impl Fingerprint {
     pub fn of(body: &[u8]) -> Self {
-        Self { hash: xxhash_rust::xxh3::xxh3_64(body), length: body.len() }
+        Self { hash: xxhash_rust::xxh3::xxh3_64(body) as u32, length: body.len() as u32 }
     }
 
     /// Whether this may be the same page with another time or token in it.

@@ -33,7 +33,7 @@ fn codes(crawl: &Crawl) -> Vec<&str> {
 
 #[tokio::test(start_paused = true)]
 async fn every_page_is_fetched_however_the_limiter_refuses() {
-    let refusals: [(fn() -> Reply, &str); 6] = [
+    let refusals: [(fn() -> Reply, _); 6] = [
         (|| Reply::status(503), "HTTP 503"),
         (|| Reply::status(403), "HTTP 403"),
         (|| Reply::status(430), "HTTP 430"),

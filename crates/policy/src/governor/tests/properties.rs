@@ -29,10 +29,13 @@ struct Watched {
     ended: usize,
 }
 
+/// When a request ends, its run, its entry unless it is a control, and how it ends.
+type Flight = (Time, usize, Option<Entry<usize>>, Permit, Verdict);
+
 struct World {
     governor: Governor,
     runs: [Watched; 2],
-    flights: Vec<(Time, usize, Option<Entry<usize>>, Permit, Verdict)>,
+    flights: Vec<Flight>,
     now: Time,
 }
 

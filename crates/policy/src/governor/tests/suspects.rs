@@ -142,7 +142,7 @@ fn a_test_goes_on_when_the_run_that_began_it_has_left() {
         governor.on_response(permit, verdict, now);
     }
     governor.leave(leaving);
-    now = now + crate::SECOND;
+    now += crate::SECOND;
     assert!(matches!(staying.poll(&mut governor, now), Step::Start(..)));
 }
 
