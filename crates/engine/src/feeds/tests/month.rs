@@ -82,6 +82,14 @@ impl Kind {
         }
     }
 
+    /// Leaves out the second try that a failure gets on a site that has just answered.
+    fn checks(self, mut requests: Vec<Time>, start: Time) -> Vec<Time> {
+        requests.dedup_by(|later, first| {
+            self.is_down(start, *first) && (SECOND..2 * SECOND).contains(&later.since(*first))
+        });
+        requests
+    }
+
     /// Each wait, and the one that the month cut short, is the table's within the spread.
     fn judge(self, checks: &[Time], start: Time, end: Time) {
         assert_eq!(checks[0], start);
@@ -124,10 +132,12 @@ async fn run_month(feeds: usize) {
         world.engine.restart().await;
     }
 
-    let mut checks = HashMap::<_, Vec<_>>::new();
-    world.log().into_iter().for_each(|(at, url)| checks.entry(url).or_default().push(at));
+    let mut requests = HashMap::<_, Vec<_>>::new();
+    world.log().into_iter().for_each(|(at, url)| requests.entry(url).or_default().push(at));
     for number in 0..feeds {
-        Kind::of(number).judge(&checks[&url(number)], start, world.now());
+        let kind = Kind::of(number);
+        let checks = kind.checks(requests.remove(&url(number)).unwrap(), start);
+        kind.judge(&checks, start, world.now());
     }
 }
 
