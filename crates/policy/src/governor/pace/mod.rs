@@ -200,6 +200,8 @@ impl Pacer {
             self.history = History::default();
             self.recovery = Recovery::after(&run);
         }
+        // A probe spaces its requests, but is refused only when they overlap as before.
+        let confirmed_width = self.found_width().filter(|&width| run.refused_width == width + 1);
         self.history.push(run);
         if let Some(search) = &mut self.search {
             search.on_stop(&self.history, &self.log, now);
@@ -215,6 +217,6 @@ impl Pacer {
             // One stop may be an outage. A limit is a stop that comes back.
             self.search = Some(Search::begin(&self.history, &self.log, now));
         }
-        self.found_width = self.width();
+        self.found_width = self.width().or(confirmed_width);
     }
 }

@@ -72,6 +72,17 @@ fn limiters_that_do_not_say_429_cost_no_page_and_few_refusals() {
 }
 
 #[test]
+fn a_limit_on_connections_is_still_named_after_a_probe_has_run_into_it() {
+    let named = |pages| {
+        let site = site(Limiter::Connections(2), Some(BARE_503));
+        let outcomes = outcomes(&Scenario { pages, distance: 0.5, ..site });
+        outcomes.iter().filter(|outcome| outcome.observations.connections == Some(2)).count()
+    };
+    let (before_probes, after_probes) = (named(100), named(600));
+    assert!(before_probes >= 5 && after_probes >= before_probes, "{before_probes} {after_probes}");
+}
+
+#[test]
 fn mod_evasive_blocks_a_crawl_only_once() {
     let scenario = site(Limiter::Evasive, Some(Symptom::Status(403)));
     for outcome in outcomes(&scenario) {
