@@ -1,5 +1,7 @@
 //! The short pages that some limiters send, with a 200, in place of what was asked for.
 
+use mannerly_policy::governor::{Fingerprint, Symptom};
+
 /// In bytes.
 pub const LONGEST: usize = 4096;
 
@@ -13,7 +15,18 @@ pub fn could_be(body: &[u8]) -> bool {
     body.len() <= LONGEST && !body.windows(3).any(opens_link)
 }
 
-pub fn tells_of_limit(body: &[u8]) -> bool {
+/// The symptom that the body would be, if it was a refusal.
+pub fn symptom(body: &[u8]) -> Option<Symptom> {
+    if !could_be(body) {
+        None
+    } else if tells_of_limit(body) {
+        Some(Symptom::Notice)
+    } else {
+        Some(Symptom::Lookalike(Fingerprint::of(body)))
+    }
+}
+
+fn tells_of_limit(body: &[u8]) -> bool {
     let lowercase = body.to_ascii_lowercase();
     PHRASES.iter().any(|phrase| memchr::memmem::find(&lowercase, phrase.as_bytes()).is_some())
 }

@@ -154,9 +154,7 @@ impl Doubts {
 /// The symptom that a file would be, if other URLs returned the same and it was a refusal.
 pub(super) fn lookalike(file: &File) -> Option<Symptom> {
     match file {
-        File::Read(body) if !notice::could_be(body) => None,
-        File::Read(body) if notice::tells_of_limit(body) => Some(Symptom::Notice),
-        File::Read(body) => Some(Symptom::Lookalike(Fingerprint::of(body))),
+        File::Read(body) => notice::symptom(body),
         _ => None,
     }
 }

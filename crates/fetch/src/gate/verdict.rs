@@ -3,7 +3,7 @@
 use http::header::CONTENT_TYPE;
 use mannerly_formats::headers::ContentType;
 use mannerly_formats::{feed, notice, xml};
-use mannerly_policy::governor::{Fingerprint, Symptom, Verdict};
+use mannerly_policy::governor::{Symptom, Verdict};
 
 use crate::routes::is_challenge;
 use crate::{Body, Error, Purpose, Request, Response};
@@ -55,15 +55,12 @@ fn of_body(
     if wants_feed && is_challenge(response, &request.url) {
         return Some(Symptom::BotCheck);
     }
-    if !notice::could_be(body) || (wants_feed && may_lead_to_feed(response, body)) {
+    let symptom = notice::symptom(body)?;
+    if wants_feed && may_lead_to_feed(response, body) {
         return None;
     }
-    if notice::tells_of_limit(body) {
-        return Some(Symptom::Notice);
-    }
-    // For a feed it is a failure anyway. A crawl finds out by asking one such page again.
-    let lookalike = Symptom::Lookalike(Fingerprint::of(body));
-    (wants_feed || is_known(lookalike)).then_some(lookalike)
+    // For a feed a lookalike is a failure anyway. A crawl finds out by asking one such page again.
+    (symptom == Symptom::Notice || wants_feed || is_known(symptom)).then_some(symptom)
 }
 
 fn may_lead_to_feed(response: &Response, body: &[u8]) -> bool {

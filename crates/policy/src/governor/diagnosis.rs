@@ -255,8 +255,7 @@ impl Diagnosis {
             self.spot_checks.on_failure();
             return None;
         }
-        if self.watched_outage.is_some_and(|(last, until)| last == symptom && self.results < until)
-        {
+        if self.repeats_outage(symptom) {
             return Some(vec![failure]);
         }
         // Waiting for a host that is gone for good would hold up a poll each time.
@@ -269,6 +268,10 @@ impl Diagnosis {
         self.recent.retain(|earlier| earlier.position + AMONG > failure.position);
         self.recent.push_back(failure);
         (self.recent.len() >= SUSPECTS).then(|| self.recent.drain(..).collect())
+    }
+
+    fn repeats_outage(&self, symptom: Symptom) -> bool {
+        self.watched_outage.is_some_and(|(last, until)| last == symptom && self.results < until)
     }
 
     fn on_failure_in_test(&mut self, permit: &Permit, failure: Failure) -> Option<Inference> {
@@ -342,9 +345,7 @@ impl Diagnosis {
     }
 
     fn on_site_at_fault(&mut self, symptom: Symptom, was_down: bool, after: Duration) -> Inference {
-        let came_again = self
-            .watched_outage
-            .is_some_and(|(last, until)| last == symptom && self.results < until);
+        let came_again = self.repeats_outage(symptom);
         let began = self.test.as_ref().map(|test| test.began);
         self.end_test();
         self.site_faults += 1;

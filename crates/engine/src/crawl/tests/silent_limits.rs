@@ -17,6 +17,15 @@ fn bucket(per_second: f64, burst: f64) -> impl FnMut() -> bool + Send {
     }
 }
 
+/// A site that shuts once, after so many answers: whether it is open now.
+fn shutting(answers: u32, length: Duration) -> impl FnMut() -> bool + Send {
+    let (mut answers, mut reopens) = (0..answers, None);
+    move || {
+        answers.next().is_some()
+            || Instant::now() >= *reopens.get_or_insert(Instant::now() + length)
+    }
+}
+
 /// Each page is found only through the one ten before it, so a lost page hides others.
 fn healthy(url: &str) -> Option<Reply> {
     let page = match number(url) {
@@ -148,13 +157,14 @@ async fn a_short_page_that_keeps_changing_is_fetched_again_only_once() {
 
 #[tokio::test(start_paused = true)]
 async fn such_a_page_was_a_refusal_if_a_page_that_worked_gives_it_too() {
-    let (mut answers, mut closed_until) = (0..50, None);
-    let audit = Audit::of(move |url| {
-        let is_open = answers.next().is_some()
-            || Instant::now() >= *closed_until.get_or_insert(Instant::now() + 10 * SECOND);
-        if is_open { healthy(url) } else { Some(html("Bitte warten").after(LATENCY)) }
-    })
-    .await;
+    let mut is_open = shutting(50, 10 * SECOND);
+    let audit =
+        Audit::of(
+            move |url| {
+                if is_open() { healthy(url) } else { Some(html("Bitte warten").after(LATENCY)) }
+            },
+        )
+        .await;
     let crawl = audit.crawl().await;
     assert_eq!((crawl.pages.ok, crawl.pages.total()), (121, 121));
 }
@@ -224,11 +234,9 @@ async fn a_site_that_lets_nothing_in_is_told_within_seconds() {
 
 #[tokio::test(start_paused = true)]
 async fn a_403_that_asks_to_wait_pauses_the_site() {
-    let (mut answers, mut closed_until) = (0..12, None);
+    let mut is_open = shutting(12, MINUTE);
     let audit = Audit::of(move |url| {
-        let is_open = answers.next().is_some()
-            || Instant::now() >= *closed_until.get_or_insert(Instant::now() + MINUTE);
-        if is_open { healthy(url) } else { Some(Reply::status(403).header("retry-after", "60")) }
+        if is_open() { healthy(url) } else { Some(Reply::status(403).header("retry-after", "60")) }
     })
     .await;
     let crawl = audit.crawl().await;
@@ -240,13 +248,9 @@ async fn a_403_that_asks_to_wait_pauses_the_site() {
 async fn an_outage_costs_no_page_and_is_no_limit() {
     for fault in [|| Reply::status(503), hang_up, challenge] {
         for answers in [3, 50, 122] {
-            let (mut answers, mut down_until) = (0..answers, None);
-            let audit = Audit::of(move |url| {
-                let is_up = answers.next().is_some()
-                    || Instant::now() >= *down_until.get_or_insert(Instant::now() + 20 * SECOND);
-                if is_up { healthy(url) } else { Some(fault()) }
-            })
-            .await;
+            let mut is_up = shutting(answers, 20 * SECOND);
+            let audit =
+                Audit::of(move |url| if is_up() { healthy(url) } else { Some(fault()) }).await;
             let crawl = audit.crawl().await;
             assert_eq!((crawl.pages.ok, crawl.refusals, codes(&crawl)), (121, 0, vec!["outage"]));
         }

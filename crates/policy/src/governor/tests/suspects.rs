@@ -135,7 +135,7 @@ fn a_feed_gets_a_second_try_only_if_its_site_has_answered() {
 #[test]
 fn a_test_goes_on_when_the_run_that_began_it_has_left() {
     let (mut governor, mut now) = (Governor::default(), Time::UNIX_EPOCH);
-    let mut staying = queue_with_failure(&mut governor, Limits::CRAWL, now);
+    let mut staying = queue_with_failure(&mut governor, now);
     let leaving = governor.join(Limits::CRAWL);
     for verdict in [[Verdict::ANSWER; 10].as_slice(), &[BARE_503; 3]].concat() {
         let permit = governor.poll_permit(leaving, &Request::to(HOST), now).unwrap();
@@ -147,8 +147,8 @@ fn a_test_goes_on_when_the_run_that_began_it_has_left() {
 }
 
 /// A new run, whose one page has just failed.
-fn queue_with_failure(governor: &mut Governor, limits: Limits, now: Time) -> Queue<()> {
-    let mut queue = Queue::new(governor.join(limits));
+fn queue_with_failure(governor: &mut Governor, now: Time) -> Queue<()> {
+    let mut queue = Queue::new(governor.join(Limits::CRAWL));
     queue.push((), Request::to(HOST));
     let Step::Start(entry, permit) = queue.poll(governor, now) else { panic!("it waits") };
     let setback = governor.on_response(permit, BARE_503, now).unwrap();
