@@ -15,10 +15,10 @@ pub struct Entries {
     /// Only this feed's: an id, its URL or an old URL
     #[arg(long)]
     feed: Option<FeedRef>,
-    /// Only those of the feeds that this reader follows
+    /// Only those that have reached this reader, in that order
     #[arg(long, value_name = "NAME")]
     reader: Option<String>,
-    /// Only those stored after the entry with this cursor
+    /// Only those that came after the entry with this cursor
     #[arg(long, value_name = "CURSOR")]
     after: Option<Cursor>,
 }

@@ -26,7 +26,7 @@ pub enum Readers {
     },
     /// List the readers
     List,
-    /// Remove a reader and their subscriptions
+    /// Remove a reader and their subscriptions, and erase their private feeds
     Remove {
         /// Your own name or id for the reader
         name: String,

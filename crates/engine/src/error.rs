@@ -1,5 +1,6 @@
 use mannerly_formats::urls::UrlError;
 use mannerly_policy::Note;
+use mannerly_store::Gap;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
@@ -18,11 +19,30 @@ pub enum Error {
     /// Not in the state that things are in now.
     #[error("{0}")]
     Conflict(Note),
+    /// It was there once, and will not be again.
+    #[error("{0}")]
+    Gone(Note),
     /// Something outside stood in the way: a site, a file or a socket.
     #[error("{0}")]
     Failed(Note),
     #[error(transparent)]
     Store(#[from] mannerly_store::Error),
+}
+
+impl Error {
+    /// For a cursor into a log of `things` that cannot be resumed.
+    pub(crate) fn gap(gap: Gap, things: &str, way_out: &str) -> Self {
+        let (code, cause) = match gap {
+            Gap::Expired => {
+                ("cursor_too_old", format!("is too old: retention has removed {things} after it"))
+            }
+            Gap::Unknown => (
+                "cursor_ahead",
+                format!("is ahead of this database's {things}, as after a backup was restored"),
+            ),
+        };
+        Self::Gone(Note::new(code, format!("the cursor {cause}; {way_out}")))
+    }
 }
 
 impl From<UrlError> for Error {

@@ -10,6 +10,7 @@ pub mod delivery;
 mod engine;
 mod error;
 pub mod feeds;
+pub mod given_headers;
 pub mod nodes;
 pub mod serve;
 pub mod sites;

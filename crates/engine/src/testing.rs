@@ -44,6 +44,23 @@ impl TestEngine {
         self.restart().await;
     }
 
+    /// The bytes of a backup, made in the way that the manual gives for this kind of database.
+    pub(crate) async fn backup(&self) -> Vec<u8> {
+        let target = Database::sqlite();
+        if self.database.is_sqlite() {
+            self.back_up_to(&target).await;
+        } else {
+            self.database.save(target.address().as_ref());
+        }
+        std::fs::read(target.address()).unwrap()
+    }
+
+    /// For an engine on SQLite.
+    pub(crate) async fn back_up_to(&self, target: &Database) {
+        let source = self.database.address().parse().unwrap();
+        crate::database::back_up(source, target.address().into()).await.unwrap();
+    }
+
     /// A second engine beside this one, as another process would be.
     pub(crate) async fn another(&self) -> Engine {
         start(&self.database, &self.config, &self.network, self.clock()).await

@@ -27,6 +27,14 @@ pub struct Redirect {
     pub from: Url,
     pub status: StatusCode,
     pub to: Url,
+    /// This hop or an earlier one set a cookie, so `to` may answer otherwise when it is asked alone.
+    pub with_cookies: bool,
+}
+
+impl Redirect {
+    pub fn is_permanent(&self) -> bool {
+        matches!(self.status, StatusCode::MOVED_PERMANENTLY | StatusCode::PERMANENT_REDIRECT)
+    }
 }
 
 #[derive(Debug)]
@@ -220,11 +228,12 @@ impl Chain {
             self.request.headers.extend(self.cookies.header(&to).map(|value| (COOKIE, value)));
         }
         let from = std::mem::replace(&mut self.request.url, to.clone());
-        self.redirects.push(Redirect { from, status: head.status, to });
+        let with_cookies = !self.cookies.is_empty();
+        self.redirects.push(Redirect { from, status: head.status, to, with_cookies });
         self.overrun().map(End::Failed)
     }
 
-    /// `to` without its fragment, and with the login that an earlier URL gave for its origin.
+    /// `to` without its fragment, and with the first URL's login if that may go there.
     fn prepared(&self, mut to: Url) -> Url {
         to.set_fragment(None);
         let first = self.redirects.first().map_or(&self.request.url, |redirect| &redirect.from);

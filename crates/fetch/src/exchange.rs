@@ -67,6 +67,9 @@ impl Door {
         headers.insert(ACCEPT, HeaderValue::from_static(accept));
         headers.insert(ACCEPT_ENCODING, HeaderValue::from_static(ACCEPTED_CODINGS));
         headers.extend(request.headers.clone());
+        if let Some(conditions) = &request.conditions {
+            headers.extend(conditions.for_url(&request.url).cloned().unwrap_or_default());
+        }
         if let Some(login) = basic_authentication(&request.url) {
             headers.insert(AUTHORIZATION, login);
         }

@@ -34,7 +34,7 @@ pub use error::{Error, SetupError};
 pub use gate::{Activity, Outcome, Permit, Ruling, Run, Setback, Sites, Step, Totals};
 pub use identity::Bot;
 pub use limits::{Limits, Size};
-pub use request::{BodyLimit, Credentials, Purpose, Request};
+pub use request::{BodyLimit, Conditions, Credentials, Purpose, Request};
 pub use response::{Body, Head, Response};
 pub use routes::{Route, Routed};
 pub use signing::{KeyDirectory, SigningKey};

@@ -2,18 +2,21 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use http::HeaderMap;
-use url::{Origin, Url};
+use mannerly_formats::urls;
+use url::Url;
 
 use crate::Head;
 
 /// Make one with [`Request::get`] or [`Request::post`], and set the fields that should differ.
 #[derive(Clone)]
 pub struct Request {
-    /// A user name and password in it are sent as Basic authentication, to its origin only.
+    /// A user name and password in it are sent as Basic authentication, to its origin and to
+    /// `https` on its host.
     pub url: Url,
     pub purpose: Purpose,
-    /// Sent on every hop, like `If-None-Match`. They cannot replace the user agent.
+    /// Sent on every hop. They cannot replace the user agent.
     pub headers: HeaderMap,
+    pub conditions: Option<Box<Conditions>>,
     pub credentials: Option<Credentials>,
     /// With a body the request is a POST.
     pub body: Option<Bytes>,
@@ -34,11 +37,12 @@ impl Request {
             url,
             purpose,
             headers: HeaderMap::new(),
+            conditions: None,
             credentials: None,
             body: None,
             wants_body: |head| head.status.is_success(),
             limit: if purpose == Purpose::Audit { BodyLimit::Page } else { BodyLimit::Feed },
-            cookies: false,
+            cookies: matches!(purpose, Purpose::Feed { .. } | Purpose::Validator),
             tls_only: false,
             record: false,
         }
@@ -71,9 +75,32 @@ pub enum BodyLimit {
     Feed,
 }
 
+/// `If-None-Match` and `If-Modified-Since`. They go only to the URL whose response they quote:
+/// the 304 of any other would say nothing.
+#[derive(Clone)]
+pub struct Conditions {
+    url: Url,
+    headers: HeaderMap,
+}
+
+impl Conditions {
+    pub fn new(url: &Url, headers: HeaderMap) -> Self {
+        Self { url: urls::without_credentials(url.clone()), headers }
+    }
+
+    pub fn for_url(&self, url: &Url) -> Option<&HeaderMap> {
+        (self.url == urls::without_credentials(url.clone())).then_some(&self.headers)
+    }
+}
+
 /// Headers that go to one origin and to no other. Cheap to clone.
 #[derive(Debug, Clone)]
-pub struct Credentials(Arc<(Origin, HeaderMap)>);
+pub struct Credentials {
+    /// The URL that they were given for, without its login.
+    url: Arc<Url>,
+    headers: Arc<HeaderMap>,
+    follow_to_https: bool,
+}
 
 impl Credentials {
     /// `headers`, and the user name and password in `url` if it has any, for the origin of `url`.
@@ -82,18 +109,28 @@ impl Credentials {
             headers.entry(http::header::AUTHORIZATION).or_insert(login);
         }
         headers.values_mut().for_each(|value| value.set_sensitive(true));
-        Self(Arc::new((url.origin(), headers)))
+        let url = Arc::new(urls::without_credentials(url.clone()));
+        Self { url, headers: Arc::new(headers), follow_to_https: false }
+    }
+
+    /// As [`Credentials::new`], and they also go from `http` to `https` on the same host.
+    pub fn of_feed(url: &Url, headers: HeaderMap) -> Self {
+        Self { follow_to_https: true, ..Self::new(url, headers) }
     }
 
     pub(crate) fn for_url(&self, url: &Url) -> Option<&HeaderMap> {
-        let (origin, headers) = &*self.0;
-        (*origin == url.origin()).then_some(headers)
+        let may_go = if self.follow_to_https {
+            urls::credentials_go_along(&self.url, url)
+        } else {
+            self.url.origin() == url.origin()
+        };
+        may_go.then_some(&self.headers)
     }
 }
 
 /// <https://www.rfc-editor.org/rfc/rfc7617#section-2>
 pub(crate) fn basic_authentication(url: &Url) -> Option<http::HeaderValue> {
-    if url.username().is_empty() && url.password().is_none() {
+    if !urls::has_login(url) {
         return None;
     }
     let login = format!("{}:{}", url.username(), url.password().unwrap_or_default());

@@ -14,8 +14,7 @@ pub const FORM_TYPE: &str = "application/x-www-form-urlencoded";
 
 /// The links of a response to `url`, given those of its document if that was read.
 pub fn sighting(headers: &HeaderMap, url: &Url, document: Option<Links>) -> Sighting {
-    let url = urls::without_credentials(url.clone());
-    Sighting { headers: header_links(headers, &url), url, document }
+    Sighting { headers: header_links(headers, url), document }
 }
 
 /// The hubs and the topic in the Link headers of a response to `url`.

@@ -8,6 +8,7 @@ mod groups;
 pub mod identity;
 pub mod nodes;
 mod note;
+pub mod presence;
 mod rate;
 pub mod retry;
 pub mod routes;

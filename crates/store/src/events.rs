@@ -1,10 +1,15 @@
 //! The outbox: what happened, in the order in which it was committed.
 
+use std::collections::HashMap;
+
 use mannerly_policy::Time;
 use serde::{Deserialize, Serialize};
 use strum::{AsRefStr, EnumString};
 use utoipa::ToSchema;
 
+use crate::entries::{self, EntryId};
+use crate::feeds::FeedId;
+use crate::gaps::{self, Gap, Log};
 use crate::sql::{FromRow, Json, Row, id_type, params, text_column};
 use crate::{Result, Tx};
 
@@ -14,7 +19,7 @@ id_type! {
 }
 
 #[derive(
-    Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, AsRefStr, EnumString,
+    Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema, AsRefStr, EnumString,
 )]
 pub enum EventKind {
     #[serde(rename = "entry.created")]
@@ -39,6 +44,12 @@ pub enum EventKind {
 
 text_column!(EventKind);
 
+impl EventKind {
+    pub fn is_of_entry(self) -> bool {
+        matches!(self, Self::EntryCreated | Self::EntryUpdated)
+    }
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct Event {
     pub at: Time,
@@ -47,7 +58,8 @@ pub struct Event {
     pub backfill: bool,
     /// The id of the entry, feed or crawl.
     pub subject: i64,
-    /// `None` when the subject's own row has it, so that an entry's content is stored once.
+    /// `None` when the subject's own row has it, so that an entry's content is stored once; and
+    /// for an event of a feed that was erased.
     pub data: Option<serde_json::Value>,
 }
 
@@ -73,11 +85,50 @@ pub fn append(tx: &Tx, event: &Event) -> Result<()> {
 
 /// Removes those of the `limit` oldest events that are from before then, and says how many.
 pub fn remove_before(tx: &Tx, time: Time, limit: usize) -> Result<u64> {
-    tx.execute(
+    let mut removed: Vec<(EventKind, Position)> = tx.all(
         "DELETE FROM events
-         WHERE position IN (SELECT position FROM events ORDER BY position LIMIT ?2) AND at < ?1",
+         WHERE position IN (SELECT position FROM events ORDER BY position LIMIT ?2) AND at < ?1
+         RETURNING kind, position",
         params![time, limit],
-    )
+    )?;
+    removed.sort_by_key(|&(_, position)| position);
+    for (kind, last) in HashMap::<_, _>::from_iter(removed.iter().copied()) {
+        gaps::note_expired(tx, Log::Events, Some(kind), last.0)?;
+    }
+    Ok(removed.len() as u64)
+}
+
+/// The rows stay, so that no follower's position comes to lie beyond the last one.
+pub(crate) fn blank_those_of(tx: &Tx, feed: FeedId) -> Result<()> {
+    let sql = "UPDATE events SET data = NULL
+               WHERE subject = ?1 AND data IS NOT NULL AND kind LIKE 'feed.%'";
+    tx.execute(sql, params![feed]).map(drop)
+}
+
+/// Why events of these kinds, or of any if none is named, cannot be followed from there without
+/// a loss. From 0 one gets all that are kept.
+pub fn gap(tx: &Tx, after: Position, kinds: &[EventKind]) -> Result<Option<Gap>> {
+    if after == Position::default() {
+        return Ok(None);
+    }
+    if after > latest(tx)? && after.0 > gaps::end(tx, Log::Events)? {
+        return Ok(Some(Gap::Unknown));
+    }
+    let is_wanted = |kind| kinds.is_empty() || kinds.contains(&kind);
+    let mut gaps = gaps::around(tx, Log::Events, after.0)?.into_iter();
+    if let Some((gap, _)) = gaps.find(|(_, kind)| kind.is_none_or(is_wanted)) {
+        return Ok(Some(gap));
+    }
+    if !is_wanted(EventKind::EntryCreated) {
+        return Ok(None);
+    }
+    // Entries may be kept for less time than their events.
+    let sql =
+        "SELECT subject FROM events WHERE position > ?1 AND kind = ?2 ORDER BY position LIMIT 1";
+    match tx.optional::<EntryId>(sql, params![after, EventKind::EntryCreated])? {
+        Some(next) if entries::has_expired(tx, next)? => Ok(Some(Gap::Expired)),
+        _ => Ok(None),
+    }
 }
 
 pub fn get(tx: &Tx, position: Position) -> Result<Option<Event>> {

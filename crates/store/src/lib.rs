@@ -7,6 +7,7 @@
 
 mod backend;
 mod error;
+mod gaps;
 mod location;
 mod migrations;
 mod pool;
@@ -35,6 +36,7 @@ pub mod websub;
 mod testing;
 
 pub use error::{Error, Result};
+pub use gaps::Gap;
 pub use location::{Location, LocationError};
 pub use sql::Tx;
 pub use store::Store;

@@ -18,6 +18,7 @@ const MIGRATIONS: &[&[&str]] = &[
         include_str!("../migrations/0001/pages.sql"),
     ],
     &[include_str!("../migrations/0002/crawls.sql")],
+    &[include_str!("../migrations/0004/entries.sql"), include_str!("../migrations/0004/feeds.sql")],
 ];
 
 pub(crate) fn migrate(connection: &dyn Connection, location: &Location) -> Result<()> {

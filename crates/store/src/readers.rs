@@ -4,6 +4,7 @@ use mannerly_policy::Time;
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use crate::entries::LogPosition;
 use crate::feeds::FeedId;
 use crate::sql::{FromRow, Row, ToValue, id_type, params};
 use crate::{Result, Tx};
@@ -73,17 +74,28 @@ pub fn remove(tx: &Tx, reader: ReaderId) -> Result<()> {
     tx.execute("DELETE FROM readers WHERE id = ?1", params![reader]).map(drop)
 }
 
-/// False if the reader follows the feed already.
-pub fn subscribe(tx: &Tx, reader: ReaderId, feed: FeedId) -> Result<bool> {
-    let sql = "INSERT INTO subscriptions (reader_id, feed_id, boost) VALUES (?1, ?2, 0)
-               ON CONFLICT DO NOTHING";
-    Ok(tx.execute(sql, params![reader, feed])? > 0)
+pub fn follows(tx: &Tx, reader: ReaderId, feed: FeedId) -> Result<bool> {
+    let sql = "SELECT count(*) FROM subscriptions WHERE reader_id = ?1 AND feed_id = ?2";
+    tx.one(sql, params![reader, feed])
 }
 
-/// False if the reader does not follow the feed.
-pub fn unsubscribe(tx: &Tx, reader: ReaderId, feed: FeedId) -> Result<bool> {
-    let sql = "DELETE FROM subscriptions WHERE reader_id = ?1 AND feed_id = ?2";
-    Ok(tx.execute(sql, params![reader, feed])? > 0)
+/// The reader gets the feed's stored entries at `since`.
+pub fn subscribe(tx: &Tx, reader: ReaderId, feed: FeedId, since: LogPosition) -> Result<()> {
+    let sql = "INSERT INTO subscriptions (reader_id, feed_id, boost, since) VALUES (?1, ?2, 0, ?3)";
+    tx.execute(sql, params![reader, feed, since]).map(drop)
+}
+
+/// Returns the feeds that this leaves with a reader less: the one named, if they followed it, and
+/// those that they followed into it.
+pub fn unsubscribe(tx: &Tx, reader: ReaderId, feed: FeedId) -> Result<Vec<FeedId>> {
+    let mut left = Vec::new();
+    for sql in [
+        "DELETE FROM subscriptions WHERE reader_id = ?1 AND feed_id = ?2 RETURNING feed_id",
+        "DELETE FROM subscriptions WHERE reader_id = ?1 AND moved_to = ?2 RETURNING feed_id",
+    ] {
+        left.extend(tx.all::<FeedId>(sql, params![reader, feed])?);
+    }
+    Ok(left)
 }
 
 /// False if the reader does not follow the feed.

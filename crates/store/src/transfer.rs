@@ -8,7 +8,7 @@ use serde::Serialize;
 
 use crate::backend::{Access, Postgres, Sqlite, transaction};
 use crate::store::blocking;
-use crate::{Location, Result, Store, Tx, migrations};
+use crate::{Location, Result, Store, Tx, gaps, migrations};
 
 #[derive(Debug, thiserror::Error)]
 pub enum TransferError {
@@ -72,6 +72,11 @@ fn back_up(source: &Location, target: &Path) -> Transferred<u64> {
     // Only its owner can read it, and it gets its name once it is whole.
     let draft = tempfile::NamedTempFile::new_in(folder).map_err(unwritable)?;
     source.vacuum_into(draft.path())?;
+    transaction(&Sqlite::open(draft.path(), "FULL")?, Access::Write, |backup| {
+        // A backup migrates nothing, so it may have an older format.
+        let has_gaps = backup.0.table_names()?.iter().any(|table| table == "log_gaps");
+        if has_gaps { gaps::skip_ahead(backup) } else { Ok(()) }
+    })?;
     draft.as_file().sync_all().map_err(unwritable)?;
     draft.persist_noclobber(&target).map_err(|failed| unwritable(failed.error))?;
     File::open(folder).and_then(|folder| folder.sync_all()).map_err(unwritable)?;

@@ -28,16 +28,18 @@ text_column!(Mode);
 pub struct Stored {
     /// `None` until it is saved.
     pub id: Option<SubscriptionId>,
-    /// `None` while it unsubscribes, which may outlast the feed.
+    /// `None` while it unsubscribes.
     pub feed: Option<FeedId>,
+    /// The feed that it has left, while it unsubscribes.
+    pub former_feed: Option<FeedId>,
     pub subscription: Subscription,
 }
 
 macro_rules! select {
     ($rest:literal) => {
         concat!(
-            "SELECT id, feed_id, offer, callback, secret, exposed, due_at, mode, lease_end, denied,
-                 unreliable, attempts, error, notified
+            "SELECT id, feed_id, former_feed_id, offer, callback, secret, exposed, due_at, mode,
+                 lease_end, denied, unreliable, attempts, error, notified
              FROM websub ",
             $rest
         )
@@ -46,7 +48,7 @@ macro_rules! select {
 
 impl FromRow for Stored {
     fn from_row(row: &mut Row) -> Result<Self> {
-        let (id, feed, Json(offer)) = row.take()?;
+        let (id, feed, former_feed, Json(offer)) = row.take()?;
         let callback = match row.take()? {
             (Some(url), Some(secret), Some(exposed)) => Some(Callback { url, secret, exposed }),
             _ => None,
@@ -65,7 +67,7 @@ impl FromRow for Stored {
             error: row.take()?,
             notified: row.take()?,
         };
-        Ok(Self { id, feed, subscription })
+        Ok(Self { id, feed, former_feed, subscription })
     }
 }
 
@@ -113,14 +115,16 @@ pub fn postpone(tx: &Tx, hub: HubKey, until: Time) -> Result<()> {
 
 pub fn save(tx: &Tx, stored: &Stored) -> Result<()> {
     const INSERT: &str = "INSERT INTO websub (feed_id, hub_key, token, offer, callback, secret,
-             exposed, mode, lease_end, denied, unreliable, attempts, due_at, error, notified)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15)";
+             exposed, mode, lease_end, denied, unreliable, attempts, due_at, error, notified,
+             former_feed_id)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16)";
     const UPDATE: &str = "UPDATE websub SET feed_id = ?1, hub_key = ?2, token = ?3, offer = ?4,
              callback = ?5, secret = ?6, exposed = ?7, mode = ?8, lease_end = ?9, denied = ?10,
-             unreliable = ?11, attempts = ?12, due_at = ?13, error = ?14, notified = ?15
-         WHERE id = ?16";
+             unreliable = ?11, attempts = ?12, due_at = ?13, error = ?14, notified = ?15,
+             former_feed_id = ?16
+         WHERE id = ?17";
 
-    let Stored { id, feed, subscription: own } = stored;
+    let Stored { id, feed, former_feed, subscription: own } = stored;
     let (offer, callback) = (&own.offer, own.callback.as_ref());
     let values: Params = params![
         feed,
@@ -138,6 +142,7 @@ pub fn save(tx: &Tx, stored: &Stored) -> Result<()> {
         own.request_due(),
         own.error,
         own.notified,
+        former_feed,
         id,
     ];
     match id {

@@ -18,8 +18,8 @@ pub fn routes() -> Routes {
 
 /// A stored feed as Atom
 ///
-/// This is a feed's `mirror_url`. It answers 410 while the publisher answers 404 or 410, or is
-/// opted out.
+/// This is a feed's `mirror_url`. It answers 410 while the feed has no subscriber, and while its
+/// publisher answers 410, has answered 404 for 3 days, or is opted out.
 #[utoipa::path(get, path = "/mirror/{token}", tag = "posts", params(("token" = String, Path)),
     responses(
         (status = OK, description = "The feed", body = String, content_type = "application/atom+xml"),
@@ -46,7 +46,8 @@ async fn mirror(
             Ok((StatusCode::NOT_MODIFIED, validators(edition)).into_response())
         }
         Mirror::Gone => {
-            Err(Problem::new(StatusCode::GONE, "gone", "the publisher has withdrawn this feed"))
+            let detail = "this feed is no longer followed, or its publisher has withdrawn it";
+            Err(Problem::new(StatusCode::GONE, "gone", detail))
         }
     }
 }

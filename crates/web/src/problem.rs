@@ -70,6 +70,7 @@ impl From<Error> for Problem {
             Error::NotFound(note) => Self::of(StatusCode::NOT_FOUND, note),
             Error::NotAllowed(note) => Self::of(StatusCode::FORBIDDEN, note),
             Error::Conflict(note) => Self::of(StatusCode::CONFLICT, note),
+            Error::Gone(note) => Self::of(StatusCode::GONE, note),
             Error::Failed(note) => Self::of(StatusCode::BAD_GATEWAY, note),
             Error::Store(error) => {
                 // Public routes end here too, and the cause may name the database.

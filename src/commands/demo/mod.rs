@@ -108,7 +108,8 @@ async fn give_work(engine: &Engine, samples: &Samples) -> Result<Vec<FeedId>, Fa
     let mut feeds = Vec::new();
     for (name, readers) in FOLLOWED {
         for reader in &READERS[..readers] {
-            feeds.push(engine.subscribe(reader, samples.url(name, blogs::FEED)).await?.0.id);
+            let url = samples.url(name, blogs::FEED);
+            feeds.push(engine.subscribe(reader, url, Default::default()).await?.0.id);
         }
     }
     feeds.dedup();

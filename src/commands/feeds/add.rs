@@ -1,9 +1,10 @@
+use std::collections::HashSet;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use mannerly_engine::Engine;
-use mannerly_engine::feeds::Import;
+use mannerly_engine::feeds::{Import, Privacy};
+use mannerly_engine::{Engine, given_headers};
 use mannerly_formats::subscriptions::{self, List};
 use mannerly_policy::words::count;
 
@@ -19,6 +20,12 @@ pub struct Add {
     /// OPML, or a list with a URL on each line; - is standard input
     #[arg(long, value_name = "FILE")]
     file: Option<PathBuf>,
+    /// Give the reader a feed of their own, as for a URL with a key in it
+    #[arg(long)]
+    private: bool,
+    /// Send this to the URL's origin, which makes the feed private; repeatable
+    #[arg(long, value_name = "'NAME: VALUE'", conflicts_with = "file")]
+    header: Vec<String>,
     #[command(flatten)]
     reader: Reader,
 }
@@ -31,7 +38,14 @@ impl Add {
         for (number, url) in (1..).zip(&self.urls) {
             list.add(number, url);
         }
-        let import = engine.import(&self.reader.name, list).await?;
+        let origins: HashSet<_> = list.feeds.iter().map(|feed| feed.url.origin()).collect();
+        if !self.header.is_empty() && origins.len() > 1 {
+            let message = "--header goes to one origin only; add the feeds of each by themselves";
+            return Err(Failure::usage(message));
+        }
+        let headers: Vec<_> = self.header.iter().map(|line| given_headers::split(line)).collect();
+        let privacy = Privacy::new(self.private, &headers)?;
+        let import = engine.import(&self.reader.name, list, privacy).await?;
         out.object(&import, |text| describe(text, &import, from_file))?;
         Ok(if import.rejected.is_empty() { Status::Done } else { Status::Partial })
     }

@@ -5,7 +5,7 @@ pub mod show;
 
 use clap::{Args, Subcommand};
 use mannerly_engine::Engine;
-use mannerly_engine::feeds::{DEFAULT_READER, FeedFilter, FeedRef, FeedView, Progress};
+use mannerly_engine::feeds::{DEFAULT_READER, FeedChange, FeedFilter, FeedRef, FeedView, Progress};
 use mannerly_formats::subscriptions::OpmlWriter;
 use mannerly_store::checks::Outcome::RateLimited;
 use mannerly_store::feeds::FeedId;
@@ -44,13 +44,27 @@ pub enum Feeds {
         #[arg(long)]
         off: bool,
     },
-    /// Stop following a feed; its entries stay
+    /// Stop following a feed; its entries stay, and those of a private one for 30 days
     Remove {
         #[command(flatten)]
         feed: OneFeed,
         #[command(flatten)]
         reader: Reader,
     },
+    /// Give a feed another URL, or a new mirror URL
+    #[command(group = clap::ArgGroup::new("change").required(true).multiple(true))]
+    Set {
+        #[command(flatten)]
+        feed: OneFeed,
+        /// Move the feed there; if another feed is there, the two merge
+        #[arg(long, group = "change")]
+        url: Option<String>,
+        /// Give it a new mirror URL, and end the old one
+        #[arg(long, group = "change")]
+        new_mirror: bool,
+    },
+    /// Erase a feed for all readers, with its entries and credentials
+    Erase(OneFeed),
     /// Print a reader's feeds as OPML
     Export(Reader),
 }
@@ -81,6 +95,21 @@ impl Feeds {
             Self::Show(OneFeed { feed }) => print(out, &engine.feed(feed).await?)?,
             Self::Boost { feed, reader, off } => {
                 print(out, &engine.set_boost(&reader.name, feed.feed, !off).await?)?;
+            }
+            Self::Set { feed, url, new_mirror } => {
+                print(out, &engine.change_feed(feed.feed, FeedChange { url, new_mirror }).await?)?;
+            }
+            Self::Erase(OneFeed { feed }) => {
+                let feed = engine.erase_feed(feed).await?;
+                let done = match feed.spared {
+                    None => format!("Erased feed {}, {}, with its entries.", feed.id, feed.url),
+                    Some(id) => format!(
+                        "Erased {}, with the entries that only it listed. Its readers have moved \
+                         to feed {id}, which stays.",
+                        feed.url
+                    ),
+                };
+                out.object(&feed, |text| text.line(done))?;
             }
             Self::Remove { feed, reader } => {
                 let feed = engine.unsubscribe(&reader.name, feed.feed).await?;

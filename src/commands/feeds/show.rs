@@ -16,6 +16,7 @@ pub fn feed(text: &mut Text, feed: &FeedView) {
         ("Feed", feed.id.to_string()),
         ("Title", or_dash(feed.title.as_ref())),
         ("URL", feed.url.clone()),
+        ("Private", if feed.private { "yes" } else { "no" }.to_owned()),
         ("Subscribers", format!("{}, {} active", feed.subscribers, feed.active_readers)),
         ("Posts in 30 days", feed.posts_30d.to_string()),
         ("Failures in a row", feed.failures.to_string()),
@@ -61,6 +62,7 @@ impl Row for FeedView {
         "schedule.interval_seconds",
         "schedule.in_words",
         "schedule.next_check",
+        "private",
     ];
     const HEADINGS: &[&str] = &["ID", "READERS", "POSTS", "FAILURES", "CHECKED", "TITLE", "URL"];
 

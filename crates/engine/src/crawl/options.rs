@@ -1,7 +1,7 @@
 use std::num::{NonZeroU32, NonZeroU64};
 use std::time::Duration;
 
-use http::{HeaderMap, HeaderName, HeaderValue, header};
+use http::HeaderMap;
 use mannerly_formats::urls;
 use mannerly_policy::crawl::{Bounds, PageStatus, Scope, ScopeRules};
 use mannerly_policy::{Note, Rate, governor};
@@ -11,7 +11,7 @@ use utoipa::ToSchema;
 
 use super::CrawlConfig;
 use super::archive::ArchiveId;
-use crate::{Error, Result};
+use crate::{Error, Result, given_headers};
 
 /// What to crawl, and how. Only `url` is needed.
 #[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
@@ -104,35 +104,8 @@ impl CrawlOptions {
         names
     }
 
-    /// No error quotes a header, which may be a credential in either half.
     pub(super) fn headers(&self) -> Result<HeaderMap> {
-        const OURS: [HeaderName; 5] = [
-            header::USER_AGENT,
-            header::HOST,
-            header::CONNECTION,
-            header::CONTENT_LENGTH,
-            header::TRANSFER_ENCODING,
-        ];
-        let mut headers = HeaderMap::new();
-        for (number, line) in (1..).zip(&self.header) {
-            let wrong = || {
-                invalid(
-                    "bad_header",
-                    format!("--header number {number} is not of the form 'Name: value'"),
-                )
-            };
-            let (name, value) = line.split_once(':').ok_or_else(wrong)?;
-            let name = HeaderName::try_from(name.trim()).map_err(|_| wrong())?;
-            if OURS.contains(&name) {
-                return Err(invalid(
-                    "bad_header",
-                    format!("--header cannot set {name}, which the crawler sets itself"),
-                ));
-            }
-            let value = HeaderValue::try_from(value.trim()).map_err(|_| wrong())?;
-            headers.try_append(name, value).map_err(|_| wrong())?;
-        }
-        Ok(headers)
+        given_headers::checked(self.header.iter().map(|line| given_headers::split(line)))
     }
 }
 

@@ -29,12 +29,15 @@ enum Data {
 }
 
 impl Event {
-    /// `None` if retention or a merge of feeds has removed it, or its entry.
+    /// `None` if retention has removed it or its entry, or its feed was erased.
     pub(super) fn read(tx: &Tx, position: Position) -> Result<Option<Self>> {
         let Some(event) = events::get(tx, position)? else { return Ok(None) };
         let data = match event.data {
             Some(stored) => Some(Data::Stored(stored)),
-            None => entries::get(tx, EntryId(event.subject))?.map(Box::new).map(Data::Entry),
+            None if event.kind.is_of_entry() => {
+                entries::get(tx, EntryId(event.subject))?.map(Box::new).map(Data::Entry)
+            }
+            None => None,
         };
         let (kind, timestamp, backfill) = (event.kind, event.at, event.backfill);
         Ok(data.map(|data| Self { position, kind, timestamp, backfill, data }))

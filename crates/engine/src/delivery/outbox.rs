@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
-use mannerly_store::{Store, events, webhooks};
+use mannerly_store::{Gap, Store, events, webhooks};
 use parking_lot::Mutex;
 use tokio::sync::watch;
 use tokio::task::JoinSet;
@@ -12,7 +12,7 @@ use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::{Event, EventKind, Position, courier};
-use crate::{Engine, Result};
+use crate::{Engine, Error, Result};
 
 /// For the commits of other processes, which send no signal.
 const LOOK_EVERY: Duration = Duration::from_millis(500);
@@ -92,11 +92,21 @@ impl Outbox {
         kinds: Vec<EventKind>,
     ) -> Result<Follower> {
         let store = engine.store().clone();
-        let latest = store.read(events::latest).await?;
-        // A position from the future, as after a restored backup, would swallow what comes next.
-        let position = after.map_or(latest, |after| after.min(latest));
+        let wanted = kinds.clone();
+        let start = store.read(move |tx| match after {
+            Some(after) => Ok((after, events::gap(tx, after, &wanted)?)),
+            None => Ok((events::latest(tx)?, None)),
+        });
+        let position = match start.await? {
+            (_, Some(gap)) => return Err(gap_error(gap)),
+            (position, None) => position,
+        };
         Ok(Follower { outbox: self.clone(), store, kinds, position })
     }
+}
+
+fn gap_error(gap: Gap) -> Error {
+    Error::gap(gap, "events", "catch up through /v1/entries, and open the stream without an id")
 }
 
 pub struct Follower {
@@ -111,17 +121,22 @@ impl Follower {
         self.position
     }
 
-    /// Waits until the outbox has grown. What is new may all be of other kinds.
+    /// Waits until the outbox has grown. What is new may all be of other kinds. It fails if
+    /// retention has overtaken the follower.
     pub async fn next(&mut self) -> Result<Vec<Event>> {
         self.outbox.grown_past(self.position).await;
         let (after, kinds) = (self.position, self.kinds.clone());
         let read = self.store.read(move |tx| {
             let scan = events::scan(tx, after, &kinds, BATCH)?;
             let found = scan.found.iter().filter_map(|&at| Event::read(tx, at).transpose());
-            Ok((scan.reached, found.collect::<mannerly_store::Result<_>>()?))
+            let found = found.collect::<mannerly_store::Result<_>>()?;
+            Ok((events::gap(tx, after, &kinds)?, scan.reached, found))
         });
-        let events;
-        (self.position, events) = read.await?;
+        let (gap, reached, events) = read.await?;
+        if let Some(gap) = gap {
+            return Err(gap_error(gap));
+        }
+        self.position = reached;
         Ok(events)
     }
 }

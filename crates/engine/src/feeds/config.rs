@@ -5,7 +5,7 @@ use mannerly_policy::DAY;
 use mannerly_policy::governor::Limits;
 use serde::Deserialize;
 
-/// The `[feeds]` section: the governor's numbers for feed checks.
+/// The `[feeds]` section: the governor's numbers for feed checks, and how long they wait.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct FeedsConfig {
@@ -18,9 +18,16 @@ pub struct FeedsConfig {
     /// The longest that one check waits, and that `poll` waits in all for one site.
     #[serde(with = "humantime_serde")]
     pub max_wait: Option<Duration>,
+    /// How long a feed must have answered 404 before it counts as gone.
+    #[serde(with = "humantime_serde")]
+    pub gone_after: Option<Duration>,
 }
 
 impl FeedsConfig {
+    pub fn gone_after(&self) -> Duration {
+        self.gone_after.unwrap_or(3 * DAY)
+    }
+
     pub fn limits(&self) -> Limits {
         let defaults = Limits::FEEDS;
         Limits {
@@ -45,10 +52,13 @@ pub struct Retention {
     pub checks: Duration,
     #[serde(with = "humantime_serde")]
     pub events: Duration,
+    /// From when its last subscriber left.
+    #[serde(with = "humantime_serde")]
+    pub private_feeds: Duration,
 }
 
 impl Default for Retention {
     fn default() -> Self {
-        Self { entries: None, checks: 7 * DAY, events: 30 * DAY }
+        Self { entries: None, checks: 7 * DAY, events: 30 * DAY, private_feeds: 30 * DAY }
     }
 }

@@ -6,11 +6,11 @@ use std::str::FromStr;
 use mannerly_formats::urls::{self, UrlError};
 use mannerly_policy::Note;
 use mannerly_policy::schedule::Plans;
-use mannerly_store::feeds::{self, Feed, FeedId};
-use mannerly_store::readers::{self, Reader};
+use mannerly_store::feeds::{self, Feed, FeedId, Occupant};
+use mannerly_store::readers::{self, Reader, ReaderId};
 use url::Url;
 
-use super::Planner;
+use super::{DEFAULT_READER, Planner};
 use crate::{Engine, Error, Result};
 
 const LONGEST_NAME: usize = 200;
@@ -72,15 +72,68 @@ fn apart<T>(result: Result<T>) -> mannerly_store::Result<Result<T>> {
 }
 
 impl Planner<'_> {
-    pub(super) fn feed(&self, feed: &FeedRef) -> Result<Feed> {
-        let found = match feed {
-            FeedRef::Id(id) => feeds::get(self.tx, *id)?,
-            FeedRef::Url(url) => feeds::at_url(self.tx, url)?,
+    /// The feed that is named, or the one that it became.
+    pub(super) fn feed(&self, name: &FeedRef) -> Result<Feed> {
+        let feed = self.named_feed(name, None)?;
+        self.successor(feed, name)
+    }
+
+    /// As [`Planner::feed`]. Of the feeds that a URL stands for, it takes the reader's.
+    pub(super) fn feed_for(&self, name: &FeedRef, reader: ReaderId) -> Result<Feed> {
+        let feed = self.named_feed(name, Some(reader))?;
+        self.successor(feed, name)
+    }
+
+    /// The feed that is named, also if it was merged.
+    pub(super) fn named_feed(&self, name: &FeedRef, reader: Option<ReaderId>) -> Result<Feed> {
+        let id = match name {
+            FeedRef::Id(id) => *id,
+            FeedRef::Url(url) => self.choose(&feeds::occupants(self.tx, url)?, reader, name)?,
         };
-        found.ok_or_else(|| {
-            let message = format!("there is no feed {feed}; `mannerly feeds list` shows them all");
-            Error::NotFound(Note::new("no_such_feed", message))
-        })
+        feeds::row(self.tx, id)?.ok_or_else(|| no_such_feed(name))
+    }
+
+    fn successor(&self, feed: Feed, name: &FeedRef) -> Result<Feed> {
+        let Some(merger) = feed.merger else { return Ok(feed) };
+        feeds::get(self.tx, merger.into)?.ok_or_else(|| no_such_feed(name))
+    }
+
+    /// A URL stands for the reader's feed, else for the one that all share, else for its only one.
+    fn choose(
+        &self,
+        occupants: &[Occupant],
+        reader: Option<ReaderId>,
+        name: &FeedRef,
+    ) -> Result<FeedId> {
+        if let Some(reader) = reader {
+            for occupant in occupants {
+                let current =
+                    feeds::get(self.tx, occupant.feed)?.map_or(occupant.feed, |feed| feed.id);
+                if readers::follows(self.tx, reader, current)? {
+                    return Ok(occupant.feed);
+                }
+            }
+        }
+        if let Some(shared) = occupants.iter().find(|occupant| occupant.access.is_open()) {
+            return Ok(shared.feed);
+        }
+        let first = occupants.first().ok_or_else(|| no_such_feed(name))?;
+        if occupants.iter().all(|occupant| occupant.access == first.access) {
+            return Ok(first.feed);
+        }
+        let message = format!(
+            "several private feeds have the URL {name}; name one by its id, which \
+             `mannerly feeds list --reader NAME` shows"
+        );
+        Err(Error::Conflict(Note::new("several_feeds", message)))
+    }
+
+    /// Until the default reader exists, they have an id that follows nothing.
+    pub(super) fn reader_id(&self, name: &str) -> Result<ReaderId> {
+        match self.reader(name) {
+            Err(Error::NotFound(_)) if name == DEFAULT_READER => Ok(ReaderId::default()),
+            found => Ok(found?.id),
+        }
     }
 
     pub(super) fn reader(&self, name: &str) -> Result<Reader> {
@@ -98,6 +151,11 @@ impl Planner<'_> {
             None => (readers::insert(self.tx, name, Plans::DEFAULT)?, true),
         })
     }
+}
+
+fn no_such_feed(name: &FeedRef) -> Error {
+    let message = format!("there is no feed {name}; `mannerly feeds list` shows them all");
+    Error::NotFound(Note::new("no_such_feed", message))
 }
 
 fn valid_name(name: &str) -> Result<&str> {

@@ -3,7 +3,7 @@
 use data_encoding::HEXLOWER;
 use mannerly_fetch::random;
 use mannerly_store::feeds::settings::{self, Setting};
-use mannerly_store::feeds::{self, Feed, FeedId};
+use mannerly_store::feeds::{self, Feed, FeedId, erasure};
 use mannerly_store::{Result, Tx};
 use subtle::ConstantTimeEq;
 use url::Url;
@@ -34,15 +34,25 @@ pub(super) fn url(base: &str, feed: &Feed) -> String {
     format!("{base}/mirror/{}-{}", feed.id, feed.mirror_secret)
 }
 
-/// The feed that the last segment of a mirror's URL stands for.
-pub fn mirrored_feed(tx: &Tx, token: &str) -> Result<Option<Feed>> {
+/// What the last segment of a mirror's URL stands for.
+pub(crate) enum Mirrored {
+    /// It may be one that was merged.
+    Feed(Box<Feed>),
+    Erased,
+    Nothing,
+}
+
+pub(crate) fn mirrored_feed(tx: &Tx, token: &str) -> Result<Mirrored> {
     let Some((Ok(id), given)) =
         token.split_once('-').map(|(id, rest)| (id.parse::<FeedId>(), rest))
     else {
-        return Ok(None);
+        return Ok(Mirrored::Nothing);
     };
-    match feeds::mirror_secret(tx, id)? {
-        Some(secret) if secret.as_bytes().ct_eq(given.as_bytes()).into() => feeds::get(tx, id),
-        _ => Ok(None),
-    }
+    Ok(match feeds::row(tx, id)? {
+        Some(feed) if feed.mirror_secret.as_bytes().ct_eq(given.as_bytes()).into() => {
+            Mirrored::Feed(Box::new(feed))
+        }
+        None if erasure::was_mirror(tx, id, given)? => Mirrored::Erased,
+        _ => Mirrored::Nothing,
+    })
 }

@@ -4,20 +4,25 @@
 //! and one write, with [`intake`] deciding which entries are new. Every change to a feed passes
 //! the [`planner`], so its stored due time is never too late.
 
+mod amendments;
 mod analytics;
 pub(crate) mod check;
 mod config;
+mod entries;
+mod erasure;
 mod intake;
 mod lookup;
 mod mirror;
 mod moves;
 mod planner;
+mod privacy;
 mod readers;
 mod scheduler;
 mod search;
 mod subscriptions;
 #[cfg(test)]
 mod tests;
+mod twins;
 mod upkeep;
 mod view;
 
@@ -29,18 +34,22 @@ use parking_lot::Mutex;
 use tokio::sync::{Notify, Semaphore};
 use tokio_util::task::TaskTracker;
 
+pub use amendments::FeedChange;
 pub use analytics::Analytics;
 pub use config::{FeedsConfig, Retention};
+pub use entries::EntryFilter;
+pub use erasure::Erased;
 pub use lookup::FeedRef;
 pub use mannerly_store::feeds::history::Subscriber;
 pub use mannerly_store::feeds::survey::Condition;
-pub use mirror::mirrored_feed;
+pub(crate) use mirror::{Mirrored, mirrored_feed};
 pub(crate) use planner::Planner;
+pub use privacy::Privacy;
 pub use readers::ReaderChange;
 pub use scheduler::{Polled, Progress, SchedulerOptions, Tally, Which};
 pub use search::{FeedSearch, FoundFeeds};
 pub use subscriptions::Import;
-pub use view::{DEFAULT_READER, EntryFilter, Exported, FeedFilter, FeedView};
+pub use view::{DEFAULT_READER, Exported, FeedFilter, FeedView};
 
 /// Work on many feeds is stored in parts of this size, so that it holds up no other write for long.
 const FEEDS_PER_WRITE: usize = 2000;

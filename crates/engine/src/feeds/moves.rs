@@ -1,71 +1,100 @@
 //! A feed that has a new URL for good, which may be that of another feed.
+//!
+//! Readers move, and entries never do: whoever did not follow a URL gets nothing that only it listed.
 
+use mannerly_formats::urls;
 use mannerly_policy::Site;
-use mannerly_policy::identity::{Match, identify};
-use mannerly_store::entries::marks::{self, FeedHistory};
 use mannerly_store::events::EventKind;
-use mannerly_store::feeds::{self, Feed, FeedId};
+use mannerly_store::feeds::{self, Access, Feed, FeedId, Merger, Predecessor, Seen};
 use mannerly_store::{Result, entries};
 use serde_json::json;
 use url::Url;
 
 use super::Planner;
-use super::view::shown;
+
+/// A feed's URL in an event.
+pub(super) fn announced(url: &Url) -> Url {
+    urls::without_credentials(url.clone())
+}
 
 impl Planner<'_> {
-    /// Returns the feed that is at `url` afterwards: this one, or the one that it became part of.
-    pub(super) fn move_feed(&self, id: FeedId, url: Url) -> Result<FeedId> {
-        let mut feed = feeds::require(self.tx, id)?;
-        match feeds::at_url(self.tx, &url)? {
-            Some(other) if other.id != feed.id => self.merge(&feed, other),
-            _ if url == feed.url => Ok(feed.id),
-            _ => {
-                let data =
-                    json!({"feed_id": feed.id, "url": shown(&url), "old_url": shown(&feed.url)});
-                let site = self.site_of(&url);
-                self.relocate(&mut feed, url, site)?;
-                self.save(&mut feed)?;
-                self.announce(EventKind::FeedMoved, feed.id, data)?;
-                Ok(feed.id)
-            }
+    /// Moves a feed from one URL to another, unless another feed is there: the caller then merges
+    /// the two. Returns the feed that is at `to`, or `None` if the first is no longer at `from`.
+    pub(super) fn move_unless_taken(
+        &self,
+        id: FeedId,
+        from: &Url,
+        to: Url,
+    ) -> Result<Option<FeedId>> {
+        let Some(mut feed) = feeds::reread(self.tx, id, from)? else { return Ok(None) };
+        if let Some(other) = self.feed_at(&to, &feed.access)? {
+            return Ok(Some(other.id));
+        }
+        self.relocate(&mut feed, to)?;
+        Ok(Some(id))
+    }
+
+    /// The feed that is fetched from this URL, in this way.
+    pub(super) fn feed_at(&self, url: &Url, access: &Access) -> Result<Option<Feed>> {
+        let occupants = feeds::occupants(self.tx, url)?;
+        match occupants.iter().find(|one| one.left_at.is_none() && one.access == *access) {
+            Some(occupant) => feeds::row(self.tx, occupant.feed),
+            None => Ok(None),
         }
     }
 
-    /// The feed must be saved afterwards.
-    pub(super) fn relocate(&self, feed: &mut Feed, url: Url, site: Site) -> Result<()> {
-        if site != feed.site {
-            // To its new site, any due time is news.
-            feed.due = None;
-        }
-        feeds::relocate(self.tx, feed, url, site)
+    /// No other feed may be at `url`.
+    pub(super) fn relocate(&self, feed: &mut Feed, url: Url) -> Result<()> {
+        let data =
+            json!({"feed_id": feed.id, "url": announced(&url), "old_url": announced(&feed.url)});
+        let former = self.predecessors_at(&feeds::occupants(self.tx, &url)?, &feed.access)?;
+        let at = entries::reserve(self.tx, 1)?;
+        self.inherit(feed, former, at)?;
+        self.change_site(feed, self.site_of(&url))?;
+        feeds::relocate(self.tx, feed, url, at)?;
+        feed.seen = Seen { offer: feed.seen.offer.take(), ..Seen::default() };
+        feed.version += 1;
+        self.save(feed)?;
+        self.announce(EventKind::FeedMoved, feed.id, data)
     }
 
-    fn merge(&self, feed: &Feed, mut into: Feed) -> Result<FeedId> {
-        let (ids, own): (Vec<_>, Vec<_>) = marks::of_feed(self.tx, feed.id)?.into_iter().unzip();
-        let matches = identify(&own, |_| None, &mut FeedHistory::of(self.tx, into.id)?)?;
-        for (id, matched) in ids.into_iter().zip(matches) {
-            if let Match::Known(current) = matched {
-                entries::unite(self.tx, id, current)?;
-            }
+    /// Says whether the site is another one. The feed must then be saved.
+    pub(super) fn change_site(&self, feed: &mut Feed, site: Site) -> Result<bool> {
+        if site == feed.site {
+            return Ok(false);
         }
-        self.leave_hub(feed)?;
-        feeds::merge(self.tx, feed, into.id)?;
+        // To its new site, any due time is news.
+        feed.due = None;
+        feeds::set_site(self.tx, feed, site).map(|()| true)
+    }
 
-        if !into.facts.fetched {
-            (into.seen, into.facts.fetched) = (feed.seen.clone(), feed.facts.fetched);
+    /// `target` must be saved afterwards.
+    pub(super) fn merge(&self, mut feed: Feed, target: &mut Feed) -> Result<()> {
+        let at = entries::reserve(self.tx, 1)?;
+        let mut predecessors = feed.predecessors.clone();
+        if feed.facts.fetched {
+            predecessors.push(Predecessor { feed: feed.id, until: at });
         }
-        into.version += 1;
-        self.count_readers(&mut into)?;
-        self.count_posts(&mut into)?;
-        self.save(&mut into)?;
+        let twins = self.inherit(target, predecessors, at)?;
 
+        self.leave_hub(&feed)?;
+        feed.seen.offer = None;
+        feed.facts.failures = 0;
+        feeds::merge(self.tx, &mut feed, Merger { into: target.id, at })?;
+        self.save(&mut feed)?;
+        self.count_readers(target)?;
+
+        let pairs: Vec<_> = (twins.iter().filter(|(earlier_feed, _)| *earlier_feed == feed.id))
+            .map(|(_, twins)| json!({"old_id": twins.earlier, "id": twins.later}))
+            .collect();
         let data = json!({
-            "feed_id": into.id,
-            "url": shown(&into.url),
+            "feed_id": target.id,
+            "url": announced(&target.url),
             "old_feed_id": feed.id,
-            "old_url": shown(&feed.url),
+            "old_url": announced(&feed.url),
+            "entries": pairs,
         });
-        self.announce(EventKind::FeedMerged, into.id, data)?;
-        Ok(into.id)
+        // Its subject is the old feed, since the erasure of either erases that.
+        self.announce(EventKind::FeedMerged, feed.id, data)
     }
 }

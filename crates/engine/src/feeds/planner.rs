@@ -93,8 +93,20 @@ impl Planner<'_> {
         }
         feed.facts.opted_out = self.is_opted_out(&feed.url)?;
         let schedule = Schedule::of(&feed.facts, feed.id.0.cast_unsigned(), self.rules(), self.now);
-        feed.interval = schedule.interval.filter(|_| feed.asked.is_none());
-        feed.due = schedule.next_check.into_iter().chain(feed.asked).min();
+        let is_followed = feed.facts.audience.subscribers > 0;
+        if is_followed && feed.merger.is_none() {
+            feed.due = schedule.next_check.into_iter().chain(feed.asked).min();
+        } else {
+            feed.asked = None;
+            feed.due = None;
+        }
+        feed.interval = if feed.asked.is_some() { None } else { schedule.interval };
+        if is_followed || !feed.is_private() {
+            feed.abandoned = None;
+            feed.abandoned_by = None;
+        } else {
+            feed.abandoned.get_or_insert(self.now);
+        }
         Ok(schedule)
     }
 

@@ -54,7 +54,8 @@ impl Engine {
         Ok(self.store().read(move |tx| readers::page(tx, after, limit)).await?)
     }
 
-    /// Removes a reader with their subscriptions. The feeds and entries stay.
+    /// Removes a reader with their subscriptions, and erases the private feeds that they were the
+    /// last to follow.
     pub async fn remove_reader(&self, name: &str) -> Result<Reader> {
         let reader = self.reader(name).await?;
         let id = reader.id;
@@ -90,15 +91,13 @@ impl Planner<'_> {
     fn remove_part_of(&self, reader: ReaderId) -> mannerly_store::Result<bool> {
         let selection = Selection::FollowedBy(reader);
         let followed = feeds::page(self.tx, selection, Default::default(), FEEDS_PER_WRITE)?;
-        let last = followed.len() < FEEDS_PER_WRITE;
-        for mut feed in followed {
-            readers::unsubscribe(self.tx, reader, feed.id)?;
-            self.count_readers(&mut feed)?;
-            self.save(&mut feed)?;
+        for feed in &followed {
+            self.unsubscribe(reader, feed.id)?;
         }
-        if last {
+        let is_done = self.erase_abandoned_by(reader)? && followed.len() < FEEDS_PER_WRITE;
+        if is_done {
             readers::remove(self.tx, reader)?;
         }
-        Ok(last)
+        Ok(is_done)
     }
 }

@@ -37,10 +37,8 @@ impl Engine {
 
 impl Planner<'_> {
     pub(crate) fn search(&self, search: &FeedSearch, limit: usize) -> Stored<FoundFeeds> {
-        let (ids, next) = match self.named_by(search)? {
-            Some(id) => (vec![id], None),
-            None => self.sift(search, limit)?,
-        };
+        let named = self.named_by(search, limit)?;
+        let (ids, next) = if named.is_empty() { self.sift(search, limit)? } else { (named, None) };
         let (base_url, mut views) = (mirror::base_url(self.tx)?, Vec::new());
         for id in ids {
             views.extend(
@@ -51,12 +49,16 @@ impl Planner<'_> {
     }
 
     /// A whole URL, or an old one, needs no looking through.
-    fn named_by(&self, search: &FeedSearch) -> Stored<Option<FeedId>> {
+    fn named_by(&self, search: &FeedSearch, limit: usize) -> Stored<Vec<FeedId>> {
         let is_whole = search.condition == Condition::Any && search.words.contains("://");
-        match urls::typed(&search.words) {
-            Ok(url) if is_whole => Ok(feeds::at_url(self.tx, &url)?.map(|feed| feed.id)),
-            _ => Ok(None),
+        let mut named = Vec::new();
+        if is_whole && let Ok(url) = urls::typed(&search.words) {
+            for occupant in feeds::occupants(self.tx, &url)?.iter().take(limit) {
+                let current = feeds::get(self.tx, occupant.feed)?.map(|feed| feed.id);
+                named.extend(current.filter(|id| !named.contains(id)));
+            }
         }
+        Ok(named)
     }
 
     fn sift(&self, search: &FeedSearch, limit: usize) -> Stored<(Vec<FeedId>, Option<FeedId>)> {

@@ -5,13 +5,14 @@ use std::time::{Duration, Instant};
 use bytes::Bytes;
 use mannerly_formats::subscriptions::{self, List, Listed, Rejected};
 use mannerly_policy::Note;
+use mannerly_store::entries::{self, LogPosition};
 use mannerly_store::feeds::{self, Feed, FeedId, sites};
-use mannerly_store::readers::{self, Reader};
+use mannerly_store::readers::{self, Reader, ReaderId};
 use serde::Serialize;
 use url::Url;
 use utoipa::ToSchema;
 
-use super::{FeedRef, FeedView, Planner, mirror};
+use super::{FeedRef, FeedView, Planner, Privacy, mirror};
 use crate::{Engine, Error, Result};
 
 /// Each commit of an import rewrites much of two indexes, so it makes few, and leaves a break
@@ -30,12 +31,17 @@ pub struct Import {
 
 impl Engine {
     /// Also says whether the subscription is new.
-    pub async fn subscribe(&self, reader: &str, url: Url) -> Result<(FeedView, bool)> {
+    pub async fn subscribe(
+        &self,
+        reader: &str,
+        url: Url,
+        privacy: Privacy,
+    ) -> Result<(FeedView, bool)> {
         let name = reader.to_owned();
         self.try_change_feeds(move |planner| {
             let (reader, _) = planner.reader_or_new(&name)?;
             planner.note_settings()?;
-            let (id, new) = planner.subscribe(&reader, url)?;
+            let (id, new) = planner.subscribe(&reader, url, &privacy)?;
             Ok((planner.view_with_checks(planner.feed(&id.into())?)?, new))
         })
         .await
@@ -47,18 +53,19 @@ impl Engine {
         let read = tokio::task::spawn_blocking(move || subscriptions::read(&file, depth));
         let list = read.await.expect("reading a list does not panic");
         let unreadable = |error: String| Error::Invalid(Note::new("unreadable_list", error));
-        self.import(reader, list.map_err(|error| unreadable(error.to_string()))?).await
+        let list = list.map_err(|error| unreadable(error.to_string()))?;
+        self.import(reader, list, Privacy::default()).await
     }
 
     /// A long list is stored in parts, so that other writers get their turns. Importing a list
     /// again adds only what is missing.
-    pub async fn import(&self, reader: &str, list: List) -> Result<Import> {
+    pub async fn import(&self, reader: &str, list: List, privacy: Privacy) -> Result<Import> {
         let mut import = Import { rejected: list.rejected, ..Import::default() };
         let mut rest = list.feeds.into_iter();
         while rest.len() > 0 {
-            let (name, listed) = (reader.to_owned(), rest.len());
+            let (name, privacy, listed) = (reader.to_owned(), privacy.clone(), rest.len());
             let part = self.try_change_feeds(move |planner| {
-                Ok((planner.import_part(&name, &mut rest)?, rest))
+                Ok((planner.import_part(&name, &mut rest, &privacy)?, rest))
             });
             let added;
             (added, rest) = part.await?;
@@ -71,10 +78,10 @@ impl Engine {
         Ok(import)
     }
 
-    /// The feed and its entries stay, also when nobody follows it any more.
+    /// The feed and its entries stay, and a private one for as long as `[retention]` says.
     pub async fn unsubscribe(&self, reader: &str, feed: FeedRef) -> Result<FeedView> {
         self.change_subscription(reader, feed, |planner, reader, feed| {
-            Ok(readers::unsubscribe(planner.tx, reader.id, feed)?)
+            Ok(planner.unsubscribe(reader.id, feed)?)
         })
         .await
     }
@@ -98,11 +105,13 @@ impl Engine {
     ) -> Result<FeedView> {
         let name = reader.to_owned();
         self.try_change_feeds(move |planner| {
-            let (mut feed, reader) = (planner.feed(&feed)?, planner.reader(&name)?);
-            if !change(planner, &reader, feed.id)? {
-                let message = format!("the reader {name:?} does not follow feed {}", feed.id);
+            let reader = planner.reader(&name)?;
+            let id = planner.feed_for(&feed, reader.id)?.id;
+            if !change(planner, &reader, id)? {
+                let message = format!("the reader {name:?} does not follow feed {id}");
                 return Err(Error::NotFound(Note::new("not_subscribed", message)));
             }
+            let mut feed = planner.feed(&id.into())?;
             planner.count_readers(&mut feed)?;
             planner.save(&mut feed)?;
             Ok(planner.view_with_checks(feed)?)
@@ -113,12 +122,17 @@ impl Engine {
 
 impl Planner<'_> {
     /// Takes as much of the list as one write has time for, and says how many feeds that added.
-    fn import_part(&self, reader: &str, list: impl Iterator<Item = Listed>) -> Result<u64> {
+    fn import_part(
+        &self,
+        reader: &str,
+        list: impl Iterator<Item = Listed>,
+        privacy: &Privacy,
+    ) -> Result<u64> {
         let (reader, _) = self.reader_or_new(reader)?;
         self.note_settings()?;
         let (started, mut added) = (Instant::now(), 0);
         for listed in list {
-            added += u64::from(self.subscribe(&reader, listed.url)?.1);
+            added += u64::from(self.subscribe(&reader, listed.url, privacy)?.1);
             if started.elapsed() >= IMPORT_PART {
                 break;
             }
@@ -126,28 +140,64 @@ impl Planner<'_> {
         Ok(added)
     }
 
-    fn subscribe(&self, reader: &Reader, url: Url) -> mannerly_store::Result<(FeedId, bool)> {
+    /// A URL that a feed has moved away from becomes a feed of its own. If it still redirects, its
+    /// first check merges the two.
+    fn subscribe(
+        &self,
+        reader: &Reader,
+        url: Url,
+        privacy: &Privacy,
+    ) -> mannerly_store::Result<(FeedId, bool)> {
         let follower = self.follower(&reader.plan, reader.last_seen, false);
         let join = |feed: &mut Feed| feed.facts.audience.add(follower, 1, self.rules(), self.now);
+        let access = privacy.access_for(reader.id);
+        let occupants = feeds::occupants(self.tx, &url)?;
+        let present = || occupants.iter().filter(|occupant| occupant.left_at.is_none());
 
-        if let Some(mut feed) = feeds::at_url(self.tx, &url)? {
-            let new = readers::subscribe(self.tx, reader.id, feed.id)?;
-            if new {
-                join(&mut feed);
-                self.save(&mut feed)?;
+        // An export has the bare URL of a private feed, and to import it again must add nothing.
+        for occupant in present().filter(|occupant| occupant.access == access || access.is_open()) {
+            if readers::follows(self.tx, reader.id, occupant.feed)? {
+                return Ok((occupant.feed, false));
             }
-            return Ok((feed.id, new));
+        }
+        if let Some(occupant) = present().find(|occupant| occupant.access == access)
+            && let Some(mut feed) = feeds::row(self.tx, occupant.feed)?
+        {
+            let since =
+                if feed.facts.fetched { entries::reserve(self.tx, 1)? } else { LogPosition(0) };
+            readers::subscribe(self.tx, reader.id, feed.id, since)?;
+            join(&mut feed);
+            self.save(&mut feed)?;
+            return Ok((feed.id, true));
         }
 
-        let site = self.site_of(&url);
-        let mut feed = Feed::new(url, site, mirror::new_secret(), self.now);
+        let (site, predecessors) = (self.site_of(&url), self.predecessors_at(&occupants, &access)?);
+        let mut feed = Feed::new(url, access, site, mirror::new_secret(), self.now);
+        self.inherit(&mut feed, predecessors, LogPosition(0))?;
         join(&mut feed);
         self.review(&mut feed)?;
         feeds::insert(self.tx, &mut feed)?;
         if let Some(due) = feed.due {
             sites::wake(self.tx, &feed.site, due)?;
         }
-        Ok((feed.id, readers::subscribe(self.tx, reader.id, feed.id)?))
+        readers::subscribe(self.tx, reader.id, feed.id, LogPosition(0))?;
+        Ok((feed.id, true))
+    }
+
+    /// False if the reader does not follow the feed.
+    pub(super) fn unsubscribe(
+        &self,
+        reader: ReaderId,
+        feed: FeedId,
+    ) -> mannerly_store::Result<bool> {
+        let left = readers::unsubscribe(self.tx, reader, feed)?;
+        for &id in &left {
+            let Some(mut feed) = feeds::row(self.tx, id)? else { continue };
+            feed.abandoned_by = Some(reader);
+            self.count_readers(&mut feed)?;
+            self.save(&mut feed)?;
+        }
+        Ok(!left.is_empty())
     }
 
     fn require_boosting_plan(&self, reader: &Reader) -> Result<()> {

@@ -15,9 +15,10 @@ use crate::Engine;
 const ROWS_PER_REMOVAL: usize = 2000;
 
 impl Engine {
-    /// Removes the entries, checks and events that `[retention]` no longer keeps.
+    /// Removes the private feeds, entries, checks and events that `[retention]` no longer keeps.
     pub async fn apply_retention(&self) -> crate::Result<()> {
         let retention = &self.config().retention;
+        self.erase_abandoned().await?;
         if let Some(age) = retention.entries {
             self.remove_older(age, entries::remove_before).await?;
         }
@@ -129,12 +130,7 @@ impl Planner<'_> {
 
     /// Says whether the feed's site changed. It must then be saved.
     fn regroup(&self, feed: &mut Feed) -> Result<bool> {
-        let site = self.site_of(&feed.url);
-        if site == feed.site {
-            return Ok(false);
-        }
-        self.relocate(feed, feed.url.clone(), site)?;
-        Ok(true)
+        self.change_site(feed, self.site_of(&feed.url))
     }
 
     fn recount(&self, mut feed: Feed) -> Result<()> {

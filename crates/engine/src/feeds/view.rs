@@ -1,11 +1,10 @@
-//! Feeds and entries, as the front ends show them.
+//! Feeds, as the front ends show them.
 
 use std::collections::HashMap;
 
 use mannerly_policy::schedule::{Explanation, Follower};
 use mannerly_policy::{DAY, Time, websub};
 use mannerly_store::checks::{self, Check};
-use mannerly_store::entries::{self, Cursor, Entry};
 use mannerly_store::feeds::{self, Feed, FeedId, Selection};
 use mannerly_store::readers;
 use serde::Serialize;
@@ -18,6 +17,9 @@ use crate::{Engine, Result};
 /// The reader whom commands mean when they name none. They exist as soon as they follow a feed.
 pub const DEFAULT_READER: &str = "me";
 
+/// What is shown in place of a password.
+pub(super) const HIDDEN: &str = "***";
+
 #[derive(Debug, Clone, Serialize, ToSchema)]
 #[schema(as = Feed)]
 pub struct FeedView {
@@ -27,6 +29,8 @@ pub struct FeedView {
     pub title: Option<String>,
     /// The web site that the feed belongs to.
     pub site_url: Option<String>,
+    /// It has a login or headers, or is one reader's own.
+    pub private: bool,
     pub subscribers: u32,
     pub active_readers: u32,
     pub posts_30d: u32,
@@ -51,14 +55,6 @@ pub enum FeedFilter {
     Followed,
     FollowedBy(String),
     All,
-}
-
-/// Which entries to list.
-#[derive(Clone, Default)]
-pub struct EntryFilter {
-    pub feed: Option<FeedRef>,
-    /// Only those of the feeds that this reader follows.
-    pub reader: Option<String>,
 }
 
 /// A line of a reader's export. Its URL is whole, credentials included.
@@ -98,19 +94,18 @@ impl Engine {
         Ok(page.into_iter().map(exported).collect())
     }
 
-    /// In the order in which they were stored.
-    pub async fn entries(
-        &self,
-        filter: EntryFilter,
-        after: Cursor,
-        limit: usize,
-    ) -> Result<Vec<Entry>> {
-        self.try_read_feeds(move |planner| {
-            let feed = filter.feed.map(|feed| planner.feed(&feed)).transpose()?;
-            let reader = filter.reader.map(|name| planner.reader_id(&name)).transpose()?;
-            Ok(entries::page(planner.tx, feed.map(|feed| feed.id), reader, after, limit)?)
-        })
-        .await
+    /// The feed that anyone gets who adds this URL. It tells nothing of private ones at that URL.
+    pub(crate) async fn shared_feed(&self, url: Url) -> Result<Option<FeedView>> {
+        let read = self.read_feeds(move |planner| {
+            let occupants = feeds::occupants(planner.tx, &url)?;
+            let Some(shared) = occupants.iter().find(|one| one.access.is_open()) else {
+                return Ok(None);
+            };
+            feeds::get(planner.tx, shared.feed)?
+                .map(|feed| planner.view_with_checks(feed))
+                .transpose()
+        });
+        Ok(read.await?)
     }
 }
 
@@ -142,6 +137,7 @@ impl Planner<'_> {
         Ok(FeedView {
             id: feed.id,
             url: shown(&feed.url),
+            private: feed.is_private(),
             subscribers: feed.facts.audience.subscribers,
             active_readers: feed.facts.audience.active,
             posts_30d: feed.facts.posts.recent,
@@ -193,14 +189,6 @@ impl Planner<'_> {
         };
         Ok(feeds::page(self.tx, selection, after, limit)?)
     }
-
-    /// Until the default reader exists, they have an id that follows nothing.
-    fn reader_id(&self, name: &str) -> Result<mannerly_store::readers::ReaderId> {
-        match self.reader(name) {
-            Err(crate::Error::NotFound(_)) if name == DEFAULT_READER => Ok(Default::default()),
-            found => Ok(found?.id),
-        }
-    }
 }
 
 /// A user name without a password is a token, and is hidden like one.
@@ -208,9 +196,9 @@ pub(super) fn shown(url: &Url) -> String {
     let mut url = url.clone();
     // Only URLs that cannot have credentials refuse these.
     if url.password().is_some() {
-        let _ = url.set_password(Some("***"));
+        let _ = url.set_password(Some(HIDDEN));
     } else if !url.username().is_empty() {
-        let _ = url.set_username("***");
+        let _ = url.set_username(HIDDEN);
     }
     url.into()
 }

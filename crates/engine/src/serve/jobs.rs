@@ -98,9 +98,10 @@ async fn follow_crawl_schedules(engine: &Engine, stop: &CancellationToken) -> Re
 }
 
 async fn apply_retention(engine: &Engine, stop: &CancellationToken) -> Result<()> {
-    let Retention { entries, checks, events } = engine.config().retention;
+    let Retention { entries, checks, events, private_feeds } = engine.config().retention;
     // Nothing outstays its time by more than a tenth.
-    let every = (entries.unwrap_or(checks).min(checks).min(events) / 10).clamp(SECOND, 10 * MINUTE);
+    let shortest = entries.unwrap_or(checks).min(checks).min(events).min(private_feeds);
+    let every = (shortest / 10).clamp(SECOND, 10 * MINUTE);
     loop {
         stop.run_until_cancelled(engine.apply_retention()).await.transpose()?;
         if !rest(every, stop).await {

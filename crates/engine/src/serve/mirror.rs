@@ -4,10 +4,10 @@ use std::io;
 
 use mannerly_formats::feed::{AtomEntry, AtomFeed, AtomWriter};
 use mannerly_policy::{Note, Time};
-use mannerly_store::entries::{self, Entry, listings};
-use mannerly_store::feeds::Feed;
+use mannerly_store::entries::{Entry, listings, log};
+use mannerly_store::feeds::{self, Feed};
 
-use crate::feeds::mirrored_feed;
+use crate::feeds::{Mirrored, mirrored_feed};
 use crate::{Engine, Error, Result};
 
 /// A mirror has as many entries as the publisher lists, and at least this many.
@@ -18,7 +18,7 @@ pub enum Mirror {
     Document { edition: String, atom: Vec<u8> },
     /// The client has this edition already.
     Unchanged { edition: String },
-    /// The publisher has withdrawn the feed, or opted out.
+    /// Nobody follows the feed any more, or its publisher has withdrawn it or opted out.
     Gone,
 }
 
@@ -31,8 +31,14 @@ impl Engine {
     ) -> Result<Mirror> {
         let door = self.door().clone();
         let read = self.store().read(move |tx| {
-            let Some(feed) = mirrored_feed(tx, &token)? else { return Ok(None) };
-            if feed.gone || door.check(&feed.url).is_err_and(|error| error.is_disallowed()) {
+            let own = match mirrored_feed(tx, &token)? {
+                Mirrored::Feed(feed) if feed.facts.audience.subscribers > 0 => feed,
+                Mirrored::Feed(_) | Mirrored::Erased => return Ok(Some(Mirror::Gone)),
+                Mirrored::Nothing => return Ok(None),
+            };
+            let Some(feed) = feeds::get(tx, own.id)? else { return Ok(None) };
+            let is_opted_out = door.check(&feed.url).is_err_and(|error| error.is_disallowed());
+            if feed.presence.is_gone() || is_opted_out {
                 return Ok(Some(Mirror::Gone));
             }
             let edition = format!("{}-{}", feed.id, feed.version);
@@ -40,7 +46,7 @@ impl Engine {
                 return Ok(Some(Mirror::Unchanged { edition }));
             }
             let length = listings::get(tx, feed.id)?.len().max(FEWEST_ENTRIES);
-            let atom = write(&feed, &entries::latest(tx, feed.id, length)?);
+            let atom = write(&feed, &log::mirrored(tx, own.id, length)?);
             Ok(Some(Mirror::Document { edition, atom: atom.expect("memory takes every write") }))
         });
         let missing = || Error::NotFound(Note::new("no_such_mirror", "no feed has this mirror"));

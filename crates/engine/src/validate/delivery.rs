@@ -49,7 +49,7 @@ pub(super) fn wrong_content_type(head: &Head, format: Format) -> Option<Problem>
 pub(super) fn redirect(redirect: &Redirect, asker: Asker) -> Problem {
     let (status, to) = (redirect.status.as_u16(), asker.show(&redirect.to));
     let place = asker.show(&redirect.from);
-    if matches!(status, 301 | 308) {
+    if redirect.is_permanent() {
         let note =
             Note::new("permanent_redirect", format!("A {status} redirect leads to {to} for good."));
         return Problem::new(
@@ -74,7 +74,7 @@ pub(super) fn found_through_page(page: String) -> Problem {
 pub(super) fn hub_without_self(headers: &Links, document: &Document) -> Option<Problem> {
     let has_hub = !headers.hubs.is_empty() || !document.hubs.is_empty();
     let has_self = headers.topic.is_some() || document.self_url.is_some();
-    let message = "The feed names a hub but no self link, so subscribers must guess its topic.";
+    let message = "The feed names a hub but no self link, so it has no topic to subscribe to.";
     let remedy =
         "Add a link with rel=\"self\" (in JSON Feed, feed_url) that gives the feed's address.";
     (has_hub && !has_self).then(|| {

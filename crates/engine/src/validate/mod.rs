@@ -24,8 +24,8 @@ pub use public::{PublicReport, PublicValidator, ValidatorConfig, Verdict};
 pub use report::{Report, ReportedEntry};
 use visit::Visit;
 
-use crate::feeds::{FeedRef, FeedView};
-use crate::{Engine, Error, Result};
+use crate::feeds::FeedView;
+use crate::{Engine, Result};
 
 /// Who wants the report.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -102,9 +102,8 @@ impl Engine {
 
     async fn first_stored(&self, urls: Vec<Url>) -> Result<Option<FeedView>> {
         for url in urls {
-            match self.feed(FeedRef::Url(url)).await {
-                Err(Error::NotFound(_)) => {}
-                found => return found.map(Some),
+            if let Some(feed) = self.shared_feed(url).await? {
+                return Ok(Some(feed));
             }
         }
         Ok(None)

@@ -2,7 +2,7 @@
 //! see whether it is answered with 304.
 
 use http::header::{CONTENT_TYPE, ETAG, IF_MODIFIED_SINCE, IF_NONE_MATCH, LAST_MODIFIED};
-use mannerly_fetch::{Door, End, Fetched, Head, Purpose, Request, Response};
+use mannerly_fetch::{Door, End, Fetched, Head, Purpose, Redirect, Request, Response};
 use mannerly_formats::feed::{self, Document, Problem};
 use mannerly_formats::{html, text, websub};
 use mannerly_policy::Note;
@@ -11,9 +11,8 @@ use url::Url;
 
 use super::{Asker, delivery};
 use crate::Engine;
-use crate::feeds::check::examine::{
-    MOST_ALTERNATES, bad_status, feed_link, is_html, moved_to, rate_limited_note,
-};
+use crate::feeds::check::discovery::{MOST_ALTERNATES, feed_link, may_pass};
+use crate::feeds::check::examine::{bad_status, is_html, rate_limited_note};
 
 pub(super) struct Visit<'a> {
     engine: &'a Engine,
@@ -33,7 +32,8 @@ pub(super) struct Found {
 enum Miss {
     /// A web page, and the feeds that it offers.
     Page(Note, Vec<Url>),
-    RateLimited(Note),
+    /// A refusal, or a failure that may pass.
+    ForNow(Note),
     Other(Note),
 }
 
@@ -52,7 +52,7 @@ impl<'a> Visit<'a> {
         let (mut cause, alternates) = match self.read(url.clone()).await {
             Ok(found) => return Ok(found),
             Err(Miss::Page(cause, alternates)) => (cause, alternates),
-            Err(Miss::RateLimited(cause) | Miss::Other(cause)) => return Err(cause),
+            Err(Miss::ForNow(cause) | Miss::Other(cause)) => return Err(cause),
         };
         let mut first_miss = None;
         for link in alternates.into_iter().take(MOST_ALTERNATES) {
@@ -61,7 +61,11 @@ impl<'a> Visit<'a> {
                     found.problems.push(delivery::found_through_page(self.asker.show(&url)));
                     return Ok(found);
                 }
-                Err(Miss::RateLimited(cause)) => return Err(cause),
+                Err(Miss::ForNow(mut miss)) => {
+                    let link = self.asker.show(&link);
+                    miss.message = format!("the page's link to {link} failed: {miss}");
+                    return Err(miss);
+                }
                 Err(Miss::Page(miss, _) | Miss::Other(miss)) => {
                     _ = first_miss.get_or_insert((link, miss))
                 }
@@ -89,7 +93,8 @@ impl<'a> Visit<'a> {
         problems.extend(delivery::hub_without_self(&links, &document));
         problems.extend(self.ask_again(last_url, &head).await);
         let hub = links.hubs.first().or(document.hubs.first()).cloned();
-        Ok(Found { url: moved_to(redirects).unwrap_or(url), document, hub, problems })
+        let moved = redirects.into_iter().take_while(Redirect::is_permanent).last();
+        Ok(Found { url: moved.map_or(url, |redirect| redirect.to), document, hub, problems })
     }
 
     async fn inspect(
@@ -134,12 +139,11 @@ impl<'a> Visit<'a> {
 }
 
 fn successful(end: End) -> Result<Response, Miss> {
+    let miss = if may_pass(&end) { Miss::ForNow } else { Miss::Other };
     match end {
         End::Answered(response) if response.head.status.is_success() => Ok(response),
-        End::Answered(response) => Err(Miss::Other(bad_status(&response.head))),
-        End::RateLimited { status, until } => {
-            Err(Miss::RateLimited(rate_limited_note(status, until)))
-        }
-        End::Failed(error) => Err(Miss::Other(error.note())),
+        End::Answered(response) => Err(miss(bad_status(&response.head))),
+        End::RateLimited { status, until } => Err(miss(rate_limited_note(status, until))),
+        End::Failed(error) => Err(miss(error.note())),
     }
 }

@@ -40,17 +40,18 @@ impl Engine {
     /// Where a push to a callback goes. `None` if we have given the subscription up.
     pub async fn inbox(&self, token: String) -> Result<Option<Inbox>> {
         let (stored, feed) = self.subscription(token).await?;
-        let Subscription { callback, unreliable, .. } = stored.subscription;
-        let inbox = |(feed, callback)| Inbox { engine: self.clone(), feed, callback, unreliable };
-        Ok(feed.zip(callback).map(inbox))
+        let Subscription { offer, callback, unreliable, .. } = stored.subscription;
+        let (Some(feed), Some(callback)) = (feed, callback) else { return Ok(None) };
+        let is_trusted = offer.is_for(&feed.url) && callback.vouches_for(&feed.url);
+        Ok(Some(Inbox { engine: self.clone(), feed, callback, is_trusted, unreliable }))
     }
 
-    /// With its feed, unless that has left it or is opted out.
+    /// With its feed, unless that has left it, is private or is opted out.
     async fn subscription(&self, token: String) -> Result<(Stored, Option<Feed>)> {
         let found = self.read_feeds(move |planner| {
             let Some(stored) = websub::by_token(planner.tx, &token)? else { return Ok(None) };
             let feed = match planner.feed_of(&stored)? {
-                Some(feed) if planner.is_opted_out(&feed.url)? => None,
+                Some(feed) if feed.is_private() || planner.is_opted_out(&feed.url)? => None,
                 feed => feed,
             };
             Ok(Some((stored, feed)))
@@ -96,13 +97,15 @@ pub struct Inbox {
     engine: Engine,
     feed: Feed,
     callback: Callback,
+    /// A push may be stored. If not, it only causes a check.
+    is_trusted: bool,
     unreliable: bool,
 }
 
 impl Inbox {
     /// Returns once the push's posts, or the check that it calls for, are stored.
     pub async fn receive(self, headers: HeaderMap, body: Bytes) -> Result<()> {
-        let Self { engine, feed, callback, unreliable } = self;
+        let Self { engine, feed, callback, is_trusted, unreliable } = self;
         let content_type = headers.get(CONTENT_TYPE).and_then(|value| value.to_str().ok());
         let content_type = content_type.map(str::to_owned);
         let (signed, secret) = (body.clone(), callback.secret.clone());
@@ -110,8 +113,7 @@ impl Inbox {
             tracing::warn!(feed = feed.id.0, "ignored a push whose signature is wrong or missing");
             return Ok(());
         }
-        let taken =
-            callback.vouches_for(&feed.url) && engine.take_push(&feed, body, content_type).await?;
+        let taken = is_trusted && engine.take_push(&feed, body, content_type).await?;
         if taken && !unreliable {
             return Ok(());
         }

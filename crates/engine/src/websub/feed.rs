@@ -1,6 +1,7 @@
 //! Keeps a feed and its subscription in step, within the write that changes either.
 
 use mannerly_formats::urls;
+use mannerly_policy::presence::Presence;
 use mannerly_policy::websub::{Event, Status, Subscription};
 use mannerly_policy::{Note, Time};
 use mannerly_store::Result;
@@ -17,12 +18,15 @@ impl Planner<'_> {
             feed.facts.pushed_until = None;
             return Ok(());
         };
-        let wanted =
-            feed.facts.audience.subscribers > 0 && !feed.gone && !self.is_opted_out(&feed.url)?;
+        let wanted = feed.facts.audience.subscribers > 0
+            && feed.presence == Presence::Present
+            && !feed.is_private()
+            && !self.is_opted_out(&feed.url)?;
         let Some(mut stored) = websub::of_feed(self.tx, feed.id)? else {
             let subscription =
                 Subscription { wanted, ..Subscription::new(offer.clone(), self.now) };
-            return websub::save(self.tx, &Stored { id: None, feed: Some(feed.id), subscription });
+            let stored = Stored { id: None, feed: Some(feed.id), former_feed: None, subscription };
+            return websub::save(self.tx, &stored);
         };
         self.apply_event(&mut stored, Event::Wanted(wanted))?;
         feed.facts.pushed_until = stored.subscription.pushed_until();
@@ -41,7 +45,7 @@ impl Planner<'_> {
         self.apply_event(&mut stored, Event::Checked { began, offer, oldest_new_post })
     }
 
-    /// For a feed that names no hub any more, or is about to be removed.
+    /// For a feed that names no hub any more, or is about to be merged.
     pub(crate) fn leave_hub(&self, feed: &Feed) -> Result<()> {
         let Some(mut stored) = websub::of_feed(self.tx, feed.id)? else { return Ok(()) };
         self.apply_event(&mut stored, Event::Wanted(false))?;
@@ -70,7 +74,8 @@ impl Planner<'_> {
             websub::save(self.tx, stored)?;
         }
         leaving.map_or(Ok(()), |subscription| {
-            websub::save(self.tx, &Stored { id: None, feed: None, subscription })
+            let former_feed = stored.feed;
+            websub::save(self.tx, &Stored { id: None, feed: None, former_feed, subscription })
         })
     }
 
@@ -86,6 +91,6 @@ impl Planner<'_> {
     }
 
     pub(super) fn feed_of(&self, stored: &Stored) -> Result<Option<Feed>> {
-        stored.feed.map(|id| feeds::require(self.tx, id)).transpose()
+        stored.feed.map_or(Ok(None), |id| feeds::row(self.tx, id))
     }
 }

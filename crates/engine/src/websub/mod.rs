@@ -8,6 +8,8 @@ mod feed;
 mod job;
 mod request;
 #[cfg(test)]
+pub(crate) mod test_hub;
+#[cfg(test)]
 mod tests;
 
 use mannerly_store::Result;

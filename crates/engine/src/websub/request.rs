@@ -5,7 +5,7 @@ use std::time::Duration;
 use bytes::Bytes;
 use http::StatusCode;
 use mannerly_fetch::{End, Fetched, Purpose, Request, Response};
-use mannerly_formats::{urls, websub as wire};
+use mannerly_formats::websub as wire;
 use mannerly_policy::websub::{Callback, Event, Mode, Subscription};
 use mannerly_policy::{Note, Time, governor};
 use mannerly_store::websub::{self, HubKey};
@@ -25,7 +25,8 @@ pub(super) async fn send(engine: &Engine, subscription: &Subscription) -> Result
     let end = errand.deliver(&offer.hub, subscription.keeps_to_tls(engine.now())).await?;
 
     let rest = rest_until(&end, engine.now() + engine.config().websub.retry_wait);
-    let hub = urls::masked(&offer.hub);
+    // A hub's path may repeat the feed's, with a reader's key in it.
+    let hub = offer.hub.host_str();
     match failure(end) {
         None => errand.record(Event::Accepted).await?,
         Some(error) => {

@@ -4,78 +4,48 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use data_encoding::HEXLOWER;
-use http::HeaderMap;
 use mannerly_fetch::{Reply, Request, Simulated};
 use mannerly_policy::websub::State;
 use mannerly_policy::{DAY, HOUR, MINUTE, SECOND, Time};
 use mannerly_store::feeds::FeedId;
 use parking_lot::Mutex;
-use ring::hmac;
 use tokio::sync::mpsc;
-use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
-use url::{Url, form_urlencoded};
+use url::Url;
 
-use crate::Engine;
+use super::test_hub::{Asked, LEASE};
 use crate::feeds::{FeedView, SchedulerOptions};
 use crate::testing::{TestEngine, engine};
-
-const LEASE: Duration = Duration::from_secs(2 * 86_400);
-
-/// A request that reached a hub.
-#[derive(Clone)]
-struct Asked {
-    at: Instant,
-    hub: String,
-    form: HashMap<String, String>,
-}
-
-impl Asked {
-    fn token(&self) -> String {
-        self.form["hub.callback"].rsplit('/').next().unwrap().to_owned()
-    }
-
-    async fn verify(&self, engine: &Engine) {
-        let query = form_urlencoded::Serializer::new(String::new())
-            .extend_pairs(["hub.mode", "hub.topic"].map(|name| (name, &self.form[name])))
-            .append_pair("hub.challenge", "c")
-            .append_pair("hub.lease_seconds", &LEASE.as_secs().to_string())
-            .finish();
-        assert_eq!(engine.answer_hub(self.token(), &query).await.unwrap(), "c");
-    }
-
-    async fn push(&self, engine: &Engine, body: String) {
-        let key = hmac::Key::new(hmac::HMAC_SHA256, self.form["hub.secret"].as_bytes());
-        let tag = HEXLOWER.encode(hmac::sign(&key, body.as_bytes()).as_ref());
-        let mut headers = HeaderMap::new();
-        headers.insert("x-hub-signature", format!("sha256={tag}").parse().unwrap());
-        let inbox = engine.inbox(self.token()).await.unwrap().unwrap();
-        inbox.receive(headers, body.into()).await.unwrap();
-    }
-}
 
 /// Each feed names the hub in its query. A hub behaves as the start of its name says.
 #[derive(Default)]
 struct Network {
     posts: Vec<Time>,
     moved: HashMap<String, String>,
+    /// The self links that are not their feed's own URL. An empty one is left out.
+    topics: HashMap<String, &'static str>,
     checks: usize,
     asked: Vec<Asked>,
 }
 
 impl Network {
+    fn links(&self, feed: &Url) -> String {
+        let hub = format!(r#"<link rel="hub" href="{}"/>"#, feed.query().unwrap());
+        match self.topics.get(feed.as_str()).copied().unwrap_or(feed.as_str()) {
+            "" => hub,
+            topic => format!(r#"{hub}<link rel="self" href="{topic}"/>"#),
+        }
+    }
+
     fn answer(&mut self, request: &Request, verifier: &mpsc::UnboundedSender<Asked>) -> Reply {
         let url = &request.url;
-        let Some(body) = &request.body else {
+        let Some(asked) = Asked::of(request) else {
             self.checks += 1;
             return match self.moved.get(url.as_str()) {
                 Some(to) => Reply::status(301).header("location", to),
-                None => Reply::ok("text/xml", atom(url.query().unwrap(), &self.posts)),
+                None => Reply::ok("text/xml", atom(&self.links(url), &self.posts)),
             };
         };
-        let form = form_urlencoded::parse(body).into_owned().collect();
-        let asked = Asked { at: Instant::now(), hub: url.to_string(), form };
         self.asked.push(asked.clone());
         match url.host_str().unwrap().split('.').next().unwrap() {
             "failing" => Reply::status(500),
@@ -89,12 +59,10 @@ impl Network {
     }
 }
 
-fn atom(hub: &str, posts: &[Time]) -> String {
+fn atom(links: &str, posts: &[Time]) -> String {
     let entry = |at| format!("<entry><id>urn:{at}</id><published>{at}</published></entry>");
     let entries: String = posts.iter().map(entry).collect();
-    format!(
-        r#"<feed xmlns="http://www.w3.org/2005/Atom"><link rel="hub" href="{hub}"/>{entries}</feed>"#
-    )
+    format!(r#"<feed xmlns="http://www.w3.org/2005/Atom">{links}{entries}</feed>"#)
 }
 
 struct World {
@@ -118,7 +86,7 @@ impl World {
     }
 
     async fn follow(&self, url: &str) {
-        self.engine.subscribe("me", url.parse().unwrap()).await.unwrap();
+        self.engine.subscribe("me", url.parse().unwrap(), Default::default()).await.unwrap();
     }
 
     fn post(&self) -> Time {
@@ -294,6 +262,31 @@ async fn a_secret_that_is_redirected_into_the_clear_is_exposed_before_the_hub_an
     asked.verify(engine).await;
     asked.push(engine, atom("", &[engine.now()])).await;
     assert_eq!(world.feed(1).await.posts_30d, 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_feed_that_does_not_name_itself_is_not_named_to_its_hub() {
+    let mut world = World::following(&[FEED]).await;
+    world.network.lock().topics.insert(FEED.to_owned(), "");
+    world.run_for(HOUR).await;
+    assert_eq!((world.modes(), world.standing().await.0), (vec![], State::None));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_push_for_a_topic_that_is_not_the_feeds_url_only_causes_a_check() {
+    for (topic, posts, checks) in [
+        ("https://blog.example/feed", 1, 2),
+        ("http://www.blog.example/feed/?https://hub.example/", 2, 1),
+    ] {
+        let mut world = World::following(&[FEED]).await;
+        world.network.lock().topics.insert(FEED.to_owned(), topic);
+        world.run_for(HOUR).await;
+        let asked = world.asked("hub").remove(0);
+        assert_eq!(asked.form["hub.topic"], topic);
+        asked.push(&world.engine, atom("", &[world.engine.now()])).await;
+        world.run_for(MINUTE).await;
+        assert_eq!((world.feed(1).await.posts_30d, world.checks()), (posts, checks));
+    }
 }
 
 #[tokio::test(start_paused = true)]

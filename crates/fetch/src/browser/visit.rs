@@ -38,7 +38,8 @@ pub(crate) struct Visit<'a> {
 
 impl<'a> Visit<'a> {
     pub(crate) fn new(door: &'a Door, parent: &'a Parent, route: &'a str, feed: &Request) -> Self {
-        let credentials = Some(Credentials::new(&feed.url, http::HeaderMap::new()));
+        let login = || Credentials::of_feed(&feed.url, http::HeaderMap::new());
+        let credentials = Some(feed.credentials.clone().unwrap_or_else(login));
         let mut url = urls::without_credentials(feed.url.clone());
         url.set_fragment(None);
         let feed = Request { url, credentials, wants_body: |_| true, ..feed.clone() };
@@ -171,6 +172,7 @@ impl<'a> Visit<'a> {
         let is_page = self.is_for_page(paused) && request.body.is_none();
         if !is_page {
             request.headers.clear();
+            request.conditions = None;
             request.limit = BodyLimit::Page;
             // Another origin's script does not get to act under the feed's login.
             request.credentials.take_if(|_| page.origin() != self.feed.url.origin());

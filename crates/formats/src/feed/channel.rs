@@ -1,7 +1,10 @@
 //! An RSS channel or an Atom feed. Publishers mix the two, so one reader takes both.
 
+use url::Url;
+
 use super::links::{Base, Link};
 use super::{Document, Entry, Format, NotAFeed, fields, item};
+use crate::urls;
 use crate::xml::{self, Element, Namespace};
 
 pub(super) const ROOTS: [&str; 5] = ["rss", "RDF", "channel", "feed", "entry"];
@@ -41,10 +44,17 @@ pub(super) fn read(root: Element, base: &Base) -> Result<Document, NotAFeed> {
         site_url: Link::page(channel, &base).and_then(|page| base.web_url(&page)),
         self_url: urls("self").next(),
         hubs: urls("hub").collect(),
+        new_url: new_url(channel),
         entries,
     };
     document.share_author(fields::author(channel));
     Ok(document)
+}
+
+/// It must be absolute: against a base, any stray word would become a URL.
+fn new_url(channel: Element) -> Option<Url> {
+    let text = channel.named(Namespace::Itunes, "new-feed-url").next()?.text();
+    Url::parse(text.trim()).ok().filter(urls::is_web)
 }
 
 /// RSS 1.0 has its items beside the channel, RSS 2.0 within it, RSS 1.1 within `<items>`, and some

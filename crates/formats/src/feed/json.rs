@@ -40,6 +40,7 @@ pub(super) fn read(text: &str, base: &Base) -> Result<Document, NotAFeed> {
             .filter(is_websub)
             .filter_map(|hub| url(&hub["url"]))
             .collect(),
+        new_url: None,
         entries: items
             .iter()
             .filter(|item| item.is_object())

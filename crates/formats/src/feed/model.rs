@@ -27,6 +27,8 @@ pub struct Document {
     /// Where the feed says that it lives: its WebSub topic.
     pub self_url: Option<Url>,
     pub hubs: Vec<Url>,
+    /// Where a podcast says that it has moved: `itunes:new-feed-url`.
+    pub new_url: Option<Url>,
     /// In document order.
     pub entries: Vec<Entry>,
 }

@@ -6,10 +6,24 @@ use super::page::resolve_base;
 use super::tags::{Attribute, Element, scan};
 use crate::urls;
 
+/// What marks a feed of comments, in the languages that blogs most often have.
+const COMMENT_WORDS: [&str; 9] = [
+    "comment",
+    "comments",
+    "commentaires",
+    "comentarios",
+    "comentários",
+    "commenti",
+    "kommentar",
+    "kommentare",
+    "комментариев",
+];
+
 /// What a page's `<link>` elements say about feeds, each list in document order.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Discovered {
     /// The `rel=alternate` links whose type could be a feed's. Only fetching one tells.
+    /// Feeds of comments come last.
     pub feeds: Vec<Url>,
     pub hubs: Vec<Url>,
     /// `rel=self`: the topic to name to a hub.
@@ -32,17 +46,26 @@ pub fn discover(html: &str, url: &Url) -> Discovered {
             Element::Link
                 if has_rel("alternate") && tag.get(Attribute::Type).is_some_and(is_feed_type) =>
             {
-                feeds.push(href.to_owned());
+                let title = tag.get(Attribute::Title).unwrap_or_default();
+                feeds.push(((names_comments(href), names_comments(title)), href.to_owned()));
             }
             _ => {}
         }
     });
+    // The URL counts first, since the site's own name may stand in every title.
+    feeds.sort_by_key(|&(is_of_comments, _)| is_of_comments);
+    let feeds: Vec<_> = feeds.into_iter().map(|(_, href)| href).collect();
     let base = resolve_base(base.as_deref(), url);
     Discovered {
         feeds: resolve(&base, &feeds),
         hubs: resolve(&base, &hubs),
         topic: resolve(&base, &topics).into_iter().next(),
     }
+}
+
+fn names_comments(text: &str) -> bool {
+    let text = text.to_lowercase();
+    text.split(|letter: char| !letter.is_alphabetic()).any(|word| COMMENT_WORDS.contains(&word))
 }
 
 fn is_feed_type(media_type: &str) -> bool {
@@ -91,5 +114,20 @@ mod tests {
         );
         assert_eq!(found.hubs, ["https://hub.example/".parse().unwrap()]);
         assert_eq!(found.topic.unwrap().as_str(), "https://example.org/blog/");
+    }
+
+    #[test]
+    fn feeds_of_comments_come_last() {
+        let links = [
+            ("/?feed=comments-rss2", "Notes"),
+            ("/hello/feed", "Notes » Hello Comments Feed"),
+            ("/commentary/feed", "Commentary"),
+        ];
+        let link = |(href, title)| {
+            format!("<link rel=alternate type=application/rss+xml href={href} title='{title}'>")
+        };
+        let found = discover(&links.map(link).concat(), &"https://example.org".parse().unwrap());
+        let paths: Vec<_> = found.feeds.iter().map(Url::path).collect();
+        assert_eq!(paths, ["/commentary/feed", "/hello/feed", "/"]);
     }
 }

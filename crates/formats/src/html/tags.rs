@@ -23,9 +23,10 @@ pub(super) enum Attribute {
     Type,
     Content,
     HttpEquiv,
+    Title,
 }
 
-const ATTRIBUTE_NAMES: [&str; 5] = ["href", "rel", "type", "content", "http-equiv"];
+const ATTRIBUTE_NAMES: [&str; 6] = ["href", "rel", "type", "content", "http-equiv", "title"];
 
 /// The attributes of one tag, with character references resolved.
 #[derive(Default)]

@@ -2,7 +2,7 @@ use url::{Position, Url};
 
 /// The URL without its user name and password.
 pub fn without_credentials(mut url: Url) -> Url {
-    if !url.username().is_empty() || url.password().is_some() {
+    if has_login(&url) {
         // Only URLs that cannot have credentials refuse these.
         let _ = url.set_password(None);
         let _ = url.set_username("");
@@ -10,15 +10,31 @@ pub fn without_credentials(mut url: Url) -> Url {
     url
 }
 
-/// `link` with the login of `page`, if it has none and leads to the origin that the login is for.
+pub fn has_login(url: &Url) -> bool {
+    !url.username().is_empty() || url.password().is_some()
+}
+
+pub fn have_same_login(one: &Url, other: &Url) -> bool {
+    one.username() == other.username() && one.password() == other.password()
+}
+
+/// Whether credentials that were given for `from` may go to `to`: within one origin, or from
+/// `http` to `https` on one host.
+pub fn credentials_go_along(from: &Url, to: &Url) -> bool {
+    let is_upgrade = from.scheme() == "http" && to.scheme() == "https" && from.host() == to.host();
+    is_upgrade || from.origin() == to.origin()
+}
+
+/// `link` with the login of `page`, if it has none and the login may go there.
 pub fn with_login_of(page: &Url, mut link: Url) -> Url {
-    if link.origin() == page.origin() && link.username().is_empty() {
-        let _ = (link.set_username(page.username()), link.set_password(page.password()));
+    if credentials_go_along(page, &link) && !has_login(&link) {
+        let _ = link.set_username(page.username());
+        let _ = link.set_password(page.password());
     }
     link
 }
 
-/// For logs and public pages: no credentials, no fragment, and `***` for each value in the query.
+/// For messages and public pages: no credentials, no fragment, and `***` for each value in the query.
 pub fn masked(url: &Url) -> String {
     let mut text = without_credentials(url.clone())[..Position::AfterPath].to_owned();
     for (index, pair) in url.query().into_iter().flat_map(|query| query.split('&')).enumerate() {

@@ -4,7 +4,9 @@ mod mask;
 mod normal;
 mod typed;
 
-pub use mask::{masked, with_login_of, without_credentials};
+pub use mask::{
+    credentials_go_along, has_login, have_same_login, masked, with_login_of, without_credentials,
+};
 pub(crate) use normal::normal_escapes;
 pub use normal::normalise;
 pub(crate) use typed::quotable;

@@ -1,6 +1,8 @@
+use std::time::Duration;
+
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use crate::Time;
+use crate::{MINUTE, Time};
 
 /// Query parameters that say where a click came from, besides those that start with `utm_`.
 const TRACKING: [&str; 20] = [
@@ -52,6 +54,9 @@ impl Mark {
     }
 }
 
+/// A date that lies so close to the fetch may have been made up for it.
+const TIME_OF_FETCH: Duration = MINUTE;
+
 /// What an entry is recognised by. Text that is absent is empty.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Traits<'a> {
@@ -59,9 +64,11 @@ pub struct Traits<'a> {
     pub link: &'a str,
     pub title: &'a str,
     pub date: Option<Time>,
-    pub content: &'a str,
+    pub text: &'a str,
     /// The URL of its first enclosure.
     pub file: &'a str,
+    /// When its document was fetched. A pushed one was not.
+    pub fetched_at: Option<Time>,
 }
 
 /// An entry's traits as hashes: all that must be kept to know it again.
@@ -71,12 +78,15 @@ pub struct Marks {
     /// The same for all spellings of a link.
     pub link: Mark,
     pub title: Mark,
-    /// With the file. An entry that has neither is told from its namesakes by its date.
+    /// Text and file. An entry that has neither is told from its namesakes by its date.
     pub content: Mark,
-    /// Link, title and content, if they are enough to know the entry by.
-    pub same_content: Option<Mark>,
-    /// Link, title and date, likewise.
-    pub same_date: Option<Mark>,
+    pub text: Option<Mark>,
+    /// Without the URL's query, where a token may change with each fetch.
+    pub file: Option<Mark>,
+    /// Link, title, text and file together, unless all are absent.
+    pub wording: Option<Mark>,
+    pub date: Option<Time>,
+    pub is_dated_at_fetch: bool,
 }
 
 /// A question about the stored entries: which have these marks?
@@ -85,35 +95,37 @@ pub enum Probe {
     Key(Mark),
     KeyLink(Mark, Mark),
     KeyLinkTitle(Mark, Mark, Mark),
+    KeyLinkContent(Mark, Mark, Mark),
     KeyLinkTitleContent(Mark, Mark, Mark, Mark),
-    SameContentAndDate(Mark, Mark),
-    SameContent(Mark),
-    SameDate(Mark),
+    TitleDate(Mark, Time),
+    Wording(Mark),
 }
 
 impl Marks {
     pub fn of(entry: Traits<'_>) -> Self {
-        let (link, title) = (link_mark(entry.link), Mark::of(entry.title));
-        let is_bare = entry.content.is_empty() && entry.file.is_empty();
-        let content =
-            Mark::of(entry.content).and(entry.file).and_time(entry.date.filter(|_| is_bare));
-        let key = match entry {
-            Traits { guid: "", link: "", .. } => title.and_time(entry.date).and_mark(content),
-            Traits { guid: "", link, .. } => Mark::of(link),
-            Traits { guid, .. } => Mark::of(guid),
+        let Traits { guid, link, title, date, text, file, fetched_at } = entry;
+        let is_bare = text.is_empty() && file.is_empty();
+        let is_blank = is_bare && link.is_empty() && title.is_empty();
+        let content = Mark::of(text).and(file).and_time(if is_bare { date } else { None });
+        let key = match (guid, link) {
+            ("", "") => Mark::of(title).and_time(date).and_mark(content),
+            ("", link) => Mark::of(link),
+            (guid, _) => Mark::of(guid),
         };
-        let named = !entry.link.is_empty() || !entry.title.is_empty();
-        let dated = named && entry.date.is_some();
-        // Two entries without content do not have "the same content", unless nothing else can differ.
-        let telling = !is_bare || (named && !dated);
-        let name = link.and_mark(title);
+        let lasting_content = Mark::of(text).and(without_query(file)).and_time(None);
+        let wording = link_mark(link).and_mark(Mark::of(title)).and_mark(lasting_content);
         Self {
             key,
-            link,
-            title,
+            link: link_mark(link),
+            title: Mark::of(title),
             content,
-            same_content: telling.then(|| name.and_mark(content)),
-            same_date: dated.then(|| name.and_time(entry.date)),
+            text: (!text.is_empty()).then(|| Mark::of(text)),
+            file: (!file.is_empty()).then(|| Mark::of(without_query(file))),
+            wording: (!is_blank).then_some(wording),
+            date,
+            is_dated_at_fetch: date.zip(fetched_at).is_some_and(|(date, fetched)| {
+                date.since(fetched).max(fetched.since(date)) <= TIME_OF_FETCH
+            }),
         }
     }
 
@@ -121,10 +133,27 @@ impl Marks {
     pub(super) fn path(&self) -> [Mark; 4] {
         [self.key, self.link, self.title, self.content]
     }
+
+    pub(super) fn has_content(&self) -> bool {
+        self.text.is_some() || self.file.is_some()
+    }
+
+    pub(super) fn has_name(&self) -> bool {
+        self.link != link_mark("") || self.title != Mark::of("")
+    }
+
+    pub(super) fn has_content_of(&self, other: &Self) -> bool {
+        self.content == other.content
+            || self.has_content() && self.text == other.text && self.file == other.file
+    }
+}
+
+pub fn without_query(url: &str) -> &str {
+    url.split_once('?').map_or(url, |(before, _)| before)
 }
 
 /// Ignores the scheme, a leading `www.` and tracking parameters.
-fn link_mark(link: &str) -> Mark {
+pub fn link_mark(link: &str) -> Mark {
     let link = link.split_once("://").map_or(link, |(_, rest)| rest);
     let link = link.strip_prefix("www.").unwrap_or(link);
     let (link, fragment) = link.split_once('#').unwrap_or((link, ""));

@@ -4,47 +4,52 @@ use super::Match::{Known, New, Repeat};
 use super::*;
 use crate::Time;
 
+/// The day on which every document is fetched.
+const TODAY: i64 = 99;
+
 /// A history in memory, which counts the rows that it hands out.
 #[derive(Default)]
-struct Stored {
-    entries: Vec<Marks>,
+struct Memory {
+    entries: Vec<Stored<usize>>,
     rows_read: usize,
 }
 
-impl History for Stored {
+impl History for Memory {
     type Id = usize;
     type Error = Infallible;
 
-    fn find(&mut self, probe: Probe, limit: usize) -> Result<Vec<usize>, Infallible> {
+    fn find(&mut self, probe: Probe, limit: usize) -> Result<Vec<Stored<usize>>, Infallible> {
         let fits = |marks: &Marks| match probe {
             Probe::Key(key) => marks.key == key,
             Probe::KeyLink(key, link) => marks.path().starts_with(&[key, link]),
             Probe::KeyLinkTitle(key, link, title) => marks.path().starts_with(&[key, link, title]),
+            Probe::KeyLinkContent(key, link, content) => {
+                marks.path() == [key, link, marks.title, content]
+            }
             Probe::KeyLinkTitleContent(key, link, title, content) => {
                 marks.path() == [key, link, title, content]
             }
-            Probe::SameContentAndDate(content, date) => {
-                (marks.same_content, marks.same_date) == (Some(content), Some(date))
-            }
-            Probe::SameContent(mark) => marks.same_content == Some(mark),
-            Probe::SameDate(mark) => marks.same_date == Some(mark),
+            Probe::TitleDate(title, date) => marks.title == title && marks.date == Some(date),
+            Probe::Wording(mark) => marks.wording == Some(mark),
         };
-        let ids = (0..self.entries.len()).filter(|&id| fits(&self.entries[id]));
-        let found: Vec<_> = ids.take(limit).collect();
+        let fitting = self.entries.iter().filter(|stored| fits(&stored.marks));
+        let found: Vec<_> = fitting.take(limit).copied().collect();
         self.rows_read += found.len();
         Ok(found)
     }
 }
 
-impl Stored {
-    /// Takes in a document of entries written `guid|link|title|day|content`, or `...|content+file`.
+impl Memory {
+    /// Takes in a document of entries written `guid|link|title|day|text`, or `...|text+file`.
     fn check(&mut self, document: &[impl AsRef<str>]) -> Vec<Match<usize>> {
-        let document: Vec<_> = document.iter().map(|entry| marks(entry.as_ref())).collect();
+        let document: Vec<_> = document.iter().map(|entry| listed(entry.as_ref())).collect();
         let Ok(matches) = identify(&document, |_| None, self);
-        for (marks, matched) in document.into_iter().zip(&matches) {
+        self.entries.iter_mut().for_each(|stored| stored.was_listed = false);
+        for (Listed { marks, .. }, matched) in document.into_iter().zip(&matches) {
+            let stored = |id| Stored { id, marks, was_listed: true, is_foreign: false };
             match *matched {
-                New => self.entries.push(marks),
-                Known(id) => self.entries[id] = marks,
+                New => self.entries.push(stored(self.entries.len())),
+                Known(id) => self.entries[id] = stored(id),
                 Repeat => {}
             }
         }
@@ -52,25 +57,73 @@ impl Stored {
     }
 }
 
-fn marks(entry: &str) -> Marks {
+fn listed(entry: &str) -> Listed {
     let [guid, link, title, day, content] = entry.split('|').collect::<Vec<_>>()[..] else {
         panic!("{entry}");
     };
-    let date = day.parse().ok().map(|day: i64| Time::from_unix_seconds(day * 86_400));
-    let (content, file) = content.split_once('+').unwrap_or((content, ""));
-    Marks::of(Traits { guid, link, title, date, content, file })
+    let time = |day: f64| Time::from_unix_seconds((day * 86_400.0) as i64);
+    let (text, file) = content.split_once('+').unwrap_or((content, ""));
+    let (date, fetched_at) = (day.parse().ok().map(time), Some(time(TODAY as f64)));
+    Listed {
+        marks: Marks::of(Traits { guid, link, title, date, text, file, fetched_at }),
+        has_guid: !guid.is_empty(),
+        story: Some(Mark::of(&entry[guid.len()..])),
+    }
 }
 
 fn second_check(first: &[&str], second: &[&str]) -> Vec<Match<usize>> {
-    let mut stored = Stored::default();
+    let mut stored = Memory::default();
     assert!(stored.check(first).iter().all(|matched| *matched == New));
     stored.check(second)
 }
 
 #[test]
-fn an_entry_is_known_by_its_guid_else_its_link_whatever_is_edited() {
+fn an_entry_is_known_by_its_guid_whatever_is_edited() {
     assert_eq!(second_check(&["g|/a|A|1|x"], &["g|/b|B|2|y"]), [Known(0)]);
-    assert_eq!(second_check(&["|/a|A|1|x"], &["|/a|B|2|y"]), [Known(0)]);
+}
+
+#[test]
+fn a_link_alone_identifies_unless_title_date_and_content_have_all_changed() {
+    for edited in ["|/a|A|2|y", "|/a|B|1|y", "|/a|B|2|x"] {
+        assert_eq!(second_check(&["|/a|A|1|x"], &[edited]), [Known(0)], "{edited}");
+    }
+    assert_eq!(second_check(&["|/a|A|1|x"], &["|/a|B|2|y"]), [New]);
+}
+
+#[test]
+fn a_series_under_one_link_can_be_edited_and_never_overwrites_an_earlier_day() {
+    let mut stored = Memory::default();
+    for (entry, expected) in [
+        ("|/|Sun|1|warm", New),
+        ("|/|Rian|2|wet", New),
+        ("|/|Rain|2|wet", Known(1)),
+        ("|/|Rain|2|very wet", Known(1)),
+        ("|/|Sun|3|warm", New),
+        ("|/|Rain|4|cold", New),
+        ("|/|Sun|1|warm", Known(0)),
+    ] {
+        assert_eq!(stored.check(&[entry]), [expected], "{entry}");
+    }
+}
+
+#[test]
+fn a_guid_from_another_url_needs_the_title_or_the_link_to_bear_it_out() {
+    for (second, expected) in
+        [("1|/b|B|1|x", New), ("1|/b|A|2|y", Known(0)), ("1|/a|B|1|y", Known(0))]
+    {
+        let mut stored = Memory::default();
+        stored.check(&["1|/a|A|1|x"]);
+        stored.entries[0].is_foreign = true;
+        assert_eq!(stored.check(&[second]), [expected], "{second}");
+    }
+}
+
+#[test]
+fn of_two_that_differ_only_in_their_guid_the_known_one_stands_for_both() {
+    let mut stored = Memory::default();
+    assert_eq!(stored.check(&["1|/a|A|1|x", "4|/a|A|1|x"]), [New, Repeat]);
+    assert_eq!(stored.check(&["4|/a|B|1|y", "1|/a|B|1|y"]), [Repeat, Known(0)]);
+    assert_eq!(stored.check(&["4|/a|B|1|y"]), [Known(0)]);
 }
 
 #[test]
@@ -82,7 +135,7 @@ fn without_guid_and_link_it_is_known_by_title_date_and_content() {
 
 #[test]
 fn a_copy_within_a_document_is_dropped() {
-    assert_eq!(Stored::default().check(&["g|/a|A|1|x", "g|/a|A|1|x"]), [New, Repeat]);
+    assert_eq!(Memory::default().check(&["g|/a|A|1|x", "g|/a|A|1|x"]), [New, Repeat]);
 }
 
 #[test]
@@ -120,16 +173,48 @@ fn a_key_that_was_shared_no_longer_identifies_alone() {
 }
 
 #[test]
-fn a_changed_guid_needs_the_same_link_and_title_and_the_same_date_or_content() {
+fn a_changed_guid_needs_the_same_title_and_two_of_link_date_and_content() {
     for (second, expected) in [
         ("2|/a|A|1|edited", Known(0)),
-        ("2|/a|A|2|x", Known(0)),
+        ("2|/a|A||x", Known(0)),
+        ("2|/b|A|1|x", Known(0)),
         ("|/a|A|1|x", Known(0)),
         ("2|/a|A|2|y", New),
         ("2|/a|B|1|x", New),
-        ("2|/b|A|1|x", New),
+        ("2|/b|A|1|y", New),
+        ("2|/b|A||x", New),
     ] {
         assert_eq!(second_check(&["1|/a|A|1|x"], &[second]), [expected], "{second}");
+    }
+}
+
+#[test]
+fn an_enclosure_identifies_whatever_its_query() {
+    assert_eq!(second_check(&["1|/a|A|1|x+a.mp3?t=1"], &["2|/b|A|1|y+a.mp3?t=2"]), [Known(0)]);
+    assert_eq!(second_check(&["||A||+a.mp3?t=1"], &["||A||+a.mp3?t=2"]), [Known(0)]);
+}
+
+#[test]
+fn the_same_words_with_a_date_of_their_own_are_a_new_post() {
+    assert_eq!(second_check(&["1|/|A|1|x"], &["2|/|A|2|x"]), [New]);
+    assert_eq!(second_check(&["1|/|A|1|x"], &["2|/|A|99|x"]), [New]);
+    assert_eq!(second_check(&["1|/|A|1|x", "2|/|B|2|y"], &["3|/|A|5|x", "4|/|B|8|y"]), [New, New]);
+    let series = |days: [u8; 3]| days.map(|day| format!("{day}|/|A|{day}|x"));
+    let mut stored = Memory::default();
+    stored.check(&series([1, 2, 3]));
+    assert_eq!(stored.check(&series([4, 5, 6])), [New, New, New]);
+}
+
+#[test]
+fn the_time_of_the_fetch_says_nothing_and_nor_do_dates_that_moved_together() {
+    assert_eq!(second_check(&["1|/a|A|98.9999|x"], &["2|/a|A|99|x"]), [Known(0)]);
+    let first = ["1|/a|A|1|x", "2|/b|B|2|y", "3|/c|C|3|z"];
+    for second in [
+        &["4|/a|A|7|x", "5|/b|B|7|y"][..],
+        &["4|/a|A|1.25|x", "5|/b|B|2.25|y"],
+        &["4|/a|A|9|x", "5|/b|B|7|y", "6|/c|C|12|z"],
+    ] {
+        assert_eq!(second_check(&first, second), (0..second.len()).map(Known).collect::<Vec<_>>());
     }
 }
 
@@ -137,6 +222,7 @@ fn a_changed_guid_needs_the_same_link_and_title_and_the_same_date_or_content() {
 fn what_is_absent_is_not_the_same_unless_nothing_else_can_differ() {
     assert_eq!(second_check(&["1|/a|A|1|"], &["2|/a|A|2|"]), [New]);
     assert_eq!(second_check(&["1|/a|A||x"], &["2|/a|A||y"]), [New]);
+    assert_eq!(second_check(&["1|/a|A|1|"], &["2|/b|A|1|"]), [New]);
     assert_eq!(second_check(&["1|/a|A||"], &["2|/a|A||"]), [Known(0)]);
 }
 
@@ -174,9 +260,9 @@ fn a_long_history_is_not_read() {
     let entries = |range: std::ops::Range<u32>| -> Vec<_> {
         range.map(|number| format!("g|/|Status|{number}|{number}")).collect()
     };
-    let mut stored = Stored::default();
+    let mut stored = Memory::default();
     stored.check(&entries(0..500));
     stored.rows_read = 0;
     assert_eq!(stored.check(&entries(498..501)), [Known(498), Known(499), New]);
-    assert!(stored.rows_read < 20, "{}", stored.rows_read);
+    assert!(stored.rows_read < 40, "{}", stored.rows_read);
 }

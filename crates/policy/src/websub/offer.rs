@@ -16,8 +16,6 @@ pub struct Links {
 /// The links of one response.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Sighting {
-    /// Where the response came from, without credentials: the topic, if none is named.
-    pub url: Url,
     pub headers: Links,
     /// `None` if the document is the same as before, and was not read.
     pub document: Option<Links>,
@@ -50,12 +48,11 @@ impl Offer {
     }
 
     fn named_in(sighting: &Sighting, before: Option<&Self>) -> Option<Self> {
-        let Sighting { url, headers, document } = sighting;
+        let Sighting { headers, document } = sighting;
         let document = match (document, before) {
             (Some(links), _) => links.clone(),
             (None, Some(offer)) => offer.links(),
-            // The unread document may name a topic, so the URL cannot stand in for one.
-            (None, None) => headers.topic.is_some().then(Links::default)?,
+            (None, None) => Links::default(),
         };
         let hubs = if headers.hubs.is_empty() { &document.hubs } else { &headers.hubs };
         let (hub, others) = hubs.split_first()?;
@@ -63,9 +60,21 @@ impl Offer {
         Some(Self {
             hub: hub.clone(),
             spare_hubs: others.take(MAX_HUBS - 1).cloned().collect(),
-            topic: headers.topic.clone().or(document.topic).unwrap_or_else(|| url.clone()),
+            // The polled URL never stands in for a topic: it may hold a reader's key.
+            topic: headers.topic.clone().or(document.topic)?,
             from_page: false,
         })
+    }
+
+    /// Whether the topic is the feed at `polled`, apart from scheme, `www.` and a last slash.
+    /// If not, a push may hold posts that this feed does not have.
+    pub fn is_for(&self, polled: &Url) -> bool {
+        fn essence(url: &Url) -> (&str, Option<u16>, &str, Option<&str>) {
+            let host = url.host_str().unwrap_or_default();
+            let path = url.path().strip_suffix('/').unwrap_or(url.path());
+            (host.strip_prefix("www.").unwrap_or(host), url.port(), path, url.query())
+        }
+        essence(&self.topic) == essence(polled)
     }
 
     fn links(&self) -> Links {

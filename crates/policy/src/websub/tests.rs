@@ -14,7 +14,7 @@ fn links(hubs: &[&str], topic: Option<&str>) -> Links {
 }
 
 fn sighting(headers: Links, document: Option<Links>) -> Sighting {
-    Sighting { url: url("polled"), headers, document }
+    Sighting { headers, document }
 }
 
 fn offer(hubs: &[&str], topic: &str) -> Offer {
@@ -80,7 +80,7 @@ impl Life {
 }
 
 #[test]
-fn headers_win_over_the_document_and_the_url_stands_in_for_a_topic() {
+fn headers_win_over_the_document_and_nothing_stands_in_for_a_topic() {
     let seen = |headers, document| {
         let offer = Offer::seen(&sighting(headers, Some(document)), None)?;
         Some((offer.hub, offer.topic))
@@ -88,8 +88,22 @@ fn headers_win_over_the_document_and_the_url_stands_in_for_a_topic() {
     let document = || links(&["b"], Some("y"));
     assert_eq!(seen(links(&["a"], Some("x")), document()), Some((url("a"), url("x"))));
     assert_eq!(seen(links(&["a"], None), document()), Some((url("a"), url("y"))));
-    assert_eq!(seen(Links::default(), links(&["b"], None)), Some((url("b"), url("polled"))));
+    assert_eq!(seen(Links::default(), links(&["b"], None)), None);
     assert_eq!(seen(Links::default(), links(&[], Some("y"))), None);
+}
+
+#[test]
+fn a_topic_is_the_feed_whatever_its_scheme_www_and_last_slash() {
+    let offer =
+        Offer { topic: "http://www.example.org/feed/".parse().unwrap(), ..offer(&["a"], "x") };
+    for (polled, is_the_feed) in [
+        ("https://example.org/feed", true),
+        ("https://example.org/feed?tag=rust", false),
+        ("https://example.org/feed/rust", false),
+        ("https://example.org:8443/feed", false),
+    ] {
+        assert_eq!(offer.is_for(&polled.parse().unwrap()), is_the_feed, "{polled}");
+    }
 }
 
 #[test]

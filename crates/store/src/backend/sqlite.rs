@@ -118,6 +118,7 @@ fn connect(path: &Path, synchronous: &str) -> rusqlite::Result<rusqlite::Connect
     connection.execute_batch(&format!(
         "PRAGMA synchronous = {synchronous};
          PRAGMA foreign_keys = ON;
+         PRAGMA secure_delete = ON;
          PRAGMA temp_store = MEMORY;
          PRAGMA cache_size = -16384;
          PRAGMA wal_autocheckpoint = 8192;

@@ -4,17 +4,30 @@ use std::str::FromStr;
 use serde::{Deserialize, Serialize, Serializer};
 use utoipa::ToSchema;
 
-use super::EntryId;
+use super::{EntryId, LogPosition};
 
-/// A place among the entries. Cursors sort as their entries were stored.
+/// A place in a log of entries. Cursors sort as their entries arrived.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, ToSchema)]
 #[serde(try_from = "String")]
 #[schema(value_type = String)]
-pub struct Cursor(pub(super) EntryId);
+pub struct Cursor(pub(super) Arrival);
+
+/// When an entry reached someone.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Arrival {
+    pub position: LogPosition,
+    /// Orders the entries that arrive together, as with a subscription.
+    pub entry: EntryId,
+}
 
 impl fmt::Display for Cursor {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:014}", self.0.0)
+        let Arrival { position, entry } = self.0;
+        write!(f, "{:014}", position.0)?;
+        if entry.0 != position.0 {
+            write!(f, "-{:014}", entry.0)?;
+        }
+        Ok(())
     }
 }
 
@@ -32,8 +45,13 @@ impl FromStr for Cursor {
     type Err = CursorError;
 
     fn from_str(text: &str) -> Result<Self, CursorError> {
-        let id = text.trim().parse().ok().filter(|&id| id >= EntryId(0));
-        id.map(Self).ok_or_else(|| CursorError(text.to_owned()))
+        let (position, entry) = text.split_once('-').unwrap_or((text, text));
+        match (position.trim().parse(), entry.trim().parse()) {
+            (Ok(position), Ok(entry)) if entry >= EntryId(0) => {
+                Ok(Self(Arrival { position, entry }))
+            }
+            _ => Err(CursorError(text.to_owned())),
+        }
     }
 }
 

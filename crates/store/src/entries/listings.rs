@@ -20,6 +20,12 @@ pub fn get(tx: &Tx, feed: FeedId) -> Result<Listing> {
     Ok(pairs.iter().map(read).map(|[digest, id]| (Mark(digest), EntryId(id))).collect())
 }
 
+/// Keeps which entries were listed, and has each of them compared in full the next time.
+pub(crate) fn forget_digests(tx: &Tx, feed: FeedId) -> Result<()> {
+    let listing = get(tx, feed)?.into_iter().map(|(_, id)| (Mark(0), id)).collect();
+    set(tx, feed, &listing)
+}
+
 pub fn set(tx: &Tx, feed: FeedId, listing: &Listing) -> Result<()> {
     let numbers = listing.iter().flat_map(|(digest, id)| [digest.0, id.0]);
     let bytes: Vec<u8> = numbers.flat_map(i64::to_le_bytes).collect();

@@ -1,14 +1,15 @@
 //! Who each entry is and when it was posted, which is remembered for good.
 
+use std::collections::HashSet;
 use std::time::Duration;
 
 use mannerly_policy::Time;
-use mannerly_policy::identity::{History, Mark, Marks, Probe};
+use mannerly_policy::identity::{History, Mark, Marks, Probe, Stored};
 use mannerly_policy::schedule::Posts;
 
-use super::EntryId;
-use crate::feeds::FeedId;
-use crate::sql::{FromRow, Row, params, value_column};
+use super::{EntryId, LogPosition};
+use crate::feeds::{FeedId, Predecessor};
+use crate::sql::{FromRow, Params, Row, params, value_column};
 use crate::{Error, Result, Tx};
 
 value_column!(Mark: Integer, |mark| mark.0, |number| Some(Self(number)));
@@ -23,6 +24,18 @@ pub struct Stamp {
     pub digest: Mark,
 }
 
+/// What is stored of an entry, to tell whether it has changed.
+pub struct State {
+    pub revision: Mark,
+    pub digest: Mark,
+    pub is_withheld: bool,
+}
+
+const COLUMNS: &str = "key_mark, link_mark, title_mark, content_mark, text_mark, file_mark,
+    wording_mark, dated_at, dated_at_fetch";
+const IS_WITHHELD: &str =
+    "(SELECT count(*) FROM withheld_entries WHERE entry_id = id AND listed_at IS NULL)";
+
 impl FromRow for Marks {
     fn from_row(row: &mut Row) -> Result<Self> {
         Ok(Self {
@@ -30,55 +43,68 @@ impl FromRow for Marks {
             link: row.take()?,
             title: row.take()?,
             content: row.take()?,
-            same_content: row.take()?,
-            same_date: row.take()?,
+            text: row.take()?,
+            file: row.take()?,
+            wording: row.take()?,
+            date: row.take()?,
+            is_dated_at_fetch: row.take()?,
         })
     }
 }
 
-pub fn insert(tx: &Tx, feed: FeedId, stamp: &Stamp, posted: Option<Time>) -> Result<EntryId> {
-    let Marks { key, link, title, content, same_content, same_date } = stamp.marks;
-    let Stamp { revision, digest, .. } = stamp;
-    tx.one(
-        "INSERT INTO entry_marks (feed_id, posted_at, key_mark, link_mark, title_mark, content_mark,
-             same_content, same_date, revision, digest)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10) RETURNING id",
-        params![feed, posted, key, link, title, content, same_content, same_date, revision, digest],
-    )
+pub fn insert(
+    tx: &Tx,
+    id: EntryId,
+    feed: FeedId,
+    stamp: &Stamp,
+    posted: Option<Time>,
+) -> Result<()> {
+    let sql =
+        "INSERT INTO entry_marks (id, key_mark, link_mark, title_mark, content_mark, text_mark,
+                   file_mark, wording_mark, dated_at, dated_at_fetch, revision, digest, feed_id,
+                   posted_at)
+               VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)";
+    write(tx, sql, id, stamp, params![feed, posted])
 }
 
 pub fn update(tx: &Tx, id: EntryId, stamp: &Stamp) -> Result<()> {
-    let Marks { key, link, title, content, same_content, same_date } = stamp.marks;
-    tx.execute(
-        "UPDATE entry_marks SET key_mark = ?2, link_mark = ?3, title_mark = ?4, content_mark = ?5,
-             same_content = ?6, same_date = ?7, revision = ?8, digest = ?9
-         WHERE id = ?1",
-        params![
-            id,
-            key,
-            link,
-            title,
-            content,
-            same_content,
-            same_date,
-            stamp.revision,
-            stamp.digest
-        ],
-    )
-    .map(drop)
+    let sql = "UPDATE entry_marks SET key_mark = ?2, link_mark = ?3, title_mark = ?4,
+                   content_mark = ?5, text_mark = ?6, file_mark = ?7, wording_mark = ?8,
+                   dated_at = ?9, dated_at_fetch = ?10, revision = ?11, digest = ?12
+               WHERE id = ?1";
+    write(tx, sql, id, stamp, &[])
 }
 
-/// The entry's revision and digest.
-pub fn state(tx: &Tx, id: EntryId) -> Result<(Mark, Mark)> {
-    tx.one("SELECT revision, digest FROM entry_marks WHERE id = ?1", params![id])
+fn write(tx: &Tx, sql: &str, id: EntryId, stamp: &Stamp, more: Params) -> Result<()> {
+    let Stamp { marks, revision, digest } = stamp;
+    let Marks { key, link, title, content, text, file, wording, date, is_dated_at_fetch } = marks;
+    let values: Params = params![
+        id,
+        key,
+        link,
+        title,
+        content,
+        text,
+        file,
+        wording,
+        date,
+        is_dated_at_fetch,
+        revision,
+        digest,
+    ];
+    tx.execute(sql, &[values, more].concat()).map(drop)
 }
 
-pub fn of_feed(tx: &Tx, feed: FeedId) -> Result<Vec<(EntryId, Marks)>> {
-    tx.all(
-        "SELECT id, key_mark, link_mark, title_mark, content_mark, same_content, same_date
-         FROM entry_marks WHERE feed_id = ?1 ORDER BY id",
-        params![feed],
-    )
+pub fn state(tx: &Tx, id: EntryId) -> Result<State> {
+    let sql = format!("SELECT revision, digest, {IS_WITHHELD} FROM entry_marks WHERE id = ?1");
+    let (revision, digest, is_withheld) = tx.one(&sql, params![id])?;
+    Ok(State { revision, digest, is_withheld })
+}
+
+pub fn of_predecessor(tx: &Tx, predecessor: Predecessor) -> Result<Vec<(EntryId, Marks)>> {
+    let sql =
+        format!("SELECT id, {COLUMNS} FROM entry_marks WHERE feed_id = ?1 AND id < ?2 ORDER BY id");
+    tx.all(&sql, params![predecessor.feed, predecessor.until])
 }
 
 /// Counts the feed's posts of the last `window`.
@@ -95,14 +121,24 @@ pub fn posts(tx: &Tx, feed: FeedId, window: Duration, now: Time) -> Result<Posts
 pub struct FeedHistory<'a> {
     tx: &'a Tx<'a>,
     feed: FeedId,
+    until: LogPosition,
+    /// Those of the last document. `None` when the entries of another feed are looked up.
+    listed: Option<HashSet<EntryId>>,
     /// Spares a first fetch all of its look-ups.
-    empty: bool,
+    is_empty: bool,
 }
 
 impl<'a> FeedHistory<'a> {
-    pub fn of(tx: &'a Tx<'a>, feed: FeedId) -> Result<Self> {
+    /// For the feed's own documents.
+    pub fn of(tx: &'a Tx<'a>, feed: FeedId, listed: HashSet<EntryId>) -> Result<Self> {
         let sql = "SELECT id FROM entry_marks WHERE feed_id = ?1 LIMIT 1";
-        Ok(Self { tx, feed, empty: tx.optional::<EntryId>(sql, params![feed])?.is_none() })
+        let is_empty = listed.is_empty() && tx.optional::<EntryId>(sql, params![feed])?.is_none();
+        Ok(Self { tx, feed, until: LogPosition(i64::MAX), listed: Some(listed), is_empty })
+    }
+
+    /// For the entries of another feed.
+    pub fn foreign(tx: &'a Tx<'a>, feed: FeedId, until: LogPosition) -> Self {
+        Self { tx, feed, until, listed: None, is_empty: false }
     }
 }
 
@@ -110,34 +146,39 @@ impl History for FeedHistory<'_> {
     type Id = EntryId;
     type Error = Error;
 
-    fn find(&mut self, probe: Probe, limit: usize) -> Result<Vec<EntryId>> {
-        let Self { tx, feed, empty: false } = *self else { return Ok(Vec::new()) };
-        macro_rules! find {
-            ($condition:literal, $($mark:expr),+) => {
-                tx.all(
-                    concat!("SELECT id FROM entry_marks WHERE feed_id = ?1 AND ", $condition, " LIMIT ?2"),
-                    params![feed, limit, $($mark),+],
-                )
-            };
+    fn find(&mut self, probe: Probe, limit: usize) -> Result<Vec<Stored<EntryId>>> {
+        if self.is_empty {
+            return Ok(Vec::new());
         }
-        match probe {
-            Probe::Key(key) => find!("key_mark = ?3", key),
-            Probe::KeyLink(key, link) => find!("key_mark = ?3 AND link_mark = ?4", key, link),
+        let (condition, marks): (_, Params) = match &probe {
+            Probe::Key(key) => ("key_mark = ?4", &[key]),
+            Probe::KeyLink(key, link) => ("key_mark = ?4 AND link_mark = ?5", &[key, link]),
             Probe::KeyLinkTitle(key, link, title) => {
-                find!("key_mark = ?3 AND link_mark = ?4 AND title_mark = ?5", key, link, title)
+                ("key_mark = ?4 AND link_mark = ?5 AND title_mark = ?6", &[key, link, title])
             }
-            Probe::KeyLinkTitleContent(key, link, title, content) => find!(
-                "key_mark = ?3 AND link_mark = ?4 AND title_mark = ?5 AND content_mark = ?6",
-                key,
-                link,
-                title,
-                content
+            Probe::KeyLinkContent(key, link, content) => {
+                ("key_mark = ?4 AND link_mark = ?5 AND content_mark = ?6", &[key, link, content])
+            }
+            Probe::KeyLinkTitleContent(key, link, title, content) => (
+                "key_mark = ?4 AND link_mark = ?5 AND title_mark = ?6 AND content_mark = ?7",
+                &[key, link, title, content],
             ),
-            Probe::SameContentAndDate(content, date) => {
-                find!("same_content = ?3 AND same_date = ?4", content, date)
-            }
-            Probe::SameContent(content) => find!("same_content = ?3", content),
-            Probe::SameDate(date) => find!("same_date = ?3", date),
-        }
+            Probe::TitleDate(title, date) => ("title_mark = ?4 AND dated_at = ?5", &[title, date]),
+            Probe::Wording(wording) => ("wording_mark = ?4 ORDER BY id DESC", &[wording]),
+        };
+        // With the bare column, a planner may go by the ids and not by the marks.
+        let sql = format!(
+            "SELECT id, {COLUMNS}, {IS_WITHHELD} FROM entry_marks
+             WHERE feed_id = ?1 AND id + 0 < ?2 AND {condition} LIMIT ?3"
+        );
+        let bounds: Params = params![self.feed, self.until, limit];
+        let found = self.tx.all(&sql, &[bounds, marks].concat())?;
+        let stored = |(id, marks, is_withheld): (_, _, bool)| Stored {
+            id,
+            marks,
+            was_listed: self.listed.as_ref().is_some_and(|listed| listed.contains(&id)),
+            is_foreign: is_withheld || self.listed.is_none(),
+        };
+        Ok(found.into_iter().map(stored).collect())
     }
 }

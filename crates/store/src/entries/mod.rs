@@ -2,28 +2,33 @@
 
 mod cursor;
 pub mod listings;
+pub mod log;
 pub mod marks;
+mod position;
+pub mod twins;
+pub mod withheld;
+
+use std::collections::BTreeMap;
 
 use mannerly_formats::feed::Enclosure;
 use mannerly_policy::Time;
 use serde::Serialize;
 use utoipa::ToSchema;
 
+use cursor::Arrival;
 pub use cursor::{Cursor, CursorError};
+pub use position::{LogPosition, reserve};
 
 use crate::feeds::FeedId;
-use crate::readers::{self, ReaderId};
+use crate::gaps::{self, Log};
 use crate::sql::{FromRow, Json, Row, id_type, params};
 use crate::{Result, Tx};
-
-/// Up to so many subscriptions, a reader's entries are gathered feed by feed. With more, it is
-/// quicker to go through all entries.
-const FEW_FEEDS: usize = 5000;
 
 id_type!(EntryId);
 
 #[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
 pub struct Entry {
+    /// Its place in the list that it came in.
     pub cursor: Cursor,
     /// Ours; it never changes.
     pub id: EntryId,
@@ -50,22 +55,15 @@ pub struct Post {
     pub enclosures: Vec<Enclosure>,
 }
 
-macro_rules! select_entries {
-    ($rest:literal) => {
-        concat!(
-            "SELECT id, feed_id, first_seen, guid, url, title, author, published, updated, summary,
-                 content_html, image, categories, enclosures
-             FROM entries ",
-            $rest
-        )
-    };
-}
+/// Of `entries e`. The position of the entry's cursor goes before them.
+const COLUMNS: &str = "e.id, e.feed_id, first_seen, guid, url, title, author, published, updated,
+    summary, content_html, image, categories, enclosures";
 
 impl FromRow for Entry {
     fn from_row(row: &mut Row) -> Result<Self> {
-        let id = row.take()?;
+        let (position, id) = row.take()?;
         Ok(Self {
-            cursor: Cursor(id),
+            cursor: Cursor(Arrival { position, entry: id }),
             id,
             feed_id: row.take()?,
             first_seen: row.take()?,
@@ -86,7 +84,7 @@ impl FromRow for Entry {
     }
 }
 
-/// `id` comes from [`marks::insert`].
+/// `id` is a position that was [reserved](reserve) for it.
 pub fn insert(tx: &Tx, id: EntryId, feed: FeedId, post: &Post, now: Time) -> Result<()> {
     tx.execute(
         "INSERT INTO entries (id, feed_id, first_seen, guid, url, title, author, published, updated,
@@ -112,9 +110,8 @@ pub fn insert(tx: &Tx, id: EntryId, feed: FeedId, post: &Post, now: Time) -> Res
     .map(drop)
 }
 
-/// False if retention has removed the entry.
-pub fn edit(tx: &Tx, id: EntryId, post: &Post) -> Result<bool> {
-    let edited = tx.execute(
+pub fn replace(tx: &Tx, id: EntryId, post: &Post) -> Result<()> {
+    tx.execute(
         "UPDATE entries SET guid = ?2, url = ?3, title = ?4, author = ?5, published = ?6,
              updated = ?7, summary = ?8, content_html = ?9, image = ?10, categories = ?11,
              enclosures = ?12
@@ -133,8 +130,8 @@ pub fn edit(tx: &Tx, id: EntryId, post: &Post) -> Result<bool> {
             Json(&post.categories),
             Json(&post.enclosures),
         ],
-    )?;
-    Ok(edited > 0)
+    )
+    .map(drop)
 }
 
 /// Takes only what can change without an edit: the guid, the link's spelling and `updated`.
@@ -144,78 +141,39 @@ pub fn relabel(tx: &Tx, id: EntryId, post: &Post) -> Result<()> {
 }
 
 pub fn get(tx: &Tx, id: EntryId) -> Result<Option<Entry>> {
-    tx.optional(select_entries!("WHERE id = ?1"), params![id])
-}
-
-/// The entries after a cursor: all, those of a feed, those of a reader's feeds, or both at once.
-pub fn page(
-    tx: &Tx,
-    feed: Option<FeedId>,
-    reader: Option<ReaderId>,
-    Cursor(after): Cursor,
-    limit: usize,
-) -> Result<Vec<Entry>> {
-    match (feed, reader) {
-        (None, None) => {
-            tx.all(select_entries!("WHERE id > ?1 ORDER BY id LIMIT ?2"), params![after, limit])
-        }
-        (Some(feed), None) => tx.all(
-            select_entries!("WHERE feed_id = ?3 AND id > ?1 ORDER BY id LIMIT ?2"),
-            params![after, limit, feed],
-        ),
-        (Some(feed), Some(reader)) => tx.all(
-            select_entries!(
-                "WHERE feed_id = ?3 AND id > ?1
-                     AND EXISTS (SELECT 1 FROM subscriptions WHERE reader_id = ?4 AND feed_id = ?3)
-                 ORDER BY id LIMIT ?2"
-            ),
-            params![after, limit, feed, reader],
-        ),
-        (None, Some(reader)) if readers::subscriptions(tx, reader, FEW_FEEDS)? < FEW_FEEDS => tx
-            .all(
-                select_entries!(
-                    "WHERE id IN (
-                     SELECT e.id FROM subscriptions s CROSS JOIN entries e
-                     WHERE s.reader_id = ?3 AND e.feed_id = s.feed_id AND e.id > ?1
-                     ORDER BY e.id LIMIT ?2)
-                 ORDER BY id"
-                ),
-                params![after, limit, reader],
-            ),
-        (None, Some(reader)) => tx.all(
-            select_entries!(
-                "WHERE id > ?1 AND (SELECT 1 FROM subscriptions s
-                     WHERE s.reader_id = ?3 AND s.feed_id = entries.feed_id) = 1
-                 ORDER BY id LIMIT ?2"
-            ),
-            params![after, limit, reader],
-        ),
-    }
+    tx.optional(&format!("SELECT id, {COLUMNS} FROM entries e WHERE id = ?1"), params![id])
 }
 
 /// The feed's last entries, the last stored first.
 pub fn latest(tx: &Tx, feed: FeedId, limit: usize) -> Result<Vec<Entry>> {
-    tx.all(select_entries!("WHERE feed_id = ?1 ORDER BY id DESC LIMIT ?2"), params![feed, limit])
+    let sql =
+        format!("SELECT id, {COLUMNS} FROM entries e WHERE feed_id = ?1 ORDER BY id DESC LIMIT ?2");
+    tx.all(&sql, params![feed, limit])
 }
 
-/// Makes one entry of two copies. It has the text of `current` and the earlier of the two ids, so
-/// that no cursor that has passed either meets it again.
-pub fn unite(tx: &Tx, other: EntryId, current: EntryId) -> Result<()> {
-    tx.execute("DELETE FROM entries WHERE id = ?1", params![other])?;
-    tx.execute("DELETE FROM entry_marks WHERE id = ?1", params![other])?;
-    if other < current {
-        tx.execute("UPDATE entries SET id = ?1 WHERE id = ?2", params![other, current])?;
-        tx.execute("UPDATE entry_marks SET id = ?1 WHERE id = ?2", params![other, current])?;
-    }
-    Ok(())
+/// Whether retention has removed the entry. An erased one has left no trace.
+pub fn has_expired(tx: &Tx, id: EntryId) -> Result<bool> {
+    let sql = "SELECT count(*) FROM entry_marks
+               WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM entries WHERE id = ?1)";
+    tx.one(sql, params![id])
 }
 
 /// Removes those of the `limit` oldest entries that were first seen before then, and says how
 /// many. Their marks stay.
 pub fn remove_before(tx: &Tx, time: Time, limit: usize) -> Result<u64> {
-    tx.execute(
+    let mut removed: Vec<(FeedId, EntryId)> = tx.all(
         "DELETE FROM entries
-         WHERE id IN (SELECT id FROM entries ORDER BY id LIMIT ?2) AND first_seen < ?1",
+         WHERE id IN (SELECT id FROM entries ORDER BY id LIMIT ?2) AND first_seen < ?1
+         RETURNING feed_id, id",
         params![time, limit],
-    )
+    )?;
+    removed.sort_by_key(|&(_, id)| id);
+    for (feed, last) in BTreeMap::from_iter(removed.iter().copied()) {
+        let sql = "UPDATE feeds SET expired_through = ?2 WHERE id = ?1 AND expired_through < ?2";
+        tx.execute(sql, params![feed, last])?;
+    }
+    if let Some((_, last)) = removed.last() {
+        gaps::note_expired(tx, Log::Entries, None, last.0)?;
+    }
+    Ok(removed.len() as u64)
 }

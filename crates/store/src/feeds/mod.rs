@@ -1,6 +1,8 @@
 //! Feeds: what was last seen of each, and when it is due.
 
+mod access;
 pub mod due;
+pub mod erasure;
 pub mod history;
 mod moves;
 mod row;
@@ -12,12 +14,13 @@ use mannerly_policy::Site;
 use mannerly_policy::identity::Mark;
 use url::Url;
 
-pub use moves::{merge, relocate};
+pub use access::{Access, Headers};
+pub use moves::{Merger, Occupant, Predecessor, merge, occupants, relocate, set_site};
 pub use row::{Feed, Seen, Validators};
 
 use crate::readers::ReaderId;
 use crate::sql::{Json, id_type, params};
-use crate::{Error, Result, Tx};
+use crate::{Result, Tx};
 use row::select_feeds;
 
 id_type!(FeedId);
@@ -28,8 +31,8 @@ pub fn insert(tx: &Tx, feed: &mut Feed) -> Result<()> {
     feed.id = tx.one(
         "INSERT INTO feeds (url, url_hash, site, mirror_secret, added_at, subscribers,
              active_readers, plan_interval, boosted, readers_stale_at, opted_out, check_interval,
-             due_at)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13) RETURNING id",
+             due_at, headers, owner_id, predecessors)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16) RETURNING id",
         params![
             feed.url,
             url_hash(&feed.url),
@@ -44,12 +47,15 @@ pub fn insert(tx: &Tx, feed: &mut Feed) -> Result<()> {
             feed.facts.opted_out,
             feed.interval,
             feed.due,
+            feed.access.headers.stored(),
+            feed.access.owner,
+            stored_predecessors(feed),
         ],
     )?;
     Ok(())
 }
 
-/// Writes all but the feed's URL and site, which only [`relocate`] changes.
+/// Writes all but what has a function of its own: the URL, the site, a merge and the mirror.
 pub fn save(tx: &Tx, feed: &Feed) -> Result<()> {
     let Feed { seen, facts, .. } = feed;
     let (audience, posts) = (&facts.audience, &facts.posts);
@@ -59,7 +65,9 @@ pub fn save(tx: &Tx, feed: &Feed) -> Result<()> {
              active_readers = ?11, plan_interval = ?12, boosted = ?13, readers_stale_at = ?14,
              recent_posts = ?15, last_post_at = ?16, posts_stale_at = ?17, fetched = ?18,
              checked_at = ?19, failures = ?20, pushed_until = ?21, opted_out = ?22, asked_at = ?23,
-             check_interval = ?24, due_at = ?25, gone = ?26, preferred_route = ?27
+             check_interval = ?24, due_at = ?25, gone = ?26, preferred_route = ?27, missing_since = ?28,
+             source_url = ?29, new_url = ?30, predecessors = ?31, abandoned_at = ?32,
+             abandoned_by = ?33
          WHERE id = ?1",
         params![
             feed.id,
@@ -87,47 +95,51 @@ pub fn save(tx: &Tx, feed: &Feed) -> Result<()> {
             feed.asked,
             feed.interval,
             feed.due,
-            feed.gone,
+            feed.presence.is_gone(),
             feed.preferred_route.as_ref().map(Json),
+            feed.presence.missing_since(),
+            seen.source,
+            seen.new_url,
+            stored_predecessors(feed),
+            feed.abandoned,
+            feed.abandoned_by,
         ],
     )
     .map(drop)
 }
 
-/// The feed with this id, or the one that it was merged into.
-pub fn get(tx: &Tx, id: FeedId) -> Result<Option<Feed>> {
-    if let Some(feed) = tx.optional(select_feeds!("WHERE id = ?1"), params![id])? {
-        return Ok(Some(feed));
+fn stored_predecessors(feed: &Feed) -> Option<Json<&[Predecessor]>> {
+    (!feed.predecessors.is_empty()).then_some(Json(&feed.predecessors))
+}
+
+pub fn set_mirror_secret(tx: &Tx, feed: &mut Feed, secret: String) -> Result<()> {
+    feed.mirror_secret = secret;
+    let sql = "UPDATE feeds SET mirror_secret = ?2 WHERE id = ?1";
+    tx.execute(sql, params![feed.id, feed.mirror_secret]).map(drop)
+}
+
+/// The feed with this id, also if it was merged. `None` once it is erased.
+pub fn row(tx: &Tx, id: FeedId) -> Result<Option<Feed>> {
+    tx.optional(select_feeds!("WHERE id = ?1"), params![id])
+}
+
+/// The feed with this id, or the one that it became.
+pub fn get(tx: &Tx, mut id: FeedId) -> Result<Option<Feed>> {
+    loop {
+        match row(tx, id)? {
+            Some(Feed { merger: Some(merger), .. }) => id = merger.into,
+            found => return Ok(found),
+        }
     }
-    let merged = select_feeds!("WHERE id = (SELECT feed_id FROM merged_feeds WHERE id = ?1)");
-    tx.optional(merged, params![id])
 }
 
-/// As [`get`], for an id that came from the store: feeds are never removed.
-pub fn require(tx: &Tx, id: FeedId) -> Result<Feed> {
-    get(tx, id)?.ok_or_else(|| Error::Damaged(format!("feed {id} is missing")))
+/// The feed as it is now, unless it has moved, merged or been erased since it was read. What was
+/// fetched for it must then not be stored.
+pub fn reread(tx: &Tx, id: FeedId, url: &Url) -> Result<Option<Feed>> {
+    Ok(row(tx, id)?.filter(|feed| feed.merger.is_none() && feed.url == *url))
 }
 
-/// The feed that is at this URL, or once was.
-pub fn at_url(tx: &Tx, url: &Url) -> Result<Option<Feed>> {
-    let id = tx.optional(
-        "SELECT id FROM feeds WHERE url_hash = ?1 AND url = ?2
-         UNION ALL SELECT feed_id FROM feed_aliases WHERE url_hash = ?1 AND url = ?2",
-        params![url_hash(url), url],
-    )?;
-    id.map_or(Ok(None), |id| get(tx, id))
-}
-
-/// The mirror secret that this id was given, also if its feed has since been merged.
-pub fn mirror_secret(tx: &Tx, id: FeedId) -> Result<Option<String>> {
-    tx.optional(
-        "SELECT mirror_secret FROM feeds WHERE id = ?1
-         UNION ALL SELECT mirror_secret FROM merged_feeds WHERE id = ?1",
-        params![id],
-    )
-}
-
-/// Which feeds a list holds.
+/// Which feeds a list holds. No merged one is among them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Selection {
     All,
@@ -140,17 +152,23 @@ pub enum Selection {
 /// In the order of their ids.
 pub fn page(tx: &Tx, selection: Selection, after: FeedId, limit: usize) -> Result<Vec<Feed>> {
     let sql = match selection {
-        Selection::All => select_feeds!("WHERE id > ?1 ORDER BY id LIMIT ?2"),
+        Selection::All => {
+            select_feeds!("WHERE id > ?1 AND merged_into IS NULL ORDER BY id LIMIT ?2")
+        }
         Selection::Followed => {
-            select_feeds!("WHERE id > ?1 AND subscribers > 0 ORDER BY id LIMIT ?2")
+            select_feeds!(
+                "WHERE id > ?1 AND subscribers > 0 AND merged_into IS NULL ORDER BY id LIMIT ?2"
+            )
         }
         Selection::OptedOut => {
-            select_feeds!("WHERE id > ?1 AND opted_out = 1 ORDER BY id LIMIT ?2")
+            select_feeds!(
+                "WHERE id > ?1 AND opted_out = 1 AND merged_into IS NULL ORDER BY id LIMIT ?2"
+            )
         }
         Selection::FollowedBy(reader) => {
             let sql = select_feeds!(
                 "JOIN subscriptions ON feed_id = id
-                 WHERE reader_id = ?3 AND feed_id > ?1 ORDER BY feed_id LIMIT ?2"
+                 WHERE reader_id = ?3 AND feed_id > ?1 AND moved_to IS NULL ORDER BY feed_id LIMIT ?2"
             );
             return tx.all(sql, params![after, limit, reader]);
         }

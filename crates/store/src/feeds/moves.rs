@@ -1,56 +1,96 @@
+//! Where feeds are, where they were, and which became another.
+
+use mannerly_formats::urls;
 use mannerly_policy::Site;
+use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::{Feed, FeedId, url_hash};
-use crate::sql::params;
+use super::{Access, Feed, FeedId, url_hash};
+use crate::entries::{LogPosition, listings, withheld};
+use crate::sql::{FromRow, Row, params};
 use crate::{Result, Tx};
 
-/// Gives a feed another URL or site. Its old URL stays an alias.
-pub fn relocate(tx: &Tx, feed: &mut Feed, url: Url, site: Site) -> Result<()> {
-    if url != feed.url {
-        add_alias(tx, &feed.url, feed.id)?;
+/// Which feed a merged one became, and when.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Merger {
+    pub into: FeedId,
+    pub at: LogPosition,
+}
+
+/// A feed whose entries from before a position may be posts of another feed too.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Predecessor {
+    pub feed: FeedId,
+    pub until: LogPosition,
+}
+
+/// A feed that is at a URL, or once was.
+#[derive(Clone)]
+pub struct Occupant {
+    pub feed: FeedId,
+    pub access: Access,
+    pub was_read: bool,
+    /// When it moved away or was merged.
+    pub left_at: Option<LogPosition>,
+}
+
+impl FromRow for Occupant {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        let (feed, access, was_read, left_at) = row.take()?;
+        Ok(Self { feed, access, was_read, left_at })
+    }
+}
+
+/// Those that are there now come first, then those that were read there, the last to leave first.
+pub fn occupants(tx: &Tx, url: &Url) -> Result<Vec<Occupant>> {
+    let mut found: Vec<Occupant> = tx.all(
+        "SELECT id, headers, owner_id, fetched, merged_at FROM feeds WHERE url_hash = ?1 AND url = ?2
+         UNION ALL
+         SELECT id, headers, owner_id, fetched, left_at FROM feed_aliases a CROSS JOIN feeds
+         WHERE a.url_hash = ?1 AND a.url = ?2 AND id = feed_id",
+        params![url_hash(url), url],
+    )?;
+    found.sort_by_key(|one| (one.left_at.is_some(), !one.was_read, std::cmp::Reverse(one.left_at)));
+    Ok(found)
+}
+
+/// Gives a feed another URL, and withholds its entries from those who subscribe from now on.
+/// The old URL stays an alias, unless its login has been replaced.
+pub fn relocate(tx: &Tx, feed: &mut Feed, url: Url, at: LogPosition) -> Result<()> {
+    if urls::have_same_login(&feed.url, &url) {
         tx.execute(
-            "DELETE FROM feed_aliases WHERE url_hash = ?1 AND url = ?2",
-            params![url_hash(&url), url],
+            "INSERT INTO feed_aliases (url_hash, url, feed_id, left_at) VALUES (?1, ?2, ?3, ?4)",
+            params![url_hash(&feed.url), feed.url, feed.id, at],
         )?;
+        let sql = "DELETE FROM feed_aliases WHERE feed_id = ?1 AND url = ?2";
+        tx.execute(sql, params![feed.id, url])?;
+    } else {
+        tx.execute("DELETE FROM feed_aliases WHERE feed_id = ?1", params![feed.id])?;
     }
-    (feed.url, feed.site) = (url, site);
-    tx.execute(
-        "UPDATE feeds SET url = ?2, url_hash = ?3, site = ?4 WHERE id = ?1",
-        params![feed.id, feed.url, url_hash(&feed.url), feed.site],
-    )
-    .map(drop)
+    withheld::withhold_all(tx, feed.id, at)?;
+    listings::forget_digests(tx, feed.id)?;
+    feed.url = url;
+    let sql = "UPDATE feeds SET url = ?2, url_hash = ?3 WHERE id = ?1";
+    tx.execute(sql, params![feed.id, feed.url, url_hash(&feed.url)]).map(drop)
 }
 
-/// Hands all that belongs to `feed` to `into`, and removes it. Its id and URLs go on resolving.
-///
-/// Entries that both have must be [united](crate::entries::unite) first, and `into` recounted afterwards.
-pub fn merge(tx: &Tx, feed: &Feed, into: FeedId) -> Result<()> {
-    for sql in [
-        "INSERT INTO subscriptions (reader_id, feed_id, boost)
-         SELECT reader_id, ?2, boost FROM subscriptions WHERE feed_id = ?1
+pub fn set_site(tx: &Tx, feed: &mut Feed, site: Site) -> Result<()> {
+    feed.site = site;
+    tx.execute("UPDATE feeds SET site = ?2 WHERE id = ?1", params![feed.id, feed.site]).map(drop)
+}
+
+/// Has the feed's readers follow another in its place. They keep their hold on its entries.
+pub fn merge(tx: &Tx, feed: &mut Feed, merger: Merger) -> Result<()> {
+    let Merger { into, at } = merger;
+    tx.execute(
+        "INSERT INTO subscriptions (reader_id, feed_id, boost, since)
+         SELECT reader_id, ?2, boost, ?3 FROM subscriptions WHERE feed_id = ?1
          ON CONFLICT (reader_id, feed_id) DO UPDATE SET boost = 1 WHERE excluded.boost = 1",
-        "INSERT INTO merged_feeds (id, mirror_secret, feed_id)
-         SELECT id, mirror_secret, ?2 FROM feeds WHERE id = ?1",
-        "UPDATE merged_feeds SET feed_id = ?2 WHERE feed_id = ?1",
-        "UPDATE feed_aliases SET feed_id = ?2 WHERE feed_id = ?1",
-        "UPDATE entry_marks SET feed_id = ?2 WHERE feed_id = ?1",
-        "UPDATE entries SET feed_id = ?2 WHERE feed_id = ?1",
-        "DELETE FROM feed_listings WHERE feed_id IN (?1, ?2)",
-        "UPDATE checks SET feed_id = ?2 WHERE feed_id = ?1",
-    ] {
-        tx.execute(sql, params![feed.id, into])?;
-    }
-    for sql in ["DELETE FROM subscriptions WHERE feed_id = ?1", "DELETE FROM feeds WHERE id = ?1"] {
-        tx.execute(sql, params![feed.id])?;
-    }
-    add_alias(tx, &feed.url, into)
-}
-
-fn add_alias(tx: &Tx, url: &Url, feed: FeedId) -> Result<()> {
-    tx.execute(
-        "INSERT INTO feed_aliases (url_hash, url, feed_id) VALUES (?1, ?2, ?3)",
-        params![url_hash(url), url, feed],
-    )
-    .map(drop)
+        params![feed.id, into, at],
+    )?;
+    let sql = "UPDATE subscriptions SET moved_to = ?2 WHERE feed_id = ?1 OR moved_to = ?1";
+    tx.execute(sql, params![feed.id, into])?;
+    feed.merger = Some(merger);
+    let sql = "UPDATE feeds SET merged_into = ?2, merged_at = ?3 WHERE id = ?1";
+    tx.execute(sql, params![feed.id, into, at]).map(drop)
 }

@@ -1,14 +1,17 @@
 use std::time::Duration;
 
+use mannerly_formats::urls;
 use mannerly_policy::identity::Mark;
+use mannerly_policy::presence::Presence;
 use mannerly_policy::routes::Preference;
 use mannerly_policy::schedule::{Audience, Facts, Posts};
 use mannerly_policy::websub::Offer;
 use mannerly_policy::{Site, Time};
 use url::Url;
 
-use super::FeedId;
+use super::{Access, FeedId, Merger, Predecessor};
 use crate::Result;
+use crate::readers::ReaderId;
 use crate::sql::{FromRow, Json, Row};
 
 /// A feed's row. It has no `Debug`, since its URL may hold credentials.
@@ -16,13 +19,20 @@ use crate::sql::{FromRow, Json, Row};
 pub struct Feed {
     pub id: FeedId,
     pub url: Url,
+    pub access: Access,
     pub site: Site,
     pub mirror_secret: String,
     pub seen: Seen,
     /// Grows with each change to the title or the entries.
     pub version: u64,
-    /// It answered 404 or 410, and no check was good since.
-    pub gone: bool,
+    pub presence: Presence,
+    /// A merged feed is not fetched. It keeps its entries for those who followed it.
+    pub merger: Option<Merger>,
+    pub predecessors: Vec<Predecessor>,
+    /// Since when a private feed has had no subscriber.
+    pub abandoned: Option<Time>,
+    /// Its last subscriber then.
+    pub abandoned_by: Option<ReaderId>,
     pub preferred_route: Preference,
     pub facts: Facts,
     /// When a check out of turn was asked for, until one that started later has ended.
@@ -39,7 +49,12 @@ pub struct Seen {
     pub site_url: Option<String>,
     /// Its WebSub hubs and topic.
     pub offer: Option<Offer>,
+    /// The URL that gave the document and its validators, if that was not the feed's own.
+    pub source: Option<Url>,
+    /// Where the document says that the feed has moved.
+    pub new_url: Option<Url>,
     pub validators: Validators,
+    /// `None` until the feed's URL has given a feed. Till then it may be a page that links to one.
     pub body_hash: Option<Mark>,
     pub body_bytes: u64,
 }
@@ -53,21 +68,35 @@ pub struct Validators {
 
 impl Feed {
     /// A feed that is not stored yet.
-    pub fn new(url: Url, site: Site, mirror_secret: String, now: Time) -> Self {
+    pub fn new(url: Url, access: Access, site: Site, mirror_secret: String, now: Time) -> Self {
         Self {
             id: FeedId::default(),
             url,
+            access,
             site,
             mirror_secret,
             seen: Seen::default(),
             version: 0,
-            gone: false,
+            presence: Presence::Present,
+            merger: None,
+            predecessors: Vec::new(),
+            abandoned: None,
+            abandoned_by: None,
             preferred_route: None,
             facts: Facts::new(now),
             asked: None,
             interval: None,
             due: None,
         }
+    }
+
+    pub fn is_private(&self) -> bool {
+        urls::has_login(&self.url) || !self.access.is_open()
+    }
+
+    /// The URL that its validators belong to.
+    pub fn source(&self) -> &Url {
+        self.seen.source.as_ref().unwrap_or(&self.url)
     }
 
     pub fn host(&self) -> &str {
@@ -79,11 +108,13 @@ impl Feed {
 macro_rules! select_feeds {
     ($rest:literal) => {
         concat!(
-            "SELECT id, url, site, mirror_secret, title, site_url, offer, etag, last_modified,
-                 body_hash, body_bytes, version, gone, subscribers, active_readers, plan_interval,
-                 boosted, readers_stale_at, recent_posts, last_post_at, posts_stale_at, added_at,
-                 fetched, checked_at, failures, pushed_until, opted_out, asked_at, check_interval,
-                 due_at, preferred_route
+            "SELECT id, url, headers, owner_id, site, mirror_secret, title, site_url, offer,
+                 source_url, new_url, etag, last_modified, body_hash, body_bytes, version,
+                 missing_since, gone, merged_into, merged_at, predecessors, abandoned_at,
+                 abandoned_by, subscribers, active_readers, plan_interval, boosted,
+                 readers_stale_at, recent_posts, last_post_at, posts_stale_at, added_at, fetched,
+                 checked_at, failures, pushed_until, opted_out, asked_at, check_interval, due_at,
+                 preferred_route
              FROM feeds ",
             $rest
         )
@@ -96,18 +127,32 @@ impl FromRow for Feed {
         Ok(Self {
             id: row.take()?,
             url: row.take()?,
+            access: row.take()?,
             site: row.take()?,
             mirror_secret: row.take()?,
             seen: Seen {
                 title: row.take()?,
                 site_url: row.take()?,
                 offer: row.take::<Option<Json<_>>>()?.map(|offer| offer.0),
+                source: row.take()?,
+                new_url: row.take()?,
                 validators: Validators { etag: row.take()?, last_modified: row.take()? },
                 body_hash: row.take()?,
                 body_bytes: row.take()?,
             },
             version: row.take()?,
-            gone: row.take()?,
+            presence: match row.take()? {
+                (None, _) => Presence::Present,
+                (Some(since), false) => Presence::Missing { since },
+                (Some(since), true) => Presence::Gone { since },
+            },
+            merger: match row.take()? {
+                (Some(into), Some(at)) => Some(Merger { into, at }),
+                _ => None,
+            },
+            predecessors: row.take::<Option<Json<_>>>()?.map_or_else(Vec::new, |json| json.0),
+            abandoned: row.take()?,
+            abandoned_by: row.take()?,
             facts: Facts {
                 audience: Audience {
                     subscribers: row.take()?,

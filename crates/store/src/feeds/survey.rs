@@ -44,7 +44,7 @@ pub fn labels(tx: &Tx, condition: Condition, below: FeedId, limit: usize) -> Res
     };
     let sql = format!(
         "SELECT id, url, title, coalesce(last_post_at, added_at), subscribers FROM feeds
-         WHERE id < ?1 {filter} ORDER BY id DESC LIMIT ?2"
+         WHERE id < ?1 AND merged_into IS NULL {filter} ORDER BY id DESC LIMIT ?2"
     );
     tx.all(&sql, params![below, limit])
 }

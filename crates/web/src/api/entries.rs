@@ -1,18 +1,18 @@
 use axum::extract::State;
 use mannerly_engine::Engine;
 use mannerly_engine::feeds::EntryFilter;
-use mannerly_store::entries::Entry;
+use mannerly_store::entries::{Entry, EntryId};
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
 
 use crate::app::Routes;
-use crate::extract::{Json, Query, invalid_query};
+use crate::extract::{Json, Path, Query, invalid_query};
 use crate::paging::{List, Paging};
 use crate::problem::Result;
 
 pub fn routes() -> Routes {
-    Routes::default().routes(routes!(list_entries))
+    Routes::default().routes(routes!(list_entries)).routes(routes!(get_entry))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -20,13 +20,15 @@ pub fn routes() -> Routes {
 struct Filter {
     /// Only those of this feed: its id or its URL.
     feed: Option<String>,
-    /// Only those of the feeds that this reader follows.
+    /// Only those that have reached this reader, in that order. A feed's stored entries reach
+    /// them when they subscribe to it.
     reader: Option<String>,
 }
 
 /// List entries in the order in which they were stored
 ///
-/// A client that keeps `next` gets each entry exactly once.
+/// A client that keeps `next` gets each entry exactly once. A cursor that cannot be resumed
+/// without a loss gives 410.
 #[utoipa::path(get, path = "/v1/entries", tag = "posts", params(Filter, Paging),
     responses((status = OK, description = "A page of entries", body = List<Entry>)))]
 async fn list_entries(
@@ -38,4 +40,13 @@ async fn list_entries(
     let feed = feed.map_err(|error| invalid_query(format_args!("feed: {error}")))?;
     let filter = EntryFilter { feed, reader };
     paging.list(|after, limit| engine.entries(filter, after, limit), |entry| entry.cursor).await
+}
+
+/// Show an entry
+///
+/// Its id holds through every move and merge of its feed.
+#[utoipa::path(get, path = "/v1/entries/{id}", tag = "posts", params(("id" = i64, Path)),
+    responses((status = OK, description = "The entry", body = Entry)))]
+async fn get_entry(State(engine): State<Engine>, Path(id): Path<EntryId>) -> Result<Json<Entry>> {
+    Ok(Json(engine.entry(id).await?))
 }

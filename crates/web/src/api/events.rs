@@ -37,7 +37,8 @@ struct Filter {
 /// Follow the events
 ///
 /// Each message has an id, the event's type as its name, and the event as its data. With no id to
-/// resume from, the stream starts with the events to come.
+/// resume from, the stream starts with the events to come. An id that cannot be resumed without a
+/// loss gives 410.
 #[utoipa::path(get, path = "/v1/events", tag = "posts",
     params(Filter, ("Last-Event-ID" = Option<i64>, Header, description = "Resume after this id")),
     responses((status = OK, description = "A stream with no end", body = String,
@@ -66,7 +67,7 @@ fn last_event_id(headers: &HeaderMap) -> Result<Option<Position>> {
     })
 }
 
-/// Ends if the database fails: the client reconnects, and resumes.
+/// Ends if the database fails or retention overtakes it. The client reconnects, and learns which.
 fn messages(follower: Follower) -> impl Stream<Item = sse::Event> {
     let batches = stream::unfold(follower, |mut follower| async {
         Some((stream::iter(follower.next().await.ok()?), follower))

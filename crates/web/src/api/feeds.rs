@@ -3,7 +3,7 @@ use std::time::Duration;
 use axum::extract::State;
 use axum::http::StatusCode;
 use mannerly_engine::Engine;
-use mannerly_engine::feeds::{FeedFilter, FeedView};
+use mannerly_engine::feeds::{FeedChange, FeedFilter, FeedView};
 use mannerly_store::feeds::FeedId;
 use utoipa_axum::routes;
 
@@ -17,7 +17,7 @@ const REFRESH_PATIENCE: Duration = Duration::from_secs(30);
 pub fn routes() -> Routes {
     Routes::default()
         .routes(routes!(list_feeds))
-        .routes(routes!(get_feed))
+        .routes(routes!(get_feed, change_feed, erase_feed))
         .routes(routes!(refresh_feed))
 }
 
@@ -41,7 +41,33 @@ async fn get_feed(State(engine): State<Engine>, Path(id): Path<FeedId>) -> Resul
     Ok(Json(engine.feed(id.into()).await?))
 }
 
+/// Give a feed another URL, or a new mirror URL
+///
+/// If another feed is at the URL, the two merge, and the answer is that one.
+#[utoipa::path(patch, path = "/v1/feeds/{id}", tag = "feeds", params(("id" = i64, Path)),
+    request_body = FeedChange,
+    responses((status = OK, description = "The feed", body = FeedView)))]
+async fn change_feed(
+    State(engine): State<Engine>,
+    Path(id): Path<FeedId>,
+    Json(change): Json<FeedChange>,
+) -> Result<Json<FeedView>> {
+    Ok(Json(engine.change_feed(id.into(), change).await?))
+}
+
+/// Erase a feed for all readers, with its entries and credentials
+///
+/// The id of a feed that was merged erases what is left of it, and spares the feed that it became.
+#[utoipa::path(delete, path = "/v1/feeds/{id}", tag = "feeds", params(("id" = i64, Path)),
+    responses((status = NO_CONTENT, description = "Erased")))]
+async fn erase_feed(State(engine): State<Engine>, Path(id): Path<FeedId>) -> Result<StatusCode> {
+    engine.erase_feed(id.into()).await?;
+    Ok(StatusCode::NO_CONTENT)
+}
+
 /// Check a feed now
+///
+/// One that nobody follows is not fetched, and gives 409.
 #[utoipa::path(post, path = "/v1/feeds/{id}/refresh", tag = "feeds", params(("id" = i64, Path)),
     responses(
         (status = OK, description = "The feed after the check", body = FeedView),

@@ -57,6 +57,8 @@ async fn set_reader(
 }
 
 /// Remove a reader with their subscriptions
+///
+/// The private feeds that they were the last to follow are erased.
 #[utoipa::path(delete, path = "/v1/readers/{name}", tag = "readers", params(("name" = String, Path)),
     responses((status = NO_CONTENT, description = "Removed")))]
 async fn remove_reader(

@@ -1,9 +1,11 @@
+use std::collections::BTreeMap;
+
 use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use mannerly_engine::Engine;
-use mannerly_engine::feeds::{FeedFilter, FeedView, Import};
+use mannerly_engine::feeds::{FeedFilter, FeedView, Import, Privacy};
 use mannerly_formats::urls;
 use mannerly_store::feeds::FeedId;
 use serde::{Deserialize, Serialize};
@@ -29,6 +31,12 @@ struct NewSubscription {
     /// A feed, or a web page that names one.
     #[schema(example = "https://blog.example/feed.xml")]
     url: String,
+    /// Gives the reader a feed of their own, as for a URL with a key in it.
+    #[serde(default)]
+    private: bool,
+    /// Sent to the URL's origin only, and never shown again. They make the feed private.
+    #[serde(default)]
+    headers: BTreeMap<String, String>,
 }
 
 /// The feed for a URL, or what became of a file.
@@ -75,9 +83,10 @@ async fn subscribe(
     Payload(body): Payload,
 ) -> Result<Response> {
     if is_json(&headers, &body) {
-        let Json(NewSubscription { url }) = Json::parse(&body)?;
+        let Json(NewSubscription { url, private, headers }) = Json::parse(&body)?;
         let url = urls::typed(&url).map_err(mannerly_engine::Error::from)?;
-        let (feed, new) = engine.subscribe(&name, url).await?;
+        let headers: Vec<_> = headers.iter().map(|(name, value)| (&**name, &**value)).collect();
+        let (feed, new) = engine.subscribe(&name, url, Privacy::new(private, &headers)?).await?;
         return Ok((created_if(new), Json(Subscribed::Feed(Box::new(feed)))).into_response());
     }
     Ok(Json(Subscribed::Import(engine.import_file(&name, body).await?)).into_response())

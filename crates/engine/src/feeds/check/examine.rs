@@ -5,7 +5,7 @@ use std::sync::Arc;
 use bytes::Bytes;
 use http::StatusCode;
 use http::header::{CONTENT_TYPE, ETAG, LAST_MODIFIED, LINK};
-use mannerly_fetch::{End, Fetched, Head, Redirect, Response, Routed};
+use mannerly_fetch::{End, Fetched, Head, Response, Routed};
 use mannerly_formats::headers::{self, ContentType};
 use mannerly_formats::websub::sighting;
 use mannerly_formats::{html, text, urls};
@@ -17,18 +17,22 @@ use mannerly_store::checks::Outcome;
 use mannerly_store::feeds::{Feed, Seen, Validators};
 use url::Url;
 
+use super::discovery::may_pass;
+use super::moving::Redirected;
+use super::request::{conditions, plain_request};
 use crate::Engine;
 use crate::feeds::intake::Reading;
-
-/// How many of a page's `rel=alternate` links are tried.
-pub(crate) const MOST_ALTERNATES: usize = 10;
 
 pub(crate) struct Report {
     pub(super) status: Option<StatusCode>,
     pub(super) bytes: u64,
-    /// The feed's URL from now on. It counts only if the finding is good.
-    pub(super) moved_to: Option<Url>,
+    /// A move counts only if the finding is a document.
+    pub(super) redirected: Redirected,
     pub(super) finding: Finding,
+    /// It is of a failure that says nothing of what the URL is.
+    pub(super) may_pass: bool,
+    /// No other request of the same check follows.
+    pub(super) is_last: bool,
     /// Whether the request whose result it reports was sent. If not, nothing counts as a failure.
     pub(super) was_requested: bool,
     /// The route that the finding came by, and what to remember. `None`: the first was tried alone.
@@ -46,7 +50,20 @@ pub(super) enum Finding {
 
 impl Report {
     fn of(status: Option<StatusCode>, finding: Finding) -> Self {
-        Self { status, bytes: 0, moved_to: None, finding, was_requested: true, route: None }
+        Self {
+            status,
+            bytes: 0,
+            redirected: Redirected::default(),
+            finding,
+            may_pass: false,
+            is_last: true,
+            was_requested: true,
+            route: None,
+        }
+    }
+
+    pub(super) fn is_refusal(&self) -> bool {
+        matches!(self.finding, Finding::Problem(Outcome::RateLimited, _))
     }
 
     fn unrequested(outcome: Outcome, why: Note) -> Self {
@@ -78,30 +95,21 @@ pub(crate) fn rate_limited_note(status: Option<StatusCode>, until: Option<Time>)
 }
 
 pub(super) async fn examine(engine: &Engine, feed: &Feed, routed: Routed) -> Report {
-    let preference = routed.preference.clone();
-    let report = examine_one(engine, feed, routed).await;
-    let Finding::Page(_, alternates, page_offer) = &report.finding else { return report };
-    for url in alternates.iter().take(MOST_ALTERNATES) {
-        let url = feed_link(&feed.url, url.clone());
-        let request = super::plain_request(feed, url.clone());
-        // Boxed, since few checks come here.
-        let limits = engine.config().feeds.limits();
-        let routed = Box::pin(engine.door().fetch_by_routes(request, limits, preference.clone()));
-        let mut found = examine_one(engine, feed, routed.await).await;
-        if let Finding::Document(seen, _) = &mut found.finding {
-            seen.offer = seen.offer.take().or_else(|| page_offer.as_deref().cloned());
-        }
-        // A link that was refused may well be the feed, so no later one takes its place.
-        if let Finding::Document(..) | Finding::Problem(Outcome::RateLimited, _) = found.finding {
-            return Report { moved_to: found.moved_to.or(Some(url)), ..found };
-        }
-    }
-    report
+    let Routed { fetched, route, preference } = routed;
+    let (may_pass, redirected) = (may_pass(&fetched.end), Redirected::of(feed, &fetched.redirects));
+    let report = examine_fetched(engine, feed, fetched).await;
+    Report { route: Some((route, preference)), redirected, may_pass, ..report }
 }
 
-async fn examine_one(engine: &Engine, feed: &Feed, routed: Routed) -> Report {
-    let Routed { fetched, route, preference } = routed;
-    Report { route: Some((route, preference)), ..examine_fetched(engine, feed, fetched).await }
+/// Reads another URL for the feed, in full, whatever the feed has seen before.
+pub(super) fn fetch_afresh(engine: &Engine, feed: &Feed, url: Url) -> impl Future<Output = Report> {
+    // Boxed, since few checks come here.
+    Box::pin(async move {
+        let (request, limits) = (plain_request(feed, url), engine.config().feeds.limits());
+        let routed = engine.door().fetch_by_routes(request, limits, feed.preferred_route.clone());
+        let seen = Seen { offer: feed.seen.offer.clone(), ..Seen::default() };
+        examine(engine, &Feed { seen, ..feed.clone() }, routed.await).await
+    })
 }
 
 async fn examine_fetched(engine: &Engine, feed: &Feed, fetched: Fetched) -> Report {
@@ -124,25 +132,15 @@ async fn examine_fetched(engine: &Engine, feed: &Feed, fetched: Fetched) -> Repo
         Ok(body) => read(engine, feed, &head, body, fetched.url).await,
         Err(error) => Finding::Problem(Outcome::Failed, error.note()),
     };
-    Report {
-        bytes,
-        moved_to: moved_to(fetched.redirects),
-        ..Report::of(Some(head.status), finding)
-    }
-}
-
-/// The end of the unbroken run of permanent redirects from the start.
-pub(crate) fn moved_to(redirects: Vec<Redirect>) -> Option<Url> {
-    let permanent = |redirect: &Redirect| matches!(redirect.status.as_u16(), 301 | 308);
-    redirects.into_iter().take_while(permanent).last().map(|redirect| redirect.to)
+    Report { bytes, ..Report::of(Some(head.status), finding) }
 }
 
 fn not_modified(feed: &Feed, head: &Head, url: &Url) -> Finding {
-    let mut seen = Box::new(feed.seen.clone());
-    if seen.validators == Validators::default() {
+    if conditions(feed).is_none_or(|conditions| conditions.for_url(url).is_none()) {
         let message = "the server answered 304 Not Modified to a request that set no condition";
         return Finding::Problem(Outcome::Failed, Note::new("unasked_304", message));
     }
+    let mut seen = Box::new(feed.seen.clone());
     let (old, new) = (seen.validators, validators(head));
     seen.validators = Validators {
         etag: new.etag.or(old.etag),
@@ -156,17 +154,19 @@ async fn read(engine: &Engine, feed: &Feed, head: &Head, body: Bytes, url: Url) 
     // All that the reading depends on: with the same hash, it would come out the same.
     let context = [CONTENT_TYPE, LINK].into_iter().flat_map(|name| head.headers.get_all(name));
     let body_hash = Some(context.fold(Mark::of(&body).and(url.as_str()), Mark::and));
-    let validators = validators(head);
+    let (validators, source) = (validators(head), Some(urls::without_credentials(url.clone())));
     if body_hash == feed.seen.body_hash {
-        return Finding::SameBody(Box::new(Seen { validators, ..feed.seen.clone() }));
+        return Finding::SameBody(Box::new(Seen { validators, source, ..feed.seen.clone() }));
     }
 
     let content_type = head.text(CONTENT_TYPE);
-    let reading = engine.read_document(body.clone(), content_type.map(Into::into), url.clone());
+    let now = Some(engine.now());
+    let reading =
+        engine.read_document(body.clone(), content_type.map(Into::into), url.clone(), now);
     let reading = match reading.await {
         Ok(reading) => reading,
         // A feed that was once read is not replaced by whatever its error page links to.
-        Err(error) if !feed.facts.fetched && (error.is_web_page() || is_html(head)) => {
+        Err(error) if feed.seen.body_hash.is_none() && (error.is_web_page() || is_html(head)) => {
             let content_type = content_type.map(str::to_owned);
             let page = url.clone();
             let discover =
@@ -183,6 +183,8 @@ async fn read(engine: &Engine, feed: &Feed, head: &Head, body: Bytes, url: Url) 
         title: document.title.clone(),
         site_url: document.site_url.as_ref().map(Url::to_string),
         offer: Offer::seen(&sighting(&head.headers, &url, Some(links)), feed.seen.offer.as_ref()),
+        source,
+        new_url: document.new_url.clone(),
         validators,
         body_hash,
         body_bytes: body.len() as u64,
@@ -210,11 +212,4 @@ pub(crate) fn bad_status(head: &Head) -> Note {
         _ => ("http_error", ""),
     };
     Note::new(code, format!("the server answered {status}{hint}"))
-}
-
-/// The URL to request for a page's link to a feed. The page cannot give it a login of its own.
-pub(crate) fn feed_link(page: &Url, link: Url) -> Url {
-    let mut link = urls::without_credentials(link);
-    link.set_fragment(None);
-    urls::with_login_of(page, link)
 }

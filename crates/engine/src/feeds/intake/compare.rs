@@ -2,17 +2,20 @@
 
 use std::collections::{HashMap, HashSet};
 
-use mannerly_policy::identity::{Match, identify};
+use mannerly_policy::identity::{Listed, Match, identify};
 use mannerly_store::entries::EntryId;
 use mannerly_store::entries::listings::{self, Listing};
 use mannerly_store::entries::marks::{self, FeedHistory, Stamp};
-use mannerly_store::feeds::Feed;
+use mannerly_store::feeds::FeedId;
 use mannerly_store::{Result, Tx};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Change {
     Create,
-    Edit(EntryId),
+    /// The post is stored anew. That is an edit if a reader would see the difference.
+    Rewrite(EntryId),
+    /// A rewrite of an entry from before a move, which the new URL lists for the first time.
+    Release(EntryId),
     /// Only the guid, the spelling of the link or the time of the last update differs.
     Relabel(EntryId),
     Keep(EntryId),
@@ -22,8 +25,13 @@ impl Change {
     pub fn id(self) -> Option<EntryId> {
         match self {
             Self::Create => None,
-            Self::Edit(id) | Self::Relabel(id) | Self::Keep(id) => Some(id),
+            Self::Rewrite(id) | Self::Release(id) | Self::Relabel(id) | Self::Keep(id) => Some(id),
         }
+    }
+
+    /// Whether it brings somebody an entry, and so has a place in the log.
+    pub fn takes_a_position(self) -> bool {
+        matches!(self, Self::Create | Self::Release(_))
     }
 }
 
@@ -35,13 +43,18 @@ pub(super) struct Comparison {
     pub shares_none: bool,
 }
 
-pub(super) fn compare(tx: &Tx, feed: &Feed, stamps: &[Stamp]) -> Result<Comparison> {
-    let mut listing = listings::get(tx, feed.id)?;
+pub(super) fn compare(
+    tx: &Tx,
+    feed: FeedId,
+    stamps: &[Stamp],
+    document: &[Listed],
+) -> Result<Comparison> {
+    let mut listing = listings::get(tx, feed)?;
     let listed: HashMap<_, _> = listing.iter().copied().collect();
     let recall = |index: usize| listed.get(&stamps[index].digest).copied();
 
-    let document: Vec<_> = stamps.iter().map(|stamp| stamp.marks).collect();
-    let matches = identify(&document, recall, &mut FeedHistory::of(tx, feed.id)?)?;
+    let mut history = FeedHistory::of(tx, feed, listing.iter().map(|&(_, id)| id).collect())?;
+    let matches = identify(document, recall, &mut history)?;
 
     let mut changes = Vec::with_capacity(matches.len());
     for (index, (matched, stamp)) in matches.into_iter().zip(stamps).enumerate() {
@@ -50,9 +63,10 @@ pub(super) fn compare(tx: &Tx, feed: &Feed, stamps: &[Stamp]) -> Result<Comparis
             Match::New => Change::Create,
             Match::Known(id) if recall(index) == Some(id) => Change::Keep(id),
             Match::Known(id) => match marks::state(tx, id)? {
-                (_, digest) if digest == stamp.digest => Change::Keep(id),
-                (revision, _) if revision == stamp.revision => Change::Relabel(id),
-                _ => Change::Edit(id),
+                stored if stored.is_withheld => Change::Release(id),
+                stored if stored.digest == stamp.digest => Change::Keep(id),
+                stored if stored.revision == stamp.revision => Change::Relabel(id),
+                _ => Change::Rewrite(id),
             },
         };
         changes.push((index, change));

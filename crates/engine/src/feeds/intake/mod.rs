@@ -4,6 +4,7 @@
 //! the feed's entries are still as they were. Otherwise it is compared again, so two documents
 //! that race never double a post.
 
+mod apply;
 mod compare;
 mod stamp;
 
@@ -13,12 +14,11 @@ use std::time::Duration;
 use bytes::Bytes;
 use mannerly_formats::feed::{self, Document, NotAFeed};
 use mannerly_policy::Time;
-use mannerly_policy::schedule::post_time;
+use mannerly_policy::identity::{Listed, Mark};
 use mannerly_store::Result;
 use mannerly_store::checks::{self, Check, Outcome};
-use mannerly_store::entries::marks::{self, Stamp};
-use mannerly_store::entries::{self, EntryId, Post, listings};
-use mannerly_store::events::{self, Event, EventKind};
+use mannerly_store::entries::marks::Stamp;
+use mannerly_store::entries::{Post, listings};
 use mannerly_store::feeds::{self, Feed, FeedId};
 use tokio::sync::OwnedSemaphorePermit;
 use url::Url;
@@ -31,9 +31,17 @@ use compare::{Change, Comparison, compare};
 pub(crate) struct Reading {
     pub document: Document,
     stamps: Vec<Stamp>,
+    listed: Vec<Listed>,
     /// It counts against the budget of buffered bytes, so fetching cannot outrun storing.
     _body: Bytes,
     _place: Option<OwnedSemaphorePermit>,
+}
+
+impl Reading {
+    /// A hash for each post, which no token in a URL changes.
+    pub fn posts(&self) -> impl Iterator<Item = Mark> {
+        self.stamps.iter().map(|stamp| stamp.marks.wording.unwrap_or(stamp.marks.key))
+    }
 }
 
 /// How much of its feed a document is.
@@ -57,7 +65,7 @@ pub(crate) struct Taken {
 
 /// A comparison with its entries ready to store.
 struct Prepared {
-    version: (FeedId, u64),
+    version: u64,
     steps: Vec<(Change, Stamp, Post)>,
     kept: listings::Listing,
     shares_none: bool,
@@ -70,45 +78,49 @@ impl Engine {
         body: Bytes,
         content_type: Option<String>,
         url: Url,
+        fetched_at: Option<Time>,
     ) -> Result<Arc<Reading>, NotAFeed> {
         let max_depth = self.config().limits.xml_depth;
         let _unrecorded = self.feeds().unrecorded.token();
         let _place = self.feeds().parsed.clone().acquire_owned().await.ok();
         let read = move || {
             let document = feed::parse(&body, content_type.as_deref(), Some(&url), max_depth)?;
-            let stamps = document.entries.iter().map(stamp::stamp).collect();
-            Ok(Arc::new(Reading { document, stamps, _body: body, _place }))
+            let stamped = document.entries.iter().map(|entry| stamp::stamp(entry, fetched_at));
+            let (stamps, listed) = stamped.unzip();
+            Ok(Arc::new(Reading { document, stamps, listed, _body: body, _place }))
         };
         self.feeds().compute(read).await
     }
 
-    /// Stores what is new in a document. `conclude` runs in the same write, and must save the feed.
+    /// Stores what is new in a document, if its feed is still at `url`. `conclude` runs in the same
+    /// write, and must save the feed.
     pub(crate) async fn take_in<T: Send + 'static>(
         &self,
         id: FeedId,
+        url: Url,
         reading: Arc<Reading>,
         extent: Extent,
         conclude: impl FnOnce(&Planner, Feed, Taken) -> Result<T> + Clone + Send + 'static,
-    ) -> Result<T> {
-        loop {
-            let prepared = self.prepare(id, reading.clone(), extent).await?;
-            let conclude = conclude.clone();
-            let write = self.write_feeds(move |planner| {
-                let mut feed = feeds::require(planner.tx, id)?;
-                if (feed.id, feed.version) != prepared.version {
-                    return Ok(None);
-                }
-                let taken = planner.apply(&mut feed, prepared)?;
-                conclude(planner, feed, taken).map(Some)
-            });
+    ) -> Result<Option<T>> {
+        while let Some(prepared) = self.prepare(id, url.clone(), reading.clone(), extent).await? {
+            let (conclude, url) = (conclude.clone(), url.clone());
+            let write =
+                self.write_feeds(move |planner| match feeds::reread(planner.tx, id, &url)? {
+                    Some(mut feed) if feed.version == prepared.version => {
+                        let taken = planner.apply(&mut feed, prepared)?;
+                        conclude(planner, feed, taken).map(Some)
+                    }
+                    _ => Ok(None),
+                });
             if let Some(done) = write.await? {
-                return Ok(done);
+                return Ok(Some(done));
             }
         }
+        Ok(None)
     }
 
     /// Stores a document that a hub pushed. It removes nothing, and does not move the next check.
-    /// Says whether it was a feed with any entry.
+    /// Says whether it had any entry, and was stored.
     pub(crate) async fn take_push(
         &self,
         feed: &Feed,
@@ -116,7 +128,7 @@ impl Engine {
         content_type: Option<String>,
     ) -> Result<bool> {
         let bytes = body.len() as u64;
-        let reading = self.read_document(body, content_type, feed.url.clone()).await;
+        let reading = self.read_document(body, content_type, feed.url.clone(), None).await;
         let Some(reading) = reading.ok().filter(|reading| !reading.stamps.is_empty()) else {
             return Ok(false);
         };
@@ -126,28 +138,34 @@ impl Engine {
             planner.save(&mut feed)?;
             checks::insert(planner.tx, feed.id, &check).map(|()| check)
         };
-        let check = self.take_in(feed.id, reading, Extent::Part, conclude).await?;
+        let taken = self.take_in(feed.id, feed.url.clone(), reading, Extent::Part, conclude);
+        let Some(check) = taken.await? else { return Ok(false) };
         self.feeds().tally.lock().count(&check, Duration::ZERO);
         // The post may have ended a quiet spell.
         self.feeds().changed.notify_one();
         Ok(true)
     }
 
-    async fn prepare(&self, id: FeedId, reading: Arc<Reading>, extent: Extent) -> Result<Prepared> {
+    async fn prepare(
+        &self,
+        id: FeedId,
+        url: Url,
+        reading: Arc<Reading>,
+        extent: Extent,
+    ) -> Result<Option<Prepared>> {
         let compared = reading.clone();
-        let (version, comparison) = self
-            .store()
-            .read(move |tx| {
-                let feed = feeds::require(tx, id)?;
-                Ok(((feed.id, feed.version), compare(tx, &feed, &compared.stamps)?))
-            })
-            .await?;
-        Ok(self.feeds().compute(move || Prepared::new(version, comparison, &reading, extent)).await)
+        let read = self.store().read(move |tx| {
+            let Some(feed) = feeds::reread(tx, id, &url)? else { return Ok(None) };
+            Ok(Some((feed.version, compare(tx, id, &compared.stamps, &compared.listed)?)))
+        });
+        let Some((version, comparison)) = read.await? else { return Ok(None) };
+        let prepare = move || Prepared::new(version, comparison, &reading, extent);
+        Ok(Some(self.feeds().compute(prepare).await))
     }
 }
 
 impl Prepared {
-    fn new(version: (FeedId, u64), found: Comparison, reading: &Reading, extent: Extent) -> Self {
+    fn new(version: u64, found: Comparison, reading: &Reading, extent: Extent) -> Self {
         // An empty document says nothing of what the next one may have skipped.
         let partial = extent == Extent::Part || found.changes.is_empty();
         let mut kept = if partial { found.unlisted } else { Vec::new() };
@@ -158,62 +176,12 @@ impl Prepared {
             match change {
                 Change::Keep(id) => kept.push((stamp.digest, id)),
                 Change::Relabel(_) => steps.push((change, stamp, stamp::labels(entry))),
-                Change::Create | Change::Edit(_) => steps.push((change, stamp, stamp::post(entry))),
+                Change::Create | Change::Rewrite(_) | Change::Release(_) => {
+                    steps.push((change, stamp, stamp::post(entry)));
+                }
             }
         }
         steps.sort_by_key(|(_, _, post)| post.published.unwrap_or(Time::MAX));
         Self { version, steps, kept, shares_none: !partial && found.shares_none }
-    }
-}
-
-impl Planner<'_> {
-    fn apply(&self, feed: &mut Feed, prepared: Prepared) -> Result<Taken> {
-        let first_fetch = !feed.facts.fetched;
-        let mut taken =
-            Taken { first_fetch, possible_gap: prepared.shares_none, ..Taken::default() };
-        let mut listing = prepared.kept;
-        feed.version += u64::from(!prepared.steps.is_empty());
-        for (change, stamp, post) in prepared.steps {
-            let id = match change.id() {
-                None => self.create(feed, &stamp, &post, &mut taken)?,
-                Some(id) => marks::update(self.tx, id, &stamp).map(|()| id)?,
-            };
-            match change {
-                Change::Relabel(_) => entries::relabel(self.tx, id, &post)?,
-                Change::Edit(_) if entries::edit(self.tx, id, &post)? => {
-                    taken.edited += 1;
-                    self.announce_entry(EventKind::EntryUpdated, id, false)?;
-                }
-                _ => {}
-            }
-            listing.push((stamp.digest, id));
-        }
-        listings::set(self.tx, feed.id, &listing).map(|()| taken)
-    }
-
-    fn create(
-        &self,
-        feed: &mut Feed,
-        stamp: &Stamp,
-        post: &Post,
-        taken: &mut Taken,
-    ) -> Result<EntryId> {
-        let posted = post_time(post.published, taken.first_fetch, self.now);
-        let id = marks::insert(self.tx, feed.id, stamp, posted)?;
-        entries::insert(self.tx, id, feed.id, post, self.now)?;
-        self.announce_entry(EventKind::EntryCreated, id, taken.first_fetch)?;
-        if let Some(posted) = posted {
-            feed.facts.posts.add(posted, self.rules(), self.now);
-            taken.oldest_new = Some(taken.oldest_new.map_or(posted, |oldest| oldest.min(posted)));
-        }
-        taken.created += 1;
-        Ok(id)
-    }
-
-    fn announce_entry(&self, kind: EventKind, entry: EntryId, backfill: bool) -> Result<()> {
-        events::append(
-            self.tx,
-            &Event { at: self.now, kind, backfill, subject: entry.0, data: None },
-        )
     }
 }

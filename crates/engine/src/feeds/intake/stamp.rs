@@ -1,11 +1,12 @@
 //! A parsed entry as hashes, and as it is stored.
 
 use mannerly_formats::feed::{Entry, Html};
-use mannerly_policy::identity::{Mark, Marks, Traits};
+use mannerly_policy::Time;
+use mannerly_policy::identity::{Listed, Mark, Marks, Traits, link_mark};
 use mannerly_store::entries::Post;
 use mannerly_store::entries::marks::Stamp;
 
-pub(super) fn stamp(entry: &Entry) -> Stamp {
+pub(super) fn stamp(entry: &Entry, fetched_at: Option<Time>) -> (Stamp, Listed) {
     let text = |text: &Option<String>| Mark::of(text.as_deref().unwrap_or_default());
     let summary = entry.summary.as_ref().map(Html::source);
     let content = entry.content.as_ref().map(Html::source).or(summary).unwrap_or_default();
@@ -15,8 +16,9 @@ pub(super) fn stamp(entry: &Entry) -> Stamp {
         link: entry.url.as_deref().unwrap_or_default(),
         title: entry.title.as_deref().unwrap_or_default(),
         date: entry.date(),
-        content,
+        text: content,
         file: file.unwrap_or_default(),
+        fetched_at,
     });
 
     let mut revision = [marks.title, Mark::of(content), text(&entry.author), text(&entry.image)]
@@ -32,7 +34,24 @@ pub(super) fn stamp(entry: &Entry) -> Stamp {
 
     // Some publishers stamp `updated` with the time of each request, so it alone is no edit.
     let labels = text(&entry.guid).and_mark(text(&entry.url)).and_time(entry.updated);
-    Stamp { marks, revision, digest: revision.and_mark(labels) }
+    let listed = Listed { marks, has_guid: entry.guid.is_some(), story: story(entry, &marks) };
+    (Stamp { marks, revision, digest: revision.and_mark(labels) }, listed)
+}
+
+/// A hash of what the entry says apart from its guid, if it says anything.
+fn story(entry: &Entry, marks: &Marks) -> Option<Mark> {
+    marks.wording?;
+    let link = entry.url.as_deref().unwrap_or_default();
+    // A guid may serve as the link, and what sets copies apart is then in both.
+    let link = match link.split_once('#') {
+        Some((page, _)) if entry.guid == entry.url && marks.text.is_some() => page,
+        _ => link,
+    };
+    let author = entry.author.as_deref().unwrap_or_default();
+    let story = link_mark(link).and_mark(marks.title).and_mark(marks.content).and_time(marks.date);
+    let story = story.and(author).and(entry.image.as_deref().unwrap_or_default());
+    let files = entry.enclosures.iter().map(|enclosure| enclosure.url.as_str());
+    Some(files.chain(entry.categories.iter().map(String::as_str)).fold(story, Mark::and))
 }
 
 /// The entry without its HTML.

@@ -82,8 +82,8 @@ pub(super) async fn load(
     let read = move |planner: &Planner| {
         let (mut due, mut put_off) = (Vec::new(), Vec::new());
         for id in ids {
-            let mut feed = feeds::require(planner.tx, id)?;
-            if feed.id == id && feed.site == site && is_due(&feed) {
+            let Some(mut feed) = feeds::row(planner.tx, id)? else { continue };
+            if feed.site == site && is_due(&feed) {
                 planner.review(&mut feed)?;
                 if is_due(&feed) { due.push(feed) } else { put_off.push(id) }
             }
@@ -98,7 +98,9 @@ pub(super) async fn load(
         engine.keeper().catch_up().await?;
     }
     if !put_off.is_empty() {
-        let save = |planner: &Planner, id| planner.save(&mut feeds::require(planner.tx, id)?);
+        let save = |planner: &Planner, id| {
+            feeds::row(planner.tx, id)?.map_or(Ok(()), |mut feed| planner.save(&mut feed))
+        };
         engine
             .write_feeds(move |planner| put_off.into_iter().try_for_each(|id| save(planner, id)))
             .await?;

@@ -105,10 +105,12 @@ impl Orders {
         })
     }
 
-    pub fn count(&self, feed: &Feed, started: Time, check: &Check) -> FeedId {
+    pub fn count(&self, feed: &Feed, started: Time, check: Option<Check>) -> FeedId {
         let lateness = started.since(feed.due.unwrap_or(started));
-        self.progress.count(check, lateness);
-        self.engine.feeds().tally.lock().count(check, lateness);
+        if let Some(check) = &check {
+            self.progress.count(check, lateness);
+            self.engine.feeds().tally.lock().count(check, lateness);
+        }
         feed.id
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use mannerly_policy::{SECOND, Site, Time};
+use mannerly_policy::{Note, SECOND, Site, Time};
 use mannerly_store::Tx;
 use mannerly_store::feeds::{self, Feed, FeedId, due, sites};
 use serde::Serialize;
@@ -13,7 +13,7 @@ use super::crew::Crew;
 use super::orders::Scope;
 use super::{Progress, Tally};
 use crate::feeds::{FeedRef, FeedView};
-use crate::{Engine, Result};
+use crate::{Engine, Error, Result};
 
 /// Somebody is waiting at a terminal.
 const GRACE: Duration = SECOND.saturating_mul(2);
@@ -102,6 +102,13 @@ impl Engine {
     async fn ask(&self, feed: FeedRef) -> Result<(Feed, Time)> {
         self.try_change_feeds(move |planner| {
             let mut feed = planner.feed(&feed)?;
+            if feed.facts.audience.subscribers == 0 {
+                let message = format!(
+                    "nobody follows feed {}, so it is not fetched; subscribe to it first",
+                    feed.id
+                );
+                return Err(Error::Conflict(Note::new("no_subscriber", message)));
+            }
             feed.asked = Some(planner.now);
             planner.save(&mut feed)?;
             // Also if it was due already: it now goes first, and perhaps on a host that is open.
@@ -190,6 +197,10 @@ fn has_work(tx: &Tx, site: &Site, scope: Scope) -> mannerly_store::Result<bool> 
 
 /// Whether a check has ended since one was asked for, and it was not one that began earlier.
 fn is_answered(tx: &Tx, feed: FeedId, asked: Time) -> mannerly_store::Result<bool> {
-    let feed = feeds::require(tx, feed)?;
+    let Some(feed) = feeds::get(tx, feed)?.filter(|feed| feed.facts.audience.subscribers > 0)
+    else {
+        // No check will come.
+        return Ok(true);
+    };
     Ok(feed.asked != Some(asked) && feed.facts.last_check.is_some_and(|checked| checked >= asked))
 }

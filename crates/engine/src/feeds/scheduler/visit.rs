@@ -164,7 +164,7 @@ impl Visit {
                 let orders = self.orders.clone();
                 self.recording.spawn(async move {
                     let check = check::finish(&orders.engine, &feed, started, *fetched).await?;
-                    Ok(orders.count(&feed, started, &check))
+                    Ok(orders.count(&feed, started, check))
                 });
             }
             Sent::SetBack(entry, ruling) => {
@@ -204,7 +204,7 @@ impl Visit {
         let (orders, report) = (self.orders.clone(), Report::refused(status, until));
         self.recording.spawn(async move {
             let check = check::record(&orders.engine, &feed, started, report).await?;
-            Ok(orders.count(&feed, started, &check))
+            Ok(orders.count(&feed, started, check))
         });
     }
 

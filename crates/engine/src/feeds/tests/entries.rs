@@ -8,13 +8,6 @@ use tokio::time::sleep;
 
 use super::world::{FEED, World, dated, items, rss};
 
-impl World {
-    async fn check_with(&self, items: &str) -> mannerly_store::checks::Check {
-        self.publish(FEED, items);
-        self.check(FEED).await
-    }
-}
-
 #[tokio::test(start_paused = true)]
 async fn an_edit_keeps_the_entry_and_only_the_first_fetch_is_backfill() {
     let world = World::following().await;
@@ -120,7 +113,7 @@ async fn checks_are_kept_for_a_week_events_for_a_month_and_entries_for_good() {
 async fn pushes_and_a_check_that_race_store_each_post_once() {
     let world = World::following().await;
     world.check_with(&items("0")).await;
-    let feed = world.store().read(|tx| feeds::require(tx, FeedId(1))).await.unwrap();
+    let feed = world.store().read(|tx| feeds::row(tx, FeedId(1))).await.unwrap().unwrap();
     for post in 1..=20 {
         let push = || world.take_push(&feed, rss(&items(&post.to_string())).into(), None);
         let listed = items(&format!("{post} {}", post - 1));

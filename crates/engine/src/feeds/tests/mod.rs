@@ -1,11 +1,21 @@
 //! The whole of polling, on a simulated clock and network.
 
+mod amendments;
 mod checks;
+mod client;
+mod cursors;
+mod discovery;
 mod entries;
+mod erasure;
+mod identity;
+mod isolation;
+mod merges;
+mod mirrors;
 mod month;
 mod moves;
 mod pauses;
 mod platforms;
+mod private;
 mod publisher;
 mod reasons;
 mod service;

@@ -1,12 +1,12 @@
-//! Redirects, merges, and pages that stand for a feed.
+//! Feeds that move to a URL where no other feed is.
 
 use mannerly_fetch::Reply;
-use mannerly_store::checks::Outcome::{Failed, NotModified, RateLimited, Updated};
-use mannerly_store::events::EventKind::{EntryCreated, FeedMerged, FeedMoved};
-use mannerly_store::feeds::FeedId;
+use mannerly_store::checks::Outcome::{Failed, NotModified, Updated};
+use mannerly_store::events::EventKind::FeedMoved;
 
-use super::world::{FEED, World, feed, items, refusal};
-use crate::feeds::{EntryFilter, FeedFilter, Which, mirrored_feed};
+use super::client::{Client, mirrored};
+use super::world::{FEED, World, feed, header, items};
+use crate::feeds::Which;
 
 const B: &str = "https://example.net/b";
 const C: &str = "https://example.com/c";
@@ -30,21 +30,47 @@ async fn only_the_unbroken_run_of_permanent_redirects_is_remembered() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_move_counts_only_if_it_ends_in_a_feed_or_a_304() {
-    let world = World::following().await;
-    world.on(FEED, |_, _| feed(&items("a")).header("etag", "1"));
-    world.check(FEED).await;
-    world.redirect(FEED, 301, B);
-    let parked: fn() -> Reply = || Reply::ok("text/html", "<html>For sale");
-    for (reply, outcome, url) in [
-        (parked, Failed, FEED),
-        (|| Reply::status(404), Failed, FEED),
-        (|| Reply::status(304), NotModified, B),
-    ] {
-        world.on(B, move |_, _| reply());
-        assert_eq!(world.check(FEED).await.outcome, outcome);
-        assert_eq!(world.show(FEED).await.url, url);
+async fn a_mistaken_redirect_to_what_is_no_feed_costs_one_failed_check() {
+    let home_page: fn(bool) -> Reply = |is_conditional| {
+        if is_conditional { Reply::status(304) } else { Reply::ok("text/html", "<html>Home") }
+    };
+    for reply in [home_page, |_| Reply::status(404), |_| Reply::status(304)] {
+        let world = World::following().await;
+        let date = "Sun, 01 Feb 2026 00:00:00 GMT";
+        let own =
+            move |_: &_, _| feed(&items("a")).header("last-modified", date).header("etag", "1");
+        world.on(FEED, own);
+        world.check(FEED).await;
+        world.redirect(FEED, 301, B);
+        world.on(B, move |request, _| {
+            assert_eq!(header(request, "if-none-match"), None);
+            reply(header(request, "if-modified-since").is_some())
+        });
+        assert_eq!(world.check(FEED).await.outcome, Failed);
+
+        assert_eq!(world.check_with(&items("b a")).await.new_entries, 1);
+        let feed = world.show(FEED).await;
+        assert_eq!((&*feed.url, feed.failures), (FEED, 0));
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn validators_go_to_the_url_that_gave_them_also_behind_a_redirect() {
+    let world = World::following().await;
+    world.on(FEED, |request, _| {
+        assert_eq!(header(request, "if-none-match"), None);
+        Reply::status(302).header("location", B)
+    });
+    world.on(B, |request, _| match header(request, "if-none-match") {
+        Some("1") => Reply::status(304),
+        _ => feed(&items("a")).header("etag", "1"),
+    });
+    assert_eq!(world.check(FEED).await.outcome, Updated);
+    assert_eq!(world.check(FEED).await.outcome, NotModified);
+
+    world.redirect(FEED, 301, B);
+    world.check(FEED).await;
+    assert_eq!((world.show(FEED).await.url, world.titles().await), (B.into(), vec!["a".into()]));
 }
 
 #[tokio::test(start_paused = true)]
@@ -60,104 +86,146 @@ async fn a_feed_can_move_back() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn two_feeds_that_move_to_one_url_merge_with_nothing_lost_or_doubled() {
-    let world = World::following().await;
-    world.set("pro", "pro", None).await;
-    world.follow("me", [B]).await;
-    world.follow("pro", [B]).await;
-    world.set_boost("pro", FeedId(2).into(), true).await.unwrap();
-    world.publish(FEED, &items("shared one"));
-    world.publish(B, &items("shared two"));
-    world.poll(Which::All).await;
-    let mirrors = [world.show("1").await.mirror_url, world.show("2").await.mirror_url];
+async fn those_who_subscribe_after_a_move_get_only_what_the_new_url_has_listed() {
+    let (paid, free) = ("https://example.org/paid?key=K", "https://example.org/free");
+    let world = World::new().await;
+    world.follow("member", [paid]).await;
+    world.publish(paid, &items("late bonus open"));
+    world.check(paid).await;
+    world.redirect(paid, 301, free);
+    world.publish(free, &items("open"));
+    world.check(paid).await;
 
-    world.redirect(FEED, 301, C);
-    world.redirect(B, 308, C);
-    world.publish(C, &items("new shared two"));
-    assert_eq!(world.poll(Which::All).await.left, 0);
+    world.follow("stranger", [free]).await;
+    let (mut member, mut stranger) = (Client::of("member"), Client::of("stranger"));
+    assert_eq!(member.titles(&world).await, ["open", "bonus", "late"]);
+    assert_eq!(stranger.titles(&world).await, ["open"]);
+    let mirror = world.show(free).await.mirror_url;
+    assert_eq!(mirrored(&world, &mirror).await.unwrap(), ["open"]);
 
-    let [merged] = &world.list_feeds(FeedFilter::All, FeedId(0), 9).await.unwrap()[..] else {
-        panic!("two feeds remain");
+    world.publish(free, &items("late open"));
+    assert_eq!(world.check(free).await.new_entries, 0);
+    assert_eq!(stranger.titles(&world).await, ["late"]);
+    assert_eq!(member.titles(&world).await, [""; 0]);
+    assert_eq!(mirrored(&world, &mirror).await.unwrap(), ["late", "open"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_post_that_both_urls_list_reaches_later_subscribers_without_the_old_key() {
+    let episode = |query| {
+        format!(
+            "<item><guid>1</guid><title>One</title>\
+             <enclosure url='https://example.org/1.mp3{query}' type='audio/mpeg'/></item>"
+        )
     };
-    assert_eq!((merged.subscribers, &*merged.schedule.in_words), (2, "every 10 minutes"));
-    for name in ["1", "2", FEED, B, C] {
-        assert_eq!((world.show(name).await.id, &*merged.url), (merged.id, C));
-    }
-    let mut titles = world.titles().await;
-    titles.sort();
-    assert_eq!(titles, ["new", "one", "shared", "two"]);
-    assert_eq!(world.events(FeedMerged).await.len(), 1);
-
-    for mirror in mirrors {
-        let token = mirror.rsplit('/').next().unwrap().to_owned();
-        let look_up = move |tx: &mannerly_store::Tx| {
-            Ok((mirrored_feed(tx, &token)?, mirrored_feed(tx, &format!("{token}0"))?))
-        };
-        let (found, guessed) = world.store().read(look_up).await.unwrap();
-        assert_eq!((found.unwrap().id, guessed.is_none()), (merged.id, true));
-    }
-}
-
-#[tokio::test(start_paused = true)]
-async fn a_new_url_of_a_known_feed_announces_no_entry_again() {
     let world = World::following().await;
-    world.publish(FEED, &items("b a"));
-    world.check(FEED).await;
-    world.redirect(B, 301, FEED);
-    world.follow("other", [B]).await;
-    assert_eq!(world.check(B).await.new_entries, 0);
-    assert_eq!((world.show(B).await.subscribers, world.events(EntryCreated).await.len()), (2, 2));
-}
-
-#[tokio::test(start_paused = true)]
-async fn a_readers_cursor_meets_no_post_again_after_a_merge() {
-    let world = World::following().await;
-    world.publish(FEED, &items("b a"));
-    world.check(FEED).await;
-    let cursor = world.stored().await[1].cursor;
-    world.follow("other", [B]).await;
-    world.publish(B, &items("c b a"));
-    world.check(B).await;
-
+    world.check_with(&episode("?key=K")).await;
     world.redirect(FEED, 301, B);
-    world.publish(B, &items("d c b a"));
-    assert_eq!(world.check(FEED).await.new_entries, 1);
-    let mine = EntryFilter { feed: None, reader: Some("me".into()) };
-    let new = world.entries(mine, cursor, 9).await.unwrap();
-    assert_eq!(
-        new.into_iter().map(|entry| entry.post.title.unwrap()).collect::<Vec<_>>(),
-        ["c", "d"]
+    world.publish(B, &episode(""));
+    world.check(FEED).await;
+    world.follow("stranger", [B]).await;
+    let entries = Client::of("stranger").try_read(&world).await.unwrap();
+    assert_eq!(entries[0].post.enclosures[0].url, "https://example.org/1.mp3");
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_login_goes_along_from_http_to_https() {
+    let world = World::new().await;
+    world.follow("me", ["http://name:word@example.org/feed"]).await;
+    world.redirect("http://example.org/feed", 301, FEED);
+    world.on(FEED, |request, _| match header(request, "authorization") {
+        Some("Basic bmFtZTp3b3Jk") => feed(&items("full")),
+        _ => feed(&items("teaser")),
+    });
+    world.check("1").await;
+    world.check("1").await;
+    assert_eq!(world.show("1").await.url, "https://name:***@example.org/feed");
+    assert_eq!(world.titles().await, ["full"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_move_that_would_drop_credentials_is_followed_but_not_remembered() {
+    let with_login = "https://name:word@example.org/feed";
+    for (url, headers) in [(with_login, &[][..]), (FEED, &[("X-Key", "word")])] {
+        let world = World::new().await;
+        let before = world.follow_privately("me", url, false, headers).await;
+        world.redirect(FEED, 301, B);
+        world.on(B, |request, _| {
+            assert_eq!([header(request, "authorization"), header(request, "x-key")], [None; 2]);
+            feed(&items("a"))
+        });
+        assert_eq!(world.check("1").await.new_entries, 1);
+        assert_eq!(world.show("1").await.url, before.url);
+    }
+}
+
+fn podcast(new_url: &str, episodes: &str) -> Reply {
+    let body = format!(
+        "<rss xmlns:itunes='http://www.itunes.com/dtds/podcast-1.0.dtd'><channel>\
+         <itunes:new-feed-url>{new_url}</itunes:new-feed-url>{}</channel></rss>",
+        items(episodes)
     );
+    Reply::ok("application/rss+xml", body)
 }
 
-async fn with_page(links: &[(&str, &str)]) -> World {
-    let link =
-        |(kind, href): &(_, _)| format!("<link rel=alternate type=application/{kind} href={href}>");
-    let page = format!("<!doctype html><html>{}", links.iter().map(link).collect::<String>());
+#[tokio::test(start_paused = true)]
+async fn a_podcast_moves_to_the_url_that_it_announces_once_a_feed_is_there() {
     let world = World::following().await;
-    world.on(FEED, move |_, _| Reply::ok("text/html", page.clone()));
-    world
-}
-
-#[tokio::test(start_paused = true)]
-async fn a_page_is_replaced_by_the_first_of_its_links_that_is_a_feed() {
-    let world =
-        with_page(&[("json", "/search.json"), ("rss+xml", "/posts.xml"), ("rss+xml", B)]).await;
-    world.on("https://example.org/search.json", |_, _| Reply::ok("application/json", "{}"));
-    world.publish("https://example.org/posts.xml", &items("a"));
-    assert_eq!(world.check(FEED).await.new_entries, 1);
-    assert_eq!(world.show(FEED).await.url, "https://example.org/posts.xml");
-    assert!(world.requests(B).is_empty());
-}
-
-#[tokio::test(start_paused = true)]
-async fn no_path_is_guessed_and_no_refused_link_is_passed_over() {
-    let world = with_page(&[]).await;
-    assert_eq!((world.check(FEED).await.outcome, world.log().len()), (Failed, 1));
-
-    let world = with_page(&[("rss+xml", B), ("rss+xml", C)]).await;
-    world.on(B, |_, _| refusal(3600));
-    world.publish(C, &items("comment"));
-    assert_eq!(world.check(FEED).await.outcome, RateLimited);
+    world.on(FEED, |_, _| podcast(B, "b a"));
+    assert_eq!(world.check(FEED).await.outcome, Updated);
     assert_eq!(world.show(FEED).await.url, FEED);
+
+    world.on(B, |_, _| podcast(B, "c b"));
+    world.check(FEED).await;
+    assert_eq!(world.show(FEED).await.url, B);
+    assert_eq!(Client::of("me").titles(&world).await, ["a", "b", "c"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn two_urls_that_announce_each_other_move_nothing() {
+    let world = World::following().await;
+    world.on(FEED, |_, _| podcast(B, "a"));
+    world.on(B, |_, _| podcast(FEED, "a"));
+    for _ in 0..3 {
+        world.check(FEED).await;
+    }
+    assert_eq!((world.events(FeedMoved).await.len(), world.requests(B).len()), (0, 1));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_gate_that_sets_a_cookie_and_leads_back_is_no_loop_and_no_move() {
+    let gate = "https://example.org/gate";
+    let world = World::following().await;
+    world.on(FEED, move |request, _| match header(request, "cookie") {
+        Some("pass=1") => feed(&items("a")),
+        _ => Reply::status(301).header("location", gate),
+    });
+    world.on(gate, |_, _| {
+        Reply::status(301).header("location", FEED).header("set-cookie", "pass=1")
+    });
+    assert_eq!(world.check(FEED).await.outcome, Updated);
+    assert_eq!(world.show(FEED).await.url, FEED);
+
+    world.check(FEED).await;
+    assert_eq!(world.requests(gate).len(), 2, "a cookie lasts for one chain of redirects");
+}
+
+#[tokio::test(start_paused = true)]
+async fn posts_that_only_a_cookie_from_the_old_url_shows_reach_no_one_else() {
+    let keyed = "https://example.org/enter/K";
+    let world = World::following().await;
+    world.follow("member", [keyed]).await;
+    world.on(keyed, |_, _| {
+        Reply::status(301).header("location", FEED).header("set-cookie", "key=K; Path=/")
+    });
+    world.on(FEED, |request, _| match header(request, "cookie") {
+        Some("key=K") => feed(&items("paid free")),
+        _ => feed(&items("free")),
+    });
+    for _ in 0..2 {
+        world.poll(Which::All).await;
+    }
+    assert_eq!(Client::of("me").titles(&world).await, ["free"]);
+    assert_eq!(Client::of("member").titles(&world).await, ["free", "paid"]);
+    assert_eq!(world.show(keyed).await.url, keyed);
 }

@@ -127,7 +127,7 @@ async fn a_poll_beside_the_service_checks_no_feed_twice() {
         assert_eq!(world.requests_after(5 * SECOND).await, requests);
     }
 
-    other.subscribe("me", FEED.parse().unwrap()).await.unwrap();
+    other.subscribe("me", FEED.parse().unwrap(), Default::default()).await.unwrap();
     assert_eq!(world.requests_after(SECOND + MOMENT).await, 201);
     assert!(other.await_check(FeedId(1).into(), 30 * SECOND).await.unwrap().1);
     assert_eq!(world.log().len(), 202);

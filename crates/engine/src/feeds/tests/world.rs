@@ -5,19 +5,21 @@ use std::time::Duration;
 
 use mannerly_fetch::{Clock, Reply, Request, Simulated};
 use mannerly_formats::subscriptions::List;
+use mannerly_formats::urls;
 use mannerly_policy::{DAY, Time};
 use mannerly_store::checks::Check;
 use mannerly_store::entries::{Cursor, Entry};
 use mannerly_store::events::{self, Event, EventKind, Position};
+use mannerly_testkit::Database;
 use parking_lot::Mutex;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
-use crate::Engine;
 use crate::feeds::{
-    EntryFilter, FeedView, Polled, Progress, ReaderChange, SchedulerOptions, Which,
+    EntryFilter, FeedView, Polled, Privacy, Progress, ReaderChange, SchedulerOptions, Which,
 };
-use crate::testing::{TestEngine, engine_with};
+use crate::testing::{TestEngine, engine_on};
+use crate::{Engine, Error};
 
 pub(super) const FEED: &str = "https://example.org/feed";
 
@@ -50,17 +52,22 @@ impl World {
     }
 
     pub async fn with_config(config: &str) -> Self {
+        Self::on_database(Database::new(), config).await
+    }
+
+    pub async fn on_database(database: Database, config: &str) -> Self {
         let (web, clock) =
             (Arc::new(Mutex::new(Web::default())), Arc::new(OnceLock::<Clock>::new()));
         let (served, read) = (web.clone(), clock.clone());
         let network = Simulated::new(move |request| {
             let (Web { handlers, log }, now) = (&mut *served.lock(), read.wait().now());
-            let (url, host) = (request.url.as_str(), request.url.host_str().unwrap());
+            let bare = urls::without_credentials(request.url.clone());
+            let (url, host) = (bare.as_str(), bare.host_str().unwrap());
             log.push((now, url.to_owned()));
             let key = if handlers.contains_key(url) { url } else { host };
             handlers.get_mut(key).map_or(Reply::status(404), |handler| handler(request, now))
         });
-        let engine = engine_with(config, network).await;
+        let engine = engine_on(database, config, network).await;
         clock.set(engine.clock()).unwrap();
         Self { engine, web }
     }
@@ -104,7 +111,19 @@ impl World {
     pub async fn follow(&self, reader: &str, urls: impl IntoIterator<Item = impl AsRef<str>>) {
         let mut list = List::default();
         urls.into_iter().for_each(|url| list.add(1, url.as_ref()));
-        assert_eq!(self.import(reader, list).await.unwrap().rejected, []);
+        assert_eq!(self.import(reader, list, Default::default()).await.unwrap().rejected, []);
+    }
+
+    /// `is_own` asks for a feed that no other reader shares.
+    pub async fn follow_privately(
+        &self,
+        reader: &str,
+        url: &str,
+        is_own: bool,
+        headers: &[(&str, &str)],
+    ) -> FeedView {
+        let privacy = Privacy::new(is_own, headers).unwrap();
+        self.subscribe(reader, url.parse().unwrap(), privacy).await.unwrap().0
     }
 
     pub async fn set(&self, reader: &str, plan: &str, last_seen: Option<Time>) {
@@ -121,6 +140,11 @@ impl World {
         let (view, checked) = self.refresh(feed.parse().unwrap(), progress, stop).await.unwrap();
         assert!(checked);
         view.checks.unwrap().remove(0)
+    }
+
+    pub async fn check_with(&self, items: &str) -> Check {
+        self.publish(FEED, items);
+        self.check(FEED).await
     }
 
     pub async fn show(&self, feed: &str) -> FeedView {
@@ -194,6 +218,22 @@ pub(super) fn items(words: &str) -> String {
 
 pub(super) fn dated(title: &str, date: Time) -> String {
     format!("<item><guid>{title}</guid><title>{title}</title><pubDate>{date}</pubDate></item>")
+}
+
+pub(super) fn header<'a>(request: &'a Request, name: &str) -> Option<&'a str> {
+    request.headers.get(name).map(|value| value.to_str().unwrap())
+}
+
+/// The code of the error that an operation must have given.
+#[track_caller]
+pub(super) fn error_code<T>(result: crate::Result<T>) -> String {
+    match result.err().expect("it is turned down") {
+        Error::Invalid(note)
+        | Error::NotFound(note)
+        | Error::Conflict(note)
+        | Error::Gone(note) => note.code.into(),
+        other => panic!("{other}"),
+    }
 }
 
 pub(super) fn numbered(host: &str, feeds: usize) -> impl Iterator<Item = String> {

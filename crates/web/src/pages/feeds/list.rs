@@ -2,7 +2,7 @@ use askama::Template;
 use axum::extract::State;
 use axum::response::Response;
 use mannerly_engine::Engine;
-use mannerly_engine::feeds::{Condition, DEFAULT_READER, FeedSearch, FeedView, Import};
+use mannerly_engine::feeds::{Condition, DEFAULT_READER, FeedSearch, FeedView, Import, Privacy};
 use mannerly_formats::urls;
 use mannerly_policy::Time;
 use mannerly_store::feeds::FeedId;
@@ -86,7 +86,8 @@ pub async fn add(
 ) -> Result<Response> {
     let added = async {
         let url = urls::typed(&new.url).map_err(mannerly_engine::Error::from)?;
-        Ok(format!("/feeds/{}", engine.subscribe(DEFAULT_READER, url).await?.0.id))
+        let (feed, _) = engine.subscribe(DEFAULT_READER, url, Privacy::default()).await?;
+        Ok(format!("/feeds/{}", feed.id))
     };
     form::conclude(added.await, |error| async {
         let page = FeedsPage::read(&engine, &frame, Search::default()).await?;

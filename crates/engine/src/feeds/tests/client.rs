@@ -1,0 +1,59 @@
+//! What a reader's app sees: the entries after its cursor, and a mirror.
+
+use mannerly_formats::feed::parse;
+use mannerly_store::entries::{Cursor, Entry};
+
+use crate::feeds::EntryFilter;
+use crate::serve::Mirror;
+use crate::{Engine, Result};
+
+/// Small, so that a page ends in the middle of all that arrives together.
+const PAGE: usize = 2;
+
+pub(super) struct Client {
+    pub reader: String,
+    pub cursor: Cursor,
+}
+
+impl Client {
+    pub fn of(reader: &str) -> Self {
+        Self { reader: reader.to_owned(), cursor: Cursor::default() }
+    }
+
+    /// The entries that have arrived since it last asked.
+    pub async fn try_read(&mut self, engine: &Engine) -> Result<Vec<Entry>> {
+        let filter = EntryFilter { feed: None, reader: Some(self.reader.clone()) };
+        let mut entries = Vec::new();
+        loop {
+            let page = engine.entries(filter.clone(), self.cursor, PAGE).await?;
+            let Some(last) = page.last() else { return Ok(entries) };
+            assert!(last.cursor > self.cursor);
+            self.cursor = last.cursor;
+            entries.extend(page);
+        }
+    }
+
+    pub async fn titles(&mut self, engine: &Engine) -> Vec<String> {
+        let entries = self.try_read(engine).await.unwrap();
+        entries.into_iter().map(|entry| entry.post.title.unwrap()).collect()
+    }
+}
+
+/// The mirror's document, or `None` if it is gone.
+pub(super) async fn try_mirror(engine: &Engine, url: &str) -> Result<Option<String>> {
+    let token = url.rsplit('/').next().unwrap().to_owned();
+    Ok(match engine.mirror(token, |_| false).await? {
+        Mirror::Document { atom, .. } => Some(String::from_utf8(atom).unwrap()),
+        Mirror::Unchanged { .. } => panic!("the client has no edition"),
+        Mirror::Gone => None,
+    })
+}
+
+/// The titles in a mirror, in the order of the alphabet, or `None` if it is gone.
+pub(super) async fn mirrored(engine: &Engine, url: &str) -> Option<Vec<String>> {
+    let atom = try_mirror(engine, url).await.unwrap()?;
+    let entries = parse(atom.as_bytes(), None, None, 9).unwrap().entries;
+    let mut titles: Vec<_> = entries.into_iter().map(|entry| entry.title.unwrap()).collect();
+    titles.sort();
+    Some(titles)
+}

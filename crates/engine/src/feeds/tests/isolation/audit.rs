@@ -1,0 +1,122 @@
+//! What must hold of each reader, at any time.
+
+use std::collections::BTreeMap;
+
+use mannerly_store::entries::{Entry, EntryId};
+use mannerly_store::feeds::FeedId;
+
+use super::model::Reader;
+use super::run::{READERS, Run, keyed_page_of, name_of, secret_of};
+use super::web::{PAGES, PostId, SECRET};
+use crate::feeds::FeedFilter;
+use crate::feeds::tests::client::{Client, try_mirror};
+
+/// All that a reader's app has been given.
+pub struct Witness {
+    client: Client,
+    entries: Vec<(EntryId, PostId)>,
+    pub feeds: Vec<FeedId>,
+}
+
+impl Witness {
+    pub fn of(reader: Reader) -> Self {
+        Self { client: Client::of(&name_of(reader)), entries: Vec::new(), feeds: Vec::new() }
+    }
+}
+
+fn post_of(entry: &Entry) -> PostId {
+    entry.post.guid.as_ref().unwrap().parse().unwrap()
+}
+
+impl Run {
+    pub async fn audit_all(&mut self) {
+        for reader in 0..READERS {
+            self.audit(reader).await;
+        }
+        let figures =
+            format!("{:?} {:?}", self.world.check_tally(), self.world.door().sites().totals());
+        assert!(!figures.contains(SECRET));
+    }
+
+    pub async fn audit(&mut self, reader: Reader) {
+        let witness = &mut self.witnesses[reader];
+        let arrived = witness.client.try_read(&self.world).await.unwrap();
+        for entry in arrived {
+            println!(
+                "{reader} gets post {} from feed {} at {}",
+                post_of(&entry),
+                entry.feed_id,
+                entry.cursor
+            );
+            witness.entries.push((entry.id, post_of(&entry)));
+        }
+        self.audit_posts(reader);
+        self.audit_data(reader).await;
+    }
+
+    /// Two feeds that list the same post each bring it, so it may come once for each subscription.
+    fn audit_posts(&self, reader: Reader) {
+        let mut arrivals = BTreeMap::<PostId, usize>::new();
+        for &(_, post) in &self.witnesses[reader].entries {
+            *arrivals.entry(post).or_default() += 1;
+        }
+        let own = || self.model.subscriptions.iter().filter(|one| one.reader == reader);
+        for post in own().flat_map(|one| &one.owed) {
+            assert!(arrivals.contains_key(post), "reader {reader} lacks post {post}");
+        }
+        for (post, times) in arrivals {
+            let allowed = own().filter(|one| one.allowed.contains(&post)).count();
+            assert!(
+                times <= allowed,
+                "reader {reader} got post {post} {times} times, not {allowed}"
+            );
+        }
+    }
+
+    /// Every id still resolves, and nothing that the reader can get holds another's secret.
+    async fn audit_data(&self, reader: Reader) {
+        let (witness, mut data) = (&self.witnesses[reader], String::new());
+        for &(id, post) in &witness.entries {
+            let entry = self.world.entry(id).await.unwrap();
+            assert_eq!(post_of(&entry), post);
+            data += &serde_json::to_string(&entry).unwrap();
+        }
+        for &id in &witness.feeds {
+            data += &serde_json::to_string(&self.world.feed(id.into()).await.unwrap()).unwrap();
+        }
+        let followed = FeedFilter::FollowedBy(name_of(reader));
+        let followed = self.world.list_feeds(followed, FeedId(0), 99).await.unwrap();
+        assert_eq!(followed.len(), self.model.addresses_of(reader).len());
+        for feed in followed {
+            data += &try_mirror(&self.world, &feed.mirror_url).await.unwrap().unwrap();
+        }
+        for feed in self.world.export(&name_of(reader), FeedId(0), 99).await.unwrap() {
+            data += feed.url.as_str();
+        }
+        if let Some(own) = secret_of(reader) {
+            data = data.replace(own, "");
+        }
+        assert!(!data.contains(SECRET), "reader {reader} sees {data}");
+    }
+
+    /// A credential goes with its reader. A key in a URL is the operator's to erase.
+    pub async fn erase_all_secrets(&mut self) {
+        for reader in (0..READERS).filter(|&reader| secret_of(reader).is_some()) {
+            self.remove(reader).await;
+        }
+        for page in (0..READERS).filter_map(keyed_page_of) {
+            // Its reader may never have added it.
+            let _ = self.world.erase_feed(PAGES[page].parse().unwrap()).await;
+        }
+        let backup = self.world.engine.backup().await;
+        let backup = String::from_utf8_lossy(&backup);
+        assert!(backup.contains("posts.example"));
+        let found = backup.find(SECRET).map(|at| backup[at..].chars().take(40).collect::<String>());
+        assert_eq!(found, None);
+
+        for reader in (0..READERS).filter(|&reader| secret_of(reader).is_none()) {
+            let kept = self.world.export(&name_of(reader), FeedId(0), 99).await.unwrap();
+            assert_eq!(kept.len(), self.model.addresses_of(reader).len());
+        }
+    }
+}

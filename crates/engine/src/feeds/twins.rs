@@ -1,0 +1,85 @@
+//! Finding which of a feed's posts its readers have had from an earlier feed.
+
+use mannerly_policy::identity::{Listed, Marks, Match, identify};
+use mannerly_store::Result;
+use mannerly_store::entries::marks::{self, FeedHistory};
+use mannerly_store::entries::twins::{self, Twins};
+use mannerly_store::entries::{EntryId, LogPosition};
+use mannerly_store::feeds::{self, Access, Feed, FeedId, Occupant, Predecessor};
+
+use super::Planner;
+
+/// Each new entry is looked up in so many earlier feeds at most: the last to have arrived.
+const MOST_PREDECESSORS: usize = 64;
+
+impl Planner<'_> {
+    /// The feeds that were once read at a URL, and those before them.
+    pub(super) fn predecessors_at(
+        &self,
+        occupants: &[Occupant],
+        access: &Access,
+    ) -> Result<Vec<Predecessor>> {
+        let mut found = Vec::new();
+        for occupant in occupants.iter().rev().filter(|one| one.was_read && one.access == *access) {
+            let Some(until) = occupant.left_at else { continue };
+            let earlier = feeds::row(self.tx, occupant.feed)?.map(|feed| feed.predecessors);
+            found.extend(earlier.into_iter().flatten().filter(|one| one.until < until));
+            found.push(Predecessor { feed: occupant.feed, until });
+        }
+        Ok(found)
+    }
+
+    /// Gives a feed more predecessors, and pairs their entries with those that it has. Returns the
+    /// pairs, each with the feed of its earlier entry.
+    pub(super) fn inherit(
+        &self,
+        feed: &mut Feed,
+        predecessors: Vec<Predecessor>,
+        at: LogPosition,
+    ) -> Result<Vec<(FeedId, Twins)>> {
+        let mut found = Vec::new();
+        for predecessor in predecessors {
+            if predecessor.feed == feed.id || feed.predecessors.contains(&predecessor) {
+                continue;
+            }
+            feed.predecessors.push(predecessor);
+            if !feed.facts.fetched {
+                continue;
+            }
+            let earlier = marks::of_predecessor(self.tx, predecessor)?;
+            for (earlier, later) in pair(&earlier, FeedHistory::foreign(self.tx, feed.id, at))? {
+                let twins = Twins { earlier, later };
+                twins::insert(self.tx, twins, feed.id, predecessor, at)?;
+                found.push((predecessor.feed, twins));
+            }
+        }
+        feed.predecessors.drain(..feed.predecessors.len().saturating_sub(MOST_PREDECESSORS));
+        Ok(found)
+    }
+
+    /// A feed may list a post later than its predecessor did.
+    pub(super) fn pair_new_entries(&self, feed: &Feed, new: &[(EntryId, Marks)]) -> Result<()> {
+        for &predecessor in &feed.predecessors {
+            let history = FeedHistory::foreign(self.tx, predecessor.feed, predecessor.until);
+            for (later, earlier) in pair(new, history)? {
+                let twins = Twins { earlier, later };
+                twins::insert(self.tx, twins, feed.id, predecessor, LogPosition(later.0))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Each of `entries` that the history has too, with its id there.
+fn pair(entries: &[(EntryId, Marks)], mut history: FeedHistory) -> Result<Vec<(EntryId, EntryId)>> {
+    let listed = |&(_, marks): &(_, Marks)| Listed { marks, has_guid: false, story: None };
+    let matches =
+        identify(&entries.iter().map(listed).collect::<Vec<_>>(), |_| None, &mut history)?;
+    let mut pairs = Vec::new();
+    for (&(id, _), matched) in entries.iter().zip(matches) {
+        if let Match::Known(other) = matched {
+            pairs.push((id, other));
+        }
+    }
+    Ok(pairs)
+}

@@ -1,0 +1,88 @@
+//! Which of a document's entries are matched so far, and which stored ones are taken.
+
+use std::collections::HashSet;
+use std::hash::Hash;
+
+use super::marks::{Mark, Marks};
+
+/// An entry of a document.
+#[derive(Debug, Clone, Copy)]
+pub struct Listed {
+    pub marks: Marks,
+    pub has_guid: bool,
+    /// A hash of all but the guid. Entries that share one are copies of one story.
+    pub story: Option<Mark>,
+}
+
+/// What an entry of a document turned out to be.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Match<Id> {
+    New,
+    Known(Id),
+    /// A copy of another entry of the same document.
+    Repeat,
+}
+
+pub(super) struct Matcher<'a, Id> {
+    pub document: &'a [Listed],
+    matches: Vec<Match<Id>>,
+    claimed: HashSet<Id>,
+}
+
+impl<'a, Id: Copy + Eq + Hash> Matcher<'a, Id> {
+    pub fn new(document: &'a [Listed]) -> Self {
+        let mut seen = HashSet::with_capacity(document.len());
+        let sort = |entry: &Listed| {
+            if seen.insert(entry.marks.path()) { Match::New } else { Match::Repeat }
+        };
+        Self { document, matches: document.iter().map(sort).collect(), claimed: HashSet::new() }
+    }
+
+    /// The entries that are not matched so far.
+    pub fn open(&self) -> Vec<usize> {
+        (0..self.matches.len()).filter(|&index| self.is_open(index)).collect()
+    }
+
+    pub fn is_open(&self, index: usize) -> bool {
+        self.matches[index] == Match::New
+    }
+
+    /// The entries that are no repeats.
+    pub fn distinct(&self) -> impl Iterator<Item = &Marks> {
+        let entries = self.document.iter().zip(&self.matches);
+        entries.filter(|(_, matched)| **matched != Match::Repeat).map(|(entry, _)| &entry.marks)
+    }
+
+    pub fn is_free(&self, id: Id) -> bool {
+        !self.claimed.contains(&id)
+    }
+
+    /// False if either side is matched already.
+    pub fn claim(&mut self, index: usize, id: Id) -> bool {
+        let is_claimed = self.is_open(index) && self.claimed.insert(id);
+        if is_claimed {
+            self.matches[index] = Match::Known(id);
+        }
+        is_claimed
+    }
+
+    /// Of a story's copies, the one that is known stands for it, or else the first.
+    pub fn drop_copies(&mut self) {
+        let open = self.open();
+        if open.is_empty() {
+            return;
+        }
+        let entries = self.document.iter().zip(&self.matches);
+        let known = entries.filter(|(_, matched)| matches!(matched, Match::Known(_)));
+        let mut stories: HashSet<_> = known.filter_map(|(entry, _)| entry.story).collect();
+        for index in open {
+            if self.document[index].story.is_some_and(|story| !stories.insert(story)) {
+                self.matches[index] = Match::Repeat;
+            }
+        }
+    }
+
+    pub fn finish(self) -> Vec<Match<Id>> {
+        self.matches
+    }
+}

@@ -1,0 +1,167 @@
+//! Entries in the order in which they reach someone.
+//!
+//! Whoever *holds* a feed, from some position on, gets its later entries as they are stored, and
+//! all its earlier ones at that position. So a subscription and a merge each cost one row for a
+//! reader, however many posts they bring. The exceptions are [withheld](super::withheld) entries
+//! and [twins](super::twins).
+
+use super::{COLUMNS, Cursor, Entry, position};
+use crate::feeds::FeedId;
+use crate::gaps::{self, Gap, Log};
+use crate::readers::{self, ReaderId};
+use crate::sql::params;
+use crate::{Result, Tx};
+
+/// Up to so many subscriptions, a reader's entries are gathered feed by feed. With more, it is
+/// quicker to go through all entries.
+const FEW_FEEDS: usize = 5000;
+
+/// Whose entries a log has.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Scope {
+    All,
+    /// Its own, and after a merge those of the feed that it became.
+    Feed(FeedId),
+    Reader(ReaderId),
+    /// The reader's from one feed, and from those that they followed into it.
+    Subscription(ReaderId, FeedId),
+}
+
+/// The table `held (feed_id, since)`, and the values of its `?1` and `?2`.
+struct Holdings {
+    table: &'static str,
+    values: [i64; 2],
+}
+
+impl Holdings {
+    fn of(scope: Scope) -> Option<Self> {
+        match scope {
+            Scope::All => None,
+            Scope::Feed(feed) => Some(Self::of_feed(feed)),
+            Scope::Reader(reader) => Some(Self {
+                table: "WITH held AS NOT MATERIALIZED (
+                    SELECT feed_id, since FROM subscriptions WHERE reader_id = ?1)",
+                values: [reader.0, 0],
+            }),
+            Scope::Subscription(reader, feed) => Some(Self {
+                table: "WITH held AS (
+                    SELECT feed_id, since FROM subscriptions WHERE reader_id = ?1 AND feed_id = ?2
+                    UNION ALL
+                    SELECT feed_id, since FROM subscriptions WHERE reader_id = ?1 AND moved_to = ?2)",
+                values: [reader.0, feed.0],
+            }),
+        }
+    }
+
+    fn of_feed(feed: FeedId) -> Self {
+        let table = "WITH RECURSIVE held (feed_id, since) AS (
+            SELECT ?1, ?2
+            UNION ALL
+            SELECT merged_into, merged_at FROM held JOIN feeds ON id = feed_id
+            WHERE merged_into IS NOT NULL)";
+        Self { table, values: [feed.0, 0] }
+    }
+}
+
+/// The condition that the entry `e`, which arrives at `position`, has no twin that came before it.
+fn has_no_twin(position: &str) -> String {
+    format!(
+        "NOT EXISTS (
+             SELECT 1 FROM entry_twins t CROSS JOIN held earlier
+             WHERE t.entry_id = e.id AND t.paired_at <= {position}
+                 AND earlier.feed_id = t.earlier_feed_id AND earlier.since < t.held_before
+                 AND NOT EXISTS (
+                     SELECT 1 FROM withheld_entries x WHERE x.entry_id = t.earlier_id
+                         AND x.moved_at <= earlier.since AND x.listed_at IS NULL))"
+    )
+}
+
+/// At most `limit` entries after a cursor.
+pub fn page(tx: &Tx, scope: Scope, Cursor(after): Cursor, limit: usize) -> Result<Vec<Entry>> {
+    let Some(Holdings { table, values }) = Holdings::of(scope) else {
+        let sql =
+            format!("SELECT e.id, {COLUMNS} FROM entries e WHERE id > ?1 ORDER BY id LIMIT ?2");
+        return tx.all(&sql, params![after.position, limit]);
+    };
+    let stored_since = match scope {
+        Scope::Reader(reader) if readers::subscriptions(tx, reader, FEW_FEEDS)? == FEW_FEEDS => {
+            "entries e
+             WHERE e.id > ?3 AND e.id > (SELECT since FROM held WHERE held.feed_id = e.feed_id)"
+        }
+        _ => {
+            "held h CROSS JOIN entries e
+             WHERE e.feed_id = h.feed_id AND e.id > CASE WHEN h.since > ?3 THEN h.since ELSE ?3 END"
+        }
+    };
+    let sql = format!(
+        "{table}
+         SELECT arrival.place, {COLUMNS} FROM (
+             SELECT * FROM (
+                 SELECT e.id AS place, e.id FROM {stored_since} AND {}
+                 ORDER BY e.id LIMIT ?5) AS stored_since
+             UNION ALL SELECT * FROM (
+                 SELECT h.since, e.id FROM held h CROSS JOIN entries e
+                 WHERE h.since > 0 AND h.since >= ?3 AND e.feed_id = h.feed_id
+                     AND e.id > CASE WHEN h.since = ?3 THEN ?4 ELSE 0 END AND e.id < h.since
+                     AND NOT EXISTS (
+                         SELECT 1 FROM withheld_entries w
+                         WHERE w.entry_id = e.id AND w.moved_at <= h.since
+                             AND (w.listed_at IS NULL OR w.listed_at > h.since))
+                     AND {}
+                 ORDER BY h.since, e.id LIMIT ?5) AS stored_before
+             UNION ALL SELECT * FROM (
+                 SELECT w.listed_at, e.id FROM held h CROSS JOIN withheld_entries w CROSS JOIN entries e
+                 WHERE h.since > 0 AND w.feed_id = h.feed_id AND e.id = w.entry_id
+                     AND w.moved_at <= h.since AND w.listed_at > h.since
+                     AND w.listed_at >= ?3 AND (w.listed_at > ?3 OR w.entry_id > ?4) AND {}
+                 ORDER BY w.listed_at, e.id LIMIT ?5) AS released
+             ORDER BY 1, 2 LIMIT ?5) AS arrival
+         CROSS JOIN entries e WHERE e.id = arrival.id ORDER BY arrival.place, e.id",
+        has_no_twin("e.id"),
+        has_no_twin("h.since"),
+        has_no_twin("w.listed_at"),
+    );
+    tx.all(&sql, params![values[0], values[1], after.position, after.entry, limit])
+}
+
+/// Why the log cannot be followed from this cursor without a loss, if it cannot.
+pub fn gap(tx: &Tx, scope: Scope, Cursor(after): Cursor) -> Result<Option<Gap>> {
+    if after == Default::default() {
+        return Ok(None);
+    }
+    let gaps = gaps::around(tx, Log::Entries, after.position.0)?;
+    if after.position > position::head(tx)? || gaps.iter().any(|&(gap, _)| gap == Gap::Unknown) {
+        return Ok(Some(Gap::Unknown));
+    }
+    if gaps.is_empty() {
+        return Ok(None);
+    }
+    let Some(Holdings { table, values }) = Holdings::of(scope) else {
+        return Ok(Some(Gap::Expired));
+    };
+    // The cursor of someone whose feeds are quiet grows old, and misses nothing.
+    let sql = format!(
+        "{table} SELECT f.id FROM held h CROSS JOIN feeds f
+         WHERE f.id = h.feed_id AND f.expired_through > ?3 AND f.expired_through > h.since LIMIT 1"
+    );
+    let missed = tx.optional::<FeedId>(&sql, params![values[0], values[1], after.position])?;
+    Ok(missed.map(|_| Gap::Expired))
+}
+
+/// What the feed's mirror shows, the last to arrive first. No withheld entry is among them, since
+/// later subscribers know the mirror's URL too.
+pub fn mirrored(tx: &Tx, feed: FeedId, limit: usize) -> Result<Vec<Entry>> {
+    let Holdings { table, values } = Holdings::of_feed(feed);
+    let place = "CASE WHEN e.id < h.since THEN h.since ELSE e.id END";
+    let sql = format!(
+        "{table}
+         SELECT arrival.place, {COLUMNS} FROM (
+             SELECT {place} AS place, e.id FROM held h CROSS JOIN entries e
+             WHERE e.feed_id = h.feed_id AND {} AND NOT EXISTS (
+                 SELECT 1 FROM withheld_entries w WHERE w.entry_id = e.id AND w.listed_at IS NULL)
+             ORDER BY e.id DESC LIMIT ?3) AS arrival
+         CROSS JOIN entries e WHERE e.id = arrival.id ORDER BY arrival.place DESC, e.id DESC",
+        has_no_twin(place),
+    );
+    tx.all(&sql, params![values[0], values[1], limit])
+}

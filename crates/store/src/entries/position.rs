@@ -1,0 +1,26 @@
+//! Positions in the log of entries, which are given out in the order of their commits.
+
+use crate::gaps::Log;
+use crate::sql::{id_type, params};
+use crate::{Result, Tx};
+
+id_type! {
+    /// Taken by a new entry, whose id it is, or by a subscription, a move or a merge.
+    LogPosition
+}
+
+/// The last position that was given out.
+pub(super) fn head(tx: &Tx) -> Result<LogPosition> {
+    let sql = "SELECT position FROM log_heads WHERE log = ?1";
+    Ok(tx.optional(sql, params![Log::Entries])?.unwrap_or_default())
+}
+
+/// Takes so many positions in a row, and returns the first.
+pub fn reserve(tx: &Tx, count: usize) -> Result<LogPosition> {
+    tx.one(
+        "INSERT INTO log_heads AS head (log, position) VALUES (?1, ?2)
+         ON CONFLICT (log) DO UPDATE SET position = head.position + ?2
+         RETURNING position - ?2 + 1",
+        params![Log::Entries, count],
+    )
+}

@@ -1,0 +1,32 @@
+//! Entries of two feeds that are one post. A reader who has the earlier is spared the other.
+
+use super::{EntryId, LogPosition};
+use crate::feeds::{FeedId, Predecessor};
+use crate::sql::params;
+use crate::{Result, Tx};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Twins {
+    pub earlier: EntryId,
+    pub later: EntryId,
+}
+
+/// `feed` has the later one. Those whom it reached before `paired_at` keep it. An entry has one
+/// twin at most in each feed.
+pub fn insert(
+    tx: &Tx,
+    twins: Twins,
+    feed: FeedId,
+    predecessor: Predecessor,
+    paired_at: LogPosition,
+) -> Result<()> {
+    tx.execute(
+        "INSERT INTO entry_twins (entry_id, earlier_id, feed_id, earlier_feed_id, held_before,
+             paired_at)
+         SELECT ?1, ?2, ?3, ?4, ?5, ?6 WHERE NOT EXISTS (
+             SELECT 1 FROM entry_twins WHERE earlier_feed_id = ?4 AND earlier_id = ?2
+                 AND feed_id + 0 = ?3)",
+        params![twins.later, twins.earlier, feed, predecessor.feed, predecessor.until, paired_at],
+    )
+    .map(drop)
+}

@@ -1,0 +1,22 @@
+//! The entries from before a move, which later subscribers get only once the new URL lists them.
+
+use super::{EntryId, LogPosition};
+use crate::feeds::FeedId;
+use crate::sql::params;
+use crate::{Result, Tx};
+
+pub(crate) fn withhold_all(tx: &Tx, feed: FeedId, moved_at: LogPosition) -> Result<()> {
+    tx.execute(
+        "INSERT INTO withheld_entries (entry_id, feed_id, moved_at)
+         SELECT id, feed_id, ?2 FROM entry_marks m WHERE feed_id = ?1 AND NOT EXISTS (
+             SELECT 1 FROM withheld_entries w WHERE w.entry_id = m.id AND w.listed_at IS NULL)",
+        params![feed, moved_at],
+    )
+    .map(drop)
+}
+
+pub fn release(tx: &Tx, entry: EntryId, listed_at: LogPosition) -> Result<()> {
+    let sql =
+        "UPDATE withheld_entries SET listed_at = ?2 WHERE entry_id = ?1 AND listed_at IS NULL";
+    tx.execute(sql, params![entry, listed_at]).map(drop)
+}

@@ -1,0 +1,95 @@
+//! Removing a feed with all that names it.
+
+use mannerly_policy::Time;
+use mannerly_policy::identity::Mark;
+use url::Url;
+
+use super::row::select_feeds;
+use super::{Feed, FeedId};
+use crate::entries::{EntryId, LogPosition};
+use crate::readers::ReaderId;
+use crate::sql::params;
+use crate::{Result, Tx, events};
+
+/// Private feeds that have had no subscriber since before then.
+pub fn abandoned_before(tx: &Tx, time: Time, limit: usize) -> Result<Vec<Feed>> {
+    tx.all(select_feeds!("WHERE abandoned_at <= ?1 LIMIT ?2"), params![time, limit])
+}
+
+/// Private feeds whose last subscriber this reader was.
+pub fn abandoned_by(tx: &Tx, reader: ReaderId, limit: usize) -> Result<Vec<Feed>> {
+    tx.all(select_feeds!("WHERE abandoned_by = ?1 LIMIT ?2"), params![reader, limit])
+}
+
+/// Erases a feed, with those that were merged into it. One that is itself merged goes alone: its
+/// readers still follow the feed that it became.
+pub fn erase(tx: &Tx, id: FeedId) -> Result<()> {
+    let Some(feed) = super::row(tx, id)? else { return Ok(()) };
+    if let Some(merger) = feed.merger {
+        let sql = "UPDATE feeds SET merged_into = ?2, merged_at = ?3 WHERE merged_into = ?1";
+        tx.execute(sql, params![id, merger.into, merger.at])?;
+    }
+    let mut pending = vec![(id, feed.mirror_secret)];
+    while let Some((id, mirror_secret)) = pending.pop() {
+        let merged = "SELECT id, mirror_secret FROM feeds WHERE merged_into = ?1";
+        pending.extend(tx.all::<(FeedId, String)>(merged, params![id])?);
+        erase_rows(tx, id)?;
+        let sql = "INSERT INTO erased_mirrors (feed_id, secret_mark) VALUES (?1, ?2)";
+        tx.execute(sql, params![id, Mark::of(mirror_secret)])?;
+    }
+    Ok(())
+}
+
+/// Whether any of the feed's subscribers came to it at or after this position.
+pub fn was_joined_since(tx: &Tx, feed: FeedId, position: LogPosition) -> Result<bool> {
+    let sql = "SELECT feed_id FROM subscriptions WHERE feed_id = ?1 AND since >= ?2 LIMIT 1";
+    Ok(tx.optional::<FeedId>(sql, params![feed, position])?.is_some())
+}
+
+/// Erases a URL that a feed has left, with the entries that no later URL has listed.
+pub fn erase_former_url(tx: &Tx, feed: FeedId, url: &Url, left_at: LogPosition) -> Result<()> {
+    let sql = "SELECT entry_id FROM withheld_entries
+               WHERE feed_id = ?1 AND listed_at IS NULL AND moved_at <= ?2";
+    for entry in tx.all::<EntryId>(sql, params![feed, left_at])? {
+        for sql in [
+            "DELETE FROM entries WHERE id = ?2 AND feed_id = ?1",
+            "DELETE FROM entry_marks WHERE id = ?2 AND feed_id = ?1",
+            "DELETE FROM withheld_entries WHERE entry_id = ?2 AND feed_id = ?1",
+            "DELETE FROM entry_twins WHERE entry_id = ?2 AND feed_id = ?1",
+            "DELETE FROM entry_twins WHERE earlier_id = ?2 AND earlier_feed_id = ?1",
+        ] {
+            tx.execute(sql, params![feed, entry])?;
+        }
+    }
+    events::blank_those_of(tx, feed)?;
+    // An error may quote the URL.
+    tx.execute("DELETE FROM checks WHERE feed_id = ?1 AND error IS NOT NULL", params![feed])?;
+    let sql = "DELETE FROM feed_aliases WHERE feed_id = ?1 AND url = ?2";
+    tx.execute(sql, params![feed, url]).map(drop)
+}
+
+/// Whether a feed that has been erased had this id and mirror.
+pub fn was_mirror(tx: &Tx, id: FeedId, secret: &str) -> Result<bool> {
+    let sql = "SELECT count(*) FROM erased_mirrors WHERE feed_id = ?1 AND secret_mark = ?2";
+    tx.one(sql, params![id, Mark::of(secret)])
+}
+
+fn erase_rows(tx: &Tx, feed: FeedId) -> Result<()> {
+    events::blank_those_of(tx, feed)?;
+    for sql in [
+        "DELETE FROM subscriptions WHERE feed_id = ?1",
+        "DELETE FROM feed_aliases WHERE feed_id = ?1",
+        "DELETE FROM feed_listings WHERE feed_id = ?1",
+        "DELETE FROM checks WHERE feed_id = ?1",
+        "DELETE FROM entries WHERE feed_id = ?1",
+        "DELETE FROM entry_marks WHERE feed_id = ?1",
+        "DELETE FROM withheld_entries WHERE feed_id = ?1",
+        "DELETE FROM entry_twins WHERE feed_id = ?1 OR earlier_feed_id = ?1",
+        // To tell the hub would mean to keep the topic. Its pushes get 404 until the lease ends.
+        "DELETE FROM websub WHERE feed_id = ?1 OR former_feed_id = ?1",
+        "DELETE FROM feeds WHERE id = ?1",
+    ] {
+        tx.execute(sql, params![feed])?;
+    }
+    Ok(())
+}
