@@ -39,9 +39,13 @@ impl Planner<'_> {
     ) -> Result<Vec<(FeedId, Twins)>> {
         let mut found = Vec::new();
         for predecessor in predecessors {
-            if predecessor.feed == feed.id || feed.predecessors.contains(&predecessor) {
+            let covers_it = |known: &Predecessor| {
+                known.feed == predecessor.feed && known.until >= predecessor.until
+            };
+            if predecessor.feed == feed.id || feed.predecessors.iter().any(covers_it) {
                 continue;
             }
+            feed.predecessors.retain(|known| known.feed != predecessor.feed);
             feed.predecessors.push(predecessor);
             if !feed.facts.fetched {
                 continue;

@@ -36,7 +36,7 @@ CREATE TABLE entry_twins (
     earlier_feed_id BIGINT NOT NULL,
     held_before BIGINT NOT NULL,
     paired_at BIGINT NOT NULL,
-    PRIMARY KEY (entry_id, earlier_id)
+    PRIMARY KEY (entry_id, earlier_id, held_before)
 ) WITHOUT ROWID;
 CREATE INDEX entry_twins_by_feed ON entry_twins (feed_id);
 CREATE INDEX entry_twins_by_earlier_feed ON entry_twins (earlier_feed_id, earlier_id);

@@ -25,7 +25,7 @@ pub fn insert(
              paired_at)
          SELECT ?1, ?2, ?3, ?4, ?5, ?6 WHERE NOT EXISTS (
              SELECT 1 FROM entry_twins WHERE earlier_feed_id = ?4 AND earlier_id = ?2
-                 AND feed_id + 0 = ?3)",
+                 AND feed_id + 0 = ?3 AND held_before = ?5)",
         params![twins.later, twins.earlier, feed, predecessor.feed, predecessor.until, paired_at],
     )
     .map(drop)

@@ -117,7 +117,7 @@ async fn erasing_the_url_that_a_feed_has_left_spares_those_who_came_later() {
     world.check(keyed).await;
     world.follow("stranger", [FEED]).await;
 
-    world.erase_feed(keyed.parse().unwrap()).await.unwrap();
+    assert_eq!(world.erase_feed(keyed.parse().unwrap()).await.unwrap().spared, Some(FeedId(1)));
     assert!(
         !backup_holds(&world, "open-sesame").await && !backup_holds(&world, "for-members").await
     );

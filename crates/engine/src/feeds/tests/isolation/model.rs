@@ -73,6 +73,8 @@ impl Model {
 
     /// Checks every feed that has a reader.
     pub fn poll(&mut self, web: &Web) {
+        let before: Vec<_> =
+            self.subscriptions.iter().map(|one| (one.reader, one.address)).collect();
         for from in self.followed() {
             let credential = match from.way {
                 Way::With(credential) => Some(credential),
@@ -83,13 +85,20 @@ impl Model {
             let for_good =
                 chain.iter().take_while(|hop| hop.is_permanent && keeps_credential(hop.to));
             let to = Address { page: for_good.last().map_or(from.page, |hop| hop.to), ..from };
+            let source = chain.last().map_or(from.page, |hop| hop.to);
+            let sent = if keeps_credential(source) { credential } else { None };
             if to != from {
                 self.relocate(from, to);
             }
-            let source = chain.last().map_or(from.page, |hop| hop.to);
-            let sent = if keeps_credential(source) { credential } else { None };
             self.store(to, web.listed(source, sent));
-            self.feeds.entry(to).or_default().was_read_in_place = source == to.page;
+            let feed = self.feeds.entry(to).or_default();
+            feed.was_read_in_place = source == to.page;
+            // Of a reader's two feeds that move to one page, either may be the first to arrive.
+            for (one, &(reader, address)) in self.subscriptions.iter_mut().zip(&before) {
+                if address == Some(from) && !before.contains(&(reader, Some(to))) {
+                    one.allowed.extend(&feed.ever_listed);
+                }
+            }
         }
     }
 
