@@ -59,7 +59,8 @@ fn resolve(base: &Url, links: &[String]) -> Vec<Url> {
     links
         .iter()
         .filter(|link| !link.is_empty())
-        .filter_map(|link| urls::typed(base.join(link).ok()?.as_str()).ok())
+        // In brackets, since a link ends where its attribute does, even in a comma.
+        .filter_map(|link| urls::typed(&format!("<{}>", base.join(link).ok()?)).ok())
         .filter(|url| seen.insert(url.clone()))
         .collect()
 }

@@ -35,19 +35,20 @@ pub(super) fn is_idle(line: &str) -> bool {
 }
 
 fn is_heading(line: &str) -> bool {
-    url_within(line) == Err(Fault::NoUrl) && !line.trim_start().starts_with("http")
+    let has_login = line.contains('@') && !line.trim().contains(' ');
+    url_within(line) == Err(Fault::NoUrl) && !line.trim_start().starts_with("http") && !has_login
 }
 
 /// Whether it was meant as a URL. A lone word such as `News` would parse as one, but was not.
 pub(super) fn is_url(text: &str) -> bool {
-    let text = text.trim().trim_start_matches(['<', '"', '\'', '“', '\u{feff}']);
+    let text = text.trim().trim_start_matches(|c| "<([{\"'`“‘«\u{feff}".contains(c));
     let host = text.split(['/', '?']).next().unwrap_or_default();
     let is_name = |c: char| c.is_alphanumeric() || "-_.:@[]%".contains(c);
     let has_dot = host.rsplit_once('.').is_some_and(|(_, last)| {
         last.starts_with(char::is_alphabetic) || host.matches('.').count() >= 3
     });
     let has_colon = host.contains(':') && (!host.ends_with(':') || text.len() > host.len());
-    let host = host.trim_end_matches(['>', '"', '\'', '”']);
+    let host = host.trim_end_matches(|c| ">)}\"'`”’»,;".contains(c));
     host.chars().all(is_name) && (has_dot || has_colon || host == "localhost")
 }
 

@@ -10,7 +10,8 @@ use mannerly_policy::Note;
 pub use opml::OpmlWriter;
 use url::Url;
 
-use crate::{text, urls, xml};
+use crate::urls::{self, UrlError};
+use crate::{text, xml};
 
 #[derive(Debug, Default, PartialEq)]
 pub struct List {
@@ -45,23 +46,28 @@ pub enum Unreadable {
 
 pub fn read(bytes: &[u8], max_depth: usize) -> Result<List, Unreadable> {
     let decoded = text::decode(bytes, None);
-    let text = decoded.text.trim_start_matches('\u{feff}');
+    let text = decoded.text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
     let start = text.trim_start();
-    let first_line = start.lines().next().unwrap_or_default();
-    if start.starts_with('<') && !list::is_url(first_line) {
-        return opml::read(text, max_depth);
-    }
-    if text.contains('\0') {
+    let is_markup = start.starts_with('<') && !list::is_url(start.lines().next().unwrap_or(start));
+    if !is_markup && text.contains('\0') {
         return Err(Unreadable::Binary);
     }
     if start.starts_with("{\\rtf") {
         return Err(Unreadable::OtherFormat("rich text"));
     }
-    if start.starts_with(['{', '[']) && serde_json::from_str::<serde::de::IgnoredAny>(text).is_ok()
+    if start.starts_with(['{', '[']) && serde_json::from_str::<serde::de::IgnoredAny>(&text).is_ok()
     {
         return Err(Unreadable::OtherFormat("JSON"));
     }
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
+    if let Some(list) = opml::read(&text, max_depth)? {
+        return Ok(list);
+    }
+    if is_markup {
+        match xml::Tree::parse(&text, &["opml"], max_depth) {
+            Ok(_) | Err(xml::Error::NoMarkup(_)) => {}
+            Err(other_document) => return Err(other_document.into()),
+        }
+    }
     Ok(match table::Layout::of(&text) {
         Some(layout) => layout.read(&text),
         None => list::read(&text),
@@ -70,11 +76,15 @@ pub fn read(bytes: &[u8], max_depth: usize) -> Result<List, Unreadable> {
 
 impl List {
     pub fn add(&mut self, line: usize, text: &str) {
+        self.add_parsed(line, text, urls::typed(text));
+    }
+
+    fn add_parsed(&mut self, line: usize, text: &str, url: Result<Url, UrlError>) {
         if text.contains(char::REPLACEMENT_CHARACTER) {
             let message = "the URL has bytes that are not UTF-8; save the file as UTF-8";
             return self.reject(line, text, Note::new("bad_encoding", message));
         }
-        match urls::typed(text) {
+        match url {
             Ok(url) => self.feeds.push(Listed { line, url }),
             Err(error) => self.reject(line, text, error.into()),
         }

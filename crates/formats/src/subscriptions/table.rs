@@ -85,6 +85,10 @@ fn has_url(row: &StringRecord) -> bool {
 /// Whether the row is not just one URL, cut at its commas.
 fn has_true_cells(row: &StringRecord) -> bool {
     let first = row.get(0).unwrap_or_default();
+    // The `;` after these ends an escaped `&`.
+    if ["&amp", "&#38", "&#038"].iter().any(|reference| first.ends_with(reference)) {
+        return false;
+    }
     let is_apart = |cell: &str| {
         let is_word = !first.contains('?') && !ends_like_a_url(cell);
         cell.is_empty() || cell.contains(' ') || cell.starts_with("http") || is_word

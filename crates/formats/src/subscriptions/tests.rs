@@ -138,3 +138,20 @@ fn an_exported_feed_is_not_named_after_its_login() {
     let written = String::from_utf8(writer.finish().unwrap()).unwrap();
     assert_eq!(written.matches("secret").count(), 1, "{written}");
 }
+
+#[test]
+fn what_is_typed_wrongly_in_a_list_is_mended_or_named() {
+    let list = list(filled(
+        "<http://name:12#secret@example.org/f>\n(a.example/feed),\n@name@social.example\n\
+         <outline xmlUrl=\"https://c.example/\"/>\n$B",
+    ));
+    assert_eq!(urls(&list), BOTH);
+    assert_eq!(list.rejected.iter().map(|one| one.line).collect::<Vec<_>>(), [1, 3, 4]);
+    assert!(!format!("{:?}", list.rejected).contains("secret"));
+}
+
+#[test]
+fn an_escaped_ampersand_does_not_part_cells() {
+    let list = list("https://a.example/f?a=1&amp;b=2 My feed");
+    assert_eq!(urls(&list), ["https://a.example/f?a=1&b=2"]);
+}

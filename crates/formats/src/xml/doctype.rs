@@ -11,7 +11,7 @@ const MIN_BUDGET: usize = 256 * 1024;
 const MAX_NESTING: usize = 16;
 
 /// The text with its own entities written out, or `None` if it declares none.
-pub(super) fn expand(text: &str) -> Result<Option<String>, Error> {
+pub(crate) fn expand(text: &str) -> Result<Option<String>, Error> {
     let entities: HashMap<_, _> = Lexer::new(text)
         .take_while(|(token, _)| !matches!(token, Token::Start { .. }))
         .filter_map(|(token, _)| declaration(token))

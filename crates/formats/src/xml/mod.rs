@@ -14,8 +14,9 @@ mod tests;
 mod tree;
 mod write;
 
+pub(crate) use doctype::expand as expand_entities;
 pub use element::Element;
-pub(crate) use lexer::{Attributes, Lexer, Token};
+use lexer::{Attributes, Lexer, Token};
 pub use namespace::Namespace;
 pub(crate) use references::unescape;
 pub use tree::Tree;

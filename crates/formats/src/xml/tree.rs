@@ -48,11 +48,6 @@ impl<'a> Tree<'a> {
         Element::new(self, 0)
     }
 
-    /// The text that was read, with its entities written out.
-    pub(crate) fn source(&self) -> &str {
-        &self.text
-    }
-
     /// Each kind of repair, with the line where it was first needed.
     ///
     /// Text and attributes are otherwise only read on demand, so this goes over them all.

@@ -1,0 +1,144 @@
+//! [OPML](https://opml.org/spec2.opml), in which readers exchange subscriptions.
+//!
+//! People edit these files by hand, and one lost quote makes an XML reader run on into the next
+//! line. So the file is first cut at each `<outline`, and a fault stays within its own piece.
+
+mod attributes;
+mod nesting;
+mod outline;
+mod pieces;
+#[cfg(test)]
+mod tests;
+mod write;
+
+use mannerly_policy::Note;
+use nesting::Nesting;
+use outline::{Outline, Tag};
+use pieces::{Kind, Piece};
+pub use write::OpmlWriter;
+
+use super::List;
+use super::list::{ends_like_a_url, is_url};
+use crate::text::is_control;
+use crate::urls;
+use crate::xml::{self, Lines, unescape};
+
+/// `None` if the text is something else.
+pub(super) fn read(text: &str, max_depth: usize) -> Result<Option<List>, xml::Error> {
+    let text = text.replace(is_control, "");
+    let text = xml::expand_entities(&text)?.unwrap_or(text);
+    let pieces = pieces::split(&text);
+    if !is_opml(&text, &pieces) {
+        return Ok(None);
+    }
+    let tags = outline::tags(&pieces);
+    let nesting = Nesting::of(&tags, max_depth)?;
+
+    let mut list = List::default();
+    let mut lines = Lines::new(&text);
+    let mut next = 0;
+    while let Some(tag) = tags.get(next) {
+        match tag {
+            Tag::Start(outline) if outline.is_comment() => match nesting.tags_within(outline, next) {
+                Some(skipped) => next += skipped,
+                None => {
+                    let fault = "it is not clear where this commented outline ends, so all after \
+                                 it is read; check the </outline> tags";
+                    list.reject(lines.at(outline.offset), "", bad_outline(fault));
+                }
+            },
+            Tag::Start(outline) => {
+                list.add_outline(lines.at(outline.offset), outline, nesting.has_children(next));
+            }
+            Tag::Stray { offset, fault } => list.reject(lines.at(*offset), "", bad_outline(fault)),
+            Tag::End => {}
+        }
+        next += 1;
+    }
+    if is_cut_short(&pieces) {
+        let line = lines.at(text.trim_end().len());
+        // The cut is the reason why the last outline is broken.
+        list.rejected.pop_if(|last| last.line == line && last.reason.code == "bad_outline");
+        let message = "the file is cut short, so later feeds may be missing; export it again";
+        list.reject(line, "", Note::new("cut_short", message));
+    }
+    Ok(Some(list))
+}
+
+/// The head may be missing or follow other text. But an outline that was pasted into a plain list,
+/// or that a web page or a feed holds, does not make that OPML.
+fn is_opml(text: &str, pieces: &[Piece]) -> bool {
+    let start = text.trim_start();
+    let starts_with =
+        |tag: &str| start.get(..tag.len()).is_some_and(|s| s.eq_ignore_ascii_case(tag));
+    if starts_with("<!doctype html") || starts_with("<html") {
+        return false;
+    }
+    let head = pieces.first().map_or("", |piece| piece.text);
+    if head.contains("<rss") || head.contains("<feed") {
+        return false;
+    }
+    let tags = pieces.iter().filter(|piece| matches!(piece.kind, Kind::Root | Kind::Outline)).count();
+    if tags == 0 {
+        return false;
+    }
+    let is_plain_url = |line: &&str| {
+        let has_attribute = line.contains("=\"") || line.contains("='");
+        !has_attribute && (is_url(line) || (line.contains("://") && !line.contains('<')))
+    };
+    starts_with("<?xml") || starts_with("<opml") || tags > text.lines().filter(is_plain_url).count()
+}
+
+fn is_cut_short(pieces: &[Piece]) -> bool {
+    let last = pieces.iter().rfind(|piece| matches!(piece.kind, Kind::Root | Kind::RootEnd));
+    last.is_some_and(|piece| {
+        let is_empty = piece.text.split_once('>').is_some_and(|(tag, _)| tag.ends_with('/'));
+        piece.kind == Kind::Root && !is_empty
+    })
+}
+
+fn bad_outline(message: &str) -> Note {
+    Note::new("bad_outline", message)
+}
+
+impl List {
+    fn add_outline(&mut self, line: usize, outline: &Outline, has_children: bool) {
+        let reason = match outline.feed_url() {
+            _ if outline.is_of_type("include") => Note::new(
+                "included_list",
+                "the outline includes another list, which is not fetched; save that and import it",
+            ),
+            Ok(Some(url)) => return self.add_attribute(line, &unescape(url)),
+            Err(attributes::Unclear) => {
+                bad_outline("it is not clear where the outline's URL ends; check its quotes")
+            }
+            Ok(None) if outline.is_cut_off() => {
+                bad_outline("the outline breaks off before any xmlUrl; complete it or remove it")
+            }
+            Ok(None) if outline.is_of_type("link") => {
+                bad_outline("the outline is a link, not a feed; to follow it, give it an xmlUrl")
+            }
+            Ok(None) if !has_children && outline.looks_like_a_feed() => {
+                bad_outline("the outline has no xmlUrl; give it one with the feed's URL")
+            }
+            Ok(None) => return,
+        };
+        self.reject(line, &unescape(outline.title()), reason);
+    }
+
+    fn add_attribute(&mut self, line: usize, value: &str) {
+        // `null` and `feed.xml` would parse as hosts.
+        let is_word = !value.contains('/') && (!is_url(value) || ends_like_a_url(value));
+        if is_word {
+            let message = "the outline's xmlUrl is no URL; write one like https://example.org/feed";
+            return self.reject(line, value, Note::new("bad_url", message));
+        }
+        // The quotes have shown where it ends, so a last comma or full stop is its own.
+        let url = if value.starts_with(char::is_alphanumeric) {
+            urls::typed(&format!("<{value}>"))
+        } else {
+            urls::typed(value)
+        };
+        self.add_parsed(line, value, url);
+    }
+}

@@ -1,0 +1,93 @@
+//! URLs as people type and paste them.
+
+mod error;
+mod login;
+mod pasted;
+#[cfg(test)]
+mod tests;
+
+use std::borrow::Cow;
+
+pub use error::UrlError;
+pub(crate) use error::quotable;
+use url::{Host, ParseError, Url};
+
+use super::{MAX_LENGTH, is_web};
+
+/// Schemes that podcast players and feed readers put in place of, or in front of, `https`.
+const SUBSCRIBE_SCHEMES: [&str; 6] = ["feed", "feeds", "rss", "itpc", "pcast", "podcast"];
+/// Schemes without `//`, which would otherwise read as a host or a user name.
+const BARE_SCHEMES: [&str; 10] =
+    ["http", "https", "about", "acct", "data", "file", "javascript", "mailto", "tel", "urn"];
+
+/// Reads a URL as people type or paste it. Without a scheme it is `https`; the fragment is dropped.
+///
+/// Between `<` and `>`, its last character is taken as its own, whatever that is.
+pub fn typed(text: &str) -> Result<Url, UrlError> {
+    let unescaped = pasted::unescaped(text);
+    let pasted::Bare { text, doubtful_end } = pasted::bare(&unescaped);
+    if text.is_empty() {
+        return Err(UrlError::Empty);
+    }
+    if text.len() > MAX_LENGTH {
+        return Err(UrlError::TooLong(text.len()));
+    }
+    if pasted::has_several_urls(text) {
+        return Err(UrlError::Several);
+    }
+    login::check(text)?;
+    let mut url = parse(text).map_err(|cause| UrlError::Invalid(quotable(text), cause))?;
+    if !is_web(&url) {
+        return Err(UrlError::Scheme(quotable(text)));
+    }
+    if url.fragment().is_none()
+        && let Some(mark) = doubtful_end
+    {
+        return Err(UrlError::Punctuation(mark));
+    }
+    url.set_fragment(None);
+    match url.as_str().len() {
+        length if length > MAX_LENGTH => Err(UrlError::TooLong(length)),
+        _ => Ok(url),
+    }
+}
+
+/// The standard lets a host hold quotes, commas and `=`, but no name that resolves has them.
+fn parse(text: &str) -> Result<Url, ParseError> {
+    let url = Url::parse(&with_scheme(text)?)?;
+    let in_name = |c: char| c.is_ascii_alphanumeric() || matches!(c, '-' | '_' | '.');
+    match url.host() {
+        Some(Host::Domain(name)) if !name.chars().all(in_name) => Err(ParseError::IdnaError),
+        _ => Ok(url),
+    }
+}
+
+fn with_scheme(text: &str) -> Result<Cow<'_, str>, ParseError> {
+    let text = match split_scheme(text) {
+        Some((scheme, rest)) if is_one_of(scheme, &SUBSCRIBE_SCHEMES) && !has_port(rest) => rest,
+        _ => text,
+    };
+    let text = text.strip_prefix("//").unwrap_or(text);
+    match split_scheme(text) {
+        Some((scheme, rest)) if rest.starts_with("//") || is_one_of(scheme, &BARE_SCHEMES) => {
+            Ok(text.into())
+        }
+        _ if ["/", ".", "\\", "~", "http//", "https//"].iter().any(|s| text.starts_with(s)) => {
+            Err(ParseError::EmptyHost)
+        }
+        _ => Ok(format!("https://{text}").into()),
+    }
+}
+
+fn split_scheme(text: &str) -> Option<(&str, &str)> {
+    let in_scheme = |c: char| c.is_ascii_alphanumeric() || matches!(c, '+' | '-' | '.');
+    text.split_once(':').filter(|(scheme, _)| scheme.chars().all(in_scheme))
+}
+
+fn has_port(after_colon: &str) -> bool {
+    after_colon.split('/').next().is_some_and(|port| port.parse::<u16>().is_ok())
+}
+
+fn is_one_of(scheme: &str, schemes: &[&str]) -> bool {
+    schemes.iter().any(|known| known.eq_ignore_ascii_case(scheme))
+}
