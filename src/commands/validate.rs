@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use mannerly_engine::Engine;
 use mannerly_engine::validate::{Asker, Report, ReportedEntry};
-use mannerly_formats::urls;
+use mannerly_formats::{gzip, urls};
 use mannerly_policy::words::count;
 
 use super::feeds::show;
@@ -44,7 +44,7 @@ fn is_file(source: &Path) -> bool {
     let text = source.to_string_lossy();
     let first = text.split('/').next().unwrap_or_default().trim();
     let is_host = first.contains(['.', ':']) && !first.starts_with('.') || first == "localhost";
-    let is_document = [".xml", ".rss", ".atom", ".rdf", ".json", ".html", ".txt"]
+    let is_document = [".xml", ".rss", ".atom", ".rdf", ".json", ".html", ".txt", ".gz"]
         .iter()
         .any(|end| first.ends_with(end));
     source.is_file() || !(is_host || text.starts_with("//")) || is_document
@@ -62,7 +62,7 @@ fn read(path: &Path, engine: &Engine) -> io::Result<Vec<u8>> {
             format!("it is larger than the limit of {limit}; `feed` under [limits] raises it");
         return Err(io::Error::other(message));
     }
-    Ok(bytes)
+    Ok(gzip::unpacked(&bytes, limit.bytes()).map_err(io::Error::other)?.into_owned())
 }
 
 fn describe(text: &mut Text, report: &Report) {

@@ -3,6 +3,7 @@
 //! This crate is internal and makes no promise of stability.
 
 pub mod feed;
+pub mod gzip;
 pub mod headers;
 pub mod html;
 pub mod notice;

@@ -1,11 +1,6 @@
 //! Sitemaps (<https://www.sitemaps.org/protocol.html>): XML, indexes or text, perhaps gzipped.
 
-use std::borrow::Cow;
-use std::io::{self, Read};
-
-use flate2::read::MultiGzDecoder;
-
-use crate::{text, xml};
+use crate::{gzip, text, xml};
 
 /// The URLs that a sitemap lists, as written, so perhaps relative.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -16,20 +11,15 @@ pub struct Sitemap {
 
 #[derive(Debug, thiserror::Error)]
 pub enum SitemapError {
-    #[error(
-        "it is larger than the limit of {0} bytes once unpacked; `feed` under [limits] raises it"
-    )]
-    TooLarge(usize),
-    #[error("its gzip packing is broken ({0})")]
-    Gzip(#[from] io::Error),
+    #[error(transparent)]
+    Gzip(#[from] gzip::Error),
     #[error("it is {0}")]
     NotASitemap(xml::Error),
 }
 
 impl Sitemap {
-    /// The bytes tell whether it is packed: names and headers are often wrong about that.
     pub fn parse(bytes: &[u8], max_bytes: usize, max_depth: usize) -> Result<Self, SitemapError> {
-        let bytes = unpacked(bytes, max_bytes)?;
+        let bytes = gzip::unpacked(bytes, max_bytes)?;
         let text = text::decode(&bytes, None).text;
         match xml::Tree::parse(&text, &["urlset", "sitemapindex"], max_depth) {
             Ok(tree) => {
@@ -50,17 +40,6 @@ impl Sitemap {
     }
 }
 
-fn unpacked(bytes: &[u8], max_bytes: usize) -> Result<Cow<'_, [u8]>, SitemapError> {
-    if !bytes.starts_with(&[0x1f, 0x8b]) {
-        return Ok(bytes.into());
-    }
-    let mut plain = Vec::new();
-    MultiGzDecoder::new(bytes)
-        .take((max_bytes as u64).saturating_add(1))
-        .read_to_end(&mut plain)?;
-    if plain.len() > max_bytes { Err(SitemapError::TooLarge(max_bytes)) } else { Ok(plain.into()) }
-}
-
 fn listed(tree: &xml::Tree, kind: &str) -> Vec<String> {
     let items = tree.root().children().filter(|item| item.is(kind));
     let locations = items.filter_map(|item| item.child("loc")).filter(|loc| loc.is_closed());
@@ -69,6 +48,8 @@ fn listed(tree: &xml::Tree, kind: &str) -> Vec<String> {
 
 #[cfg(test)]
 mod tests {
+    use std::io::Read;
+
     use flate2::Compression;
     use flate2::read::GzEncoder;
 
@@ -119,6 +100,6 @@ mod tests {
     fn unpacking_stops_at_the_limit() {
         assert!(parse(&packed(PAGES), PAGES.len()).is_ok());
         let past = parse(&packed(PAGES), PAGES.len() - 1);
-        assert!(matches!(past, Err(SitemapError::TooLarge(_))));
+        assert!(matches!(past, Err(SitemapError::Gzip(gzip::Error::TooLarge(_)))));
     }
 }

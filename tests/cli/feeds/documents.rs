@@ -1,5 +1,9 @@
 //! Feeds as servers really send them.
 
+use std::io::Read;
+
+use flate2::Compression;
+use flate2::read::GzEncoder;
 use mannerly_testkit::{Reply, Server};
 use serde_json::{Value, json};
 
@@ -49,6 +53,31 @@ fn a_content_encoding_that_names_no_compression_is_ignored() {
     ];
     for reply in labelled {
         assert_eq!(column(&entries_from(reply), "title"), ["a", "b"]);
+    }
+}
+
+fn gzip(bytes: &[u8]) -> Vec<u8> {
+    let mut packed = Vec::new();
+    GzEncoder::new(bytes, Compression::fast()).read_to_end(&mut packed).unwrap();
+    packed
+}
+
+#[test]
+fn a_feed_that_is_a_gzip_file_is_checked_and_validated() {
+    let file = gzip(rss(&["a"]).as_bytes());
+    let served = file.clone();
+    let server = Server::start(move |request| match request.target.as_str() {
+        "/once.gz" => Reply::ok("application/gzip", served.clone()),
+        _ => Reply::ok("application/gzip", gzip(&served)).header("content-encoding", "gzip"),
+    });
+    for url in [server.url("/once.gz"), server.url("/twice.gz")] {
+        let mannerly = following(&url);
+        assert_eq!(mannerly.json(&["poll"])["updated"], 1);
+        assert_eq!(column(&mannerly.json(&["entries"]), "title"), ["a"]);
+        mannerly.write("feed.xml.gz", &file);
+        for source in [&url, "feed.xml.gz"] {
+            assert_eq!(column(&mannerly.json(&["validate", source])["entries"], "title"), ["a"]);
+        }
     }
 }
 

@@ -10,7 +10,7 @@ use mannerly_testkit::{Reply, Server};
 use tokio::io::{AsyncRead, AsyncReadExt};
 
 use super::*;
-use crate::Size;
+use crate::{BodyLimit, Size};
 
 const TEXT: &[u8] = b"a page, a page, a page";
 
@@ -47,6 +47,74 @@ async fn every_compression_is_undone_and_other_labels_are_ignored() {
         assert_eq!(decoded(&door(), label, body).await.unwrap(), TEXT, "{label}");
     }
     assert_eq!(decoded(&door(), "gzip", Vec::new()).await.unwrap(), "");
+}
+
+#[tokio::test]
+async fn what_curl_or_a_browser_reads_is_read() {
+    let packed = gzip(TEXT).await;
+    let data = all(DeflateEncoder::new(TEXT)).await;
+    let zlib = all(ZlibEncoder::new(TEXT)).await;
+    let brotli = all(BrotliEncoder::with_quality(TEXT, Level::Fastest)).await;
+    let zstd = all(ZstdEncoder::new(TEXT)).await;
+    let without_trailer = &packed[..packed.len() - 8];
+    let full_header = b"\x1f\x8b\x08\x1e\0\0\0\0\0\x03\x02\0a\0feed.xml\0a comment\0cc";
+    let skippable = b"\x50\x2a\x4d\x18\x02\0\0\0ab";
+    let mut five_times = TEXT.to_vec();
+    for _ in 0..5 {
+        five_times = gzip(&five_times).await;
+    }
+    let cases: [(&str, &[&[u8]]); 13] = [
+        ("x-gzip", &[&packed]),
+        ("identity, gzip", &[&packed]),
+        ("gzip, gzip,gzip, GZIP, gzip", &[&five_times]),
+        ("gzip", &[&packed, b"\x1f and other bytes"]),
+        ("gzip", &[without_trailer]),
+        ("gzip", &[without_trailer, b"checksum"]),
+        ("gzip", &[full_header, &data]),
+        ("gzip", &[&zlib]),
+        ("deflate", &[&zlib[..zlib.len() - 4]]),
+        ("deflate", &[&zlib, b"other bytes"]),
+        ("br", &[&brotli, b"other bytes"]),
+        ("zstd", &[skippable, &zstd]),
+        ("zstd", &[&all(ZstdEncoder::new(&b""[..])).await, skippable, &zstd]),
+    ];
+    for (index, (label, parts)) in cases.into_iter().enumerate() {
+        let body = decoded(&door(), label, parts.concat()).await;
+        assert_eq!(body.unwrap_or_else(|error| panic!("{index}: {error}")), TEXT, "{index}");
+    }
+}
+
+#[tokio::test]
+async fn gzip_is_read_as_a_transfer_coding_and_byte_by_byte() {
+    let mut reply = b"HTTP/1.1 200 OK\r\nTransfer-Encoding: gzip, chunked\r\n\r\n".to_vec();
+    for byte in [gzip(&TEXT[..9]).await, gzip(&TEXT[9..]).await].concat() {
+        reply.extend([b'1', b'\r', b'\n', byte, b'\r', b'\n']);
+    }
+    reply.extend(b"0\r\n\r\n");
+    let server = Server::raw(move |_| reply.clone());
+    assert_eq!(get(&door(), &server.url("/")).await.unwrap(), TEXT);
+}
+
+#[tokio::test]
+async fn gzip_that_is_cut_before_the_end_of_its_data_is_an_error() {
+    let packed = gzip(TEXT).await;
+    for length in 1..packed.len() - 8 {
+        assert!(decoded(&door(), "gzip", packed[..length].to_vec()).await.is_err(), "{length}");
+    }
+}
+
+#[tokio::test]
+async fn a_gzip_file_is_unpacked_within_the_limit_if_a_feed_is_wanted() {
+    let door = door_with(Limits { feed: Size::kib(1), ..Limits::default() });
+    let file_as = async |limit, file: Vec<u8>| {
+        let server = Server::start(move |_| Reply::ok("application/gzip", file.clone()));
+        body_of(fetch(&door, Request { limit, ..request(&server.url("/")) }).await)
+    };
+    let file = gzip(&[b'a'; 1024]).await;
+    assert_eq!(file_as(BodyLimit::Feed, file.clone()).await.unwrap(), [b'a'; 1024][..]);
+    assert_eq!(file_as(BodyLimit::Page, file.clone()).await.unwrap(), file);
+    let too_large = file_as(BodyLimit::Feed, gzip(&[b'a'; 1025]).await).await;
+    assert!(matches!(too_large, Err(Error::TooLarge { .. })));
 }
 
 #[tokio::test]

@@ -2,93 +2,30 @@
 
 use std::future::ready;
 use std::io;
-use std::pin::{Pin, pin};
+use std::pin::pin;
 use std::sync::Arc;
 
-use async_compression::tokio::bufread::{
-    BrotliDecoder, DeflateDecoder, GzipDecoder, ZlibDecoder, ZstdDecoder,
-};
-use async_compression::zstd::DParameter;
 use bytes::{BufMut, Bytes};
 use futures_util::{FutureExt, StreamExt, stream};
-use http::HeaderMap;
-use http::header::CONTENT_ENCODING;
-use tokio::io::{AsyncBufRead, AsyncBufReadExt, AsyncRead, AsyncReadExt};
+use mannerly_formats::gzip;
+use tokio::io::{AsyncBufRead, AsyncRead, AsyncReadExt};
 use tokio::task::coop::cooperative;
 use tokio::time::{Instant, timeout_at};
 use tokio_util::io::StreamReader;
 
 use super::budget::{Budget, Share};
+use super::coding::Coding;
 
-pub(crate) const ACCEPTED_CODINGS: &str = "gzip, deflate, br, zstd";
-
-const MOST_CODINGS: usize = 3;
 /// Each takes a new decoder, and an empty one brings the body no closer to its limit.
 const MOST_FRAMES: usize = 10_000;
 const DECODING_STEP: usize = 4 * 1024;
 const FIRST_STEP: usize = 16 * 1024;
 const LARGEST_STEP: usize = 1024 * 1024;
-const GZIP_FIRST_BYTE: u8 = 0x1f;
 
 pub(super) enum BodyError {
     TooLarge,
     Timeout,
     Broken(io::Error),
-}
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Coding {
-    Gzip,
-    Deflate,
-    Brotli,
-    Zstd,
-}
-
-impl Coding {
-    /// In the order in which they were applied. Labels like `utf-8` and `none` are left out.
-    pub(super) fn all_in(headers: &HeaderMap) -> Vec<Self> {
-        let lines = headers.get_all(CONTENT_ENCODING).iter().filter_map(|line| line.to_str().ok());
-        let labels = lines.flat_map(|line| line.split(','));
-        labels.filter_map(Self::named).take(MOST_CODINGS).collect()
-    }
-
-    fn named(label: &str) -> Option<Self> {
-        match label.trim().to_ascii_lowercase().as_str() {
-            "gzip" | "x-gzip" => Some(Self::Gzip),
-            "deflate" => Some(Self::Deflate),
-            "br" => Some(Self::Brotli),
-            "zstd" => Some(Self::Zstd),
-            _ => None,
-        }
-    }
-
-    fn decoder<'a>(
-        self,
-        first_byte: u8,
-        source: impl AsyncBufRead + Send + 'a,
-    ) -> Pin<Box<dyn AsyncRead + Send + 'a>> {
-        match self {
-            Self::Gzip => Box::pin(GzipDecoder::new(source)),
-            // Some servers leave out the zlib wrapper: https://www.rfc-editor.org/rfc/rfc9110#section-8.4.1.2
-            Self::Deflate if first_byte & 0x0f == 8 => Box::pin(ZlibDecoder::new(source)),
-            Self::Deflate => Box::pin(DeflateDecoder::new(source)),
-            Self::Brotli => Box::pin(BrotliDecoder::new(source)),
-            // A window of 8 MiB at most: https://www.rfc-editor.org/rfc/rfc9659#section-3
-            Self::Zstd => {
-                Box::pin(ZstdDecoder::with_params(source, &[DParameter::window_log_max(23)]))
-            }
-        }
-    }
-
-    /// Whether its decoder can take megabytes.
-    fn has_wide_window(self) -> bool {
-        matches!(self, Self::Brotli | Self::Zstd)
-    }
-
-    /// Whether `byte` can start one more gzip member or zstd frame.
-    fn continues_with(self, byte: u8) -> bool {
-        matches!((self, byte), (Self::Gzip, GZIP_FIRST_BYTE) | (Self::Zstd, 0x28))
-    }
 }
 
 /// What to do when the budget has no room.
@@ -116,12 +53,14 @@ impl Buffer {
         Self { bytes: Vec::new(), share: budget.share(), limit, deadline }
     }
 
-    /// `length` is that of `source`, if it is known.
+    /// `length` is that of `source`, if it is known. With `unpack_file`, a body that turns out to
+    /// be a gzip file is unpacked too.
     pub(super) async fn read(
         mut self,
         source: &mut (impl AsyncBufRead + Send + Unpin),
         length: Option<u64>,
         mut codings: Vec<Coding>,
+        unpack_file: bool,
     ) -> Result<Bytes, BodyError> {
         let streamed = codings.pop_if(|coding| !coding.has_wide_window());
         match (streamed, length.map(|length| usize::try_from(length).unwrap_or(usize::MAX))) {
@@ -136,6 +75,10 @@ impl Buffer {
         while let Some(coding) = codings.pop() {
             let coded = std::mem::take(&mut self.bytes);
             self.decode_in_turn(&coded, coding).await?;
+        }
+        if unpack_file && self.bytes.starts_with(&gzip::MAGIC) {
+            let file = std::mem::take(&mut self.bytes);
+            self.decode_in_turn(&file, Coding::Gzip).await?;
         }
         self.share.finish(self.bytes.len());
         Ok(Bytes::from_owner(self))
@@ -168,24 +111,19 @@ impl Buffer {
         coding: Coding,
         when_full: WhenFull,
     ) -> Result<Progress, BodyError> {
-        let mut next = self.peek(source).await?;
+        let mut has_frame = in_time(self.deadline, coding.find_first_frame(source)).await?;
         for _ in 0..MOST_FRAMES {
-            let Some(byte) = next else { return Ok(Progress::Done) };
-            let mut decoder = coding.decoder(byte, &mut *source);
+            if !has_frame {
+                return Ok(Progress::Done);
+            }
+            let mut decoder = coding.decoder(&mut *source);
             if self.append(&mut decoder, when_full).await? == Progress::Stopped {
                 return Ok(Progress::Stopped);
             }
             drop(decoder);
-            next = self.peek(source).await?.filter(|&byte| coding.continues_with(byte));
+            has_frame = in_time(self.deadline, coding.find_next_frame(source)).await?;
         }
         Err(BodyError::Broken(io::Error::other(format!("it has {MOST_FRAMES} frames or more"))))
-    }
-
-    async fn peek(
-        &mut self,
-        source: &mut (impl AsyncBufRead + Unpin),
-    ) -> Result<Option<u8>, BodyError> {
-        Ok(in_time(self.deadline, source.fill_buf()).await?.first().copied())
     }
 
     async fn append(

@@ -6,7 +6,8 @@ use tokio::time::{Instant, timeout};
 use tokio_util::io::StreamReader;
 use url::Url;
 
-use super::body::{BodyError, Buffer, Coding};
+use super::body::{BodyError, Buffer};
+use super::coding::Coding;
 use super::connection::Wire;
 use super::pool::Key;
 use super::rejection::Rejection;
@@ -35,7 +36,10 @@ impl Download<'_> {
         let length = wire.length();
         let mut source = StreamReader::new(wire);
         let buffer = Buffer::new(&transport.bytes, size.bytes(), started + time);
-        let body = buffer.read(&mut source, length, Coding::all_in(&head.headers)).await;
+        // Feeds and sitemaps are also published as `.gz` files.
+        let unpack_file = limit == BodyLimit::Feed;
+        let body =
+            buffer.read(&mut source, length, Coding::all_in(&head.headers), unpack_file).await;
         let connection = source.into_inner().connection;
         if let Err(BodyError::Broken(error)) = &body
             && let Some(cause) = error.get_ref().and_then(|cause| cause.downcast_ref())

@@ -2,6 +2,7 @@
 
 mod body;
 mod budget;
+mod coding;
 mod connection;
 mod dial;
 mod dns;
@@ -26,8 +27,8 @@ use tokio::sync::Semaphore;
 use tokio::time::{Instant, sleep, timeout};
 use url::{Position, Url};
 
-pub(crate) use self::body::ACCEPTED_CODINGS;
 use self::budget::Budget;
+pub(crate) use self::coding::ACCEPTED_CODINGS;
 use self::connection::{Connection, HEADERS_LIMIT, Wire};
 use self::dial::Dialler;
 use self::downgrades::Downgrades;
