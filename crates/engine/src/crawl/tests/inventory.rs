@@ -53,6 +53,18 @@ async fn each_url_in_scope_gets_one_row_and_one_request() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_page_whose_url_ends_in_punctuation_can_be_looked_up() {
+    let paths = ["/a.", "/b,", "/c)"];
+    let audit = Audit::of(move |url| (url == "/").then(|| links(paths))).await;
+    let crawl = audit.crawl().await;
+    for path in paths {
+        let url = format!("https://example.org{path}");
+        let linking = audit.engine.crawl_links(crawl.id, &url, 0, 10).await.unwrap();
+        assert_eq!(linking.items.len(), 1, "{url}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn options_widen_and_narrow_the_scope_and_headers_keep_to_their_origin() {
     let audit = Audit::with("", |url, request| {
         let own_origin = url.starts_with('/');
