@@ -107,6 +107,42 @@ fn a_list_is_imported_around_its_bad_lines() {
 }
 
 #[test]
+fn a_bad_outline_is_repaired_or_reported_and_costs_no_other() {
+    let mannerly = Mannerly::new();
+    let opml = r#"Exported on Monday
+        <opml><body>
+        <outline xmlUrl="https://example.org/a/>
+        <outline xmlUrl="https://example.org/b"/>
+        <outline type="rss" text="No URL"/>
+        <outline isComment="true" xmlUrl="https://example.org/old"/>
+        <outline type="include" url="https://example.org/more.opml"/>
+        <outline xmlUrl="https://example.org/c"/>
+        </body></opml>"#;
+    mannerly.write("feeds.opml", opml);
+    let shown = mannerly.run(&["feeds", "add", "--file", "feeds.opml"]).exits(3).stdout;
+    for part in ["Rejected 2:", "line 5: the outline has no xmlUrl", "line 7: the outline includes"]
+    {
+        assert!(shown.contains(part), "{shown}");
+    }
+    let expected = ["a", "b", "c"].map(|path| format!("https://example.org/{path}"));
+    assert_eq!(column(&mannerly.json(&["feeds", "list"]), "url"), expected);
+}
+
+#[test]
+fn a_typed_url_is_mended_or_its_fault_is_named() {
+    let mannerly = Mannerly::new();
+    mannerly.json(&["feeds", "add", "https://example.org/feed,", "example.org/f?a=1&amp;b=2"]);
+    for (typed, cause) in
+        [("@name@social.example", "account"), ("http://name:12#secret@example.org/f", "%23")]
+    {
+        let shown = mannerly.run_json(&["feeds", "add", typed]).exits(3).stdout;
+        assert!(shown.contains(cause) && !shown.contains("secret"), "{shown}");
+    }
+    let expected = ["https://example.org/feed", "https://example.org/f?a=1&b=2"];
+    assert_eq!(column(&mannerly.json(&["feeds", "list"]), "url"), expected);
+}
+
+#[test]
 fn a_long_list_is_counted_rightly_across_its_parts() {
     let mannerly = Mannerly::new();
     let lines = (0..20_000).map(|line| format!("example.org/{}\n", line % 15_000));

@@ -61,6 +61,19 @@ fn an_opml_body_is_imported_whatever_it_is_labelled() {
 }
 
 #[test]
+fn an_import_names_the_line_of_a_bad_outline() {
+    let mannerly = Mannerly::new();
+    let service = Service::start(&mannerly);
+    let opml = "<opml><body>\n<outline type='rss' text='No URL'/>\n</body></opml>";
+    let import = service.call("POST", "/v1/readers/a/subscriptions").send(opml).is(200).json();
+    let rejected = &import["rejected"][0];
+    assert_eq!(
+        (&rejected["line"], &rejected["reason"]["code"]),
+        (&json!(2), &json!("bad_outline"))
+    );
+}
+
+#[test]
 fn next_is_always_where_to_resume() {
     let (mannerly, blog) = (Mannerly::new(), Blog::with_posts(3));
     let service = Service::start(&mannerly);
