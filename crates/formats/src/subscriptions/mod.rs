@@ -46,7 +46,8 @@ pub enum Unreadable {
 
 pub fn read(bytes: &[u8], max_depth: usize) -> Result<List, Unreadable> {
     let decoded = text::decode(bytes, None);
-    let text = decoded.text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
+    let text =
+        decoded.text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
     let start = text.trim_start();
     let is_markup = start.starts_with('<') && !list::is_url(start.lines().next().unwrap_or(start));
     if !is_markup && text.contains('\0') {

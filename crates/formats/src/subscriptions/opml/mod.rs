@@ -39,14 +39,16 @@ pub(super) fn read(text: &str, max_depth: usize) -> Result<Option<List>, xml::Er
     let mut next = 0;
     while let Some(tag) = tags.get(next) {
         match tag {
-            Tag::Start(outline) if outline.is_comment() => match nesting.tags_within(outline, next) {
-                Some(skipped) => next += skipped,
-                None => {
-                    let fault = "it is not clear where this commented outline ends, so all after \
-                                 it is read; check the </outline> tags";
+            Tag::Start(outline) if outline.is_comment() => {
+                if let Some(within) = nesting.tags_within(outline, next) {
+                    next += within;
+                } else {
+                    let fault = "it is not clear where this commented outline ends, so only what \
+                                 is indented under it is skipped; check the </outline> tags";
                     list.reject(lines.at(outline.offset), "", bad_outline(fault));
+                    next += nesting.tags_indented_under(outline, next);
                 }
-            },
+            }
             Tag::Start(outline) => {
                 list.add_outline(lines.at(outline.offset), outline, nesting.has_children(next));
             }
@@ -78,7 +80,8 @@ fn is_opml(text: &str, pieces: &[Piece]) -> bool {
     if head.contains("<rss") || head.contains("<feed") {
         return false;
     }
-    let tags = pieces.iter().filter(|piece| matches!(piece.kind, Kind::Root | Kind::Outline)).count();
+    let tags =
+        pieces.iter().filter(|piece| matches!(piece.kind, Kind::Root | Kind::Outline)).count();
     if tags == 0 {
         return false;
     }

@@ -7,45 +7,45 @@ pub(super) struct Nesting<'a> {
     tags: &'a [Tag<'a>],
     /// For each start tag, the index of its end tag.
     ends: Vec<Option<usize>>,
-    is_balanced: bool,
-    folders_are_balanced: bool,
+    /// Whether the end tags add up, at least for the folders.
+    is_sure: bool,
 }
 
 impl<'a> Nesting<'a> {
     pub fn of(tags: &'a [Tag<'a>], max_depth: usize) -> Result<Self, xml::Error> {
         let as_written = Pairing::of(tags, |outline| !outline.closes_itself());
-        let is_balanced = as_written.is_balanced;
         // A feed that is left open has far more often lost its `/` than its end tag.
-        let pairing =
-            if is_balanced { as_written } else { Pairing::of(tags, |outline| outline.is_folder()) };
+        let pairing = if as_written.is_balanced {
+            as_written
+        } else {
+            Pairing::of(tags, |outline| outline.is_folder())
+        };
         if pairing.depth > max_depth {
             return Err(xml::Error::TooDeep(max_depth));
         }
-        Ok(Self { tags, ends: pairing.ends, is_balanced, folders_are_balanced: pairing.is_balanced })
+        Ok(Self { tags, ends: pairing.ends, is_sure: pairing.is_balanced })
     }
 
     /// Only if that is sure: an outline that is left open takes the end tag of its folder.
     pub fn has_children(&self, index: usize) -> bool {
-        self.folders_are_balanced && self.ends[index].is_some_and(|end| end > index + 1)
+        self.is_sure && self.ends[index].is_some_and(|end| end > index + 1)
     }
 
-    /// How many of the tags after `outline`, which is at `index`, lie within it. `None` if neither
-    /// the end tags nor the indentation tell.
+    /// How many of the tags after `outline`, which is at `index`, lie within it. `None` if the end
+    /// tags do not tell.
     pub fn tags_within(&self, outline: &Outline, index: usize) -> Option<usize> {
         let up_to_end_tag = self.ends[index].map_or(0, |end| end - index);
-        if self.is_balanced || outline.closes_itself() {
-            return Some(up_to_end_tag);
-        }
+        (self.is_sure || outline.closes_itself()).then_some(up_to_end_tag)
+    }
+
+    /// As [`Self::tags_within`], but guessed from the indentation.
+    pub fn tags_indented_under(&self, outline: &Outline, index: usize) -> usize {
         let is_indented = |tag: &&Tag| match tag {
             Tag::Start(next) => next.indent > outline.indent,
             Tag::End => true,
             Tag::Stray { .. } => false,
         };
-        match self.tags[index + 1..].iter().take_while(is_indented).count() {
-            0 if outline.is_folder() && !self.folders_are_balanced => None,
-            0 => Some(up_to_end_tag),
-            indented => Some(indented),
-        }
+        self.tags[index + 1..].iter().take_while(is_indented).count()
     }
 }
 

@@ -7,7 +7,10 @@ pub(super) enum Tag<'a> {
     Start(Outline<'a>),
     End,
     /// Something outside the outlines that may have cost a feed.
-    Stray { offset: usize, fault: &'static str },
+    Stray {
+        offset: usize,
+        fault: &'static str,
+    },
 }
 
 pub(super) struct Outline<'a> {

@@ -167,18 +167,21 @@ fn a_commented_outline_that_is_left_open_does_not_swallow_its_neighbours() {
     for second in [
         r#"<outline isComment="true" xmlUrl="https://b.example/feed">"#,
         r#"<outline isComment="true" xmlUrl="https://b.example/feed""#,
-        "<outline isComment=\"true\">\n    $",
+        "\n<outline isComment='true' xmlUrl='https://b.example/feed'>",
         r#"<outline isComment="true"><outline xmlUrl="https://b.example/feed"></outline>"#,
     ] {
         assert_reads(&file_with(&second.replace('$', B)), "acd", &[]);
     }
     let note = r#"<outline isComment="true" text="A note">"#;
-    assert_reads(&file_with(note), "acd", &[(4, "bad_outline")]);
+    for second in [note.to_owned(), format!("{note}\n    {B}")] {
+        assert_reads(&file_with(&second), "acd", &[(4, "bad_outline")]);
+    }
 }
 
 #[test]
 fn folders_and_the_head_are_no_faults() {
-    let folders = format!(r#"<outline text="Empty"/><outline type="rss" text="News">{B}</outline>"#);
+    let folders =
+        format!(r#"<outline text="Empty"/><outline type="rss" text="News">{B}</outline>"#);
     let head = "<docs>\nhttps://x.example/\n</docs><link href='https://x.example/'/></head>";
     assert_reads(&file_with(&folders).replace("</head>", head), "abcd", &[]);
 }
@@ -227,7 +230,7 @@ fn no_repeated_fault_makes_reading_slow() {
         "xmlUrl=\"a\n",
         "<outline ",
         "</outline",
-        "<outline isComment='true' xmlUrl='a'>\n ",
+        "\n  <outline isComment='true'>",
     ] {
         let file = file_with(&format!("<outline xmlUrl=\"{}", fault.repeat(50_000)));
         let started = Instant::now();

@@ -34,7 +34,9 @@ pub enum UrlError {
          https://HOST/@NAME.rss"
     )]
     Handle,
-    #[error("that is an e-mail address or an account, not a URL; write one like https://example.org/")]
+    #[error(
+        "that is an e-mail address or an account, not a URL; write one like https://example.org/"
+    )]
     Email,
 }
 
