@@ -78,8 +78,9 @@ async fn what_curl_or_a_browser_reads_is_read() {
         ("zstd", &[skippable, &zstd]),
         ("zstd", &[&all(ZstdEncoder::new(&b""[..])).await, skippable, &zstd]),
     ];
+    let door = door();
     for (index, (label, parts)) in cases.into_iter().enumerate() {
-        let body = decoded(&door(), label, parts.concat()).await;
+        let body = decoded(&door, label, parts.concat()).await;
         assert_eq!(body.unwrap_or_else(|error| panic!("{index}: {error}")), TEXT, "{index}");
     }
 }
@@ -98,9 +99,10 @@ async fn gzip_is_read_as_a_transfer_coding_and_byte_by_byte() {
 #[tokio::test]
 async fn gzip_that_is_cut_before_the_end_of_its_data_is_an_error() {
     let packed = gzip(TEXT).await;
-    for length in 1..packed.len() - 8 {
+    let cuts = (1..packed.len() - 8).map(async |length| {
         assert!(decoded(&door(), "gzip", packed[..length].to_vec()).await.is_err(), "{length}");
-    }
+    });
+    join_all(cuts).await;
 }
 
 #[tokio::test]
