@@ -13,12 +13,12 @@ fn no_log_or_error_shows_a_credential() {
     });
     let urls =
         [(server.address(), "loop"), (server.address(), "broken"), (free_address(), "closed")]
-            .map(|(address, path)| format!("http://user:s3cret@{address}/{path}?key=s3cret"));
+            .map(|(address, path)| format!("http://user:s3cret@{address}/{path}/k3y?key=s3cret"));
     mannerly.write("feeds.txt", urls.join("\n"));
     mannerly.json(&["feeds", "add", "--file", "feeds.txt"]);
 
     let log = mannerly.run(&["poll", "--log", "debug"]).exits(0).stderr;
-    assert!(log.contains("relay") && !log.contains("s3cret"), "{log}");
+    assert!(log.contains("relay") && !log.contains("s3cret") && !log.contains("k3y"), "{log}");
     for id in ["1", "2", "3"] {
         let error = &mannerly.json(&["feeds", "show", id])["checks"][0]["error"];
         assert!(!error["message"].as_str().unwrap().contains("s3cret"), "{error}");

@@ -50,11 +50,11 @@ fn site() -> Server {
     })
 }
 
-fn feed(request: &Request) -> String {
+pub fn feed(request: &Request) -> String {
     let host = request.header("host").unwrap();
     format!(
         "<feed xmlns='http://www.w3.org/2005/Atom'><title>Café notes</title>
-         <link href='/'/><link rel='hub' href='http://{host}/hub'/>
+         <link href='/'/><link rel='hub' href='http://{host}/hub'/><link rel='self' href='/feed'/>
          <entry><id>urn:1</id><title>First</title><link href='/1'/><category term='News'/>
            <author><name>Editor</name></author><summary>In short</summary>
            <published>2026-01-01T00:00:00Z</published><updated>2026-01-02T00:00:00Z</updated>

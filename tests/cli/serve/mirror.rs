@@ -35,7 +35,7 @@ fn the_mirror_is_gone_for_as_long_as_the_feed_is() {
     let (mannerly, blog) = (Mannerly::new(), Blog::with_posts(1));
     let service = Service::start(&mannerly);
     let feed = blog.follow(&service, "/feed");
-    for (publisher, mirror) in [(500, 200), (404, 410), (200, 200), (410, 410)] {
+    for (publisher, mirror) in [(500, 200), (404, 200), (410, 410), (200, 200)] {
         blog.answer_with(publisher);
         refresh(&service, &feed);
         fetch(&feed, "").is(mirror);

@@ -3,11 +3,13 @@
 mod blog;
 mod crawls;
 mod figures;
+mod gaps;
 mod kills;
 mod lifecycle;
 pub mod manual;
 mod mirror;
 mod posts;
+mod private;
 mod readers;
 mod refusals;
 pub mod stream;

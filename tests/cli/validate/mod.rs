@@ -44,6 +44,16 @@ fn no_feed_is_a_failure_that_names_its_cause() {
 }
 
 #[test]
+fn a_gate_that_sets_a_cookie_and_leads_back_is_no_loop() {
+    let server = Server::start(|request| match (&*request.target, request.header("cookie")) {
+        ("/gate", _) => Reply::redirect(302, "/feed").header("set-cookie", "pass=1"),
+        (_, None) => Reply::redirect(302, "/gate"),
+        _ => Reply::xml(FEED),
+    });
+    assert_eq!(Mannerly::new().json(&["validate", &server.url("/feed")])["format"], "rss");
+}
+
+#[test]
 fn the_typed_host_is_allowed_and_nothing_is_subscribed() {
     let (mannerly, server) = (Mannerly::new(), server());
     let url = server.url("/feed").replace("://", "://user:secret@");

@@ -80,7 +80,7 @@ impl CrawlOptions {
 
     /// With its credentials.
     pub(super) fn typed_url(&self) -> Result<Url> {
-        Ok(urls::typed(&self.url)?)
+        Ok(urls::typed_whole(&self.url)?)
     }
 
     pub(super) fn scope(&self, home: &Url) -> Result<Scope> {

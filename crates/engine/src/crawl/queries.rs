@@ -53,12 +53,8 @@ impl Engine {
         limit: usize,
     ) -> Result<Part<Page>> {
         let (_, Stored { settings, home, .. }) = self.stored_crawl(id).await?;
-        // A broken link may well end in a comma or a bracket, so it is not tidied as if typed.
-        let exact = if url.starts_with('/') { home.join(url) } else { url.parse() };
-        let url = match exact {
-            Ok(url) if urls::is_web(&url) => url,
-            _ => urls::typed(url)?,
-        };
+        let on_site = url.starts_with('/').then(|| home.join(url).ok()).flatten();
+        let url = on_site.map_or_else(|| urls::typed_whole(url), Ok)?;
         let url = urls::normalise(url, &settings.options.ignored_parameters());
         let key = Key::of(&url);
         let read = self.store().read(move |tx| {

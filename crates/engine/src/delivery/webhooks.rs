@@ -51,7 +51,7 @@ impl Webhook {
 impl Engine {
     /// The receiver gets the events from now on.
     pub async fn add_webhook(&self, new: NewWebhook) -> Result<Webhook> {
-        let url = urls::typed(&new.url)?;
+        let url = urls::typed_whole(&new.url)?;
         self.door().check(&url).map_err(|error| Error::Invalid(error.note()))?;
         let (kinds, secret, now) =
             (new.types.unwrap_or_default(), random::bytes::<32>(), self.now());

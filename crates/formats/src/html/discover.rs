@@ -82,8 +82,7 @@ fn resolve(base: &Url, links: &[String]) -> Vec<Url> {
     links
         .iter()
         .filter(|link| !link.is_empty())
-        // In brackets, since a link ends where its attribute does, even in a comma.
-        .filter_map(|link| urls::typed(&format!("<{}>", base.join(link).ok()?)).ok())
+        .filter_map(|link| urls::typed_whole(base.join(link).ok()?.as_str()).ok())
         .filter(|url| seen.insert(url.clone()))
         .collect()
 }

@@ -10,7 +10,7 @@ pub use mask::{
 pub(crate) use normal::normal_escapes;
 pub use normal::normalise;
 pub(crate) use typed::quotable;
-pub use typed::{UrlError, typed};
+pub use typed::{UrlError, typed, typed_whole};
 use url::Url;
 
 /// The longest URL that is taken, in bytes.

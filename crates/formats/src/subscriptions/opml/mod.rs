@@ -136,12 +136,6 @@ impl List {
             let message = "the outline's xmlUrl is no URL; write one like https://example.org/feed";
             return self.reject(line, value, Note::new("bad_url", message));
         }
-        // The quotes have shown where it ends, so a last comma or full stop is its own.
-        let url = if value.starts_with(char::is_alphanumeric) {
-            urls::typed(&format!("<{value}>"))
-        } else {
-            urls::typed(value)
-        };
-        self.add_parsed(line, value, url);
+        self.add_parsed(line, value, urls::typed_whole(value));
     }
 }

@@ -52,6 +52,15 @@ pub fn typed(text: &str) -> Result<Url, UrlError> {
     }
 }
 
+/// As [`typed`], for a URL whose end is not in doubt: a last comma or full stop is its own.
+pub fn typed_whole(text: &str) -> Result<Url, UrlError> {
+    if text.trim_start().starts_with(char::is_alphanumeric) {
+        typed(&format!("<{text}>"))
+    } else {
+        typed(text)
+    }
+}
+
 /// The standard lets a host hold quotes, commas and `=`, but no name that resolves has them.
 fn parse(text: &str) -> Result<Url, ParseError> {
     let url = Url::parse(&with_scheme(text)?)?;

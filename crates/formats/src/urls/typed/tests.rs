@@ -84,6 +84,15 @@ fn an_end_that_may_be_a_sentences_is_asked_about_and_angle_brackets_settle_it() 
 }
 
 #[test]
+fn a_whole_url_keeps_its_last_character() {
+    for url in ["https://example.org/Inc.", "https://example.org/a,", "https://example.org/a)"] {
+        for text in [format!(" {url} "), format!("<{url}>")] {
+            assert_eq!(typed_whole(&text).unwrap().as_str(), url);
+        }
+    }
+}
+
+#[test]
 fn a_url_copied_from_markup_is_unescaped() {
     for and in ["&", "&amp;", "&AMP;", "&#38;", "&#038;", "&#x26;", "&amp;amp;", "&amp;#038;"] {
         let text = format!("https://example.org/f?a=1{and}copy=2");
