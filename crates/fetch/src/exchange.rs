@@ -37,7 +37,7 @@ impl Door {
             return Ok(response);
         }
 
-        let sent = request.record.then(|| without_credentials(&headers));
+        let sent = request.record.then(|| headers.clone());
         let (url, body, guard) = (&request.url, request.body.clone(), self.guard(request));
         let (head, download) = self
             .shared
@@ -73,8 +73,10 @@ impl Door {
         if let Some(given) = request.credentials.as_ref().and_then(|all| all.for_url(&request.url))
         {
             headers.extend(given.clone());
-            if let (Some(given), Some(set)) = (given.get(COOKIE), request.headers.get(COOKIE)) {
-                headers.extend(joined(given, set).map(|cookies| (COOKIE, cookies)));
+            if let (Some(given), Some(set)) = (given.get(COOKIE), request.headers.get(COOKIE))
+                && let Some(cookies) = joined(given, set)
+            {
+                headers.insert(COOKIE, cookies);
             }
         }
         headers.insert(USER_AGENT, self.bot().user_agent_header(request.purpose));
@@ -91,9 +93,4 @@ fn joined(given: &HeaderValue, set: &HeaderValue) -> Option<HeaderValue> {
         HeaderValue::try_from([given.as_bytes(), b"; ", set.as_bytes()].concat()).ok()?;
     cookies.set_sensitive(true);
     Some(cookies)
-}
-
-fn without_credentials(headers: &HeaderMap) -> HeaderMap {
-    let public = headers.iter().filter(|(_, value)| !value.is_sensitive());
-    public.map(|(name, value)| (name.clone(), value.clone())).collect()
 }

@@ -21,7 +21,7 @@ pub struct Head {
     pub headers: HeaderMap,
     /// The address that answered, where a socket of ours was connected to it.
     pub remote: Option<SocketAddr>,
-    /// The request's headers without its credentials, if it asked to be recorded.
+    /// The request's headers, if it asked to be recorded. Credentials are marked as sensitive.
     pub sent: Option<HeaderMap>,
 }
 

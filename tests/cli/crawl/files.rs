@@ -15,7 +15,7 @@ fn gzip(text: &str) -> Vec<u8> {
     packed
 }
 
-fn warc(mannerly: &Mannerly) -> String {
+pub(super) fn warc(mannerly: &Mannerly) -> String {
     let (file, mut text) = (fs::File::open(mannerly.path("site.warc.gz")).unwrap(), String::new());
     MultiGzDecoder::new(file).read_to_string(&mut text).unwrap();
     text

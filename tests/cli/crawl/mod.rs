@@ -6,6 +6,7 @@ mod files;
 mod real_site;
 mod report;
 mod stopping;
+mod warc;
 
 use std::collections::BTreeMap;
 

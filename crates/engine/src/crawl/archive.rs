@@ -1,68 +1,127 @@
-//! The WARC file of a crawl.
+//! The WARC file of a crawl. It is not touched before there is a first response to put in it.
 
-use std::fs::{File, OpenOptions};
-use std::io::{self, Read, Seek, SeekFrom, Write};
+use std::fs::{File, OpenOptions, Permissions};
+use std::io::{self, Read, Write};
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 
 use mannerly_fetch::{Body, Response};
-use mannerly_formats::warc::{self, Exchange};
+use mannerly_formats::warc::{self, Exchange, Redaction};
 use mannerly_policy::{Note, Time};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use tokio::task::spawn_blocking;
 use url::Url;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::{Error, Result};
+
+/// Pages behind a login are for the operator alone.
+const OWNER_ONLY: u32 = 0o600;
+/// Enough of a file to tell it from another: a WARC's first record has a random id.
+const TELLING_BYTES: usize = 4096;
 
 /// By this a resumed crawl finds its file, and knows that no other has taken its place.
 #[derive(Clone, Serialize, Deserialize)]
 pub(super) struct ArchiveId {
     path: PathBuf,
     first_record: Vec<u8>,
+    /// The hash of the start of the file that was at `path` when the crawl was made.
+    replaces: Option<u64>,
+}
+
+/// What is at an archive's path.
+enum Found {
+    /// Nothing, an empty file, or the file that the crawl is to replace.
+    Replaceable,
+    Ours,
 }
 
 impl ArchiveId {
-    /// Creates the file, or empties it.
-    pub fn create(path: &Path, at: Time, user_agent: &str) -> Result<Self> {
-        let create = || {
+    /// Makes sure that the file can be written, and leaves it as it is.
+    pub fn new(path: &Path, at: Time, user_agent: &str) -> Result<Self> {
+        let new = || {
+            let path = path::absolute(path)?;
+            path.to_str().ok_or_else(|| io::Error::other("its name is not UTF-8"))?;
             let software = concat!("Mannerly/", env!("CARGO_PKG_VERSION"));
             let fields = [("software", software), ("http-header-user-agent", user_agent)];
-            let id = Self { path: path::absolute(path)?, first_record: warc::info(at, &fields)? };
-            id.path.to_str().ok_or_else(|| io::Error::other("its name is not UTF-8"))?;
-            std::fs::write(path, &id.first_record).map(|()| id)
+            let replaces = match open_existing(&path)? {
+                Some(file) => {
+                    // This fails for another user's file, which could not be made private.
+                    file.set_permissions(file.metadata()?.permissions())?;
+                    Some(xxh3_64(&start_of(&file, TELLING_BYTES)?))
+                }
+                None => {
+                    tempfile::tempfile_in(path.parent().unwrap_or(&path))?;
+                    None
+                }
+            };
+            Ok(Self { path, first_record: warc::info(at, &fields)?, replaces })
         };
-        create().map_err(|cause| unwritable(path, &cause))
+        new().map_err(|cause| unwritable(path, &cause))
+    }
+
+    fn identify(&self, file: &File, saved: u64) -> io::Result<Found> {
+        let start = start_of(file, TELLING_BYTES.max(self.first_record.len()))?;
+        let telling = &start[..start.len().min(TELLING_BYTES)];
+        if start.starts_with(&self.first_record) && file.metadata()?.len() >= saved {
+            Ok(Found::Ours)
+        } else if start.is_empty() || (saved == 0 && self.replaces == Some(xxh3_64(telling))) {
+            Ok(Found::Replaceable)
+        } else {
+            let cause = "it is no longer this crawl's; move it away, and a new one is begun";
+            Err(io::Error::other(cause))
+        }
+    }
+
+    /// Drops what follows the `saved` bytes: a kill may have torn it, and its pages are pending.
+    fn reopen(&self, saved: u64) -> io::Result<State> {
+        let Some(file) = open_existing(&self.path)? else { return Ok(State::Untouched) };
+        match self.identify(&file, saved)? {
+            Found::Replaceable => Ok(State::Untouched),
+            Found::Ours => {
+                let length = saved.max(self.first_record.len() as u64);
+                file.set_permissions(Permissions::from_mode(OWNER_ONLY))?;
+                file.set_len(length)?;
+                Ok(State::Open { file: Arc::new(file), length })
+            }
+        }
+    }
+
+    /// Creates the file or empties it, and writes the first record.
+    fn begin(&self) -> io::Result<State> {
+        let mut options = OpenOptions::new();
+        options.read(true).append(true).create(true).mode(OWNER_ONLY);
+        let mut file = options.open(&self.path)?;
+        self.identify(&file, 0)?;
+        file.set_permissions(Permissions::from_mode(OWNER_ONLY))?;
+        file.set_len(0)?;
+        file.write_all(&self.first_record)?;
+        Ok(State::Open { file: Arc::new(file), length: self.first_record.len() as u64 })
     }
 }
 
 pub(super) struct Archive {
-    path: PathBuf,
-    file: File,
-    /// The length in whole records, or why the last could not be written.
-    length: Mutex<io::Result<u64>>,
+    id: ArchiveId,
+    redaction: Redaction,
+    state: Mutex<State>,
+}
+
+enum State {
+    Untouched,
+    /// The length is that of the whole records.
+    Open {
+        file: Arc<File>,
+        length: u64,
+    },
+    Failed(io::Error),
 }
 
 impl Archive {
-    /// Drops what follows the `saved` bytes: a kill may have torn it, and its pages are pending.
-    pub fn open(id: &ArchiveId, saved: u64) -> Result<Self> {
-        let open = || {
-            let mut file =
-                OpenOptions::new().read(true).append(true).create(true).open(&id.path)?;
-            let (found, first) = (file.metadata()?.len(), id.first_record.len() as u64);
-            let length = if found == 0 {
-                file.write_all(&id.first_record)?;
-                first
-            } else if found >= saved && starts_with(&mut file, &id.first_record)? {
-                file.set_len(saved.max(first))?;
-                saved.max(first)
-            } else {
-                let cause = "it is no longer this crawl's; move it away, and a new one is begun";
-                return Err(io::Error::other(cause));
-            };
-            Ok(Self { path: id.path.clone(), file, length: Mutex::new(Ok(length)) })
-        };
-        open().map_err(|cause| unwritable(&id.path, &cause))
+    pub fn open(id: &ArchiveId, saved: u64, redaction: Redaction) -> Result<Self> {
+        let state = id.reopen(saved).map_err(|cause| unwritable(&id.path, &cause))?;
+        Ok(Self { id: id.clone(), redaction, state: Mutex::new(state) })
     }
 
     /// An error is kept for [`Archive::sync`], so the page is never saved as fetched.
@@ -78,28 +137,36 @@ impl Archive {
                 received: &head.headers,
                 body: if let Body::Read(bytes) = &body { Some(bytes) } else { None },
             };
-            let records = exchange.records();
-            let mut length = self.length.lock();
-            if let Ok(before) = *length {
-                *length = records.and_then(|records| {
-                    (&self.file).write_all(&records).map(|()| before + records.len() as u64)
-                });
+            let records = exchange.records(&self.redaction);
+            let mut state = self.state.lock();
+            if let Err(cause) = records.and_then(|records| self.append(&mut state, &records)) {
+                *state = State::Failed(cause);
             }
         })
         .await;
     }
 
+    fn append(&self, state: &mut State, records: &[u8]) -> io::Result<()> {
+        if matches!(state, State::Untouched) {
+            *state = self.id.begin()?;
+        }
+        if let State::Open { file, length } = state {
+            file.write_all(records)?;
+            *length += records.len() as u64;
+        }
+        Ok(())
+    }
+
     /// Puts the records so far on disk, and returns their length.
     pub async fn sync(self: Arc<Self>) -> Result<u64> {
-        let path = self.path.clone();
+        let path = self.id.path.clone();
         let sync = spawn_blocking(move || {
-            let length = self
-                .length
-                .lock()
-                .as_ref()
-                .copied()
-                .map_err(|e| io::Error::other(e.to_string()))?;
-            self.file.sync_data().map(|()| length)
+            let (file, length) = match &*self.state.lock() {
+                State::Untouched => return Ok(0),
+                State::Open { file, length } => (file.clone(), *length),
+                State::Failed(cause) => return Err(io::Error::other(cause.to_string())),
+            };
+            file.sync_data().map(|()| length)
         });
         sync.await
             .unwrap_or_else(|error| Err(error.into()))
@@ -107,11 +174,20 @@ impl Archive {
     }
 }
 
-fn starts_with(file: &mut File, start: &[u8]) -> io::Result<bool> {
-    let mut found = Vec::new();
-    file.seek(SeekFrom::Start(0))?;
-    file.take(start.len() as u64).read_to_end(&mut found)?;
-    Ok(found == start)
+fn open_existing(path: &Path) -> io::Result<Option<File>> {
+    match path.metadata() {
+        Err(error) if error.kind() == io::ErrorKind::NotFound => Ok(None),
+        Err(error) => Err(error),
+        Ok(found) if !found.is_file() => Err(io::Error::other("it is not a regular file")),
+        Ok(_) => OpenOptions::new().read(true).append(true).open(path).map(Some),
+    }
+}
+
+/// For a file that has just been opened.
+fn start_of(file: &File, bytes: usize) -> io::Result<Vec<u8>> {
+    let mut start = Vec::new();
+    file.take(bytes as u64).read_to_end(&mut start)?;
+    Ok(start)
 }
 
 fn unwritable(path: &Path, cause: &io::Error) -> Error {

@@ -4,6 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use mannerly_fetch::{Credentials, Purpose};
+use mannerly_formats::warc::Redaction;
 use mannerly_policy::Note;
 use mannerly_policy::crawl::{CrawlState, PageStatus};
 use mannerly_store::crawls::{self, Crawl, CrawlId, Ending, Runner, Stored, pages};
@@ -31,8 +32,9 @@ impl Engine {
         let mut new = NewCrawl::of(self, options)?;
         let runner = self.crawl_runner(true).await?;
         let user_agent = self.door().bot().user_agent(Purpose::Audit);
-        let archive = warc.map(|path| ArchiveId::create(path, self.now(), &user_agent));
-        (new.0.settings.typed, new.0.settings.archive) = (true, archive.transpose()?);
+        let archive = warc.map(|path| ArchiveId::new(path, self.now(), &user_agent));
+        new.0.settings.archive = archive.transpose()?;
+        new.0.settings.typed = true;
         // Claimed in the same write, before any service can see it.
         let claim = self.store().write(move |tx| {
             let id = new.queue(tx)?;
@@ -144,8 +146,10 @@ impl Engine {
         });
         let (settings, home, frontier, worked) = read.await?;
         let typed_url = settings.options.typed_url()?;
-        let archive =
-            settings.archive.as_ref().map(|id| Archive::open(id, frontier.progress.warc_length));
+        let headers = settings.options.headers()?;
+        let archive = settings.archive.as_ref().map(|id| {
+            Archive::open(id, frontier.progress.warc_length, Redaction::new(&typed_url, &headers))
+        });
         let context = Context {
             door: match settings.typed && runner.is_command {
                 true => self.door().trusting(&typed_url),
@@ -153,7 +157,7 @@ impl Engine {
             },
             clock: self.clock(),
             limits: settings.limits(),
-            credentials: Credentials::new(&typed_url, settings.options.headers()?),
+            credentials: Credentials::new(&typed_url, headers),
             ignore_robots: settings.options.ignore_robots,
             archive: archive.transpose()?.map(Arc::new),
         };

@@ -29,7 +29,7 @@ async fn coming_back_with_a_new_cookie_is_no_loop() {
 }
 
 #[tokio::test]
-async fn credentials_stay_with_their_origin_and_out_of_the_record() {
+async fn credentials_stay_with_their_origin_and_are_marked_in_the_record() {
     let other = Server::start(|_| Reply::html("elsewhere"));
     let away = other.url("/");
     let own = Server::start(move |request| match request.target.as_str() {
@@ -55,7 +55,10 @@ async fn credentials_stay_with_their_origin_and_out_of_the_record() {
 
     let End::Answered(response) = fetch(&door(), with_secrets("/page")).await.end else { panic!() };
     let sent = response.head.sent.unwrap();
-    assert!(sent.contains_key("user-agent") && secrets(&sent) == [None, None]);
+    let public = sent.iter().filter(|(_, value)| !value.is_sensitive());
+    let public: HeaderMap = public.map(|(name, value)| (name.clone(), value.clone())).collect();
+    assert!(secrets(&sent).iter().all(Option::is_some));
+    assert!(public.contains_key("user-agent") && secrets(&public) == [None, None]);
 }
 
 #[tokio::test]

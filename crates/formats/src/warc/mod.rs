@@ -2,26 +2,33 @@
 //!
 //! Each record is a gzip member of its own, so records can be made anywhere and appended.
 
+mod redaction;
+
 use std::io::{self, Write};
 use std::net::IpAddr;
 
 use data_encoding::BASE32;
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use http::header::{CONTENT_ENCODING, CONTENT_LENGTH, HOST, SET_COOKIE, TRANSFER_ENCODING};
-use http::{HeaderMap, StatusCode};
+use http::header::{CONTENT_ENCODING, CONTENT_LENGTH, HOST, LOCATION, TRANSFER_ENCODING};
+use http::{HeaderMap, HeaderName, StatusCode};
 use mannerly_policy::Time;
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use ring::digest::{Context, SHA1_FOR_LEGACY_USE_ONLY};
 use url::{Position, Url};
 use uuid::Uuid;
 
+pub use redaction::Redaction;
+
+use crate::urls;
+
 /// The `warcinfo` record that opens a file.
 pub fn info(at: Time, fields: &[(&str, &str)]) -> io::Result<Vec<u8>> {
     let block: String = fields.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
     let block = format!("format: WARC File Format 1.1\r\n{block}");
+    let block = redaction::without_logins(block.as_bytes());
     let own = [("WARC-Record-ID", new_id()), ("Content-Type", "application/warc-fields".into())];
-    record(Vec::new(), "warcinfo", at, &own, &[block.as_bytes()])
+    record(Vec::new(), "warcinfo", at, &own, &[&block])
 }
 
 /// A GET request and its response.
@@ -29,7 +36,7 @@ pub struct Exchange<'a> {
     pub url: &'a Url,
     pub at: Time,
     pub address: Option<IpAddr>,
-    /// Without credentials.
+    /// Values that are marked as sensitive are not written.
     pub sent: &'a HeaderMap,
     pub status: StatusCode,
     pub received: &'a HeaderMap,
@@ -39,54 +46,79 @@ pub struct Exchange<'a> {
 
 impl Exchange<'_> {
     /// A `response` and a `request` record. HTTP/2 is written as HTTP/1.1, which replay tools need.
-    pub fn records(&self) -> io::Result<Vec<u8>> {
-        let (response_id, body) = (new_id(), self.body.unwrap_or_default());
-        let mut fields = self.fields(response_id.clone(), "response");
-        fields.push(("WARC-Payload-Digest", digest(&[body])));
-        fields.extend(self.body.is_none().then(|| ("WARC-Truncated", "unspecified".into())));
-        let head = self.response_head(body.len());
-        let out = record(Vec::new(), "response", self.at, &fields, &[&head, body])?;
+    pub fn records(&self, redaction: &Redaction) -> io::Result<Vec<u8>> {
+        let redaction = redaction.with_exchange(self.sent, self.received);
+        let url = urls::without_credentials(self.url.clone());
+        let uri =
+            String::from_utf8_lossy(&redaction.masked(strict_uri(&url).as_bytes())).into_owned();
+        let (response_id, body) = (new_id(), redaction.masked(self.body.unwrap_or_default()));
 
-        let mut fields = self.fields(new_id(), "request");
+        let mut fields = self.fields(response_id.clone(), &uri, "response");
+        fields.push(("WARC-Payload-Digest", digest(&[&body])));
+        fields.extend(self.body.is_none().then(|| ("WARC-Truncated", "unspecified".into())));
+        let head = self.response_head(body.len(), &redaction);
+        let out = record(Vec::new(), "response", self.at, &fields, &[&head, &body])?;
+
+        let mut fields = self.fields(new_id(), &uri, "request");
         fields.push(("WARC-Concurrent-To", response_id));
-        record(out, "request", self.at, &fields, &[&self.request_head()])
+        record(out, "request", self.at, &fields, &[&self.request_head(&redaction)])
     }
 
-    fn fields(&self, id: String, kind: &str) -> Vec<(&'static str, String)> {
+    fn fields(&self, id: String, uri: &str, kind: &str) -> Vec<(&'static str, String)> {
         let mut fields = vec![
             ("WARC-Record-ID", id),
-            ("WARC-Target-URI", strict_uri(self.url)),
+            ("WARC-Target-URI", uri.to_owned()),
             ("Content-Type", format!("application/http;msgtype={kind}")),
         ];
         fields.extend(self.address.map(|address| ("WARC-IP-Address", address.to_string())));
         fields
     }
 
-    fn request_head(&self) -> Vec<u8> {
+    fn request_head(&self, redaction: &Redaction) -> Vec<u8> {
         let target = &self.url[Position::BeforePath..Position::AfterQuery];
         let host = &self.url[Position::BeforeHost..Position::AfterPort];
-        let mut head = format!("GET {target} HTTP/1.1\r\nhost: {host}\r\n").into_bytes();
-        for (name, value) in self.sent.iter().filter(|(name, _)| *name != HOST) {
-            head.extend([name.as_str().as_bytes(), b": ", value.as_bytes(), b"\r\n"].concat());
+        let start = format!("GET {target} HTTP/1.1\r\nhost: {host}\r\n");
+        let mut head = redaction.masked(start.as_bytes()).into_owned();
+        for (name, value) in self.sent {
+            if name != HOST && !value.is_sensitive() && !redaction.omits(name) {
+                head.extend(header_line(name, &redaction.header_value(value.as_bytes())));
+            }
         }
         head.extend(b"\r\n");
         head
     }
 
-    /// The body is stored decoded, so the headers that describe its transfer step aside. Cookies
-    /// are left out: behind a login, they are credentials.
-    fn response_head(&self, length: usize) -> Vec<u8> {
+    /// The body is stored decoded, so the headers that describe its transfer step aside.
+    fn response_head(&self, length: usize, redaction: &Redaction) -> Vec<u8> {
         let reason = self.status.canonical_reason().unwrap_or("Unknown");
         let mut head = format!("HTTP/1.1 {} {reason}\r\n", self.status.as_u16()).into_bytes();
-        for (name, value) in self.received.iter().filter(|(name, _)| *name != SET_COOKIE) {
+        for (name, value) in self.received.iter().filter(|(name, _)| !redaction.omits(name)) {
             if [CONTENT_ENCODING, CONTENT_LENGTH, TRANSFER_ENCODING].contains(name) {
                 head.extend(b"x-archive-orig-");
             }
-            head.extend([name.as_str().as_bytes(), b": ", value.as_bytes(), b"\r\n"].concat());
+            let mut value = value.as_bytes().to_vec();
+            if name == LOCATION {
+                value = self.location_without_login(value);
+            }
+            head.extend(header_line(name, &redaction.header_value(&value)));
         }
         head.extend(format!("content-length: {length}\r\n\r\n").bytes());
         head
     }
+
+    /// A client that follows it also finds a login in odd spellings, such as `https:me:pw@host`.
+    fn location_without_login(&self, location: Vec<u8>) -> Vec<u8> {
+        match self.url.join(&String::from_utf8_lossy(&location)) {
+            Ok(target) if !target.username().is_empty() || target.password().is_some() => {
+                String::from(urls::without_credentials(target)).into_bytes()
+            }
+            _ => location,
+        }
+    }
+}
+
+fn header_line(name: &HeaderName, value: &[u8]) -> Vec<u8> {
+    [name.as_str().as_bytes(), b": ", value, b"\r\n"].concat()
 }
 
 /// Browsers leave some characters as they are that RFC 3986, and so WARC, wants escaped.
@@ -135,6 +167,7 @@ mod tests {
     use std::io::Read;
 
     use flate2::bufread::GzDecoder;
+    use http::header::SET_COOKIE;
 
     use super::*;
 
@@ -163,7 +196,8 @@ mod tests {
                 .collect(),
             body: Some(b"abc"),
         };
-        let [response, request] = members(&exchange.records().unwrap()).try_into().unwrap();
+        let [response, request] =
+            members(&exchange.records(&Redaction::default()).unwrap()).try_into().unwrap();
 
         let block = "HTTP/1.1 200 OK\r\nx-archive-orig-content-encoding: br\r\n\
                      content-length: 3\r\n\r\nabc";
