@@ -3,7 +3,7 @@ x-node: &node
   build: .
   environment:
     MANNERLY_DATABASE: postgres://mannerly:${POSTGRES_PASSWORD:?set it in .env}@database/mannerly
-    MANNERLY_TOKEN: ${MANNERLY_TOKEN:?set it in .env}
+    MANNERLY_TOKEN: ${MANNERLY_TOKEN:-}
   depends_on:
     database:
       condition: service_healthy

@@ -120,14 +120,13 @@ def measure(command: list[str]) -> None:
         "--log",
         "warn",
     ]
+    create = [*command, "tokens", "create", "bench", "--format", "json"]
+    token = json.loads(subprocess.check_output(create))["token"]
     with subprocess.Popen(serve, stdout=subprocess.PIPE) as service:
         try:
             assert service.stdout
-            link = urlsplit(json.loads(service.stdout.readline())["sign_in"])
-            client, token = (
-                HTTPConnection(link.netloc),
-                link.query.removeprefix("token="),
-            )
+            url = urlsplit(json.loads(service.stdout.readline())["url"])
+            client = HTTPConnection(url.netloc)
             print("| page | median, ms | slowest, ms |\n|---|---|---|")
             for path in PATHS:
                 times = [milliseconds(client, path, token) for _ in range(REPEATS)]

@@ -3,11 +3,12 @@
 use std::net::IpAddr;
 use std::path::PathBuf;
 
+use clap::error::{ContextKind, ContextValue};
 use clap::{Args, Parser};
 use ipnet::IpNet;
 use mannerly_engine::{Config, Options};
 use mannerly_fetch::Clock;
-use mannerly_store::Location;
+use mannerly_store::{Location, may_hold_password};
 use tracing::Level;
 
 use crate::commands::Command;
@@ -53,6 +54,26 @@ pub struct Global {
     /// How log lines are written to standard error
     #[arg(long, global = true, value_enum, default_value_t, env = "MANNERLY_LOG_FORMAT")]
     pub log_format: LogFormat,
+}
+
+impl Cli {
+    /// Exits on a mistake. Clap quotes the argument at fault, which may be a URL with a login, or
+    /// the `password=…` of a connection string that lacks its quotes.
+    pub fn from_arguments() -> Self {
+        Self::try_parse().unwrap_or_else(|mut error| {
+            for kind in
+                [ContextKind::InvalidArg, ContextKind::InvalidSubcommand, ContextKind::InvalidValue]
+            {
+                if let Some(ContextValue::String(quoted)) = error.get(kind)
+                    && may_hold_password(quoted)
+                {
+                    error.insert(kind, ContextValue::String("***".to_owned()));
+                    error.remove(ContextKind::Suggested);
+                }
+            }
+            error.exit()
+        })
+    }
 }
 
 impl Global {

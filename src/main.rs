@@ -11,7 +11,6 @@ use std::num::NonZeroUsize;
 use std::process::ExitCode;
 use std::thread;
 
-use clap::Parser;
 use tokio::runtime::{self, Runtime};
 
 use crate::cli::Cli;
@@ -27,7 +26,7 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 const SPARE_THREADS: usize = 10;
 
 fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::from_arguments();
     logging::start(&cli);
     exit::conclude(runtime().and_then(|runtime| runtime.block_on(run(cli))))
 }

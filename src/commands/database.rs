@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
 use mannerly_engine::database::{Copied, back_up};
@@ -47,11 +47,20 @@ fn check_source(source: &Location) -> Result<(), Failure> {
     }
 }
 
+/// The target of `copy`, given here by mistake, would put its password in a file's name.
+fn check_backup_file(file: &Path) -> Result<(), Failure> {
+    match file.to_string_lossy().parse() {
+        Ok(Location::File(_)) => Ok(()),
+        _ => Err(Failure::usage("a backup goes to a file; for PostgreSQL, use `database copy`")),
+    }
+}
+
 impl Database {
     pub async fn run(self, options: Options, out: &mut Output) -> Outcome {
         check_source(&options.database)?;
         match self {
             Self::Backup { file } => {
+                check_backup_file(&file)?;
                 let bytes = back_up(options.database, file.clone()).await?;
                 let backup = Backup { file: file.display().to_string(), bytes };
                 out.object(&backup, |text| {

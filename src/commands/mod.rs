@@ -13,6 +13,7 @@ mod readers;
 mod reference;
 mod serve;
 mod sites;
+mod tokens;
 mod validate;
 
 use clap::Subcommand;
@@ -68,6 +69,9 @@ pub enum Job {
     /// Keep away from domains whose owners ask for it
     #[command(subcommand)]
     Optout(optout::Optout),
+    /// Create, list and revoke the tokens that open the API
+    #[command(subcommand)]
+    Tokens(tokens::Tokens),
 }
 
 impl Command {
@@ -99,6 +103,7 @@ impl Job {
             Self::Entries(command) => command.run(engine, out).await,
             Self::Sites(command) => command.run(engine, out).await,
             Self::Optout(command) => command.run(engine, out).await,
+            Self::Tokens(command) => command.run(engine, out).await,
         }
     }
 }

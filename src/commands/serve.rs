@@ -1,10 +1,11 @@
 use std::env;
 
 use clap::Args;
-use mannerly_engine::serve::{Options, Service, Token};
+use mannerly_engine::access::Secret;
+use mannerly_engine::serve::{Options, Service};
 use mannerly_engine::{Config, Engine};
 use mannerly_formats::urls;
-use mannerly_policy::SECOND;
+use mannerly_policy::{Note, SECOND};
 use mannerly_web::Listeners;
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
@@ -19,7 +20,9 @@ use crate::output::Output;
 const TOKEN_VARIABLE: &str = "MANNERLY_TOKEN";
 
 #[derive(Args)]
-#[command(after_help = "The API's token is MANNERLY_TOKEN, else one made at the first start.")]
+#[command(
+    after_help = "The API takes MANNERLY_TOKEN, and each token from `mannerly tokens create`."
+)]
 pub struct Serve {
     /// Where to serve every route; port 0 takes a free one
     #[arg(long, value_name = "ADDRESS", env = "MANNERLY_LISTEN", value_parser = address)]
@@ -40,6 +43,7 @@ struct Started {
     url: Url,
     public_listener: Option<Url>,
     sign_in: Url,
+    advice: Vec<Note>,
 }
 
 impl Serve {
@@ -64,7 +68,7 @@ impl Serve {
     async fn turn(
         &mut self,
         global: &Global,
-        token: Option<Token>,
+        token: Option<Secret>,
         stop: &CancellationToken,
         out: &mut Option<&mut Output>,
     ) -> Result<(), Failure> {
@@ -83,7 +87,7 @@ impl Serve {
     async fn serve(
         &mut self,
         engine: &Engine,
-        token: Option<Token>,
+        token: Option<Secret>,
         stop: &CancellationToken,
         out: &mut Option<&mut Output>,
     ) -> Result<(), Failure> {
@@ -101,7 +105,8 @@ impl Serve {
         let service = Service::start(engine, options).await?;
         tracing::info!(%url, version = env!("CARGO_PKG_VERSION"), "serving");
         if let Some(out) = out.take() {
-            announce(&Started { url, public_listener, sign_in: service.sign_in_url() }, out)?;
+            let (sign_in, advice) = (service.sign_in_url().await?, advice(&service).await?);
+            announce(&Started { url, public_listener, sign_in, advice }, out)?;
         }
 
         let (stop_jobs, stop_routes) = (stop.child_token(), stop.child_token());
@@ -120,6 +125,15 @@ impl Serve {
     }
 }
 
+async fn advice(service: &Service) -> Result<Vec<Note>, Failure> {
+    if service.authenticator().has_tokens().await? {
+        return Ok(Vec::new());
+    }
+    let message = "No token opens the API yet. To make one, run `mannerly tokens create NAME` on \
+                   this database.";
+    Ok(vec![Note::new("no_token", message)])
+}
+
 fn announce(started: &Started, out: &mut Output) -> std::io::Result<()> {
     out.object(started, |text| {
         text.line(format_args!("Listening on {}", started.url));
@@ -127,10 +141,14 @@ fn announce(started: &Started, out: &mut Output) -> std::io::Result<()> {
             text.line(format_args!("Public routes alone on {url}"));
         }
         text.line(format_args!("Sign in at {}", started.sign_in));
+        text.line(format_args!("That link lasts an hour."));
+        for note in &started.advice {
+            text.line(format_args!("{}", note.message));
+        }
     })
 }
 
-fn token() -> Result<Option<Token>, Failure> {
+fn token() -> Result<Option<Secret>, Failure> {
     let text = env::var_os(TOKEN_VARIABLE).filter(|text| !text.is_empty());
     let token = text.map(|text| text.to_string_lossy().parse()).transpose();
     token.map_err(|cause| Failure::usage(format_args!("{TOKEN_VARIABLE}: {cause}")))

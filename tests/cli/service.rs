@@ -11,15 +11,18 @@ use rustix::process::Signal;
 use serde_json::Value;
 use ureq::http::{HeaderMap, Request, Response};
 use ureq::{Agent, Body};
-use url::Url;
 
 use crate::support::Mannerly;
+
+const TOKEN: &str = "the-token-of-the-tests";
+const TOKEN_VARIABLE: &str = "MANNERLY_TOKEN";
 
 /// The process is killed when this is dropped.
 pub struct Service {
     pub daemon: Daemon,
-    /// What it printed at its start: `url`, `public_listener` and `sign_in`.
+    /// What it printed at its start: `url`, `public_listener`, `sign_in` and `advice`.
     pub started: Value,
+    /// What its requests are sent with.
     pub token: String,
     log: PathBuf,
 }
@@ -29,13 +32,21 @@ impl Service {
         Self::of(mannerly, &mut mannerly.command(&["serve"]))
     }
 
+    /// One that takes only the tokens of its database.
+    pub fn without_token(mannerly: &Mannerly) -> Self {
+        Self::of(mannerly, mannerly.command(&["serve"]).env_remove(TOKEN_VARIABLE))
+    }
+
     /// For a `serve` command with flags or variables of its own. It takes a free port, unless it
-    /// has `--listen`.
+    /// has `--listen`, and gets a token, unless it sets or removes `MANNERLY_TOKEN`.
     pub fn of(mannerly: &Mannerly, command: &mut Command) -> Self {
         static STARTS: AtomicUsize = AtomicUsize::new(0);
         let number = STARTS.fetch_add(1, Ordering::Relaxed);
         let [out, log] = ["out", "log"].map(|end| mannerly.path(&format!("serve-{number}.{end}")));
         command.args(["--format", "json"]).env("MANNERLY_LISTEN", "127.0.0.1:0");
+        if command.get_envs().all(|(name, _)| name != TOKEN_VARIABLE) {
+            command.env(TOKEN_VARIABLE, TOKEN);
+        }
         command.stdout(File::create(&out).unwrap()).stderr(File::create(&log).unwrap());
         let daemon = Daemon::start(command);
         let started: Value = eventually("serve to start", || {
@@ -43,9 +54,7 @@ impl Service {
             assert!(!log.lines().any(|line| line.starts_with("error:")), "{log}");
             serde_json::from_slice(&fs::read(&out).unwrap()).ok()
         });
-        let sign_in: Url = started["sign_in"].as_str().unwrap().parse().unwrap();
-        let token = sign_in.query_pairs().next().unwrap().1.into_owned();
-        Self { daemon, started, token, log }
+        Self { daemon, started, token: TOKEN.to_owned(), log }
     }
 
     pub fn url(&self, path: &str) -> String {
@@ -64,8 +73,11 @@ impl Service {
 
     /// A request with the token.
     pub fn call(&self, method: &str, path: &str) -> Call {
-        Call::new(method, &self.url(path))
-            .header("authorization", &format!("Bearer {}", self.token))
+        self.call_with(&self.token, method, path)
+    }
+
+    pub fn call_with(&self, token: &str, method: &str, path: &str) -> Call {
+        Call::new(method, &self.url(path)).header("authorization", &format!("Bearer {token}"))
     }
 
     pub fn get(&self, path: &str) -> Answer {
@@ -172,6 +184,13 @@ impl Answer {
         assert_eq!(problem["status"], status, "{problem}");
         assert!(problem["detail"].as_str().unwrap().contains(cause), "{problem}");
         self.is(status)
+    }
+
+    /// The Cookie header of the session that this answer starts.
+    #[track_caller]
+    pub fn session(self) -> String {
+        let answer = self.is(303);
+        answer.header("set-cookie").unwrap().split(';').next().unwrap().to_owned()
     }
 
     pub fn header(&self, name: &str) -> Option<&str> {

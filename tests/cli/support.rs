@@ -70,6 +70,12 @@ impl Mannerly {
         Run::of(self.command(args).args(["--format", "json"]))
     }
 
+    /// The secret of a new token. `args` follow `tokens create`.
+    #[track_caller]
+    pub fn create_token(&self, args: &[&str]) -> String {
+        self.json(&[&["tokens", "create"], args].concat())["token"].as_str().unwrap().to_owned()
+    }
+
     /// The result of a command that must succeed.
     #[track_caller]
     pub fn json(&self, args: &[&str]) -> Value {

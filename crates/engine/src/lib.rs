@@ -2,6 +2,7 @@
 //!
 //! This crate is internal and makes no promise of stability.
 
+pub mod access;
 mod clock;
 mod config;
 pub mod crawl;

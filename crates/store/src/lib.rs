@@ -6,6 +6,7 @@
 //! This crate is internal and makes no promise of stability.
 
 mod backend;
+mod connection_string;
 mod error;
 mod location;
 mod migrations;
@@ -22,11 +23,12 @@ pub mod events;
 pub mod feeds;
 pub mod nodes;
 pub mod optouts;
+pub mod passes;
 pub mod processes;
 pub mod readers;
 pub mod rewind;
-pub mod secrets;
 pub mod sites;
+pub mod tokens;
 pub mod transfer;
 pub mod webhooks;
 pub mod websub;
@@ -34,6 +36,7 @@ pub mod websub;
 #[cfg(test)]
 mod testing;
 
+pub use connection_string::may_hold_password;
 pub use error::{Error, Result};
 pub use location::{Location, LocationError};
 pub use sql::Tx;

@@ -4,6 +4,7 @@ use std::str::FromStr;
 use std::sync::Arc;
 
 use crate::backend::Address;
+use crate::connection_string::is_connection_string;
 
 /// Where a database is. It prints without any password.
 #[derive(Clone)]
@@ -35,16 +36,16 @@ impl FromStr for Location {
     type Err = LocationError;
 
     fn from_str(text: &str) -> Result<Self, LocationError> {
-        let is_keywords = ["host=", "dbname=", "user="].iter().any(|key| text.starts_with(key));
         match text.trim().split_once("://") {
             Some((scheme, rest))
                 if ["postgres", "postgresql"].contains(&scheme.to_lowercase().as_str()) =>
             {
                 Ok(Self::Postgres(Address::parse(rest).map_err(LocationError)?.into()))
             }
-            // Neither may become the name of a file: it would hold the password.
             Some(_) => Err(LocationError("this kind of URL is not supported".to_owned())),
-            None if is_keywords => Err(LocationError("keywords are not supported".to_owned())),
+            None if is_connection_string(text) => Err(LocationError(
+                "keywords and other forms of connection string are not supported".to_owned(),
+            )),
             None => Ok(Self::File(text.into())),
         }
     }

@@ -2,22 +2,36 @@
 
 use crate::backend::{Access, Connection, transaction};
 use crate::sql::params;
+use crate::tokens::SecretHash;
 use crate::{Error, Location, Result, Tx};
 
-/// Each migration is a folder, with a file for each area.
-const MIGRATIONS: &[&[&str]] = &[
-    &[
-        include_str!("../migrations/0001/core.sql"),
-        include_str!("../migrations/0001/nodes.sql"),
-        include_str!("../migrations/0001/sites.sql"),
-        include_str!("../migrations/0001/feeds.sql"),
-        include_str!("../migrations/0001/crawls.sql"),
-        include_str!("../migrations/0001/crawl_schedules.sql"),
-        include_str!("../migrations/0001/serve.sql"),
-        include_str!("../migrations/0001/websub.sql"),
-        include_str!("../migrations/0001/pages.sql"),
-    ],
-    &[include_str!("../migrations/0002/crawls.sql")],
+struct Migration {
+    /// A folder, with a file for each area.
+    schema: &'static [&'static str],
+    /// Runs after those files, and does what the SQL of both databases cannot.
+    convert: Option<fn(&Tx) -> Result<()>>,
+}
+
+const MIGRATIONS: &[Migration] = &[
+    Migration {
+        schema: &[
+            include_str!("../migrations/0001/core.sql"),
+            include_str!("../migrations/0001/nodes.sql"),
+            include_str!("../migrations/0001/sites.sql"),
+            include_str!("../migrations/0001/feeds.sql"),
+            include_str!("../migrations/0001/crawls.sql"),
+            include_str!("../migrations/0001/crawl_schedules.sql"),
+            include_str!("../migrations/0001/serve.sql"),
+            include_str!("../migrations/0001/websub.sql"),
+            include_str!("../migrations/0001/pages.sql"),
+        ],
+        convert: None,
+    },
+    Migration { schema: &[include_str!("../migrations/0002/crawls.sql")], convert: None },
+    Migration {
+        schema: &[include_str!("../migrations/0003/tokens.sql")],
+        convert: Some(hash_stored_token),
+    },
 ];
 
 pub(crate) fn migrate(connection: &dyn Connection, location: &Location) -> Result<()> {
@@ -26,12 +40,20 @@ pub(crate) fn migrate(connection: &dyn Connection, location: &Location) -> Resul
     }
     transaction(connection, Access::Write, |tx| {
         // Read again: another process may have got here first.
-        for (done, files) in MIGRATIONS.iter().enumerate().skip(version(tx, location)?) {
-            files.iter().try_for_each(|schema| tx.0.define(schema))?;
+        for (done, migration) in MIGRATIONS.iter().enumerate().skip(version(tx, location)?) {
+            migration.schema.iter().try_for_each(|file| tx.0.define(file))?;
+            if let Some(convert) = migration.convert {
+                convert(tx)?;
+            }
             tx.execute("INSERT INTO mannerly_migrations (version) VALUES (?1)", params![done + 1])?;
         }
         Ok(())
     })
+}
+
+/// Whether a database with these tables is Mannerly's, or is empty and so can become it.
+pub(crate) fn is_ours(tables: &[String]) -> bool {
+    tables.is_empty() || tables.iter().any(|name| name == "mannerly_migrations")
 }
 
 fn version(tx: &Tx, location: &Location) -> Result<usize> {
@@ -39,7 +61,7 @@ fn version(tx: &Tx, location: &Location) -> Result<usize> {
     if tables.is_empty() {
         return Ok(0);
     }
-    if !tables.iter().any(|name| name == "mannerly_migrations") {
+    if !is_ours(&tables) {
         let cause = "it holds another program's tables".to_owned();
         return Err(Error::Open { location: location.to_string(), cause });
     }
@@ -47,6 +69,21 @@ fn version(tx: &Tx, location: &Location) -> Result<usize> {
         found if found > MIGRATIONS.len() => Err(Error::Newer { found, known: MIGRATIONS.len() }),
         found => Ok(found),
     }
+}
+
+/// The token becomes a fallback, since an operator may have set `MANNERLY_TOKEN` to retire it.
+fn hash_stored_token(tx: &Tx) -> Result<()> {
+    let token = tx.optional::<String>("SELECT value FROM secrets WHERE name = 'token'", &[])?;
+    if let Some(token) = token {
+        tx.execute(
+            "INSERT INTO tokens (name, hash, read_only, fallback, created_at)
+             VALUES ('default', ?1, 0, 1, ?2)",
+            params![SecretHash::of(&token), tx.0.now()?],
+        )?;
+        // SQLite leaves a dropped table's bytes in the file, but overwrites a row of equal size.
+        tx.execute("UPDATE secrets SET value = ?1", params!["0".repeat(token.len())])?;
+    }
+    tx.0.define("DROP TABLE secrets")
 }
 
 #[cfg(test)]
@@ -65,7 +102,7 @@ mod tests {
 
     #[test]
     fn released_migrations_are_never_edited() {
-        let marks = MIGRATIONS.iter().map(|files| Mark::of(files.concat()).0);
+        let marks = MIGRATIONS.iter().map(|migration| Mark::of(migration.schema.concat()).0);
         assert_eq!(
             marks.take(1).collect::<Vec<_>>(),
             [8_287_884_470_683_384_584],

@@ -9,6 +9,7 @@ use mannerly_engine::serve::Service;
 use tokio_util::sync::CancellationToken;
 use utoipa_axum::router::OpenApiRouter;
 
+use crate::parameters::{self, Parameters};
 use crate::payload::Budget;
 use crate::{api, auth, bot, health, metrics, mirror, observe, openapi, pages, problem, websub};
 
@@ -45,7 +46,7 @@ fn public() -> Routes {
         .merge(bot::routes())
 }
 
-/// What needs the bearer token.
+/// What needs a bearer token.
 fn private() -> Routes {
     Routes::default().merge(api::routes()).merge(metrics::routes())
 }
@@ -63,9 +64,12 @@ impl App {
     pub fn routers(&self) -> Routers {
         let (public, public_document) = public().split_for_parts();
         let (private, private_document) = private().split_for_parts();
+        let private = private
+            .route_layer(from_fn_with_state(Parameters::of(&private_document), parameters::check))
+            .route_layer(from_fn(auth::guard_changes))
+            .layer(from_fn_with_state(self.clone(), auth::require_token));
         let public = public.merge(openapi::router(public_document, private_document));
         let public = public.merge(pages::public(self));
-        let private = private.layer(from_fn_with_state(self.clone(), auth::require_token));
         let private = private.merge(pages::private(self));
         Routers { all: self.finish(public.clone().merge(private)), public: self.finish(public) }
     }

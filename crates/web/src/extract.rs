@@ -4,7 +4,7 @@ use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::StatusCode;
 use axum::http::request::Parts;
 use axum::response::{IntoResponse, Response};
-use serde::de::{DeserializeOwned, IntoDeserializer};
+use serde::de::{DeserializeOwned, Error as _, IntoDeserializer};
 use serde::{Deserialize, Deserializer, Serialize};
 use url::form_urlencoded;
 
@@ -73,7 +73,8 @@ impl<T: DeserializeOwned + Send> FromRequestParts<App> for Path<T> {
     }
 }
 
-/// The parameters of a query. One with an empty value counts as not given.
+/// The parameters of a query. One with an empty value counts as not given, as a form means
+/// it. The API has refused those by then, in [`crate::parameters`].
 pub struct Query<T>(pub T);
 
 impl<T: DeserializeOwned> FromRequestParts<App> for Query<T> {
@@ -95,7 +96,14 @@ pub fn comma_separated<'de, D: Deserializer<'de>, T: DeserializeOwned>(
 ) -> std::result::Result<Vec<T>, D::Error> {
     let list = String::deserialize(parameter)?;
     let names = list.split(',').map(str::trim).filter(|name| !name.is_empty());
-    names.map(|name| T::deserialize(name.into_deserializer())).collect()
+    let values = names.map(|name| T::deserialize(name.into_deserializer()));
+    let values = values.collect::<std::result::Result<Vec<T>, D::Error>>()?;
+    if values.is_empty() {
+        return Err(D::Error::custom(
+            "the list is empty; name a value, or leave the parameter out",
+        ));
+    }
+    Ok(values)
 }
 
 pub fn invalid_query(cause: impl std::fmt::Display) -> Problem {

@@ -16,6 +16,7 @@ mod observe;
 mod openapi;
 mod pages;
 mod paging;
+mod parameters;
 mod payload;
 mod problem;
 mod websub;

@@ -15,12 +15,14 @@ use utoipa_axum::routes;
 
 use crate::app::Routes;
 
+pub const PATH: &str = "/metrics";
+
 pub fn routes() -> Routes {
     Routes::default().routes(routes!(metrics))
 }
 
 /// Metrics for Prometheus
-#[utoipa::path(get, path = "/metrics", tag = "service",
+#[utoipa::path(get, path = PATH, tag = "service",
     responses((status = OK, description = "The text format", body = String)))]
 async fn metrics(State(service): State<Service>) -> impl IntoResponse {
     let figures = service.figures().await;

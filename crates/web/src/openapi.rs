@@ -20,7 +20,9 @@ const SCHEME: &str = "token";
     info(
         title = "Mannerly",
         description = "A polite feed poller and site crawler. Later releases may add routes, \
-                       fields and values, so accept those that you do not know."
+                       fields and values, so accept those that you do not know. A query \
+                       parameter that is unknown, repeated or empty is an error, though `after` \
+                       may be empty. A read-only token gets 403 for anything but GET."
     ),
     components(schemas(Problem, Event))
 )]
@@ -35,7 +37,7 @@ pub fn router(public: OpenApi, private: OpenApi) -> Router<App> {
 fn document(public: OpenApi, mut private: OpenApi) -> OpenApi {
     for operation in operations(&mut private) {
         operation.security = Some(vec![SecurityRequirement::new(SCHEME, [""; 0])]);
-        may_fail(operation, "401", "The token is missing or wrong");
+        may_fail(operation, "401", "The token is missing, wrong or revoked");
     }
     let mut document = Frame::openapi().merge_from(public).merge_from(private);
     for operation in operations(&mut document) {

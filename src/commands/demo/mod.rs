@@ -76,7 +76,7 @@ impl Demo {
         let feeds = give_work(engine, &samples).await?;
         let started = Started {
             url,
-            sign_in: service.sign_in_url(),
+            sign_in: service.sign_in_url().await?,
             shop: samples.url("shop", "/"),
             untidy_feed: samples.url("untidy", blogs::FEED),
         };

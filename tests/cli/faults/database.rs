@@ -1,13 +1,15 @@
-//! A database that cannot be written, or read.
+//! A database that cannot be written, or read, or that too many can read.
 
-use std::fs;
+use std::fs::{self, Permissions};
 use std::io::{BufRead, BufReader, Write};
+use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
 
 use mannerly_testkit::{Database, Reply, Server};
 use serde_json::Value;
 
 use super::{post, rss};
+use crate::service::Service;
 use crate::support::{Mannerly, Run};
 
 /// A SQLite file with one feed and its post, and the list of entries that it gives.
@@ -102,4 +104,39 @@ fn a_database_from_a_newer_release_is_left_alone() {
     let before = mannerly.database.row_counts();
     mannerly.run(&["optout", "remove", "example.org"]).fails(1, "upgrade Mannerly");
     assert_eq!(mannerly.database.row_counts(), before);
+}
+
+fn mode(file: &str) -> u32 {
+    fs::metadata(file).unwrap().permissions().mode() & 0o777
+}
+
+fn open_to_all(file: &str) {
+    fs::set_permissions(file, Permissions::from_mode(0o666)).unwrap();
+}
+
+#[test]
+fn a_database_that_others_can_read_is_made_private_with_its_log() {
+    let mannerly = Mannerly::on(Database::sqlite(), "");
+    let files = ["", "-wal", "-shm"].map(|end| format!("{}{end}", mannerly.database.address()));
+    let modes = || files.each_ref().map(|file| mode(file));
+    fs::write(&files[0], "").unwrap();
+    open_to_all(&files[0]);
+    let service = Service::start(&mannerly);
+    assert_eq!(modes(), [0o600; 3]);
+
+    // A kill leaves the log behind.
+    drop(service);
+    files.iter().for_each(|file| open_to_all(file));
+    let _service = Service::start(&mannerly);
+    assert_eq!(modes(), [0o600; 3]);
+}
+
+#[test]
+#[ignore = "needs sqlite3; run scripts/test"]
+fn the_database_of_another_program_keeps_its_mode() {
+    let mannerly = Mannerly::on(Database::sqlite(), "");
+    mannerly.database.sql("CREATE TABLE theirs (id)");
+    open_to_all(mannerly.database.address());
+    mannerly.run(&["entries"]).fails(1, "another program's tables");
+    assert_eq!(mode(mannerly.database.address()), 0o666);
 }

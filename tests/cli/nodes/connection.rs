@@ -111,3 +111,32 @@ fn nul_characters_and_long_urls_give_the_same_results_on_both_databases() {
         on_postgres[0].to_string().contains(&path) && on_postgres[2].to_string().contains(&path)
     );
 }
+
+#[test]
+fn a_connection_string_in_any_form_makes_no_file_and_is_not_quoted() {
+    let mannerly = Mannerly::on(Database::sqlite(), "");
+    mannerly.json(&["feeds", "list"]);
+    let refuses = |args: &[&str]| {
+        let run = mannerly.run(args).exits(2);
+        assert!(!format!("{run:?}").contains("hunter2"), "{run:?}");
+    };
+    let nobody = free_address();
+    for text in [
+        "password=hunter2 host=db",
+        "  sslmode = require password = hunter2",
+        "postgres:/user:hunter2@db/feeds",
+        "jdbc:postgresql:feeds?password=hunter2",
+        &format!("postgres://{nobody}/feeds password=hunter2"),
+    ] {
+        refuses(&["feeds", "list", "--database", text]);
+        refuses(&["database", "copy", text]);
+        refuses(&["database", "backup", text]);
+    }
+    // Without its quotes, the shell splits it.
+    refuses(&["--database", "host=db", "password=hunter2", "feeds", "list"]);
+    refuses(&["database", "copy", "host=db", "password=hunter2"]);
+    refuses(&["serve", "--public-url", "https://user:hunter2@fetch.example/"]);
+
+    let files = std::fs::read_dir(mannerly.path("")).unwrap();
+    assert_eq!(Vec::from_iter(files.map(|file| file.unwrap().file_name())), ["config.toml"]);
+}

@@ -76,10 +76,17 @@ fn a_node_that_thaws_after_its_lease_neither_asks_nor_writes() {
 #[ignore = "needs PostgreSQL; run scripts/test"]
 fn the_nodes_wait_for_a_database_that_restarts_and_go_on() {
     let (mut cluster, sites, mut follower) = busy_cluster(|number| site(number, growing()));
+    let scraper = cluster.mannerly.create_token(&["prometheus", "--read-only"]);
+    for node in cluster.nodes.values() {
+        node.call_with(&scraper, "GET", "/metrics").send("").is(200);
+    }
     cluster.postgres.stop();
     for node in cluster.nodes.values() {
         node.get("/healthz").refuses(503, "database");
         node.get("/v1/entries").is(503);
+        let metrics = node.call_with(&scraper, "GET", "/metrics").send("").is(200);
+        assert!(metrics.body.contains("\nmannerly_database_up 0\n"));
+        node.call_with("unknown", "GET", "/metrics").send("").is(503);
         eventually("the node to notice", || node.log().contains("job failed").then_some(()));
     }
 

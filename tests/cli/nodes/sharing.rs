@@ -8,6 +8,7 @@ use serde_json::json;
 
 use super::cluster::{Cluster, EVERY_SECOND, LONG_LEASE, all_are_checked, next_sender, sender};
 use super::{growing, rss, site};
+use crate::service::{Call, Service};
 
 const LATENCY: Duration = Duration::from_millis(100);
 
@@ -130,4 +131,25 @@ fn one_node_at_a_time_sends_the_webhooks() {
     eventually("the next posts", || delivered(24));
     let id = |request: &mannerly_testkit::Request| request.header("webhook-id").map(str::to_owned);
     assert_eq!(receiver.requests().iter().map(id).collect::<BTreeSet<_>>().len(), 24);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL; run scripts/test"]
+fn a_token_and_its_session_start_and_end_on_every_node_at_once() {
+    let cluster = Cluster::start(&[]);
+    let token = cluster.mannerly.create_token(&["backend"]);
+    // As behind a load balancer: the cookie's name goes by the Host.
+    let visit = |node: &Service, method, path| {
+        Call::new(method, &node.url(path)).header("host", "fetch.example")
+    };
+    let session = visit(cluster.any(), "POST", "/sign-in").send(format!("token={token}")).session();
+    let all_answer = |status| {
+        for node in cluster.nodes.values() {
+            node.call_with(&token, "GET", "/v1/feeds").send("").is(status);
+            visit(node, "GET", "/feeds").header("cookie", &session).send("").is(status);
+        }
+    };
+    all_answer(200);
+    cluster.mannerly.json(&["tokens", "revoke", "backend"]);
+    all_answer(401);
 }

@@ -25,18 +25,18 @@ fn a_backup_made_while_serve_runs_can_be_served_in_its_place() {
     };
     let before = eventually("a post", || stored(mannerly.database.address(), 1));
 
+    let token = mannerly.create_token(&["backend"]);
     let size = mannerly.json(&["database", "backup", "saved.db"])["bytes"].take();
     let file = mannerly.path("saved.db").metadata().unwrap();
     assert_eq!((size, file.permissions().mode() & 0o777), (file.len().into(), 0o600));
     mannerly.run(&["database", "backup", "saved.db"]).fails(1, "exists already");
     mannerly.run(&["database", "backup", "no/such/folder.db"]).fails(1, "cannot write");
-    let token = service.token.clone();
     drop(service);
 
     let saved = stored("saved.db", 1).unwrap();
     assert!(rows(&saved).starts_with(rows(&before)));
     let restored = Service::of(&mannerly, &mut mannerly.command(&["serve", "--database=saved.db"]));
-    assert_eq!(restored.token, token);
+    restored.call_with(&token, "GET", "/v1/feeds").send("").is(200);
     let later = eventually("another post", || stored("saved.db", rows(&saved).len() + 1));
     assert!(rows(&later).starts_with(rows(&saved)));
 }
@@ -72,6 +72,7 @@ fn a_copy_has_the_same_ids_and_cursors_and_goes_on_after_them() {
     }
     source.run(&["crawls", "remove", "2"]).exits(0);
 
+    let token = source.create_token(&["backend"]);
     let mut service = Service::start(&source);
     source.run(&copy).fails(1, "stop it");
     service.stop();
@@ -93,4 +94,5 @@ fn a_copy_has_the_same_ids_and_cursors_and_goes_on_after_them() {
     assert_eq!(rows(&target.json(&["entries", "--after", cursor.as_str().unwrap()])).len(), 2);
     assert_eq!(target.json(&["crawl", &pages.url("/")])["id"], 3);
     target.run(&["database", "backup", "saved.db"]).fails(2, "pg_dump");
+    Service::start(&target).call_with(&token, "GET", "/v1/feeds").send("").is(200);
 }

@@ -26,6 +26,10 @@ fn only_the_printed_link_signs_in() {
     assert!(policy.starts_with("default-src 'none'") && !policy.contains("unsafe"));
     get("/", &format!("{cookie}0")).is(401);
     get("/v1/feeds", &cookie).is(401);
+
+    let sign_out = Call::new("POST", &service.url("/sign-out")).header("cookie", &cookie);
+    sign_out.header("sec-fetch-site", "same-origin").send("").is(303);
+    get("/", &cookie).is(401);
 }
 
 #[test]

@@ -7,7 +7,7 @@ use mannerly_testkit::{Daemon, Reply, Server, eventually, python_tool};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
-use crate::service::Service;
+use crate::service::{Call, Service};
 use crate::support::{Mannerly, Run};
 
 const MARKUP: &str = "\"'></title><img class=planted src=x><script>planted()</script>";
@@ -36,12 +36,12 @@ fn with_demo(visit: impl FnOnce(&Value)) {
 #[test]
 fn the_demo_checks_its_samples_and_leaves_nothing_behind() {
     with_demo(|started| {
-        let (base, token) =
-            started["sign_in"].as_str().unwrap().split_once("sign-in?token=").unwrap();
+        let link = started["sign_in"].as_str().unwrap();
+        let (base, _) = link.split_once("sign-in?ticket=").unwrap();
+        let session = Call::new("GET", link).send("").session();
         eventually("the moved feed at its new home", || {
-            let call = crate::service::Call::new("GET", &format!("{base}v1/feeds/1"));
-            let feed = call.header("authorization", &format!("Bearer {token}")).send("").json();
-            feed["url"].as_str()?.contains("new-home").then_some(())
+            let call = Call::new("GET", &format!("{base}feeds/1")).header("cookie", &session);
+            call.send("").is(200).body.contains("new-home").then_some(())
         });
     });
 }

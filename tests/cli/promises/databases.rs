@@ -1,12 +1,13 @@
 //! Stored data. `scripts/test` runs this on each kind of database.
 
 use std::fs;
+use std::path::Path;
 
 use serde_json::{Map, Value};
 
 use super::sample::{READINGS, Sample};
-use super::{facts, record, released};
-use crate::service::Service;
+use super::{facts, folder, record, released};
+use crate::service::{Call, Service};
 use crate::support::Mannerly;
 
 const ROUTES: [&str; 2] = ["/v1/webhooks", "/v1/crawl-schedules"];
@@ -23,6 +24,8 @@ const CHANGING: [&str; 8] = [
 ];
 /// These rows belong to the process that was killed.
 const PASSING: [&str; 3] = ["processes", "nodes", "leases"];
+/// Tables whose rows a migration has moved, and where to.
+const MOVED: [(&str, &str); 1] = [("secrets", "tokens")];
 
 fn file_name(mannerly: &Mannerly) -> &'static str {
     if mannerly.database.is_sqlite() { "sqlite.db" } else { "postgres.sql" }
@@ -39,8 +42,20 @@ fn contents(mannerly: &Mannerly) -> Value {
         let lasting = |item: &Value| [item["id"].clone(), item["url"].clone()];
         contents.insert(route.into(), items.iter().flat_map(lasting).collect());
     }
-    contents.insert("token".into(), service.token.as_str().into());
     contents.into()
+}
+
+fn recorded_contents_and_token(database: &Path) -> (Value, String) {
+    let text = fs::read_to_string(database.with_extension("json")).unwrap();
+    let mut contents: Map<String, Value> = serde_json::from_str(&text).unwrap();
+    let token = contents.remove("token").unwrap();
+    (contents.into(), token.as_str().unwrap().to_owned())
+}
+
+/// A service that may fetch nothing, with this `MANNERLY_TOKEN`. An empty one counts as none.
+fn service_with(mannerly: &Mannerly, token: &str) -> Service {
+    let mut serve = mannerly.command(&["serve"]);
+    Service::of(mannerly, serve.env_remove("MANNERLY_ALLOW_NETWORK").env("MANNERLY_TOKEN", token))
 }
 
 #[test]
@@ -53,7 +68,9 @@ fn the_sample_uses_every_table() {
     assert!(unused.is_empty(), "{unused:?}");
     record(name, |file| {
         mannerly.database.save(file);
-        fs::write(file.with_extension("json"), format!("{:#}\n", contents(mannerly))).unwrap();
+        let mut contents = contents(mannerly);
+        contents["token"] = sample.printed["tokens create default"]["token"].clone();
+        fs::write(file.with_extension("json"), format!("{contents:#}\n")).unwrap();
     });
 }
 
@@ -67,13 +84,47 @@ fn each_released_database_opens_whole() {
         mannerly.json(&["optout", "list"]);
         let after = mannerly.database.row_counts();
         for (table, rows) in before.iter().filter(|(table, _)| !PASSING.contains(&table.as_str())) {
+            let moved = MOVED.iter().find(|(from, _)| from == table);
+            let table = moved.map_or(table.as_str(), |(_, to)| to);
             assert!(after[table] >= *rows, "{table} of {} lost rows", file.display());
         }
 
-        let recorded = fs::read_to_string(file.with_extension("json")).unwrap().parse().unwrap();
+        let (recorded, _) = recorded_contents_and_token(&file);
         let [recorded, today] =
             [recorded, contents(&mannerly)].map(|contents| facts::of_values(&contents, &CHANGING));
         facts::assert_kept(&file, &recorded, &today);
         assert_eq!(mannerly.json(&["feeds", "add", "https://example.org/feed"])["added"], 1);
     }
+}
+
+#[test]
+fn the_token_of_each_released_database_opens_the_api_until_it_is_revoked() {
+    for file in released(file_name(&Mannerly::new())) {
+        let (mannerly, (_, token)) = (Mannerly::new(), recorded_contents_and_token(&file));
+        mannerly.database.restore(&file);
+        assert_eq!(mannerly.json(&["tokens", "list"])[0]["name"], "default");
+        if mannerly.database.is_sqlite() {
+            let stored = fs::read(mannerly.database.address()).unwrap();
+            assert!(!String::from_utf8_lossy(&stored).contains(&token));
+        }
+
+        let service = service_with(&mannerly, "");
+        service.call_with(&token, "PUT", "/v1/readers/new").send("{}").is(201);
+        mannerly.json(&["tokens", "revoke", "default"]);
+        service.call_with(&token, "GET", "/v1/readers").send("").is(401);
+    }
+}
+
+#[test]
+fn a_token_that_the_variable_retired_in_the_first_release_stays_retired() {
+    let mannerly = Mannerly::new();
+    let file = folder().join("0.1.0").join(file_name(&mannerly));
+    let (_, token) = recorded_contents_and_token(&file);
+    mannerly.database.restore(&file);
+
+    let service = service_with(&mannerly, "its-successor");
+    service.call_with("its-successor", "GET", "/v1/readers").send("").is(200);
+    service.call_with(&token, "GET", "/v1/readers").send("").is(401);
+    Call::new("POST", &service.url("/sign-in")).send(format!("token={token}")).is(403);
+    assert_eq!(mannerly.json(&["tokens", "list"])[0]["fallback"], true);
 }

@@ -9,7 +9,7 @@ use crate::service::Service;
 use crate::support::Mannerly;
 
 /// Commands that only read.
-pub const READINGS: [&str; 12] = [
+pub const READINGS: [&str; 13] = [
     "entries",
     "feeds list --all",
     "feeds show 1",
@@ -22,6 +22,7 @@ pub const READINGS: [&str; 12] = [
     "crawls diff 1 2",
     "sites list",
     "optout list",
+    "tokens list",
 ];
 
 pub struct Sample {
@@ -77,6 +78,7 @@ impl Sample {
             "crawls links 1 SITE/missing",
             "sites set example.com --connections 2 --max-rate 5",
             "optout add example.net",
+            "tokens create default",
         ];
         for command in writings.iter().chain(&READINGS) {
             let line = command.replace("SITE", &site.url(""));

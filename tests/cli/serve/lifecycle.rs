@@ -5,37 +5,7 @@ use serde_json::{Value, json};
 
 use super::blog::Blog;
 use crate::service::{Call, Service};
-use crate::support::{Mannerly, Run};
-
-#[test]
-fn the_token_made_at_the_first_start_is_kept_and_never_logged() {
-    let mannerly = Mannerly::new();
-    let mut first = Service::start(&mannerly);
-    assert_eq!(first.json("/healthz")["status"], "ok");
-    assert_eq!(first.stop().code(), Some(0));
-    assert!(first.token.len() >= 32 && !first.log().contains(&first.token));
-    assert_eq!(Service::start(&mannerly).token, first.token);
-    assert_ne!(Service::start(&Mannerly::new()).token, first.token);
-}
-
-#[test]
-fn a_token_from_the_environment_wins_and_is_never_shown() {
-    let mannerly = Mannerly::new();
-    let with = |token| {
-        let mut command = mannerly.command(&["serve", "--listen", "127.0.0.1:0"]);
-        command.env("MANNERLY_TOKEN", token);
-        command
-    };
-    let mut service = Service::of(&mannerly, &mut with("a+b/c=\n"));
-    let link = service.started["sign_in"].as_str().unwrap();
-    assert!(Call::new("GET", link).send("").is(303).header("set-cookie").is_some());
-    // The link's secret is not the token.
-    service.get("/v1/feeds").is(401);
-    service.token = "a+b/c=".to_owned();
-    service.get("/v1/feeds").is(200);
-    let run = Run::of(&mut with("two words")).fails(2, "MANNERLY_TOKEN");
-    assert!(!run.stderr.contains("two words"));
-}
+use crate::support::Mannerly;
 
 #[test]
 fn a_second_service_on_one_file_is_refused_until_the_first_is_dead() {

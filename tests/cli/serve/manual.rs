@@ -35,7 +35,7 @@ fn the_walk_through_runs() {
 
     let mut bash = Command::new("bash");
     bash.args(["-euo", "pipefail", "-c", &script]);
-    let run = Run::of(bash.env("MANNERLY_TOKEN", &service.token).env("no_proxy", "*")).exits(0);
+    let run = Run::of(bash.env("TOKEN", &service.token).env("no_proxy", "*")).exits(0);
     let lines: Vec<_> = run.stdout.lines().collect();
     assert!(lines[0].starts_with("whsec_"));
     assert_eq!(lines[2..7], ["every hour", "Post 0 & more", "Post 1 & more", "[]", "2"]);

@@ -8,6 +8,8 @@ mod lifecycle;
 pub mod manual;
 mod mirror;
 mod posts;
+mod queries;
 mod readers;
 mod refusals;
 pub mod stream;
+mod tokens;

@@ -66,7 +66,7 @@ fn next_is_always_where_to_resume() {
     let service = Service::start(&mannerly);
     let mut next = String::new();
     let mut page = || {
-        let page = service.json(&format!("/v1/entries?feed=&reader=&limit=2&after={next}"));
+        let page = service.json(&format!("/v1/entries?limit=2&after={next}"));
         page["next"].as_str().unwrap().clone_into(&mut next);
         (page["items"].as_array().unwrap().len(), page["has_more"] == true)
     };

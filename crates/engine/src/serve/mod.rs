@@ -7,11 +7,9 @@ mod jobs;
 mod mirror;
 mod overview;
 mod settings;
-mod token;
 
 use std::sync::Arc;
 
-use mannerly_policy::HOUR;
 use url::Url;
 
 pub use figures::{Backlog, Figures};
@@ -19,8 +17,8 @@ pub use health::Health;
 pub use mirror::Mirror;
 pub use overview::{LateSite, Overview};
 pub use settings::Settings;
-pub use token::{Pass, Token};
 
+use crate::access::{Authenticator, Secret};
 use crate::delivery::Outbox;
 use crate::nodes::Member;
 use crate::{Engine, Result};
@@ -33,8 +31,8 @@ pub struct Options {
     pub public_listener: Option<Url>,
     /// Where the rest of the world reaches the public routes, if it can.
     pub public_url: Option<Url>,
-    /// Without one, the database's own is used.
-    pub token: Option<Token>,
+    /// The operator's own token, beside those in the database.
+    pub token: Option<Secret>,
 }
 
 /// Clones are cheap.
@@ -46,9 +44,7 @@ struct Shared {
     member: Member,
     url: Url,
     public_url: Option<Url>,
-    token: Token,
-    /// The operator knows the token, since they chose it.
-    token_was_given: bool,
+    authenticator: Authenticator,
     outbox: Outbox,
     troubles: health::Troubles,
 }
@@ -61,19 +57,13 @@ impl Service {
         engine
             .set_base_url(public_url.as_ref().or(public_listener.as_ref()).unwrap_or(&url))
             .await?;
-        let token_was_given = token.is_some();
-        let token = match token {
-            Some(token) => token,
-            None => Token::stored(engine).await?,
-        };
         let (outbox, troubles) = Default::default();
         Ok(Self(Arc::new(Shared {
             engine: engine.clone(),
             member,
             url,
             public_url,
-            token,
-            token_was_given,
+            authenticator: Authenticator::new(engine.clone(), token),
             outbox,
             troubles,
         })))
@@ -83,8 +73,8 @@ impl Service {
         &self.0.engine
     }
 
-    pub fn token(&self) -> &Token {
-        &self.0.token
+    pub fn authenticator(&self) -> &Authenticator {
+        &self.0.authenticator
     }
 
     pub fn outbox(&self) -> &Outbox {
@@ -96,17 +86,12 @@ impl Service {
         self.0.public_url.as_ref()
     }
 
-    /// The link that signs a browser in. It is printed, and so may reach a log: it holds the token
-    /// only if there is no other way to learn that.
-    pub fn sign_in_url(&self) -> Url {
+    /// A new link that signs a browser in. It is printed, and may reach a log, so it lasts an hour.
+    pub async fn sign_in_url(&self) -> Result<Url> {
+        let ticket = self.authenticator().issue_ticket().await?;
         let mut url = self.0.url.clone();
         url.set_path("/sign-in");
-        if self.0.token_was_given {
-            let ticket = self.token().issue(Pass::Ticket, self.engine().now() + HOUR);
-            url.query_pairs_mut().append_pair("ticket", &ticket);
-        } else {
-            url.query_pairs_mut().append_pair("token", self.token().reveal());
-        }
-        url
+        url.query_pairs_mut().append_pair("ticket", ticket.reveal());
+        Ok(url)
     }
 }

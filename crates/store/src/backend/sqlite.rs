@@ -1,7 +1,7 @@
 use std::cell::RefCell;
 use std::collections::BTreeMap;
-use std::fs::{self, File, OpenOptions, TryLockError};
-use std::os::unix::fs::OpenOptionsExt;
+use std::fs::{self, File, OpenOptions, Permissions, TryLockError};
+use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 use std::{io, thread};
@@ -14,7 +14,7 @@ use rusqlite::{CachedStatement, ErrorCode};
 use super::{Access, Connection};
 use crate::processes::ProcessId;
 use crate::sql::{Columns, Params, Value, bound, params};
-use crate::{Error, Result, Tx};
+use crate::{Error, Result, Tx, migrations};
 
 /// Short steps, so that a command finds the gaps between the writes of a busy service.
 const LOCK_RETRY: Duration = Duration::from_millis(2);
@@ -51,7 +51,12 @@ impl Sqlite {
                 known => known,
             }
         })?;
-        Ok(Self { connection, path, life_locks: RefCell::default() })
+        let sqlite = Self { connection, path, life_locks: RefCell::default() };
+        // A mistyped path may name another program's database, whose readers must keep it.
+        if sqlite.table_names().is_ok_and(|tables| migrations::is_ours(&tables)) {
+            make_private(&sqlite.path);
+        }
+        Ok(sqlite)
     }
 
     /// The file must be empty.
@@ -93,6 +98,22 @@ fn create(path: &Path) -> io::Result<PathBuf> {
         OpenOptions::new().append(true).create(true).mode(0o600).open(path)?;
     }
     path.canonicalize()
+}
+
+/// For a database that was copied or made by other means. Only a file's owner may change its mode,
+/// and the database is no less usable where that fails.
+///
+/// It goes by path: to close a descriptor would drop the locks that SQLite holds on the file.
+fn make_private(database: &Path) {
+    for suffix in ["", "-wal", "-shm"] {
+        let mut file = database.as_os_str().to_owned();
+        file.push(suffix);
+        let Ok(found) = fs::symlink_metadata(&file) else { continue };
+        let mode = found.permissions().mode();
+        if found.is_file() && mode & 0o077 != 0 {
+            let _ = fs::set_permissions(&file, Permissions::from_mode(mode & 0o700));
+        }
+    }
 }
 
 fn connect(path: &Path, synchronous: &str) -> rusqlite::Result<rusqlite::Connection> {

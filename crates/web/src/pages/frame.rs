@@ -8,6 +8,7 @@ use axum::http::Uri;
 use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, REFERRER_POLICY};
 use axum::http::request::Parts;
 use axum::response::{Html, IntoResponse, Response};
+use mannerly_engine::access::Access;
 use mannerly_policy::Time;
 
 use super::session;
@@ -31,6 +32,7 @@ pub struct Frame {
     pub now: Time,
     pub uri: Uri,
     pub signed_in: bool,
+    read_only: bool,
     name: String,
 }
 
@@ -39,10 +41,13 @@ impl FromRequestParts<App> for Frame {
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Infallible> {
         let engine = app.service.engine();
+        // An error page must show while the database is away.
+        let grant = session::grant(parts, &app.service).await.unwrap_or_default();
         Ok(Self {
             now: engine.now(),
             uri: parts.uri.clone(),
-            signed_in: session::is_signed_in(&parts.headers, &app.service),
+            signed_in: grant.is_some(),
+            read_only: grant.is_some_and(|grant| grant.access == Access::ReadOnly),
             name: engine.door().bot().name.clone(),
         })
     }

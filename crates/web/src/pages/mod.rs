@@ -17,14 +17,14 @@ mod validator;
 pub mod wording;
 
 use axum::Router;
-use axum::middleware::from_fn_with_state;
+use axum::middleware::{from_fn, from_fn_with_state};
 use axum::routing::{get, post};
 
 pub use frame::{Frame, Page};
 pub use problems::as_pages as problems_as_pages;
 
 use crate::app::App;
-use crate::bot;
+use crate::{auth, bot};
 
 /// What anyone may see.
 pub fn public(app: &App) -> Router<App> {
@@ -42,6 +42,7 @@ pub fn private(app: &App) -> Router<App> {
         .merge(feeds::routes())
         .merge(crawls::routes())
         .merge(sites::routes())
+        .route_layer(from_fn(auth::guard_changes))
         .route("/sign-out", post(session::sign_out))
         .route_layer(from_fn_with_state(app.clone(), session::require))
         .route("/sign-in", get(session::by_link).post(session::by_form))

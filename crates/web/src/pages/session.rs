@@ -5,11 +5,12 @@ use std::time::Duration;
 use askama::Template;
 use axum::extract::{Request, State};
 use axum::http::header::{AUTHORIZATION, COOKIE, HOST, ORIGIN, SET_COOKIE};
+use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
-use mannerly_engine::serve::{Pass, Service};
-use mannerly_policy::DAY;
+use mannerly_engine::access::{Grant, SESSION_LIFETIME};
+use mannerly_engine::serve::Service;
 use serde::Deserialize;
 
 use super::Frame;
@@ -17,9 +18,11 @@ use super::form::Form;
 use super::problems::accepts;
 use crate::auth;
 use crate::extract::Query;
-use crate::problem::Problem;
+use crate::problem::{Problem, Result};
 
-const LIFETIME: Duration = DAY.saturating_mul(14);
+/// What a request's cookie was found to open. Several layers ask, and the first one looks it up.
+#[derive(Clone, Copy)]
+struct Session(Option<Grant>);
 
 #[derive(Deserialize)]
 pub struct Offer {
@@ -38,21 +41,22 @@ pub async fn by_link(
     frame: Frame,
     headers: HeaderMap,
     Query(offer): Query<Offer>,
-) -> Response {
-    let token = service.token();
-    let is_admitted = match (offer.token, offer.ticket) {
-        (Some(offered), _) => token.matches(offered.trim().as_bytes()),
-        (None, Some(ticket)) => token.admits(Pass::Ticket, &ticket, frame.now),
+) -> Result<Response> {
+    let authenticator = service.authenticator();
+    let grant = match (offer.token, offer.ticket) {
+        (Some(token), _) => authenticator.token(token.trim()).await?,
+        (None, Some(ticket)) => authenticator.ticket(&ticket).await?,
         (None, None) => {
-            return frame.around("Sign in", &SignInPage { refused: false }).into_response();
+            return Ok(frame.around("Sign in", &SignInPage { refused: false }).into_response());
         }
     };
-    if !is_admitted {
+    let Some(grant) = grant else {
         let page = frame.around("Sign in", &SignInPage { refused: true });
-        return (StatusCode::FORBIDDEN, page).into_response();
-    }
-    let session = token.issue(Pass::Session, frame.now + LIFETIME);
-    ([(SET_COOKIE, cookie(&headers, &session, LIFETIME))], Redirect::to("/")).into_response()
+        return Ok((StatusCode::FORBIDDEN, page).into_response());
+    };
+    let session = authenticator.start_session(grant).await?;
+    let cookie = cookie(&headers, session.reveal(), SESSION_LIFETIME);
+    Ok(([(SET_COOKIE, cookie)], Redirect::to("/")).into_response())
 }
 
 pub async fn by_form(
@@ -60,40 +64,61 @@ pub async fn by_form(
     frame: Frame,
     headers: HeaderMap,
     Form(offer): Form<Offer>,
-) -> Response {
+) -> Result<Response> {
     by_link(service, frame, headers, Query(offer)).await
 }
 
-pub async fn sign_out(headers: HeaderMap) -> impl IntoResponse {
-    ([(SET_COOKIE, cookie(&headers, "", Duration::ZERO))], Redirect::to("/sign-in"))
+pub async fn sign_out(State(service): State<Service>, headers: HeaderMap) -> Result<Response> {
+    if let Some(session) = offered_session(&headers) {
+        service.authenticator().end_session(&session).await?;
+    }
+    let cookie = cookie(&headers, "", Duration::ZERO);
+    Ok(([(SET_COOKIE, cookie)], Redirect::to("/sign-in")).into_response())
 }
 
-/// Lets in a browser that has signed in, and a program that has the token.
-pub async fn require(service: State<Service>, request: Request, next: Next) -> Response {
-    let headers = request.headers();
-    if !is_signed_in(headers, &service) {
+/// Lets in a browser that has signed in, and a program that has a token. Leaves the [`Grant`] in
+/// the request's extensions.
+pub async fn require(service: State<Service>, request: Request, next: Next) -> Result<Response> {
+    let (mut parts, body) = request.into_parts();
+    let Some(grant) = grant(&mut parts, &service).await? else {
+        let headers = &parts.headers;
         let is_browser = accepts(headers, "text/html") && !headers.contains_key(AUTHORIZATION);
-        return match is_browser && request.method().is_safe() {
-            true => Redirect::to("/sign-in").into_response(),
-            false => auth::require_token(service, request, next).await,
-        };
-    }
-    if !request.method().is_safe() && !is_from_our_page(headers) {
+        if is_browser && parts.method.is_safe() {
+            return Ok(Redirect::to("/sign-in").into_response());
+        }
+        return auth::require_token(service, Request::from_parts(parts, body), next).await;
+    };
+    if !parts.method.is_safe() && !is_from_our_page(&parts.headers) {
         let detail = "this form was not sent from one of this service's pages, so nothing was done";
-        return Problem::new(StatusCode::FORBIDDEN, "cross_site", detail).into_response();
+        return Err(Problem::new(StatusCode::FORBIDDEN, "cross_site", detail));
     }
-    next.run(request).await
+    parts.extensions.insert(grant);
+    Ok(next.run(Request::from_parts(parts, body)).await)
 }
 
-pub fn is_signed_in(headers: &HeaderMap, service: &Service) -> bool {
-    let (name, now) = (cookie_name(headers), service.engine().now());
-    let lists = headers.get_all(COOKIE).iter().map(|list| String::from_utf8_lossy(list.as_bytes()));
-    lists.into_iter().any(|list| {
-        let mut cookies = list.split(';').filter_map(|cookie| cookie.trim().split_once('='));
-        cookies.any(|(key, session)| {
-            key == name && service.token().admits(Pass::Session, session, now)
-        })
-    })
+/// `None` if the browser has not signed in.
+pub async fn grant(parts: &mut Parts, service: &Service) -> Result<Option<Grant>> {
+    if let Some(&Session(grant)) = parts.extensions.get() {
+        return Ok(grant);
+    }
+    let Some(session) = offered_session(&parts.headers) else { return Ok(None) };
+    let grant = service.authenticator().session(&session).await?;
+    parts.extensions.insert(Session(grant));
+    Ok(grant)
+}
+
+fn offered_session(headers: &HeaderMap) -> Option<String> {
+    let name = cookie_name(headers);
+    for list in headers.get_all(COOKIE) {
+        for cookie in String::from_utf8_lossy(list.as_bytes()).split(';') {
+            if let Some((key, session)) = cookie.trim().split_once('=')
+                && key == name
+            {
+                return Some(session.to_owned());
+            }
+        }
+    }
+    None
 }
 
 /// No page can forge these headers: <https://www.w3.org/TR/fetch-metadata/#sec-fetch-site-header>.

@@ -10,6 +10,7 @@ use tokio_postgres::Config;
 
 use super::failure::causes;
 use super::tls::Tls;
+use crate::connection_string::has_password_keyword;
 
 const SOCKET_FOLDERS: [&str; 2] = ["/var/run/postgresql", "/tmp"];
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
@@ -32,6 +33,12 @@ impl Address {
         // People leave an `@` in a password unescaped.
         let (credentials, place) = rest.rsplit_once('@').unwrap_or(("", rest));
         let user = credentials.split(':').next().unwrap_or_default();
+        // Both are shown, and a setting that has strayed into them may be the password.
+        if user.contains('=') || place.contains('=') {
+            return Err(
+                "it has a setting before its `?`, or one that is not in lower case".to_owned()
+            );
+        }
         let before_place = |text: &str| match text {
             "" => String::new(),
             text => format!("{}@", text.replace('@', "%40")),
@@ -41,7 +48,13 @@ impl Address {
         let (hosts, name) = place.split_once('/').unwrap_or((place, ""));
         let mut parameters = String::new();
         for parameter in query.split('&').filter(|parameter| !parameter.is_empty()) {
-            let (key, value) = parameter.split_once('=').unwrap_or((parameter, ""));
+            let Some((key, value)) = parameter.split_once('=') else {
+                return Err("a parameter has no `=`; in a password, write `&` as %26".to_owned());
+            };
+            // The driver and the server quote a value that they refuse.
+            if key != "password" && has_password_keyword(value) {
+                return Err("its parameters must be joined with `&`".to_owned());
+            }
             // The driver would add these to the URL's own, where libpq replaces them.
             if ["host", "port"].contains(&key) && !hosts.is_empty() {
                 return Err(format!("it names a host, so it cannot have {key}= too; use one form"));
@@ -128,6 +141,12 @@ mod tests {
             ("user:secret@db/feeds?colour=red", "colour"),
             ("user:secret@db/feeds?host=/run/db", "host= too"),
             ("user:secret@db/feeds?port=6432", "port= too"),
+            ("host=db password=secret", "before its `?`"),
+            ("host=db password=secret@1", "before its `?`"),
+            ("db/feeds;password=secret", "before its `?`"),
+            ("db/feeds?Password=secret", "lower case"),
+            ("db/feeds?password=top&secret", "%26"),
+            ("db/feeds?user=me password=secret", "joined"),
         ] {
             let error = Address::parse(text).err().unwrap();
             assert!(error.contains(cause) && !error.contains("secret"), "{error}");

@@ -1,0 +1,37 @@
+//! Sign-in links and browser sessions, by the hashes of their secrets.
+
+use mannerly_policy::Time;
+
+use crate::sql::{FromRow, Row, params};
+use crate::tokens::{SecretHash, TokenId};
+use crate::{Result, Tx};
+
+pub struct Pass {
+    /// The stored token that bought it, if one did.
+    pub token: Option<TokenId>,
+    pub expires_at: Time,
+}
+
+impl FromRow for Pass {
+    fn from_row(row: &mut Row) -> Result<Self> {
+        Ok(Self { token: row.take()?, expires_at: row.take()? })
+    }
+}
+
+pub fn insert(tx: &Tx, hash: &SecretHash, pass: &Pass) -> Result<()> {
+    let sql = "INSERT INTO passes (hash, token, expires_at) VALUES (?1, ?2, ?3)";
+    tx.execute(sql, params![hash, pass.token, pass.expires_at]).map(drop)
+}
+
+pub fn unexpired(tx: &Tx, hash: &SecretHash, now: Time) -> Result<Option<Pass>> {
+    let sql = "SELECT token, expires_at FROM passes WHERE hash = ?1 AND expires_at > ?2";
+    tx.optional(sql, params![hash, now])
+}
+
+pub fn remove(tx: &Tx, hash: &SecretHash) -> Result<()> {
+    tx.execute("DELETE FROM passes WHERE hash = ?1", params![hash]).map(drop)
+}
+
+pub fn remove_expired(tx: &Tx, now: Time) -> Result<()> {
+    tx.execute("DELETE FROM passes WHERE expires_at <= ?1", params![now]).map(drop)
+}

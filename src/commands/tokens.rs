@@ -1,0 +1,74 @@
+use clap::Subcommand;
+use mannerly_engine::Engine;
+use mannerly_engine::access::{self, Access, Token};
+use serde::Serialize;
+
+use crate::exit::{Outcome, Status};
+use crate::output::{Output, Row};
+
+#[derive(Subcommand)]
+pub enum Tokens {
+    /// Make a token for the API and the pages; it is shown this once
+    Create {
+        /// What it is for, like backend or prometheus
+        name: String,
+        /// Let it change nothing, and export no OPML
+        #[arg(long)]
+        read_only: bool,
+    },
+    /// List the tokens by name
+    List,
+    /// Stop a token at once, with its browser sessions and event streams
+    Revoke {
+        /// As `tokens list` shows it
+        name: String,
+    },
+}
+
+#[derive(Serialize)]
+struct Created<'a> {
+    #[serde(flatten)]
+    listed: Token,
+    token: &'a str,
+}
+
+impl Tokens {
+    pub async fn run(self, engine: &Engine, out: &mut Output) -> Outcome {
+        let tokens = access::Tokens::of(engine);
+        match self {
+            Self::Create { name, read_only } => {
+                let access = if read_only { Access::ReadOnly } else { Access::Full };
+                let (listed, secret) = tokens.create(&name, access).await?;
+                let created = Created { listed, token: secret.reveal() };
+                out.object(&created, |text| {
+                    text.line(format_args!("The token {name} is shown only this once:"));
+                    text.line(format_args!("{}", created.token));
+                })?;
+            }
+            Self::List => {
+                out.list("There are no tokens. `mannerly tokens create NAME` makes one.")
+                    .of(&tokens.list().await?)?;
+            }
+            Self::Revoke { name } => {
+                let revoked = tokens.revoke(&name).await?;
+                out.object(&revoked, |text| {
+                    text.line(format_args!("The token {name} is revoked."))
+                })?;
+            }
+        }
+        Ok(Status::Done)
+    }
+}
+
+impl Row for Token {
+    const FIELDS: &[&str] = &["name", "read_only", "fallback", "created_at"];
+    const HEADINGS: &[&str] = &["CREATED", "ACCESS", "NAME"];
+
+    fn cells(&self) -> Vec<String> {
+        let mut access = String::from(if self.read_only { "read-only" } else { "full" });
+        if self.fallback {
+            access.push_str(", unless MANNERLY_TOKEN is set");
+        }
+        vec![self.created_at.to_string(), access, self.name.clone()]
+    }
+}
