@@ -1,11 +1,15 @@
 //! Stored data. `scripts/test` runs this on each kind of database.
 
 use std::fs;
+use std::path::Path;
 
-use serde_json::{Map, Value};
+use mannerly_testkit::{Reply, Server};
+use serde_json::{Map, Value, json};
+use url::Url;
 
-use super::sample::{READINGS, Sample};
-use super::{facts, record, released};
+use super::sample::{self, READINGS, Sample};
+use super::{facts, folder, record, released};
+use crate::serve::stream::messages;
 use crate::service::Service;
 use crate::support::Mannerly;
 
@@ -23,6 +27,8 @@ const CHANGING: [&str; 8] = [
 ];
 /// These rows belong to the process that was killed.
 const PASSING: [&str; 3] = ["processes", "nodes", "leases"];
+/// Tables whose rows a migration has moved, and where to.
+const MOVED: [(&str, &str); 2] = [("secrets", "tokens"), ("merged_feeds", "feeds")];
 
 fn file_name(mannerly: &Mannerly) -> &'static str {
     if mannerly.database.is_sqlite() { "sqlite.db" } else { "postgres.sql" }
@@ -39,21 +45,35 @@ fn contents(mannerly: &Mannerly) -> Value {
         let lasting = |item: &Value| [item["id"].clone(), item["url"].clone()];
         contents.insert(route.into(), items.iter().flat_map(lasting).collect());
     }
-    contents.insert("token".into(), service.token.as_str().into());
     contents.into()
+}
+
+fn recorded_contents_and_token(database: &Path) -> (Value, String) {
+    let text = fs::read_to_string(database.with_extension("json")).unwrap();
+    let mut contents: Map<String, Value> = serde_json::from_str(&text).unwrap();
+    let token = contents.remove("token").unwrap();
+    (contents.into(), token.as_str().unwrap().to_owned())
+}
+
+/// A service that may fetch nothing, with this `MANNERLY_TOKEN`. An empty one counts as none.
+fn service_with(mannerly: &Mannerly, token: &str) -> Service {
+    let mut serve = mannerly.command(&["serve"]);
+    Service::of(mannerly, serve.env_remove("MANNERLY_ALLOW_NETWORK").env("MANNERLY_TOKEN", token))
 }
 
 #[test]
 #[ignore = "needs sqlite3; run scripts/test"]
 fn the_sample_uses_every_table() {
-    let sample = Sample::of_commands(Mannerly::new()).and_service();
+    let sample = Sample::of_commands(Mannerly::new()).and_history().and_service();
     let (mannerly, name) = (&sample.mannerly, file_name(&sample.mannerly));
     let mut unused = mannerly.database.row_counts();
     unused.retain(|_, rows| *rows == 0);
     assert!(unused.is_empty(), "{unused:?}");
     record(name, |file| {
         mannerly.database.save(file);
-        fs::write(file.with_extension("json"), format!("{:#}\n", contents(mannerly))).unwrap();
+        let mut contents = contents(mannerly);
+        contents["token"] = sample.printed["tokens create default"]["token"].clone();
+        fs::write(file.with_extension("json"), format!("{contents:#}\n")).unwrap();
     });
 }
 
@@ -67,13 +87,63 @@ fn each_released_database_opens_whole() {
         mannerly.json(&["optout", "list"]);
         let after = mannerly.database.row_counts();
         for (table, rows) in before.iter().filter(|(table, _)| !PASSING.contains(&table.as_str())) {
+            let moved = MOVED.iter().find(|(from, _)| from == table);
+            let table = moved.map_or(table.as_str(), |(_, to)| to);
             assert!(after[table] >= *rows, "{table} of {} lost rows", file.display());
         }
 
-        let recorded = fs::read_to_string(file.with_extension("json")).unwrap().parse().unwrap();
+        let (recorded, _) = recorded_contents_and_token(&file);
         let [recorded, today] =
             [recorded, contents(&mannerly)].map(|contents| facts::of_values(&contents, &CHANGING));
         facts::assert_kept(&file, &recorded, &today);
         assert_eq!(mannerly.json(&["feeds", "add", "https://example.org/feed"])["added"], 1);
     }
+}
+
+#[test]
+fn the_token_of_each_released_database_opens_the_api_until_it_is_revoked() {
+    for file in released(file_name(&Mannerly::new())) {
+        let (mannerly, (_, token)) = (Mannerly::new(), recorded_contents_and_token(&file));
+        mannerly.database.restore(&file);
+        assert_eq!(mannerly.json(&["tokens", "list"])[0]["name"], "default");
+        if mannerly.database.is_sqlite() {
+            let stored = fs::read(mannerly.database.address()).unwrap();
+            assert!(!String::from_utf8_lossy(&stored).contains(&token));
+        }
+
+        let service = service_with(&mannerly, "the-operators-own");
+        service.call_with(&token, "PUT", "/v1/readers/new").send("{}").is(201);
+        mannerly.json(&["tokens", "revoke", "default"]);
+        service.call_with(&token, "GET", "/v1/readers").send("").is(401);
+    }
+}
+
+#[test]
+#[ignore = "needs sqlite3; run scripts/test"]
+fn a_released_feed_keeps_its_posts_its_cursors_and_the_mirror_of_a_merge() {
+    let mannerly = Mannerly::new();
+    mannerly.database.restore(&folder().join("0.1.0").join(file_name(&mannerly)));
+    let former_mirror = mannerly.database.sql("SELECT mirror_secret FROM merged_feeds");
+    let before = mannerly.json(&["entries", "--reader", "me"]);
+
+    // The sample's server is gone, so another takes its place, and links to the old one.
+    let old_url: Url =
+        mannerly.json(&["feeds", "show", "1"])["url"].as_str().unwrap().parse().unwrap();
+    let document = sample::feed(old_url.authority())
+        .replace("<feed ", &format!("<feed xml:base='{old_url}' "))
+        .replace("</feed>", "<entry><id>urn:3</id><title>Third</title></entry></feed>");
+    let site = Server::start(move |_| Reply::xml(document.clone()));
+    mannerly.database.sql(&format!("UPDATE feeds SET url = '{}' WHERE id = 1", site.url("/feed")));
+    assert_eq!(mannerly.json(&["feeds", "refresh", "1"])["checks"][0]["new_entries"], 1);
+
+    let cursor = before[1]["cursor"].as_str().unwrap();
+    let after = mannerly.json(&["entries", "--reader", "me"]);
+    assert_eq!((&after[0], &after[1]), (&before[0], &before[1]));
+    assert_eq!(mannerly.json(&["entries", "--reader", "me", "--after", cursor]), json!([after[2]]));
+
+    let service = service_with(&mannerly, "");
+    let mirror = service.get(&format!("/mirror/2-{}", former_mirror.trim())).is(200).body;
+    assert_eq!(mirror.matches("<entry>").count(), 3);
+    assert_eq!(service.get("/v1/events?after=9999").status, 410);
+    assert!(messages(service.call("GET", "/v1/events?after=1")).next().is_some());
 }

@@ -2,14 +2,14 @@
 
 use mannerly_policy::{SECOND, Site};
 use mannerly_store::{Store, errands};
-use mannerly_testkit::{Reply, Request, Server};
+use mannerly_testkit::{Reply, Server};
 use serde_json::{Map, Value, json};
 
 use crate::service::Service;
 use crate::support::Mannerly;
 
 /// Commands that only read.
-pub const READINGS: [&str; 12] = [
+pub const READINGS: [&str; 13] = [
     "entries",
     "feeds list --all",
     "feeds show 1",
@@ -22,6 +22,7 @@ pub const READINGS: [&str; 12] = [
     "crawls diff 1 2",
     "sites list",
     "optout list",
+    "tokens list",
 ];
 
 pub struct Sample {
@@ -41,17 +42,17 @@ fn site() -> Server {
         "/list?page=1" if !std::mem::replace(&mut has_refused, true) => Reply::status(429),
         "/list?page=1" => Reply::html(format!("<title>Visit {visits}</title>")),
         "/away" => Reply::redirect(302, "/"),
-        "/feed" => Reply::xml(feed(request)).header("etag", "\"1\""),
+        "/feed" => Reply::xml(feed(request.header("host").unwrap())).header("etag", "\"1\""),
         "/old-feed" => Reply::redirect(301, "/feed"),
         "/moving" => Reply::redirect(301, "/moved"),
         "/moved" => Reply::xml("<rss><channel/></rss>"),
+        "/copy" => Reply::xml("<rss><item><guid>urn:1</guid><title>First</title></item></rss>"),
         "/hub" => Reply::status(202),
         _ => Reply::status(404),
     })
 }
 
-pub fn feed(request: &Request) -> String {
-    let host = request.header("host").unwrap();
+pub fn feed(host: &str) -> String {
     format!(
         "<feed xmlns='http://www.w3.org/2005/Atom'><title>Café notes</title>
          <link href='/'/><link rel='hub' href='http://{host}/hub'/><link rel='self' href='/feed'/>
@@ -77,6 +78,7 @@ impl Sample {
             "crawls links 1 SITE/missing",
             "sites set example.com --connections 2 --max-rate 5",
             "optout add example.net",
+            "tokens create default",
         ];
         for command in writings.iter().chain(&READINGS) {
             let line = command.replace("SITE", &site.url(""));
@@ -87,6 +89,23 @@ impl Sample {
 
     pub fn url(&self, path: &str) -> String {
         self.site.url(path)
+    }
+
+    /// Adds what a move, a merge, an erasure and retention leave behind.
+    pub fn and_history(self) -> Self {
+        self.mannerly.write("config.toml", "retention.events = '1ms'");
+        for command in [
+            "feeds add SITE/copy SITE/erased",
+            "poll",
+            "feeds set 4 --url SITE/moved",
+            "feeds set 4 --url SITE/feed",
+            "feeds erase 5",
+        ] {
+            let line = command.replace("SITE", &self.url(""));
+            self.mannerly.json(&Vec::from_iter(line.split(' ')));
+        }
+        self.mannerly.write("config.toml", "");
+        self
     }
 
     /// Adds what only `serve` writes, and what it leaves behind when it is killed.

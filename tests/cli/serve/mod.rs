@@ -10,6 +10,8 @@ pub mod manual;
 mod mirror;
 mod posts;
 mod private;
+mod queries;
 mod readers;
 mod refusals;
 pub mod stream;
+mod tokens;
