@@ -28,7 +28,9 @@ fn wrong_input_fails_before_the_first_request() {
     let (mannerly, url) = (Mannerly::new(), site.url("/"));
     mannerly.run(&["crawl", &url, "--exclude", "(a"]).fails(2, "unclosed group");
     mannerly.run(&["crawl", &url, "--host", "*.example.org"]).fails(2, "--subdomains");
-    mannerly.run(&["crawl", &url, "--header", "User-Agent: Firefox"]).fails(2, "cannot set");
+    mannerly
+        .run(&["crawl", &url, "--header", "User-Agent: Firefox"])
+        .fails(2, "can set user-agent");
     let run = mannerly.run(&["crawl", &url, "--header", "Bearer secret"]).fails(2, "Name: value");
     assert!(!run.stderr.contains("secret"));
     mannerly.run(&["crawl", "ftp://example.org/"]).fails(2, "http");

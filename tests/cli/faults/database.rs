@@ -34,7 +34,8 @@ fn on_full_disk(mannerly: &Mannerly, args: &[&str]) {
 #[test]
 fn a_poll_that_fills_the_disk_loses_and_doubles_nothing() {
     let text = "word ".repeat(2000);
-    let item = |guid| format!("<item><guid>{guid}</guid><description>{text}</description></item>");
+    let item =
+        |guid| format!("<item><guid>{guid}</guid><description>{guid} {text}</description></item>");
     let large = rss(&(0..400).map(item).collect::<String>());
     let server = Server::start(move |request| match request.target.as_str() {
         "/large" => Reply::xml(large.clone()).header("etag", "\"1\""),

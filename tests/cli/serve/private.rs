@@ -32,7 +32,7 @@ fn headers_go_to_the_publisher_and_into_no_answer_log_or_metric() {
     assert!(all.contains("checked") && !all.contains("hush"), "{all}");
 
     let forged = json!({"url": url, "headers": {"X-Key": "a\r\nHost: b"}});
-    service.post("/v1/readers/member/subscriptions", forged).refuses(400, "header number 1");
+    service.post("/v1/readers/member/subscriptions", forged).refuses(422, "header number 1");
     service.delete("/v1/readers/member").is(204);
     service.get("/v1/feeds/1").refuses(404, "no feed");
     assert_eq!(mirror_status(&feed), 410);

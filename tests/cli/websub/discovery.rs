@@ -59,14 +59,13 @@ fn a_hub_is_found_in_rss() {
 }
 
 #[test]
-fn a_hub_is_found_in_json_feed_and_its_url_stands_in_for_a_topic() {
-    let (site, topic, _) = subscribe(|_, hub| {
+fn a_hub_is_found_in_json_feed() {
+    let (_, topic, _) = subscribe(|_, hub| {
         let hubs = [json!({"type": "WebSub", "url": hub})];
-        let feed =
-            json!({"version": "https://jsonfeed.org/version/1.1", "hubs": hubs, "items": []});
+        let feed = json!({"version": "https://jsonfeed.org/version/1.1", "hubs": hubs, "feed_url": TOPIC, "items": []});
         Reply::ok("application/feed+json", feed.to_string())
     });
-    assert_eq!(topic, site.url("/feed"));
+    assert_eq!(topic, TOPIC);
 }
 
 /// 104

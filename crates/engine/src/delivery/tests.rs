@@ -234,10 +234,11 @@ async fn a_follower_resumes_after_its_position_or_starts_with_what_is_to_come() 
     announce(&engine, EventKind::FeedMoved, 0..3).await;
     let (outbox, _jobs) = deliver(&engine);
     let follow = |after: Option<i64>| outbox.follow(&engine, after.map(Position), Vec::new());
-    let followers = [follow(Some(1)).await, follow(None).await, follow(Some(99)).await];
+    let followers = [follow(Some(1)).await, follow(None).await];
+    assert!(matches!(follow(Some(99)).await, Err(crate::Error::Gone(_))));
     announce(&engine, EventKind::FeedMoved, 3..4).await;
 
-    for (follower, expected) in followers.into_iter().zip([&[2, 3, 4][..], &[4], &[4]]) {
+    for (follower, expected) in followers.into_iter().zip([&[2, 3, 4][..], &[4]]) {
         let events = follower.unwrap().next().await.unwrap();
         assert_eq!(Vec::from_iter(events.iter().map(|event| event.position.0)), expected);
     }

@@ -21,7 +21,7 @@ pub(super) async fn follow_links(engine: &Engine, feed: &Feed, page: Report) -> 
     let is_patient = engine.now().since(feed.facts.added) < engine.config().feeds.gone_after();
     for link in links.iter().take(MOST_ALTERNATES) {
         let link = feed_link(&feed.url, link.clone());
-        let mut found = fetch_afresh(engine, feed, link.clone()).await;
+        let mut found = fetch_afresh(engine, feed, link.clone(), page.preference()).await;
         let Finding::Document(seen, _) = &mut found.finding else {
             if found.is_refusal() || found.may_pass && is_patient {
                 return found;

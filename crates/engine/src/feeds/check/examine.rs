@@ -62,6 +62,11 @@ impl Report {
         }
     }
 
+    /// Which route the check's next request tries first.
+    pub(super) fn preference(&self) -> Preference {
+        self.route.as_ref().map(|(_, preference)| preference.clone()).unwrap_or_default()
+    }
+
     pub(super) fn is_refusal(&self) -> bool {
         matches!(self.finding, Finding::Problem(Outcome::RateLimited, _))
     }
@@ -102,11 +107,16 @@ pub(super) async fn examine(engine: &Engine, feed: &Feed, routed: Routed) -> Rep
 }
 
 /// Reads another URL for the feed, in full, whatever the feed has seen before.
-pub(super) fn fetch_afresh(engine: &Engine, feed: &Feed, url: Url) -> impl Future<Output = Report> {
+pub(super) fn fetch_afresh(
+    engine: &Engine,
+    feed: &Feed,
+    url: Url,
+    route: Preference,
+) -> impl Future<Output = Report> {
     // Boxed, since few checks come here.
     Box::pin(async move {
         let (request, limits) = (plain_request(feed, url), engine.config().feeds.limits());
-        let routed = engine.door().fetch_by_routes(request, limits, feed.preferred_route.clone());
+        let routed = engine.door().fetch_by_routes(request, limits, route);
         let seen = Seen { offer: feed.seen.offer.clone(), ..Seen::default() };
         examine(engine, &Feed { seen, ..feed.clone() }, routed.await).await
     })

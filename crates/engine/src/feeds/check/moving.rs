@@ -6,6 +6,7 @@ use std::collections::HashSet;
 use mannerly_fetch::Redirect;
 use mannerly_formats::urls;
 use mannerly_policy::identity::Mark;
+use mannerly_policy::routes::Preference;
 use mannerly_store::feeds::Feed;
 use url::Url;
 
@@ -57,6 +58,7 @@ pub(super) struct Lead {
     url: Url,
     /// What it must list: a cookie may have been all that showed these posts.
     posts: HashSet<Mark>,
+    route: Preference,
 }
 
 pub(super) enum Pursuit {
@@ -70,13 +72,17 @@ impl Lead {
     /// `None` also if the report is of a move itself.
     pub fn of(feed: &Feed, report: &Report) -> Option<Self> {
         let Redirected { moved_to, with_cookies, .. } = &report.redirected;
-        let unconditional = |url: Url| Self { url, posts: HashSet::new() };
+        let unconditional =
+            |url: Url| Self { url, posts: HashSet::new(), route: report.preference() };
         let seen = match (&report.finding, moved_to, with_cookies) {
             (Finding::Page(..) | Finding::Problem(..), ..) => return None,
             (Finding::Document(..), Some(_), _) => return None,
             (_, Some(url), _) => return Some(unconditional(url.clone())),
             (Finding::Document(_, reading), None, Some(url)) => {
-                return Some(Self { url: url.clone(), posts: reading.posts().collect() });
+                return Some(Self {
+                    posts: reading.posts().collect(),
+                    ..unconditional(url.clone())
+                });
             }
             (Finding::NotModified(seen) | Finding::SameBody(seen), ..) => seen,
             (Finding::Document(seen, _), ..) => seen,
@@ -86,7 +92,7 @@ impl Lead {
     }
 
     pub async fn pursue(self, engine: &Engine, feed: &Feed) -> Pursuit {
-        let mut report = fetch_afresh(engine, feed, self.url.clone()).await;
+        let mut report = fetch_afresh(engine, feed, self.url.clone(), self.route).await;
         let Finding::Document(seen, reading) = &report.finding else { return Pursuit::Unconfirmed };
         let points_back = |url: &Url| feed_link(&feed.url, url.clone()) == feed.url;
         if report.redirected.came_back || seen.new_url.as_ref().is_some_and(points_back) {
