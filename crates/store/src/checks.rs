@@ -118,3 +118,8 @@ pub fn remove_before(tx: &Tx, time: Time, limit: usize) -> Result<u64> {
         params![time, limit],
     )
 }
+
+pub fn remove_failed(tx: &Tx, feed: FeedId) -> Result<()> {
+    tx.execute("DELETE FROM checks WHERE feed_id = ?1 AND error IS NOT NULL", params![feed])
+        .map(drop)
+}

@@ -141,7 +141,7 @@ fn a_released_feed_keeps_its_posts_its_cursors_and_the_mirror_of_a_merge() {
     assert_eq!((&after[0], &after[1]), (&before[0], &before[1]));
     assert_eq!(mannerly.json(&["entries", "--reader", "me", "--after", cursor]), json!([after[2]]));
 
-    let service = service_with(&mannerly, "");
+    let service = Service::start(&mannerly);
     let mirror = service.get(&format!("/mirror/2-{}", former_mirror.trim())).is(200).body;
     assert_eq!(mirror.matches("<entry>").count(), 3);
     assert_eq!(service.get("/v1/events?after=9999").status, 410);

@@ -1,6 +1,6 @@
 //! What the operator can change of a feed.
 
-use mannerly_formats::urls;
+use mannerly_formats::urls::{self, HIDDEN};
 use mannerly_policy::Note;
 use mannerly_policy::presence::Presence;
 use mannerly_store::feeds::{self, Feed};
@@ -8,7 +8,6 @@ use serde::Deserialize;
 use url::Url;
 use utoipa::ToSchema;
 
-use super::view::HIDDEN;
 use super::{FeedRef, FeedView, Planner, mirror};
 use crate::{Engine, Error, Result};
 
@@ -29,7 +28,7 @@ impl Engine {
         let url = change.url.as_deref().map(urls::typed).transpose()?;
         self.try_change_feeds(move |planner| {
             let mut feed = planner.named_feed(&feed, None)?;
-            if let Some(merger) = feed.merger {
+            if let (Some(merger), Some(_)) = (feed.merger, &url) {
                 let message = format!(
                     "feed {} was merged into feed {}, which other readers may share; to change \
                      that one, name it",
@@ -44,7 +43,9 @@ impl Engine {
             if let Some(url) = url.filter(|url| *url != feed.url) {
                 feed = planner.change_url(feed, url)?;
             }
-            Ok(planner.view_with_checks(feed)?)
+            // A merged feed is shown as the one that it became, but has a mirror of its own.
+            let mirror_url = mirror::url(&mirror::base_url(planner.tx)?, &feed);
+            Ok(FeedView { mirror_url, ..planner.view_with_checks(planner.feed(&feed.id.into())?)? })
         })
         .await
     }
@@ -68,6 +69,9 @@ fn checked_url(feed: &Feed, mut url: Url) -> Result<Url> {
 impl Planner<'_> {
     /// Returns the feed that is at `url` afterwards.
     fn change_url(&self, mut feed: Feed, url: Url) -> mannerly_store::Result<Feed> {
+        if !urls::have_same_login(&feed.url, &url) {
+            feeds::forget_login(self.tx, feed.id)?;
+        }
         if let Some(mut other) = self.feed_at(&url, &feed.access)? {
             self.merge(feed, &mut other)?;
             other.asked = Some(self.now);
@@ -79,6 +83,8 @@ impl Planner<'_> {
         feed.facts.failures = 0;
         feed.asked = Some(self.now);
         self.relocate(&mut feed, url)?;
+        self.regroup(&mut feed)?;
+        self.save(&mut feed)?;
         Ok(feed)
     }
 }

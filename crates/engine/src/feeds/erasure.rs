@@ -1,10 +1,12 @@
 //! Erasing feeds: at the operator's word, and private ones that their readers have left.
 
+use mannerly_store::entries::LogPosition;
 use mannerly_store::feeds::{self, Feed, FeedId, erasure};
 use mannerly_store::readers::ReaderId;
 use serde::Serialize;
 use url::Url;
 
+use super::lookup::only_feed;
 use super::view::shown;
 use super::{FeedRef, Planner};
 use crate::{Engine, Result};
@@ -26,8 +28,12 @@ impl Engine {
     pub async fn erase_feed(&self, name: FeedRef) -> Result<Erased> {
         self.try_change_feeds(move |planner| {
             let feed = planner.named_feed(&name, None)?;
-            let url = match name {
-                FeedRef::Url(url) => url,
+            let url = match &name {
+                FeedRef::Url(url) => {
+                    // To erase just the shared one would leave the URL, and its key, behind.
+                    only_feed(&feeds::occupants(planner.tx, url)?, &name)?;
+                    url.clone()
+                }
                 FeedRef::Id(_) => feed.url.clone(),
             };
             planner.erase_all_from(&url, &feed)?;
@@ -73,12 +79,12 @@ impl Planner<'_> {
             if feed.access != named.access {
                 continue;
             }
-            let is_wholly_meant =
-                feed.id == named.id && !erasure::was_joined_since(self.tx, feed.id, left_at)?;
-            if feed.url == *url || is_wholly_meant {
+            let first_stranger = erasure::first_joined_since(self.tx, feed.id, left_at)?;
+            if feed.url == *url || feed.id == named.id && first_stranger.is_none() {
                 erasure::erase(self.tx, feed.id)?;
             } else {
-                erasure::erase_former_url(self.tx, feed.id, url, left_at)?;
+                let until = first_stranger.unwrap_or(LogPosition(i64::MAX));
+                erasure::erase_past(self.tx, feed.id, until)?;
             }
         }
         Ok(())

@@ -117,15 +117,7 @@ impl Planner<'_> {
         if let Some(shared) = occupants.iter().find(|occupant| occupant.access.is_open()) {
             return Ok(shared.feed);
         }
-        let first = occupants.first().ok_or_else(|| no_such_feed(name))?;
-        if occupants.iter().all(|occupant| occupant.access == first.access) {
-            return Ok(first.feed);
-        }
-        let message = format!(
-            "several private feeds have the URL {name}; name one by its id, which \
-             `mannerly feeds list --reader NAME` shows"
-        );
-        Err(Error::Conflict(Note::new("several_feeds", message)))
+        only_feed(occupants, name)
     }
 
     /// Until the default reader exists, they have an id that follows nothing.
@@ -151,6 +143,23 @@ impl Planner<'_> {
             None => (readers::insert(self.tx, name, Plans::DEFAULT)?, true),
         })
     }
+}
+
+/// The first, unless the feeds at a URL differ in their credentials or their owner.
+pub(super) fn only_feed(occupants: &[Occupant], name: &FeedRef) -> Result<FeedId> {
+    const MOST_IDS: usize = 10;
+    let first = occupants.first().ok_or_else(|| no_such_feed(name))?;
+    if occupants.iter().all(|occupant| occupant.access == first.access) {
+        return Ok(first.feed);
+    }
+    let ids: Vec<_> = occupants.iter().take(MOST_IDS).map(|one| one.feed.to_string()).collect();
+    let message = format!(
+        "{} feeds have or had the URL {name}, since private ones are kept apart; name one by its \
+         id, such as {}",
+        occupants.len(),
+        ids.join(", ")
+    );
+    Err(Error::Conflict(Note::new("several_feeds", message)))
 }
 
 fn no_such_feed(name: &FeedRef) -> Error {

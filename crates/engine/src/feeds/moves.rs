@@ -3,10 +3,9 @@
 //! Readers move, and entries never do: whoever did not follow a URL gets nothing that only it listed.
 
 use mannerly_formats::urls;
-use mannerly_policy::Site;
 use mannerly_store::events::EventKind;
 use mannerly_store::feeds::{self, Access, Feed, FeedId, Merger, Predecessor, Seen};
-use mannerly_store::{Result, entries};
+use mannerly_store::{Result, checks, entries};
 use serde_json::json;
 use url::Url;
 
@@ -43,23 +42,26 @@ impl Planner<'_> {
         }
     }
 
-    /// No other feed may be at `url`.
+    /// No other feed may be at `url`. The feed stays with its site, which may still be checking it.
     pub(super) fn relocate(&self, feed: &mut Feed, url: Url) -> Result<()> {
         let data =
             json!({"feed_id": feed.id, "url": announced(&url), "old_url": announced(&feed.url)});
         let former = self.predecessors_at(&feeds::occupants(self.tx, &url)?, &feed.access)?;
         let at = entries::reserve(self.tx, 1)?;
         self.inherit(feed, former, at)?;
-        self.change_site(feed, self.site_of(&url))?;
         feeds::relocate(self.tx, feed, url, at)?;
+        // An error may quote what the old URL answered, key included.
+        checks::remove_failed(self.tx, feed.id)?;
         feed.seen = Seen { offer: feed.seen.offer.take(), ..Seen::default() };
         feed.version += 1;
         self.save(feed)?;
         self.announce(EventKind::FeedMoved, feed.id, data)
     }
 
-    /// Says whether the site is another one. The feed must then be saved.
-    pub(super) fn change_site(&self, feed: &mut Feed, site: Site) -> Result<bool> {
+    /// Gives the feed to the site that its URL belongs to. Says whether that is another one, and
+    /// the feed must be saved.
+    pub(super) fn regroup(&self, feed: &mut Feed) -> Result<bool> {
+        let site = self.site_of(&feed.url);
         if site == feed.site {
             return Ok(false);
         }
@@ -75,14 +77,14 @@ impl Planner<'_> {
         if feed.facts.fetched {
             predecessors.push(Predecessor { feed: feed.id, until: at });
         }
-        let twins = self.inherit(target, predecessors, at)?;
 
         self.leave_hub(&feed)?;
-        feed.seen.offer = None;
+        feed.seen = Seen::default();
         feed.facts.failures = 0;
         feeds::merge(self.tx, &mut feed, Merger { into: target.id, at })?;
         self.save(&mut feed)?;
         self.count_readers(target)?;
+        let twins = self.inherit(target, predecessors, at)?;
 
         let pairs: Vec<_> = (twins.iter().filter(|(earlier_feed, _)| *earlier_feed == feed.id))
             .map(|(_, twins)| json!({"old_id": twins.earlier, "id": twins.later}))
@@ -94,7 +96,6 @@ impl Planner<'_> {
             "old_url": announced(&feed.url),
             "entries": pairs,
         });
-        // Its subject is the old feed, since the erasure of either erases that.
         self.announce(EventKind::FeedMerged, feed.id, data)
     }
 }

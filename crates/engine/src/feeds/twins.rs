@@ -51,7 +51,8 @@ impl Planner<'_> {
                 continue;
             }
             let earlier = marks::of_predecessor(self.tx, predecessor)?;
-            for (earlier, later) in pair(&earlier, FeedHistory::foreign(self.tx, feed.id, at))? {
+            let history = FeedHistory::foreign(self.tx, feed.id, at);
+            for (earlier, later) in self.pair(&earlier, history, predecessor, feed)? {
                 let twins = Twins { earlier, later };
                 twins::insert(self.tx, twins, feed.id, predecessor, at)?;
                 found.push((predecessor.feed, twins));
@@ -64,26 +65,41 @@ impl Planner<'_> {
     /// A feed may list a post later than its predecessor did.
     pub(super) fn pair_new_entries(&self, feed: &Feed, new: &[(EntryId, Marks)]) -> Result<()> {
         for &predecessor in &feed.predecessors {
-            let history = FeedHistory::foreign(self.tx, predecessor.feed, predecessor.until);
-            for (later, earlier) in pair(new, history)? {
+            let history = FeedHistory::foreign(self.tx, predecessor.feed, LogPosition(i64::MAX));
+            for (later, earlier) in self.pair(new, history, predecessor, feed)? {
                 let twins = Twins { earlier, later };
                 twins::insert(self.tx, twins, feed.id, predecessor, LogPosition(later.0))?;
             }
         }
         Ok(())
     }
-}
 
-/// Each of `entries` that the history has too, with its id there.
-fn pair(entries: &[(EntryId, Marks)], mut history: FeedHistory) -> Result<Vec<(EntryId, EntryId)>> {
-    let listed = |&(_, marks): &(_, Marks)| Listed { marks, has_guid: false, story: None };
-    let matches =
-        identify(&entries.iter().map(listed).collect::<Vec<_>>(), |_| None, &mut history)?;
-    let mut pairs = Vec::new();
-    for (&(id, _), matched) in entries.iter().zip(matches) {
-        if let Match::Known(other) = matched {
-            pairs.push((id, other));
+    /// Each of `entries` that the history has too, with its id there.
+    ///
+    /// A merge brings no other version of a post. A URL that is added again does: what its readers
+    /// have may be a teaser.
+    fn pair(
+        &self,
+        entries: &[(EntryId, Marks)],
+        mut history: FeedHistory,
+        predecessor: Predecessor,
+        feed: &Feed,
+    ) -> Result<Vec<(EntryId, EntryId)>> {
+        let mut pairs = Vec::new();
+        if entries.is_empty() {
+            return Ok(pairs);
         }
+        let is_merge = feeds::get(self.tx, predecessor.feed)?.is_some_and(|now| now.id == feed.id);
+        let listed = |&(_, marks): &(_, Marks)| Listed { marks, has_guid: false, story: None };
+        let document: Vec<_> = entries.iter().map(listed).collect();
+        for ((id, own), matched) in entries.iter().zip(identify(&document, |_| None, &mut history)?)
+        {
+            if let Match::Known(other) = matched
+                && (is_merge || own.has_content_of(&marks::get(self.tx, other)?))
+            {
+                pairs.push((*id, other));
+            }
+        }
+        Ok(pairs)
     }
-    Ok(pairs)
 }

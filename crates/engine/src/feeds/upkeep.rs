@@ -128,11 +128,6 @@ impl Planner<'_> {
         }
     }
 
-    /// Says whether the feed's site changed. It must then be saved.
-    fn regroup(&self, feed: &mut Feed) -> Result<bool> {
-        self.change_site(feed, self.site_of(&feed.url))
-    }
-
     fn recount(&self, mut feed: Feed) -> Result<()> {
         let before = feed.clone();
         self.regroup(&mut feed)?;

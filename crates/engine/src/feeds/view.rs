@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use mannerly_formats::urls;
 use mannerly_policy::schedule::{Explanation, Follower};
 use mannerly_policy::{DAY, Time, websub};
 use mannerly_store::checks::{self, Check};
@@ -16,9 +17,6 @@ use crate::{Engine, Result};
 
 /// The reader whom commands mean when they name none. They exist as soon as they follow a feed.
 pub const DEFAULT_READER: &str = "me";
-
-/// What is shown in place of a password.
-pub(super) const HIDDEN: &str = "***";
 
 #[derive(Debug, Clone, Serialize, ToSchema)]
 #[schema(as = Feed)]
@@ -191,14 +189,6 @@ impl Planner<'_> {
     }
 }
 
-/// A user name without a password is a token, and is hidden like one.
 pub(super) fn shown(url: &Url) -> String {
-    let mut url = url.clone();
-    // Only URLs that cannot have credentials refuse these.
-    if url.password().is_some() {
-        let _ = url.set_password(Some(HIDDEN));
-    } else if !url.username().is_empty() {
-        let _ = url.set_username(HIDDEN);
-    }
-    url.into()
+    urls::with_login_hidden(url.clone()).into()
 }

@@ -10,6 +10,20 @@ pub fn without_credentials(mut url: Url) -> Url {
     url
 }
 
+/// What is shown in place of a password.
+pub const HIDDEN: &str = "***";
+
+/// A user name without a password is a token, and is hidden like one.
+pub fn with_login_hidden(mut url: Url) -> Url {
+    // Only URLs that cannot have credentials refuse these.
+    if url.password().is_some() {
+        let _ = url.set_password(Some(HIDDEN));
+    } else if !url.username().is_empty() {
+        let _ = url.set_username(HIDDEN);
+    }
+    url
+}
+
 pub fn has_login(url: &Url) -> bool {
     !url.username().is_empty() || url.password().is_some()
 }

@@ -80,13 +80,14 @@ fn claim_where_unique<H: History>(
 /// Whether two entries with one key are one post. Only a guid of the same URL proves it alone.
 fn is_edit_of<Id>(entry: &Listed, stored: &Stored<Id>) -> bool {
     let (new, old) = (&entry.marks, &stored.marks);
-    let has_same_title = new.title == old.title;
-    let has_same_rest = new.date == old.date || new.has_content_of(old);
-    if stored.is_foreign {
-        has_same_title || new.link == old.link && has_same_rest
-    } else {
-        entry.has_guid || has_same_title || has_same_rest
+    let (has_same_title, has_same_date) = (new.title == old.title, new.date == old.date);
+    if !stored.is_foreign {
+        return entry.has_guid || has_same_title || has_same_date || new.content == old.content;
     }
+    new.path() == old.path()
+        || new.has_title() && has_same_title
+        || new.has_link() && new.link == old.link && has_same_date
+        || (new.has_content() || old.has_content()) && new.has_content_of(old)
 }
 
 /// How many of the document's entries each probe fits.

@@ -80,8 +80,9 @@ pub struct Marks {
     pub title: Mark,
     /// Text and file. An entry that has neither is told from its namesakes by its date.
     pub content: Mark,
+    /// Without the origin of the entry's link, which a change of domain rewrites everywhere.
     pub text: Option<Mark>,
-    /// Without the URL's query, where a token may change with each fetch.
+    /// Likewise, and without the URL's query, where a token may change with each fetch.
     pub file: Option<Mark>,
     /// Link, title, text and file together, unless all are absent.
     pub wording: Option<Mark>,
@@ -112,15 +113,18 @@ impl Marks {
             ("", link) => Mark::of(link),
             (guid, _) => Mark::of(guid),
         };
-        let lasting_content = Mark::of(text).and(without_query(file)).and_time(None);
-        let wording = link_mark(link).and_mark(Mark::of(title)).and_mark(lasting_content);
+        // Beside a new guid or date, a new query may name another file, as in `get.php?id=7`.
+        let named_file = if guid.is_empty() && date.is_none() { without_query(file) } else { file };
+        let words = Mark::of(text).and(named_file).and_time(None);
+        let wording = link_mark(link).and_mark(Mark::of(title)).and_mark(words);
+        let origin = origin_of(link);
         Self {
             key,
             link: link_mark(link),
             title: Mark::of(title),
             content,
-            text: (!text.is_empty()).then(|| Mark::of(text)),
-            file: (!file.is_empty()).then(|| Mark::of(without_query(file))),
+            text: (!text.is_empty()).then(|| mark_apart_from(origin, text)),
+            file: (!file.is_empty()).then(|| mark_apart_from(origin, without_query(file))),
             wording: (!is_blank).then_some(wording),
             date,
             is_dated_at_fetch: date.zip(fetched_at).is_some_and(|(date, fetched)| {
@@ -138,13 +142,35 @@ impl Marks {
         self.text.is_some() || self.file.is_some()
     }
 
-    pub(super) fn has_name(&self) -> bool {
-        self.link != link_mark("") || self.title != Mark::of("")
+    pub(super) fn has_link(&self) -> bool {
+        self.link != link_mark("")
     }
 
-    pub(super) fn has_content_of(&self, other: &Self) -> bool {
+    pub(super) fn has_title(&self) -> bool {
+        self.title != Mark::of("")
+    }
+
+    pub(super) fn has_name(&self) -> bool {
+        self.has_link() || self.has_title()
+    }
+
+    /// Whether the two say the same, apart from a token in the URL of the file.
+    pub fn has_content_of(&self, other: &Self) -> bool {
         self.content == other.content
             || self.has_content() && self.text == other.text && self.file == other.file
+    }
+}
+
+fn origin_of(link: &str) -> Option<&str> {
+    let (_, rest) = link.split_once("://")?;
+    let path = rest.find('/').map_or("", |start| &rest[start..]);
+    link.strip_suffix(path)
+}
+
+fn mark_apart_from(origin: Option<&str>, text: &str) -> Mark {
+    match origin {
+        Some(origin) => text.split(origin).fold(Mark::of(""), Mark::and),
+        None => Mark::of("").and(text),
     }
 }
 

@@ -107,12 +107,19 @@ fn a_series_under_one_link_can_be_edited_and_never_overwrites_an_earlier_day() {
 }
 
 #[test]
-fn a_guid_from_another_url_needs_the_title_or_the_link_to_bear_it_out() {
-    for (second, expected) in
-        [("1|/b|B|1|x", New), ("1|/b|A|2|y", Known(0)), ("1|/a|B|1|y", Known(0))]
-    {
+fn a_guid_from_another_url_needs_more_that_is_the_same_to_bear_it_out() {
+    for (first, second, expected) in [
+        ("1|/a|A|1|x", "1|/b|B|1|y", New),
+        ("1|/a|A|1|x", "1|/b|A|2|y", Known(0)),
+        ("1|/a|A|1|x", "1|/a|B|1|y", Known(0)),
+        ("1|/a|A|1|x", "1|/b|B|2|x", Known(0)),
+        ("1|/a||1|x", "1|/b||2|y", New),
+        ("1||||x", "1||||y", New),
+        ("1||A||", "1||B||", New),
+        ("1|||1|", "1|||1|", Known(0)),
+    ] {
         let mut stored = Memory::default();
-        stored.check(&["1|/a|A|1|x"]);
+        stored.check(&[first]);
         stored.entries[0].is_foreign = true;
         assert_eq!(stored.check(&[second]), [expected], "{second}");
     }
@@ -192,6 +199,28 @@ fn a_changed_guid_needs_the_same_title_and_two_of_link_date_and_content() {
 fn an_enclosure_identifies_whatever_its_query() {
     assert_eq!(second_check(&["1|/a|A|1|x+a.mp3?t=1"], &["2|/b|A|1|y+a.mp3?t=2"]), [Known(0)]);
     assert_eq!(second_check(&["||A||+a.mp3?t=1"], &["||A||+a.mp3?t=2"]), [Known(0)]);
+}
+
+#[test]
+fn a_new_query_beside_a_new_guid_or_date_is_another_file() {
+    let shows =
+        |day: u8| ["A", "B"].map(|show| format!("{show}{day}|/|{show}|{day}|x+get?{show}{day}"));
+    let mut stored = Memory::default();
+    stored.check(&shows(1));
+    assert_eq!(stored.check(&shows(2)), [New, New]);
+    assert_eq!(second_check(&["1|/|A||x+get?id=1"], &["2|/|A||x+get?id=2"]), [New]);
+    assert_eq!(second_check(&["|/|Monday|1|x+get?id=1"], &["|/|Tuesday|2|x+get?id=2"]), [New]);
+}
+
+#[test]
+fn a_change_of_domain_may_rewrite_the_content_too() {
+    for content in ["<img src=SITE/1.png>", "+SITE/1.mp3"] {
+        let at = |site| format!("SITE/1|SITE/1|A|1|{content}").replace("SITE", site);
+        assert_eq!(
+            second_check(&[&at("http://a.example")], &[&at("https://b.example")]),
+            [Known(0)]
+        );
+    }
 }
 
 #[test]

@@ -67,14 +67,15 @@ impl Offer {
     }
 
     /// Whether the topic is the feed at `polled`, apart from scheme, `www.` and a last slash.
-    /// If not, a push may hold posts that this feed does not have.
+    /// If not, a push may hold posts that this feed does not have. So may one from a hub that only
+    /// a page has named.
     pub fn is_for(&self, polled: &Url) -> bool {
         fn essence(url: &Url) -> (&str, Option<u16>, &str, Option<&str>) {
             let host = url.host_str().unwrap_or_default();
             let path = url.path().strip_suffix('/').unwrap_or(url.path());
             (host.strip_prefix("www.").unwrap_or(host), url.port(), path, url.query())
         }
-        essence(&self.topic) == essence(polled)
+        !self.from_page && essence(&self.topic) == essence(polled)
     }
 
     fn links(&self) -> Links {

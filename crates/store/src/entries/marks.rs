@@ -101,6 +101,10 @@ pub fn state(tx: &Tx, id: EntryId) -> Result<State> {
     Ok(State { revision, digest, is_withheld })
 }
 
+pub fn get(tx: &Tx, id: EntryId) -> Result<Marks> {
+    tx.one(&format!("SELECT {COLUMNS} FROM entry_marks WHERE id = ?1"), params![id])
+}
+
 pub fn of_predecessor(tx: &Tx, predecessor: Predecessor) -> Result<Vec<(EntryId, Marks)>> {
     let sql =
         format!("SELECT id, {COLUMNS} FROM entry_marks WHERE feed_id = ?1 AND id < ?2 ORDER BY id");

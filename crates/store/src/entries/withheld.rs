@@ -20,3 +20,11 @@ pub fn release(tx: &Tx, entry: EntryId, listed_at: LogPosition) -> Result<()> {
         "UPDATE withheld_entries SET listed_at = ?2 WHERE entry_id = ?1 AND listed_at IS NULL";
     tx.execute(sql, params![entry, listed_at]).map(drop)
 }
+
+/// Forgets the releases that no subscriber has waited for, so that they do not pile up in a feed
+/// that moves at every check.
+pub fn forget_unawaited(tx: &Tx, feed: FeedId) -> Result<()> {
+    let sql = "DELETE FROM withheld_entries WHERE feed_id = ?1 AND listed_at IS NOT NULL
+                   AND moved_at > (SELECT max(since) FROM subscriptions WHERE feed_id = ?1)";
+    tx.execute(sql, params![feed]).map(drop)
+}

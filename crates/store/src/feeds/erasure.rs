@@ -2,8 +2,8 @@
 
 use mannerly_policy::Time;
 use mannerly_policy::identity::Mark;
-use url::Url;
 
+use super::moves::merged_into;
 use super::row::select_feeds;
 use super::{Feed, FeedId};
 use crate::entries::{EntryId, LogPosition};
@@ -26,6 +26,7 @@ pub fn abandoned_by(tx: &Tx, reader: ReaderId, limit: usize) -> Result<Vec<Feed>
 pub fn erase(tx: &Tx, id: FeedId) -> Result<()> {
     let Some(feed) = super::row(tx, id)? else { return Ok(()) };
     if let Some(merger) = feed.merger {
+        blank_merges_into(tx, id)?;
         let sql = "UPDATE feeds SET merged_into = ?2, merged_at = ?3 WHERE merged_into = ?1";
         tx.execute(sql, params![id, merger.into, merger.at])?;
     }
@@ -40,17 +41,21 @@ pub fn erase(tx: &Tx, id: FeedId) -> Result<()> {
     Ok(())
 }
 
-/// Whether any of the feed's subscribers came to it at or after this position.
-pub fn was_joined_since(tx: &Tx, feed: FeedId, position: LogPosition) -> Result<bool> {
-    let sql = "SELECT feed_id FROM subscriptions WHERE feed_id = ?1 AND since >= ?2 LIMIT 1";
-    Ok(tx.optional::<FeedId>(sql, params![feed, position])?.is_some())
+/// When the first of the feed's subscribers came, of those who came at or after a position.
+pub fn first_joined_since(
+    tx: &Tx,
+    feed: FeedId,
+    position: LogPosition,
+) -> Result<Option<LogPosition>> {
+    let sql = "SELECT min(since) FROM subscriptions WHERE feed_id = ?1 AND since >= ?2";
+    tx.one(sql, params![feed, position])
 }
 
-/// Erases a URL that a feed has left, with the entries that no later URL has listed.
-pub fn erase_former_url(tx: &Tx, feed: FeedId, url: &Url, left_at: LogPosition) -> Result<()> {
+/// Erases the URLs that a feed had left by then, with the entries that no later URL has listed.
+pub fn erase_past(tx: &Tx, feed: FeedId, until: LogPosition) -> Result<()> {
     let sql = "SELECT entry_id FROM withheld_entries
                WHERE feed_id = ?1 AND listed_at IS NULL AND moved_at <= ?2";
-    for entry in tx.all::<EntryId>(sql, params![feed, left_at])? {
+    for entry in tx.all::<EntryId>(sql, params![feed, until])? {
         for sql in [
             "DELETE FROM entries WHERE id = ?2 AND feed_id = ?1",
             "DELETE FROM entry_marks WHERE id = ?2 AND feed_id = ?1",
@@ -62,10 +67,14 @@ pub fn erase_former_url(tx: &Tx, feed: FeedId, url: &Url, left_at: LogPosition) 
         }
     }
     events::blank_those_of(tx, feed)?;
-    // An error may quote the URL.
-    tx.execute("DELETE FROM checks WHERE feed_id = ?1 AND error IS NOT NULL", params![feed])?;
-    let sql = "DELETE FROM feed_aliases WHERE feed_id = ?1 AND url = ?2";
-    tx.execute(sql, params![feed, url]).map(drop)
+    blank_merges_into(tx, feed)?;
+    let sql = "DELETE FROM feed_aliases WHERE feed_id = ?1 AND left_at <= ?2";
+    tx.execute(sql, params![feed, until]).map(drop)
+}
+
+/// The event of a merge belongs to the old feed, and has the target's URL too.
+fn blank_merges_into(tx: &Tx, feed: FeedId) -> Result<()> {
+    merged_into(tx, feed)?.into_iter().try_for_each(|merged| events::blank_those_of(tx, merged))
 }
 
 /// Whether a feed that has been erased had this id and mirror.

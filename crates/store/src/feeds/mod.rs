@@ -15,7 +15,9 @@ use mannerly_policy::identity::Mark;
 use url::Url;
 
 pub use access::{Access, Headers};
-pub use moves::{Merger, Occupant, Predecessor, merge, occupants, relocate, set_site};
+pub use moves::{
+    Merger, Occupant, Predecessor, forget_login, merge, occupants, relocate, set_site,
+};
 pub use row::{Feed, Seen, Validators};
 
 use crate::readers::ReaderId;

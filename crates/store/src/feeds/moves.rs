@@ -17,7 +17,7 @@ pub struct Merger {
     pub at: LogPosition,
 }
 
-/// A feed whose entries from before a position may be posts of another feed too.
+/// A feed whose readers from before a position may have had the posts of another feed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Predecessor {
     pub feed: FeedId,
@@ -62,13 +62,35 @@ pub fn relocate(tx: &Tx, feed: &mut Feed, url: Url, at: LogPosition) -> Result<(
             "INSERT INTO feed_aliases (url_hash, url, feed_id, left_at) VALUES (?1, ?2, ?3, ?4)",
             params![url_hash(&feed.url), feed.url, feed.id, at],
         )?;
-        let sql = "DELETE FROM feed_aliases WHERE feed_id = ?1 AND url = ?2";
-        tx.execute(sql, params![feed.id, url])?;
-    } else {
-        tx.execute("DELETE FROM feed_aliases WHERE feed_id = ?1", params![feed.id])?;
     }
+    let sql = "DELETE FROM feed_aliases WHERE feed_id = ?1 AND url = ?2";
+    tx.execute(sql, params![feed.id, url])?;
     withheld::withhold_all(tx, feed.id, at)?;
     listings::forget_digests(tx, feed.id)?;
+    set_url(tx, feed, url)
+}
+
+/// Overwrites the password in the URLs of the feed and of those that were merged into it, and
+/// drops their aliases.
+pub fn forget_login(tx: &Tx, feed: FeedId) -> Result<()> {
+    let mut pending = vec![feed];
+    while let Some(id) = pending.pop() {
+        pending.extend(merged_into(tx, id)?);
+        let Some(mut feed) = super::row(tx, id)? else { continue };
+        if urls::has_login(&feed.url) {
+            let hidden = urls::with_login_hidden(feed.url.clone());
+            set_url(tx, &mut feed, hidden)?;
+            tx.execute("DELETE FROM feed_aliases WHERE feed_id = ?1", params![id])?;
+        }
+    }
+    Ok(())
+}
+
+pub(super) fn merged_into(tx: &Tx, feed: FeedId) -> Result<Vec<FeedId>> {
+    tx.all("SELECT id FROM feeds WHERE merged_into = ?1", params![feed])
+}
+
+fn set_url(tx: &Tx, feed: &mut Feed, url: Url) -> Result<()> {
     feed.url = url;
     let sql = "UPDATE feeds SET url = ?2, url_hash = ?3 WHERE id = ?1";
     tx.execute(sql, params![feed.id, feed.url, url_hash(&feed.url)]).map(drop)

@@ -28,7 +28,13 @@ pub(super) async fn follow_links(engine: &Engine, feed: &Feed, page: Report) -> 
             }
             continue;
         };
-        seen.offer = seen.offer.take().or_else(|| page_offer.as_deref().cloned());
+        // A stranger's page must not choose the hub of a feed that others may come to follow.
+        if seen.offer.is_none()
+            && link.host() == feed.url.host()
+            && found.redirected.moved_to.is_none()
+        {
+            seen.offer = page_offer.as_deref().cloned();
+        }
         if keeps_credentials(feed, &link) {
             found.redirected.moved_to.get_or_insert(link);
         } else {

@@ -154,6 +154,7 @@ impl Planner<'_> {
         {
             self.merge(arriving, &mut feed)?;
         }
+        self.regroup(&mut feed)?;
         self.save(&mut feed)?;
         checks::insert(self.tx, feed.id, &check).map(|()| check)
     }

@@ -44,6 +44,9 @@ impl Planner<'_> {
             position.0 += i64::from(change.takes_a_position());
             listing.push((stamp.digest, id));
         }
+        if arrivals > created.len() {
+            withheld::forget_unawaited(self.tx, feed.id)?;
+        }
         self.pair_new_entries(feed, &created)?;
         listings::set(self.tx, feed.id, &listing).map(|()| taken)
     }

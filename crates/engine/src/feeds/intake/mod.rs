@@ -40,7 +40,10 @@ pub(crate) struct Reading {
 impl Reading {
     /// A hash for each post, which no token in a URL changes.
     pub fn posts(&self) -> impl Iterator<Item = Mark> {
-        self.stamps.iter().map(|stamp| stamp.marks.wording.unwrap_or(stamp.marks.key))
+        self.stamps.iter().map(|Stamp { marks, .. }| {
+            let content = marks.text.into_iter().chain(marks.file);
+            content.fold(marks.link.and_mark(marks.title), Mark::and_mark)
+        })
     }
 }
 

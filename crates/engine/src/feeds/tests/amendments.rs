@@ -68,3 +68,27 @@ async fn a_new_mirror_ends_the_old_one() {
     assert_eq!(mirrored(&world, &new).await.unwrap(), ["a"]);
     assert_eq!(error_code(try_mirror(&world, &old).await), "no_such_mirror");
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_password_is_forgotten_also_if_its_replacement_merges_the_feed() {
+    let world = World::new().await;
+    let [old, new] =
+        ["old-word", "new-word"].map(|word| format!("https://name:{word}@example.org/feed"));
+    world.follow("me", [&old, &new]).await;
+    assert_eq!(set_url(&world, 1, &new).await.unwrap().id, FeedId(2));
+    assert!(!String::from_utf8_lossy(&world.engine.backup().await).contains("old-word"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_merged_feed_can_get_a_new_mirror_of_its_own() {
+    let world = World::following().await;
+    world.check_with(&items("a")).await;
+    world.follow("other", [B]).await;
+    let old = world.show(FEED).await.mirror_url;
+    let target = set_url(&world, 1, B).await.unwrap().mirror_url;
+    let change = FeedChange { url: None, new_mirror: true };
+    let new = world.change_feed(FeedId(1).into(), change).await.unwrap().mirror_url;
+    assert_eq!(error_code(try_mirror(&world, &old).await), "no_such_mirror");
+    assert_eq!(mirrored(&world, &new).await.unwrap(), ["a"]);
+    assert_eq!(mirrored(&world, &target).await.unwrap(), [""; 0]);
+}

@@ -3,6 +3,7 @@
 use mannerly_fetch::Reply;
 use mannerly_policy::DAY;
 use mannerly_store::checks::Outcome::{Failed, RateLimited};
+use mannerly_store::feeds::{self, FeedId};
 
 use super::world::{FEED, World, items, refusal};
 
@@ -64,4 +65,21 @@ async fn a_link_that_has_failed_for_days_is_passed_over() {
     tokio::time::sleep(3 * DAY).await;
     world.check(FEED).await;
     assert_eq!(world.show(FEED).await.url, C);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_page_on_another_host_cannot_choose_the_hub_of_a_feed() {
+    for (link, is_taken) in [(B, false), ("https://example.org/posts.xml", true)] {
+        let world = World::following().await;
+        let page = format!(
+            "<!doctype html><link rel=alternate type=application/rss+xml href={link}>\
+             <link rel=hub href=/hub><link rel=self href={link}>"
+        );
+        world.on(FEED, move |_, _| Reply::ok("text/html", page.clone()));
+        world.publish(link, &items("a"));
+        world.check(FEED).await;
+        let feed = world.store().read(|tx| feeds::row(tx, FeedId(1))).await.unwrap().unwrap();
+        assert_eq!(feed.seen.offer.is_some(), is_taken);
+        assert!(!feed.seen.offer.is_some_and(|offer| offer.is_for(&feed.url)));
+    }
 }

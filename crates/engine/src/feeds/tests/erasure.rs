@@ -136,3 +136,31 @@ async fn a_check_that_is_under_way_stores_nothing_of_an_erased_feed() {
     assert_eq!(world.log().len(), 2);
     assert_erased(&world, &mirror).await;
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_key_is_erased_from_the_middle_of_a_chain_of_merges_or_of_moves() {
+    let chain = ["a?key=open-sesame", "b?key=open-sesame", "feed"];
+    let [first, second, last] = chain.map(|path| format!("https://example.org/{path}"));
+    let other = "https://example.org/other".to_owned();
+    for (start, erased) in [(&first, &first), (&other, &second)] {
+        let world = World::new().await;
+        world.follow("member", [start]).await;
+        if start == &other {
+            world.follow("member", [&second, &last]).await;
+        }
+        world.publish(&second, &items("free for-members"));
+        world.publish(&last, &items("free"));
+        for (from, to) in [(start, &second), (&second, &last)] {
+            world.redirect(from, 301, to);
+            world.check(from).await;
+        }
+        world.follow("stranger", [&last]).await;
+
+        world.erase_feed(erased.parse().unwrap()).await.unwrap();
+        assert!(
+            !backup_holds(&world, "open-sesame").await
+                && !backup_holds(&world, "for-members").await
+        );
+        assert_eq!(Client::of("stranger").titles(&world).await, ["free"]);
+    }
+}

@@ -229,3 +229,82 @@ async fn posts_that_only_a_cookie_from_the_old_url_shows_reach_no_one_else() {
     assert_eq!(Client::of("member").titles(&world).await, ["free", "paid"]);
     assert_eq!(world.show(keyed).await.url, keyed);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_renewed_membership_brings_back_the_posts_that_teasers_had_replaced() {
+    let post = |title, text| {
+        format!(
+            "<item><guid>{title}</guid><title>{title}</title><description>{text}</description></item>"
+        )
+    };
+    let world = World::following().await;
+    world.check_with(&(post("paid", "all of it") + &post("free", "for all"))).await;
+    world.redirect(FEED, 301, B);
+    world.publish(B, &(post("paid", "a teaser") + &post("free", "for all")));
+    world.check(FEED).await;
+    let mut me = Client::of("me");
+    me.titles(&world).await;
+
+    world.follow("me", [FEED]).await;
+    world.check_with(&(post("paid", "all of it") + &post("free", "for all"))).await;
+    let [entry] = &me.try_read(&world).await.unwrap()[..] else { panic!("not one entry") };
+    assert_eq!(entry.post.content_html.as_deref(), Some("all of it"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_url_that_is_added_again_after_a_move_back_doubles_nothing() {
+    let world = World::following().await;
+    world.check_with(&items("a")).await;
+    world.redirect(FEED, 301, B);
+    world.publish(B, &items("b a"));
+    world.check(FEED).await;
+    world.redirect(B, 301, FEED);
+    world.follow("me", [FEED]).await;
+    world.check_with(&items("b a")).await;
+    world.check(B).await;
+    assert_eq!(Client::of("me").titles(&world).await, ["a", "b"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_the_old_url_answered_is_not_shown_at_the_new_one() {
+    let world = World::following().await;
+    world.on(FEED, |_, _| Reply::ok("text/plain", "Key K-123 has expired"));
+    assert!(world.check(FEED).await.error.unwrap().message.contains("K-123"));
+    world.redirect(FEED, 301, B);
+    world.publish(B, &items("a"));
+    world.check(FEED).await;
+    assert!(!serde_json::to_string(&world.show(B).await).unwrap().contains("K-123"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_move_to_another_site_is_one_check() {
+    let world = World::following().await;
+    world.redirect(FEED, 301, B);
+    world.publish(B, &items("a"));
+    let serving = world.serve();
+    tokio::time::sleep(mannerly_policy::MINUTE).await;
+    serving.stop().await;
+    assert_eq!((world.show(FEED).await.url, world.requests(B).len()), (B.into(), 1));
+    assert_eq!(world.poll(Which::All).await.left, 0);
+    assert_eq!(world.requests(B).len(), 2);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_feed_that_moves_at_every_check_does_not_grow_by_its_entries_each_time() {
+    let world = World::following().await;
+    let mut token = 0;
+    world.on("example.org", move |request, _| {
+        if request.url.query() == Some(&format!("fresh={token}")) {
+            token += 1;
+            return feed(&items(&Vec::from_iter((0..500).map(|post| post.to_string())).join(" ")));
+        }
+        Reply::status(301).header("location", &format!("?fresh={token}"))
+    });
+    let mut sizes = Vec::new();
+    for _ in 0..10 {
+        world.check("1").await;
+        sizes.push(world.engine.backup().await.len());
+    }
+    assert_eq!(world.events(FeedMoved).await.len(), 10);
+    assert!(sizes[9] < sizes[1] + 20_000, "{sizes:?}");
+}

@@ -53,6 +53,9 @@ async fn a_url_names_the_readers_own_feed_and_else_no_private_one_by_chance() {
     let first = world.follow_privately("first", FEED, true, &[]).await;
     assert_eq!(world.show(FEED).await.id, first.id);
     let second = world.follow_privately("second", FEED, true, &[]).await;
+    assert_eq!(error_code(world.feed(FEED.parse().unwrap()).await), "several_feeds");
+    world.follow("third", [FEED]).await;
+    assert!(!world.show(FEED).await.private);
     assert_eq!(error_code(world.erase_feed(FEED.parse().unwrap()).await), "several_feeds");
     assert_eq!(world.unsubscribe("second", FEED.parse().unwrap()).await.unwrap().id, second.id);
 }
