@@ -118,7 +118,9 @@ def corpus_feeds() -> list[Path]:
         return []
     lines = map(json.loads, (folder / "expected.jsonl").read_text().splitlines())
     names = (line["file"] for line in lines if line.get("entries"))
-    return [folder / n for n in names if n.startswith("real/") and "json" not in n]
+    files = [folder / n for n in names if n.startswith("real/") and "json" not in n]
+    # A feed that announces a new URL would lead the poll away from loopback.
+    return [file for file in files if b"new-feed-url" not in file.read_bytes()]
 
 
 def write_feeds(folder: Path, count: int) -> list[Path]:

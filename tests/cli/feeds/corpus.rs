@@ -13,6 +13,10 @@ fn real_feeds_are_read_once_and_then_not_modified() {
     for folder in fs::read_dir(&root).unwrap() {
         for file in fs::read_dir(folder.unwrap().path()).unwrap() {
             let path = file.unwrap().path();
+            // A feed that announces a new URL would lead the poll away from loopback.
+            if String::from_utf8_lossy(&fs::read(&path).unwrap()).contains("new-feed-url") {
+                continue;
+            }
             urls.push(nginx.url(&format!("/{}", path.strip_prefix(&root).unwrap().display())));
         }
     }
