@@ -39,6 +39,7 @@ pub(crate) trait Connection: Send {
     /// Runs statements that define tables, written in SQLite's dialect.
     fn define(&self, schema: &str) -> Result<()>;
     fn table_names(&self) -> Result<Vec<String>>;
+    fn has_lateral_joins(&self) -> bool;
     /// The time by the database's clock, on which all of its users agree.
     fn now(&self) -> Result<Time>;
 

@@ -196,6 +196,10 @@ impl Connection for Sqlite {
         Ok(self.connection.execute_batch(schema)?)
     }
 
+    fn has_lateral_joins(&self) -> bool {
+        false
+    }
+
     fn table_names(&self) -> Result<Vec<String>> {
         let sql =
             "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*'";

@@ -5,6 +5,7 @@
 //! reader, however many posts they bring. The exceptions are [withheld](super::withheld) entries
 //! and [twins](super::twins).
 
+use super::arrivals::{self, RELEASED, STORED_BEFORE, STORED_SINCE, has_no_twin};
 use super::{COLUMNS, Cursor, Entry, position};
 use crate::feeds::FeedId;
 use crate::gaps::{self, Gap, Log};
@@ -63,19 +64,6 @@ impl Holdings {
     }
 }
 
-/// The condition that the entry `e`, which arrives at `position`, has no twin that came before it.
-fn has_no_twin(position: &str) -> String {
-    format!(
-        "NOT EXISTS (
-             SELECT 1 FROM entry_twins t CROSS JOIN held earlier
-             WHERE t.entry_id = e.id AND t.paired_at <= {position}
-                 AND earlier.feed_id = t.earlier_feed_id AND earlier.since < t.held_before
-                 AND NOT EXISTS (
-                     SELECT 1 FROM withheld_entries x WHERE x.entry_id = t.earlier_id
-                         AND x.moved_at <= earlier.since AND x.listed_at IS NULL))"
-    )
-}
-
 /// At most `limit` entries after a cursor.
 pub fn page(tx: &Tx, scope: Scope, Cursor(after): Cursor, limit: usize) -> Result<Vec<Entry>> {
     let Some(Holdings { table, values }) = Holdings::of(scope) else {
@@ -85,41 +73,20 @@ pub fn page(tx: &Tx, scope: Scope, Cursor(after): Cursor, limit: usize) -> Resul
     };
     let stored_since = match scope {
         Scope::Reader(reader) if readers::subscriptions(tx, reader, FEW_FEEDS)? == FEW_FEEDS => {
-            "entries e
-             WHERE e.id > ?3 AND e.id > (SELECT since FROM held WHERE held.feed_id = e.feed_id)"
+            arrivals::stored_since_among_all()
         }
-        _ => {
-            "held h CROSS JOIN entries e
-             WHERE e.feed_id = h.feed_id AND e.id > CASE WHEN h.since > ?3 THEN h.since ELSE ?3 END"
-        }
+        _ => STORED_SINCE.query(tx),
     };
     let sql = format!(
         "{table}
          SELECT arrival.place, {COLUMNS} FROM (
-             SELECT * FROM (
-                 SELECT e.id AS place, e.id FROM {stored_since} AND {}
-                 ORDER BY e.id LIMIT ?5) AS stored_since
-             UNION ALL SELECT * FROM (
-                 SELECT h.since, e.id FROM held h CROSS JOIN entries e
-                 WHERE h.since > 0 AND h.since >= ?3 AND e.feed_id = h.feed_id
-                     AND e.id > CASE WHEN h.since = ?3 THEN ?4 ELSE 0 END AND e.id < h.since
-                     AND NOT EXISTS (
-                         SELECT 1 FROM withheld_entries w
-                         WHERE w.entry_id = e.id AND w.moved_at <= h.since
-                             AND (w.listed_at IS NULL OR w.listed_at > h.since))
-                     AND {}
-                 ORDER BY h.since, e.id LIMIT ?5) AS stored_before
-             UNION ALL SELECT * FROM (
-                 SELECT w.listed_at, e.id FROM held h CROSS JOIN withheld_entries w CROSS JOIN entries e
-                 WHERE h.since > 0 AND w.feed_id = h.feed_id AND e.id = w.entry_id
-                     AND w.moved_at <= h.since AND w.listed_at > h.since
-                     AND w.listed_at >= ?3 AND (w.listed_at > ?3 OR w.entry_id > ?4) AND {}
-                 ORDER BY w.listed_at, e.id LIMIT ?5) AS released
+             SELECT * FROM ({stored_since}) AS stored_since
+             UNION ALL SELECT * FROM ({}) AS stored_before
+             UNION ALL SELECT * FROM ({}) AS released
              ORDER BY 1, 2 LIMIT ?5) AS arrival
          CROSS JOIN entries e WHERE e.id = arrival.id ORDER BY arrival.place, e.id",
-        has_no_twin("e.id"),
-        has_no_twin("h.since"),
-        has_no_twin("w.listed_at"),
+        STORED_BEFORE.query(tx),
+        RELEASED.query(tx),
     );
     tx.all(&sql, params![values[0], values[1], after.position, after.entry, limit])
 }

@@ -1,5 +1,6 @@
 //! Entries, in the order in which they were stored.
 
+mod arrivals;
 mod cursor;
 pub mod listings;
 pub mod log;

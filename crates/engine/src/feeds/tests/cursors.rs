@@ -5,7 +5,7 @@ use mannerly_testkit::Database;
 use tokio::time::sleep;
 
 use super::client::Client;
-use super::world::{FEED, World, error_code, items};
+use super::world::{FEED, World, error_code, items, numbered};
 
 const B: &str = "https://example.net/b";
 
@@ -66,4 +66,19 @@ async fn a_cursor_from_after_a_backup_is_refused_however_far_the_restored_databa
     restored.check_with(&items("d c b a")).await;
     assert_eq!(error_code(after.try_read(&restored).await), "cursor_ahead");
     assert_eq!(before.titles(&restored).await, ["b", "c", "d"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_reader_of_very_many_feeds_gets_the_same() {
+    let world = World::following().await;
+    world.follow("other", [B]).await;
+    world.publish(B, &items("y x a"));
+    world.check(B).await;
+    world.check_with(&items("b a")).await;
+    world.follow("me", numbered("example.com", 5000)).await;
+    world.redirect(FEED, 301, B);
+    world.check(FEED).await;
+    world.publish(B, &items("z b y x a"));
+    world.check(B).await;
+    assert_eq!(Client::of("me").titles(&world).await, ["a", "b", "x", "y", "z"]);
 }

@@ -133,6 +133,10 @@ impl Connection for Postgres {
         self.batch(NO_TIMEOUT, &dialect::schema(schema))
     }
 
+    fn has_lateral_joins(&self) -> bool {
+        true
+    }
+
     fn table_names(&self) -> Result<Vec<String>> {
         let sql = "SELECT relname FROM pg_class
                    WHERE relkind = 'r'
