@@ -25,6 +25,17 @@ pub(super) const STORED_SINCE: Arrivals = Arrivals {
     order: "e.id",
 };
 
+/// The same, less what is withheld from any subscriber of the feed `?1`. A list that names no
+/// reader may be shown to each of them.
+pub(super) const STORED_FOR_ALL: Arrivals = Arrivals {
+    condition: "e.feed_id = h.feed_id AND e.id > CASE WHEN h.since > ?3 THEN h.since ELSE ?3 END
+        AND (SELECT 1 FROM withheld_entries w
+             WHERE w.entry_id = e.id AND w.listed_at IS NULL AND w.feed_id + 0 = ?1
+                 AND w.moved_at <= (SELECT max(since) FROM subscriptions WHERE feed_id = ?1)
+             LIMIT 1) IS NULL",
+    ..STORED_SINCE
+};
+
 /// Its feed had it when it came to be held.
 pub(super) const STORED_BEFORE: Arrivals = Arrivals {
     feeds: "h.since > 0 AND h.since >= ?3",

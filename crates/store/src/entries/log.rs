@@ -5,7 +5,7 @@
 //! reader, however many posts they bring. The exceptions are [withheld](super::withheld) entries
 //! and [twins](super::twins).
 
-use super::arrivals::{self, RELEASED, STORED_BEFORE, STORED_SINCE, has_no_twin};
+use super::arrivals::{self, RELEASED, STORED_BEFORE, STORED_FOR_ALL, STORED_SINCE, has_no_twin};
 use super::{COLUMNS, Cursor, Entry, position};
 use crate::feeds::FeedId;
 use crate::gaps::{self, Gap, Log};
@@ -21,7 +21,7 @@ const FEW_FEEDS: usize = 5000;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Scope {
     All,
-    /// Its own, and after a merge those of the feed that it became.
+    /// Those of its own that all its subscribers may see, and after a merge those of the feed that it became.
     Feed(FeedId),
     Reader(ReaderId),
     /// The reader's from one feed, and from those that they followed into it.
@@ -75,6 +75,7 @@ pub fn page(tx: &Tx, scope: Scope, Cursor(after): Cursor, limit: usize) -> Resul
         Scope::Reader(reader) if readers::subscriptions(tx, reader, FEW_FEEDS)? == FEW_FEEDS => {
             arrivals::stored_since_among_all()
         }
+        Scope::Feed(_) => STORED_FOR_ALL.query(tx),
         _ => STORED_SINCE.query(tx),
     };
     let sql = format!(

@@ -6,7 +6,7 @@ use mannerly_store::events::EventKind::FeedMoved;
 
 use super::client::{Client, mirrored};
 use super::world::{FEED, World, feed, header, items};
-use crate::feeds::Which;
+use crate::feeds::{EntryFilter, Which};
 
 const B: &str = "https://example.net/b";
 const C: &str = "https://example.com/c";
@@ -96,7 +96,14 @@ async fn those_who_subscribe_after_a_move_get_only_what_the_new_url_has_listed()
     world.publish(free, &items("open"));
     world.check(paid).await;
 
+    let count_of_feed = async |reader: Option<&str>| {
+        let filter =
+            EntryFilter { feed: Some(free.parse().unwrap()), reader: reader.map(Into::into) };
+        world.entries(filter, Default::default(), 9).await.unwrap().len()
+    };
+    assert_eq!(count_of_feed(None).await, 3);
     world.follow("stranger", [free]).await;
+    assert_eq!((count_of_feed(None).await, count_of_feed(Some("member")).await), (1, 3));
     let (mut member, mut stranger) = (Client::of("member"), Client::of("stranger"));
     assert_eq!(member.titles(&world).await, ["open", "bonus", "late"]);
     assert_eq!(stranger.titles(&world).await, ["open"]);
