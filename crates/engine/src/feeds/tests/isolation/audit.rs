@@ -110,7 +110,7 @@ impl Run {
         }
         let backup = self.world.engine.backup().await;
         let backup = String::from_utf8_lossy(&backup);
-        assert!(backup.contains("posts.example"));
+        assert!(backup.contains(&name_of(0)), "text can be read in the backup");
         let found = backup.find(SECRET).map(|at| backup[at..].chars().take(40).collect::<String>());
         assert_eq!(found, None);
 
