@@ -89,7 +89,7 @@ impl Conditions {
     }
 
     pub fn for_url(&self, url: &Url) -> Option<&HeaderMap> {
-        (self.url == urls::without_credentials(url.clone())).then_some(&self.headers)
+        urls::are_same_but_for_login(&self.url, url).then_some(&self.headers)
     }
 }
 

@@ -38,8 +38,8 @@ impl Add {
         for (number, url) in (1..).zip(&self.urls) {
             list.add(number, url);
         }
-        let origins: HashSet<_> = list.feeds.iter().map(|feed| feed.url.origin()).collect();
-        if !self.header.is_empty() && origins.len() > 1 {
+        let origins = list.feeds.iter().map(|feed| feed.url.origin());
+        if !self.header.is_empty() && origins.collect::<HashSet<_>>().len() > 1 {
             let message = "--header goes to one origin only; add the feeds of each by themselves";
             return Err(Failure::usage(message));
         }

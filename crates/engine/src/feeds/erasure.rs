@@ -61,9 +61,9 @@ impl Planner<'_> {
         self.erase(erasure::abandoned_by(self.tx, reader, ERASURES_PER_WRITE)?)
     }
 
-    fn erase(&self, feeds: Vec<Feed>) -> mannerly_store::Result<bool> {
-        for feed in &feeds {
-            erasure::erase(self.tx, feed.id)?;
+    fn erase(&self, feeds: Vec<FeedId>) -> mannerly_store::Result<bool> {
+        for &feed in &feeds {
+            erasure::erase(self.tx, feed)?;
         }
         Ok(feeds.len() < ERASURES_PER_WRITE)
     }

@@ -75,13 +75,13 @@ impl Planner<'_> {
     /// The feed that is named, or the one that it became.
     pub(super) fn feed(&self, name: &FeedRef) -> Result<Feed> {
         let feed = self.named_feed(name, None)?;
-        self.successor(feed, name)
+        feeds::successor(self.tx, feed)?.ok_or_else(|| no_such_feed(name))
     }
 
     /// As [`Planner::feed`]. Of the feeds that a URL stands for, it takes the reader's.
     pub(super) fn feed_for(&self, name: &FeedRef, reader: ReaderId) -> Result<Feed> {
         let feed = self.named_feed(name, Some(reader))?;
-        self.successor(feed, name)
+        feeds::successor(self.tx, feed)?.ok_or_else(|| no_such_feed(name))
     }
 
     /// The feed that is named, also if it was merged.
@@ -91,11 +91,6 @@ impl Planner<'_> {
             FeedRef::Url(url) => self.choose(&feeds::occupants(self.tx, url)?, reader, name)?,
         };
         feeds::row(self.tx, id)?.ok_or_else(|| no_such_feed(name))
-    }
-
-    fn successor(&self, feed: Feed, name: &FeedRef) -> Result<Feed> {
-        let Some(merger) = feed.merger else { return Ok(feed) };
-        feeds::get(self.tx, merger.into)?.ok_or_else(|| no_such_feed(name))
     }
 
     /// A URL stands for the reader's feed, else for the one that all share, else for its only one.

@@ -91,12 +91,18 @@ impl Engine {
             if boost {
                 planner.require_boosting_plan(reader)?;
             }
-            Ok(readers::set_boost(planner.tx, reader.id, feed, boost)?)
+            let is_followed = readers::set_boost(planner.tx, reader.id, feed, boost)?;
+            if is_followed {
+                let mut feed = planner.feed(&feed.into())?;
+                planner.count_readers(&mut feed)?;
+                planner.save(&mut feed)?;
+            }
+            Ok(is_followed)
         })
         .await
     }
 
-    /// `change` says whether there was such a subscription.
+    /// `change` saves the feed, and says whether there was such a subscription.
     async fn change_subscription(
         &self,
         reader: &str,
@@ -111,10 +117,7 @@ impl Engine {
                 let message = format!("the reader {name:?} does not follow feed {id}");
                 return Err(Error::NotFound(Note::new("not_subscribed", message)));
             }
-            let mut feed = planner.feed(&id.into())?;
-            planner.count_readers(&mut feed)?;
-            planner.save(&mut feed)?;
-            Ok(planner.view_with_checks(feed)?)
+            Ok(planner.view_with_checks(planner.feed(&id.into())?)?)
         })
         .await
     }

@@ -36,7 +36,8 @@ impl Engine {
                 Mirrored::Feed(_) | Mirrored::Erased => return Ok(Some(Mirror::Gone)),
                 Mirrored::Nothing => return Ok(None),
             };
-            let Some(feed) = feeds::get(tx, own.id)? else { return Ok(None) };
+            let own_id = own.id;
+            let Some(feed) = feeds::successor(tx, *own)? else { return Ok(None) };
             let is_opted_out = door.check(&feed.url).is_err_and(|error| error.is_disallowed());
             if feed.presence.is_gone() || is_opted_out {
                 return Ok(Some(Mirror::Gone));
@@ -46,7 +47,7 @@ impl Engine {
                 return Ok(Some(Mirror::Unchanged { edition }));
             }
             let length = listings::get(tx, feed.id)?.len().max(FEWEST_ENTRIES);
-            let atom = write(&feed, &log::mirrored(tx, own.id, length)?);
+            let atom = write(&feed, &log::mirrored(tx, own_id, length)?);
             Ok(Some(Mirror::Document { edition, atom: atom.expect("memory takes every write") }))
         });
         let missing = || Error::NotFound(Note::new("no_such_mirror", "no feed has this mirror"));

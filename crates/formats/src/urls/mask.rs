@@ -32,6 +32,10 @@ pub fn have_same_login(one: &Url, other: &Url) -> bool {
     one.username() == other.username() && one.password() == other.password()
 }
 
+pub fn are_same_but_for_login(one: &Url, other: &Url) -> bool {
+    one.scheme() == other.scheme() && one[Position::BeforeHost..] == other[Position::BeforeHost..]
+}
+
 /// Whether credentials that were given for `from` may go to `to`: within one origin, or from
 /// `http` to `https` on one host.
 pub fn credentials_go_along(from: &Url, to: &Url) -> bool {

@@ -5,8 +5,8 @@ mod normal;
 mod typed;
 
 pub use mask::{
-    HIDDEN, credentials_go_along, has_login, have_same_login, masked, with_login_hidden,
-    with_login_of, without_credentials,
+    HIDDEN, are_same_but_for_login, credentials_go_along, has_login, have_same_login, masked,
+    with_login_hidden, with_login_of, without_credentials,
 };
 pub(crate) use normal::normal_escapes;
 pub use normal::normalise;

@@ -109,7 +109,7 @@ impl Exchange<'_> {
     /// A client that follows it also finds a login in odd spellings, such as `https:me:pw@host`.
     fn location_without_login(&self, location: Vec<u8>) -> Vec<u8> {
         match self.url.join(&String::from_utf8_lossy(&location)) {
-            Ok(target) if !target.username().is_empty() || target.password().is_some() => {
+            Ok(target) if urls::has_login(&target) => {
                 String::from(urls::without_credentials(target)).into_bytes()
             }
             _ => location,

@@ -66,7 +66,7 @@ impl Redaction {
                 secrets.push(value.to_vec());
             }
         }
-        if !start.username().is_empty() || start.password().is_some() {
+        if urls::has_login(start) {
             redaction.headers.push(AUTHORIZATION);
             redaction.secrets.push(start[Position::BeforeUsername..Position::BeforeHost].into());
             secrets.extend(spellings_of_login(start));

@@ -107,21 +107,22 @@ impl Marks {
         let Traits { guid, link, title, date, text, file, fetched_at } = entry;
         let is_bare = text.is_empty() && file.is_empty();
         let is_blank = is_bare && link.is_empty() && title.is_empty();
-        let content = Mark::of(text).and(file).and_time(if is_bare { date } else { None });
+        let (of_link, of_title, of_text) = (link_mark(link), Mark::of(title), Mark::of(text));
+        let content = of_text.and(file).and_time(if is_bare { date } else { None });
         let key = match (guid, link) {
-            ("", "") => Mark::of(title).and_time(date).and_mark(content),
+            ("", "") => of_title.and_time(date).and_mark(content),
             ("", link) => Mark::of(link),
             (guid, _) => Mark::of(guid),
         };
         // Beside a new guid or date, a new query may name another file, as in `get.php?id=7`.
         let named_file = if guid.is_empty() && date.is_none() { without_query(file) } else { file };
-        let words = Mark::of(text).and(named_file).and_time(None);
-        let wording = link_mark(link).and_mark(Mark::of(title)).and_mark(words);
+        let words = of_text.and(named_file).and_time(None);
+        let wording = of_link.and_mark(of_title).and_mark(words);
         let origin = origin_of(link);
         Self {
             key,
-            link: link_mark(link),
-            title: Mark::of(title),
+            link: of_link,
+            title: of_title,
             content,
             text: (!text.is_empty()).then(|| mark_apart_from(origin, text)),
             file: (!file.is_empty()).then(|| mark_apart_from(origin, without_query(file))),

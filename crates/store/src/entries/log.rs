@@ -21,7 +21,8 @@ const FEW_FEEDS: usize = 5000;
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Scope {
     All,
-    /// Those of its own that all its subscribers may see, and after a merge those of the feed that it became.
+    /// Those of its own that all its subscribers may see, and after a merge those of the feed
+    /// that it became.
     Feed(FeedId),
     Reader(ReaderId),
     /// The reader's from one feed, and from those that they followed into it.

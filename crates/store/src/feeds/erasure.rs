@@ -3,22 +3,21 @@
 use mannerly_policy::Time;
 use mannerly_policy::identity::Mark;
 
+use super::FeedId;
 use super::moves::merged_into;
-use super::row::select_feeds;
-use super::{Feed, FeedId};
 use crate::entries::{EntryId, LogPosition};
 use crate::readers::ReaderId;
 use crate::sql::params;
 use crate::{Result, Tx, events};
 
 /// Private feeds that have had no subscriber since before then.
-pub fn abandoned_before(tx: &Tx, time: Time, limit: usize) -> Result<Vec<Feed>> {
-    tx.all(select_feeds!("WHERE abandoned_at <= ?1 LIMIT ?2"), params![time, limit])
+pub fn abandoned_before(tx: &Tx, time: Time, limit: usize) -> Result<Vec<FeedId>> {
+    tx.all("SELECT id FROM feeds WHERE abandoned_at <= ?1 LIMIT ?2", params![time, limit])
 }
 
 /// Private feeds whose last subscriber this reader was.
-pub fn abandoned_by(tx: &Tx, reader: ReaderId, limit: usize) -> Result<Vec<Feed>> {
-    tx.all(select_feeds!("WHERE abandoned_by = ?1 LIMIT ?2"), params![reader, limit])
+pub fn abandoned_by(tx: &Tx, reader: ReaderId, limit: usize) -> Result<Vec<FeedId>> {
+    tx.all("SELECT id FROM feeds WHERE abandoned_by = ?1 LIMIT ?2", params![reader, limit])
 }
 
 /// Erases a feed, with those that were merged into it. One that is itself merged goes alone: its

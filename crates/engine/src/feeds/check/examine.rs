@@ -19,7 +19,7 @@ use url::Url;
 
 use super::discovery::may_pass;
 use super::moving::Redirected;
-use super::request::{conditions, plain_request};
+use super::request::plain_request;
 use crate::Engine;
 use crate::feeds::intake::Reading;
 
@@ -146,7 +146,8 @@ async fn examine_fetched(engine: &Engine, feed: &Feed, fetched: Fetched) -> Repo
 }
 
 fn not_modified(feed: &Feed, head: &Head, url: &Url) -> Finding {
-    if conditions(feed).is_none_or(|conditions| conditions.for_url(url).is_none()) {
+    let had_validators = feed.seen.validators != Validators::default();
+    if !had_validators || !urls::are_same_but_for_login(feed.source(), url) {
         let message = "the server answered 304 Not Modified to a request that set no condition";
         return Finding::Problem(Outcome::Failed, Note::new("unasked_304", message));
     }

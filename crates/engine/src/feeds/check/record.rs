@@ -166,7 +166,7 @@ impl Planner<'_> {
         started: Time,
         taken: Taken,
     ) -> Result<()> {
-        seen.source.take_if(|source| *source == urls::without_credentials(feed.url.clone()));
+        seen.source.take_if(|source| urls::are_same_but_for_login(source, &feed.url));
         if feed.is_private() {
             seen.offer = None;
         }

@@ -14,7 +14,7 @@ pub(crate) fn request(feed: &Feed) -> Request {
     Request { conditions: conditions(feed).map(Box::new), ..plain_request(feed, feed.url.clone()) }
 }
 
-pub(super) fn conditions(feed: &Feed) -> Option<Conditions> {
+fn conditions(feed: &Feed) -> Option<Conditions> {
     let Validators { etag, last_modified } = &feed.seen.validators;
     let mut headers = HeaderMap::new();
     for (name, stored) in [(IF_NONE_MATCH, etag), (IF_MODIFIED_SINCE, last_modified)] {

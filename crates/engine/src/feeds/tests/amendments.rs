@@ -3,7 +3,7 @@
 use mannerly_store::feeds::FeedId;
 
 use super::client::{Client, mirrored, try_mirror};
-use super::world::{FEED, World, error_code, items};
+use super::world::{FEED, World, backup_holds, error_code, items};
 use crate::Result;
 use crate::feeds::{FeedChange, FeedView};
 
@@ -55,7 +55,7 @@ async fn credentials_stay_with_their_origin_and_a_replaced_password_is_forgotten
 
     set_url(&world, 1, "https://name:new-word@example.org/b").await.unwrap();
     assert_eq!(first_url().await.password(), Some("new-word"));
-    assert!(!String::from_utf8_lossy(&world.engine.backup().await).contains("old-word"));
+    assert!(!backup_holds(&world, "old-word").await);
 }
 
 #[tokio::test(start_paused = true)]
@@ -76,7 +76,7 @@ async fn a_password_is_forgotten_also_if_its_replacement_merges_the_feed() {
         ["old-word", "new-word"].map(|word| format!("https://name:{word}@example.org/feed"));
     world.follow("me", [&old, &new]).await;
     assert_eq!(set_url(&world, 1, &new).await.unwrap().id, FeedId(2));
-    assert!(!String::from_utf8_lossy(&world.engine.backup().await).contains("old-word"));
+    assert!(!backup_holds(&world, "old-word").await);
 }
 
 #[tokio::test(start_paused = true)]

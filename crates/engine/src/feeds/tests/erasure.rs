@@ -5,14 +5,10 @@ use mannerly_store::feeds::FeedId;
 use tokio::time::sleep;
 
 use super::client::{Client, mirrored};
-use super::world::{FEED, World, error_code, items};
+use super::world::{FEED, World, backup_holds, error_code, items};
 use crate::feeds::Which;
 
 const WITH_LOGIN: &str = "https://name:open-sesame@example.org/feed";
-
-async fn backup_holds(world: &World, text: &str) -> bool {
-    String::from_utf8_lossy(&world.engine.backup().await).contains(text)
-}
 
 /// Also gives the URL of the feed's mirror.
 async fn with_a_paid_post() -> (World, String) {

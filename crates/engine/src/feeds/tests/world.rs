@@ -220,6 +220,10 @@ pub(super) fn dated(title: &str, date: Time) -> String {
     format!("<item><guid>{title}</guid><title>{title}</title><pubDate>{date}</pubDate></item>")
 }
 
+pub(super) async fn backup_holds(world: &World, text: &str) -> bool {
+    String::from_utf8_lossy(&world.engine.backup().await).contains(text)
+}
+
 pub(super) fn header<'a>(request: &'a Request, name: &str) -> Option<&'a str> {
     request.headers.get(name).map(|value| value.to_str().unwrap())
 }
