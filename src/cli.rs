@@ -84,7 +84,6 @@ impl Global {
             database: self.database()?,
             allow_network: self.allow_network.clone(),
             clock: Clock::system(),
-            simulated: None,
         })
     }
 

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use ipnet::IpNet;
-use mannerly_fetch::{Bot, Limits, Route, Simulated};
+use mannerly_fetch::{Bot, Limits, Route};
 use mannerly_policy::schedule::{Plans, Rules};
 use serde::Deserialize;
 
@@ -58,11 +58,7 @@ impl Config {
         Ok(Self { folder: path.parent().unwrap_or(path).to_owned(), ..config })
     }
 
-    pub(crate) fn for_door(
-        &self,
-        allow_network: Vec<IpNet>,
-        simulated: Option<Simulated>,
-    ) -> mannerly_fetch::Options {
+    pub(crate) fn for_door(&self, allow_network: Vec<IpNet>) -> mannerly_fetch::Options {
         mannerly_fetch::Options {
             bot: self.bot.clone(),
             limits: self.limits.clone(),
@@ -71,7 +67,6 @@ impl Config {
             allow_network,
             webhook_network: self.webhooks.allow_network.clone(),
             groups: self.sites.groups.clone(),
-            simulated,
         }
     }
 }

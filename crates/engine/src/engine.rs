@@ -1,7 +1,7 @@
 use std::sync::Arc;
 
 use ipnet::IpNet;
-use mannerly_fetch::{Clock, Door, Simulated};
+use mannerly_fetch::{Clock, Door};
 use mannerly_policy::{Note, Time};
 use mannerly_store::processes::{self, ProcessId};
 use mannerly_store::{Location, Store};
@@ -9,7 +9,7 @@ use tokio::sync::OnceCell;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::crawl::Comparisons;
-use crate::sites::Keeper;
+use crate::sites::{Intervals, Keeper};
 use crate::{Config, Error, Result, feeds};
 
 /// What an [`Engine`] starts from.
@@ -19,8 +19,6 @@ pub struct Options {
     /// Addresses that are not public, and may be fetched all the same.
     pub allow_network: Vec<IpNet>,
     pub clock: Clock,
-    /// Takes the place of the real network, in tests.
-    pub simulated: Option<Simulated>,
 }
 
 /// What all jobs of one process share. Clones are cheap.
@@ -40,13 +38,21 @@ struct Shared {
 
 impl Engine {
     pub async fn start(options: Options) -> Result<Self> {
-        let Options { database, config, allow_network, clock, simulated } = options;
-        let is_simulated = simulated.is_some();
-        let door = Door::new(config.for_door(allow_network, simulated), clock)
+        let Options { database, config, allow_network, clock } = options;
+        let door = Door::new(config.for_door(allow_network), clock)
             .map_err(|error| Error::Invalid(Note::new("bad_configuration", error.to_string())))?;
-        let store = Store::open(database).await?;
+        Self::assemble(config, door, Store::open(database).await?, clock, Intervals::DEFAULT).await
+    }
+
+    pub(crate) async fn assemble(
+        config: Config,
+        door: Door,
+        store: Store,
+        clock: Clock,
+        intervals: Intervals,
+    ) -> Result<Self> {
         let keeper = Keeper::load(store.clone(), door.clone(), clock, &config.sites).await?;
-        let _keeping = keeper.clone().spawn(is_simulated);
+        let _keeping = keeper.clone().spawn(intervals);
         let (feeds, comparisons, process) = Default::default();
         let shared = Shared { config, door, keeper, _keeping, feeds, comparisons, clock, process };
         let engine = Self(Arc::new(shared), store);

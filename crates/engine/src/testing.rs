@@ -3,10 +3,12 @@
 use std::ops::Deref;
 
 use mannerly_fetch::{Clock, Simulated};
-use mannerly_store::Location;
+use mannerly_policy::HOUR;
+use mannerly_store::Store;
 use mannerly_testkit::Database;
 
-use crate::{Engine, Options};
+use crate::sites::Intervals;
+use crate::{Config, Engine};
 
 /// An engine whose database is removed when the test ends.
 pub(crate) struct TestEngine {
@@ -76,12 +78,10 @@ impl Deref for TestEngine {
 }
 
 async fn start(database: &Database, config: &str, network: &Simulated, clock: Clock) -> Engine {
-    let options = Options {
-        database: database.address().parse::<Location>().unwrap().scratch(),
-        config: toml::from_str(config).unwrap(),
-        allow_network: Vec::new(),
-        clock,
-        simulated: Some(network.clone()),
-    };
-    Engine::start(options).await.unwrap()
+    let config: Config = toml::from_str(config).unwrap();
+    let door = network.door(config.for_door(Vec::new()), clock);
+    let store = Store::open(database.address().parse().unwrap()).await.unwrap();
+    // A simulation passes months in seconds.
+    let intervals = Intervals { look: HOUR, record: HOUR };
+    Engine::assemble(config, door, store, clock, intervals).await.unwrap()
 }

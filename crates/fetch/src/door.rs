@@ -33,8 +33,6 @@ pub struct Options {
     /// More of them, for webhooks only.
     pub webhook_network: Vec<IpNet>,
     pub groups: Groups,
-    /// Takes the place of the real network.
-    pub simulated: Option<Simulated>,
 }
 
 /// One for each process. Clones are cheap.
@@ -65,16 +63,16 @@ pub(crate) struct Shared {
 
 impl Door {
     pub fn new(options: Options, clock: Clock) -> Result<Self, SetupError> {
-        let Options {
-            bot,
-            limits,
-            routes,
-            folder,
-            allow_network,
-            webhook_network,
-            groups,
-            simulated,
-        } = options;
+        Self::on(options, clock, None)
+    }
+
+    pub(crate) fn on(
+        options: Options,
+        clock: Clock,
+        simulated: Option<Simulated>,
+    ) -> Result<Self, SetupError> {
+        let Options { bot, limits, routes, folder, allow_network, webhook_network, groups } =
+            options;
         let mut names = HashSet::new();
         if let Some(route) = routes.iter().find(|route| !names.insert(&route.name)) {
             return Err(SetupError::RouteNamedTwice(route.name.to_string()));

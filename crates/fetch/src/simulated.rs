@@ -8,7 +8,7 @@ use http::{HeaderMap, HeaderName, HeaderValue, StatusCode, Version};
 use parking_lot::Mutex;
 
 use crate::transport::host_of;
-use crate::{Body, Error, Head, Limits, Request, Response};
+use crate::{Body, Clock, Door, Error, Head, Limits, Options, Request, Response};
 
 type Handler = dyn FnMut(&Request) -> Reply + Send;
 
@@ -28,6 +28,11 @@ impl Simulated {
     /// `handler` is called as each request starts. [`Request::headers`] has all that is sent.
     pub fn new(handler: impl FnMut(&Request) -> Reply + Send + 'static) -> Self {
         Self(Arc::new(Mutex::new(handler)))
+    }
+
+    /// A door that opens on this network.
+    pub fn door(&self, options: Options, clock: Clock) -> Door {
+        Door::on(options, clock, Some(self.clone())).expect("a test gives valid options")
     }
 
     pub(crate) async fn send(&self, request: &Request, limits: &Limits) -> Result<Response, Error> {

@@ -11,8 +11,6 @@ use crate::connection_string::is_connection_string;
 pub enum Location {
     /// A SQLite file.
     File(PathBuf),
-    /// A SQLite file that need not survive a power cut, so commits do not wait for the disk.
-    Scratch(PathBuf),
     Postgres(Arc<Address>),
 }
 
@@ -24,11 +22,6 @@ impl Location {
     /// Whether several nodes can serve it.
     pub fn is_shared(&self) -> bool {
         matches!(self, Self::Postgres(_))
-    }
-
-    /// The same database, without the waits for the disk that a test can spare.
-    pub fn scratch(self) -> Self {
-        if let Self::File(path) = self { Self::Scratch(path) } else { self }
     }
 }
 
@@ -54,7 +47,7 @@ impl FromStr for Location {
 impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::File(path) | Self::Scratch(path) => path.display().fmt(f),
+            Self::File(path) => path.display().fmt(f),
             Self::Postgres(address) => address.fmt(f),
         }
     }

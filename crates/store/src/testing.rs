@@ -18,7 +18,7 @@ impl TestDatabase {
 
     pub(crate) fn unopened() -> (Location, Database) {
         let database = Database::new();
-        (database.address().parse::<Location>().unwrap().scratch(), database)
+        (database.address().parse::<Location>().unwrap(), database)
     }
 }
 

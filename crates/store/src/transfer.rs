@@ -56,7 +56,7 @@ impl Store {
 
 fn sqlite(location: &Location) -> Transferred<Sqlite> {
     match location {
-        Location::File(path) | Location::Scratch(path) => Ok(Sqlite::open(path, "FULL")?),
+        Location::File(path) => Ok(Sqlite::open(path)?),
         Location::Postgres(_) => Err(TransferError::NotSqlite(location.to_string())),
     }
 }
@@ -72,7 +72,7 @@ fn back_up(source: &Location, target: &Path) -> Transferred<u64> {
     // Only its owner can read it, and it gets its name once it is whole.
     let draft = tempfile::NamedTempFile::new_in(folder).map_err(unwritable)?;
     source.vacuum_into(draft.path())?;
-    transaction(&Sqlite::open(draft.path(), "FULL")?, Access::Write, |backup| {
+    transaction(&Sqlite::open(draft.path())?, Access::Write, |backup| {
         // A backup migrates nothing, so it may have an older format.
         let has_gaps = backup.0.table_names()?.iter().any(|table| table == "log_gaps");
         if has_gaps { gaps::skip_ahead(backup) } else { Ok(()) }

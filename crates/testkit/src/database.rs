@@ -1,5 +1,5 @@
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::{env, fs};
 
@@ -26,7 +26,7 @@ impl Database {
     }
 
     pub fn sqlite() -> Self {
-        let folder = TempDir::new().unwrap();
+        let folder = TempDir::new_in(fastest_folder()).unwrap();
         let address = folder.path().join("mannerly.db").to_str().unwrap().to_owned();
         Self { address, home: Home::Folder { _folder: folder } }
     }
@@ -117,4 +117,13 @@ fn output(mut command: Command) -> String {
     let output = command.output().unwrap();
     assert!(output.status.success(), "{output:?}");
     String::from_utf8(output.stdout).unwrap()
+}
+
+/// Shared memory, where there is room: a simulated month would wait long for a disk's commits.
+fn fastest_folder() -> PathBuf {
+    const SHARED_MEMORY: &str = "/dev/shm";
+    match rustix::fs::statvfs(SHARED_MEMORY) {
+        Ok(space) if space.f_bavail * space.f_frsize > 1 << 30 => SHARED_MEMORY.into(),
+        _ => env::temp_dir(),
+    }
 }

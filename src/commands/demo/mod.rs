@@ -98,7 +98,6 @@ fn options(folder: &TempDir) -> Options {
         config,
         allow_network: vec![IpNet::V4(Ipv4Addr::LOCALHOST.into())],
         clock: Clock::system(),
-        simulated: None,
     }
 }
 

@@ -16,13 +16,23 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::SitesConfig;
 
-const LOOK_EVERY: Duration = Duration::from_millis(500);
 /// Memories that change within this time of a write share the next one.
 const WRITE_GAP: Duration = Duration::from_millis(100);
-/// Activity is written this often, or more rarely when so many sites are busy that it would cost.
-const RECORD_EVERY: Duration = Duration::from_secs(2);
 const RECORD_TIME_PER_SITE: Duration = Duration::from_millis(6);
 const SITES_KEPT: Duration = DAY.saturating_mul(30);
+
+#[derive(Clone, Copy)]
+pub(crate) struct Intervals {
+    /// Between two looks at what other processes have stored.
+    pub look: Duration,
+    /// Between two writes of the activity, unless so many sites are busy that it would cost.
+    pub record: Duration,
+}
+
+impl Intervals {
+    pub const DEFAULT: Self =
+        Self { look: Duration::from_millis(500), record: Duration::from_secs(2) };
+}
 
 pub(crate) struct Keeper {
     store: Store,
@@ -54,15 +64,13 @@ impl Keeper {
         Ok(Arc::new(keeper))
     }
 
-    /// Works until the handle is dropped. A simulation passes months in seconds, so there the
-    /// regular work is done by the hour.
-    pub(crate) fn spawn(self: Arc<Self>, simulated: bool) -> AbortOnDropHandle<()> {
-        let at_least = if simulated { HOUR } else { Duration::ZERO };
+    /// Works until the handle is dropped.
+    pub(crate) fn spawn(self: Arc<Self>, intervals: Intervals) -> AbortOnDropHandle<()> {
         AbortOnDropHandle::new(tokio::spawn(async move {
             tokio::join!(
                 self.keep_saving(),
-                self.keep_looking(at_least),
-                self.keep_recording(at_least)
+                self.keep_looking(intervals.look),
+                self.keep_recording(intervals.record)
             );
         }))
     }
@@ -80,19 +88,19 @@ impl Keeper {
         }
     }
 
-    async fn keep_looking(&self, at_least: Duration) {
+    async fn keep_looking(&self, interval: Duration) {
         loop {
-            sleep(LOOK_EVERY.max(at_least)).await;
+            sleep(interval).await;
             if let Err(error) = self.catch_up().await {
                 tracing::debug!(%error, "the sites' changes could not be read");
             }
         }
     }
 
-    async fn keep_recording(&self, at_least: Duration) {
+    async fn keep_recording(&self, interval: Duration) {
         let mut busy_sites = 0;
         loop {
-            sleep((RECORD_TIME_PER_SITE * busy_sites).max(RECORD_EVERY).max(at_least)).await;
+            sleep((RECORD_TIME_PER_SITE * busy_sites).max(interval)).await;
             match self.record_activity().await {
                 Ok(count) => busy_sites = u32::try_from(count).unwrap_or(u32::MAX),
                 Err(error) => tracing::debug!(%error, "the sites' activity could not be stored"),

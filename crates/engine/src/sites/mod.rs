@@ -9,7 +9,7 @@ mod settings;
 mod tests;
 
 pub use config::SitesConfig;
-pub(crate) use keeper::Keeper;
+pub(crate) use keeper::{Intervals, Keeper};
 pub use mannerly_store::optouts::OptOut;
 pub use mannerly_store::sites::activity::{Bucket, Period};
 pub use report::SiteReport;

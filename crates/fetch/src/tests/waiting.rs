@@ -25,8 +25,8 @@ fn simulated(limits: Limits, mut reply: impl FnMut(&str) -> Reply + Send + 'stat
         seen.lock().push((start.elapsed(), request.url.to_string()));
         reply(request.url.as_str())
     });
-    let options = Options { limits, simulated: Some(network), ..Options::default() };
-    (Door::new(options, Clock::system()).unwrap(), log)
+    let options = Options { limits, ..Options::default() };
+    (network.door(options, Clock::system()), log)
 }
 
 fn run_of(door: &Door, count: usize, limits: governor::Limits) -> Run<String> {

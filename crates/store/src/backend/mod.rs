@@ -51,8 +51,7 @@ pub(crate) trait Connection: Send {
 
 pub(crate) fn connect(location: &Location) -> Result<Box<dyn Connection>> {
     Ok(match location {
-        Location::File(path) => Box::new(Sqlite::open(path, "FULL")?),
-        Location::Scratch(path) => Box::new(Sqlite::open(path, "OFF")?),
+        Location::File(path) => Box::new(Sqlite::open(path)?),
         Location::Postgres(address) => Box::new(Postgres::open(address)?),
     })
 }

@@ -38,10 +38,10 @@ impl Drop for LifeLock {
 }
 
 impl Sqlite {
-    pub(crate) fn open(path: &Path, synchronous: &str) -> Result<Self> {
+    pub(crate) fn open(path: &Path) -> Result<Self> {
         let cannot_open = |cause| Error::Open { location: path.display().to_string(), cause };
         let path = create(path).map_err(|error| cannot_open(error.to_string()))?;
-        let connection = connect(&path, synchronous).map_err(|error| {
+        let connection = connect(&path).map_err(|error| {
             let (cause, code) = (error.to_string(), error.sqlite_error_code());
             match Error::from(error) {
                 _ if code == Some(ErrorCode::NotADatabase) => {
@@ -116,7 +116,7 @@ fn make_private(database: &Path) {
     }
 }
 
-fn connect(path: &Path, synchronous: &str) -> rusqlite::Result<rusqlite::Connection> {
+fn connect(path: &Path) -> rusqlite::Result<rusqlite::Connection> {
     let mut connection = rusqlite::Connection::open(path)?;
     connection.busy_handler(Some(wait_for_lock))?;
     connection.set_prepared_statement_cache_capacity(256);
@@ -136,15 +136,15 @@ fn connect(path: &Path, synchronous: &str) -> rusqlite::Result<rusqlite::Connect
         }
     }
     // With a longer log than the usual 4 MB, a page that many commits change is copied back once.
-    connection.execute_batch(&format!(
-        "PRAGMA synchronous = {synchronous};
+    connection.execute_batch(
+        "PRAGMA synchronous = FULL;
          PRAGMA foreign_keys = ON;
          PRAGMA secure_delete = ON;
          PRAGMA temp_store = MEMORY;
          PRAGMA cache_size = -16384;
          PRAGMA wal_autocheckpoint = 8192;
-         PRAGMA journal_size_limit = 67108864;"
-    ))?;
+         PRAGMA journal_size_limit = 67108864;",
+    )?;
     Ok(connection)
 }
 
