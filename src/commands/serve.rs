@@ -112,7 +112,7 @@ impl Serve {
         let (stop_jobs, stop_routes) = (stop.child_token(), stop.child_token());
         tokio::join!(
             async {
-                stop.run_until_cancelled(engine.clock_jumped()).await;
+                stop.run_until_cancelled(mannerly_engine::clock::jumped(engine.clock())).await;
                 stop_jobs.cancel();
             },
             async {

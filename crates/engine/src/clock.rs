@@ -2,28 +2,25 @@
 
 use std::time::Duration;
 
+use mannerly_fetch::Clock;
 use mannerly_policy::{MINUTE, SECOND, Time, words};
-use mannerly_store::{Store, rewind};
-
-use crate::{Engine, Result};
+use mannerly_store::{Result, Store, rewind};
 
 /// The clocks of several nodes may differ by this much.
 pub(crate) const SKEW: Duration = MINUTE.saturating_mul(5);
 const SMALLEST_JUMP: Duration = SECOND.saturating_mul(10);
 
-impl Engine {
-    /// Waits until the system's clock is set, or the machine wakes from sleep. An engine keeps the
-    /// time that it started with, so another must then take its place.
-    pub async fn clock_jumped(&self) {
-        loop {
-            tokio::time::sleep(SECOND).await;
-            let (own, system) = (self.now(), mannerly_fetch::Clock::system().now());
-            let jump = own.since(system).max(system.since(own));
-            if jump >= SMALLEST_JUMP {
-                let by = words::duration(jump);
-                tracing::warn!(from = %own, to = %system, "the system's clock jumped by {by}");
-                return;
-            }
+/// Waits until the system's clock is set, or the machine wakes from sleep. An engine keeps the
+/// time that it started with, so another must then take its place.
+pub async fn jumped(clock: Clock) {
+    loop {
+        tokio::time::sleep(SECOND).await;
+        let (own, system) = (clock.now(), Clock::system().now());
+        let jump = own.since(system).max(system.since(own));
+        if jump >= SMALLEST_JUMP {
+            let by = words::duration(jump);
+            tracing::warn!(from = %own, to = %system, "the system's clock jumped by {by}");
+            return;
         }
     }
 }

@@ -3,13 +3,13 @@ use std::sync::Arc;
 use ipnet::IpNet;
 use mannerly_fetch::{Clock, Door};
 use mannerly_policy::{Note, Time};
-use mannerly_store::processes::{self, ProcessId};
+use mannerly_store::processes::ProcessId;
 use mannerly_store::{Location, Store};
-use tokio::sync::OnceCell;
 use tokio_util::task::AbortOnDropHandle;
 
-use crate::crawl::Comparisons;
-use crate::sites::{Intervals, Keeper};
+use crate::crawl::Crawls;
+use crate::process::Process;
+use crate::sites::{SiteSync, SyncIntervals};
 use crate::{Config, Error, Result, feeds};
 
 /// What an [`Engine`] starts from.
@@ -23,17 +23,21 @@ pub struct Options {
 
 /// What all jobs of one process share. Clones are cheap.
 #[derive(Clone)]
-pub struct Engine(Arc<Shared>, Store);
+pub struct Engine(Arc<Shared>, Arc<Jobs>);
+
+struct Jobs {
+    store: Store,
+    process: Process,
+    crawls: Crawls,
+}
 
 struct Shared {
-    config: Config,
+    config: Arc<Config>,
     door: Door,
     feeds: feeds::Shared,
-    comparisons: Comparisons,
-    keeper: Arc<Keeper>,
-    _keeping: AbortOnDropHandle<()>,
+    site_sync: Arc<SiteSync>,
+    _syncing: AbortOnDropHandle<()>,
     clock: Clock,
-    process: OnceCell<ProcessId>,
 }
 
 impl Engine {
@@ -41,7 +45,8 @@ impl Engine {
         let Options { database, config, allow_network, clock } = options;
         let door = Door::new(config.for_door(allow_network), clock)
             .map_err(|error| Error::Invalid(Note::new("bad_configuration", error.to_string())))?;
-        Self::assemble(config, door, Store::open(database).await?, clock, Intervals::DEFAULT).await
+        Self::assemble(config, door, Store::open(database).await?, clock, SyncIntervals::DEFAULT)
+            .await
     }
 
     pub(crate) async fn assemble(
@@ -49,30 +54,39 @@ impl Engine {
         door: Door,
         store: Store,
         clock: Clock,
-        intervals: Intervals,
+        intervals: SyncIntervals,
     ) -> Result<Self> {
-        let keeper = Keeper::load(store.clone(), door.clone(), clock, &config.sites).await?;
-        let _keeping = keeper.clone().spawn(intervals);
-        let (feeds, comparisons, process) = Default::default();
-        let shared = Shared { config, door, keeper, _keeping, feeds, comparisons, clock, process };
-        let engine = Self(Arc::new(shared), store);
-        engine.free_dead_claims().await?;
+        let site_sync = SiteSync::load(store.clone(), door.clone(), clock, &config.sites).await?;
+        let _syncing = site_sync.clone().spawn(intervals);
+        let shared = Shared {
+            config: Arc::new(config),
+            door,
+            site_sync,
+            _syncing,
+            feeds: feeds::Shared::default(),
+            clock,
+        };
+        let engine = Self::on(Arc::new(shared), store);
+        engine.process().free_dead_claims().await?;
         Ok(engine)
+    }
+
+    fn on(shared: Arc<Shared>, store: Store) -> Self {
+        let process = Process::new(store.clone(), shared.clock);
+        let crawls = Crawls::new(&shared.config, &shared.door, &store, &process, shared.clock);
+        Self(shared, Arc::new(Jobs { store, process, crawls }))
     }
 
     /// Saves what is only in memory, and frees this process's claims.
     pub async fn stop(&self) -> Result<()> {
         self.save_sites().await?;
-        if let Some(&id) = self.0.process.get() {
-            self.store().write(move |tx| processes::remove(tx, id)).await?;
-        }
-        Ok(())
+        Ok(self.process().free_own_claims().await?)
     }
 
     /// Stores the sites' pauses and activity now, not in a moment.
     pub async fn save_sites(&self) -> Result<()> {
-        self.keeper().save_memories().await?;
-        Ok(self.keeper().record_activity().await.map(drop)?)
+        self.site_sync().save_memories().await?;
+        Ok(self.site_sync().record_activity().await.map(drop)?)
     }
 
     pub fn config(&self) -> &Config {
@@ -95,45 +109,24 @@ impl Engine {
         &self.0.feeds
     }
 
-    pub(crate) fn comparisons(&self) -> &Comparisons {
-        &self.0.comparisons
+    pub fn crawls(&self) -> &Crawls {
+        &self.1.crawls
     }
 
-    pub(crate) fn keeper(&self) -> &Keeper {
-        &self.0.keeper
+    pub(crate) fn site_sync(&self) -> &SiteSync {
+        &self.0.site_sync
     }
 
     pub(crate) fn store(&self) -> &Store {
-        &self.1
+        &self.1.store
     }
 
     /// The same engine, for a node's work: it claims as `process`, and writes only while that lasts.
     pub(crate) fn fenced(&self, process: ProcessId) -> Self {
-        Self(self.0.clone(), self.1.fenced(process))
+        Self::on(self.0.clone(), self.store().fenced(process))
     }
 
-    /// The id under which this process claims work. A command that only reads never takes one.
-    pub async fn process(&self) -> Result<ProcessId> {
-        if let Some(node) = self.store().fence() {
-            return Ok(node);
-        }
-        let now = self.now();
-        let join = async || -> Result<_> {
-            crate::clock::undo_future(self.store(), now).await?;
-            Ok(self.store().write(move |tx| processes::join(tx, now)).await?)
-        };
-        Ok(*self.0.process.get_or_try_init(join).await?)
-    }
-
-    /// Frees the claims of processes that were killed, and says whether there were any.
-    pub(crate) async fn free_dead_claims(&self) -> Result<bool> {
-        let ended = self.store().read(processes::ended).await?;
-        if ended.is_empty() {
-            return Ok(false);
-        }
-        self.store()
-            .write(|tx| ended.into_iter().try_for_each(|id| processes::remove(tx, id)))
-            .await?;
-        Ok(true)
+    pub(crate) fn process(&self) -> &Process {
+        &self.1.process
     }
 }

@@ -3,7 +3,7 @@
 //! This crate is internal and makes no promise of stability.
 
 pub mod access;
-mod clock;
+pub mod clock;
 mod config;
 pub mod crawl;
 pub mod database;
@@ -13,6 +13,7 @@ mod error;
 pub mod feeds;
 pub mod given_headers;
 pub mod nodes;
+mod process;
 pub mod serve;
 pub mod sites;
 #[cfg(test)]

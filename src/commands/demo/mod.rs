@@ -113,7 +113,7 @@ async fn give_work(engine: &Engine, samples: &Samples) -> Result<Vec<FeedId>, Fa
     }
     feeds.dedup();
     let url = samples.url("shop", "/").into();
-    engine.create_crawl(CrawlOptions { url, ..CrawlOptions::default() }).await?;
+    engine.crawls().queue(CrawlOptions { url, ..CrawlOptions::default() }).await?;
     Ok(feeds)
 }
 

@@ -10,9 +10,10 @@ use mannerly_store::events::{self, Event, EventKind};
 use mannerly_store::{self as store, Tx};
 use url::Url;
 
+use super::Crawls;
 use super::options::Settings;
 use super::origins;
-use crate::{Engine, Error, Result};
+use crate::{Error, Result};
 
 /// How many skipped URLs are searched for a pattern, for each reason.
 const SAMPLE: usize = 1000;
@@ -41,9 +42,9 @@ pub(super) fn claim_lost(id: CrawlId) -> Error {
     Error::Conflict(Note::new("claim_lost", format!("another process has taken crawl {id} over")))
 }
 
-pub(super) async fn end(engine: &Engine, id: CrawlId, summary: Summary) -> Result<Crawl> {
-    let (process, at) = (engine.process().await?, engine.now());
-    let end = engine.store().write(move |tx| match crawls::cancel_requested(tx, id, process)? {
+pub(super) async fn end(crawls: &Crawls, id: CrawlId, summary: Summary) -> Result<Crawl> {
+    let (process, at) = (crawls.process.id().await?, crawls.clock.now());
+    let end = crawls.store.write(move |tx| match crawls::cancel_requested(tx, id, process)? {
         // Left as interrupted, it would be taken up again.
         Some(true) if matches!(summary.stop, Stop::Interrupted) => {
             conclude(tx, id, Summary { stop: Stop::Cancelled, ..summary }, at)

@@ -5,13 +5,14 @@ use mannerly_store::crawls::failures::{self, Failure};
 use mannerly_store::crawls::pages;
 use url::Url;
 
+use super::Crawls;
 use super::{CrawlId, Page, Part};
-use crate::{Engine, Result};
+use crate::Result;
 
-impl Engine {
+impl Crawls {
     /// The ways in which downloads failed, each with its number of pages.
-    pub async fn crawl_failures(&self, id: CrawlId) -> Result<Vec<(Failure, u64)>> {
-        Ok(self.store().read(move |tx| failures::kinds(tx, id)).await?)
+    pub async fn failures(&self, id: CrawlId) -> Result<Vec<(Failure, u64)>> {
+        Ok(self.store.read(move |tx| failures::kinds(tx, id)).await?)
     }
 
     pub async fn failed_pages(
@@ -21,12 +22,12 @@ impl Engine {
         after: i64,
         limit: usize,
     ) -> Result<Part<Page>> {
-        Ok(self.store().read(move |tx| failures::list(tx, id, kind, after, limit)).await?)
+        Ok(self.store.read(move |tx| failures::list(tx, id, kind, after, limit)).await?)
     }
 
     /// `url` must be spelt as the inventory spells it.
-    pub async fn crawl_page(&self, id: CrawlId, url: &Url) -> Result<Option<Page>> {
+    pub async fn page(&self, id: CrawlId, url: &Url) -> Result<Option<Page>> {
         let key = Key::of(url);
-        Ok(self.store().read(move |tx| pages::get(tx, id, key)).await?)
+        Ok(self.store.read(move |tx| pages::get(tx, id, key)).await?)
     }
 }

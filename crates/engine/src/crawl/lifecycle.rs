@@ -10,6 +10,7 @@ use mannerly_policy::crawl::{CrawlState, PageStatus};
 use mannerly_store::crawls::{self, Crawl, CrawlId, Ending, Runner, Stored, pages};
 use mannerly_store::{self as store, Tx};
 
+use super::Crawls;
 use super::archive::{Archive, ArchiveId};
 use super::frontier::Frontier;
 use super::options::Settings;
@@ -17,26 +18,26 @@ use super::queries::unknown;
 use super::queue::{NewCrawl, queue_again};
 use super::visit::Context;
 use super::{CrawlOptions, Crawler, ending};
-use crate::{Engine, Error, Result};
+use crate::{Error, Result};
 
-impl Engine {
-    /// Queues a crawl for a service to [claim](Engine::claim_crawl).
-    pub async fn create_crawl(&self, options: CrawlOptions) -> Result<Crawl> {
+impl Crawls {
+    /// Queues a crawl for a service to [claim](Crawls::claim).
+    pub async fn queue(&self, options: CrawlOptions) -> Result<Crawl> {
         let new = NewCrawl::of(self, options)?;
-        let id = self.store().write(move |tx| new.queue(tx)).await?;
-        self.crawl(id).await
+        let id = self.store.write(move |tx| new.queue(tx)).await?;
+        self.get(id).await
     }
 
     /// Creates a crawl for this command to run. The host that was typed passes the address guard.
-    pub async fn start_crawl(&self, options: CrawlOptions, warc: Option<&Path>) -> Result<Crawler> {
+    pub async fn start(&self, options: CrawlOptions, warc: Option<&Path>) -> Result<Crawler> {
         let mut new = NewCrawl::of(self, options)?;
         let runner = self.crawl_runner(true).await?;
-        let user_agent = self.door().bot().user_agent(Purpose::Audit);
-        let archive = warc.map(|path| ArchiveId::new(path, self.now(), &user_agent));
+        let user_agent = self.door.bot().user_agent(Purpose::Audit);
+        let archive = warc.map(|path| ArchiveId::new(path, self.clock.now(), &user_agent));
         new.0.settings.archive = archive.transpose()?;
         new.0.settings.typed = true;
         // Claimed in the same write, before any service can see it.
-        let claim = self.store().write(move |tx| {
+        let claim = self.store.write(move |tx| {
             let id = new.queue(tx)?;
             crawls::claim(tx, id, runner).map(|_| id)
         });
@@ -46,27 +47,27 @@ impl Engine {
 
     /// The crawls that wait for a service, oldest first, each with its site's partition: those
     /// queued, and those that a service was running when it stopped.
-    pub async fn claimable_crawls(&self) -> Result<Vec<(CrawlId, u16)>> {
-        Ok(self.store().read(crawls::claimable).await?)
+    pub async fn claimable(&self) -> Result<Vec<(CrawlId, u16)>> {
+        Ok(self.store.read(crawls::claimable).await?)
     }
 
     /// `None` if another process was quicker.
-    pub async fn claim_crawl(&self, id: CrawlId) -> Result<Option<Crawler>> {
+    pub async fn claim(&self, id: CrawlId) -> Result<Option<Crawler>> {
         let runner = self.crawl_runner(false).await?;
-        match self.store().write(move |tx| crawls::claim(tx, id, runner)).await? {
+        match self.store.write(move |tx| crawls::claim(tx, id, runner)).await? {
             true => self.crawler(id, runner).await.map(Some),
             false => Ok(None),
         }
     }
 
     /// Queues a crawl that has stopped, for a service to claim.
-    pub async fn resume_crawl(&self, id: CrawlId) -> Result<Crawl> {
+    pub async fn resume(&self, id: CrawlId) -> Result<Crawl> {
         self.unless_running(id, queue_again).await?;
-        self.crawl(id).await
+        self.get(id).await
     }
 
     /// Takes up a crawl that has stopped or is queued, for this command to run.
-    pub async fn resume_crawl_here(&self, id: CrawlId) -> Result<Crawler> {
+    pub async fn resume_here(&self, id: CrawlId) -> Result<Crawler> {
         let runner = self.crawl_runner(true).await?;
         let claim = self.unless_running(id, move |tx, crawl| {
             queue_again(tx, crawl)?;
@@ -78,10 +79,10 @@ impl Engine {
 
     /// A running crawl stops within a few seconds, whichever process has it. One that has ended
     /// stays as it is.
-    pub async fn cancel_crawl(&self, id: CrawlId) -> Result<Crawl> {
-        self.free_dead_claims().await?;
-        let at = self.now();
-        let cancel = self.store().write(move |tx| {
+    pub async fn cancel(&self, id: CrawlId) -> Result<Crawl> {
+        self.process.free_dead_claims().await?;
+        let at = self.clock.now();
+        let cancel = self.store.write(move |tx| {
             let Some(crawl) = crawls::get(tx, id)? else { return Ok(None) };
             match crawl.state {
                 CrawlState::Running => crawls::request_cancel(tx, id).map(|()| Some(crawl)),
@@ -96,12 +97,12 @@ impl Engine {
     }
 
     /// Returns the crawl as it was. Its WARC file stays.
-    pub async fn remove_crawl(&self, id: CrawlId) -> Result<Crawl> {
+    pub async fn remove(&self, id: CrawlId) -> Result<Crawl> {
         self.unless_running(id, move |tx, _| crawls::remove(tx, id)).await
     }
 
     async fn crawl_runner(&self, is_command: bool) -> Result<Runner> {
-        Ok(Runner { process: self.process().await?, is_command })
+        Ok(Runner { process: self.process.id().await?, is_command })
     }
 
     async fn unless_running(
@@ -109,8 +110,8 @@ impl Engine {
         id: CrawlId,
         change: impl FnOnce(&Tx, &Crawl) -> store::Result<()> + Send + 'static,
     ) -> Result<Crawl> {
-        self.free_dead_claims().await?;
-        let change = self.store().write(move |tx| match crawls::get(tx, id)? {
+        self.process.free_dead_claims().await?;
+        let change = self.store.write(move |tx| match crawls::get(tx, id)? {
             Some(crawl) if crawl.state != CrawlState::Running => {
                 change(tx, &crawl).map(|()| Some(crawl))
             }
@@ -130,15 +131,15 @@ impl Engine {
         let crawler = self.prepare_crawler(id, runner).await;
         if let Err(Error::Failed(why) | Error::Invalid(why)) = &crawler {
             let (state, error) = (CrawlState::Failed, Some(why.clone()));
-            let ending = Ending { state, advice: Vec::new(), error, at: self.now() };
-            self.store().write(move |tx| ending::record(tx, id, &ending)).await?;
+            let ending = Ending { state, advice: Vec::new(), error, at: self.clock.now() };
+            self.store.write(move |tx| ending::record(tx, id, &ending)).await?;
         }
         crawler
     }
 
     async fn prepare_crawler(&self, id: CrawlId, runner: Runner) -> Result<Crawler> {
-        let door = self.door().clone();
-        let read = self.store().read(move |tx| {
+        let door = self.door.clone();
+        let read = self.store.read(move |tx| {
             let Stored::<Settings> { settings, home, progress, .. } = crawls::stored(tx, id)?;
             let frontier = Frontier::open(tx, id, runner.process, settings.bounds, door, progress)?;
             let worked = pages::list(tx, id, &[PageStatus::Ok], 0, 1)?.items.pop();
@@ -152,10 +153,10 @@ impl Engine {
         });
         let context = Context {
             door: match settings.typed && runner.is_command {
-                true => self.door().trusting(&typed_url),
-                false => self.door().clone(),
+                true => self.door.trusting(&typed_url),
+                false => self.door.clone(),
             },
-            clock: self.clock(),
+            clock: self.clock,
             limits: settings.limits(),
             credentials: Credentials::new(&typed_url, headers),
             ignore_robots: settings.options.ignore_robots,

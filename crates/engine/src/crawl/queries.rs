@@ -8,44 +8,45 @@ use mannerly_store::crawls::pages::{self, Page};
 use mannerly_store::crawls::{self, Crawl, CrawlId, Part, Stored, links};
 
 use super::CrawlOptions;
+use super::Crawls;
 use super::options::Settings;
-use crate::{Engine, Error, Result};
+use crate::{Error, Result};
 
 pub(super) fn unknown(id: CrawlId) -> Error {
     let why = format!("there is no crawl {id}; `mannerly crawls list` shows those there are");
     Error::NotFound(Note::new("no_such_crawl", why))
 }
 
-impl Engine {
-    pub async fn crawl(&self, id: CrawlId) -> Result<Crawl> {
-        self.store().read(move |tx| crawls::get(tx, id)).await?.ok_or_else(|| unknown(id))
+impl Crawls {
+    pub async fn get(&self, id: CrawlId) -> Result<Crawl> {
+        self.store.read(move |tx| crawls::get(tx, id)).await?.ok_or_else(|| unknown(id))
     }
 
     /// Newest first.
-    pub async fn crawls(&self, after: i64, limit: usize) -> Result<Part<Crawl>> {
-        Ok(self.store().read(move |tx| crawls::list(tx, after, limit)).await?)
+    pub async fn list(&self, after: i64, limit: usize) -> Result<Part<Crawl>> {
+        Ok(self.store.read(move |tx| crawls::list(tx, after, limit)).await?)
     }
 
     /// What it takes to crawl the same again. They may hold credentials.
-    pub async fn crawl_options(&self, id: CrawlId) -> Result<CrawlOptions> {
+    pub async fn options(&self, id: CrawlId) -> Result<CrawlOptions> {
         Ok(self.stored_crawl(id).await?.1.settings.options)
     }
 
     /// The pages with any of `statuses`, or all if there are none.
-    pub async fn crawl_pages(
+    pub async fn pages(
         &self,
         id: CrawlId,
         statuses: &[PageStatus],
         after: i64,
         limit: usize,
     ) -> Result<Part<Page>> {
-        self.crawl(id).await?;
+        self.get(id).await?;
         let statuses = statuses.to_vec();
-        Ok(self.store().read(move |tx| pages::list(tx, id, &statuses, after, limit)).await?)
+        Ok(self.store.read(move |tx| pages::list(tx, id, &statuses, after, limit)).await?)
     }
 
     /// The pages that link or redirect to `url`, which may also be a path on the crawled site.
-    pub async fn crawl_links(
+    pub async fn links(
         &self,
         id: CrawlId,
         url: &str,
@@ -57,7 +58,7 @@ impl Engine {
         let url = on_site.map_or_else(|| urls::typed_whole(url), Ok)?;
         let url = urls::normalise(url, &settings.options.ignored_parameters());
         let key = Key::of(&url);
-        let read = self.store().read(move |tx| {
+        let read = self.store.read(move |tx| {
             pages::get(tx, id, key)?.map(|_| links::to(tx, id, key, after, limit)).transpose()
         });
         read.await?.ok_or_else(|| {
@@ -68,7 +69,7 @@ impl Engine {
     }
 
     /// The pages that differ between two crawls.
-    pub async fn crawl_diff(
+    pub async fn diff(
         &self,
         older: CrawlId,
         newer: CrawlId,
@@ -78,12 +79,12 @@ impl Engine {
         let (older, before) = self.stored_crawl(older).await?;
         let (newer, now) = self.stored_crawl(newer).await?;
         let fresh = Comparison::new(side(&older, &before)?, side(&newer, &now)?);
-        let comparison = self.comparisons().reuse_or([older, newer], after == 0, fresh);
-        Ok(self.store().read(move |tx| comparison.changes(tx, after, limit)).await?)
+        let comparison = self.comparisons.reuse_or([older, newer], after == 0, fresh);
+        Ok(self.store.read(move |tx| comparison.changes(tx, after, limit)).await?)
     }
 
     async fn stored_crawl(&self, id: CrawlId) -> Result<(Crawl, Stored<Settings>)> {
-        let read = self.store().read(move |tx| {
+        let read = self.store.read(move |tx| {
             crawls::get(tx, id)?.map(|crawl| Ok((crawl, crawls::stored(tx, id)?))).transpose()
         });
         read.await?.ok_or_else(|| unknown(id))

@@ -11,9 +11,10 @@ use mannerly_store::{self as store, Tx};
 use url::Url;
 
 use super::CrawlOptions;
+use super::Crawls;
 use super::chain::Chain;
 use super::options::Settings;
-use crate::{Engine, Error, Result};
+use crate::{Error, Result};
 
 const PAGES_PER_READ: usize = 1000;
 
@@ -21,12 +22,12 @@ const PAGES_PER_READ: usize = 1000;
 pub(crate) struct NewCrawl(pub(super) New<Settings>);
 
 impl NewCrawl {
-    pub fn of(engine: &Engine, options: CrawlOptions) -> Result<Self> {
+    pub fn of(crawls: &Crawls, options: CrawlOptions) -> Result<Self> {
         let url = options.check()?;
         let no_host = || Error::Invalid(Note::new("bad_url", "the URL names no host"));
-        let site = engine.door().sites().of(&url).ok_or_else(no_host)?;
-        let settings = Settings::new(options, &engine.config().crawl);
-        Ok(Self(New { url, site, settings, at: engine.now() }))
+        let site = crawls.door.sites().of(&url).ok_or_else(no_host)?;
+        let settings = Settings::new(options, &crawls.config);
+        Ok(Self(New { url, site, settings, at: crawls.clock.now() }))
     }
 
     pub fn queue(&self, tx: &Tx) -> store::Result<CrawlId> {

@@ -15,8 +15,9 @@ use utoipa::openapi::{Object, RefOr, Schema, Type};
 use utoipa::{PartialSchema, ToSchema};
 
 use super::CrawlOptions;
+use super::Crawls;
 use super::queue::{NewCrawl, queue_again};
-use crate::{Engine, Error, Result};
+use crate::{Error, Result};
 
 type Stored = schedules::Schedule<CrawlOptions>;
 
@@ -84,52 +85,48 @@ impl From<Stored> for CrawlSchedule {
     }
 }
 
-impl Engine {
+impl Crawls {
     /// Its first crawl is queued at once.
-    pub async fn add_crawl_schedule(&self, new: NewSchedule) -> Result<CrawlSchedule> {
+    pub async fn add_schedule(&self, new: NewSchedule) -> Result<CrawlSchedule> {
         new.options.check()?;
         if new.every < SECOND {
             let message = "`every` is shorter than a second; write one like 24h";
             return Err(Error::Invalid(Note::new("bad_interval", message)));
         }
-        let engine = self.clone();
-        let add = self.store().write(move |tx| {
-            let id = schedules::insert(tx, &new.options, new.every, engine.now())?;
-            engine.take_turn(tx, id).map(|()| id)
+        let crawls = self.clone();
+        let add = self.store.write(move |tx| {
+            let id = schedules::insert(tx, &new.options, new.every, crawls.clock.now())?;
+            crawls.take_turn(tx, id).map(|()| id)
         });
-        self.crawl_schedule(add.await?).await
+        self.schedule(add.await?).await
     }
 
-    pub async fn crawl_schedule(&self, id: ScheduleId) -> Result<CrawlSchedule> {
-        let found: Option<Stored> = self.store().read(move |tx| schedules::get(tx, id)).await?;
+    pub async fn schedule(&self, id: ScheduleId) -> Result<CrawlSchedule> {
+        let found: Option<Stored> = self.store.read(move |tx| schedules::get(tx, id)).await?;
         found.map(Into::into).ok_or_else(|| unknown(id))
     }
 
-    pub async fn crawl_schedules(
-        &self,
-        after: ScheduleId,
-        limit: usize,
-    ) -> Result<Vec<CrawlSchedule>> {
+    pub async fn schedules(&self, after: ScheduleId, limit: usize) -> Result<Vec<CrawlSchedule>> {
         let page: Vec<Stored> =
-            self.store().read(move |tx| schedules::page(tx, after, limit)).await?;
+            self.store.read(move |tx| schedules::page(tx, after, limit)).await?;
         Ok(page.into_iter().map(Into::into).collect())
     }
 
     /// Its crawls stay, and one that is under way goes on.
-    pub async fn remove_crawl_schedule(&self, id: ScheduleId) -> Result<()> {
-        let removed = self.store().write(move |tx| schedules::remove(tx, id)).await?;
+    pub async fn remove_schedule(&self, id: ScheduleId) -> Result<()> {
+        let removed = self.store.write(move |tx| schedules::remove(tx, id)).await?;
         removed.then_some(()).ok_or_else(|| unknown(id))
     }
 
     /// Queues the crawls whose turn has come.
-    pub(crate) async fn follow_crawl_schedules(&self) -> Result<()> {
-        let (now, resuming) = (self.now(), self.config().serve.resuming());
+    pub(crate) async fn follow_schedules(&self) -> Result<()> {
+        let (now, resuming) = (self.clock.now(), self.resuming);
         let candidates: Vec<Stored> =
-            self.store().read(move |tx| schedules::candidates(tx, now, resuming.at_most)).await?;
+            self.store.read(move |tx| schedules::candidates(tx, now, resuming.at_most)).await?;
         for Stored { id, recurrence, latest, .. } in candidates {
             if recurrence.turn(latest, resuming, now).is_some() {
-                let engine = self.clone();
-                self.store().write(move |tx| engine.take_turn(tx, id)).await?;
+                let crawls = self.clone();
+                self.store.write(move |tx| crawls.take_turn(tx, id)).await?;
             }
         }
         Ok(())
@@ -141,8 +138,8 @@ impl Engine {
         else {
             return Ok(());
         };
-        let resuming = self.config().serve.resuming();
-        let Some((turn, after)) = recurrence.turn(latest, resuming, self.now()) else {
+        let resuming = self.resuming;
+        let Some((turn, after)) = recurrence.turn(latest, resuming, self.clock.now()) else {
             return Ok(());
         };
         match (turn, crawl.map(|id| crawls::get(tx, id)).transpose()?.flatten()) {
@@ -180,16 +177,16 @@ mod tests {
     async fn scheduled(network: Simulated) -> TestEngine {
         let engine = engine(network).await;
         let daily = json!({"url": "https://example.org/", "every": "24h"});
-        engine.add_crawl_schedule(serde_json::from_value(daily).unwrap()).await.unwrap();
+        engine.crawls().add_schedule(serde_json::from_value(daily).unwrap()).await.unwrap();
         engine
     }
 
     /// Does the service's work for half a day, and returns how each run of the crawl ended.
-    async fn endings(engine: &Engine) -> Vec<CrawlState> {
+    async fn endings(engine: &TestEngine) -> Vec<CrawlState> {
         let (start, mut endings) = (Instant::now(), Vec::new());
         while start.elapsed() < 12 * HOUR {
-            engine.follow_crawl_schedules().await.unwrap();
-            if let Some(crawler) = engine.claim_crawl(CRAWL).await.unwrap() {
+            engine.crawls().follow_schedules().await.unwrap();
+            if let Some(crawler) = engine.crawls().claim(CRAWL).await.unwrap() {
                 endings.push(crawler.run(CancellationToken::new()).await.unwrap().state);
             }
             sleep(10 * MINUTE).await;
@@ -247,8 +244,8 @@ mod tests {
             fail.await.unwrap();
             for (wait, expected) in [(HOUR - SECOND, 0), (SECOND, resumes)] {
                 sleep(wait).await;
-                engine.follow_crawl_schedules().await.unwrap();
-                let schedule = engine.crawl_schedule(ScheduleId(1)).await.unwrap();
+                engine.crawls().follow_schedules().await.unwrap();
+                let schedule = engine.crawls().schedule(ScheduleId(1)).await.unwrap();
                 assert_eq!(schedule.resumes, expected, "{code} {start_status:?}");
             }
         }

@@ -45,7 +45,7 @@ impl Engine {
     /// Follows the settings now, and again whenever a platform is grouped or let go. It ends only
     /// with an error.
     pub(super) async fn keep_following_settings(&self) -> Result<()> {
-        let mut regrouped = self.keeper().regrouped();
+        let mut regrouped = self.site_sync().regrouped();
         loop {
             self.follow_settings().await?;
             // The sender lasts as long as the engine.

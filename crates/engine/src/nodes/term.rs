@@ -59,7 +59,7 @@ impl Term {
                     () = stop.cancelled(), if !leaving => {}
                 }
                 if fresh != Partitions::NONE {
-                    self.engine.keeper().catch_up().await?;
+                    self.engine.site_sync().catch_up().await?;
                 }
                 Ok(())
             })
@@ -90,7 +90,7 @@ impl Term {
         let busy = self.engine.store().read(move |tx| nodes::busy(tx, id)).await?;
         let vacated = surplus.without(busy);
         self.engine.door().sites().hand_over(vacated);
-        self.engine.keeper().save_memories().await?;
+        self.engine.site_sync().save_memories().await?;
         Ok(vacated)
     }
 

@@ -10,7 +10,7 @@ use mannerly_store::Error as StoreError;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 
-use super::{Service, crawls};
+use super::Service;
 use crate::feeds::{Retention, SchedulerOptions};
 use crate::{Engine, Error, Result, websub};
 
@@ -87,12 +87,12 @@ pub(super) async fn rest(duration: Duration, stop: &CancellationToken) -> bool {
 /// The jobs that claim sites, and fetch from them.
 async fn site_jobs(engine: &Engine, stop: &CancellationToken) -> Result<()> {
     let feeds = engine.check_feeds(stop.clone(), SchedulerOptions::default());
-    tokio::try_join!(feeds, crawls::run(engine, stop)).map(drop)
+    tokio::try_join!(feeds, engine.crawls().serve(stop)).map(drop)
 }
 
 async fn follow_crawl_schedules(engine: &Engine, stop: &CancellationToken) -> Result<()> {
     while rest(SECOND, stop).await {
-        engine.follow_crawl_schedules().await?;
+        engine.crawls().follow_schedules().await?;
     }
     Ok(())
 }

@@ -1,6 +1,5 @@
 //! The long-running service: its background jobs, and what its front end needs to know.
 
-mod crawls;
 mod figures;
 mod health;
 mod jobs;

@@ -17,7 +17,7 @@ impl Engine {
             Ok((optouts::add(tx, &domain, now)?, is_new))
         });
         let added = add.await?;
-        self.keeper().catch_up().await?;
+        self.site_sync().catch_up().await?;
         self.unsubscribe_opted_out().await?;
         Ok(added)
     }
@@ -26,7 +26,7 @@ impl Engine {
         let domain = host_in(domain)?;
         let message = format!("{domain} is not opted out; `mannerly optout list` shows what is");
         let removed = self.store().write(move |tx| optouts::remove(tx, &domain)).await?;
-        self.keeper().catch_up().await?;
+        self.site_sync().catch_up().await?;
         self.reschedule_opted_out().await?;
         removed.ok_or(Error::NotFound(Note::new("no_such_optout", message)))
     }

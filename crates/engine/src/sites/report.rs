@@ -57,7 +57,7 @@ impl Facts {
 impl Engine {
     /// The sites that have feeds or settings, or were asked lately. The cursor is a site's name.
     pub async fn sites(&self, after: Option<&str>, limit: usize) -> Result<Vec<SiteReport>> {
-        self.keeper().catch_up().await?;
+        self.site_sync().catch_up().await?;
         let (mut after, now, engine) =
             (after.unwrap_or_default().to_owned(), self.now(), self.clone());
         let read = self.store().read(move |tx| {
@@ -119,7 +119,7 @@ impl Engine {
     fn site_report(&self, Facts { stored, refusals, backlog }: Facts, now: Time) -> SiteReport {
         let StoredSite { site, mut memory, settings, last_asked } = stored;
         memory.merge(&self.door().sites().memory(&site), now);
-        let settings = self.keeper().in_force(&site, settings);
+        let settings = self.site_sync().in_force(&site, settings);
 
         let live =
             self.door().sites().status(&site).map(|now| (now.connections, now.max_connections));

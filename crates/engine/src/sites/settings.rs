@@ -49,7 +49,7 @@ impl Engine {
             return Err(Error::Invalid(Note::new("registry_suffix", error.to_string())));
         }
         // Another process may have grouped it a moment ago.
-        self.keeper().catch_up().await?;
+        self.site_sync().catch_up().await?;
         let site = &self.door().sites().group(site);
         let governed = site.clone();
         let write = self.store().write(move |tx| {
@@ -60,7 +60,7 @@ impl Engine {
             })
         });
         write.await?;
-        self.keeper().catch_up().await?;
+        self.site_sync().catch_up().await?;
         if site.is_platform_suffix() {
             self.regroup_feeds(site).await?;
             if !self.door().sites().platforms().contains(site) {

@@ -59,7 +59,7 @@ async fn a_pause_is_stored_at_once_for_other_processes() {
     get(&engine, "https://example.org/refuse").await;
     sleep(SECOND).await;
 
-    other.keeper().catch_up().await.unwrap();
+    other.site_sync().catch_up().await.unwrap();
     get(&other, "https://example.org/").await;
     let log = log.lock();
     assert_eq!(log[1] - log[0], 10 * MINUTE);

@@ -64,7 +64,7 @@ impl Engine {
     }
 
     async fn take_errands(&self) -> Result<Vec<(ErrandId, Url)>> {
-        let (own, node) = (self.partitions(), self.process().await?);
+        let (own, node) = (self.partitions(), self.process().id().await?);
         let own = *own.borrow();
         if !self.store().read(move |tx| errands::any_waiting(tx, own)).await? {
             return Ok(Vec::new());

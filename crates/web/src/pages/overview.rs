@@ -26,7 +26,7 @@ pub async fn show(State(service): State<Service>, frame: Frame) -> Result<Page> 
     let engine = service.engine();
     let page = OverviewPage {
         overview: engine.overview(LISTED).await?,
-        crawls: engine.crawls(0, LISTED).await?.items,
+        crawls: engine.crawls().list(0, LISTED).await?.items,
         nodes: engine.nodes().await?,
         trouble: service.health().await.err(),
         now: frame.now,

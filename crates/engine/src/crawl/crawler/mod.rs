@@ -16,6 +16,7 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
+use super::Crawls;
 use super::ending::{self, Stop, Summary};
 use super::frontier::{Batch, Delivery, Frontier};
 use super::lane::{Event, Lane};
@@ -23,7 +24,7 @@ use super::links::Resolver;
 use super::live::Meter;
 use super::options::Settings;
 use super::visit::Context;
-use crate::{Engine, Error, Result};
+use crate::{Error, Result};
 
 /// How often a waiting crawl shows itself, and looks for a request to cancel.
 const HEARTBEAT: Duration = SECOND;
@@ -32,7 +33,7 @@ const GRACE: Duration = SECOND.saturating_mul(2);
 
 /// A crawl that this process has claimed.
 pub struct Crawler {
-    engine: Engine,
+    crawls: Crawls,
     id: CrawlId,
     settings: Settings,
     context: Arc<Context>,
@@ -68,18 +69,18 @@ pub struct Snapshot {
 
 impl Crawler {
     pub(super) fn new(
-        engine: Engine,
+        crawls: Crawls,
         id: CrawlId,
         settings: Settings,
         context: Context,
         home: Url,
         frontier: Frontier,
     ) -> Result<Self> {
-        let (now, options) = (engine.now(), &settings.options);
+        let (now, options) = (crawls.clock.now(), &settings.options);
         Ok(Self {
             resolver: Resolver::new(options.scope(&home)?, options.ignored_parameters()),
             started: now - frontier.progress.elapsed,
-            engine,
+            crawls,
             id,
             settings,
             context: Arc::new(context),
@@ -136,11 +137,11 @@ impl Crawler {
             asked_until: statuses().filter_map(|status| status.asked_until).max(),
         };
         self.lanes.clear();
-        ending::end(&self.engine, self.id, summary).await
+        ending::end(&self.crawls, self.id, summary).await
     }
 
     async fn work(&mut self, interrupt: &CancellationToken) -> Result<Stop> {
-        let clock = self.engine.clock();
+        let clock = self.crawls.clock;
         let mut interrupted = std::pin::pin!(interrupt.cancelled());
         loop {
             let now = clock.now();
@@ -168,7 +169,7 @@ impl Crawler {
     }
 
     fn stop(&mut self, why: Stop) {
-        self.stopping.get_or_insert((why, self.engine.now() + GRACE));
+        self.stopping.get_or_insert((why, self.crawls.clock.now() + GRACE));
         self.lanes.values_mut().for_each(|lane| lane.closing = true);
     }
 
@@ -193,7 +194,7 @@ impl Crawler {
 
         let mut frontier = self.frontier.take().expect("no other write is in flight");
         let (id, store, archive) =
-            (self.id, self.engine.store().clone(), self.context.archive.clone());
+            (self.id, self.crawls.store.clone(), self.context.archive.clone());
         async move {
             if let Some(archive) = archive {
                 batch.warc_length = archive.sync().await?;

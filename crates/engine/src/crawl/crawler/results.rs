@@ -36,7 +36,7 @@ impl Crawler {
         let is_dry = lane.run.is_empty() && !lane.has_events();
         let linger =
             if is_dry || lane.run.wanted_sample().is_some() { Duration::ZERO } else { LINGER };
-        self.write_due = self.write_due.min(self.engine.now() + linger);
+        self.write_due = self.write_due.min(self.crawls.clock.now() + linger);
     }
 
     fn note_visit(&mut self, visit: Visit) {

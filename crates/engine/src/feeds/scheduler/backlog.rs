@@ -95,7 +95,7 @@ pub(super) async fn load(
     let is_regrouped = |feed: &Feed| door.sites().of(&feed.url).as_ref() != Some(&feed.site);
     if due.iter().any(|feed| door.check(&feed.url).is_err() || is_regrouped(feed)) {
         // Another process may have removed its opt-out, or grouped its platform, a moment ago.
-        engine.keeper().catch_up().await?;
+        engine.site_sync().catch_up().await?;
     }
     if !put_off.is_empty() {
         let save = |planner: &Planner, id| {

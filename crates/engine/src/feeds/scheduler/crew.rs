@@ -54,7 +54,7 @@ impl Crew {
     ) -> crate::Result<Self> {
         Ok(Self {
             engine: engine.clone(),
-            process: engine.process().await?,
+            process: engine.process().id().await?,
             scope,
             grace,
             progress: Progress::default(),

@@ -47,7 +47,7 @@ impl Engine {
         stop: CancellationToken,
     ) -> Result<Polled> {
         // First, since it may bring feeds forward.
-        self.process().await?;
+        self.process().id().await?;
         self.follow_settings().await?;
         self.reschedule_opted_out().await?;
         let now = self.now();
@@ -154,7 +154,7 @@ impl Crew {
                 () = stop.cancelled() => {}
                 changed = self.changed(!waiting.is_empty()) => changed?,
                 () = engine.clock().sleep_until(next_look), if !with_others.is_empty() => {
-                    engine.free_dead_claims().await?;
+                    engine.process().free_dead_claims().await?;
                     let in_time = engine.now() < give_up;
                     waiting.extend(with_others.drain(..).filter(|_| in_time));
                     next_look = engine.now() + LOOK_EVERY;

@@ -56,7 +56,7 @@ impl Crew {
         let (mut next_look, mut ready) = (engine.now(), None);
         while !stop.is_cancelled() {
             if next_look <= engine.now() {
-                engine.free_dead_claims().await?;
+                engine.process().free_dead_claims().await?;
                 next_look = engine.now() + look_every;
             }
             let owned = *partitions.borrow();

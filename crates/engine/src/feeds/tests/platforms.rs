@@ -104,7 +104,7 @@ async fn the_service_moves_the_feeds_that_a_killed_command_left_behind() {
         mannerly_store::sites::change_settings(tx, &platform, |set| set.connections = Some(1))
     });
     only_the_setting.await.unwrap();
-    world.keeper().catch_up().await.unwrap();
+    world.site_sync().catch_up().await.unwrap();
     sleep(MINUTE).await;
     serving.stop().await;
     sleep(2 * HOUR).await;

@@ -145,7 +145,7 @@ async fn the_sites_of_a_dead_process_are_taken_over() {
 
     let serving = Serving::start(&world, SECOND);
     assert_eq!(world.requests_after(5 * SECOND).await, 1);
-    let process = dying.process().await.unwrap();
+    let process = dying.process().id().await.unwrap();
     world.store().write(move |tx| processes::remove(tx, process)).await.unwrap();
     assert_eq!(world.requests_after(SECOND + MOMENT).await, 2);
     serving.stop().await;

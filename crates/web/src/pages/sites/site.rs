@@ -49,7 +49,7 @@ struct SitePage {
 impl SitePage {
     async fn read(engine: &Engine, site: &Site, view: View) -> Result<Self> {
         let (report, set) = (engine.site(site).await?, engine.site_settings(site).await?);
-        let mut crawls = engine.crawls(0, RECENT_CRAWLS).await?.items.into_iter();
+        let mut crawls = engine.crawls().list(0, RECENT_CRAWLS).await?.items.into_iter();
         let is_here =
             |crawl: &Crawl| engine.door().sites().of(&crawl.url).as_ref() == Some(&report.site);
         Ok(Self {

@@ -22,19 +22,19 @@ const RECORD_TIME_PER_SITE: Duration = Duration::from_millis(6);
 const SITES_KEPT: Duration = DAY.saturating_mul(30);
 
 #[derive(Clone, Copy)]
-pub(crate) struct Intervals {
+pub(crate) struct SyncIntervals {
     /// Between two looks at what other processes have stored.
     pub look: Duration,
     /// Between two writes of the activity, unless so many sites are busy that it would cost.
     pub record: Duration,
 }
 
-impl Intervals {
+impl SyncIntervals {
     pub const DEFAULT: Self =
         Self { look: Duration::from_millis(500), record: Duration::from_secs(2) };
 }
 
-pub(crate) struct Keeper {
+pub(crate) struct SiteSync {
     store: Store,
     door: Door,
     clock: Clock,
@@ -46,7 +46,7 @@ pub(crate) struct Keeper {
     regrouped: watch::Sender<()>,
 }
 
-impl Keeper {
+impl SiteSync {
     pub(crate) async fn load(
         store: Store,
         door: Door,
@@ -59,13 +59,13 @@ impl Keeper {
         }
         let regrouped = watch::Sender::new(());
         let (seen, unsaved, swept_at) = (Mutex::default(), Mutex::default(), Mutex::new(Time::MIN));
-        let keeper = Self { store, door, clock, configured, seen, unsaved, swept_at, regrouped };
-        keeper.catch_up().await?;
-        Ok(Arc::new(keeper))
+        let site_sync = Self { store, door, clock, configured, seen, unsaved, swept_at, regrouped };
+        site_sync.catch_up().await?;
+        Ok(Arc::new(site_sync))
     }
 
     /// Works until the handle is dropped.
-    pub(crate) fn spawn(self: Arc<Self>, intervals: Intervals) -> AbortOnDropHandle<()> {
+    pub(crate) fn spawn(self: Arc<Self>, intervals: SyncIntervals) -> AbortOnDropHandle<()> {
         AbortOnDropHandle::new(tokio::spawn(async move {
             tokio::join!(
                 self.keep_saving(),

@@ -6,30 +6,33 @@ use std::time::Duration;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
-use super::jobs::rest;
-use crate::crawl::{Crawl, CrawlId, Crawler};
-use crate::{Engine, Error, Result};
+use super::Crawls;
+use super::{Crawl, CrawlId, Crawler};
+use crate::{Error, Result};
 
 const LOOK_EVERY: Duration = Duration::from_millis(500);
 
-pub(super) async fn run(engine: &Engine, stop: &CancellationToken) -> Result<()> {
-    let mut runner = Runner { engine, stop, running: HashMap::new(), tasks: JoinSet::new() };
-    while !stop.is_cancelled() {
-        runner.hand_over_lost();
-        runner.claim().await?;
-        tokio::select! {
-            ended = runner.next_ended(), if !runner.running.is_empty() => ended?,
-            _ = rest(LOOK_EVERY, stop) => {}
+impl Crawls {
+    pub(crate) async fn serve(&self, stop: &CancellationToken) -> Result<()> {
+        let mut runner =
+            Runner { crawls: self, stop, running: HashMap::new(), tasks: JoinSet::new() };
+        while !stop.is_cancelled() {
+            runner.hand_over_lost();
+            runner.claim().await?;
+            tokio::select! {
+                ended = runner.next_ended(), if !runner.running.is_empty() => ended?,
+                _ = stop.run_until_cancelled(tokio::time::sleep(LOOK_EVERY)) => {}
+            }
         }
+        while !runner.running.is_empty() {
+            runner.next_ended().await?;
+        }
+        Ok(())
     }
-    while !runner.running.is_empty() {
-        runner.next_ended().await?;
-    }
-    Ok(())
 }
 
 struct Runner<'a> {
-    engine: &'a Engine,
+    crawls: &'a Crawls,
     stop: &'a CancellationToken,
     /// Each crawl's partition, and what interrupts it.
     running: HashMap<CrawlId, (u16, CancellationToken)>,
@@ -38,7 +41,7 @@ struct Runner<'a> {
 
 impl Runner<'_> {
     fn owns(&self, partition: u16) -> bool {
-        self.engine.partitions().borrow().contains(partition)
+        self.crawls.door.tenancy().partitions().borrow().contains(partition)
     }
 
     /// Interrupts the crawls whose sites are now another node's, which resumes them.
@@ -48,12 +51,12 @@ impl Runner<'_> {
     }
 
     async fn claim(&mut self) -> Result<()> {
-        for (id, partition) in self.engine.claimable_crawls().await? {
-            let has_room = self.running.len() < self.engine.config().serve.crawls.get();
+        for (id, partition) in self.crawls.claimable().await? {
+            let has_room = self.running.len() < self.crawls.at_once.get();
             if !has_room || !self.owns(partition) || self.running.contains_key(&id) {
                 continue;
             }
-            if let Some(Some(crawler)) = unless_own_fault(id, self.engine.claim_crawl(id).await)? {
+            if let Some(Some(crawler)) = unless_own_fault(id, self.crawls.claim(id).await)? {
                 self.start(crawler, partition);
             }
         }
