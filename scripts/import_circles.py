@@ -1,7 +1,7 @@
 """Fails if Rust source files import each other in a circle.
 
 A file imports the file that defines what it names, so a re-export is looked through and is no
-import itself. Tests are left out.
+import itself. Tests and inline modules are left out.
 """
 
 import re
@@ -16,7 +16,7 @@ ModulePath = tuple[str, ...]
 COMMENT_OR_LITERAL = re.compile(
     r'//[^\n]*|r(#+)".*?"\1|\br"[^"]*"|"(?:\\.|[^"\\])*"|\'(?:\\.|[^\'\\])\'', re.DOTALL
 )
-INLINE_TESTS = re.compile(r"^#\[cfg\(test\)\]\nmod \w+ \{.*", re.DOTALL | re.MULTILINE)
+INLINE_MODULE = re.compile(r"^(?:pub\S* )?mod \w+ \{.*?^\}", re.DOTALL | re.MULTILINE)
 TEST_MODULE = re.compile(r"#\[cfg\(test\)\]\n(?:pub\S* )?mod (\w+);")
 USE = re.compile(r"\buse ([^;]+);")
 NAME_OR_PATH = re.compile(r"(?<![\w.])(?<!::)\w+(?:::\w+)*")
@@ -46,7 +46,7 @@ def use_tree(tree: str) -> Iterator[tuple[str, ModulePath]]:
 
 
 def read_modules(file: Path, path: ModulePath) -> Iterator[tuple[ModulePath, Module]]:
-    code = INLINE_TESTS.sub("", COMMENT_OR_LITERAL.sub("", file.read_text()))
+    code = INLINE_MODULE.sub("", COMMENT_OR_LITERAL.sub("", file.read_text()))
     code = TEST_MODULE.sub("", code)
     uses = dict(pair for tree in USE.findall(code) for pair in use_tree(tree))
     body = MODULE.sub("", USE.sub("", code))
@@ -69,11 +69,14 @@ def resolve(modules: dict[ModulePath, Module], at: ModulePath, path: ModulePath)
         return resolve(modules, at[:-1], rest)
     if first == "self":
         return resolve(modules, at, rest)
-    if rest and (*at, first) in modules:
+    if (*at, first) in modules and (rest or first not in modules[at].uses):
         return resolve(modules, (*at, first), rest)
     used = modules[at].uses.get(first)
-    if used is None or (used[0] == first and (*at, first) not in modules):
+    if used is None:
         return modules[at].file
+    is_local = used[0] in ("crate", "super", "self") or (*at, used[0]) in modules
+    if not is_local and (used[0] == first or used[0] not in modules[at].uses):
+        return None
     return resolve(modules, at, used + rest)
 
 

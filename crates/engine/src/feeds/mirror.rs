@@ -1,58 +1,89 @@
-//! Where a feed's mirror is: a path that only those who were told it can know.
+//! A stored feed as Atom, so that any reader can subscribe through the service.
 
-use data_encoding::HEXLOWER;
-use mannerly_fetch::random;
-use mannerly_store::feeds::settings::{self, Setting};
-use mannerly_store::feeds::{self, Feed, FeedId, erasure};
-use mannerly_store::{Result, Tx};
-use subtle::ConstantTimeEq;
-use url::Url;
+use std::io;
 
-use crate::Engine;
+use mannerly_formats::feed::{AtomEntry, AtomFeed, AtomWriter};
+use mannerly_policy::{Note, Time};
+use mannerly_store::entries::{Entry, listings, log};
+use mannerly_store::feeds::{self, Feed};
 
-/// Where the service listens unless it is told otherwise.
-const DEFAULT_BASE: &str = "http://127.0.0.1:8480";
+use crate::feeds::{Mirrored, mirrored_feed};
+use crate::{Engine, Error, Result};
+
+/// A mirror has as many entries as the publisher lists, and at least this many.
+const FEWEST_ENTRIES: usize = 100;
+
+pub enum Mirror {
+    /// `edition` changes whenever the entries or the title do.
+    Document { edition: String, atom: Vec<u8> },
+    /// The client has this edition already.
+    Unchanged { edition: String },
+    /// Nobody follows the feed any more, or its publisher has withdrawn it or opted out.
+    Gone,
+}
 
 impl Engine {
-    /// Tells every process where the service's public routes are, for each feed's `mirror_url`.
-    pub async fn set_base_url(&self, base: &Url) -> crate::Result<()> {
-        let base = base.as_str().trim_end_matches('/').to_owned();
-        Ok(self.store().write(move |tx| settings::set(tx, Setting::BaseUrl, &base)).await?)
+    /// `token` is the last segment of a feed's `mirror_url`.
+    pub async fn mirror(
+        &self,
+        token: String,
+        client_has: impl FnOnce(&str) -> bool + Send + 'static,
+    ) -> Result<Mirror> {
+        let door = self.door().clone();
+        let read = self.store().read(move |tx| {
+            let own = match mirrored_feed(tx, &token)? {
+                Mirrored::Feed(feed) if feed.facts.audience.subscribers > 0 => feed,
+                Mirrored::Feed(_) | Mirrored::Erased => return Ok(Some(Mirror::Gone)),
+                Mirrored::Nothing => return Ok(None),
+            };
+            let own_id = own.id;
+            let Some(feed) = feeds::successor(tx, *own)? else { return Ok(None) };
+            let is_opted_out = door.check(&feed.url).is_err_and(|error| error.is_disallowed());
+            if feed.presence.is_gone() || is_opted_out {
+                return Ok(Some(Mirror::Gone));
+            }
+            let edition = format!("{}-{}", feed.id, feed.version);
+            if client_has(&edition) {
+                return Ok(Some(Mirror::Unchanged { edition }));
+            }
+            let length = listings::get(tx, feed.id)?.len().max(FEWEST_ENTRIES);
+            let atom = write(&feed, &log::mirrored(tx, own_id, length)?);
+            Ok(Some(Mirror::Document { edition, atom: atom.expect("memory takes every write") }))
+        });
+        let missing = || Error::NotFound(Note::new("no_such_mirror", "no feed has this mirror"));
+        read.await?.ok_or_else(missing)
     }
 }
 
-pub(super) fn base_url(tx: &Tx) -> Result<String> {
-    Ok(settings::get(tx, Setting::BaseUrl)?.unwrap_or_else(|| DEFAULT_BASE.to_owned()))
-}
-
-pub(super) fn new_secret() -> String {
-    HEXLOWER.encode(&random::bytes::<16>())
-}
-
-/// The id in the token spares the store an index of secrets.
-pub(super) fn url(base: &str, feed: &Feed) -> String {
-    format!("{base}/mirror/{}-{}", feed.id, feed.mirror_secret)
-}
-
-/// What the last segment of a mirror's URL stands for.
-pub(crate) enum Mirrored {
-    /// It may be one that was merged.
-    Feed(Box<Feed>),
-    Erased,
-    Nothing,
-}
-
-pub(crate) fn mirrored_feed(tx: &Tx, token: &str) -> Result<Mirrored> {
-    let Some((Ok(id), given)) =
-        token.split_once('-').map(|(id, rest)| (id.parse::<FeedId>(), rest))
-    else {
-        return Ok(Mirrored::Nothing);
+/// The feed's own URL is left out, since it may hold credentials.
+fn write(feed: &Feed, entries: &[Entry]) -> io::Result<Vec<u8>> {
+    let heading = AtomFeed {
+        id: &iri("feed", feed.id.0, feed.facts.added),
+        title: feed.seen.title.as_deref().unwrap_or(feed.site.as_str()),
+        updated: entries.iter().map(|entry| entry.first_seen).max().unwrap_or(feed.facts.added),
+        self_url: None,
+        site_url: feed.seen.site_url.as_deref(),
     };
-    Ok(match feeds::row(tx, id)? {
-        Some(feed) if feed.mirror_secret.as_bytes().ct_eq(given.as_bytes()).into() => {
-            Mirrored::Feed(Box::new(feed))
-        }
-        None if erasure::was_mirror(tx, id, given)? => Mirrored::Erased,
-        _ => Mirrored::Nothing,
-    })
+    let mut writer = AtomWriter::new(Vec::new(), &heading)?;
+    for Entry { id, first_seen, post, .. } in entries {
+        writer.entry(&AtomEntry {
+            id: &iri("entry", id.0, *first_seen),
+            url: post.url.as_deref(),
+            title: post.title.as_deref(),
+            author: post.author.as_deref(),
+            published: post.published,
+            updated: post.updated.or(post.published).unwrap_or(*first_seen),
+            summary: post.summary.as_deref(),
+            content_html: post.content_html.as_deref(),
+            image: post.image.as_deref(),
+            categories: &post.categories,
+            enclosures: &post.enclosures,
+        })?;
+    }
+    writer.finish()
+}
+
+/// Our own id, since a publisher's guid can change or repeat. The time sets databases apart.
+fn iri(kind: &str, id: i64, stored: Time) -> String {
+    format!("urn:mannerly:{kind}:{id}:{}", stored.unix_micros())
 }
