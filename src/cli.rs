@@ -6,7 +6,7 @@ use std::path::PathBuf;
 use clap::error::{ContextKind, ContextValue};
 use clap::{Args, Parser};
 use ipnet::IpNet;
-use mannerly_engine::{Config, Options};
+use mannerly_engine::{Config, EngineOptions};
 use mannerly_fetch::Clock;
 use mannerly_store::{Location, may_hold_password};
 use tracing::Level;
@@ -77,9 +77,9 @@ impl Cli {
 }
 
 impl Global {
-    pub fn engine_options(&self) -> Result<Options, Failure> {
+    pub fn engine_options(&self) -> Result<EngineOptions, Failure> {
         let config = self.config.as_deref().map(Config::load).transpose();
-        Ok(Options {
+        Ok(EngineOptions {
             config: config.map_err(Failure::usage)?.unwrap_or_default(),
             database: self.database()?,
             allow_network: self.allow_network.clone(),

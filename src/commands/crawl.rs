@@ -92,7 +92,7 @@ impl Crawl {
             fail_on: self.fail_on,
         };
         let interrupt = interrupt::token()?;
-        let crawler = engine.crawls().start(options, self.warc.as_deref()).await?;
+        let crawler = engine.crawls.start(options, self.warc.as_deref()).await?;
         conduct(engine, crawler, &[], interrupt, out).await
     }
 }

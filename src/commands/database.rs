@@ -2,7 +2,7 @@ use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
 use mannerly_engine::database::{Copied, back_up};
-use mannerly_engine::{Engine, Options};
+use mannerly_engine::{Engine, EngineOptions};
 use mannerly_store::Location;
 use serde::Serialize;
 
@@ -56,7 +56,7 @@ fn check_backup_file(file: &Path) -> Result<(), Failure> {
 }
 
 impl Database {
-    pub async fn run(self, options: Options, out: &mut Output) -> Outcome {
+    pub async fn run(self, options: EngineOptions, out: &mut Output) -> Outcome {
         check_source(&options.database)?;
         match self {
             Self::Backup { file } => {
@@ -69,7 +69,9 @@ impl Database {
             }
             Self::Copy { target } => {
                 let target: Location = target.parse().map_err(Failure::usage)?;
-                let copy = async |engine: &Engine| Ok(engine.copy_database(target.clone()).await?);
+                let copy = async |engine: &Engine| {
+                    Ok(mannerly_engine::database::copy(engine, target.clone()).await?)
+                };
                 let tables = super::with_engine(options, copy).await?;
                 let rows = tables.iter().map(|table| table.rows).sum();
                 let copy = Copy { target: target.to_string(), rows, tables };

@@ -2,7 +2,8 @@
 
 use clap::Args;
 use mannerly_engine::Engine;
-use mannerly_engine::feeds::{EntryFilter, FeedRef};
+use mannerly_engine::feeds::FeedRef;
+use mannerly_engine::readers::EntryFilter;
 use mannerly_store::entries::{Cursor, Entry};
 
 use crate::exit::{Outcome, Status};
@@ -29,7 +30,7 @@ impl Entries {
         let mut list = out.list("No entries. `mannerly poll` checks the feeds that are due.");
         let mut after = Some(self.after.unwrap_or_default());
         while let Some(start) = after {
-            let page = engine.entries(filter.clone(), start, PAGE).await?;
+            let page = engine.entries.list(filter.clone(), start, PAGE).await?;
             list.extend(&page)?;
             after = page.last().map(|entry| entry.cursor);
         }

@@ -17,7 +17,7 @@ mod tokens;
 mod validate;
 
 use clap::Subcommand;
-use mannerly_engine::{Engine, Options};
+use mannerly_engine::{Engine, EngineOptions};
 
 use crate::cli::Global;
 use crate::exit::{Failure, Outcome};
@@ -110,7 +110,7 @@ impl Job {
 
 /// The engine is stopped, and so saves what it has learned, also when `work` fails.
 async fn with_engine<T>(
-    options: Options,
+    options: EngineOptions,
     work: impl AsyncFnOnce(&Engine) -> Result<T, Failure>,
 ) -> Result<T, Failure> {
     let engine = Engine::start(options).await?;

@@ -25,14 +25,14 @@ impl Optout {
     pub async fn run(self, engine: &Engine, out: &mut Output) -> Outcome {
         let (optout, news) = match self {
             Self::Add { domain } => {
-                (engine.add_optout(&domain).await?.0, "and its subdomains get no more requests")
+                (engine.optouts.add(&domain).await?.0, "and its subdomains get no more requests")
             }
             Self::Remove { domain } => {
-                (engine.remove_optout(&domain).await?, "is no longer opted out")
+                (engine.optouts.remove(&domain).await?, "is no longer opted out")
             }
             Self::List => {
                 out.list("No domain has opted out.")
-                    .of(&engine.optouts(None, usize::MAX).await?)?;
+                    .of(&engine.optouts.list(None, usize::MAX).await?)?;
                 return Ok(Status::Done);
             }
         };

@@ -2,7 +2,7 @@
 
 use clap::Args;
 use mannerly_engine::Engine;
-use mannerly_engine::feeds::{Polled, Progress, Which};
+use mannerly_engine::feeds::{PollProgress, Polled, Which};
 use mannerly_policy::words::count;
 
 use crate::exit::{Outcome, Status};
@@ -18,9 +18,9 @@ pub struct Poll {
 
 impl Poll {
     pub async fn run(self, engine: &Engine, out: &mut Output) -> Outcome {
-        let (progress, stop) = (Progress::default(), interrupt::token()?);
+        let (progress, stop) = (PollProgress::default(), interrupt::token()?);
         let which = if self.all { Which::All } else { Which::Due };
-        let job = engine.poll(which, progress.clone(), stop.clone());
+        let job = engine.scheduler.poll(which, progress.clone(), stop.clone());
         let polled = ProgressLine::during(job, || progress_line(engine, &progress)).await?;
         out.object(&polled, |text| describe(text, &polled, stop.is_cancelled()))?;
         Ok(match (stop.is_cancelled(), polled.left + polled.checks.rate_limited) {
@@ -31,7 +31,7 @@ impl Poll {
     }
 }
 
-pub fn progress_line(engine: &Engine, progress: &Progress) -> String {
+pub fn progress_line(engine: &Engine, progress: &PollProgress) -> String {
     let tally = progress.tally();
     let pause = match &progress.paused(engine.now())[..] {
         [] => String::new(),

@@ -2,7 +2,7 @@
 
 use clap::Subcommand;
 use mannerly_engine::Engine;
-use mannerly_engine::feeds::ReaderChange;
+use mannerly_engine::readers::ReaderChange;
 use mannerly_policy::Time;
 use mannerly_store::readers::{Reader, ReaderId};
 
@@ -38,21 +38,21 @@ impl Readers {
         match self {
             Self::Set { name, plan, last_seen } => {
                 let (reader, _) =
-                    engine.set_reader(&name, ReaderChange { plan, last_seen }).await?;
+                    engine.readers.set(&name, ReaderChange { plan, last_seen }).await?;
                 out.object(&reader, |text| text.table(std::slice::from_ref(&reader)))?;
             }
             Self::List => {
                 let mut list = out.list("No readers yet. `mannerly feeds add URL` creates one.");
                 let mut after = Some(ReaderId::default());
                 while let Some(start) = after {
-                    let page = engine.readers(start, PAGE).await?;
+                    let page = engine.readers.list(start, PAGE).await?;
                     list.extend(&page)?;
                     after = page.last().map(|reader| reader.id);
                 }
                 list.finish()?;
             }
             Self::Remove { name } => {
-                let reader = engine.remove_reader(&name).await?;
+                let reader = engine.readers.remove(&name).await?;
                 out.object(&reader, |text| text.line(format_args!("Removed the reader {name}.")))?;
             }
         }

@@ -2,7 +2,7 @@ use std::env;
 
 use clap::Args;
 use mannerly_engine::access::Secret;
-use mannerly_engine::serve::{Options, Service};
+use mannerly_engine::serve::{Service, ServiceOptions};
 use mannerly_engine::{Config, Engine};
 use mannerly_formats::urls;
 use mannerly_policy::{Note, SECOND};
@@ -91,12 +91,12 @@ impl Serve {
         stop: &CancellationToken,
         out: &mut Option<&mut Output>,
     ) -> Result<(), Failure> {
-        engine.check_vacant().await?;
+        engine.nodes.check_vacant().await?;
         let listeners = Listeners::bind(&self.listen, self.public_listen.as_deref()).await;
         let listeners = listeners.map_err(Failure::failed)?;
         (self.listen, self.public_listen) = listeners.addresses();
         let (url, public_listener) = (listeners.url(), listeners.public_url());
-        let options = Options {
+        let options = ServiceOptions {
             url: url.clone(),
             public_listener: public_listener.clone(),
             public_url: self.public_url.clone(),

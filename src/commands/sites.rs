@@ -45,10 +45,10 @@ impl Sites {
         match self {
             Self::List => {
                 let mut list = out.list("No sites yet. Add a feed, or crawl one.");
-                let mut page = engine.sites(None, PAGE).await?;
+                let mut page = engine.sites.list(None, PAGE).await?;
                 while let Some(last) = page.last() {
                     list.extend(&page)?;
-                    page = engine.sites(Some(last.site.as_str()), PAGE).await?;
+                    page = engine.sites.list(Some(last.site.as_str()), PAGE).await?;
                 }
                 list.finish()?;
             }
@@ -57,7 +57,7 @@ impl Sites {
                     connections: set.change(set.connections, Setting::Connections),
                     max_rate: set.change(set.max_rate, Setting::MaxRate),
                 };
-                let report = engine.set_site(&set.site, change).await?;
+                let report = engine.sites.set(&set.site, change).await?;
                 out.object(&report, |text| text.table(std::slice::from_ref(&report)))?;
             }
         }

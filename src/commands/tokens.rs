@@ -1,6 +1,6 @@
 use clap::Subcommand;
 use mannerly_engine::Engine;
-use mannerly_engine::access::{self, Access, Token};
+use mannerly_engine::access::{Access, Token};
 use serde::Serialize;
 
 use crate::exit::{Outcome, Status};
@@ -34,7 +34,7 @@ struct Created<'a> {
 
 impl Tokens {
     pub async fn run(self, engine: &Engine, out: &mut Output) -> Outcome {
-        let tokens = access::Tokens::of(engine);
+        let tokens = &engine.tokens;
         match self {
             Self::Create { name, read_only } => {
                 let access = if read_only { Access::ReadOnly } else { Access::Full };

@@ -30,9 +30,12 @@ impl Validate {
         let report = if is_file(&self.source) {
             let bytes = read(&self.source, engine)
                 .map_err(|error| Failure::failed(format_args!("cannot read {name}: {error}")))?;
-            engine.validate_document(name.into_owned(), bytes.into()).await
+            engine.validator.validate_document(name.into_owned(), bytes.into()).await
         } else {
-            engine.validate(urls::typed(&name).map_err(Failure::usage)?, Asker::Operator).await?
+            engine
+                .validator
+                .validate(urls::typed(&name).map_err(Failure::usage)?, Asker::Operator)
+                .await?
         };
         out.object(&report, |text| describe(text, &report))?;
         report.error.map_or(Ok(Status::Done), |cause| Err(Failure::failed(cause)))

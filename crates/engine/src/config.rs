@@ -8,9 +8,9 @@ use mannerly_fetch::{Bot, Limits, Route};
 use mannerly_policy::schedule::{Plans, Rules};
 use serde::Deserialize;
 
-use crate::delivery::WebhooksConfig;
 use crate::feeds::{FeedsConfig, Retention};
 use crate::sites::SitesConfig;
+use crate::webhooks::WebhooksConfig;
 
 #[derive(Debug, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -26,7 +26,7 @@ pub struct Config {
     pub schedule: Rules,
     pub plans: Plans,
     pub retention: Retention,
-    pub serve: crate::serve::Settings,
+    pub serve: crate::serve::ServeConfig,
     pub nodes: mannerly_policy::nodes::Rules,
     pub routes: Vec<Route>,
     pub sites: SitesConfig,

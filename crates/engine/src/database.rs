@@ -16,11 +16,9 @@ pub async fn back_up(source: Location, target: PathBuf) -> Result<u64> {
     Ok(source.back_up(target).await?)
 }
 
-impl Engine {
-    /// Copies a SQLite database into an empty one on PostgreSQL.
-    pub async fn copy_database(&self, target: Location) -> Result<Vec<Copied>> {
-        Ok(self.store().copy_to(target).await?)
-    }
+/// Copies a SQLite database into an empty one on PostgreSQL.
+pub async fn copy(source: &Engine, target: Location) -> Result<Vec<Copied>> {
+    Ok(source.store().copy_to(target).await?)
 }
 
 impl From<TransferError> for Error {

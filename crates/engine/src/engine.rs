@@ -1,3 +1,5 @@
+//! Puts the jobs together.
+
 use std::sync::Arc;
 
 use ipnet::IpNet;
@@ -5,15 +7,26 @@ use mannerly_fetch::{Clock, Door};
 use mannerly_policy::{Note, Time};
 use mannerly_store::processes::ProcessId;
 use mannerly_store::{Location, Store};
+use parking_lot::Mutex;
+use tokio::sync::Notify;
 use tokio_util::task::AbortOnDropHandle;
 
+use crate::access::Tokens;
+use crate::cpu::CpuPool;
 use crate::crawl::Crawls;
+use crate::events::Outbox;
+use crate::feeds::check::Checker;
+use crate::feeds::{FeedStore, Feeds, Intake, Scheduler, Tally};
+use crate::nodes::Nodes;
 use crate::process::Process;
-use crate::sites::{SiteSync, SyncIntervals};
-use crate::{Config, Error, Result, feeds};
+use crate::readers::{Entries, Readers, Subscriptions};
+use crate::sites::{OptOuts, SiteSync, Sites, SyncIntervals};
+use crate::validate::Validator;
+use crate::webhooks::{DeliveryCounts, Webhooks};
+use crate::websub::WebSub;
+use crate::{Config, Error, Result};
 
-/// What an [`Engine`] starts from.
-pub struct Options {
+pub struct EngineOptions {
     pub database: Location,
     pub config: Config,
     /// Addresses that are not public, and may be fetched all the same.
@@ -21,35 +34,52 @@ pub struct Options {
     pub clock: Clock,
 }
 
-/// What all jobs of one process share. Clones are cheap.
+/// The jobs of one process. A clone works on the same database and governors.
 #[derive(Clone)]
-pub struct Engine(Arc<Shared>, Arc<Jobs>);
-
-struct Jobs {
-    store: Store,
+pub struct Engine {
+    pub feeds: Feeds,
+    pub scheduler: Scheduler,
+    pub readers: Readers,
+    pub subscriptions: Subscriptions,
+    pub entries: Entries,
+    pub websub: WebSub,
+    pub validator: Validator,
+    pub crawls: Crawls,
+    pub sites: Sites,
+    pub optouts: OptOuts,
+    pub outbox: Outbox,
+    pub webhooks: Webhooks,
+    pub tokens: Tokens,
+    pub nodes: Nodes,
+    resources: Arc<Resources>,
     process: Process,
-    crawls: Crawls,
 }
 
-struct Shared {
+/// What a process has one of, and hands to the jobs that need it.
+struct Resources {
     config: Arc<Config>,
     door: Door,
-    feeds: feeds::Shared,
+    store: Store,
+    clock: Clock,
     site_sync: Arc<SiteSync>,
     _syncing: AbortOnDropHandle<()>,
-    clock: Clock,
+    intake: Intake,
+    outbox: Outbox,
+    schedule_changed: Arc<Notify>,
+    check_totals: Arc<Mutex<Tally>>,
+    delivery_counts: Arc<Mutex<DeliveryCounts>>,
 }
 
 impl Engine {
-    pub async fn start(options: Options) -> Result<Self> {
-        let Options { database, config, allow_network, clock } = options;
+    pub async fn start(options: EngineOptions) -> Result<Self> {
+        let EngineOptions { database, config, allow_network, clock } = options;
         let door = Door::new(config.for_door(allow_network), clock)
             .map_err(|error| Error::Invalid(Note::new("bad_configuration", error.to_string())))?;
-        Self::assemble(config, door, Store::open(database).await?, clock, SyncIntervals::DEFAULT)
-            .await
+        let store = Store::open(database).await?;
+        Self::start_with(config, door, store, clock, SyncIntervals::DEFAULT).await
     }
 
-    pub(crate) async fn assemble(
+    pub(crate) async fn start_with(
         config: Config,
         door: Door,
         store: Store,
@@ -57,76 +87,108 @@ impl Engine {
         intervals: SyncIntervals,
     ) -> Result<Self> {
         let site_sync = SiteSync::load(store.clone(), door.clone(), clock, &config.sites).await?;
-        let _syncing = site_sync.clone().spawn(intervals);
-        let shared = Shared {
+        let resources = Resources {
+            intake: Intake::new(CpuPool::new(), config.limits.xml_depth),
+            outbox: Outbox::new(store.clone()),
+            _syncing: site_sync.clone().spawn(intervals),
             config: Arc::new(config),
             door,
-            site_sync,
-            _syncing,
-            feeds: feeds::Shared::default(),
+            store: store.clone(),
             clock,
+            site_sync,
+            schedule_changed: Arc::default(),
+            check_totals: Arc::default(),
+            delivery_counts: Arc::default(),
         };
-        let engine = Self::on(Arc::new(shared), store);
-        engine.process().free_dead_claims().await?;
+        let engine = Self::assemble(Arc::new(resources), store);
+        engine.process.free_dead_claims().await?;
         Ok(engine)
     }
 
-    fn on(shared: Arc<Shared>, store: Store) -> Self {
-        let process = Process::new(store.clone(), shared.clock);
-        let crawls = Crawls::new(&shared.config, &shared.door, &store, &process, shared.clock);
-        Self(shared, Arc::new(Jobs { store, process, crawls }))
+    /// The same jobs, for a node: they claim as `node`, and write only while it lasts.
+    pub(crate) fn fenced(&self, node: ProcessId) -> Self {
+        Self::assemble(self.resources.clone(), self.store().fenced(node))
+    }
+
+    fn assemble(resources: Arc<Resources>, store: Store) -> Self {
+        let Resources { config, door, clock, site_sync, intake, outbox, .. } = &*resources;
+        let process = Process::new(store.clone(), *clock);
+        let feed_store = FeedStore {
+            config: config.clone(),
+            door: door.clone(),
+            clock: *clock,
+            database: store.clone(),
+            schedule_changed: resources.schedule_changed.clone(),
+        };
+        let checker = Checker {
+            store: feed_store.clone(),
+            intake: intake.clone(),
+            totals: resources.check_totals.clone(),
+        };
+        Self {
+            feeds: Feeds { store: feed_store.clone() },
+            scheduler: Scheduler {
+                checker: checker.clone(),
+                process: process.clone(),
+                site_sync: site_sync.clone(),
+            },
+            readers: Readers { store: feed_store.clone() },
+            subscriptions: Subscriptions { store: feed_store.clone() },
+            entries: Entries { store: feed_store.clone() },
+            websub: WebSub { checker },
+            validator: Validator {
+                store: feed_store.clone(),
+                cpu: intake.cpu.clone(),
+                process: process.clone(),
+            },
+            crawls: Crawls::new(config, door, &store, &process, *clock),
+            sites: Sites { store: feed_store.clone(), sync: site_sync.clone() },
+            optouts: OptOuts { store: feed_store, sync: site_sync.clone() },
+            outbox: outbox.clone(),
+            webhooks: Webhooks {
+                config: Arc::new(config.webhooks.clone()),
+                door: door.clone(),
+                store: store.clone(),
+                clock: *clock,
+                outbox: outbox.clone(),
+                counts: resources.delivery_counts.clone(),
+            },
+            tokens: Tokens { store: store.clone(), clock: *clock },
+            nodes: Nodes {
+                lease: store.location().is_shared().then_some(config.nodes.lease),
+                door: door.clone(),
+                store,
+                clock: *clock,
+                site_sync: site_sync.clone(),
+            },
+            process,
+            resources,
+        }
     }
 
     /// Saves what is only in memory, and frees this process's claims.
     pub async fn stop(&self) -> Result<()> {
-        self.save_sites().await?;
-        Ok(self.process().free_own_claims().await?)
-    }
-
-    /// Stores the sites' pauses and activity now, not in a moment.
-    pub async fn save_sites(&self) -> Result<()> {
-        self.site_sync().save_memories().await?;
-        Ok(self.site_sync().record_activity().await.map(drop)?)
+        self.resources.site_sync.flush().await?;
+        Ok(self.process.free_own_claims().await?)
     }
 
     pub fn config(&self) -> &Config {
-        &self.0.config
+        &self.resources.config
     }
 
     pub fn clock(&self) -> Clock {
-        self.0.clock
+        self.resources.clock
     }
 
     pub fn now(&self) -> Time {
-        self.0.clock.now()
+        self.clock().now()
     }
 
     pub fn door(&self) -> &Door {
-        &self.0.door
-    }
-
-    pub(crate) fn feeds(&self) -> &feeds::Shared {
-        &self.0.feeds
-    }
-
-    pub fn crawls(&self) -> &Crawls {
-        &self.1.crawls
-    }
-
-    pub(crate) fn site_sync(&self) -> &SiteSync {
-        &self.0.site_sync
+        &self.resources.door
     }
 
     pub(crate) fn store(&self) -> &Store {
-        &self.1.store
-    }
-
-    /// The same engine, for a node's work: it claims as `process`, and writes only while that lasts.
-    pub(crate) fn fenced(&self, process: ProcessId) -> Self {
-        Self::on(self.0.clone(), self.store().fenced(process))
-    }
-
-    pub(crate) fn process(&self) -> &Process {
-        &self.1.process
+        &self.resources.store
     }
 }

@@ -1,26 +1,29 @@
-//! Mannerly's jobs. The command line and the web front end both drive them through [`Engine`].
+//! Mannerly's jobs. The command line and the web front end both get them from an [`Engine`].
 //!
 //! This crate is internal and makes no promise of stability.
 
 pub mod access;
 pub mod clock;
 mod config;
+mod cpu;
 pub mod crawl;
 pub mod database;
-pub mod delivery;
 mod engine;
 mod error;
+pub mod events;
 pub mod feeds;
 pub mod given_headers;
 pub mod nodes;
 mod process;
+pub mod readers;
 pub mod serve;
 pub mod sites;
 #[cfg(test)]
 mod testing;
 pub mod validate;
+pub mod webhooks;
 pub mod websub;
 
 pub use config::{Config, ConfigError};
-pub use engine::{Engine, Options};
+pub use engine::{Engine, EngineOptions};
 pub use error::{Error, Result};

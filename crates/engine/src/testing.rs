@@ -83,5 +83,5 @@ async fn start(database: &Database, config: &str, network: &Simulated, clock: Cl
     let store = Store::open(database.address().parse().unwrap()).await.unwrap();
     // A simulation passes months in seconds.
     let intervals = SyncIntervals { look: HOUR, record: HOUR };
-    Engine::assemble(config, door, store, clock, intervals).await.unwrap()
+    Engine::start_with(config, door, store, clock, intervals).await.unwrap()
 }

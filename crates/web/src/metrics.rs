@@ -5,7 +5,7 @@ use std::sync::atomic::AtomicU64;
 use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
 use axum::response::IntoResponse;
-use mannerly_engine::serve::{Backlog, Figures, Service};
+use mannerly_engine::serve::{Backlog, Metrics, Service};
 use prometheus_client::encoding::prometheus_text;
 use prometheus_client::metrics::counter::{ConstCounter, Counter};
 use prometheus_client::metrics::family::Family;
@@ -25,7 +25,7 @@ pub fn routes() -> Routes {
 #[utoipa::path(get, path = PATH, tag = "service",
     responses((status = OK, description = "The text format", body = String)))]
 async fn metrics(State(service): State<Service>) -> impl IntoResponse {
-    let figures = service.figures().await;
+    let figures = service.metrics().await;
     let mut registry = Registry::with_prefix("mannerly");
     of_process(&mut registry, &figures);
     if let Some(backlog) = &figures.backlog {
@@ -36,7 +36,7 @@ async fn metrics(State(service): State<Service>) -> impl IntoResponse {
     ([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text)
 }
 
-fn of_process(registry: &mut Registry, Figures { checks, sites, webhooks, backlog }: &Figures) {
+fn of_process(registry: &mut Registry, Metrics { checks, sites, webhooks, backlog }: &Metrics) {
     let outcomes = checks.by_outcome().map(|(name, count)| (name.as_ref().to_owned(), count));
     registry.register("checks", "Feed checks and pushes", by_outcome(outcomes));
     let lateness = ConstCounter::new(checks.lateness.as_secs_f64());

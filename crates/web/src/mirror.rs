@@ -5,7 +5,7 @@ use axum::http::header::{
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use mannerly_engine::Engine;
-use mannerly_engine::serve::Mirror;
+use mannerly_engine::feeds::Mirror;
 use utoipa_axum::routes;
 
 use crate::app::Routes;
@@ -32,7 +32,7 @@ async fn mirror(
     // The tag is weak, since retention can take old entries away under the same one.
     let validators =
         |edition| [(ETAG, format!("W/\"{edition}\"")), (CACHE_CONTROL, "no-cache".to_owned())];
-    match engine.mirror(token, move |edition| client_has(&headers, edition)).await? {
+    match engine.feeds.mirror(token, move |edition| client_has(&headers, edition)).await? {
         Mirror::Document { edition, atom } => {
             // A browser that opens it runs nothing, and tells nobody its URL.
             let headers = [

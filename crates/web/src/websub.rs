@@ -31,7 +31,7 @@ async fn verify(
     Path(token): Path<String>,
     RawQuery(query): RawQuery,
 ) -> Result<impl IntoResponse> {
-    let challenge = engine.answer_hub(token, &query.unwrap_or_default()).await?;
+    let challenge = engine.websub.answer_hub(token, &query.unwrap_or_default()).await?;
     Ok(([(CACHE_CONTROL, "no-store")], challenge))
 }
 
@@ -55,7 +55,7 @@ async fn push(
 ) -> Result<StatusCode> {
     let engine = app.service.engine();
     // Before the body is read, so that only a hub can make us hold one.
-    let inbox = engine.inbox(token).await?.ok_or_else(|| {
+    let inbox = engine.websub.inbox(token).await?.ok_or_else(|| {
         Problem::new(StatusCode::GONE, "unsubscribed", "this subscription has been given up")
     })?;
     let Payload(body) = Payload::read(body, engine.door().limits().feed, &app).await?;

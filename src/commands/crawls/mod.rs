@@ -81,9 +81,9 @@ impl Crawls {
         match self {
             Self::List => {
                 let list = out.list("No crawls. `mannerly crawl URL` starts one.");
-                stream(list, |after| engine.crawls().list(after, PART)).await
+                stream(list, |after| engine.crawls.list(after, PART)).await
             }
-            Self::Show { id } => report::print(engine, &engine.crawls().get(id).await?, out).await,
+            Self::Show { id } => report::print(engine, &engine.crawls.get(id).await?, out).await,
             Self::Pages { id, failed, status } => {
                 let statuses = match (failed, status.is_empty()) {
                     (true, true) => PageStatus::FAILED_DOWNLOADS.to_vec(),
@@ -91,23 +91,23 @@ impl Crawls {
                     (false, _) => status,
                 };
                 let list = out.list("No such pages.");
-                stream(list, |after| engine.crawls().pages(id, &statuses, after, PART)).await
+                stream(list, |after| engine.crawls.pages(id, &statuses, after, PART)).await
             }
             Self::Links { id, url } => {
                 let list = out.list("No page of this crawl links to it.");
-                stream(list, |after| engine.crawls().links(id, &url, after, PART)).await
+                stream(list, |after| engine.crawls.links(id, &url, after, PART)).await
             }
             Self::Diff { old, new } => {
                 let list = out.list("Nothing changed.");
-                stream(list, |after| engine.crawls().diff(old, new, after, PART)).await
+                stream(list, |after| engine.crawls.diff(old, new, after, PART)).await
             }
             Self::Resume { id, fail_on } => {
                 let interrupt = interrupt::token()?;
-                conduct(engine, engine.crawls().resume_here(id).await?, &fail_on, interrupt, out)
+                conduct(engine, engine.crawls.resume_here(id).await?, &fail_on, interrupt, out)
                     .await
             }
             Self::Cancel { id } => {
-                let crawl = engine.crawls().cancel(id).await?;
+                let crawl = engine.crawls.cancel(id).await?;
                 out.object(&crawl, |text| match crawl.state.is_active() {
                     true => text.line(format_args!("Crawl {id} will stop in a moment.")),
                     false => text.line(format_args!("Crawl {id} is {}.", crawl.state)),
@@ -115,7 +115,7 @@ impl Crawls {
                 Ok(Status::Done)
             }
             Self::Remove { id } => {
-                let crawl = engine.crawls().remove(id).await?;
+                let crawl = engine.crawls.remove(id).await?;
                 out.object(&crawl, |text| {
                     text.line(format_args!("Removed crawl {id} of {}", crawl.url))
                 })?;

@@ -19,7 +19,7 @@ const SECTIONS: [(&str, [PageStatus; 2]); 2] = [
 pub async fn print(engine: &Engine, crawl: &Crawl, out: &mut Output) -> Outcome {
     let mut shown = Vec::new();
     for (_, statuses) in SECTIONS {
-        shown.push(engine.crawls().pages(crawl.id, &statuses, 0, SHOWN).await?.items);
+        shown.push(engine.crawls.pages(crawl.id, &statuses, 0, SHOWN).await?.items);
     }
     out.object(crawl, |text| {
         summary(text, crawl);

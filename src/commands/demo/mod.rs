@@ -10,9 +10,10 @@ use std::num::NonZeroU32;
 use clap::Args;
 use ipnet::IpNet;
 use mannerly_engine::crawl::CrawlOptions;
-use mannerly_engine::feeds::{DEFAULT_READER, ReaderChange};
+use mannerly_engine::feeds::DEFAULT_READER;
+use mannerly_engine::readers::ReaderChange;
 use mannerly_engine::serve::{self, Service};
-use mannerly_engine::{Config, Engine, Options};
+use mannerly_engine::{Config, Engine, EngineOptions};
 use mannerly_fetch::Clock;
 use mannerly_policy::{MINUTE, SECOND};
 use mannerly_store::Location;
@@ -66,7 +67,7 @@ impl Demo {
         let samples = Samples::start(engine.clock()).await.map_err(Failure::failed)?;
         let listeners = Listeners::bind(&self.listen, None).await.map_err(Failure::failed)?;
         let url = listeners.url();
-        let options = serve::Options {
+        let options = serve::ServiceOptions {
             url: url.clone(),
             public_listener: None,
             public_url: None,
@@ -89,11 +90,11 @@ impl Demo {
     }
 }
 
-fn options(folder: &TempDir) -> Options {
+fn options(folder: &TempDir) -> EngineOptions {
     let mut config = Config::default();
     // With the usual seven, a page that is always refused would take a minute to show.
     config.crawl.max_attempts = NonZeroU32::new(2);
-    Options {
+    EngineOptions {
         database: Location::File(folder.path().join("demo.db")),
         config,
         allow_network: vec![IpNet::V4(Ipv4Addr::LOCALHOST.into())],
@@ -103,17 +104,17 @@ fn options(folder: &TempDir) -> Options {
 
 async fn give_work(engine: &Engine, samples: &Samples) -> Result<Vec<FeedId>, Failure> {
     let may_boost = ReaderChange { plan: Some("pro".to_owned()), last_seen: None };
-    engine.set_reader(DEFAULT_READER, may_boost).await?;
+    engine.readers.set(DEFAULT_READER, may_boost).await?;
     let mut feeds = Vec::new();
     for (name, readers) in FOLLOWED {
         for reader in &READERS[..readers] {
             let url = samples.url(name, blogs::FEED);
-            feeds.push(engine.subscribe(reader, url, Default::default()).await?.0.id);
+            feeds.push(engine.subscriptions.add(reader, url, Default::default()).await?.0.id);
         }
     }
     feeds.dedup();
     let url = samples.url("shop", "/").into();
-    engine.crawls().queue(CrawlOptions { url, ..CrawlOptions::default() }).await?;
+    engine.crawls.queue(CrawlOptions { url, ..CrawlOptions::default() }).await?;
     Ok(feeds)
 }
 
@@ -121,7 +122,7 @@ async fn check_early(engine: &Engine, feeds: &[FeedId]) -> Result<(), Failure> {
     for _ in 0..EARLY_CHECKS {
         tokio::time::sleep(SECOND).await;
         for &feed in feeds {
-            engine.await_check(feed.into(), MINUTE).await?;
+            engine.scheduler.await_check(feed.into(), MINUTE).await?;
         }
     }
     Ok(())

@@ -3,7 +3,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use mannerly_engine::feeds::{Import, Privacy};
+use mannerly_engine::readers::{Import, Privacy};
 use mannerly_engine::{Engine, given_headers};
 use mannerly_formats::subscriptions::{self, List};
 use mannerly_policy::words::count;
@@ -45,7 +45,7 @@ impl Add {
         }
         let headers: Vec<_> = self.header.iter().map(|line| given_headers::split(line)).collect();
         let privacy = Privacy::new(self.private, &headers)?;
-        let import = engine.import(&self.reader.name, list, privacy).await?;
+        let import = engine.subscriptions.import(&self.reader.name, list, privacy).await?;
         out.object(&import, |text| describe(text, &import, from_file))?;
         Ok(if import.rejected.is_empty() { Status::Done } else { Status::Partial })
     }

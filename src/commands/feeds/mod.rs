@@ -5,7 +5,9 @@ pub mod show;
 
 use clap::{Args, Subcommand};
 use mannerly_engine::Engine;
-use mannerly_engine::feeds::{DEFAULT_READER, FeedChange, FeedFilter, FeedRef, FeedView, Progress};
+use mannerly_engine::feeds::{
+    DEFAULT_READER, FeedChange, FeedFilter, FeedRef, FeedView, PollProgress,
+};
 use mannerly_formats::subscriptions::OpmlWriter;
 use mannerly_store::checks::Outcome::RateLimited;
 use mannerly_store::feeds::FeedId;
@@ -92,15 +94,15 @@ impl Feeds {
             }
             Self::Refresh(OneFeed { feed }) => return refresh(engine, out, feed).await,
             Self::Export(reader) => return export(engine, out, &reader.name).await,
-            Self::Show(OneFeed { feed }) => print(out, &engine.feed(feed).await?)?,
+            Self::Show(OneFeed { feed }) => print(out, &engine.feeds.get(feed).await?)?,
             Self::Boost { feed, reader, off } => {
-                print(out, &engine.set_boost(&reader.name, feed.feed, !off).await?)?;
+                print(out, &engine.subscriptions.set_boost(&reader.name, feed.feed, !off).await?)?;
             }
             Self::Set { feed, url, new_mirror } => {
-                print(out, &engine.change_feed(feed.feed, FeedChange { url, new_mirror }).await?)?;
+                print(out, &engine.feeds.edit(feed.feed, FeedChange { url, new_mirror }).await?)?;
             }
             Self::Erase(OneFeed { feed }) => {
-                let feed = engine.erase_feed(feed).await?;
+                let feed = engine.feeds.erase(feed).await?;
                 let done = match feed.spared {
                     None => format!("Erased feed {}, {}, with its entries.", feed.id, feed.url),
                     Some(id) => format!(
@@ -112,7 +114,7 @@ impl Feeds {
                 out.object(&feed, |text| text.line(done))?;
             }
             Self::Remove { feed, reader } => {
-                let feed = engine.unsubscribe(&reader.name, feed.feed).await?;
+                let feed = engine.subscriptions.remove(&reader.name, feed.feed).await?;
                 let done = format!("{} no longer follows {}", reader.name, feed.url);
                 out.object(&feed, |text| text.line(done))?;
             }
@@ -129,7 +131,7 @@ async fn list(engine: &Engine, out: &mut Output, filter: FeedFilter) -> Outcome 
     let mut list = out.list("No feeds yet. Add one with `mannerly feeds add URL`.");
     let mut after = Some(FeedId::default());
     while let Some(start) = after {
-        let page = engine.list_feeds(filter.clone(), start, PAGE).await?;
+        let page = engine.feeds.list(filter.clone(), start, PAGE).await?;
         list.extend(&page)?;
         after = page.last().map(|feed| feed.id);
     }
@@ -138,8 +140,8 @@ async fn list(engine: &Engine, out: &mut Output, filter: FeedFilter) -> Outcome 
 }
 
 async fn refresh(engine: &Engine, out: &mut Output, feed: FeedRef) -> Outcome {
-    let (progress, stop) = (Progress::default(), interrupt::token()?);
-    let job = engine.refresh(feed, progress.clone(), stop.clone());
+    let (progress, stop) = (PollProgress::default(), interrupt::token()?);
+    let job = engine.scheduler.refresh(feed, progress.clone(), stop.clone());
     let (feed, checked) = ProgressLine::during(job, || progress_line(engine, &progress)).await?;
     out.object(&feed, |text| {
         show::feed(text, &feed);
@@ -160,7 +162,7 @@ async fn export(engine: &Engine, out: &mut Output, reader: &str) -> Outcome {
     let mut opml = OpmlWriter::new(Vec::new(), &format!("Feeds of {reader}"))?;
     let mut after = Some(FeedId::default());
     while let Some(start) = after {
-        let page = engine.export(reader, start, PAGE).await?;
+        let page = engine.subscriptions.export(reader, start, PAGE).await?;
         page.iter().try_for_each(|feed| opml.feed(&feed.url, feed.title.as_deref()))?;
         after = page.last().map(|feed| feed.id);
     }

@@ -4,7 +4,9 @@
 use std::collections::HashSet;
 use std::time::Duration;
 
+use mannerly_fetch::Clock;
 use mannerly_policy::{DAY, HOUR, SECOND};
+use mannerly_store::Store;
 use mannerly_store::passes::{self, Pass};
 use mannerly_store::tokens::{self, SecretHash, Token, TokenId};
 use parking_lot::Mutex;
@@ -14,12 +16,13 @@ use subtle::ConstantTimeEq;
 use tokio::time::{sleep, timeout};
 
 use super::{Access, Secret};
-use crate::{Engine, Result};
+use crate::Result;
 
 pub const SESSION_LIFETIME: Duration = DAY.saturating_mul(14);
 const TICKET_LIFETIME: Duration = HOUR;
 const REVOCATION_POLL: Duration = SECOND.saturating_mul(2);
-const METRICS_PATIENCE: Duration = SECOND.saturating_mul(3);
+/// How long health checks and metrics wait for a database that may be away.
+pub(crate) const PROBE_TIMEOUT: Duration = SECOND.saturating_mul(3);
 
 /// The result of a successful authentication.
 #[derive(Debug, Clone, Copy)]
@@ -47,7 +50,8 @@ enum PassKind {
 }
 
 pub struct Authenticator {
-    engine: Engine,
+    store: Store,
+    clock: Clock,
     /// `MANNERLY_TOKEN`.
     operator_token: Option<Secret>,
     /// The tokens that were good when they last asked for the metrics.
@@ -55,13 +59,13 @@ pub struct Authenticator {
 }
 
 impl Authenticator {
-    pub(crate) fn new(engine: Engine, operator_token: Option<Secret>) -> Self {
-        Self { engine, operator_token, scrapers: Mutex::default() }
+    pub(crate) fn new(store: Store, clock: Clock, operator_token: Option<Secret>) -> Self {
+        Self { store, clock, operator_token, scrapers: Mutex::default() }
     }
 
     /// Whether any token opens the API.
     pub async fn has_tokens(&self) -> Result<bool> {
-        let stored = self.engine.store().read(tokens::list).await?;
+        let stored = self.store.read(tokens::list).await?;
         Ok(self.operator_token.is_some() || !stored.is_empty())
     }
 
@@ -70,7 +74,7 @@ impl Authenticator {
             return Ok(Some(OPERATOR));
         }
         let hash = SecretHash::of(offered);
-        let stored = self.engine.store().read(move |tx| tokens::by_hash(tx, &hash)).await?;
+        let stored = self.store.read(move |tx| tokens::by_hash(tx, &hash)).await?;
         Ok(stored.map(Grant::of))
     }
 
@@ -79,7 +83,7 @@ impl Authenticator {
         let hash = SecretHash::of(offered);
         let is_known = self.scrapers.lock().contains(&hash);
         let grant = if is_known {
-            match timeout(METRICS_PATIENCE, self.token(offered)).await {
+            match timeout(PROBE_TIMEOUT, self.token(offered)).await {
                 Ok(Ok(grant)) => grant,
                 Ok(Err(_)) | Err(_) => Some(Grant { access: Access::ReadOnly, token: None }),
             }
@@ -99,7 +103,7 @@ impl Authenticator {
         let Some(id) = grant.token else { return std::future::pending().await };
         loop {
             sleep(REVOCATION_POLL).await;
-            let token = self.engine.store().read(move |tx| tokens::get(tx, id)).await;
+            let token = self.store.read(move |tx| tokens::get(tx, id)).await;
             if !matches!(token, Ok(Some(_))) {
                 return;
             }
@@ -125,14 +129,14 @@ impl Authenticator {
 
     pub async fn end_session(&self, session: &str) -> Result<()> {
         let hash = self.pass_hash(PassKind::Session, session);
-        Ok(self.engine.store().write(move |tx| passes::remove(tx, &hash)).await?)
+        Ok(self.store.write(move |tx| passes::remove(tx, &hash)).await?)
     }
 
     async fn issue(&self, kind: PassKind, grant: Grant, lifetime: Duration) -> Result<Secret> {
-        let (secret, now) = (Secret::random(), self.engine.now());
+        let (secret, now) = (Secret::random(), self.clock.now());
         let hash = self.pass_hash(kind, secret.reveal());
         let pass = Pass { token: grant.token, expires_at: now + lifetime };
-        let write = self.engine.store().write(move |tx| {
+        let write = self.store.write(move |tx| {
             passes::remove_expired(tx, now)?;
             passes::insert(tx, &hash, &pass)
         });
@@ -141,8 +145,8 @@ impl Authenticator {
     }
 
     async fn pass(&self, kind: PassKind, offered: &str) -> Result<Option<Grant>> {
-        let (hash, now) = (self.pass_hash(kind, offered), self.engine.now());
-        let store = self.engine.store();
+        let (hash, now) = (self.pass_hash(kind, offered), self.clock.now());
+        let store = &self.store;
         let Some(pass) = store.read(move |tx| passes::unexpired(tx, &hash, now)).await? else {
             return Ok(None);
         };

@@ -6,6 +6,7 @@ mod secret;
 mod tests;
 mod tokens;
 
+pub(crate) use authenticator::PROBE_TIMEOUT;
 pub use authenticator::{Authenticator, Grant, SESSION_LIFETIME};
 pub use mannerly_store::tokens::Token;
 pub use secret::Secret;

@@ -11,7 +11,11 @@ async fn idle_engine() -> TestEngine {
 }
 
 fn node(engine: &Engine, operator_token: Option<&str>) -> Authenticator {
-    Authenticator::new(engine.clone(), operator_token.map(|text| text.parse().unwrap()))
+    Authenticator::new(
+        engine.store().clone(),
+        engine.clock(),
+        operator_token.map(|text| text.parse().unwrap()),
+    )
 }
 
 #[tokio::test(start_paused = true)]

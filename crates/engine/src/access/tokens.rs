@@ -1,28 +1,30 @@
 //! Creating, listing and revoking the tokens of a database.
 
+use mannerly_fetch::Clock;
 use mannerly_policy::Note;
+use mannerly_store::Store;
 use mannerly_store::tokens::{self, SecretHash, Token};
 
 use super::{Access, Secret};
-use crate::{Engine, Error, Result};
+use crate::{Error, Result};
 
 const LONGEST_NAME: usize = 100;
 
-pub struct Tokens<'a>(&'a Engine);
+#[derive(Clone)]
+pub struct Tokens {
+    pub(crate) store: Store,
+    pub(crate) clock: Clock,
+}
 
-impl<'a> Tokens<'a> {
-    pub fn of(engine: &'a Engine) -> Self {
-        Self(engine)
-    }
-
+impl Tokens {
     /// The secret cannot be had again.
     pub async fn create(&self, name: &str, access: Access) -> Result<(Token, Secret)> {
         check_name(name)?;
         let secret = Secret::random();
-        let (owned, hash, now) = (name.to_owned(), SecretHash::of(secret.reveal()), self.0.now());
+        let (owned, hash, now) =
+            (name.to_owned(), SecretHash::of(secret.reveal()), self.clock.now());
         let read_only = access == Access::ReadOnly;
-        let insert =
-            self.0.store().write(move |tx| tokens::insert(tx, &owned, &hash, read_only, now));
+        let insert = self.store.write(move |tx| tokens::insert(tx, &owned, &hash, read_only, now));
         let Some(token) = insert.await? else {
             let why =
                 format!("a token is named {name:?} already; revoke it, or choose another name");
@@ -32,13 +34,13 @@ impl<'a> Tokens<'a> {
     }
 
     pub async fn list(&self) -> Result<Vec<Token>> {
-        Ok(self.0.store().read(tokens::list).await?)
+        Ok(self.store.read(tokens::list).await?)
     }
 
     /// Also ends the sessions that it bought.
     pub async fn revoke(&self, name: &str) -> Result<Token> {
         let owned = name.to_owned();
-        let removed = self.0.store().write(move |tx| tokens::remove(tx, &owned)).await?;
+        let removed = self.store.write(move |tx| tokens::remove(tx, &owned)).await?;
         // The name is not quoted: people paste the token itself here.
         let why = "no token has that name; `mannerly tokens list` shows the names";
         removed.ok_or_else(|| Error::NotFound(Note::new("no_such_token", why)))

@@ -177,7 +177,7 @@ mod tests {
     async fn scheduled(network: Simulated) -> TestEngine {
         let engine = engine(network).await;
         let daily = json!({"url": "https://example.org/", "every": "24h"});
-        engine.crawls().add_schedule(serde_json::from_value(daily).unwrap()).await.unwrap();
+        engine.crawls.add_schedule(serde_json::from_value(daily).unwrap()).await.unwrap();
         engine
     }
 
@@ -185,8 +185,8 @@ mod tests {
     async fn endings(engine: &TestEngine) -> Vec<CrawlState> {
         let (start, mut endings) = (Instant::now(), Vec::new());
         while start.elapsed() < 12 * HOUR {
-            engine.crawls().follow_schedules().await.unwrap();
-            if let Some(crawler) = engine.crawls().claim(CRAWL).await.unwrap() {
+            engine.crawls.follow_schedules().await.unwrap();
+            if let Some(crawler) = engine.crawls.claim(CRAWL).await.unwrap() {
                 endings.push(crawler.run(CancellationToken::new()).await.unwrap().state);
             }
             sleep(10 * MINUTE).await;
@@ -244,8 +244,8 @@ mod tests {
             fail.await.unwrap();
             for (wait, expected) in [(HOUR - SECOND, 0), (SECOND, resumes)] {
                 sleep(wait).await;
-                engine.crawls().follow_schedules().await.unwrap();
-                let schedule = engine.crawls().schedule(ScheduleId(1)).await.unwrap();
+                engine.crawls.follow_schedules().await.unwrap();
+                let schedule = engine.crawls.schedule(ScheduleId(1)).await.unwrap();
                 assert_eq!(schedule.resumes, expected, "{code} {start_status:?}");
             }
         }

@@ -30,7 +30,7 @@ enum Data {
 
 impl Event {
     /// `None` if retention has removed it or its entry, or its feed was erased.
-    pub(super) fn read(tx: &Tx, position: Position) -> Result<Option<Self>> {
+    pub(crate) fn read(tx: &Tx, position: Position) -> Result<Option<Self>> {
         let Some(event) = events::get(tx, position)? else { return Ok(None) };
         let data = match event.data {
             Some(stored) => Some(Data::Stored(stored)),
@@ -39,8 +39,14 @@ impl Event {
             }
             None => None,
         };
-        let (kind, timestamp, backfill) = (event.kind, event.at, event.backfill);
-        Ok(data.map(|data| Self { position, kind, timestamp, backfill, data }))
+        let Some(data) = data else { return Ok(None) };
+        Ok(Some(Self {
+            position,
+            kind: event.kind,
+            timestamp: event.at,
+            backfill: event.backfill,
+            data,
+        }))
     }
 
     pub fn to_json(&self) -> String {

@@ -1,84 +1,50 @@
 //! One watcher tells all who follow the outbox that it has grown, so waiting costs them nothing.
 
-use std::collections::HashSet;
-use std::sync::Arc;
 use std::time::Duration;
 
-use mannerly_store::{Gap, Store, events, webhooks};
-use parking_lot::Mutex;
+use mannerly_store::{Gap, Store, events};
 use tokio::sync::watch;
-use tokio::task::JoinSet;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::{Event, EventKind, Position, courier};
-use crate::{Engine, Error, Result};
+use super::{Event, EventKind, Position};
+use crate::{Error, Result};
 
 /// For the commits of other processes, which send no signal.
 const LOOK_EVERY: Duration = Duration::from_millis(500);
 /// Commits that come closer together than this share a look.
 const SHORTEST_GAP: Duration = Duration::from_millis(10);
-/// Events that a follower holds in memory at a time.
+/// Events that a stream holds in memory at a time.
 const BATCH: usize = 64;
 
 /// Clones are cheap.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Outbox {
+    store: Store,
     latest: watch::Sender<Position>,
-    pub(super) tries: Arc<Mutex<Tries>>,
-}
-
-/// The webhook requests of this process, by how they ended.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Tries {
-    pub delivered: u64,
-    /// Failed, and to be tried again.
-    pub postponed: u64,
-    /// Failed for the last time.
-    pub abandoned: u64,
 }
 
 impl Outbox {
-    pub fn tries(&self) -> Tries {
-        *self.tries.lock()
+    pub(crate) fn new(store: Store) -> Self {
+        Self { store, latest: watch::Sender::default() }
     }
 
-    /// The job without which no follower wakes.
-    pub(crate) async fn watch(&self, engine: &Engine, stop: &CancellationToken) -> Result<()> {
-        stop.run_until_cancelled(self.keep_looking(engine.store())).await.unwrap_or(Ok(()))
+    /// The job without which no stream or webhook wakes.
+    pub(crate) async fn watch(&self, stop: &CancellationToken) -> Result<()> {
+        stop.run_until_cancelled(self.keep_looking()).await.unwrap_or(Ok(()))
     }
 
-    async fn keep_looking(&self, store: &Store) -> Result<()> {
-        let mut commits = store.commits();
+    async fn keep_looking(&self) -> Result<()> {
+        let mut commits = self.store.commits();
         loop {
-            let latest = store.read(events::latest).await?;
+            let latest = self.store.read(events::latest).await?;
             self.latest.send_if_modified(|known| std::mem::replace(known, latest) != latest);
             sleep(SHORTEST_GAP).await;
             let _commit_or_not = timeout(LOOK_EVERY, commits.changed()).await;
         }
     }
 
-    /// The job that sends webhooks. A database must have only one at a time.
-    pub(crate) async fn send_webhooks(
-        &self,
-        engine: &Engine,
-        stop: &CancellationToken,
-    ) -> Result<()> {
-        let (mut served, mut couriers) = (HashSet::new(), JoinSet::new());
-        while !stop.is_cancelled() {
-            let enabled = engine.store().read(webhooks::enabled).await?;
-            for id in enabled.into_iter().filter(|&id| served.insert(id)) {
-                couriers.spawn(courier::serve(engine.clone(), self.clone(), id, stop.clone()));
-            }
-            tokio::select! {
-                Some(ended) = couriers.join_next() => ended.expect("a courier does not panic")?,
-                _ = stop.run_until_cancelled(sleep(LOOK_EVERY)) => {}
-            }
-        }
-        Ok(couriers.join_all().await.into_iter().collect::<mannerly_store::Result<()>>()?)
-    }
-
-    pub(super) async fn grown_past(&self, position: Position) {
+    pub(crate) async fn grown_past(&self, position: Position) {
         // The channel cannot close, since `self` is a sender.
         let _ = self.latest.subscribe().wait_for(|&latest| latest > position).await;
     }
@@ -87,13 +53,11 @@ impl Outbox {
     /// or else with those to come.
     pub async fn follow(
         &self,
-        engine: &Engine,
         after: Option<Position>,
         kinds: Vec<EventKind>,
-    ) -> Result<Follower> {
-        let store = engine.store().clone();
+    ) -> Result<EventStream> {
         let wanted = kinds.clone();
-        let start = store.read(move |tx| match after {
+        let start = self.store.read(move |tx| match after {
             Some(after) => Ok((after, events::gap(tx, after, &wanted)?)),
             None => Ok((events::latest(tx)?, None)),
         });
@@ -101,7 +65,7 @@ impl Outbox {
             (_, Some(gap)) => return Err(gap_error(gap)),
             (position, None) => position,
         };
-        Ok(Follower { outbox: self.clone(), store, kinds, position })
+        Ok(EventStream { outbox: self.clone(), kinds, position })
     }
 }
 
@@ -109,24 +73,23 @@ fn gap_error(gap: Gap) -> Error {
     Error::gap(gap, "events", "catch up through /v1/entries, and open the stream without an id")
 }
 
-pub struct Follower {
+pub struct EventStream {
     outbox: Outbox,
-    store: Store,
     kinds: Vec<EventKind>,
     position: Position,
 }
 
-impl Follower {
+impl EventStream {
     pub fn position(&self) -> Position {
         self.position
     }
 
     /// Waits until the outbox has grown. What is new may all be of other kinds. It fails if
-    /// retention has overtaken the follower.
+    /// retention has overtaken the stream.
     pub async fn next(&mut self) -> Result<Vec<Event>> {
         self.outbox.grown_past(self.position).await;
         let (after, kinds) = (self.position, self.kinds.clone());
-        let read = self.store.read(move |tx| {
+        let read = self.outbox.store.read(move |tx| {
             let scan = events::scan(tx, after, &kinds, BATCH)?;
             let found = scan.found.iter().filter_map(|&at| Event::read(tx, at).transpose());
             let found = found.collect::<mannerly_store::Result<_>>()?;

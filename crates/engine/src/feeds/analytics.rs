@@ -1,11 +1,12 @@
 //! One feed's past.
 
 use mannerly_policy::{DAY, Time};
+use mannerly_store::Result;
 use mannerly_store::entries::{self, Entry};
+use mannerly_store::feeds::Feed;
 use mannerly_store::feeds::history::{self, OutcomeSum, Subscriber};
 
-use super::{DEFAULT_READER, FeedRef, FeedView};
-use crate::{Engine, Result};
+use super::{DEFAULT_READER, FeedTransaction, FeedView, view};
 
 const DAYS: u32 = 364;
 const LATEST_POSTS: usize = 5;
@@ -23,25 +24,19 @@ pub struct Analytics {
     pub subscribers: Vec<Subscriber>,
 }
 
-impl Engine {
-    pub async fn feed_analytics(&self, feed: FeedRef) -> Result<Analytics> {
-        self.try_read_feeds(move |planner| {
-            let (feed, tx) = (planner.view_with_checks(planner.feed(&feed)?)?, planner.tx);
-            let start = planner.now.floor(DAY) - (DAYS - 1) * DAY;
-            let mut posts_by_day: Vec<_> = (0..DAYS).map(|day| (start + day * DAY, 0)).collect();
-            for (day, posts) in history::posts_by_day(tx, feed.id, start)? {
-                if let Some((_, count)) = posts_by_day.get_mut(day as usize) {
-                    *count = posts;
-                }
-            }
-            Ok(Analytics {
-                posts_by_day,
-                outcomes: history::outcomes(tx, feed.id)?,
-                latest_posts: entries::latest(tx, feed.id, LATEST_POSTS)?,
-                subscribers: history::subscribers(tx, feed.id, DEFAULT_READER, SUBSCRIBERS)?,
-                feed,
-            })
-        })
-        .await
+pub(super) fn read(tx: &FeedTransaction, feed: Feed) -> Result<Analytics> {
+    let start = tx.now.floor(DAY) - (DAYS - 1) * DAY;
+    let mut posts_by_day: Vec<_> = (0..DAYS).map(|day| (start + day * DAY, 0)).collect();
+    for (day, posts) in history::posts_by_day(tx, feed.id, start)? {
+        if let Some((_, count)) = posts_by_day.get_mut(day as usize) {
+            *count = posts;
+        }
     }
+    Ok(Analytics {
+        posts_by_day,
+        outcomes: history::outcomes(tx, feed.id)?,
+        latest_posts: entries::latest(tx, feed.id, LATEST_POSTS)?,
+        subscribers: history::subscribers(tx, feed.id, DEFAULT_READER, SUBSCRIBERS)?,
+        feed: view::with_checks(tx, feed)?,
+    })
 }

@@ -1,105 +1,100 @@
 //! Finding which of a feed's posts its readers have had from an earlier feed.
 
 use mannerly_policy::identity::{Listed, Marks, Match, identify};
-use mannerly_store::Result;
 use mannerly_store::entries::marks::{self, FeedHistory};
 use mannerly_store::entries::twins::{self, Twins};
 use mannerly_store::entries::{EntryId, LogPosition};
 use mannerly_store::feeds::{self, Access, Feed, FeedId, Occupant, Predecessor};
-
-use super::Planner;
+use mannerly_store::{Result, Tx};
 
 /// Each new entry is looked up in so many earlier feeds at most: the last to have arrived.
 const MOST_PREDECESSORS: usize = 64;
 
-impl Planner<'_> {
-    /// The feeds that were once read at a URL, and those before them.
-    pub(super) fn predecessors_at(
-        &self,
-        occupants: &[Occupant],
-        access: &Access,
-    ) -> Result<Vec<Predecessor>> {
-        let mut found = Vec::new();
-        for occupant in occupants.iter().rev().filter(|one| one.was_read && one.access == *access) {
-            let Some(until) = occupant.left_at else { continue };
-            let earlier = feeds::row(self.tx, occupant.feed)?.map(|feed| feed.predecessors);
-            found.extend(earlier.into_iter().flatten().filter(|one| one.until < until));
-            found.push(Predecessor { feed: occupant.feed, until });
-        }
-        Ok(found)
+/// The feeds that were once read at a URL, and those before them.
+pub(crate) fn predecessors_at(
+    tx: &Tx,
+    occupants: &[Occupant],
+    access: &Access,
+) -> Result<Vec<Predecessor>> {
+    let mut found = Vec::new();
+    for occupant in occupants.iter().rev().filter(|one| one.was_read && one.access == *access) {
+        let Some(until) = occupant.left_at else { continue };
+        let earlier = feeds::row(tx, occupant.feed)?.map(|feed| feed.predecessors);
+        found.extend(earlier.into_iter().flatten().filter(|one| one.until < until));
+        found.push(Predecessor { feed: occupant.feed, until });
     }
+    Ok(found)
+}
 
-    /// Gives a feed more predecessors, and pairs their entries with those that it has. Returns the
-    /// pairs, each with the feed of its earlier entry.
-    pub(super) fn inherit(
-        &self,
-        feed: &mut Feed,
-        predecessors: Vec<Predecessor>,
-        at: LogPosition,
-    ) -> Result<Vec<(FeedId, Twins)>> {
-        let mut found = Vec::new();
-        for predecessor in predecessors {
-            let covers_it = |known: &Predecessor| {
-                known.feed == predecessor.feed && known.until >= predecessor.until
-            };
-            if predecessor.feed == feed.id || feed.predecessors.iter().any(covers_it) {
-                continue;
-            }
-            feed.predecessors.retain(|known| known.feed != predecessor.feed);
-            feed.predecessors.push(predecessor);
-            if !feed.facts.fetched {
-                continue;
-            }
-            let earlier = marks::of_predecessor(self.tx, predecessor)?;
-            let history = FeedHistory::foreign(self.tx, feed.id, at);
-            for (earlier, later) in self.pair(&earlier, history, predecessor, feed)? {
-                let twins = Twins { earlier, later };
-                twins::insert(self.tx, twins, feed.id, predecessor, at)?;
-                found.push((predecessor.feed, twins));
-            }
+/// Gives a feed more predecessors, and pairs their entries with those that it has. Returns the
+/// pairs, each with the feed of its earlier entry.
+pub(crate) fn add_predecessors(
+    tx: &Tx,
+    feed: &mut Feed,
+    predecessors: Vec<Predecessor>,
+    at: LogPosition,
+) -> Result<Vec<(FeedId, Twins)>> {
+    let mut found = Vec::new();
+    for predecessor in predecessors {
+        let covers_it = |known: &Predecessor| {
+            known.feed == predecessor.feed && known.until >= predecessor.until
+        };
+        if predecessor.feed == feed.id || feed.predecessors.iter().any(covers_it) {
+            continue;
         }
-        feed.predecessors.drain(..feed.predecessors.len().saturating_sub(MOST_PREDECESSORS));
-        Ok(found)
+        feed.predecessors.retain(|known| known.feed != predecessor.feed);
+        feed.predecessors.push(predecessor);
+        if !feed.facts.fetched {
+            continue;
+        }
+        let earlier = marks::of_predecessor(tx, predecessor)?;
+        let history = FeedHistory::foreign(tx, feed.id, at);
+        for (earlier, later) in pair(tx, &earlier, history, predecessor, feed)? {
+            let twins = Twins { earlier, later };
+            twins::insert(tx, twins, feed.id, predecessor, at)?;
+            found.push((predecessor.feed, twins));
+        }
     }
+    feed.predecessors.drain(..feed.predecessors.len().saturating_sub(MOST_PREDECESSORS));
+    Ok(found)
+}
 
-    /// A feed may list a post later than its predecessor did.
-    pub(super) fn pair_new_entries(&self, feed: &Feed, new: &[(EntryId, Marks)]) -> Result<()> {
-        for &predecessor in &feed.predecessors {
-            let history = FeedHistory::foreign(self.tx, predecessor.feed, LogPosition(i64::MAX));
-            for (later, earlier) in self.pair(new, history, predecessor, feed)? {
-                let twins = Twins { earlier, later };
-                twins::insert(self.tx, twins, feed.id, predecessor, LogPosition(later.0))?;
-            }
+/// A feed may list a post later than its predecessor did.
+pub(crate) fn pair_new_entries(tx: &Tx, feed: &Feed, new: &[(EntryId, Marks)]) -> Result<()> {
+    for &predecessor in &feed.predecessors {
+        let history = FeedHistory::foreign(tx, predecessor.feed, LogPosition(i64::MAX));
+        for (later, earlier) in pair(tx, new, history, predecessor, feed)? {
+            let twins = Twins { earlier, later };
+            twins::insert(tx, twins, feed.id, predecessor, LogPosition(later.0))?;
         }
-        Ok(())
     }
+    Ok(())
+}
 
-    /// Each of `entries` that the history has too, with its id there.
-    ///
-    /// A merge brings no other version of a post. A URL that is added again does: what its readers
-    /// have may be a teaser.
-    fn pair(
-        &self,
-        entries: &[(EntryId, Marks)],
-        mut history: FeedHistory,
-        predecessor: Predecessor,
-        feed: &Feed,
-    ) -> Result<Vec<(EntryId, EntryId)>> {
-        let mut pairs = Vec::new();
-        if entries.is_empty() {
-            return Ok(pairs);
-        }
-        let is_merge = feeds::get(self.tx, predecessor.feed)?.is_some_and(|now| now.id == feed.id);
-        let listed = |&(_, marks): &(_, Marks)| Listed { marks, has_guid: false, story: None };
-        let document: Vec<_> = entries.iter().map(listed).collect();
-        for ((id, own), matched) in entries.iter().zip(identify(&document, |_| None, &mut history)?)
+/// Each of `entries` that the history has too, with its id there.
+///
+/// A merge brings no other version of a post. A URL that is added again does: what its readers
+/// have may be a teaser.
+fn pair(
+    tx: &Tx,
+    entries: &[(EntryId, Marks)],
+    mut history: FeedHistory,
+    predecessor: Predecessor,
+    feed: &Feed,
+) -> Result<Vec<(EntryId, EntryId)>> {
+    let mut pairs = Vec::new();
+    if entries.is_empty() {
+        return Ok(pairs);
+    }
+    let is_merge = feeds::get(tx, predecessor.feed)?.is_some_and(|now| now.id == feed.id);
+    let listed = |&(_, marks): &(_, Marks)| Listed { marks, has_guid: false, story: None };
+    let document: Vec<_> = entries.iter().map(listed).collect();
+    for ((id, own), matched) in entries.iter().zip(identify(&document, |_| None, &mut history)?) {
+        if let Match::Known(other) = matched
+            && (is_merge || own.has_content_of(&marks::get(tx, other)?))
         {
-            if let Match::Known(other) = matched
-                && (is_merge || own.has_content_of(&marks::get(self.tx, other)?))
-            {
-                pairs.push((*id, other));
-            }
+            pairs.push((*id, other));
         }
-        Ok(pairs)
     }
+    Ok(pairs)
 }

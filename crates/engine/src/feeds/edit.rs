@@ -8,8 +8,8 @@ use serde::Deserialize;
 use url::Url;
 use utoipa::ToSchema;
 
-use super::{FeedRef, FeedView, Planner, mirror};
-use crate::{Engine, Error, Result};
+use super::{FeedRef, FeedTransaction, FeedView, hub, lookup, mirror_url, moves, schedule, view};
+use crate::{Error, Result};
 
 /// What is left out stays as it is.
 #[derive(Default, Deserialize, ToSchema)]
@@ -23,35 +23,33 @@ pub struct FeedChange {
     pub new_mirror: bool,
 }
 
-impl Engine {
-    pub async fn change_feed(&self, feed: FeedRef, change: FeedChange) -> Result<FeedView> {
-        let url = change.url.as_deref().map(urls::typed).transpose()?;
-        self.try_change_feeds(move |planner| {
-            let mut feed = planner.named_feed(&feed, None)?;
-            if let (Some(merger), Some(_)) = (feed.merger, &url) {
-                let message = format!(
-                    "feed {} was merged into feed {}, which other readers may share; to change \
-                     that one, name it",
-                    feed.id, merger.into
-                );
-                return Err(Error::Conflict(Note::new("feed_merged", message)));
-            }
-            let url = url.map(|url| checked_url(&feed, url)).transpose()?;
-            if change.new_mirror {
-                feeds::set_mirror_secret(planner.tx, &mut feed, mirror::new_secret())?;
-            }
-            if let Some(url) = url.filter(|url| *url != feed.url) {
-                feed = planner.change_url(feed, url)?;
-            }
-            // A merged feed is shown as the one that it became, but has a mirror of its own.
-            let mirror_url = mirror::url(&mirror::base_url(planner.tx)?, &feed);
-            Ok(FeedView { mirror_url, ..planner.view_with_checks(planner.feed(&feed.id.into())?)? })
-        })
-        .await
+pub(super) fn apply(tx: &FeedTransaction, name: &FeedRef, change: FeedChange) -> Result<FeedView> {
+    let typed = change.url.as_deref().map(urls::typed).transpose()?;
+    let mut feed = lookup::named_feed(tx, name, None)?;
+    let url = match typed {
+        Some(typed) => checked_url(&feed, typed)?,
+        None => feed.url.clone(),
+    };
+    if change.new_mirror {
+        feeds::set_mirror_secret(tx, &mut feed, mirror_url::new_secret())?;
     }
+    if url != feed.url {
+        feed = change_url(tx, feed, url)?;
+    }
+    // A merged feed is shown as the one that it became, but has a mirror of its own.
+    let mirror_url = mirror_url::of(&mirror_url::base(tx)?, &feed);
+    Ok(FeedView { mirror_url, ..view::with_checks(tx, lookup::feed(tx, &feed.id.into())?)? })
 }
 
 fn checked_url(feed: &Feed, mut url: Url) -> Result<Url> {
+    if let Some(merger) = feed.merger {
+        let message = format!(
+            "feed {} was merged into feed {}, which other readers may share; to change that one, \
+             name it",
+            feed.id, merger.into
+        );
+        return Err(Error::Conflict(Note::new("feed_merged", message)));
+    }
     // A client may send back the URL as it was shown.
     let keeps_login = url.password() == Some(HIDDEN) || url.username() == HIDDEN;
     let keeps_credentials = keeps_login || !feed.access.headers.is_empty();
@@ -66,25 +64,24 @@ fn checked_url(feed: &Feed, mut url: Url) -> Result<Url> {
     Ok(url)
 }
 
-impl Planner<'_> {
-    /// Returns the feed that is at `url` afterwards.
-    fn change_url(&self, mut feed: Feed, url: Url) -> mannerly_store::Result<Feed> {
-        if !urls::have_same_login(&feed.url, &url) {
-            feeds::forget_login(self.tx, feed.id)?;
-        }
-        if let Some(mut other) = self.feed_at(&url, &feed.access)? {
-            self.merge(feed, &mut other)?;
-            other.asked = Some(self.now);
-            return self.save(&mut other).map(|()| other);
-        }
-        self.leave_hub(&feed)?;
-        feed.seen.offer = None;
-        feed.presence = Presence::Present;
-        feed.facts.failures = 0;
-        feed.asked = Some(self.now);
-        self.relocate(&mut feed, url)?;
-        self.regroup(&mut feed)?;
-        self.save(&mut feed)?;
-        Ok(feed)
+/// Returns the feed that is at `url` afterwards.
+fn change_url(tx: &FeedTransaction, mut feed: Feed, url: Url) -> Result<Feed> {
+    if !urls::have_same_login(&feed.url, &url) {
+        feeds::forget_login(tx, feed.id)?;
     }
+    if let Some(mut other) = moves::feed_at(tx, &url, &feed.access)? {
+        moves::merge(tx, feed, &mut other)?;
+        other.asked = Some(tx.now);
+        schedule::save(tx, &mut other)?;
+        return Ok(other);
+    }
+    hub::leave(tx, &feed)?;
+    feed.seen.offer = None;
+    feed.presence = Presence::Present;
+    feed.facts.failures = 0;
+    feed.asked = Some(tx.now);
+    moves::relocate(tx, &mut feed, url)?;
+    moves::regroup(tx, &mut feed)?;
+    schedule::save(tx, &mut feed)?;
+    Ok(feed)
 }

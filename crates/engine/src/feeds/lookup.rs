@@ -6,12 +6,15 @@ use std::str::FromStr;
 use mannerly_formats::urls::{self, UrlError};
 use mannerly_policy::Note;
 use mannerly_policy::schedule::Plans;
+use mannerly_store::Tx;
 use mannerly_store::feeds::{self, Feed, FeedId, Occupant};
 use mannerly_store::readers::{self, Reader, ReaderId};
 use url::Url;
 
-use super::{DEFAULT_READER, Planner};
-use crate::{Engine, Error, Result};
+use crate::{Error, Result};
+
+/// The reader whom commands mean when they name none. They exist as soon as they follow a feed.
+pub const DEFAULT_READER: &str = "me";
 
 const LONGEST_NAME: usize = 200;
 
@@ -45,99 +48,70 @@ impl fmt::Display for FeedRef {
     }
 }
 
-impl Engine {
-    /// As [`Engine::read_feeds`], for work that can be turned down.
-    pub(super) async fn try_read_feeds<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&Planner) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
-        self.read_feeds(|planner| apart(work(planner))).await?
-    }
-
-    /// As [`Engine::change_feeds`]. Work that is turned down must not have written anything.
-    pub(super) async fn try_change_feeds<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&Planner) -> Result<T> + Send + 'static,
-    ) -> Result<T> {
-        self.change_feeds(|planner| apart(work(planner))).await?
-    }
+/// The feed that is named, or the one that it became.
+pub(crate) fn feed(tx: &Tx, name: &FeedRef) -> Result<Feed> {
+    let feed = named_feed(tx, name, None)?;
+    feeds::successor(tx, feed)?.ok_or_else(|| no_such_feed(name))
 }
 
-/// The store must see its own errors, to undo the transaction.
-fn apart<T>(result: Result<T>) -> mannerly_store::Result<Result<T>> {
-    match result {
-        Err(Error::Store(error)) => Err(error),
-        other => Ok(other),
-    }
+/// As [`feed`]. Of the feeds that a URL stands for, it takes the reader's.
+pub(crate) fn feed_for(tx: &Tx, name: &FeedRef, reader: ReaderId) -> Result<Feed> {
+    let feed = named_feed(tx, name, Some(reader))?;
+    feeds::successor(tx, feed)?.ok_or_else(|| no_such_feed(name))
 }
 
-impl Planner<'_> {
-    /// The feed that is named, or the one that it became.
-    pub(super) fn feed(&self, name: &FeedRef) -> Result<Feed> {
-        let feed = self.named_feed(name, None)?;
-        feeds::successor(self.tx, feed)?.ok_or_else(|| no_such_feed(name))
-    }
+/// The feed that is named, also if it was merged.
+pub(crate) fn named_feed(tx: &Tx, name: &FeedRef, reader: Option<ReaderId>) -> Result<Feed> {
+    let id = match name {
+        FeedRef::Id(id) => *id,
+        FeedRef::Url(url) => choose(tx, &feeds::occupants(tx, url)?, reader, name)?,
+    };
+    feeds::row(tx, id)?.ok_or_else(|| no_such_feed(name))
+}
 
-    /// As [`Planner::feed`]. Of the feeds that a URL stands for, it takes the reader's.
-    pub(super) fn feed_for(&self, name: &FeedRef, reader: ReaderId) -> Result<Feed> {
-        let feed = self.named_feed(name, Some(reader))?;
-        feeds::successor(self.tx, feed)?.ok_or_else(|| no_such_feed(name))
-    }
-
-    /// The feed that is named, also if it was merged.
-    pub(super) fn named_feed(&self, name: &FeedRef, reader: Option<ReaderId>) -> Result<Feed> {
-        let id = match name {
-            FeedRef::Id(id) => *id,
-            FeedRef::Url(url) => self.choose(&feeds::occupants(self.tx, url)?, reader, name)?,
-        };
-        feeds::row(self.tx, id)?.ok_or_else(|| no_such_feed(name))
-    }
-
-    /// A URL stands for the reader's feed, else for the one that all share, else for its only one.
-    fn choose(
-        &self,
-        occupants: &[Occupant],
-        reader: Option<ReaderId>,
-        name: &FeedRef,
-    ) -> Result<FeedId> {
-        if let Some(reader) = reader {
-            for occupant in occupants {
-                let current =
-                    feeds::get(self.tx, occupant.feed)?.map_or(occupant.feed, |feed| feed.id);
-                if readers::follows(self.tx, reader, current)? {
-                    return Ok(occupant.feed);
-                }
+/// A URL stands for the reader's feed, else for the one that all share, else for its only one.
+fn choose(
+    tx: &Tx,
+    occupants: &[Occupant],
+    reader: Option<ReaderId>,
+    name: &FeedRef,
+) -> Result<FeedId> {
+    if let Some(reader) = reader {
+        for occupant in occupants {
+            let current = feeds::get(tx, occupant.feed)?.map_or(occupant.feed, |feed| feed.id);
+            if readers::follows(tx, reader, current)? {
+                return Ok(occupant.feed);
             }
         }
-        if let Some(shared) = occupants.iter().find(|occupant| occupant.access.is_open()) {
-            return Ok(shared.feed);
-        }
-        only_feed(occupants, name)
     }
+    if let Some(shared) = occupants.iter().find(|occupant| occupant.access.is_open()) {
+        return Ok(shared.feed);
+    }
+    only_feed(occupants, name)
+}
 
-    /// Until the default reader exists, they have an id that follows nothing.
-    pub(super) fn reader_id(&self, name: &str) -> Result<ReaderId> {
-        match self.reader(name) {
-            Err(Error::NotFound(_)) if name == DEFAULT_READER => Ok(ReaderId::default()),
-            found => Ok(found?.id),
-        }
+/// Until the default reader exists, they have an id that follows nothing.
+pub(crate) fn reader_id(tx: &Tx, name: &str) -> Result<ReaderId> {
+    match reader(tx, name) {
+        Err(Error::NotFound(_)) if name == DEFAULT_READER => Ok(ReaderId::default()),
+        found => Ok(found?.id),
     }
+}
 
-    pub(super) fn reader(&self, name: &str) -> Result<Reader> {
-        readers::named(self.tx, valid_name(name)?)?.ok_or_else(|| {
-            let message =
-                format!("there is no reader {name:?}; `mannerly readers list` shows them all");
-            Error::NotFound(Note::new("no_such_reader", message))
-        })
-    }
+pub(crate) fn reader(tx: &Tx, name: &str) -> Result<Reader> {
+    readers::named(tx, valid_name(name)?)?.ok_or_else(|| {
+        let message =
+            format!("there is no reader {name:?}; `mannerly readers list` shows them all");
+        Error::NotFound(Note::new("no_such_reader", message))
+    })
+}
 
-    /// Naming a new reader creates them. Also says whether it did.
-    pub(super) fn reader_or_new(&self, name: &str) -> Result<(Reader, bool)> {
-        Ok(match readers::named(self.tx, valid_name(name)?)? {
-            Some(reader) => (reader, false),
-            None => (readers::insert(self.tx, name, Plans::DEFAULT)?, true),
-        })
-    }
+/// Naming a new reader creates them. Also says whether it did.
+pub(crate) fn reader_or_new(tx: &Tx, name: &str) -> Result<(Reader, bool)> {
+    Ok(match readers::named(tx, valid_name(name)?)? {
+        Some(reader) => (reader, false),
+        None => (readers::insert(tx, name, Plans::DEFAULT)?, true),
+    })
 }
 
 /// The first, unless the feeds at a URL differ in their credentials or their owner.

@@ -7,8 +7,9 @@ use mannerly_policy::{Note, Time};
 use mannerly_store::entries::{Entry, listings, log};
 use mannerly_store::feeds::{self, Feed};
 
-use crate::feeds::{Mirrored, mirrored_feed};
-use crate::{Engine, Error, Result};
+use super::FeedTransaction;
+use super::mirror_url::{self, Mirrored};
+use crate::{Error, Result};
 
 /// A mirror has as many entries as the publisher lists, and at least this many.
 const FEWEST_ENTRIES: usize = 100;
@@ -22,37 +23,30 @@ pub enum Mirror {
     Gone,
 }
 
-impl Engine {
-    /// `token` is the last segment of a feed's `mirror_url`.
-    pub async fn mirror(
-        &self,
-        token: String,
-        client_has: impl FnOnce(&str) -> bool + Send + 'static,
-    ) -> Result<Mirror> {
-        let door = self.door().clone();
-        let read = self.store().read(move |tx| {
-            let own = match mirrored_feed(tx, &token)? {
-                Mirrored::Feed(feed) if feed.facts.audience.subscribers > 0 => feed,
-                Mirrored::Feed(_) | Mirrored::Erased => return Ok(Some(Mirror::Gone)),
-                Mirrored::Nothing => return Ok(None),
-            };
-            let own_id = own.id;
-            let Some(feed) = feeds::successor(tx, *own)? else { return Ok(None) };
-            let is_opted_out = door.check(&feed.url).is_err_and(|error| error.is_disallowed());
-            if feed.presence.is_gone() || is_opted_out {
-                return Ok(Some(Mirror::Gone));
-            }
-            let edition = format!("{}-{}", feed.id, feed.version);
-            if client_has(&edition) {
-                return Ok(Some(Mirror::Unchanged { edition }));
-            }
-            let length = listings::get(tx, feed.id)?.len().max(FEWEST_ENTRIES);
-            let atom = write(&feed, &log::mirrored(tx, own_id, length)?);
-            Ok(Some(Mirror::Document { edition, atom: atom.expect("memory takes every write") }))
-        });
-        let missing = || Error::NotFound(Note::new("no_such_mirror", "no feed has this mirror"));
-        read.await?.ok_or_else(missing)
+pub(super) fn read(
+    tx: &FeedTransaction,
+    token: &str,
+    client_has: impl FnOnce(&str) -> bool,
+) -> Result<Mirror> {
+    let missing = || Error::NotFound(Note::new("no_such_mirror", "no feed has this mirror"));
+    let own = match mirror_url::resolve(tx, token)? {
+        Mirrored::Feed(feed) if feed.facts.audience.subscribers > 0 => feed,
+        Mirrored::Feed(_) | Mirrored::Erased => return Ok(Mirror::Gone),
+        Mirrored::Nothing => return Err(missing()),
+    };
+    let own_id = own.id;
+    let feed = feeds::successor(tx, *own)?.ok_or_else(missing)?;
+    let is_opted_out = tx.door.check(&feed.url).is_err_and(|error| error.is_disallowed());
+    if feed.presence.is_gone() || is_opted_out {
+        return Ok(Mirror::Gone);
     }
+    let edition = format!("{}-{}", feed.id, feed.version);
+    if client_has(&edition) {
+        return Ok(Mirror::Unchanged { edition });
+    }
+    let length = listings::get(tx, feed.id)?.len().max(FEWEST_ENTRIES);
+    let atom = write(&feed, &log::mirrored(tx, own_id, length)?);
+    Ok(Mirror::Document { edition, atom: atom.expect("memory takes every write") })
 }
 
 /// The feed's own URL is left out, since it may hold credentials.

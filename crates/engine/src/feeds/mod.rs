@@ -1,105 +1,133 @@
-//! Polling feeds for their readers.
+//! Polling feeds.
 //!
-//! The [`scheduler`] picks a site and works through its due feeds. A [`check`] makes one request
-//! and one write, with [`intake`] deciding which entries are new. Every change to a feed passes
-//! the [`planner`], so its stored due time is never too late.
+//! The [`Scheduler`] picks a site and works through its due feeds. Each gets a [`check`], which is
+//! the place to start reading. [`Feeds`] shows and edits what is stored.
 
-mod amendments;
 mod analytics;
 pub(crate) mod check;
 mod config;
-mod entries;
-mod erasure;
+pub(crate) mod duplicates;
+mod edit;
+pub(crate) mod erasure;
+pub(crate) mod hub;
 mod intake;
-mod lookup;
+pub(crate) mod lookup;
 mod mirror;
+pub(crate) mod mirror_url;
 mod moves;
-mod planner;
-mod privacy;
-mod readers;
+mod overview;
+pub(crate) mod replan;
+mod retention;
+pub(crate) mod schedule;
 mod scheduler;
 mod search;
-mod subscriptions;
+mod tally;
 #[cfg(test)]
 mod tests;
-mod twins;
-mod upkeep;
-mod view;
+mod transaction;
+pub(crate) mod view;
 
-use std::num::NonZeroUsize;
-use std::sync::Arc;
-use std::{panic, thread};
+use mannerly_store::feeds::{self, FeedId, Selection};
+use url::Url;
 
-use parking_lot::Mutex;
-use tokio::sync::{Notify, Semaphore};
-use tokio_util::task::TaskTracker;
-
-pub use amendments::FeedChange;
 pub use analytics::Analytics;
 pub use config::{FeedsConfig, Retention};
-pub use entries::EntryFilter;
+pub use edit::FeedChange;
 pub use erasure::Erased;
-pub use lookup::FeedRef;
+pub(crate) use intake::Intake;
+pub use lookup::{DEFAULT_READER, FeedRef};
 pub use mannerly_store::feeds::history::Subscriber;
 pub use mannerly_store::feeds::survey::Condition;
-pub(crate) use mirror::{Mirrored, mirrored_feed};
-pub(crate) use planner::Planner;
-pub use privacy::Privacy;
-pub use readers::ReaderChange;
-pub use scheduler::{Polled, Progress, SchedulerOptions, Tally, Which};
+pub use mirror::Mirror;
+pub use overview::{LateSite, Overview};
+pub use scheduler::{PollProgress, Polled, Scheduler, SchedulerOptions, Which};
 pub use search::{FeedSearch, FoundFeeds};
-pub use subscriptions::Import;
-pub use view::{DEFAULT_READER, Exported, FeedFilter, FeedView};
+pub use tally::Tally;
+pub(crate) use transaction::{FeedStore, FeedTransaction};
+pub use view::FeedView;
 
-/// Work on many feeds is stored in parts of this size, so that it holds up no other write for long.
-const FEEDS_PER_WRITE: usize = 2000;
+use crate::Result;
 
-/// A parsed document takes several times its bytes, until it is stored.
-const PARSED_DOCUMENTS: usize = 128;
-/// So many checks fill a commit well.
-const BACKED_UP: usize = 512;
-
-/// What all feed work of one process shares.
-pub(crate) struct Shared {
-    /// A due time may have come forward.
-    changed: Notify,
-    cores: Semaphore,
-    parsed: Arc<Semaphore>,
-    /// Counts the checks that wait for a core or for the database.
-    unrecorded: TaskTracker,
-    tally: Mutex<Tally>,
+/// The stored feeds. Nothing here fetches anything.
+#[derive(Clone)]
+pub struct Feeds {
+    pub(crate) store: FeedStore,
 }
 
-impl Default for Shared {
-    fn default() -> Self {
-        Self {
-            changed: Notify::new(),
-            cores: Semaphore::new(thread::available_parallelism().map_or(1, NonZeroUsize::get)),
-            parsed: Arc::new(Semaphore::new(PARSED_DOCUMENTS)),
-            unrecorded: TaskTracker::new(),
-            tally: Mutex::default(),
-        }
-    }
+/// Which feeds to list.
+#[derive(Debug, Clone, Default)]
+pub enum FeedFilter {
+    /// Those with a subscriber.
+    #[default]
+    Followed,
+    FollowedBy(String),
+    All,
 }
 
-impl Shared {
-    /// Whether responses come faster than they are stored. More requests would then finish no
-    /// check sooner, and only crowd out each other's memory, connections and cached rows.
-    fn is_backed_up(&self) -> bool {
-        self.unrecorded.len() > BACKED_UP
+impl Feeds {
+    pub async fn get(&self, feed: FeedRef) -> Result<FeedView> {
+        self.store.try_read(move |tx| Ok(view::with_checks(tx, lookup::feed(tx, &feed)?)?)).await
     }
 
-    /// Runs work that keeps a core busy, away from the threads that do I/O.
-    pub(crate) async fn compute<T: Send + 'static>(
+    /// In the order of their ids.
+    pub async fn list(
         &self,
-        work: impl FnOnce() -> T + Send + 'static,
-    ) -> T {
-        let _core = self.cores.acquire().await;
-        match tokio::task::spawn_blocking(work).await.map_err(|error| error.try_into_panic()) {
-            Ok(done) => done,
-            Err(Ok(cause)) => panic::resume_unwind(cause),
-            // The runtime is shutting down, and is about to drop this task too.
-            Err(Err(_)) => std::future::pending().await,
-        }
+        filter: FeedFilter,
+        after: FeedId,
+        limit: usize,
+    ) -> Result<Vec<FeedView>> {
+        let read = self.store.try_read(move |tx| {
+            let selection = match filter {
+                FeedFilter::Followed => Selection::Followed,
+                FeedFilter::FollowedBy(name) => {
+                    Selection::FollowedBy(lookup::reader_id(tx, &name)?)
+                }
+                FeedFilter::All => Selection::All,
+            };
+            Ok(view::list(tx, feeds::page(tx, selection, after, limit)?)?)
+        });
+        read.await
+    }
+
+    /// Among the feeds that have a subscriber.
+    pub async fn search(&self, search: FeedSearch, limit: usize) -> Result<FoundFeeds> {
+        Ok(self.store.read(move |tx| search::find(tx, &search, limit)).await?)
+    }
+
+    pub async fn analytics(&self, feed: FeedRef) -> Result<Analytics> {
+        self.store.try_read(move |tx| Ok(analytics::read(tx, lookup::feed(tx, &feed)?)?)).await
+    }
+
+    pub async fn overview(&self, most_failing: usize) -> Result<Overview> {
+        Ok(self.store.read(move |tx| overview::read(tx, most_failing)).await?)
+    }
+
+    /// `token` is the last segment of a feed's `mirror_url`.
+    pub async fn mirror(
+        &self,
+        token: String,
+        client_has: impl FnOnce(&str) -> bool + Send + 'static,
+    ) -> Result<Mirror> {
+        self.store.try_read(move |tx| mirror::read(tx, &token, client_has)).await
+    }
+
+    /// Tells every process where the service's public routes are, for each feed's `mirror_url`.
+    pub(crate) async fn set_base_url(&self, base: Url) -> Result<()> {
+        Ok(self.store.write(move |tx| mirror_url::set_base(tx, &base)).await?)
+    }
+
+    pub async fn edit(&self, feed: FeedRef, change: FeedChange) -> Result<FeedView> {
+        self.store.try_write_and_wake(move |tx| edit::apply(tx, &feed, change)).await
+    }
+
+    /// Erases a feed for all readers, with its entries and credentials. If it is named by an id or
+    /// a URL that it has left for one that others follow, only what came from there is erased.
+    pub async fn erase(&self, feed: FeedRef) -> Result<Erased> {
+        self.store.try_write_and_wake(move |tx| erasure::erase(tx, &feed)).await
+    }
+
+    /// Removes the private feeds, entries, checks and events that `[retention]` no longer keeps.
+    pub(crate) async fn apply_retention(&self) -> Result<()> {
+        Ok(retention::apply(&self.store).await?)
     }
 }

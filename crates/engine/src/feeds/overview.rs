@@ -4,10 +4,9 @@ use std::time::Duration;
 
 use mannerly_policy::{MINUTE, Site, Time};
 use mannerly_store::feeds::survey::{self, Condition};
-use mannerly_store::sites;
+use mannerly_store::{Result, sites};
 
-use crate::feeds::{FeedSearch, FeedView};
-use crate::{Engine, Result};
+use super::{FeedSearch, FeedTransaction, FeedView, search};
 
 /// A pause is among the last changes to its site's memory.
 const SITES_LOOKED_AT: usize = 5000;
@@ -42,29 +41,22 @@ impl Overview {
     }
 }
 
-impl Engine {
-    /// It has up to `listed` of the failing feeds.
-    pub async fn overview(&self, listed: usize) -> Result<Overview> {
-        let read = self.read_feeds(move |planner| {
-            let (tx, now) = (planner.tx, planner.now);
-            let late = survey::late_sites(tx, now - Overview::LATE_AFTER, Overview::MOST)?;
-            let mut paused: Vec<_> = sites::last_changed(tx, SITES_LOOKED_AT)?
-                .into_iter()
-                .filter_map(|stored| Some((stored.site, stored.memory.paused_until(now)?)))
-                .collect();
-            paused.sort_by_key(|&(_, until)| std::cmp::Reverse(until));
-            let failing = FeedSearch { condition: Condition::Failing, ..FeedSearch::default() };
-            Ok(Overview {
-                has_feeds: !planner.search(&FeedSearch::default(), 1)?.feeds.is_empty(),
-                late: late
-                    .into_iter()
-                    .map(|(site, feeds, since)| LateSite { site, feeds, since })
-                    .collect(),
-                failing_count: survey::count_failing(tx, Overview::MOST)?,
-                failing: planner.search(&failing, listed)?.feeds,
-                paused,
-            })
-        });
-        Ok(read.await?)
-    }
+pub(super) fn read(tx: &FeedTransaction, most_failing: usize) -> Result<Overview> {
+    let late = survey::late_sites(tx, tx.now - Overview::LATE_AFTER, Overview::MOST)?;
+    let mut paused: Vec<_> = sites::last_changed(tx, SITES_LOOKED_AT)?
+        .into_iter()
+        .filter_map(|stored| Some((stored.site, stored.memory.paused_until(tx.now)?)))
+        .collect();
+    paused.sort_by_key(|&(_, until)| std::cmp::Reverse(until));
+    let failing = FeedSearch { condition: Condition::Failing, ..FeedSearch::default() };
+    Ok(Overview {
+        has_feeds: !search::find(tx, &FeedSearch::default(), 1)?.feeds.is_empty(),
+        late: late
+            .into_iter()
+            .map(|(site, feeds, since)| LateSite { site, feeds, since })
+            .collect(),
+        failing_count: survey::count_failing(tx, Overview::MOST)?,
+        failing: search::find(tx, &failing, most_failing)?.feeds,
+        paused,
+    })
 }

@@ -1,141 +1,104 @@
-//! Work that goes through many rows, in parts: retention, and following a new configuration.
+//! Working out the due times of many feeds again, when the configuration or a reader has changed.
 
 use std::collections::BTreeMap;
-use std::time::Duration;
 
+use mannerly_policy::Site;
 use mannerly_policy::identity::Mark;
-use mannerly_policy::{Site, Time};
+use mannerly_store::Result;
 use mannerly_store::feeds::settings::{self, Setting};
 use mannerly_store::feeds::{self, Feed, FeedId, Selection};
-use mannerly_store::{Result, Tx, checks, entries, events};
 
-use super::{FEEDS_PER_WRITE, Planner};
-use crate::Engine;
+use super::{FeedStore, FeedTransaction, moves, schedule};
 
-const ROWS_PER_REMOVAL: usize = 2000;
+/// Work on many feeds is stored in parts of this size, so that it holds up no other write for long.
+pub(crate) const FEEDS_PER_WRITE: usize = 2000;
 
-impl Engine {
-    /// Removes the private feeds, entries, checks and events that `[retention]` no longer keeps.
-    pub async fn apply_retention(&self) -> crate::Result<()> {
-        let retention = &self.config().retention;
-        self.erase_abandoned().await?;
-        if let Some(age) = retention.entries {
-            self.remove_older(age, entries::remove_before).await?;
-        }
-        self.remove_older(retention.checks, checks::remove_before).await?;
-        Ok(self.remove_older(retention.events, events::remove_before).await?)
+pub(crate) async fn selection(store: &FeedStore, selection: Selection) -> Result<()> {
+    let mut next = Some(FeedId::default());
+    while let Some(after) = next {
+        let write = store.write_and_wake(move |tx| {
+            for_page(tx, feeds::page(tx, selection, after, FEEDS_PER_WRITE)?, replan_feed)
+        });
+        next = write.await?;
     }
+    Ok(())
+}
 
-    /// Puts the feeds whose opt-out has been removed back on their schedules.
-    pub async fn reschedule_opted_out(&self) -> crate::Result<()> {
-        Ok(self.recount(Selection::OptedOut).await?)
+/// Moves the feeds under a platform's suffix to the sites that they now belong to.
+pub(crate) async fn platform(store: &FeedStore, suffix: &Site) -> Result<()> {
+    let mut next = Some(FeedId::default());
+    while let Some(after) = next {
+        let suffix = suffix.clone();
+        let write = store.write_and_wake(move |tx| {
+            let page = feeds::page_under(tx, &suffix, after, FEEDS_PER_WRITE)?;
+            for_page(tx, page, regroup_feed)
+        });
+        next = write.await?;
     }
+    Ok(())
+}
 
-    /// Works every due time out again, if the rules, plans or groups of domains have changed.
-    pub(super) async fn follow_settings(&self) -> Result<()> {
-        if self.read_feeds(|planner| planner.settings_match()).await? {
-            return Ok(());
-        }
-        // Taken first, since a platform may be grouped meanwhile.
-        let hash = self.settings_hash();
-        self.recount(Selection::All).await?;
-        self.store().write(move |tx| settings::set(tx, Setting::Planning, &hash)).await
+/// Goes through all feeds if the schedule's rules, the plans or the groups of domains have changed.
+pub(super) async fn if_config_changed(store: &FeedStore) -> Result<()> {
+    // The hash is taken first, since a platform may be grouped meanwhile.
+    let (matches, hash) = store.read(|tx| Ok((config_matches(tx)?, config_hash(tx)))).await?;
+    if matches {
+        return Ok(());
     }
+    selection(store, Selection::All).await?;
+    store.write(move |tx| settings::set(tx, Setting::Planning, &hash)).await
+}
 
-    /// Follows the settings now, and again whenever a platform is grouped or let go. It ends only
-    /// with an error.
-    pub(super) async fn keep_following_settings(&self) -> Result<()> {
-        let mut regrouped = self.site_sync().regrouped();
-        loop {
-            self.follow_settings().await?;
-            // The sender lasts as long as the engine.
-            let _ = regrouped.changed().await;
-        }
-    }
+/// Whether the stored due times were worked out with this process's configuration.
+pub(super) fn config_matches(tx: &FeedTransaction) -> Result<bool> {
+    let stored = settings::get(tx, Setting::Planning)?;
+    Ok(stored.is_none_or(|stored| stored == config_hash(tx)))
+}
 
-    /// Moves the feeds under a platform's suffix to the sites that they now belong to.
-    pub(crate) async fn regroup_feeds(&self, suffix: &Site) -> Result<()> {
-        let mut after = Some(FeedId::default());
-        while let Some(start) = after {
-            let suffix = suffix.clone();
-            after = self
-                .change_feeds(move |planner| {
-                    let page = feeds::page_under(planner.tx, &suffix, start, FEEDS_PER_WRITE)?;
-                    let last = page.get(FEEDS_PER_WRITE - 1).map(|feed| feed.id);
-                    for mut feed in page {
-                        if planner.regroup(&mut feed)? {
-                            planner.save(&mut feed)?;
-                        }
-                    }
-                    Ok(last)
-                })
-                .await?;
-        }
-        Ok(())
-    }
-
-    pub(super) async fn recount(&self, selection: Selection) -> Result<()> {
-        let mut after = Some(FeedId::default());
-        while let Some(start) = after {
-            after = self
-                .change_feeds(move |planner| {
-                    let page = feeds::page(planner.tx, selection, start, FEEDS_PER_WRITE)?;
-                    let last = page.get(FEEDS_PER_WRITE - 1).map(|feed| feed.id);
-                    page.into_iter().try_for_each(|feed| planner.recount(feed))?;
-                    Ok(last)
-                })
-                .await?;
-        }
-        Ok(())
-    }
-
-    async fn remove_older(
-        &self,
-        age: Duration,
-        remove: fn(&Tx, Time, usize) -> Result<u64>,
-    ) -> Result<()> {
-        let before = self.now() - age;
-        while self.store().write(move |tx| remove(tx, before, ROWS_PER_REMOVAL)).await? > 0 {}
-        Ok(())
-    }
-
-    fn settings_hash(&self) -> String {
-        let config = self.config();
-        let groups = BTreeMap::from_iter(config.sites.groups.leaders());
-        let mut settings = format!("{:?} {:?} {groups:?}", config.schedule, config.plans);
-        for platform in self.door().sites().platforms() {
-            settings.extend([" ", platform.as_str()]);
-        }
-        Mark::of(settings).0.to_string()
+/// To be called before feeds are added. Those added under another configuration than the rest
+/// make the next scheduler go through them all.
+pub(crate) fn note_config(tx: &FeedTransaction) -> Result<()> {
+    let own = config_hash(tx);
+    match settings::get(tx, Setting::Planning)? {
+        None => settings::set(tx, Setting::Planning, &own),
+        Some(stored) if stored != own => settings::set(tx, Setting::Planning, "mixed"),
+        Some(_) => Ok(()),
     }
 }
 
-impl Planner<'_> {
-    /// Whether the stored due times were worked out with this process's configuration.
-    pub(super) fn settings_match(&self) -> Result<bool> {
-        let stored = settings::get(self.tx, Setting::Planning)?;
-        Ok(stored.is_none_or(|stored| stored == self.engine.settings_hash()))
+fn config_hash(tx: &FeedTransaction) -> String {
+    let groups = BTreeMap::from_iter(tx.config.sites.groups.leaders());
+    let mut settings = format!("{:?} {:?} {groups:?}", tx.config.schedule, tx.config.plans);
+    for platform in tx.door.sites().platforms() {
+        settings.extend([" ", platform.as_str()]);
     }
+    Mark::of(settings).0.to_string()
+}
 
-    /// To be called before feeds are added. Those added under another configuration than the
-    /// rest make the next scheduler go through them all.
-    pub(super) fn note_settings(&self) -> Result<()> {
-        let own = self.engine.settings_hash();
-        match settings::get(self.tx, Setting::Planning)? {
-            None => settings::set(self.tx, Setting::Planning, &own),
-            Some(stored) if stored != own => settings::set(self.tx, Setting::Planning, "mixed"),
-            Some(_) => Ok(()),
-        }
+/// Returns the id to go on after, if the page was full.
+fn for_page(
+    tx: &FeedTransaction,
+    page: Vec<Feed>,
+    change: fn(&FeedTransaction, Feed) -> Result<()>,
+) -> Result<Option<FeedId>> {
+    let last = page.get(FEEDS_PER_WRITE - 1).map(|feed| feed.id);
+    for feed in page {
+        change(tx, feed)?;
     }
+    Ok(last)
+}
 
-    fn recount(&self, mut feed: Feed) -> Result<()> {
-        let before = feed.clone();
-        self.regroup(&mut feed)?;
-        self.count_readers(&mut feed)?;
-        self.count_posts(&mut feed)?;
+fn regroup_feed(tx: &FeedTransaction, mut feed: Feed) -> Result<()> {
+    if moves::regroup(tx, &mut feed)? { schedule::save(tx, &mut feed) } else { Ok(()) }
+}
 
-        let mut reviewed = feed.clone();
-        self.review(&mut reviewed)?;
-        if reviewed == before { Ok(()) } else { self.save(&mut feed) }
-    }
+fn replan_feed(tx: &FeedTransaction, mut feed: Feed) -> Result<()> {
+    let before = feed.clone();
+    moves::regroup(tx, &mut feed)?;
+    schedule::count_readers(tx, &mut feed)?;
+    schedule::count_posts(tx, &mut feed)?;
+
+    let mut updated = feed.clone();
+    schedule::update(tx, &mut updated)?;
+    if updated == before { Ok(()) } else { schedule::save(tx, &mut feed) }
 }

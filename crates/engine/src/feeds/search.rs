@@ -1,12 +1,11 @@
 //! Finding feeds by their words and their condition.
 
 use mannerly_formats::urls;
-use mannerly_store::Result as Stored;
+use mannerly_store::Result;
 use mannerly_store::feeds::survey::{self, Condition, Label};
 use mannerly_store::feeds::{self, FeedId};
 
-use super::{FeedView, Planner, mirror};
-use crate::{Engine, Result};
+use super::{FeedTransaction, FeedView, view};
 
 /// No index finds a part of a word, so one call looks at a bounded number of feeds.
 const LABELS_AT_ONCE: usize = 500;
@@ -28,63 +27,56 @@ pub struct FoundFeeds {
     pub next: Option<FeedId>,
 }
 
-impl Engine {
-    /// Among the feeds that have a subscriber.
-    pub async fn search_feeds(&self, search: FeedSearch, limit: usize) -> Result<FoundFeeds> {
-        Ok(self.read_feeds(move |planner| planner.search(&search, limit)).await?)
+pub(super) fn find(tx: &FeedTransaction, search: &FeedSearch, limit: usize) -> Result<FoundFeeds> {
+    let named = by_url(tx, search, limit)?;
+    let (ids, next) = if named.is_empty() { by_words(tx, search, limit)? } else { (named, None) };
+    let mut found = Vec::new();
+    for id in ids {
+        found.extend(feeds::get(tx, id)?);
     }
+    Ok(FoundFeeds { feeds: view::list(tx, found)?, next })
 }
 
-impl Planner<'_> {
-    pub(crate) fn search(&self, search: &FeedSearch, limit: usize) -> Stored<FoundFeeds> {
-        let named = self.named_by(search, limit)?;
-        let (ids, next) = if named.is_empty() { self.sift(search, limit)? } else { (named, None) };
-        let (base_url, mut views) = (mirror::base_url(self.tx)?, Vec::new());
-        for id in ids {
-            views.extend(
-                feeds::get(self.tx, id)?.map(|feed| self.view(feed, &base_url)).transpose()?,
-            );
+/// A whole URL, or an old one, needs no looking through.
+fn by_url(tx: &FeedTransaction, search: &FeedSearch, limit: usize) -> Result<Vec<FeedId>> {
+    let is_whole = search.condition == Condition::Any && search.words.contains("://");
+    let mut named = Vec::new();
+    if is_whole && let Ok(url) = urls::typed(&search.words) {
+        for occupant in feeds::occupants(tx, &url)?.iter().take(limit) {
+            let current = feeds::get(tx, occupant.feed)?.map(|feed| feed.id);
+            named.extend(current.filter(|id| !named.contains(id)));
         }
-        Ok(FoundFeeds { feeds: views, next })
     }
+    Ok(named)
+}
 
-    /// A whole URL, or an old one, needs no looking through.
-    fn named_by(&self, search: &FeedSearch, limit: usize) -> Stored<Vec<FeedId>> {
-        let is_whole = search.condition == Condition::Any && search.words.contains("://");
-        let mut named = Vec::new();
-        if is_whole && let Ok(url) = urls::typed(&search.words) {
-            for occupant in feeds::occupants(self.tx, &url)?.iter().take(limit) {
-                let current = feeds::get(self.tx, occupant.feed)?.map(|feed| feed.id);
-                named.extend(current.filter(|id| !named.contains(id)));
-            }
+fn by_words(
+    tx: &FeedTransaction,
+    search: &FeedSearch,
+    limit: usize,
+) -> Result<(Vec<FeedId>, Option<FeedId>)> {
+    let words: Vec<_> = search.words.split_whitespace().map(str::to_lowercase).collect();
+    let quiet_since = tx.now - tx.rules().post_window;
+    let fits = |label: &&Label| {
+        label.followed
+            && (search.condition != Condition::Quiet || label.last_post <= quiet_since)
+            && has_words(label, &words)
+    };
+    let (mut found, mut below) = (Vec::new(), search.after.unwrap_or(FeedId(i64::MAX)));
+    for _ in 0..BATCHES {
+        let labels = survey::labels(tx, search.condition, below, LABELS_AT_ONCE)?;
+        found.extend(labels.iter().filter(fits).map(|label| label.id));
+        if found.len() > limit {
+            found.truncate(limit);
+            let next = found.last().copied();
+            return Ok((found, next));
         }
-        Ok(named)
-    }
-
-    fn sift(&self, search: &FeedSearch, limit: usize) -> Stored<(Vec<FeedId>, Option<FeedId>)> {
-        let words: Vec<_> = search.words.split_whitespace().map(str::to_lowercase).collect();
-        let quiet_since = self.now - self.rules().post_window;
-        let fits = |label: &&Label| {
-            label.followed
-                && (search.condition != Condition::Quiet || label.last_post <= quiet_since)
-                && has_words(label, &words)
-        };
-        let (mut found, mut below) = (Vec::new(), search.after.unwrap_or(FeedId(i64::MAX)));
-        for _ in 0..BATCHES {
-            let labels = survey::labels(self.tx, search.condition, below, LABELS_AT_ONCE)?;
-            found.extend(labels.iter().filter(fits).map(|label| label.id));
-            if found.len() > limit {
-                found.truncate(limit);
-                let next = found.last().copied();
-                return Ok((found, next));
-            }
-            match labels.get(LABELS_AT_ONCE - 1) {
-                Some(last) => below = last.id,
-                None => return Ok((found, None)),
-            }
+        match labels.get(LABELS_AT_ONCE - 1) {
+            Some(last) => below = last.id,
+            None => return Ok((found, None)),
         }
-        Ok((found, Some(below)))
     }
+    Ok((found, Some(below)))
 }
 
 fn has_words(label: &Label, words: &[String]) -> bool {

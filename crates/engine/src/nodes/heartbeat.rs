@@ -6,7 +6,7 @@ use mannerly_policy::nodes::{Partitions, share};
 use mannerly_store::processes::ProcessId;
 use mannerly_store::{Result, Tx, nodes};
 
-pub(super) struct Beat {
+pub(super) struct Heartbeat {
     pub node: ProcessId,
     pub lease: Option<Duration>,
     pub leaving: bool,
@@ -15,17 +15,17 @@ pub(super) struct Beat {
     pub vacated: Partitions,
 }
 
-pub(super) struct Standing {
+pub(super) struct Assignment {
     /// The partitions that the node holds, and is to keep.
     pub share: Partitions,
     /// Those that it is to give up.
     pub surplus: Partitions,
-    pub is_senior: bool,
+    pub is_leader: bool,
     pub evicted: Vec<ProcessId>,
 }
 
-impl Beat {
-    pub(super) fn write(&self, tx: &Tx) -> Result<Standing> {
+impl Heartbeat {
+    pub(super) fn write(&self, tx: &Tx) -> Result<Assignment> {
         nodes::renew(tx, self.node, self.lease, self.leaving)?;
         nodes::release(tx, self.node, self.vacated)?;
         let evicted = if self.evicts { nodes::evict_expired(tx)? } else { Vec::new() };
@@ -36,8 +36,8 @@ impl Beat {
         let share = share(&self.node, &staying, held, free);
         nodes::take(tx, self.node, share.without(held))?;
 
-        // Ids only grow, so the senior node stays so until it has left or is evicted.
-        let is_senior = all.first().is_some_and(|oldest| oldest.id == self.node);
-        Ok(Standing { share, surplus: held.without(share), is_senior, evicted })
+        // Ids only grow, so the oldest node stays so until it has left or is evicted.
+        let is_leader = all.first().is_some_and(|oldest| oldest.id == self.node);
+        Ok(Assignment { share, surplus: held.without(share), is_leader, evicted })
     }
 }

@@ -1,65 +1,63 @@
-//! The time for which a node works under one id.
+//! A node's lease on its partitions, for as long as it works under one id.
 
 use std::convert::Infallible;
 use std::future::pending;
 
+use mannerly_fetch::Door;
 use mannerly_policy::Note;
 use mannerly_policy::nodes::{Lease, Partitions};
-use mannerly_store::nodes;
 use mannerly_store::processes::ProcessId;
+use mannerly_store::{Store, nodes};
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
-use super::beat::{Beat, Standing};
-use crate::{Engine, Error, Result};
+use super::heartbeat::{Assignment, Heartbeat};
+use crate::sites::SiteSync;
+use crate::{Error, Result};
 
-pub(super) struct Term {
-    engine: Engine,
-    id: ProcessId,
-    lease: Option<Lease>,
-    began: Instant,
-    senior: CancellationToken,
+pub(super) struct LeaseHolder<'a> {
+    pub door: &'a Door,
+    /// Fenced with `id`.
+    pub store: Store,
+    pub site_sync: &'a SiteSync,
+    pub id: ProcessId,
+    pub lease: Option<Lease>,
+    pub began: Instant,
+    /// Cancelled once every node that came before this one has gone.
+    pub became_leader: CancellationToken,
 }
 
-impl Term {
-    pub(super) fn new(engine: Engine, id: ProcessId) -> Self {
-        let lease = engine.lease();
-        Self { engine, id, lease, began: Instant::now(), senior: CancellationToken::new() }
-    }
-
-    /// Waits until every node that came before this one has gone.
-    pub(super) async fn until_senior(&self) {
-        self.senior.cancelled().await;
-    }
-
+impl LeaseHolder<'_> {
     /// Keeps the lease, and the door in step with it, until that fails.
-    pub(super) async fn keep(&self, stop: &CancellationToken) -> Result<Infallible> {
+    pub(super) async fn keep_renewing(&self, stop: &CancellationToken) -> Result<Infallible> {
         let Some(lease) = self.lease else {
-            self.open(self.beat(Partitions::NONE, false).await?.share);
+            self.open(self.heartbeat(Partitions::NONE, false).await?.share);
             return pending().await;
         };
         let mut deadline = self.began + lease.usable();
         let (mut taken, mut surplus) = (Partitions::NONE, Partitions::NONE);
         loop {
             let (asked, leaving) = (Instant::now(), stop.is_cancelled());
-            let renewal = async { self.beat(self.vacated(surplus).await?, leaving).await };
-            let standing = before(deadline, renewal).await?;
+            let renewal = async { self.heartbeat(self.vacated(surplus).await?, leaving).await };
+            let assignment = before(deadline, renewal).await?;
             deadline = asked + lease.usable();
 
-            // A partition that was just taken opens with the next beat, once we have read the
+            // A partition that was just taken opens with the next heartbeat, once we have read the
             // pauses that its last owner left.
-            let fresh = standing.share.without(taken);
-            self.open(standing.share.without(fresh));
-            self.engine.door().tenancy().set_deadline(Some(deadline));
-            (taken, surplus) = (standing.share, standing.surplus);
+            let fresh = assignment.share.without(taken);
+            self.open(assignment.share.without(fresh));
+            self.door.tenancy().set_deadline(Some(deadline));
+            taken = assignment.share;
+            surplus = assignment.surplus;
             let sites_wait = leaving || fresh != Partitions::NONE;
+            let interval = if sites_wait { lease.beat() / 4 } else { lease.beat() };
             before(deadline, async {
                 tokio::select! {
-                    () = sleep(lease.beat() / if sites_wait { 4 } else { 1 }) => {}
+                    () = sleep(interval) => {}
                     () = stop.cancelled(), if !leaving => {}
                 }
                 if fresh != Partitions::NONE {
-                    self.engine.site_sync().catch_up().await?;
+                    self.site_sync.catch_up().await?;
                 }
                 Ok(())
             })
@@ -67,18 +65,18 @@ impl Term {
         }
     }
 
-    async fn beat(&self, vacated: Partitions, leaving: bool) -> Result<Standing> {
+    async fn heartbeat(&self, vacated: Partitions, leaving: bool) -> Result<Assignment> {
         let evicts = self.lease.is_some_and(|lease| self.began.elapsed() > lease.forbearance());
         let lease = self.lease.map(Lease::length);
-        let beat = Beat { node: self.id, lease, leaving, evicts, vacated };
-        let standing = self.engine.store().write(move |tx| beat.write(tx)).await?;
-        for node in &standing.evicted {
+        let heartbeat = Heartbeat { node: self.id, lease, leaving, evicts, vacated };
+        let assignment = self.store.write(move |tx| heartbeat.write(tx)).await?;
+        for node in &assignment.evicted {
             tracing::warn!(%node, "a node has let its lease run out; the others take its sites");
         }
-        if standing.is_senior {
-            self.senior.cancel();
+        if assignment.is_leader {
+            self.became_leader.cancel();
         }
-        Ok(standing)
+        Ok(assignment)
     }
 
     /// Those of the partitions that can be handed over now.
@@ -87,24 +85,24 @@ impl Term {
             return Ok(surplus);
         }
         let id = self.id;
-        let busy = self.engine.store().read(move |tx| nodes::busy(tx, id)).await?;
+        let busy = self.store.read(move |tx| nodes::busy(tx, id)).await?;
         let vacated = surplus.without(busy);
-        self.engine.door().sites().hand_over(vacated);
-        self.engine.site_sync().save_memories().await?;
+        self.door.sites().hand_over(vacated);
+        self.site_sync.save_memories().await?;
         Ok(vacated)
     }
 
     fn open(&self, partitions: Partitions) {
-        if self.lease.is_some() && partitions != *self.engine.partitions().borrow() {
+        if self.lease.is_some() && partitions != *self.door.tenancy().partitions().borrow() {
             tracing::info!(node = %self.id, partitions = partitions.count(), "share changed");
         }
-        self.engine.door().tenancy().set_partitions(partitions);
+        self.door.tenancy().set_partitions(partitions);
     }
 }
 
-impl Drop for Term {
+impl Drop for LeaseHolder<'_> {
     fn drop(&mut self) {
-        self.engine.door().tenancy().set_partitions(Partitions::NONE);
+        self.door.tenancy().set_partitions(Partitions::NONE);
     }
 }
 

@@ -1,124 +1,145 @@
 //! Several `serve` processes on one database, each with its own share of the sites.
 //!
-//! A node works in [terms](term). Whatever ends a term early, be it an outage, a freeze or a failed
-//! job, the way back is the same: drop all work, take a new id, and start from the database.
+//! Whatever costs a node its [`lease`], be it an outage, a freeze or a failed job, the way back is
+//! the same: drop all work, take a new id, and start from the database.
 
-mod beat;
-mod term;
+mod heartbeat;
+mod lease;
 #[cfg(test)]
 mod tests;
 
+use std::sync::Arc;
+
+use mannerly_fetch::{Clock, Door};
 use mannerly_policy::nodes::{Lease, Partitions};
 use mannerly_policy::{Note, Time};
-use mannerly_store::nodes;
 pub use mannerly_store::nodes::Node;
 use mannerly_store::processes::{self, ProcessId};
+use mannerly_store::{Store, nodes};
 use parking_lot::Mutex;
-use tokio::sync::watch;
+use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
-use self::term::Term;
-use crate::{Engine, Error, Result};
+use crate::sites::SiteSync;
+use crate::{Error, Result};
+use lease::LeaseHolder;
 
-impl Engine {
-    /// Oldest first.
-    pub async fn nodes(&self) -> Result<Vec<Node>> {
-        Ok(self.store().read(nodes::list).await?)
-    }
-
-    /// The partitions in which this process should be at work.
-    pub(crate) fn partitions(&self) -> watch::Receiver<Partitions> {
-        self.door().tenancy().partitions()
-    }
-
-    /// Fails if the database has room for one node only, and has it. Ask before binding: a rival
-    /// most likely holds the address too, and is the better thing to be told of.
-    pub async fn check_vacant(&self) -> Result<()> {
-        refuse_rival(self, self.nodes().await?.first())
-    }
-
+#[derive(Clone)]
+pub struct Nodes {
+    pub(crate) door: Door,
+    pub(crate) store: Store,
+    pub(crate) clock: Clock,
+    pub(crate) site_sync: Arc<SiteSync>,
     /// `None` on SQLite, where the death of the only node is seen at once.
-    fn lease(&self) -> Option<Lease> {
-        self.store().location().is_shared().then_some(self.config().nodes.lease)
+    pub(crate) lease: Option<Lease>,
+}
+
+impl Nodes {
+    /// Oldest first.
+    pub async fn list(&self) -> Result<Vec<Node>> {
+        Ok(self.store.read(nodes::list).await?)
+    }
+
+    /// Fails if the database has room for one node only, and has it. Ask before binding: the other
+    /// node most likely holds the address too, and is the better thing to be told of.
+    pub async fn check_vacant(&self) -> Result<()> {
+        self.check_room_beside(self.list().await?.first())
+    }
+
+    /// Makes this process a node, with no sites yet.
+    pub(crate) async fn join(&self, url: Url) -> Result<LocalNode> {
+        let started_at = self.clock.now();
+        crate::clock::undo_future(&self.store, started_at).await?;
+        self.door.tenancy().set_partitions(Partitions::NONE);
+        let node = LocalNode { nodes: self.clone(), url, started_at, id: Mutex::default() };
+        let (_, other) = node.register().await?;
+        self.check_room_beside(other.as_ref())?;
+        Ok(node)
+    }
+
+    fn check_room_beside(&self, other: Option<&Node>) -> Result<()> {
+        let location = self.store.location();
+        let Some(other) = other else { return Ok(()) };
+        if location.is_shared() {
+            return Ok(());
+        }
+        let message = format!(
+            "another `mannerly serve` is already running on {location}, at {}; stop it, or choose \
+             another database with --database (several can share one on PostgreSQL)",
+            other.url
+        );
+        Err(Error::Conflict(Note::new("already_serving", message)))
     }
 }
 
 /// This process as a node.
-pub(crate) struct Member {
-    engine: Engine,
+pub(crate) struct LocalNode {
+    nodes: Nodes,
     url: Url,
     started_at: Time,
     id: Mutex<Option<ProcessId>>,
 }
 
-impl Member {
-    pub(crate) async fn join(engine: &Engine, url: Url) -> Result<Self> {
-        let (engine, started_at) = (engine.clone(), engine.now());
-        crate::clock::undo_future(engine.store(), started_at).await?;
-        engine.door().tenancy().set_partitions(Partitions::NONE);
-        let member = Self { engine, url, started_at, id: Mutex::default() };
-        member.enrol().await?;
-        Ok(member)
-    }
-
-    /// Serves one term. `Ok` means that `stop` came, and that the node has left.
+impl LocalNode {
+    /// Works under a new id for as long as the lease holds. `Ok` means that `stop` came, and that
+    /// the node has left.
     ///
-    /// `site_jobs` follow [`Engine::partitions`], and `sole_jobs` run on one node at a time. Both
-    /// must use the engine that they are given, end on `stop`, and stop whole when dropped.
+    /// `site_jobs` work on the node's share of the sites, and `leader_jobs` run on the oldest node
+    /// only. Both must fence their writes with the id, end on `stop`, and stop whole when dropped.
     pub(crate) async fn serve<A, B>(
         &self,
         stop: &CancellationToken,
-        site_jobs: impl FnOnce(Engine) -> A,
-        sole_jobs: impl FnOnce(Engine) -> B,
+        site_jobs: impl FnOnce(ProcessId) -> A,
+        leader_jobs: impl FnOnce(ProcessId) -> B,
     ) -> Result<()>
     where
         A: Future<Output = Result<()>>,
         B: Future<Output = ()>,
     {
-        let id = self.enrol().await?;
-        let engine = self.engine.fenced(id);
-        let term = Term::new(engine.clone(), id);
-        let sole_jobs = async {
-            if stop.run_until_cancelled(term.until_senior()).await.is_some() {
-                sole_jobs(engine.clone()).await;
+        let Nodes { door, store, site_sync, lease, .. } = &self.nodes;
+        let (id, _) = self.register().await?;
+        let holder = LeaseHolder {
+            door,
+            store: store.fenced(id),
+            site_sync,
+            id,
+            lease: *lease,
+            began: Instant::now(),
+            became_leader: CancellationToken::new(),
+        };
+        let leader_jobs = async {
+            if stop.run_until_cancelled(holder.became_leader.cancelled()).await.is_some() {
+                leader_jobs(id).await;
             }
             Ok(())
         };
-        let jobs = async { tokio::try_join!(site_jobs(engine.clone()), sole_jobs) };
+        let jobs = async { tokio::try_join!(site_jobs(id), leader_jobs) };
         tokio::select! {
             biased;
-            Err(error) = term.keep(stop) => return Err(error),
+            Err(error) = holder.keep_renewing(stop) => return Err(error),
             done = jobs => done?,
         };
-        engine.door().sites().hand_over(Partitions::ALL);
-        engine.save_sites().await?;
-        Ok(self.engine.store().write(move |tx| processes::remove(tx, id)).await?)
+        door.sites().hand_over(Partitions::ALL);
+        site_sync.flush().await?;
+        Ok(store.write(move |tx| processes::remove(tx, id)).await?)
     }
 
-    /// Takes a new id, which frees the claims of the last one and fences its writes off.
-    async fn enrol(&self) -> Result<ProcessId> {
+    /// Takes a new id, which frees the claims of the last one and fences its writes off. Also
+    /// returns another node, if there is one.
+    async fn register(&self) -> Result<(ProcessId, Option<Node>)> {
         let (url, started_at, old) = (self.url.clone(), self.started_at, *self.id.lock());
-        let lease = self.engine.lease().map(Lease::length);
-        let enrolled = self.engine.store().write(move |tx| {
-            let rival = nodes::list(tx)?.into_iter().find(|node| Some(node.id) != old);
+        let lease = self.nodes.lease.map(Lease::length);
+        let write = self.nodes.store.write(move |tx| {
+            let other = nodes::list(tx)?.into_iter().find(|node| Some(node.id) != old);
             let id = nodes::join(tx, &url, started_at, lease)?;
-            old.map(|old| nodes::succeed(tx, old, id)).transpose()?;
-            Ok((id, rival))
+            if let Some(old) = old {
+                nodes::succeed(tx, old, id)?;
+            }
+            Ok((id, other))
         });
-        let (id, rival) = enrolled.await?;
+        let (id, other) = write.await?;
         *self.id.lock() = Some(id);
-        refuse_rival(&self.engine, rival.as_ref().filter(|_| old.is_none())).map(|()| id)
+        Ok((id, other))
     }
-}
-
-fn refuse_rival(engine: &Engine, other: Option<&Node>) -> Result<()> {
-    let location = engine.store().location();
-    let Some(rival) = other.filter(|_| !location.is_shared()) else { return Ok(()) };
-    let message = format!(
-        "another `mannerly serve` is already running on {location}, at {}; stop it, or choose \
-         another database with --database (several can share one on PostgreSQL)",
-        rival.url
-    );
-    Err(Error::Conflict(Note::new("already_serving", message)))
 }

@@ -22,7 +22,7 @@ async fn past_its_deadline_a_node_asks_nothing_until_the_lease_is_renewed() {
     let engine = engine(Simulated::new(feed)).await;
     let tenancy = engine.door().tenancy();
     tenancy.set_deadline(Some(Instant::now()));
-    let mut report = std::pin::pin!(engine.validate(url(), Asker::Operator));
+    let mut report = std::pin::pin!(engine.validator.validate(url(), Asker::Operator));
     assert!(timeout(HOUR, &mut report).await.is_err());
 
     tenancy.set_deadline(Some(Instant::now() + MINUTE));
@@ -41,10 +41,10 @@ async fn a_public_validation_is_done_by_the_sites_own_node() {
 
     let stop = CancellationToken::new();
     let relayed = tokio::select! {
-        report = timeout(MINUTE, asked.validate(url(), Asker::Public)) => report.unwrap().unwrap(),
-        ended = owner.validate_for_others(&stop) => panic!("{ended:?}"),
+        report = timeout(MINUTE, asked.validator.validate(url(), Asker::Public)) => report.unwrap().unwrap(),
+        ended = owner.validator.serve_other_nodes(&stop) => panic!("{ended:?}"),
     };
-    let direct = owner.validate(url(), Asker::Public).await.unwrap();
+    let direct = owner.validator.validate(url(), Asker::Public).await.unwrap();
     assert!(!relayed.problems.is_empty() && !relayed.entries.is_empty());
     assert_eq!(serde_json::to_value(relayed).unwrap(), serde_json::to_value(direct).unwrap());
 }

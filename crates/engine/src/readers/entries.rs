@@ -1,11 +1,15 @@
-//! Reading entries.
-
 use mannerly_policy::Note;
+use mannerly_store::Tx;
 use mannerly_store::entries::log::{self, Scope};
 use mannerly_store::entries::{self, Cursor, Entry, EntryId};
 
-use super::{FeedRef, Planner};
-use crate::{Engine, Error, Result};
+use crate::feeds::{FeedRef, FeedStore, lookup};
+use crate::{Error, Result};
+
+#[derive(Clone)]
+pub struct Entries {
+    pub(crate) store: FeedStore,
+}
 
 /// Which entries to list.
 #[derive(Clone, Default)]
@@ -15,50 +19,50 @@ pub struct EntryFilter {
     pub reader: Option<String>,
 }
 
-impl Engine {
+impl Entries {
     /// In the order in which they were stored, or in which they reached the reader.
-    pub async fn entries(
+    pub async fn list(
         &self,
         filter: EntryFilter,
         after: Cursor,
         limit: usize,
     ) -> Result<Vec<Entry>> {
-        self.try_read_feeds(move |planner| {
-            let scope = planner.scope(&filter)?;
-            match log::gap(planner.tx, scope, after)? {
-                Some(gap) => Err(Error::gap(gap, "entries", "start again without a cursor")),
-                None => Ok(log::page(planner.tx, scope, after, limit)?),
-            }
-        })
-        .await
+        self.store
+            .try_read(move |tx| {
+                let scope = scope(tx, &filter)?;
+                match log::gap(tx, scope, after)? {
+                    Some(gap) => Err(Error::gap(gap, "entries", "start again without a cursor")),
+                    None => Ok(log::page(tx, scope, after, limit)?),
+                }
+            })
+            .await
     }
 
-    pub async fn entry(&self, id: EntryId) -> Result<Entry> {
-        self.try_read_feeds(move |planner| {
-            if let Some(entry) = entries::get(planner.tx, id)? {
-                return Ok(entry);
-            }
-            let message = if entries::has_expired(planner.tx, id)? {
-                format!("retention has removed entry {id}")
-            } else {
-                format!("there is no entry {id}")
-            };
-            Err(Error::NotFound(Note::new("no_such_entry", message)))
-        })
-        .await
+    pub async fn get(&self, id: EntryId) -> Result<Entry> {
+        self.store
+            .try_read(move |tx| {
+                if let Some(entry) = entries::get(tx, id)? {
+                    return Ok(entry);
+                }
+                let message = if entries::has_expired(tx, id)? {
+                    format!("retention has removed entry {id}")
+                } else {
+                    format!("there is no entry {id}")
+                };
+                Err(Error::NotFound(Note::new("no_such_entry", message)))
+            })
+            .await
     }
 }
 
-impl Planner<'_> {
-    fn scope(&self, filter: &EntryFilter) -> Result<Scope> {
-        let reader = filter.reader.as_deref().map(|name| self.reader_id(name)).transpose()?;
-        Ok(match (&filter.feed, reader) {
-            (None, None) => Scope::All,
-            (None, Some(reader)) => Scope::Reader(reader),
-            (Some(feed), None) => Scope::Feed(self.named_feed(feed, None)?.id),
-            (Some(feed), Some(reader)) => {
-                Scope::Subscription(reader, self.feed_for(feed, reader)?.id)
-            }
-        })
-    }
+fn scope(tx: &Tx, filter: &EntryFilter) -> Result<Scope> {
+    let reader = filter.reader.as_deref().map(|name| lookup::reader_id(tx, name)).transpose()?;
+    Ok(match (&filter.feed, reader) {
+        (None, None) => Scope::All,
+        (None, Some(reader)) => Scope::Reader(reader),
+        (Some(feed), None) => Scope::Feed(lookup::named_feed(tx, feed, None)?.id),
+        (Some(feed), Some(reader)) => {
+            Scope::Subscription(reader, lookup::feed_for(tx, feed, reader)?.id)
+        }
+    })
 }

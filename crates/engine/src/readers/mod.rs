@@ -1,4 +1,8 @@
-//! Readers: their plans, and when they were last seen.
+//! The people who read feeds: their plans, what they follow, and the entries that reach them.
+
+mod entries;
+mod privacy;
+mod subscriptions;
 
 use mannerly_policy::{Note, Time};
 use mannerly_store::feeds::{self, Selection};
@@ -6,8 +10,18 @@ use mannerly_store::readers::{self, Reader, ReaderId};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
-use super::{FEEDS_PER_WRITE, Planner};
-use crate::{Engine, Error, Result};
+pub use entries::{Entries, EntryFilter};
+pub use privacy::Privacy;
+pub use subscriptions::{Exported, Import, Subscriptions};
+
+use crate::feeds::replan::{self, FEEDS_PER_WRITE};
+use crate::feeds::{FeedStore, FeedTransaction, erasure, lookup};
+use crate::{Error, Result};
+
+#[derive(Clone)]
+pub struct Readers {
+    pub(crate) store: FeedStore,
+}
 
 /// What is left out stays as it is.
 #[derive(Debug, Clone, Default, Deserialize, ToSchema)]
@@ -17,54 +31,55 @@ pub struct ReaderChange {
     pub last_seen: Option<Time>,
 }
 
-impl Engine {
+impl Readers {
     /// Creates or changes a reader, and says whether they are new.
-    pub async fn set_reader(&self, name: &str, change: ReaderChange) -> Result<(Reader, bool)> {
+    pub async fn set(&self, name: &str, change: ReaderChange) -> Result<(Reader, bool)> {
         if let Some(plan) = &change.plan {
             self.require_plan(plan)?;
         }
         let name = name.to_owned();
         let (reader, created) = self
-            .try_change_feeds(move |planner| {
-                let (before, created) = planner.reader_or_new(&name)?;
+            .store
+            .try_write_and_wake(move |tx| {
+                let (before, created) = lookup::reader_or_new(tx, &name)?;
                 let mut reader = Reader {
                     plan: change.plan.unwrap_or_else(|| before.plan.clone()),
                     last_seen: change.last_seen.or(before.last_seen),
                     ..before.clone()
                 };
-                reader.unsettled |= !created && planner.matters(&before, &reader);
-                readers::save(planner.tx, &reader)?;
+                reader.unsettled |= !created && affects_schedules(tx, &before, &reader);
+                readers::save(tx, &reader)?;
                 Ok((reader, created))
             })
             .await?;
         if reader.unsettled {
             let id = reader.id;
-            self.recount(Selection::FollowedBy(id)).await?;
-            self.store().write(move |tx| readers::settle(tx, id)).await?;
+            replan::selection(&self.store, Selection::FollowedBy(id)).await?;
+            self.store.write(move |tx| readers::settle(tx, id)).await?;
         }
         Ok((reader, created))
     }
 
-    pub async fn reader(&self, name: &str) -> Result<Reader> {
+    pub async fn get(&self, name: &str) -> Result<Reader> {
         let name = name.to_owned();
-        self.try_read_feeds(move |planner| planner.reader(&name)).await
+        self.store.try_read(move |tx| lookup::reader(tx, &name)).await
     }
 
-    pub async fn readers(&self, after: ReaderId, limit: usize) -> Result<Vec<Reader>> {
-        Ok(self.store().read(move |tx| readers::page(tx, after, limit)).await?)
+    pub async fn list(&self, after: ReaderId, limit: usize) -> Result<Vec<Reader>> {
+        Ok(self.store.read(move |tx| readers::page(tx, after, limit)).await?)
     }
 
     /// Removes a reader with their subscriptions, and erases the private feeds that they were the
     /// last to follow.
-    pub async fn remove_reader(&self, name: &str) -> Result<Reader> {
-        let reader = self.reader(name).await?;
+    pub async fn remove(&self, name: &str) -> Result<Reader> {
+        let reader = self.get(name).await?;
         let id = reader.id;
-        while !self.write_feeds(move |planner| planner.remove_part_of(id)).await? {}
+        while !self.store.write(move |tx| remove_part_of(tx, id)).await? {}
         Ok(reader)
     }
 
     fn require_plan(&self, plan: &str) -> Result<()> {
-        let plans = &self.config().plans;
+        let plans = &self.store.config.plans;
         if plans.get(plan).is_some() {
             return Ok(());
         }
@@ -77,27 +92,24 @@ impl Engine {
     }
 }
 
-impl Planner<'_> {
-    /// An active reader who is seen again, by far the commonest change, changes no schedule.
-    fn matters(&self, before: &Reader, after: &Reader) -> bool {
-        let was_active =
-            self.follower(&before.plan, before.last_seen, false).is_active(self.rules(), self.now);
-        let seen_again = before.last_seen.is_some() && before.last_seen <= after.last_seen;
-        before.plan != after.plan
-            || before.last_seen != after.last_seen && !(was_active && seen_again)
-    }
+/// An active reader who is seen again, by far the commonest change, changes no schedule.
+fn affects_schedules(tx: &FeedTransaction, before: &Reader, after: &Reader) -> bool {
+    let was_active =
+        tx.follower(&before.plan, before.last_seen, false).is_active(tx.rules(), tx.now);
+    let seen_again = before.last_seen.is_some() && before.last_seen <= after.last_seen;
+    before.plan != after.plan || before.last_seen != after.last_seen && !(was_active && seen_again)
+}
 
-    /// Ends some of the reader's subscriptions. After the last it removes the reader, and says so.
-    fn remove_part_of(&self, reader: ReaderId) -> mannerly_store::Result<bool> {
-        let selection = Selection::FollowedBy(reader);
-        let followed = feeds::page(self.tx, selection, Default::default(), FEEDS_PER_WRITE)?;
-        for feed in &followed {
-            self.unsubscribe(reader, feed.id)?;
-        }
-        let is_done = self.erase_abandoned_by(reader)? && followed.len() < FEEDS_PER_WRITE;
-        if is_done {
-            readers::remove(self.tx, reader)?;
-        }
-        Ok(is_done)
+/// Ends some of the reader's subscriptions. After the last it removes the reader, and says so.
+fn remove_part_of(tx: &FeedTransaction, reader: ReaderId) -> mannerly_store::Result<bool> {
+    let selection = Selection::FollowedBy(reader);
+    let followed = feeds::page(tx, selection, Default::default(), FEEDS_PER_WRITE)?;
+    for feed in &followed {
+        subscriptions::unsubscribe(tx, reader, feed.id)?;
     }
+    let is_done = erasure::erase_abandoned_by(tx, reader)? && followed.len() < FEEDS_PER_WRITE;
+    if is_done {
+        readers::remove(tx, reader)?;
+    }
+    Ok(is_done)
 }

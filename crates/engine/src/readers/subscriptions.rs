@@ -6,14 +6,18 @@ use bytes::Bytes;
 use mannerly_formats::subscriptions::{self, List, Listed, Rejected};
 use mannerly_policy::Note;
 use mannerly_store::entries::{self, LogPosition};
-use mannerly_store::feeds::{self, Feed, FeedId, sites};
+use mannerly_store::feeds::{self, Feed, FeedId, Selection, sites};
 use mannerly_store::readers::{self, Reader, ReaderId};
 use serde::Serialize;
 use url::Url;
 use utoipa::ToSchema;
 
-use super::{FeedRef, FeedView, Planner, Privacy, mirror};
-use crate::{Engine, Error, Result};
+use super::Privacy;
+use crate::feeds::{
+    FeedRef, FeedStore, FeedTransaction, FeedView, duplicates, lookup, mirror_url, replan,
+    schedule, view,
+};
+use crate::{Error, Result};
 
 /// Each commit of an import rewrites much of two indexes, so it makes few, and leaves a break
 /// after each in which another process can get the database.
@@ -29,27 +33,35 @@ pub struct Import {
     pub rejected: Vec<Rejected>,
 }
 
-impl Engine {
+/// A line of a reader's export. Its URL is whole, credentials included.
+pub struct Exported {
+    pub id: FeedId,
+    pub url: Url,
+    pub title: Option<String>,
+}
+
+#[derive(Clone)]
+pub struct Subscriptions {
+    pub(crate) store: FeedStore,
+}
+
+impl Subscriptions {
     /// Also says whether the subscription is new.
-    pub async fn subscribe(
-        &self,
-        reader: &str,
-        url: Url,
-        privacy: Privacy,
-    ) -> Result<(FeedView, bool)> {
+    pub async fn add(&self, reader: &str, url: Url, privacy: Privacy) -> Result<(FeedView, bool)> {
         let name = reader.to_owned();
-        self.try_change_feeds(move |planner| {
-            let (reader, _) = planner.reader_or_new(&name)?;
-            planner.note_settings()?;
-            let (id, new) = planner.subscribe(&reader, url, &privacy)?;
-            Ok((planner.view_with_checks(planner.feed(&id.into())?)?, new))
-        })
-        .await
+        self.store
+            .try_write_and_wake(move |tx| {
+                let (reader, _) = lookup::reader_or_new(tx, &name)?;
+                replan::note_config(tx)?;
+                let (id, new) = subscribe(tx, &reader, url, &privacy)?;
+                Ok((view::with_checks(tx, lookup::feed(tx, &id.into())?)?, new))
+            })
+            .await
     }
 
     /// OPML, or a list of URLs.
     pub async fn import_file(&self, reader: &str, file: Bytes) -> Result<Import> {
-        let depth = self.config().limits.xml_depth;
+        let depth = self.store.config.limits.xml_depth;
         let read = tokio::task::spawn_blocking(move || subscriptions::read(&file, depth));
         let list = read.await.expect("reading a list does not panic");
         let unreadable = |error: String| Error::Invalid(Note::new("unreadable_list", error));
@@ -64,11 +76,11 @@ impl Engine {
         let mut rest = list.feeds.into_iter();
         while rest.len() > 0 {
             let (name, privacy, listed) = (reader.to_owned(), privacy.clone(), rest.len());
-            let part = self.try_change_feeds(move |planner| {
-                Ok((planner.import_part(&name, &mut rest, &privacy)?, rest))
+            let part = self.store.try_write_and_wake(move |tx| {
+                Ok((import_part(tx, &name, &mut rest, &privacy)?, rest))
             });
-            let added;
-            (added, rest) = part.await?;
+            let (added, remaining) = part.await?;
+            rest = remaining;
             import.added += added;
             import.already_followed += (listed - rest.len()) as u64 - added;
             if rest.len() > 0 {
@@ -78,24 +90,34 @@ impl Engine {
         Ok(import)
     }
 
+    pub async fn export(&self, reader: &str, after: FeedId, limit: usize) -> Result<Vec<Exported>> {
+        let name = reader.to_owned();
+        let read = self.store.try_read(move |tx| {
+            let selection = Selection::FollowedBy(lookup::reader_id(tx, &name)?);
+            Ok(feeds::page(tx, selection, after, limit)?)
+        });
+        let exported = |feed: Feed| Exported { id: feed.id, url: feed.url, title: feed.seen.title };
+        Ok(read.await?.into_iter().map(exported).collect())
+    }
+
     /// The feed and its entries stay, and a private one for as long as `[retention]` says.
-    pub async fn unsubscribe(&self, reader: &str, feed: FeedRef) -> Result<FeedView> {
-        self.change_subscription(reader, feed, |planner, reader, feed| {
-            Ok(planner.unsubscribe(reader.id, feed)?)
+    pub async fn remove(&self, reader: &str, feed: FeedRef) -> Result<FeedView> {
+        self.change_subscription(reader, feed, |tx, reader, feed| {
+            Ok(unsubscribe(tx, reader.id, feed)?)
         })
         .await
     }
 
     pub async fn set_boost(&self, reader: &str, feed: FeedRef, boost: bool) -> Result<FeedView> {
-        self.change_subscription(reader, feed, move |planner, reader, feed| {
+        self.change_subscription(reader, feed, move |tx, reader, feed| {
             if boost {
-                planner.require_boosting_plan(reader)?;
+                require_boosting_plan(tx, reader)?;
             }
-            let is_followed = readers::set_boost(planner.tx, reader.id, feed, boost)?;
+            let is_followed = readers::set_boost(tx, reader.id, feed, boost)?;
             if is_followed {
-                let mut feed = planner.feed(&feed.into())?;
-                planner.count_readers(&mut feed)?;
-                planner.save(&mut feed)?;
+                let mut feed = lookup::feed(tx, &feed.into())?;
+                schedule::count_readers(tx, &mut feed)?;
+                schedule::save(tx, &mut feed)?;
             }
             Ok(is_followed)
         })
@@ -107,114 +129,114 @@ impl Engine {
         &self,
         reader: &str,
         feed: FeedRef,
-        change: impl FnOnce(&Planner, &Reader, FeedId) -> Result<bool> + Send + 'static,
+        change: impl FnOnce(&FeedTransaction, &Reader, FeedId) -> Result<bool> + Send + 'static,
     ) -> Result<FeedView> {
         let name = reader.to_owned();
-        self.try_change_feeds(move |planner| {
-            let reader = planner.reader(&name)?;
-            let id = planner.feed_for(&feed, reader.id)?.id;
-            if !change(planner, &reader, id)? {
-                let message = format!("the reader {name:?} does not follow feed {id}");
-                return Err(Error::NotFound(Note::new("not_subscribed", message)));
-            }
-            Ok(planner.view_with_checks(planner.feed(&id.into())?)?)
-        })
-        .await
+        self.store
+            .try_write_and_wake(move |tx| {
+                let reader = lookup::reader(tx, &name)?;
+                let id = lookup::feed_for(tx, &feed, reader.id)?.id;
+                if !change(tx, &reader, id)? {
+                    let message = format!("the reader {name:?} does not follow feed {id}");
+                    return Err(Error::NotFound(Note::new("not_subscribed", message)));
+                }
+                Ok(view::with_checks(tx, lookup::feed(tx, &id.into())?)?)
+            })
+            .await
     }
 }
 
-impl Planner<'_> {
-    /// Takes as much of the list as one write has time for, and says how many feeds that added.
-    fn import_part(
-        &self,
-        reader: &str,
-        list: impl Iterator<Item = Listed>,
-        privacy: &Privacy,
-    ) -> Result<u64> {
-        let (reader, _) = self.reader_or_new(reader)?;
-        self.note_settings()?;
-        let (started, mut added) = (Instant::now(), 0);
-        for listed in list {
-            added += u64::from(self.subscribe(&reader, listed.url, privacy)?.1);
-            if started.elapsed() >= IMPORT_PART {
-                break;
-            }
+/// Takes as much of the list as one write has time for, and says how many feeds that added.
+fn import_part(
+    tx: &FeedTransaction,
+    reader: &str,
+    list: impl Iterator<Item = Listed>,
+    privacy: &Privacy,
+) -> Result<u64> {
+    let (reader, _) = lookup::reader_or_new(tx, reader)?;
+    replan::note_config(tx)?;
+    let (started, mut added) = (Instant::now(), 0);
+    for listed in list {
+        let (_, is_new) = subscribe(tx, &reader, listed.url, privacy)?;
+        added += u64::from(is_new);
+        if started.elapsed() >= IMPORT_PART {
+            break;
         }
-        Ok(added)
     }
+    Ok(added)
+}
 
-    /// A URL that a feed has moved away from becomes a feed of its own. If it still redirects, its
-    /// first check merges the two.
-    fn subscribe(
-        &self,
-        reader: &Reader,
-        url: Url,
-        privacy: &Privacy,
-    ) -> mannerly_store::Result<(FeedId, bool)> {
-        let follower = self.follower(&reader.plan, reader.last_seen, false);
-        let join = |feed: &mut Feed| feed.facts.audience.add(follower, 1, self.rules(), self.now);
-        let access = privacy.access_for(reader.id);
-        let occupants = feeds::occupants(self.tx, &url)?;
-        let present = || occupants.iter().filter(|occupant| occupant.left_at.is_none());
+/// A URL that a feed has moved away from becomes a feed of its own. If it still redirects, its
+/// first check merges the two.
+fn subscribe(
+    tx: &FeedTransaction,
+    reader: &Reader,
+    url: Url,
+    privacy: &Privacy,
+) -> mannerly_store::Result<(FeedId, bool)> {
+    let follower = tx.follower(&reader.plan, reader.last_seen, false);
+    let join = |feed: &mut Feed| feed.facts.audience.add(follower, 1, tx.rules(), tx.now);
+    let access = privacy.access_for(reader.id);
+    let occupants = feeds::occupants(tx, &url)?;
+    let present = || occupants.iter().filter(|occupant| occupant.left_at.is_none());
 
-        // An export has the bare URL of a private feed, and to import it again must add nothing.
-        for occupant in present().filter(|occupant| occupant.access == access || access.is_open()) {
-            if readers::follows(self.tx, reader.id, occupant.feed)? {
-                return Ok((occupant.feed, false));
-            }
+    // An export has the bare URL of a private feed, and to import it again must add nothing.
+    for occupant in present().filter(|occupant| occupant.access == access || access.is_open()) {
+        if readers::follows(tx, reader.id, occupant.feed)? {
+            return Ok((occupant.feed, false));
         }
-        if let Some(occupant) = present().find(|occupant| occupant.access == access)
-            && let Some(mut feed) = feeds::row(self.tx, occupant.feed)?
-        {
-            let since =
-                if feed.facts.fetched { entries::reserve(self.tx, 1)? } else { LogPosition(0) };
-            readers::subscribe(self.tx, reader.id, feed.id, since)?;
-            join(&mut feed);
-            self.save(&mut feed)?;
-            return Ok((feed.id, true));
-        }
-
-        let (site, predecessors) = (self.site_of(&url), self.predecessors_at(&occupants, &access)?);
-        let mut feed = Feed::new(url, access, site, mirror::new_secret(), self.now);
-        self.inherit(&mut feed, predecessors, LogPosition(0))?;
+    }
+    if let Some(occupant) = present().find(|occupant| occupant.access == access)
+        && let Some(mut feed) = feeds::row(tx, occupant.feed)?
+    {
+        let since = if feed.facts.fetched { entries::reserve(tx, 1)? } else { LogPosition(0) };
+        readers::subscribe(tx, reader.id, feed.id, since)?;
         join(&mut feed);
-        self.review(&mut feed)?;
-        feeds::insert(self.tx, &mut feed)?;
-        if let Some(due) = feed.due {
-            sites::wake(self.tx, &feed.site, due)?;
-        }
-        readers::subscribe(self.tx, reader.id, feed.id, LogPosition(0))?;
-        Ok((feed.id, true))
+        schedule::save(tx, &mut feed)?;
+        return Ok((feed.id, true));
     }
 
-    /// False if the reader does not follow the feed.
-    pub(super) fn unsubscribe(
-        &self,
-        reader: ReaderId,
-        feed: FeedId,
-    ) -> mannerly_store::Result<bool> {
-        let left = readers::unsubscribe(self.tx, reader, feed)?;
-        for &id in &left {
-            let Some(mut feed) = feeds::row(self.tx, id)? else { continue };
-            feed.abandoned_by = Some(reader);
-            self.count_readers(&mut feed)?;
-            self.save(&mut feed)?;
-        }
-        Ok(!left.is_empty())
+    let site = tx.site_of(&url);
+    let predecessors = duplicates::predecessors_at(tx, &occupants, &access)?;
+    let mut feed = Feed::new(url, access, site, mirror_url::new_secret(), tx.now);
+    duplicates::add_predecessors(tx, &mut feed, predecessors, LogPosition(0))?;
+    join(&mut feed);
+    schedule::update(tx, &mut feed)?;
+    feeds::insert(tx, &mut feed)?;
+    if let Some(due) = feed.due {
+        sites::wake(tx, &feed.site, due)?;
     }
+    readers::subscribe(tx, reader.id, feed.id, LogPosition(0))?;
+    Ok((feed.id, true))
+}
 
-    fn require_boosting_plan(&self, reader: &Reader) -> Result<()> {
-        if self.follower(&reader.plan, None, true).plan.boost {
-            return Ok(());
-        }
-        let plans = self.engine.config().plans.iter();
-        let able: Vec<_> = plans.filter(|(_, plan)| plan.boost).map(|(name, _)| name).collect();
-        let message = format!(
-            "the reader {:?} is on the {} plan, which may not boost a feed; the plans that may: {}",
-            reader.name,
-            reader.plan,
-            if able.is_empty() { "none".to_owned() } else { able.join(", ") }
-        );
-        Err(Error::NotAllowed(Note::new("boost_not_allowed", message)))
+/// False if the reader does not follow the feed.
+pub(super) fn unsubscribe(
+    tx: &FeedTransaction,
+    reader: ReaderId,
+    feed: FeedId,
+) -> mannerly_store::Result<bool> {
+    let left = readers::unsubscribe(tx, reader, feed)?;
+    for &id in &left {
+        let Some(mut feed) = feeds::row(tx, id)? else { continue };
+        feed.abandoned_by = Some(reader);
+        schedule::count_readers(tx, &mut feed)?;
+        schedule::save(tx, &mut feed)?;
     }
+    Ok(!left.is_empty())
+}
+
+fn require_boosting_plan(tx: &FeedTransaction, reader: &Reader) -> Result<()> {
+    if tx.follower(&reader.plan, None, true).plan.boost {
+        return Ok(());
+    }
+    let plans = tx.config.plans.iter();
+    let able: Vec<_> = plans.filter(|(_, plan)| plan.boost).map(|(name, _)| name).collect();
+    let message = format!(
+        "the reader {:?} is on the {} plan, which may not boost a feed; the plans that may: {}",
+        reader.name,
+        reader.plan,
+        if able.is_empty() { "none".to_owned() } else { able.join(", ") }
+    );
+    Err(Error::NotAllowed(Note::new("boost_not_allowed", message)))
 }

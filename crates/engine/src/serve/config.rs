@@ -9,7 +9,7 @@ use serde::Deserialize;
 /// The `[serve]` section of the configuration.
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Settings {
+pub struct ServeConfig {
     /// Open connections, on each address.
     pub connections: NonZeroUsize,
     pub max_body: Size,
@@ -24,7 +24,7 @@ pub struct Settings {
     pub resumes: u32,
 }
 
-impl Default for Settings {
+impl Default for ServeConfig {
     fn default() -> Self {
         Self {
             connections: const { NonZeroUsize::new(2048).unwrap() },
@@ -37,7 +37,7 @@ impl Default for Settings {
     }
 }
 
-impl Settings {
+impl ServeConfig {
     pub(crate) fn resuming(&self) -> Resuming {
         Resuming { after: self.resume_after, at_most: self.resumes }
     }

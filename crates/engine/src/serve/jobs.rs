@@ -1,98 +1,43 @@
 //! The background jobs. Each works until its token is cancelled, stops whole when it is dropped,
 //! and may simply return an error: it is started again, and finds its place in the database.
 
-use std::panic::AssertUnwindSafe;
-use std::time::Duration;
-
-use futures_util::FutureExt;
 use mannerly_policy::{MINUTE, SECOND};
-use mannerly_store::Error as StoreError;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
+use url::Url;
 
-use super::Service;
+use super::supervisor::Supervisor;
 use crate::feeds::{Retention, SchedulerOptions};
-use crate::{Engine, Error, Result, websub};
+use crate::{Engine, Result, webhooks};
 
-const FIRST_REST: Duration = Duration::from_millis(250);
-const LONGEST_REST: Duration = Duration::from_secs(2);
-/// On a full disk a claim may still fit, and what was then fetched not. Each try costs sites requests.
-const LONGEST_REST_FOR_DISK: Duration = MINUTE;
-
-impl Service {
-    /// Runs the jobs until `stop`, and then waits for what they have in flight.
-    pub async fn run(&self, stop: &CancellationToken) {
-        let engine = self.engine();
-        let term = || {
-            self.0.member.serve(
-                stop,
-                |engine| async move {
-                    tokio::try_join!(site_jobs(&engine, stop), engine.validate_for_others(stop))
-                        .map(drop)
-                },
-                |engine| async move { self.shared_jobs(&engine, stop).await },
-            )
-        };
-        tokio::join!(
-            self.persist("outbox", stop, || self.outbox().watch(engine, stop)),
-            self.persist("sites", stop, term),
-        );
-    }
-
-    /// The jobs that a database needs once, and that hold no claims.
-    async fn shared_jobs(&self, engine: &Engine, stop: &CancellationToken) {
-        tokio::join!(
-            self.persist("websub", stop, || websub::run(engine, self.public_url(), SECOND, stop)),
-            self.persist("webhooks", stop, || self.outbox().send_webhooks(engine, stop)),
-            self.persist("schedules", stop, || follow_crawl_schedules(engine, stop)),
-            self.persist("retention", stop, || apply_retention(engine, stop)),
-        );
-    }
-
-    /// Starts a job again whenever it fails.
-    async fn persist<F: Future<Output = Result<()>>>(
-        &self,
-        name: &'static str,
-        stop: &CancellationToken,
-        job: impl Fn() -> F,
-    ) {
-        let mut pause = FIRST_REST;
-        loop {
-            let ended = AssertUnwindSafe(job()).catch_unwind().await;
-            match &ended {
-                Ok(Ok(())) => return,
-                Ok(Err(error)) => tracing::error!(job = name, %error, "job failed"),
-                Err(_) => tracing::error!(job = name, "job panicked"),
-            }
-            pause = pause.min(match ended {
-                Ok(Err(Error::Store(StoreError::Full | StoreError::Disk(_)))) => {
-                    LONGEST_REST_FOR_DISK
-                }
-                _ => LONGEST_REST,
-            });
-            self.0.troubles.record(name, self.engine().now() + pause + LONGEST_REST);
-            if !rest(pause, stop).await {
-                return;
-            }
-            pause *= 2;
-        }
-    }
+/// The jobs that claim sites, and fetch from them. Every node runs them.
+pub(super) async fn site_jobs(engine: Engine, stop: &CancellationToken) -> Result<()> {
+    tokio::try_join!(
+        engine.scheduler.serve(stop.clone(), SchedulerOptions::default()),
+        engine.crawls.serve(stop),
+        engine.validator.serve_other_nodes(stop),
+    )?;
+    Ok(())
 }
 
-/// Waits, and says whether the job should go on.
-pub(super) async fn rest(duration: Duration, stop: &CancellationToken) -> bool {
-    stop.run_until_cancelled(sleep(duration)).await.is_some()
-}
-
-/// The jobs that claim sites, and fetch from them.
-async fn site_jobs(engine: &Engine, stop: &CancellationToken) -> Result<()> {
-    let feeds = engine.check_feeds(stop.clone(), SchedulerOptions::default());
-    tokio::try_join!(feeds, engine.crawls().serve(stop)).map(drop)
+/// The jobs that a database needs once, and that hold no claims.
+pub(super) async fn leader_jobs(
+    engine: Engine,
+    supervisor: &Supervisor,
+    public_url: Option<&Url>,
+    stop: &CancellationToken,
+) {
+    tokio::join!(
+        supervisor.keep_running("websub", stop, || engine.websub.serve(public_url, SECOND, stop)),
+        supervisor.keep_running("webhooks", stop, || webhooks::send_all(&engine.webhooks, stop)),
+        supervisor.keep_running("schedules", stop, || follow_crawl_schedules(&engine, stop)),
+        supervisor.keep_running("retention", stop, || apply_retention(&engine, stop)),
+    );
 }
 
 async fn follow_crawl_schedules(engine: &Engine, stop: &CancellationToken) -> Result<()> {
-    while rest(SECOND, stop).await {
-        engine.crawls().follow_schedules().await?;
+    while stop.run_until_cancelled(sleep(SECOND)).await.is_some() {
+        engine.crawls.follow_schedules().await?;
     }
     Ok(())
 }
@@ -102,10 +47,9 @@ async fn apply_retention(engine: &Engine, stop: &CancellationToken) -> Result<()
     // Nothing outstays its time by more than a tenth.
     let shortest = entries.unwrap_or(checks).min(checks).min(events).min(private_feeds);
     let every = (shortest / 10).clamp(SECOND, 10 * MINUTE);
-    loop {
-        stop.run_until_cancelled(engine.apply_retention()).await.transpose()?;
-        if !rest(every, stop).await {
-            return Ok(());
-        }
+    while let Some(applied) = stop.run_until_cancelled(engine.feeds.apply_retention()).await {
+        applied?;
+        stop.run_until_cancelled(sleep(every)).await;
     }
+    Ok(())
 }

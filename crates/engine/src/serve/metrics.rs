@@ -3,19 +3,20 @@
 use std::time::Duration;
 
 use mannerly_fetch::Totals;
+use mannerly_policy::Time;
 use mannerly_store::feeds::due;
 use mannerly_store::webhooks::{self, deliveries};
 use mannerly_store::{Result, Tx, events};
 
-use super::Service;
-use crate::delivery::{Position, Tries};
+use crate::events::Position;
 use crate::feeds::Tally;
+use crate::webhooks::DeliveryCounts;
 
 /// Counts are this process's, since its start.
-pub struct Figures {
+pub struct Metrics {
     pub checks: Tally,
     pub sites: Totals,
-    pub webhooks: Tries,
+    pub webhooks: DeliveryCounts,
     /// `None` while the database does not answer.
     pub backlog: Option<Backlog>,
 }
@@ -32,20 +33,7 @@ pub struct Backlog {
     pub latest_event: Position,
 }
 
-impl Service {
-    pub async fn figures(&self) -> Figures {
-        let (engine, now) = (self.engine(), self.engine().now());
-        let backlog = self.probe(move |tx| backlog(tx, now)).await;
-        Figures {
-            checks: engine.check_tally(),
-            sites: engine.door().sites().totals(),
-            webhooks: self.outbox().tries(),
-            backlog,
-        }
-    }
-}
-
-fn backlog(tx: &Tx, now: mannerly_policy::Time) -> Result<Backlog> {
+pub(super) fn backlog(tx: &Tx, now: Time) -> Result<Backlog> {
     let latest_event = events::latest(tx)?;
     let slowest = webhooks::last_place(tx)?.unwrap_or(latest_event);
     let (feeds_due, first_due) = due::all(tx, now)?;

@@ -1,29 +1,29 @@
 //! The long-running service: its background jobs, and what its front end needs to know.
 
-mod figures;
-mod health;
+mod config;
 mod jobs;
-mod mirror;
-mod overview;
-mod settings;
+mod metrics;
+mod supervisor;
 
 use std::sync::Arc;
 
+use mannerly_policy::Note;
+use mannerly_store::{Tx, events};
+use serde::Serialize;
+use tokio::time::timeout;
+use tokio_util::sync::CancellationToken;
 use url::Url;
+use utoipa::ToSchema;
 
-pub use figures::{Backlog, Figures};
-pub use health::Health;
-pub use mirror::Mirror;
-pub use overview::{LateSite, Overview};
-pub use settings::Settings;
+pub use config::ServeConfig;
+pub use metrics::{Backlog, Metrics};
 
-use crate::access::{Authenticator, Secret};
-use crate::delivery::Outbox;
-use crate::nodes::Member;
+use crate::access::{Authenticator, PROBE_TIMEOUT, Secret};
+use crate::nodes::LocalNode;
 use crate::{Engine, Result};
+use supervisor::Supervisor;
 
-/// What a [`Service`] starts from.
-pub struct Options {
+pub struct ServiceOptions {
     /// Where this process serves every route.
     pub url: Url,
     /// Where it serves the public routes alone, if anywhere.
@@ -34,38 +34,90 @@ pub struct Options {
     pub token: Option<Secret>,
 }
 
+/// The service is well.
+#[derive(Debug, Serialize, ToSchema)]
+pub struct Health {
+    /// Always `ok`.
+    status: &'static str,
+}
+
 /// Clones are cheap.
 #[derive(Clone)]
-pub struct Service(Arc<Shared>);
+pub struct Service(Arc<ServiceState>);
 
-struct Shared {
+struct ServiceState {
     engine: Engine,
-    member: Member,
+    node: LocalNode,
     url: Url,
     public_url: Option<Url>,
     authenticator: Authenticator,
-    outbox: Outbox,
-    troubles: health::Troubles,
+    supervisor: Supervisor,
 }
 
 impl Service {
     /// Makes this process one of the database's nodes. Nothing is fetched before [`Service::run`].
-    pub async fn start(engine: &Engine, options: Options) -> Result<Self> {
-        let Options { url, public_listener, public_url, token } = options;
-        let member = Member::join(engine, url.clone()).await?;
-        engine
-            .set_base_url(public_url.as_ref().or(public_listener.as_ref()).unwrap_or(&url))
-            .await?;
-        let (outbox, troubles) = Default::default();
-        Ok(Self(Arc::new(Shared {
+    pub async fn start(engine: &Engine, options: ServiceOptions) -> Result<Self> {
+        let ServiceOptions { url, public_listener, public_url, token } = options;
+        let node = engine.nodes.join(url.clone()).await?;
+        let base_url = public_url.clone().or(public_listener).unwrap_or_else(|| url.clone());
+        engine.feeds.set_base_url(base_url).await?;
+        Ok(Self(Arc::new(ServiceState {
             engine: engine.clone(),
-            member,
+            node,
             url,
             public_url,
-            authenticator: Authenticator::new(engine.clone(), token),
-            outbox,
-            troubles,
+            authenticator: Authenticator::new(engine.store().clone(), engine.clock(), token),
+            supervisor: Supervisor::new(engine.clock()),
         })))
+    }
+
+    /// Runs the jobs until `stop`, and then waits for what they have in flight.
+    pub async fn run(&self, stop: &CancellationToken) {
+        let ServiceState { engine, node, supervisor, .. } = &*self.0;
+        let serve_as_node = || {
+            node.serve(
+                stop,
+                |id| jobs::site_jobs(engine.fenced(id), stop),
+                |id| jobs::leader_jobs(engine.fenced(id), supervisor, self.public_url(), stop),
+            )
+        };
+        tokio::join!(
+            supervisor.keep_running("outbox", stop, || engine.outbox.watch(stop)),
+            supervisor.keep_running("sites", stop, serve_as_node),
+        );
+    }
+
+    /// Anyone may ask, so the cause of a failure is left to the log.
+    pub async fn health(&self) -> Result<Health, Note> {
+        if self.probe(events::latest).await.is_none() {
+            let message = "the database does not answer; the service waits for it";
+            return Err(Note::new("database_unavailable", message));
+        }
+        let failing = self.0.supervisor.failing_jobs();
+        if !failing.is_empty() {
+            let message = format!("these jobs failed, and are tried again: {}", failing.join(", "));
+            return Err(Note::new("jobs_failing", message));
+        }
+        Ok(Health { status: "ok" })
+    }
+
+    pub async fn metrics(&self) -> Metrics {
+        let (engine, now) = (self.engine(), self.engine().now());
+        let backlog = self.probe(move |tx| metrics::backlog(tx, now)).await;
+        Metrics {
+            checks: engine.scheduler.totals(),
+            sites: engine.door().sites().totals(),
+            webhooks: *engine.webhooks.counts.lock(),
+            backlog,
+        }
+    }
+
+    /// A read that does not wait long for a database that is away.
+    async fn probe<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Tx) -> mannerly_store::Result<T> + Send + 'static,
+    ) -> Option<T> {
+        timeout(PROBE_TIMEOUT, self.engine().store().read(work)).await.ok()?.ok()
     }
 
     pub fn engine(&self) -> &Engine {
@@ -74,10 +126,6 @@ impl Service {
 
     pub fn authenticator(&self) -> &Authenticator {
         &self.0.authenticator
-    }
-
-    pub fn outbox(&self) -> &Outbox {
-        &self.0.outbox
     }
 
     /// Its path ends in a slash.

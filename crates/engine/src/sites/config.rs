@@ -7,30 +7,41 @@ use mannerly_policy::governor::Settings;
 use mannerly_policy::{Groups, Rate, Site};
 use serde::Deserialize;
 
-#[derive(Debug, Default, Deserialize)]
-#[serde(try_from = "BTreeMap<String, Section>")]
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(try_from = "BTreeMap<String, SiteSection>")]
 pub struct SitesConfig {
     pub(super) settings: HashMap<Site, Settings>,
     pub(crate) groups: Groups,
 }
 
+impl SitesConfig {
+    /// `stored` wins over the configuration, setting by setting.
+    pub(super) fn in_force(&self, site: &Site, stored: Settings) -> Settings {
+        let configured = self.settings.get(site).copied().unwrap_or_default();
+        Settings {
+            connections: stored.connections.or(configured.connections),
+            max_rate: stored.max_rate.or(configured.max_rate),
+        }
+    }
+}
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Section {
+struct SiteSection {
     connections: Option<NonZeroU32>,
     max_rate: Option<Rate>,
     #[serde(default)]
     domains: Vec<Site>,
 }
 
-impl TryFrom<BTreeMap<String, Section>> for SitesConfig {
+impl TryFrom<BTreeMap<String, SiteSection>> for SitesConfig {
     type Error = String;
 
-    fn try_from(sections: BTreeMap<String, Section>) -> Result<Self, String> {
+    fn try_from(sections: BTreeMap<String, SiteSection>) -> Result<Self, String> {
         let twice = |site| format!("the site {site} stands twice under [sites]; keep it in one");
         let mut config = Self::default();
         let mut leaders = HashMap::new();
-        for (name, Section { connections, max_rate, domains }) in sections {
+        for (name, SiteSection { connections, max_rate, domains }) in sections {
             let site = name.parse::<Site>().map_err(|error| error.to_string())?;
             for named in domains.iter().chain([&site]) {
                 named.check_takes_settings().map_err(|error| error.to_string())?;

@@ -1,40 +1,49 @@
 use std::net::Ipv6Addr;
+use std::sync::Arc;
 
 use mannerly_policy::Note;
+use mannerly_store::feeds::Selection;
 use mannerly_store::optouts;
 use url::Url;
 
-use super::OptOut;
-use crate::{Engine, Error, Result};
+use super::{OptOut, SiteSync};
+use crate::feeds::{FeedStore, replan};
+use crate::{Error, Result, websub};
 
-impl Engine {
+#[derive(Clone)]
+pub struct OptOuts {
+    pub(crate) store: FeedStore,
+    pub(crate) sync: Arc<SiteSync>,
+}
+
+impl OptOuts {
     /// Stops all requests to a domain and its subdomains: at once in this process, and within a
     /// second in the others. Also says whether the opt-out is new.
-    pub async fn add_optout(&self, domain: &str) -> Result<(OptOut, bool)> {
-        let (domain, now) = (host_in(domain)?, self.now());
-        let add = self.store().write(move |tx| {
+    pub async fn add(&self, domain: &str) -> Result<(OptOut, bool)> {
+        let (domain, now) = (host_in(domain)?, self.store.clock.now());
+        let add = self.store.write(move |tx| {
             let is_new = !optouts::contains(tx, &domain)?;
             Ok((optouts::add(tx, &domain, now)?, is_new))
         });
         let added = add.await?;
-        self.site_sync().catch_up().await?;
-        self.unsubscribe_opted_out().await?;
+        self.sync.catch_up().await?;
+        websub::unsubscribe_opted_out(&self.store).await?;
         Ok(added)
     }
 
-    pub async fn remove_optout(&self, domain: &str) -> Result<OptOut> {
+    pub async fn remove(&self, domain: &str) -> Result<OptOut> {
         let domain = host_in(domain)?;
         let message = format!("{domain} is not opted out; `mannerly optout list` shows what is");
-        let removed = self.store().write(move |tx| optouts::remove(tx, &domain)).await?;
-        self.site_sync().catch_up().await?;
-        self.reschedule_opted_out().await?;
+        let removed = self.store.write(move |tx| optouts::remove(tx, &domain)).await?;
+        self.sync.catch_up().await?;
+        replan::selection(&self.store, Selection::OptedOut).await?;
         removed.ok_or(Error::NotFound(Note::new("no_such_optout", message)))
     }
 
     /// In the order of their domains, which is also the cursor.
-    pub async fn optouts(&self, after: Option<&str>, limit: usize) -> Result<Vec<OptOut>> {
+    pub async fn list(&self, after: Option<&str>, limit: usize) -> Result<Vec<OptOut>> {
         let after = after.unwrap_or_default().to_owned();
-        Ok(self.store().read(move |tx| optouts::list(tx, &after, limit)).await?)
+        Ok(self.store.read(move |tx| optouts::list(tx, &after, limit)).await?)
     }
 }
 

@@ -1,13 +1,9 @@
 use std::num::NonZeroU32;
 
+use mannerly_policy::Rate;
 use mannerly_policy::governor::Settings;
-use mannerly_policy::{Note, Rate, Site};
-use mannerly_store::sites;
 use serde::{Deserialize, Deserializer};
 use utoipa::ToSchema;
-
-use super::SiteReport;
-use crate::{Engine, Error, Result};
 
 /// A change to a site's lasting settings. A field that is left out stays as it is; null clears it.
 #[derive(Debug, Clone, Copy, Default, Deserialize, ToSchema)]
@@ -22,7 +18,16 @@ pub struct SiteChange {
 }
 
 impl SiteChange {
-    fn only_clears(self) -> bool {
+    pub(super) fn apply(self, settings: &mut Settings) {
+        if let Some(connections) = self.connections {
+            settings.connections = connections.map(NonZeroU32::get);
+        }
+        if let Some(max_rate) = self.max_rate {
+            settings.max_rate = max_rate;
+        }
+    }
+
+    pub(super) fn only_clears(self) -> bool {
         self.connections.flatten().is_none() && self.max_rate.flatten().is_none()
     }
 }
@@ -31,44 +36,4 @@ fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
     field: D,
 ) -> Result<Option<T>, D::Error> {
     T::deserialize(field).map(Some)
-}
-
-impl Engine {
-    /// What was set with [`Engine::set_site`], without the configuration's part.
-    pub async fn site_settings(&self, site: &Site) -> Result<Settings> {
-        let governed = self.door().sites().group(site);
-        Ok(self.store().read(move |tx| sites::get(tx, &governed)).await?.settings)
-    }
-
-    /// Takes effect on runs under way too. A grouped domain stands for its group, and a
-    /// platform's suffix gathers its subdomains for as long as it has a setting.
-    pub async fn set_site(&self, site: &Site, change: SiteChange) -> Result<SiteReport> {
-        if let Err(error) = site.check_takes_settings()
-            && !change.only_clears()
-        {
-            return Err(Error::Invalid(Note::new("registry_suffix", error.to_string())));
-        }
-        // Another process may have grouped it a moment ago.
-        self.site_sync().catch_up().await?;
-        let site = &self.door().sites().group(site);
-        let governed = site.clone();
-        let write = self.store().write(move |tx| {
-            sites::change_settings(tx, &governed, |settings| {
-                let connections = change.connections.map(|count| count.map(NonZeroU32::get));
-                settings.connections = connections.unwrap_or(settings.connections);
-                settings.max_rate = change.max_rate.unwrap_or(settings.max_rate);
-            })
-        });
-        write.await?;
-        self.site_sync().catch_up().await?;
-        if site.is_platform_suffix() {
-            self.regroup_feeds(site).await?;
-            if !self.door().sites().platforms().contains(site) {
-                // Those requests were its subdomains', and would keep it in the list of sites.
-                let suffix = site.clone();
-                self.store().write(move |tx| sites::forget_last_asked(tx, &suffix)).await?;
-            }
-        }
-        self.site(site).await
-    }
 }

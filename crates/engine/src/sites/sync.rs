@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use mannerly_fetch::{Activity, Clock, Door};
-use mannerly_policy::governor::{Memory, Settings};
+use mannerly_policy::governor::Memory;
 use mannerly_policy::{DAY, HOUR, SECOND, Site, Time};
 use mannerly_store::sites::activity::{self, Bucket};
 use mannerly_store::sites::{self, LastAsked, Revisions};
@@ -38,7 +38,7 @@ pub(crate) struct SiteSync {
     store: Store,
     door: Door,
     clock: Clock,
-    configured: HashMap<Site, Settings>,
+    config: SitesConfig,
     seen: Mutex<Revisions>,
     /// Kept here until they are written.
     unsaved: Mutex<HashMap<Site, Memory>>,
@@ -53,13 +53,19 @@ impl SiteSync {
         clock: Clock,
         config: &SitesConfig,
     ) -> Result<Arc<Self>> {
-        let configured = config.settings.clone();
-        for (site, &settings) in &configured {
+        for (site, &settings) in &config.settings {
             door.sites().set_settings(site, settings);
         }
-        let regrouped = watch::Sender::new(());
-        let (seen, unsaved, swept_at) = (Mutex::default(), Mutex::default(), Mutex::new(Time::MIN));
-        let site_sync = Self { store, door, clock, configured, seen, unsaved, swept_at, regrouped };
+        let site_sync = Self {
+            store,
+            door,
+            clock,
+            config: config.clone(),
+            seen: Mutex::default(),
+            unsaved: Mutex::default(),
+            swept_at: Mutex::new(Time::MIN),
+            regrouped: watch::Sender::new(()),
+        };
         site_sync.catch_up().await?;
         Ok(Arc::new(site_sync))
     }
@@ -108,13 +114,11 @@ impl SiteSync {
         }
     }
 
-    /// `stored` wins over the configuration, setting by setting.
-    pub(super) fn in_force(&self, site: &Site, stored: Settings) -> Settings {
-        let configured = self.configured.get(site).copied().unwrap_or_default();
-        Settings {
-            connections: stored.connections.or(configured.connections),
-            max_rate: stored.max_rate.or(configured.max_rate),
-        }
+    /// Stores the sites' pauses and activity now, not in a moment.
+    pub(crate) async fn flush(&self) -> Result<()> {
+        self.save_memories().await?;
+        self.record_activity().await?;
+        Ok(())
     }
 
     /// Changes when a platform's subdomains become one site, or cease to be.
@@ -128,18 +132,22 @@ impl SiteSync {
         let known = *seen;
         let read = self.store.read(move |tx| {
             let latest = sites::revisions(tx)?;
-            let changed =
-                (latest.sites != known.sites).then(|| sites::changed_after(tx, known.sites));
-            let optouts =
-                (latest.optouts != known.optouts).then(|| optouts::list(tx, "", usize::MAX));
-            Ok((latest, changed.transpose()?, optouts.transpose()?))
+            let mut changed = Vec::new();
+            if latest.sites != known.sites {
+                changed = sites::changed_after(tx, known.sites)?;
+            }
+            let mut optouts = None;
+            if latest.optouts != known.optouts {
+                optouts = Some(optouts::list(tx, "", usize::MAX)?);
+            }
+            Ok((latest, changed, optouts))
         });
         let (latest, changed, optouts) = read.await?;
         let now = self.clock.now();
-        for mut stored in changed.unwrap_or_default() {
+        for mut stored in changed {
             stored.memory.rewind(now + crate::clock::SKEW, now);
             self.door.sites().remember(&stored.site, &stored.memory);
-            let settings = self.in_force(&stored.site, stored.settings);
+            let settings = self.config.in_force(&stored.site, stored.settings);
             if self.door.sites().set_settings(&stored.site, settings) {
                 self.regrouped.send_replace(());
             }
@@ -168,7 +176,7 @@ impl SiteSync {
     }
 
     /// Returns how many sites had any.
-    pub(crate) async fn record_activity(&self) -> Result<usize> {
+    async fn record_activity(&self) -> Result<usize> {
         let mut swept_at = self.swept_at.lock().await;
         let (mut seen, now) = (self.door.sites().take_activity(), self.clock.now());
         let count = seen.len();
@@ -181,13 +189,16 @@ impl SiteSync {
         }
         let write = self.store.write(move |tx| {
             seen.sort_unstable_by(|(one, _), (other, _)| one.cmp(other));
-            seen.iter().try_for_each(|(site, seen)| record(tx, site, seen, now))?;
+            for (site, activity) in &seen {
+                record(tx, site, activity, now)?;
+            }
             if sweep {
                 sites::forget_unasked_since(tx, now - SITES_KEPT)?;
             }
             activity::prune(tx, now)
         });
-        write.await.map(|()| count)
+        write.await?;
+        Ok(count)
     }
 }
 

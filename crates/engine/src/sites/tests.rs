@@ -44,7 +44,7 @@ async fn a_pause_survives_a_restart() {
     let until = engine.now() + 10 * MINUTE;
     engine.restart().await;
 
-    let report = engine.site(&example()).await.unwrap();
+    let report = engine.sites.get(&example()).await.unwrap();
     assert_eq!((report.paused_until, report.refusals_24h), (Some(until), 1));
     get(&engine, "https://www.example.org/").await;
     let log = log.lock();
@@ -59,7 +59,7 @@ async fn a_pause_is_stored_at_once_for_other_processes() {
     get(&engine, "https://example.org/refuse").await;
     sleep(SECOND).await;
 
-    other.site_sync().catch_up().await.unwrap();
+    other.sites.sync.catch_up().await.unwrap();
     get(&other, "https://example.org/").await;
     let log = log.lock();
     assert_eq!(log[1] - log[0], 10 * MINUTE);
@@ -69,11 +69,11 @@ async fn a_pause_is_stored_at_once_for_other_processes() {
 async fn refusals_count_for_a_day() {
     let engine = engine(network().0).await;
     get(&engine, "https://example.org/refuse").await;
-    engine.save_sites().await.unwrap();
+    engine.sites.sync.flush().await.unwrap();
     sleep(23 * HOUR).await;
-    assert_eq!(engine.sites(None, 9).await.unwrap()[0].refusals_24h, 1);
+    assert_eq!(engine.sites.list(None, 9).await.unwrap()[0].refusals_24h, 1);
     sleep(HOUR).await;
-    assert_eq!(engine.sites(None, 9).await.unwrap()[0].refusals_24h, 0);
+    assert_eq!(engine.sites.list(None, 9).await.unwrap()[0].refusals_24h, 0);
 }
 
 #[tokio::test(start_paused = true)]
@@ -91,12 +91,12 @@ async fn a_stored_setting_wins_over_the_configuration_until_it_is_cleared() {
     assert_eq!(gap().await, 60.0);
 
     let faster = SiteChange { max_rate: Some("1/s".parse().ok()), connections: None };
-    let report = engine.set_site(&"example.net".parse().unwrap(), faster).await.unwrap();
+    let report = engine.sites.set(&"example.net".parse().unwrap(), faster).await.unwrap();
     assert_eq!((report.site, report.max_connections), (example(), 2));
     assert_eq!(gap().await, 1.0);
 
     let cleared = SiteChange { max_rate: Some(None), connections: Some(NonZeroU32::new(5)) };
-    assert_eq!(engine.set_site(&example(), cleared).await.unwrap().max_connections, 5);
+    assert_eq!(engine.sites.set(&example(), cleared).await.unwrap().max_connections, 5);
     assert_eq!(gap().await, 60.0);
 }
 
@@ -107,14 +107,14 @@ async fn an_optout_stops_a_request_that_is_already_waiting() {
     get(&engine, "https://example.org/refuse").await;
     let opt_out = async {
         sleep(MINUTE).await;
-        engine.add_optout("example.org").await.unwrap();
+        engine.optouts.add("example.org").await.unwrap();
     };
     let (end, ()) = tokio::join!(get(&engine, "https://a.example.org./"), opt_out);
     assert!(matches!(end, End::Failed(Error::OptedOut { .. })), "{end:?}");
     assert_eq!(log.lock().len(), 1);
 
     assert!(matches!(get(&engine, "https://notexample.org/").await, End::Answered(_)));
-    engine.remove_optout("example.org").await.unwrap();
+    engine.optouts.remove("example.org").await.unwrap();
     assert!(matches!(get(&engine, "https://a.example.org/").await, End::Answered(_)));
 }
 

@@ -9,19 +9,21 @@ use mannerly_policy::Note;
 use mannerly_policy::governor::{Limits, Work};
 use url::Url;
 
-use super::{Asker, delivery};
-use crate::Engine;
-use crate::feeds::check::discovery::{MOST_ALTERNATES, feed_link, may_pass};
-use crate::feeds::check::examine::{bad_status, is_html, rate_limited_note};
+use super::{Asker, http_problems};
+use crate::cpu::CpuPool;
+use crate::feeds::FeedStore;
+use crate::feeds::check::redirects::feed_link;
+use crate::feeds::check::{MOST_ALTERNATES, failure, is_html};
 
-pub(super) struct Visit<'a> {
-    engine: &'a Engine,
+pub(super) struct Validation<'a> {
+    cpu: &'a CpuPool,
+    xml_depth: usize,
     door: Door,
     limits: Limits,
     asker: Asker,
 }
 
-pub(super) struct Found {
+pub(super) struct FoundFeed {
     /// Where a subscription would stay: after permanent redirects, but not temporary ones.
     pub url: Url,
     pub document: Document,
@@ -29,58 +31,59 @@ pub(super) struct Found {
     pub problems: Vec<Problem>,
 }
 
-enum Miss {
+enum NoFeed {
     /// A web page, and the feeds that it offers.
     Page(Note, Vec<Url>),
     /// A refusal, or a failure that may pass.
-    ForNow(Note),
+    Transient(Note),
     Other(Note),
 }
 
-impl<'a> Visit<'a> {
-    pub fn new(engine: &'a Engine, typed: &Url, asker: Asker) -> Self {
+impl<'a> Validation<'a> {
+    pub fn new(store: &FeedStore, cpu: &'a CpuPool, typed: &Url, asker: Asker) -> Self {
         let door = match asker {
-            Asker::Operator => engine.door().trusting(typed),
-            Asker::Public => engine.door().clone(),
+            Asker::Operator => store.door.trusting(typed),
+            Asker::Public => store.door.clone(),
         };
-        let limits = engine.config().feeds.limits();
+        let limits = store.config.feeds.limits();
         let patience = limits.patience.min(asker.patience());
-        Self { engine, door, limits: Limits { work: Work::Validator, patience, ..limits }, asker }
+        let limits = Limits { work: Work::Validator, patience, ..limits };
+        Self { cpu, xml_depth: store.config.limits.xml_depth, door, limits, asker }
     }
 
-    pub async fn find_feed(&self, url: Url) -> Result<Found, Note> {
+    pub async fn find_feed(&self, url: Url) -> Result<FoundFeed, Note> {
         let (mut cause, alternates) = match self.read(url.clone()).await {
             Ok(found) => return Ok(found),
-            Err(Miss::Page(cause, alternates)) => (cause, alternates),
-            Err(Miss::ForNow(cause) | Miss::Other(cause)) => return Err(cause),
+            Err(NoFeed::Page(cause, alternates)) => (cause, alternates),
+            Err(NoFeed::Transient(cause) | NoFeed::Other(cause)) => return Err(cause),
         };
-        let mut first_miss = None;
+        let mut first_failure = None;
         for link in alternates.into_iter().take(MOST_ALTERNATES) {
             match self.read(feed_link(&url, link.clone())).await {
                 Ok(mut found) => {
-                    found.problems.push(delivery::found_through_page(self.asker.show(&url)));
+                    found.problems.push(http_problems::found_through_page(self.asker.show(&url)));
                     return Ok(found);
                 }
-                Err(Miss::ForNow(mut miss)) => {
+                Err(NoFeed::Transient(mut why)) => {
                     let link = self.asker.show(&link);
-                    miss.message = format!("the page's link to {link} failed: {miss}");
-                    return Err(miss);
+                    why.message = format!("the page's link to {link} failed: {why}");
+                    return Err(why);
                 }
-                Err(Miss::Page(miss, _) | Miss::Other(miss)) => {
-                    _ = first_miss.get_or_insert((link, miss))
+                Err(NoFeed::Page(why, _) | NoFeed::Other(why)) => {
+                    first_failure.get_or_insert((link, why));
                 }
             }
         }
-        cause.message += &match first_miss {
-            Some((link, miss)) => {
-                format!(", whose link to {} failed: {miss}", self.asker.show(&link))
+        cause.message += &match first_failure {
+            Some((link, why)) => {
+                format!(", whose link to {} failed: {why}", self.asker.show(&link))
             }
             None => ", which links to no feed".to_owned(),
         };
         Err(cause)
     }
 
-    async fn read(&self, url: Url) -> Result<Found, Miss> {
+    async fn read(&self, url: Url) -> Result<FoundFeed, NoFeed> {
         let request = Request::get(url.clone(), Purpose::Validator);
         let Fetched { redirects, url: last_url, end, .. } =
             self.door.fetch(request, self.limits).await;
@@ -88,35 +91,36 @@ impl<'a> Visit<'a> {
             self.inspect(successful(end)?, last_url.clone()).await?;
 
         let links = websub::header_links(&head.headers, &last_url);
-        problems.extend(redirects.iter().map(|redirect| delivery::redirect(redirect, self.asker)));
-        problems.extend(delivery::wrong_content_type(&head, document.format));
-        problems.extend(delivery::hub_without_self(&links, &document));
+        problems
+            .extend(redirects.iter().map(|redirect| http_problems::redirect(redirect, self.asker)));
+        problems.extend(http_problems::wrong_content_type(&head, document.format));
+        problems.extend(http_problems::hub_without_self(&links, &document));
         problems.extend(self.ask_again(last_url, &head).await);
         let hub = links.hubs.first().or(document.hubs.first()).cloned();
         let moved = redirects.into_iter().take_while(Redirect::is_permanent).last();
-        Ok(Found { url: moved.map_or(url, |redirect| redirect.to), document, hub, problems })
+        Ok(FoundFeed { url: moved.map_or(url, |redirect| redirect.to), document, hub, problems })
     }
 
     async fn inspect(
         &self,
         response: Response,
         url: Url,
-    ) -> Result<(Head, Document, Vec<Problem>), Miss> {
+    ) -> Result<(Head, Document, Vec<Problem>), NoFeed> {
         let Response { head, body } = response;
-        let body = body.into_bytes().map_err(|error| Miss::Other(error.note()))?;
-        let max_depth = self.engine.config().limits.xml_depth;
+        let body = body.into_bytes().map_err(|error| NoFeed::Other(error.note()))?;
+        let max_depth = self.xml_depth;
         let inspect = move || {
             let content_type = head.text(CONTENT_TYPE);
             match feed::inspect(&body, content_type, Some(&url), max_depth) {
                 Ok((document, problems)) => Ok((head, document, problems)),
                 Err(error) if error.is_web_page() || is_html(&head) => {
                     let page = html::discover(&text::decode(&body, content_type).text, &url);
-                    Err(Miss::Page(error.note(), page.feeds))
+                    Err(NoFeed::Page(error.note(), page.feeds))
                 }
-                Err(error) => Err(Miss::Other(error.note())),
+                Err(error) => Err(NoFeed::Other(error.note())),
             }
         };
-        self.engine.feeds().compute(inspect).await
+        self.cpu.run(inspect).await
     }
 
     /// A request that is refused or fails tells nothing about 304, and is not repeated.
@@ -129,21 +133,21 @@ impl<'a> Visit<'a> {
             }
         }
         if request.headers.is_empty() {
-            return Some(delivery::no_validators());
+            return Some(http_problems::no_validators());
         }
         match self.door.fetch(request, Limits { attempts: 1, ..self.limits }).await.end {
-            End::Answered(response) => delivery::never_304(response.head.status),
+            End::Answered(response) => http_problems::never_304(response.head.status),
             End::RateLimited { .. } | End::Failed(_) => None,
         }
     }
 }
 
-fn successful(end: End) -> Result<Response, Miss> {
-    let miss = if may_pass(&end) { Miss::ForNow } else { Miss::Other };
+fn successful(end: End) -> Result<Response, NoFeed> {
+    let no_feed = if failure::is_transient(&end) { NoFeed::Transient } else { NoFeed::Other };
     match end {
         End::Answered(response) if response.head.status.is_success() => Ok(response),
-        End::Answered(response) => Err(miss(bad_status(&response.head))),
-        End::RateLimited { status, until } => Err(miss(rate_limited_note(status, until))),
-        End::Failed(error) => Err(miss(error.note())),
+        End::Answered(response) => Err(no_feed(failure::bad_status(&response.head))),
+        End::RateLimited { status, until } => Err(no_feed(failure::rate_limited(status, until))),
+        End::Failed(error) => Err(no_feed(error.note())),
     }
 }

@@ -2,44 +2,21 @@
 
 use std::collections::HashMap;
 use std::net::{IpAddr, Ipv6Addr};
-use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::time::Duration;
 
-use ipnet::IpNet;
 use mannerly_policy::{MINUTE, SECOND, Time};
 use parking_lot::Mutex;
-use serde::Deserialize;
 use tokio::sync::{OnceCell, Semaphore};
 use url::Url;
 
-use super::{Asker, Report};
-use crate::{Engine, Result};
+use super::{Asker, Report, Validator, ValidatorConfig};
+use crate::Result;
 
 const FETCHES_AT_ONCE: usize = 8;
 const MOST_CLIENTS: usize = 10_000;
 const MOST_REPORTS: usize = 256;
 const ENTRIES_KEPT: usize = 20;
-
-/// The `[validator]` section of the configuration.
-#[derive(Debug, Clone, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct ValidatorConfig {
-    /// For each client.
-    pub per_minute: NonZeroU32,
-    /// How long a URL's report is given again without a new fetch.
-    #[serde(with = "humantime_serde")]
-    pub reuse_for: Duration,
-    /// Reverse proxies, whose X-Forwarded-For names the client.
-    pub proxies: Vec<IpNet>,
-}
-
-impl Default for ValidatorConfig {
-    fn default() -> Self {
-        let per_minute = const { NonZeroU32::new(15).unwrap() };
-        Self { per_minute, reuse_for: MINUTE, proxies: Vec::new() }
-    }
-}
 
 #[derive(Debug, Clone)]
 pub struct PublicReport {
@@ -50,7 +27,7 @@ pub struct PublicReport {
 }
 
 #[derive(Debug)]
-pub enum Verdict {
+pub enum PublicAnswer {
     Report(Box<PublicReport>),
     /// The client should wait for this long.
     TooOften(Duration),
@@ -59,47 +36,47 @@ pub enum Verdict {
 }
 
 /// Whoever asks while a URL is being fetched waits for the same report.
-type Slot = Arc<OnceCell<PublicReport>>;
+type SharedReport = Arc<OnceCell<PublicReport>>;
 
 pub struct PublicValidator {
-    engine: Engine,
+    validator: Validator,
     /// When each client will have its whole allowance again.
     clients: Mutex<HashMap<IpAddr, Time>>,
-    reports: Mutex<HashMap<Url, Slot>>,
+    reports: Mutex<HashMap<Url, SharedReport>>,
     fetches: Semaphore,
 }
 
 impl PublicValidator {
-    pub fn new(engine: Engine) -> Self {
-        let (clients, reports) = Default::default();
-        Self { engine, clients, reports, fetches: Semaphore::new(FETCHES_AT_ONCE) }
+    pub fn new(validator: Validator) -> Self {
+        let fetches = Semaphore::new(FETCHES_AT_ONCE);
+        Self { validator, clients: Mutex::default(), reports: Mutex::default(), fetches }
     }
 
-    pub async fn validate(&self, client: IpAddr, url: Url) -> Result<Verdict> {
+    pub async fn validate(&self, client: IpAddr, url: Url) -> Result<PublicAnswer> {
         if let Some(wait) = self.charge(client) {
-            return Ok(Verdict::TooOften(wait));
+            return Ok(PublicAnswer::TooOften(wait));
         }
-        let Some(slot) = self.slot(&url) else { return Ok(Verdict::Busy) };
-        let mut found = slot.get_or_try_init(|| self.fetch(url.clone())).await?.clone();
+        let Some(shared) = self.shared_report(&url) else { return Ok(PublicAnswer::Busy) };
+        let mut found = shared.get_or_try_init(|| self.fetch(url.clone())).await?.clone();
         // The feed may have been added or checked since.
-        self.engine.add_stored_feed(&mut found.report, vec![url]).await?;
-        Ok(Verdict::Report(Box::new(found)))
+        self.validator.add_stored_feed(&mut found.report, vec![url]).await?;
+        Ok(PublicAnswer::Report(Box::new(found)))
     }
 
     fn config(&self) -> &ValidatorConfig {
-        &self.engine.config().validator
+        &self.validator.store.config.validator
     }
 
     /// Takes one request from the client's allowance, or says when there will be one.
     fn charge(&self, client: IpAddr) -> Option<Duration> {
-        let (now, mut clients) = (self.engine.now(), self.clients.lock());
+        let (now, mut clients) = (self.validator.store.clock.now(), self.clients.lock());
         if clients.len() >= MOST_CLIENTS {
             clients.retain(|_, whole_at| *whole_at > now);
         }
         if clients.len() >= MOST_CLIENTS {
             return Some(MINUTE);
         }
-        let whole_at = clients.entry(household(client)).or_insert(now);
+        let whole_at = clients.entry(client_network(client)).or_insert(now);
         let charged = now.max(*whole_at) + MINUTE / self.config().per_minute.get();
         if charged > now + MINUTE {
             return Some(charged.since(now + MINUTE).max(SECOND));
@@ -108,11 +85,11 @@ impl PublicValidator {
         None
     }
 
-    fn slot(&self, url: &Url) -> Option<Slot> {
-        let (now, mut reports) = (self.engine.now(), self.reports.lock());
-        reports.retain(|_, slot| match slot.get() {
+    fn shared_report(&self, url: &Url) -> Option<SharedReport> {
+        let (now, mut reports) = (self.validator.store.clock.now(), self.reports.lock());
+        reports.retain(|_, shared| match shared.get() {
             Some(done) => now.since(done.fetched_at) < self.config().reuse_for,
-            None => Arc::strong_count(slot) > 1,
+            None => Arc::strong_count(shared) > 1,
         });
         let has_room = reports.len() < MOST_REPORTS || reports.contains_key(url);
         has_room.then(|| reports.entry(url.clone()).or_default().clone())
@@ -120,16 +97,16 @@ impl PublicValidator {
 
     async fn fetch(&self, url: Url) -> Result<PublicReport> {
         let _turn = self.fetches.acquire().await;
-        let mut report = self.engine.validate(url, Asker::Public).await?;
+        let mut report = self.validator.validate(url, Asker::Public).await?;
         let entry_count = report.entries.len() as u64;
         report.entries.truncate(ENTRIES_KEPT);
         report.entries.shrink_to_fit();
-        Ok(PublicReport { report, entry_count, fetched_at: self.engine.now() })
+        Ok(PublicReport { report, entry_count, fetched_at: self.validator.store.clock.now() })
     }
 }
 
 /// One IPv6 client has a whole /64 to choose from.
-fn household(address: IpAddr) -> IpAddr {
+fn client_network(address: IpAddr) -> IpAddr {
     match address.to_canonical() {
         IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
         address => address,
@@ -138,11 +115,11 @@ fn household(address: IpAddr) -> IpAddr {
 
 #[cfg(test)]
 mod tests {
-    use super::household;
+    use super::client_network;
 
     #[test]
     fn the_addresses_of_one_client_count_as_one() {
-        let of = |text: &str| household(text.parse().unwrap());
+        let of = |text: &str| client_network(text.parse().unwrap());
         assert_eq!(of("2001:db8::1"), of("2001:db8::ffff:2"));
         assert_ne!(of("2001:db8::1"), of("2001:db8:0:1::1"));
         assert_eq!(of("::ffff:203.0.113.7"), of("203.0.113.7"));

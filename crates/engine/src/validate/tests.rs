@@ -1,5 +1,6 @@
 use mannerly_fetch::{Reply, Request, Simulated};
 use mannerly_policy::MINUTE;
+use url::Url;
 
 use super::*;
 use crate::testing::engine;
@@ -17,7 +18,7 @@ fn sound(request: &Request) -> Reply {
 
 async fn report(url: &str, server: impl FnMut(&Request) -> Reply + Send + 'static) -> Report {
     let engine = engine(Simulated::new(server)).await;
-    engine.validate(url.parse().unwrap(), Asker::Public).await.unwrap()
+    engine.validator.validate(url.parse().unwrap(), Asker::Public).await.unwrap()
 }
 
 fn codes(report: &Report) -> Vec<&str> {
@@ -93,9 +94,9 @@ async fn only_the_operator_waits_out_a_pause() {
         engine(Simulated::new(move |request| replies.next().unwrap_or(sound(request)))).await;
     let (url, start) = (Url::parse("https://a.example/").unwrap(), engine.now());
 
-    let public = engine.validate(url.clone(), Asker::Public).await.unwrap();
+    let public = engine.validator.validate(url.clone(), Asker::Public).await.unwrap();
     assert_eq!(codes(&public), ["rate_limited"]);
-    let own = engine.validate(url, Asker::Operator).await.unwrap();
+    let own = engine.validator.validate(url, Asker::Operator).await.unwrap();
     assert_eq!(own.error, None);
     assert!(engine.now() >= start + MINUTE);
 }

@@ -11,14 +11,14 @@ use mannerly_store::Result;
 use mannerly_store::webhooks::Receiver;
 use mannerly_store::webhooks::deliveries::{self, Delivery};
 
-use super::{Event, signature};
-use crate::Engine;
+use super::{Webhooks, signature};
+use crate::events::Event;
 
-pub(super) enum Ending {
+pub(super) enum AttemptEnd {
     Delivered,
     /// The event or its receiver was removed meanwhile.
-    Moot,
-    /// To be tried again then, or never.
+    Obsolete,
+    /// To be attempted again then, or never.
     Failed {
         retry: Option<Time>,
         /// The receiver's other events wait until then.
@@ -31,32 +31,38 @@ pub(super) enum Ending {
 
 /// Gives the delivery back with any new failure counted.
 pub(super) async fn attempt(
-    engine: &Engine,
+    webhooks: &Webhooks,
     receiver: &Receiver,
     delivery: Delivery,
-) -> Result<(Delivery, Ending)> {
-    let read = engine.store().read(move |tx| match deliveries::is_wanted(tx, delivery)? {
-        true => Event::read(tx, delivery.position),
-        false => Ok(None),
+) -> Result<(Delivery, AttemptEnd)> {
+    let read = webhooks.store.read(move |tx| {
+        if deliveries::is_wanted(tx, delivery)? {
+            Event::read(tx, delivery.position)
+        } else {
+            Ok(None)
+        }
     });
-    let Some(event) = read.await? else { return Ok((delivery, Ending::Moot)) };
+    let Some(event) = read.await? else { return Ok((delivery, AttemptEnd::Obsolete)) };
 
-    let answer = engine.door().deliver(&request(receiver, &event, engine.now())).await;
-    let now = engine.now();
+    let answer = webhooks.door.deliver(&request(receiver, &event, webhooks.clock.now())).await;
+    let now = webhooks.clock.now();
     let (error, asked, pause) = match answer.map(|response| response.head) {
-        Ok(head) if head.status.is_success() => return Ok((delivery, Ending::Delivered)),
+        Ok(head) if head.status.is_success() => return Ok((delivery, AttemptEnd::Delivered)),
         Ok(head) if head.status == StatusCode::GONE => {
-            return Ok((delivery, Ending::Gone(refusal(head.status))));
+            return Ok((delivery, AttemptEnd::Gone(bad_status(head.status))));
         }
         Ok(head) => {
             let asked = headers::retry_after(&head.headers, now);
-            (refusal(head.status), asked, retry::pause_for(head.status.as_u16(), asked))
+            (bad_status(head.status), asked, retry::pause_for(head.status.as_u16(), asked))
         }
         Err(error) => (error.note(), None, Duration::ZERO),
     };
     let failures = delivery.failures.and_one(now);
-    let retry = engine.config().webhooks.retries().next(failures, asked, now);
-    Ok((Delivery { failures, ..delivery }, Ending::Failed { retry, pause_end: now + pause, error }))
+    let retry = webhooks.config.retries().next(failures, asked, now);
+    Ok((
+        Delivery { failures, ..delivery },
+        AttemptEnd::Failed { retry, pause_end: now + pause, error },
+    ))
 }
 
 fn request(receiver: &Receiver, event: &Event, now: Time) -> Request {
@@ -70,7 +76,7 @@ fn request(receiver: &Receiver, event: &Event, now: Time) -> Request {
     request
 }
 
-fn refusal(status: StatusCode) -> Note {
+fn bad_status(status: StatusCode) -> Note {
     let hint = if status.is_redirection() { "; redirects are not followed" } else { "" };
     Note::new("http_status", format!("the receiver answered {status}{hint}"))
 }

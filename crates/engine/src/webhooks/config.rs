@@ -7,7 +7,7 @@ use mannerly_policy::{DAY, SECOND};
 use serde::Deserialize;
 
 /// The `[webhooks]` section of the configuration.
-#[derive(Debug, Deserialize)]
+#[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct WebhooksConfig {
     /// On top of `--allow-network`, for webhooks only.

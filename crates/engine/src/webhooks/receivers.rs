@@ -1,16 +1,20 @@
 //! Adding, listing and removing the receivers of webhooks.
 
-use mannerly_fetch::random;
+use std::sync::Arc;
+
+use mannerly_fetch::{Clock, Door, random};
 use mannerly_formats::urls;
 use mannerly_policy::{Note, Time};
-use mannerly_store::Tx;
 use mannerly_store::webhooks::{self, Receiver, deliveries};
+use mannerly_store::{Store, Tx};
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use url::Url;
 use utoipa::ToSchema;
 
-use super::{EventKind, WebhookId, signature};
-use crate::{Engine, Error, Result};
+use super::{WebhookId, WebhooksConfig, signature};
+use crate::events::{EventKind, Outbox};
+use crate::{Error, Result};
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -48,33 +52,53 @@ impl Webhook {
     }
 }
 
-impl Engine {
+/// The webhook requests of this process, by how they ended.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct DeliveryCounts {
+    pub delivered: u64,
+    /// Failed, and to be tried again.
+    pub postponed: u64,
+    /// Failed for the last time.
+    pub abandoned: u64,
+}
+
+#[derive(Clone)]
+pub struct Webhooks {
+    pub(crate) config: Arc<WebhooksConfig>,
+    pub(crate) door: Door,
+    pub(crate) store: Store,
+    pub(crate) clock: Clock,
+    pub(crate) outbox: Outbox,
+    pub(crate) counts: Arc<Mutex<DeliveryCounts>>,
+}
+
+impl Webhooks {
     /// The receiver gets the events from now on.
-    pub async fn add_webhook(&self, new: NewWebhook) -> Result<Webhook> {
+    pub async fn add(&self, new: NewWebhook) -> Result<Webhook> {
         let url = urls::typed_whole(&new.url)?;
-        self.door().check(&url).map_err(|error| Error::Invalid(error.note()))?;
-        let (kinds, secret, now) =
-            (new.types.unwrap_or_default(), random::bytes::<32>(), self.now());
+        self.door.check(&url).map_err(|error| Error::Invalid(error.note()))?;
+        let kinds = new.types.unwrap_or_default();
+        let (secret, now) = (random::bytes::<32>(), self.clock.now());
         let add = move |tx: &Tx| Webhook::of(tx, webhooks::insert(tx, &url, &kinds, &secret, now)?);
-        Ok(Webhook { secret: Some(signature::written(&secret)), ..self.store().write(add).await? })
+        Ok(Webhook { secret: Some(signature::written(&secret)), ..self.store.write(add).await? })
     }
 
-    pub async fn webhook(&self, id: WebhookId) -> Result<Webhook> {
+    pub async fn get(&self, id: WebhookId) -> Result<Webhook> {
         let read =
             move |tx: &Tx| webhooks::get(tx, id)?.map(|one| Webhook::of(tx, one)).transpose();
-        self.store().read(read).await?.ok_or_else(|| no_such_webhook(id))
+        self.store.read(read).await?.ok_or_else(|| no_such_webhook(id))
     }
 
-    pub async fn webhooks(&self, after: WebhookId, limit: usize) -> Result<Vec<Webhook>> {
-        let read = self.store().read(move |tx| {
+    pub async fn list(&self, after: WebhookId, limit: usize) -> Result<Vec<Webhook>> {
+        let read = self.store.read(move |tx| {
             webhooks::page(tx, after, limit)?.into_iter().map(|one| Webhook::of(tx, one)).collect()
         });
         Ok(read.await?)
     }
 
-    pub async fn remove_webhook(&self, id: WebhookId) -> Result<()> {
-        let removed = self.store().write(move |tx| webhooks::remove(tx, id)).await?;
-        removed.then_some(()).ok_or_else(|| no_such_webhook(id))
+    pub async fn remove(&self, id: WebhookId) -> Result<()> {
+        let removed = self.store.write(move |tx| webhooks::remove(tx, id)).await?;
+        if removed { Ok(()) } else { Err(no_such_webhook(id)) }
     }
 }
 

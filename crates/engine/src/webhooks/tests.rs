@@ -13,6 +13,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::*;
 use crate::Engine;
+use crate::events::{EventKind, Position};
 use crate::testing::{engine, engine_with};
 
 #[derive(Debug, Clone)]
@@ -55,19 +56,16 @@ impl Log {
 }
 
 /// Dropping the handle is a kill: nothing gets to finish.
-fn deliver(engine: &Engine) -> (Outbox, AbortOnDropHandle<()>) {
-    let (engine, outbox, stop) = (engine.clone(), Outbox::default(), CancellationToken::new());
-    let shared = outbox.clone();
-    let jobs = tokio::spawn(async move {
-        tokio::try_join!(shared.watch(&engine, &stop), shared.send_webhooks(&engine, &stop))
-            .unwrap();
-    });
-    (outbox, AbortOnDropHandle::new(jobs))
+fn deliver(engine: &Engine) -> AbortOnDropHandle<()> {
+    let (engine, stop) = (engine.clone(), CancellationToken::new());
+    AbortOnDropHandle::new(tokio::spawn(async move {
+        tokio::try_join!(engine.outbox.watch(&stop), send_all(&engine.webhooks, &stop)).unwrap();
+    }))
 }
 
 async fn add(engine: &Engine, host: &str, types: &[EventKind]) -> WebhookId {
     let new = NewWebhook { url: format!("https://{host}/hook"), types: Some(types.to_vec()) };
-    engine.add_webhook(new).await.unwrap().id
+    engine.webhooks.add(new).await.unwrap().id
 }
 
 async fn announce(engine: &Engine, kind: EventKind, numbers: std::ops::Range<u64>) {
@@ -88,14 +86,17 @@ async fn a_receiver_gets_each_later_event_of_its_types_once() {
     announce(&engine, EventKind::FeedMoved, 0..5).await;
     add(&engine, "all.example", &[]).await;
     add(&engine, "some.example", &[EventKind::FeedFailing]).await;
-    let (outbox, _jobs) = deliver(&engine);
+    let _jobs = deliver(&engine);
     announce(&engine, EventKind::FeedMoved, 5..1500).await;
     announce(&engine, EventKind::FeedFailing, 1500..1502).await;
     sleep(MINUTE).await;
 
     assert_eq!(log.numbers_at("all.example"), Vec::from_iter(5..1502));
     assert_eq!(log.numbers_at("some.example"), [1500, 1501]);
-    assert_eq!(outbox.tries(), Tries { delivered: 1499, ..Tries::default() });
+    assert_eq!(
+        *engine.webhooks.counts.lock(),
+        DeliveryCounts { delivered: 1499, ..DeliveryCounts::default() }
+    );
 }
 
 #[tokio::test(start_paused = true)]
@@ -108,15 +109,18 @@ async fn a_failing_event_is_retried_under_one_id_until_the_period_ends() {
     let engine = engine_with("webhooks.retry_for = '1m'", network).await;
     let id = add(&engine, "a.example", &[]).await;
     announce(&engine, EventKind::FeedMoved, 0..200).await;
-    let (outbox, _jobs) = deliver(&engine);
+    let _jobs = deliver(&engine);
     sleep(3 * MINUTE).await;
 
     let tries = log.those(|seen| seen.number == 0);
     assert_eq!(Vec::from_iter(tries.iter().map(|seen| seen.after.as_secs())), [0, 5, 15, 35, 60]);
     assert!(tries.iter().all(|seen| seen.id == tries[0].id && seen.host == "a.example"));
     assert_eq!(log.those(|seen| seen.number > 0 && seen.after < SECOND).len(), 199);
-    assert_eq!(outbox.tries(), Tries { delivered: 199, postponed: 4, abandoned: 1 });
-    let webhook = engine.webhook(id).await.unwrap();
+    assert_eq!(
+        *engine.webhooks.counts.lock(),
+        DeliveryCounts { delivered: 199, postponed: 4, abandoned: 1 }
+    );
+    let webhook = engine.webhooks.get(id).await.unwrap();
     assert!(webhook.pending == 0 && webhook.error.unwrap().message.contains("302"));
 }
 
@@ -145,12 +149,12 @@ async fn an_overloaded_receiver_gets_nothing_until_it_said_and_then_all() {
     let engine = engine(network).await;
     let ids = [add(&engine, "says.example", &[]).await, add(&engine, "bare.example", &[]).await];
     announce(&engine, EventKind::FeedMoved, 0..400).await;
-    let (outbox, _jobs) = deliver(&engine);
+    let _jobs = deliver(&engine);
     sleep(5 * MINUTE).await;
 
     let early = |host| log.those(|seen| seen.host == host && seen.after < 30 * SECOND).len();
     assert_eq!([early("says.example"), early("bare.example")], [8, 8 * 30]);
-    assert_eq!(outbox.tries().delivered, 400 * ids.len() as u64);
+    assert_eq!(engine.webhooks.counts.lock().delivered, 400 * ids.len() as u64);
 }
 
 #[tokio::test(start_paused = true)]
@@ -170,14 +174,14 @@ async fn a_hanging_receiver_holds_up_no_other_and_loses_nothing() {
     assert_eq!(log.numbers_at("well.example"), Vec::from_iter(0..500));
     assert_eq!(log.numbers_at("hangs.example").len(), 8);
     assert!(
-        engine.webhook(hanging).await.unwrap().pending < 100,
+        engine.webhooks.get(hanging).await.unwrap().pending < 100,
         "the backlog stays in the outbox"
     );
 
     sleep(5 * MINUTE).await;
     let taken = log.those(|seen| seen.host == "hangs.example" && seen.after >= 2 * MINUTE);
     assert_eq!(BTreeSet::from_iter(taken.iter().map(|seen| seen.number)).len(), 500);
-    assert_eq!(engine.webhook(hanging).await.unwrap().pending, 0);
+    assert_eq!(engine.webhooks.get(hanging).await.unwrap().pending, 0);
 }
 
 #[tokio::test(start_paused = true)]
@@ -209,12 +213,12 @@ async fn a_receiver_that_is_gone_or_removed_gets_nothing_more() {
     let _jobs = deliver(&engine);
     announce(&engine, EventKind::FeedMoved, 0..1).await;
     sleep(2 * SECOND).await;
-    engine.remove_webhook(removed).await.unwrap();
+    engine.webhooks.remove(removed).await.unwrap();
     announce(&engine, EventKind::FeedMoved, 1..2).await;
     sleep(MINUTE).await;
 
     assert_eq!([log.numbers_at("gone.example"), log.numbers_at("b.example")], [[0], [0]]);
-    assert!(engine.webhook(gone).await.unwrap().disabled);
+    assert!(engine.webhooks.get(gone).await.unwrap().disabled);
 }
 
 #[tokio::test(start_paused = true)]
@@ -232,8 +236,8 @@ async fn a_backlog_is_not_thrown_at_a_receiver_that_is_down() {
 async fn a_follower_resumes_after_its_position_or_starts_with_what_is_to_come() {
     let engine = engine(Log::default().network(|_| unreachable!())).await;
     announce(&engine, EventKind::FeedMoved, 0..3).await;
-    let (outbox, _jobs) = deliver(&engine);
-    let follow = |after: Option<i64>| outbox.follow(&engine, after.map(Position), Vec::new());
+    let _jobs = deliver(&engine);
+    let follow = |after: Option<i64>| engine.outbox.follow(after.map(Position), Vec::new());
     let followers = [follow(Some(1)).await, follow(None).await];
     assert!(matches!(follow(Some(99)).await, Err(crate::Error::Gone(_))));
     announce(&engine, EventKind::FeedMoved, 3..4).await;

@@ -1,4 +1,4 @@
-//! The job that sends hubs the requests that are due. Each hub has a lane of its own, so one that
+//! Sends hubs the requests that are due. Each hub has a worker of its own, so one that
 //! is slow, paused or dead holds up no other.
 
 use std::collections::HashSet;
@@ -8,90 +8,83 @@ use futures_util::StreamExt;
 use futures_util::future::try_join_all;
 use futures_util::stream::FuturesUnordered;
 use mannerly_policy::websub::Event;
-use mannerly_store as store;
+use mannerly_store::Result;
 use mannerly_store::websub::{self, HubKey, Stored};
-use tokio_util::sync::CancellationToken;
 use url::Url;
 
 use super::callback::fresh_callback;
-use super::request;
-use crate::feeds::Planner;
-use crate::{Engine, Result};
+use super::{request, subscription};
+use crate::feeds::{FeedStore, FeedTransaction, hub};
 
-const MAX_LANES: usize = 256;
+const MOST_WORKERS: usize = 256;
 /// How many requests of one hub are taken from the database at once.
 const BATCH: usize = 16;
 
-/// Ends at once without a public URL. A stop waits for no hub: the next try of a request is stored
-/// before the request is sent.
-pub(crate) async fn run(
-    engine: &Engine,
+pub(super) async fn run_all(
+    store: &FeedStore,
     public_url: Option<&Url>,
     look_every: Duration,
-    stop: &CancellationToken,
 ) -> Result<()> {
-    stop.run_until_cancelled(work(engine, public_url, look_every)).await.unwrap_or(Ok(()))
-}
-
-async fn work(engine: &Engine, public_url: Option<&Url>, look_every: Duration) -> Result<()> {
-    adopt(engine, public_url.cloned()).await?;
+    set_public_url(store, public_url.cloned()).await?;
     let Some(base) = public_url else { return Ok(()) };
     let mut busy = HashSet::new();
-    let mut lanes = FuturesUnordered::new();
+    let mut workers = FuturesUnordered::new();
     loop {
-        let now = engine.now();
-        let (hubs, next) = engine.store().read(move |tx| websub::due_hubs(tx, now)).await?;
+        let now = store.clock.now();
+        let (hubs, next) = store.read(move |tx| websub::due_hubs(tx, now)).await?;
         let mut hubs = hubs.into_iter();
         // Checks add work, also in other processes, so what is due is looked for again.
         let wake = next.map_or(now + look_every, |next| next.min(now + look_every));
         loop {
-            while let Some(hub) = (busy.len() < MAX_LANES).then(|| hubs.next()).flatten() {
+            while busy.len() < MOST_WORKERS
+                && let Some(hub) = hubs.next()
+            {
                 if busy.insert(hub) {
-                    lanes.push(async move { lane(engine, base, hub).await.map(|()| hub) });
+                    workers.push(async move { run(store, base, hub).await });
                 }
             }
             tokio::select! {
-                Some(ended) = lanes.next() => busy.remove(&ended?),
-                () = engine.clock().sleep_until(wake) => break,
+                Some(hub) = workers.next() => busy.remove(&hub?),
+                () = store.clock.sleep_until(wake) => break,
             };
         }
     }
 }
 
 /// Gives up the callbacks under another public URL, to which hubs would push in vain.
-async fn adopt(engine: &Engine, public_url: Option<Url>) -> Result<()> {
-    if engine.store().read(websub::base).await? == public_url {
+async fn set_public_url(store: &FeedStore, public_url: Option<Url>) -> Result<()> {
+    if store.read(|tx| websub::base(tx)).await? == public_url {
         return Ok(());
     }
-    let give_up = |planner: &Planner, stored: &mut Stored| {
-        planner.apply_and_reschedule(stored, Event::CallbackMoved)
+    let give_up = |tx: &FeedTransaction, stored: &mut Stored| {
+        subscription::apply_and_reschedule(tx, stored, Event::CallbackMoved)
     };
-    engine.each_subscription(give_up).await?;
-    Ok(engine.store().write(move |tx| websub::set_base(tx, public_url.as_ref())).await?)
+    subscription::change_all(store, give_up).await?;
+    store.write(move |tx| websub::set_base(tx, public_url.as_ref())).await
 }
 
-async fn lane(engine: &Engine, base: &Url, hub: HubKey) -> Result<()> {
+/// Returns the hub once it has nothing due.
+async fn run(store: &FeedStore, base: &Url, hub: HubKey) -> Result<HubKey> {
     loop {
         let base = base.clone();
-        let taken = engine.write_feeds(move |planner| take_due(planner, &base, hub)).await?;
-        let Some(batch) = taken else { return Ok(()) };
-        try_join_all(batch.iter().map(|stored| request::send(engine, &stored.subscription)))
-            .await?;
+        let taken = store.write(move |tx| take_due(tx, &base, hub)).await?;
+        let Some(batch) = taken else { return Ok(hub) };
+        try_join_all(batch.iter().map(|stored| request::send(store, &stored.subscription))).await?;
     }
 }
 
 /// `None` if nothing is due.
-fn take_due(planner: &Planner, base: &Url, hub: HubKey) -> store::Result<Option<Vec<Stored>>> {
-    let due = websub::due_at_hub(planner.tx, hub, planner.now, BATCH)?;
+fn take_due(tx: &FeedTransaction, base: &Url, hub: HubKey) -> Result<Option<Vec<Stored>>> {
+    let due = websub::due_at_hub(tx, hub, tx.now, BATCH)?;
     if due.is_empty() {
         return Ok(None);
     }
     let mut batch = Vec::new();
     for mut stored in due {
-        if stored.subscription.is_over(&planner.engine.config().websub, planner.now) {
-            websub::remove(planner.tx, &stored)?;
+        if stored.subscription.is_over(&tx.config.websub, tx.now) {
+            websub::remove(tx, &stored)?;
         } else {
-            planner.apply_event(&mut stored, Event::Requesting(fresh_callback(base)))?;
+            hub::apply_event(tx, &mut stored, Event::Requesting(fresh_callback(base)))?;
             batch.push(stored);
         }
     }

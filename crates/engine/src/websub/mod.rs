@@ -1,51 +1,86 @@
 //! Subscriptions to WebSub hubs.
 //!
-//! All state is in the database: a check notes the hub that a feed names, a job asks the hubs,
+//! All state is in the database: a check notes the hub that a feed names, one node asks the hubs,
 //! and whichever process gets a hub's call or push answers it.
 
 mod callback;
-mod feed;
-mod job;
+mod hub_worker;
 mod request;
+mod subscription;
 #[cfg(test)]
 pub(crate) mod test_hub;
 #[cfg(test)]
 mod tests;
 
-use mannerly_store::Result;
-use mannerly_store::websub::{self, Stored, SubscriptionId};
+use std::time::Duration;
+
+use mannerly_formats::websub::Call;
+use mannerly_policy::Note;
+use mannerly_policy::websub::Subscription;
+use mannerly_store::feeds::Feed;
+use mannerly_store::websub::{self, Stored};
+use tokio_util::sync::CancellationToken;
+use url::Url;
 
 pub use callback::Inbox;
-pub(crate) use job::run;
+pub(crate) use subscription::unsubscribe_opted_out;
 
-use crate::Engine;
-use crate::feeds::Planner;
+use crate::feeds::check::Checker;
+use crate::{Error, Result};
 
-const SUBSCRIPTIONS_PER_WRITE: usize = 500;
+#[derive(Clone)]
+pub struct WebSub {
+    pub(crate) checker: Checker,
+}
 
-impl Engine {
-    /// Unsubscribes the feeds that are opted out, without waiting for them to fall due.
-    pub(crate) async fn unsubscribe_opted_out(&self) -> Result<()> {
-        self.each_subscription(|planner, stored| match planner.feed_of(stored)? {
-            Some(mut feed) if planner.is_opted_out(&feed.url)? => planner.save(&mut feed),
-            _ => Ok(()),
-        })
-        .await
-    }
-
-    async fn each_subscription(
+impl WebSub {
+    /// Sends hubs the requests that are due. It ends at once without a public URL. A stop waits for
+    /// no hub: the next try of a request is stored before the request is sent.
+    pub(crate) async fn serve(
         &self,
-        change: fn(&Planner, &mut Stored) -> Result<()>,
+        public_url: Option<&Url>,
+        look_every: Duration,
+        stop: &CancellationToken,
     ) -> Result<()> {
-        let mut next = Some(SubscriptionId::default());
-        while let Some(after) = next {
-            let written = self.change_feeds(move |planner| {
-                let mut page = websub::page(planner.tx, after, SUBSCRIPTIONS_PER_WRITE)?;
-                page.iter_mut().try_for_each(|stored| change(planner, stored))?;
-                Ok(page.last().and_then(|last| last.id))
-            });
-            next = written.await?;
-        }
-        Ok(())
+        let work = hub_worker::run_all(&self.checker.store, public_url, look_every);
+        Ok(stop.run_until_cancelled(work).await.unwrap_or(Ok(()))?)
     }
+
+    /// Takes the query of a hub's GET to a callback, and returns the body to answer with.
+    pub async fn answer_hub(&self, token: String, query: &str) -> Result<String> {
+        // Read first, so that a stranger's guess costs no write.
+        self.subscription(token.clone()).await?;
+        let call = Call::parse(query).ok_or_else(not_asked)?;
+        let answer =
+            self.checker.store.write_and_wake(move |tx| callback::answer(tx, &token, call));
+        answer.await?.ok_or_else(not_asked)
+    }
+
+    /// Where a push to a callback goes. `None` if we have given the subscription up.
+    pub async fn inbox(&self, token: String) -> Result<Option<Inbox>> {
+        let (stored, feed) = self.subscription(token).await?;
+        let Subscription { offer, callback, unreliable, .. } = stored.subscription;
+        let (Some(feed), Some(callback)) = (feed, callback) else { return Ok(None) };
+        let is_trusted = offer.is_for(&feed.url) && callback.vouches_for(&feed.url);
+        Ok(Some(Inbox { checker: self.checker.clone(), feed, callback, is_trusted, unreliable }))
+    }
+
+    /// With its feed, unless that has left it, is private or is opted out.
+    async fn subscription(&self, token: String) -> Result<(Stored, Option<Feed>)> {
+        let found = self.checker.store.read(move |tx| {
+            let Some(stored) = websub::by_token(tx, &token)? else { return Ok(None) };
+            let feed = match subscription::feed_of(tx, &stored)? {
+                Some(feed) if feed.is_private() || tx.is_opted_out(&feed.url)? => None,
+                feed => feed,
+            };
+            Ok(Some((stored, feed)))
+        });
+        let unknown = Note::new("no_such_subscription", "there is no subscription at this address");
+        found.await?.ok_or(Error::NotFound(unknown))
+    }
+}
+
+fn not_asked() -> Error {
+    let message = "hub.mode, hub.topic and hub.challenge do not name something that was asked for";
+    Error::NotFound(Note::new("not_asked", message))
 }

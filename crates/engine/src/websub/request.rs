@@ -8,47 +8,48 @@ use mannerly_fetch::{End, Fetched, Purpose, Request, Response};
 use mannerly_formats::websub as wire;
 use mannerly_policy::websub::{Callback, Event, Mode, Subscription};
 use mannerly_policy::{Note, Time, governor};
+use mannerly_store::Result;
 use mannerly_store::websub::{self, HubKey};
 use url::Url;
 
-use crate::{Engine, Result};
+use crate::feeds::{FeedStore, hub};
 
 /// Enough for a pace, and too little for a pause, which is waited out in the database.
 const PATIENCE: Duration = Duration::from_secs(10);
 
-pub(super) async fn send(engine: &Engine, subscription: &Subscription) -> Result<()> {
+pub(super) async fn send(store: &FeedStore, subscription: &Subscription) -> Result<()> {
     let Subscription { offer, mode, callback: Some(callback), .. } = subscription else {
         return Ok(());
     };
-    let form = wire::request_form(*mode, &offer.topic, callback, engine.config().websub.lease);
-    let errand = Errand { engine, mode: *mode, callback, form: form.into() };
-    let end = errand.deliver(&offer.hub, subscription.keeps_to_tls(engine.now())).await?;
+    let form = wire::request_form(*mode, &offer.topic, callback, store.config.websub.lease);
+    let request = HubRequest { store, mode: *mode, callback, form: form.into() };
+    let end = request.deliver(&offer.hub, subscription.keeps_to_tls(store.clock.now())).await?;
 
-    let rest = rest_until(&end, engine.now() + engine.config().websub.retry_wait);
+    let postponed = postponed_until(&end, store.clock.now() + store.config.websub.retry_wait);
     // A hub's path may repeat the feed's, with a reader's key in it.
     let hub = offer.hub.host_str();
     match failure(end) {
-        None => errand.record(Event::Accepted).await?,
+        None => request.record(Event::Accepted).await?,
         Some(error) => {
             tracing::info!(hub, mode = mode.as_ref(), %error, "a request to a hub failed");
-            errand.record(Event::Failed(error)).await?;
+            request.record(Event::Failed(error)).await?;
         }
     }
-    if let Some(until) = rest {
+    if let Some(until) = postponed {
         let hub = HubKey::of(&offer.hub);
-        engine.store().write(move |tx| websub::postpone(tx, hub, until)).await?;
+        store.write(move |tx| websub::postpone(tx, hub, until)).await?;
     }
     Ok(())
 }
 
-struct Errand<'a> {
-    engine: &'a Engine,
+struct HubRequest<'a> {
+    store: &'a FeedStore,
     mode: Mode,
     callback: &'a Callback,
     form: Bytes,
 }
 
-impl Errand<'_> {
+impl HubRequest<'_> {
     /// <https://www.w3.org/TR/websub/#subscriptions> has subscribers favour `https`.
     async fn deliver(&self, hub: &Url, keeps_to_tls: bool) -> Result<End> {
         let mut secure = hub.clone();
@@ -87,20 +88,21 @@ impl Errand<'_> {
     }
 
     async fn fetch(&self, request: Request) -> Fetched {
-        let feeds = self.engine.config().feeds.limits();
+        let feeds = self.store.config.feeds.limits();
         let limits = governor::Limits { attempts: 1, patience: PATIENCE, ..feeds };
-        self.engine.door().fetch(request, limits).await
+        self.store.door.fetch(request, limits).await
     }
 
     /// The subscription may have moved on meanwhile, and then the event is not about it.
     async fn record(&self, event: Event) -> Result<()> {
         let (mode, token) = (self.mode, self.callback.token().to_owned());
-        let recorded = self.engine.write_feeds(move |planner| {
-            let stored = websub::by_token(planner.tx, &token)?;
-            let stored = stored.filter(|stored| stored.subscription.mode == mode);
-            stored.map_or(Ok(()), |mut stored| planner.apply_event(&mut stored, event))
+        let recorded = self.store.write(move |tx| match websub::by_token(tx, &token)? {
+            Some(mut stored) if stored.subscription.mode == mode => {
+                hub::apply_event(tx, &mut stored, event)
+            }
+            _ => Ok(()),
         });
-        Ok(recorded.await?)
+        recorded.await
     }
 }
 
@@ -124,7 +126,7 @@ fn failure(end: End) -> Option<Note> {
 }
 
 /// Until when the hub's other requests would only end the same way.
-fn rest_until(end: &End, soon: Time) -> Option<Time> {
+fn postponed_until(end: &End, soon: Time) -> Option<Time> {
     match end {
         End::RateLimited { until, .. } => Some(until.unwrap_or(soon)),
         End::Failed(error) if error.is_network() => Some(soon),

@@ -39,7 +39,7 @@ impl Asked {
             .append_pair("hub.challenge", "c")
             .append_pair("hub.lease_seconds", &LEASE.as_secs().to_string())
             .finish();
-        assert_eq!(engine.answer_hub(self.token(), &query).await.unwrap(), "c");
+        assert_eq!(engine.websub.answer_hub(self.token(), &query).await.unwrap(), "c");
     }
 
     pub async fn push(&self, engine: &Engine, body: String) {
@@ -47,7 +47,7 @@ impl Asked {
         let tag = HEXLOWER.encode(hmac::sign(&key, body.as_bytes()).as_ref());
         let mut headers = HeaderMap::new();
         headers.insert("x-hub-signature", format!("sha256={tag}").parse().unwrap());
-        let inbox = engine.inbox(self.token()).await.unwrap().unwrap();
+        let inbox = engine.websub.inbox(self.token()).await.unwrap().unwrap();
         inbox.receive(headers, body.into()).await.unwrap();
     }
 }

@@ -86,7 +86,11 @@ impl World {
     }
 
     async fn follow(&self, url: &str) {
-        self.engine.subscribe("me", url.parse().unwrap(), Default::default()).await.unwrap();
+        self.engine
+            .subscriptions
+            .add("me", url.parse().unwrap(), Default::default())
+            .await
+            .unwrap();
     }
 
     fn post(&self) -> Time {
@@ -106,17 +110,17 @@ impl World {
         };
         let until_the_end = async {
             tokio::select! {
-                ended = super::run(engine, Some(&base), look_every, &stop) => panic!("{ended:?}"),
+                ended = engine.websub.serve(Some(&base), look_every, &stop) => panic!("{ended:?}"),
                 () = hubs => {}
                 // Off the beat, so that no verification is cut short.
                 () = tokio::time::sleep(span + SECOND / 7) => stop.cancel(),
             }
         };
-        tokio::join!(engine.check_feeds(stop.clone(), options), until_the_end).0.unwrap();
+        tokio::join!(engine.scheduler.serve(stop.clone(), options), until_the_end).0.unwrap();
     }
 
     async fn feed(&self, id: i64) -> FeedView {
-        self.engine.feed(FeedId(id).into()).await.unwrap()
+        self.engine.feeds.get(FeedId(id).into()).await.unwrap()
     }
 
     /// The first feed's state, and its interval in hours.
@@ -305,12 +309,12 @@ async fn a_feed_that_merges_into_another_leaves_one_subscription() {
 async fn an_opt_out_unsubscribes_at_once_and_its_end_subscribes_again() {
     let mut world = World::following(&[FEED]).await;
     world.run_for(MINUTE).await;
-    world.engine.add_optout("blog.example").await.unwrap();
-    assert!(world.engine.inbox(world.asked("hub")[0].token()).await.unwrap().is_none());
+    world.engine.optouts.add("blog.example").await.unwrap();
+    assert!(world.engine.websub.inbox(world.asked("hub")[0].token()).await.unwrap().is_none());
     world.run_for(MINUTE).await;
     assert_eq!(world.modes(), ["subscribe", "unsubscribe"]);
 
-    world.engine.remove_optout("blog.example").await.unwrap();
+    world.engine.optouts.remove("blog.example").await.unwrap();
     world.run_for(MINUTE).await;
     assert_eq!(world.standing().await, (State::Active, 18));
 }
@@ -318,7 +322,7 @@ async fn an_opt_out_unsubscribes_at_once_and_its_end_subscribes_again() {
 #[tokio::test(start_paused = true)]
 async fn a_hub_that_is_opted_out_gets_no_request() {
     let mut world = World::following(&["https://blog.example/?http://www.hub.example/"]).await;
-    world.engine.add_optout("hub.example").await.unwrap();
+    world.engine.optouts.add("hub.example").await.unwrap();
     world.run_for(HOUR).await;
     assert!(world.modes().is_empty());
     assert_eq!(world.feed(1).await.websub.error.unwrap().code, "opted_out");

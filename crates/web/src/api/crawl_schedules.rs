@@ -22,9 +22,7 @@ async fn list_crawl_schedules(
     State(engine): State<Engine>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<List<CrawlSchedule>>> {
-    paging
-        .list(|after, limit| engine.crawls().schedules(after, limit), |schedule| schedule.id)
-        .await
+    paging.list(|after, limit| engine.crawls.schedules(after, limit), |schedule| schedule.id).await
 }
 
 /// Crawl a site now, and again at an interval
@@ -34,7 +32,7 @@ async fn add_crawl_schedule(
     State(engine): State<Engine>,
     Json(new): Json<NewSchedule>,
 ) -> Result<(StatusCode, Json<CrawlSchedule>)> {
-    Ok((StatusCode::CREATED, Json(engine.crawls().add_schedule(new).await?)))
+    Ok((StatusCode::CREATED, Json(engine.crawls.add_schedule(new).await?)))
 }
 
 /// Show a crawl schedule
@@ -44,7 +42,7 @@ async fn get_crawl_schedule(
     State(engine): State<Engine>,
     Path(id): Path<ScheduleId>,
 ) -> Result<Json<CrawlSchedule>> {
-    Ok(Json(engine.crawls().schedule(id).await?))
+    Ok(Json(engine.crawls.schedule(id).await?))
 }
 
 /// Remove a schedule, and keep its crawls
@@ -54,6 +52,6 @@ async fn remove_crawl_schedule(
     State(engine): State<Engine>,
     Path(id): Path<ScheduleId>,
 ) -> Result<StatusCode> {
-    engine.crawls().remove_schedule(id).await?;
+    engine.crawls.remove_schedule(id).await?;
     Ok(StatusCode::NO_CONTENT)
 }

@@ -29,7 +29,7 @@ async fn list_crawls(
     State(engine): State<Engine>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<List<Crawl>>> {
-    paging.part(|after, limit| engine.crawls().list(after, limit)).await
+    paging.part(|after, limit| engine.crawls.list(after, limit)).await
 }
 
 /// Start a crawl
@@ -39,21 +39,21 @@ async fn start_crawl(
     State(engine): State<Engine>,
     Json(options): Json<CrawlOptions>,
 ) -> Result<(StatusCode, Json<Crawl>)> {
-    Ok((StatusCode::ACCEPTED, Json(engine.crawls().queue(options).await?)))
+    Ok((StatusCode::ACCEPTED, Json(engine.crawls.queue(options).await?)))
 }
 
 /// Show a crawl
 #[utoipa::path(get, path = "/v1/crawls/{id}", tag = "crawls", params(("id" = i64, Path)),
     responses((status = OK, description = "The crawl", body = Crawl)))]
 async fn get_crawl(State(engine): State<Engine>, Path(id): Path<CrawlId>) -> Result<Json<Crawl>> {
-    Ok(Json(engine.crawls().get(id).await?))
+    Ok(Json(engine.crawls.get(id).await?))
 }
 
 /// Remove a crawl that is not running, with its pages
 #[utoipa::path(delete, path = "/v1/crawls/{id}", tag = "crawls", params(("id" = i64, Path)),
     responses((status = NO_CONTENT, description = "Removed")))]
 async fn remove_crawl(State(engine): State<Engine>, Path(id): Path<CrawlId>) -> Result<StatusCode> {
-    engine.crawls().remove(id).await?;
+    engine.crawls.remove(id).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -66,7 +66,7 @@ async fn cancel_crawl(
     State(engine): State<Engine>,
     Path(id): Path<CrawlId>,
 ) -> Result<(StatusCode, Json<Crawl>)> {
-    Ok((StatusCode::ACCEPTED, Json(engine.crawls().cancel(id).await?)))
+    Ok((StatusCode::ACCEPTED, Json(engine.crawls.cancel(id).await?)))
 }
 
 /// Resume a crawl
@@ -78,7 +78,7 @@ async fn resume_crawl(
     State(engine): State<Engine>,
     Path(id): Path<CrawlId>,
 ) -> Result<(StatusCode, Json<Crawl>)> {
-    Ok((StatusCode::ACCEPTED, Json(engine.crawls().resume(id).await?)))
+    Ok((StatusCode::ACCEPTED, Json(engine.crawls.resume(id).await?)))
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -100,7 +100,7 @@ async fn list_pages(
     Query(filter): Query<PageFilter>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<List<Page>>> {
-    paging.part(|after, limit| engine.crawls().pages(id, &filter.status, after, limit)).await
+    paging.part(|after, limit| engine.crawls.pages(id, &filter.status, after, limit)).await
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -120,7 +120,7 @@ async fn list_links(
     Query(target): Query<Target>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<List<Page>>> {
-    paging.part(|after, limit| engine.crawls().links(id, &target.url, after, limit)).await
+    paging.part(|after, limit| engine.crawls.links(id, &target.url, after, limit)).await
 }
 
 /// List the pages that differ in a newer crawl
@@ -132,5 +132,5 @@ async fn list_changes(
     Path((older, newer)): Path<(CrawlId, CrawlId)>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<List<PageChange>>> {
-    paging.part(|after, limit| engine.crawls().diff(older, newer, after, limit)).await
+    paging.part(|after, limit| engine.crawls.diff(older, newer, after, limit)).await
 }

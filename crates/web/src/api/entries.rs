@@ -1,6 +1,6 @@
 use axum::extract::State;
 use mannerly_engine::Engine;
-use mannerly_engine::feeds::EntryFilter;
+use mannerly_engine::readers::EntryFilter;
 use mannerly_store::entries::{Entry, EntryId};
 use serde::Deserialize;
 use utoipa::IntoParams;
@@ -39,7 +39,9 @@ async fn list_entries(
     let feed = feed.as_deref().map(str::parse).transpose();
     let feed = feed.map_err(|error| invalid_query(format_args!("feed: {error}")))?;
     let filter = EntryFilter { feed, reader };
-    paging.list(|after, limit| engine.entries(filter, after, limit), |entry| entry.cursor).await
+    paging
+        .list(|after, limit| engine.entries.list(filter, after, limit), |entry| entry.cursor)
+        .await
 }
 
 /// Show an entry
@@ -48,5 +50,5 @@ async fn list_entries(
 #[utoipa::path(get, path = "/v1/entries/{id}", tag = "posts", params(("id" = i64, Path)),
     responses((status = OK, description = "The entry", body = Entry)))]
 async fn get_entry(State(engine): State<Engine>, Path(id): Path<EntryId>) -> Result<Json<Entry>> {
-    Ok(Json(engine.entry(id).await?))
+    Ok(Json(engine.entries.get(id).await?))
 }

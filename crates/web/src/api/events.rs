@@ -7,7 +7,7 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::IntoResponse;
 use axum::response::sse::{self, KeepAlive, Sse};
 use futures_util::{Stream, StreamExt, stream};
-use mannerly_engine::delivery::{Event, EventKind, Follower, Position};
+use mannerly_engine::events::{Event, EventKind, EventStream, Position};
 use serde::Deserialize;
 use utoipa::IntoParams;
 use utoipa_axum::routes;
@@ -50,7 +50,7 @@ async fn stream_events(
     headers: HeaderMap,
 ) -> Result<impl IntoResponse> {
     let after = last_event_id(&headers)?.or(filter.after);
-    let follower = service.outbox().follow(service.engine(), after, filter.types).await?;
+    let follower = service.engine().outbox.follow(after, filter.types).await?;
     // The second header keeps nginx from holding events back.
     let headers =
         [(LAST_EVENT_ID, follower.position().to_string()), ("x-accel-buffering", "no".to_owned())];
@@ -68,7 +68,7 @@ fn last_event_id(headers: &HeaderMap) -> Result<Option<Position>> {
 }
 
 /// Ends if the database fails or retention overtakes it. The client reconnects, and learns which.
-fn messages(follower: Follower) -> impl Stream<Item = sse::Event> {
+fn messages(follower: EventStream) -> impl Stream<Item = sse::Event> {
     let batches = stream::unfold(follower, |mut follower| async {
         Some((stream::iter(follower.next().await.ok()?), follower))
     });

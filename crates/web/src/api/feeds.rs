@@ -28,7 +28,7 @@ async fn list_feeds(
     State(engine): State<Engine>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<List<FeedView>>> {
-    let read = |after, limit| engine.list_feeds(FeedFilter::Followed, after, limit);
+    let read = |after, limit| engine.feeds.list(FeedFilter::Followed, after, limit);
     paging.list(read, |feed| feed.id).await
 }
 
@@ -38,7 +38,7 @@ async fn list_feeds(
 #[utoipa::path(get, path = "/v1/feeds/{id}", tag = "feeds", params(("id" = i64, Path)),
     responses((status = OK, description = "The feed", body = FeedView)))]
 async fn get_feed(State(engine): State<Engine>, Path(id): Path<FeedId>) -> Result<Json<FeedView>> {
-    Ok(Json(engine.feed(id.into()).await?))
+    Ok(Json(engine.feeds.get(id.into()).await?))
 }
 
 /// Give a feed another URL, or a new mirror URL
@@ -52,7 +52,7 @@ async fn change_feed(
     Path(id): Path<FeedId>,
     Json(change): Json<FeedChange>,
 ) -> Result<Json<FeedView>> {
-    Ok(Json(engine.change_feed(id.into(), change).await?))
+    Ok(Json(engine.feeds.edit(id.into(), change).await?))
 }
 
 /// Erase a feed for all readers, with its entries and credentials
@@ -61,7 +61,7 @@ async fn change_feed(
 #[utoipa::path(delete, path = "/v1/feeds/{id}", tag = "feeds", params(("id" = i64, Path)),
     responses((status = NO_CONTENT, description = "Erased")))]
 async fn erase_feed(State(engine): State<Engine>, Path(id): Path<FeedId>) -> Result<StatusCode> {
-    engine.erase_feed(id.into()).await?;
+    engine.feeds.erase(id.into()).await?;
     Ok(StatusCode::NO_CONTENT)
 }
 
@@ -77,10 +77,10 @@ async fn refresh_feed(
     Path(id): Path<FeedId>,
 ) -> Result<(StatusCode, Json<FeedView>)> {
     let engine = app.service.engine();
-    let waiting = engine.await_check(id.into(), REFRESH_PATIENCE);
+    let waiting = engine.scheduler.await_check(id.into(), REFRESH_PATIENCE);
     let (feed, checked) = match app.stop.run_until_cancelled(waiting).await {
         Some(ended) => ended?,
-        None => engine.await_check(id.into(), Duration::ZERO).await?,
+        None => engine.scheduler.await_check(id.into(), Duration::ZERO).await?,
     };
     Ok((if checked { StatusCode::OK } else { StatusCode::ACCEPTED }, Json(feed)))
 }

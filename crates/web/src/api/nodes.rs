@@ -20,7 +20,7 @@ async fn list_nodes(
     Query(paging): Query<Paging>,
 ) -> Result<Json<List<Node>>> {
     let read = |after, limit| async move {
-        let nodes = engine.nodes().await?.into_iter();
+        let nodes = engine.nodes.list().await?.into_iter();
         Ok(nodes.filter(|node| node.id > after).take(limit).collect())
     };
     paging.list(read, |node: &Node| node.id).await

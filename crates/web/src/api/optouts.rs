@@ -20,7 +20,7 @@ async fn list_optouts(
     State(engine): State<Engine>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<List<OptOut>>> {
-    let read = |after: String, limit| async move { engine.optouts(Some(&after), limit).await };
+    let read = |after: String, limit| async move { engine.optouts.list(Some(&after), limit).await };
     paging.list(read, |optout| optout.domain.clone()).await
 }
 
@@ -33,7 +33,7 @@ async fn add_optout(
     State(engine): State<Engine>,
     Path(domain): Path<String>,
 ) -> Result<(StatusCode, Json<OptOut>)> {
-    let (optout, is_new) = engine.add_optout(&domain).await?;
+    let (optout, is_new) = engine.optouts.add(&domain).await?;
     Ok((if is_new { StatusCode::CREATED } else { StatusCode::OK }, Json(optout)))
 }
 
@@ -44,6 +44,6 @@ async fn remove_optout(
     State(engine): State<Engine>,
     Path(domain): Path<String>,
 ) -> Result<StatusCode> {
-    engine.remove_optout(&domain).await?;
+    engine.optouts.remove(&domain).await?;
     Ok(StatusCode::NO_CONTENT)
 }

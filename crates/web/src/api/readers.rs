@@ -1,7 +1,7 @@
 use axum::extract::State;
 use axum::http::StatusCode;
 use mannerly_engine::Engine;
-use mannerly_engine::feeds::ReaderChange;
+use mannerly_engine::readers::ReaderChange;
 use mannerly_store::readers::Reader;
 use utoipa_axum::routes;
 
@@ -26,7 +26,7 @@ async fn list_readers(
     State(engine): State<Engine>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<List<Reader>>> {
-    paging.list(|after, limit| engine.readers(after, limit), |reader| reader.id).await
+    paging.list(|after, limit| engine.readers.list(after, limit), |reader| reader.id).await
 }
 
 /// Show a reader
@@ -36,7 +36,7 @@ async fn get_reader(
     State(engine): State<Engine>,
     Path(name): Path<String>,
 ) -> Result<Json<Reader>> {
-    Ok(Json(engine.reader(&name).await?))
+    Ok(Json(engine.readers.get(&name).await?))
 }
 
 /// Create or change a reader
@@ -52,7 +52,7 @@ async fn set_reader(
     Path(name): Path<String>,
     Json(change): Json<ReaderChange>,
 ) -> Result<(StatusCode, Json<Reader>)> {
-    let (reader, new) = engine.set_reader(&name, change).await?;
+    let (reader, new) = engine.readers.set(&name, change).await?;
     Ok((created_if(new), Json(reader)))
 }
 
@@ -65,6 +65,6 @@ async fn remove_reader(
     State(engine): State<Engine>,
     Path(name): Path<String>,
 ) -> Result<StatusCode> {
-    engine.remove_reader(&name).await?;
+    engine.readers.remove(&name).await?;
     Ok(StatusCode::NO_CONTENT)
 }

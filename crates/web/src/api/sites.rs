@@ -20,7 +20,7 @@ async fn list_sites(
     State(engine): State<Engine>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<List<SiteReport>>> {
-    let read = |after: String, limit| async move { engine.sites(Some(&after), limit).await };
+    let read = |after: String, limit| async move { engine.sites.list(Some(&after), limit).await };
     paging.list(read, |report| report.site.to_string()).await
 }
 
@@ -31,7 +31,7 @@ async fn get_site(
     State(engine): State<Engine>,
     Path(site): Path<Site>,
 ) -> Result<Json<SiteReport>> {
-    Ok(Json(engine.site(&site).await?))
+    Ok(Json(engine.sites.get(&site).await?))
 }
 
 /// Change a site's lasting settings
@@ -43,5 +43,5 @@ async fn set_site(
     Path(site): Path<Site>,
     Json(change): Json<SiteChange>,
 ) -> Result<Json<SiteReport>> {
-    Ok(Json(engine.set_site(&site, change).await?))
+    Ok(Json(engine.sites.set(&site, change).await?))
 }

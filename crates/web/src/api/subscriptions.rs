@@ -5,7 +5,8 @@ use axum::http::header::CONTENT_TYPE;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use mannerly_engine::Engine;
-use mannerly_engine::feeds::{FeedFilter, FeedView, Import, Privacy};
+use mannerly_engine::feeds::{FeedFilter, FeedView};
+use mannerly_engine::readers::{Import, Privacy};
 use mannerly_formats::urls;
 use mannerly_store::feeds::FeedId;
 use serde::{Deserialize, Serialize};
@@ -64,7 +65,7 @@ async fn list_subscriptions(
     Query(paging): Query<Paging>,
 ) -> Result<Json<List<FeedView>>> {
     let filter = FeedFilter::FollowedBy(name);
-    paging.list(|after, limit| engine.list_feeds(filter, after, limit), |feed| feed.id).await
+    paging.list(|after, limit| engine.feeds.list(filter, after, limit), |feed| feed.id).await
 }
 
 /// Follow one feed, or all those of an OPML file
@@ -86,10 +87,12 @@ async fn subscribe(
         let Json(NewSubscription { url, private, headers }) = Json::parse(&body)?;
         let url = urls::typed(&url).map_err(mannerly_engine::Error::from)?;
         let headers: Vec<_> = headers.iter().map(|(name, value)| (&**name, &**value)).collect();
-        let (feed, new) = engine.subscribe(&name, url, Privacy::new(private, &headers)?).await?;
+        let (feed, new) =
+            engine.subscriptions.add(&name, url, Privacy::new(private, &headers)?).await?;
         return Ok((created_if(new), Json(Subscribed::Feed(Box::new(feed)))).into_response());
     }
-    Ok(Json(Subscribed::Import(engine.import_file(&name, body).await?)).into_response())
+    Ok(Json(Subscribed::Import(engine.subscriptions.import_file(&name, body).await?))
+        .into_response())
 }
 
 /// The body's start decides where it can, since clients label both kinds carelessly.
@@ -114,7 +117,7 @@ async fn change_subscription(
     Path((name, feed)): Path<(String, FeedId)>,
     Json(change): Json<SubscriptionChange>,
 ) -> Result<Json<FeedView>> {
-    Ok(Json(engine.set_boost(&name, feed.into(), change.boost).await?))
+    Ok(Json(engine.subscriptions.set_boost(&name, feed.into(), change.boost).await?))
 }
 
 /// Stop following a feed
@@ -125,6 +128,6 @@ async fn unsubscribe(
     State(engine): State<Engine>,
     Path((name, feed)): Path<(String, FeedId)>,
 ) -> Result<StatusCode> {
-    engine.unsubscribe(&name, feed.into()).await?;
+    engine.subscriptions.remove(&name, feed.into()).await?;
     Ok(StatusCode::NO_CONTENT)
 }

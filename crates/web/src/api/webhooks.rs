@@ -1,7 +1,7 @@
 use axum::extract::State;
 use axum::http::StatusCode;
 use mannerly_engine::Engine;
-use mannerly_engine::delivery::{NewWebhook, Webhook, WebhookId};
+use mannerly_engine::webhooks::{NewWebhook, Webhook, WebhookId};
 use utoipa_axum::routes;
 
 use crate::app::Routes;
@@ -22,7 +22,7 @@ async fn list_webhooks(
     State(engine): State<Engine>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<List<Webhook>>> {
-    paging.list(|after, limit| engine.webhooks(after, limit), |webhook| webhook.id).await
+    paging.list(|after, limit| engine.webhooks.list(after, limit), |webhook| webhook.id).await
 }
 
 /// Have the events to come posted to a URL
@@ -34,7 +34,7 @@ async fn add_webhook(
     State(engine): State<Engine>,
     Json(new): Json<NewWebhook>,
 ) -> Result<(StatusCode, Json<Webhook>)> {
-    Ok((StatusCode::CREATED, Json(engine.add_webhook(new).await?)))
+    Ok((StatusCode::CREATED, Json(engine.webhooks.add(new).await?)))
 }
 
 /// Show a webhook
@@ -44,7 +44,7 @@ async fn get_webhook(
     State(engine): State<Engine>,
     Path(id): Path<WebhookId>,
 ) -> Result<Json<Webhook>> {
-    Ok(Json(engine.webhook(id).await?))
+    Ok(Json(engine.webhooks.get(id).await?))
 }
 
 /// Remove a webhook, with what it has yet to deliver
@@ -54,6 +54,6 @@ async fn remove_webhook(
     State(engine): State<Engine>,
     Path(id): Path<WebhookId>,
 ) -> Result<StatusCode> {
-    engine.remove_webhook(id).await?;
+    engine.webhooks.remove(id).await?;
     Ok(StatusCode::NO_CONTENT)
 }

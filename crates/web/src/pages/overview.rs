@@ -1,8 +1,9 @@
 use askama::Template;
 use axum::extract::State;
 use mannerly_engine::crawl::Crawl;
+use mannerly_engine::feeds::Overview;
 use mannerly_engine::nodes::Node;
-use mannerly_engine::serve::{Overview, Service};
+use mannerly_engine::serve::Service;
 use mannerly_policy::{Note, Time};
 
 use super::badge::Badged;
@@ -25,9 +26,9 @@ struct OverviewPage {
 pub async fn show(State(service): State<Service>, frame: Frame) -> Result<Page> {
     let engine = service.engine();
     let page = OverviewPage {
-        overview: engine.overview(LISTED).await?,
-        crawls: engine.crawls().list(0, LISTED).await?.items,
-        nodes: engine.nodes().await?,
+        overview: engine.feeds.overview(LISTED).await?,
+        crawls: engine.crawls.list(0, LISTED).await?.items,
+        nodes: engine.nodes.list().await?,
         trouble: service.health().await.err(),
         now: frame.now,
     };

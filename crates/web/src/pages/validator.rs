@@ -11,7 +11,9 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use axum::{Extension, Router};
 use mannerly_engine::Engine;
-use mannerly_engine::validate::{PublicReport, PublicValidator, Report, ValidatorConfig, Verdict};
+use mannerly_engine::validate::{
+    PublicAnswer, PublicReport, PublicValidator, Report, ValidatorConfig,
+};
 use mannerly_formats::urls;
 use mannerly_policy::Time;
 use serde::Deserialize;
@@ -24,7 +26,7 @@ use crate::extract::Query;
 use crate::problem::{Problem, Result};
 
 pub fn routes(app: &App) -> Router<App> {
-    let validator = Arc::new(PublicValidator::new(app.service.engine().clone()));
+    let validator = Arc::new(PublicValidator::new(app.service.engine().validator.clone()));
     Router::new().route("/validator", get(show).layer(Extension(validator)))
 }
 
@@ -63,9 +65,9 @@ async fn show(
             }
             let client = client(peer.ip(), &headers, &engine.config().validator);
             match validator.validate(client, url).await? {
-                Verdict::Report(found) => (page.found, page.now) = (Some(found), engine.now()),
-                Verdict::TooOften(wait) => return Ok(too_often(wait)),
-                Verdict::Busy => return Err(busy()),
+                PublicAnswer::Report(found) => (page.found, page.now) = (Some(found), engine.now()),
+                PublicAnswer::TooOften(wait) => return Ok(too_often(wait)),
+                PublicAnswer::Busy => return Err(busy()),
             }
         }
     }

@@ -92,7 +92,7 @@ async fn a_page_that_both_fetched_is_fixed_broken_gone_or_changed() {
          /target changed, /title changed"
     );
 
-    let changes = site.audit.engine.crawls().diff(older.id, newer.id, 0, 10).await.unwrap().items;
+    let changes = site.audit.engine.crawls.diff(older.id, newer.id, 0, 10).await.unwrap().items;
     let fields = |path: &str| -> Vec<_> {
         let page = changes.iter().find(|page| short(&page.url) == path).unwrap();
         page.differences.iter().map(|difference| difference.field).collect()
@@ -174,7 +174,7 @@ async fn the_start_page_of_another_crawl_is_not_unlinked() {
     let site = Site::new().await;
     let older = site.crawl(&[("/", "links /a /b")], json!({})).await;
     let options = serde_json::from_value(json!({"url": format!("{HOME}/a")})).unwrap();
-    let crawler = site.audit.engine.crawls().start(options, None).await.unwrap();
+    let crawler = site.audit.engine.crawls.start(options, None).await.unwrap();
     let newer = site.audit.finish(crawler).await;
     assert_eq!(site.diff(&older, &newer).await, "/ not_reached, /b not_reached");
     assert_eq!(site.diff(&newer, &older).await, "/ reached, /b reached");

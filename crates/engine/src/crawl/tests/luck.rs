@@ -127,7 +127,7 @@ async fn crawls_of_an_unchanged_site_differ_only_in_what_they_reached() {
     for seed in 0..SITES {
         let (audit, first, second) = crawl_twice(seed, true).await;
         for (older, newer) in [(&first, &second), (&second, &first)] {
-            let changes = audit.engine.crawls().diff(older.id, newer.id, 0, usize::MAX).await;
+            let changes = audit.engine.crawls.diff(older.id, newer.id, 0, usize::MAX).await;
             for page in changes.unwrap().items {
                 let is_luck = matches!(page.change, Change::Reached | Change::NotReached);
                 assert!(is_luck, "seed {seed}: {page:?}");

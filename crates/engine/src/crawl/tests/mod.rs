@@ -58,7 +58,7 @@ impl Audit {
 
     async fn start(&self, mut options: Value) -> Crawler {
         options["url"] = HOME.into();
-        self.engine.crawls().start(serde_json::from_value(options).unwrap(), None).await.unwrap()
+        self.engine.crawls.start(serde_json::from_value(options).unwrap(), None).await.unwrap()
     }
 
     async fn crawl(&self) -> Crawl {
@@ -70,7 +70,7 @@ impl Audit {
     }
 
     async fn resume(&self, crawl: &Crawl) -> Crawl {
-        self.finish(self.engine.crawls().resume_here(crawl.id).await.unwrap()).await
+        self.finish(self.engine.crawls.resume_here(crawl.id).await.unwrap()).await
     }
 
     /// Also checks that the counts on the crawl are those of its pages.
@@ -83,7 +83,7 @@ impl Audit {
     }
 
     async fn pages(&self, crawl: &Crawl) -> BTreeMap<String, Page> {
-        let pages = self.engine.crawls().pages(crawl.id, &[], 0, usize::MAX).await.unwrap().items;
+        let pages = self.engine.crawls.pages(crawl.id, &[], 0, usize::MAX).await.unwrap().items;
         pages.into_iter().map(|page| (short(&page.url), page)).collect()
     }
 
@@ -94,7 +94,7 @@ impl Audit {
     }
 
     async fn diff(&self, older: &Crawl, newer: &Crawl) -> BTreeMap<String, Change> {
-        let changes = self.engine.crawls().diff(older.id, newer.id, 0, usize::MAX).await.unwrap();
+        let changes = self.engine.crawls.diff(older.id, newer.id, 0, usize::MAX).await.unwrap();
         changes.items.into_iter().map(|page| (short(&page.url), page.change)).collect()
     }
 

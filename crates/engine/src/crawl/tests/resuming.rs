@@ -35,7 +35,7 @@ async fn an_interrupted_crawl_goes_on_with_its_own_settings_and_repeats_no_page(
     let crawl = crawl.unwrap();
     assert_eq!((crawl.state, crawl.pages.ok), (CrawlState::Interrupted, 23));
     assert!(advice(&crawl).contains("crawls resume 1"));
-    assert_eq!(audit.engine.crawls().claimable().await.unwrap(), [], "it waits for its user");
+    assert_eq!(audit.engine.crawls.claimable().await.unwrap(), [], "it waits for its user");
 
     let crawl = audit.resume(&crawl).await;
     assert_eq!((crawl.pages.total(), crawl.seconds.round()), (99, 49.0));
@@ -48,22 +48,22 @@ async fn another_process_can_cancel_a_running_crawl_but_not_take_or_remove_it() 
     let audit = slow_site().await;
     let other = audit.engine.another().await;
     let options = serde_json::from_value(json!({"url": HOME, "connections": 1})).unwrap();
-    let id = other.crawls().queue(options).await.unwrap().id;
-    let crawler = audit.engine.crawls().claim(id).await.unwrap().unwrap();
+    let id = other.crawls.queue(options).await.unwrap().id;
+    let crawler = audit.engine.crawls.claim(id).await.unwrap().unwrap();
 
     let (crawl, ()) = tokio::join!(audit.finish(crawler), async {
         tokio::time::sleep(5 * SECOND).await;
-        assert!(other.crawls().claim(id).await.unwrap().is_none());
-        assert!(matches!(other.crawls().resume(id).await, Err(Error::Conflict(_))));
-        assert!(matches!(other.crawls().remove(id).await, Err(Error::Conflict(_))));
-        assert_eq!(other.crawls().cancel(id).await.unwrap().live.unwrap().connections, 1);
+        assert!(other.crawls.claim(id).await.unwrap().is_none());
+        assert!(matches!(other.crawls.resume(id).await, Err(Error::Conflict(_))));
+        assert!(matches!(other.crawls.remove(id).await, Err(Error::Conflict(_))));
+        assert_eq!(other.crawls.cancel(id).await.unwrap().live.unwrap().connections, 1);
     });
     assert!(crawl.state == CrawlState::Cancelled && crawl.seconds < 8.0, "{crawl:?}");
     assert_eq!(endings(&audit).await, ["cancelled"]);
 
     assert_eq!(audit.resume(&crawl).await.pages.ok, 100);
-    other.crawls().remove(id).await.unwrap();
-    assert!(matches!(other.crawls().pages(id, &[], 0, 1).await, Err(Error::NotFound(_))));
+    other.crawls.remove(id).await.unwrap();
+    assert!(matches!(other.crawls.pages(id, &[], 0, 1).await, Err(Error::NotFound(_))));
 }
 
 #[tokio::test(start_paused = true)]
@@ -74,7 +74,7 @@ async fn a_crawl_that_is_cancelled_while_it_stops_stays_cancelled() {
     let (crawl, ()) = tokio::join!(crawler.run(interrupt.clone()), async {
         tokio::time::sleep(SECOND * 5 / 2).await;
         interrupt.cancel();
-        audit.engine.crawls().cancel(id).await.unwrap();
+        audit.engine.crawls.cancel(id).await.unwrap();
     });
     assert_eq!(crawl.unwrap().state, CrawlState::Cancelled);
 }

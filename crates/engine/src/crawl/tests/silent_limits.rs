@@ -100,12 +100,12 @@ async fn the_next_crawl_knows_how_the_site_refuses() {
     let audit =
         Audit::of(move |url| if takes() { healthy(url) } else { Some(Reply::status(503)) }).await;
     audit.crawl().await;
-    audit.engine.site_sync().save_memories().await.unwrap();
+    audit.engine.sites.sync.save_memories().await.unwrap();
     tokio::time::sleep(MINUTE).await;
 
     let options = serde_json::from_value(json!({"url": HOME})).unwrap();
     let other = audit.engine.another().await;
-    let crawl = audit.finish(other.crawls().start(options, None).await.unwrap()).await;
+    let crawl = audit.finish(other.crawls.start(options, None).await.unwrap()).await;
     assert!(crawl.pages.ok == 121 && (1..=3).contains(&crawl.refusals), "{crawl:?}");
 }
 

@@ -1,17 +1,50 @@
 //! The requests for a feed.
 
+use futures_util::future::BoxFuture;
 use http::header::{IF_MODIFIED_SINCE, IF_NONE_MATCH};
 use http::{HeaderMap, HeaderValue};
-use mannerly_fetch::{Conditions, Credentials, Purpose, Request};
+use mannerly_fetch::{
+    Conditions, Credentials, Error, Fetched, Permit, Purpose, Request, Response, Routed, Run,
+    Setback,
+};
 use mannerly_store::feeds::{Feed, Validators};
 use url::Url;
 
 use crate::given_headers;
 
+/// How a check gets its response.
+pub(crate) enum Attempt {
+    /// By a request, which the site's governor has allowed.
+    Request(Permit),
+    OtherRoutes(BoxFuture<'static, Routed>),
+}
+
+impl Attempt {
+    /// For a request whose suspect result turned out to be no limiter's doing.
+    pub fn after_failure<T: 'static>(
+        run: &Run<T>,
+        feed: &Feed,
+        result: Result<Response, Error>,
+    ) -> Self {
+        let failure = Fetched::directly(feed.url.clone(), result);
+        let route = feed.preferred_route.clone();
+        Self::OtherRoutes(Box::pin(run.fetch_by_routes_after(failure, conditional(feed), route)))
+    }
+}
+
+pub(super) async fn send(feed: &Feed, attempt: Attempt) -> Result<Routed, Box<Setback>> {
+    match attempt {
+        Attempt::Request(permit) => {
+            permit.fetch_by_routes(conditional(feed), feed.preferred_route.clone()).await
+        }
+        Attempt::OtherRoutes(fetch) => Ok(fetch.await),
+    }
+}
+
 /// A conditional request, where the last good check allows one
 /// (<https://www.rfc-editor.org/rfc/rfc9110#section-13.1>).
-pub(crate) fn request(feed: &Feed) -> Request {
-    Request { conditions: conditions(feed).map(Box::new), ..plain_request(feed, feed.url.clone()) }
+fn conditional(feed: &Feed) -> Request {
+    Request { conditions: conditions(feed).map(Box::new), ..unconditional(feed, feed.url.clone()) }
 }
 
 fn conditions(feed: &Feed) -> Option<Conditions> {
@@ -25,7 +58,7 @@ fn conditions(feed: &Feed) -> Option<Conditions> {
 }
 
 /// The feed's headers go along only if `url` is where they were given for.
-pub(super) fn plain_request(feed: &Feed, url: Url) -> Request {
+pub(super) fn unconditional(feed: &Feed, url: Url) -> Request {
     let subscribers = feed.facts.audience.subscribers.into();
     let mut request = Request::get(url, Purpose::Feed { id: feed.id.0, subscribers });
     if !feed.access.headers.is_empty() {

@@ -1,5 +1,6 @@
 //! The write that stores what a document has changed.
 
+use mannerly_policy::Time;
 use mannerly_policy::identity::{Marks, link_mark, without_query};
 use mannerly_policy::schedule::post_time;
 use mannerly_store::Result;
@@ -8,85 +9,105 @@ use mannerly_store::entries::{self, EntryId, Post, listings, withheld};
 use mannerly_store::events::{self, Event, EventKind};
 use mannerly_store::feeds::Feed;
 
-use super::compare::Change;
-use super::{Prepared, Taken};
-use crate::feeds::Planner;
+use super::compare::{Changes, EntryChange};
+use crate::feeds::{FeedTransaction, duplicates};
 
-impl Planner<'_> {
-    pub(super) fn apply(&self, feed: &mut Feed, prepared: Prepared) -> Result<Taken> {
-        let Prepared { steps, kept: mut listing, shares_none, .. } = prepared;
-        let first_fetch = !feed.facts.fetched;
-        let mut taken = Taken { first_fetch, possible_gap: shares_none, ..Taken::default() };
-        feed.version += u64::from(!steps.is_empty());
+/// What a document brought.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) struct Applied {
+    pub first_fetch: bool,
+    pub created: u32,
+    pub edited: u32,
+    pub possible_gap: bool,
+    /// When the oldest of the new entries was posted.
+    pub oldest_new: Option<Time>,
+}
 
-        let arrivals = steps.iter().filter(|(change, ..)| change.takes_a_position()).count();
-        let mut position =
-            if arrivals > 0 { entries::reserve(self.tx, arrivals)? } else { Default::default() };
-        let mut created = Vec::<(EntryId, Marks)>::new();
-        for (change, stamp, post) in steps {
-            let id = change.id().unwrap_or(EntryId(position.0));
-            match change {
-                Change::Create => {
-                    self.create(feed, id, &stamp, &post, &mut taken)?;
-                    created.push((id, stamp.marks));
-                }
-                Change::Relabel(_) => {
-                    marks::update(self.tx, id, &stamp)?;
-                    entries::relabel(self.tx, id, &post)?;
-                }
-                Change::Rewrite(_) => self.rewrite(id, &stamp, &post, &mut taken)?,
-                Change::Release(_) => {
-                    self.rewrite(id, &stamp, &post, &mut taken)?;
-                    withheld::release(self.tx, id, position)?;
-                }
-                Change::Keep(_) => {}
+/// The changes must not be stale, and the feed must be saved afterwards.
+pub(crate) fn apply(tx: &FeedTransaction, feed: &mut Feed, changes: Changes) -> Result<Applied> {
+    let Changes { entries: changes, unchanged: mut listing, shares_none, .. } = changes;
+    let first_fetch = !feed.facts.fetched;
+    let mut applied = Applied { first_fetch, possible_gap: shares_none, ..Applied::default() };
+    if !changes.is_empty() {
+        feed.version += 1;
+    }
+
+    let arrivals = changes.iter().filter(|(change, ..)| change.takes_a_position()).count();
+    let mut position =
+        if arrivals > 0 { entries::reserve(tx, arrivals)? } else { Default::default() };
+    let mut created = Vec::<(EntryId, Marks)>::new();
+    for (change, fingerprint, post) in changes {
+        let id = change.id().unwrap_or(EntryId(position.0));
+        match change {
+            EntryChange::Create => {
+                create(tx, feed, id, &fingerprint, &post, &mut applied)?;
+                created.push((id, fingerprint.marks));
             }
-            position.0 += i64::from(change.takes_a_position());
-            listing.push((stamp.digest, id));
+            EntryChange::Relabel(_) => {
+                marks::update(tx, id, &fingerprint)?;
+                entries::relabel(tx, id, &post)?;
+            }
+            EntryChange::Rewrite(_) => rewrite(tx, id, &fingerprint, &post, &mut applied)?,
+            EntryChange::Release(_) => {
+                rewrite(tx, id, &fingerprint, &post, &mut applied)?;
+                withheld::release(tx, id, position)?;
+            }
+            EntryChange::Keep(_) => {}
         }
-        if arrivals > created.len() {
-            withheld::forget_unawaited(self.tx, feed.id)?;
+        if change.takes_a_position() {
+            position.0 += 1;
         }
-        self.pair_new_entries(feed, &created)?;
-        listings::set(self.tx, feed.id, &listing).map(|()| taken)
+        listing.push((fingerprint.digest, id));
     }
+    if arrivals > created.len() {
+        withheld::forget_unawaited(tx, feed.id)?;
+    }
+    duplicates::pair_new_entries(tx, feed, &created)?;
+    listings::set(tx, feed.id, &listing)?;
+    Ok(applied)
+}
 
-    fn create(
-        &self,
-        feed: &mut Feed,
-        id: EntryId,
-        stamp: &Stamp,
-        post: &Post,
-        taken: &mut Taken,
-    ) -> Result<()> {
-        let posted = post_time(post.published, taken.first_fetch, self.now);
-        marks::insert(self.tx, id, feed.id, stamp, posted)?;
-        entries::insert(self.tx, id, feed.id, post, self.now)?;
-        self.announce_entry(EventKind::EntryCreated, id, taken.first_fetch)?;
-        if let Some(posted) = posted {
-            feed.facts.posts.add(posted, self.rules(), self.now);
-            taken.oldest_new = Some(taken.oldest_new.map_or(posted, |oldest| oldest.min(posted)));
-        }
-        taken.created += 1;
-        Ok(())
+fn create(
+    tx: &FeedTransaction,
+    feed: &mut Feed,
+    id: EntryId,
+    fingerprint: &Stamp,
+    post: &Post,
+    applied: &mut Applied,
+) -> Result<()> {
+    let posted = post_time(post.published, applied.first_fetch, tx.now);
+    marks::insert(tx, id, feed.id, fingerprint, posted)?;
+    entries::insert(tx, id, feed.id, post, tx.now)?;
+    emit(tx, EventKind::EntryCreated, id, applied.first_fetch)?;
+    if let Some(posted) = posted {
+        feed.facts.posts.add(posted, tx.rules(), tx.now);
+        applied.oldest_new = Some(applied.oldest_new.map_or(posted, |oldest| oldest.min(posted)));
     }
+    applied.created += 1;
+    Ok(())
+}
 
-    fn rewrite(&self, id: EntryId, stamp: &Stamp, post: &Post, taken: &mut Taken) -> Result<()> {
-        marks::update(self.tx, id, stamp)?;
-        // Retention may have removed it.
-        let Some(stored) = entries::get(self.tx, id)? else { return Ok(()) };
-        entries::replace(self.tx, id, post)?;
-        if !is_edit(stored.post, post.clone()) {
-            return Ok(());
-        }
-        taken.edited += 1;
-        self.announce_entry(EventKind::EntryUpdated, id, false)
+fn rewrite(
+    tx: &FeedTransaction,
+    id: EntryId,
+    fingerprint: &Stamp,
+    post: &Post,
+    applied: &mut Applied,
+) -> Result<()> {
+    marks::update(tx, id, fingerprint)?;
+    // Retention may have removed it.
+    let Some(stored) = entries::get(tx, id)? else { return Ok(()) };
+    entries::replace(tx, id, post)?;
+    if !is_edit(stored.post, post.clone()) {
+        return Ok(());
     }
+    applied.edited += 1;
+    emit(tx, EventKind::EntryUpdated, id, false)
+}
 
-    fn announce_entry(&self, kind: EventKind, entry: EntryId, backfill: bool) -> Result<()> {
-        let event = Event { at: self.now, kind, backfill, subject: entry.0, data: None };
-        events::append(self.tx, &event)
-    }
+fn emit(tx: &FeedTransaction, kind: EventKind, entry: EntryId, backfill: bool) -> Result<()> {
+    let event = Event { at: tx.now, kind, backfill, subject: entry.0, data: None };
+    events::append(tx, &event)
 }
 
 /// Whether a reader would see a difference. A token in the URL of an enclosure makes none.

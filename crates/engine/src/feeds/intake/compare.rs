@@ -1,16 +1,62 @@
 //! What a document would change, worked out on a snapshot of the store.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
 
-use mannerly_policy::identity::{Listed, Match, identify};
-use mannerly_store::entries::EntryId;
+use bytes::Bytes;
+use mannerly_formats::feed::Document;
+use mannerly_policy::Time;
+use mannerly_policy::identity::{Listed, Mark, Match, identify};
 use mannerly_store::entries::listings::{self, Listing};
 use mannerly_store::entries::marks::{self, FeedHistory, Stamp};
-use mannerly_store::feeds::FeedId;
+use mannerly_store::entries::{EntryId, Post};
+use mannerly_store::feeds::{self, Feed, FeedId};
 use mannerly_store::{Result, Tx};
+use tokio::sync::OwnedSemaphorePermit;
+
+use super::entry;
+
+/// A document, with the hashes of its entries.
+pub(crate) struct ParsedFeed {
+    pub document: Document,
+    fingerprints: Vec<Stamp>,
+    listed: Vec<Listed>,
+    /// It counts against the budget of buffered bytes, so fetching cannot outrun storing.
+    _body: Bytes,
+    _slot: Option<OwnedSemaphorePermit>,
+}
+
+impl ParsedFeed {
+    pub(super) fn new(
+        document: Document,
+        fetched_at: Option<Time>,
+        body: Bytes,
+        slot: Option<OwnedSemaphorePermit>,
+    ) -> Self {
+        let hashes = document.entries.iter().map(|one| entry::fingerprint(one, fetched_at));
+        let (fingerprints, listed) = hashes.unzip();
+        Self { document, fingerprints, listed, _body: body, _slot: slot }
+    }
+
+    /// A hash for each post, which no token in a URL changes.
+    pub fn post_hashes(&self) -> impl Iterator<Item = Mark> {
+        self.fingerprints.iter().map(|Stamp { marks, .. }| {
+            let content = marks.text.into_iter().chain(marks.file);
+            content.fold(marks.link.and_mark(marks.title), Mark::and_mark)
+        })
+    }
+}
+
+/// How much of its feed a document is.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Coverage {
+    Whole,
+    /// A push may hold only the entries that changed.
+    Part,
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Change {
+pub(super) enum EntryChange {
     Create,
     /// The post is stored anew. That is an edit if a reader would see the difference.
     Rewrite(EntryId),
@@ -21,7 +67,7 @@ pub(super) enum Change {
     Keep(EntryId),
 }
 
-impl Change {
+impl EntryChange {
     pub fn id(self) -> Option<EntryId> {
         match self {
             Self::Create => None,
@@ -35,38 +81,55 @@ impl Change {
     }
 }
 
-pub(super) struct Comparison {
+/// Which stored entry each of a document's entries is.
+pub(super) struct Matches {
+    parsed: Arc<ParsedFeed>,
+    feed_version: Option<u64>,
     /// By index into the document. Repeated entries have none.
-    pub changes: Vec<(usize, Change)>,
+    changes: Vec<(usize, EntryChange)>,
     /// The entries of the last document, less those that this one has too.
-    pub unlisted: Listing,
-    pub shares_none: bool,
+    unlisted: Listing,
+    shares_none: bool,
 }
 
-pub(super) fn compare(
-    tx: &Tx,
-    feed: FeedId,
-    stamps: &[Stamp],
-    document: &[Listed],
-) -> Result<Comparison> {
+/// What a document changes in its feed, ready to store.
+pub(crate) struct Changes {
+    pub parsed: Arc<ParsedFeed>,
+    feed_version: Option<u64>,
+    pub(super) entries: Vec<(EntryChange, Stamp, Post)>,
+    pub(super) unchanged: Listing,
+    /// It has no entry in common with the last document.
+    pub(super) shares_none: bool,
+}
+
+impl Changes {
+    /// Whether the feed's entries have changed since the comparison.
+    pub fn is_stale(&self, feed: &Feed) -> bool {
+        self.feed_version != Some(feed.version)
+    }
+}
+
+pub(super) fn match_entries(tx: &Tx, feed: FeedId, parsed: Arc<ParsedFeed>) -> Result<Matches> {
+    let feed_version = feeds::row(tx, feed)?.map(|feed| feed.version);
     let mut listing = listings::get(tx, feed)?;
     let listed: HashMap<_, _> = listing.iter().copied().collect();
-    let recall = |index: usize| listed.get(&stamps[index].digest).copied();
+    let recall = |index: usize| listed.get(&parsed.fingerprints[index].digest).copied();
 
     let mut history = FeedHistory::of(tx, feed, listing.iter().map(|&(_, id)| id).collect())?;
-    let matches = identify(document, recall, &mut history)?;
+    let matches = identify(&parsed.listed, recall, &mut history)?;
 
     let mut changes = Vec::with_capacity(matches.len());
-    for (index, (matched, stamp)) in matches.into_iter().zip(stamps).enumerate() {
+    for (index, (matched, fingerprint)) in matches.into_iter().zip(&parsed.fingerprints).enumerate()
+    {
         let change = match matched {
             Match::Repeat => continue,
-            Match::New => Change::Create,
-            Match::Known(id) if recall(index) == Some(id) => Change::Keep(id),
+            Match::New => EntryChange::Create,
+            Match::Known(id) if recall(index) == Some(id) => EntryChange::Keep(id),
             Match::Known(id) => match marks::state(tx, id)? {
-                stored if stored.is_withheld => Change::Release(id),
-                stored if stored.digest == stamp.digest => Change::Keep(id),
-                stored if stored.revision == stamp.revision => Change::Relabel(id),
-                _ => Change::Rewrite(id),
+                stored if stored.is_withheld => EntryChange::Release(id),
+                stored if stored.digest == fingerprint.digest => EntryChange::Keep(id),
+                stored if stored.revision == fingerprint.revision => EntryChange::Relabel(id),
+                _ => EntryChange::Rewrite(id),
             },
         };
         changes.push((index, change));
@@ -76,5 +139,37 @@ pub(super) fn compare(
     let listed = listing.len();
     listing.retain(|(_, id)| !present.contains(id));
     let shares_none = listed > 0 && !changes.is_empty() && listing.len() == listed;
-    Ok(Comparison { changes, unlisted: listing, shares_none })
+    Ok(Matches { parsed, feed_version, changes, unlisted: listing, shares_none })
+}
+
+impl Matches {
+    pub(super) fn into_changes(self, coverage: Coverage) -> Changes {
+        let Self { parsed, feed_version, changes, unlisted, shares_none } = self;
+        // An empty document says nothing of what the next one may have skipped.
+        let is_partial = coverage == Coverage::Part || changes.is_empty();
+        let mut unchanged = if is_partial { unlisted } else { Vec::new() };
+        let mut entries = Vec::new();
+        // Feeds list their newest entry first, and the cursor should meet it last.
+        for (index, change) in changes.into_iter().rev() {
+            let (entry, fingerprint) =
+                (&parsed.document.entries[index], parsed.fingerprints[index]);
+            match change {
+                EntryChange::Keep(id) => unchanged.push((fingerprint.digest, id)),
+                EntryChange::Relabel(_) => {
+                    entries.push((change, fingerprint, entry::labels(entry)))
+                }
+                EntryChange::Create | EntryChange::Rewrite(_) | EntryChange::Release(_) => {
+                    entries.push((change, fingerprint, entry::sanitised(entry)));
+                }
+            }
+        }
+        entries.sort_by_key(|(_, _, post)| post.published.unwrap_or(Time::MAX));
+        Changes {
+            parsed,
+            feed_version,
+            entries,
+            unchanged,
+            shares_none: shares_none && !is_partial,
+        }
+    }
 }

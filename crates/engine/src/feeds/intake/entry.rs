@@ -6,7 +6,7 @@ use mannerly_policy::identity::{Listed, Mark, Marks, Traits, link_mark};
 use mannerly_store::entries::Post;
 use mannerly_store::entries::marks::Stamp;
 
-pub(super) fn stamp(entry: &Entry, fetched_at: Option<Time>) -> (Stamp, Listed) {
+pub(super) fn fingerprint(entry: &Entry, fetched_at: Option<Time>) -> (Stamp, Listed) {
     let text = |text: &Option<String>| Mark::of(text.as_deref().unwrap_or_default());
     let summary = entry.summary.as_ref().map(Html::source);
     let content = entry.content.as_ref().map(Html::source).or(summary).unwrap_or_default();
@@ -32,7 +32,7 @@ pub(super) fn stamp(entry: &Entry, fetched_at: Option<Time>) -> (Stamp, Listed) 
         revision = revision.and(&file.url).and_mark(text(&file.media_type)).and(length);
     }
 
-    // Some publishers stamp `updated` with the time of each request, so it alone is no edit.
+    // Some publishers set `updated` to the time of each request, so it alone is no edit.
     let labels = text(&entry.guid).and_mark(text(&entry.url)).and_time(entry.updated);
     let listed = Listed { marks, has_guid: entry.guid.is_some(), story: story(entry, &marks) };
     (Stamp { marks, revision, digest: revision.and_mark(labels) }, listed)
@@ -65,7 +65,7 @@ pub(super) fn labels(entry: &Entry) -> Post {
 }
 
 /// The whole entry, sanitised: the costly part of a check.
-pub(super) fn post(entry: &Entry) -> Post {
+pub(super) fn sanitised(entry: &Entry) -> Post {
     let some = |text: String| (!text.is_empty()).then_some(text);
     Post {
         title: entry.title.clone(),

@@ -4,25 +4,22 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use mannerly_policy::{MINUTE, Site, Time};
-use mannerly_store::feeds::{self, Feed, FeedId, due};
+use mannerly_store::feeds::{FeedId, due};
 use mannerly_store::{Result, Tx};
 
-use crate::Engine;
-use crate::feeds::Planner;
-
 /// Ranking takes time in proportion to the feeds, so the more there are, the rarer it is.
-const REST_PER_RANKED_FEED: Duration = Duration::from_micros(20);
+const GAP_PER_RANKED_FEED: Duration = Duration::from_micros(20);
 
 /// Ids only: rows are read a few at a time, shortly before their turn.
 #[derive(Default)]
-pub(super) struct Backlog {
+pub(super) struct DueFeeds {
     pub ids: VecDeque<FeedId>,
     /// When the first feed that was not ranked falls due.
     next_due: Option<Time>,
     ranked: Option<(Time, usize)>,
 }
 
-impl Backlog {
+impl DueFeeds {
     pub fn of(feed: FeedId) -> Self {
         Self { ids: [feed].into(), ..Self::default() }
     }
@@ -48,62 +45,25 @@ impl Backlog {
     }
 
     /// When to rank again, given whether a feed has been brought forward.
-    pub fn stale_at(&self, news: bool) -> Option<Time> {
+    pub fn stale_at(&self, schedule_changed: bool) -> Option<Time> {
         let (ranked_at, feeds) = self.ranked?;
-        let wanted = match self.next_due {
-            _ if news => ranked_at,
-            Some(due) if self.ids.is_empty() => due,
-            due => due?.max(ranked_at + MINUTE),
+        let wanted = if schedule_changed {
+            ranked_at
+        } else if self.ids.is_empty() {
+            self.next_due?
+        } else {
+            self.next_due?.max(ranked_at + MINUTE)
         };
-        let rest = REST_PER_RANKED_FEED.saturating_mul(feeds.try_into().unwrap_or(u32::MAX));
-        Some(wanted.max(ranked_at + rest))
+        let gap = GAP_PER_RANKED_FEED.saturating_mul(feeds.try_into().unwrap_or(u32::MAX));
+        Some(wanted.max(ranked_at + gap))
     }
 
     pub fn take(&mut self, most: usize) -> Vec<FeedId> {
         self.ids.drain(..most.min(self.ids.len())).collect()
     }
 
-    /// Takes the feed that lies so far, from 0 to 1, into the backlog.
+    /// Takes the feed that lies so far, from 0 to 1, into the list.
     pub fn draw(&mut self, at: f64) -> Option<FeedId> {
         self.ids.remove((at * self.ids.len() as f64) as usize)
     }
-}
-
-/// Reads those of the feeds that are still due by then. Readers may have lapsed and posts aged
-/// since a due time was stored, and a feed that is put off by that gets its new one here.
-pub(super) async fn load(
-    engine: &Engine,
-    site: &Site,
-    ids: Vec<FeedId>,
-    by: Time,
-) -> Result<Vec<Feed>> {
-    let is_due = move |feed: &Feed| feed.due.is_some_and(|due| due <= by);
-    let site = site.clone();
-    let read = move |planner: &Planner| {
-        let (mut due, mut put_off) = (Vec::new(), Vec::new());
-        for id in ids {
-            let Some(mut feed) = feeds::row(planner.tx, id)? else { continue };
-            if feed.site == site && is_due(&feed) {
-                planner.review(&mut feed)?;
-                if is_due(&feed) { due.push(feed) } else { put_off.push(id) }
-            }
-        }
-        Ok((due, put_off))
-    };
-    let (due, put_off) = engine.read_feeds(read).await?;
-    let door = engine.door();
-    let is_regrouped = |feed: &Feed| door.sites().of(&feed.url).as_ref() != Some(&feed.site);
-    if due.iter().any(|feed| door.check(&feed.url).is_err() || is_regrouped(feed)) {
-        // Another process may have removed its opt-out, or grouped its platform, a moment ago.
-        engine.site_sync().catch_up().await?;
-    }
-    if !put_off.is_empty() {
-        let save = |planner: &Planner, id| {
-            feeds::row(planner.tx, id)?.map_or(Ok(()), |mut feed| planner.save(&mut feed))
-        };
-        engine
-            .write_feeds(move |planner| put_off.into_iter().try_for_each(|id| save(planner, id)))
-            .await?;
-    }
-    Ok(due)
 }

@@ -1,61 +1,58 @@
-//! What a visit is for, and the steps of a check that run in tasks of their own.
+//! What a site's worker is asked to do, and the task that it runs for each feed.
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use mannerly_fetch::{Error, Permit, Response, Routed, Ruling, Setback};
+use mannerly_fetch::{Error, Permit, Response, Ruling, Setback};
 use mannerly_policy::governor::{self, Entry, Reputation};
 use mannerly_policy::{SECOND, Site, Time};
 use mannerly_store::Result;
-use mannerly_store::checks::Check;
-use mannerly_store::feeds::{Feed, FeedId};
+use mannerly_store::feeds::{self, Feed, FeedId};
 use mannerly_store::processes::ProcessId;
-use tokio::sync::Notify;
-use tokio_util::sync::CancellationToken;
 
-use super::{Progress, backlog};
-use crate::Engine;
-use crate::feeds::check;
+use super::PollProgress;
+use crate::feeds::check::{Attempt, CheckEnd, Checker};
+use crate::feeds::{FeedStore, schedule};
+use crate::sites::SiteSync;
 
 /// A row that has waited longer for its turn is read again: its readers may have left.
-const ROW_KEEPS: Duration = SECOND;
+const ROW_STALE_AFTER: Duration = SECOND;
 
-/// Which of a site's feeds a visit is for.
+/// Which of a site's feeds to check.
 #[derive(Debug, Clone, Copy)]
-pub(super) enum Scope {
+pub(super) enum JobScope {
     /// Whatever is due, or falls due meanwhile.
     Ongoing,
     DueBy(Time),
     OneDueBy(FeedId, Time),
 }
 
-/// What a visit and each of its checks go by.
-pub(super) struct Orders {
-    pub engine: Engine,
+/// The same for all workers of one poll or service.
+pub(super) struct SiteJob {
+    pub checker: Checker,
+    pub site_sync: Arc<SiteSync>,
     pub process: ProcessId,
-    pub site: Site,
-    pub scope: Scope,
-    pub news: Arc<Notify>,
-    pub stop: CancellationToken,
+    pub scope: JobScope,
+    /// How long requests in flight may go on after a stop.
     pub grace: Duration,
-    pub progress: Progress,
+    pub progress: PollProgress,
 }
 
 /// A feed that waits for its turn.
-pub(super) struct Queued {
+pub(super) struct QueuedFeed {
     pub feed: Feed,
     pub read_at: Time,
-    pub last_try: Option<Try>,
+    pub last_try: Option<FailedTry>,
 }
 
 /// A request that was refused, or whose result is suspect.
-pub(super) struct Try {
+pub(super) struct FailedTry {
     pub started: Time,
     pub result: std::result::Result<Response, Error>,
     pub was_refused: bool,
 }
 
-impl Queued {
+impl QueuedFeed {
     pub fn for_governor(&self) -> governor::Request {
         let mut request = governor::Request::to(self.feed.host());
         if self.feed.facts.failures > 0 || self.feed.preferred_route.is_some() {
@@ -65,52 +62,89 @@ impl Queued {
     }
 }
 
-pub(super) enum Sent {
-    Fetched(Box<Feed>, Time, Box<Routed>),
-    SetBack(Entry<Box<Queued>>, Ruling),
-    NoLongerDue(FeedId),
+/// How a feed's task ended.
+pub(super) enum TaskEnd {
+    Done(FeedId),
+    Requeue(Entry<Box<QueuedFeed>>, Ruling),
 }
 
-impl Orders {
-    pub fn horizon(&self) -> Time {
+impl SiteJob {
+    pub fn store(&self) -> &FeedStore {
+        &self.checker.store
+    }
+
+    pub fn due_by(&self) -> Time {
         match self.scope {
-            Scope::Ongoing => self.engine.now(),
-            Scope::DueBy(time) | Scope::OneDueBy(_, time) => time,
+            JobScope::Ongoing => self.store().clock.now(),
+            JobScope::DueBy(time) | JobScope::OneDueBy(_, time) => time,
         }
     }
 
-    pub async fn load(&self, ids: Vec<FeedId>) -> Result<Vec<Feed>> {
-        backlog::load(&self.engine, &self.site, ids, self.horizon()).await
-    }
-
-    pub async fn send(&self, mut entry: Entry<Box<Queued>>, permit: Permit) -> Result<Sent> {
-        let (started, id) = (self.engine.now(), entry.item.feed.id);
-        if started.since(entry.item.read_at) > ROW_KEEPS {
-            match self.load(vec![id]).await?.pop() {
-                Some(feed) => entry.item.feed = feed,
-                None => return Ok(Sent::NoLongerDue(id)),
+    pub async fn check(
+        &self,
+        mut entry: Entry<Box<QueuedFeed>>,
+        permit: Permit,
+    ) -> Result<TaskEnd> {
+        let (queued, started) = (&mut entry.item, self.store().clock.now());
+        if started.since(queued.read_at) > ROW_STALE_AFTER {
+            match self.load_due(&queued.feed.site, vec![queued.feed.id]).await?.pop() {
+                Some(feed) => queued.feed = feed,
+                None => return Ok(TaskEnd::Done(queued.feed.id)),
             }
         }
-        let feed = &entry.item.feed;
-        Ok(match permit.fetch_by_routes(check::request(feed), feed.preferred_route.clone()).await {
-            Ok(fetched) => Sent::Fetched(Box::new(entry.item.feed), started, Box::new(fetched)),
-            Err(setback) => {
-                let Setback { result, ruling } = *setback;
-                if ruling.was_sent() {
-                    let was_refused = ruling.is_refusal();
-                    entry.item.last_try = Some(Try { started, result, was_refused });
+        let end =
+            self.checker.check_guarded(&queued.feed, Attempt::Request(permit), started).await?;
+        let CheckEnd::Retry(retry) = end else { return Ok(self.count(&queued.feed, started, end)) };
+        let Setback { result, ruling } = *retry;
+        if ruling.was_sent() {
+            queued.last_try = Some(FailedTry { started, result, was_refused: ruling.is_refusal() });
+        }
+        Ok(TaskEnd::Requeue(entry, ruling))
+    }
+
+    pub fn count(&self, feed: &Feed, started: Time, end: CheckEnd) -> TaskEnd {
+        if let CheckEnd::Recorded(check) = end {
+            let lateness = started.since(feed.due.unwrap_or(started));
+            self.progress.count(&check, lateness);
+            self.checker.totals.lock().count(&check, lateness);
+        }
+        TaskEnd::Done(feed.id)
+    }
+
+    /// Reads those of the feeds that are still due. Readers may have lapsed and posts aged since a
+    /// due time was stored, and a feed that is put off by that gets its new one here.
+    pub async fn load_due(&self, site: &Site, ids: Vec<FeedId>) -> Result<Vec<Feed>> {
+        let (store, site, by) = (self.store(), site.clone(), self.due_by());
+        let is_due = move |feed: &Feed| feed.due.is_some_and(|due| due <= by);
+        let read = store.read(move |tx| {
+            let (mut due, mut put_off) = (Vec::new(), Vec::new());
+            for id in ids {
+                let Some(mut feed) = feeds::row(tx, id)? else { continue };
+                if feed.site == site && is_due(&feed) {
+                    schedule::update(tx, &mut feed)?;
+                    if is_due(&feed) { due.push(feed) } else { put_off.push(id) }
                 }
-                Sent::SetBack(entry, ruling)
             }
-        })
-    }
-
-    pub fn count(&self, feed: &Feed, started: Time, check: Option<Check>) -> FeedId {
-        let lateness = started.since(feed.due.unwrap_or(started));
-        if let Some(check) = &check {
-            self.progress.count(check, lateness);
-            self.engine.feeds().tally.lock().count(check, lateness);
+            Ok((due, put_off))
+        });
+        let (due, put_off) = read.await?;
+        let is_regrouped =
+            |feed: &Feed| store.door.sites().of(&feed.url).as_ref() != Some(&feed.site);
+        if due.iter().any(|feed| store.door.check(&feed.url).is_err() || is_regrouped(feed)) {
+            // Another process may have removed its opt-out, or grouped its platform, a moment ago.
+            self.site_sync.catch_up().await?;
         }
-        feed.id
+        if !put_off.is_empty() {
+            let write = store.write(move |tx| {
+                for id in put_off {
+                    if let Some(mut feed) = feeds::row(tx, id)? {
+                        schedule::save(tx, &mut feed)?;
+                    }
+                }
+                Ok(())
+            });
+            write.await?;
+        }
+        Ok(due)
     }
 }

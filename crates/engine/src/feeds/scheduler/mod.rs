@@ -1,15 +1,217 @@
-//! Gets due feeds checked. It picks sites, not feeds: a site is claimed in the store, and one
-//! task, a [`visit`], works through its due feeds. The [`service`] keeps picking the sites that
-//! are ready; a [`poll`] goes once through those that are due.
+//! Gets due feeds checked.
+//!
+//! It picks sites, not feeds: a site is claimed in the store, and one task, a [`site_worker`], goes
+//! through its due feeds. A [`service`] keeps picking the sites that are ready; a [`poll`] goes
+//! once through those that are due.
 
-mod backlog;
-mod crew;
-mod orders;
+mod due_feeds;
+mod job;
 mod poll;
+mod progress;
 mod service;
-mod tally;
-mod visit;
+mod site_worker;
+mod workers;
 
-pub use poll::{Polled, Which};
-pub use service::SchedulerOptions;
-pub use tally::{Progress, Tally};
+use std::sync::Arc;
+use std::time::Duration;
+
+use mannerly_policy::{Note, SECOND, Site, Time};
+use mannerly_store::feeds::{Feed, FeedId, Selection, due, sites};
+use serde::Serialize;
+use tokio_util::sync::CancellationToken;
+
+pub use progress::PollProgress;
+
+use super::check::Checker;
+use super::{FeedRef, FeedView, Tally, lookup, replan, retention, schedule, view};
+use crate::process::Process;
+use crate::sites::SiteSync;
+use crate::{Error, Result};
+use job::{JobScope, SiteJob};
+use workers::Workers;
+
+/// How long requests in flight may go on after a poll is stopped. Somebody waits at a terminal.
+const POLL_GRACE: Duration = SECOND.saturating_mul(2);
+const SITES_PER_WRITE: usize = 32;
+
+#[derive(Clone)]
+pub struct Scheduler {
+    pub(crate) checker: Checker,
+    pub(crate) process: Process,
+    pub(crate) site_sync: Arc<SiteSync>,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct SchedulerOptions {
+    /// How often to look for what other processes have changed.
+    pub look_every: Duration,
+    /// How long requests in flight may go on after a stop. Those that take longer stay due.
+    pub grace: Duration,
+}
+
+impl Default for SchedulerOptions {
+    fn default() -> Self {
+        Self { look_every: SECOND / 2, grace: 30 * SECOND }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Which {
+    Due,
+    /// Every feed with an active reader.
+    All,
+}
+
+/// What a poll did.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+pub struct Polled {
+    #[serde(flatten)]
+    pub checks: Tally,
+    /// Feeds that were not reached, and are still due.
+    pub left: u64,
+}
+
+impl Scheduler {
+    /// Checks each feed as it falls due, until `stop` or until the database fails.
+    pub async fn serve(&self, stop: CancellationToken, options: SchedulerOptions) -> Result<()> {
+        let mut workers =
+            self.workers(JobScope::Ongoing, options.grace, PollProgress::default(), &stop).await?;
+        let replanning =
+            async { stop.run_until_cancelled(self.follow_config()).await.unwrap_or(Ok(())) };
+        let checking = service::run(&mut workers, &self.process, options.look_every, &stop);
+        let worked = tokio::try_join!(replanning, checking);
+        let stopped = workers.stop().await;
+        Ok(worked.and(stopped)?)
+    }
+
+    /// Checks the feeds once. Those of a site that another process is at are left to it, and
+    /// waited for.
+    pub async fn poll(
+        &self,
+        which: Which,
+        progress: PollProgress,
+        stop: CancellationToken,
+    ) -> Result<Polled> {
+        let store = &self.checker.store;
+        // First, since registering may bring feeds forward.
+        self.process.id().await?;
+        replan::if_config_changed(store).await?;
+        replan::selection(store, Selection::OptedOut).await?;
+        let now = store.clock.now();
+        let by = if which == Which::All { Time::MAX } else { now };
+        let sites = store.read(move |tx| sites::due(tx, by)).await?;
+        if which == Which::All {
+            for part in sites.chunks(SITES_PER_WRITE).map(<[Site]>::to_vec) {
+                store
+                    .write(move |tx| {
+                        part.iter().try_for_each(|site| due::ask_for_all(tx, site, now))
+                    })
+                    .await?;
+            }
+        }
+        let (due, _) = store.read(move |tx| due::all(tx, now)).await?;
+        progress.set_due(due);
+        self.poll_sites(sites, JobScope::DueBy(now), progress.clone(), &stop).await?;
+        if !stop.is_cancelled() {
+            retention::apply(store).await?;
+        }
+        let (left, _) = store.read(move |tx| due::all(tx, now)).await?;
+        Ok(Polled { checks: progress.tally(), left })
+    }
+
+    /// Checks one feed now, or has the process that is at its site do so. Also says whether that
+    /// happened; if not, the feed stays due.
+    pub async fn refresh(
+        &self,
+        feed: FeedRef,
+        progress: PollProgress,
+        stop: CancellationToken,
+    ) -> Result<(FeedView, bool)> {
+        let (Feed { id, site, .. }, asked) = self.ask_for_check(feed).await?;
+        self.poll_sites(vec![site], JobScope::OneDueBy(id, asked), progress, &stop).await?;
+        let checked = self.checker.store.read(move |tx| poll::was_checked(tx, id, asked)).await?;
+        Ok((self.view(id).await?, checked))
+    }
+
+    /// Has a running service check the feed ahead of its site's others.
+    /// Waits up to `patience` for that, and also says whether it was enough.
+    pub async fn await_check(&self, feed: FeedRef, patience: Duration) -> Result<(FeedView, bool)> {
+        let store = &self.checker.store;
+        let (Feed { id, .. }, asked) = self.ask_for_check(feed).await?;
+        let mut wait = poll::LOOK_EVERY / 16;
+        loop {
+            tokio::time::sleep(wait).await;
+            wait = poll::LOOK_EVERY.min(wait * 2);
+            let checked = store.read(move |tx| poll::was_checked(tx, id, asked)).await?;
+            if checked || store.clock.now().since(asked) >= patience {
+                return Ok((self.view(id).await?, checked));
+            }
+        }
+    }
+
+    /// All checks and pushes since this process started.
+    pub fn totals(&self) -> Tally {
+        *self.checker.totals.lock()
+    }
+
+    async fn ask_for_check(&self, feed: FeedRef) -> Result<(Feed, Time)> {
+        let write = self.checker.store.try_write_and_wake(move |tx| {
+            let mut feed = lookup::feed(tx, &feed)?;
+            if feed.facts.audience.subscribers == 0 {
+                let message = format!(
+                    "nobody follows feed {}, so it is not fetched; subscribe to it first",
+                    feed.id
+                );
+                return Err(Error::Conflict(Note::new("no_subscriber", message)));
+            }
+            feed.asked = Some(tx.now);
+            schedule::save(tx, &mut feed)?;
+            // Also if it was due already: it now goes first, and perhaps on a host that is open.
+            sites::wake(tx, &feed.site, tx.now)?;
+            Ok((feed, tx.now))
+        });
+        write.await
+    }
+
+    async fn view(&self, id: FeedId) -> Result<FeedView> {
+        self.checker
+            .store
+            .try_read(move |tx| Ok(view::with_checks(tx, lookup::feed(tx, &id.into())?)?))
+            .await
+    }
+
+    async fn poll_sites(
+        &self,
+        sites: Vec<Site>,
+        scope: JobScope,
+        progress: PollProgress,
+        stop: &CancellationToken,
+    ) -> Result<()> {
+        let mut workers = self.workers(scope, POLL_GRACE, progress, stop).await?;
+        let worked = poll::run(&mut workers, &self.process, sites.into(), stop).await;
+        let stopped = workers.stop().await;
+        Ok(worked.and(stopped)?)
+    }
+
+    async fn workers(
+        &self,
+        scope: JobScope,
+        grace: Duration,
+        progress: PollProgress,
+        stop: &CancellationToken,
+    ) -> Result<Workers> {
+        let (checker, site_sync) = (self.checker.clone(), self.site_sync.clone());
+        let process = self.process.id().await?;
+        Ok(Workers::new(SiteJob { checker, site_sync, process, scope, grace, progress }, stop))
+    }
+
+    /// Replans now, and again whenever a platform is grouped or let go. It ends only with an error.
+    async fn follow_config(&self) -> mannerly_store::Result<()> {
+        let mut regrouped = self.site_sync.regrouped();
+        loop {
+            replan::if_config_changed(&self.checker.store).await?;
+            // The sender lasts as long as `self`.
+            let _ = regrouped.changed().await;
+        }
+    }
+}

@@ -1,139 +1,111 @@
-//! The visits that are under way.
+//! The site workers that are running.
 
 use std::collections::HashMap;
-use std::panic;
 use std::sync::Arc;
 use std::time::Duration;
 
+use mannerly_policy::nodes::Partitions;
 use mannerly_policy::{Site, Time};
 use mannerly_store::Result;
-use mannerly_store::processes::ProcessId;
 use tokio::sync::{Notify, Semaphore};
 use tokio::task::{self, JoinSet};
 use tokio_util::sync::CancellationToken;
 
-use super::Progress;
-use super::orders::{Orders, Scope};
-use super::visit::visit;
-use crate::Engine;
+use super::job::SiteJob;
+use super::site_worker::{self, Signals, joined};
 
-/// How many sites are worked on at once. One that pauses or hangs gives its place up.
-const PLACES: usize = 1024;
-/// How many sites one write claims.
-const INTAKE: usize = 16;
-/// While checks are backed up, only one site is taken on in this time: none then waits for ever.
-const TRICKLE: Duration = Duration::from_millis(200);
-const LOOK_FOR_ROOM: Duration = Duration::from_millis(5);
+/// How many sites are worked on at once. One that pauses or hangs gives its slot up.
+const SLOTS: usize = 1024;
+const SITES_PER_CLAIM: usize = 16;
+/// While checks are backed up, only one site is started in this time: none then waits for ever.
+const BACKED_UP_START_GAP: Duration = Duration::from_millis(200);
+const BACKED_UP_LOOK_EVERY: Duration = Duration::from_millis(5);
 
-pub(super) struct Crew {
-    pub engine: Engine,
-    pub process: ProcessId,
-    pub scope: Scope,
-    /// How long requests in flight may go on after a stop.
-    pub grace: Duration,
-    pub progress: Progress,
-    places: Arc<Semaphore>,
+pub(super) struct Workers {
+    pub job: Arc<SiteJob>,
+    slots: Arc<Semaphore>,
     stop: CancellationToken,
     tasks: JoinSet<(Site, Result<()>)>,
-    visits: HashMap<Site, Handle>,
+    by_site: HashMap<Site, (task::Id, Signals)>,
     last_start: Time,
 }
 
-struct Handle {
-    task: task::Id,
-    news: Arc<Notify>,
-    stop: CancellationToken,
-}
-
-impl Crew {
-    pub async fn new(
-        engine: &Engine,
-        scope: Scope,
-        grace: Duration,
-        stop: &CancellationToken,
-    ) -> crate::Result<Self> {
-        Ok(Self {
-            engine: engine.clone(),
-            process: engine.process().id().await?,
-            scope,
-            grace,
-            progress: Progress::default(),
-            places: Arc::new(Semaphore::new(PLACES)),
+impl Workers {
+    pub fn new(job: SiteJob, stop: &CancellationToken) -> Self {
+        Self {
+            job: Arc::new(job),
+            slots: Arc::new(Semaphore::new(SLOTS)),
             stop: stop.child_token(),
             tasks: JoinSet::new(),
-            visits: HashMap::new(),
+            by_site: HashMap::new(),
             last_start: Time::MIN,
-        })
+        }
     }
 
     /// How many sites to claim next.
-    pub fn intake(&self) -> usize {
-        let wanted = match self.engine.feeds().is_backed_up() {
-            true => usize::from(self.engine.now().since(self.last_start) >= TRICKLE),
-            false => INTAKE,
+    pub fn sites_wanted(&self) -> usize {
+        let wanted = if !self.job.checker.intake.is_backed_up() {
+            SITES_PER_CLAIM
+        } else if self.job.store().clock.now().since(self.last_start) >= BACKED_UP_START_GAP {
+            1
+        } else {
+            0
         };
-        self.places.available_permits().min(wanted)
+        self.slots.available_permits().min(wanted)
     }
 
     pub fn is_idle(&self) -> bool {
         self.tasks.is_empty()
     }
 
-    /// The site must be claimed. Its visit releases it.
+    /// The site must be claimed. Its worker releases it.
     pub fn start(&mut self, site: Site) {
-        let (news, stop) = (Arc::new(Notify::new()), self.stop.child_token());
-        let orders = Orders {
-            engine: self.engine.clone(),
-            process: self.process,
-            site: site.clone(),
-            scope: self.scope,
-            news: news.clone(),
-            stop: stop.clone(),
-            grace: self.grace,
-            progress: self.progress.clone(),
-        };
-        let place = self.places.clone().try_acquire_owned().ok();
-        let task = self.tasks.spawn(async { (orders.site.clone(), visit(orders, place).await) });
-        self.visits.insert(site, Handle { task: task.id(), news, stop });
-        self.last_start = self.engine.now();
+        let signals =
+            Signals { schedule_changed: Arc::new(Notify::new()), stop: self.stop.child_token() };
+        let slot = self.slots.clone().try_acquire_owned().ok();
+        let worker = site_worker::run(self.job.clone(), site.clone(), signals.clone(), slot);
+        let ended_site = site.clone();
+        let task = self.tasks.spawn(async { (ended_site, worker.await) });
+        self.by_site.insert(site, (task.id(), signals));
+        self.last_start = self.job.store().clock.now();
     }
 
-    /// Tells a site's visit that one of its feeds was brought forward.
-    pub fn tell(&self, site: &Site) {
-        if let Some(visit) = self.visits.get(site) {
-            visit.news.notify_one();
+    /// Tells a site's worker that one of its feeds was brought forward.
+    pub fn wake(&self, site: &Site) {
+        if let Some((_, signals)) = self.by_site.get(site) {
+            signals.schedule_changed.notify_one();
         }
     }
 
-    pub fn stop_where(&self, unwanted: impl Fn(&Site) -> bool) {
-        let visits = self.visits.iter().filter(|(site, _)| unwanted(site));
-        visits.for_each(|(_, visit)| visit.stop.cancel());
+    /// Stops the workers whose sites are now another node's.
+    pub fn stop_outside(&self, owned: Partitions) {
+        for (site, (_, signals)) in &self.by_site {
+            if !owned.has(site) {
+                signals.stop.cancel();
+            }
+        }
     }
 
-    /// Waits until a visit has ended or, if one is wanted, until a place may be free. Cancelling this
-    /// loses nothing.
-    pub async fn changed(&mut self, wants_place: bool) -> Result<()> {
-        let is_backed_up = self.engine.feeds().is_backed_up();
-        let place = async {
+    /// Waits until a worker has ended or, if one is wanted, until a slot may be free. Cancelling
+    /// this loses nothing.
+    pub async fn changed(&mut self, wants_slot: bool) -> Result<()> {
+        let is_backed_up = self.job.checker.intake.is_backed_up();
+        let slot = async {
             if is_backed_up {
-                tokio::time::sleep(LOOK_FOR_ROOM).await;
+                tokio::time::sleep(BACKED_UP_LOOK_EVERY).await;
             }
-            self.places.acquire().await
+            self.slots.acquire().await
         };
         let mut ended = tokio::select! {
             Some(ended) = self.tasks.join_next_with_id() => Some(ended),
-            _ = place, if wants_place => None,
+            _ = slot, if wants_slot => None,
             else => std::future::pending().await,
         };
-        while let Some(joined) = ended.take().or_else(|| self.tasks.try_join_next_with_id()) {
-            let (task, (site, result)) = match joined.map_err(|error| error.try_into_panic()) {
-                Ok(ended) => ended,
-                Err(Ok(cause)) => panic::resume_unwind(cause),
-                Err(Err(_)) => continue,
-            };
+        while let Some(task) = ended.take().or_else(|| self.tasks.try_join_next_with_id()) {
+            let (id, (site, result)) = joined(task)?;
             // The site may have been claimed again between its release and now.
-            if self.visits.get(&site).is_some_and(|visit| visit.task == task) {
-                self.visits.remove(&site);
+            if self.by_site.get(&site).is_some_and(|(current, _)| *current == id) {
+                self.by_site.remove(&site);
             }
             result?;
         }
@@ -141,7 +113,7 @@ impl Crew {
     }
 
     /// Starts no more requests, and lets those in flight end.
-    pub async fn dismiss(mut self) -> Result<()> {
+    pub async fn stop(mut self) -> Result<()> {
         self.stop.cancel();
         let mut result = Ok(());
         while !self.is_idle() {

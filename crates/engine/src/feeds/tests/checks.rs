@@ -114,13 +114,13 @@ async fn the_publishers_wishes_do_not_change_the_schedule() {
 async fn an_opted_out_feed_says_why_and_comes_back_with_its_domain() {
     let world = World::following().await;
     world.publish(FEED, &items("a"));
-    world.add_optout("example.org").await.unwrap();
+    world.optouts.add("example.org").await.unwrap();
     assert_eq!(world.show(FEED).await.schedule.reasons[0].code, "opted_out");
     let polled = world.poll(Which::All).await;
     assert_eq!((polled.left, world.check(FEED).await.outcome), (0, Disallowed));
     assert_eq!((world.log().len(), world.show(FEED).await.failures), (0, 0));
 
     // Another process removes it, and this one polls before it has heard of that.
-    world.engine.another().await.remove_optout("example.org").await.unwrap();
+    world.engine.another().await.optouts.remove("example.org").await.unwrap();
     assert_eq!(world.poll(Which::All).await.checks.updated, 1);
 }

@@ -3,8 +3,8 @@
 use mannerly_formats::feed::parse;
 use mannerly_store::entries::{Cursor, Entry};
 
-use crate::feeds::EntryFilter;
-use crate::serve::Mirror;
+use crate::feeds::Mirror;
+use crate::readers::EntryFilter;
 use crate::{Engine, Result};
 
 /// Small, so that a page ends in the middle of all that arrives together.
@@ -25,7 +25,7 @@ impl Client {
         let filter = EntryFilter { feed: None, reader: Some(self.reader.clone()) };
         let mut entries = Vec::new();
         loop {
-            let page = engine.entries(filter.clone(), self.cursor, PAGE).await?;
+            let page = engine.entries.list(filter.clone(), self.cursor, PAGE).await?;
             let Some(last) = page.last() else { return Ok(entries) };
             assert!(last.cursor > self.cursor);
             self.cursor = last.cursor;
@@ -42,7 +42,7 @@ impl Client {
 /// The mirror's document, or `None` if it is gone.
 pub(super) async fn try_mirror(engine: &Engine, url: &str) -> Result<Option<String>> {
     let token = url.rsplit('/').next().unwrap().to_owned();
-    Ok(match engine.mirror(token, |_| false).await? {
+    Ok(match engine.feeds.mirror(token, |_| false).await? {
         Mirror::Document { atom, .. } => Some(String::from_utf8(atom).unwrap()),
         Mirror::Unchanged { .. } => panic!("the client has no edition"),
         Mirror::Gone => None,

@@ -40,10 +40,10 @@ async fn a_cursor_is_too_old_only_if_retention_removed_what_it_would_have_brough
     abreast.titles(&world).await;
 
     sleep(91 * DAY).await;
-    world.apply_retention().await.unwrap();
+    world.feeds.apply_retention().await.unwrap();
     world.check_with(&items("c b a")).await;
     assert_eq!(error_code(behind.try_read(&world).await), "cursor_too_old");
-    let everyones = world.entries(Default::default(), behind.cursor, 9).await;
+    let everyones = world.entries.list(Default::default(), behind.cursor, 9).await;
     assert_eq!(error_code(everyones), "cursor_too_old");
     assert_eq!(abreast.titles(&world).await, ["c"]);
     assert_eq!(quiet.titles(&world).await, [""; 0]);

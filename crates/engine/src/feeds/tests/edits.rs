@@ -11,7 +11,7 @@ const B: &str = "https://example.net/b";
 
 async fn set_url(world: &World, id: i64, url: &str) -> Result<FeedView> {
     let change = FeedChange { url: Some(url.to_owned()), new_mirror: false };
-    world.change_feed(FeedId(id).into(), change).await
+    world.feeds.edit(FeedId(id).into(), change).await
 }
 
 #[tokio::test(start_paused = true)]
@@ -49,7 +49,8 @@ async fn credentials_stay_with_their_origin_and_a_replaced_password_is_forgotten
     for (id, url) in [(1, "https://name:***@example.net/b"), (2, B)] {
         assert_eq!(error_code(set_url(&world, id, url).await), "other_origin");
     }
-    let first_url = async || world.export("me", FeedId(0), 1).await.unwrap().remove(0).url;
+    let first_url =
+        async || world.subscriptions.export("me", FeedId(0), 1).await.unwrap().remove(0).url;
     set_url(&world, 1, "https://name:***@example.org/b").await.unwrap();
     assert_eq!(first_url().await.as_str(), "https://name:old-word@example.org/b");
 
@@ -64,7 +65,7 @@ async fn a_new_mirror_ends_the_old_one() {
     world.check_with(&items("a")).await;
     let old = world.show(FEED).await.mirror_url;
     let change = FeedChange { url: None, new_mirror: true };
-    let new = world.change_feed(FeedId(1).into(), change).await.unwrap().mirror_url;
+    let new = world.feeds.edit(FeedId(1).into(), change).await.unwrap().mirror_url;
     assert_eq!(mirrored(&world, &new).await.unwrap(), ["a"]);
     assert_eq!(error_code(try_mirror(&world, &old).await), "no_such_mirror");
 }
@@ -87,7 +88,7 @@ async fn a_merged_feed_can_get_a_new_mirror_of_its_own() {
     let old = world.show(FEED).await.mirror_url;
     let target = set_url(&world, 1, B).await.unwrap().mirror_url;
     let change = FeedChange { url: None, new_mirror: true };
-    let new = world.change_feed(FeedId(1).into(), change).await.unwrap().mirror_url;
+    let new = world.feeds.edit(FeedId(1).into(), change).await.unwrap().mirror_url;
     assert_eq!(error_code(try_mirror(&world, &old).await), "no_such_mirror");
     assert_eq!(mirrored(&world, &new).await.unwrap(), ["a"]);
     assert_eq!(mirrored(&world, &target).await.unwrap(), [""; 0]);

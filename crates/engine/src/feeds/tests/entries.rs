@@ -81,7 +81,7 @@ async fn an_entry_that_retention_removed_is_not_new_when_it_is_edited() {
     world.check_with(&old).await;
     for (wait, kept) in [(90 * DAY, 1), (SECOND, 0)] {
         sleep(wait).await;
-        world.apply_retention().await.unwrap();
+        world.feeds.apply_retention().await.unwrap();
         assert_eq!(world.stored().await.len(), kept);
     }
     for text in ["edited", "edited again"] {
@@ -99,7 +99,7 @@ async fn checks_are_kept_for_a_week_events_for_a_month_and_entries_for_good() {
         [(7 * DAY, 1, 1), (SECOND, 0, 1), (23 * DAY - SECOND, 0, 1), (SECOND, 0, 0)]
     {
         sleep(wait).await;
-        world.apply_retention().await.unwrap();
+        world.feeds.apply_retention().await.unwrap();
         let log = world.store().read(move |tx| mannerly_store::checks::since(tx, FeedId(1), start));
         assert_eq!(log.await.unwrap().len(), checks);
         assert_eq!(
@@ -115,7 +115,8 @@ async fn pushes_and_a_check_that_race_store_each_post_once() {
     world.check_with(&items("0")).await;
     let feed = world.store().read(|tx| feeds::row(tx, FeedId(1))).await.unwrap().unwrap();
     for post in 1..=20 {
-        let push = || world.take_push(&feed, rss(&items(&post.to_string())).into(), None);
+        let push =
+            || world.websub.checker.store_push(&feed, rss(&items(&post.to_string())).into(), None);
         let listed = items(&format!("{post} {}", post - 1));
         let (polled, first, second) = tokio::join!(world.check_with(&listed), push(), push());
         assert!(first.is_ok() && second.is_ok() && !polled.possible_gap);

@@ -22,7 +22,7 @@ async fn with_a_paid_post() -> (World, String) {
 }
 
 async fn assert_erased(world: &World, mirror: &str) {
-    assert_eq!(error_code(world.feed(FeedId(1).into()).await), "no_such_feed");
+    assert_eq!(error_code(world.feeds.get(FeedId(1).into()).await), "no_such_feed");
     assert!(!backup_holds(world, "open-sesame").await && !backup_holds(world, "for-members").await);
     assert_eq!(mirrored(world, mirror).await, None);
 }
@@ -31,17 +31,17 @@ async fn assert_erased(world: &World, mirror: &str) {
 async fn a_private_feed_is_erased_with_its_last_reader() {
     let (world, mirror) = with_a_paid_post().await;
     world.follow("partner", [WITH_LOGIN]).await;
-    world.remove_reader("member").await.unwrap();
+    world.readers.remove("member").await.unwrap();
     assert_eq!(mirrored(&world, &mirror).await.unwrap(), ["for-members"]);
-    world.remove_reader("partner").await.unwrap();
+    world.readers.remove("partner").await.unwrap();
     assert_erased(&world, &mirror).await;
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_private_feed_that_its_reader_had_left_is_erased_with_them() {
     let (world, mirror) = with_a_paid_post().await;
-    world.unsubscribe("member", FeedId(1).into()).await.unwrap();
-    world.remove_reader("member").await.unwrap();
+    world.subscriptions.remove("member", FeedId(1).into()).await.unwrap();
+    world.readers.remove("member").await.unwrap();
     assert_erased(&world, &mirror).await;
 }
 
@@ -49,18 +49,18 @@ async fn a_private_feed_that_its_reader_had_left_is_erased_with_them() {
 async fn a_private_feed_is_erased_30_days_after_its_last_subscription_ended() {
     let (world, mirror) = with_a_paid_post().await;
     world.follow("member", [FEED]).await;
-    world.unsubscribe("member", FeedId(1).into()).await.unwrap();
+    world.subscriptions.remove("member", FeedId(1).into()).await.unwrap();
     sleep(20 * DAY).await;
     world.follow("member", [WITH_LOGIN]).await;
     for id in [1, 2] {
-        world.unsubscribe("member", FeedId(id).into()).await.unwrap();
+        world.subscriptions.remove("member", FeedId(id).into()).await.unwrap();
     }
     sleep(30 * DAY - SECOND).await;
-    world.apply_retention().await.unwrap();
+    world.feeds.apply_retention().await.unwrap();
     assert_eq!(world.titles().await, ["for-members"]);
 
     sleep(SECOND).await;
-    world.apply_retention().await.unwrap();
+    world.feeds.apply_retention().await.unwrap();
     assert_erased(&world, &mirror).await;
     assert_eq!(world.show("2").await.url, FEED);
 }
@@ -68,9 +68,12 @@ async fn a_private_feed_is_erased_30_days_after_its_last_subscription_ended() {
 #[tokio::test(start_paused = true)]
 async fn a_feed_with_no_subscriber_is_not_even_refreshed() {
     let (world, _) = with_a_paid_post().await;
-    world.unsubscribe("member", FeedId(1).into()).await.unwrap();
+    world.subscriptions.remove("member", FeedId(1).into()).await.unwrap();
     let (progress, stop) = Default::default();
-    assert_eq!(error_code(world.refresh(FeedId(1).into(), progress, stop).await), "no_subscriber");
+    assert_eq!(
+        error_code(world.scheduler.refresh(FeedId(1).into(), progress, stop).await),
+        "no_subscriber"
+    );
     world.poll(Which::All).await;
     assert_eq!(world.log().len(), 1);
 }
@@ -78,7 +81,7 @@ async fn a_feed_with_no_subscriber_is_not_even_refreshed() {
 #[tokio::test(start_paused = true)]
 async fn the_operator_erases_a_feed_for_all_its_readers() {
     let (world, mirror) = with_a_paid_post().await;
-    let erased = world.erase_feed(WITH_LOGIN.parse().unwrap()).await.unwrap();
+    let erased = world.feeds.erase(WITH_LOGIN.parse().unwrap()).await.unwrap();
     assert_eq!(erased.url, "https://name:***@example.org/feed");
     assert_erased(&world, &mirror).await;
     assert_eq!(Client::of("member").titles(&world).await, [""; 0]);
@@ -96,7 +99,7 @@ async fn erasing_a_merged_feed_spares_the_one_that_it_became() {
     world.redirect(keyed, 301, FEED);
     world.check(keyed).await;
 
-    world.erase_feed(keyed.parse().unwrap()).await.unwrap();
+    world.feeds.erase(keyed.parse().unwrap()).await.unwrap();
     assert_erased(&world, &mirror).await;
     assert_eq!(Client::of("member").titles(&world).await, ["free"]);
 }
@@ -113,7 +116,7 @@ async fn erasing_the_url_that_a_feed_has_left_spares_those_who_came_later() {
     world.check(keyed).await;
     world.follow("stranger", [FEED]).await;
 
-    assert_eq!(world.erase_feed(keyed.parse().unwrap()).await.unwrap().spared, Some(FeedId(1)));
+    assert_eq!(world.feeds.erase(keyed.parse().unwrap()).await.unwrap().spared, Some(FeedId(1)));
     assert!(
         !backup_holds(&world, "open-sesame").await && !backup_holds(&world, "for-members").await
     );
@@ -126,7 +129,7 @@ async fn a_check_that_is_under_way_stores_nothing_of_an_erased_feed() {
     world.on(FEED, |_, _| super::world::feed(&items("for-members-too")).after(5 * SECOND));
     let erase = async {
         sleep(SECOND).await;
-        world.erase_feed(FeedId(1).into()).await.unwrap();
+        world.feeds.erase(FeedId(1).into()).await.unwrap();
     };
     tokio::join!(world.poll(Which::All), erase);
     assert_eq!(world.log().len(), 2);
@@ -152,7 +155,7 @@ async fn a_key_is_erased_from_the_middle_of_a_chain_of_merges_or_of_moves() {
         }
         world.follow("stranger", [&last]).await;
 
-        world.erase_feed(erased.parse().unwrap()).await.unwrap();
+        world.feeds.erase(erased.parse().unwrap()).await.unwrap();
         assert!(
             !backup_holds(&world, "open-sesame").await
                 && !backup_holds(&world, "for-members").await

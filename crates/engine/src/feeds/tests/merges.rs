@@ -6,7 +6,8 @@ use serde_json::json;
 
 use super::client::{Client, mirrored};
 use super::world::{FEED, World, items};
-use crate::feeds::{EntryFilter, FeedFilter, Which};
+use crate::feeds::{FeedFilter, Which};
+use crate::readers::EntryFilter;
 
 const B: &str = "https://example.net/b";
 const C: &str = "https://example.com/c";
@@ -73,7 +74,7 @@ async fn a_stranger_cannot_put_a_post_into_a_feed_or_change_one() {
 
     assert_eq!(Client::of("me").titles(&world).await, ["news"]);
     let of_feed = EntryFilter { feed: Some(FeedId(1).into()), reader: None };
-    assert_eq!(world.entries(of_feed, Default::default(), 9).await.unwrap().len(), 1);
+    assert_eq!(world.entries.list(of_feed, Default::default(), 9).await.unwrap().len(), 1);
 }
 
 #[tokio::test(start_paused = true)]
@@ -111,7 +112,7 @@ async fn old_ids_resolve_and_the_event_pairs_them_with_the_new() {
     let old = Client::of("member").try_read(&world).await.unwrap();
     world.check(PAID).await;
     for entry in &old {
-        assert_eq!(world.entry(entry.id).await.unwrap().post, entry.post);
+        assert_eq!(world.entries.get(entry.id).await.unwrap().post, entry.post);
     }
     assert_eq!(world.show("2").await.id, FeedId(1));
 
@@ -127,7 +128,7 @@ async fn two_feeds_that_move_to_one_url_merge_with_nothing_lost_or_doubled() {
     world.set("pro", "pro", None).await;
     world.follow("me", [B]).await;
     world.follow("pro", [B]).await;
-    world.set_boost("pro", FeedId(2).into(), true).await.unwrap();
+    world.subscriptions.set_boost("pro", FeedId(2).into(), true).await.unwrap();
     world.publish(FEED, &items("shared one"));
     world.publish(B, &items("shared two"));
     world.poll(Which::All).await;
@@ -138,7 +139,7 @@ async fn two_feeds_that_move_to_one_url_merge_with_nothing_lost_or_doubled() {
     world.publish(C, &items("new shared two"));
     assert_eq!(world.poll(Which::All).await.left, 0);
 
-    let [merged] = &world.list_feeds(FeedFilter::All, FeedId(0), 9).await.unwrap()[..] else {
+    let [merged] = &world.feeds.list(FeedFilter::All, FeedId(0), 9).await.unwrap()[..] else {
         panic!("two feeds remain");
     };
     assert_eq!((merged.subscribers, &*merged.schedule.in_words), (2, "every 10 minutes"));

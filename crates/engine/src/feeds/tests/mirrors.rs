@@ -38,7 +38,7 @@ async fn a_404_counts_once_it_has_lasted_3_days_and_a_410_at_once() {
 async fn a_mirror_is_gone_while_its_feed_has_no_subscriber() {
     let world = World::following().await;
     world.check_with(&items("a")).await;
-    world.unsubscribe("me", FeedId(1).into()).await.unwrap();
+    world.subscriptions.remove("me", FeedId(1).into()).await.unwrap();
     assert!(is_gone(&world).await);
     world.follow("other", [FEED]).await;
     assert!(!is_gone(&world).await);
@@ -54,6 +54,6 @@ async fn the_mirror_of_a_merged_feed_lasts_as_long_as_its_own_readers() {
     world.redirect(old, 301, FEED);
     world.check(old).await;
     assert_eq!(mirrored(&world, &mirror).await.unwrap(), ["a"]);
-    world.remove_reader("member").await.unwrap();
+    world.readers.remove("member").await.unwrap();
     assert_eq!((mirrored(&world, &mirror).await, is_gone(&world).await), (None, false));
 }

@@ -1,10 +1,10 @@
 //! The whole of polling, on a simulated clock and network.
 
-mod amendments;
 mod checks;
 mod client;
 mod cursors;
 mod discovery;
+mod edits;
 mod entries;
 mod erasure;
 mod identity;

@@ -6,7 +6,8 @@ use mannerly_store::events::EventKind::FeedMoved;
 
 use super::client::{Client, mirrored};
 use super::world::{FEED, World, feed, header, items};
-use crate::feeds::{EntryFilter, Which};
+use crate::feeds::Which;
+use crate::readers::EntryFilter;
 
 const B: &str = "https://example.net/b";
 const C: &str = "https://example.com/c";
@@ -99,7 +100,7 @@ async fn those_who_subscribe_after_a_move_get_only_what_the_new_url_has_listed()
     let count_of_feed = async |reader: Option<&str>| {
         let filter =
             EntryFilter { feed: Some(free.parse().unwrap()), reader: reader.map(Into::into) };
-        world.entries(filter, Default::default(), 9).await.unwrap().len()
+        world.entries.list(filter, Default::default(), 9).await.unwrap().len()
     };
     assert_eq!(count_of_feed(None).await, 3);
     world.follow("stranger", [free]).await;

@@ -17,7 +17,7 @@ use crate::feeds::{FeedFilter, Which};
 const LATENCY: Duration = Duration::from_millis(100);
 
 async fn failures(world: &World) -> u64 {
-    let feeds = world.list_feeds(FeedFilter::All, FeedId(0), 100_000).await.unwrap();
+    let feeds = world.feeds.list(FeedFilter::All, FeedId(0), 100_000).await.unwrap();
     feeds.iter().map(|feed| u64::from(feed.failures)).sum()
 }
 
@@ -101,7 +101,7 @@ async fn a_site_that_answers_nothing_rests_and_its_other_feeds_count_no_failure(
     let gaps = requests.windows(2).map(|pair| pair[1].since(pair[0]).as_secs() / 60);
     assert_eq!(gaps.filter(|&minutes| minutes >= 15).take(2).collect::<Vec<_>>(), [15, 30]);
     let reached: HashSet<_> = world.log().into_iter().map(|(_, url)| url).collect();
-    let feeds = world.list_feeds(FeedFilter::All, FeedId(0), 100).await.unwrap();
+    let feeds = world.feeds.list(FeedFilter::All, FeedId(0), 100).await.unwrap();
     assert!(feeds.iter().all(|feed| reached.contains(&feed.url) || feed.last_check.is_none()));
 }
 

@@ -23,12 +23,12 @@ async fn following_blogs() -> World {
 async fn set_rate(engine: &Engine, site: &str, rate: Option<&str>) -> crate::Result<()> {
     let max_rate = Some(rate.map(|rate| rate.parse().unwrap()));
     let change = SiteChange { max_rate, connections: None };
-    engine.set_site(&site.parse().unwrap(), change).await.map(drop)
+    engine.sites.set(&site.parse().unwrap(), change).await.map(drop)
 }
 
 /// Each site, with how many feeds it has due.
 async fn listed(engine: &Engine) -> Vec<String> {
-    let sites = engine.sites(None, 9).await.unwrap();
+    let sites = engine.sites.list(None, 9).await.unwrap();
     sites.iter().map(|report| format!("{} {}", report.site, report.due)).collect()
 }
 
@@ -83,12 +83,12 @@ async fn the_service_follows_what_another_process_sets_and_clears() {
         let start = world.now();
         set_rate(&other, "blogspot.com", rate).await.unwrap();
         for blog in BLOGS {
-            other.set_boost("me", blog.parse().unwrap(), true).await.unwrap();
+            other.subscriptions.set_boost("me", blog.parse().unwrap(), true).await.unwrap();
         }
         sleep(5 * MINUTE).await;
         assert_eq!(gaps(&world, start), expected);
         for blog in BLOGS {
-            other.set_boost("me", blog.parse().unwrap(), false).await.unwrap();
+            other.subscriptions.set_boost("me", blog.parse().unwrap(), false).await.unwrap();
         }
     }
     serving.stop().await;
@@ -104,7 +104,7 @@ async fn the_service_moves_the_feeds_that_a_killed_command_left_behind() {
         mannerly_store::sites::change_settings(tx, &platform, |set| set.connections = Some(1))
     });
     only_the_setting.await.unwrap();
-    world.site_sync().catch_up().await.unwrap();
+    world.sites.sync.catch_up().await.unwrap();
     sleep(MINUTE).await;
     serving.stop().await;
     sleep(2 * HOUR).await;

@@ -5,7 +5,8 @@ use mannerly_policy::websub::State;
 
 use super::client::Client;
 use super::world::{FEED, World, error_code, feed, header, items};
-use crate::feeds::{FeedFilter, Privacy, Which};
+use crate::feeds::{FeedFilter, Which};
+use crate::readers::Privacy;
 
 const B: &str = "https://example.org/b";
 
@@ -39,7 +40,7 @@ async fn readers_share_a_feed_only_with_the_same_credentials_also_after_a_move()
     world.redirect(FEED, 301, B);
     world.poll(Which::All).await;
 
-    let feeds = world.list_feeds(FeedFilter::All, Default::default(), 99).await.unwrap();
+    let feeds = world.feeds.list(FeedFilter::All, Default::default(), 99).await.unwrap();
     assert!(feeds.iter().all(|feed| feed.url.ends_with("/b")));
     assert_eq!(Vec::from_iter(feeds.iter().map(|feed| feed.subscribers)), [2, 1, 1, 1, 2, 1]);
     for (reader, .., title) in readers {
@@ -53,20 +54,23 @@ async fn a_url_names_the_readers_own_feed_and_else_no_private_one_by_chance() {
     let first = world.follow_privately("first", FEED, true, &[]).await;
     assert_eq!(world.show(FEED).await.id, first.id);
     let second = world.follow_privately("second", FEED, true, &[]).await;
-    assert_eq!(error_code(world.feed(FEED.parse().unwrap()).await), "several_feeds");
+    assert_eq!(error_code(world.feeds.get(FEED.parse().unwrap()).await), "several_feeds");
     world.follow("third", [FEED]).await;
     assert!(!world.show(FEED).await.private);
-    assert_eq!(error_code(world.erase_feed(FEED.parse().unwrap()).await), "several_feeds");
-    assert_eq!(world.unsubscribe("second", FEED.parse().unwrap()).await.unwrap().id, second.id);
+    assert_eq!(error_code(world.feeds.erase(FEED.parse().unwrap()).await), "several_feeds");
+    assert_eq!(
+        world.subscriptions.remove("second", FEED.parse().unwrap()).await.unwrap().id,
+        second.id
+    );
 }
 
 #[tokio::test(start_paused = true)]
 async fn importing_ones_own_export_adds_no_open_twin_of_a_private_feed() {
     let world = World::new().await;
     world.follow_privately("me", FEED, false, &[("X-Key", "1")]).await;
-    let exported = world.export("me", Default::default(), 9).await.unwrap();
+    let exported = world.subscriptions.export("me", Default::default(), 9).await.unwrap();
     world.follow("me", exported.iter().map(|feed| feed.url.as_str())).await;
-    assert_eq!(world.export("me", Default::default(), 9).await.unwrap().len(), 1);
+    assert_eq!(world.subscriptions.export("me", Default::default(), 9).await.unwrap().len(), 1);
 }
 
 #[tokio::test(start_paused = true)]

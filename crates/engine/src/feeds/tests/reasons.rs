@@ -35,7 +35,7 @@ async fn a_pause_is_a_reason_and_puts_the_next_check_off_also_in_a_new_process()
     }
 
     sleep(5 * MINUTE).await;
-    let listed = world.list_feeds(FeedFilter::All, FeedId(0), 9).await.unwrap();
+    let listed = world.feeds.list(FeedFilter::All, FeedId(0), 9).await.unwrap();
     let paused = listed.iter().map(|feed| messages(&feed.schedule, "paused").len());
     assert_eq!(paused.collect::<Vec<_>>(), [1, 0, 0]);
 }
@@ -58,9 +58,9 @@ async fn a_boost_says_when_its_reader_lapses_or_may_no_longer_boost() {
     world.follow("ann", [FEED]).await;
     world.follow("me", [FEED]).await;
     world.publish(FEED, &items("a"));
-    world.set_boost("ann", FEED.parse().unwrap(), true).await.unwrap();
+    world.subscriptions.set_boost("ann", FEED.parse().unwrap(), true).await.unwrap();
     let why = async |code| {
-        let listed = world.list_feeds(FeedFilter::All, FeedId(0), 99).await.unwrap();
+        let listed = world.feeds.list(FeedFilter::All, FeedId(0), 99).await.unwrap();
         let all: Vec<_> = listed.iter().flat_map(|feed| messages(&feed.schedule, code)).collect();
         assert_eq!(all, messages(&world.show(FEED).await.schedule, code));
         all.concat()

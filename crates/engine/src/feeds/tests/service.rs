@@ -34,12 +34,12 @@ async fn a_new_feed_a_plan_and_a_boost_take_effect_at_once() {
     assert_eq!(world.requests_after(MOMENT).await, 2);
 
     assert_eq!(world.requests_after(20 * MINUTE).await, 2);
-    world.set_boost("me", FeedId(1).into(), true).await.unwrap();
+    world.subscriptions.set_boost("me", FeedId(1).into(), true).await.unwrap();
     assert_eq!(world.requests_after(MOMENT).await, 3);
 
     world.set("me", "free", None).await;
     assert_eq!(world.requests_after(7 * HOUR).await, 3);
-    world.unsubscribe("me", FeedId(1).into()).await.unwrap();
+    world.subscriptions.remove("me", FeedId(1).into()).await.unwrap();
     assert_eq!(world.requests_after(30 * DAY).await, 3);
     serving.stop().await;
 }
@@ -78,7 +78,7 @@ async fn the_latest_relative_to_their_interval_go_first_and_before_them_a_refres
     world.follow("pro", ["https://example.org/1"]).await;
     world.check("https://example.org/1").await;
     sleep(10 * HOUR).await;
-    world.await_check(FeedId(3).into(), Duration::ZERO).await.unwrap();
+    world.scheduler.await_check(FeedId(3).into(), Duration::ZERO).await.unwrap();
 
     world.poll(Which::Due).await;
     let order: Vec<_> =
@@ -105,7 +105,7 @@ async fn a_stop_finishes_what_is_in_flight_and_a_restart_does_the_rest() {
     let serving = world.serve();
     sleep(SECOND).await;
     serving.stop().await;
-    assert_eq!((world.check_tally().updated, world.log().len()), (4, 4));
+    assert_eq!((world.scheduler.totals().updated, world.log().len()), (4, 4));
 
     world.engine.restart().await;
     let serving = world.serve();
@@ -127,9 +127,9 @@ async fn a_poll_beside_the_service_checks_no_feed_twice() {
         assert_eq!(world.requests_after(5 * SECOND).await, requests);
     }
 
-    other.subscribe("me", FEED.parse().unwrap(), Default::default()).await.unwrap();
+    other.subscriptions.add("me", FEED.parse().unwrap(), Default::default()).await.unwrap();
     assert_eq!(world.requests_after(SECOND + MOMENT).await, 201);
-    assert!(other.await_check(FeedId(1).into(), 30 * SECOND).await.unwrap().1);
+    assert!(other.scheduler.await_check(FeedId(1).into(), 30 * SECOND).await.unwrap().1);
     assert_eq!(world.log().len(), 202);
     serving.stop().await;
 }
@@ -145,7 +145,7 @@ async fn the_sites_of_a_dead_process_are_taken_over() {
 
     let serving = Serving::start(&world, SECOND);
     assert_eq!(world.requests_after(5 * SECOND).await, 1);
-    let process = dying.process().id().await.unwrap();
+    let process = dying.scheduler.process.id().await.unwrap();
     world.store().write(move |tx| processes::remove(tx, process)).await.unwrap();
     assert_eq!(world.requests_after(SECOND + MOMENT).await, 2);
     serving.stop().await;

@@ -99,7 +99,7 @@ async fn a_spent_quota_shows_as_a_pause_and_holds_other_hosts_for_five_minutes()
 
     let waited = world.requests("https://blog.")[0].since(start);
     assert!(waited < 5 * MINUTE + SECOND && world.requests("https://api.").len() == 1);
-    let site = world.site(&"example.org".parse().unwrap()).await.unwrap();
+    let site = world.sites.get(&"example.org".parse().unwrap()).await.unwrap();
     assert_eq!(site.paused_until.unwrap().since(start).as_secs(), 72_000);
 }
 
@@ -108,7 +108,11 @@ async fn a_pause_that_the_validator_draws_holds_feeds_for_five_minutes() {
     let world = World::following().await;
     world.publish("example.org", "");
     world.on("https://example.org/trap", |_, _| refusal(86_400));
-    world.validate("https://example.org/trap".parse().unwrap(), Asker::Public).await.unwrap();
+    world
+        .validator
+        .validate("https://example.org/trap".parse().unwrap(), Asker::Public)
+        .await
+        .unwrap();
     let start = world.now();
     assert_eq!(world.poll(Which::Due).await.checks.updated, 1);
     assert_eq!(world.now().since(start).as_secs().div_ceil(10), 30);
@@ -121,6 +125,6 @@ async fn a_pause_is_shown_no_longer_than_the_cap() {
     world.on("example.org", |_, _| refusal(365 * 86_400));
     let start = world.now();
     world.poll(Which::Due).await;
-    let site = world.site(&"example.org".parse().unwrap()).await.unwrap();
+    let site = world.sites.get(&"example.org".parse().unwrap()).await.unwrap();
     assert_eq!(site.paused_until.unwrap().since(start).as_secs(), 4);
 }

@@ -15,9 +15,8 @@ use parking_lot::Mutex;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
-use crate::feeds::{
-    EntryFilter, FeedView, Polled, Privacy, Progress, ReaderChange, SchedulerOptions, Which,
-};
+use crate::feeds::{FeedView, PollProgress, Polled, SchedulerOptions, Which};
+use crate::readers::{EntryFilter, Privacy, ReaderChange};
 use crate::testing::{TestEngine, engine_on};
 use crate::{Engine, Error};
 
@@ -111,7 +110,10 @@ impl World {
     pub async fn follow(&self, reader: &str, urls: impl IntoIterator<Item = impl AsRef<str>>) {
         let mut list = List::default();
         urls.into_iter().for_each(|url| list.add(1, url.as_ref()));
-        assert_eq!(self.import(reader, list, Default::default()).await.unwrap().rejected, []);
+        assert_eq!(
+            self.subscriptions.import(reader, list, Default::default()).await.unwrap().rejected,
+            []
+        );
     }
 
     /// `is_own` asks for a feed that no other reader shares.
@@ -123,12 +125,12 @@ impl World {
         headers: &[(&str, &str)],
     ) -> FeedView {
         let privacy = Privacy::new(is_own, headers).unwrap();
-        self.subscribe(reader, url.parse().unwrap(), privacy).await.unwrap().0
+        self.subscriptions.add(reader, url.parse().unwrap(), privacy).await.unwrap().0
     }
 
     pub async fn set(&self, reader: &str, plan: &str, last_seen: Option<Time>) {
         let change = ReaderChange { plan: Some(plan.to_owned()), last_seen };
-        self.set_reader(reader, change).await.unwrap();
+        self.readers.set(reader, change).await.unwrap();
     }
 
     pub async fn poll(&self, which: Which) -> Polled {
@@ -137,7 +139,8 @@ impl World {
 
     pub async fn check(&self, feed: &str) -> Check {
         let (progress, stop) = Default::default();
-        let (view, checked) = self.refresh(feed.parse().unwrap(), progress, stop).await.unwrap();
+        let (view, checked) =
+            self.scheduler.refresh(feed.parse().unwrap(), progress, stop).await.unwrap();
         assert!(checked);
         view.checks.unwrap().remove(0)
     }
@@ -148,11 +151,11 @@ impl World {
     }
 
     pub async fn show(&self, feed: &str) -> FeedView {
-        self.feed(feed.parse().unwrap()).await.unwrap()
+        self.feeds.get(feed.parse().unwrap()).await.unwrap()
     }
 
     pub async fn stored(&self) -> Vec<Entry> {
-        self.entries(EntryFilter::default(), Cursor::default(), 1_000_000).await.unwrap()
+        self.entries.list(EntryFilter::default(), Cursor::default(), 1_000_000).await.unwrap()
     }
 
     pub async fn titles(&self) -> Vec<String> {
@@ -174,7 +177,7 @@ impl World {
 }
 
 pub(super) async fn poll(engine: &Engine, which: Which) -> Polled {
-    engine.poll(which, Progress::default(), CancellationToken::new()).await.unwrap()
+    engine.scheduler.poll(which, PollProgress::default(), CancellationToken::new()).await.unwrap()
 }
 
 pub(super) struct Serving {
@@ -187,7 +190,10 @@ impl Serving {
         let (engine, stop) = (engine.clone(), CancellationToken::new());
         let (options, token) =
             (SchedulerOptions { look_every, ..Default::default() }, stop.clone());
-        Self { stop, task: tokio::spawn(async move { engine.check_feeds(token, options).await }) }
+        Self {
+            stop,
+            task: tokio::spawn(async move { engine.scheduler.serve(token, options).await }),
+        }
     }
 
     pub async fn stop(self) {

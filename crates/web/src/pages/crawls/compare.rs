@@ -35,8 +35,8 @@ pub async fn show(
     Query(Other { with, after }): Query<Other>,
 ) -> Result<Page> {
     let (older, newer) =
-        (engine.crawls().get(id.min(with)).await?, engine.crawls().get(id.max(with)).await?);
-    let part = engine.crawls().diff(older.id, newer.id, after, ROWS).await?;
+        (engine.crawls.get(id.min(with)).await?, engine.crawls.get(id.max(with)).await?);
+    let part = engine.crawls.diff(older.id, newer.id, after, ROWS).await?;
     let hint = "Both crawls found the same. Crawl again after the site has changed.";
     let pager = Pager::of(&frame, &part).or_else("No page differs", hint);
     let title = format!("Comparison of crawls {} and {}", older.id, newer.id);

@@ -63,9 +63,9 @@ pub async fn act(
 
 async fn perform(engine: &Engine, id: CrawlId, action: Action) -> Result<String> {
     let crawl = match action {
-        Action::Cancel => engine.crawls().cancel(id).await?,
-        Action::Resume => engine.crawls().resume(id).await?,
-        Action::Again => engine.crawls().queue(options_again(engine, id).await?).await?,
+        Action::Cancel => engine.crawls.cancel(id).await?,
+        Action::Resume => engine.crawls.resume(id).await?,
+        Action::Again => engine.crawls.queue(options_again(engine, id).await?).await?,
         Action::Schedule { every } => {
             return schedule(engine, options_again(engine, id).await?, &every).await;
         }
@@ -75,9 +75,9 @@ async fn perform(engine: &Engine, id: CrawlId, action: Action) -> Result<String>
 
 /// A crawl's own limits win over its site's. Whoever has since lowered the site's means those.
 async fn options_again(engine: &Engine, id: CrawlId) -> Result<CrawlOptions> {
-    let mut options = engine.crawls().options(id).await?;
+    let mut options = engine.crawls.options(id).await?;
     if let Some(site) = engine.door().sites().of(&options.check()?) {
-        let set = engine.site_settings(&site).await?;
+        let set = engine.sites.settings(&site).await?;
         options.connections.take_if(|own| set.connections.is_some_and(|most| most < own.get()));
         options.max_rate.take_if(|own| set.max_rate.is_some_and(|most| most < *own));
     }
@@ -85,11 +85,11 @@ async fn options_again(engine: &Engine, id: CrawlId) -> Result<CrawlOptions> {
 }
 
 async fn page(engine: &Engine, frame: &Frame, id: CrawlId, error: Option<String>) -> Result<Page> {
-    let crawl = engine.crawls().get(id).await?;
+    let crawl = engine.crawls.get(id).await?;
     let site = engine.door().sites().of(&crawl.url);
-    let mut earlier = engine.crawls().list(id.0, EARLIER_CRAWLS).await?.items;
+    let mut earlier = engine.crawls.list(id.0, EARLIER_CRAWLS).await?.items;
     earlier.retain(|other| engine.door().sites().of(&other.url) == site);
-    let failures = engine.crawls().failures(id).await?;
+    let failures = engine.crawls.failures(id).await?;
     let page = CrawlPage { crawl, failures, earlier, site, error, now: frame.now };
     Ok(frame.around(&format!("Crawl {id}"), &page))
 }

@@ -57,8 +57,8 @@ impl Selection {
         limit: usize,
     ) -> mannerly_engine::Result<Part<crawl::Page>> {
         match self.failure() {
-            Some(kind) => engine.crawls().failed_pages(id, kind, self.after, limit).await,
-            None => engine.crawls().pages(id, &self.status, self.after, limit).await,
+            Some(kind) => engine.crawls.failed_pages(id, kind, self.after, limit).await,
+            None => engine.crawls.pages(id, &self.status, self.after, limit).await,
         }
     }
 }
@@ -88,10 +88,10 @@ pub async fn show(
     Path(id): Path<CrawlId>,
     Query(selection): Query<Selection>,
 ) -> Result<Page> {
-    let crawl = engine.crawls().get(id).await?;
+    let crawl = engine.crawls.get(id).await?;
     let part = selection.read(&engine, id, ROWS).await?;
     let failures = match selection.status == PageStatus::FAILED_DOWNLOADS {
-        true => engine.crawls().failures(id).await?,
+        true => engine.crawls.failures(id).await?,
         false => Vec::new(),
     };
     let pager = Pager::of(&frame, &part).or_else("No such pages", "Choose another status above.");
@@ -126,7 +126,7 @@ pub async fn download(
     Path(id): Path<CrawlId>,
     Query(selection): Query<Selection>,
 ) -> Result<Response> {
-    engine.crawls().get(id).await?;
+    engine.crawls.get(id).await?;
     let start = Selection { after: 0, ..selection };
     Ok(attachment(&format!("crawl-{id}.csv"), "text/csv", start, move |selection| {
         next_piece(engine.clone(), id, selection)

@@ -37,10 +37,10 @@ pub async fn show(
     Path(id): Path<CrawlId>,
     Query(Target { url, after }): Query<Target>,
 ) -> Result<Page> {
-    let crawl = engine.crawls().get(id).await?;
-    let part = engine.crawls().links(id, &url, after, ROWS).await?;
+    let crawl = engine.crawls.get(id).await?;
+    let part = engine.crawls.links(id, &url, after, ROWS).await?;
     let target = match crawl.url.join(&url) {
-        Ok(url) => engine.crawls().page(id, &url).await?,
+        Ok(url) => engine.crawls.page(id, &url).await?,
         Err(_) => None,
     };
     let hint = "It is where the crawl started, or a sitemap named it.";

@@ -31,12 +31,12 @@ struct CrawlsPage {
 
 impl CrawlsPage {
     async fn read(engine: &Engine, frame: &Frame, after: i64) -> Result<Self> {
-        let part = engine.crawls().list(after, ROWS).await?;
+        let part = engine.crawls.list(after, ROWS).await?;
         let hint = "Enter a site's address above to find its broken and unreachable pages.";
         Ok(Self {
             pager: Pager::of(frame, &part).or_else("No crawls yet", hint),
             crawls: part.items,
-            schedules: engine.crawls().schedules(ScheduleId::default(), MOST_SCHEDULES).await?,
+            schedules: engine.crawls.schedules(ScheduleId::default(), MOST_SCHEDULES).await?,
             after,
             form: CrawlForm::default(),
             error: None,
@@ -73,6 +73,6 @@ pub async fn remove_schedule(
     State(engine): State<Engine>,
     Path(id): Path<ScheduleId>,
 ) -> Result<Redirect> {
-    engine.crawls().remove_schedule(id).await?;
+    engine.crawls.remove_schedule(id).await?;
     Ok(Redirect::to("/crawls"))
 }

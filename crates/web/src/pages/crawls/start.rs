@@ -35,7 +35,7 @@ impl CrawlForm {
     pub async fn submit(&self, engine: &Engine) -> Result<String> {
         let options = self.options()?;
         match self.every.as_str() {
-            "" => Ok(format!("/crawls/{}", engine.crawls().queue(options).await?.id)),
+            "" => Ok(format!("/crawls/{}", engine.crawls.queue(options).await?.id)),
             every => schedule(engine, options, every).await,
         }
     }
@@ -66,6 +66,6 @@ impl CrawlForm {
 pub async fn schedule(engine: &Engine, options: CrawlOptions, every: &str) -> Result<String> {
     let every = humantime::parse_duration(every);
     let every = every.map_err(|error| Problem::invalid("invalid_form", error))?;
-    engine.crawls().add_schedule(NewSchedule { every, options }).await?;
+    engine.crawls.add_schedule(NewSchedule { every, options }).await?;
     Ok("/crawls".to_owned())
 }

@@ -58,17 +58,19 @@ pub async fn act(
 ) -> Result<Response> {
     let feed = id.into();
     let done = match action {
-        Action::Refresh => engine.await_check(feed, REFRESH_PATIENCE).await.map(|(feed, _)| feed),
-        Action::Boost { reader } => engine.set_boost(&reader, feed, true).await,
-        Action::EndBoost { reader } => engine.set_boost(&reader, feed, false).await,
-        Action::Unfollow => engine.unsubscribe(DEFAULT_READER, feed).await,
+        Action::Refresh => {
+            engine.scheduler.await_check(feed, REFRESH_PATIENCE).await.map(|(feed, _)| feed)
+        }
+        Action::Boost { reader } => engine.subscriptions.set_boost(&reader, feed, true).await,
+        Action::EndBoost { reader } => engine.subscriptions.set_boost(&reader, feed, false).await,
+        Action::Unfollow => engine.subscriptions.remove(DEFAULT_READER, feed).await,
     };
     let path = done.map(|feed| format!("/feeds/{}", feed.id)).map_err(Problem::from);
     form::conclude(path, |error| page(&engine, &frame, id, Some(error))).await
 }
 
 async fn page(engine: &Engine, frame: &Frame, id: FeedId, error: Option<String>) -> Result<Page> {
-    let analytics = &engine.feed_analytics(id.into()).await?;
+    let analytics = &engine.feeds.analytics(id.into()).await?;
     let (feed, config) = (&analytics.feed, engine.config());
     let site = feed.url.parse().ok().and_then(|url| engine.door().sites().of(&url));
     let page = FeedPage { feed, analytics, config, site, error, now: frame.now };

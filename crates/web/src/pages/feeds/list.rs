@@ -2,7 +2,8 @@ use askama::Template;
 use axum::extract::State;
 use axum::response::Response;
 use mannerly_engine::Engine;
-use mannerly_engine::feeds::{Condition, DEFAULT_READER, FeedSearch, FeedView, Import, Privacy};
+use mannerly_engine::feeds::{Condition, DEFAULT_READER, FeedSearch, FeedView};
+use mannerly_engine::readers::{Import, Privacy};
 use mannerly_formats::urls;
 use mannerly_policy::Time;
 use mannerly_store::feeds::FeedId;
@@ -48,7 +49,7 @@ impl FeedsPage {
     pub async fn read(engine: &Engine, frame: &Frame, search: Search) -> Result<Self> {
         let wanted =
             FeedSearch { words: search.q.clone(), condition: search.filter, after: search.after };
-        let found = engine.search_feeds(wanted, ROWS).await?;
+        let found = engine.feeds.search(wanted, ROWS).await?;
         let (heading, hint) = match (search.q.is_empty(), search.filter) {
             (false, _) => ("No feed matches", "Try fewer words, or a part of the address."),
             (_, Condition::Any) => ("No feeds yet", "Add one by its URL, or import an OPML file."),
@@ -86,7 +87,7 @@ pub async fn add(
 ) -> Result<Response> {
     let added = async {
         let url = urls::typed(&new.url).map_err(mannerly_engine::Error::from)?;
-        let (feed, _) = engine.subscribe(DEFAULT_READER, url, Privacy::default()).await?;
+        let (feed, _) = engine.subscriptions.add(DEFAULT_READER, url, Privacy::default()).await?;
         Ok(format!("/feeds/{}", feed.id))
     };
     form::conclude(added.await, |error| async {

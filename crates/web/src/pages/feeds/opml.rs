@@ -28,7 +28,8 @@ pub async fn import(
 ) -> Result<Page> {
     let file = uploaded(&headers, body).await;
     let file = file.map_err(|error| Problem::invalid("invalid_form", error))?;
-    let imported = engine.import_file(DEFAULT_READER, file).await.map_err(Problem::from);
+    let imported =
+        engine.subscriptions.import_file(DEFAULT_READER, file).await.map_err(Problem::from);
     let mut page = FeedsPage::read(&engine, &frame, Search::default()).await?;
     match imported {
         Ok(import) => page.imported = Some(import),
@@ -59,8 +60,11 @@ async fn next_piece(
     mut writer: Writer,
     after: FeedId,
 ) -> io::Result<(Vec<u8>, Option<(Writer, FeedId)>)> {
-    let feeds =
-        engine.export(DEFAULT_READER, after, ROWS_AT_ONCE).await.map_err(io::Error::other)?;
+    let feeds = engine
+        .subscriptions
+        .export(DEFAULT_READER, after, ROWS_AT_ONCE)
+        .await
+        .map_err(io::Error::other)?;
     for feed in &feeds {
         writer.feed(&feed.url, feed.title.as_deref())?;
     }

@@ -25,10 +25,10 @@ impl Activity {
     /// Without a period, it is the last hour if that had any request.
     pub async fn read(engine: &Engine, site: &Site, asked: Option<Period>) -> Result<Self> {
         let mut period = asked.unwrap_or(Period::Hour);
-        let mut buckets = engine.site_activity(site, period).await?;
+        let mut buckets = engine.sites.activity(site, period).await?;
         if buckets.is_empty() && asked.is_none() {
             period = Period::TwoDays;
-            buckets = engine.site_activity(site, period).await?;
+            buckets = engine.sites.activity(site, period).await?;
         }
         Ok(Self::of(period, &without_gaps(&buckets, period, engine.now())))
     }

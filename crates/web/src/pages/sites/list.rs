@@ -61,16 +61,16 @@ pub async fn change_optout(
     Form(change): Form<OptOutChange>,
 ) -> Result<Response> {
     let done = match change.remove {
-        true => engine.remove_optout(&change.domain).await,
-        false => engine.add_optout(&change.domain).await.map(|(optout, _)| optout),
+        true => engine.optouts.remove(&change.domain).await,
+        false => engine.optouts.add(&change.domain).await.map(|(optout, _)| optout),
     };
     let path = done.map(|_| "/sites#opt-outs".to_owned()).map_err(Problem::from);
     form::conclude(path, |error| page(&engine, &frame, Place::default(), Some(error))).await
 }
 
 async fn page(engine: &Engine, frame: &Frame, place: Place, error: Option<String>) -> Result<Page> {
-    let sites = engine.sites(place.after.as_deref(), ROWS).await?;
-    let optouts = engine.optouts(place.optouts_after.as_deref(), ROWS).await?;
+    let sites = engine.sites.list(place.after.as_deref(), ROWS).await?;
+    let optouts = engine.optouts.list(place.optouts_after.as_deref(), ROWS).await?;
     let pager = Pager::after_last(frame, &sites, |report| report.site.clone())
         .or_else("No sites yet", "Add a feed or start a crawl, and its site appears here.");
     Ok(frame.around("Sites", &SitesPage { engine, sites, pager, optouts, error, now: frame.now }))

@@ -48,8 +48,8 @@ struct SitePage {
 
 impl SitePage {
     async fn read(engine: &Engine, site: &Site, view: View) -> Result<Self> {
-        let (report, set) = (engine.site(site).await?, engine.site_settings(site).await?);
-        let mut crawls = engine.crawls().list(0, RECENT_CRAWLS).await?.items.into_iter();
+        let (report, set) = (engine.sites.get(site).await?, engine.sites.settings(site).await?);
+        let mut crawls = engine.crawls.list(0, RECENT_CRAWLS).await?.items.into_iter();
         let is_here =
             |crawl: &Crawl| engine.door().sites().of(&crawl.url).as_ref() == Some(&report.site);
         Ok(Self {
@@ -88,7 +88,7 @@ pub async fn save(
             connections: Some(form::connections(&form.connections)?),
             max_rate: Some(form::rate(&form.max_rate)?),
         };
-        Ok(format!("/sites/{}?saved=true#settings", engine.set_site(&site, change).await?.site))
+        Ok(format!("/sites/{}?saved=true#settings", engine.sites.set(&site, change).await?.site))
     };
     form::conclude(saved.await, |error| async {
         let page = SitePage::read(&engine, &site, View::default()).await?;

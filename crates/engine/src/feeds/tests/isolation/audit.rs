@@ -34,7 +34,7 @@ impl Run {
             self.audit(reader).await;
         }
         let figures =
-            format!("{:?} {:?}", self.world.check_tally(), self.world.door().sites().totals());
+            format!("{:?} {:?}", self.world.scheduler.totals(), self.world.door().sites().totals());
         assert!(!figures.contains(SECRET));
     }
 
@@ -77,20 +77,22 @@ impl Run {
     async fn audit_data(&self, reader: Reader) {
         let (witness, mut data) = (&self.witnesses[reader], String::new());
         for &(id, post) in &witness.entries {
-            let entry = self.world.entry(id).await.unwrap();
+            let entry = self.world.entries.get(id).await.unwrap();
             assert_eq!(post_of(&entry), post);
             data += &serde_json::to_string(&entry).unwrap();
         }
         for &id in &witness.feeds {
-            data += &serde_json::to_string(&self.world.feed(id.into()).await.unwrap()).unwrap();
+            data +=
+                &serde_json::to_string(&self.world.feeds.get(id.into()).await.unwrap()).unwrap();
         }
         let followed = FeedFilter::FollowedBy(name_of(reader));
-        let followed = self.world.list_feeds(followed, FeedId(0), 99).await.unwrap();
+        let followed = self.world.feeds.list(followed, FeedId(0), 99).await.unwrap();
         assert_eq!(followed.len(), self.model.addresses_of(reader).len());
         for feed in followed {
             data += &try_mirror(&self.world, &feed.mirror_url).await.unwrap().unwrap();
         }
-        for feed in self.world.export(&name_of(reader), FeedId(0), 99).await.unwrap() {
+        for feed in self.world.subscriptions.export(&name_of(reader), FeedId(0), 99).await.unwrap()
+        {
             data += feed.url.as_str();
         }
         if let Some(own) = secret_of(reader) {
@@ -106,7 +108,7 @@ impl Run {
         }
         for page in (0..READERS).filter_map(keyed_page_of) {
             // Its reader may never have added it.
-            let _ = self.world.erase_feed(PAGES[page].parse().unwrap()).await;
+            let _ = self.world.feeds.erase(PAGES[page].parse().unwrap()).await;
         }
         let backup = self.world.engine.backup().await;
         let backup = String::from_utf8_lossy(&backup);
@@ -115,7 +117,8 @@ impl Run {
         assert_eq!(found, None);
 
         for reader in (0..READERS).filter(|&reader| secret_of(reader).is_none()) {
-            let kept = self.world.export(&name_of(reader), FeedId(0), 99).await.unwrap();
+            let kept =
+                self.world.subscriptions.export(&name_of(reader), FeedId(0), 99).await.unwrap();
             assert_eq!(kept.len(), self.model.addresses_of(reader).len());
         }
     }

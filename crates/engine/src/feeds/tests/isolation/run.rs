@@ -16,9 +16,11 @@ use url::Url;
 use super::audit::Witness;
 use super::model::{Address, Model, Reader, Way};
 use super::web::{Credential, HUB, OPEN_PAGES, PAGES, Page, Redirect, SECRET, Web, key_of};
+use crate::feeds::Which;
+use crate::feeds::lookup;
 use crate::feeds::tests::world::World;
-use crate::feeds::{Privacy, Which};
-use crate::websub::{self, test_hub::Asked};
+use crate::readers::Privacy;
+use crate::websub::test_hub::Asked;
 
 /// Each of the first five has one secret: a credential, or a page with a key. The rest have none.
 pub const READERS: usize = 7;
@@ -174,7 +176,7 @@ impl Run {
         let base = Url::parse("https://us.example/").unwrap();
         loop {
             let stop = CancellationToken::new();
-            let job = websub::run(&self.world, Some(&base), HOUR, &stop);
+            let job = self.world.websub.serve(Some(&base), HOUR, &stop);
             let wait = async {
                 sleep(SECOND).await;
                 stop.cancel();
@@ -214,7 +216,8 @@ impl Run {
             }
         }
         let privacy = Privacy::new(address.way == Way::Own(reader), header.as_slice()).unwrap();
-        let (feed, is_new) = self.world.subscribe(&name_of(reader), url, privacy).await.unwrap();
+        let (feed, is_new) =
+            self.world.subscriptions.add(&name_of(reader), url, privacy).await.unwrap();
         println!("{reader} follows {address:?} as feed {}, anew: {is_new}", feed.id);
         if is_new {
             assert!(!self.model.addresses_of(reader).contains(&address));
@@ -227,20 +230,20 @@ impl Run {
         let Some(address) = self.rng.choice(self.model.addresses_of(reader)) else { return };
         println!("{reader} leaves {address:?}");
         self.audit(reader).await;
-        let feeds = self.world.read_feeds(move |planner| {
-            let reader = planner.reader(&name_of(reader)).unwrap().id;
-            feeds::page(planner.tx, Selection::FollowedBy(reader), Default::default(), 99)
+        let feeds = self.world.store().read(move |tx| {
+            let reader = lookup::reader(tx, &name_of(reader)).unwrap().id;
+            feeds::page(tx, Selection::FollowedBy(reader), Default::default(), 99)
         });
         let feeds = feeds.await.unwrap();
         let feed = feeds.iter().find(|feed| address_of(feed, reader) == address).unwrap();
-        self.world.unsubscribe(&name_of(reader), feed.id.into()).await.unwrap();
+        self.world.subscriptions.remove(&name_of(reader), feed.id.into()).await.unwrap();
         self.model.unsubscribe(reader, address);
     }
 
     pub async fn remove(&mut self, reader: Reader) {
         println!("{reader} is removed");
         self.audit(reader).await;
-        self.world.remove_reader(&name_of(reader)).await.unwrap();
+        self.world.readers.remove(&name_of(reader)).await.unwrap();
         self.world.set(&name_of(reader), "free", None).await;
         for address in self.model.addresses_of(reader) {
             self.model.unsubscribe(reader, address);

@@ -1,0 +1,129 @@
+//! Reading and writing feeds in the database, with the configuration and the time at hand.
+
+use std::ops::Deref;
+use std::sync::Arc;
+
+use mannerly_fetch::{Clock, Door};
+use mannerly_policy::schedule::{Follower, Rules};
+use mannerly_policy::{Site, Time};
+use mannerly_store::events::{self, Event, EventKind};
+use mannerly_store::feeds::FeedId;
+use mannerly_store::{Result, Store, Tx, optouts};
+use tokio::sync::Notify;
+use url::Url;
+
+use crate::{Config, Error};
+
+/// Runs [`FeedTransaction`]s.
+#[derive(Clone)]
+pub(crate) struct FeedStore {
+    pub config: Arc<Config>,
+    pub door: Door,
+    pub clock: Clock,
+    pub database: Store,
+    /// Wakes the scheduler, since a due time may have come forward.
+    pub schedule_changed: Arc<Notify>,
+}
+
+/// A database transaction, and all that a feed's schedule depends on besides its row.
+pub(crate) struct FeedTransaction<'a> {
+    tx: &'a Tx<'a>,
+    pub config: &'a Config,
+    pub door: &'a Door,
+    pub now: Time,
+}
+
+impl FeedStore {
+    pub async fn read<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&FeedTransaction) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (config, door, now) = (self.config.clone(), self.door.clone(), self.clock.now());
+        self.database
+            .read(move |tx| work(&FeedTransaction { tx, config: &config, door: &door, now }))
+            .await
+    }
+
+    /// For work that brings no check forward.
+    pub async fn write<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&FeedTransaction) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (config, door, now) = (self.config.clone(), self.door.clone(), self.clock.now());
+        self.database
+            .write(move |tx| work(&FeedTransaction { tx, config: &config, door: &door, now }))
+            .await
+    }
+
+    pub async fn write_and_wake<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&FeedTransaction) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let written = self.write(work).await;
+        self.schedule_changed.notify_one();
+        written
+    }
+
+    /// For a user's request, which may be turned down.
+    pub async fn try_read<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&FeedTransaction) -> crate::Result<T> + Send + 'static,
+    ) -> crate::Result<T> {
+        self.read(|tx| lift_store_error(work(tx))).await?
+    }
+
+    /// A request that is turned down must not have written anything.
+    pub async fn try_write_and_wake<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&FeedTransaction) -> crate::Result<T> + Send + 'static,
+    ) -> crate::Result<T> {
+        self.write_and_wake(|tx| lift_store_error(work(tx))).await?
+    }
+}
+
+/// The store must see its own errors, to undo the transaction.
+fn lift_store_error<T>(result: crate::Result<T>) -> Result<crate::Result<T>> {
+    match result {
+        Err(Error::Store(error)) => Err(error),
+        other => Ok(other),
+    }
+}
+
+impl<'a> Deref for FeedTransaction<'a> {
+    type Target = Tx<'a>;
+
+    fn deref(&self) -> &Tx<'a> {
+        self.tx
+    }
+}
+
+impl FeedTransaction<'_> {
+    pub fn rules(&self) -> &Rules {
+        &self.config.schedule
+    }
+
+    pub fn site_of(&self, url: &Url) -> Site {
+        // A URL without a host fails its check, and until then any site will do.
+        self.door.sites().of(url).unwrap_or_else(|| Site::from_stored(""))
+    }
+
+    /// The door may not yet know that another process has removed an opt-out.
+    pub fn is_opted_out(&self, url: &Url) -> Result<bool> {
+        match self.door.check(url) {
+            Err(mannerly_fetch::Error::OptedOut { domain }) => optouts::contains(self, &domain),
+            _ => Ok(false),
+        }
+    }
+
+    /// A plan that is no longer configured promises nothing.
+    pub fn follower(&self, plan: &str, last_seen: Option<Time>, boosts: bool) -> Follower {
+        let plan = self.config.plans.get(plan).unwrap_or_default();
+        Follower { plan, last_seen, boosts }
+    }
+
+    pub fn emit(&self, kind: EventKind, feed: FeedId, data: serde_json::Value) -> Result<()> {
+        let event =
+            Event { at: self.now, kind, backfill: false, subject: feed.0, data: Some(data) };
+        events::append(self, &event)
+    }
+}

@@ -1,0 +1,124 @@
+use bytes::Bytes;
+use futures_util::StreamExt;
+use futures_util::stream::FuturesUnordered;
+use mannerly_formats::feed::{self, Document};
+use mannerly_policy::schedule::{Explanation, Facts, Follower, Plans, Schedule, post_time};
+use mannerly_policy::websub::Links;
+use mannerly_store::errands::{self, ErrandId};
+use tokio::time::{MissedTickBehavior, interval};
+use tokio_util::sync::CancellationToken;
+use url::Url;
+
+use super::fetch::Validation;
+use super::{Asker, Report, http_problems, relay};
+use crate::Result;
+use crate::cpu::CpuPool;
+use crate::feeds::{FeedStore, view};
+use crate::process::Process;
+
+#[derive(Clone)]
+pub struct Validator {
+    pub(crate) store: FeedStore,
+    pub(crate) cpu: CpuPool,
+    pub(crate) process: Process,
+}
+
+impl Validator {
+    /// Fetches a feed, or the feed that a page links to. Finding none is a report too.
+    pub async fn validate(&self, url: Url, asker: Asker) -> Result<Report> {
+        match relay::foreign_site(&self.store, &url) {
+            Some(site) if asker == Asker::Public => relay::ask_owner(&self.store, site, url).await,
+            _ => self.validate_here(url, asker).await,
+        }
+    }
+
+    async fn validate_here(&self, url: Url, asker: Asker) -> Result<Report> {
+        let mut known_urls = vec![url.clone()];
+        let mut report =
+            match Validation::new(&self.store, &self.cpu, &url, asker).find_feed(url.clone()).await
+            {
+                Ok(found) => {
+                    let schedule = self.likely_schedule(&found.document);
+                    let hub = found.hub.map(|hub| asker.show(&hub));
+                    let shown = asker.show(&found.url);
+                    known_urls.push(found.url);
+                    Report::of_feed(shown, found.document, hub, found.problems, schedule)
+                }
+                Err(cause) => Report::of_failure(asker.show(&url), cause),
+            };
+        self.add_stored_feed(&mut report, known_urls).await?;
+        Ok(report)
+    }
+
+    /// Judges a document that was not fetched, such as a file called `name`.
+    pub async fn validate_document(&self, name: String, bytes: Bytes) -> Report {
+        let max_depth = self.store.config.limits.xml_depth;
+        match self.cpu.run(move || feed::inspect(&bytes, None, None, max_depth)).await {
+            Ok((document, mut problems)) => {
+                problems.extend(http_problems::hub_without_self(&Links::default(), &document));
+                let schedule = self.likely_schedule(&document);
+                let hub = document.hubs.first().map(|hub| Asker::Operator.show(hub));
+                Report::of_feed(name, document, hub, problems, schedule)
+            }
+            Err(error) => Report::of_failure(name, error.note()),
+        }
+    }
+
+    /// The job that validates for the other nodes. What it leaves undone goes to its successor.
+    pub(crate) async fn serve_other_nodes(&self, stop: &CancellationToken) -> Result<()> {
+        if !self.store.database.location().is_shared() {
+            return Ok(());
+        }
+        let node = self.process.id().await?;
+        let mut running = FuturesUnordered::new();
+        let mut looks = interval(relay::LOOK_EVERY);
+        looks.set_missed_tick_behavior(MissedTickBehavior::Delay);
+        loop {
+            tokio::select! {
+                () = stop.cancelled() => return Ok(()),
+                Some(ended) = running.next() => ended?,
+                _ = looks.tick() => {
+                    for (id, url) in relay::take_requests(&self.store, node).await? {
+                        running.push(self.answer_other_node(id, url));
+                    }
+                }
+            }
+        }
+    }
+
+    async fn answer_other_node(&self, id: ErrandId, url: Url) -> Result<()> {
+        let report = self.validate_here(url, Asker::Public).await?;
+        Ok(self.store.write(move |tx| errands::answer(tx, id, &report)).await?)
+    }
+
+    /// Adds the schedule and the checks of the first of these URLs that is a stored feed.
+    pub(super) async fn add_stored_feed(&self, report: &mut Report, urls: Vec<Url>) -> Result<()> {
+        for url in urls {
+            if let Some(feed) = self.store.read(move |tx| view::shared_feed(tx, &url)).await? {
+                report.schedule = Some(feed.schedule);
+                report.checks = feed.checks.unwrap_or_default();
+                report.stored = true;
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// What [`Report::ASSUMED_READERS`] on the default plan would get after the first fetch.
+    fn likely_schedule(&self, document: &Document) -> Explanation {
+        let (rules, now) = (&self.store.config.schedule, self.store.clock.now());
+        let plan = self.store.config.plans.get(Plans::DEFAULT).unwrap_or_default();
+        let mut facts = Facts { fetched: true, ..Facts::new(now) };
+        facts.audience.add(
+            Follower { plan, ..Follower::default() },
+            Report::ASSUMED_READERS,
+            rules,
+            now,
+        );
+        for posted in document.entries.iter().filter_map(|entry| post_time(entry.date(), true, now))
+        {
+            facts.posts.add(posted, rules, now);
+        }
+        Explanation { next_check: None, ..Schedule::of(&facts, 0, rules, now).explain(rules) }
+    }
+}

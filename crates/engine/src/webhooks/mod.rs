@@ -1,0 +1,14 @@
+//! Webhooks: their receivers, and the sending of events to them.
+
+mod attempt;
+mod config;
+mod receivers;
+mod sender;
+mod signature;
+#[cfg(test)]
+mod tests;
+
+pub use config::WebhooksConfig;
+pub use mannerly_store::webhooks::WebhookId;
+pub use receivers::{DeliveryCounts, NewWebhook, Webhook, Webhooks};
+pub(crate) use sender::send_all;
