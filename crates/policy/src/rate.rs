@@ -7,7 +7,7 @@ use utoipa::openapi::schema::{ObjectBuilder, OneOfBuilder, Type};
 use utoipa::openapi::{RefOr, Schema};
 use utoipa::{PartialSchema, ToSchema};
 
-/// Requests per second. Written `5`, `5/s`, `1/min` or `100/h`; a plain number in JSON output.
+/// Requests per second. NumberOrText `5`, `5/s`, `1/min` or `100/h`; a plain number in JSON output.
 #[derive(Debug, Clone, Copy, PartialEq, PartialOrd, Serialize)]
 pub struct Rate(f64);
 
@@ -67,13 +67,13 @@ impl<'de> Deserialize<'de> for Rate {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         #[derive(Deserialize)]
         #[serde(untagged, expecting = "expected a rate like 5, \"5/s\" or \"1/min\"")]
-        enum Written {
+        enum NumberOrText {
             Number(f64),
             Text(String),
         }
-        match Written::deserialize(deserializer)? {
-            Written::Number(number) => number.to_string().parse(),
-            Written::Text(text) => text.parse(),
+        match NumberOrText::deserialize(deserializer)? {
+            NumberOrText::Number(number) => number.to_string().parse(),
+            NumberOrText::Text(text) => text.parse(),
         }
         .map_err(de::Error::custom)
     }

@@ -12,10 +12,10 @@ pub const DIRECT: &str = "direct";
 pub const DIRECT_FIRST_EVERY: Duration = DAY;
 
 /// What a feed remembers of its routes: nothing while the direct one serves.
-pub type Preference = Option<Preferred>;
+pub type Preference = Option<PreferredRoute>;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Preferred {
+pub struct PreferredRoute {
     pub route: String,
     pub direct_tried: Time,
 }
@@ -73,7 +73,7 @@ pub fn remember(
     let direct_tried = before.as_ref().filter(|_| !failed.contains(&DIRECT));
     let direct_tried = direct_tried.map_or(now, |kept| kept.direct_tried);
     let route = served.map(str::to_owned).or(before.map(|kept| kept.route))?;
-    (route != DIRECT).then_some(Preferred { route, direct_tried })
+    (route != DIRECT).then_some(PreferredRoute { route, direct_tried })
 }
 
 #[cfg(test)]
@@ -84,7 +84,7 @@ mod tests {
     const START: Time = Time::UNIX_EPOCH;
 
     fn prefers(route: &str, direct_tried: Time) -> Preference {
-        Some(Preferred { route: route.to_owned(), direct_tried })
+        Some(PreferredRoute { route: route.to_owned(), direct_tried })
     }
 
     #[test]

@@ -180,30 +180,30 @@ fn skip(skipped: &Skipped, bounds: &Bounds) -> Note {
                 "in a trap: more than {} query variants of one path",
                 bounds.max_query_variants
             ),
-            way_around(skipped),
+            how_to_avoid(skipped),
         ),
         Skip::MaxDepth => (
             format!(
                 "more than {} deep; --max-depth raises that",
                 count(bounds.max_depth.into(), "link")
             ),
-            way_around(skipped).filter(|_| bounds.max_depth >= SUSPICIOUS_DEPTH),
+            how_to_avoid(skipped).filter(|_| bounds.max_depth >= SUSPICIOUS_DEPTH),
         ),
         Skip::MaxPages => (
             format!(
                 "past the limit of {}; --max-pages raises that",
                 count(bounds.max_pages, "page")
             ),
-            way_around(skipped).filter(|_| pattern::is_uniform(sample)),
+            how_to_avoid(skipped).filter(|_| pattern::is_uniform(sample)),
         ),
     };
     let remedy = remedy.map(|remedy| format!(" {remedy}")).unwrap_or_default();
     Note::new(reason.into(), format!("Skipped {} {why}.{remedy}", count(skipped.pages, "URL")))
 }
 
-fn way_around(Skipped { sample, sources, .. }: &Skipped) -> Option<String> {
+fn how_to_avoid(Skipped { sample, sources, .. }: &Skipped) -> Option<String> {
     let exclude = format!("pass --exclude '{}'", pattern::shape(sample)?);
-    Some(match pattern::restless_parameter(&[sample.as_slice(), sources].concat()) {
+    Some(match pattern::most_varied_parameter(&[sample.as_slice(), sources].concat()) {
         Some(name) => format!(
             "They differ in the parameter {name}. If that is a session id, pass --ignore-param \
              {name}; if they have no end, like a calendar, {exclude}."

@@ -43,7 +43,7 @@ pub(super) fn repetition(urls: &[Url]) -> Option<String> {
 }
 
 /// For `--ignore-param`: the parameter with the most values.
-pub(super) fn restless_parameter(urls: &[Url]) -> Option<&str> {
+pub(super) fn most_varied_parameter(urls: &[Url]) -> Option<&str> {
     let mut values = BTreeMap::<&str, BTreeSet<&str>>::new();
     for (name, value) in urls.iter().flat_map(parameters) {
         values.entry(name).or_default().insert(value);
@@ -52,8 +52,8 @@ pub(super) fn restless_parameter(urls: &[Url]) -> Option<&str> {
         name.starts_with(|c: char| c != '-')
             && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c))
     };
-    let restless = values.into_iter().filter(|(name, values)| values.len() > 1 && is_plain(name));
-    restless.max_by_key(|(_, values)| values.len()).map(|(name, _)| name)
+    let varied = values.into_iter().filter(|(name, values)| values.len() > 1 && is_plain(name));
+    varied.max_by_key(|(_, values)| values.len()).map(|(name, _)| name)
 }
 
 /// Matches `text`, and is safe between a shell's single quotes.
@@ -92,7 +92,7 @@ mod tests {
     #[test]
     fn names_the_parameter_that_keeps_changing() {
         let sample = urls(&["/a;sid=1?p=1", "/a;sid=2?p=1", "/b;sid=3?p=2"]);
-        assert_eq!(restless_parameter(&sample), Some("sid"));
-        assert_eq!(restless_parameter(&urls(&["/a?$(x)=1", "/a?$(x)=2"])), None);
+        assert_eq!(most_varied_parameter(&sample), Some("sid"));
+        assert_eq!(most_varied_parameter(&urls(&["/a?$(x)=1", "/a?$(x)=2"])), None);
     }
 }

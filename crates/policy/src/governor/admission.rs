@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::permit::Isolation;
-use super::run::Run;
+use super::run::RunState;
 use super::{Governor, Permit, Reason, Request, RunId, Settings, Wait};
 use crate::{Rate, Time};
 
@@ -20,30 +20,31 @@ impl Governor {
     pub fn poll_permit(&mut self, id: RunId, request: &Request, now: Time) -> Result<Permit, Wait> {
         const GAVE_UP: Wait = Wait { until: None, reason: Reason::GaveUp };
         let run = self.runs.get(&id).filter(|run| run.gave_up.is_none()).ok_or(GAVE_UP)?;
-        let (place, shared_rate) = (run.place(), self.shared_rate(run.limits.own));
+        let (turn_order, shared_rate) = (run.turn_order(), self.shared_rate(run.limits.own));
         let isolation = self.isolation(request, now);
-        let is_fair_trial = isolation == Isolation::FairTrial;
+        let is_solo_retry = isolation == Isolation::SoloRetry;
         let wait = self
-            .obstacle(run, &request.host, is_fair_trial, now)
-            .or_else(|| self.yield_turn(id, place, now));
+            .wait_needed(run, &request.host, is_solo_retry, now)
+            .or_else(|| self.yield_turn(id, turn_order, now));
 
         let run = self.runs.get_mut(&id).ok_or(GAVE_UP)?;
         if let Some(wait) = wait {
-            run.wait(request.host.clone(), is_fair_trial, wait.reason);
+            run.wait(request.host.clone(), is_solo_retry, wait.reason);
             return Err(wait);
         }
-        let pressing = std::mem::take(&mut run.pressing) || self.pacer.width().is_some();
-        let spacing_before = (self.beat, run.spacing);
+        let tests_pace =
+            std::mem::take(&mut run.was_held_back) || self.pacer.concurrency().is_some();
+        let spacing_before = (self.spacer, run.spacing);
         self.started += 1;
         self.last_start = Some(now);
         self.in_flight += 1;
-        self.in_fair_trial = is_fair_trial;
-        self.beat.strike(shared_rate, now);
+        self.in_solo_retry = is_solo_retry;
+        self.spacer.on_start(shared_rate, now);
         self.opening.on_start();
         self.diagnosis.on_start(request.reputation);
         run.in_flight += 1;
         run.waiting = None;
-        run.spacing.strike(&run.limits, now);
+        run.spacing.on_start(&run.limits, now);
         run.last_turn = self.started;
         Ok(Permit {
             run: id,
@@ -52,9 +53,9 @@ impl Governor {
             started: now,
             bursts: self.bursts,
             number: self.started,
-            width: self.in_flight,
+            concurrency: self.in_flight,
             isolation,
-            pressing,
+            tests_pace,
             spacing_before,
         })
     }
@@ -79,49 +80,55 @@ impl Governor {
 
     fn isolation(&self, request: &Request, now: Time) -> Isolation {
         if self.goes_alone() {
-            Isolation::Alone
-        } else if self.deserves_fair_trial(request, now) {
-            Isolation::FairTrial
+            Isolation::AfterPause
+        } else if self.deserves_solo_retry(request, now) {
+            Isolation::SoloRetry
         } else {
             Isolation::None
         }
     }
 
     /// What keeps a run from starting a request, other runs' turns aside.
-    fn obstacle(&self, run: &Run, host: &str, is_fair_trial: bool, now: Time) -> Option<Wait> {
+    fn wait_needed(
+        &self,
+        run: &RunState,
+        host: &str,
+        is_solo_retry: bool,
+        now: Time,
+    ) -> Option<Wait> {
         if let Some((end, reason)) = self.standstill(Some(host), &run.limits)
             && end > now
         {
             return Some(Wait { until: Some(end), reason });
         }
         let slot =
-            self.beat.next(self.shared_rate(run.limits.own)).max(run.spacing.next(&run.limits));
+            self.spacer.next(self.shared_rate(run.limits.own)).max(run.spacing.next(&run.limits));
         if slot > now {
             return Some(Wait { until: Some(slot), reason: Reason::Pace });
         }
         let busy = run.in_flight >= run.connections(&self.settings) || self.is_full();
-        if busy || (is_fair_trial && self.in_flight > 0) {
+        if busy || (is_solo_retry && self.in_flight > 0) {
             return Some(Wait { until: None, reason: Reason::Busy });
         }
-        let gap_end = self.gap_end(run, is_fair_trial)?;
+        let gap_end = self.gap_end(run, is_solo_retry)?;
         (gap_end > now).then_some(Wait { until: Some(gap_end), reason: Reason::Turn })
     }
 
-    /// The end of the gap that a fair trial or a gentle opening needs after the last request.
-    fn gap_end(&self, run: &Run, is_fair_trial: bool) -> Option<Time> {
+    /// The end of the gap that a solo retry or a gentle opening needs after the last request.
+    fn gap_end(&self, run: &RunState, is_solo_retry: bool) -> Option<Time> {
         let last_start = self.last_start?;
-        let silence_end = |run: &Run| {
+        let silence_end = |run: &RunState| {
             let spacing = self.pacer.measured().map_or(Duration::ZERO, Rate::spacing);
             last_start + run.limits.second_try_wait().max(2 * spacing)
         };
-        if is_fair_trial {
+        if is_solo_retry {
             return Some(silence_end(run));
         }
-        let awaits_trial = |other: &&Run| {
+        let awaits_solo_retry = |other: &&RunState| {
             !std::ptr::eq(*other, run)
-                && other.waiting.as_ref().is_some_and(|waiting| waiting.for_fair_trial)
+                && other.waiting.as_ref().is_some_and(|waiting| waiting.for_solo_retry)
         };
-        if let Some(other) = self.runs.values().find(awaits_trial) {
+        if let Some(other) = self.runs.values().find(awaits_solo_retry) {
             return Some(silence_end(other) + TURN_KEPT);
         }
         let is_opening = run.limits.opens_gently && self.pacer.rate().is_none();
@@ -129,8 +136,8 @@ impl Governor {
     }
 
     /// How many requests the site was found to take at once.
-    pub(super) fn width(&self) -> Option<u32> {
-        self.pacer.width().into_iter().chain(self.congestion.connections()).min()
+    pub(super) fn concurrency(&self) -> Option<u32> {
+        self.pacer.concurrency().into_iter().chain(self.congestion.connections()).min()
     }
 
     /// The slower of the pace and the site's maximum rate, which a run's own replaces.
@@ -140,24 +147,27 @@ impl Governor {
     }
 
     fn is_full(&self) -> bool {
-        ((self.goes_alone() || self.in_fair_trial) && self.in_flight > 0)
-            || self.width().is_some_and(|width| self.in_flight >= width)
-            || u64::from(self.in_flight) >= self.allowance.connections()
+        ((self.goes_alone() || self.in_solo_retry) && self.in_flight > 0)
+            || self.concurrency().is_some_and(|concurrency| self.in_flight >= concurrency)
+            || u64::from(self.in_flight) >= self.quota.connections()
             || self.runs.values().all(|run| self.in_flight >= run.connections(&self.settings))
     }
 
     /// Holds a run back while one that stands before it could start.
-    fn yield_turn(&mut self, id: RunId, place: (bool, u64), now: Time) -> Option<Wait> {
-        let could_start = |run: &Run| {
+    fn yield_turn(&mut self, id: RunId, turn_order: (bool, u64), now: Time) -> Option<Wait> {
+        let could_start = |run: &RunState| {
             run.waiting.as_ref().is_some_and(|waiting| {
-                waiting.called.is_none_or(|called| now < called + TURN_KEPT)
-                    && self.obstacle(run, &waiting.host, waiting.for_fair_trial, now).is_none()
+                waiting.turn_since.is_none_or(|turn_since| now < turn_since + TURN_KEPT)
+                    && self.wait_needed(run, &waiting.host, waiting.for_solo_retry, now).is_none()
             })
         };
         let (&first, _) = (self.runs.iter()).find(|&(&other, run)| {
-            (run.place(), other) < (place, id) && run.gave_up.is_none() && could_start(run)
+            (run.turn_order(), other) < (turn_order, id)
+                && run.gave_up.is_none()
+                && could_start(run)
         })?;
-        let called = *self.runs.get_mut(&first)?.waiting.as_mut()?.called.get_or_insert(now);
-        Some(Wait { until: Some(called + TURN_KEPT), reason: Reason::Turn })
+        let turn_since =
+            *self.runs.get_mut(&first)?.waiting.as_mut()?.turn_since.get_or_insert(now);
+        Some(Wait { until: Some(turn_since + TURN_KEPT), reason: Reason::Turn })
     }
 }

@@ -45,7 +45,7 @@ pub(super) struct Congestion {
     was_slow: bool,
     trial: Option<Trial>,
     /// Trials that found no queue. Each doubles the answers that are let pass before the next.
-    vain_trials: u32,
+    trials_without_queue: u32,
     found: Option<Capacity>,
     /// Until when what was found limits the connections, and how often it has.
     held_until: Option<Time>,
@@ -64,7 +64,7 @@ struct Trial {
 #[derive(Debug, Default, Clone, Copy)]
 struct Round {
     answers: u32,
-    widths: f64,
+    concurrencies: f64,
     latencies: f64,
     squares: f64,
 }
@@ -79,10 +79,10 @@ impl Congestion {
         self.found
     }
 
-    /// The server had no place for a request that made `width` in flight.
-    pub fn on_overload(&mut self, width: u32, now: Time) {
-        let connections = our_share(f64::from(width.saturating_sub(1)));
-        if width > 1 && self.connections().is_none_or(|limit| connections < limit) {
+    /// The server had no place for a request that made `concurrency` in flight.
+    pub fn on_overload(&mut self, concurrency: u32, now: Time) {
+        let connections = our_share(f64::from(concurrency.saturating_sub(1)));
+        if concurrency > 1 && self.connections().is_none_or(|limit| connections < limit) {
             self.hold(Capacity { connections, per_second: None }, now);
         }
     }
@@ -95,17 +95,17 @@ impl Congestion {
         }
         let latency = now.since(permit.started).as_secs_f64();
         let Some(usual) = self.usual_latency else {
-            self.first_answers.push((latency, permit.width));
+            self.first_answers.push((latency, permit.concurrency));
             if self.first_answers.len() == FIRST_ANSWERS {
                 self.usual_latency = Some(usual_latency(&std::mem::take(&mut self.first_answers)));
             }
             return;
         };
-        self.round.add(latency, permit.width);
+        self.round.add(latency, permit.concurrency);
         if self.round.answers < SHORTEST_ROUND {
             return;
         }
-        let (before, vain_before) = (self.connections(), self.vain_trials);
+        let (before, trials_before) = (self.connections(), self.trials_without_queue);
         let has_ended = match self.trial {
             Some(trial) => self.conclude(trial, usual, now),
             None => self.watch(usual),
@@ -116,8 +116,8 @@ impl Congestion {
         if self.connections() != before {
             self.after_number = started;
         }
-        if self.vain_trials != vain_before {
-            self.after_number = started + (u64::from(SHORTEST_ROUND) << vain_before.min(10));
+        if self.trials_without_queue != trials_before {
+            self.after_number = started + (u64::from(SHORTEST_ROUND) << trials_before.min(10));
         }
     }
 
@@ -142,7 +142,7 @@ impl Congestion {
     }
 
     fn try_half(&mut self, wider: Round, peak: Option<f64>) {
-        let connections = (wider.width() / 2.0).round().max(1.0) as u32;
+        let connections = (wider.concurrency() / 2.0).round().max(1.0) as u32;
         self.trial = Some(Trial { connections, wider, peak });
     }
 
@@ -160,7 +160,7 @@ impl Congestion {
         self.trial = None;
         if !was_queued && peak.is_none() {
             self.usual_latency = Some(round.latency());
-            self.vain_trials += 1;
+            self.trials_without_queue += 1;
             return true;
         }
         let peak = peak.unwrap_or(0.0).max(wider.per_second());
@@ -186,12 +186,12 @@ impl Congestion {
 /// Leaves out answers that may have been queued, and those that were far quicker than others, as
 /// robots.txt often is.
 fn usual_latency(answers: &[(f64, u32)]) -> f64 {
-    let narrowest = answers.iter().map(|&(_, width)| width).min().unwrap_or(1);
-    let unqueued = || answers.iter().filter(|&&(_, width)| width <= narrowest + 1);
+    let narrowest = answers.iter().map(|&(_, concurrency)| concurrency).min().unwrap_or(1);
+    let unqueued = || answers.iter().filter(|&&(_, concurrency)| concurrency <= narrowest + 1);
     let slowest = unqueued().map(|&(latency, _)| latency).fold(0.0, f64::max);
     let mut usual = Round::default();
-    for &(latency, width) in unqueued().filter(|&&(latency, _)| latency >= slowest / 3.0) {
-        usual.add(latency, width);
+    for &(latency, concurrency) in unqueued().filter(|&&(latency, _)| latency >= slowest / 3.0) {
+        usual.add(latency, concurrency);
     }
     usual.latency()
 }
@@ -201,15 +201,15 @@ fn our_share(workers: f64) -> u32 {
 }
 
 impl Round {
-    fn add(&mut self, latency: f64, width: u32) {
+    fn add(&mut self, latency: f64, concurrency: u32) {
         self.answers += 1;
-        self.widths += f64::from(width);
+        self.concurrencies += f64::from(concurrency);
         self.latencies += latency;
         self.squares += latency * latency;
     }
 
-    fn width(&self) -> f64 {
-        self.widths / f64::from(self.answers)
+    fn concurrency(&self) -> f64 {
+        self.concurrencies / f64::from(self.answers)
     }
 
     fn latency(&self) -> f64 {
@@ -224,11 +224,11 @@ impl Round {
 
     /// With one connection there is nothing to give up.
     fn is_slow(&self, above: f64) -> bool {
-        self.width() > 1.5 && self.latency() > above.max(HARMLESS_LATENCY)
+        self.concurrency() > 1.5 && self.latency() > above.max(HARMLESS_LATENCY)
     }
 
     /// By Little's law.
     fn per_second(&self) -> f64 {
-        self.width() / self.latency().max(1e-4)
+        self.concurrency() / self.latency().max(1e-4)
     }
 }

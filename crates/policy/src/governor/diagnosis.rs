@@ -28,20 +28,20 @@ pub const LATELY: Duration = MINUTE.saturating_mul(5);
 
 /// A URL's suspect results so far.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct Failure {
+pub(super) struct UrlFailure {
     pub symptom: Symptom,
     /// The latest request: its number, its start, and how many were in flight with it.
     pub number: u64,
     pub started: Time,
-    pub width: u32,
+    pub concurrency: u32,
     pub isolation: Isolation,
     pub ended: Time,
     /// How many results the site had given by then.
     pub position: u64,
     pub first_number: u64,
     pub count: u32,
-    /// How many of them came in fair trials.
-    pub fair_trials: u32,
+    /// How many of them came in solo retries.
+    pub solo_retries: u32,
     /// How often the site had been found at fault before these.
     pub site_faults: u32,
 }
@@ -50,7 +50,7 @@ pub(super) struct Failure {
 #[derive(Debug, PartialEq)]
 pub(super) enum Inference {
     /// These failures call for a pause and a test.
-    Suspicion(Vec<Failure>),
+    Suspicion(Vec<UrlFailure>),
     /// The control has failed too, for the `times`th time.
     Down {
         symptom: Symptom,
@@ -80,8 +80,8 @@ pub(super) enum Wanted {
 pub(super) struct Diagnosis {
     pub results: u64,
     /// The failures among the last results that count toward a test.
-    recent: VecDeque<Failure>,
-    test: Option<Test>,
+    recent: VecDeque<UrlFailure>,
+    test: Option<FaultTest>,
     /// How often the site was found at fault. Failures from before are held against no URL.
     pub site_faults: u32,
     /// Symptoms for which a test has blamed the URLs.
@@ -100,7 +100,7 @@ pub(super) struct Diagnosis {
 }
 
 #[derive(Debug)]
-struct Test {
+struct FaultTest {
     symptom: Symptom,
     began: Time,
     /// The first request that raised the suspicion, and the last before the test.
@@ -154,7 +154,7 @@ impl Diagnosis {
     }
 
     pub fn suspects_lately(&self, symptom: Symptom) -> bool {
-        let is_recent = |failure: &Failure| failure.position + AMONG > self.results;
+        let is_recent = |failure: &UrlFailure| failure.position + AMONG > self.results;
         self.test.as_ref().is_some_and(|test| test.symptom == symptom)
             || self.recent.iter().any(|failure| failure.symptom == symptom && is_recent(failure))
     }
@@ -175,7 +175,7 @@ impl Diagnosis {
     }
 
     /// Has a control go next.
-    pub fn call_control(&mut self) {
+    pub fn request_control(&mut self) {
         self.spot_checks.is_due = true;
     }
 
@@ -192,20 +192,20 @@ impl Diagnosis {
     }
 
     /// The URL's record, with this request's failure added.
-    pub fn failure(&self, permit: &Permit, symptom: Symptom, now: Time) -> Failure {
+    pub fn failure(&self, permit: &Permit, symptom: Symptom, now: Time) -> UrlFailure {
         let earlier = permit.request.failure.filter(|known| known.site_faults == self.site_faults);
-        let was_fair_trial = permit.isolation == Isolation::FairTrial;
-        Failure {
+        let was_solo_retry = permit.isolation == Isolation::SoloRetry;
+        UrlFailure {
             symptom,
             number: permit.number,
             started: permit.started,
-            width: permit.width,
+            concurrency: permit.concurrency,
             isolation: permit.isolation,
             ended: now,
             position: self.results,
             first_number: earlier.map_or(permit.number, |known| known.first_number),
             count: earlier.map_or(0, |known| known.count) + 1,
-            fair_trials: earlier.map_or(0, |known| known.fair_trials) + u32::from(was_fair_trial),
+            solo_retries: earlier.map_or(0, |known| known.solo_retries) + u32::from(was_solo_retry),
             site_faults: self.site_faults,
         }
     }
@@ -214,7 +214,7 @@ impl Diagnosis {
     pub fn on_failure(
         &mut self,
         permit: &Permit,
-        failure: Failure,
+        failure: UrlFailure,
         started: u64,
     ) -> Option<Inference> {
         self.results += 1;
@@ -227,7 +227,7 @@ impl Diagnosis {
         self.spot_checks.is_due = false;
         let of_control = permit.request.reputation == Reputation::Control;
         let first_number = suspects.iter().map(|suspect| suspect.number).min().unwrap_or(0);
-        self.test = Some(Test {
+        self.test = Some(FaultTest {
             symptom: failure.symptom,
             began: failure.ended,
             // A control is not queued, so any URL that has failed must do.
@@ -244,8 +244,8 @@ impl Diagnosis {
     }
 
     /// The failures that call for a test, if this one completes them.
-    fn suspects(&mut self, permit: &Permit, failure: Failure) -> Option<Vec<Failure>> {
-        let Failure { symptom, ended, .. } = failure;
+    fn suspects(&mut self, permit: &Permit, failure: UrlFailure) -> Option<Vec<UrlFailure>> {
+        let UrlFailure { symptom, ended, .. } = failure;
         let reputation = permit.request.reputation;
         let contradicts_others = failure.count > 1 && self.recoveries(symptom) >= RECOVERIES;
         if reputation == Reputation::Control || contradicts_others {
@@ -258,7 +258,7 @@ impl Diagnosis {
         if self.repeats_outage(symptom) {
             return Some(vec![failure]);
         }
-        // Waiting for a host that is gone for good would hold up a poll each time.
+        // WaitingRequest for a host that is gone for good would hold up a poll each time.
         let looks_gone = reputation == Reputation::Failing
             || matches!(symptom, Symptom::Lookalike(_))
             || (symptom == Symptom::Unreachable && permit.limits.work != Work::Crawl);
@@ -274,7 +274,7 @@ impl Diagnosis {
         self.watched_outage.is_some_and(|(last, until)| last == symptom && self.results < until)
     }
 
-    fn on_failure_in_test(&mut self, permit: &Permit, failure: Failure) -> Option<Inference> {
+    fn on_failure_in_test(&mut self, permit: &Permit, failure: UrlFailure) -> Option<Inference> {
         let test = self.test.as_mut().filter(|test| permit.number > test.last_number)?;
         test.answers_in_a_row = 0;
         test.has_spread |= failure.count == 1;
@@ -317,7 +317,7 @@ impl Diagnosis {
     ) -> Option<Inference> {
         let test = self.test.as_mut().filter(|test| permit.number > test.last_number)?;
         let failure = permit.request.failure.filter(|failure| failure.number >= test.first_number);
-        if let Some(Failure { symptom, .. }) = failure {
+        if let Some(UrlFailure { symptom, .. }) = failure {
             let (was_down, began) = (test.failed > 0, test.began);
             return Some(self.on_site_at_fault(symptom, was_down, now.since(began)));
         }
@@ -358,7 +358,7 @@ impl Diagnosis {
     }
 }
 
-impl Test {
+impl FaultTest {
     /// Behind some CDNs every page that works is cached, and no better evidence will come.
     fn must_trust_caches(&self, limits: &Limits, now: Time) -> bool {
         let (waited, longest_wait) = (now.since(self.began), limits.backoff(u32::MAX));

@@ -7,7 +7,7 @@ impl Governor {
     /// Notes in the memory when the last request went, if the next must keep its distance.
     pub fn hand_over(&mut self) {
         let spaced = self.shared_rate(Settings::default()).is_some();
-        let last = self.beat.last().filter(|_| spaced).map(|at| Dated { at, value: () });
+        let last = self.spacer.last().filter(|_| spaced).map(|at| Dated { at, value: () });
         if last.is_some() && last != self.memory.last_request {
             (self.memory.last_request, self.memory_changed) = (last, true);
         }

@@ -86,7 +86,7 @@ impl Limits {
     }
 
     /// How much of a pause that this work draws is stored, and so holds other work too.
-    pub(super) fn longest_pause_drawn(&self) -> Duration {
+    pub(super) fn longest_pause_caused(&self) -> Duration {
         if self.work == Work::Validator { MINUTE.saturating_mul(5) } else { Duration::MAX }
     }
 

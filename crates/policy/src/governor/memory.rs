@@ -2,7 +2,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::pauses::Pauses;
+use super::pause_list::PauseList;
 use super::{Limits, Symptom};
 use crate::{DAY, HOUR, MINUTE, Rate, Time};
 
@@ -15,7 +15,7 @@ const LONGEST_REST: Duration = HOUR.saturating_mul(6);
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Memory {
-    pub(super) pauses: Pauses,
+    pub(super) pauses: PauseList,
     pub(super) pace: Option<Dated<Option<Rate>>>,
     /// How the site's limiter refuses, where it does not say that it does.
     pub(super) symptoms: Option<Dated<Vec<Symptom>>>,
@@ -52,7 +52,7 @@ impl Memory {
         keep_later(&mut self.last_request, &other.last_request);
     }
 
-    /// Dates what is dated after `horizon` as of `now`, and says whether there was any. Pauses and
+    /// Dates what is dated after `horizon` as of `now`, and says whether there was any. PauseList and
     /// rests keep their lengths.
     pub fn rewind(&mut self, horizon: Time, now: Time) -> bool {
         let before = self.clone();

@@ -5,16 +5,15 @@
 //! them in a [`Queue`], which does the asking and knows which URL should go next.
 
 mod admission;
-mod beat;
 mod congestion;
 mod diagnosis;
 mod handover;
+mod identical_pages;
 mod limits;
-mod lookalikes;
 mod memory;
 mod opening;
 mod pace;
-mod pauses;
+mod pause_list;
 mod permit;
 mod queue;
 mod quota;
@@ -22,6 +21,7 @@ mod responses;
 mod run;
 #[cfg(test)]
 mod simulation;
+mod spacing;
 mod status;
 mod suspects;
 mod symptom;
@@ -34,8 +34,8 @@ use std::time::Duration;
 
 pub use congestion::Capacity;
 pub use diagnosis::LATELY;
+pub use identical_pages::Lookalikes;
 pub use limits::{Limits, Settings, Work};
-pub use lookalikes::Lookalikes;
 pub use memory::Memory;
 pub use permit::{
     GiveUp, Permit, Quota, Reason, Reputation, Request, Retry, RunId, Setback, Verdict, Wait,
@@ -51,9 +51,9 @@ pub struct Governor {
     settings: Settings,
     memory: Memory,
     memory_changed: bool,
-    runs: BTreeMap<RunId, run::Run>,
+    runs: BTreeMap<RunId, run::RunState>,
     joined: u64,
-    allowance: quota::Allowance,
+    quota: quota::QuotaTracker,
     pacer: pace::Pacer,
     opening: opening::Opening,
     congestion: congestion::Congestion,
@@ -61,10 +61,10 @@ pub struct Governor {
 
     started: u64,
     last_start: Option<Time>,
-    beat: beat::Beat,
+    spacer: spacing::Spacer,
     in_flight: u32,
     /// Whether the request in flight must stay alone.
-    in_fair_trial: bool,
+    in_solo_retry: bool,
     answers_in_a_row: u64,
 
     bursts: u64,
@@ -97,7 +97,7 @@ impl Governor {
         }
         self.joined += 1;
         let id = RunId(self.joined);
-        self.runs.insert(id, run::Run::new(limits));
+        self.runs.insert(id, run::RunState::new(limits));
         id
     }
 
@@ -140,7 +140,7 @@ impl Governor {
     pub fn merge(&mut self, stored: &Memory, now: Time) {
         let known = self.memory.pauses.last_end();
         self.memory.merge(stored, now);
-        self.beat.follow(stored.last_request.map(|last| last.at));
+        self.spacer.follow(stored.last_request.map(|last| last.at));
         if let Some((pace, measured_at)) = self.memory.recent_pace(now) {
             self.pacer.recall(pace, measured_at, self.memory.was_banned_lately(now));
         }

@@ -4,8 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::Symptom;
-use super::beat::{Beat, Spacing};
-use super::diagnosis::Failure;
+use super::diagnosis::UrlFailure;
+use super::spacing::{RunSpacer, Spacer};
 use crate::Time;
 
 /// One of the runs that share a governor.
@@ -20,7 +20,7 @@ pub struct Request {
     /// How often this run has had the URL refused, and the number of the latest such request.
     pub refusals: u32,
     pub(super) last_refusal: Option<u64>,
-    pub(super) failure: Option<Failure>,
+    pub(super) failure: Option<UrlFailure>,
 }
 
 /// What was known of a URL before it was queued.
@@ -62,12 +62,12 @@ pub struct Permit {
     pub(super) bursts: u64,
     /// Its place among all of the site's requests, and how many were in flight with it.
     pub(super) number: u64,
-    pub(super) width: u32,
+    pub(super) concurrency: u32,
     pub(super) isolation: Isolation,
     /// Whether it would have gone sooner if it could, so that its answer tests the pace.
-    pub(super) pressing: bool,
+    pub(super) tests_pace: bool,
     /// The site's spacing and the run's as they stood before.
-    pub(super) spacing_before: (Beat, Spacing),
+    pub(super) spacing_before: (Spacer, RunSpacer),
 }
 
 /// Whether other requests could have caused a request's failure.
@@ -75,9 +75,9 @@ pub struct Permit {
 pub(super) enum Isolation {
     None,
     /// Alone, after a pause.
-    Alone,
+    AfterPause,
     /// Alone, after an answer and a silence.
-    FairTrial,
+    SoloRetry,
 }
 
 impl Permit {
@@ -163,7 +163,8 @@ impl Setback {
     /// What the result came as, unless it said that it was a refusal.
     pub fn symptom(&self) -> Option<Symptom> {
         let Request { failure, last_refusal, .. } = self.request;
-        let is_latest = |failure: &Failure| last_refusal.is_none_or(|last| failure.number >= last);
+        let is_latest =
+            |failure: &UrlFailure| last_refusal.is_none_or(|last| failure.number >= last);
         failure.filter(is_latest).map(|failure| failure.symptom)
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::diagnosis::{Failure, Wanted};
+use super::diagnosis::{UrlFailure, Wanted};
 use super::suspects::Judgment;
 use super::{
     GiveUp, Governor, Permit, Reason, Reputation, Request, Retry, RunId, Setback, Wait, Work,
@@ -26,7 +26,7 @@ pub struct Entry<T> {
 /// What a run should do next.
 #[derive(Debug)]
 pub enum Step<T> {
-    /// Make this request. If it meets a setback, hand the entry to [`Queue::take_back`].
+    /// Make this request. If it meets a requeue, hand the entry to [`Queue::take_back`].
     Start(Entry<T>, Permit),
     /// Ask for the [control](Queue::set_control) again. Only the governor needs the result.
     Control(Permit),
@@ -63,7 +63,7 @@ pub struct Queue<T> {
 }
 
 #[derive(Debug, Clone, Copy)]
-enum Place {
+enum Location {
     Fresh(usize),
     Sample,
     Waiting((Time, u64)),
@@ -136,11 +136,11 @@ impl<T> Queue<T> {
         tried.chain(self.sample.take()).chain(std::mem::take(&mut self.fresh))
     }
 
-    /// Takes back an entry that met a setback, or returns it if it is not to be tried again.
-    pub fn take_back(&mut self, mut entry: Entry<T>, setback: Setback) -> Option<Entry<T>> {
+    /// Takes back an entry that met a requeue, or returns it if it is not to be tried again.
+    pub fn take_back(&mut self, mut entry: Entry<T>, requeue: Setback) -> Option<Entry<T>> {
         self.wants_sample |= entry.request.refusals > 0;
-        entry.request = setback.request;
-        match setback.retry {
+        entry.request = requeue.request;
+        match requeue.retry {
             Retry::At(time) => self.hold(entry, time),
             Retry::Undecided => self.undecided.push_back(entry),
             Retry::Never => return Some(entry),
@@ -171,30 +171,30 @@ impl<T> Queue<T> {
         let wanted = governor.wanted(self.control.is_some());
         self.wants_sample = governor.unanswered_bursts > 1 || governor.diagnosis.is_down();
         loop {
-            let Some(place) = self.choose(wanted, now) else {
+            let Some(location) = self.choose(wanted, now) else {
                 governor.withdraw(self.run);
                 let busy = Wait { until: None, reason: Reason::Busy };
                 return if self.is_empty() { Step::Empty } else { Step::Wait(busy) };
             };
             let control = if wanted == Wanted::Control { self.control.as_ref() } else { None };
-            let outcome = match (control, place) {
+            let outcome = match (control, location) {
                 (Some(control), _) => governor.poll_permit(self.run, control, now),
                 // A test's own pauses space its requests.
-                (None, Place::Waiting((end, _)))
+                (None, Location::Waiting((end, _)))
                     if end > now && !governor.diagnosis.is_testing() =>
                 {
                     governor.withdraw(self.run);
                     Err(Wait { until: Some(end), reason: Reason::Refused })
                 }
-                (None, _) => governor.poll_permit(self.run, self.request_at(place), now),
+                (None, _) => governor.poll_permit(self.run, self.request_at(location), now),
             };
             match outcome {
                 Ok(permit) if control.is_some() => return Step::Control(permit),
-                Ok(permit) => return Step::Start(self.take(place, wanted), permit),
+                Ok(permit) => return Step::Start(self.take(location, wanted), permit),
                 Err(Wait { until: Some(until), reason })
                     if !self.can_wait(until, reason, limits.patience, now) =>
                 {
-                    let entry = self.take(place, Wanted::Any);
+                    let entry = self.take(location, Wanted::Any);
                     // With no sign that the site was ever up, a later run would only wait again.
                     let is_gone = governor.diagnosis.is_down()
                         && self.control.is_none()
@@ -207,12 +207,12 @@ impl<T> Queue<T> {
                 Err(Wait { until: Some(_), reason: Reason::HostRefused }) if control.is_some() => {
                     self.control = None;
                 }
-                Err(Wait { until: Some(until), reason: Reason::HostRefused }) if !matches!(place, Place::Waiting((end, _)) if end >= until) =>
+                Err(Wait { until: Some(until), reason: Reason::HostRefused }) if !matches!(location, Location::Waiting((end, _)) if end >= until) =>
                 {
-                    let entry = self.take(place, Wanted::Any);
+                    let entry = self.take(location, Wanted::Any);
                     self.hold(entry, until);
                 }
-                Err(wait) => return Step::Wait(self.count(wait, now)),
+                Err(wait) => return Step::Wait(self.count_wait(wait, now)),
             }
         }
     }
@@ -230,7 +230,7 @@ impl<T> Queue<T> {
             let judgment = match governor.judge(self.run, &failure, is_idle, now) {
                 Judgment::Undecided => return None,
                 Judgment::NeedsControl if self.control.is_some() => {
-                    governor.diagnosis.call_control();
+                    governor.diagnosis.request_control();
                     return None;
                 }
                 judgment => judgment,
@@ -240,8 +240,8 @@ impl<T> Queue<T> {
                 Judgment::Retry(time) => self.hold(entry, time),
                 Judgment::Refused => {
                     entry.request.refusals += 1;
-                    let fair_trials = failure.fair_trials.saturating_sub(1);
-                    entry.request.failure = Some(Failure { fair_trials, ..failure });
+                    let solo_retries = failure.solo_retries.saturating_sub(1);
+                    entry.request.failure = Some(UrlFailure { solo_retries, ..failure });
                     if entry.request.refusals >= attempts {
                         return Some(Step::Postpone { entry, until: now });
                     }
@@ -257,9 +257,9 @@ impl<T> Queue<T> {
 
     /// A refused URL goes first once its wait is over. But when a lone request has been refused
     /// too, the fault may lie with those pages, so the next is drawn from elsewhere.
-    fn choose(&self, wanted: Wanted, now: Time) -> Option<Place> {
-        let sample = self.sample.as_ref().map(|_| Place::Sample);
-        let fresh = |index| (index < self.fresh.len()).then_some(Place::Fresh(index));
+    fn choose(&self, wanted: Wanted, now: Time) -> Option<Location> {
+        let sample = self.sample.as_ref().map(|_| Location::Sample);
+        let fresh = |index| (index < self.fresh.len()).then_some(Location::Fresh(index));
         let in_order = || self.due(now).or_else(|| fresh(0)).or(sample);
         let chosen = match wanted {
             Wanted::Any => in_order(),
@@ -272,50 +272,50 @@ impl<T> Queue<T> {
                 .or_else(|| self.least_refused(now))
                 .or_else(|| self.failed_longest_ago(0)),
         };
-        chosen.or_else(|| self.waiting.first_key_value().map(|(&key, _)| Place::Waiting(key)))
+        chosen.or_else(|| self.waiting.first_key_value().map(|(&key, _)| Location::Waiting(key)))
     }
 
-    fn due(&self, now: Time) -> Option<Place> {
-        self.waiting.range(..=(now, u64::MAX)).next().map(|(&key, _)| Place::Waiting(key))
+    fn due(&self, now: Time) -> Option<Location> {
+        self.waiting.range(..=(now, u64::MAX)).next().map(|(&key, _)| Location::Waiting(key))
     }
 
-    fn least_refused(&self, now: Time) -> Option<Place> {
+    fn least_refused(&self, now: Time) -> Option<Location> {
         let due = self.waiting.range(..=(now, u64::MAX));
-        due.min_by_key(|(_, entry)| entry.request.refusals).map(|(&key, _)| Place::Waiting(key))
+        due.min_by_key(|(_, entry)| entry.request.refusals).map(|(&key, _)| Location::Waiting(key))
     }
 
     /// Among the entries that have failed since the request with this number.
-    fn failed_longest_ago(&self, since: u64) -> Option<Place> {
-        let waiting = self.waiting.iter().map(|(&key, entry)| (Place::Waiting(key), entry));
-        let undecided = (0..).map(Place::Undecided).zip(&self.undecided);
-        let failed = waiting.chain(undecided).filter_map(|(place, entry)| {
+    fn failed_longest_ago(&self, since: u64) -> Option<Location> {
+        let waiting = self.waiting.iter().map(|(&key, entry)| (Location::Waiting(key), entry));
+        let undecided = (0..).map(Location::Undecided).zip(&self.undecided);
+        let failed = waiting.chain(undecided).filter_map(|(location, entry)| {
             let number = entry.request.failure?.number;
-            (number >= since).then_some((number, place))
+            (number >= since).then_some((number, location))
         });
-        failed.min_by_key(|&(number, _)| number).map(|(_, place)| place)
+        failed.min_by_key(|&(number, _)| number).map(|(_, location)| location)
     }
 
-    fn request_at(&self, place: Place) -> &Request {
-        let entry = match place {
-            Place::Fresh(index) => self.fresh.get(index),
-            Place::Sample => self.sample.as_ref(),
-            Place::Waiting(key) => self.waiting.get(&key),
-            Place::Undecided(index) => self.undecided.get(index),
+    fn request_at(&self, location: Location) -> &Request {
+        let entry = match location {
+            Location::Fresh(index) => self.fresh.get(index),
+            Location::Sample => self.sample.as_ref(),
+            Location::Waiting(key) => self.waiting.get(&key),
+            Location::Undecided(index) => self.undecided.get(index),
         };
-        &entry.expect("the place was just chosen").request
+        &entry.expect("the location was just chosen").request
     }
 
-    fn take(&mut self, place: Place, wanted: Wanted) -> Entry<T> {
+    fn take(&mut self, location: Location, wanted: Wanted) -> Entry<T> {
         if wanted == Wanted::Drawn {
             self.draw_at = (self.draw_at + GOLDEN_RATIO).fract();
         }
-        match place {
-            Place::Fresh(index) => self.fresh.remove(index),
-            Place::Sample => self.sample.take(),
-            Place::Waiting(key) => self.waiting.remove(&key),
-            Place::Undecided(index) => self.undecided.remove(index),
+        match location {
+            Location::Fresh(index) => self.fresh.remove(index),
+            Location::Sample => self.sample.take(),
+            Location::Waiting(key) => self.waiting.remove(&key),
+            Location::Undecided(index) => self.undecided.remove(index),
         }
-        .expect("the place was just chosen")
+        .expect("the location was just chosen")
     }
 
     fn hold(&mut self, entry: Entry<T>, until: Time) {
@@ -327,7 +327,7 @@ impl<T> Queue<T> {
         until.since(now) <= patience && self.cost(until, reason, now) <= self.time_to_wait
     }
 
-    fn count(&mut self, wait: Wait, now: Time) -> Wait {
+    fn count_wait(&mut self, wait: Wait, now: Time) -> Wait {
         if let Some(until) = wait.until {
             self.time_to_wait -= self.cost(until, wait.reason, now);
             self.waited_until = self.waited_until.max(until);

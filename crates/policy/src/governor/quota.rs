@@ -7,14 +7,14 @@ use super::{Permit, Quota};
 use crate::{SECOND, Time};
 
 #[derive(Debug, Default)]
-pub(super) struct Allowance {
-    reading: Option<Reading>,
+pub(super) struct QuotaTracker {
+    reading: Option<QuotaReading>,
     /// Added to each reset, once the server has shown that it rounds them down.
     margin: Duration,
 }
 
 #[derive(Debug, Clone, Copy)]
-struct Reading {
+struct QuotaReading {
     remaining: u64,
     received: Time,
     reset: Time,
@@ -22,7 +22,7 @@ struct Reading {
     last_covered: u64,
 }
 
-impl Allowance {
+impl QuotaTracker {
     /// `started` is how many requests the site has been sent so far.
     pub fn on_response(&mut self, quota: Option<Quota>, permit: &Permit, started: u64, now: Time) {
         let Some(Quota { remaining, reset }) = quota else {
@@ -30,7 +30,7 @@ impl Allowance {
             return;
         };
         let last_covered = started.saturating_add(remaining);
-        let mut new = Reading { remaining, received: now, reset: now + reset, last_covered };
+        let mut new = QuotaReading { remaining, received: now, reset: now + reset, last_covered };
         if let Some(known) = self.reading {
             // Responses overtake each other. Of two that overlapped, the lower count is the later.
             // With equal counts either may be, and the later reset is the safe one.
@@ -40,7 +40,8 @@ impl Allowance {
                 return;
             }
             // Resets are rounded up, so while nothing is refilled the earliest is the best.
-            let first_covered = (permit.number - u64::from(permit.width)).saturating_add(remaining);
+            let first_covered =
+                (permit.number - u64::from(permit.concurrency)).saturating_add(remaining);
             if first_covered < known.last_covered
                 && remaining < known.remaining
                 && now < known.reset

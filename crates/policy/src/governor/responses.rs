@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::diagnosis::Inference;
-use super::pauses::{Cause, Pause};
+use super::pause_list::{Cause, Pause};
 use super::{Governor, Permit, Quota, Request, Retry, Setback, Symptom, Verdict, Work};
 use crate::Time;
 
@@ -36,7 +36,7 @@ impl Governor {
             Verdict::Suspect(symptom) => Some(self.on_suspect(&permit, symptom, now)),
             Verdict::Refusal { retry_after, quota } => {
                 let asked = retry_after.filter(|asked| !asked.is_zero());
-                self.allowance.on_refusal();
+                self.quota.on_refusal();
                 // Retry-After wins over a quota.
                 if asked.is_none() {
                     self.read_quota(quota, &permit, now);
@@ -52,7 +52,7 @@ impl Governor {
         if permit.number == self.started
             && let Some(run) = self.runs.get_mut(&permit.run)
         {
-            (self.beat, run.spacing) = permit.spacing_before;
+            (self.spacer, run.spacing) = permit.spacing_before;
         }
     }
 
@@ -64,8 +64,8 @@ impl Governor {
     }
 
     fn read_quota(&mut self, quota: Option<Quota>, permit: &Permit, now: Time) {
-        self.allowance.on_response(quota, permit, self.started, now);
-        if let Some(reset) = self.allowance.spent_until(now) {
+        self.quota.on_response(quota, permit, self.started, now);
+        if let Some(reset) = self.quota.spent_until(now) {
             self.add_pause(permit, reset.since(now), Cause::Quota, true, now);
         }
     }
@@ -74,13 +74,13 @@ impl Governor {
         let request = &permit.request;
         let inference = self.diagnosis.on_answer(permit, firsthand, now);
         // The URL is not at fault, so its earlier result tells of the site.
-        let vindicated = match inference {
+        let cleared_refusal = match inference {
             Some(Inference::Limit(_) | Inference::CameBack { .. }) => Some(permit.number),
             _ => request.last_refusal,
         };
         // An answer to a request from before the burst says nothing of the site since.
         let current = permit.bursts == self.bursts;
-        if let Some(gap) = self.pacer.on_answer(permit, current, vindicated, now) {
+        if let Some(gap) = self.pacer.on_answer(permit, current, cleared_refusal, now) {
             self.opening.restart(gap);
         }
         if self.answers_in_a_row == ANSWERS_TO_FORGET && !self.pacer.is_searching() {
@@ -160,7 +160,7 @@ impl Governor {
         Setback { retry: retry(permit, asked, now), request }
     }
 
-    /// Pauses the site for a time of our own choosing.
+    /// PauseList the site for a time of our own choosing.
     pub(super) fn pause(&mut self, permit: &Permit, length: Duration, cause: Cause, now: Time) {
         self.add_pause(permit, length, cause, false, now);
     }
@@ -173,7 +173,7 @@ impl Governor {
         asked: bool,
         now: Time,
     ) {
-        let until = now + length.min(permit.limits.longest_pause_drawn());
+        let until = now + length.min(permit.limits.longest_pause_caused());
         let (host, cap) = (permit.request.host.clone(), permit.limits.cap);
         self.memory.pauses.add(Pause { since: now, until, host, asked, cause, cap }, now);
         self.memory_changed = true;

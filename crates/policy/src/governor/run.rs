@@ -1,7 +1,7 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::beat::Spacing;
+use super::spacing::RunSpacer;
 use super::{GiveUp, Limits, Reason, Settings, Symptom, Work};
 use crate::Time;
 
@@ -10,15 +10,15 @@ pub(super) const LOST_URLS_TO_GIVE_UP: u32 = 3;
 
 /// The governor's record of one run.
 #[derive(Debug)]
-pub(super) struct Run {
+pub(super) struct RunState {
     pub limits: Arc<Limits>,
     pub in_flight: u32,
-    pub spacing: Spacing,
+    pub spacing: RunSpacer,
     /// The number of the site's latest request that was this run's.
     pub last_turn: u64,
-    pub waiting: Option<Waiting>,
+    pub waiting: Option<WaitingRequest>,
     /// Whether it last waited for the pace, or for a connection although it has them all.
-    pub pressing: bool,
+    pub was_held_back: bool,
     pub gave_up: Option<GiveUp>,
     /// Its wait for the site has ended, and until an answer its failures stand as they come.
     pub found_site_down: bool,
@@ -34,22 +34,22 @@ pub(super) struct Run {
 
 /// A run's place in the line.
 #[derive(Debug)]
-pub(super) struct Waiting {
+pub(super) struct WaitingRequest {
     pub host: Arc<str>,
-    pub for_fair_trial: bool,
+    pub for_solo_retry: bool,
     /// Since when other runs have been held back for it.
-    pub called: Option<Time>,
+    pub turn_since: Option<Time>,
 }
 
-impl Run {
+impl RunState {
     pub fn new(limits: Limits) -> Self {
         Self {
             limits: Arc::new(limits),
             in_flight: 0,
-            spacing: Spacing::default(),
+            spacing: RunSpacer::default(),
             last_turn: 0,
             waiting: None,
-            pressing: false,
+            was_held_back: false,
             gave_up: None,
             found_site_down: false,
             total_refusals: 0,
@@ -77,9 +77,9 @@ impl Run {
         self.reduced = self.reduced.map(|reduced| reduced + 1).filter(|&wider| wider < most);
     }
 
-    pub fn wait(&mut self, host: Arc<str>, for_fair_trial: bool, reason: Reason) {
-        self.waiting = Some(Waiting { host, for_fair_trial, called: None });
-        self.pressing = match reason {
+    pub fn wait(&mut self, host: Arc<str>, for_solo_retry: bool, reason: Reason) {
+        self.waiting = Some(WaitingRequest { host, for_solo_retry, turn_since: None });
+        self.was_held_back = match reason {
             Reason::Pace | Reason::Turn => true,
             Reason::Busy => self.reduced.is_none(),
             _ => false,
@@ -87,7 +87,7 @@ impl Run {
     }
 
     /// Lower goes first: whoever was served longest ago, and the validator after all others.
-    pub fn place(&self) -> (bool, u64) {
+    pub fn turn_order(&self) -> (bool, u64) {
         (self.limits.work == Work::Validator, self.last_turn)
     }
 

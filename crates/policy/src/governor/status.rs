@@ -44,7 +44,7 @@ impl Governor {
             refuses_with: self.memory.refuses_with(now).to_vec(),
             // The pace after a ban is a precaution, and not a measurement.
             rate: if is_banned { None } else { self.accepted_rate() },
-            connections: self.pacer.found_width(),
+            connections: self.pacer.found_concurrency(),
             capacity: self.congestion.found(),
             outage: self.last_outage,
         }
@@ -78,7 +78,7 @@ impl Governor {
         let connections = runs().map(|run| run.connections(&self.settings)).max().unwrap_or(0);
         Status {
             in_flight: self.in_flight,
-            connections: connections.min(self.width().unwrap_or(u32::MAX)),
+            connections: connections.min(self.concurrency().unwrap_or(u32::MAX)),
             max_connections: runs()
                 .map(|run| run.max_connections(&self.settings))
                 .max()
@@ -92,7 +92,7 @@ impl Governor {
     /// From when this governor can be dropped, and made anew from its memory, with no harm.
     /// `None` while it is in use.
     pub fn idle_from(&self) -> Option<Time> {
-        let slot = self.beat.next(self.shared_rate(Settings::default()));
+        let slot = self.spacer.next(self.shared_rate(Settings::default()));
         (self.runs.is_empty() && self.in_flight == 0).then_some(slot)
     }
 

@@ -2,16 +2,16 @@
 
 use std::time::Duration;
 
-use super::diagnosis::{Failure, Inference, Wanted};
-use super::pauses::Cause;
+use super::diagnosis::{Inference, UrlFailure, Wanted};
+use super::pause_list::Cause;
 use super::permit::Isolation;
 use super::{GiveUp, Governor, Limits, Permit, Request, Retry, RunId, Setback, Symptom, Work};
 use crate::Time;
 
 /// A failure stands once so many more results have raised no suspicion.
 const RESULTS_TO_SETTLE: u64 = 20;
-/// Behind a limiter, a URL is blamed after it has failed so many fair trials.
-const FAIR_TRIALS: u32 = 2;
+/// Behind a limiter, a URL is blamed after it has failed so many solo retries.
+const SOLO_RETRIES: u32 = 2;
 const FEWEST_FAILURES_OF_BAN: u32 = 3;
 /// So many gateway errors that passed on a second try came from load.
 const OVERLOADS: u32 = 3;
@@ -52,11 +52,11 @@ impl Governor {
         let request = Request { failure: Some(failure), ..permit.request.clone() };
         if !self.refuses_with(symptom, now) {
             self.on_unexplained(permit, failure, now);
-        } else if permit.isolation == Isolation::FairTrial {
-            self.diagnosis.call_control();
+        } else if permit.isolation == Isolation::SoloRetry {
+            self.diagnosis.request_control();
         } else {
             if symptom.is_overload() {
-                self.congestion.on_overload(permit.width, now);
+                self.congestion.on_overload(permit.concurrency, now);
             }
             let refused = self.on_refusal(permit, None, Some(symptom), now);
             let request = Request { failure: Some(failure), ..refused.request };
@@ -65,7 +65,7 @@ impl Governor {
         Setback { retry: Retry::Undecided, request }
     }
 
-    fn on_unexplained(&mut self, permit: &Permit, failure: Failure, now: Time) {
+    fn on_unexplained(&mut self, permit: &Permit, failure: UrlFailure, now: Time) {
         let Some(run) = self.runs.get_mut(&permit.run) else { return };
         *run.suspects.entry(failure.symptom).or_default() += 1;
         if run.found_site_down {
@@ -108,7 +108,7 @@ impl Governor {
                 if let Some(failure) = permit.request.failure
                     && symptom.is_overload()
                 {
-                    self.congestion.on_overload(failure.width, now);
+                    self.congestion.on_overload(failure.concurrency, now);
                 }
                 self.on_limit(symptom, now);
             }
@@ -116,12 +116,12 @@ impl Governor {
         }
     }
 
-    pub(super) fn on_recovery(&mut self, failure: Failure, now: Time) {
+    pub(super) fn on_recovery(&mut self, failure: UrlFailure, now: Time) {
         if failure.symptom.is_overload()
-            && failure.width > 2
+            && failure.concurrency > 2
             && self.diagnosis.recoveries(failure.symptom) >= OVERLOADS
         {
-            self.congestion.on_overload(failure.width, now);
+            self.congestion.on_overload(failure.concurrency, now);
         }
     }
 
@@ -191,14 +191,20 @@ impl Governor {
     }
 
     /// Whether the URL fails so often in the limiter's way that it may be broken instead.
-    pub(super) fn deserves_fair_trial(&self, request: &Request, now: Time) -> bool {
+    pub(super) fn deserves_solo_retry(&self, request: &Request, now: Time) -> bool {
         request.refusals >= 2
             && !self.goes_alone()
             && request.failure.is_some_and(|failure| self.refuses_with(failure.symptom, now))
     }
 
     /// `is_idle` says that the URL's queue has nothing else to send.
-    pub(super) fn judge(&self, id: RunId, failure: &Failure, is_idle: bool, now: Time) -> Judgment {
+    pub(super) fn judge(
+        &self,
+        id: RunId,
+        failure: &UrlFailure,
+        is_idle: bool,
+        now: Time,
+    ) -> Judgment {
         let (diagnosis, Some(run)) = (&self.diagnosis, self.runs.get(&id)) else {
             return Judgment::Undecided;
         };
@@ -212,8 +218,8 @@ impl Governor {
             return Judgment::Retry(now);
         }
         let is_quiet = is_idle && self.in_flight == 0;
-        if failure.isolation == Isolation::FairTrial {
-            return self.judge_fair_trial(failure, is_quiet, now);
+        if failure.isolation == Isolation::SoloRetry {
+            return self.judge_solo_retry(failure, is_quiet, now);
         }
         let is_doubted = run.limits.work == Work::Crawl || diagnosis.answered_lately(now);
         if failure.count == 1 && is_doubted {
@@ -240,7 +246,7 @@ impl Governor {
     }
 
     /// A cache goes on answering while the server behind it is down, so only time can tell.
-    fn judge_behind_cache(&self, failure: &Failure, limits: &Limits) -> Judgment {
+    fn judge_behind_cache(&self, failure: &UrlFailure, limits: &Limits) -> Judgment {
         let may_be_outage =
             failure.symptom.is_missing_origin() && !self.diagnosis.blames_urls_for(failure.symptom);
         if may_be_outage && failure.count + 1 < limits.attempts {
@@ -250,12 +256,12 @@ impl Governor {
         }
     }
 
-    fn judge_fair_trial(&self, failure: &Failure, is_quiet: bool, now: Time) -> Judgment {
+    fn judge_solo_retry(&self, failure: &UrlFailure, is_quiet: bool, now: Time) -> Judgment {
         if self.diagnosis.last_refusal > failure.number {
             Judgment::Refused
         } else if self.diagnosis.last_answer < failure.number {
             if is_quiet { Judgment::NeedsControl } else { Judgment::Undecided }
-        } else if failure.fair_trials >= FAIR_TRIALS {
+        } else if failure.solo_retries >= SOLO_RETRIES {
             Judgment::Stands
         } else {
             Judgment::Retry(now)
@@ -263,7 +269,7 @@ impl Governor {
     }
 
     /// Keeps a failure that stands from being counted as a refusal later.
-    pub(super) fn on_failure_stands(&mut self, id: RunId, failure: &Failure) {
+    pub(super) fn on_failure_stands(&mut self, id: RunId, failure: &UrlFailure) {
         if let Some(run) = self.runs.get_mut(&id)
             && let Some(suspects) = run.suspects.get_mut(&failure.symptom)
         {

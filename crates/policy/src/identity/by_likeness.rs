@@ -3,18 +3,18 @@
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
-use super::history::{History, Stored};
-use super::marks::{Mark, Marks, Probe};
+use super::hashes::{Mark, Marks, Probe};
 use super::matcher::Matcher;
+use super::stored::{History, Stored};
 use crate::{MINUTE, Time};
 
-/// How many stored lookalikes are weighed for an entry, beyond those that the document has too.
+/// How many similar stored entries are weighed for an entry, beyond those that the document has too.
 const SPARE_CANDIDATES: usize = 8;
 /// When the dates of so many different entries have moved, it is no chance.
 const SEVERAL: usize = 3;
 
-/// The open entries that one probe fits, and the stored ones.
-struct Lookalikes<Id> {
+/// The unmatched entries that one lookup fits, and the stored ones.
+struct SimilarEntries<Id> {
     entries: Vec<usize>,
     stored: Vec<Stored<Id>>,
 }
@@ -32,13 +32,13 @@ pub(super) fn claim<H: History>(
     matcher: &mut Matcher<H::Id>,
     history: &mut H,
 ) -> Result<(), H::Error> {
-    let by_title_and_date = |marks: &Marks| Some(Probe::TitleDate(marks.title, marks.date?));
-    for group in lookalikes(matcher, history, by_title_and_date)? {
-        claim_by_a_third_trait(matcher, &group);
+    let by_title_and_date = |hashes: &Marks| Some(Probe::TitleDate(hashes.title, hashes.date?));
+    for group in similar_entries(matcher, history, by_title_and_date)? {
+        claim_by_a_third_field(matcher, &group);
     }
     let mut redated = Vec::new();
-    for group in lookalikes(matcher, history, |marks| marks.wording.map(Probe::Wording))? {
-        redated.extend(claim_where_dates_say_nothing(matcher, group));
+    for group in similar_entries(matcher, history, |hashes| hashes.wording.map(Probe::Wording))? {
+        redated.extend(claim_where_dates_are_unreliable(matcher, group));
     }
     for entry in moved_together(redated) {
         matcher.claim(entry.index, entry.id);
@@ -46,58 +46,61 @@ pub(super) fn claim<H: History>(
     Ok(())
 }
 
-/// Entries with one probe share one look-up.
-fn lookalikes<H: History>(
+/// Entries with one lookup share one look-up.
+fn similar_entries<H: History>(
     matcher: &Matcher<H::Id>,
     history: &mut H,
-    probe: fn(&Marks) -> Option<Probe>,
-) -> Result<Vec<Lookalikes<H::Id>>, H::Error> {
-    let (open, mut groups) = (matcher.open(), Vec::new());
-    if open.is_empty() {
+    lookup: fn(&Marks) -> Option<Probe>,
+) -> Result<Vec<SimilarEntries<H::Id>>, H::Error> {
+    let (unmatched, mut groups) = (matcher.unmatched(), Vec::new());
+    if unmatched.is_empty() {
         return Ok(groups);
     }
     let mut alike = HashMap::<Probe, Vec<usize>>::new();
     for (index, entry) in matcher.document.iter().enumerate() {
-        if let Some(probe) = probe(&entry.marks) {
-            alike.entry(probe).or_default().push(index);
+        if let Some(lookup) = lookup(&entry.marks) {
+            alike.entry(lookup).or_default().push(index);
         }
     }
-    for index in open {
-        let Some(probe) = probe(&matcher.document[index].marks) else { continue };
-        let Some(mut entries) = alike.remove(&probe) else { continue };
-        let mut stored = history.find(probe, entries.len() + SPARE_CANDIDATES)?;
+    for index in unmatched {
+        let Some(lookup) = lookup(&matcher.document[index].marks) else { continue };
+        let Some(mut entries) = alike.remove(&lookup) else { continue };
+        let mut stored = history.find(lookup, entries.len() + SPARE_CANDIDATES)?;
         stored.retain(|stored| matcher.is_free(stored.id));
-        entries.retain(|&index| matcher.is_open(index));
+        entries.retain(|&index| matcher.is_unmatched(index));
         if !stored.is_empty() {
-            groups.push(Lookalikes { entries, stored });
+            groups.push(SimilarEntries { entries, stored });
         }
     }
     Ok(groups)
 }
 
 /// For entries with the same title and date.
-fn claim_by_a_third_trait<Id: Copy + Eq + Hash>(matcher: &mut Matcher<Id>, group: &Lookalikes<Id>) {
+fn claim_by_a_third_field<Id: Copy + Eq + Hash>(
+    matcher: &mut Matcher<Id>,
+    group: &SimilarEntries<Id>,
+) {
     // Each with whether an entry has it at all, since what is absent is not the same.
     type Trait = (fn(&Marks) -> Option<Mark>, fn(&Marks) -> bool);
     let closest_first: [Trait; 5] = [
-        (|marks| marks.wording, Marks::has_name),
-        (|marks| Some(marks.link), Marks::has_name),
-        (|marks| Some(marks.content), Marks::has_content),
-        (|marks| marks.text, Marks::has_content),
-        (|marks| marks.file, Marks::has_content),
+        (|hashes| hashes.wording, Marks::has_name),
+        (|hashes| Some(hashes.link), Marks::has_name),
+        (|hashes| Some(hashes.content), Marks::has_content),
+        (|hashes| hashes.text, Marks::has_content),
+        (|hashes| hashes.file, Marks::has_content),
     ];
-    for (mark, is_present) in closest_first {
+    for (hash, is_present) in closest_first {
         let mut free = HashMap::<Mark, Vec<Id>>::new();
         for stored in group.stored.iter().filter(|stored| matcher.is_free(stored.id)) {
-            if let Some(mark) = mark(&stored.marks) {
-                free.entry(mark).or_default().push(stored.id);
+            if let Some(hash) = hash(&stored.marks) {
+                free.entry(hash).or_default().push(stored.id);
             }
         }
         for &index in &group.entries {
-            let marks = &matcher.document[index].marks;
-            if is_present(marks)
-                && matcher.is_open(index)
-                && let Some(id) = mark(marks).and_then(|mark| free.get_mut(&mark)?.pop())
+            let hashes = &matcher.document[index].marks;
+            if is_present(hashes)
+                && matcher.is_unmatched(index)
+                && let Some(id) = hash(hashes).and_then(|hash| free.get_mut(&hash)?.pop())
             {
                 matcher.claim(index, id);
             }
@@ -106,19 +109,19 @@ fn claim_by_a_third_trait<Id: Copy + Eq + Hash>(matcher: &mut Matcher<Id>, group
 }
 
 /// For entries with the same wording. Returns those that only a date keeps apart.
-fn claim_where_dates_say_nothing<Id: Copy + Eq + Hash>(
+fn claim_where_dates_are_unreliable<Id: Copy + Eq + Hash>(
     matcher: &mut Matcher<Id>,
-    Lookalikes { entries, mut stored }: Lookalikes<Id>,
+    SimilarEntries { entries, mut stored }: SimilarEntries<Id>,
 ) -> Vec<Redated<Id>> {
     let mut left = Vec::new();
     for index in entries {
         let new = &matcher.document[index].marks;
-        let says_nothing = |old: &Stored<Id>| {
+        let has_unreliable_date = |old: &Stored<Id>| {
             new.date.is_none()
                 || old.marks.date.is_none()
                 || new.is_dated_at_fetch && old.marks.is_dated_at_fetch
         };
-        match stored.iter().take(SPARE_CANDIDATES).position(says_nothing) {
+        match stored.iter().take(SPARE_CANDIDATES).position(has_unreliable_date) {
             Some(place) => _ = matcher.claim(index, stored.swap_remove(place).id),
             // Without content, the date is all that a post of a series has of its own.
             None if new.has_content() => left.push(index),

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::hash::Hash;
 
-use super::marks::{Mark, Marks};
+use super::hashes::{Mark, Marks};
 
 /// An entry of a document.
 #[derive(Debug, Clone, Copy)]
@@ -33,17 +33,17 @@ impl<'a, Id: Copy + Eq + Hash> Matcher<'a, Id> {
     pub fn new(document: &'a [Listed]) -> Self {
         let mut seen = HashSet::with_capacity(document.len());
         let sort = |entry: &Listed| {
-            if seen.insert(entry.marks.path()) { Match::New } else { Match::Repeat }
+            if seen.insert(entry.marks.identity()) { Match::New } else { Match::Repeat }
         };
         Self { document, matches: document.iter().map(sort).collect(), claimed: HashSet::new() }
     }
 
     /// The entries that are not matched so far.
-    pub fn open(&self) -> Vec<usize> {
-        (0..self.matches.len()).filter(|&index| self.is_open(index)).collect()
+    pub fn unmatched(&self) -> Vec<usize> {
+        (0..self.matches.len()).filter(|&index| self.is_unmatched(index)).collect()
     }
 
-    pub fn is_open(&self, index: usize) -> bool {
+    pub fn is_unmatched(&self, index: usize) -> bool {
         self.matches[index] == Match::New
     }
 
@@ -59,7 +59,7 @@ impl<'a, Id: Copy + Eq + Hash> Matcher<'a, Id> {
 
     /// False if either side is matched already.
     pub fn claim(&mut self, index: usize, id: Id) -> bool {
-        let is_claimed = self.is_open(index) && self.claimed.insert(id);
+        let is_claimed = self.is_unmatched(index) && self.claimed.insert(id);
         if is_claimed {
             self.matches[index] = Match::Known(id);
         }
@@ -68,14 +68,14 @@ impl<'a, Id: Copy + Eq + Hash> Matcher<'a, Id> {
 
     /// Of a story's copies, the one that is known stands for it, or else the first.
     pub fn drop_copies(&mut self) {
-        let open = self.open();
-        if open.is_empty() {
+        let unmatched = self.unmatched();
+        if unmatched.is_empty() {
             return;
         }
         let entries = self.document.iter().zip(&self.matches);
         let known = entries.filter(|(_, matched)| matches!(matched, Match::Known(_)));
         let mut stories: HashSet<_> = known.filter_map(|(entry, _)| entry.story).collect();
-        for index in open {
+        for index in unmatched {
             if self.document[index].story.is_some_and(|story| !stories.insert(story)) {
                 self.matches[index] = Match::Repeat;
             }

@@ -8,29 +8,29 @@
 
 mod by_key;
 mod by_likeness;
-mod history;
-mod marks;
+mod hashes;
 mod matcher;
+mod stored;
 #[cfg(test)]
 mod tests;
 
-pub use history::{History, Stored};
-pub use marks::{Mark, Marks, Probe, Traits, link_mark, without_query};
+pub use hashes::{Mark, Marks, Probe, Traits, link_mark, without_query};
 use matcher::Matcher;
 pub use matcher::{Listed, Match};
+pub use stored::{History, Stored};
 
 /// Matches a document's entries with the stored ones, none of those twice.
 ///
-/// `recall` gives the stored entry that the entry at an index is already known to be, which saves
+/// `known_id` gives the stored entry that the entry at an index is already known to be, which saves
 /// its look-ups.
 pub fn identify<H: History>(
     document: &[Listed],
-    mut recall: impl FnMut(usize) -> Option<H::Id>,
+    mut known_id: impl FnMut(usize) -> Option<H::Id>,
     history: &mut H,
 ) -> Result<Vec<Match<H::Id>>, H::Error> {
     let mut matcher = Matcher::new(document);
-    for index in matcher.open() {
-        if let Some(id) = recall(index) {
+    for index in matcher.unmatched() {
+        if let Some(id) = known_id(index) {
             matcher.claim(index, id);
         }
     }

@@ -21,13 +21,15 @@ impl History for Memory {
     fn find(&mut self, probe: Probe, limit: usize) -> Result<Vec<Stored<usize>>, Infallible> {
         let fits = |marks: &Marks| match probe {
             Probe::Key(key) => marks.key == key,
-            Probe::KeyLink(key, link) => marks.path().starts_with(&[key, link]),
-            Probe::KeyLinkTitle(key, link, title) => marks.path().starts_with(&[key, link, title]),
+            Probe::KeyLink(key, link) => marks.identity().starts_with(&[key, link]),
+            Probe::KeyLinkTitle(key, link, title) => {
+                marks.identity().starts_with(&[key, link, title])
+            }
             Probe::KeyLinkContent(key, link, content) => {
-                marks.path() == [key, link, marks.title, content]
+                marks.identity() == [key, link, marks.title, content]
             }
             Probe::KeyLinkTitleContent(key, link, title, content) => {
-                marks.path() == [key, link, title, content]
+                marks.identity() == [key, link, title, content]
             }
             Probe::TitleDate(title, date) => marks.title == title && marks.date == Some(date),
             Probe::Wording(mark) => marks.wording == Some(mark),

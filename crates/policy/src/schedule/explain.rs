@@ -45,7 +45,7 @@ fn days(span: Duration) -> String {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Reason {
+pub(super) enum ScheduleReason {
     OptedOut,
     NoActiveReader,
     NotFetched,
@@ -91,7 +91,7 @@ impl Obstacle {
     }
 }
 
-impl Reason {
+impl ScheduleReason {
     fn note(self, rules: &Rules) -> Note {
         let window = days(rules.post_window);
         let (code, cause, effect) = match self {

@@ -18,7 +18,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 pub use audience::{Audience, Follower};
 pub use explain::Explanation;
-use explain::{Obstacle, Reason};
+use explain::{Obstacle, ScheduleReason};
 pub use plans::{Plan, Plans};
 pub use posts::{Posts, post_time};
 pub use rules::{Rules, Tier};
@@ -70,26 +70,26 @@ pub struct Schedule {
     /// The wait in force, back-off included, before spreading. `None` if the feed is not checked.
     pub interval: Option<Duration>,
     pub next_check: Option<Time>,
-    reasons: Vec<Reason>,
+    reasons: Vec<ScheduleReason>,
 }
 
 impl Schedule {
     /// `seed` tells feeds apart, so that those checked together drift apart.
     pub fn of(facts: &Facts, seed: u64, rules: &Rules, now: Time) -> Self {
         if facts.opted_out {
-            return Self::never(Reason::OptedOut);
+            return Self::never(ScheduleReason::OptedOut);
         }
         if facts.audience.active == 0 {
-            return Self::never(Reason::NoActiveReader);
+            return Self::never(ScheduleReason::NoActiveReader);
         }
         let lease_end = facts.pushed_until.filter(|&end| end > now);
-        let wait = Wait::of(facts, lease_end.is_some(), rules, now);
+        let wait = Interval::of(facts, lease_end.is_some(), rules, now);
         let next_check = facts.last_check.map_or(facts.added, |last| {
             let share = spread(seed, last) * rules.spread();
             let next = last + wait.spread_by(share);
             match lease_end {
                 Some(end) if end < next => {
-                    end.max(last + Wait::of(facts, false, rules, now).spread_by(share))
+                    end.max(last + Interval::of(facts, false, rules, now).spread_by(share))
                 }
                 _ => next,
             }
@@ -104,7 +104,7 @@ impl Schedule {
         let Some(until) = site.host_closed_until(host, limits, now) else { return };
         self.next_check = Some(next_check.max(until));
         let whole_site = site.closed_until(limits, now) == Some(until);
-        self.reasons.push(Reason::Paused { until, whole_site });
+        self.reasons.push(ScheduleReason::Paused { until, whole_site });
     }
 
     /// Names the boosts and plans that `audience` leaves out, because of who has them.
@@ -119,27 +119,27 @@ impl Schedule {
             let is_active = follower.is_active(rules, now);
             if follower.boosts && !audience.boosted {
                 if !follower.plan.boost {
-                    self.add_once(Reason::BoostIneffective(Obstacle::PlanMayNotBoost));
+                    self.add_once(ScheduleReason::BoostIneffective(Obstacle::PlanMayNotBoost));
                 } else if !is_active {
-                    self.add_once(Reason::BoostIneffective(Obstacle::InactiveReader));
+                    self.add_once(ScheduleReason::BoostIneffective(Obstacle::InactiveReader));
                 }
             }
             if !is_active
                 && let Some(longest) = follower.plan.max_interval
                 && audience.max_interval.is_none_or(|counted| longest < counted)
             {
-                self.add_once(Reason::PlanIneffective(Obstacle::InactiveReader));
+                self.add_once(ScheduleReason::PlanIneffective(Obstacle::InactiveReader));
             }
         }
     }
 
-    fn add_once(&mut self, reason: Reason) {
+    fn add_once(&mut self, reason: ScheduleReason) {
         if !self.reasons.contains(&reason) {
             self.reasons.push(reason);
         }
     }
 
-    fn never(reason: Reason) -> Self {
+    fn never(reason: ScheduleReason) -> Self {
         Self { interval: None, next_check: None, reasons: vec![reason] }
     }
 }
@@ -151,15 +151,15 @@ fn spread(seed: u64, last_check: Time) -> f64 {
 }
 
 /// An interval on its way down the list of rules.
-struct Wait {
+struct Interval {
     length: Duration,
     /// Promised bounds, which spreading does not cross.
     at_least: Option<Duration>,
     at_most: Option<Duration>,
-    reasons: Vec<Reason>,
+    reasons: Vec<ScheduleReason>,
 }
 
-impl Wait {
+impl Interval {
     fn of(facts: &Facts, pushed: bool, rules: &Rules, now: Time) -> Self {
         let dormant = now.since(facts.last_post()) >= rules.dormant_after;
         let mut wait = match Self::by_posts(facts, rules, now) {
@@ -168,44 +168,45 @@ impl Wait {
                 .for_fallback(rules)
                 .despite_plans(facts, Obstacle::Pushed),
             Some(wait) => wait.for_few_readers(facts, rules).for_plans(facts, rules),
-            None if dormant => Self::new(rules.dormant_interval, Reason::Dormant)
+            None if dormant => Self::new(rules.dormant_interval, ScheduleReason::Dormant)
                 .despite_plans(facts, Obstacle::Quiet),
-            None => {
-                Self::new(rules.quiet_interval, Reason::Quiet).despite_plans(facts, Obstacle::Quiet)
-            }
+            None => Self::new(rules.quiet_interval, ScheduleReason::Quiet)
+                .despite_plans(facts, Obstacle::Quiet),
         };
         if facts.failures > 0 {
             let longest = if dormant { rules.dormant_interval } else { rules.max_backoff };
             let doubled = wait.length.saturating_mul(2u32.saturating_pow(facts.failures));
             wait.length = wait.length.max(doubled.min(longest));
-            wait.reasons.push(Reason::Failing { failures: facts.failures, longest });
+            wait.reasons.push(ScheduleReason::Failing { failures: facts.failures, longest });
             wait.note_backed_off(rules);
         }
         wait
     }
 
-    fn new(length: Duration, reason: Reason) -> Self {
+    fn new(length: Duration, reason: ScheduleReason) -> Self {
         Self { length, at_least: None, at_most: None, reasons: vec![reason] }
     }
 
     /// `None` for a quiet feed.
     fn by_posts(facts: &Facts, rules: &Rules, now: Time) -> Option<Self> {
         if !facts.fetched {
-            return Some(Self::new(rules.shortest_interval, Reason::NotFetched));
+            return Some(Self::new(rules.shortest_interval, ScheduleReason::NotFetched));
         }
         if facts.posts.last.is_none() {
             let posts = u32::from(now < facts.added + rules.post_window);
-            return rules.interval_for(posts).map(|wait| Self::new(wait, Reason::Undated(wait)));
+            return rules
+                .interval_for(posts)
+                .map(|wait| Self::new(wait, ScheduleReason::Undated(wait)));
         }
         let posts = facts.posts.recent;
-        rules.interval_for(posts).map(|wait| Self::new(wait, Reason::Posts(posts, wait)))
+        rules.interval_for(posts).map(|wait| Self::new(wait, ScheduleReason::Posts(posts, wait)))
     }
 
     fn for_few_readers(mut self, facts: &Facts, rules: &Rules) -> Self {
         if facts.audience.active < rules.few_readers {
             self.length = self.length.saturating_mul(2).max(rules.few_readers_interval);
             self.at_least = Some(rules.few_readers_interval);
-            self.reasons.push(Reason::FewReaders(facts.audience.active));
+            self.reasons.push(ScheduleReason::FewReaders(facts.audience.active));
         }
         self
     }
@@ -215,17 +216,17 @@ impl Wait {
             self.at_most = Some(longest);
             if longest <= self.length {
                 self.length = longest;
-                self.reasons.push(Reason::Plan(longest));
+                self.reasons.push(ScheduleReason::Plan(longest));
             } else {
-                self.reasons.push(Reason::PlanIneffective(Obstacle::AlreadyShorter));
+                self.reasons.push(ScheduleReason::PlanIneffective(Obstacle::AlreadyShorter));
             }
         }
         if facts.audience.boosted {
             if rules.boost_interval <= self.length {
                 self.length = rules.boost_interval;
-                self.reasons.push(Reason::Boosted);
+                self.reasons.push(ScheduleReason::Boosted);
             } else {
-                self.reasons.push(Reason::BoostIneffective(Obstacle::AlreadyShorter));
+                self.reasons.push(ScheduleReason::BoostIneffective(Obstacle::AlreadyShorter));
             }
         }
         self
@@ -233,34 +234,36 @@ impl Wait {
 
     fn despite_plans(mut self, facts: &Facts, obstacle: Obstacle) -> Self {
         if facts.audience.max_interval.is_some() {
-            self.reasons.push(Reason::PlanIneffective(obstacle));
+            self.reasons.push(ScheduleReason::PlanIneffective(obstacle));
         }
         if facts.audience.boosted {
-            self.reasons.push(Reason::BoostIneffective(obstacle));
+            self.reasons.push(ScheduleReason::BoostIneffective(obstacle));
         }
         self
     }
 
     /// Names the promises that the back-off has taken the wait past.
     fn note_backed_off(&mut self, rules: &Rules) {
-        let boosted = self.reasons.contains(&Reason::Boosted)
-            || self.reasons.contains(&Reason::BoostIneffective(Obstacle::AlreadyShorter));
+        let boosted = self.reasons.contains(&ScheduleReason::Boosted)
+            || self.reasons.contains(&ScheduleReason::BoostIneffective(Obstacle::AlreadyShorter));
         if self.at_most.is_some_and(|longest| longest < self.length) {
-            self.reasons
-                .retain(|&reason| reason != Reason::PlanIneffective(Obstacle::AlreadyShorter));
-            self.reasons.push(Reason::PlanIneffective(Obstacle::Failing));
+            self.reasons.retain(|&reason| {
+                reason != ScheduleReason::PlanIneffective(Obstacle::AlreadyShorter)
+            });
+            self.reasons.push(ScheduleReason::PlanIneffective(Obstacle::Failing));
         }
         if boosted && rules.boost_interval < self.length {
-            self.reasons
-                .retain(|&reason| reason != Reason::BoostIneffective(Obstacle::AlreadyShorter));
-            self.reasons.push(Reason::BoostIneffective(Obstacle::Failing));
+            self.reasons.retain(|&reason| {
+                reason != ScheduleReason::BoostIneffective(Obstacle::AlreadyShorter)
+            });
+            self.reasons.push(ScheduleReason::BoostIneffective(Obstacle::Failing));
         }
     }
 
     fn for_fallback(mut self, rules: &Rules) -> Self {
         let stretched = self.length.saturating_mul(rules.fallback_factor);
         self.length = stretched.min(rules.longest_fallback).max(rules.shortest_fallback);
-        self.reasons.push(Reason::Pushed);
+        self.reasons.push(ScheduleReason::Pushed);
         self
     }
 

@@ -42,21 +42,21 @@ impl<'de> Deserialize<'de> for Plans {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         #[derive(Deserialize)]
         #[serde(deny_unknown_fields)]
-        struct Written {
+        struct PlanSection {
             #[serde(default, with = "humantime_serde")]
             max_interval: Option<Duration>,
             boost: Option<bool>,
         }
 
         let mut plans = Self::default();
-        for (name, written) in BTreeMap::<String, Written>::deserialize(deserializer)? {
-            if written.max_interval == Some(Duration::ZERO) {
+        for (name, section) in BTreeMap::<String, PlanSection>::deserialize(deserializer)? {
+            if section.max_interval == Some(Duration::ZERO) {
                 let problem = format!("max_interval of the plan {name:?} must be more than zero");
                 return Err(de::Error::custom(problem));
             }
             let plan = plans.0.entry(name).or_default();
-            plan.max_interval = written.max_interval.or(plan.max_interval);
-            plan.boost = written.boost.unwrap_or(plan.boost);
+            plan.max_interval = section.max_interval.or(plan.max_interval);
+            plan.boost = section.boost.unwrap_or(plan.boost);
         }
         Ok(plans)
     }

@@ -70,12 +70,12 @@ impl Offer {
     /// If not, a push may hold posts that this feed does not have. So may one from a hub that only
     /// a page has named.
     pub fn is_for(&self, polled: &Url) -> bool {
-        fn essence(url: &Url) -> (&str, Option<u16>, &str, Option<&str>) {
+        fn comparable(url: &Url) -> (&str, Option<u16>, &str, Option<&str>) {
             let host = url.host_str().unwrap_or_default();
             let path = url.path().strip_suffix('/').unwrap_or(url.path());
             (host.strip_prefix("www.").unwrap_or(host), url.port(), path, url.query())
         }
-        !self.from_page && essence(&self.topic) == essence(polled)
+        !self.from_page && comparable(&self.topic) == comparable(polled)
     }
 
     fn links(&self) -> Links {

@@ -15,13 +15,13 @@ pub struct Extent {
 
 impl Extent {
     pub fn has_scope_of(&self, other: &Self) -> bool {
-        self.scope == other.scope && self.spells_like(other)
+        self.scope == other.scope && self.ignores_same_parameters(other)
     }
 
     /// Whether a page that `other` found at `depth` could have had a row here.
     pub fn allows_row(&self, other: &Self, url: &str, depth: u32) -> bool {
         // What the deepest pages link to still gets a row, as `skipped`.
-        if depth > self.bounds.max_depth.saturating_add(1) || !self.spells_like(other) {
+        if depth > self.bounds.max_depth.saturating_add(1) || !self.ignores_same_parameters(other) {
             return false;
         }
         self.scope == other.scope || Url::parse(url).is_ok_and(|url| self.scope.contains(&url))
@@ -34,7 +34,7 @@ impl Extent {
     }
 
     /// If not, one page may stand in the two crawls under two URLs.
-    fn spells_like(&self, other: &Self) -> bool {
+    fn ignores_same_parameters(&self, other: &Self) -> bool {
         self.ignored_parameters == other.ignored_parameters
     }
 }

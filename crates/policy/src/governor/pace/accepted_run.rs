@@ -12,12 +12,12 @@ const MOST_KEPT: usize = 2048;
 #[derive(Debug, Clone, Copy)]
 pub struct Start {
     pub at: Time,
-    pub width: u32,
+    pub concurrency: u32,
 }
 
 /// The run that is still going on.
 #[derive(Debug, Default)]
-pub struct Log {
+pub struct OngoingRun {
     accepted: VecDeque<Start>,
     stop_before: Duration,
     refusals: Option<Refusals>,
@@ -28,7 +28,7 @@ struct Refusals {
     first_number: u64,
     /// Those before the pause: the last one's start, the narrowest, and how many there were.
     last: Time,
-    width: u32,
+    concurrency: u32,
     count: u32,
     lone_count: u32,
     /// The site is known to have stayed closed until then, and whether that is its own word.
@@ -54,7 +54,7 @@ pub struct AcceptedRun {
     pub refused_width: u32,
 }
 
-impl Log {
+impl OngoingRun {
     pub fn on_answer(&mut self, start: Start) {
         if self.accepted.len() == MOST_KEPT {
             self.accepted.pop_front();
@@ -68,7 +68,7 @@ impl Log {
         let refusals = self.refusals.get_or_insert(Refusals {
             first_number: number,
             last: start.at,
-            width: start.width,
+            concurrency: start.concurrency,
             count: 0,
             lone_count: 0,
             closed_until: start.at,
@@ -76,7 +76,7 @@ impl Log {
         });
         refusals.first_number = refusals.first_number.min(number);
         refusals.last = refusals.last.max(start.at);
-        refusals.width = refusals.width.min(start.width);
+        refusals.concurrency = refusals.concurrency.min(start.concurrency);
         refusals.count += 1;
     }
 
@@ -99,7 +99,7 @@ impl Log {
     }
 
     /// Whether so much time has passed that the site has forgotten these requests.
-    pub fn has_lull(&self, longer_than: Duration, now: Time) -> bool {
+    pub fn has_idled(&self, longer_than: Duration, now: Time) -> bool {
         !self.is_stopped()
             && self.accepted.back().is_some_and(|last| now.since(last.at) > longer_than)
     }
@@ -137,7 +137,7 @@ impl Log {
             first_refusal: refusals.first_number,
             refusals: refusals.count,
             lone_refusals: refusals.lone_count,
-            refused_width: refusals.width,
+            refused_width: refusals.concurrency,
         })
     }
 }
@@ -175,10 +175,10 @@ impl AcceptedRun {
     }
 
     /// How many requests were let through at once, if the refusals came just as that was passed.
-    pub fn width_limit(&self) -> Option<u32> {
+    pub fn concurrency_limit(&self) -> Option<u32> {
         let limit = self.refused_width.checked_sub(1).filter(|&limit| limit > 0)?;
         // An answer may be on its way back, and so no longer count at the server.
-        let wider = self.starts.iter().filter(|start| start.width > limit).count();
+        let wider = self.starts.iter().filter(|start| start.concurrency > limit).count();
         (wider <= (self.starts.len() / 4).min(limit as usize)).then_some(limit)
     }
 }

@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use super::accepted_run::{AcceptedRun, Log};
+use super::accepted_run::{AcceptedRun, OngoingRun};
 use crate::Time;
 
 /// The rates that are tried lie this factor apart.
@@ -27,7 +27,7 @@ pub struct Fit {
 
 /// `ongoing` follows the runs, and has not been refused. Without a `burst`, the first run must be
 /// one that found the bucket empty.
-pub fn fit(runs: &[&AcceptedRun], ongoing: &Log, burst: Option<f64>) -> Option<Fit> {
+pub fn fit(runs: &[&AcceptedRun], ongoing: &OngoingRun, burst: Option<f64>) -> Option<Fit> {
     let slowest = runs.iter().map(|run| run.sustained_rate()).fold(f64::INFINITY, f64::min) / 2.0;
     let rates = std::iter::successors(Some(slowest), |rate| Some(rate * STEP));
     let replays: Vec<Replay> = rates
@@ -56,7 +56,7 @@ struct Replay {
 }
 
 impl Replay {
-    fn of(runs: &[&AcceptedRun], ongoing: &Log, burst: Option<f64>, rate: f64) -> Self {
+    fn of(runs: &[&AcceptedRun], ongoing: &OngoingRun, burst: Option<f64>, rate: f64) -> Self {
         let mut replay = match burst {
             None => Self { rate, level: 0.0, highest_accepted: 0.0, lowest_refused: f64::INFINITY },
             Some(burst) => Self {

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use super::accepted_run::{AcceptedRun, Log, rate};
+use super::accepted_run::{AcceptedRun, OngoingRun, rate};
 use super::bucket::{self, Fit};
 
 const MOST_KEPT: usize = 6;
@@ -11,7 +11,7 @@ const MOST_KEPT: usize = 6;
 const SOON: u32 = 200;
 
 #[derive(Debug, Default)]
-pub struct History {
+pub struct StopHistory {
     /// The first run, which went fastest and so shows how much the site takes at once.
     calibration: Option<AcceptedRun>,
     /// The latest runs, oldest first. The calibration is among them until it is pushed out.
@@ -30,7 +30,7 @@ pub struct Cycle {
     pub safe: f64,
 }
 
-impl History {
+impl StopHistory {
     pub fn push(&mut self, run: AcceptedRun) {
         self.calibration.get_or_insert_with(|| run.clone());
         if self.runs.len() == MOST_KEPT {
@@ -67,18 +67,18 @@ impl History {
     }
 
     /// A limit on connections that the last two runs ran into, or three requests of the last.
-    pub fn width_limit(&self) -> Option<u32> {
+    pub fn concurrency_limit(&self) -> Option<u32> {
         let latest = self.latest()?;
-        let limit = latest.width_limit()?;
+        let limit = latest.concurrency_limit()?;
         match self.previous() {
             None => (latest.refusals >= 3 && latest.closure().is_zero()).then_some(limit),
-            Some(previous) => (previous.width_limit() == Some(limit)).then_some(limit),
+            Some(previous) => (previous.concurrency_limit() == Some(limit)).then_some(limit),
         }
     }
 
     /// The bucket that explains all recent runs. Limits change, so failing that, one with the
     /// `known_burst` that explains the latest.
-    pub fn bucket(&self, ongoing: &Log, known_burst: Option<f64>) -> Option<Fit> {
+    pub fn fit_bucket(&self, ongoing: &OngoingRun, known_burst: Option<f64>) -> Option<Fit> {
         let (calibration, latest) = (self.calibration.as_ref()?, self.latest()?);
         let later = self.runs.iter().filter(|run| run.refused != calibration.refused);
         let all: Vec<_> = [calibration].into_iter().chain(later).collect();

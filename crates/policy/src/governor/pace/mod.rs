@@ -11,11 +11,11 @@ mod search;
 
 use std::time::Duration;
 
-use self::accepted_run::{AcceptedRun, Log, Start};
-use self::history::History;
+use self::accepted_run::{AcceptedRun, OngoingRun, Start};
+use self::history::StopHistory;
 use self::recovery::Recovery;
-use self::search::Search;
-use super::diagnosis::Failure;
+use self::search::RateSearch;
+use super::diagnosis::UrlFailure;
 use super::permit::Isolation;
 use super::{Permit, Work};
 use crate::{MINUTE, Rate, SECOND, Time};
@@ -25,17 +25,17 @@ const SHARE_AFTER_BAN: f64 = 0.5;
 
 #[derive(Debug, Default)]
 pub(super) struct Pacer {
-    log: Log,
+    ongoing: OngoingRun,
     /// The last run, until a URL that it refused is answered and so shown not to be at fault.
     unconfirmed: Option<AcceptedRun>,
     /// Runs of a single answer since the last confirmed one.
     single_answers: u32,
     /// The gap before the next request, to give a refused URL a fair chance.
-    fair_gap: Option<Duration>,
-    history: History,
+    retry_gap: Option<Duration>,
+    history: StopHistory,
     recovery: Option<Recovery>,
-    search: Option<Search>,
-    found_width: Option<u32>,
+    search: Option<RateSearch>,
+    found_concurrency: Option<u32>,
     /// How often slowing down was found not to help, and the stops to sit out before trying again.
     futile_searches: u32,
     stops_to_ignore: u32,
@@ -44,7 +44,7 @@ pub(super) struct Pacer {
 impl Pacer {
     /// The rate to keep to now.
     pub fn rate(&self) -> Option<Rate> {
-        let fair = self.fair_gap.map(|gap| gap.as_secs_f64().recip());
+        let fair = self.retry_gap.map(|gap| gap.as_secs_f64().recip());
         let recovering = self.recovery.as_ref().map(Recovery::rate);
         Rate::per_second(fair.or(recovering).or_else(|| self.search.as_ref()?.rate())?)
     }
@@ -55,13 +55,13 @@ impl Pacer {
     }
 
     /// How many requests to keep in flight, if that is what the site limits.
-    pub fn width(&self) -> Option<u32> {
-        self.search.as_ref()?.width()
+    pub fn concurrency(&self) -> Option<u32> {
+        self.search.as_ref()?.concurrency()
     }
 
     /// The same, and also while a probe goes past it.
-    pub fn found_width(&self) -> Option<u32> {
-        self.search.as_ref().and(self.found_width)
+    pub fn found_concurrency(&self) -> Option<u32> {
+        self.search.as_ref().and(self.found_concurrency)
     }
 
     pub fn is_searching(&self) -> bool {
@@ -70,50 +70,56 @@ impl Pacer {
 
     /// Takes up a pace that was measured earlier, unless there is one of our own.
     pub fn recall(&mut self, rate: Rate, measured_at: Time, banned: bool) {
-        let recalled = || Search::recalled(rate.as_per_second(), measured_at, banned);
+        let recalled = || RateSearch::recalled(rate.as_per_second(), measured_at, banned);
         self.search.get_or_insert_with(recalled);
     }
 
     pub fn on_refusal(&mut self, permit: &Permit, asked: Option<Duration>) {
-        if permit.isolation == Isolation::None || !self.log.is_stopped() {
-            self.log.on_refusal(permit.number, Start { at: permit.started, width: permit.width });
+        if permit.isolation == Isolation::None || !self.ongoing.is_stopped() {
+            self.ongoing.on_refusal(
+                permit.number,
+                Start { at: permit.started, concurrency: permit.concurrency },
+            );
         } else {
-            self.log.on_lone_refusal(permit.started);
+            self.ongoing.on_lone_refusal(permit.started);
         }
         // Servers round Retry-After up to whole seconds.
         let surely = asked.unwrap_or_default().min(permit.limits.cap).saturating_sub(SECOND);
-        self.log.on_closed_until(permit.started + surely, asked.is_some());
-        self.fair_gap = None;
+        self.ongoing.on_closed_until(permit.started + surely, asked.is_some());
+        self.retry_gap = None;
     }
 
     /// Notes a failure as a refusal, which it is if the test finds the site at fault.
-    pub fn on_failure_in_test(&mut self, failure: &Failure, after_pause: bool) {
+    pub fn on_failure_in_test(&mut self, failure: &UrlFailure, after_pause: bool) {
         if after_pause {
             self.on_still_closed(failure.started);
         } else {
-            self.log
-                .on_refusal(failure.number, Start { at: failure.started, width: failure.width });
+            self.ongoing.on_refusal(
+                failure.number,
+                Start { at: failure.started, concurrency: failure.concurrency },
+            );
         }
     }
 
     pub fn on_still_closed(&mut self, at: Time) {
-        self.log.on_lone_refusal(at);
+        self.ongoing.on_lone_refusal(at);
     }
 
     /// Slows down for good, and returns the new pace.
     pub fn on_ban(&mut self, now: Time) -> Option<Rate> {
-        let last = self.log.reopen(now).or(self.unconfirmed.take());
+        let last = self.ongoing.reopen(now).or(self.unconfirmed.take());
         let runs = last.iter().chain(self.history.latest());
         let averages = runs
             .map(|run| accepted_run::rate(run.answers(), run.refused.since(run.began()) + SECOND));
-        let drew_it = averages.chain(self.measured().map(Rate::as_per_second)).reduce(f64::min)?;
-        let pace = Rate::per_second(drew_it * SHARE_AFTER_BAN)?;
+        let banned_rate =
+            averages.chain(self.measured().map(Rate::as_per_second)).reduce(f64::min)?;
+        let pace = Rate::per_second(banned_rate * SHARE_AFTER_BAN)?;
         *self = Self::default();
         self.recall(pace, now, true);
         Some(pace)
     }
 
-    /// `current` says that the request started after the last burst of refusals, and `vindicated`
+    /// `current` says that the request started after the last burst of refusals, and `cleared_refusal`
     /// names a refusal that this answer shows not to have been its URL's fault.
     ///
     /// If the site should be opened gently once more, returns the gap to begin with.
@@ -121,22 +127,23 @@ impl Pacer {
         &mut self,
         permit: &Permit,
         current: bool,
-        vindicated: Option<u64>,
+        cleared_refusal: Option<u64>,
         now: Time,
     ) -> Option<Duration> {
         let (spacing, latency) =
             (self.rate().map_or(Duration::ZERO, Rate::spacing), now.since(permit.started));
-        if self.log.has_lull(MINUTE + 2 * spacing, permit.started) {
-            self.log = Log::default();
+        if self.ongoing.has_idled(MINUTE + 2 * spacing, permit.started) {
+            self.ongoing = OngoingRun::default();
             self.unconfirmed = None;
         }
-        self.fair_gap = None;
-        if current && self.log.is_stopped() {
+        self.retry_gap = None;
+        if current && self.ongoing.is_stopped() {
             self.reopen(permit.started);
         }
-        self.log.on_answer(Start { at: permit.started, width: permit.width });
+        self.ongoing.on_answer(Start { at: permit.started, concurrency: permit.concurrency });
 
-        let is_confirmed = |run: &mut AcceptedRun| current && vindicated >= Some(run.first_refusal);
+        let is_confirmed =
+            |run: &mut AcceptedRun| current && cleared_refusal >= Some(run.first_refusal);
         if let Some(run) = self.unconfirmed.take_if(is_confirmed) {
             // It would have spread the refused requests evenly.
             let gap = latency / run.refused_width;
@@ -147,8 +154,8 @@ impl Pacer {
         if let Some(recovery) = &mut self.recovery {
             recovery.on_answer();
             self.recovery.take_if(|recovery| recovery.is_over());
-        } else if current && permit.pressing && self.sets_the_pace(permit) {
-            self.press(permit, latency, now);
+        } else if current && permit.tests_pace && self.sets_the_pace(permit) {
+            self.advance_search(permit, latency, now);
             // The limit may only have risen, and full speed would run into it with a clump.
             return (was_searching && self.search.is_none()).then_some(Duration::ZERO);
         }
@@ -161,62 +168,63 @@ impl Pacer {
         self.rate().is_none_or(|pace| pace.spacing() >= own.max(permit.limits.delay))
     }
 
-    fn press(&mut self, permit: &Permit, latency: Duration, now: Time) {
+    fn advance_search(&mut self, permit: &Permit, latency: Duration, now: Time) {
         let Some(search) = &mut self.search else { return };
         if permit.limits.work == Work::Crawl {
-            search.question_recalled(permit.limits.first_wait, now);
+            search.retest_recalled(permit.limits.first_wait, now);
         }
-        search.on_answer(latency, &self.history, &self.log, now);
+        search.on_answer(latency, &self.history, &self.ongoing, now);
         if search.limit_has_gone() {
             self.search = None;
-            self.history = History::default();
+            self.history = StopHistory::default();
         }
     }
 
     /// A site that takes one request per stop spends it on the one that reopens the site, and so
     /// makes each URL that follows look at fault. Ever more rarely, that URL gets a gap of its own.
     fn reopen(&mut self, now: Time) {
-        let is_single = self.log.starts().count() == 1;
+        let is_single = self.ongoing.starts().count() == 1;
         if !is_single && let Some(earlier) = self.unconfirmed.take() {
-            self.log.prepend(earlier);
+            self.ongoing.prepend(earlier);
         }
-        let Some(run) = self.log.reopen(now) else { return };
+        let Some(run) = self.ongoing.reopen(now) else { return };
         if is_single {
             self.single_answers += 1;
             if self.single_answers > 1 && self.single_answers.is_power_of_two() {
-                self.fair_gap = Some(run.stop());
+                self.retry_gap = Some(run.stop());
             }
         }
         self.unconfirmed.get_or_insert(run);
     }
 
     fn learn(&mut self, run: AcceptedRun, now: Time) {
-        self.fair_gap = None;
+        self.retry_gap = None;
         self.recovery = None;
         let came_back = std::mem::take(&mut self.single_answers) > 1
             || self.history.agrees(&run)
             || (self.futile_searches == 0 && self.history.is_related(&run));
         if self.search.is_none() && !came_back {
-            self.history = History::default();
+            self.history = StopHistory::default();
             self.recovery = Recovery::after(&run);
         }
         // A probe spaces its requests, but is refused only when they overlap as before.
-        let confirmed_width = self.found_width().filter(|&width| run.refused_width == width + 1);
+        let confirmed_limit =
+            self.found_concurrency().filter(|&concurrency| run.refused_width == concurrency + 1);
         self.history.push(run);
         if let Some(search) = &mut self.search {
-            search.on_stop(&self.history, &self.log, now);
+            search.on_stop(&self.history, &self.ongoing, now);
             if search.is_futile() {
                 self.search = None;
-                self.history = History::default();
+                self.history = StopHistory::default();
                 self.futile_searches += 1;
                 self.stops_to_ignore = 4_u32.saturating_pow(self.futile_searches) / 2;
             }
         } else if self.stops_to_ignore > 0 {
             self.stops_to_ignore -= 1;
-        } else if came_back || self.history.width_limit().is_some() {
+        } else if came_back || self.history.concurrency_limit().is_some() {
             // One stop may be an outage. A limit is a stop that comes back.
-            self.search = Some(Search::begin(&self.history, &self.log, now));
+            self.search = Some(RateSearch::begin(&self.history, &self.ongoing, now));
         }
-        self.found_width = self.width().or(confirmed_width);
+        self.found_concurrency = self.concurrency().or(confirmed_limit);
     }
 }

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use super::accepted_run::{AcceptedRun, Log};
-use super::history::{Cycle, History};
+use super::accepted_run::{AcceptedRun, OngoingRun};
+use super::history::{Cycle, StopHistory};
 use crate::Time;
 use crate::governor::Limits;
 
@@ -38,7 +38,7 @@ const GONE: f64 = 4.0;
 const CUTS: [f64; 5] = [0.97, 0.92, 0.85, 0.75, 0.5];
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-enum Stage {
+enum Phase {
     /// Before the search has begun.
     Unpaced,
     /// Speeds up from the lower bound, to be refused once more, this time at a known rate.
@@ -55,7 +55,7 @@ enum Stage {
 
 /// Where the bounds come from.
 #[derive(Debug, Clone, Copy, PartialEq)]
-enum Evidence {
+enum BoundsSource {
     /// A token bucket that holds so many requests beyond one explains every result.
     Bucket { burst: f64 },
     /// Only which rates were accepted for a while, and which were refused.
@@ -65,10 +65,10 @@ enum Evidence {
 }
 
 #[derive(Debug)]
-pub struct Search {
-    stage: Stage,
+pub struct RateSearch {
+    phase: Phase,
     rate: f64,
-    /// When the stage began, its answers, and their latencies added up.
+    /// When the phase began, its answers, and their latencies added up.
     since: Time,
     answers: u32,
     latencies: Duration,
@@ -76,7 +76,7 @@ pub struct Search {
     /// The site accepts `low`, and refuses `high`.
     low: f64,
     high: f64,
-    evidence: Evidence,
+    source: BoundsSource,
     /// The rate at which the site last refused.
     refused: f64,
     /// How many requests the site takes before its limit bites.
@@ -91,23 +91,23 @@ pub struct Search {
     failed_probes: u32,
 }
 
-impl Search {
+impl RateSearch {
     /// Keeps to a rate that [`Self::measured`] gave earlier.
     pub fn recalled(rate: f64, since: Time, banned: bool) -> Self {
-        let evidence = Evidence::Recalled { banned };
-        Self { rate, evidence, ..Self::between(rate / MARGIN, rate / MARGIN, since) }
+        let source = BoundsSource::Recalled { banned };
+        Self { rate, source, ..Self::between(rate / MARGIN, rate / MARGIN, since) }
     }
 
     fn between(low: f64, high: f64, since: Time) -> Self {
         Self {
-            stage: Stage::Hold,
+            phase: Phase::Hold,
             rate: low,
             since,
             answers: 0,
             latencies: Duration::ZERO,
             low,
             high,
-            evidence: Evidence::Trials,
+            source: BoundsSource::Trials,
             refused: high,
             allowance: 1,
             cycle: None,
@@ -119,30 +119,30 @@ impl Search {
         }
     }
 
-    pub fn begin(history: &History, ongoing: &Log, now: Time) -> Self {
+    pub fn begin(history: &StopHistory, ongoing: &OngoingRun, now: Time) -> Self {
         let mut search = Self::between(0.0, f64::INFINITY, now);
-        search.stage = Stage::Unpaced;
+        search.phase = Phase::Unpaced;
         search.on_stop(history, ongoing, now);
         search
     }
 
     /// The rate to keep to now.
     pub fn rate(&self) -> Option<f64> {
-        self.width().is_none().then_some(self.rate)
+        self.concurrency().is_none().then_some(self.rate)
     }
 
     /// A rate that the site accepts for as long as one likes.
     pub fn measured(&self) -> Option<f64> {
         let cycle = self.cycle.map_or(f64::INFINITY, |cycle| cycle.safe);
-        self.width().is_none().then_some(self.low.min(cycle) * MARGIN)
+        self.concurrency().is_none().then_some(self.low.min(cycle) * MARGIN)
     }
 
-    pub fn width(&self) -> Option<u32> {
-        if let Stage::Narrow(width) = self.stage { Some(width) } else { None }
+    pub fn concurrency(&self) -> Option<u32> {
+        if let Phase::Narrow(concurrency) = self.phase { Some(concurrency) } else { None }
     }
 
     pub fn limit_has_gone(&self) -> bool {
-        self.width().is_none() && self.rate > GONE * self.refused
+        self.concurrency().is_none() && self.rate > GONE * self.refused
     }
 
     /// Whether refusals go on however slowly we ask, so that they are not about the rate.
@@ -151,40 +151,46 @@ impl Search {
     }
 
     /// Tests a recalled rate at once, for work that loses little by a refusal.
-    pub fn question_recalled(&mut self, stop: Duration, now: Time) {
-        if self.evidence == (Evidence::Recalled { banned: false }) && self.stage == Stage::Hold {
+    pub fn retest_recalled(&mut self, stop: Duration, now: Time) {
+        if self.source == (BoundsSource::Recalled { banned: false }) && self.phase == Phase::Hold {
             self.stop = stop;
-            self.enter(Stage::Ramp, now);
+            self.enter(Phase::Ramp, now);
         }
     }
 
-    pub fn on_answer(&mut self, latency: Duration, history: &History, ongoing: &Log, now: Time) {
+    pub fn on_answer(
+        &mut self,
+        latency: Duration,
+        history: &StopHistory,
+        ongoing: &OngoingRun,
+        now: Time,
+    ) {
         self.answers = self.answers.saturating_add(1);
         self.latencies = self.latencies.saturating_add(latency);
         let (answers, lasted) = (self.answers, now.since(self.since));
-        if self.stage == Stage::Hold {
+        if self.phase == Phase::Hold {
             self.cycle.take_if(|cycle| answers > 2 * cycle.answers && lasted > cycle.length);
         }
         let trial = SHORTEST_TRIAL.max(2 * self.allowance);
-        match self.stage {
-            Stage::Ramp => {
+        match self.phase {
+            Phase::Ramp => {
                 self.rate += self.ramp_step();
                 if answers.is_multiple_of(SHORTEST_TRIAL) {
                     self.refit(history, ongoing);
                 }
             }
-            Stage::Bisect if answers >= trial => {
+            Phase::Bisect if answers >= trial => {
                 if !self.refit(history, ongoing) {
                     self.low = self.rate;
                 }
                 self.settle(now);
             }
-            Stage::Hold | Stage::Narrow(_) if self.has_held(now) => self.probe(now),
-            Stage::Probe => {
+            Phase::Hold | Phase::Narrow(_) if self.has_held(now) => self.probe(now),
+            Phase::Probe => {
                 let progress = f64::from(answers) / f64::from(PROBE_ANSWERS.max(self.allowance));
                 self.rate = self.low * 1.1_f64.powf(progress * progress);
             }
-            Stage::Unpaced | Stage::Bisect | Stage::Hold | Stage::Narrow(_) => {}
+            Phase::Unpaced | Phase::Bisect | Phase::Hold | Phase::Narrow(_) => {}
         }
     }
 
@@ -195,19 +201,22 @@ impl Search {
     }
 
     /// Takes in the latest run of the history, which the site has ended.
-    pub fn on_stop(&mut self, history: &History, ongoing: &Log, now: Time) {
+    pub fn on_stop(&mut self, history: &StopHistory, ongoing: &OngoingRun, now: Time) {
         let Some(run) = history.latest() else { return };
         self.stop = run.stop();
         self.allowance = history.allowance();
-        self.wants_ramp &= !matches!(self.stage, Stage::Ramp | Stage::Hold);
-        self.failed_probes += u32::from(self.stage == Stage::Probe);
-        if let Some(width) = history.width_limit().filter(|&width| self.width() != Some(width)) {
-            self.enter(Stage::Narrow(width), now);
+        self.wants_ramp &= !matches!(self.phase, Phase::Ramp | Phase::Hold);
+        self.failed_probes += u32::from(self.phase == Phase::Probe);
+        if let Some(concurrency) = history
+            .concurrency_limit()
+            .filter(|&concurrency| self.concurrency() != Some(concurrency))
+        {
+            self.enter(Phase::Narrow(concurrency), now);
             return;
         }
-        if matches!(self.evidence, Evidence::Recalled { .. }) && self.stage != Stage::Hold {
-            self.evidence = Evidence::Trials;
-            self.enter(Stage::Hold, now);
+        if matches!(self.source, BoundsSource::Recalled { .. }) && self.phase != Phase::Hold {
+            self.source = BoundsSource::Trials;
+            self.enter(Phase::Hold, now);
             return;
         }
         self.note_refused_rate(run);
@@ -215,7 +224,7 @@ impl Search {
         self.low = low.min(self.refused);
         self.high = high.clamp(self.low, self.refused);
         if self.wants_ramp {
-            self.enter(Stage::Ramp, now);
+            self.enter(Phase::Ramp, now);
             self.rate = self.low.max(run.sustained_rate()) * RAMP_START;
         } else {
             self.settle(now);
@@ -223,34 +232,39 @@ impl Search {
     }
 
     fn note_refused_rate(&mut self, run: &AcceptedRun) {
-        match self.stage {
-            Stage::Unpaced | Stage::Narrow(_) => {
+        match self.phase {
+            Phase::Unpaced | Phase::Narrow(_) => {
                 self.low = 0.0;
                 self.refused = run.final_rate(1).max(run.final_rate(run.answers()));
             }
-            Stage::Hold => {
+            Phase::Hold => {
                 self.refused = self.rate * CUTS.get(self.misses).unwrap_or(&1.0);
                 self.misses += 1;
             }
-            Stage::Ramp | Stage::Bisect | Stage::Probe => self.refused = self.rate,
+            Phase::Ramp | Phase::Bisect | Phase::Probe => self.refused = self.rate,
         }
     }
 
     /// The bounds that the history shows, now that `run` has ended.
-    fn measure(&mut self, run: &AcceptedRun, history: &History, ongoing: &Log) -> (f64, f64) {
-        let missed = self.stage == Stage::Hold;
+    fn measure(
+        &mut self,
+        run: &AcceptedRun,
+        history: &StopHistory,
+        ongoing: &OngoingRun,
+    ) -> (f64, f64) {
+        let missed = self.phase == Phase::Hold;
         // Before it has settled, a search knows no burst well enough to go by.
-        let has_settled = self.misses > 0 || self.stage == Stage::Probe;
-        let fit = history.bucket(ongoing, if has_settled { self.burst() } else { None });
+        let has_settled = self.misses > 0 || self.phase == Phase::Probe;
+        let fit = history.fit_bucket(ongoing, if has_settled { self.burst() } else { None });
         // A window takes no more for being asked slowly, and so looks like an ever slower bucket.
         self.counts_in_windows |= !missed && fit.is_some_and(|fit| fit.high < self.low * CREDIBLE);
         let fit = if self.counts_in_windows { None } else { fit };
 
         self.cycle = history.cycle();
-        self.evidence = Evidence::Trials;
+        self.source = BoundsSource::Trials;
         match (fit, self.cycle) {
             (Some(fit), None) => {
-                self.evidence = Evidence::Bucket { burst: fit.burst };
+                self.source = BoundsSource::Bucket { burst: fit.burst };
                 (fit.low, fit.high)
             }
             // A bucket that bans.
@@ -267,12 +281,12 @@ impl Search {
     }
 
     /// Narrows the bounds by what has been accepted since the last stop, if a bucket explains it.
-    fn refit(&mut self, history: &History, ongoing: &Log) -> bool {
+    fn refit(&mut self, history: &StopHistory, ongoing: &OngoingRun) -> bool {
         if self.burst().is_none() {
             return false;
         }
-        let Some(fit) = history.bucket(ongoing, self.burst()) else {
-            self.evidence = Evidence::Trials;
+        let Some(fit) = history.fit_bucket(ongoing, self.burst()) else {
+            self.source = BoundsSource::Trials;
             return false;
         };
         self.low = fit.low.clamp(self.low, self.high.max(self.low));
@@ -280,37 +294,37 @@ impl Search {
     }
 
     fn burst(&self) -> Option<f64> {
-        if let Evidence::Bucket { burst } = self.evidence { Some(burst) } else { None }
+        if let BoundsSource::Bucket { burst } = self.source { Some(burst) } else { None }
     }
 
     fn settle(&mut self, now: Time) {
         let is_open = self.high > self.low * CLOSE_ENOUGH;
-        self.enter(if is_open { Stage::Bisect } else { Stage::Hold }, now);
+        self.enter(if is_open { Phase::Bisect } else { Phase::Hold }, now);
     }
 
     fn probe(&mut self, now: Time) {
-        if let Some(width) = self.width() {
+        if let Some(concurrency) = self.concurrency() {
             let latency = self.latencies.as_secs_f64() / f64::from(self.answers);
-            self.low = f64::from(width) / latency.max(1e-4);
+            self.low = f64::from(concurrency) / latency.max(1e-4);
             self.high = self.low;
         }
         self.refused = self.high;
         self.misses = 0;
-        self.enter(Stage::Probe, now);
+        self.enter(Phase::Probe, now);
     }
 
-    fn enter(&mut self, stage: Stage, now: Time) {
+    fn enter(&mut self, phase: Phase, now: Time) {
         let middle = (self.low * self.high).sqrt();
-        self.rate = match (stage, self.evidence) {
-            (Stage::Bisect, _) => middle,
-            (Stage::Hold, Evidence::Bucket { burst }) if burst < 1.0 => {
+        self.rate = match (phase, self.source) {
+            (Phase::Bisect, _) => middle,
+            (Phase::Hold, BoundsSource::Bucket { burst }) if burst < 1.0 => {
                 (self.low.recip() + JITTER).recip()
             }
             // The burst carries a small excess for long, and its refusal gives the exact rate.
-            (Stage::Hold, Evidence::Bucket { .. }) if self.misses == 0 => middle,
+            (Phase::Hold, BoundsSource::Bucket { .. }) if self.misses == 0 => middle,
             _ => self.low,
         };
-        self.stage = stage;
+        self.phase = phase;
         self.since = now;
         self.answers = 0;
         self.latencies = Duration::ZERO;

@@ -241,11 +241,11 @@ impl Simulation<'_> {
     }
 
     fn respond(&mut self, entry: Option<Entry<usize>>, permit: Permit, verdict: Verdict) {
-        let setback = self.governor.on_response(permit, verdict, self.now);
+        let requeue = self.governor.on_response(permit, verdict, self.now);
         self.outcome.ever_paced |= self.governor.memory().pace().is_some();
         let Some(entry) = entry else { return };
-        if let Some(setback) = setback {
-            self.queue.take_back(entry, setback);
+        if let Some(requeue) = requeue {
+            self.queue.take_back(entry, requeue);
             return;
         }
         self.outcome.answers.push(self.elapsed());

@@ -57,7 +57,7 @@ impl Bench {
     }
 
     fn end(&mut self, permit: Permit, verdict: Verdict) -> Option<Retry> {
-        self.governor.on_response(permit, verdict, self.now).map(|setback| setback.retry)
+        self.governor.on_response(permit, verdict, self.now).map(|requeue| requeue.retry)
     }
 
     fn exchange(&mut self, refusals: u32, verdict: Verdict) -> Option<Retry> {

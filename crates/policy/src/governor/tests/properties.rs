@@ -96,11 +96,11 @@ impl World {
             }
         }
         let run = &mut self.runs[index];
-        let setback = self.governor.on_response(permit, verdict, self.now);
+        let requeue = self.governor.on_response(permit, verdict, self.now);
         run.in_flight -= 1;
         let Some(entry) = entry else { return };
-        match setback {
-            Some(setback) => run.ended += run.queue.take_back(entry, setback).iter().count(),
+        match requeue {
+            Some(requeue) => run.ended += run.queue.take_back(entry, requeue).iter().count(),
             None => run.ended += 1,
         }
         if let Verdict::Answer { .. } = verdict {

@@ -17,8 +17,8 @@ fn next(
             Step::Wait(wait) => bench.now = wait.until.unwrap(),
             Step::Start(entry, permit) => {
                 let page = entry.item;
-                if let Some(setback) = bench.governor.on_response(permit, verdict, bench.now) {
-                    queue.take_back(entry, setback);
+                if let Some(requeue) = bench.governor.on_response(permit, verdict, bench.now) {
+                    queue.take_back(entry, requeue);
                 }
                 return Ok(page);
             }

@@ -7,7 +7,7 @@ const CACHED: Verdict = Verdict::Answer { quota: None, firsthand: false };
 
 /// What a run did: each request's page, `None` for a control, with the second in which it went.
 #[derive(Debug, Default)]
-struct Log {
+struct OngoingRun {
     requests: Vec<(Option<u32>, u64)>,
     failed: Vec<u32>,
     gave_up: Option<GiveUp>,
@@ -19,8 +19,8 @@ fn run(
     limits: Limits,
     pages: Range<u32>,
     mut site: impl FnMut(Option<u32>, u64) -> Verdict,
-) -> Log {
-    let (mut bench, mut log) = (Bench::new(limits), Log::default());
+) -> OngoingRun {
+    let (mut bench, mut log) = (Bench::new(limits), OngoingRun::default());
     let mut queue = Queue::new(bench.run);
     pages.for_each(|page| queue.push(page, Request::to(HOST)));
     loop {
@@ -35,8 +35,8 @@ fn run(
                 log.failed.push(entry.item);
                 continue;
             }
-            Step::GaveUp(why) => return Log { gave_up: Some(why), ..log },
-            Step::Empty => return Log { refusals: bench.governor.refusals(None), ..log },
+            Step::GaveUp(why) => return OngoingRun { gave_up: Some(why), ..log },
+            Step::Empty => return OngoingRun { refusals: bench.governor.refusals(None), ..log },
             Step::Postpone { .. } => panic!("no wait is that long"),
         };
         let (page, second) =
@@ -44,7 +44,7 @@ fn run(
         log.requests.push((page, second));
         let verdict = site(page, second);
         match (bench.governor.on_response(permit, verdict, bench.now), entry) {
-            (Some(setback), Some(entry)) => assert!(queue.take_back(entry, setback).is_none()),
+            (Some(requeue), Some(entry)) => assert!(queue.take_back(entry, requeue).is_none()),
             (None, _) => queue.set_control(Some(HOST.into())),
             (Some(_), None) => {}
         }
@@ -115,7 +115,7 @@ fn a_cached_control_blames_urls_only_in_the_end_and_not_while_a_gateways_error_s
 }
 
 #[test]
-fn behind_a_limiter_a_url_that_fails_two_fair_trials_needs_no_more_attempts() {
+fn behind_a_limiter_a_url_that_fails_two_solo_retries_needs_no_more_attempts() {
     let log = run(Limits::CRAWL, 0..10, |page, second| match page {
         Some(8) => BARE_503,
         Some(1..) if second == 0 => BARE_503,
@@ -151,8 +151,8 @@ fn queue_with_failure(governor: &mut Governor, now: Time) -> Queue<()> {
     let mut queue = Queue::new(governor.join(Limits::CRAWL));
     queue.push((), Request::to(HOST));
     let Step::Start(entry, permit) = queue.poll(governor, now) else { panic!("it waits") };
-    let setback = governor.on_response(permit, BARE_503, now).unwrap();
-    queue.take_back(entry, setback);
+    let requeue = governor.on_response(permit, BARE_503, now).unwrap();
+    queue.take_back(entry, requeue);
     queue
 }
 

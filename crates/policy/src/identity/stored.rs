@@ -1,14 +1,14 @@
 use std::hash::Hash;
 
-use super::marks::{Marks, Probe};
+use super::hashes::{Marks, Probe};
 
 /// The stored entries of one feed.
 pub trait History {
     type Id: Copy + Eq + Hash;
     type Error;
 
-    /// At most `limit` entries that fit the probe.
-    fn find(&mut self, probe: Probe, limit: usize) -> Result<Vec<Stored<Self::Id>>, Self::Error>;
+    /// At most `limit` entries that fit the lookup.
+    fn find(&mut self, lookup: Probe, limit: usize) -> Result<Vec<Stored<Self::Id>>, Self::Error>;
 }
 
 #[derive(Debug, Clone, Copy)]

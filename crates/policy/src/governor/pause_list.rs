@@ -60,9 +60,9 @@ impl Pause {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Pauses(Vec<Pause>);
+pub(super) struct PauseList(Vec<Pause>);
 
-impl Pauses {
+impl PauseList {
     pub fn add(&mut self, pause: Pause, now: Time) {
         if pause.until <= now || self.0.iter().any(|kept| kept.covers(&pause)) {
             return;

@@ -4,13 +4,13 @@ use super::Limits;
 use crate::{Rate, Time};
 
 /// Timers fire a little late. So much of that is made up, or every rate would fall short.
-const MADE_UP: Duration = Duration::from_millis(3);
+const TIMER_SLACK: Duration = Duration::from_millis(3);
 
 /// Spaces requests evenly. It holds when the last one was due.
 #[derive(Debug, Default, Clone, Copy)]
-pub(super) struct Beat(Option<Time>);
+pub(super) struct Spacer(Option<Time>);
 
-impl Beat {
+impl Spacer {
     pub fn last(self) -> Option<Time> {
         self.0
     }
@@ -24,27 +24,27 @@ impl Beat {
         self.0.zip(rate).map_or(Time::MIN, |(last, rate)| last + rate.spacing())
     }
 
-    pub fn strike(&mut self, rate: Option<Rate>, now: Time) {
+    pub fn on_start(&mut self, rate: Option<Rate>, now: Time) {
         let due = self.next(rate);
-        self.0 = Some(if now.since(due) <= MADE_UP { due } else { now });
+        self.0 = Some(if now.since(due) <= TIMER_SLACK { due } else { now });
     }
 }
 
 /// What spaces one run's own requests: its maximum rate, and its delay, which is never cut short.
 #[derive(Debug, Default, Clone, Copy)]
-pub(super) struct Spacing {
-    beat: Beat,
+pub(super) struct RunSpacer {
+    spacer: Spacer,
     last_start: Option<Time>,
 }
 
-impl Spacing {
+impl RunSpacer {
     pub fn next(self, limits: &Limits) -> Time {
         let delayed = self.last_start.map_or(Time::MIN, |last| last + limits.delay);
-        delayed.max(self.beat.next(limits.own.max_rate))
+        delayed.max(self.spacer.next(limits.own.max_rate))
     }
 
-    pub fn strike(&mut self, limits: &Limits, now: Time) {
-        self.beat.strike(limits.own.max_rate, now);
+    pub fn on_start(&mut self, limits: &Limits, now: Time) {
+        self.spacer.on_start(limits.own.max_rate, now);
         self.last_start = Some(now);
     }
 }

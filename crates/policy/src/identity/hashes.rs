@@ -37,7 +37,7 @@ impl Mark {
         Self(xxh3_64(bytes.as_ref()).cast_signed())
     }
 
-    /// The mark of these fields followed by one more.
+    /// The hash of these fields followed by one more.
     #[must_use]
     pub fn and(self, bytes: impl AsRef<[u8]>) -> Self {
         Self(xxh3_64_with_seed(bytes.as_ref(), self.0.cast_unsigned()).cast_signed())
@@ -90,7 +90,7 @@ pub struct Marks {
     pub is_dated_at_fetch: bool,
 }
 
-/// A question about the stored entries: which have these marks?
+/// A question about the stored entries: which have these hashes?
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Probe {
     Key(Mark),
@@ -124,8 +124,8 @@ impl Marks {
             link: of_link,
             title: of_title,
             content,
-            text: (!text.is_empty()).then(|| mark_apart_from(origin, text)),
-            file: (!file.is_empty()).then(|| mark_apart_from(origin, without_query(file))),
+            text: (!text.is_empty()).then(|| hash_without_origin(origin, text)),
+            file: (!file.is_empty()).then(|| hash_without_origin(origin, without_query(file))),
             wording: (!is_blank).then_some(wording),
             date,
             is_dated_at_fetch: date.zip(fetched_at).is_some_and(|(date, fetched)| {
@@ -135,7 +135,7 @@ impl Marks {
     }
 
     /// What tells this entry from the others of its document.
-    pub(super) fn path(&self) -> [Mark; 4] {
+    pub(super) fn identity(&self) -> [Mark; 4] {
         [self.key, self.link, self.title, self.content]
     }
 
@@ -168,7 +168,7 @@ fn origin_of(link: &str) -> Option<&str> {
     link.strip_suffix(path)
 }
 
-fn mark_apart_from(origin: Option<&str>, text: &str) -> Mark {
+fn hash_without_origin(origin: Option<&str>, text: &str) -> Mark {
     match origin {
         Some(origin) => text.split(origin).fold(Mark::of(""), Mark::and),
         None => Mark::of("").and(text),
@@ -185,9 +185,9 @@ pub fn link_mark(link: &str) -> Mark {
     let link = link.strip_prefix("www.").unwrap_or(link);
     let (link, fragment) = link.split_once('#').unwrap_or((link, ""));
     let (page, query) = link.split_once('?').unwrap_or((link, ""));
-    let telling = |parameter: &&str| !parameter.is_empty() && !is_tracking(parameter);
-    let mark = query.split('&').filter(telling).fold(Mark::of(page), Mark::and);
-    fragment.split('&').filter(telling).fold(mark.and("#"), Mark::and)
+    let is_significant = |parameter: &&str| !parameter.is_empty() && !is_tracking(parameter);
+    let hash = query.split('&').filter(is_significant).fold(Mark::of(page), Mark::and);
+    fragment.split('&').filter(is_significant).fold(hash.and("#"), Mark::and)
 }
 
 fn is_tracking(parameter: &str) -> bool {
