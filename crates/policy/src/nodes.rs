@@ -61,8 +61,8 @@ pub fn share<N: PartialEq>(
     let Some(rank) = staying.iter().position(|other| other == node) else {
         return Partitions::NONE;
     };
-    let (all, nodes) = (usize::from(Site::PARTITIONS), staying.len());
-    let quota = all / nodes + usize::from(rank < all % nodes);
+    let all = usize::from(Site::PARTITIONS);
+    let quota = all / staying.len() + usize::from(rank < all % staying.len());
     held.iter().chain(free.iter()).take(quota).collect()
 }
 
@@ -112,8 +112,10 @@ impl TryFrom<humantime_serde::Serde<Duration>> for Lease {
 
     fn try_from(length: humantime_serde::Serde<Duration>) -> Result<Self, Self::Error> {
         let length = length.into_inner();
-        let allowed = (SECOND..=crate::HOUR).contains(&length);
-        allowed.then_some(Self(length)).ok_or("a lease lasts from 1s to 1h")
+        if !(SECOND..=crate::HOUR).contains(&length) {
+            return Err("a lease lasts from 1s to 1h");
+        }
+        Ok(Self(length))
     }
 }
 

@@ -6,15 +6,12 @@ use crate::Time;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Presence {
+    /// No 404 or 410 has come since its last good check.
     Present,
     /// It answered 404, and no check was good since. That may be a slip.
-    Missing {
-        since: Time,
-    },
+    Missing { since: Time },
     /// It answered 410, or its 404 has lasted.
-    Gone {
-        since: Time,
-    },
+    Gone { since: Time },
 }
 
 impl Presence {

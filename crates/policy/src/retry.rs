@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::time::doubled;
 use crate::{HOUR, SECOND, Time};
 
 /// After so many failures in a row a receiver counts as down, and gets a rest between batches.
@@ -32,13 +33,13 @@ impl Retries {
     /// `None` gives up. The wait that the receiver `asked` for counts if it is the longer.
     pub fn next(self, failures: Failures, asked: Option<Duration>, now: Time) -> Option<Time> {
         let end = failures.first.unwrap_or(now) + self.period;
-        let factor = 2_u32.saturating_pow(failures.count.saturating_sub(1));
-        let wait = self.first_wait.saturating_mul(factor).max(asked.unwrap_or_default());
+        let backoff = doubled(self.first_wait, failures.count.saturating_sub(1));
+        let wait = backoff.max(asked.unwrap_or_default());
         (now < end).then(|| end.min(now + wait))
     }
 }
 
-/// Keeps a backlog from being thrown at a receiver that is down as fast as it can refuse it.
+/// The wait between batches, so that a backlog does not flood a receiver that is down.
 pub fn rest_after(failures_in_a_row: u32) -> Duration {
     if failures_in_a_row < FAILURES_WHEN_DOWN { Duration::ZERO } else { SECOND }
 }

@@ -9,7 +9,7 @@ use crate::{DAY, Time};
 /// The name of the route that needs no configuration.
 pub const DIRECT: &str = "direct";
 /// However well another route works, the direct one goes first this often.
-pub const DIRECT_FIRST_EVERY: Duration = DAY;
+const DIRECT_FIRST_EVERY: Duration = DAY;
 
 /// What a feed remembers of its routes: nothing while the direct one serves.
 pub type Preference = Option<PreferredRoute>;
@@ -24,10 +24,8 @@ pub struct PreferredRoute {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Ending {
     /// `challenge`: a bot check answered in the feed's place.
-    Response {
-        status: u16,
-        challenge: bool,
-    },
+    Response { status: u16, challenge: bool },
+    /// No whole response came.
     NetworkError,
     /// A refusal, an opt-out or a limit of ours, which no route changes.
     Other,
@@ -63,15 +61,17 @@ pub fn order<'a>(
     routes
 }
 
-/// What to remember once the routes `failed`, and `served` had the last word if any had.
+/// What to remember after a check. `served` is the route whose response was used, if any was.
 pub fn remember(
     before: Preference,
     failed: &[&str],
     served: Option<&str>,
     now: Time,
 ) -> Preference {
-    let direct_tried = before.as_ref().filter(|_| !failed.contains(&DIRECT));
-    let direct_tried = direct_tried.map_or(now, |kept| kept.direct_tried);
+    let direct_tried = match &before {
+        Some(kept) if !failed.contains(&DIRECT) => kept.direct_tried,
+        _ => now,
+    };
     let route = served.map(str::to_owned).or(before.map(|kept| kept.route))?;
     (route != DIRECT).then_some(PreferredRoute { route, direct_tried })
 }

@@ -61,6 +61,10 @@ pub fn timeout<'de, D: Deserializer<'de>>(from: D) -> Result<Duration, D::Error>
     humantime_serde::deserialize(from).map(|written: Duration| written.min(100_000 * DAY))
 }
 
+pub(crate) fn doubled(duration: Duration, times: u32) -> Duration {
+    duration.saturating_mul(2_u32.saturating_pow(times))
+}
+
 fn micros(duration: Duration) -> i64 {
     i64::try_from(duration.as_micros()).unwrap_or(i64::MAX)
 }

@@ -9,6 +9,10 @@ use crate::{Note, Rate, Time};
 
 /// A depth limit below this is a choice of what to see, and says nothing of a trap.
 const SUSPICIOUS_DEPTH: u32 = 10;
+const ASK_FOR_EXEMPTION: &str = "Ask whoever runs the site's CDN or platform to exempt the \
+    crawler's published addresses, which `mannerly serve` lists at /bot/ips.txt.";
+const NARROW_SCOPE: &str =
+    "Choose a narrower scope with --include, --exclude, --max-depth or --max-pages.";
 
 #[derive(Debug, Default)]
 pub struct Findings {
@@ -46,10 +50,18 @@ pub fn advice(findings: &Findings) -> Vec<Note> {
     }
     notes.extend(findings.sites.iter().find_map(outage));
     notes.extend(findings.sites.iter().find_map(|site| site.capacity).map(congestion));
-    notes.extend((pages.challenged > 0).then(|| challenges(pages.challenged)));
-    notes.extend((limited || pages.challenged > 0).then(exemption));
-    notes.extend(limited.then(narrower_scope));
-    notes.extend((pages.out_of_reach() + pages.pending > 0).then(|| resume(findings)));
+    if pages.challenged > 0 {
+        notes.push(challenges(pages.challenged));
+    }
+    if limited || pages.challenged > 0 {
+        notes.push(Note::new("ask_for_exemption", ASK_FOR_EXEMPTION));
+    }
+    if limited {
+        notes.push(Note::new("narrow_scope", NARROW_SCOPE));
+    }
+    if pages.out_of_reach() + pages.pending > 0 {
+        notes.push(resume(findings));
+    }
     notes.extend(findings.skipped.iter().map(|skipped| skip(skipped, &findings.bounds)));
     notes
 }
@@ -131,21 +143,6 @@ fn congestion(Capacity { connections, per_second }: Capacity) -> Note {
     Note::new("congested", message)
 }
 
-fn exemption() -> Note {
-    Note::new(
-        "ask_for_exemption",
-        "Ask whoever runs the site's CDN or platform to exempt the crawler's published \
-         addresses, which `mannerly serve` lists at /bot/ips.txt.",
-    )
-}
-
-fn narrower_scope() -> Note {
-    Note::new(
-        "narrow_scope",
-        "Choose a narrower scope with --include, --exclude, --max-depth or --max-pages.",
-    )
-}
-
 fn challenges(pages: u64) -> Note {
     let message = format!(
         "A bot check answered in place of {}, which may well exist. The results are incomplete.",
@@ -187,14 +184,14 @@ fn skip(skipped: &Skipped, bounds: &Bounds) -> Note {
                 "more than {} deep; --max-depth raises that",
                 count(bounds.max_depth.into(), "link")
             ),
-            how_to_avoid(skipped).filter(|_| bounds.max_depth >= SUSPICIOUS_DEPTH),
+            if bounds.max_depth >= SUSPICIOUS_DEPTH { how_to_avoid(skipped) } else { None },
         ),
         Skip::MaxPages => (
             format!(
                 "past the limit of {}; --max-pages raises that",
                 count(bounds.max_pages, "page")
             ),
-            how_to_avoid(skipped).filter(|_| pattern::is_uniform(sample)),
+            if pattern::is_uniform(sample) { how_to_avoid(skipped) } else { None },
         ),
     };
     let remedy = remedy.map(|remedy| format!(" {remedy}")).unwrap_or_default();

@@ -29,11 +29,15 @@ fn shape_of(url: &Url) -> String {
     let end = if start == url.path() && url.query().is_some() { r"\?" } else { "" };
     let start = literal(&start);
     let runs = start.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
-    let runs = runs.map(|run| match run.iter().all(u8::is_ascii_digit) {
-        true => r"\d+".into(),
-        false => String::from_utf8_lossy(run),
-    });
-    format!("^{}{end}", runs.collect::<String>())
+    let mut pattern = String::from("^");
+    for run in runs {
+        if run.iter().all(u8::is_ascii_digit) {
+            pattern.push_str(r"\d+");
+        } else {
+            pattern.push_str(&String::from_utf8_lossy(run));
+        }
+    }
+    pattern + end
 }
 
 /// For `--exclude`: a path in which the most often repeated segment stands twice.

@@ -79,7 +79,7 @@ pub struct Counts {
 
 impl Counts {
     pub fn total(&self) -> u64 {
-        self.sum(|_| true)
+        PageStatus::ALL.iter().map(|&status| self[status]).sum()
     }
 
     /// The pages that the site kept from the crawl, and that resuming it tries again.
@@ -89,16 +89,13 @@ impl Counts {
 
     /// The pages that count toward the most that a crawl may request.
     pub fn spent(&self) -> u64 {
-        self.sum(PageStatus::is_fetched) + self.out_of_reach()
+        let fetched = PageStatus::ALL.iter().filter(|status| status.is_fetched());
+        fetched.map(|&status| self[status]).sum::<u64>() + self.out_of_reach()
     }
 
     pub fn shift(&mut self, pages: u64, from: PageStatus, to: PageStatus) {
         self[from] = self[from].saturating_sub(pages);
         self[to] += pages;
-    }
-
-    fn sum(&self, counts: impl Fn(PageStatus) -> bool) -> u64 {
-        PageStatus::ALL.iter().filter(|&&status| counts(status)).map(|&s| self[s]).sum()
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::permit::Isolation;
+use super::request::{Isolation, Start};
 use super::run::RunState;
 use super::{Governor, Permit, Reason, Request, RunId, Settings, Wait};
 use crate::{Rate, Time};
@@ -12,7 +12,7 @@ use crate::{Rate, Time};
 const TURN_KEPT: Duration = Duration::from_millis(250);
 
 impl Governor {
-    /// Asks leave to start a request now.
+    /// Asks for permission to start a request now.
     ///
     /// A run that is told to wait stands in line until it gets a permit or calls
     /// [`Self::withdraw`]. Whoever waits should ask again after any other call that changes the
@@ -20,7 +20,8 @@ impl Governor {
     pub fn poll_permit(&mut self, id: RunId, request: &Request, now: Time) -> Result<Permit, Wait> {
         const GAVE_UP: Wait = Wait { until: None, reason: Reason::GaveUp };
         let run = self.runs.get(&id).filter(|run| run.gave_up.is_none()).ok_or(GAVE_UP)?;
-        let (turn_order, shared_rate) = (run.turn_order(), self.shared_rate(run.limits.own));
+        let turn_order = run.turn_order();
+        let shared_rate = self.shared_rate(run.limits.own);
         let isolation = self.isolation(request, now);
         let is_solo_retry = isolation == Isolation::SoloRetry;
         let wait = self
@@ -32,38 +33,35 @@ impl Governor {
             run.wait(request.host.clone(), is_solo_retry, wait.reason);
             return Err(wait);
         }
-        let tests_pace =
-            std::mem::take(&mut run.was_held_back) || self.pacer.concurrency().is_some();
-        let spacing_before = (self.spacer, run.spacing);
         self.started += 1;
-        self.last_start = Some(now);
         self.in_flight += 1;
+        let permit = Permit {
+            run: id,
+            limits: Arc::clone(&run.limits),
+            request: request.clone(),
+            start: Start { at: now, number: self.started, concurrency: self.in_flight, isolation },
+            bursts: self.bursts,
+            tests_pace: std::mem::take(&mut run.was_held_back)
+                || self.pacer.concurrency().is_some(),
+            site_spacer_before: self.spacer,
+            run_spacer_before: run.spacer,
+        };
+        self.last_start = Some(now);
         self.in_solo_retry = is_solo_retry;
         self.spacer.on_start(shared_rate, now);
         self.opening.on_start();
         self.diagnosis.on_start(request.reputation);
         run.in_flight += 1;
         run.waiting = None;
-        run.spacing.on_start(&run.limits, now);
+        run.spacer.on_start(&run.limits, now);
         run.last_turn = self.started;
-        Ok(Permit {
-            run: id,
-            limits: Arc::clone(&run.limits),
-            request: request.clone(),
-            started: now,
-            bursts: self.bursts,
-            number: self.started,
-            concurrency: self.in_flight,
-            isolation,
-            tests_pace,
-            spacing_before,
-        })
+        Ok(permit)
     }
 
     /// Whether the site has refused a request since the permit was given, to this process or to
     /// another. If the permit's own request is still unsent, it must stay so.
     pub fn is_revoked(&self, permit: &Permit, now: Time) -> bool {
-        let (pause_end, _) = self.memory.pauses.end(&permit.request.host, &permit.limits);
+        let (pause_end, _) = self.memory.pause_end(Some(&permit.request.host), &permit.limits);
         permit.bursts != self.bursts || pause_end > now
     }
 
@@ -78,10 +76,13 @@ impl Governor {
         self.unanswered_bursts > 0 || self.diagnosis.is_testing()
     }
 
+    /// A URL that keeps failing in the limiter's way may be broken instead. A solo retry will show.
     fn isolation(&self, request: &Request, now: Time) -> Isolation {
         if self.goes_alone() {
             Isolation::AfterPause
-        } else if self.deserves_solo_retry(request, now) {
+        } else if request.refusals >= 2
+            && request.failure.is_some_and(|failure| self.refuses_with(failure.symptom, now))
+        {
             Isolation::SoloRetry
         } else {
             Isolation::None
@@ -96,13 +97,12 @@ impl Governor {
         is_solo_retry: bool,
         now: Time,
     ) -> Option<Wait> {
-        if let Some((end, reason)) = self.standstill(Some(host), &run.limits)
-            && end > now
-        {
+        let (end, reason) = self.memory.pause_or_rest_end(Some(host), &run.limits);
+        if end > now {
             return Some(Wait { until: Some(end), reason });
         }
         let slot =
-            self.spacer.next(self.shared_rate(run.limits.own)).max(run.spacing.next(&run.limits));
+            self.spacer.next(self.shared_rate(run.limits.own)).max(run.spacer.next(&run.limits));
         if slot > now {
             return Some(Wait { until: Some(slot), reason: Reason::Pace });
         }
@@ -142,13 +142,13 @@ impl Governor {
 
     /// The slower of the pace and the site's maximum rate, which a run's own replaces.
     pub(super) fn shared_rate(&self, own: Settings) -> Option<Rate> {
-        let max_rate = self.settings.max_rate.filter(|_| own.max_rate.is_none());
+        let max_rate = if own.max_rate.is_none() { self.settings.max_rate } else { None };
         [self.pacer.rate(), max_rate].into_iter().flatten().max_by_key(|rate| rate.spacing())
     }
 
     fn is_full(&self) -> bool {
         ((self.goes_alone() || self.in_solo_retry) && self.in_flight > 0)
-            || self.concurrency().is_some_and(|concurrency| self.in_flight >= concurrency)
+            || self.concurrency().is_some_and(|most| self.in_flight >= most)
             || u64::from(self.in_flight) >= self.quota.connections()
             || self.runs.values().all(|run| self.in_flight >= run.connections(&self.settings))
     }
@@ -161,13 +161,13 @@ impl Governor {
                     && self.wait_needed(run, &waiting.host, waiting.for_solo_retry, now).is_none()
             })
         };
-        let (&first, _) = (self.runs.iter()).find(|&(&other, run)| {
+        let (&first, _) = self.runs.iter().find(|&(&other, run)| {
             (run.turn_order(), other) < (turn_order, id)
                 && run.gave_up.is_none()
                 && could_start(run)
         })?;
-        let turn_since =
-            *self.runs.get_mut(&first)?.waiting.as_mut()?.turn_since.get_or_insert(now);
+        let waiting = self.runs.get_mut(&first)?.waiting.as_mut()?;
+        let turn_since = *waiting.turn_since.get_or_insert(now);
         Some(Wait { until: Some(turn_since + TURN_KEPT), reason: Reason::Turn })
     }
 }

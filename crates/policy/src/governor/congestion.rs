@@ -6,6 +6,7 @@
 use std::time::Duration;
 
 use super::Permit;
+use crate::time::doubled;
 use crate::{MINUTE, SECOND, Time};
 
 const FIRST_ANSWERS: usize = 5;
@@ -44,9 +45,9 @@ pub(super) struct Congestion {
     after_number: u64,
     was_slow: bool,
     trial: Option<Trial>,
-    /// Trials that found no queue. Each doubles the answers that are let pass before the next.
+    /// Trials that found no queue. Each doubles the number of answers before the next.
     trials_without_queue: u32,
-    found: Option<Capacity>,
+    pub found: Option<Capacity>,
     /// Until when what was found limits the connections, and how often it has.
     held_until: Option<Time>,
     holds: u32,
@@ -75,11 +76,7 @@ impl Congestion {
         self.trial.map(|trial| trial.connections).into_iter().chain(held).min()
     }
 
-    pub fn found(&self) -> Option<Capacity> {
-        self.found
-    }
-
-    /// The server had no place for a request that made `concurrency` in flight.
+    /// The server had no worker for a request that made `concurrency` in flight.
     pub fn on_overload(&mut self, concurrency: u32, now: Time) {
         let connections = our_share(f64::from(concurrency.saturating_sub(1)));
         if concurrency > 1 && self.connections().is_none_or(|limit| connections < limit) {
@@ -90,22 +87,23 @@ impl Congestion {
     /// `started` is how many requests the site has been sent so far.
     pub fn on_answer(&mut self, permit: &Permit, started: u64, now: Time) {
         self.held_until.take_if(|until| now >= *until);
-        if permit.number <= self.after_number {
+        if permit.start.number <= self.after_number {
             return;
         }
-        let latency = now.since(permit.started).as_secs_f64();
+        let latency = now.since(permit.start.at).as_secs_f64();
         let Some(usual) = self.usual_latency else {
-            self.first_answers.push((latency, permit.concurrency));
+            self.first_answers.push((latency, permit.start.concurrency));
             if self.first_answers.len() == FIRST_ANSWERS {
                 self.usual_latency = Some(usual_latency(&std::mem::take(&mut self.first_answers)));
             }
             return;
         };
-        self.round.add(latency, permit.concurrency);
+        self.round.add(latency, permit.start.concurrency);
         if self.round.answers < SHORTEST_ROUND {
             return;
         }
-        let (before, trials_before) = (self.connections(), self.trials_without_queue);
+        let connections_before = self.connections();
+        let trials_before = self.trials_without_queue;
         let has_ended = match self.trial {
             Some(trial) => self.conclude(trial, usual, now),
             None => self.watch(usual),
@@ -113,7 +111,7 @@ impl Congestion {
         if has_ended {
             self.round = Round::default();
         }
-        if self.connections() != before {
+        if self.connections() != connections_before {
             self.after_number = started;
         }
         if self.trials_without_queue != trials_before {
@@ -127,10 +125,10 @@ impl Congestion {
         let margin = round.variance().sqrt();
         if round.is_slow(usual * DISTINCT + margin) {
             // The first was picked for being slow, so only the second is fit for comparing.
-            if std::mem::replace(&mut self.was_slow, true) {
-                self.was_slow = false;
+            if self.was_slow {
                 self.try_half(round, None);
             }
+            self.was_slow = !self.was_slow;
             return true;
         }
         let has_ended = round.answers >= LONGEST_ROUND || round.latency() <= usual;
@@ -176,7 +174,7 @@ impl Congestion {
     }
 
     fn hold(&mut self, capacity: Capacity, now: Time) {
-        let length = FIRST_HOLD.saturating_mul(2_u32.saturating_pow(self.holds)).min(LONGEST_HOLD);
+        let length = doubled(FIRST_HOLD, self.holds).min(LONGEST_HOLD);
         self.holds = self.holds.saturating_add(1);
         self.found = Some(capacity);
         self.held_until = Some(now + length);

@@ -6,45 +6,25 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
-use super::permit::Isolation;
+use super::request::{Isolation, UrlFailure};
 use super::{Limits, Permit, Reputation, Symptom, Work};
 use crate::{MINUTE, Time};
 
 /// So many different URLs that fail among so many results begin a test.
-const SUSPECTS: usize = 3;
-const AMONG: u64 = 10;
+const SUSPECTS_FOR_TEST: usize = 3;
+const RESULTS_WATCHED: u64 = 10;
 /// The control must work after each of so many failed URLs. Once could be a limiter's luck.
 const ROUNDS: u32 = 2;
 /// A limiter that refuses only now and then shows in URLs that work on their second try.
 const RECOVERIES: u32 = 2;
 /// After an outage, the same symptom within so many results is no coincidence.
 const OUTAGE_WATCHED_FOR: u64 = 1000;
-/// While URLs are blamed for failures, a control follows so many in a row, and then ever more rarely.
+/// While URLs are blamed, a control follows so many failures in a row, and then ever more rarely.
 const FIRST_SPOT_CHECK: u32 = 4;
 const RAREST_SPOT_CHECK: u32 = 16;
 const ANSWERS_TO_RESET_SPOT_CHECKS: u32 = 20;
 /// An answer or a refusal this long ago still tells what the site is like.
 pub const LATELY: Duration = MINUTE.saturating_mul(5);
-
-/// A URL's suspect results so far.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct UrlFailure {
-    pub symptom: Symptom,
-    /// The latest request: its number, its start, and how many were in flight with it.
-    pub number: u64,
-    pub started: Time,
-    pub concurrency: u32,
-    pub isolation: Isolation,
-    pub ended: Time,
-    /// How many results the site had given by then.
-    pub position: u64,
-    pub first_number: u64,
-    pub count: u32,
-    /// How many of them came in solo retries.
-    pub solo_retries: u32,
-    /// How often the site had been found at fault before these.
-    pub site_faults: u32,
-}
 
 /// What a result has shown.
 #[derive(Debug, PartialEq)]
@@ -52,16 +32,12 @@ pub(super) enum Inference {
     /// These failures call for a pause and a test.
     Suspicion(Vec<UrlFailure>),
     /// The control has failed too, for the `times`th time.
-    Down {
-        symptom: Symptom,
-        times: u32,
-    },
-    CameBack {
-        symptom: Symptom,
-        after: Duration,
-    },
+    Down { symptom: Symptom, times: u32 },
+    /// An outage has ended.
+    CameBack { symptom: Symptom, after: Duration },
     /// Our speed causes this symptom.
     Limit(Symptom),
+    /// The controls worked, so the URLs that failed are broken.
     UrlsAtFault,
 }
 
@@ -145,8 +121,8 @@ impl Diagnosis {
 
     /// Whether the failures that are being tested began soon after a refusal.
     pub fn follows_refusal(&self) -> bool {
-        let times = self.test.as_ref().map(|test| test.began).zip(self.refused_at);
-        times.is_some_and(|(began, refused)| began.since(refused) < MINUTE)
+        let Some(test) = &self.test else { return false };
+        self.refused_at.is_some_and(|refused| test.began.since(refused) < MINUTE)
     }
 
     pub fn blames_urls_for(&self, symptom: Symptom) -> bool {
@@ -154,7 +130,7 @@ impl Diagnosis {
     }
 
     pub fn suspects_lately(&self, symptom: Symptom) -> bool {
-        let is_recent = |failure: &UrlFailure| failure.position + AMONG > self.results;
+        let is_recent = |failure: &UrlFailure| failure.position + RESULTS_WATCHED > self.results;
         self.test.as_ref().is_some_and(|test| test.symptom == symptom)
             || self.recent.iter().any(|failure| failure.symptom == symptom && is_recent(failure))
     }
@@ -174,7 +150,7 @@ impl Diagnosis {
         }
     }
 
-    /// Has a control go next.
+    /// Makes the next request a control.
     pub fn request_control(&mut self) {
         self.spot_checks.is_due = true;
     }
@@ -187,23 +163,20 @@ impl Diagnosis {
 
     pub fn on_refusal(&mut self, permit: &Permit, now: Time) {
         self.results += 1;
-        self.last_refusal = self.last_refusal.max(permit.number);
+        self.last_refusal = self.last_refusal.max(permit.start.number);
         self.refused_at = Some(now);
     }
 
     /// The URL's record, with this request's failure added.
     pub fn failure(&self, permit: &Permit, symptom: Symptom, now: Time) -> UrlFailure {
         let earlier = permit.request.failure.filter(|known| known.site_faults == self.site_faults);
-        let was_solo_retry = permit.isolation == Isolation::SoloRetry;
+        let was_solo_retry = permit.start.isolation == Isolation::SoloRetry;
         UrlFailure {
             symptom,
-            number: permit.number,
-            started: permit.started,
-            concurrency: permit.concurrency,
-            isolation: permit.isolation,
+            start: permit.start,
             ended: now,
             position: self.results,
-            first_number: earlier.map_or(permit.number, |known| known.first_number),
+            first_number: earlier.map_or(permit.start.number, |known| known.first_number),
             count: earlier.map_or(0, |known| known.count) + 1,
             solo_retries: earlier.map_or(0, |known| known.solo_retries) + u32::from(was_solo_retry),
             site_faults: self.site_faults,
@@ -226,7 +199,7 @@ impl Diagnosis {
         self.recoveries.clear();
         self.spot_checks.is_due = false;
         let of_control = permit.request.reputation == Reputation::Control;
-        let first_number = suspects.iter().map(|suspect| suspect.number).min().unwrap_or(0);
+        let first_number = suspects.iter().map(|suspect| suspect.start.number).min().unwrap_or(0);
         self.test = Some(FaultTest {
             symptom: failure.symptom,
             began: failure.ended,
@@ -258,16 +231,19 @@ impl Diagnosis {
         if self.repeats_outage(symptom) {
             return Some(vec![failure]);
         }
-        // WaitingRequest for a host that is gone for good would hold up a poll each time.
+        // Waiting for a host that is gone for good would hold up a poll each time.
         let looks_gone = reputation == Reputation::Failing
             || matches!(symptom, Symptom::Lookalike(_))
             || (symptom == Symptom::Unreachable && permit.limits.work != Work::Crawl);
         if failure.count > 1 || (looks_gone && !self.answered_lately(ended)) {
             return None;
         }
-        self.recent.retain(|earlier| earlier.position + AMONG > failure.position);
+        self.recent.retain(|earlier| earlier.position + RESULTS_WATCHED > failure.position);
         self.recent.push_back(failure);
-        (self.recent.len() >= SUSPECTS).then(|| self.recent.drain(..).collect())
+        if self.recent.len() < SUSPECTS_FOR_TEST {
+            return None;
+        }
+        Some(self.recent.drain(..).collect())
     }
 
     fn repeats_outage(&self, symptom: Symptom) -> bool {
@@ -275,7 +251,7 @@ impl Diagnosis {
     }
 
     fn on_failure_in_test(&mut self, permit: &Permit, failure: UrlFailure) -> Option<Inference> {
-        let test = self.test.as_mut().filter(|test| permit.number > test.last_number)?;
+        let test = self.test.as_mut().filter(|test| permit.start.number > test.last_number)?;
         test.answers_in_a_row = 0;
         test.has_spread |= failure.count == 1;
         if !test.awaits_control {
@@ -290,9 +266,9 @@ impl Diagnosis {
 
     pub fn on_answer(&mut self, permit: &Permit, firsthand: bool, now: Time) -> Option<Inference> {
         self.results += 1;
-        self.last_answer = self.last_answer.max(permit.number);
+        self.last_answer = self.last_answer.max(permit.start.number);
         if firsthand {
-            self.last_firsthand_answer = self.last_firsthand_answer.max(permit.number);
+            self.last_firsthand_answer = self.last_firsthand_answer.max(permit.start.number);
             self.answered_at = Some(now);
         }
         if self.test.is_some() {
@@ -315,11 +291,12 @@ impl Diagnosis {
         firsthand: bool,
         now: Time,
     ) -> Option<Inference> {
-        let test = self.test.as_mut().filter(|test| permit.number > test.last_number)?;
-        let failure = permit.request.failure.filter(|failure| failure.number >= test.first_number);
+        let test = self.test.as_mut().filter(|test| permit.start.number > test.last_number)?;
+        let failure =
+            permit.request.failure.filter(|failure| failure.start.number >= test.first_number);
         if let Some(UrlFailure { symptom, .. }) = failure {
-            let (was_down, began) = (test.failed > 0, test.began);
-            return Some(self.on_site_at_fault(symptom, was_down, now.since(began)));
+            let was_down = test.failed > 0;
+            return Some(self.on_site_at_fault(symptom, was_down, now));
         }
         if !firsthand && !test.must_trust_caches(&permit.limits, now) {
             // Nothing was learnt, and asking on at once would only find more cached pages.
@@ -330,13 +307,14 @@ impl Diagnosis {
             return Some(Inference::Down { symptom: test.symptom, times: test.failed });
         }
         if test.has_lost_control && test.awaits_control {
-            let (symptom, after) = (test.symptom, now.since(test.began));
-            return Some(self.on_site_at_fault(symptom, true, after));
+            let symptom = test.symptom;
+            return Some(self.on_site_at_fault(symptom, true, now));
         }
-        test.passed += u32::from(std::mem::take(&mut test.awaits_control));
+        test.passed += u32::from(test.awaits_control);
+        test.awaits_control = false;
         test.answers_in_a_row += 1;
         // The URLs that failed may have left with their run.
-        if test.passed < ROUNDS && test.answers_in_a_row < AMONG {
+        if test.passed < ROUNDS && test.answers_in_a_row < RESULTS_WATCHED {
             return None;
         }
         self.url_faults.insert(test.symptom);
@@ -344,24 +322,25 @@ impl Diagnosis {
         Some(Inference::UrlsAtFault)
     }
 
-    fn on_site_at_fault(&mut self, symptom: Symptom, was_down: bool, after: Duration) -> Inference {
+    fn on_site_at_fault(&mut self, symptom: Symptom, was_down: bool, now: Time) -> Inference {
         let came_again = self.repeats_outage(symptom);
-        let began = self.test.as_ref().map(|test| test.began);
+        let began = self.test.as_ref().map_or(now, |test| test.began);
         self.end_test();
         self.site_faults += 1;
         if symptom != Symptom::Unreachable && (came_again || !was_down) {
-            self.refused_at = began;
+            self.refused_at = Some(began);
             return Inference::Limit(symptom);
         }
         self.watched_outage = Some((symptom, self.results + OUTAGE_WATCHED_FOR));
-        Inference::CameBack { symptom, after }
+        Inference::CameBack { symptom, after: now.since(began) }
     }
 }
 
 impl FaultTest {
     /// Behind some CDNs every page that works is cached, and no better evidence will come.
     fn must_trust_caches(&self, limits: &Limits, now: Time) -> bool {
-        let (waited, longest_wait) = (now.since(self.began), limits.backoff(u32::MAX));
+        let waited = now.since(self.began);
+        let longest_wait = limits.backoff(u32::MAX);
         if self.symptom.is_missing_origin() {
             !self.has_spread && waited >= longest_wait.saturating_mul(2)
         } else {

@@ -1,15 +1,52 @@
-//! A site's spacing, passed from one process to the next.
+//! What passes from one governor of a site to the next, in this process or another.
 
 use super::memory::Dated;
-use super::{Governor, Settings};
+use super::{Governor, Memory, Settings};
+use crate::Time;
 
 impl Governor {
+    pub fn memory(&self) -> &Memory {
+        &self.memory
+    }
+
+    /// The memory, if it has changed since the last call: the cue to store it.
+    pub fn take_changed_memory(&mut self) -> Option<Memory> {
+        std::mem::take(&mut self.memory_changed).then(|| self.memory.clone())
+    }
+
+    /// When the server last answered. That is not worth storing, but it should outlast a governor
+    /// by [`super::LATELY`]: a failure soon after an answer may be a limiter's.
+    pub fn answered_at(&self) -> Option<Time> {
+        self.diagnosis.answered_at
+    }
+
+    pub fn recall_answer(&mut self, at: Time) {
+        self.diagnosis.answered_at = self.diagnosis.answered_at.max(Some(at));
+    }
+
+    /// Takes in a stored memory, from before a restart or from another process.
+    pub fn merge(&mut self, stored: &Memory, now: Time) {
+        let last_end = |memory: &Memory| memory.pauses.iter().map(|pause| pause.until).max();
+        let known = last_end(&self.memory);
+        self.memory.merge(stored, now);
+        self.spacer.last_due = self.spacer.last_due.max(stored.last_request.map(|last| last.at));
+        if let Some((pace, measured_at)) = self.memory.recent_pace(now) {
+            self.pacer.recall(pace, measured_at, self.memory.was_banned_lately(now));
+        }
+        if last_end(&self.memory) > known {
+            // The refusal was another's, but the first request after it goes alone here too.
+            self.bursts += 1;
+            self.unanswered_bursts = self.unanswered_bursts.max(1);
+        }
+    }
+
     /// Notes in the memory when the last request went, if the next must keep its distance.
     pub fn hand_over(&mut self) {
-        let spaced = self.shared_rate(Settings::default()).is_some();
-        let last = self.spacer.last().filter(|_| spaced).map(|at| Dated { at, value: () });
-        if last.is_some() && last != self.memory.last_request {
-            (self.memory.last_request, self.memory_changed) = (last, true);
+        let is_spaced = self.shared_rate(Settings::default()).is_some();
+        let last = self.spacer.last_due.map(|at| Dated { at, value: () });
+        if is_spaced && last.is_some() && last != self.memory.last_request {
+            self.memory.last_request = last;
+            self.memory_changed = true;
         }
     }
 }
@@ -18,7 +55,7 @@ impl Governor {
 mod tests {
     use super::*;
     use crate::governor::{Limits, Request, Verdict};
-    use crate::{MINUTE, SECOND, Time};
+    use crate::{MINUTE, SECOND};
 
     #[test]
     fn the_next_governor_keeps_its_distance_from_the_last_request() {

@@ -1,4 +1,4 @@
-//! Short pages with no links, which several URLs return alike: a limiter's notice, or just dull.
+//! Short pages with no links, which several URLs return alike: a limiter's notice, or harmless.
 
 use std::collections::{BTreeMap, BTreeSet};
 

@@ -2,6 +2,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
+use crate::time::doubled;
 use crate::{DAY, MINUTE, Rate, SECOND};
 
 /// The kind of work that a run does.
@@ -76,22 +77,12 @@ impl Limits {
     pub(super) fn backoff(&self, refusals: u32) -> Duration {
         // No wait follows a URL's last attempt, so the one before it is the longest.
         let doublings = refusals.min(self.attempts.saturating_sub(1)).saturating_sub(1);
-        self.first_wait.saturating_mul(2_u32.saturating_pow(doublings)).min(self.cap)
+        doubled(self.first_wait, doublings).min(self.cap)
     }
 
     /// The wait after a suspect result. Feeds are often just broken, so theirs is short.
     pub fn second_try_wait(&self) -> Duration {
         let wait = self.backoff(1);
         if self.work == Work::Crawl { wait } else { wait.min(SECOND) }
-    }
-
-    /// How much of a pause that this work draws is stored, and so holds other work too.
-    pub(super) fn longest_pause_caused(&self) -> Duration {
-        if self.work == Work::Validator { MINUTE.saturating_mul(5) } else { Duration::MAX }
-    }
-
-    /// Our own wait after so many refusals in a row. The server's word replaces it twice.
-    pub(super) fn own_wait(&self, refusals: u32, asked: Option<Duration>) -> Duration {
-        if asked.is_some() && refusals < 3 { Duration::ZERO } else { self.backoff(refusals) }
     }
 }

@@ -1,13 +1,18 @@
+//! What is stored of a site: its pauses, its pace and how it refuses.
+
+use std::sync::Arc;
 use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::pause_list::PauseList;
-use super::{Limits, Symptom};
+use super::{Limits, Reason, Symptom, Work};
+use crate::time::doubled;
 use crate::{DAY, HOUR, MINUTE, Rate, Time};
 
 const PACE_KEPT: Duration = DAY.saturating_mul(7);
 const MOST_SYMPTOMS: usize = 8;
+/// Bounds the memory of a site with countless hosts that each ask for a year.
+const MOST_PAUSES: usize = 512;
 const FIRST_REST: Duration = MINUTE.saturating_mul(15);
 const LONGEST_REST: Duration = HOUR.saturating_mul(6);
 
@@ -15,7 +20,7 @@ const LONGEST_REST: Duration = HOUR.saturating_mul(6);
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Memory {
-    pub(super) pauses: PauseList,
+    pub(super) pauses: Vec<Pause>,
     pub(super) pace: Option<Dated<Option<Rate>>>,
     /// How the site's limiter refuses, where it does not say that it does.
     pub(super) symptoms: Option<Dated<Vec<Symptom>>>,
@@ -24,6 +29,39 @@ pub struct Memory {
     pub(super) rests: Option<Dated<u32>>,
     /// As of the last hand-over, and only for a site whose requests are spaced.
     pub(super) last_request: Option<Dated<()>>,
+}
+
+/// A pause at its full length. Each run keeps it up to its own cap.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(super) struct Pause {
+    #[serde(with = "exact_time")]
+    pub since: Time,
+    #[serde(with = "exact_time")]
+    pub until: Time,
+    pub host: Arc<str>,
+    /// Whether the server chose the length.
+    pub asked: bool,
+    #[serde(default)]
+    pub cause: Reason,
+    /// The cap of the work that caused it.
+    #[serde(default = "longest_default_cap")]
+    pub cap: Duration,
+}
+
+fn longest_default_cap() -> Duration {
+    Limits::FEEDS.cap
+}
+
+impl Pause {
+    fn end(&self, cap: Duration) -> Time {
+        self.until.min(self.since + cap)
+    }
+
+    fn covers(&self, other: &Self) -> bool {
+        (self.since >= other.since && self.until >= other.until)
+            && (self.host == other.host && self.asked >= other.asked)
+            && self.end(self.cap) >= other.end(other.cap)
+    }
 }
 
 /// A value, and when it became so. Of two, the later holds.
@@ -44,7 +82,9 @@ fn keep_later<T: Clone>(ours: &mut Option<Dated<T>>, theirs: &Option<Dated<T>>) 
 impl Memory {
     /// Takes in what another process knows. No pause gets shorter.
     pub fn merge(&mut self, other: &Self, now: Time) {
-        self.pauses.merge(&other.pauses, now);
+        for pause in &other.pauses {
+            self.add_pause(pause.clone(), now);
+        }
         keep_later(&mut self.pace, &other.pace);
         keep_later(&mut self.symptoms, &other.symptoms);
         keep_later(&mut self.ban, &other.ban);
@@ -52,11 +92,14 @@ impl Memory {
         keep_later(&mut self.last_request, &other.last_request);
     }
 
-    /// Dates what is dated after `horizon` as of `now`, and says whether there was any. PauseList and
-    /// rests keep their lengths.
+    /// Moves every time that lies after `horizon` back to `now`, and says whether there was any.
+    /// Pauses and rests keep their lengths.
     pub fn rewind(&mut self, horizon: Time, now: Time) -> bool {
         let before = self.clone();
-        self.pauses.rewind(horizon, now);
+        for pause in self.pauses.iter_mut().filter(|pause| pause.since > horizon) {
+            pause.until = now + pause.until.since(pause.since);
+            pause.since = now;
+        }
         let dates = [
             self.pace.as_mut().map(|pace| &mut pace.at),
             self.symptoms.as_mut().map(|symptoms| &mut symptoms.at),
@@ -64,7 +107,9 @@ impl Memory {
             self.rests.as_mut().map(|rests| &mut rests.at),
             self.last_request.as_mut().map(|request| &mut request.at),
         ];
-        dates.into_iter().flatten().filter(|at| **at > horizon).for_each(|at| *at = now);
+        for at in dates.into_iter().flatten().filter(|at| **at > horizon) {
+            *at = now;
+        }
         *self != before
     }
 
@@ -73,21 +118,55 @@ impl Memory {
         self.pace.and_then(|pace| pace.value)
     }
 
-    /// When the last pause or rest ends, on whichever host, for the work that drew it.
+    /// When the last pause or rest ends, on whichever host, for the work that caused it.
     pub fn paused_until(&self, now: Time) -> Option<Time> {
-        self.pauses.last_capped_end().max(self.rest_end()).filter(|&end| end > now)
+        let pause_end = self.pauses.iter().map(|pause| pause.end(pause.cap)).max();
+        pause_end.max(self.rest_end()).filter(|&end| end > now)
     }
 
     /// Until when a run with these limits may ask none of the site's hosts.
     pub fn closed_until(&self, limits: &Limits, now: Time) -> Option<Time> {
-        let rest = self.rest_end().filter(|_| limits.work == super::Work::Feeds);
-        Some(self.pauses.site_end(limits).0).max(rest).filter(|&end| end > now)
+        Some(self.pause_or_rest_end(None, limits).0).filter(|&end| end > now)
     }
 
     /// Until when a run with these limits may not ask this host.
     pub fn host_closed_until(&self, host: &str, limits: &Limits, now: Time) -> Option<Time> {
-        let (pause_end, _) = self.pauses.end(host, limits);
-        Some(pause_end).filter(|&end| end > now).max(self.closed_until(limits, now))
+        Some(self.pause_or_rest_end(Some(host), limits).0).filter(|&end| end > now)
+    }
+
+    /// The end of the last pause or rest that holds a run, for one host or for all. It may be past.
+    pub(super) fn pause_or_rest_end(&self, host: Option<&str>, limits: &Limits) -> (Time, Reason) {
+        let (end, reason) = self.pause_end(host, limits);
+        match self.rest_end() {
+            Some(rest_end) if limits.work == Work::Feeds && rest_end >= end => {
+                (rest_end, Reason::Resting)
+            }
+            _ => (end, reason),
+        }
+    }
+
+    /// The same, for pauses alone.
+    pub(super) fn pause_end(&self, host: Option<&str>, limits: &Limits) -> (Time, Reason) {
+        let site_cap = limits.cap.min(limits.site_wide_pause);
+        let for_site = self.pauses.iter().map(|pause| (pause.end(site_cap), pause.cause));
+        let (site_end, reason) =
+            for_site.max_by_key(|&(end, _)| end).unwrap_or((Time::MIN, Reason::Refused));
+        let for_host = self.pauses.iter().filter(|pause| Some(&*pause.host) == host);
+        match for_host.map(|pause| pause.end(limits.cap)).max() {
+            Some(end) if end > site_end => (end, Reason::HostRefused),
+            _ => (site_end, reason),
+        }
+    }
+
+    pub(super) fn add_pause(&mut self, pause: Pause, now: Time) {
+        if pause.until <= now || self.pauses.iter().any(|kept| kept.covers(&pause)) {
+            return;
+        }
+        self.pauses.retain(|kept| kept.until > now && !pause.covers(kept));
+        self.pauses.insert(self.pauses.partition_point(|kept| kept.since <= pause.since), pause);
+        if self.pauses.len() > MOST_PAUSES {
+            self.pauses.remove(0);
+        }
     }
 
     /// The pace and when it was measured, unless that is too long ago to trust.
@@ -130,22 +209,21 @@ impl Memory {
 
     /// Whether the pace differed by enough to be noted.
     pub(super) fn note_pace(&mut self, pace: Option<Rate>, now: Time) -> bool {
-        let news = match (self.pace(), pace) {
+        let has_changed = match (self.pace(), pace) {
             (Some(old), Some(new)) => {
                 !(0.99..1.1).contains(&(new.as_per_second() / old.as_per_second()))
             }
             (old, new) => old != new,
         };
-        if news {
+        if has_changed {
             self.pace = Some(Dated { at: now, value: pace });
         }
-        news
+        has_changed
     }
 
     pub(super) fn rest_end(&self) -> Option<Time> {
         let rests = self.rests?;
-        let factor = 2_u32.saturating_pow(rests.value.checked_sub(1)?);
-        Some(rests.at + FIRST_REST.saturating_mul(factor).min(LONGEST_REST))
+        Some(rests.at + doubled(FIRST_REST, rests.value.checked_sub(1)?).min(LONGEST_REST))
     }
 
     pub(super) fn begin_rest(&mut self, now: Time) {
@@ -165,8 +243,8 @@ impl Memory {
     }
 }
 
-/// A `Time` is written in whole seconds, which would cut a pause short.
-pub(super) mod exact_time {
+/// Serialises a time as microseconds, where the usual whole seconds would cut a pause short.
+mod exact_time {
     use serde::{Deserialize, Deserializer, Serializer};
 
     use crate::Time;

@@ -3,6 +3,16 @@
 //! Each run [joins](Governor::join), asks for a [permit](Governor::poll_permit) before every
 //! request and hands it in [with the verdict](Governor::on_response). A run with many URLs keeps
 //! them in a [`Queue`], which does the asking and knows which URL should go next.
+//!
+//! | file | decides |
+//! |---|---|
+//! | `admission` | whether a request may start now |
+//! | `responses` | what an answer or a refusal changes |
+//! | `pauses` | when the site is paused, and for how long; start at `pause_after_refusal` |
+//! | `diagnosis`, `suspects` | whether a symptom is a limit, an outage or the URL's fault |
+//! | `pace` | the rate that the site accepts |
+//! | `quota`, `congestion`, `opening` | limits without a refusal: announced, measured or cautious |
+//! | `run` | a run's connections, and when it gives up |
 
 mod admission;
 mod congestion;
@@ -13,10 +23,11 @@ mod limits;
 mod memory;
 mod opening;
 mod pace;
-mod pause_list;
+mod pauses;
 mod permit;
 mod queue;
 mod quota;
+mod request;
 mod responses;
 mod run;
 #[cfg(test)]
@@ -37,10 +48,9 @@ pub use diagnosis::LATELY;
 pub use identical_pages::Lookalikes;
 pub use limits::{Limits, Settings, Work};
 pub use memory::Memory;
-pub use permit::{
-    GiveUp, Permit, Quota, Reason, Reputation, Request, Retry, RunId, Setback, Verdict, Wait,
-};
+pub use permit::{GiveUp, Permit, Quota, Reason, RunId, Verdict, Wait};
 pub use queue::{Entry, Queue, Step};
+pub use request::{Reputation, Request, Retry, Setback};
 pub use status::{Observations, Status};
 pub use symptom::{Fingerprint, Symptom};
 
@@ -59,6 +69,7 @@ pub struct Governor {
     congestion: congestion::Congestion,
     diagnosis: diagnosis::Diagnosis,
 
+    /// How many requests have started, and so the number of the latest.
     started: u64,
     last_start: Option<Time>,
     spacer: spacing::Spacer,
@@ -67,17 +78,27 @@ pub struct Governor {
     in_solo_retry: bool,
     answers_in_a_row: u64,
 
+    /// How many bursts there have been. A permit from before the latest is revoked.
     bursts: u64,
-    burst: responses::Burst,
+    burst: Burst,
     /// While there are any, requests go alone.
     unanswered_bursts: u32,
     total_refusals: u64,
 
-    /// Since the site was last put to the test: failures, and URLs that used all their attempts.
+    /// Since the latest test began: failures, and URLs that used all their attempts.
     outage_failures: u32,
     outage_lost_urls: u32,
     /// How the site last failed until it came back, and for how long.
     last_outage: Option<(Symptom, Duration)>,
+}
+
+/// The refusals of the requests that were in flight together.
+#[derive(Debug, Default)]
+struct Burst {
+    refusals: u32,
+    has_halved_connections: bool,
+    /// Whether it came as a symptom, and did not say that it was a refusal.
+    is_silent: bool,
 }
 
 impl Governor {
@@ -114,40 +135,6 @@ impl Governor {
     pub fn set_delay(&mut self, run: RunId, delay: Duration) {
         if let Some(run) = self.runs.get_mut(&run) {
             Arc::make_mut(&mut run.limits).delay = delay;
-        }
-    }
-
-    pub fn memory(&self) -> &Memory {
-        &self.memory
-    }
-
-    /// The memory, if there is news in it since the last call: the cue to store it.
-    pub fn take_changed_memory(&mut self) -> Option<Memory> {
-        std::mem::take(&mut self.memory_changed).then(|| self.memory.clone())
-    }
-
-    /// When the server last answered. That is not worth storing, but it should outlast a governor
-    /// by [`LATELY`]: a failure soon after an answer may be a limiter's.
-    pub fn answered_at(&self) -> Option<Time> {
-        self.diagnosis.answered_at
-    }
-
-    pub fn recall_answer(&mut self, at: Time) {
-        self.diagnosis.answered_at = self.diagnosis.answered_at.max(Some(at));
-    }
-
-    /// Takes in a stored memory, from before a restart or from another process.
-    pub fn merge(&mut self, stored: &Memory, now: Time) {
-        let known = self.memory.pauses.last_end();
-        self.memory.merge(stored, now);
-        self.spacer.follow(stored.last_request.map(|last| last.at));
-        if let Some((pace, measured_at)) = self.memory.recent_pace(now) {
-            self.pacer.recall(pace, measured_at, self.memory.was_banned_lately(now));
-        }
-        if self.memory.pauses.last_end() > known {
-            // The refusal was another's, but the first request after it goes alone here too.
-            self.bursts += 1;
-            self.unanswered_bursts = self.unanswered_bursts.max(1);
         }
     }
 }

@@ -3,8 +3,10 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use serde::{Deserialize, Serialize};
+
 use super::Symptom;
-use super::diagnosis::UrlFailure;
+use super::request::{Request, Start};
 use super::spacing::{RunSpacer, Spacer};
 use crate::Time;
 
@@ -12,79 +14,24 @@ use crate::Time;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct RunId(pub(super) u64);
 
-/// What the governor needs to know of a URL.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Request {
-    pub host: Arc<str>,
-    pub reputation: Reputation,
-    /// How often this run has had the URL refused, and the number of the latest such request.
-    pub refusals: u32,
-    pub(super) last_refusal: Option<u64>,
-    pub(super) failure: Option<UrlFailure>,
-}
-
-/// What was known of a URL before it was queued.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Reputation {
-    Unknown,
-    /// It failed in an earlier run, so failing again is no news of its site.
-    Failing,
-    /// It worked in this run, and is asked again as a control: to see if the site still answers.
-    Control,
-}
-
-impl Request {
-    /// A URL that has not been requested yet.
-    pub fn to(host: impl Into<Arc<str>>) -> Self {
-        Self {
-            host: host.into(),
-            reputation: Reputation::Unknown,
-            refusals: 0,
-            last_refusal: None,
-            failure: None,
-        }
-    }
-
-    pub(super) fn is_fresh(&self) -> bool {
-        self.refusals == 0 && self.failure.is_none()
-    }
-}
-
-/// Leave for one request, starting now.
+/// Permission for one request, starting now.
 #[derive(Debug)]
 #[must_use = "a permit holds a connection until it goes to `on_response` or `give_back`"]
 pub struct Permit {
     pub(super) run: RunId,
     pub(super) limits: Arc<super::Limits>,
     pub(super) request: Request,
-    pub(super) started: Time,
+    pub(super) start: Start,
     /// How many bursts of refusals the site had sent by then.
     pub(super) bursts: u64,
-    /// Its place among all of the site's requests, and how many were in flight with it.
-    pub(super) number: u64,
-    pub(super) concurrency: u32,
-    pub(super) isolation: Isolation,
     /// Whether it would have gone sooner if it could, so that its answer tests the pace.
     pub(super) tests_pace: bool,
-    /// The site's spacing and the run's as they stood before.
-    pub(super) spacing_before: (Spacer, RunSpacer),
-}
-
-/// Whether other requests could have caused a request's failure.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Isolation {
-    None,
-    /// Alone, after a pause.
-    AfterPause,
-    /// Alone, after an answer and a silence.
-    SoloRetry,
+    /// Put back if the request is never sent.
+    pub(super) site_spacer_before: Spacer,
+    pub(super) run_spacer_before: RunSpacer,
 }
 
 impl Permit {
-    pub fn run(&self) -> RunId {
-        self.run
-    }
-
     pub fn request(&self) -> &Request {
         &self.request
     }
@@ -98,16 +45,23 @@ pub struct Wait {
     pub reason: Reason,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, strum::IntoStaticStr)]
+/// A stored pause has one of the reasons that have a serde name.
+#[derive(
+    Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr,
+)]
 #[strum(serialize_all = "snake_case")]
 pub enum Reason {
     /// The site refused a request.
+    #[default]
+    #[serde(rename = "refusal")]
     Refused,
     /// Several requests failed, and it is not yet known why.
+    #[serde(rename = "failures")]
     Failures,
     /// This host asked for a long pause, which the site's other hosts need not keep.
     HostRefused,
     /// The quota that the server announced is used up.
+    #[serde(rename = "quota")]
     Quota,
     /// The site made its feed checks give up, and they rest.
     Resting,
@@ -144,39 +98,11 @@ impl Verdict {
     }
 }
 
-/// A server's word that it accepts `remaining` more requests until `reset` has passed.
+/// A server's announcement that it accepts `remaining` more requests until `reset` has passed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Quota {
     pub remaining: u64,
     pub reset: Duration,
-}
-
-/// Sends a URL back to its [queue](super::Queue::take_back).
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Setback {
-    pub retry: Retry,
-    /// With what this request has added to it.
-    pub(super) request: Request,
-}
-
-impl Setback {
-    /// What the result came as, unless it said that it was a refusal.
-    pub fn symptom(&self) -> Option<Symptom> {
-        let Request { failure, last_refusal, .. } = self.request;
-        let is_latest =
-            |failure: &UrlFailure| last_refusal.is_none_or(|last| failure.number >= last);
-        failure.filter(is_latest).map(|failure| failure.symptom)
-    }
-}
-
-/// What becomes of a URL that was refused, or whose result is suspect.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Retry {
-    At(Time),
-    /// It has used its attempts, or would wait longer than its run can: it is rate limited.
-    Never,
-    /// That depends on what the site does next.
-    Undecided,
 }
 
 /// Why a run gets no more permits.

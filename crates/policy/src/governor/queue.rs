@@ -4,14 +4,15 @@ use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::diagnosis::{UrlFailure, Wanted};
+use super::diagnosis::Wanted;
+use super::request::UrlFailure;
 use super::suspects::Judgment;
 use super::{
     GiveUp, Governor, Permit, Reason, Reputation, Request, Retry, RunId, Setback, Wait, Work,
 };
 use crate::{SECOND, Time};
 
-/// Steps of this size never land twice in the same part of a queue before they have seen the rest.
+/// Steps of this size, wrapped around, spread evenly over a queue.
 const GOLDEN_RATIO: f64 = 0.618_033_988_749_895;
 /// A pace with gaps up to this is steady work, and uses none of the time allowed for waiting.
 const STEADY_GAP: Duration = SECOND.saturating_mul(5);
@@ -26,20 +27,19 @@ pub struct Entry<T> {
 /// What a run should do next.
 #[derive(Debug)]
 pub enum Step<T> {
-    /// Make this request. If it meets a requeue, hand the entry to [`Queue::take_back`].
+    /// Make this request. If it is refused or suspect, hand the entry to [`Queue::take_back`].
     Start(Entry<T>, Permit),
     /// Ask for the [control](Queue::set_control) again. Only the governor needs the result.
     Control(Permit),
-    /// This entry's suspect result stands, and it has left the queue.
+    /// This entry's suspect result is final, and it has left the queue.
     Failed(Entry<T>),
+    /// Poll again at that time, or when the governor changes.
     Wait(Wait),
     /// This entry would wait longer than the run can, and has left the queue.
-    Postpone {
-        entry: Entry<T>,
-        until: Time,
-    },
+    Postpone { entry: Entry<T>, until: Time },
     /// The site answers nothing: [drain](Queue::drain) the queue.
     GaveUp(GiveUp),
+    /// Nothing is queued, though requests may be in flight.
     Empty,
 }
 
@@ -63,7 +63,7 @@ pub struct Queue<T> {
 }
 
 #[derive(Debug, Clone, Copy)]
-enum Location {
+enum QueueKey {
     Fresh(usize),
     Sample,
     Waiting((Time, u64)),
@@ -136,7 +136,7 @@ impl<T> Queue<T> {
         tried.chain(self.sample.take()).chain(std::mem::take(&mut self.fresh))
     }
 
-    /// Takes back an entry that met a requeue, or returns it if it is not to be tried again.
+    /// Takes back a refused or suspect entry, or returns it if it is not to be tried again.
     pub fn take_back(&mut self, mut entry: Entry<T>, requeue: Setback) -> Option<Entry<T>> {
         self.wants_sample |= entry.request.refusals > 0;
         entry.request = requeue.request;
@@ -171,30 +171,32 @@ impl<T> Queue<T> {
         let wanted = governor.wanted(self.control.is_some());
         self.wants_sample = governor.unanswered_bursts > 1 || governor.diagnosis.is_down();
         loop {
-            let Some(location) = self.choose(wanted, now) else {
+            let Some(key) = self.choose(wanted, now) else {
                 governor.withdraw(self.run);
                 let busy = Wait { until: None, reason: Reason::Busy };
                 return if self.is_empty() { Step::Empty } else { Step::Wait(busy) };
             };
             let control = if wanted == Wanted::Control { self.control.as_ref() } else { None };
-            let outcome = match (control, location) {
-                (Some(control), _) => governor.poll_permit(self.run, control, now),
-                // A test's own pauses space its requests.
-                (None, Location::Waiting((end, _)))
-                    if end > now && !governor.diagnosis.is_testing() =>
-                {
-                    governor.withdraw(self.run);
-                    Err(Wait { until: Some(end), reason: Reason::Refused })
-                }
-                (None, _) => governor.poll_permit(self.run, self.request_at(location), now),
+            let held_until = match key {
+                QueueKey::Waiting((end, _)) => end,
+                _ => Time::MIN,
+            };
+            // During a test, its pauses take the place of a URL's own wait.
+            let outcome = if let Some(control) = control {
+                governor.poll_permit(self.run, control, now)
+            } else if held_until > now && !governor.diagnosis.is_testing() {
+                governor.withdraw(self.run);
+                Err(Wait { until: Some(held_until), reason: Reason::Refused })
+            } else {
+                governor.poll_permit(self.run, self.request_at(key), now)
             };
             match outcome {
                 Ok(permit) if control.is_some() => return Step::Control(permit),
-                Ok(permit) => return Step::Start(self.take(location, wanted), permit),
+                Ok(permit) => return Step::Start(self.take(key, wanted), permit),
                 Err(Wait { until: Some(until), reason })
                     if !self.can_wait(until, reason, limits.patience, now) =>
                 {
-                    let entry = self.take(location, Wanted::Any);
+                    let entry = self.take(key, Wanted::Any);
                     // With no sign that the site was ever up, a later run would only wait again.
                     let is_gone = governor.diagnosis.is_down()
                         && self.control.is_none()
@@ -207,9 +209,10 @@ impl<T> Queue<T> {
                 Err(Wait { until: Some(_), reason: Reason::HostRefused }) if control.is_some() => {
                     self.control = None;
                 }
-                Err(Wait { until: Some(until), reason: Reason::HostRefused }) if !matches!(location, Location::Waiting((end, _)) if end >= until) =>
+                Err(Wait { until: Some(until), reason: Reason::HostRefused })
+                    if held_until < until =>
                 {
-                    let entry = self.take(location, Wanted::Any);
+                    let entry = self.take(key, Wanted::Any);
                     self.hold(entry, until);
                 }
                 Err(wait) => return Step::Wait(self.count_wait(wait, now)),
@@ -247,8 +250,8 @@ impl<T> Queue<T> {
                     }
                     self.hold(entry, now);
                 }
-                Judgment::Stands | Judgment::NeedsControl | Judgment::Undecided => {
-                    governor.on_failure_stands(self.run, &failure);
+                Judgment::Final | Judgment::NeedsControl | Judgment::Undecided => {
+                    governor.on_final_failure(self.run, &failure);
                     return Some(Step::Failed(entry));
                 }
             }
@@ -257,9 +260,9 @@ impl<T> Queue<T> {
 
     /// A refused URL goes first once its wait is over. But when a lone request has been refused
     /// too, the fault may lie with those pages, so the next is drawn from elsewhere.
-    fn choose(&self, wanted: Wanted, now: Time) -> Option<Location> {
-        let sample = self.sample.as_ref().map(|_| Location::Sample);
-        let fresh = |index| (index < self.fresh.len()).then_some(Location::Fresh(index));
+    fn choose(&self, wanted: Wanted, now: Time) -> Option<QueueKey> {
+        let sample = self.sample.is_some().then_some(QueueKey::Sample);
+        let fresh = |index| (index < self.fresh.len()).then_some(QueueKey::Fresh(index));
         let in_order = || self.due(now).or_else(|| fresh(0)).or(sample);
         let chosen = match wanted {
             Wanted::Any => in_order(),
@@ -272,50 +275,50 @@ impl<T> Queue<T> {
                 .or_else(|| self.least_refused(now))
                 .or_else(|| self.failed_longest_ago(0)),
         };
-        chosen.or_else(|| self.waiting.first_key_value().map(|(&key, _)| Location::Waiting(key)))
+        chosen.or_else(|| self.waiting.first_key_value().map(|(&key, _)| QueueKey::Waiting(key)))
     }
 
-    fn due(&self, now: Time) -> Option<Location> {
-        self.waiting.range(..=(now, u64::MAX)).next().map(|(&key, _)| Location::Waiting(key))
+    fn due(&self, now: Time) -> Option<QueueKey> {
+        self.waiting.range(..=(now, u64::MAX)).next().map(|(&key, _)| QueueKey::Waiting(key))
     }
 
-    fn least_refused(&self, now: Time) -> Option<Location> {
+    fn least_refused(&self, now: Time) -> Option<QueueKey> {
         let due = self.waiting.range(..=(now, u64::MAX));
-        due.min_by_key(|(_, entry)| entry.request.refusals).map(|(&key, _)| Location::Waiting(key))
+        due.min_by_key(|(_, entry)| entry.request.refusals).map(|(&key, _)| QueueKey::Waiting(key))
     }
 
     /// Among the entries that have failed since the request with this number.
-    fn failed_longest_ago(&self, since: u64) -> Option<Location> {
-        let waiting = self.waiting.iter().map(|(&key, entry)| (Location::Waiting(key), entry));
-        let undecided = (0..).map(Location::Undecided).zip(&self.undecided);
-        let failed = waiting.chain(undecided).filter_map(|(location, entry)| {
-            let number = entry.request.failure?.number;
-            (number >= since).then_some((number, location))
+    fn failed_longest_ago(&self, since: u64) -> Option<QueueKey> {
+        let waiting = self.waiting.iter().map(|(&key, entry)| (QueueKey::Waiting(key), entry));
+        let undecided = (0..).map(QueueKey::Undecided).zip(&self.undecided);
+        let failed = waiting.chain(undecided).filter_map(|(key, entry)| {
+            let number = entry.request.failure?.start.number;
+            (number >= since).then_some((number, key))
         });
-        failed.min_by_key(|&(number, _)| number).map(|(_, location)| location)
+        failed.min_by_key(|&(number, _)| number).map(|(_, key)| key)
     }
 
-    fn request_at(&self, location: Location) -> &Request {
-        let entry = match location {
-            Location::Fresh(index) => self.fresh.get(index),
-            Location::Sample => self.sample.as_ref(),
-            Location::Waiting(key) => self.waiting.get(&key),
-            Location::Undecided(index) => self.undecided.get(index),
+    fn request_at(&self, key: QueueKey) -> &Request {
+        let entry = match key {
+            QueueKey::Fresh(index) => self.fresh.get(index),
+            QueueKey::Sample => self.sample.as_ref(),
+            QueueKey::Waiting(key) => self.waiting.get(&key),
+            QueueKey::Undecided(index) => self.undecided.get(index),
         };
-        &entry.expect("the location was just chosen").request
+        &entry.expect("the key was just chosen").request
     }
 
-    fn take(&mut self, location: Location, wanted: Wanted) -> Entry<T> {
+    fn take(&mut self, key: QueueKey, wanted: Wanted) -> Entry<T> {
         if wanted == Wanted::Drawn {
             self.draw_at = (self.draw_at + GOLDEN_RATIO).fract();
         }
-        match location {
-            Location::Fresh(index) => self.fresh.remove(index),
-            Location::Sample => self.sample.take(),
-            Location::Waiting(key) => self.waiting.remove(&key),
-            Location::Undecided(index) => self.undecided.remove(index),
+        match key {
+            QueueKey::Fresh(index) => self.fresh.remove(index),
+            QueueKey::Sample => self.sample.take(),
+            QueueKey::Waiting(key) => self.waiting.remove(&key),
+            QueueKey::Undecided(index) => self.undecided.remove(index),
         }
-        .expect("the location was just chosen")
+        .expect("the key was just chosen")
     }
 
     fn hold(&mut self, entry: Entry<T>, until: Time) {

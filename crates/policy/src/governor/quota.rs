@@ -26,7 +26,7 @@ impl QuotaTracker {
     /// `started` is how many requests the site has been sent so far.
     pub fn on_response(&mut self, quota: Option<Quota>, permit: &Permit, started: u64, now: Time) {
         let Some(Quota { remaining, reset }) = quota else {
-            self.reading = self.reading.filter(|known| permit.started < known.reset);
+            self.reading = self.reading.filter(|known| permit.start.at < known.reset);
             return;
         };
         let last_covered = started.saturating_add(remaining);
@@ -34,14 +34,14 @@ impl QuotaTracker {
         if let Some(known) = self.reading {
             // Responses overtake each other. Of two that overlapped, the lower count is the later.
             // With equal counts either may be, and the later reset is the safe one.
-            if permit.started < known.received
+            if permit.start.at < known.received
                 && (remaining, Reverse(new.reset)) >= (known.remaining, Reverse(known.reset))
             {
                 return;
             }
             // Resets are rounded up, so while nothing is refilled the earliest is the best.
-            let first_covered =
-                (permit.number - u64::from(permit.concurrency)).saturating_add(remaining);
+            let first_covered = (permit.start.number - u64::from(permit.start.concurrency))
+                .saturating_add(remaining);
             if first_covered < known.last_covered
                 && remaining < known.remaining
                 && now < known.reset

@@ -13,14 +13,14 @@ pub(super) const LOST_URLS_TO_GIVE_UP: u32 = 3;
 pub(super) struct RunState {
     pub limits: Arc<Limits>,
     pub in_flight: u32,
-    pub spacing: RunSpacer,
+    pub spacer: RunSpacer,
     /// The number of the site's latest request that was this run's.
     pub last_turn: u64,
     pub waiting: Option<WaitingRequest>,
     /// Whether it last waited for the pace, or for a connection although it has them all.
     pub was_held_back: bool,
     pub gave_up: Option<GiveUp>,
-    /// Its wait for the site has ended, and until an answer its failures stand as they come.
+    /// It has stopped waiting out an outage. Until the next answer, its failures are final.
     pub found_site_down: bool,
     pub total_refusals: u64,
     /// Results that would be refusals, if their symptom turned out to be a limiter's.
@@ -46,7 +46,7 @@ impl RunState {
         Self {
             limits: Arc::new(limits),
             in_flight: 0,
-            spacing: RunSpacer::default(),
+            spacer: RunSpacer::default(),
             last_turn: 0,
             waiting: None,
             was_held_back: false,
@@ -68,11 +68,11 @@ impl RunState {
         self.max_connections(site).min(self.reduced.unwrap_or(u32::MAX))
     }
 
-    pub fn halve(&mut self, site: &Settings) {
+    pub fn halve_connections(&mut self, site: &Settings) {
         self.reduced = Some((self.connections(site) / 2).max(1));
     }
 
-    pub fn widen(&mut self, site: &Settings) {
+    pub fn add_connection(&mut self, site: &Settings) {
         let most = self.max_connections(site);
         self.reduced = self.reduced.map(|reduced| reduced + 1).filter(|&wider| wider < most);
     }
@@ -92,7 +92,8 @@ impl RunState {
     }
 
     pub fn on_answer(&mut self) {
-        (self.refusals, self.lost_urls) = (0, 0);
+        self.refusals = 0;
+        self.lost_urls = 0;
     }
 
     /// A crawl keeps its pages for later. Feeds have a schedule of their own for failures.

@@ -6,27 +6,20 @@ use crate::{Rate, Time};
 /// Timers fire a little late. So much of that is made up, or every rate would fall short.
 const TIMER_SLACK: Duration = Duration::from_millis(3);
 
-/// Spaces requests evenly. It holds when the last one was due.
+/// Spaces requests evenly.
 #[derive(Debug, Default, Clone, Copy)]
-pub(super) struct Spacer(Option<Time>);
+pub(super) struct Spacer {
+    pub last_due: Option<Time>,
+}
 
 impl Spacer {
-    pub fn last(self) -> Option<Time> {
-        self.0
-    }
-
-    /// Takes in when another process's last request was due.
-    pub fn follow(&mut self, last: Option<Time>) {
-        self.0 = self.0.max(last);
-    }
-
     pub fn next(self, rate: Option<Rate>) -> Time {
-        self.0.zip(rate).map_or(Time::MIN, |(last, rate)| last + rate.spacing())
+        self.last_due.zip(rate).map_or(Time::MIN, |(last, rate)| last + rate.spacing())
     }
 
     pub fn on_start(&mut self, rate: Option<Rate>, now: Time) {
         let due = self.next(rate);
-        self.0 = Some(if now.since(due) <= TIMER_SLACK { due } else { now });
+        self.last_due = Some(if now.since(due) <= TIMER_SLACK { due } else { now });
     }
 }
 

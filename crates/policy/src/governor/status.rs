@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use super::{Capacity, GiveUp, Governor, Reason, RunId, Settings, Symptom, Work};
+use super::{Capacity, GiveUp, Governor, Reason, RunId, Settings, Symptom};
 use crate::{Rate, Time};
 
 /// A peak is measured on a few answers, so advice keeps well under it.
@@ -45,15 +45,15 @@ impl Governor {
             // The pace after a ban is a precaution, and not a measurement.
             rate: if is_banned { None } else { self.accepted_rate() },
             connections: self.pacer.found_concurrency(),
-            capacity: self.congestion.found(),
+            capacity: self.congestion.found,
             outage: self.last_outage,
         }
     }
 
-    /// A limiter that delays requests refuses none of a probe's, however fast the probe means to be.
+    /// A limiter that delays requests never refuses a probe, so the observed peak caps the rate.
     fn accepted_rate(&self) -> Option<Rate> {
         let measured = self.pacer.measured()?;
-        let peak = self.congestion.found().and_then(|capacity| capacity.per_second);
+        let peak = self.congestion.found.and_then(|capacity| capacity.per_second);
         let most = peak.map_or(f64::INFINITY, |peak| peak * SHARE_OF_PEAK);
         Rate::per_second(measured.as_per_second().min(most))
     }
@@ -69,23 +69,24 @@ impl Governor {
 
     /// The site as one run sees it, or with `None` as a whole.
     pub fn status(&self, run: Option<RunId>, now: Time) -> Status {
-        let runs = || self.runs.iter().filter(|&(&id, _)| run.is_none_or(|run| run == id));
-        let runs = || runs().map(|(_, run)| run);
-        let pause = match runs().next().filter(|_| run.is_some()) {
-            Some(run) => self.standstill(None, &run.limits),
+        let mut connections = 0;
+        let mut max_connections = 0;
+        for (_, state) in self.runs.iter().filter(|&(&id, _)| run.is_none_or(|run| run == id)) {
+            connections = connections.max(state.connections(&self.settings));
+            max_connections = max_connections.max(state.max_connections(&self.settings));
+        }
+        let pause = match run.and_then(|id| self.runs.get(&id)) {
+            Some(run) => Some(self.memory.pause_or_rest_end(None, &run.limits)),
             None => self.memory.paused_until(now).map(|until| (until, Reason::Refused)),
         };
-        let connections = runs().map(|run| run.connections(&self.settings)).max().unwrap_or(0);
+        let asked = self.memory.pauses.iter().filter(|pause| pause.asked);
         Status {
             in_flight: self.in_flight,
             connections: connections.min(self.concurrency().unwrap_or(u32::MAX)),
-            max_connections: runs()
-                .map(|run| run.max_connections(&self.settings))
-                .max()
-                .unwrap_or(0),
+            max_connections,
             pace: self.pacer.measured(),
             pause: pause.filter(|&(until, _)| until > now),
-            asked_until: self.memory.pauses.asked_until().filter(|&until| until > now),
+            asked_until: asked.map(|pause| pause.until).max().filter(|&until| until > now),
         }
     }
 
@@ -94,18 +95,5 @@ impl Governor {
     pub fn idle_from(&self) -> Option<Time> {
         let slot = self.spacer.next(self.shared_rate(Settings::default()));
         (self.runs.is_empty() && self.in_flight == 0).then_some(slot)
-    }
-
-    /// The latest of the pauses and rests that hold a run, past or not.
-    pub(super) fn standstill(
-        &self,
-        host: Option<&str>,
-        limits: &super::Limits,
-    ) -> Option<(Time, Reason)> {
-        let pauses = &self.memory.pauses;
-        let pause = host.map_or_else(|| pauses.site_end(limits), |host| pauses.end(host, limits));
-        let rest = self.memory.rest_end().filter(|_| limits.work == Work::Feeds);
-        let rest = rest.map(|end| (end, Reason::Resting));
-        [Some(pause), rest].into_iter().flatten().max_by_key(|&(end, _)| end)
     }
 }

@@ -2,13 +2,12 @@
 
 use std::time::Duration;
 
-use super::diagnosis::{Inference, UrlFailure, Wanted};
-use super::pause_list::Cause;
-use super::permit::Isolation;
+use super::diagnosis::{Inference, Wanted};
+use super::request::{Isolation, UrlFailure};
 use super::{GiveUp, Governor, Limits, Permit, Request, Retry, RunId, Setback, Symptom, Work};
 use crate::Time;
 
-/// A failure stands once so many more results have raised no suspicion.
+/// A failure is final once so many more results have raised no suspicion.
 const RESULTS_TO_SETTLE: u64 = 20;
 /// Behind a limiter, a URL is blamed after it has failed so many solo retries.
 const SOLO_RETRIES: u32 = 2;
@@ -19,7 +18,7 @@ const OVERLOADS: u32 = 3;
 /// What to do with a URL whose result is suspect.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Judgment {
-    Stands,
+    Final,
     Retry(Time),
     /// It was a refusal after all.
     Refused,
@@ -49,19 +48,19 @@ impl Governor {
 
     pub(super) fn on_suspect(&mut self, permit: &Permit, symptom: Symptom, now: Time) -> Setback {
         let failure = self.diagnosis.failure(permit, symptom, now);
-        let request = Request { failure: Some(failure), ..permit.request.clone() };
         if !self.refuses_with(symptom, now) {
             self.on_unexplained(permit, failure, now);
-        } else if permit.isolation == Isolation::SoloRetry {
+        } else if permit.start.isolation == Isolation::SoloRetry {
             self.diagnosis.request_control();
         } else {
             if symptom.is_overload() {
-                self.congestion.on_overload(permit.concurrency, now);
+                self.congestion.on_overload(permit.start.concurrency, now);
             }
-            let refused = self.on_refusal(permit, None, Some(symptom), now);
-            let request = Request { failure: Some(failure), ..refused.request };
-            return Setback { request, ..refused };
+            let mut requeue = self.on_refusal(permit, None, Some(symptom), now);
+            requeue.request.failure = Some(failure);
+            return requeue;
         }
+        let request = Request { failure: Some(failure), ..permit.request.clone() };
         Setback { retry: Retry::Undecided, request }
     }
 
@@ -74,8 +73,12 @@ impl Governor {
         match self.diagnosis.on_failure(permit, failure, self.started) {
             Some(inference) => self.on_inference(inference, permit, failure.count, now),
             None if self.diagnosis.is_testing() => {
-                self.outage_failures += u32::from(permit.bursts == self.bursts);
-                self.pacer.on_failure_in_test(&failure, permit.bursts == self.bursts);
+                if permit.bursts == self.bursts {
+                    self.outage_failures += 1;
+                    self.pacer.on_still_closed(failure.start.at);
+                } else {
+                    self.pacer.on_suspect(failure.start);
+                }
             }
             None if failure.symptom.is_response() => self.count_answer(permit, now),
             None => {}
@@ -96,9 +99,9 @@ impl Governor {
                 self.outage_failures = suspects.len() as u32;
                 self.outage_lost_urls = 0;
                 for suspect in &suspects {
-                    self.pacer.on_failure_in_test(suspect, false);
+                    self.pacer.on_suspect(suspect.start);
                 }
-                self.pause(permit, permit.limits.second_try_wait(), Cause::Failures, now);
+                self.pause_for_test(permit, 0, now);
             }
             Inference::Down { symptom, times } => {
                 self.on_down(permit, symptom, times, failures, now)
@@ -108,7 +111,7 @@ impl Governor {
                 if let Some(failure) = permit.request.failure
                     && symptom.is_overload()
                 {
-                    self.congestion.on_overload(failure.concurrency, now);
+                    self.congestion.on_overload(failure.start.concurrency, now);
                 }
                 self.on_limit(symptom, now);
             }
@@ -118,10 +121,10 @@ impl Governor {
 
     pub(super) fn on_recovery(&mut self, failure: UrlFailure, now: Time) {
         if failure.symptom.is_overload()
-            && failure.concurrency > 2
+            && failure.start.concurrency > 2
             && self.diagnosis.recoveries(failure.symptom) >= OVERLOADS
         {
-            self.congestion.on_overload(failure.concurrency, now);
+            self.congestion.on_overload(failure.start.concurrency, now);
         }
     }
 
@@ -135,13 +138,13 @@ impl Governor {
             let earlier = run.suspects.remove(&symptom).unwrap_or(0);
             run.total_refusals += earlier;
             self.total_refusals += earlier;
-            run.halve(&self.settings);
+            run.halve_connections(&self.settings);
         }
     }
 
     fn on_down(&mut self, permit: &Permit, symptom: Symptom, times: u32, failures: u32, now: Time) {
         let limits = &permit.limits;
-        self.pacer.on_still_closed(permit.started);
+        self.pacer.on_still_closed(permit.start.at);
         self.outage_failures += 1;
         self.outage_lost_urls += u32::from(failures >= limits.attempts);
         let has_lasted = times >= limits.attempts.saturating_sub(1).max(FEWEST_FAILURES_OF_BAN);
@@ -155,9 +158,7 @@ impl Governor {
                 run.on_site_down(symptom);
             }
         } else {
-            // A test's first pause is the first of the series only if it was as long.
-            let earlier = u32::from(limits.second_try_wait() == limits.first_wait);
-            self.pause(permit, limits.backoff(earlier + times), Cause::Failures, now);
+            self.pause_for_test(permit, times, now);
         }
     }
 
@@ -190,13 +191,6 @@ impl Governor {
         }
     }
 
-    /// Whether the URL fails so often in the limiter's way that it may be broken instead.
-    pub(super) fn deserves_solo_retry(&self, request: &Request, now: Time) -> bool {
-        request.refusals >= 2
-            && !self.goes_alone()
-            && request.failure.is_some_and(|failure| self.refuses_with(failure.symptom, now))
-    }
-
     /// `is_idle` says that the URL's queue has nothing else to send.
     pub(super) fn judge(
         &self,
@@ -205,11 +199,10 @@ impl Governor {
         is_idle: bool,
         now: Time,
     ) -> Judgment {
-        let (diagnosis, Some(run)) = (&self.diagnosis, self.runs.get(&id)) else {
-            return Judgment::Undecided;
-        };
+        let Some(run) = self.runs.get(&id) else { return Judgment::Undecided };
+        let diagnosis = &self.diagnosis;
         if run.found_site_down {
-            return Judgment::Stands;
+            return Judgment::Final;
         }
         if diagnosis.is_testing() {
             return Judgment::Undecided;
@@ -218,7 +211,7 @@ impl Governor {
             return Judgment::Retry(now);
         }
         let is_quiet = is_idle && self.in_flight == 0;
-        if failure.isolation == Isolation::SoloRetry {
+        if failure.start.isolation == Isolation::SoloRetry {
             return self.judge_solo_retry(failure, is_quiet, now);
         }
         let is_doubted = run.limits.work == Work::Crawl || diagnosis.answered_lately(now);
@@ -228,14 +221,14 @@ impl Governor {
         if !is_quiet && diagnosis.results < failure.position + RESULTS_TO_SETTLE {
             return Judgment::Undecided;
         }
-        // Among many failures of broken URLs, a limiter's could hide.
+        // A limiter's failure could hide among those of broken URLs, so an answer must follow it.
         let evidence_after = if is_quiet && !diagnosis.blames_urls_for(failure.symptom) {
             failure.first_number
         } else {
-            failure.number
+            failure.start.number
         };
         if !is_doubted || diagnosis.last_firsthand_answer > evidence_after {
-            Judgment::Stands
+            Judgment::Final
         } else if diagnosis.last_answer > evidence_after {
             self.judge_behind_cache(failure, &run.limits)
         } else if is_quiet {
@@ -252,24 +245,24 @@ impl Governor {
         if may_be_outage && failure.count + 1 < limits.attempts {
             Judgment::Retry(failure.ended + limits.backoff(failure.count))
         } else {
-            Judgment::Stands
+            Judgment::Final
         }
     }
 
     fn judge_solo_retry(&self, failure: &UrlFailure, is_quiet: bool, now: Time) -> Judgment {
-        if self.diagnosis.last_refusal > failure.number {
+        if self.diagnosis.last_refusal > failure.start.number {
             Judgment::Refused
-        } else if self.diagnosis.last_answer < failure.number {
+        } else if self.diagnosis.last_answer < failure.start.number {
             if is_quiet { Judgment::NeedsControl } else { Judgment::Undecided }
         } else if failure.solo_retries >= SOLO_RETRIES {
-            Judgment::Stands
+            Judgment::Final
         } else {
             Judgment::Retry(now)
         }
     }
 
-    /// Keeps a failure that stands from being counted as a refusal later.
-    pub(super) fn on_failure_stands(&mut self, id: RunId, failure: &UrlFailure) {
+    /// Keeps a failure that is final from being counted as a refusal later.
+    pub(super) fn on_final_failure(&mut self, id: RunId, failure: &UrlFailure) {
         if let Some(run) = self.runs.get_mut(&id)
             && let Some(suspects) = run.suspects.get_mut(&failure.symptom)
         {

@@ -12,6 +12,7 @@ pub enum Symptom {
     /// A 2xx whose few words are plainly not what was asked for.
     Notice,
     /// A 2xx with this short page, which other URLs returned too.
+    #[serde(rename = "lookalike")]
     Lookalike(Fingerprint),
     /// The connection was refused, or closed before the response was whole.
     Reset,

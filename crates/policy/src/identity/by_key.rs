@@ -13,7 +13,8 @@ pub(super) fn claim<H: History>(
 ) -> Result<Vec<(usize, H::Id)>, H::Error> {
     let by_key = |hashes: &Marks| Probe::Key(hashes.key);
     let sharing = count_by(matcher, by_key);
-    let (mut relinked, mut ambiguous) = (Vec::new(), Vec::new());
+    let mut relinked = Vec::new();
+    let mut ambiguous = Vec::new();
     for index in matcher.unmatched() {
         let entry = &matcher.document[index];
         let lookup = by_key(&entry.marks);
@@ -79,8 +80,10 @@ fn claim_where_unique<H: History>(
 
 /// Whether two entries with one key are one post. Only a guid of the same URL proves it alone.
 fn is_edit_of<Id>(entry: &Listed, stored: &Stored<Id>) -> bool {
-    let (new, old) = (&entry.marks, &stored.marks);
-    let (has_same_title, has_same_date) = (new.title == old.title, new.date == old.date);
+    let new = &entry.marks;
+    let old = &stored.marks;
+    let has_same_title = new.title == old.title;
+    let has_same_date = new.date == old.date;
     if !stored.is_foreign {
         return entry.has_guid || has_same_title || has_same_date || new.content == old.content;
     }

@@ -8,7 +8,7 @@ use super::matcher::Matcher;
 use super::stored::{History, Stored};
 use crate::{MINUTE, Time};
 
-/// How many similar stored entries are weighed for an entry, beyond those that the document has too.
+/// How many similar stored entries are compared with an entry, beyond those in the document.
 const SPARE_CANDIDATES: usize = 8;
 /// When the dates of so many different entries have moved, it is no chance.
 const SEVERAL: usize = 3;
@@ -46,13 +46,14 @@ pub(super) fn claim<H: History>(
     Ok(())
 }
 
-/// Entries with one lookup share one look-up.
+/// Entries with the same lookup share one query.
 fn similar_entries<H: History>(
     matcher: &Matcher<H::Id>,
     history: &mut H,
     lookup: fn(&Marks) -> Option<Probe>,
 ) -> Result<Vec<SimilarEntries<H::Id>>, H::Error> {
-    let (unmatched, mut groups) = (matcher.unmatched(), Vec::new());
+    let unmatched = matcher.unmatched();
+    let mut groups = Vec::new();
     if unmatched.is_empty() {
         return Ok(groups);
     }
@@ -80,9 +81,9 @@ fn claim_by_a_third_field<Id: Copy + Eq + Hash>(
     matcher: &mut Matcher<Id>,
     group: &SimilarEntries<Id>,
 ) {
-    // Each with whether an entry has it at all, since what is absent is not the same.
-    type Trait = (fn(&Marks) -> Option<Mark>, fn(&Marks) -> bool);
-    let closest_first: [Trait; 5] = [
+    // Each hash comes with a test for its presence: two absent fields are no match.
+    type HashAndPresence = (fn(&Marks) -> Option<Mark>, fn(&Marks) -> bool);
+    let closest_first: [HashAndPresence; 5] = [
         (|hashes| hashes.wording, Marks::has_name),
         (|hashes| Some(hashes.link), Marks::has_name),
         (|hashes| Some(hashes.content), Marks::has_content),
@@ -122,7 +123,9 @@ fn claim_where_dates_are_unreliable<Id: Copy + Eq + Hash>(
                 || new.is_dated_at_fetch && old.marks.is_dated_at_fetch
         };
         match stored.iter().take(SPARE_CANDIDATES).position(has_unreliable_date) {
-            Some(place) => _ = matcher.claim(index, stored.swap_remove(place).id),
+            Some(place) => {
+                matcher.claim(index, stored.swap_remove(place).id);
+            }
             // Without content, the date is all that a post of a series has of its own.
             None if new.has_content() => left.push(index),
             None => {}
@@ -141,7 +144,8 @@ fn claim_where_dates_are_unreliable<Id: Copy + Eq + Hash>(
     left.into_iter().zip(stored).filter_map(redated).collect()
 }
 
-/// A rebuilt site or a new time zone moves many dates. A bulletin that is issued again moves its own.
+/// Keeps the entries if their dates moved together, as after a rebuild or a change of time zone.
+/// One that moved alone may be a new post with the same words.
 fn moved_together<Id>(redated: Vec<Redated<Id>>) -> Vec<Redated<Id>> {
     let wordings: HashSet<_> = redated.iter().map(|entry| entry.wording).collect();
     let are_close = |one: i64, other: i64| one.abs_diff(other) <= MINUTE.as_secs();

@@ -71,14 +71,14 @@ pub struct Traits<'a> {
     pub fetched_at: Option<Time>,
 }
 
-/// An entry's traits as hashes: all that must be kept to know it again.
+/// An entry's fields as hashes: all that must be kept to know it again.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Marks {
     pub key: Mark,
     /// The same for all spellings of a link.
     pub link: Mark,
     pub title: Mark,
-    /// Text and file. An entry that has neither is told from its namesakes by its date.
+    /// Text and file. An entry that has neither is told from those of its title by its date.
     pub content: Mark,
     /// Without the origin of the entry's link, which a change of domain rewrites everywhere.
     pub text: Option<Mark>,
@@ -107,7 +107,9 @@ impl Marks {
         let Traits { guid, link, title, date, text, file, fetched_at } = entry;
         let is_bare = text.is_empty() && file.is_empty();
         let is_blank = is_bare && link.is_empty() && title.is_empty();
-        let (of_link, of_title, of_text) = (link_mark(link), Mark::of(title), Mark::of(text));
+        let of_link = link_mark(link);
+        let of_title = Mark::of(title);
+        let of_text = Mark::of(text);
         let content = of_text.and(file).and_time(if is_bare { date } else { None });
         let key = match (guid, link) {
             ("", "") => of_title.and_time(date).and_mark(content),

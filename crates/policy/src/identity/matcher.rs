@@ -25,17 +25,21 @@ pub enum Match<Id> {
 
 pub(super) struct Matcher<'a, Id> {
     pub document: &'a [Listed],
-    matches: Vec<Match<Id>>,
+    pub matches: Vec<Match<Id>>,
     claimed: HashSet<Id>,
 }
 
 impl<'a, Id: Copy + Eq + Hash> Matcher<'a, Id> {
     pub fn new(document: &'a [Listed]) -> Self {
         let mut seen = HashSet::with_capacity(document.len());
-        let sort = |entry: &Listed| {
+        let first_match = |entry: &Listed| {
             if seen.insert(entry.marks.identity()) { Match::New } else { Match::Repeat }
         };
-        Self { document, matches: document.iter().map(sort).collect(), claimed: HashSet::new() }
+        Self {
+            document,
+            matches: document.iter().map(first_match).collect(),
+            claimed: HashSet::new(),
+        }
     }
 
     /// The entries that are not matched so far.
@@ -80,9 +84,5 @@ impl<'a, Id: Copy + Eq + Hash> Matcher<'a, Id> {
                 self.matches[index] = Match::Repeat;
             }
         }
-    }
-
-    pub fn finish(self) -> Vec<Match<Id>> {
-        self.matches
     }
 }

@@ -21,8 +21,8 @@ pub use stored::{History, Stored};
 
 /// Matches a document's entries with the stored ones, none of those twice.
 ///
-/// `known_id` gives the stored entry that the entry at an index is already known to be, which saves
-/// its look-ups.
+/// `known_id` gives the stored entry that the entry at an index is already known to be, which
+/// saves its look-ups.
 pub fn identify<H: History>(
     document: &[Listed],
     mut known_id: impl FnMut(usize) -> Option<H::Id>,
@@ -41,5 +41,5 @@ pub fn identify<H: History>(
     for (index, id) in relinked {
         matcher.claim(index, id);
     }
-    Ok(matcher.finish())
+    Ok(matcher.matches)
 }

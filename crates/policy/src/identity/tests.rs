@@ -18,8 +18,8 @@ impl History for Memory {
     type Id = usize;
     type Error = Infallible;
 
-    fn find(&mut self, probe: Probe, limit: usize) -> Result<Vec<Stored<usize>>, Infallible> {
-        let fits = |marks: &Marks| match probe {
+    fn find(&mut self, lookup: Probe, limit: usize) -> Result<Vec<Stored<usize>>, Infallible> {
+        let fits = |marks: &Marks| match lookup {
             Probe::Key(key) => marks.key == key,
             Probe::KeyLink(key, link) => marks.identity().starts_with(&[key, link]),
             Probe::KeyLinkTitle(key, link, title) => {
@@ -32,7 +32,7 @@ impl History for Memory {
                 marks.identity() == [key, link, title, content]
             }
             Probe::TitleDate(title, date) => marks.title == title && marks.date == Some(date),
-            Probe::Wording(mark) => marks.wording == Some(mark),
+            Probe::Wording(hash) => marks.wording == Some(hash),
         };
         let fitting = self.entries.iter().filter(|stored| fits(&stored.marks));
         let found: Vec<_> = fitting.take(limit).copied().collect();

@@ -3,7 +3,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Rules, Schedule};
+use super::Rules;
 use crate::words::{count, duration};
 use crate::{DAY, Note, Time};
 
@@ -18,19 +18,8 @@ pub struct Explanation {
     pub next_check: Option<Time>,
 }
 
-impl Schedule {
-    pub fn explain(&self, rules: &Rules) -> Explanation {
-        Explanation {
-            interval_seconds: self.interval.map(|interval| interval.as_secs()),
-            in_words: self.interval.map_or_else(|| "not checked".to_owned(), every),
-            reasons: self.reasons.iter().map(|reason| reason.note(rules)).collect(),
-            next_check: self.next_check,
-        }
-    }
-}
-
 /// `every hour`, `every 2 hours`, `every 1 hour 20 minutes`.
-fn every(interval: Duration) -> String {
+pub(super) fn every(interval: Duration) -> String {
     let words = duration(interval);
     let single_unit = words.strip_prefix("1 ").filter(|unit| !unit.contains(' '));
     format!("every {}", single_unit.unwrap_or(&words))
@@ -44,8 +33,9 @@ fn days(span: Duration) -> String {
     }
 }
 
+/// Something that shaped an interval, or failed to.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum ScheduleReason {
+pub(super) enum Factor {
     OptedOut,
     NoActiveReader,
     NotFetched,
@@ -91,8 +81,8 @@ impl Obstacle {
     }
 }
 
-impl ScheduleReason {
-    fn note(self, rules: &Rules) -> Note {
+impl Factor {
+    pub fn note(self, rules: &Rules) -> Note {
         let window = days(rules.post_window);
         let (code, cause, effect) = match self {
             Self::OptedOut => {

@@ -1,7 +1,7 @@
 //! How often a feed is checked, and why.
 //!
 //! The passing of time alone never brings a check forward: readers lapse and posts age, which only
-//! lengthens an interval, and the end of a hub's lease is reckoned into [`Schedule::next_check`].
+//! lengthens an interval, and the end of a hub's lease is allowed for in [`Schedule::next_check`].
 //! So nothing needs to look at a feed before it is due.
 
 mod audience;
@@ -18,13 +18,14 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 pub use audience::{Audience, Follower};
 pub use explain::Explanation;
-use explain::{Obstacle, ScheduleReason};
+use explain::{Factor, Obstacle, every};
 pub use plans::{Plan, Plans};
 pub use posts::{Posts, post_time};
 pub use rules::{Rules, Tier};
 
 use crate::Time;
 use crate::governor::{Limits, Memory};
+use crate::time::doubled;
 
 /// All that a feed's schedule depends on. What the publisher asks for (`ttl`, `skipHours`,
 /// Cache-Control, robots.txt) is left out on purpose.
@@ -57,11 +58,6 @@ impl Facts {
             opted_out: false,
         }
     }
-
-    /// A feed without a dated post takes the day it was added as its one post.
-    fn last_post(&self) -> Time {
-        self.posts.last.unwrap_or(self.added)
-    }
 }
 
 /// When a feed is checked.
@@ -70,17 +66,17 @@ pub struct Schedule {
     /// The wait in force, back-off included, before spreading. `None` if the feed is not checked.
     pub interval: Option<Duration>,
     pub next_check: Option<Time>,
-    reasons: Vec<ScheduleReason>,
+    factors: Vec<Factor>,
 }
 
 impl Schedule {
     /// `seed` tells feeds apart, so that those checked together drift apart.
     pub fn of(facts: &Facts, seed: u64, rules: &Rules, now: Time) -> Self {
         if facts.opted_out {
-            return Self::never(ScheduleReason::OptedOut);
+            return Self::never(Factor::OptedOut);
         }
         if facts.audience.active == 0 {
-            return Self::never(ScheduleReason::NoActiveReader);
+            return Self::never(Factor::NoActiveReader);
         }
         let lease_end = facts.pushed_until.filter(|&end| end > now);
         let wait = Interval::of(facts, lease_end.is_some(), rules, now);
@@ -94,7 +90,7 @@ impl Schedule {
                 _ => next,
             }
         });
-        Self { interval: Some(wait.length), next_check: Some(next_check), reasons: wait.reasons }
+        Self { interval: Some(wait.length), next_check: Some(next_check), factors: wait.factors }
     }
 
     /// Puts the next check off while the feed's host may not be asked, and says so. The stored due
@@ -104,7 +100,7 @@ impl Schedule {
         let Some(until) = site.host_closed_until(host, limits, now) else { return };
         self.next_check = Some(next_check.max(until));
         let whole_site = site.closed_until(limits, now) == Some(until);
-        self.reasons.push(ScheduleReason::Paused { until, whole_site });
+        self.factors.push(Factor::Paused { until, whole_site });
     }
 
     /// Names the boosts and plans that `audience` leaves out, because of who has them.
@@ -119,28 +115,37 @@ impl Schedule {
             let is_active = follower.is_active(rules, now);
             if follower.boosts && !audience.boosted {
                 if !follower.plan.boost {
-                    self.add_once(ScheduleReason::BoostIneffective(Obstacle::PlanMayNotBoost));
+                    self.add_once(Factor::BoostIneffective(Obstacle::PlanMayNotBoost));
                 } else if !is_active {
-                    self.add_once(ScheduleReason::BoostIneffective(Obstacle::InactiveReader));
+                    self.add_once(Factor::BoostIneffective(Obstacle::InactiveReader));
                 }
             }
             if !is_active
                 && let Some(longest) = follower.plan.max_interval
                 && audience.max_interval.is_none_or(|counted| longest < counted)
             {
-                self.add_once(ScheduleReason::PlanIneffective(Obstacle::InactiveReader));
+                self.add_once(Factor::PlanIneffective(Obstacle::InactiveReader));
             }
         }
     }
 
-    fn add_once(&mut self, reason: ScheduleReason) {
-        if !self.reasons.contains(&reason) {
-            self.reasons.push(reason);
+    pub fn explain(&self, rules: &Rules) -> Explanation {
+        Explanation {
+            interval_seconds: self.interval.map(|interval| interval.as_secs()),
+            in_words: self.interval.map_or_else(|| "not checked".to_owned(), every),
+            reasons: self.factors.iter().map(|factor| factor.note(rules)).collect(),
+            next_check: self.next_check,
         }
     }
 
-    fn never(reason: ScheduleReason) -> Self {
-        Self { interval: None, next_check: None, reasons: vec![reason] }
+    fn add_once(&mut self, factor: Factor) {
+        if !self.factors.contains(&factor) {
+            self.factors.push(factor);
+        }
+    }
+
+    fn never(factor: Factor) -> Self {
+        Self { interval: None, next_check: None, factors: vec![factor] }
     }
 }
 
@@ -150,121 +155,125 @@ fn spread(seed: u64, last_check: Time) -> f64 {
     hash as f64 / u64::MAX as f64 * 2.0 - 1.0
 }
 
-/// An interval on its way down the list of rules.
+/// The wait between two checks, and the rules that shaped it.
 struct Interval {
     length: Duration,
     /// Promised bounds, which spreading does not cross.
     at_least: Option<Duration>,
     at_most: Option<Duration>,
-    reasons: Vec<ScheduleReason>,
+    factors: Vec<Factor>,
 }
 
 impl Interval {
     fn of(facts: &Facts, pushed: bool, rules: &Rules, now: Time) -> Self {
-        let dormant = now.since(facts.last_post()) >= rules.dormant_after;
+        // A feed without a dated post takes the day it was added as its one post.
+        let dormant = now.since(facts.posts.last.unwrap_or(facts.added)) >= rules.dormant_after;
         let mut wait = match Self::by_posts(facts, rules, now) {
-            Some(wait) if pushed => wait
-                .for_few_readers(facts, rules)
-                .for_fallback(rules)
-                .despite_plans(facts, Obstacle::Pushed),
-            Some(wait) => wait.for_few_readers(facts, rules).for_plans(facts, rules),
-            None if dormant => Self::new(rules.dormant_interval, ScheduleReason::Dormant)
-                .despite_plans(facts, Obstacle::Quiet),
-            None => Self::new(rules.quiet_interval, ScheduleReason::Quiet)
-                .despite_plans(facts, Obstacle::Quiet),
+            Some(mut wait) => {
+                wait.lengthen_for_few_readers(facts, rules);
+                if pushed {
+                    wait.lengthen_for_websub(facts, rules);
+                } else {
+                    wait.shorten_for_plans(facts, rules);
+                }
+                wait
+            }
+            None => Self::for_quiet_feed(facts, dormant, rules),
         };
         if facts.failures > 0 {
             let longest = if dormant { rules.dormant_interval } else { rules.max_backoff };
-            let doubled = wait.length.saturating_mul(2u32.saturating_pow(facts.failures));
-            wait.length = wait.length.max(doubled.min(longest));
-            wait.reasons.push(ScheduleReason::Failing { failures: facts.failures, longest });
+            wait.length = wait.length.max(doubled(wait.length, facts.failures).min(longest));
+            wait.factors.push(Factor::Failing { failures: facts.failures, longest });
             wait.note_backed_off(rules);
         }
         wait
     }
 
-    fn new(length: Duration, reason: ScheduleReason) -> Self {
-        Self { length, at_least: None, at_most: None, reasons: vec![reason] }
+    fn new(length: Duration, factor: Factor) -> Self {
+        Self { length, at_least: None, at_most: None, factors: vec![factor] }
     }
 
     /// `None` for a quiet feed.
     fn by_posts(facts: &Facts, rules: &Rules, now: Time) -> Option<Self> {
         if !facts.fetched {
-            return Some(Self::new(rules.shortest_interval, ScheduleReason::NotFetched));
+            return Some(Self::new(rules.shortest_interval, Factor::NotFetched));
         }
         if facts.posts.last.is_none() {
             let posts = u32::from(now < facts.added + rules.post_window);
-            return rules
-                .interval_for(posts)
-                .map(|wait| Self::new(wait, ScheduleReason::Undated(wait)));
+            return rules.interval_for(posts).map(|wait| Self::new(wait, Factor::Undated(wait)));
         }
         let posts = facts.posts.recent;
-        rules.interval_for(posts).map(|wait| Self::new(wait, ScheduleReason::Posts(posts, wait)))
+        rules.interval_for(posts).map(|wait| Self::new(wait, Factor::Posts(posts, wait)))
     }
 
-    fn for_few_readers(mut self, facts: &Facts, rules: &Rules) -> Self {
+    fn for_quiet_feed(facts: &Facts, dormant: bool, rules: &Rules) -> Self {
+        let mut wait = if dormant {
+            Self::new(rules.dormant_interval, Factor::Dormant)
+        } else {
+            Self::new(rules.quiet_interval, Factor::Quiet)
+        };
+        wait.note_plans_ignored(facts, Obstacle::Quiet);
+        wait
+    }
+
+    fn lengthen_for_few_readers(&mut self, facts: &Facts, rules: &Rules) {
         if facts.audience.active < rules.few_readers {
             self.length = self.length.saturating_mul(2).max(rules.few_readers_interval);
             self.at_least = Some(rules.few_readers_interval);
-            self.reasons.push(ScheduleReason::FewReaders(facts.audience.active));
+            self.factors.push(Factor::FewReaders(facts.audience.active));
         }
-        self
     }
 
-    fn for_plans(mut self, facts: &Facts, rules: &Rules) -> Self {
+    fn shorten_for_plans(&mut self, facts: &Facts, rules: &Rules) {
         if let Some(longest) = facts.audience.max_interval {
             self.at_most = Some(longest);
             if longest <= self.length {
                 self.length = longest;
-                self.reasons.push(ScheduleReason::Plan(longest));
+                self.factors.push(Factor::Plan(longest));
             } else {
-                self.reasons.push(ScheduleReason::PlanIneffective(Obstacle::AlreadyShorter));
+                self.factors.push(Factor::PlanIneffective(Obstacle::AlreadyShorter));
             }
         }
         if facts.audience.boosted {
             if rules.boost_interval <= self.length {
                 self.length = rules.boost_interval;
-                self.reasons.push(ScheduleReason::Boosted);
+                self.factors.push(Factor::Boosted);
             } else {
-                self.reasons.push(ScheduleReason::BoostIneffective(Obstacle::AlreadyShorter));
+                self.factors.push(Factor::BoostIneffective(Obstacle::AlreadyShorter));
             }
         }
-        self
     }
 
-    fn despite_plans(mut self, facts: &Facts, obstacle: Obstacle) -> Self {
+    fn note_plans_ignored(&mut self, facts: &Facts, obstacle: Obstacle) {
         if facts.audience.max_interval.is_some() {
-            self.reasons.push(ScheduleReason::PlanIneffective(obstacle));
+            self.factors.push(Factor::PlanIneffective(obstacle));
         }
         if facts.audience.boosted {
-            self.reasons.push(ScheduleReason::BoostIneffective(obstacle));
+            self.factors.push(Factor::BoostIneffective(obstacle));
         }
-        self
     }
 
     /// Names the promises that the back-off has taken the wait past.
     fn note_backed_off(&mut self, rules: &Rules) {
-        let boosted = self.reasons.contains(&ScheduleReason::Boosted)
-            || self.reasons.contains(&ScheduleReason::BoostIneffective(Obstacle::AlreadyShorter));
+        let boosted = self.factors.contains(&Factor::Boosted)
+            || self.factors.contains(&Factor::BoostIneffective(Obstacle::AlreadyShorter));
         if self.at_most.is_some_and(|longest| longest < self.length) {
-            self.reasons.retain(|&reason| {
-                reason != ScheduleReason::PlanIneffective(Obstacle::AlreadyShorter)
-            });
-            self.reasons.push(ScheduleReason::PlanIneffective(Obstacle::Failing));
+            self.factors
+                .retain(|&factor| factor != Factor::PlanIneffective(Obstacle::AlreadyShorter));
+            self.factors.push(Factor::PlanIneffective(Obstacle::Failing));
         }
         if boosted && rules.boost_interval < self.length {
-            self.reasons.retain(|&reason| {
-                reason != ScheduleReason::BoostIneffective(Obstacle::AlreadyShorter)
-            });
-            self.reasons.push(ScheduleReason::BoostIneffective(Obstacle::Failing));
+            self.factors
+                .retain(|&factor| factor != Factor::BoostIneffective(Obstacle::AlreadyShorter));
+            self.factors.push(Factor::BoostIneffective(Obstacle::Failing));
         }
     }
 
-    fn for_fallback(mut self, rules: &Rules) -> Self {
+    fn lengthen_for_websub(&mut self, facts: &Facts, rules: &Rules) {
         let stretched = self.length.saturating_mul(rules.fallback_factor);
         self.length = stretched.min(rules.longest_fallback).max(rules.shortest_fallback);
-        self.reasons.push(ScheduleReason::Pushed);
-        self
+        self.factors.push(Factor::Pushed);
+        self.note_plans_ignored(facts, Obstacle::Pushed);
     }
 
     /// A bound that a later rule overrode no longer holds.

@@ -94,22 +94,18 @@ impl Rules {
     /// Refuses an interval of zero, which would have feeds checked without a break.
     pub fn deserialize_checked<'de, D: Deserializer<'de>>(from: D) -> Result<Self, D::Error> {
         let rules = Self::deserialize(from)?;
-        match rules.zero_interval() {
-            Some(key) => Err(de::Error::custom(format!("an interval of zero in `{key}`"))),
-            None => Ok(rules),
-        }
-    }
-
-    fn zero_interval(&self) -> Option<&'static str> {
-        let tiers = self.tiers.iter().map(|tier| ("tiers", tier.interval));
+        let tiers = rules.tiers.iter().map(|tier| ("tiers", tier.interval));
         let others = [
-            ("shortest_interval", self.shortest_interval),
-            ("quiet_interval", self.quiet_interval),
-            ("dormant_interval", self.dormant_interval),
-            ("boost_interval", self.boost_interval),
-            ("shortest_fallback", self.shortest_fallback),
+            ("shortest_interval", rules.shortest_interval),
+            ("quiet_interval", rules.quiet_interval),
+            ("dormant_interval", rules.dormant_interval),
+            ("boost_interval", rules.boost_interval),
+            ("shortest_fallback", rules.shortest_fallback),
         ];
-        tiers.chain(others).find_map(|(key, interval)| interval.is_zero().then_some(key))
+        if let Some((key, _)) = tiers.chain(others).find(|(_, interval)| interval.is_zero()) {
+            return Err(de::Error::custom(format!("an interval of zero in `{key}`")));
+        }
+        Ok(rules)
     }
 
     pub(super) fn spread(&self) -> f64 {

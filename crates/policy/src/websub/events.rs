@@ -55,7 +55,11 @@ impl Subscription {
             }
             Event::CallbackMoved => return self.release(now),
             Event::Requesting(callback) => self.on_request(callback, rules, now),
-            Event::Exposing => self.callback.iter_mut().for_each(|own| own.exposed = true),
+            Event::Exposing => {
+                if let Some(callback) = &mut self.callback {
+                    callback.exposed = true;
+                }
+            }
             Event::Accepted if waiting => {
                 self.error = None;
                 self.ask_again(rules.back_off(self.attempts).max(rules.verify_wait), now);
@@ -85,7 +89,7 @@ impl Subscription {
 
     fn on_offer(&mut self, offer: Offer, now: Time) -> Option<Self> {
         let offer = offer.keeping(&self.offer.hub);
-        let changed = (&offer.hub, &offer.topic) != (&self.offer.hub, &self.offer.topic);
+        let changed = offer.hub != self.offer.hub || offer.topic != self.offer.topic;
         let left = if changed { self.release(now) } else { None };
         self.offer = offer;
         left
@@ -109,7 +113,9 @@ impl Subscription {
             // Renewing that at once would never end, so the back-off goes on.
             return;
         }
-        (self.attempts, self.denied, self.error) = (0, false, None);
+        self.attempts = 0;
+        self.denied = false;
+        self.error = None;
         self.next_request = now + rules.renew_after(lease).max(SHORTEST_WAIT);
     }
 
@@ -117,7 +123,8 @@ impl Subscription {
     fn on_denial(&mut self, reason: Note, rules: &Rules, now: Time) {
         self.start_over(now);
         if self.offer.spare_hubs.is_empty() {
-            (self.denied, self.error) = (true, Some(reason));
+            self.denied = true;
+            self.error = Some(reason);
             self.ask_again(rules.denied_wait, now);
         } else {
             self.offer.hub = self.offer.spare_hubs.remove(0);
@@ -126,8 +133,8 @@ impl Subscription {
 
     /// While a lease lasts, the wait is at most half of what is left of it.
     fn ask_again(&mut self, wait: Duration, now: Time) {
-        let half_left = self.lease_end.map(|end| end.since(now) / 2);
-        let wait = half_left.filter(|&half| half >= SHORTEST_WAIT).map_or(wait, |h| h.min(wait));
+        let half_left = self.lease_end.map_or(Duration::ZERO, |end| end.since(now) / 2);
+        let wait = if half_left >= SHORTEST_WAIT { wait.min(half_left) } else { wait };
         self.next_request = now + wait.max(SHORTEST_WAIT);
     }
 

@@ -45,7 +45,8 @@ impl Callback {
         self.url.path().rsplit('/').next().unwrap_or_default()
     }
 
-    /// A signature whose secret travelled in the clear vouches for less than the feed's own TLS.
+    /// Whether a signed push can be trusted as much as the feed itself. Not so for an HTTPS feed
+    /// whose secret has travelled without TLS.
     pub fn vouches_for(&self, feed: &Url) -> bool {
         !(self.exposed && feed.scheme() == "https")
     }
@@ -103,7 +104,7 @@ impl Subscription {
 
     /// Until when the schedule may count on pushes.
     pub fn pushed_until(&self) -> Option<Time> {
-        self.lease_end.filter(|_| !self.unreliable)
+        if self.unreliable { None } else { self.lease_end }
     }
 
     /// Whether we have asked the hub for this. It may confirm a subscription again at any time.

@@ -51,7 +51,10 @@ impl Offer {
         let Sighting { headers, document } = sighting;
         let document = match (document, before) {
             (Some(links), _) => links.clone(),
-            (None, Some(offer)) => offer.links(),
+            (None, Some(offer)) => Links {
+                hubs: [&offer.hub].into_iter().chain(&offer.spare_hubs).cloned().collect(),
+                topic: Some(offer.topic.clone()),
+            },
             (None, None) => Links::default(),
         };
         let hubs = if headers.hubs.is_empty() { &document.hubs } else { &headers.hubs };
@@ -76,11 +79,6 @@ impl Offer {
             (host.strip_prefix("www.").unwrap_or(host), url.port(), path, url.query())
         }
         !self.from_page && comparable(&self.topic) == comparable(polled)
-    }
-
-    fn links(&self) -> Links {
-        let hubs = std::iter::once(&self.hub).chain(&self.spare_hubs);
-        Links { hubs: hubs.cloned().collect(), topic: Some(self.topic.clone()) }
     }
 
     /// Stays with the hub in use for as long as the feed lists it.

@@ -2,6 +2,7 @@ use std::time::Duration;
 
 use serde::Deserialize;
 
+use crate::time::doubled;
 use crate::{DAY, MINUTE, SECOND};
 
 /// The `[websub]` section of the configuration.
@@ -49,8 +50,7 @@ impl Default for Rules {
 impl Rules {
     /// The wait after so many requests in a row that led nowhere.
     pub(super) fn back_off(&self, attempts: u32) -> Duration {
-        let factor = 2u32.saturating_pow(attempts.saturating_sub(1));
-        self.retry_wait.saturating_mul(factor).min(self.max_retry_wait)
+        doubled(self.retry_wait, attempts.saturating_sub(1)).min(self.max_retry_wait)
     }
 
     /// The last quarter of a lease is left for a renewal that takes several tries.

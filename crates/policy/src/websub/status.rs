@@ -37,12 +37,14 @@ pub struct Status {
 impl Subscription {
     /// `reachable` says whether the service has a public URL.
     pub fn state(&self, reachable: bool, now: Time) -> State {
-        match self.has_lease(now) {
-            true if self.unreliable => State::Unreliable,
-            true => State::Active,
-            false if !reachable || !self.wanted => State::None,
-            false if self.denied => State::Denied,
-            false => State::Pending,
+        if self.has_lease(now) {
+            if self.unreliable { State::Unreliable } else { State::Active }
+        } else if !reachable || !self.wanted {
+            State::None
+        } else if self.denied {
+            State::Denied
+        } else {
+            State::Pending
         }
     }
 
@@ -59,7 +61,8 @@ impl Subscription {
 
     /// The state in words, for the schedule's explanation.
     pub fn reason(&self, state: State, hub: &str) -> Note {
-        let (end, next) = (self.lease_end.unwrap_or(Time::MIN), self.next_request);
+        let end = self.lease_end.unwrap_or(Time::MIN);
+        let next = self.next_request;
         let (code, words) = match (state, &self.error) {
             (State::None, _) if !self.wanted => (
                 "websub_unused",

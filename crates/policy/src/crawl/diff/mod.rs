@@ -1,6 +1,7 @@
-//! Comparing two crawls: what changed on the site, and never what changed in our luck.
+//! Comparing two crawls: what changed on the site, apart from what a crawl failed to fetch.
 
 mod extent;
+mod page;
 mod search;
 #[cfg(test)]
 mod tests;
@@ -10,17 +11,10 @@ use strum::Display;
 use utoipa::ToSchema;
 
 pub use self::extent::Extent;
+use self::page::fetched;
+pub use self::page::{Difference, Field, Hop, Seen};
 pub use self::search::{Claim, Evidence, Search, SitemapNode};
 use super::PageStatus;
-
-/// A page as one crawl saw it.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Seen {
-    pub status: PageStatus,
-    pub http_status: Option<u16>,
-    pub title: Option<String>,
-    pub redirects_to: Option<String>,
-}
 
 /// How a page differs between two crawls. Those of an unchanged site differ only in `reached` and
 /// `not_reached`.
@@ -44,7 +38,7 @@ pub enum Change {
 }
 
 impl Change {
-    /// `is_proven`: the links bear out the [`Claim`] that the two rows make.
+    /// `is_proven`: the links confirm the [`Claim`] that the two rows make.
     pub fn between(older: Option<&Seen>, newer: Option<&Seen>, is_proven: bool) -> Option<Self> {
         match Claim::of(older, newer) {
             Some(Claim::New) if is_proven => return Some(Self::New),
@@ -68,85 +62,6 @@ impl Change {
             (Ok | Redirect, NotFound) => Some(Self::Gone),
             _ if older == newer => None,
             _ => Some(Self::Changed),
-        }
-    }
-}
-
-fn fetched(page: Option<&Seen>) -> Option<&Seen> {
-    page.filter(|page| page.status.is_fetched())
-}
-
-/// One field of a page that both crawls fetched, with its two values as text.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
-pub struct Difference {
-    pub field: Field,
-    pub old: Option<String>,
-    pub new: Option<String>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema, Display)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-#[schema(as = DifferenceField)]
-pub enum Field {
-    Status,
-    HttpStatus,
-    Title,
-    RedirectsTo,
-}
-
-impl Difference {
-    /// None, unless both crawls fetched the page.
-    pub fn between(older: Option<&Seen>, newer: Option<&Seen>) -> Vec<Self> {
-        let (Some(older), Some(newer)) = (fetched(older), fetched(newer)) else {
-            return Vec::new();
-        };
-        let mut differences = Vec::new();
-        for field in [Field::Status, Field::HttpStatus, Field::Title, Field::RedirectsTo] {
-            let (old, new) = (older.value(field), newer.value(field));
-            if old != new {
-                differences.push(Self { field, old, new });
-            }
-        }
-        differences
-    }
-}
-
-impl Seen {
-    fn value(&self, field: Field) -> Option<String> {
-        match field {
-            Field::Status => Some(self.status.to_string()),
-            Field::HttpStatus => self.http_status.map(|code| code.to_string()),
-            Field::Title => self.title.clone(),
-            Field::RedirectsTo => self.redirects_to.clone(),
-        }
-    }
-}
-
-/// One step along a chain of redirects, taken in both crawls.
-///
-/// A redirect is `failed` for what lies further on, and a crawl that was refused there never sees
-/// the loop close. So its status is a change only if some hop [`Differs`](Self::Differs).
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Hop {
-    /// Both got the same redirect, to this URL.
-    Same(String),
-    Differs,
-    /// Neither was redirected, or one did not get this far.
-    End,
-}
-
-impl Hop {
-    pub fn between(older: Option<&Seen>, newer: Option<&Seen>) -> Self {
-        let (Some(older), Some(newer)) = (fetched(older), fetched(newer)) else {
-            return Self::End;
-        };
-        match (&older.redirects_to, &newer.redirects_to) {
-            (None, None) => Self::End,
-            (Some(old), Some(new)) if old == new && older.http_status == newer.http_status => {
-                Self::Same(new.clone())
-            }
-            _ => Self::Differs,
         }
     }
 }

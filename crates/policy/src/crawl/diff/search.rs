@@ -1,11 +1,11 @@
-//! The pages that only one crawl has, and whether the site or our luck is the cause.
+//! The pages that only one crawl has, and whether the site changed or a crawl missed them.
 //!
 //! Both claims are settled by one search through the links of the crawl that has the page, from
 //! sources that the other crawl knows too, and on through pages that it does not:
 //!
-//! - Newness spreads from what the older crawl read. The pages that it reaches are new.
-//! - Doubt spreads from what the newer crawl failed to read. The pages that it does not reach are
-//!   unlinked, also those that link only to each other.
+//! - `New` starts from what the older crawl read. The pages that it reaches are new.
+//! - `Unlinked` starts from what the newer crawl failed to read. The pages that it does not reach
+//!   are unlinked, also those that link only to each other.
 
 use std::collections::HashMap;
 
@@ -70,8 +70,8 @@ impl Claim {
         }
     }
 
-    /// The sitemaps that the search starts from. A sitemap stands to its index as a page does to
-    /// one that links to it.
+    /// The sitemaps that the search starts from. An index leads to its sitemaps as a page leads to
+    /// its links.
     pub fn starting_sitemaps(self, sitemaps: &[SitemapNode]) -> Vec<Key> {
         let mut search = Search::new(self);
         for sitemap in sitemaps {

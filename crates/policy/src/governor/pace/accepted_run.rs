@@ -4,36 +4,32 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use crate::Time;
+use crate::governor::request::Start;
 
 /// Of a longer run only the end is kept.
 const MOST_KEPT: usize = 2048;
-
-/// When a request started, and how many were in flight once it had.
-#[derive(Debug, Clone, Copy)]
-pub struct Start {
-    pub at: Time,
-    pub concurrency: u32,
-}
 
 /// The run that is still going on.
 #[derive(Debug, Default)]
 pub struct OngoingRun {
     accepted: VecDeque<Start>,
-    stop_before: Duration,
+    pub stop_before: Duration,
     refusals: Option<Refusals>,
 }
 
+/// The refusals that end a run.
 #[derive(Debug, Clone, Copy)]
-struct Refusals {
-    first_number: u64,
-    /// Those before the pause: the last one's start, the narrowest, and how many there were.
-    last: Time,
-    concurrency: u32,
-    count: u32,
-    lone_count: u32,
-    /// The site is known to have stayed closed until then, and whether that is its own word.
-    closed_until: Time,
-    announced: bool,
+pub struct Refusals {
+    pub first_number: u64,
+    /// Of those before the pause: the last one's start, the lowest concurrency, and their count.
+    pub last: Time,
+    pub concurrency: u32,
+    pub count: u32,
+    /// Those of lone requests after the pause.
+    pub lone_count: u32,
+    /// The site is known to have stayed closed until then, and whether it said so itself.
+    pub closed_until: Time,
+    pub announced: bool,
 }
 
 /// A run that a refusal ended.
@@ -41,17 +37,10 @@ struct Refusals {
 pub struct AcceptedRun {
     /// In order, and never empty.
     pub starts: Vec<Start>,
-    pub refused: Time,
-    pub closed_until: Time,
-    pub announced: bool,
+    pub refusals: Refusals,
     pub reopened: Time,
     /// The length of the stop before it.
     pub stop_before: Duration,
-    pub first_refusal: u64,
-    /// Those before the pause, and those of lone requests after it.
-    pub refusals: u32,
-    pub lone_refusals: u32,
-    pub refused_width: u32,
 }
 
 impl OngoingRun {
@@ -64,9 +53,9 @@ impl OngoingRun {
     }
 
     /// One of the refusals that bring a pause.
-    pub fn on_refusal(&mut self, number: u64, start: Start) {
+    pub fn on_refusal(&mut self, start: Start) {
         let refusals = self.refusals.get_or_insert(Refusals {
-            first_number: number,
+            first_number: start.number,
             last: start.at,
             concurrency: start.concurrency,
             count: 0,
@@ -74,7 +63,7 @@ impl OngoingRun {
             closed_until: start.at,
             announced: false,
         });
-        refusals.first_number = refusals.first_number.min(number);
+        refusals.first_number = refusals.first_number.min(start.number);
         refusals.last = refusals.last.max(start.at);
         refusals.concurrency = refusals.concurrency.min(start.concurrency);
         refusals.count += 1;
@@ -108,11 +97,7 @@ impl OngoingRun {
         self.accepted.iter().map(|start| start.at)
     }
 
-    pub fn stop_before(&self) -> Duration {
-        self.stop_before
-    }
-
-    /// Takes back a run whose stop was no limit's, as the beginning of this one.
+    /// Takes back a run whose stop was not caused by a limit, as the beginning of this one.
     pub fn prepend(&mut self, run: AcceptedRun) {
         let room = MOST_KEPT - self.accepted.len();
         for &start in run.starts.iter().rev().take(room) {
@@ -126,18 +111,14 @@ impl OngoingRun {
         let refusals = self.refusals?;
         let next = Self { stop_before: now.since(refusals.last), ..Self::default() };
         let ended = std::mem::replace(self, next);
-        ended.accepted.front()?;
+        if ended.accepted.is_empty() {
+            return None;
+        }
         Some(AcceptedRun {
             starts: ended.accepted.into(),
-            refused: refusals.last,
-            closed_until: refusals.closed_until,
-            announced: refusals.announced,
+            refusals,
             reopened: now,
             stop_before: ended.stop_before,
-            first_refusal: refusals.first_number,
-            refusals: refusals.count,
-            lone_refusals: refusals.lone_count,
-            refused_width: refusals.concurrency,
         })
     }
 }
@@ -154,29 +135,32 @@ impl AcceptedRun {
 
     /// How long it took until the site answered again.
     pub fn stop(&self) -> Duration {
-        self.reopened.since(self.refused)
+        self.reopened.since(self.refusals.last)
     }
 
     /// How long the site is known to have refused everything.
     pub fn closure(&self) -> Duration {
-        self.closed_until.since(self.refused)
+        self.refusals.closed_until.since(self.refusals.last)
     }
 
     /// The rate with a stop counted in. The site keeps this up, and often much more.
     pub fn sustained_rate(&self) -> f64 {
-        rate(self.answers(), self.refused.since(self.began()) + self.stop().max(self.stop_before))
+        rate(
+            self.answers(),
+            self.refusals.last.since(self.began()) + self.stop().max(self.stop_before),
+        )
     }
 
     /// The rate of the last few requests up to the refused one, which was too fast.
     pub fn final_rate(&self, requests: u32) -> f64 {
         let requests = requests.clamp(1, self.answers());
         let first = self.starts[self.starts.len() - requests as usize];
-        rate(requests, self.refused.since(first.at))
+        rate(requests, self.refusals.last.since(first.at))
     }
 
     /// How many requests were let through at once, if the refusals came just as that was passed.
     pub fn concurrency_limit(&self) -> Option<u32> {
-        let limit = self.refused_width.checked_sub(1).filter(|&limit| limit > 0)?;
+        let limit = self.refusals.concurrency.checked_sub(1).filter(|&limit| limit > 0)?;
         // An answer may be on its way back, and so no longer count at the server.
         let wider = self.starts.iter().filter(|start| start.concurrency > limit).count();
         (wider <= (self.starts.len() / 4).min(limit as usize)).then_some(limit)

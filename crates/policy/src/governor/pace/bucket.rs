@@ -68,11 +68,11 @@ impl Replay {
         };
         for run in runs {
             let starts = run.starts.iter().map(|start| start.at);
-            let last = replay.accept(run.stop_before, starts.filter(|&at| at <= run.refused));
-            replay.drain(run.refused.since(last.unwrap_or(run.refused)));
+            let last = replay.accept(run.stop_before, starts.filter(|&at| at <= run.refusals.last));
+            replay.drain(run.refusals.last.since(last.unwrap_or(run.refusals.last)));
             replay.lowest_refused = replay.lowest_refused.min(replay.level);
         }
-        replay.accept(ongoing.stop_before(), ongoing.starts());
+        replay.accept(ongoing.stop_before, ongoing.starts());
         replay
     }
 

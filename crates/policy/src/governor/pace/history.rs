@@ -11,11 +11,12 @@ const MOST_KEPT: usize = 6;
 const SOON: u32 = 200;
 
 #[derive(Debug, Default)]
-pub struct StopHistory {
+pub struct RunHistory {
     /// The first run, which went fastest and so shows how much the site takes at once.
     calibration: Option<AcceptedRun>,
     /// The latest runs, oldest first. The calibration is among them until it is pushed out.
     runs: VecDeque<AcceptedRun>,
+    pub ongoing: OngoingRun,
 }
 
 /// What a site that stays closed for long took from one reopening to the next.
@@ -30,7 +31,7 @@ pub struct Cycle {
     pub safe: f64,
 }
 
-impl StopHistory {
+impl RunHistory {
     pub fn push(&mut self, run: AcceptedRun) {
         self.calibration.get_or_insert_with(|| run.clone());
         if self.runs.len() == MOST_KEPT {
@@ -43,8 +44,9 @@ impl StopHistory {
         self.runs.back()
     }
 
-    fn previous(&self) -> Option<&AcceptedRun> {
-        self.runs.iter().nth_back(1)
+    pub fn forget_stops(&mut self) {
+        self.calibration = None;
+        self.runs.clear();
     }
 
     /// Whether one limit could have ended this run and the last one.
@@ -70,21 +72,22 @@ impl StopHistory {
     pub fn concurrency_limit(&self) -> Option<u32> {
         let latest = self.latest()?;
         let limit = latest.concurrency_limit()?;
-        match self.previous() {
-            None => (latest.refusals >= 3 && latest.closure().is_zero()).then_some(limit),
+        match self.runs.iter().nth_back(1) {
+            None => (latest.refusals.count >= 3 && latest.closure().is_zero()).then_some(limit),
             Some(previous) => (previous.concurrency_limit() == Some(limit)).then_some(limit),
         }
     }
 
     /// The bucket that explains all recent runs. Limits change, so failing that, one with the
     /// `known_burst` that explains the latest.
-    pub fn fit_bucket(&self, ongoing: &OngoingRun, known_burst: Option<f64>) -> Option<Fit> {
-        let (calibration, latest) = (self.calibration.as_ref()?, self.latest()?);
-        let later = self.runs.iter().filter(|run| run.refused != calibration.refused);
+    pub fn fit_bucket(&self, known_burst: Option<f64>) -> Option<Fit> {
+        let calibration = self.calibration.as_ref()?;
+        let latest = self.latest()?;
+        let later = self.runs.iter().filter(|run| run.refusals.last != calibration.refusals.last);
         let all: Vec<_> = [calibration].into_iter().chain(later).collect();
-        bucket::fit(&all, ongoing, None).or_else(|| {
+        bucket::fit(&all, &self.ongoing, None).or_else(|| {
             let burst = known_burst?;
-            Some(Fit { burst, ..bucket::fit(&[latest], ongoing, Some(burst))? })
+            Some(Fit { burst, ..bucket::fit(&[latest], &self.ongoing, Some(burst))? })
         })
     }
 
@@ -100,8 +103,8 @@ impl StopHistory {
         let length = self.latest()?.reopened.since(began);
         let run = &self.runs[closed];
         // Some limiters count the requests that they refuse, and stay closed the longer for it.
-        let counted = answers_to(closed) + run.refusals + run.lone_refusals;
-        let high = rate(counted, run.closed_until.since(began));
+        let counted = answers_to(closed) + run.refusals.count + run.refusals.lone_count;
+        let high = rate(counted, run.refusals.closed_until.since(began));
         let low = rate(answers, length);
         Some(Cycle { answers, length, low, high, safe: self.safe_rate(closed).min(low) })
     }
@@ -110,13 +113,16 @@ impl StopHistory {
     fn safe_rate(&self, closed: usize) -> f64 {
         let earlier = self.runs.range(..closed).rposition(|run| !run.closure().is_zero());
         let first = earlier.map_or(0, |index| index + 1);
-        let (began, run) = (self.runs[first].began(), &self.runs[closed]);
+        let began = self.runs[first].began();
+        let run = &self.runs[closed];
         let answers = self.runs.range(first..=closed).map(AcceptedRun::answers).sum();
         match earlier {
             // The window may have begun as soon as the closure before it was last seen.
-            Some(index) => rate(answers, run.reopened.since(self.runs[index].closed_until)),
+            Some(index) => {
+                rate(answers, run.reopened.since(self.runs[index].refusals.closed_until))
+            }
             // The requests may well lie on both sides of a window's edge.
-            None if run.refused.since(began) > run.stop() / 8 => {
+            None if run.refusals.last.since(began) > run.stop() / 8 => {
                 rate(answers, run.reopened.since(began)) / 2.0
             }
             None => rate(answers, run.reopened.since(began)),

@@ -11,28 +11,26 @@ mod search;
 
 use std::time::Duration;
 
-use self::accepted_run::{AcceptedRun, OngoingRun, Start};
-use self::history::StopHistory;
+use self::accepted_run::{AcceptedRun, OngoingRun};
+use self::history::RunHistory;
 use self::recovery::Recovery;
 use self::search::RateSearch;
-use super::diagnosis::UrlFailure;
-use super::permit::Isolation;
+use super::request::{Isolation, Start};
 use super::{Permit, Work};
 use crate::{MINUTE, Rate, SECOND, Time};
 
-/// The next run after a ban keeps to this share of the rate that drew it.
+/// The next run after a ban keeps to this share of the rate that caused it.
 const SHARE_AFTER_BAN: f64 = 0.5;
 
 #[derive(Debug, Default)]
 pub(super) struct Pacer {
-    ongoing: OngoingRun,
     /// The last run, until a URL that it refused is answered and so shown not to be at fault.
     unconfirmed: Option<AcceptedRun>,
     /// Runs of a single answer since the last confirmed one.
     single_answers: u32,
     /// The gap before the next request, to give a refused URL a fair chance.
     retry_gap: Option<Duration>,
-    history: StopHistory,
+    history: RunHistory,
     recovery: Option<Recovery>,
     search: Option<RateSearch>,
     found_concurrency: Option<u32>,
@@ -44,9 +42,9 @@ pub(super) struct Pacer {
 impl Pacer {
     /// The rate to keep to now.
     pub fn rate(&self) -> Option<Rate> {
-        let fair = self.retry_gap.map(|gap| gap.as_secs_f64().recip());
+        let for_retry = self.retry_gap.map(|gap| gap.as_secs_f64().recip());
         let recovering = self.recovery.as_ref().map(Recovery::rate);
-        Rate::per_second(fair.or(recovering).or_else(|| self.search.as_ref()?.rate())?)
+        Rate::per_second(for_retry.or(recovering).or_else(|| self.search.as_ref()?.rate())?)
     }
 
     /// What the site is known to accept, without the ups and downs of the search.
@@ -75,42 +73,33 @@ impl Pacer {
     }
 
     pub fn on_refusal(&mut self, permit: &Permit, asked: Option<Duration>) {
-        if permit.isolation == Isolation::None || !self.ongoing.is_stopped() {
-            self.ongoing.on_refusal(
-                permit.number,
-                Start { at: permit.started, concurrency: permit.concurrency },
-            );
+        if permit.start.isolation == Isolation::None || !self.history.ongoing.is_stopped() {
+            self.history.ongoing.on_refusal(permit.start);
         } else {
-            self.ongoing.on_lone_refusal(permit.started);
+            self.history.ongoing.on_lone_refusal(permit.start.at);
         }
         // Servers round Retry-After up to whole seconds.
-        let surely = asked.unwrap_or_default().min(permit.limits.cap).saturating_sub(SECOND);
-        self.ongoing.on_closed_until(permit.started + surely, asked.is_some());
+        let at_least = asked.unwrap_or_default().min(permit.limits.cap).saturating_sub(SECOND);
+        self.history.ongoing.on_closed_until(permit.start.at + at_least, asked.is_some());
         self.retry_gap = None;
     }
 
     /// Notes a failure as a refusal, which it is if the test finds the site at fault.
-    pub fn on_failure_in_test(&mut self, failure: &UrlFailure, after_pause: bool) {
-        if after_pause {
-            self.on_still_closed(failure.started);
-        } else {
-            self.ongoing.on_refusal(
-                failure.number,
-                Start { at: failure.started, concurrency: failure.concurrency },
-            );
-        }
+    pub fn on_suspect(&mut self, start: Start) {
+        self.history.ongoing.on_refusal(start);
     }
 
     pub fn on_still_closed(&mut self, at: Time) {
-        self.ongoing.on_lone_refusal(at);
+        self.history.ongoing.on_lone_refusal(at);
     }
 
     /// Slows down for good, and returns the new pace.
     pub fn on_ban(&mut self, now: Time) -> Option<Rate> {
-        let last = self.ongoing.reopen(now).or(self.unconfirmed.take());
+        let last = self.history.ongoing.reopen(now).or(self.unconfirmed.take());
         let runs = last.iter().chain(self.history.latest());
-        let averages = runs
-            .map(|run| accepted_run::rate(run.answers(), run.refused.since(run.began()) + SECOND));
+        let averages = runs.map(|run| {
+            accepted_run::rate(run.answers(), run.refusals.last.since(run.began()) + SECOND)
+        });
         let banned_rate =
             averages.chain(self.measured().map(Rate::as_per_second)).reduce(f64::min)?;
         let pace = Rate::per_second(banned_rate * SHARE_AFTER_BAN)?;
@@ -119,8 +108,8 @@ impl Pacer {
         Some(pace)
     }
 
-    /// `current` says that the request started after the last burst of refusals, and `cleared_refusal`
-    /// names a refusal that this answer shows not to have been its URL's fault.
+    /// `current` says that the request started after the last burst. `cleared_refusal` names a
+    /// refusal that this answer shows not to have been its URL's fault.
     ///
     /// If the site should be opened gently once more, returns the gap to begin with.
     pub fn on_answer(
@@ -130,23 +119,23 @@ impl Pacer {
         cleared_refusal: Option<u64>,
         now: Time,
     ) -> Option<Duration> {
-        let (spacing, latency) =
-            (self.rate().map_or(Duration::ZERO, Rate::spacing), now.since(permit.started));
-        if self.ongoing.has_idled(MINUTE + 2 * spacing, permit.started) {
-            self.ongoing = OngoingRun::default();
+        let spacing = self.rate().map_or(Duration::ZERO, Rate::spacing);
+        let latency = now.since(permit.start.at);
+        if self.history.ongoing.has_idled(MINUTE + 2 * spacing, permit.start.at) {
+            self.history.ongoing = OngoingRun::default();
             self.unconfirmed = None;
         }
         self.retry_gap = None;
-        if current && self.ongoing.is_stopped() {
-            self.reopen(permit.started);
+        if current && self.history.ongoing.is_stopped() {
+            self.reopen(permit.start.at);
         }
-        self.ongoing.on_answer(Start { at: permit.started, concurrency: permit.concurrency });
+        self.history.ongoing.on_answer(permit.start);
 
         let is_confirmed =
-            |run: &mut AcceptedRun| current && cleared_refusal >= Some(run.first_refusal);
+            |run: &mut AcceptedRun| current && cleared_refusal >= Some(run.refusals.first_number);
         if let Some(run) = self.unconfirmed.take_if(is_confirmed) {
-            // It would have spread the refused requests evenly.
-            let gap = latency / run.refused_width;
+            // This gap would have spread the refused requests evenly.
+            let gap = latency / run.refusals.concurrency;
             self.learn(run, now);
             return Some(gap);
         }
@@ -173,21 +162,21 @@ impl Pacer {
         if permit.limits.work == Work::Crawl {
             search.retest_recalled(permit.limits.first_wait, now);
         }
-        search.on_answer(latency, &self.history, &self.ongoing, now);
+        search.on_answer(latency, &self.history, now);
         if search.limit_has_gone() {
             self.search = None;
-            self.history = StopHistory::default();
+            self.history.forget_stops();
         }
     }
 
-    /// A site that takes one request per stop spends it on the one that reopens the site, and so
-    /// makes each URL that follows look at fault. Ever more rarely, that URL gets a gap of its own.
+    /// If a site accepts one request between stops, the one that reopens it uses that up, and the
+    /// URL that follows looks at fault. So after 2, 4, 8… such runs, that URL gets its own gap.
     fn reopen(&mut self, now: Time) {
-        let is_single = self.ongoing.starts().count() == 1;
+        let is_single = self.history.ongoing.starts().count() == 1;
         if !is_single && let Some(earlier) = self.unconfirmed.take() {
-            self.ongoing.prepend(earlier);
+            self.history.ongoing.prepend(earlier);
         }
-        let Some(run) = self.ongoing.reopen(now) else { return };
+        let Some(run) = self.history.ongoing.reopen(now) else { return };
         if is_single {
             self.single_answers += 1;
             if self.single_answers > 1 && self.single_answers.is_power_of_two() {
@@ -204,18 +193,18 @@ impl Pacer {
             || self.history.agrees(&run)
             || (self.futile_searches == 0 && self.history.is_related(&run));
         if self.search.is_none() && !came_back {
-            self.history = StopHistory::default();
+            self.history.forget_stops();
             self.recovery = Recovery::after(&run);
         }
         // A probe spaces its requests, but is refused only when they overlap as before.
         let confirmed_limit =
-            self.found_concurrency().filter(|&concurrency| run.refused_width == concurrency + 1);
+            self.found_concurrency().filter(|&limit| run.refusals.concurrency == limit + 1);
         self.history.push(run);
         if let Some(search) = &mut self.search {
-            search.on_stop(&self.history, &self.ongoing, now);
+            search.on_stop(&self.history, now);
             if search.is_futile() {
                 self.search = None;
-                self.history = StopHistory::default();
+                self.history.forget_stops();
                 self.futile_searches += 1;
                 self.stops_to_ignore = 4_u32.saturating_pow(self.futile_searches) / 2;
             }
@@ -223,7 +212,7 @@ impl Pacer {
             self.stops_to_ignore -= 1;
         } else if came_back || self.history.concurrency_limit().is_some() {
             // One stop may be an outage. A limit is a stop that comes back.
-            self.search = Some(RateSearch::begin(&self.history, &self.ongoing, now));
+            self.search = Some(RateSearch::begin(&self.history, now));
         }
         self.found_concurrency = self.concurrency().or(confirmed_limit);
     }

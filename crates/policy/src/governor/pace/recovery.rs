@@ -26,7 +26,7 @@ pub struct Recovery {
 
 impl Recovery {
     pub fn after(run: &AcceptedRun) -> Option<Self> {
-        if run.announced || run.closure() < COSTLY_CLOSURE {
+        if run.refusals.announced || run.closure() < COSTLY_CLOSURE {
             return None;
         }
         let closed_at_rate = run.final_rate(20);

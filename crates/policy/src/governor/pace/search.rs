@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use super::accepted_run::{AcceptedRun, OngoingRun};
-use super::history::{Cycle, StopHistory};
+use super::accepted_run::AcceptedRun;
+use super::history::{Cycle, RunHistory};
 use crate::Time;
 use crate::governor::Limits;
 
@@ -60,7 +60,7 @@ enum BoundsSource {
     Bucket { burst: f64 },
     /// Only which rates were accepted for a while, and which were refused.
     Trials,
-    /// An earlier run measured the rate. A crawl tests it at once, unless that drew a ban.
+    /// An earlier run measured the rate. A crawl tests it at once, unless that caused a ban.
     Recalled { banned: bool },
 }
 
@@ -119,10 +119,10 @@ impl RateSearch {
         }
     }
 
-    pub fn begin(history: &StopHistory, ongoing: &OngoingRun, now: Time) -> Self {
+    pub fn begin(history: &RunHistory, now: Time) -> Self {
         let mut search = Self::between(0.0, f64::INFINITY, now);
         search.phase = Phase::Unpaced;
-        search.on_stop(history, ongoing, now);
+        search.on_stop(history, now);
         search
     }
 
@@ -158,16 +158,11 @@ impl RateSearch {
         }
     }
 
-    pub fn on_answer(
-        &mut self,
-        latency: Duration,
-        history: &StopHistory,
-        ongoing: &OngoingRun,
-        now: Time,
-    ) {
+    pub fn on_answer(&mut self, latency: Duration, history: &RunHistory, now: Time) {
         self.answers = self.answers.saturating_add(1);
         self.latencies = self.latencies.saturating_add(latency);
-        let (answers, lasted) = (self.answers, now.since(self.since));
+        let answers = self.answers;
+        let lasted = now.since(self.since);
         if self.phase == Phase::Hold {
             self.cycle.take_if(|cycle| answers > 2 * cycle.answers && lasted > cycle.length);
         }
@@ -176,11 +171,11 @@ impl RateSearch {
             Phase::Ramp => {
                 self.rate += self.ramp_step();
                 if answers.is_multiple_of(SHORTEST_TRIAL) {
-                    self.refit(history, ongoing);
+                    self.refit(history);
                 }
             }
             Phase::Bisect if answers >= trial => {
-                if !self.refit(history, ongoing) {
+                if !self.refit(history) {
                     self.low = self.rate;
                 }
                 self.settle(now);
@@ -201,17 +196,16 @@ impl RateSearch {
     }
 
     /// Takes in the latest run of the history, which the site has ended.
-    pub fn on_stop(&mut self, history: &StopHistory, ongoing: &OngoingRun, now: Time) {
+    pub fn on_stop(&mut self, history: &RunHistory, now: Time) {
         let Some(run) = history.latest() else { return };
         self.stop = run.stop();
         self.allowance = history.allowance();
         self.wants_ramp &= !matches!(self.phase, Phase::Ramp | Phase::Hold);
         self.failed_probes += u32::from(self.phase == Phase::Probe);
-        if let Some(concurrency) = history
-            .concurrency_limit()
-            .filter(|&concurrency| self.concurrency() != Some(concurrency))
+        if let Some(limit) = history.concurrency_limit()
+            && self.concurrency() != Some(limit)
         {
-            self.enter(Phase::Narrow(concurrency), now);
+            self.enter(Phase::Narrow(limit), now);
             return;
         }
         if matches!(self.source, BoundsSource::Recalled { .. }) && self.phase != Phase::Hold {
@@ -220,7 +214,7 @@ impl RateSearch {
             return;
         }
         self.note_refused_rate(run);
-        let (low, high) = self.measure(run, history, ongoing);
+        let (low, high) = self.measure(run, history);
         self.low = low.min(self.refused);
         self.high = high.clamp(self.low, self.refused);
         if self.wants_ramp {
@@ -246,17 +240,12 @@ impl RateSearch {
     }
 
     /// The bounds that the history shows, now that `run` has ended.
-    fn measure(
-        &mut self,
-        run: &AcceptedRun,
-        history: &StopHistory,
-        ongoing: &OngoingRun,
-    ) -> (f64, f64) {
+    fn measure(&mut self, run: &AcceptedRun, history: &RunHistory) -> (f64, f64) {
         let missed = self.phase == Phase::Hold;
-        // Before it has settled, a search knows no burst well enough to go by.
+        // Until the search has settled, its estimate of the burst is too rough to use.
         let has_settled = self.misses > 0 || self.phase == Phase::Probe;
-        let fit = history.fit_bucket(ongoing, if has_settled { self.burst() } else { None });
-        // A window takes no more for being asked slowly, and so looks like an ever slower bucket.
+        let fit = history.fit_bucket(if has_settled { self.burst() } else { None });
+        // Asking slowly gets no more out of a window, so it looks like an ever slower bucket.
         self.counts_in_windows |= !missed && fit.is_some_and(|fit| fit.high < self.low * CREDIBLE);
         let fit = if self.counts_in_windows { None } else { fit };
 
@@ -281,11 +270,11 @@ impl RateSearch {
     }
 
     /// Narrows the bounds by what has been accepted since the last stop, if a bucket explains it.
-    fn refit(&mut self, history: &StopHistory, ongoing: &OngoingRun) -> bool {
+    fn refit(&mut self, history: &RunHistory) -> bool {
         if self.burst().is_none() {
             return false;
         }
-        let Some(fit) = history.fit_bucket(ongoing, self.burst()) else {
+        let Some(fit) = history.fit_bucket(self.burst()) else {
             self.source = BoundsSource::Trials;
             return false;
         };
@@ -320,7 +309,7 @@ impl RateSearch {
             (Phase::Hold, BoundsSource::Bucket { burst }) if burst < 1.0 => {
                 (self.low.recip() + JITTER).recip()
             }
-            // The burst carries a small excess for long, and its refusal gives the exact rate.
+            // The burst absorbs a small excess for long, and the refusal then gives the exact rate.
             (Phase::Hold, BoundsSource::Bucket { .. }) if self.misses == 0 => middle,
             _ => self.low,
         };

@@ -171,3 +171,23 @@ fn feeds_that_gave_up_rest_ever_longer_until_the_site_answers() {
         assert_eq!(bench.wait_for(bench.run, HOST), (minutes * MINUTE, Reason::Resting));
     }
 }
+
+#[test]
+fn a_stored_memory_keeps_its_names() {
+    let pause = |cause| {
+        let cap = serde_json::json!({ "secs": 300, "nanos": 0 });
+        serde_json::json!({
+            "since": 1, "until": 2, "host": HOST, "asked": true, "cause": cause, "cap": cap,
+        })
+    };
+    let stored = serde_json::json!({
+        "pauses": [pause("refusal"), pause("quota"), pause("failures")],
+        "pace": { "at": 3, "value": 2.5 },
+        "symptoms": { "at": 4, "value": ["reset", { "lookalike": { "hash": 5, "length": 6 } }] },
+        "ban": { "at": 7, "value": null },
+        "rests": { "at": 8, "value": 1 },
+        "last_request": { "at": 9, "value": null },
+    });
+    let memory: Memory = serde_json::from_value(stored.clone()).unwrap();
+    assert_eq!(serde_json::to_value(memory).unwrap(), stored);
+}

@@ -103,7 +103,7 @@ fn runs_take_turns_and_the_validator_goes_last() {
         assert!(runs.iter().all(|&run| bench.poll_for(run, HOST).is_err()));
         bench.end(permit, Verdict::ANSWER);
         permit = runs.iter().find_map(|&run| bench.poll_for(run, HOST).ok()).unwrap();
-        assert_eq!(permit.run(), expected);
+        assert_eq!(permit.run, expected);
     }
 }
 

@@ -7,7 +7,7 @@ const CACHED: Verdict = Verdict::Answer { quota: None, firsthand: false };
 
 /// What a run did: each request's page, `None` for a control, with the second in which it went.
 #[derive(Debug, Default)]
-struct OngoingRun {
+struct Log {
     requests: Vec<(Option<u32>, u64)>,
     failed: Vec<u32>,
     gave_up: Option<GiveUp>,
@@ -19,8 +19,8 @@ fn run(
     limits: Limits,
     pages: Range<u32>,
     mut site: impl FnMut(Option<u32>, u64) -> Verdict,
-) -> OngoingRun {
-    let (mut bench, mut log) = (Bench::new(limits), OngoingRun::default());
+) -> Log {
+    let (mut bench, mut log) = (Bench::new(limits), Log::default());
     let mut queue = Queue::new(bench.run);
     pages.for_each(|page| queue.push(page, Request::to(HOST)));
     loop {
@@ -35,8 +35,8 @@ fn run(
                 log.failed.push(entry.item);
                 continue;
             }
-            Step::GaveUp(why) => return OngoingRun { gave_up: Some(why), ..log },
-            Step::Empty => return OngoingRun { refusals: bench.governor.refusals(None), ..log },
+            Step::GaveUp(why) => return Log { gave_up: Some(why), ..log },
+            Step::Empty => return Log { refusals: bench.governor.refusals(None), ..log },
             Step::Postpone { .. } => panic!("no wait is that long"),
         };
         let (page, second) =
