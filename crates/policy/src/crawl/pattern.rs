@@ -29,11 +29,15 @@ fn shape_of(url: &Url) -> String {
     let end = if start == url.path() && url.query().is_some() { r"\?" } else { "" };
     let start = literal(&start);
     let runs = start.as_bytes().chunk_by(|a, b| a.is_ascii_digit() == b.is_ascii_digit());
-    let runs = runs.map(|run| match run.iter().all(u8::is_ascii_digit) {
-        true => r"\d+".into(),
-        false => String::from_utf8_lossy(run),
-    });
-    format!("^{}{end}", runs.collect::<String>())
+    let mut pattern = String::from("^");
+    for run in runs {
+        if run.iter().all(u8::is_ascii_digit) {
+            pattern.push_str(r"\d+");
+        } else {
+            pattern.push_str(&String::from_utf8_lossy(run));
+        }
+    }
+    pattern + end
 }
 
 /// For `--exclude`: a path in which the most often repeated segment stands twice.
@@ -43,7 +47,7 @@ pub(super) fn repetition(urls: &[Url]) -> Option<String> {
 }
 
 /// For `--ignore-param`: the parameter with the most values.
-pub(super) fn restless_parameter(urls: &[Url]) -> Option<&str> {
+pub(super) fn most_varied_parameter(urls: &[Url]) -> Option<&str> {
     let mut values = BTreeMap::<&str, BTreeSet<&str>>::new();
     for (name, value) in urls.iter().flat_map(parameters) {
         values.entry(name).or_default().insert(value);
@@ -52,8 +56,8 @@ pub(super) fn restless_parameter(urls: &[Url]) -> Option<&str> {
         name.starts_with(|c: char| c != '-')
             && name.chars().all(|c| c.is_ascii_alphanumeric() || "_-.".contains(c))
     };
-    let restless = values.into_iter().filter(|(name, values)| values.len() > 1 && is_plain(name));
-    restless.max_by_key(|(_, values)| values.len()).map(|(name, _)| name)
+    let varied = values.into_iter().filter(|(name, values)| values.len() > 1 && is_plain(name));
+    varied.max_by_key(|(_, values)| values.len()).map(|(name, _)| name)
 }
 
 /// Matches `text`, and is safe between a shell's single quotes.
@@ -92,7 +96,7 @@ mod tests {
     #[test]
     fn names_the_parameter_that_keeps_changing() {
         let sample = urls(&["/a;sid=1?p=1", "/a;sid=2?p=1", "/b;sid=3?p=2"]);
-        assert_eq!(restless_parameter(&sample), Some("sid"));
-        assert_eq!(restless_parameter(&urls(&["/a?$(x)=1", "/a?$(x)=2"])), None);
+        assert_eq!(most_varied_parameter(&sample), Some("sid"));
+        assert_eq!(most_varied_parameter(&urls(&["/a?$(x)=1", "/a?$(x)=2"])), None);
     }
 }

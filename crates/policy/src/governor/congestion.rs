@@ -6,6 +6,7 @@
 use std::time::Duration;
 
 use super::Permit;
+use crate::time::doubled;
 use crate::{MINUTE, SECOND, Time};
 
 const FIRST_ANSWERS: usize = 5;
@@ -44,9 +45,9 @@ pub(super) struct Congestion {
     after_number: u64,
     was_slow: bool,
     trial: Option<Trial>,
-    /// Trials that found no queue. Each doubles the answers that are let pass before the next.
-    vain_trials: u32,
-    found: Option<Capacity>,
+    /// Trials that found no queue. Each doubles the number of answers before the next.
+    trials_without_queue: u32,
+    pub found: Option<Capacity>,
     /// Until when what was found limits the connections, and how often it has.
     held_until: Option<Time>,
     holds: u32,
@@ -64,7 +65,7 @@ struct Trial {
 #[derive(Debug, Default, Clone, Copy)]
 struct Round {
     answers: u32,
-    widths: f64,
+    concurrencies: f64,
     latencies: f64,
     squares: f64,
 }
@@ -75,14 +76,10 @@ impl Congestion {
         self.trial.map(|trial| trial.connections).into_iter().chain(held).min()
     }
 
-    pub fn found(&self) -> Option<Capacity> {
-        self.found
-    }
-
-    /// The server had no place for a request that made `width` in flight.
-    pub fn on_overload(&mut self, width: u32, now: Time) {
-        let connections = our_share(f64::from(width.saturating_sub(1)));
-        if width > 1 && self.connections().is_none_or(|limit| connections < limit) {
+    /// The server had no worker for a request that made `concurrency` in flight.
+    pub fn on_overload(&mut self, concurrency: u32, now: Time) {
+        let connections = our_share(f64::from(concurrency.saturating_sub(1)));
+        if concurrency > 1 && self.connections().is_none_or(|limit| connections < limit) {
             self.hold(Capacity { connections, per_second: None }, now);
         }
     }
@@ -90,22 +87,23 @@ impl Congestion {
     /// `started` is how many requests the site has been sent so far.
     pub fn on_answer(&mut self, permit: &Permit, started: u64, now: Time) {
         self.held_until.take_if(|until| now >= *until);
-        if permit.number <= self.after_number {
+        if permit.start.number <= self.after_number {
             return;
         }
-        let latency = now.since(permit.started).as_secs_f64();
+        let latency = now.since(permit.start.at).as_secs_f64();
         let Some(usual) = self.usual_latency else {
-            self.first_answers.push((latency, permit.width));
+            self.first_answers.push((latency, permit.start.concurrency));
             if self.first_answers.len() == FIRST_ANSWERS {
                 self.usual_latency = Some(usual_latency(&std::mem::take(&mut self.first_answers)));
             }
             return;
         };
-        self.round.add(latency, permit.width);
+        self.round.add(latency, permit.start.concurrency);
         if self.round.answers < SHORTEST_ROUND {
             return;
         }
-        let (before, vain_before) = (self.connections(), self.vain_trials);
+        let connections_before = self.connections();
+        let trials_before = self.trials_without_queue;
         let has_ended = match self.trial {
             Some(trial) => self.conclude(trial, usual, now),
             None => self.watch(usual),
@@ -113,11 +111,11 @@ impl Congestion {
         if has_ended {
             self.round = Round::default();
         }
-        if self.connections() != before {
+        if self.connections() != connections_before {
             self.after_number = started;
         }
-        if self.vain_trials != vain_before {
-            self.after_number = started + (u64::from(SHORTEST_ROUND) << vain_before.min(10));
+        if self.trials_without_queue != trials_before {
+            self.after_number = started + (u64::from(SHORTEST_ROUND) << trials_before.min(10));
         }
     }
 
@@ -127,10 +125,10 @@ impl Congestion {
         let margin = round.variance().sqrt();
         if round.is_slow(usual * DISTINCT + margin) {
             // The first was picked for being slow, so only the second is fit for comparing.
-            if std::mem::replace(&mut self.was_slow, true) {
-                self.was_slow = false;
+            if self.was_slow {
                 self.try_half(round, None);
             }
+            self.was_slow = !self.was_slow;
             return true;
         }
         let has_ended = round.answers >= LONGEST_ROUND || round.latency() <= usual;
@@ -142,7 +140,7 @@ impl Congestion {
     }
 
     fn try_half(&mut self, wider: Round, peak: Option<f64>) {
-        let connections = (wider.width() / 2.0).round().max(1.0) as u32;
+        let connections = (wider.concurrency() / 2.0).round().max(1.0) as u32;
         self.trial = Some(Trial { connections, wider, peak });
     }
 
@@ -160,7 +158,7 @@ impl Congestion {
         self.trial = None;
         if !was_queued && peak.is_none() {
             self.usual_latency = Some(round.latency());
-            self.vain_trials += 1;
+            self.trials_without_queue += 1;
             return true;
         }
         let peak = peak.unwrap_or(0.0).max(wider.per_second());
@@ -176,7 +174,7 @@ impl Congestion {
     }
 
     fn hold(&mut self, capacity: Capacity, now: Time) {
-        let length = FIRST_HOLD.saturating_mul(2_u32.saturating_pow(self.holds)).min(LONGEST_HOLD);
+        let length = doubled(FIRST_HOLD, self.holds).min(LONGEST_HOLD);
         self.holds = self.holds.saturating_add(1);
         self.found = Some(capacity);
         self.held_until = Some(now + length);
@@ -186,12 +184,12 @@ impl Congestion {
 /// Leaves out answers that may have been queued, and those that were far quicker than others, as
 /// robots.txt often is.
 fn usual_latency(answers: &[(f64, u32)]) -> f64 {
-    let narrowest = answers.iter().map(|&(_, width)| width).min().unwrap_or(1);
-    let unqueued = || answers.iter().filter(|&&(_, width)| width <= narrowest + 1);
+    let narrowest = answers.iter().map(|&(_, concurrency)| concurrency).min().unwrap_or(1);
+    let unqueued = || answers.iter().filter(|&&(_, concurrency)| concurrency <= narrowest + 1);
     let slowest = unqueued().map(|&(latency, _)| latency).fold(0.0, f64::max);
     let mut usual = Round::default();
-    for &(latency, width) in unqueued().filter(|&&(latency, _)| latency >= slowest / 3.0) {
-        usual.add(latency, width);
+    for &(latency, concurrency) in unqueued().filter(|&&(latency, _)| latency >= slowest / 3.0) {
+        usual.add(latency, concurrency);
     }
     usual.latency()
 }
@@ -201,15 +199,15 @@ fn our_share(workers: f64) -> u32 {
 }
 
 impl Round {
-    fn add(&mut self, latency: f64, width: u32) {
+    fn add(&mut self, latency: f64, concurrency: u32) {
         self.answers += 1;
-        self.widths += f64::from(width);
+        self.concurrencies += f64::from(concurrency);
         self.latencies += latency;
         self.squares += latency * latency;
     }
 
-    fn width(&self) -> f64 {
-        self.widths / f64::from(self.answers)
+    fn concurrency(&self) -> f64 {
+        self.concurrencies / f64::from(self.answers)
     }
 
     fn latency(&self) -> f64 {
@@ -224,11 +222,11 @@ impl Round {
 
     /// With one connection there is nothing to give up.
     fn is_slow(&self, above: f64) -> bool {
-        self.width() > 1.5 && self.latency() > above.max(HARMLESS_LATENCY)
+        self.concurrency() > 1.5 && self.latency() > above.max(HARMLESS_LATENCY)
     }
 
     /// By Little's law.
     fn per_second(&self) -> f64 {
-        self.width() / self.latency().max(1e-4)
+        self.concurrency() / self.latency().max(1e-4)
     }
 }

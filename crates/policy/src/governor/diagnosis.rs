@@ -6,62 +6,38 @@
 use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
-use super::permit::Isolation;
+use super::request::{Isolation, UrlFailure};
 use super::{Limits, Permit, Reputation, Symptom, Work};
 use crate::{MINUTE, Time};
 
 /// So many different URLs that fail among so many results begin a test.
-const SUSPECTS: usize = 3;
-const AMONG: u64 = 10;
+const SUSPECTS_FOR_TEST: usize = 3;
+const RESULTS_WATCHED: u64 = 10;
 /// The control must work after each of so many failed URLs. Once could be a limiter's luck.
 const ROUNDS: u32 = 2;
 /// A limiter that refuses only now and then shows in URLs that work on their second try.
 const RECOVERIES: u32 = 2;
 /// After an outage, the same symptom within so many results is no coincidence.
 const OUTAGE_WATCHED_FOR: u64 = 1000;
-/// While URLs are blamed for failures, a control follows so many in a row, and then ever more rarely.
+/// While URLs are blamed, a control follows so many failures in a row, and then ever more rarely.
 const FIRST_SPOT_CHECK: u32 = 4;
 const RAREST_SPOT_CHECK: u32 = 16;
 const ANSWERS_TO_RESET_SPOT_CHECKS: u32 = 20;
 /// An answer or a refusal this long ago still tells what the site is like.
 pub const LATELY: Duration = MINUTE.saturating_mul(5);
 
-/// A URL's suspect results so far.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) struct Failure {
-    pub symptom: Symptom,
-    /// The latest request: its number, its start, and how many were in flight with it.
-    pub number: u64,
-    pub started: Time,
-    pub width: u32,
-    pub isolation: Isolation,
-    pub ended: Time,
-    /// How many results the site had given by then.
-    pub position: u64,
-    pub first_number: u64,
-    pub count: u32,
-    /// How many of them came in fair trials.
-    pub fair_trials: u32,
-    /// How often the site had been found at fault before these.
-    pub site_faults: u32,
-}
-
 /// What a result has shown.
 #[derive(Debug, PartialEq)]
 pub(super) enum Inference {
     /// These failures call for a pause and a test.
-    Suspicion(Vec<Failure>),
+    Suspicion(Vec<UrlFailure>),
     /// The control has failed too, for the `times`th time.
-    Down {
-        symptom: Symptom,
-        times: u32,
-    },
-    CameBack {
-        symptom: Symptom,
-        after: Duration,
-    },
+    Down { symptom: Symptom, times: u32 },
+    /// An outage has ended.
+    CameBack { symptom: Symptom, after: Duration },
     /// Our speed causes this symptom.
     Limit(Symptom),
+    /// The controls worked, so the URLs that failed are broken.
     UrlsAtFault,
 }
 
@@ -80,8 +56,8 @@ pub(super) enum Wanted {
 pub(super) struct Diagnosis {
     pub results: u64,
     /// The failures among the last results that count toward a test.
-    recent: VecDeque<Failure>,
-    test: Option<Test>,
+    recent: VecDeque<UrlFailure>,
+    test: Option<FaultTest>,
     /// How often the site was found at fault. Failures from before are held against no URL.
     pub site_faults: u32,
     /// Symptoms for which a test has blamed the URLs.
@@ -100,7 +76,7 @@ pub(super) struct Diagnosis {
 }
 
 #[derive(Debug)]
-struct Test {
+struct FaultTest {
     symptom: Symptom,
     began: Time,
     /// The first request that raised the suspicion, and the last before the test.
@@ -145,8 +121,8 @@ impl Diagnosis {
 
     /// Whether the failures that are being tested began soon after a refusal.
     pub fn follows_refusal(&self) -> bool {
-        let times = self.test.as_ref().map(|test| test.began).zip(self.refused_at);
-        times.is_some_and(|(began, refused)| began.since(refused) < MINUTE)
+        let Some(test) = &self.test else { return false };
+        self.refused_at.is_some_and(|refused| test.began.since(refused) < MINUTE)
     }
 
     pub fn blames_urls_for(&self, symptom: Symptom) -> bool {
@@ -154,7 +130,7 @@ impl Diagnosis {
     }
 
     pub fn suspects_lately(&self, symptom: Symptom) -> bool {
-        let is_recent = |failure: &Failure| failure.position + AMONG > self.results;
+        let is_recent = |failure: &UrlFailure| failure.position + RESULTS_WATCHED > self.results;
         self.test.as_ref().is_some_and(|test| test.symptom == symptom)
             || self.recent.iter().any(|failure| failure.symptom == symptom && is_recent(failure))
     }
@@ -174,8 +150,8 @@ impl Diagnosis {
         }
     }
 
-    /// Has a control go next.
-    pub fn call_control(&mut self) {
+    /// Makes the next request a control.
+    pub fn request_control(&mut self) {
         self.spot_checks.is_due = true;
     }
 
@@ -187,25 +163,22 @@ impl Diagnosis {
 
     pub fn on_refusal(&mut self, permit: &Permit, now: Time) {
         self.results += 1;
-        self.last_refusal = self.last_refusal.max(permit.number);
+        self.last_refusal = self.last_refusal.max(permit.start.number);
         self.refused_at = Some(now);
     }
 
     /// The URL's record, with this request's failure added.
-    pub fn failure(&self, permit: &Permit, symptom: Symptom, now: Time) -> Failure {
+    pub fn failure(&self, permit: &Permit, symptom: Symptom, now: Time) -> UrlFailure {
         let earlier = permit.request.failure.filter(|known| known.site_faults == self.site_faults);
-        let was_fair_trial = permit.isolation == Isolation::FairTrial;
-        Failure {
+        let was_solo_retry = permit.start.isolation == Isolation::SoloRetry;
+        UrlFailure {
             symptom,
-            number: permit.number,
-            started: permit.started,
-            width: permit.width,
-            isolation: permit.isolation,
+            start: permit.start,
             ended: now,
             position: self.results,
-            first_number: earlier.map_or(permit.number, |known| known.first_number),
+            first_number: earlier.map_or(permit.start.number, |known| known.first_number),
             count: earlier.map_or(0, |known| known.count) + 1,
-            fair_trials: earlier.map_or(0, |known| known.fair_trials) + u32::from(was_fair_trial),
+            solo_retries: earlier.map_or(0, |known| known.solo_retries) + u32::from(was_solo_retry),
             site_faults: self.site_faults,
         }
     }
@@ -214,7 +187,7 @@ impl Diagnosis {
     pub fn on_failure(
         &mut self,
         permit: &Permit,
-        failure: Failure,
+        failure: UrlFailure,
         started: u64,
     ) -> Option<Inference> {
         self.results += 1;
@@ -226,8 +199,8 @@ impl Diagnosis {
         self.recoveries.clear();
         self.spot_checks.is_due = false;
         let of_control = permit.request.reputation == Reputation::Control;
-        let first_number = suspects.iter().map(|suspect| suspect.number).min().unwrap_or(0);
-        self.test = Some(Test {
+        let first_number = suspects.iter().map(|suspect| suspect.start.number).min().unwrap_or(0);
+        self.test = Some(FaultTest {
             symptom: failure.symptom,
             began: failure.ended,
             // A control is not queued, so any URL that has failed must do.
@@ -244,8 +217,8 @@ impl Diagnosis {
     }
 
     /// The failures that call for a test, if this one completes them.
-    fn suspects(&mut self, permit: &Permit, failure: Failure) -> Option<Vec<Failure>> {
-        let Failure { symptom, ended, .. } = failure;
+    fn suspects(&mut self, permit: &Permit, failure: UrlFailure) -> Option<Vec<UrlFailure>> {
+        let UrlFailure { symptom, ended, .. } = failure;
         let reputation = permit.request.reputation;
         let contradicts_others = failure.count > 1 && self.recoveries(symptom) >= RECOVERIES;
         if reputation == Reputation::Control || contradicts_others {
@@ -265,17 +238,20 @@ impl Diagnosis {
         if failure.count > 1 || (looks_gone && !self.answered_lately(ended)) {
             return None;
         }
-        self.recent.retain(|earlier| earlier.position + AMONG > failure.position);
+        self.recent.retain(|earlier| earlier.position + RESULTS_WATCHED > failure.position);
         self.recent.push_back(failure);
-        (self.recent.len() >= SUSPECTS).then(|| self.recent.drain(..).collect())
+        if self.recent.len() < SUSPECTS_FOR_TEST {
+            return None;
+        }
+        Some(self.recent.drain(..).collect())
     }
 
     fn repeats_outage(&self, symptom: Symptom) -> bool {
         self.watched_outage.is_some_and(|(last, until)| last == symptom && self.results < until)
     }
 
-    fn on_failure_in_test(&mut self, permit: &Permit, failure: Failure) -> Option<Inference> {
-        let test = self.test.as_mut().filter(|test| permit.number > test.last_number)?;
+    fn on_failure_in_test(&mut self, permit: &Permit, failure: UrlFailure) -> Option<Inference> {
+        let test = self.test.as_mut().filter(|test| permit.start.number > test.last_number)?;
         test.answers_in_a_row = 0;
         test.has_spread |= failure.count == 1;
         if !test.awaits_control {
@@ -290,9 +266,9 @@ impl Diagnosis {
 
     pub fn on_answer(&mut self, permit: &Permit, firsthand: bool, now: Time) -> Option<Inference> {
         self.results += 1;
-        self.last_answer = self.last_answer.max(permit.number);
+        self.last_answer = self.last_answer.max(permit.start.number);
         if firsthand {
-            self.last_firsthand_answer = self.last_firsthand_answer.max(permit.number);
+            self.last_firsthand_answer = self.last_firsthand_answer.max(permit.start.number);
             self.answered_at = Some(now);
         }
         if self.test.is_some() {
@@ -315,11 +291,12 @@ impl Diagnosis {
         firsthand: bool,
         now: Time,
     ) -> Option<Inference> {
-        let test = self.test.as_mut().filter(|test| permit.number > test.last_number)?;
-        let failure = permit.request.failure.filter(|failure| failure.number >= test.first_number);
-        if let Some(Failure { symptom, .. }) = failure {
-            let (was_down, began) = (test.failed > 0, test.began);
-            return Some(self.on_site_at_fault(symptom, was_down, now.since(began)));
+        let test = self.test.as_mut().filter(|test| permit.start.number > test.last_number)?;
+        let failure =
+            permit.request.failure.filter(|failure| failure.start.number >= test.first_number);
+        if let Some(UrlFailure { symptom, .. }) = failure {
+            let was_down = test.failed > 0;
+            return Some(self.on_site_at_fault(symptom, was_down, now));
         }
         if !firsthand && !test.must_trust_caches(&permit.limits, now) {
             // Nothing was learnt, and asking on at once would only find more cached pages.
@@ -330,13 +307,14 @@ impl Diagnosis {
             return Some(Inference::Down { symptom: test.symptom, times: test.failed });
         }
         if test.has_lost_control && test.awaits_control {
-            let (symptom, after) = (test.symptom, now.since(test.began));
-            return Some(self.on_site_at_fault(symptom, true, after));
+            let symptom = test.symptom;
+            return Some(self.on_site_at_fault(symptom, true, now));
         }
-        test.passed += u32::from(std::mem::take(&mut test.awaits_control));
+        test.passed += u32::from(test.awaits_control);
+        test.awaits_control = false;
         test.answers_in_a_row += 1;
         // The URLs that failed may have left with their run.
-        if test.passed < ROUNDS && test.answers_in_a_row < AMONG {
+        if test.passed < ROUNDS && test.answers_in_a_row < RESULTS_WATCHED {
             return None;
         }
         self.url_faults.insert(test.symptom);
@@ -344,24 +322,25 @@ impl Diagnosis {
         Some(Inference::UrlsAtFault)
     }
 
-    fn on_site_at_fault(&mut self, symptom: Symptom, was_down: bool, after: Duration) -> Inference {
+    fn on_site_at_fault(&mut self, symptom: Symptom, was_down: bool, now: Time) -> Inference {
         let came_again = self.repeats_outage(symptom);
-        let began = self.test.as_ref().map(|test| test.began);
+        let began = self.test.as_ref().map_or(now, |test| test.began);
         self.end_test();
         self.site_faults += 1;
         if symptom != Symptom::Unreachable && (came_again || !was_down) {
-            self.refused_at = began;
+            self.refused_at = Some(began);
             return Inference::Limit(symptom);
         }
         self.watched_outage = Some((symptom, self.results + OUTAGE_WATCHED_FOR));
-        Inference::CameBack { symptom, after }
+        Inference::CameBack { symptom, after: now.since(began) }
     }
 }
 
-impl Test {
+impl FaultTest {
     /// Behind some CDNs every page that works is cached, and no better evidence will come.
     fn must_trust_caches(&self, limits: &Limits, now: Time) -> bool {
-        let (waited, longest_wait) = (now.since(self.began), limits.backoff(u32::MAX));
+        let waited = now.since(self.began);
+        let longest_wait = limits.backoff(u32::MAX);
         if self.symptom.is_missing_origin() {
             !self.has_spread && waited >= longest_wait.saturating_mul(2)
         } else {

@@ -1,117 +1,80 @@
-use std::sync::Arc;
+//! When a site is paused, and for how long.
+
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use super::memory::Pause;
+use super::{Governor, Permit, Reason, Retry, Work};
+use crate::{MINUTE, Time};
 
-use super::{Limits, Reason};
-use crate::Time;
+/// For so many refusals in a row, Retry-After replaces our own back-off.
+const RETRY_AFTER_TRUSTED: u32 = 2;
+/// Anyone can run the validator, so a pause that it causes holds other work no longer than this.
+const LONGEST_VALIDATOR_PAUSE: Duration = MINUTE.saturating_mul(5);
 
-/// Bounds the memory of a site with countless hosts that each ask for a year.
-const MOST_KEPT: usize = 512;
-
-/// A pause at its full length. Each run keeps it up to its own cap.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub(super) struct Pause {
-    #[serde(with = "super::memory::exact_time")]
-    pub since: Time,
-    #[serde(with = "super::memory::exact_time")]
-    pub until: Time,
-    pub host: Arc<str>,
-    /// Whether the server chose the length.
-    pub asked: bool,
-    #[serde(default)]
-    pub cause: Cause,
-    /// The cap of the work that drew it.
-    #[serde(default = "longest_default_cap")]
-    pub cap: Duration,
-}
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub(super) enum Cause {
-    #[default]
-    Refusal,
-    Quota,
-    Failures,
-}
-
-fn longest_default_cap() -> Duration {
-    Limits::FEEDS.cap
-}
-
-impl Pause {
-    fn end(&self, cap: Duration) -> Time {
-        self.until.min(self.since + cap)
-    }
-
-    fn reason(&self) -> Reason {
-        match self.cause {
-            Cause::Refusal => Reason::Refused,
-            Cause::Quota => Reason::Quota,
-            Cause::Failures => Reason::Failures,
+impl Governor {
+    /// Pauses the site for the Retry-After, or else for a back-off that doubles with each burst
+    /// that had no answer before it. From the third such burst, the longer of the two holds.
+    pub(super) fn pause_after_refusal(
+        &mut self,
+        permit: &Permit,
+        retry_after: Option<Duration>,
+        now: Time,
+    ) {
+        if let Some(asked) = retry_after {
+            self.add_pause(Pause { asked: true, ..pause(permit, asked, Reason::Refused, now) });
+        }
+        if retry_after.is_none() || self.unanswered_bursts > RETRY_AFTER_TRUSTED {
+            let backoff = permit.limits.backoff(self.unanswered_bursts);
+            self.add_pause(pause(permit, backoff, Reason::Refused, now));
         }
     }
 
-    fn covers(&self, other: &Self) -> bool {
-        (self.since >= other.since && self.until >= other.until)
-            && (self.host == other.host && self.asked >= other.asked)
-            && self.end(self.cap) >= other.end(other.cap)
+    pub(super) fn pause_if_quota_is_spent(&mut self, permit: &Permit, now: Time) {
+        if let Some(reset) = self.quota.spent_until(now) {
+            let length = reset.since(now);
+            self.add_pause(Pause { asked: true, ..pause(permit, length, Reason::Quota, now) });
+        }
+    }
+
+    /// Pauses briefly when a test of suspect results begins, and longer after each failed control.
+    pub(super) fn pause_for_test(&mut self, permit: &Permit, failed_controls: u32, now: Time) {
+        let limits = &permit.limits;
+        let length = if failed_controls == 0 {
+            limits.second_try_wait()
+        } else {
+            // The test's first pause counts as a step of the back-off only if it was as long.
+            let earlier = u32::from(limits.second_try_wait() == limits.first_wait);
+            limits.backoff(earlier + failed_controls)
+        };
+        self.add_pause(pause(permit, length, Reason::Failures, now));
+    }
+
+    fn add_pause(&mut self, pause: Pause) {
+        let now = pause.since;
+        self.memory.add_pause(pause, now);
+        self.memory_changed = true;
     }
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Pauses(Vec<Pause>);
-
-impl Pauses {
-    pub fn add(&mut self, pause: Pause, now: Time) {
-        if pause.until <= now || self.0.iter().any(|kept| kept.covers(&pause)) {
-            return;
-        }
-        self.0.retain(|kept| kept.until > now && !pause.covers(kept));
-        self.0.insert(self.0.partition_point(|kept| kept.since <= pause.since), pause);
-        if self.0.len() > MOST_KEPT {
-            self.0.remove(0);
-        }
+fn pause(permit: &Permit, mut length: Duration, cause: Reason, now: Time) -> Pause {
+    if permit.limits.work == Work::Validator {
+        length = length.min(LONGEST_VALIDATOR_PAUSE);
     }
+    let host = permit.request.host.clone();
+    Pause { since: now, until: now + length, host, asked: false, cause, cap: permit.limits.cap }
+}
 
-    pub fn merge(&mut self, other: &Self, now: Time) {
-        other.0.iter().for_each(|pause| self.add(pause.clone(), now));
+/// The refused URL's own wait follows the same rule as the site's, by its own count of refusals.
+pub(super) fn retry_of_url(permit: &Permit, retry_after: Option<Duration>, now: Time) -> Retry {
+    let limits = &permit.limits;
+    let refusals = permit.request.refusals + 1;
+    let mut wait = retry_after.unwrap_or_default().min(limits.cap);
+    if retry_after.is_none() || refusals > RETRY_AFTER_TRUSTED {
+        wait = wait.max(limits.backoff(refusals));
     }
-
-    pub fn rewind(&mut self, horizon: Time, now: Time) {
-        for pause in self.0.iter_mut().filter(|pause| pause.since > horizon) {
-            (pause.since, pause.until) = (now, now + pause.until.since(pause.since));
-        }
-    }
-
-    /// When a run may next ask any host of the site, and why not sooner.
-    pub fn site_end(&self, limits: &Limits) -> (Time, Reason) {
-        let cap = limits.cap.min(limits.site_wide_pause);
-        let longest = self.0.iter().max_by_key(|pause| pause.end(cap));
-        longest.map_or((Time::MIN, Reason::Refused), |pause| (pause.end(cap), pause.reason()))
-    }
-
-    /// When a run may next ask this host, and why not sooner.
-    pub fn end(&self, host: &str, limits: &Limits) -> (Time, Reason) {
-        let (site_end, reason) = self.site_end(limits);
-        let own = self.0.iter().filter(|pause| *pause.host == *host);
-        match own.map(|pause| pause.end(limits.cap)).max() {
-            Some(end) if end > site_end => (end, Reason::HostRefused),
-            _ => (site_end, reason),
-        }
-    }
-
-    /// When the last pause ends for the work that drew it.
-    pub fn last_capped_end(&self) -> Option<Time> {
-        self.0.iter().map(|pause| pause.end(pause.cap)).max()
-    }
-
-    pub fn last_end(&self) -> Option<Time> {
-        self.0.iter().map(|pause| pause.until).max()
-    }
-
-    /// The latest time that the server itself named.
-    pub fn asked_until(&self) -> Option<Time> {
-        self.0.iter().filter(|pause| pause.asked).map(|pause| pause.until).max()
+    if refusals >= limits.attempts || wait > limits.patience {
+        Retry::Never
+    } else {
+        Retry::At(now + wait)
     }
 }

@@ -7,14 +7,14 @@ use super::{Permit, Quota};
 use crate::{SECOND, Time};
 
 #[derive(Debug, Default)]
-pub(super) struct Allowance {
-    reading: Option<Reading>,
+pub(super) struct QuotaTracker {
+    reading: Option<QuotaReading>,
     /// Added to each reset, once the server has shown that it rounds them down.
     margin: Duration,
 }
 
 #[derive(Debug, Clone, Copy)]
-struct Reading {
+struct QuotaReading {
     remaining: u64,
     received: Time,
     reset: Time,
@@ -22,25 +22,26 @@ struct Reading {
     last_covered: u64,
 }
 
-impl Allowance {
+impl QuotaTracker {
     /// `started` is how many requests the site has been sent so far.
     pub fn on_response(&mut self, quota: Option<Quota>, permit: &Permit, started: u64, now: Time) {
         let Some(Quota { remaining, reset }) = quota else {
-            self.reading = self.reading.filter(|known| permit.started < known.reset);
+            self.reading = self.reading.filter(|known| permit.start.at < known.reset);
             return;
         };
         let last_covered = started.saturating_add(remaining);
-        let mut new = Reading { remaining, received: now, reset: now + reset, last_covered };
+        let mut new = QuotaReading { remaining, received: now, reset: now + reset, last_covered };
         if let Some(known) = self.reading {
             // Responses overtake each other. Of two that overlapped, the lower count is the later.
             // With equal counts either may be, and the later reset is the safe one.
-            if permit.started < known.received
+            if permit.start.at < known.received
                 && (remaining, Reverse(new.reset)) >= (known.remaining, Reverse(known.reset))
             {
                 return;
             }
             // Resets are rounded up, so while nothing is refilled the earliest is the best.
-            let first_covered = (permit.number - u64::from(permit.width)).saturating_add(remaining);
+            let first_covered = (permit.start.number - u64::from(permit.start.concurrency))
+                .saturating_add(remaining);
             if first_covered < known.last_covered
                 && remaining < known.remaining
                 && now < known.reset

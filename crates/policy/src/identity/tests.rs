@@ -18,19 +18,21 @@ impl History for Memory {
     type Id = usize;
     type Error = Infallible;
 
-    fn find(&mut self, probe: Probe, limit: usize) -> Result<Vec<Stored<usize>>, Infallible> {
-        let fits = |marks: &Marks| match probe {
+    fn find(&mut self, lookup: Probe, limit: usize) -> Result<Vec<Stored<usize>>, Infallible> {
+        let fits = |marks: &Marks| match lookup {
             Probe::Key(key) => marks.key == key,
-            Probe::KeyLink(key, link) => marks.path().starts_with(&[key, link]),
-            Probe::KeyLinkTitle(key, link, title) => marks.path().starts_with(&[key, link, title]),
+            Probe::KeyLink(key, link) => marks.identity().starts_with(&[key, link]),
+            Probe::KeyLinkTitle(key, link, title) => {
+                marks.identity().starts_with(&[key, link, title])
+            }
             Probe::KeyLinkContent(key, link, content) => {
-                marks.path() == [key, link, marks.title, content]
+                marks.identity() == [key, link, marks.title, content]
             }
             Probe::KeyLinkTitleContent(key, link, title, content) => {
-                marks.path() == [key, link, title, content]
+                marks.identity() == [key, link, title, content]
             }
             Probe::TitleDate(title, date) => marks.title == title && marks.date == Some(date),
-            Probe::Wording(mark) => marks.wording == Some(mark),
+            Probe::Wording(hash) => marks.wording == Some(hash),
         };
         let fitting = self.entries.iter().filter(|stored| fits(&stored.marks));
         let found: Vec<_> = fitting.take(limit).copied().collect();

@@ -51,7 +51,10 @@ impl Offer {
         let Sighting { headers, document } = sighting;
         let document = match (document, before) {
             (Some(links), _) => links.clone(),
-            (None, Some(offer)) => offer.links(),
+            (None, Some(offer)) => Links {
+                hubs: [&offer.hub].into_iter().chain(&offer.spare_hubs).cloned().collect(),
+                topic: Some(offer.topic.clone()),
+            },
             (None, None) => Links::default(),
         };
         let hubs = if headers.hubs.is_empty() { &document.hubs } else { &headers.hubs };
@@ -70,17 +73,12 @@ impl Offer {
     /// If not, a push may hold posts that this feed does not have. So may one from a hub that only
     /// a page has named.
     pub fn is_for(&self, polled: &Url) -> bool {
-        fn essence(url: &Url) -> (&str, Option<u16>, &str, Option<&str>) {
+        fn comparable(url: &Url) -> (&str, Option<u16>, &str, Option<&str>) {
             let host = url.host_str().unwrap_or_default();
             let path = url.path().strip_suffix('/').unwrap_or(url.path());
             (host.strip_prefix("www.").unwrap_or(host), url.port(), path, url.query())
         }
-        !self.from_page && essence(&self.topic) == essence(polled)
-    }
-
-    fn links(&self) -> Links {
-        let hubs = std::iter::once(&self.hub).chain(&self.spare_hubs);
-        Links { hubs: hubs.cloned().collect(), topic: Some(self.topic.clone()) }
+        !self.from_page && comparable(&self.topic) == comparable(polled)
     }
 
     /// Stays with the hub in use for as long as the feed lists it.

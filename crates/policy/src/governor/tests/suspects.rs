@@ -44,7 +44,7 @@ fn run(
         log.requests.push((page, second));
         let verdict = site(page, second);
         match (bench.governor.on_response(permit, verdict, bench.now), entry) {
-            (Some(setback), Some(entry)) => assert!(queue.take_back(entry, setback).is_none()),
+            (Some(requeue), Some(entry)) => assert!(queue.take_back(entry, requeue).is_none()),
             (None, _) => queue.set_control(Some(HOST.into())),
             (Some(_), None) => {}
         }
@@ -115,7 +115,7 @@ fn a_cached_control_blames_urls_only_in_the_end_and_not_while_a_gateways_error_s
 }
 
 #[test]
-fn behind_a_limiter_a_url_that_fails_two_fair_trials_needs_no_more_attempts() {
+fn behind_a_limiter_a_url_that_fails_two_solo_retries_needs_no_more_attempts() {
     let log = run(Limits::CRAWL, 0..10, |page, second| match page {
         Some(8) => BARE_503,
         Some(1..) if second == 0 => BARE_503,
@@ -151,8 +151,8 @@ fn queue_with_failure(governor: &mut Governor, now: Time) -> Queue<()> {
     let mut queue = Queue::new(governor.join(Limits::CRAWL));
     queue.push((), Request::to(HOST));
     let Step::Start(entry, permit) = queue.poll(governor, now) else { panic!("it waits") };
-    let setback = governor.on_response(permit, BARE_503, now).unwrap();
-    queue.take_back(entry, setback);
+    let requeue = governor.on_response(permit, BARE_503, now).unwrap();
+    queue.take_back(entry, requeue);
     queue
 }
 

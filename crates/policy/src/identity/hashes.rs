@@ -37,7 +37,7 @@ impl Mark {
         Self(xxh3_64(bytes.as_ref()).cast_signed())
     }
 
-    /// The mark of these fields followed by one more.
+    /// The hash of these fields followed by one more.
     #[must_use]
     pub fn and(self, bytes: impl AsRef<[u8]>) -> Self {
         Self(xxh3_64_with_seed(bytes.as_ref(), self.0.cast_unsigned()).cast_signed())
@@ -71,14 +71,14 @@ pub struct Traits<'a> {
     pub fetched_at: Option<Time>,
 }
 
-/// An entry's traits as hashes: all that must be kept to know it again.
+/// An entry's fields as hashes: all that must be kept to know it again.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Marks {
     pub key: Mark,
     /// The same for all spellings of a link.
     pub link: Mark,
     pub title: Mark,
-    /// Text and file. An entry that has neither is told from its namesakes by its date.
+    /// Text and file. An entry that has neither is told from those of its title by its date.
     pub content: Mark,
     /// Without the origin of the entry's link, which a change of domain rewrites everywhere.
     pub text: Option<Mark>,
@@ -90,7 +90,7 @@ pub struct Marks {
     pub is_dated_at_fetch: bool,
 }
 
-/// A question about the stored entries: which have these marks?
+/// A question about the stored entries: which have these hashes?
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Probe {
     Key(Mark),
@@ -107,7 +107,9 @@ impl Marks {
         let Traits { guid, link, title, date, text, file, fetched_at } = entry;
         let is_bare = text.is_empty() && file.is_empty();
         let is_blank = is_bare && link.is_empty() && title.is_empty();
-        let (of_link, of_title, of_text) = (link_mark(link), Mark::of(title), Mark::of(text));
+        let of_link = link_mark(link);
+        let of_title = Mark::of(title);
+        let of_text = Mark::of(text);
         let content = of_text.and(file).and_time(if is_bare { date } else { None });
         let key = match (guid, link) {
             ("", "") => of_title.and_time(date).and_mark(content),
@@ -124,8 +126,8 @@ impl Marks {
             link: of_link,
             title: of_title,
             content,
-            text: (!text.is_empty()).then(|| mark_apart_from(origin, text)),
-            file: (!file.is_empty()).then(|| mark_apart_from(origin, without_query(file))),
+            text: (!text.is_empty()).then(|| hash_without_origin(origin, text)),
+            file: (!file.is_empty()).then(|| hash_without_origin(origin, without_query(file))),
             wording: (!is_blank).then_some(wording),
             date,
             is_dated_at_fetch: date.zip(fetched_at).is_some_and(|(date, fetched)| {
@@ -135,7 +137,7 @@ impl Marks {
     }
 
     /// What tells this entry from the others of its document.
-    pub(super) fn path(&self) -> [Mark; 4] {
+    pub(super) fn identity(&self) -> [Mark; 4] {
         [self.key, self.link, self.title, self.content]
     }
 
@@ -168,7 +170,7 @@ fn origin_of(link: &str) -> Option<&str> {
     link.strip_suffix(path)
 }
 
-fn mark_apart_from(origin: Option<&str>, text: &str) -> Mark {
+fn hash_without_origin(origin: Option<&str>, text: &str) -> Mark {
     match origin {
         Some(origin) => text.split(origin).fold(Mark::of(""), Mark::and),
         None => Mark::of("").and(text),
@@ -185,9 +187,9 @@ pub fn link_mark(link: &str) -> Mark {
     let link = link.strip_prefix("www.").unwrap_or(link);
     let (link, fragment) = link.split_once('#').unwrap_or((link, ""));
     let (page, query) = link.split_once('?').unwrap_or((link, ""));
-    let telling = |parameter: &&str| !parameter.is_empty() && !is_tracking(parameter);
-    let mark = query.split('&').filter(telling).fold(Mark::of(page), Mark::and);
-    fragment.split('&').filter(telling).fold(mark.and("#"), Mark::and)
+    let is_significant = |parameter: &&str| !parameter.is_empty() && !is_tracking(parameter);
+    let hash = query.split('&').filter(is_significant).fold(Mark::of(page), Mark::and);
+    fragment.split('&').filter(is_significant).fold(hash.and("#"), Mark::and)
 }
 
 fn is_tracking(parameter: &str) -> bool {
