@@ -28,3 +28,10 @@ pub enum Error {
     #[error("the database failed: {0}")]
     Other(String),
 }
+
+impl Error {
+    /// The work panicked, or the runtime shut down under it.
+    pub(crate) fn aborted() -> Self {
+        Self::Other("the transaction was aborted".to_owned())
+    }
+}

@@ -9,6 +9,7 @@ mod backend;
 mod connection_string;
 mod error;
 mod gaps;
+mod ids;
 mod location;
 mod migrations;
 mod pool;

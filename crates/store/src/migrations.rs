@@ -1,7 +1,6 @@
 //! The schema's versions. A released migration is never edited: a change is a new one.
 
-use crate::backend::{Access, Connection, transaction};
-use crate::sql::params;
+use crate::sql::{Access, Connection, is_ours, params, transaction};
 use crate::tokens::SecretHash;
 use crate::{Error, Location, Result, Tx};
 
@@ -56,11 +55,6 @@ pub(crate) fn migrate(connection: &dyn Connection, location: &Location) -> Resul
         }
         Ok(())
     })
-}
-
-/// Whether a database with these tables is Mannerly's, or is empty and so can become it.
-pub(crate) fn is_ours(tables: &[String]) -> bool {
-    tables.is_empty() || tables.iter().any(|name| name == "mannerly_migrations")
 }
 
 fn version(tx: &Tx, location: &Location) -> Result<usize> {

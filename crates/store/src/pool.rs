@@ -5,9 +5,8 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
-use crate::backend::{self, Access, Connection};
-use crate::store::blocking;
-use crate::{Location, Result, Tx};
+use crate::sql::{Access, Connection, transaction};
+use crate::{Location, Result, Tx, backend};
 
 const READERS: usize = 4;
 
@@ -27,12 +26,12 @@ impl Pool {
         work: impl FnOnce(&Tx) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let turn = self.turns.clone().acquire_owned().await;
-        blocking(move || {
+        backend::blocking(move || {
             let _turn = turn;
             let idle = self.idle.lock().pop();
             let connection = idle.map_or_else(|| backend::connect(&self.location), Ok)?;
             // A connection that failed is not used again.
-            let value = backend::transaction(&*connection, Access::Read, work)?;
+            let value = transaction(&*connection, Access::Read, work)?;
             self.idle.lock().push(connection);
             Ok(value)
         })

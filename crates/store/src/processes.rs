@@ -5,10 +5,9 @@
 
 use mannerly_policy::Time;
 
-use crate::sql::{id_type, params};
+pub use crate::ids::ProcessId;
+use crate::sql::params;
 use crate::{Result, Tx};
-
-id_type!(ProcessId);
 
 /// Registers this process for as long as its [`Store`](crate::Store) is open.
 pub fn join(tx: &Tx, now: Time) -> Result<ProcessId> {

@@ -6,10 +6,9 @@ use utoipa::ToSchema;
 
 use crate::entries::LogPosition;
 use crate::feeds::FeedId;
-use crate::sql::{FromRow, Row, ToValue, id_type, params};
+pub use crate::ids::ReaderId;
+use crate::sql::{FromRow, Row, ToValue, params};
 use crate::{Result, Tx};
-
-id_type!(ReaderId);
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
 pub struct Reader {

@@ -4,7 +4,7 @@ use tokio::sync::watch;
 
 use crate::pool::Pool;
 use crate::processes::ProcessId;
-use crate::writer::{Writer, aborted};
+use crate::writer::Writer;
 use crate::{Location, Result, Tx, backend, migrations};
 
 /// A handle on one database. Clones share its connections.
@@ -18,7 +18,7 @@ pub struct Store {
 impl Store {
     /// Creates the database if there is none, and brings its schema up to date.
     pub async fn open(location: Location) -> Result<Self> {
-        blocking(move || {
+        backend::blocking(move || {
             let connection = backend::connect(&location)?;
             migrations::migrate(&*connection, &location)?;
             let (pool, writer) = (Pool::new(location).into(), Writer::new(connection).into());
@@ -61,10 +61,4 @@ impl Store {
     pub fn commits(&self) -> watch::Receiver<()> {
         self.writer.commits.subscribe()
     }
-}
-
-pub(crate) async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T> + Send + 'static,
-) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.unwrap_or_else(|_| Err(aborted()))
 }

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
-use crate::backend::{Access, Postgres, Sqlite, transaction};
-use crate::store::blocking;
+use crate::backend::{Postgres, Sqlite, blocking};
+use crate::sql::{Access, transaction};
 use crate::{Location, Result, Store, Tx, gaps, migrations};
 
 #[derive(Debug, thiserror::Error)]

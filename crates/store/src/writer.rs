@@ -8,8 +8,8 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use tokio::sync::{oneshot, watch};
 
-use crate::backend::{self, Access, Connection};
 use crate::processes::{self, ProcessId};
+use crate::sql::{Access, Connection, transaction};
 use crate::{Error, Result, Tx};
 
 pub(crate) struct Writer {
@@ -49,19 +49,16 @@ impl<F: FnOnce(&Tx) -> Result<T> + Send, T: Send> Job for Write<F, T> {
 
     fn run(&mut self, tx: &Tx) -> Result<()> {
         let Some(work) = self.work.take() else { return Ok(()) };
-        let result = catch_unwind(AssertUnwindSafe(|| work(tx))).unwrap_or_else(|_| Err(aborted()));
+        let result =
+            catch_unwind(AssertUnwindSafe(|| work(tx))).unwrap_or_else(|_| Err(Error::aborted()));
         self.result.insert(result).as_ref().map(drop).map_err(Error::clone)
     }
 
     fn reply(self: Box<Self>, commit: &Result<()>) {
-        let result = commit.clone().and(self.result.unwrap_or_else(|| Err(aborted())));
+        let result = commit.clone().and(self.result.unwrap_or_else(|| Err(Error::aborted())));
         // The write stands even if its caller no longer waits.
         let _ = self.caller.send(result);
     }
-}
-
-pub(crate) fn aborted() -> Error {
-    Error::Other("the transaction was aborted".to_owned())
 }
 
 impl Writer {
@@ -88,13 +85,13 @@ impl Writer {
             // A blocking task rather than a thread: a simulated clock stands still while one runs.
             tokio::task::spawn_blocking(move || self.drain());
         }
-        reply.await.unwrap_or_else(|_| Err(aborted()))
+        reply.await.unwrap_or_else(|_| Err(Error::aborted()))
     }
 
     fn drain(&self) {
         let connection = self.connection.lock();
         while let Some(mut jobs) = self.next_group() {
-            let commit = backend::transaction(&**connection, Access::Write, |tx| {
+            let commit = transaction(&**connection, Access::Write, |tx| {
                 refuse_fenced(tx, &mut jobs)?;
                 match &mut *jobs {
                     [only] => only.run(tx),

@@ -5,7 +5,7 @@ use std::{env, fs};
 
 use tempfile::TempDir;
 
-use crate::postgres::program;
+use crate::postgres_programs::program;
 
 /// An empty database that is removed when the test ends.
 pub struct Database {

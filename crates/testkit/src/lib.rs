@@ -9,6 +9,7 @@ mod database;
 mod http2;
 mod nginx;
 mod postgres;
+mod postgres_programs;
 mod reply;
 mod server;
 mod tls;

@@ -8,6 +8,7 @@ use std::process::{Command, Stdio};
 use rustix::process::{Signal, geteuid};
 use tempfile::TempDir;
 
+use crate::postgres_programs::program;
 use crate::{Certificate, Daemon, Database, eventually, free_address};
 
 /// PostgreSQL refuses to run as root.
@@ -106,11 +107,4 @@ fn hand_over(path: &Path) {
     if geteuid().is_root() {
         chown(path, Some(NOBODY), Some(NOBODY)).unwrap();
     }
-}
-
-/// Debian keeps each version's programs off the `PATH`.
-pub(crate) fn program(name: &str) -> Command {
-    let versions = fs::read_dir("/usr/lib/postgresql").into_iter().flatten().flatten();
-    let programs = versions.map(|version| version.path().join("bin").join(name));
-    Command::new(programs.filter(|path| path.exists()).max().unwrap_or_else(|| name.into()))
 }

@@ -11,10 +11,9 @@ use rusqlite::config::DbConfig;
 use rusqlite::types::ValueRef;
 use rusqlite::{CachedStatement, ErrorCode};
 
-use super::{Access, Connection};
-use crate::processes::ProcessId;
-use crate::sql::{Columns, Params, Value, bound, params};
-use crate::{Error, Result, Tx, migrations};
+use crate::ids::ProcessId;
+use crate::sql::{Access, Columns, Connection, Params, Value, bound, is_ours, params};
+use crate::{Error, Result, Tx};
 
 /// Short steps, so that a command finds the gaps between the writes of a busy service.
 const LOCK_RETRY: Duration = Duration::from_millis(2);
@@ -53,7 +52,7 @@ impl Sqlite {
         })?;
         let sqlite = Self { connection, path, life_locks: RefCell::default() };
         // A mistyped path may name another program's database, whose readers must keep it.
-        if sqlite.table_names().is_ok_and(|tables| migrations::is_ours(&tables)) {
+        if sqlite.table_names().is_ok_and(|tables| is_ours(&tables)) {
             make_private(&sqlite.path);
         }
         Ok(sqlite)

@@ -8,7 +8,8 @@ use std::sync::LazyLock;
 use mannerly_policy::crawl::Key;
 
 use super::pages::{self, Page};
-use super::{CrawlId, Part, STEP};
+use super::part::STEP;
+use super::{CrawlId, Part};
 use crate::sql::{ToValue, params};
 use crate::{Result, Tx};
 

@@ -22,10 +22,9 @@ pub use position::{LogPosition, reserve};
 
 use crate::feeds::FeedId;
 use crate::gaps::{self, Log};
-use crate::sql::{FromRow, Json, Row, id_type, params};
+pub use crate::ids::EntryId;
+use crate::sql::{FromRow, Json, Row, params};
 use crate::{Result, Tx};
-
-id_type!(EntryId);
 
 #[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
 pub struct Entry {

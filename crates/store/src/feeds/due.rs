@@ -5,6 +5,7 @@ use std::time::Duration;
 use mannerly_policy::{Site, Time};
 
 use super::FeedId;
+pub use super::sites::ask_for_all;
 use crate::sql::params;
 use crate::{Result, Tx};
 
@@ -37,13 +38,4 @@ pub fn all(tx: &Tx, by: Time) -> Result<(u64, Option<Time>)> {
          WHERE s.due_at <= ?1 AND f.site = s.site AND f.due_at <= ?1",
         params![by],
     )
-}
-
-/// Asks for a check of each of the site's feeds that is scheduled at all.
-pub fn ask_for_all(tx: &Tx, site: &Site, now: Time) -> Result<()> {
-    tx.execute(
-        "UPDATE feeds SET asked_at = ?2, due_at = ?2 WHERE site = ?1 AND due_at > ?2",
-        params![site, now],
-    )?;
-    super::sites::wake(tx, site, now)
 }

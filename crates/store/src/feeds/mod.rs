@@ -3,9 +3,9 @@
 mod access;
 pub mod due;
 pub mod erasure;
+mod feed;
 pub mod history;
 mod moves;
-mod row;
 pub mod settings;
 pub mod sites;
 pub mod survey;
@@ -15,17 +15,14 @@ use mannerly_policy::identity::Mark;
 use url::Url;
 
 pub use access::{Access, Headers};
-pub use moves::{
-    Merger, Occupant, Predecessor, forget_login, merge, occupants, relocate, set_site,
-};
-pub use row::{Feed, Seen, Validators};
+use feed::select_feeds;
+pub use feed::{Feed, Merger, Predecessor, Seen, Validators};
+pub use moves::{Occupant, forget_login, merge, occupants, relocate, set_site};
 
+pub use crate::ids::FeedId;
 use crate::readers::ReaderId;
-use crate::sql::{Json, id_type, params};
+use crate::sql::{Json, params};
 use crate::{Result, Tx};
-use row::select_feeds;
-
-id_type!(FeedId);
 
 /// Stores a feed that has never been checked, and gives it its id.
 pub fn insert(tx: &Tx, feed: &mut Feed) -> Result<()> {

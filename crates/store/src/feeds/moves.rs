@@ -2,27 +2,12 @@
 
 use mannerly_formats::urls;
 use mannerly_policy::Site;
-use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::{Access, Feed, FeedId, url_hash};
+use super::{Access, Feed, FeedId, Merger, url_hash};
 use crate::entries::{LogPosition, listings, withheld};
 use crate::sql::{FromRow, Row, params};
 use crate::{Result, Tx};
-
-/// Which feed a merged one became, and when.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Merger {
-    pub into: FeedId,
-    pub at: LogPosition,
-}
-
-/// A feed whose readers from before a position may have had the posts of another feed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Predecessor {
-    pub feed: FeedId,
-    pub until: LogPosition,
-}
 
 /// A feed that is at a URL, or once was.
 #[derive(Clone)]

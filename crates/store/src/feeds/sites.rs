@@ -92,3 +92,12 @@ pub fn names(tx: &Tx, after: &str, limit: usize) -> Result<Vec<Site>> {
     let sql = "SELECT site FROM feed_sites WHERE site > ?1 ORDER BY site LIMIT ?2";
     tx.all(sql, params![after, limit])
 }
+
+/// Asks for a check of each of the site's feeds that is scheduled at all.
+pub fn ask_for_all(tx: &Tx, site: &Site, now: Time) -> Result<()> {
+    tx.execute(
+        "UPDATE feeds SET asked_at = ?2, due_at = ?2 WHERE site = ?1 AND due_at > ?2",
+        params![site, now],
+    )?;
+    wake(tx, site, now)
+}

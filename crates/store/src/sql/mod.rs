@@ -1,17 +1,19 @@
 //! The thin layer that lets a query be written once for every backend.
 
+mod connection;
 mod row;
 #[cfg(test)]
 mod tests;
+mod tx;
 mod value;
 
+pub(crate) use connection::{Access, Connection, is_ours};
 pub(crate) use row::{Columns, FromRow, Row};
+pub use tx::Tx;
+pub(crate) use tx::transaction;
 pub(crate) use value::{
     FromValue, Json, Kind, OfKind, ToValue, Value, id_type, text_column, value_column,
 };
-
-use crate::backend::Connection;
-use crate::{Error, Result};
 
 /// The values of `?1`, `?2` and so on.
 pub(crate) type Params<'a> = &'a [&'a dyn ToValue];
@@ -30,39 +32,3 @@ macro_rules! params {
     ($($value:expr),* $(,)?) => { &[$(&$value as &dyn $crate::sql::ToValue),*] };
 }
 pub(crate) use params;
-
-/// An open transaction. Only this crate can run SQL on it.
-pub struct Tx<'a>(pub(crate) &'a dyn Connection);
-
-impl Tx<'_> {
-    /// Returns how many rows it changed.
-    pub(crate) fn execute(&self, sql: &str, params: Params) -> Result<u64> {
-        self.0.execute(sql, params)
-    }
-
-    pub(crate) fn each<T: FromRow>(
-        &self,
-        sql: &str,
-        params: Params,
-        mut visit: impl FnMut(T),
-    ) -> Result<()> {
-        self.0
-            .query(sql, params, &mut |columns| T::from_row(&mut Row::new(columns)).map(&mut visit))
-    }
-
-    pub(crate) fn all<T: FromRow>(&self, sql: &str, params: Params) -> Result<Vec<T>> {
-        let mut rows = Vec::new();
-        self.each(sql, params, |row| rows.push(row))?;
-        Ok(rows)
-    }
-
-    pub(crate) fn optional<T: FromRow>(&self, sql: &str, params: Params) -> Result<Option<T>> {
-        let mut found = None;
-        self.each(sql, params, |row| found = Some(row))?;
-        Ok(found)
-    }
-
-    pub(crate) fn one<T: FromRow>(&self, sql: &str, params: Params) -> Result<T> {
-        self.optional(sql, params)?.ok_or_else(|| Error::Other(format!("no row from: {sql}")))
-    }
-}

@@ -4,8 +4,8 @@ use tokio_postgres::binary_copy::BinaryCopyInWriter;
 use tokio_postgres::types::ToSql;
 
 use super::{NO_TIMEOUT, Postgres, STATEMENT_TIMEOUT};
-use crate::backend::{Connection, Sqlite};
-use crate::sql::params;
+use crate::backend::Sqlite;
+use crate::sql::{Connection, params};
 use crate::{Result, Tx};
 
 impl Postgres {

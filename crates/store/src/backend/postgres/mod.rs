@@ -1,10 +1,10 @@
 //! PostgreSQL, made to behave as SQLite does: one writer at a time, so ids commit in order.
 
-mod address;
+mod config;
 mod dialect;
-mod driver;
-mod failure;
+mod errors;
 mod load;
+mod runtime;
 mod session;
 mod tls;
 mod values;
@@ -17,11 +17,10 @@ use std::time::Duration;
 use futures_util::TryStreamExt;
 use mannerly_policy::Time;
 
-pub use self::address::Address;
+pub use self::config::Address;
 use self::session::Session;
-use super::{Access, Connection};
-use crate::processes::ProcessId;
-use crate::sql::{Columns, Params, bound, params};
+use crate::ids::ProcessId;
+use crate::sql::{Access, Columns, Connection, Params, bound, params};
 use crate::{Error, Result, Tx};
 
 /// Longer than the server's `lock_timeout`.

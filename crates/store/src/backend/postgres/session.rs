@@ -7,13 +7,15 @@ use std::time::Duration;
 use futures_util::future::try_join;
 use tokio_postgres::{Client, Config, Statement};
 
-use super::driver::Driver;
-use super::failure::causes;
+use super::errors::causes;
+use super::runtime::Driver;
 use super::tls::Tls;
-use super::{Address, address, dialect, values};
+use super::{Address, dialect, values};
 use crate::sql::Params;
 use crate::{Error, Result};
 
+/// For one host, from the first packet to the end of the login.
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Statements whose text is put together at run time must not pile up on the server.
 const CACHED_STATEMENTS: usize = 512;
 
@@ -53,7 +55,8 @@ impl Session {
             driver.carry(connection);
             client.batch_execute(SETTINGS).await.map(|()| client)
         };
-        let client = driver.wait(address::patience(host), connect).ok_or_else(no_answer)?;
+        let timeout = *host.get_connect_timeout().unwrap_or(&CONNECT_TIMEOUT);
+        let client = driver.wait(timeout, connect).ok_or_else(no_answer)?;
         Ok(Self {
             client: client.map_err(|error| causes(&error))?,
             statements: RefCell::default(),

@@ -1,14 +1,17 @@
 //! Two crawls, page by page.
 
-mod proof;
+mod reachability;
+mod side;
 
 use std::sync::OnceLock;
 
-use mannerly_policy::crawl::{Change, Claim, Difference, Extent, Hop, Key, PageStatus, Seen};
+use mannerly_policy::crawl::{Change, Claim, Difference, Hop, Key, PageStatus, Seen};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{CrawlId, Part, STEP};
+pub use self::side::Side;
+use self::side::side_by_side;
+use super::{CrawlId, Part};
 use crate::sql::{FromRow, Row, params};
 use crate::{Result, Tx};
 
@@ -24,13 +27,6 @@ pub struct PageChange {
     pub new_status: Option<PageStatus>,
     /// Empty unless both crawls fetched the page.
     pub differences: Vec<Difference>,
-}
-
-/// One of the two crawls.
-#[derive(Debug)]
-pub struct Side {
-    pub id: CrawlId,
-    pub extent: Extent,
 }
 
 /// Which pages are new or unlinked takes a search through a whole crawl. It is made when a part
@@ -151,7 +147,7 @@ impl Comparison {
         if let Some(keys) = kept.get() {
             return Ok(keys);
         }
-        let keys = proof::proven(tx, claim, own, other)?;
+        let keys = reachability::proven(tx, claim, own, other)?;
         Ok(kept.get_or_init(|| keys))
     }
 
@@ -177,27 +173,6 @@ fn pairs(tx: &Tx, own: CrawlId, other: CrawlId, after: i64) -> Result<Vec<Pair>>
     let columns = "own.turn, own.url, own.status, own.http_status, own.title, own.redirects_to,
                    other.status, other.http_status, other.title, other.redirects_to";
     side_by_side(tx, columns, own, other, after)
-}
-
-// The ids are hidden from PostgreSQL's planner. It takes a crawl that is newer than its statistics
-// for one row, and would read all of it for each row of a join.
-const OWN: &str = "(SELECT CAST(?1 AS BIGINT))";
-const OTHER: &str = "(SELECT CAST(?2 AS BIGINT))";
-
-/// The next [`STEP`] pages of `own`, each beside the same URL in `other`.
-fn side_by_side<T: FromRow>(
-    tx: &Tx,
-    columns: &str,
-    own: CrawlId,
-    other: CrawlId,
-    after: i64,
-) -> Result<Vec<T>> {
-    let sql = format!(
-        "SELECT {columns} FROM crawl_pages own
-         LEFT JOIN crawl_pages other ON other.crawl = {OTHER} AND other.url_key = own.url_key
-         WHERE own.crawl = {OWN} AND own.turn > ?3 ORDER BY own.turn LIMIT ?4"
-    );
-    tx.all(&sql, params![own, other, after, STEP])
 }
 
 fn seen(tx: &Tx, crawl: CrawlId, key: Key) -> Result<Option<Seen>> {

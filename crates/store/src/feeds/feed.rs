@@ -7,10 +7,12 @@ use mannerly_policy::routes::Preference;
 use mannerly_policy::schedule::{Audience, Facts, Posts};
 use mannerly_policy::websub::Offer;
 use mannerly_policy::{Site, Time};
+use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::{Access, FeedId, Merger, Predecessor};
+use super::{Access, FeedId};
 use crate::Result;
+use crate::entries::LogPosition;
 use crate::readers::ReaderId;
 use crate::sql::{FromRow, Json, Row};
 
@@ -64,6 +66,20 @@ pub struct Seen {
 pub struct Validators {
     pub etag: Option<Vec<u8>>,
     pub last_modified: Option<Vec<u8>>,
+}
+
+/// Which feed a merged one became, and when.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Merger {
+    pub into: FeedId,
+    pub at: LogPosition,
+}
+
+/// A feed whose readers from before a position may have had the posts of another feed.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Predecessor {
+    pub feed: FeedId,
+    pub until: LogPosition,
 }
 
 impl Feed {

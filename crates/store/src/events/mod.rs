@@ -1,53 +1,21 @@
 //! The outbox: what happened, in the order in which it was committed.
 
+mod kind;
+
 use std::collections::HashMap;
 
 use mannerly_policy::Time;
-use serde::{Deserialize, Serialize};
-use strum::{AsRefStr, EnumString};
-use utoipa::ToSchema;
 
+pub use self::kind::EventKind;
 use crate::entries::{self, EntryId};
 use crate::feeds::FeedId;
 use crate::gaps::{self, Gap, Log};
-use crate::sql::{FromRow, Json, Row, id_type, params, text_column};
+use crate::sql::{FromRow, Json, Row, id_type, params};
 use crate::{Result, Tx};
 
 id_type! {
     /// An event's place in the outbox.
     Position
-}
-
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema, AsRefStr, EnumString,
-)]
-pub enum EventKind {
-    #[serde(rename = "entry.created")]
-    #[strum(serialize = "entry.created")]
-    EntryCreated,
-    #[serde(rename = "entry.updated")]
-    #[strum(serialize = "entry.updated")]
-    EntryUpdated,
-    #[serde(rename = "feed.moved")]
-    #[strum(serialize = "feed.moved")]
-    FeedMoved,
-    #[serde(rename = "feed.merged")]
-    #[strum(serialize = "feed.merged")]
-    FeedMerged,
-    #[serde(rename = "feed.failing")]
-    #[strum(serialize = "feed.failing")]
-    FeedFailing,
-    #[serde(rename = "crawl.finished")]
-    #[strum(serialize = "crawl.finished")]
-    CrawlFinished,
-}
-
-text_column!(EventKind);
-
-impl EventKind {
-    pub fn is_of_entry(self) -> bool {
-        matches!(self, Self::EntryCreated | Self::EntryUpdated)
-    }
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use mannerly_policy::crawl::{Claim, Evidence, Key, PageStatus, Search, SitemapNode};
 
-use super::{OWN, Side, side_by_side};
+use super::side::{OWN, Side, side_by_side};
 use crate::crawls::{CrawlId, links, listings};
 use crate::sql::{FromRow, Row, params};
 use crate::{Result, Tx};

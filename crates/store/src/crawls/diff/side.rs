@@ -1,0 +1,34 @@
+use mannerly_policy::crawl::Extent;
+
+use crate::crawls::CrawlId;
+use crate::crawls::part::STEP;
+use crate::sql::{FromRow, params};
+use crate::{Result, Tx};
+
+/// One of the two crawls.
+#[derive(Debug)]
+pub struct Side {
+    pub id: CrawlId,
+    pub extent: Extent,
+}
+
+// The ids are hidden from PostgreSQL's planner. It takes a crawl that is newer than its statistics
+// for one row, and would read all of it for each row of a join.
+pub(super) const OWN: &str = "(SELECT CAST(?1 AS BIGINT))";
+const OTHER: &str = "(SELECT CAST(?2 AS BIGINT))";
+
+/// The next [`STEP`] pages of `own`, each beside the same URL in `other`.
+pub(super) fn side_by_side<T: FromRow>(
+    tx: &Tx,
+    columns: &str,
+    own: CrawlId,
+    other: CrawlId,
+    after: i64,
+) -> Result<Vec<T>> {
+    let sql = format!(
+        "SELECT {columns} FROM crawl_pages own
+         LEFT JOIN crawl_pages other ON other.crawl = {OTHER} AND other.url_key = own.url_key
+         WHERE own.crawl = {OWN} AND own.turn > ?3 ORDER BY own.turn LIMIT ?4"
+    );
+    tx.all(&sql, params![own, other, after, STEP])
+}
