@@ -6,7 +6,7 @@ use strum::{AsRefStr, EnumString};
 use utoipa::ToSchema;
 
 use crate::feeds::FeedId;
-use crate::sql::{FromRow, Row, params, text_column};
+use crate::sql::{FromRow, SqlRow, params, text_column};
 use crate::{Result, Tx};
 
 #[derive(
@@ -66,7 +66,7 @@ impl Check {
 }
 
 impl FromRow for Check {
-    fn from_row(row: &mut Row) -> Result<Self> {
+    fn from_row(row: &mut SqlRow) -> Result<Self> {
         Ok(Self {
             at: row.take()?,
             outcome: row.take()?,
@@ -99,7 +99,6 @@ pub fn insert(tx: &Tx, feed: FeedId, check: &Check) -> Result<()> {
             check.saved_bytes,
         ],
     )
-    .map(drop)
 }
 
 /// Newest first.
@@ -113,7 +112,7 @@ pub fn since(tx: &Tx, feed: FeedId, since: Time) -> Result<Vec<Check>> {
 
 /// Removes those of the `limit` oldest checks that are from before then, and says how many.
 pub fn remove_before(tx: &Tx, time: Time, limit: usize) -> Result<u64> {
-    tx.execute(
+    tx.execute_and_count(
         "DELETE FROM checks WHERE id IN (SELECT id FROM checks ORDER BY id LIMIT ?2) AND at < ?1",
         params![time, limit],
     )
@@ -121,5 +120,4 @@ pub fn remove_before(tx: &Tx, time: Time, limit: usize) -> Result<u64> {
 
 pub fn remove_failed(tx: &Tx, feed: FeedId) -> Result<()> {
     tx.execute("DELETE FROM checks WHERE feed_id = ?1 AND error IS NOT NULL", params![feed])
-        .map(drop)
 }

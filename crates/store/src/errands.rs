@@ -1,4 +1,4 @@
-//! Work that one node asks of another, because it concerns one of the other's sites.
+//! Requests to validate a URL, which a node passes to the node that holds the URL's site.
 
 use std::time::Duration;
 
@@ -9,7 +9,7 @@ use serde::de::DeserializeOwned;
 use url::Url;
 
 use crate::processes::ProcessId;
-use crate::sql::{Json, id_type, params};
+use crate::sql::{AsJson, id_type, params};
 use crate::{Result, Tx};
 
 id_type!(ErrandId);
@@ -17,13 +17,13 @@ id_type!(ErrandId);
 const WAITING: &str = "taken_by IS NULL AND answer IS NULL
     AND substr(?1, CAST(partition + 1 AS INTEGER), 1) = '1'";
 
-/// Also clears away the errands that nobody has waited for to the end.
-pub fn ask(tx: &Tx, site: &Site, url: &Url, patience: Duration) -> Result<ErrandId> {
-    let now = tx.0.now()?;
+/// Also removes the requests that have timed out.
+pub fn ask(tx: &Tx, site: &Site, url: &Url, timeout: Duration) -> Result<ErrandId> {
+    let now = tx.backend.now()?;
     tx.execute("DELETE FROM errands WHERE expires_at < ?1", params![now])?;
     tx.one(
         "INSERT INTO errands (partition, url, expires_at) VALUES (?1, ?2, ?3) RETURNING id",
-        params![site.partition(), url, now + patience],
+        params![site.partition(), url, now + timeout],
     )
 }
 
@@ -38,14 +38,14 @@ pub fn take(tx: &Tx, partitions: Partitions, node: ProcessId) -> Result<Vec<(Err
 
 pub fn answer(tx: &Tx, id: ErrandId, answer: &impl Serialize) -> Result<()> {
     let sql = "UPDATE errands SET answer = ?2, taken_by = NULL WHERE id = ?1";
-    tx.execute(sql, params![id, Json(answer)]).map(drop)
+    tx.execute(sql, params![id, AsJson(answer)])
 }
 
 pub fn answer_to<T: DeserializeOwned>(tx: &Tx, id: ErrandId) -> Result<Option<T>> {
     let sql = "SELECT answer FROM errands WHERE id = ?1 AND answer IS NOT NULL";
-    Ok(tx.optional::<Json<T>>(sql, params![id])?.map(|answer| answer.0))
+    Ok(tx.optional::<AsJson<T>>(sql, params![id])?.map(|answer| answer.0))
 }
 
 pub fn remove(tx: &Tx, id: ErrandId) -> Result<()> {
-    tx.execute("DELETE FROM errands WHERE id = ?1", params![id]).map(drop)
+    tx.execute("DELETE FROM errands WHERE id = ?1", params![id])
 }

@@ -1,4 +1,4 @@
-//! The stretches of a log in which no cursor can be resumed without a loss.
+//! The ranges of a log from which a cursor cannot be resumed without missing something.
 
 use strum::{AsRefStr, EnumString};
 
@@ -11,7 +11,7 @@ const POSITIONS_SKIPPED_BY_A_BACKUP: i64 = 100_000_000;
 
 #[derive(Debug, Clone, Copy, AsRefStr, EnumString)]
 #[strum(serialize_all = "snake_case")]
-pub(crate) enum Log {
+pub(crate) enum LogKind {
     Entries,
     Events,
 }
@@ -26,11 +26,15 @@ pub enum Gap {
     Unknown,
 }
 
-text_column!(Log);
+text_column!(LogKind);
 text_column!(Gap);
 
 /// The gaps that a position lies in. One of expired events names their kind, if that is known.
-pub(crate) fn around(tx: &Tx, log: Log, position: i64) -> Result<Vec<(Gap, Option<EventKind>)>> {
+pub(crate) fn around(
+    tx: &Tx,
+    log: LogKind,
+    position: i64,
+) -> Result<Vec<(Gap, Option<EventKind>)>> {
     tx.all(
         "SELECT cause, nullif(kind, '') FROM log_gaps
          WHERE log = ?1 AND after_position < ?2 AND before_position > ?2",
@@ -39,11 +43,16 @@ pub(crate) fn around(tx: &Tx, log: Log, position: i64) -> Result<Vec<(Gap, Optio
 }
 
 /// Where the log's last gap ends.
-pub(crate) fn end(tx: &Tx, log: Log) -> Result<i64> {
+pub(crate) fn end(tx: &Tx, log: LogKind) -> Result<i64> {
     tx.one("SELECT coalesce(max(before_position), 0) FROM log_gaps WHERE log = ?1", params![log])
 }
 
-pub(crate) fn note_expired(tx: &Tx, log: Log, kind: Option<EventKind>, last: i64) -> Result<()> {
+pub(crate) fn record_expired(
+    tx: &Tx,
+    log: LogKind,
+    kind: Option<EventKind>,
+    last: i64,
+) -> Result<()> {
     tx.execute(
         "INSERT INTO log_gaps AS gap (log, cause, kind, after_position, before_position)
          VALUES (?1, ?2, coalesce(?3, ''), 0, ?4)
@@ -51,23 +60,26 @@ pub(crate) fn note_expired(tx: &Tx, log: Log, kind: Option<EventKind>, last: i64
          WHERE gap.before_position < ?4",
         params![log, Gap::Expired, kind, last],
     )
-    .map(drop)
 }
 
-/// For a SQLite backup. Its logs go on far beyond the original's, so a cursor that the original
+/// For a SQLite backup. Its logs continue far beyond the original's, so a cursor that the original
 /// gives out later is never mistaken for one of its own.
 pub(crate) fn skip_ahead(backup: &Tx) -> Result<()> {
-    let skip = |log: Log, head: i64| {
-        let end = head + POSITIONS_SKIPPED_BY_A_BACKUP;
-        let sql = "INSERT INTO log_gaps (log, cause, kind, after_position, before_position)
-                   VALUES (?1, ?2, '', ?3, ?4)";
-        backup.execute(sql, params![log, Gap::Unknown, head, end]).map(|_| end)
-    };
     let sql = "SELECT position FROM log_heads WHERE log = ?1";
-    let end = skip(Log::Entries, backup.optional(sql, params![Log::Entries])?.unwrap_or(0))?;
-    backup.execute("REPLACE INTO log_heads VALUES (?1, ?2)", params![Log::Entries, end])?;
+    let end = skip(backup, LogKind::Entries, backup.optional(sql, params![LogKind::Entries])?)?;
+    backup.execute("REPLACE INTO log_heads VALUES (?1, ?2)", params![LogKind::Entries, end])?;
 
     let sql = "DELETE FROM sqlite_sequence WHERE name = 'events' RETURNING seq";
-    let end = skip(Log::Events, backup.optional(sql, &[])?.unwrap_or(0))?;
-    backup.execute("INSERT INTO sqlite_sequence VALUES ('events', ?1)", params![end]).map(drop)
+    let end = skip(backup, LogKind::Events, backup.optional(sql, &[])?)?;
+    backup.execute("INSERT INTO sqlite_sequence VALUES ('events', ?1)", params![end])
+}
+
+/// Adds a gap after the log's last position, and returns its end.
+fn skip(backup: &Tx, log: LogKind, last: Option<i64>) -> Result<i64> {
+    let start = last.unwrap_or(0);
+    let end = start + POSITIONS_SKIPPED_BY_A_BACKUP;
+    let sql = "INSERT INTO log_gaps (log, cause, kind, after_position, before_position)
+               VALUES (?1, ?2, '', ?3, ?4)";
+    backup.execute(sql, params![log, Gap::Unknown, start, end])?;
+    Ok(end)
 }

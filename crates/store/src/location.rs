@@ -3,7 +3,7 @@ use std::path::PathBuf;
 use std::str::FromStr;
 use std::sync::Arc;
 
-use crate::backend::Address;
+use crate::backend::PostgresConfig;
 use crate::connection_string::is_connection_string;
 
 /// Where a database is. It prints without any password.
@@ -11,7 +11,7 @@ use crate::connection_string::is_connection_string;
 pub enum Location {
     /// A SQLite file.
     File(PathBuf),
-    Postgres(Arc<Address>),
+    Postgres(Arc<PostgresConfig>),
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -33,7 +33,7 @@ impl FromStr for Location {
             Some((scheme, rest))
                 if ["postgres", "postgresql"].contains(&scheme.to_lowercase().as_str()) =>
             {
-                Ok(Self::Postgres(Address::parse(rest).map_err(LocationError)?.into()))
+                Ok(Self::Postgres(PostgresConfig::parse(rest).map_err(LocationError)?.into()))
             }
             Some(_) => Err(LocationError("this kind of URL is not supported".to_owned())),
             None if is_connection_string(text) => Err(LocationError(
@@ -48,7 +48,7 @@ impl fmt::Display for Location {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
             Self::File(path) => path.display().fmt(f),
-            Self::Postgres(address) => address.fmt(f),
+            Self::Postgres(config) => config.fmt(f),
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The schema's versions. A released migration is never edited: a change is a new one.
 
-use crate::sql::{Access, Connection, is_ours, params, transaction};
+use crate::sql::{Backend, TxMode, is_ours, params, transaction};
 use crate::tokens::SecretHash;
 use crate::{Error, Location, Result, Tx};
 
@@ -40,14 +40,16 @@ const MIGRATIONS: &[Migration] = &[
     },
 ];
 
-pub(crate) fn migrate(connection: &dyn Connection, location: &Location) -> Result<()> {
-    if transaction(connection, Access::Read, |tx| version(tx, location))? == MIGRATIONS.len() {
+pub(crate) fn migrate(connection: &dyn Backend, location: &Location) -> Result<()> {
+    if transaction(connection, TxMode::Read, |tx| version(tx, location))? == MIGRATIONS.len() {
         return Ok(());
     }
-    transaction(connection, Access::Write, |tx| {
+    transaction(connection, TxMode::Write, |tx| {
         // Read again: another process may have got here first.
         for (done, migration) in MIGRATIONS.iter().enumerate().skip(version(tx, location)?) {
-            migration.schema.iter().try_for_each(|file| tx.0.define(file))?;
+            for file in migration.schema {
+                tx.backend.define(file)?;
+            }
             if let Some(convert) = migration.convert {
                 convert(tx)?;
             }
@@ -58,7 +60,7 @@ pub(crate) fn migrate(connection: &dyn Connection, location: &Location) -> Resul
 }
 
 fn version(tx: &Tx, location: &Location) -> Result<usize> {
-    let tables = tx.0.table_names()?;
+    let tables = tx.backend.table_names()?;
     if tables.is_empty() {
         return Ok(0);
     }
@@ -77,10 +79,10 @@ fn hash_stored_token(tx: &Tx) -> Result<()> {
     if let Some(token) = token {
         tx.execute(
             "INSERT INTO tokens (name, hash, read_only, created_at) VALUES ('default', ?1, 0, ?2)",
-            params![SecretHash::of(&token), tx.0.now()?],
+            params![SecretHash::of(&token), tx.backend.now()?],
         )?;
     }
-    tx.0.define("DROP TABLE secrets")
+    tx.backend.define("DROP TABLE secrets")
 }
 
 #[cfg(test)]
@@ -99,9 +101,9 @@ mod tests {
 
     #[test]
     fn released_migrations_are_never_edited() {
-        let marks = MIGRATIONS.iter().map(|migration| Mark::of(migration.schema.concat()).0);
+        let hashes = MIGRATIONS.iter().map(|migration| Mark::of(migration.schema.concat()).0);
         assert_eq!(
-            marks.take(1).collect::<Vec<_>>(),
+            hashes.take(1).collect::<Vec<_>>(),
             [8_287_884_470_683_384_584],
             "add a new migration instead"
         );

@@ -9,13 +9,20 @@ use url::Url;
 use utoipa::ToSchema;
 
 use crate::processes::{self, ProcessId};
-use crate::sql::{FromRow, Row, params, value_column};
+use crate::sql::{FromRow, SqlRow, params, value_column};
 use crate::{Result, Tx};
 
 // A `1` or `0` for each partition, which SQL can look into.
-value_column!(Partitions: Text,
-    |set| (0..Site::PARTITIONS).map(|number| if set.contains(number) { '1' } else { '0' }).collect(),
-    |text| Some((0..).zip(text.bytes()).filter(|&(_, digit)| digit == b'1').map(|(n, _)| n).collect()));
+value_column!(Partitions: Text, |set| to_digits(set).into(), |text| Some(from_digits(&text)));
+
+fn to_digits(set: &Partitions) -> String {
+    (0..Site::PARTITIONS).map(|number| if set.contains(number) { '1' } else { '0' }).collect()
+}
+
+fn from_digits(digits: &str) -> Partitions {
+    let is_set = |number: &u16| digits.as_bytes().get(usize::from(*number)) == Some(&b'1');
+    (0..Site::PARTITIONS).filter(is_set).collect()
+}
 
 /// A process that runs `serve`.
 #[derive(Debug, Clone, Serialize, ToSchema)]
@@ -35,7 +42,7 @@ pub struct Node {
 }
 
 impl FromRow for Node {
-    fn from_row(row: &mut Row) -> Result<Self> {
+    fn from_row(row: &mut SqlRow) -> Result<Self> {
         Ok(Self {
             id: row.take()?,
             url: row.take()?,
@@ -65,7 +72,8 @@ pub fn join(tx: &Tx, url: &Url, started_at: Time, lease: Option<Duration>) -> Re
         "INSERT INTO nodes (process, url, version, started_at, leaving) VALUES (?1, ?2, ?3, ?4, 0)",
         params![id, url, env!("CARGO_PKG_VERSION"), started_at],
     )?;
-    renew(tx, id, lease, false).map(|()| id)
+    renew(tx, id, lease, false)?;
+    Ok(id)
 }
 
 /// Gives a node's new id whatever partitions its old one still has, and frees that one's claims.
@@ -75,9 +83,9 @@ pub fn succeed(tx: &Tx, old: ProcessId, new: ProcessId) -> Result<()> {
 }
 
 pub fn renew(tx: &Tx, node: ProcessId, lease: Option<Duration>, leaving: bool) -> Result<()> {
-    let now = tx.0.now()?;
+    let now = tx.backend.now()?;
     let sql = "UPDATE nodes SET expires_at = ?2, leaving = ?3 WHERE process = ?1";
-    tx.execute(sql, params![node, lease.map(|lease| now + lease), leaving]).map(drop)
+    tx.execute(sql, params![node, lease.map(|lease| now + lease), leaving])
 }
 
 /// Removes the nodes whose leases have run out, with their claims, and returns them.
@@ -85,7 +93,7 @@ pub fn evict_expired(tx: &Tx) -> Result<Vec<ProcessId>> {
     tx.all(
         "DELETE FROM processes WHERE id IN (SELECT process FROM nodes WHERE expires_at < ?1)
          RETURNING id",
-        params![tx.0.now()?],
+        params![tx.backend.now()?],
     )
 }
 
@@ -100,12 +108,18 @@ pub fn held_and_free(tx: &Tx, node: ProcessId) -> Result<(Partitions, Partitions
 /// The partitions must be free.
 pub fn take(tx: &Tx, node: ProcessId, partitions: Partitions) -> Result<()> {
     let sql = "INSERT INTO leases (partition, node) VALUES (?1, ?2)";
-    partitions.iter().try_for_each(|number| tx.execute(sql, params![number, node]).map(drop))
+    for number in partitions.iter() {
+        tx.execute(sql, params![number, node])?;
+    }
+    Ok(())
 }
 
 pub fn release(tx: &Tx, node: ProcessId, partitions: Partitions) -> Result<()> {
     let sql = "DELETE FROM leases WHERE partition = ?1 AND node = ?2";
-    partitions.iter().try_for_each(|number| tx.execute(sql, params![number, node]).map(drop))
+    for number in partitions.iter() {
+        tx.execute(sql, params![number, node])?;
+    }
+    Ok(())
 }
 
 /// The partitions in which `node` has work under way.
@@ -130,7 +144,8 @@ mod tests {
         let partitions = partitions.iter().copied().collect();
         let joined = store.write(move |tx| {
             let id = join(tx, &url, Time::UNIX_EPOCH, Some(lease))?;
-            take(tx, id, partitions).map(|()| id)
+            take(tx, id, partitions)?;
+            Ok(id)
         });
         joined.await.unwrap()
     }
@@ -175,8 +190,8 @@ mod tests {
         let other = Store::open(database.location().clone()).await.unwrap();
         let command = other.write(|tx| processes::join(tx, Time::UNIX_EPOCH)).await.unwrap();
         let leased = node(&other, HOUR, &[]).await;
-        other.write(move |tx| tx.0.release_life_lock(leased)).await.unwrap();
-        other.write(move |tx| tx.0.release_life_lock(command)).await.unwrap();
+        other.write(move |tx| tx.backend.release_process_lock(leased)).await.unwrap();
+        other.write(move |tx| tx.backend.release_process_lock(command)).await.unwrap();
         assert_eq!(database.read(processes::ended).await.unwrap(), [command]);
     }
 }

@@ -5,7 +5,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::sites::next_revision;
-use crate::sql::{FromRow, Row, params};
+use crate::sql::{FromRow, SqlRow, params};
 use crate::{Result, Tx};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
@@ -16,7 +16,7 @@ pub struct OptOut {
 }
 
 impl FromRow for OptOut {
-    fn from_row(row: &mut Row) -> Result<Self> {
+    fn from_row(row: &mut SqlRow) -> Result<Self> {
         Ok(Self { domain: row.take()?, since: row.take()? })
     }
 }

@@ -2,25 +2,25 @@
 
 use mannerly_policy::Time;
 
-use crate::sql::{FromRow, Row, params};
+use crate::sql::{FromRow, SqlRow, params};
 use crate::tokens::{SecretHash, TokenId};
 use crate::{Result, Tx};
 
 pub struct Pass {
-    /// The stored token that bought it, if one did.
+    /// The stored token that it was made with, if any.
     pub token: Option<TokenId>,
     pub expires_at: Time,
 }
 
 impl FromRow for Pass {
-    fn from_row(row: &mut Row) -> Result<Self> {
+    fn from_row(row: &mut SqlRow) -> Result<Self> {
         Ok(Self { token: row.take()?, expires_at: row.take()? })
     }
 }
 
 pub fn insert(tx: &Tx, hash: &SecretHash, pass: &Pass) -> Result<()> {
     let sql = "INSERT INTO passes (hash, token, expires_at) VALUES (?1, ?2, ?3)";
-    tx.execute(sql, params![hash, pass.token, pass.expires_at]).map(drop)
+    tx.execute(sql, params![hash, pass.token, pass.expires_at])
 }
 
 pub fn unexpired(tx: &Tx, hash: &SecretHash, now: Time) -> Result<Option<Pass>> {
@@ -29,9 +29,9 @@ pub fn unexpired(tx: &Tx, hash: &SecretHash, now: Time) -> Result<Option<Pass>> 
 }
 
 pub fn remove(tx: &Tx, hash: &SecretHash) -> Result<()> {
-    tx.execute("DELETE FROM passes WHERE hash = ?1", params![hash]).map(drop)
+    tx.execute("DELETE FROM passes WHERE hash = ?1", params![hash])
 }
 
 pub fn remove_expired(tx: &Tx, now: Time) -> Result<()> {
-    tx.execute("DELETE FROM passes WHERE expires_at <= ?1", params![now]).map(drop)
+    tx.execute("DELETE FROM passes WHERE expires_at <= ?1", params![now])
 }

@@ -5,33 +5,36 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
-use crate::sql::{Access, Connection, transaction};
+use crate::sql::{Backend, TxMode, transaction};
 use crate::{Location, Result, Tx, backend};
 
-const READERS: usize = 4;
+const CONNECTIONS: usize = 4;
 
-pub(crate) struct Pool {
+pub(crate) struct ReadPool {
     pub(crate) location: Location,
-    idle: Mutex<Vec<Box<dyn Connection>>>,
-    turns: Arc<Semaphore>,
+    idle: Mutex<Vec<Box<dyn Backend>>>,
+    permits: Arc<Semaphore>,
 }
 
-impl Pool {
+impl ReadPool {
     pub(crate) fn new(location: Location) -> Self {
-        Self { location, idle: Mutex::default(), turns: Arc::new(Semaphore::new(READERS)) }
+        Self { location, idle: Mutex::default(), permits: Arc::new(Semaphore::new(CONNECTIONS)) }
     }
 
     pub(crate) async fn read<T: Send + 'static>(
         self: Arc<Self>,
         work: impl FnOnce(&Tx) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let turn = self.turns.clone().acquire_owned().await;
+        let permit = self.permits.clone().acquire_owned().await;
         backend::blocking(move || {
-            let _turn = turn;
+            let _permit = permit;
             let idle = self.idle.lock().pop();
-            let connection = idle.map_or_else(|| backend::connect(&self.location), Ok)?;
+            let connection = match idle {
+                Some(connection) => connection,
+                None => backend::connect(&self.location)?,
+            };
             // A connection that failed is not used again.
-            let value = transaction(&*connection, Access::Read, work)?;
+            let value = transaction(&*connection, TxMode::Read, work)?;
             self.idle.lock().push(connection);
             Ok(value)
         })

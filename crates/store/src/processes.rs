@@ -12,7 +12,7 @@ use crate::{Result, Tx};
 /// Registers this process for as long as its [`Store`](crate::Store) is open.
 pub fn join(tx: &Tx, now: Time) -> Result<ProcessId> {
     let id = tx.one("INSERT INTO processes (started_at) VALUES (?1) RETURNING id", params![now])?;
-    tx.0.hold_life_lock(id)?;
+    tx.backend.hold_process_lock(id)?;
     Ok(id)
 }
 
@@ -27,7 +27,7 @@ pub fn ended(tx: &Tx) -> Result<Vec<ProcessId>> {
     let unleased = "SELECT id FROM processes
                     WHERE id NOT IN (SELECT process FROM nodes WHERE expires_at IS NOT NULL)";
     for id in tx.all(unleased, params![])? {
-        if !tx.0.is_life_lock_held(id)? {
+        if !tx.backend.is_process_lock_held(id)? {
             ended.push(id);
         }
     }
@@ -37,7 +37,7 @@ pub fn ended(tx: &Tx) -> Result<Vec<ProcessId>> {
 /// Frees every claim of a process.
 pub fn remove(tx: &Tx, id: ProcessId) -> Result<()> {
     tx.execute("DELETE FROM processes WHERE id = ?1", params![id])?;
-    tx.0.release_life_lock(id)
+    tx.backend.release_process_lock(id)
 }
 
 #[cfg(test)]

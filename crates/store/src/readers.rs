@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 use crate::entries::LogPosition;
 use crate::feeds::FeedId;
 pub use crate::ids::ReaderId;
-use crate::sql::{FromRow, Row, ToValue, params};
+use crate::sql::{FromRow, SqlRow, ToValue, params};
 use crate::{Result, Tx};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
@@ -24,7 +24,7 @@ pub struct Reader {
 }
 
 impl FromRow for Reader {
-    fn from_row(row: &mut Row) -> Result<Self> {
+    fn from_row(row: &mut SqlRow) -> Result<Self> {
         Ok(Self {
             id: row.take()?,
             name: row.take()?,
@@ -48,11 +48,10 @@ pub fn save(tx: &Tx, reader: &Reader) -> Result<()> {
         "UPDATE readers SET plan = ?2, last_seen = ?3, unsettled = ?4 WHERE id = ?1",
         params![reader.id, reader.plan, reader.last_seen, reader.unsettled],
     )
-    .map(drop)
 }
 
 pub fn settle(tx: &Tx, reader: ReaderId) -> Result<()> {
-    tx.execute("UPDATE readers SET unsettled = 0 WHERE id = ?1", params![reader]).map(drop)
+    tx.execute("UPDATE readers SET unsettled = 0 WHERE id = ?1", params![reader])
 }
 
 pub fn named(tx: &Tx, name: &str) -> Result<Option<Reader>> {
@@ -70,7 +69,7 @@ pub fn page(tx: &Tx, after: ReaderId, limit: usize) -> Result<Vec<Reader>> {
 
 /// The reader must follow no feed.
 pub fn remove(tx: &Tx, reader: ReaderId) -> Result<()> {
-    tx.execute("DELETE FROM readers WHERE id = ?1", params![reader]).map(drop)
+    tx.execute("DELETE FROM readers WHERE id = ?1", params![reader])
 }
 
 pub fn follows(tx: &Tx, reader: ReaderId, feed: FeedId) -> Result<bool> {
@@ -81,11 +80,11 @@ pub fn follows(tx: &Tx, reader: ReaderId, feed: FeedId) -> Result<bool> {
 /// The reader gets the feed's stored entries at `since`.
 pub fn subscribe(tx: &Tx, reader: ReaderId, feed: FeedId, since: LogPosition) -> Result<()> {
     let sql = "INSERT INTO subscriptions (reader_id, feed_id, boost, since) VALUES (?1, ?2, 0, ?3)";
-    tx.execute(sql, params![reader, feed, since]).map(drop)
+    tx.execute(sql, params![reader, feed, since])
 }
 
-/// Returns the feeds that this leaves with a reader less: the one named, if they followed it, and
-/// those that they followed into it.
+/// Returns the feeds that lost the reader: the one named, if they followed it, and those of
+/// theirs that were merged into it.
 pub fn unsubscribe(tx: &Tx, reader: ReaderId, feed: FeedId) -> Result<Vec<FeedId>> {
     let mut left = Vec::new();
     for sql in [
@@ -100,7 +99,7 @@ pub fn unsubscribe(tx: &Tx, reader: ReaderId, feed: FeedId) -> Result<Vec<FeedId
 /// False if the reader does not follow the feed.
 pub fn set_boost(tx: &Tx, reader: ReaderId, feed: FeedId, boost: bool) -> Result<bool> {
     let sql = "UPDATE subscriptions SET boost = ?3 WHERE reader_id = ?1 AND feed_id = ?2";
-    Ok(tx.execute(sql, params![reader, feed, boost])? > 0)
+    Ok(tx.execute_and_count(sql, params![reader, feed, boost])? > 0)
 }
 
 /// How many feeds the reader follows, counting no further than `limit`.
@@ -130,7 +129,7 @@ pub fn each_boosting_or_lapsed(
     lapsed_by: Time,
     mut visit: impl FnMut((FeedId, String, Option<Time>, bool)),
 ) -> Result<()> {
-    // The list is filled up to one length, so that one prepared statement serves all.
+    // The list is padded to one length, so that one prepared statement serves all.
     const FEEDS_PER_QUERY: usize = 64;
     let list: Vec<_> = (0..FEEDS_PER_QUERY).map(|index| format!("?{}", index + 2)).collect();
     let sql = format!(

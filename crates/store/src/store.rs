@@ -2,16 +2,16 @@ use std::sync::Arc;
 
 use tokio::sync::watch;
 
-use crate::pool::Pool;
+use crate::pool::ReadPool;
 use crate::processes::ProcessId;
-use crate::writer::Writer;
+use crate::writer::GroupWriter;
 use crate::{Location, Result, Tx, backend, migrations};
 
 /// A handle on one database. Clones share its connections.
 #[derive(Clone)]
 pub struct Store {
-    pool: Arc<Pool>,
-    writer: Arc<Writer>,
+    pool: Arc<ReadPool>,
+    writer: Arc<GroupWriter>,
     fence: Option<ProcessId>,
 }
 
@@ -21,7 +21,8 @@ impl Store {
         backend::blocking(move || {
             let connection = backend::connect(&location)?;
             migrations::migrate(&*connection, &location)?;
-            let (pool, writer) = (Pool::new(location).into(), Writer::new(connection).into());
+            let pool = Arc::new(ReadPool::new(location));
+            let writer = Arc::new(GroupWriter::new(connection));
             Ok(Self { pool, writer, fence: None })
         })
         .await

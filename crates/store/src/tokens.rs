@@ -4,7 +4,7 @@ use mannerly_policy::Time;
 use ring::digest::{SHA256, digest};
 use serde::Serialize;
 
-use crate::sql::{FromRow, Row, id_type, params, value_column};
+use crate::sql::{FromRow, SqlRow, id_type, params, value_column};
 use crate::{Result, Tx};
 
 id_type!(TokenId);
@@ -34,7 +34,7 @@ pub struct Token {
 const COLUMNS: &str = "id, name, read_only, created_at";
 
 impl FromRow for Token {
-    fn from_row(row: &mut Row) -> Result<Self> {
+    fn from_row(row: &mut SqlRow) -> Result<Self> {
         Ok(Self {
             id: row.take()?,
             name: row.take()?,
@@ -71,7 +71,7 @@ pub fn list(tx: &Tx) -> Result<Vec<Token>> {
     tx.all(&format!("SELECT {COLUMNS} FROM tokens ORDER BY name"), &[])
 }
 
-/// The sessions that it bought go with it.
+/// Also ends the sessions that were made with it.
 pub fn remove(tx: &Tx, name: &str) -> Result<Option<Token>> {
     tx.optional(&format!("DELETE FROM tokens WHERE name = ?1 RETURNING {COLUMNS}"), params![name])
 }

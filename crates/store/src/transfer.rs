@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use serde::Serialize;
 
 use crate::backend::{Postgres, Sqlite, blocking};
-use crate::sql::{Access, transaction};
+use crate::sql::{TxMode, transaction};
 use crate::{Location, Result, Store, Tx, gaps, migrations};
 
 #[derive(Debug, thiserror::Error)]
@@ -37,31 +37,31 @@ pub struct Copied {
     pub rows: u64,
 }
 
-type Transferred<T> = Result<T, TransferError>;
+type TransferResult<T> = Result<T, TransferError>;
 
 impl Location {
     /// Saves one snapshot to a new file while others go on writing. Returns its size.
-    pub async fn back_up(self, target: PathBuf) -> Transferred<u64> {
+    pub async fn back_up(self, target: PathBuf) -> TransferResult<u64> {
         blocking(move || Ok(back_up(&self, &target))).await?
     }
 }
 
 impl Store {
     /// Copies every row, with its id, into an empty database: all of them, or none.
-    pub async fn copy_to(&self, target: Location) -> Transferred<Vec<Copied>> {
+    pub async fn copy_to(&self, target: Location) -> TransferResult<Vec<Copied>> {
         let source = self.location().clone();
         blocking(move || Ok(copy(&source, &target))).await?
     }
 }
 
-fn sqlite(location: &Location) -> Transferred<Sqlite> {
+fn sqlite(location: &Location) -> TransferResult<Sqlite> {
     match location {
         Location::File(path) => Ok(Sqlite::open(path)?),
         Location::Postgres(_) => Err(TransferError::NotSqlite(location.to_string())),
     }
 }
 
-fn back_up(source: &Location, target: &Path) -> Transferred<u64> {
+fn back_up(source: &Location, target: &Path) -> TransferResult<u64> {
     let source = sqlite(source)?;
     if target.exists() {
         return Err(TransferError::Exists(target.to_owned()));
@@ -72,9 +72,9 @@ fn back_up(source: &Location, target: &Path) -> Transferred<u64> {
     // Only its owner can read it, and it gets its name once it is whole.
     let draft = tempfile::NamedTempFile::new_in(folder).map_err(unwritable)?;
     source.vacuum_into(draft.path())?;
-    transaction(&Sqlite::open(draft.path())?, Access::Write, |backup| {
+    transaction(&Sqlite::open(draft.path())?, TxMode::Write, |backup| {
         // A backup migrates nothing, so it may have an older format.
-        let has_gaps = backup.0.table_names()?.iter().any(|table| table == "log_gaps");
+        let has_gaps = backup.backend.table_names()?.iter().any(|table| table == "log_gaps");
         if has_gaps { gaps::skip_ahead(backup) } else { Ok(()) }
     })?;
     draft.as_file().sync_all().map_err(unwritable)?;
@@ -83,39 +83,39 @@ fn back_up(source: &Location, target: &Path) -> Transferred<u64> {
     Ok(fs::metadata(&target).map_err(unwritable)?.len())
 }
 
-fn copy(from: &Location, to: &Location) -> Transferred<Vec<Copied>> {
+fn copy(from: &Location, to: &Location) -> TransferResult<Vec<Copied>> {
     let source = sqlite(from)?;
-    let Location::Postgres(address) = to else {
+    let Location::Postgres(config) = to else {
         return Err(TransferError::NotPostgres(to.to_string()));
     };
-    let target = Postgres::open(address)?;
+    let target = Postgres::open(config)?;
     migrations::migrate(&target, to)?;
-    transaction(&source, Access::Read, |reading| {
+    transaction(&source, TxMode::Read, |reading| {
         if count(reading, "processes")? > 0 {
             return Err(TransferError::InUse(from.to_string()));
         }
-        let mut tables = reading.0.table_names()?;
+        let mut tables = reading.backend.table_names()?;
         tables.retain(|table| table != "mannerly_migrations");
-        transaction(&target, Access::Write, |writing| {
+        transaction(&target, TxMode::Write, |writing| {
             for table in &tables {
                 if count(writing, table)? > 0 {
-                    let (location, table) = (to.to_string(), table.clone());
-                    return Err(TransferError::NotEmpty { location, table });
+                    let location = to.to_string();
+                    return Err(TransferError::NotEmpty { location, table: table.clone() });
                 }
             }
             target.load(&source, &tables)?;
-            tables.into_iter().map(|table| compare(reading, writing, table)).collect()
+            tables.into_iter().map(|table| compare_counts(reading, writing, table)).collect()
         })
     })
 }
 
-fn compare(source: &Tx, target: &Tx, table: String) -> Transferred<Copied> {
-    match (count(source, &table)?, count(target, &table)?) {
-        (rows, arrived) if rows == arrived => Ok(Copied { table, rows }),
-        (source_rows, target_rows) => {
-            Err(TransferError::Miscounted { table, source_rows, target_rows })
-        }
+fn compare_counts(source: &Tx, target: &Tx, table: String) -> TransferResult<Copied> {
+    let source_rows = count(source, &table)?;
+    let target_rows = count(target, &table)?;
+    if source_rows != target_rows {
+        return Err(TransferError::Miscounted { table, source_rows, target_rows });
     }
+    Ok(Copied { table, rows: source_rows })
 }
 
 fn count(tx: &Tx, table: &str) -> Result<u64> {

@@ -6,7 +6,7 @@ use mannerly_policy::websub::{Callback, Mode, Subscription};
 use url::{Position, Url};
 
 use crate::feeds::FeedId;
-use crate::sql::{FromRow, Json, Params, Row, id_type, params, text_column};
+use crate::sql::{AsJson, FromRow, Params, SqlRow, id_type, params, text_column};
 use crate::{Result, Tx};
 
 id_type!(SubscriptionId);
@@ -47,8 +47,8 @@ macro_rules! select {
 }
 
 impl FromRow for Stored {
-    fn from_row(row: &mut Row) -> Result<Self> {
-        let (id, feed, former_feed, Json(offer)) = row.take()?;
+    fn from_row(row: &mut SqlRow) -> Result<Self> {
+        let (id, feed, former_feed, AsJson(offer)) = row.take()?;
         let callback = match row.take()? {
             (Some(url), Some(secret), Some(exposed)) => Some(Callback { url, secret, exposed }),
             _ => None,
@@ -110,10 +110,9 @@ pub fn postpone(tx: &Tx, hub: HubKey, until: Time) -> Result<()> {
         "UPDATE websub SET due_at = ?2 WHERE hub_key = ?1 AND due_at < ?2",
         params![hub, until],
     )
-    .map(drop)
 }
 
-pub fn save(tx: &Tx, stored: &Stored) -> Result<()> {
+pub fn save(tx: &Tx, row: &Stored) -> Result<()> {
     const INSERT: &str = "INSERT INTO websub (feed_id, hub_key, token, offer, callback, secret,
              exposed, mode, lease_end, denied, unreliable, attempts, due_at, error, notified,
              former_feed_id)
@@ -124,13 +123,13 @@ pub fn save(tx: &Tx, stored: &Stored) -> Result<()> {
              former_feed_id = ?16
          WHERE id = ?17";
 
-    let Stored { id, feed, former_feed, subscription: own } = stored;
-    let (offer, callback) = (&own.offer, own.callback.as_ref());
+    let Stored { id, feed, former_feed, subscription: own } = row;
+    let callback = own.callback.as_ref();
     let values: Params = params![
         feed,
-        HubKey::of(&offer.hub),
+        HubKey::of(&own.offer.hub),
         callback.map(Callback::token),
-        Json(offer),
+        AsJson(&own.offer),
         callback.map(|callback| &callback.url),
         callback.map(|callback| &callback.secret),
         callback.map(|callback| callback.exposed),
@@ -149,11 +148,10 @@ pub fn save(tx: &Tx, stored: &Stored) -> Result<()> {
         Some(_) => tx.execute(UPDATE, values),
         None => tx.execute(INSERT, &values[..values.len() - 1]),
     }
-    .map(drop)
 }
 
-pub fn remove(tx: &Tx, stored: &Stored) -> Result<()> {
-    tx.execute("DELETE FROM websub WHERE id = ?1", params![stored.id]).map(drop)
+pub fn remove(tx: &Tx, row: &Stored) -> Result<()> {
+    tx.execute("DELETE FROM websub WHERE id = ?1", params![row.id])
 }
 
 /// The public URL of the service that ran last.
@@ -163,6 +161,8 @@ pub fn base(tx: &Tx) -> Result<Option<Url>> {
 
 pub fn set_base(tx: &Tx, url: Option<&Url>) -> Result<()> {
     tx.execute("DELETE FROM websub_base", params![])?;
-    url.map_or(Ok(0), |url| tx.execute("INSERT INTO websub_base (url) VALUES (?1)", params![url]))
-        .map(drop)
+    if let Some(url) = url {
+        tx.execute("INSERT INTO websub_base (url) VALUES (?1)", params![url])?;
+    }
+    Ok(())
 }

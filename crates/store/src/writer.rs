@@ -9,22 +9,23 @@ use parking_lot::Mutex;
 use tokio::sync::{oneshot, watch};
 
 use crate::processes::{self, ProcessId};
-use crate::sql::{Access, Connection, transaction};
+use crate::sql::{Backend, TxMode, transaction};
 use crate::{Error, Result, Tx};
 
-pub(crate) struct Writer {
-    connection: Mutex<Box<dyn Connection>>,
-    queue: Mutex<Queue>,
+pub(crate) struct GroupWriter {
+    connection: Mutex<Box<dyn Backend>>,
+    queue: Mutex<WriteQueue>,
     pub(crate) commits: watch::Sender<()>,
 }
 
 #[derive(Default)]
-struct Queue {
-    jobs: Vec<Box<dyn Job>>,
+struct WriteQueue {
+    jobs: Vec<Box<dyn QueuedWrite>>,
     draining: bool,
 }
 
-trait Job: Send {
+/// A [`Write`], whatever its closure and result.
+trait QueuedWrite: Send {
     fn fence(&self) -> Option<ProcessId>;
     fn refuse(&mut self);
     fn run(&mut self, tx: &Tx) -> Result<()>;
@@ -38,20 +39,24 @@ struct Write<F, T> {
     caller: oneshot::Sender<Result<T>>,
 }
 
-impl<F: FnOnce(&Tx) -> Result<T> + Send, T: Send> Job for Write<F, T> {
+impl<F: FnOnce(&Tx) -> Result<T> + Send, T: Send> QueuedWrite for Write<F, T> {
     fn fence(&self) -> Option<ProcessId> {
         self.fence
     }
 
     fn refuse(&mut self) {
-        (self.work, self.result) = (None, Some(Err(Error::Fenced)));
+        self.work = None;
+        self.result = Some(Err(Error::Fenced));
     }
 
     fn run(&mut self, tx: &Tx) -> Result<()> {
         let Some(work) = self.work.take() else { return Ok(()) };
         let result =
             catch_unwind(AssertUnwindSafe(|| work(tx))).unwrap_or_else(|_| Err(Error::aborted()));
-        self.result.insert(result).as_ref().map(drop).map_err(Error::clone)
+        match self.result.insert(result) {
+            Ok(_) => Ok(()),
+            Err(error) => Err(error.clone()),
+        }
     }
 
     fn reply(self: Box<Self>, commit: &Result<()>) {
@@ -61,8 +66,8 @@ impl<F: FnOnce(&Tx) -> Result<T> + Send, T: Send> Job for Write<F, T> {
     }
 }
 
-impl Writer {
-    pub(crate) fn new(connection: Box<dyn Connection>) -> Self {
+impl GroupWriter {
+    pub(crate) fn new(connection: Box<dyn Backend>) -> Self {
         Self {
             connection: Mutex::new(connection),
             queue: Mutex::default(),
@@ -91,43 +96,50 @@ impl Writer {
     fn drain(&self) {
         let connection = self.connection.lock();
         while let Some(mut jobs) = self.next_group() {
-            let commit = transaction(&**connection, Access::Write, |tx| {
+            let commit = transaction(&**connection, TxMode::Write, |tx| {
                 refuse_fenced(tx, &mut jobs)?;
-                match &mut *jobs {
-                    [only] => only.run(tx),
-                    jobs => jobs.iter_mut().try_for_each(|job| run_apart(tx, &mut **job)),
+                if let [only] = &mut *jobs {
+                    return only.run(tx);
                 }
+                for job in &mut jobs {
+                    run_in_savepoint(tx, &mut **job)?;
+                }
+                Ok(())
             });
             self.commits.send_replace(());
-            jobs.into_iter().for_each(|job| job.reply(&commit));
+            for job in jobs {
+                job.reply(&commit);
+            }
         }
     }
 
-    fn next_group(&self) -> Option<Vec<Box<dyn Job>>> {
+    fn next_group(&self) -> Option<Vec<Box<dyn QueuedWrite>>> {
         let mut queue = self.queue.lock();
         queue.draining = !queue.jobs.is_empty();
-        queue.draining.then(|| mem::take(&mut queue.jobs))
+        if queue.draining { Some(mem::take(&mut queue.jobs)) } else { None }
     }
 }
 
-/// One look serves the whole group, since no other writer can act before it commits.
-fn refuse_fenced(tx: &Tx, jobs: &mut [Box<dyn Job>]) -> Result<()> {
+/// Refuses the writes of removed processes. No other writer can remove one before the commit.
+fn refuse_fenced(tx: &Tx, jobs: &mut [Box<dyn QueuedWrite>]) -> Result<()> {
     let fences: BTreeSet<_> = jobs.iter().filter_map(|job| job.fence()).collect();
     for fence in fences {
         if !processes::exists(tx, fence)? {
-            jobs.iter_mut().filter(|job| job.fence() == Some(fence)).for_each(|job| job.refuse());
+            for job in jobs.iter_mut().filter(|job| job.fence() == Some(fence)) {
+                job.refuse();
+            }
         }
     }
     Ok(())
 }
 
 /// A job that fails is undone without the rest of its group.
-fn run_apart(tx: &Tx, job: &mut dyn Job) -> Result<()> {
-    tx.0.mark("SAVEPOINT job")?;
+fn run_in_savepoint(tx: &Tx, job: &mut dyn QueuedWrite) -> Result<()> {
+    tx.backend.savepoint("SAVEPOINT job")?;
     if let Err(error) = job.run(tx) {
-        tx.0.rollback("ROLLBACK TO SAVEPOINT job").map_err(|_| error)?;
+        tx.backend.rollback("ROLLBACK TO SAVEPOINT job").map_err(|_| error)?;
     }
-    tx.0.mark("RELEASE SAVEPOINT job")
+    tx.backend.savepoint("RELEASE SAVEPOINT job")
 }
 
 #[cfg(test)]
@@ -150,7 +162,7 @@ mod tests {
                     match number % 4 {
                         1 => Err(Error::Full),
                         3 => tx.execute("INSERT INTO processes (started_at) VALUES (NULL)", &[]),
-                        _ => Ok(0),
+                        _ => Ok(()),
                     }
                 });
                 assert_eq!(write.await.is_ok(), number % 2 == 0);

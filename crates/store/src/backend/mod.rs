@@ -3,16 +3,16 @@
 mod postgres;
 mod sqlite;
 
-pub use self::postgres::Address;
 pub(crate) use self::postgres::Postgres;
+pub use self::postgres::PostgresConfig;
 pub(crate) use self::sqlite::Sqlite;
-use crate::sql::Connection;
+use crate::sql::Backend;
 use crate::{Error, Location, Result};
 
-pub(crate) fn connect(location: &Location) -> Result<Box<dyn Connection>> {
+pub(crate) fn connect(location: &Location) -> Result<Box<dyn Backend>> {
     Ok(match location {
         Location::File(path) => Box::new(Sqlite::open(path)?),
-        Location::Postgres(address) => Box::new(Postgres::open(address)?),
+        Location::Postgres(config) => Box::new(Postgres::open(config)?),
     })
 }
 

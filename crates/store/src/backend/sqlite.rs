@@ -12,7 +12,7 @@ use rusqlite::types::ValueRef;
 use rusqlite::{CachedStatement, ErrorCode};
 
 use crate::ids::ProcessId;
-use crate::sql::{Access, Columns, Connection, Params, Value, bound, is_ours, params};
+use crate::sql::{Backend, Params, RawRow, TxMode, Value, is_ours, params, to_values};
 use crate::{Error, Result, Tx};
 
 /// Short steps, so that a command finds the gaps between the writes of a busy service.
@@ -22,15 +22,15 @@ const LOCK_RETRIES: i32 = 10_000;
 pub(crate) struct Sqlite {
     connection: rusqlite::Connection,
     path: PathBuf,
-    life_locks: RefCell<BTreeMap<ProcessId, LifeLock>>,
+    process_locks: RefCell<BTreeMap<ProcessId, ProcessLock>>,
 }
 
-struct LifeLock {
+struct ProcessLock {
     path: PathBuf,
     _file: File,
 }
 
-impl Drop for LifeLock {
+impl Drop for ProcessLock {
     fn drop(&mut self) {
         let _ = fs::remove_file(&self.path);
     }
@@ -41,17 +41,16 @@ impl Sqlite {
         let cannot_open = |cause| Error::Open { location: path.display().to_string(), cause };
         let path = create(path).map_err(|error| cannot_open(error.to_string()))?;
         let connection = connect(&path).map_err(|error| {
-            let (cause, code) = (error.to_string(), error.sqlite_error_code());
+            if error.sqlite_error_code() == Some(ErrorCode::NotADatabase) {
+                return cannot_open("it is not a database, or it is damaged".to_owned());
+            }
             match Error::from(error) {
-                _ if code == Some(ErrorCode::NotADatabase) => {
-                    cannot_open("it is not a database, or it is damaged".to_owned())
-                }
-                Error::Other(_) => cannot_open(cause),
+                Error::Other(cause) => cannot_open(cause),
                 known => known,
             }
         })?;
-        let sqlite = Self { connection, path, life_locks: RefCell::default() };
-        // A mistyped path may name another program's database, whose readers must keep it.
+        let sqlite = Self { connection, path, process_locks: RefCell::default() };
+        // A mistyped path may name another program's database, whose permissions must stay.
         if sqlite.table_names().is_ok_and(|tables| is_ours(&tables)) {
             make_private(&sqlite.path);
         }
@@ -65,15 +64,15 @@ impl Sqlite {
 
     /// The highest id that the table has ever given out.
     pub(super) fn last_id(&self, table: &str) -> Result<Option<i64>> {
-        Tx(self).optional("SELECT seq FROM sqlite_sequence WHERE name = ?1", params![table])
+        Tx::on(self).optional("SELECT seq FROM sqlite_sequence WHERE name = ?1", params![table])
     }
 
-    fn bound(&self, sql: &str, params: Params) -> Result<CachedStatement<'_>> {
+    fn prepare(&self, sql: &str, params: Params) -> Result<CachedStatement<'_>> {
         let mut statement = self.connection.prepare_cached(sql)?;
         if statement.parameter_count() != params.len() {
             return Err(Error::Other(format!("{} parameters for: {sql}", params.len())));
         }
-        for (index, value) in (1..).zip(bound(params)) {
+        for (index, value) in (1..).zip(to_values(params)) {
             match value {
                 Value::Null => statement.raw_bind_parameter(index, rusqlite::types::Null),
                 Value::Integer(number) => statement.raw_bind_parameter(index, number),
@@ -85,7 +84,7 @@ impl Sqlite {
         Ok(statement)
     }
 
-    fn life_lock_path(&self, process: ProcessId) -> PathBuf {
+    fn process_lock_path(&self, process: ProcessId) -> PathBuf {
         self.path.with_added_extension(format!("process-{process}"))
     }
 }
@@ -123,16 +122,11 @@ fn connect(path: &Path) -> rusqlite::Result<rusqlite::Connection> {
     connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true)?;
     // The switch to a write-ahead log does not call the busy handler.
     for tries in 0.. {
-        match connection.pragma_update(None, "journal_mode", "WAL") {
-            Err(error)
-                if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy)
-                    && tries < 100
-                    && wait_for_lock(tries) => {}
-            result => {
-                result?;
-                break;
-            }
+        let Err(error) = connection.pragma_update(None, "journal_mode", "WAL") else { break };
+        if error.sqlite_error_code() != Some(ErrorCode::DatabaseBusy) || tries == 100 {
+            return Err(error);
         }
+        thread::sleep(LOCK_RETRY);
     }
     // With a longer log than the usual 4 MB, a page that many commits change is copied back once.
     connection.execute_batch(
@@ -152,38 +146,38 @@ fn wait_for_lock(tries: i32) -> bool {
     tries < LOCK_RETRIES
 }
 
-impl Connection for Sqlite {
-    fn begin(&self, access: Access) -> Result<()> {
-        let sql = match access {
-            Access::Read => "BEGIN",
-            Access::Write => "BEGIN IMMEDIATE",
+impl Backend for Sqlite {
+    fn begin(&self, mode: TxMode) -> Result<()> {
+        let sql = match mode {
+            TxMode::Read => "BEGIN",
+            TxMode::Write => "BEGIN IMMEDIATE",
         };
         self.execute(sql, &[]).map(drop)
     }
 
     fn commit(&self) -> Result<()> {
-        self.mark("COMMIT")
+        self.execute("COMMIT", &[]).map(drop)
     }
 
     fn rollback(&self, sql: &str) -> Result<()> {
-        self.mark(sql)
+        self.execute(sql, &[]).map(drop)
     }
 
-    fn mark(&self, sql: &str) -> Result<()> {
+    fn savepoint(&self, sql: &str) -> Result<()> {
         self.execute(sql, &[]).map(drop)
     }
 
     fn execute(&self, sql: &str, params: Params) -> Result<u64> {
-        Ok(self.bound(sql, params)?.raw_execute()? as u64)
+        Ok(self.prepare(sql, params)?.raw_execute()? as u64)
     }
 
     fn query(
         &self,
         sql: &str,
         params: Params,
-        visit: &mut dyn FnMut(&dyn Columns) -> Result<()>,
+        visit: &mut dyn FnMut(&dyn RawRow) -> Result<()>,
     ) -> Result<()> {
-        let mut statement = self.bound(sql, params)?;
+        let mut statement = self.prepare(sql, params)?;
         let mut rows = statement.raw_query();
         while let Some(row) = rows.next()? {
             visit(row)?;
@@ -202,36 +196,36 @@ impl Connection for Sqlite {
     fn table_names(&self) -> Result<Vec<String>> {
         let sql =
             "SELECT name FROM sqlite_schema WHERE type = 'table' AND name NOT GLOB 'sqlite_*'";
-        Tx(self).all(sql, &[])
+        Tx::on(self).all(sql, &[])
     }
 
     fn now(&self) -> Result<Time> {
-        Tx(self).one("SELECT CAST(unixepoch('subsec') * 1e6 AS BIGINT)", &[])
+        Tx::on(self).one("SELECT CAST(unixepoch('subsec') * 1e6 AS BIGINT)", &[])
     }
 
-    fn hold_life_lock(&self, process: ProcessId) -> Result<()> {
-        let path = self.life_lock_path(process);
-        let file = File::create(&path)
-            .and_then(|file| file.lock().map(|()| file))
-            .map_err(|error| lock_error(&path, &error))?;
-        self.life_locks.borrow_mut().insert(process, LifeLock { path, _file: file });
+    fn hold_process_lock(&self, process: ProcessId) -> Result<()> {
+        let path = self.process_lock_path(process);
+        let file = File::create(&path).map_err(|error| lock_error(&path, &error))?;
+        file.lock().map_err(|error| lock_error(&path, &error))?;
+        self.process_locks.borrow_mut().insert(process, ProcessLock { path, _file: file });
         Ok(())
     }
 
-    fn release_life_lock(&self, process: ProcessId) -> Result<()> {
-        self.life_locks.borrow_mut().remove(&process);
+    fn release_process_lock(&self, process: ProcessId) -> Result<()> {
+        self.process_locks.borrow_mut().remove(&process);
         Ok(())
     }
 
-    fn is_life_lock_held(&self, process: ProcessId) -> Result<bool> {
-        let path = self.life_lock_path(process);
+    fn is_process_lock_held(&self, process: ProcessId) -> Result<bool> {
+        let path = self.process_lock_path(process);
         let file = match File::open(&path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(false),
             file => file.map_err(|error| lock_error(&path, &error))?,
         };
         match file.try_lock_shared() {
             Ok(()) => {
-                drop(LifeLock { path, _file: file });
+                // Its process is dead, so the file is removed.
+                drop(ProcessLock { path, _file: file });
                 Ok(false)
             }
             Err(TryLockError::WouldBlock) => Ok(true),
@@ -244,7 +238,7 @@ fn lock_error(path: &Path, error: &io::Error) -> Error {
     Error::Other(format!("cannot lock {}: {error}", path.display()))
 }
 
-impl Columns for rusqlite::Row<'_> {
+impl RawRow for rusqlite::Row<'_> {
     fn column(&self, index: usize) -> Result<Value<'_>> {
         Ok(match self.get_ref(index)? {
             ValueRef::Null => Value::Null,

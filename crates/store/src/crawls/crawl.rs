@@ -9,7 +9,7 @@ use utoipa::ToSchema;
 
 use super::Part;
 use crate::processes::ProcessId;
-use crate::sql::{FromRow, Json, Row, id_type, params};
+use crate::sql::{AsJson, FromRow, SqlRow, id_type, params};
 use crate::{Result, Tx};
 
 id_type!(CrawlId);
@@ -62,7 +62,7 @@ pub struct Progress {
     pub refusals: u64,
     pub elapsed: Duration,
     pub pages: Counts,
-    /// The last place in the queue that was given out.
+    /// The last turn (position in the queue) that was given out.
     pub turns: i64,
     /// How many bytes of the WARC file are whole records.
     pub warc_length: u64,
@@ -82,14 +82,14 @@ const COLUMNS: &str =
     "id, url, state, process, progress, live, advice, error, created_at, finished_at";
 
 impl FromRow for Crawl {
-    fn from_row(row: &mut Row) -> Result<Self> {
+    fn from_row(row: &mut SqlRow) -> Result<Self> {
         let (id, url) = row.take()?;
         let state = match row.take::<(CrawlState, Option<ProcessId>)>()? {
             (CrawlState::Running, None) => CrawlState::Interrupted,
             (state, _) => state,
         };
-        let Json::<Progress>(progress) = row.take()?;
-        let live: Option<Json<Live>> = row.take()?;
+        let AsJson::<Progress>(progress) = row.take()?;
+        let live: Option<AsJson<Live>> = row.take()?;
         Ok(Self {
             id,
             url,
@@ -98,8 +98,8 @@ impl FromRow for Crawl {
             refusals: progress.refusals,
             seconds: progress.elapsed.as_millis() as f64 / 1000.0,
             pages: progress.pages,
-            live: live.map(|live| live.0).filter(|_| state == CrawlState::Running),
-            advice: row.take::<Json<_>>()?.0,
+            live: if state == CrawlState::Running { live.map(|live| live.0) } else { None },
+            advice: row.take::<AsJson<_>>()?.0,
             error: row.take()?,
             created_at: row.take()?,
             finished_at: row.take()?,
@@ -119,7 +119,7 @@ pub fn list(tx: &Tx, after: i64, limit: usize) -> Result<Part<Crawl>> {
 }
 
 pub fn stored<S: DeserializeOwned>(tx: &Tx, id: CrawlId) -> Result<Stored<S>> {
-    let (Json(settings), url, home, Json(progress)) =
+    let (AsJson(settings), url, home, AsJson(progress)) =
         tx.one("SELECT settings, url, home, progress FROM crawls WHERE id = ?1", params![id])?;
     Ok(Stored { settings, url, home, progress })
 }

@@ -7,7 +7,7 @@ use super::{CrawlId, Part};
 use crate::sql::params;
 use crate::{Result, Tx};
 
-/// Worded as the partial index is.
+/// It must match the text of the partial index, or the index is not used.
 const FAILED: &str = "FROM crawl_pages
     WHERE status IN ('not_found', 'failed', 'rate_limited', 'challenged') AND crawl = ?1";
 

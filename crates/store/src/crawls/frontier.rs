@@ -1,5 +1,8 @@
 //! Writing a crawl's inventory, and taking its pending pages.
 //!
+//! A link becomes a pending row of `crawl_pages` in [`insert_deferred`], and [`record`] stores the
+//! result of its request. A page's `turn` is its position in the crawl's queue.
+//!
 //! `C` is the crawler's own record of the redirects that led to a page.
 
 use mannerly_policy::crawl::{Key, PageStatus};
@@ -9,10 +12,10 @@ use serde::de::DeserializeOwned;
 use url::Url;
 
 use super::CrawlId;
-use crate::sql::{FromRow, Json, Row, params};
+use crate::sql::{AsJson, FromRow, SqlRow, params};
 use crate::{Result, Tx};
 
-/// A URL that the crawl has just come upon.
+/// A URL that the crawl has just discovered.
 pub struct Found<'a, C> {
     pub key: Key,
     pub url: &'a Url,
@@ -51,8 +54,16 @@ pub struct Outcome {
 
 impl Outcome {
     pub fn new(status: PageStatus, error: Option<Note>) -> Self {
-        let (http_status, redirects_to, content_type, bytes, title) = Default::default();
-        Self { status, http_status, attempts: 0, error, redirects_to, content_type, bytes, title }
+        Self {
+            status,
+            http_status: None,
+            attempts: 0,
+            error,
+            redirects_to: None,
+            content_type: None,
+            bytes: None,
+            title: None,
+        }
     }
 }
 
@@ -70,20 +81,20 @@ const PENDING: &str = "SELECT turn, url_key, url, site, depth, chain FROM crawl_
                        WHERE crawl = ?1 AND status = 'pending' AND variant_of IS NULL";
 
 impl<C: DeserializeOwned> FromRow for Pending<C> {
-    fn from_row(row: &mut Row) -> Result<Self> {
+    fn from_row(row: &mut SqlRow) -> Result<Self> {
         Ok(Self {
             turn: row.take()?,
             key: row.take()?,
             url: row.take()?,
             site: row.take()?,
             depth: row.take()?,
-            chain: row.take::<Option<Json<C>>>()?.map(|chain| chain.0),
+            chain: row.take::<Option<AsJson<C>>>()?.map(|chain| chain.0),
         })
     }
 }
 
 impl FromRow for Place {
-    fn from_row(row: &mut Row) -> Result<Self> {
+    fn from_row(row: &mut SqlRow) -> Result<Self> {
         let (turn, status, depth, site) = row.take()?;
         Ok(Self { turn, status, depth, site, redirects_to: row.take()? })
     }
@@ -101,7 +112,7 @@ pub fn insert(tx: &Tx, crawl: CrawlId, turn: i64, page: &Found<impl Serialize>) 
     insert_deferred(tx, crawl, turn, page, None)
 }
 
-/// With the key of its path, the page waits among the [variants](super::variants).
+/// Makes a URL a row. With the key of its path, the page is a deferred [variant](super::variants).
 pub fn insert_deferred(
     tx: &Tx,
     crawl: CrawlId,
@@ -111,14 +122,13 @@ pub fn insert_deferred(
 ) -> Result<()> {
     let Found { key, url, site, depth, linked_from, skipped, chain } = page;
     let status = if skipped.is_some() { PageStatus::Skipped } else { PageStatus::Pending };
-    let chain = chain.map(Json);
+    let chain = chain.map(AsJson);
     tx.execute(
         "INSERT INTO crawl_pages (crawl, turn, url_key, status, site, depth, attempts, url,
              linked_from, error, chain, variant_of)
          VALUES (?1, ?2, ?3, ?4, ?5, ?6, 0, ?7, ?8, ?9, ?10, ?11)",
         params![crawl, turn, key, status, site, depth, url, linked_from, skipped, chain, path],
     )
-    .map(drop)
 }
 
 pub fn record(tx: &Tx, crawl: CrawlId, turn: i64, outcome: &Outcome) -> Result<()> {
@@ -132,7 +142,6 @@ pub fn record(tx: &Tx, crawl: CrawlId, turn: i64, outcome: &Outcome) -> Result<(
             crawl, turn, status, http_status, attempts, error, redirects_to, content_type, bytes, title
         ],
     )
-    .map(drop)
 }
 
 /// Lowers a page's depth, if it is greater. Then returns the page's URL, and its error.
@@ -154,12 +163,11 @@ pub fn lift(
 pub fn set_chain(tx: &Tx, crawl: CrawlId, key: Key, chain: &impl Serialize) -> Result<()> {
     tx.execute(
         "UPDATE crawl_pages SET chain = ?3 WHERE crawl = ?1 AND url_key = ?2 AND status = 'pending'",
-        params![crawl, key, Json(chain)],
+        params![crawl, key, AsJson(chain)],
     )
-    .map(drop)
 }
 
-/// Makes a page pending, at a new place in the queue.
+/// Makes a page pending, at a new turn.
 pub fn requeue(
     tx: &Tx,
     crawl: CrawlId,
@@ -171,14 +179,13 @@ pub fn requeue(
         "UPDATE crawl_pages SET turn = ?3, status = 'pending', error = NULL, chain = ?4,
              http_status = NULL, redirects_to = NULL, content_type = NULL, bytes = NULL
          WHERE crawl = ?1 AND url_key = ?2",
-        params![crawl, key, turn, chain.map(Json)],
+        params![crawl, key, turn, chain.map(AsJson)],
     )
-    .map(drop)
 }
 
 /// Turns a redirect into a failure. Returns how many pages that changed: one or none.
 pub fn fail_redirect(tx: &Tx, crawl: CrawlId, key: Key, error: &Note) -> Result<u64> {
-    tx.execute(
+    tx.execute_and_count(
         "UPDATE crawl_pages SET status = 'failed', error = ?3
          WHERE crawl = ?1 AND url_key = ?2 AND status = 'redirect'",
         params![crawl, key, error],
@@ -187,16 +194,16 @@ pub fn fail_redirect(tx: &Tx, crawl: CrawlId, key: Key, error: &Note) -> Result<
 
 /// Returns how many pages were pending.
 pub fn skip_pending(tx: &Tx, crawl: CrawlId, why: &Note) -> Result<u64> {
-    tx.execute(
+    tx.execute_and_count(
         "UPDATE crawl_pages SET status = 'skipped', error = ?2, chain = NULL, variant_of = NULL
          WHERE crawl = ?1 AND status = 'pending'",
         params![crawl, why],
     )
 }
 
-/// Makes the rate-limited pages that were never requested pending, in their old places.
+/// Makes the rate-limited pages that were never requested pending, at their old turns.
 pub fn reopen_unreached(tx: &Tx, crawl: CrawlId) -> Result<u64> {
-    tx.execute(
+    tx.execute_and_count(
         "UPDATE crawl_pages SET status = 'pending', error = NULL
          WHERE crawl = ?1 AND status = 'rate_limited' AND http_status IS NULL",
         params![crawl],
@@ -236,7 +243,7 @@ pub fn last_shallower_than(tx: &Tx, crawl: CrawlId, depth: u32) -> Result<Option
     )
 }
 
-/// Pending pages in an order that timing has no part in: the shallowest, then the shortest URL.
+/// Pending pages in an order that does not depend on timing: the shallowest, then the shortest URL.
 pub fn foremost<C: DeserializeOwned>(
     tx: &Tx,
     crawl: CrawlId,

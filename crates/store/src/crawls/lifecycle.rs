@@ -1,4 +1,4 @@
-//! A crawl's way from state to state. One process at a time holds the claim to run it.
+//! A crawl's changes of state. One process at a time holds the claim to run it.
 
 use mannerly_policy::crawl::CrawlState;
 use mannerly_policy::{Note, Site, Time};
@@ -7,7 +7,7 @@ use url::Url;
 
 use super::{CrawlId, Live, Progress};
 use crate::processes::ProcessId;
-use crate::sql::{Json, params};
+use crate::sql::{AsJson, params};
 use crate::{Result, Tx};
 
 pub struct New<S> {
@@ -21,7 +21,7 @@ pub struct New<S> {
 #[derive(Debug, Clone, Copy)]
 pub struct Runner {
     pub process: ProcessId,
-    /// A command's crawl waits for its user when it is interrupted; a service's goes on.
+    /// A command's crawl waits for its user when it is interrupted; a service's resumes.
     pub is_command: bool,
 }
 
@@ -37,7 +37,7 @@ pub fn insert(tx: &Tx, new: &New<impl Serialize>) -> Result<CrawlId> {
     tx.one(
         "INSERT INTO crawls (url, home, settings, partition, state, by_command, created_at, progress)
          VALUES (?1, ?1, ?2, ?3, 'queued', 0, ?4, '{}') RETURNING id",
-        params![new.url, Json(&new.settings), new.site.partition(), new.at],
+        params![new.url, AsJson(&new.settings), new.site.partition(), new.at],
     )
 }
 
@@ -47,9 +47,8 @@ pub fn queue(tx: &Tx, id: CrawlId, progress: &Progress) -> Result<()> {
         "UPDATE crawls SET state = 'queued', by_command = 0, cancel_requested = 0, progress = ?2,
              finished_at = NULL, advice = '[]', error = NULL
          WHERE id = ?1",
-        params![id, Json(progress)],
+        params![id, AsJson(progress)],
     )
-    .map(drop)
 }
 
 const CLAIMABLE: &str =
@@ -60,14 +59,14 @@ pub fn claimable(tx: &Tx) -> Result<Vec<(CrawlId, u16)>> {
     tx.all(&format!("SELECT id, partition FROM crawls WHERE {CLAIMABLE} ORDER BY id"), params![])
 }
 
-/// Whether the crawl was still to be had.
+/// False if the crawl cannot be claimed, as when another process was first.
 pub fn claim(tx: &Tx, id: CrawlId, runner: Runner) -> Result<bool> {
     let sql = format!(
         "UPDATE crawls SET state = 'running', process = ?2, by_command = ?3, live = NULL,
              finished_at = NULL, advice = '[]'
          WHERE id = ?1 AND {CLAIMABLE}"
     );
-    Ok(tx.execute(&sql, params![id, runner.process, runner.is_command])? > 0)
+    Ok(tx.execute_and_count(&sql, params![id, runner.process, runner.is_command])? > 0)
 }
 
 /// Whether the crawl was asked to cancel, or `None` if `process` does not hold its claim.
@@ -78,28 +77,27 @@ pub fn cancel_requested(tx: &Tx, id: CrawlId, process: ProcessId) -> Result<Opti
 
 pub fn save(tx: &Tx, id: CrawlId, progress: &Progress, live: &Live) -> Result<()> {
     let sql = "UPDATE crawls SET progress = ?2, live = ?3 WHERE id = ?1";
-    tx.execute(sql, params![id, Json(progress), Json(live)]).map(drop)
+    tx.execute(sql, params![id, AsJson(progress), AsJson(live)])
 }
 
 pub fn set_home(tx: &Tx, id: CrawlId, home: &Url) -> Result<()> {
-    tx.execute("UPDATE crawls SET home = ?2 WHERE id = ?1", params![id, home]).map(drop)
+    tx.execute("UPDATE crawls SET home = ?2 WHERE id = ?1", params![id, home])
 }
 
 /// Its runner sees this with its next write.
 pub fn request_cancel(tx: &Tx, id: CrawlId) -> Result<()> {
-    tx.execute("UPDATE crawls SET cancel_requested = 1 WHERE id = ?1", params![id]).map(drop)
+    tx.execute("UPDATE crawls SET cancel_requested = 1 WHERE id = ?1", params![id])
 }
 
 /// Also frees the claim.
 pub fn end(tx: &Tx, id: CrawlId, ending: &Ending) -> Result<()> {
-    let finished_at = (ending.state != CrawlState::Interrupted).then_some(ending.at);
+    let finished_at = if ending.state == CrawlState::Interrupted { None } else { Some(ending.at) };
     tx.execute(
         "UPDATE crawls SET state = ?2, advice = ?3, error = ?4, finished_at = ?5, process = NULL,
              live = NULL
          WHERE id = ?1",
-        params![id, ending.state, Json(&ending.advice), ending.error, finished_at],
+        params![id, ending.state, AsJson(&ending.advice), ending.error, finished_at],
     )
-    .map(drop)
 }
 
 pub fn remove(tx: &Tx, id: CrawlId) -> Result<()> {
@@ -108,5 +106,5 @@ pub fn remove(tx: &Tx, id: CrawlId) -> Result<()> {
     {
         tx.execute(&format!("DELETE FROM {table} WHERE crawl = ?1"), params![id])?;
     }
-    tx.execute("DELETE FROM crawls WHERE id = ?1", params![id]).map(drop)
+    tx.execute("DELETE FROM crawls WHERE id = ?1", params![id])
 }

@@ -20,7 +20,7 @@ pub(super) const BATCH: usize = 200;
 pub fn add(tx: &Tx, crawl: CrawlId, turn: i64, targets: &[Key]) -> Result<()> {
     let sql = "INSERT INTO crawl_links (crawl, turn, targets) VALUES (?1, ?2, ?3)
                ON CONFLICT DO NOTHING";
-    if tx.execute(sql, params![crawl, turn, pack(targets)])? > 0 {
+    if tx.execute_and_count(sql, params![crawl, turn, pack(targets)])? > 0 {
         return Ok(());
     }
     let mut all = from(tx, crawl, turn)?;
@@ -28,13 +28,13 @@ pub fn add(tx: &Tx, crawl: CrawlId, turn: i64, targets: &[Key]) -> Result<()> {
     all.sort_unstable();
     all.dedup();
     let sql = "UPDATE crawl_links SET targets = ?3 WHERE crawl = ?1 AND turn = ?2";
-    tx.execute(sql, params![crawl, turn, pack(&all)]).map(drop)
+    tx.execute(sql, params![crawl, turn, pack(&all)])
 }
 
 /// Keeps a page's list with it when it gets a new turn.
 pub fn move_to(tx: &Tx, crawl: CrawlId, old_turn: i64, new_turn: i64) -> Result<()> {
     let sql = "UPDATE crawl_links SET turn = ?3 WHERE crawl = ?1 AND turn = ?2";
-    tx.execute(sql, params![crawl, old_turn, new_turn]).map(drop)
+    tx.execute(sql, params![crawl, old_turn, new_turn])
 }
 
 /// What the page at `turn` links or redirects to.
@@ -77,9 +77,12 @@ pub fn to(tx: &Tx, crawl: CrawlId, target: Key, after: i64, limit: usize) -> Res
             params![crawl, after, STEP],
         )?;
         let mut found = Vec::new();
-        for (turn, _) in lists.iter().filter(|(_, packed)| unpack(packed).any(|key| key == target))
-        {
-            found.extend(pages::at_turn(tx, crawl, *turn)?.map(|page| (*turn, page)));
+        for (turn, packed) in &lists {
+            if unpack(packed).any(|key| key == target)
+                && let Some(page) = pages::at_turn(tx, crawl, *turn)?
+            {
+                found.push((*turn, page));
+            }
         }
         Ok(lists.last().map(|&(read_to, _)| (found, read_to)))
     })

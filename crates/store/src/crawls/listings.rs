@@ -5,7 +5,7 @@ use mannerly_policy::crawl::{Evidence, Key};
 use super::CrawlId;
 use super::links::{pack, unpack};
 use super::sitemaps::{Source, State};
-use crate::sql::{FromRow, Json, Row, params, text_column};
+use crate::sql::{AsJson, FromRow, SqlRow, params, text_column};
 use crate::{Result, Tx};
 
 text_column!(Evidence);
@@ -25,11 +25,10 @@ pub fn record(tx: &Tx, crawl: CrawlId, sitemap: Key, listing: &Listing) -> Resul
          SET answer = excluded.answer, sitemaps = excluded.sitemaps, pages = excluded.pages",
         params![crawl, sitemap, listing.answer, pack(&listing.sitemaps), pack(&listing.pages)],
     )
-    .map(drop)
 }
 
 /// A sitemap that a crawl has heard of, without its pages.
-pub(super) struct Summary {
+pub(super) struct SitemapSummary {
     pub key: Key,
     pub is_indexed: bool,
     pub answer: Evidence,
@@ -38,13 +37,13 @@ pub(super) struct Summary {
     pub is_unrecorded: bool,
 }
 
-impl FromRow for Summary {
-    fn from_row(row: &mut Row) -> Result<Self> {
-        let (key, Json(source), state): (_, Json<Source>, State) = row.take()?;
+impl FromRow for SitemapSummary {
+    fn from_row(row: &mut SqlRow) -> Result<Self> {
+        let (key, AsJson(source), state): (_, AsJson<Source>, State) = row.take()?;
         let (error, answer, sitemaps): (Option<String>, Option<Evidence>, Option<Vec<u8>>) =
             row.take()?;
         let is_unrecorded = answer.is_none() && state == State::Done && source != Source::Robots;
-        // A guess that was turned away had no error, so only a named one was surely read.
+        // No error was stored for a guessed URL that failed, so only a named one was surely read.
         let was_read = is_unrecorded && error.is_none() && source != Source::Guessed;
         Ok(Self {
             key,
@@ -56,7 +55,7 @@ impl FromRow for Summary {
     }
 }
 
-pub(super) fn summaries(tx: &Tx, crawl: CrawlId) -> Result<Vec<Summary>> {
+pub(super) fn summaries(tx: &Tx, crawl: CrawlId) -> Result<Vec<SitemapSummary>> {
     tx.all(
         "SELECT known.url_key, known.source, known.state, known.error, gave.answer, gave.sitemaps
          FROM crawl_sitemaps known

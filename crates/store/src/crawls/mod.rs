@@ -1,4 +1,6 @@
 //! Crawls, with their inventories and link graphs.
+//!
+//! A link becomes a row of the inventory in [`frontier`], and an edge of the graph in [`links`].
 
 mod crawl;
 pub mod diff;

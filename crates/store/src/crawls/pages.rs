@@ -6,7 +6,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{CrawlId, Part};
-use crate::sql::{FromRow, Row, params};
+use crate::sql::{FromRow, SqlRow, params};
 use crate::{Result, Tx};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
@@ -31,7 +31,7 @@ const COLUMNS: &str = "url, status, http_status, attempts, error, depth, linked_
                        redirects_to, content_type, bytes, title";
 
 impl FromRow for Page {
-    fn from_row(row: &mut Row) -> Result<Self> {
+    fn from_row(row: &mut SqlRow) -> Result<Self> {
         Ok(Self {
             url: row.take()?,
             status: row.take()?,

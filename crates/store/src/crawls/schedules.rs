@@ -9,7 +9,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use super::CrawlId;
-use crate::sql::{FromRow, Json, Row, id_type, params};
+use crate::sql::{AsJson, FromRow, SqlRow, id_type, params};
 use crate::{Result, Tx};
 
 id_type!(ScheduleId);
@@ -36,8 +36,8 @@ const SELECT: &str = "
     FROM crawl_schedules s LEFT JOIN crawls c ON c.id = s.crawl";
 
 impl<O: DeserializeOwned> FromRow for Schedule<O> {
-    fn from_row(row: &mut Row) -> Result<Self> {
-        let (id, Json(options)) = row.take()?;
+    fn from_row(row: &mut SqlRow) -> Result<Self> {
+        let (id, AsJson(options)) = row.take()?;
         let (every, next, resumes, crawl) = row.take()?;
         let (is_under_way, gave_up_at, failed_at) =
             row.take::<(bool, Option<Time>, Option<Time>)>()?;
@@ -65,7 +65,7 @@ pub fn insert(
 ) -> Result<ScheduleId> {
     tx.one(
         "INSERT INTO crawl_schedules (options, period, next_at) VALUES (?1, ?2, ?3) RETURNING id",
-        params![Json(options), every, first],
+        params![AsJson(options), every, first],
     )
 }
 
@@ -81,8 +81,8 @@ pub fn page<O: DeserializeOwned>(
     tx.all(&format!("{SELECT} WHERE s.id > ?1 ORDER BY s.id LIMIT ?2"), params![after, limit])
 }
 
-/// Those that may have a turn: their time has come, or their crawl gave up or failed and has
-/// been resumed fewer than `most_resumes` times.
+/// Those that may have to start or resume a crawl: they are due, or their crawl gave up or failed
+/// and has been resumed fewer than `most_resumes` times.
 pub fn candidates<O: DeserializeOwned>(
     tx: &Tx,
     now: Time,
@@ -96,10 +96,10 @@ pub fn candidates<O: DeserializeOwned>(
 
 pub fn advance(tx: &Tx, id: ScheduleId, to: Recurrence, crawl: Option<CrawlId>) -> Result<()> {
     let sql = "UPDATE crawl_schedules SET next_at = ?2, resumes = ?3, crawl = ?4 WHERE id = ?1";
-    tx.execute(sql, params![id, to.next, to.resumes, crawl]).map(drop)
+    tx.execute(sql, params![id, to.next, to.resumes, crawl])
 }
 
 /// Whether there was one. Its crawls stay.
 pub fn remove(tx: &Tx, id: ScheduleId) -> Result<bool> {
-    Ok(tx.execute("DELETE FROM crawl_schedules WHERE id = ?1", params![id])? > 0)
+    Ok(tx.execute_and_count("DELETE FROM crawl_schedules WHERE id = ?1", params![id])? > 0)
 }

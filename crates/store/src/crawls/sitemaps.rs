@@ -7,7 +7,7 @@ use strum::{AsRefStr, EnumString};
 use url::Url;
 
 use super::CrawlId;
-use crate::sql::{Json, params, text_column};
+use crate::sql::{AsJson, params, text_column};
 use crate::{Result, Tx};
 
 #[derive(Debug, Clone)]
@@ -44,9 +44,8 @@ pub fn add(tx: &Tx, crawl: CrawlId, sitemap: &Sitemap) -> Result<()> {
     tx.execute(
         "INSERT INTO crawl_sitemaps (crawl, url_key, state, source, url)
          VALUES (?1, ?2, 'pending', ?3, ?4) ON CONFLICT DO NOTHING",
-        params![crawl, Key::of(&sitemap.url), Json(sitemap.source), sitemap.url],
+        params![crawl, Key::of(&sitemap.url), AsJson(sitemap.source), sitemap.url],
     )
-    .map(drop)
 }
 
 pub fn next(tx: &Tx, crawl: CrawlId) -> Result<Option<Sitemap>> {
@@ -55,7 +54,7 @@ pub fn next(tx: &Tx, crawl: CrawlId) -> Result<Option<Sitemap>> {
          WHERE crawl = ?1 AND state = 'pending' ORDER BY url_key LIMIT 1",
         params![crawl],
     )?;
-    Ok(row.map(|(url, Json(source))| Sitemap { url, source }))
+    Ok(row.map(|(url, AsJson(source))| Sitemap { url, source }))
 }
 
 pub fn record(
@@ -66,7 +65,7 @@ pub fn record(
     error: Option<&Note>,
 ) -> Result<()> {
     let sql = "UPDATE crawl_sitemaps SET state = ?3, error = ?4 WHERE crawl = ?1 AND url_key = ?2";
-    tx.execute(sql, params![crawl, Key::of(url), state, error]).map(drop)
+    tx.execute(sql, params![crawl, Key::of(url), state, error])
 }
 
 /// Makes those that were out of reach pending again.
@@ -76,7 +75,6 @@ pub fn reopen(tx: &Tx, crawl: CrawlId) -> Result<()> {
          WHERE crawl = ?1 AND state = 'out_of_reach'",
         params![crawl],
     )
-    .map(drop)
 }
 
 pub fn errors(tx: &Tx, crawl: CrawlId, limit: usize) -> Result<Vec<(Url, Note)>> {

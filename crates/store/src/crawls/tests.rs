@@ -22,13 +22,19 @@ fn crawl_of(tx: &Tx, pages: impl Iterator<Item = (i64, PageStatus)>) -> Result<C
     let id =
         insert(tx, &New { url: url(0), site: site.clone(), settings: (), at: Time::UNIX_EPOCH })?;
     for (turn, (page, status)) in (1..).zip(pages) {
-        let (own, next) = (url(page), url(page + 1));
-        let (key, linked_from, skipped, chain) =
-            (Key::of(&own), Some("https://example.org/"), None, None::<&()>);
-        let found = Found { key, url: &own, site: &site, depth: 1, linked_from, skipped, chain };
+        let own = url(page);
+        let found = Found {
+            key: Key::of(&own),
+            url: &own,
+            site: &site,
+            depth: 1,
+            linked_from: Some("https://example.org/"),
+            skipped: None,
+            chain: None::<&()>,
+        };
         frontier::insert(tx, id, turn, &found)?;
         frontier::record(tx, id, turn, &Outcome::new(status, None))?;
-        links::add(tx, id, turn, &[Key::of(&next)])?;
+        links::add(tx, id, turn, &[Key::of(&url(page + 1))])?;
     }
     Ok(id)
 }

@@ -15,7 +15,7 @@ const OF_DEPTH: &str = "crawl = ?1 AND depth = ?2 AND variant_of IS NOT NULL";
 /// Defers a page that has become pending again.
 pub fn defer(tx: &Tx, crawl: CrawlId, key: Key, path: Key) -> Result<()> {
     let sql = "UPDATE crawl_pages SET variant_of = ?3 WHERE crawl = ?1 AND url_key = ?2";
-    tx.execute(sql, params![crawl, key, path]).map(drop)
+    tx.execute(sql, params![crawl, key, path])
 }
 
 /// The depth of the shallowest that is deferred.
@@ -74,7 +74,7 @@ fn skip_longest(
         "UPDATE crawl_pages SET status = 'skipped', error = ?5, chain = NULL, variant_of = NULL
          WHERE {OF_PATH} AND (length(url), url) > (length(?4), ?4)"
     );
-    tx.execute(&skip, params![crawl, depth, path, last_kept, why])
+    tx.execute_and_count(&skip, params![crawl, depth, path, last_kept, why])
 }
 
 /// Lets the deferred pages at `depth` be handed out. Returns the first of their turns.

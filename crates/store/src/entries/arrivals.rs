@@ -12,7 +12,7 @@ pub(super) struct Arrivals {
     tables: &'static str,
     condition: &'static str,
     /// The position at which `e` arrives.
-    place: &'static str,
+    position: &'static str,
     order: &'static str,
 }
 
@@ -21,12 +21,12 @@ pub(super) const STORED_SINCE: Arrivals = Arrivals {
     feeds: "TRUE",
     tables: "entries e",
     condition: "e.feed_id = h.feed_id AND e.id > CASE WHEN h.since > ?3 THEN h.since ELSE ?3 END",
-    place: "e.id",
+    position: "e.id",
     order: "e.id",
 };
 
-/// The same, less what is withheld from any subscriber of the feed `?1`. A list that names no
-/// reader may be shown to each of them.
+/// The same, less what is withheld from any subscriber of the feed `?1`: any of them may be shown
+/// the feed's own log.
 pub(super) const STORED_FOR_ALL: Arrivals = Arrivals {
     condition: "e.feed_id = h.feed_id AND e.id > CASE WHEN h.since > ?3 THEN h.since ELSE ?3 END
         AND (SELECT 1 FROM withheld_entries w
@@ -36,7 +36,7 @@ pub(super) const STORED_FOR_ALL: Arrivals = Arrivals {
     ..STORED_SINCE
 };
 
-/// Its feed had it when it came to be held.
+/// It was stored before its feed was held.
 pub(super) const STORED_BEFORE: Arrivals = Arrivals {
     feeds: "h.since > 0 AND h.since >= ?3",
     tables: "entries e",
@@ -46,7 +46,7 @@ pub(super) const STORED_BEFORE: Arrivals = Arrivals {
              WHERE w.entry_id = e.id AND w.moved_at <= h.since
                  AND (w.listed_at IS NULL OR w.listed_at > h.since)
              LIMIT 1) IS NULL",
-    place: "h.since",
+    position: "h.since",
     order: "h.since, e.id",
 };
 
@@ -57,7 +57,7 @@ pub(super) const RELEASED: Arrivals = Arrivals {
     condition: "w.feed_id = h.feed_id AND e.id = w.entry_id
         AND w.moved_at <= h.since AND w.listed_at > h.since
         AND w.listed_at >= ?3 AND (w.listed_at > ?3 OR w.entry_id > ?4)",
-    place: "w.listed_at",
+    position: "w.listed_at",
     order: "w.listed_at, e.id",
 };
 
@@ -65,11 +65,11 @@ impl Arrivals {
     /// SQLite goes feed by feed, and leaves each once it is past the page. PostgreSQL must be told
     /// to, and then takes only the feeds whose next entry comes first.
     pub fn query(&self, tx: &Tx) -> String {
-        let Self { feeds, tables, condition, place, order } = self;
-        let condition = format!("{condition} AND {}", has_no_twin(place));
-        if !tx.0.has_lateral_joins() {
+        let Self { feeds, tables, condition, position, order } = self;
+        let condition = format!("{condition} AND {}", has_no_twin(position));
+        if !tx.backend.has_lateral_joins() {
             return format!(
-                "SELECT {place} AS place, e.id FROM held h CROSS JOIN {tables}
+                "SELECT {position} AS place, e.id FROM held h CROSS JOIN {tables}
                  WHERE {feeds} AND {condition} ORDER BY {order} LIMIT ?5"
             );
         }
@@ -77,8 +77,8 @@ impl Arrivals {
         format!(
             "SELECT next.place, next.id FROM (
                  SELECT * FROM held h WHERE {feeds}
-                 ORDER BY (SELECT {place} {of_one_feed} LIMIT 1) NULLS LAST LIMIT ?5) AS h
-             CROSS JOIN LATERAL (SELECT {place} AS place, e.id {of_one_feed} LIMIT ?5) AS next
+                 ORDER BY (SELECT {position} {of_one_feed} LIMIT 1) NULLS LAST LIMIT ?5) AS h
+             CROSS JOIN LATERAL (SELECT {position} AS place, e.id {of_one_feed} LIMIT ?5) AS next
              ORDER BY 1, 2 LIMIT ?5"
         )
     }

@@ -8,7 +8,7 @@ use crate::feeds::FeedId;
 use crate::sql::params;
 use crate::{Result, Tx};
 
-/// Each entry's [digest](super::marks::Stamp::digest) and id.
+/// Each entry's digest (a hash of all its fields) and id.
 pub type Listing = Vec<(Mark, EntryId)>;
 
 pub fn get(tx: &Tx, feed: FeedId) -> Result<Listing> {
@@ -34,5 +34,4 @@ pub fn set(tx: &Tx, feed: FeedId, listing: &Listing) -> Result<()> {
          ON CONFLICT (feed_id) DO UPDATE SET entries = excluded.entries",
         params![feed, bytes],
     )
-    .map(drop)
 }

@@ -8,7 +8,7 @@
 use super::arrivals::{self, RELEASED, STORED_BEFORE, STORED_FOR_ALL, STORED_SINCE, has_no_twin};
 use super::{COLUMNS, Cursor, Entry, position};
 use crate::feeds::FeedId;
-use crate::gaps::{self, Gap, Log};
+use crate::gaps::{self, Gap, LogKind};
 use crate::readers::{self, ReaderId};
 use crate::sql::params;
 use crate::{Result, Tx};
@@ -98,7 +98,7 @@ pub fn gap(tx: &Tx, scope: Scope, Cursor(after): Cursor) -> Result<Option<Gap>> 
     if after == Default::default() {
         return Ok(None);
     }
-    let gaps = gaps::around(tx, Log::Entries, after.position.0)?;
+    let gaps = gaps::around(tx, LogKind::Entries, after.position.0)?;
     if after.position > position::head(tx)? || gaps.iter().any(|&(gap, _)| gap == Gap::Unknown) {
         return Ok(Some(Gap::Unknown));
     }
@@ -121,16 +121,16 @@ pub fn gap(tx: &Tx, scope: Scope, Cursor(after): Cursor) -> Result<Option<Gap>> 
 /// later subscribers know the mirror's URL too.
 pub fn mirrored(tx: &Tx, feed: FeedId, limit: usize) -> Result<Vec<Entry>> {
     let Holdings { table, values } = Holdings::of_feed(feed);
-    let place = "CASE WHEN e.id < h.since THEN h.since ELSE e.id END";
+    let position = "CASE WHEN e.id < h.since THEN h.since ELSE e.id END";
     let sql = format!(
         "{table}
          SELECT arrival.place, {COLUMNS} FROM (
-             SELECT {place} AS place, e.id FROM held h CROSS JOIN entries e
+             SELECT {position} AS place, e.id FROM held h CROSS JOIN entries e
              WHERE e.feed_id = h.feed_id AND {} AND NOT EXISTS (
                  SELECT 1 FROM withheld_entries w WHERE w.entry_id = e.id AND w.listed_at IS NULL)
              ORDER BY e.id DESC LIMIT ?3) AS arrival
          CROSS JOIN entries e WHERE e.id = arrival.id ORDER BY arrival.place DESC, e.id DESC",
-        has_no_twin(place),
+        has_no_twin(position),
     );
     tx.all(&sql, params![values[0], values[1], limit])
 }

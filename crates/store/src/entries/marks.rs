@@ -1,4 +1,4 @@
-//! Who each entry is and when it was posted, which is remembered for good.
+//! The fingerprint by which each entry is recognised, and when it was posted. Both outlive it.
 
 use std::collections::HashSet;
 use std::time::Duration;
@@ -9,12 +9,12 @@ use mannerly_policy::schedule::Posts;
 
 use super::{EntryId, LogPosition};
 use crate::feeds::{FeedId, Predecessor};
-use crate::sql::{FromRow, Params, Row, params, value_column};
+use crate::sql::{FromRow, Params, SqlRow, params, value_column};
 use crate::{Error, Result, Tx};
 
 value_column!(Mark: Integer, |mark| mark.0, |number| Some(Self(number)));
 
-/// One state of an entry, as hashes.
+/// The hashes of one version of an entry.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Stamp {
     pub marks: Marks,
@@ -37,7 +37,7 @@ const IS_WITHHELD: &str =
     "(SELECT count(*) FROM withheld_entries WHERE entry_id = id AND listed_at IS NULL)";
 
 impl FromRow for Marks {
-    fn from_row(row: &mut Row) -> Result<Self> {
+    fn from_row(row: &mut SqlRow) -> Result<Self> {
         Ok(Self {
             key: row.take()?,
             link: row.take()?,
@@ -56,7 +56,7 @@ pub fn insert(
     tx: &Tx,
     id: EntryId,
     feed: FeedId,
-    stamp: &Stamp,
+    hashes: &Stamp,
     posted: Option<Time>,
 ) -> Result<()> {
     let sql =
@@ -64,19 +64,19 @@ pub fn insert(
                    file_mark, wording_mark, dated_at, dated_at_fetch, revision, digest, feed_id,
                    posted_at)
                VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)";
-    write(tx, sql, id, stamp, params![feed, posted])
+    write(tx, sql, id, hashes, params![feed, posted])
 }
 
-pub fn update(tx: &Tx, id: EntryId, stamp: &Stamp) -> Result<()> {
+pub fn update(tx: &Tx, id: EntryId, hashes: &Stamp) -> Result<()> {
     let sql = "UPDATE entry_marks SET key_mark = ?2, link_mark = ?3, title_mark = ?4,
                    content_mark = ?5, text_mark = ?6, file_mark = ?7, wording_mark = ?8,
                    dated_at = ?9, dated_at_fetch = ?10, revision = ?11, digest = ?12
                WHERE id = ?1";
-    write(tx, sql, id, stamp, &[])
+    write(tx, sql, id, hashes, &[])
 }
 
-fn write(tx: &Tx, sql: &str, id: EntryId, stamp: &Stamp, more: Params) -> Result<()> {
-    let Stamp { marks, revision, digest } = stamp;
+fn write(tx: &Tx, sql: &str, id: EntryId, hashes: &Stamp, more: Params) -> Result<()> {
+    let Stamp { marks, revision, digest } = hashes;
     let Marks { key, link, title, content, text, file, wording, date, is_dated_at_fetch } = marks;
     let values: Params = params![
         id,
@@ -92,7 +92,7 @@ fn write(tx: &Tx, sql: &str, id: EntryId, stamp: &Stamp, more: Params) -> Result
         revision,
         digest,
     ];
-    tx.execute(sql, &[values, more].concat()).map(drop)
+    tx.execute(sql, &[values, more].concat())
 }
 
 pub fn state(tx: &Tx, id: EntryId) -> Result<State> {
@@ -154,7 +154,7 @@ impl History for FeedHistory<'_> {
         if self.is_empty {
             return Ok(Vec::new());
         }
-        let (condition, marks): (_, Params) = match &probe {
+        let (condition, hashes): (_, Params) = match &probe {
             Probe::Key(key) => ("key_mark = ?4", &[key]),
             Probe::KeyLink(key, link) => ("key_mark = ?4 AND link_mark = ?5", &[key, link]),
             Probe::KeyLinkTitle(key, link, title) => {
@@ -170,13 +170,13 @@ impl History for FeedHistory<'_> {
             Probe::TitleDate(title, date) => ("title_mark = ?4 AND dated_at = ?5", &[title, date]),
             Probe::Wording(wording) => ("wording_mark = ?4 ORDER BY id DESC", &[wording]),
         };
-        // With the bare column, a planner may go by the ids and not by the marks.
+        // With the bare column, a planner may go by the ids and not by the hashes.
         let sql = format!(
             "SELECT id, {COLUMNS}, {IS_WITHHELD} FROM entry_marks
              WHERE feed_id = ?1 AND id + 0 < ?2 AND {condition} LIMIT ?3"
         );
         let bounds: Params = params![self.feed, self.until, limit];
-        let found = self.tx.all(&sql, &[bounds, marks].concat())?;
+        let found = self.tx.all(&sql, &[bounds, hashes].concat())?;
         let stored = |(id, marks, is_withheld): (_, _, bool)| Stored {
             id,
             marks,

@@ -21,9 +21,9 @@ pub use cursor::{Cursor, CursorError};
 pub use position::{LogPosition, reserve};
 
 use crate::feeds::FeedId;
-use crate::gaps::{self, Log};
+use crate::gaps::{self, LogKind};
 pub use crate::ids::EntryId;
-use crate::sql::{FromRow, Json, Row, params};
+use crate::sql::{AsJson, FromRow, SqlRow, params};
 use crate::{Result, Tx};
 
 #[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
@@ -60,7 +60,7 @@ const COLUMNS: &str = "e.id, e.feed_id, first_seen, guid, url, title, author, pu
     summary, content_html, image, categories, enclosures";
 
 impl FromRow for Entry {
-    fn from_row(row: &mut Row) -> Result<Self> {
+    fn from_row(row: &mut SqlRow) -> Result<Self> {
         let (position, id) = row.take()?;
         Ok(Self {
             cursor: Cursor(Arrival { position, entry: id }),
@@ -77,8 +77,8 @@ impl FromRow for Entry {
                 summary: row.take()?,
                 content_html: row.take()?,
                 image: row.take()?,
-                categories: row.take::<Json<_>>()?.0,
-                enclosures: row.take::<Json<_>>()?.0,
+                categories: row.take::<AsJson<_>>()?.0,
+                enclosures: row.take::<AsJson<_>>()?.0,
             },
         })
     }
@@ -103,11 +103,10 @@ pub fn insert(tx: &Tx, id: EntryId, feed: FeedId, post: &Post, now: Time) -> Res
             post.summary,
             post.content_html,
             post.image,
-            Json(&post.categories),
-            Json(&post.enclosures),
+            AsJson(&post.categories),
+            AsJson(&post.enclosures),
         ],
     )
-    .map(drop)
 }
 
 pub fn replace(tx: &Tx, id: EntryId, post: &Post) -> Result<()> {
@@ -127,17 +126,16 @@ pub fn replace(tx: &Tx, id: EntryId, post: &Post) -> Result<()> {
             post.summary,
             post.content_html,
             post.image,
-            Json(&post.categories),
-            Json(&post.enclosures),
+            AsJson(&post.categories),
+            AsJson(&post.enclosures),
         ],
     )
-    .map(drop)
 }
 
-/// Takes only what can change without an edit: the guid, the link's spelling and `updated`.
+/// Updates only what can change without an edit: the guid, the link's spelling and `updated`.
 pub fn relabel(tx: &Tx, id: EntryId, post: &Post) -> Result<()> {
     let sql = "UPDATE entries SET guid = ?2, url = ?3, updated = ?4 WHERE id = ?1";
-    tx.execute(sql, params![id, post.guid, post.url, post.updated]).map(drop)
+    tx.execute(sql, params![id, post.guid, post.url, post.updated])
 }
 
 pub fn get(tx: &Tx, id: EntryId) -> Result<Option<Entry>> {
@@ -159,7 +157,7 @@ pub fn has_expired(tx: &Tx, id: EntryId) -> Result<bool> {
 }
 
 /// Removes those of the `limit` oldest entries that were first seen before then, and says how
-/// many. Their marks stay.
+/// many. Their fingerprints stay.
 pub fn remove_before(tx: &Tx, time: Time, limit: usize) -> Result<u64> {
     let mut removed: Vec<(FeedId, EntryId)> = tx.all(
         "DELETE FROM entries
@@ -168,12 +166,13 @@ pub fn remove_before(tx: &Tx, time: Time, limit: usize) -> Result<u64> {
         params![time, limit],
     )?;
     removed.sort_by_key(|&(_, id)| id);
-    for (feed, last) in BTreeMap::from_iter(removed.iter().copied()) {
+    let last_of_each_feed: BTreeMap<_, _> = removed.iter().copied().collect();
+    for (feed, last) in last_of_each_feed {
         let sql = "UPDATE feeds SET expired_through = ?2 WHERE id = ?1 AND expired_through < ?2";
         tx.execute(sql, params![feed, last])?;
     }
     if let Some((_, last)) = removed.last() {
-        gaps::note_expired(tx, Log::Entries, None, last.0)?;
+        gaps::record_expired(tx, LogKind::Entries, None, last.0)?;
     }
     Ok(removed.len() as u64)
 }

@@ -1,4 +1,4 @@
-//! Entries of two feeds that are one post. A reader who has the earlier is spared the other.
+//! Entries of two feeds that are one post. A reader who has the earlier does not get the later.
 
 use super::{EntryId, LogPosition};
 use crate::feeds::{FeedId, Predecessor};
@@ -28,5 +28,4 @@ pub fn insert(
                  AND feed_id + 0 = ?3 AND held_before = ?5)",
         params![twins.later, twins.earlier, feed, predecessor.feed, predecessor.until, paired_at],
     )
-    .map(drop)
 }

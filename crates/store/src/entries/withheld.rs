@@ -12,13 +12,12 @@ pub(crate) fn withhold_all(tx: &Tx, feed: FeedId, moved_at: LogPosition) -> Resu
              SELECT 1 FROM withheld_entries w WHERE w.entry_id = m.id AND w.listed_at IS NULL)",
         params![feed, moved_at],
     )
-    .map(drop)
 }
 
 pub fn release(tx: &Tx, entry: EntryId, listed_at: LogPosition) -> Result<()> {
     let sql =
         "UPDATE withheld_entries SET listed_at = ?2 WHERE entry_id = ?1 AND listed_at IS NULL";
-    tx.execute(sql, params![entry, listed_at]).map(drop)
+    tx.execute(sql, params![entry, listed_at])
 }
 
 /// Forgets the releases that no subscriber has waited for, so that they do not pile up in a feed
@@ -26,5 +25,5 @@ pub fn release(tx: &Tx, entry: EntryId, listed_at: LogPosition) -> Result<()> {
 pub fn forget_unawaited(tx: &Tx, feed: FeedId) -> Result<()> {
     let sql = "DELETE FROM withheld_entries WHERE feed_id = ?1 AND listed_at IS NOT NULL
                    AND moved_at > (SELECT max(since) FROM subscriptions WHERE feed_id = ?1)";
-    tx.execute(sql, params![feed]).map(drop)
+    tx.execute(sql, params![feed])
 }

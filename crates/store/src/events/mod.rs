@@ -9,8 +9,8 @@ use mannerly_policy::Time;
 pub use self::kind::EventKind;
 use crate::entries::{self, EntryId};
 use crate::feeds::FeedId;
-use crate::gaps::{self, Gap, Log};
-use crate::sql::{FromRow, Json, Row, id_type, params};
+use crate::gaps::{self, Gap, LogKind};
+use crate::sql::{AsJson, FromRow, SqlRow, id_type, params};
 use crate::{Result, Tx};
 
 id_type! {
@@ -32,13 +32,13 @@ pub struct Event {
 }
 
 impl FromRow for Event {
-    fn from_row(row: &mut Row) -> Result<Self> {
+    fn from_row(row: &mut SqlRow) -> Result<Self> {
         Ok(Self {
             at: row.take()?,
             kind: row.take()?,
             backfill: row.take()?,
             subject: row.take()?,
-            data: row.take::<Option<Json<_>>>()?.map(|data| data.0),
+            data: row.take::<Option<AsJson<_>>>()?.map(|data| data.0),
         })
     }
 }
@@ -46,9 +46,14 @@ impl FromRow for Event {
 pub fn append(tx: &Tx, event: &Event) -> Result<()> {
     tx.execute(
         "INSERT INTO events (at, kind, backfill, subject, data) VALUES (?1, ?2, ?3, ?4, ?5)",
-        params![event.at, event.kind, event.backfill, event.subject, event.data.as_ref().map(Json)],
+        params![
+            event.at,
+            event.kind,
+            event.backfill,
+            event.subject,
+            event.data.as_ref().map(AsJson)
+        ],
     )
-    .map(drop)
 }
 
 /// Removes those of the `limit` oldest events that are from before then, and says how many.
@@ -60,30 +65,31 @@ pub fn remove_before(tx: &Tx, time: Time, limit: usize) -> Result<u64> {
         params![time, limit],
     )?;
     removed.sort_by_key(|&(_, position)| position);
-    for (kind, last) in HashMap::<_, _>::from_iter(removed.iter().copied()) {
-        gaps::note_expired(tx, Log::Events, Some(kind), last.0)?;
+    let last_of_each_kind: HashMap<_, _> = removed.iter().copied().collect();
+    for (kind, last) in last_of_each_kind {
+        gaps::record_expired(tx, LogKind::Events, Some(kind), last.0)?;
     }
     Ok(removed.len() as u64)
 }
 
-/// The rows stay, so that no follower's position comes to lie beyond the last one.
-pub(crate) fn blank_those_of(tx: &Tx, feed: FeedId) -> Result<()> {
+/// Clears the data of a feed's events. The rows stay, or a cursor could lie beyond the last one.
+pub(crate) fn redact_for_feed(tx: &Tx, feed: FeedId) -> Result<()> {
     let sql = "UPDATE events SET data = NULL
                WHERE subject = ?1 AND data IS NOT NULL AND kind LIKE 'feed.%'";
-    tx.execute(sql, params![feed]).map(drop)
+    tx.execute(sql, params![feed])
 }
 
-/// Why events of these kinds, or of any if none is named, cannot be followed from there without
-/// a loss. From 0 one gets all that are kept.
+/// Why resuming at `after` would miss events of these kinds (of any, if none is named), if it would.
+/// Position 0 means "all that are kept", and so misses none.
 pub fn gap(tx: &Tx, after: Position, kinds: &[EventKind]) -> Result<Option<Gap>> {
     if after == Position::default() {
         return Ok(None);
     }
-    if after > latest(tx)? && after.0 > gaps::end(tx, Log::Events)? {
+    if after > latest(tx)? && after.0 > gaps::end(tx, LogKind::Events)? {
         return Ok(Some(Gap::Unknown));
     }
     let is_wanted = |kind| kinds.is_empty() || kinds.contains(&kind);
-    let mut gaps = gaps::around(tx, Log::Events, after.0)?.into_iter();
+    let mut gaps = gaps::around(tx, LogKind::Events, after.0)?.into_iter();
     if let Some((gap, _)) = gaps.find(|(_, kind)| kind.is_none_or(is_wanted)) {
         return Ok(Some(gap));
     }
@@ -108,11 +114,11 @@ pub fn latest(tx: &Tx) -> Result<Position> {
     tx.one("SELECT coalesce(max(position), 0) FROM events", params![])
 }
 
-/// One step through the outbox.
+/// One batch of the outbox.
 #[derive(Debug)]
 pub struct Scan {
     pub found: Vec<Position>,
-    /// Where the next step starts. It moves past events of other kinds too.
+    /// Where the next batch starts. It moves past events of other kinds too.
     pub reached: Position,
 }
 
@@ -124,7 +130,9 @@ pub fn scan(tx: &Tx, after: Position, kinds: &[EventKind], limit: usize) -> Resu
     tx.each(sql, params![after, reach], |(position, kind)| {
         if scan.found.len() < limit {
             scan.reached = position;
-            scan.found.extend((kinds.is_empty() || kinds.contains(&kind)).then_some(position));
+            if kinds.is_empty() || kinds.contains(&kind) {
+                scan.found.push(position);
+            }
         }
     })?;
     Ok(scan)

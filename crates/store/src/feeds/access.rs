@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Result;
 use crate::readers::ReaderId;
-use crate::sql::{FromRow, Json, Row};
+use crate::sql::{AsJson, FromRow, SqlRow};
 
 /// Two feeds are one only if they agree in this as well as in their URL, login included.
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -34,8 +34,8 @@ impl Headers {
         self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
     }
 
-    pub(super) fn stored(&self) -> Option<Json<&Self>> {
-        (!self.is_empty()).then_some(Json(self))
+    pub(super) fn stored(&self) -> Option<AsJson<&Self>> {
+        if self.is_empty() { None } else { Some(AsJson(self)) }
     }
 }
 
@@ -49,8 +49,8 @@ impl FromIterator<(String, String)> for Headers {
 }
 
 impl FromRow for Access {
-    fn from_row(row: &mut Row) -> Result<Self> {
-        let headers = row.take::<Option<Json<_>>>()?.map(|json| json.0);
+    fn from_row(row: &mut SqlRow) -> Result<Self> {
+        let headers = row.take::<Option<AsJson<_>>>()?.map(|json| json.0);
         Ok(Self { headers: headers.unwrap_or_default(), owner: row.take()? })
     }
 }

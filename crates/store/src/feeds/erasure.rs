@@ -25,7 +25,7 @@ pub fn abandoned_by(tx: &Tx, reader: ReaderId, limit: usize) -> Result<Vec<FeedI
 pub fn erase(tx: &Tx, id: FeedId) -> Result<()> {
     let Some(feed) = super::row(tx, id)? else { return Ok(()) };
     if let Some(merger) = feed.merger {
-        blank_merges_into(tx, id)?;
+        redact_merges_into(tx, id)?;
         let sql = "UPDATE feeds SET merged_into = ?2, merged_at = ?3 WHERE merged_into = ?1";
         tx.execute(sql, params![id, merger.into, merger.at])?;
     }
@@ -65,15 +65,18 @@ pub fn erase_past(tx: &Tx, feed: FeedId, until: LogPosition) -> Result<()> {
             tx.execute(sql, params![feed, entry])?;
         }
     }
-    events::blank_those_of(tx, feed)?;
-    blank_merges_into(tx, feed)?;
+    events::redact_for_feed(tx, feed)?;
+    redact_merges_into(tx, feed)?;
     let sql = "DELETE FROM feed_aliases WHERE feed_id = ?1 AND left_at <= ?2";
-    tx.execute(sql, params![feed, until]).map(drop)
+    tx.execute(sql, params![feed, until])
 }
 
 /// The event of a merge belongs to the old feed, and has the target's URL too.
-fn blank_merges_into(tx: &Tx, feed: FeedId) -> Result<()> {
-    merged_into(tx, feed)?.into_iter().try_for_each(|merged| events::blank_those_of(tx, merged))
+fn redact_merges_into(tx: &Tx, feed: FeedId) -> Result<()> {
+    for merged in merged_into(tx, feed)? {
+        events::redact_for_feed(tx, merged)?;
+    }
+    Ok(())
 }
 
 /// Whether a feed that has been erased had this id and mirror.
@@ -83,7 +86,7 @@ pub fn was_mirror(tx: &Tx, id: FeedId, secret: &str) -> Result<bool> {
 }
 
 fn erase_rows(tx: &Tx, feed: FeedId) -> Result<()> {
-    events::blank_those_of(tx, feed)?;
+    events::redact_for_feed(tx, feed)?;
     for sql in [
         "DELETE FROM subscriptions WHERE feed_id = ?1",
         "DELETE FROM feed_aliases WHERE feed_id = ?1",

@@ -14,7 +14,7 @@ use super::{Access, FeedId};
 use crate::Result;
 use crate::entries::LogPosition;
 use crate::readers::ReaderId;
-use crate::sql::{FromRow, Json, Row};
+use crate::sql::{AsJson, FromRow, SqlRow};
 
 /// A feed's row. It has no `Debug`, since its URL may hold credentials.
 #[derive(Clone, PartialEq)]
@@ -37,9 +37,9 @@ pub struct Feed {
     pub abandoned_by: Option<ReaderId>,
     pub preferred_route: Preference,
     pub facts: Facts,
-    /// When a check out of turn was asked for, until one that started later has ended.
+    /// When an extra check was requested. It is cleared by a check that started after that.
     pub asked: Option<Time>,
-    /// What its lateness is measured against; `None` puts it ahead of all others.
+    /// The time between its checks. Overdue feeds are ranked by it, and `None` goes first.
     pub interval: Option<Duration>,
     pub due: Option<Time>,
 }
@@ -61,7 +61,7 @@ pub struct Seen {
     pub body_bytes: u64,
 }
 
-/// The server's own bytes.
+/// For conditional requests, exactly as the server sent them.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Validators {
     pub etag: Option<Vec<u8>>,
@@ -139,7 +139,7 @@ macro_rules! select_feeds {
 pub(super) use select_feeds;
 
 impl FromRow for Feed {
-    fn from_row(row: &mut Row) -> Result<Self> {
+    fn from_row(row: &mut SqlRow) -> Result<Self> {
         Ok(Self {
             id: row.take()?,
             url: row.take()?,
@@ -149,7 +149,7 @@ impl FromRow for Feed {
             seen: Seen {
                 title: row.take()?,
                 site_url: row.take()?,
-                offer: row.take::<Option<Json<_>>>()?.map(|offer| offer.0),
+                offer: row.take::<Option<AsJson<_>>>()?.map(|offer| offer.0),
                 source: row.take()?,
                 new_url: row.take()?,
                 validators: Validators { etag: row.take()?, last_modified: row.take()? },
@@ -166,7 +166,7 @@ impl FromRow for Feed {
                 (Some(into), Some(at)) => Some(Merger { into, at }),
                 _ => None,
             },
-            predecessors: row.take::<Option<Json<_>>>()?.map_or_else(Vec::new, |json| json.0),
+            predecessors: row.take::<Option<AsJson<_>>>()?.map_or_else(Vec::new, |json| json.0),
             abandoned: row.take()?,
             abandoned_by: row.take()?,
             facts: Facts {
@@ -188,7 +188,7 @@ impl FromRow for Feed {
             asked: row.take()?,
             interval: row.take()?,
             due: row.take()?,
-            preferred_route: row.take::<Option<Json<_>>>()?.map(|json| json.0),
+            preferred_route: row.take::<Option<AsJson<_>>>()?.map(|json| json.0),
         })
     }
 }

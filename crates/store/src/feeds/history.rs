@@ -1,10 +1,10 @@
-//! Sums over one feed's past.
+//! Statistics of one feed.
 
 use mannerly_policy::{DAY, Time};
 
 use super::FeedId;
 use crate::checks::Outcome;
-use crate::sql::{FromRow, Row, params};
+use crate::sql::{FromRow, SqlRow, params};
 use crate::{Result, Tx};
 
 /// The logged checks that had one outcome.
@@ -17,7 +17,7 @@ pub struct OutcomeSum {
 }
 
 impl FromRow for OutcomeSum {
-    fn from_row(row: &mut Row) -> Result<Self> {
+    fn from_row(row: &mut SqlRow) -> Result<Self> {
         let (outcome, checks, bytes, saved_bytes) = row.take()?;
         Ok(Self { outcome, checks, bytes, saved_bytes })
     }
@@ -31,7 +31,7 @@ pub struct Subscriber {
 }
 
 impl FromRow for Subscriber {
-    fn from_row(row: &mut Row) -> Result<Self> {
+    fn from_row(row: &mut SqlRow) -> Result<Self> {
         let (name, plan, boosts) = row.take()?;
         Ok(Self { name, plan, boosts })
     }

@@ -1,4 +1,6 @@
 //! Feeds: what was last seen of each, and when it is due.
+//!
+//! A permanent redirect (301 or 308) is stored in `moves.rs`.
 
 mod access;
 pub mod due;
@@ -21,7 +23,7 @@ pub use moves::{Occupant, forget_login, merge, occupants, relocate, set_site};
 
 pub use crate::ids::FeedId;
 use crate::readers::ReaderId;
-use crate::sql::{Json, params};
+use crate::sql::{AsJson, params};
 use crate::{Result, Tx};
 
 /// Stores a feed that has never been checked, and gives it its id.
@@ -57,7 +59,8 @@ pub fn insert(tx: &Tx, feed: &mut Feed) -> Result<()> {
 /// Writes all but what has a function of its own: the URL, the site, a merge and the mirror.
 pub fn save(tx: &Tx, feed: &Feed) -> Result<()> {
     let Feed { seen, facts, .. } = feed;
-    let (audience, posts) = (&facts.audience, &facts.posts);
+    let audience = &facts.audience;
+    let posts = &facts.posts;
     tx.execute(
         "UPDATE feeds SET title = ?2, site_url = ?3, offer = ?4, etag = ?5,
              last_modified = ?6, body_hash = ?7, body_bytes = ?8, version = ?9, subscribers = ?10,
@@ -72,7 +75,7 @@ pub fn save(tx: &Tx, feed: &Feed) -> Result<()> {
             feed.id,
             seen.title,
             seen.site_url,
-            seen.offer.as_ref().map(Json),
+            seen.offer.as_ref().map(AsJson),
             seen.validators.etag,
             seen.validators.last_modified,
             seen.body_hash,
@@ -95,7 +98,7 @@ pub fn save(tx: &Tx, feed: &Feed) -> Result<()> {
             feed.interval,
             feed.due,
             feed.presence.is_gone(),
-            feed.preferred_route.as_ref().map(Json),
+            feed.preferred_route.as_ref().map(AsJson),
             feed.presence.missing_since(),
             seen.source,
             seen.new_url,
@@ -104,17 +107,16 @@ pub fn save(tx: &Tx, feed: &Feed) -> Result<()> {
             feed.abandoned_by,
         ],
     )
-    .map(drop)
 }
 
-fn stored_predecessors(feed: &Feed) -> Option<Json<&[Predecessor]>> {
-    (!feed.predecessors.is_empty()).then_some(Json(&feed.predecessors))
+fn stored_predecessors(feed: &Feed) -> Option<AsJson<&[Predecessor]>> {
+    if feed.predecessors.is_empty() { None } else { Some(AsJson(&feed.predecessors)) }
 }
 
 pub fn set_mirror_secret(tx: &Tx, feed: &mut Feed, secret: String) -> Result<()> {
     feed.mirror_secret = secret;
     let sql = "UPDATE feeds SET mirror_secret = ?2 WHERE id = ?1";
-    tx.execute(sql, params![feed.id, feed.mirror_secret]).map(drop)
+    tx.execute(sql, params![feed.id, feed.mirror_secret])
 }
 
 /// The feed with this id, also if it was merged. `None` once it is erased.

@@ -1,4 +1,5 @@
-//! Where feeds are, where they were, and which became another.
+//! Moves and merges. A permanent redirect (301 or 308) changes the feed's URL and keeps the old one
+//! as an alias; if another feed has the new URL already, the two are merged.
 
 use mannerly_formats::urls;
 use mannerly_policy::Site;
@@ -6,7 +7,7 @@ use url::Url;
 
 use super::{Access, Feed, FeedId, Merger, url_hash};
 use crate::entries::{LogPosition, listings, withheld};
-use crate::sql::{FromRow, Row, params};
+use crate::sql::{FromRow, SqlRow, params};
 use crate::{Result, Tx};
 
 /// A feed that is at a URL, or once was.
@@ -20,7 +21,7 @@ pub struct Occupant {
 }
 
 impl FromRow for Occupant {
-    fn from_row(row: &mut Row) -> Result<Self> {
+    fn from_row(row: &mut SqlRow) -> Result<Self> {
         let (feed, access, was_read, left_at) = row.take()?;
         Ok(Self { feed, access, was_read, left_at })
     }
@@ -78,15 +79,15 @@ pub(super) fn merged_into(tx: &Tx, feed: FeedId) -> Result<Vec<FeedId>> {
 fn set_url(tx: &Tx, feed: &mut Feed, url: Url) -> Result<()> {
     feed.url = url;
     let sql = "UPDATE feeds SET url = ?2, url_hash = ?3 WHERE id = ?1";
-    tx.execute(sql, params![feed.id, feed.url, url_hash(&feed.url)]).map(drop)
+    tx.execute(sql, params![feed.id, feed.url, url_hash(&feed.url)])
 }
 
 pub fn set_site(tx: &Tx, feed: &mut Feed, site: Site) -> Result<()> {
     feed.site = site;
-    tx.execute("UPDATE feeds SET site = ?2 WHERE id = ?1", params![feed.id, feed.site]).map(drop)
+    tx.execute("UPDATE feeds SET site = ?2 WHERE id = ?1", params![feed.id, feed.site])
 }
 
-/// Has the feed's readers follow another in its place. They keep their hold on its entries.
+/// Has the feed's readers follow another in its place. They keep access to its entries.
 pub fn merge(tx: &Tx, feed: &mut Feed, merger: Merger) -> Result<()> {
     let Merger { into, at } = merger;
     tx.execute(
@@ -99,5 +100,5 @@ pub fn merge(tx: &Tx, feed: &mut Feed, merger: Merger) -> Result<()> {
     tx.execute(sql, params![feed.id, into])?;
     feed.merger = Some(merger);
     let sql = "UPDATE feeds SET merged_into = ?2, merged_at = ?3 WHERE id = ?1";
-    tx.execute(sql, params![feed.id, into, at]).map(drop)
+    tx.execute(sql, params![feed.id, into, at])
 }

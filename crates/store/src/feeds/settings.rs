@@ -24,5 +24,4 @@ pub fn set(tx: &Tx, setting: Setting, value: &str) -> Result<()> {
          ON CONFLICT (name) DO UPDATE SET value = excluded.value",
         params![setting.as_ref(), value],
     )
-    .map(drop)
 }

@@ -1,4 +1,4 @@
-//! The sites that have feeds: when each next needs attention, and which process gives it.
+//! The sites that have feeds: when each is next due, and which process has claimed it.
 //!
 //! A claim on a site covers all of its feeds, so a check itself costs no claim, and two processes
 //! never add up their connections.
@@ -20,7 +20,6 @@ pub fn wake(tx: &Tx, site: &Site, due: Time) -> Result<()> {
          WHERE s.news = 0 OR s.ready_at IS NULL OR s.ready_at > ?3 OR s.due_at > ?3",
         params![site, site.partition(), due],
     )
-    .map(drop)
 }
 
 /// The sites with a feed that is due by then, paused or not, the longest overdue first.
@@ -62,29 +61,28 @@ pub fn claim_ready(
 pub fn claim(tx: &Tx, process: ProcessId, site: &Site) -> Result<bool> {
     let sql =
         "UPDATE feed_sites SET claimed_by = ?1, news = 0 WHERE site = ?2 AND claimed_by IS NULL";
-    Ok(tx.execute(sql, params![process, site])? > 0)
+    Ok(tx.execute_and_count(sql, params![process, site])? > 0)
 }
 
-/// The sites of this process where a feed was brought forward.
+/// The sites of this process where a feed was made due earlier (`news`) after it claimed them.
 pub fn with_news(tx: &Tx, process: ProcessId) -> Result<Vec<Site>> {
     tx.all("SELECT site FROM feed_sites WHERE claimed_by = ?1 AND news = 1", params![process])
 }
 
 pub fn clear_news(tx: &Tx, site: &Site) -> Result<()> {
-    tx.execute("UPDATE feed_sites SET news = 0 WHERE site = ?1", params![site]).map(drop)
+    tx.execute("UPDATE feed_sites SET news = 0 WHERE site = ?1", params![site])
 }
 
-/// Frees a site until its next feed is due, or until `not_before` unless there is news.
+/// Frees a site until its next feed is due, or until `not_before` unless one was made due earlier.
 pub fn release(tx: &Tx, process: ProcessId, site: &Site, not_before: Option<Time>) -> Result<()> {
     let due = super::due::next(tx, site, Time::MIN)?;
-    let held = due.map(|due| due.max(not_before.unwrap_or(due)));
+    let ready = due.map(|due| due.max(not_before.unwrap_or(due)));
     tx.execute(
         "UPDATE feed_sites SET claimed_by = NULL, due_at = ?3,
              ready_at = CASE WHEN news = 1 THEN ?3 ELSE ?4 END
          WHERE site = ?2 AND claimed_by = ?1",
-        params![process, site, due, held],
+        params![process, site, due, ready],
     )
-    .map(drop)
 }
 
 /// In order. A site stays here after its last feed has left.

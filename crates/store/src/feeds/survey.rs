@@ -1,10 +1,10 @@
-//! Looking over many feeds. Each query reads a bounded number of rows.
+//! Searches and counts over all feeds. Each query reads a bounded number of rows.
 
 use mannerly_policy::{Site, Time};
 use serde::Deserialize;
 
 use super::FeedId;
-use crate::sql::{FromRow, Row, params};
+use crate::sql::{FromRow, SqlRow, params};
 use crate::{Result, Tx};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, strum::Display)]
@@ -28,7 +28,7 @@ pub struct Label {
 }
 
 impl FromRow for Label {
-    fn from_row(row: &mut Row) -> Result<Self> {
+    fn from_row(row: &mut SqlRow) -> Result<Self> {
         let (id, url, title, last_post) = row.take()?;
         Ok(Self { id, url, title, last_post, followed: row.take::<u32>()? > 0 })
     }
@@ -36,7 +36,7 @@ impl FromRow for Label {
 
 /// The feeds that may be in this condition, newest first.
 pub fn labels(tx: &Tx, condition: Condition, below: FeedId, limit: usize) -> Result<Vec<Label>> {
-    // Each is worded as its partial index is.
+    // Each must match the text of its partial index, or the index is not used.
     let filter = match condition {
         Condition::Any => "",
         Condition::Failing => "AND failures > 0 AND subscribers > 0",
@@ -57,7 +57,7 @@ pub fn count_failing(tx: &Tx, at_most: u64) -> Result<u64> {
     )
 }
 
-/// The sites with feeds that were due by then: how many, and since when. The latest go first.
+/// The sites with feeds that were due by then: how many, and since when. The most overdue go first.
 pub fn late_sites(tx: &Tx, by: Time, feeds_at_most: u64) -> Result<Vec<(Site, u64, Time)>> {
     tx.all(
         "SELECT site, count(*), min(due_at) FROM (

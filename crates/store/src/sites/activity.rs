@@ -6,7 +6,7 @@ use mannerly_policy::{HOUR, Rate, SECOND, Site, Time};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::sql::{FromRow, Row, params};
+use crate::sql::{FromRow, SqlRow, params};
 use crate::{Result, Tx};
 
 /// How far back a series goes. Each has buckets of its own length.
@@ -50,7 +50,7 @@ pub struct Bucket {
 }
 
 impl FromRow for Bucket {
-    fn from_row(row: &mut Row) -> Result<Self> {
+    fn from_row(row: &mut SqlRow) -> Result<Self> {
         let (at, requests, refusals, pauses) = row.take()?;
         Ok(Self { at, requests, refusals, pauses, pace: row.take()? })
     }
@@ -58,7 +58,7 @@ impl FromRow for Bucket {
 
 /// Adds to each bucket that holds the time `seen.at`.
 pub fn add(tx: &Tx, site: &Site, seen: Bucket) -> Result<()> {
-    Period::ALL.into_iter().try_for_each(|period| {
+    for period in Period::ALL {
         let Bucket { at, requests, refusals, pauses, pace } = seen;
         tx.execute(
             "INSERT INTO site_activity (span, starts_at, site, requests, refusals, pauses, pace)
@@ -67,9 +67,9 @@ pub fn add(tx: &Tx, site: &Site, seen: Bucket) -> Result<()> {
                  requests = site_activity.requests + ?4, refusals = site_activity.refusals + ?5,
                  pauses = site_activity.pauses + ?6, pace = ?7",
             params![period.span(), period.bucket_of(at), site, requests, refusals, pauses, pace],
-        )
-        .map(drop)
-    })
+        )?;
+    }
+    Ok(())
 }
 
 /// The buckets that start after `since`, oldest first. Those without a request are left out.
@@ -85,11 +85,11 @@ pub fn series(tx: &Tx, site: &Site, period: Period, since: Time, now: Time) -> R
 }
 
 pub fn prune(tx: &Tx, now: Time) -> Result<()> {
-    Period::ALL.into_iter().try_for_each(|period| {
+    for period in Period::ALL {
         tx.execute(
             "DELETE FROM site_activity WHERE span = ?1 AND starts_at < ?2",
             params![period.span(), now - period.length()],
-        )
-        .map(drop)
-    })
+        )?;
+    }
+    Ok(())
 }

@@ -1,4 +1,4 @@
-//! Each site's lasting settings, its governor's memory, and how it stood when last asked.
+//! Each site's lasting settings, its governor's memory, and its connections at the last request.
 
 pub mod activity;
 mod revisions;
@@ -8,7 +8,7 @@ use mannerly_policy::{Site, Time};
 
 pub(crate) use self::revisions::next_revision;
 pub use self::revisions::{Revisions, revisions};
-use crate::sql::{FromRow, Json, Row, params};
+use crate::sql::{AsJson, FromRow, SqlRow, params};
 use crate::{Result, Tx};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -37,9 +37,9 @@ macro_rules! select_sites {
 }
 
 impl FromRow for StoredSite {
-    fn from_row(row: &mut Row) -> Result<Self> {
+    fn from_row(row: &mut SqlRow) -> Result<Self> {
         let site = row.take()?;
-        let memory = row.take::<Option<Json<Memory>>>()?.map(|json| json.0).unwrap_or_default();
+        let memory = row.take::<Option<AsJson<Memory>>>()?.map(|json| json.0).unwrap_or_default();
         let settings = Settings { connections: row.take()?, max_rate: row.take()? };
         let last_asked = match row.take()? {
             (Some(at), Some(connections), Some(max_connections)) => {
@@ -89,9 +89,8 @@ pub(crate) fn replace_memory(tx: &Tx, site: &Site, memory: Memory) -> Result<()>
     tx.execute(
         "INSERT INTO sites (site, revision, memory) VALUES (?1, ?2, ?3)
          ON CONFLICT (site) DO UPDATE SET revision = ?2, memory = ?3",
-        params![site, revision, Json(memory)],
+        params![site, revision, AsJson(memory)],
     )
-    .map(drop)
 }
 
 pub fn change_settings(tx: &Tx, site: &Site, change: impl FnOnce(&mut Settings)) -> Result<()> {
@@ -103,7 +102,6 @@ pub fn change_settings(tx: &Tx, site: &Site, change: impl FnOnce(&mut Settings))
          ON CONFLICT (site) DO UPDATE SET revision = ?2, set_connections = ?3, set_max_rate = ?4",
         params![site, revision, settings.connections, settings.max_rate],
     )
-    .map(drop)
 }
 
 pub fn note_asked(tx: &Tx, site: &Site, asked: LastAsked) -> Result<()> {
@@ -112,17 +110,15 @@ pub fn note_asked(tx: &Tx, site: &Site, asked: LastAsked) -> Result<()> {
          ON CONFLICT (site) DO UPDATE SET asked_at = ?2, connections = ?3, max_connections = ?4",
         params![site, asked.at, asked.connections, asked.max_connections],
     )
-    .map(drop)
 }
 
 pub fn forget_last_asked(tx: &Tx, site: &Site) -> Result<()> {
-    tx.execute("UPDATE sites SET asked_at = NULL WHERE site = ?1", params![site]).map(drop)
+    tx.execute("UPDATE sites SET asked_at = NULL WHERE site = ?1", params![site])
 }
 
 /// Forgets the sites that have no memory or settings, and were last asked before `time`.
 pub fn forget_unasked_since(tx: &Tx, time: Time) -> Result<()> {
     tx.execute("DELETE FROM sites WHERE revision IS NULL AND asked_at < ?1", params![time])
-        .map(drop)
 }
 
 #[cfg(test)]

@@ -1,25 +1,25 @@
 //! The thin layer that lets a query be written once for every backend.
 
-mod connection;
+mod backend;
 mod row;
 #[cfg(test)]
 mod tests;
 mod tx;
 mod value;
 
-pub(crate) use connection::{Access, Connection, is_ours};
-pub(crate) use row::{Columns, FromRow, Row};
+pub(crate) use backend::{Backend, TxMode, is_ours};
+pub(crate) use row::{FromRow, RawRow, SqlRow};
 pub use tx::Tx;
 pub(crate) use tx::transaction;
 pub(crate) use value::{
-    FromValue, Json, Kind, OfKind, ToValue, Value, id_type, text_column, value_column,
+    AsJson, FromValue, OfKind, ToValue, Value, ValueKind, id_type, text_column, value_column,
 };
 
 /// The values of `?1`, `?2` and so on.
 pub(crate) type Params<'a> = &'a [&'a dyn ToValue];
 
 /// The values as every backend stores them. PostgreSQL's text cannot hold NUL, so none does.
-pub(crate) fn bound(params: Params<'_>) -> impl ExactSizeIterator<Item = Value<'_>> {
+pub(crate) fn to_values(params: Params<'_>) -> impl ExactSizeIterator<Item = Value<'_>> {
     params.iter().map(|param| match param.to_value() {
         Value::Text(text) if text.contains('\0') => {
             Value::Text(text.replace('\0', "\u{fffd}").into())

@@ -2,18 +2,18 @@ use super::{FromValue, Value};
 use crate::{Error, Result};
 
 /// One row of a result, as a backend holds it.
-pub(crate) trait Columns {
+pub(crate) trait RawRow {
     fn column(&self, index: usize) -> Result<Value<'_>>;
 }
 
 /// Hands out a row's columns from left to right.
-pub(crate) struct Row<'a> {
-    columns: &'a dyn Columns,
+pub(crate) struct SqlRow<'a> {
+    columns: &'a dyn RawRow,
     next: usize,
 }
 
-impl<'a> Row<'a> {
-    pub(super) fn new(columns: &'a dyn Columns) -> Self {
+impl<'a> SqlRow<'a> {
+    pub(super) fn new(columns: &'a dyn RawRow) -> Self {
         Self { columns, next: 0 }
     }
 
@@ -24,11 +24,11 @@ impl<'a> Row<'a> {
 }
 
 pub(crate) trait FromRow: Sized {
-    fn from_row(row: &mut Row) -> Result<Self>;
+    fn from_row(row: &mut SqlRow) -> Result<Self>;
 }
 
 impl<T: FromValue> FromRow for T {
-    fn from_row(row: &mut Row) -> Result<Self> {
+    fn from_row(row: &mut SqlRow) -> Result<Self> {
         let index = row.next;
         row.next += 1;
         T::from_value(row.columns.column(index)?).ok_or_else(|| {
@@ -40,7 +40,7 @@ impl<T: FromValue> FromRow for T {
 macro_rules! tuple_from_row {
     ($($name:ident),+) => {
         impl<$($name: FromRow),+> FromRow for ($($name,)+) {
-            fn from_row(row: &mut Row) -> Result<Self> {
+            fn from_row(row: &mut SqlRow) -> Result<Self> {
                 Ok(($(row.take::<$name>()?,)+))
             }
         }

@@ -8,7 +8,7 @@ async fn with_table() -> TestDatabase {
     let database = TestDatabase::new().await;
     let schema = "CREATE TABLE things (
         id INTEGER PRIMARY KEY AUTOINCREMENT, name TEXT, size DOUBLE PRECISION, body BLOB)";
-    database.write(|tx| tx.0.define(schema)).await.unwrap();
+    database.write(|tx| tx.backend.define(schema)).await.unwrap();
     database
 }
 

@@ -1,13 +1,23 @@
-use super::{Access, Connection, FromRow, Params, Row};
+use super::{Backend, FromRow, Params, SqlRow, TxMode};
 use crate::{Error, Result};
 
 /// An open transaction. Only this crate can run SQL on it.
-pub struct Tx<'a>(pub(crate) &'a dyn Connection);
+pub struct Tx<'a> {
+    pub(crate) backend: &'a dyn Backend,
+}
 
-impl Tx<'_> {
+impl<'a> Tx<'a> {
+    pub(crate) fn on(backend: &'a dyn Backend) -> Self {
+        Self { backend }
+    }
+
+    pub(crate) fn execute(&self, sql: &str, params: Params) -> Result<()> {
+        self.backend.execute(sql, params).map(drop)
+    }
+
     /// Returns how many rows it changed.
-    pub(crate) fn execute(&self, sql: &str, params: Params) -> Result<u64> {
-        self.0.execute(sql, params)
+    pub(crate) fn execute_and_count(&self, sql: &str, params: Params) -> Result<u64> {
+        self.backend.execute(sql, params)
     }
 
     pub(crate) fn each<T: FromRow>(
@@ -16,8 +26,10 @@ impl Tx<'_> {
         params: Params,
         mut visit: impl FnMut(T),
     ) -> Result<()> {
-        self.0
-            .query(sql, params, &mut |columns| T::from_row(&mut Row::new(columns)).map(&mut visit))
+        self.backend.query(sql, params, &mut |columns| {
+            visit(T::from_row(&mut SqlRow::new(columns))?);
+            Ok(())
+        })
     }
 
     pub(crate) fn all<T: FromRow>(&self, sql: &str, params: Params) -> Result<Vec<T>> {
@@ -39,13 +51,13 @@ impl Tx<'_> {
 
 /// Commits if `work` succeeds.
 pub(crate) fn transaction<T, E: From<Error>>(
-    connection: &dyn Connection,
-    mode: Access,
+    connection: &dyn Backend,
+    mode: TxMode,
     work: impl FnOnce(&Tx) -> Result<T, E>,
 ) -> Result<T, E> {
     let run = || {
         connection.begin(mode)?;
-        let value = work(&Tx(connection))?;
+        let value = work(&Tx::on(connection))?;
         connection.commit()?;
         Ok(value)
     };

@@ -17,7 +17,7 @@ pub(crate) enum Value<'a> {
 }
 
 #[derive(Clone, Copy)]
-pub(crate) enum Kind {
+pub(crate) enum ValueKind {
     Integer,
     Real,
     Text,
@@ -28,20 +28,20 @@ pub(crate) trait ToValue {
     fn to_value(&self) -> Value<'_>;
 
     /// PostgreSQL must know it even of a null.
-    fn kind(&self) -> Option<Kind> {
+    fn kind(&self) -> Option<ValueKind> {
         match self.to_value() {
             Value::Null => None,
-            Value::Integer(_) => Some(Kind::Integer),
-            Value::Real(_) => Some(Kind::Real),
-            Value::Text(_) => Some(Kind::Text),
-            Value::Blob(_) => Some(Kind::Blob),
+            Value::Integer(_) => Some(ValueKind::Integer),
+            Value::Real(_) => Some(ValueKind::Real),
+            Value::Text(_) => Some(ValueKind::Text),
+            Value::Blob(_) => Some(ValueKind::Blob),
         }
     }
 }
 
 /// A type whose values are all of one kind.
 pub(crate) trait OfKind {
-    const KIND: Kind;
+    const KIND: ValueKind;
 }
 
 pub(crate) trait FromValue: Sized {
@@ -59,7 +59,7 @@ macro_rules! value_column {
         }
 
         impl $crate::sql::OfKind for $type {
-            const KIND: $crate::sql::Kind = $crate::sql::Kind::$kind;
+            const KIND: $crate::sql::ValueKind = $crate::sql::ValueKind::$kind;
         }
 
         impl $crate::sql::FromValue for $type {
@@ -147,7 +147,7 @@ impl<T: ToValue + ?Sized> ToValue for &T {
         T::to_value(self)
     }
 
-    fn kind(&self) -> Option<Kind> {
+    fn kind(&self) -> Option<ValueKind> {
         T::kind(self)
     }
 }
@@ -157,25 +157,25 @@ impl<T: ToValue + OfKind> ToValue for Option<T> {
         self.as_ref().map_or(Value::Null, T::to_value)
     }
 
-    fn kind(&self) -> Option<Kind> {
+    fn kind(&self) -> Option<ValueKind> {
         Some(T::KIND)
     }
 }
 
 impl OfKind for str {
-    const KIND: Kind = Kind::Text;
+    const KIND: ValueKind = ValueKind::Text;
 }
 
 impl OfKind for [u8] {
-    const KIND: Kind = Kind::Blob;
+    const KIND: ValueKind = ValueKind::Blob;
 }
 
-impl<T> OfKind for Json<T> {
-    const KIND: Kind = Kind::Text;
+impl<T> OfKind for AsJson<T> {
+    const KIND: ValueKind = ValueKind::Text;
 }
 
 impl<T: OfKind + ?Sized> OfKind for &T {
-    const KIND: Kind = T::KIND;
+    const KIND: ValueKind = T::KIND;
 }
 
 impl<T: FromValue> FromValue for Option<T> {
@@ -188,19 +188,19 @@ impl<T: FromValue> FromValue for Option<T> {
 }
 
 /// A value that no query looks into, stored as JSON text.
-pub(crate) struct Json<T>(pub T);
+pub(crate) struct AsJson<T>(pub T);
 
 fn json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("stored types have only text as map keys")
 }
 
-impl<T: Serialize> ToValue for Json<T> {
+impl<T: Serialize> ToValue for AsJson<T> {
     fn to_value(&self) -> Value<'_> {
         Value::Text(json(&self.0).into())
     }
 }
 
-impl<T: DeserializeOwned> FromValue for Json<T> {
+impl<T: DeserializeOwned> FromValue for AsJson<T> {
     fn from_value(value: Value) -> Option<Self> {
         let Value::Text(text) = value else { return None };
         serde_json::from_str(&text).ok().map(Self)

@@ -1,11 +1,11 @@
-//! Events that are on their way to a receiver, or wait for another try.
+//! Events that are being sent to a receiver (`due_at` is null), or wait for a retry.
 
 use mannerly_policy::Time;
 use mannerly_policy::retry::Failures;
 
 use super::WebhookId;
 use crate::events::{Position, Scan};
-use crate::sql::{FromRow, Row, params};
+use crate::sql::{FromRow, SqlRow, params};
 use crate::{Result, Tx};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -16,28 +16,29 @@ pub struct Delivery {
 }
 
 impl FromRow for Delivery {
-    fn from_row(row: &mut Row) -> Result<Self> {
+    fn from_row(row: &mut SqlRow) -> Result<Self> {
         let (webhook, position, count, first) = row.take()?;
         Ok(Self { webhook, position, failures: Failures { count, first } })
     }
 }
 
-/// Puts the scan's events on their way, and moves the receiver's place past them.
+/// Makes a delivery of each of the scan's events, and moves the receiver's position past them.
 pub fn take_new(tx: &Tx, webhook: WebhookId, scan: &Scan) -> Result<Vec<Delivery>> {
     let advance =
         "UPDATE webhooks SET position = ?2 WHERE id = ?1 AND position < ?2 AND disabled = 0";
-    if tx.execute(advance, params![webhook, scan.reached])? == 0 {
+    if tx.execute_and_count(advance, params![webhook, scan.reached])? == 0 {
         return Ok(Vec::new());
     }
-    let take = |&position: &Position| {
+    let mut deliveries = Vec::new();
+    for &position in &scan.found {
         let sql = "INSERT INTO deliveries (webhook, position) VALUES (?1, ?2)";
         tx.execute(sql, params![webhook, position])?;
-        Ok(Delivery { webhook, position, failures: Failures::default() })
-    };
-    scan.found.iter().map(take).collect()
+        deliveries.push(Delivery { webhook, position, failures: Failures::default() });
+    }
+    Ok(deliveries)
 }
 
-/// Puts those that have waited long enough on their way again.
+/// Takes those whose retry is due, to be sent.
 pub fn take_due(tx: &Tx, webhook: WebhookId, now: Time, limit: usize) -> Result<Vec<Delivery>> {
     tx.all(
         "UPDATE deliveries SET due_at = NULL
@@ -49,10 +50,10 @@ pub fn take_due(tx: &Tx, webhook: WebhookId, now: Time, limit: usize) -> Result<
     )
 }
 
-/// Makes those due that an earlier sender left on their way.
+/// Makes those due that an earlier sender took and did not finish.
 pub fn recall(tx: &Tx, webhook: WebhookId, now: Time) -> Result<()> {
     let sql = "UPDATE deliveries SET due_at = ?2 WHERE webhook = ?1 AND due_at IS NULL";
-    tx.execute(sql, params![webhook, now]).map(drop)
+    tx.execute(sql, params![webhook, now])
 }
 
 pub fn next_due(tx: &Tx, webhook: WebhookId) -> Result<Option<Time>> {
@@ -72,12 +73,11 @@ pub fn postpone(tx: &Tx, delivery: Delivery, until: Time) -> Result<()> {
          WHERE webhook = ?1 AND position = ?2",
         params![webhook, position, failures.count, failures.first, until],
     )
-    .map(drop)
 }
 
 pub fn remove(tx: &Tx, delivery: Delivery) -> Result<()> {
     let sql = "DELETE FROM deliveries WHERE webhook = ?1 AND position = ?2";
-    tx.execute(sql, params![delivery.webhook, delivery.position]).map(drop)
+    tx.execute(sql, params![delivery.webhook, delivery.position])
 }
 
 pub fn count(tx: &Tx, webhook: WebhookId) -> Result<u64> {

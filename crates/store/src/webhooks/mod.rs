@@ -1,4 +1,4 @@
-//! The receivers of webhooks, each with its own place in the outbox.
+//! The receivers of webhooks, each with its own position in the outbox.
 
 pub mod deliveries;
 
@@ -6,7 +6,7 @@ use mannerly_policy::{Note, Time};
 use url::Url;
 
 use crate::events::{self, EventKind, Position};
-use crate::sql::{FromRow, Json, Row, id_type, params};
+use crate::sql::{AsJson, FromRow, SqlRow, id_type, params};
 use crate::{Result, Tx};
 
 id_type!(WebhookId);
@@ -30,8 +30,8 @@ pub struct Receiver {
 const COLUMNS: &str = "id, url, kinds, secret, created_at, disabled, position, error";
 
 impl FromRow for Receiver {
-    fn from_row(row: &mut Row) -> Result<Self> {
-        let (id, url, Json(kinds), secret) = row.take()?;
+    fn from_row(row: &mut SqlRow) -> Result<Self> {
+        let (id, url, AsJson(kinds), secret) = row.take()?;
         let (created_at, disabled, position, error) = row.take()?;
         Ok(Self { id, url, kinds, secret, created_at, disabled, position, error })
     }
@@ -49,7 +49,7 @@ pub fn insert(
         "INSERT INTO webhooks (url, kinds, secret, created_at, position)
          VALUES (?1, ?2, ?3, ?4, ?5) RETURNING {COLUMNS}"
     );
-    tx.one(&sql, params![url, Json(kinds), secret, now, events::latest(tx)?])
+    tx.one(&sql, params![url, AsJson(kinds), secret, now, events::latest(tx)?])
 }
 
 pub fn get(tx: &Tx, id: WebhookId) -> Result<Option<Receiver>> {
@@ -65,21 +65,21 @@ pub fn enabled(tx: &Tx) -> Result<Vec<WebhookId>> {
     tx.all("SELECT id FROM webhooks WHERE disabled = 0", params![])
 }
 
-/// The place of the receiver that is furthest behind.
+/// The position of the receiver that is furthest behind.
 pub fn last_place(tx: &Tx) -> Result<Option<Position>> {
     tx.one("SELECT min(position) FROM webhooks WHERE disabled = 0", params![])
 }
 
 pub fn set_error(tx: &Tx, id: WebhookId, error: Option<&Note>) -> Result<()> {
-    tx.execute("UPDATE webhooks SET error = ?2 WHERE id = ?1", params![id, error]).map(drop)
+    tx.execute("UPDATE webhooks SET error = ?2 WHERE id = ?1", params![id, error])
 }
 
 pub fn disable(tx: &Tx, id: WebhookId) -> Result<()> {
     tx.execute("DELETE FROM deliveries WHERE webhook = ?1", params![id])?;
-    tx.execute("UPDATE webhooks SET disabled = 1 WHERE id = ?1", params![id]).map(drop)
+    tx.execute("UPDATE webhooks SET disabled = 1 WHERE id = ?1", params![id])
 }
 
 /// Whether there was one.
 pub fn remove(tx: &Tx, id: WebhookId) -> Result<bool> {
-    Ok(tx.execute("DELETE FROM webhooks WHERE id = ?1", params![id])? > 0)
+    Ok(tx.execute_and_count("DELETE FROM webhooks WHERE id = ?1", params![id])? > 0)
 }

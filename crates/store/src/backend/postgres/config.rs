@@ -10,7 +10,7 @@ use percent_encoding::percent_decode_str;
 use tokio_postgres::Config;
 
 use super::errors::causes;
-use super::tls::Tls;
+use super::tls::TlsOptions;
 use crate::connection_string::has_password_keyword;
 
 const SOCKET_FOLDERS: [&str; 2] = ["/var/run/postgresql", "/tmp"];
@@ -19,15 +19,15 @@ const SILENCE: Duration = Duration::from_secs(5);
 
 /// A PostgreSQL database, and how to reach it. It prints without its password.
 #[derive(Clone)]
-pub struct Address {
+pub struct PostgresConfig {
     /// One for each host: the driver's own timeout ends with the TCP handshake, so it would never
     /// get past a host that accepts and then stays silent.
     pub(super) hosts: Vec<Config>,
-    pub(super) tls: Tls,
+    pub(super) tls: TlsOptions,
     shown: String,
 }
 
-impl Address {
+impl PostgresConfig {
     /// Takes what follows `postgres://`. An error quotes no password.
     pub(crate) fn parse(text: &str) -> Result<Self, String> {
         let (rest, query) = split_query(text);
@@ -81,8 +81,8 @@ fn split_query(text: &str) -> (&str, &str) {
 }
 
 /// Also returns the other parameters, for the driver.
-fn take_tls_parameters(query: &str, hosts: &str) -> Result<(Tls, String), String> {
-    let mut tls = Tls::default();
+fn take_tls_parameters(query: &str, hosts: &str) -> Result<(TlsOptions, String), String> {
+    let mut tls = TlsOptions::default();
     let mut others = String::new();
     for parameter in query.split('&').filter(|parameter| !parameter.is_empty()) {
         let Some((key, value)) = parameter.split_once('=') else {
@@ -120,7 +120,7 @@ fn fill_in_defaults(config: &mut Config) {
     }
 }
 
-impl fmt::Display for Address {
+impl fmt::Display for PostgresConfig {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(&self.shown)
     }
@@ -138,9 +138,9 @@ mod tests {
             ("user:s?c=ret@db:5433/feeds", "s?c=ret"),
             ("user@db:5433/feeds?password=s@cret&sslmode=verify-full", "s@cret"),
         ] {
-            let address = Address::parse(text).unwrap();
-            assert_eq!(address.hosts[0].get_password(), Some(password.as_bytes()), "{text}");
-            assert_eq!(address.to_string(), "postgres://user@db:5433/feeds");
+            let config = PostgresConfig::parse(text).unwrap();
+            assert_eq!(config.hosts[0].get_password(), Some(password.as_bytes()), "{text}");
+            assert_eq!(config.to_string(), "postgres://user@db:5433/feeds");
         }
     }
 
@@ -161,7 +161,7 @@ mod tests {
             ("user:top@most?secret=1@db/feeds", "%3F"),
             ("db/feeds?user=me password=secret", "joined"),
         ] {
-            let error = Address::parse(text).err().unwrap();
+            let error = PostgresConfig::parse(text).err().unwrap();
             assert!(error.contains(cause) && !error.contains("secret"), "{error}");
         }
     }

@@ -4,7 +4,9 @@
 pub(super) fn statement(sql: &str) -> String {
     let mut quoted = false;
     let translate = |letter| {
-        quoted ^= letter == '\'';
+        if letter == '\'' {
+            quoted = !quoted;
+        }
         if letter == '?' && !quoted { '$' } else { letter }
     };
     sql.chars().map(translate).collect()

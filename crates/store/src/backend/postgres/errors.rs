@@ -11,8 +11,8 @@ use crate::Error;
 
 /// One line. It leaves out the server's details, which quote stored values.
 pub(super) fn causes(error: &tokio_postgres::Error) -> String {
-    if let Some(refusal) = error.as_db_error() {
-        return refusal.message().to_owned();
+    if let Some(from_server) = error.as_db_error() {
+        return from_server.message().to_owned();
     }
     let causes = iter::successors(error.source(), |&cause| cause.source());
     causes.fold(error.to_string(), |text, cause| format!("{text}: {cause}"))
@@ -21,7 +21,7 @@ pub(super) fn causes(error: &tokio_postgres::Error) -> String {
 /// Whether the connection is gone, so that a new one may do better.
 fn is_lost(error: &tokio_postgres::Error) -> bool {
     match error.as_db_error() {
-        Some(refusal) => refusal.parsed_severity() != Some(Severity::Error),
+        Some(from_server) => from_server.parsed_severity() != Some(Severity::Error),
         None => error.is_closed() || error.source().is_some_and(|cause| cause.is::<io::Error>()),
     }
 }

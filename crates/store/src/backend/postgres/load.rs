@@ -5,7 +5,7 @@ use tokio_postgres::types::ToSql;
 
 use super::{NO_TIMEOUT, Postgres, STATEMENT_TIMEOUT};
 use crate::backend::Sqlite;
-use crate::sql::{Connection, params};
+use crate::sql::{Backend, params};
 use crate::{Result, Tx};
 
 impl Postgres {
@@ -14,7 +14,7 @@ impl Postgres {
         // Counting a large source takes a while, and no node is waiting.
         self.batch(STATEMENT_TIMEOUT, "SET LOCAL idle_in_transaction_session_timeout = 0")?;
         // As pg_dump does: keys are checked once, at the end, so tables can come in any order.
-        let keys: Vec<(String, String, String)> = Tx(self).all(
+        let keys: Vec<(String, String, String)> = Tx::on(self).all(
             "SELECT relname, conname, pg_get_constraintdef(pg_constraint.oid)
              FROM pg_constraint JOIN pg_class ON pg_class.oid = conrelid
              JOIN pg_namespace ON pg_namespace.oid = relnamespace
@@ -29,14 +29,16 @@ impl Postgres {
             self.continue_ids(table, source.last_id(table)?)?;
             self.batch(NO_TIMEOUT, &format!("ANALYZE {table}"))?;
         }
-        keys.iter().try_for_each(|(table, key, rule)| {
-            self.batch(NO_TIMEOUT, &format!("ALTER TABLE {table} ADD CONSTRAINT {key} {rule}"))
-        })
+        for (table, key, rule) in &keys {
+            self.batch(NO_TIMEOUT, &format!("ALTER TABLE {table} ADD CONSTRAINT {key} {rule}"))?;
+        }
+        Ok(())
     }
 
     /// Both sides have the same migrations, and so their columns in the same order.
     fn load_rows(&self, source: &Sqlite, table: &str) -> Result<()> {
-        let (session, every_row) = (self.session.borrow(), format!("SELECT * FROM {table}"));
+        let session = self.session.borrow();
+        let every_row = format!("SELECT * FROM {table}");
         let shape = session.run(STATEMENT_TIMEOUT, session.client.prepare(&every_row))?;
         let types: Vec<_> = shape.columns().iter().map(|column| column.type_().clone()).collect();
         let copy = format!("COPY {table} FROM STDIN (FORMAT binary)");

@@ -17,10 +17,10 @@ use std::time::Duration;
 use futures_util::TryStreamExt;
 use mannerly_policy::Time;
 
-pub use self::config::Address;
-use self::session::Session;
+pub use self::config::PostgresConfig;
+use self::session::ServerSession;
 use crate::ids::ProcessId;
-use crate::sql::{Access, Columns, Connection, Params, bound, params};
+use crate::sql::{Backend, Params, RawRow, TxMode, params, to_values};
 use crate::{Error, Result, Tx};
 
 /// Longer than the server's `lock_timeout`.
@@ -34,50 +34,54 @@ const NO_TIMEOUT: Duration = Duration::MAX;
 const LOCK_SPACE: &str = "hashtext(coalesce(current_schema(), ''))";
 
 /// How long a writer may keep all others waiting while it sends nothing. Well within a lease, so
-/// that a frozen node costs no other node its own.
-const WRITER_SILENCE: &str = "8s";
+/// that a frozen node does not make the others lose theirs.
+const WRITER_IDLE_TIMEOUT: &str = "8s";
 
 pub(crate) struct Postgres {
-    address: Address,
-    session: RefCell<Session>,
-    life_locks: RefCell<BTreeSet<ProcessId>>,
+    config: PostgresConfig,
+    session: RefCell<ServerSession>,
+    process_locks: RefCell<BTreeSet<ProcessId>>,
 }
 
 impl Postgres {
-    pub(crate) fn open(address: &Address) -> Result<Self> {
-        let session = RefCell::new(Self::connect(address)?);
-        let postgres = Self { address: address.clone(), session, life_locks: RefCell::default() };
-        let encoding: String = Tx(&postgres).one("SELECT getdatabaseencoding()", &[])?;
+    pub(crate) fn open(config: &PostgresConfig) -> Result<Self> {
+        let session = RefCell::new(Self::connect(config)?);
+        let postgres = Self { config: config.clone(), session, process_locks: RefCell::default() };
+        let encoding: String = Tx::on(&postgres).one("SELECT getdatabaseencoding()", &[])?;
         if !["UTF8", "SQL_ASCII"].contains(&encoding.as_str()) {
             let cause = format!("its encoding is {encoding}, not UTF8");
-            return Err(Error::Open { location: address.to_string(), cause });
+            return Err(Error::Open { location: config.to_string(), cause });
         }
         Ok(postgres)
     }
 
-    fn connect(address: &Address) -> Result<Session> {
-        Session::open(address).map_err(|cause| Error::Unavailable(format!("{address}: {cause}")))
+    fn connect(config: &PostgresConfig) -> Result<ServerSession> {
+        ServerSession::open(config)
+            .map_err(|cause| Error::Unavailable(format!("{config}: {cause}")))
     }
 
     fn reconnect(&self) -> Result<()> {
-        self.session.replace(Self::connect(&self.address)?);
-        let held = self.life_locks.borrow().clone();
-        held.into_iter().try_for_each(|process| self.hold_life_lock(process))
+        self.session.replace(Self::connect(&self.config)?);
+        let held = self.process_locks.borrow().clone();
+        for process in held {
+            self.hold_process_lock(process)?;
+        }
+        Ok(())
     }
 
-    fn batch(&self, patience: Duration, sql: &str) -> Result<()> {
+    fn batch(&self, timeout: Duration, sql: &str) -> Result<()> {
         let session = self.session.borrow();
-        session.run(patience, session.client.batch_execute(sql))
+        session.run(timeout, session.client.batch_execute(sql))
     }
 }
 
-impl Connection for Postgres {
-    fn begin(&self, access: Access) -> Result<()> {
-        let sql = match access {
-            Access::Read => "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
-            Access::Write => &format!(
+impl Backend for Postgres {
+    fn begin(&self, mode: TxMode) -> Result<()> {
+        let sql = match mode {
+            TxMode::Read => "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
+            TxMode::Write => &format!(
                 "BEGIN ISOLATION LEVEL READ COMMITTED;
-                 SET LOCAL idle_in_transaction_session_timeout = '{WRITER_SILENCE}';
+                 SET LOCAL idle_in_transaction_session_timeout = '{WRITER_IDLE_TIMEOUT}';
                  SELECT pg_advisory_xact_lock({LOCK_SPACE}, 0)"
             ),
         };
@@ -99,7 +103,7 @@ impl Connection for Postgres {
         self.batch(STATEMENT_TIMEOUT, sql)
     }
 
-    fn mark(&self, sql: &str) -> Result<()> {
+    fn savepoint(&self, sql: &str) -> Result<()> {
         self.session.borrow().defer(sql);
         Ok(())
     }
@@ -108,7 +112,7 @@ impl Connection for Postgres {
         let session = self.session.borrow();
         session.run::<_, Error>(STATEMENT_TIMEOUT, async {
             let statement = session.prepared(sql, params).await?;
-            Ok(session.client.execute_raw(&statement, bound(params)).await?)
+            Ok(session.client.execute_raw(&statement, to_values(params)).await?)
         })
     }
 
@@ -116,16 +120,19 @@ impl Connection for Postgres {
         &self,
         sql: &str,
         params: Params,
-        visit: &mut dyn FnMut(&dyn Columns) -> Result<()>,
+        visit: &mut dyn FnMut(&dyn RawRow) -> Result<()>,
     ) -> Result<()> {
         let session = self.session.borrow();
         // `visit` may run queries of its own, so it waits until all rows are here.
         let rows: Vec<_> = session.run::<_, Error>(STATEMENT_TIMEOUT, async {
             let statement = session.prepared(sql, params).await?;
-            let rows = pin!(session.client.query_raw(&statement, bound(params)).await?);
+            let rows = pin!(session.client.query_raw(&statement, to_values(params)).await?);
             Ok(rows.try_collect().await?)
         })?;
-        rows.into_iter().try_for_each(|row| visit(&row))
+        for row in rows {
+            visit(&row)?;
+        }
+        Ok(())
     }
 
     fn define(&self, schema: &str) -> Result<()> {
@@ -141,23 +148,23 @@ impl Connection for Postgres {
                    WHERE relkind = 'r'
                      AND relnamespace = (SELECT oid FROM pg_namespace WHERE nspname = current_schema())
                      AND NOT EXISTS (SELECT FROM pg_depend WHERE objid = pg_class.oid AND deptype = 'e')";
-        Tx(self).all(sql, &[])
+        Tx::on(self).all(sql, &[])
     }
 
     fn now(&self) -> Result<Time> {
-        Tx(self).one("SELECT CAST(extract(epoch FROM clock_timestamp()) * 1e6 AS BIGINT)", &[])
+        Tx::on(self).one("SELECT CAST(extract(epoch FROM clock_timestamp()) * 1e6 AS BIGINT)", &[])
     }
 
-    fn hold_life_lock(&self, process: ProcessId) -> Result<()> {
+    fn hold_process_lock(&self, process: ProcessId) -> Result<()> {
         // Shared, since a connection that was lost may not have ended on the server yet.
         let sql = format!("SELECT pg_advisory_lock_shared({LOCK_SPACE}, CAST(?1 AS INTEGER))");
         self.execute(&sql, params![process])?;
-        self.life_locks.borrow_mut().insert(process);
+        self.process_locks.borrow_mut().insert(process);
         Ok(())
     }
 
-    fn release_life_lock(&self, process: ProcessId) -> Result<()> {
-        if self.life_locks.borrow_mut().remove(&process) {
+    fn release_process_lock(&self, process: ProcessId) -> Result<()> {
+        if self.process_locks.borrow_mut().remove(&process) {
             let sql =
                 format!("SELECT pg_advisory_unlock_shared({LOCK_SPACE}, CAST(?1 AS INTEGER))");
             self.execute(&sql, params![process])?;
@@ -165,12 +172,12 @@ impl Connection for Postgres {
         Ok(())
     }
 
-    fn is_life_lock_held(&self, process: ProcessId) -> Result<bool> {
+    fn is_process_lock_held(&self, process: ProcessId) -> Result<bool> {
         let sql = format!(
             "SELECT count(*) FROM pg_locks JOIN pg_database ON pg_database.oid = database
              WHERE locktype = 'advisory' AND datname = current_database()
                AND classid = CAST({LOCK_SPACE} AS OID) AND objid = CAST(?1 AS OID)"
         );
-        Tx(self).one(&sql, params![process])
+        Tx::on(self).one(&sql, params![process])
     }
 }

@@ -8,9 +8,9 @@ use futures_util::future::try_join;
 use tokio_postgres::{Client, Config, Statement};
 
 use super::errors::causes;
-use super::runtime::Driver;
-use super::tls::Tls;
-use super::{Address, dialect, values};
+use super::runtime::BlockingRuntime;
+use super::tls::TlsOptions;
+use super::{PostgresConfig, dialect, values};
 use crate::sql::Params;
 use crate::{Error, Result};
 
@@ -25,22 +25,22 @@ const SETTINGS: &str = "
     SET enable_seqscan = off; SET jit = off; SET lock_timeout = '20s';
     SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 5; SET tcp_user_timeout = '15s'";
 
-pub(super) struct Session {
+pub(super) struct ServerSession {
     pub(super) client: Client,
     statements: RefCell<HashMap<String, Statement>>,
     /// Statements that travel with the next one, to save a round trip.
     deferred: RefCell<String>,
     lost: Cell<bool>,
-    /// Last, since the connection says goodbye only once the client is dropped.
-    driver: Driver,
+    /// Last, since the connection sends its Terminate message only once the client is dropped.
+    runtime: BlockingRuntime,
 }
 
-impl Session {
+impl ServerSession {
     /// Takes the first host that lets us in. Fails with the last one's cause, in words.
-    pub(super) fn open(address: &Address) -> Result<Self, String> {
+    pub(super) fn open(config: &PostgresConfig) -> Result<Self, String> {
         let mut cause = String::new();
-        for host in &address.hosts {
-            match Self::open_at(host, &address.tls) {
+        for host in &config.hosts {
+            match Self::open_at(host, &config.tls) {
                 Ok(session) => return Ok(session),
                 Err(failure) => cause = failure,
             }
@@ -48,21 +48,23 @@ impl Session {
         Err(cause)
     }
 
-    fn open_at(host: &Config, tls: &Tls) -> Result<Self, String> {
-        let (driver, tls) = (Driver::new().map_err(|error| error.to_string())?, tls.connector()?);
+    fn open_at(host: &Config, tls: &TlsOptions) -> Result<Self, String> {
+        let runtime = BlockingRuntime::new().map_err(|error| error.to_string())?;
+        let tls = tls.connector()?;
         let connect = async {
             let (client, connection) = host.connect(tls).await?;
-            driver.carry(connection);
-            client.batch_execute(SETTINGS).await.map(|()| client)
+            runtime.spawn(connection);
+            client.batch_execute(SETTINGS).await?;
+            Ok(client)
         };
         let timeout = *host.get_connect_timeout().unwrap_or(&CONNECT_TIMEOUT);
-        let client = driver.wait(timeout, connect).ok_or_else(no_answer)?;
+        let client = runtime.block_on(timeout, connect).ok_or_else(no_answer)?;
         Ok(Self {
             client: client.map_err(|error| causes(&error))?,
             statements: RefCell::default(),
             deferred: RefCell::default(),
             lost: Cell::new(false),
-            driver,
+            runtime,
         })
     }
 
@@ -73,7 +75,7 @@ impl Session {
     /// Sends what was deferred, and then `work`.
     pub(super) fn run<T, E>(
         &self,
-        patience: Duration,
+        timeout: Duration,
         work: impl Future<Output = Result<T, E>>,
     ) -> Result<T>
     where
@@ -90,10 +92,11 @@ impl Session {
             Ok::<_, Error>(())
         };
         let both = try_join(first, async { work.await.map_err(Error::from) });
-        let result = self.driver.wait(patience, both);
+        let result = self.runtime.block_on(timeout, both);
         let result = result.unwrap_or_else(|| Err(Error::Unavailable(no_answer())));
         self.lost.set(matches!(result, Err(Error::Unavailable(_))));
-        result.map(|((), value)| value)
+        let ((), value) = result?;
+        Ok(value)
     }
 
     pub(super) fn is_lost(&self) -> bool {

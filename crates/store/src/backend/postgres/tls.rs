@@ -20,7 +20,7 @@ const SYSTEM: &str = "system";
 
 #[derive(Clone, Copy, PartialEq, PartialOrd, EnumString)]
 #[strum(serialize_all = "kebab-case")]
-enum Mode {
+enum TlsMode {
     Disable,
     #[strum(serialize = "allow", serialize = "prefer")]
     Prefer,
@@ -30,14 +30,14 @@ enum Mode {
 }
 
 #[derive(Clone, Default)]
-pub(super) struct Tls {
-    mode: Option<Mode>,
+pub(super) struct TlsOptions {
+    mode: Option<TlsMode>,
     roots: Option<String>,
     certificate: Option<String>,
     key: Option<String>,
 }
 
-impl Tls {
+impl TlsOptions {
     /// Says whether the parameter is one of these.
     pub(super) fn set(&mut self, key: &str, value: &str) -> Result<bool, &'static str> {
         let modes = "sslmode is one of disable, allow, prefer, require, verify-ca and verify-full";
@@ -51,15 +51,15 @@ impl Tls {
         Ok(true)
     }
 
-    fn mode(&self) -> Mode {
+    fn mode(&self) -> TlsMode {
         let public = self.roots.as_deref() == Some(SYSTEM);
-        self.mode.unwrap_or(if public { Mode::VerifyFull } else { Mode::Prefer })
+        self.mode.unwrap_or(if public { TlsMode::VerifyFull } else { TlsMode::Prefer })
     }
 
     pub(super) fn negotiation(&self) -> SslMode {
         match self.mode() {
-            Mode::Disable => SslMode::Disable,
-            Mode::Prefer => SslMode::Prefer,
+            TlsMode::Disable => SslMode::Disable,
+            TlsMode::Prefer => SslMode::Prefer,
             _ => SslMode::Require,
         }
     }
@@ -71,7 +71,7 @@ impl Tls {
         let verifier = Verifier {
             trusted: self.trusted()?,
             // The system's authorities sign for anyone, so without the name they prove nothing.
-            checks_name: self.mode() == Mode::VerifyFull
+            checks_name: self.mode() == TlsMode::VerifyFull
                 || matches!(self.roots.as_deref(), None | Some(SYSTEM)),
             algorithms: provider.signature_verification_algorithms,
         };
@@ -96,8 +96,8 @@ impl Tls {
 
     fn trusted(&self) -> Result<Option<Vec<CertificateDer<'static>>>, String> {
         match self.roots.as_deref() {
-            _ if self.mode() == Mode::Disable => Ok(None),
-            None if self.mode() < Mode::VerifyCa => Ok(None),
+            _ if self.mode() == TlsMode::Disable => Ok(None),
+            None if self.mode() < TlsMode::VerifyCa => Ok(None),
             None | Some(SYSTEM) => Ok(Some(rustls_native_certs::load_native_certs().certs)),
             Some(path) => certificates(path).map(Some),
         }
@@ -113,7 +113,7 @@ fn certificates(path: &str) -> Result<Vec<CertificateDer<'static>>, String> {
 
 #[derive(Debug)]
 struct Verifier {
-    /// `None`: the connection is encrypted, and the server is taken at its word.
+    /// `None`: the connection is encrypted, but the certificate is not checked.
     trusted: Option<Vec<CertificateDer<'static>>>,
     checks_name: bool,
     algorithms: WebPkiSupportedAlgorithms,

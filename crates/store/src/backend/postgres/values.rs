@@ -5,17 +5,17 @@ use std::error::Error;
 use bytes::BytesMut;
 use tokio_postgres::types::{FromSql, IsNull, ToSql, Type, to_sql_checked};
 
-use crate::sql::{Columns, Kind, Value};
+use crate::sql::{RawRow, Value, ValueKind};
 
 type Converted<T> = Result<T, Box<dyn Error + Send + Sync>>;
 
 /// `None` leaves the type for the server to infer.
-pub(super) fn parameter_type(kind: Option<Kind>) -> Type {
+pub(super) fn parameter_type(kind: Option<ValueKind>) -> Type {
     match kind {
-        Some(Kind::Integer) => Type::INT8,
-        Some(Kind::Real) => Type::FLOAT8,
-        Some(Kind::Text) => Type::TEXT,
-        Some(Kind::Blob) => Type::BYTEA,
+        Some(ValueKind::Integer) => Type::INT8,
+        Some(ValueKind::Real) => Type::FLOAT8,
+        Some(ValueKind::Text) => Type::TEXT,
+        Some(ValueKind::Blob) => Type::BYTEA,
         None => Type::UNKNOWN,
     }
 }
@@ -60,7 +60,7 @@ impl<'a> FromSql<'a> for Value<'a> {
     }
 }
 
-impl Columns for tokio_postgres::Row {
+impl RawRow for tokio_postgres::Row {
     fn column(&self, index: usize) -> crate::Result<Value<'_>> {
         Ok(self.try_get(index)?)
     }

@@ -12,11 +12,11 @@ use utoipa::ToSchema;
 pub use self::side::Side;
 use self::side::side_by_side;
 use super::{CrawlId, Part};
-use crate::sql::{FromRow, Row, params};
+use crate::sql::{FromRow, SqlRow, params};
 use crate::{Result, Tx};
 
-/// A loop has no end to come to.
-const MOST_HOPS: usize = 100;
+/// Ends the walk through a loop of redirects.
+const MAX_HOPS: usize = 100;
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
 #[schema(as = Change)]
@@ -40,7 +40,7 @@ pub struct Comparison {
 }
 
 /// A page of one crawl, and the same URL in the other.
-struct Pair {
+struct PagePair {
     turn: i64,
     url: String,
     own: Option<Seen>,
@@ -51,14 +51,14 @@ struct Pair {
 struct MaybeSeen(Option<Seen>);
 
 impl FromRow for MaybeSeen {
-    fn from_row(row: &mut Row) -> Result<Self> {
+    fn from_row(row: &mut SqlRow) -> Result<Self> {
         let (status, http_status, title, redirects_to): (Option<_>, _, _, _) = row.take()?;
         Ok(Self(status.map(|status| Seen { status, http_status, title, redirects_to })))
     }
 }
 
-impl FromRow for Pair {
-    fn from_row(row: &mut Row) -> Result<Self> {
+impl FromRow for PagePair {
+    fn from_row(row: &mut SqlRow) -> Result<Self> {
         let (turn, url, MaybeSeen(own), MaybeSeen(other)) = row.take()?;
         Ok(Self { turn, url, own, other })
     }
@@ -74,8 +74,8 @@ impl Comparison {
         self.new.get().map_or(0, Vec::len) + self.unlinked.get().map_or(0, Vec::len)
     }
 
-    /// First the newer crawl's pages, placed by their turns; then those that only the older one
-    /// has, placed by their turns with a minus sign.
+    /// First the newer crawl's pages, with their turns as cursors; then those that only the older
+    /// one has, with their turns negated.
     pub fn changes(&self, tx: &Tx, after: i64, limit: usize) -> Result<Part<PageChange>> {
         Part::search(after, limit, |after| {
             if after >= 0
@@ -87,11 +87,11 @@ impl Comparison {
         })
     }
 
-    fn step_in_newer(&self, tx: &Tx, after: i64) -> Result<Option<Step>> {
+    fn step_in_newer(&self, tx: &Tx, after: i64) -> Result<Option<ChangeBatch>> {
         let pairs = pairs(tx, self.newer.id, self.older.id, after)?;
         let Some(read_to) = pairs.last().map(|pair| pair.turn) else { return Ok(None) };
         let mut found = Vec::new();
-        for Pair { turn, url, own, other } in pairs {
+        for PagePair { turn, url, own, other } in pairs {
             if let Some(change) = self.change(tx, url, other.as_ref(), own.as_ref())? {
                 found.push((turn, change));
             }
@@ -99,11 +99,11 @@ impl Comparison {
         Ok(Some((found, read_to)))
     }
 
-    fn step_in_older(&self, tx: &Tx, after: i64) -> Result<Option<Step>> {
+    fn step_in_older(&self, tx: &Tx, after: i64) -> Result<Option<ChangeBatch>> {
         let pairs = pairs(tx, self.older.id, self.newer.id, after)?;
         let Some(read_to) = pairs.last().map(|pair| pair.turn) else { return Ok(None) };
         let mut found = Vec::new();
-        for Pair { turn, url, own, other } in pairs {
+        for PagePair { turn, url, own, other } in pairs {
             if other.is_none()
                 && let Some(change) = self.change(tx, url, own.as_ref(), None)?
             {
@@ -140,22 +140,23 @@ impl Comparison {
     }
 
     fn proven(&self, tx: &Tx, claim: Claim) -> Result<&[Key]> {
-        let (kept, own, other) = match claim {
+        let (cache, own, other) = match claim {
             Claim::New => (&self.new, &self.newer, &self.older),
             Claim::Unlinked => (&self.unlinked, &self.older, &self.newer),
         };
-        if let Some(keys) = kept.get() {
+        if let Some(keys) = cache.get() {
             return Ok(keys);
         }
         let keys = reachability::proven(tx, claim, own, other)?;
-        Ok(kept.get_or_init(|| keys))
+        Ok(cache.get_or_init(|| keys))
     }
 
     /// Whether the redirects from `url` on differ, as far as both crawls followed them.
     fn redirects_differ(&self, tx: &Tx, url: &str) -> Result<bool> {
         let mut key = Key::of_stored(url);
-        for _ in 0..MOST_HOPS {
-            let (older, newer) = (seen(tx, self.older.id, key)?, seen(tx, self.newer.id, key)?);
+        for _ in 0..MAX_HOPS {
+            let older = seen(tx, self.older.id, key)?;
+            let newer = seen(tx, self.newer.id, key)?;
             key = match Hop::between(older.as_ref(), newer.as_ref()) {
                 Hop::Same(target) => Key::of_stored(&target),
                 Hop::Differs => return Ok(true),
@@ -166,10 +167,10 @@ impl Comparison {
     }
 }
 
-/// The changes found, with their places, and the place that the reading came to.
-type Step = (Vec<(i64, PageChange)>, i64);
+/// The changes found, with their cursors, and the cursor that the reading came to.
+type ChangeBatch = (Vec<(i64, PageChange)>, i64);
 
-fn pairs(tx: &Tx, own: CrawlId, other: CrawlId, after: i64) -> Result<Vec<Pair>> {
+fn pairs(tx: &Tx, own: CrawlId, other: CrawlId, after: i64) -> Result<Vec<PagePair>> {
     let columns = "own.turn, own.url, own.status, own.http_status, own.title, own.redirects_to,
                    other.status, other.http_status, other.title, other.redirects_to";
     side_by_side(tx, columns, own, other, after)

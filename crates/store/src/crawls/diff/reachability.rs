@@ -1,4 +1,4 @@
-//! Reads one crawl's pages, sitemaps and links into a [`Search`].
+//! Which pages are surely new or unlinked: a [`Search`] through one crawl's sitemaps and links.
 
 use std::collections::{HashMap, HashSet};
 
@@ -6,7 +6,7 @@ use mannerly_policy::crawl::{Claim, Evidence, Key, PageStatus, Search, SitemapNo
 
 use super::side::{OWN, Side, side_by_side};
 use crate::crawls::{CrawlId, links, listings};
-use crate::sql::{FromRow, Row, params};
+use crate::sql::{FromRow, SqlRow, params};
 use crate::{Result, Tx};
 
 /// The pages of `own` of which `claim` is true, sorted. No row or list of links is read twice.
@@ -26,7 +26,7 @@ pub(super) fn proven(tx: &Tx, claim: Claim, own: &Side, other: &Side) -> Result<
     }
 }
 
-struct Node {
+struct PageNode {
     turn: i64,
     url: String,
     status: PageStatus,
@@ -35,8 +35,8 @@ struct Node {
     in_other: Option<PageStatus>,
 }
 
-impl FromRow for Node {
-    fn from_row(row: &mut Row) -> Result<Self> {
+impl FromRow for PageNode {
+    fn from_row(row: &mut SqlRow) -> Result<Self> {
         let (turn, url, status, depth) = row.take()?;
         let (linked_from, in_other): (Option<String>, _) = row.take()?;
         Ok(Self { turn, url, status, depth, is_start: linked_from.is_none(), in_other })
@@ -79,7 +79,7 @@ fn add_pages(
     Ok(())
 }
 
-fn is_candidate(node: &Node, claim: Claim, own: &Side, other: &Side) -> bool {
+fn is_candidate(node: &PageNode, claim: Claim, own: &Side, other: &Side) -> bool {
     node.status.is_fetched()
         && match claim {
             Claim::New => other.extent.allows_row(&own.extent, &node.url, node.depth),
@@ -88,7 +88,7 @@ fn is_candidate(node: &Node, claim: Claim, own: &Side, other: &Side) -> bool {
         }
 }
 
-fn nodes(tx: &Tx, own: CrawlId, other: CrawlId, after: i64) -> Result<Vec<Node>> {
+fn nodes(tx: &Tx, own: CrawlId, other: CrawlId, after: i64) -> Result<Vec<PageNode>> {
     let columns = "own.turn, own.url, own.status, own.depth, own.linked_from, other.status";
     side_by_side(tx, columns, own, other, after)
 }
@@ -113,9 +113,10 @@ fn follow_sitemaps(
     for sitemap in listings::summaries(tx, other)? {
         answers.insert(sitemap.key, sitemap.answer);
     }
-    let (mut nodes, mut unrecorded) = (Vec::new(), HashSet::new());
+    let mut nodes = Vec::new();
+    let mut unrecorded = HashSet::new();
     for sitemap in listings::summaries(tx, own)? {
-        let listings::Summary { key, is_indexed, sitemaps, .. } = sitemap;
+        let listings::SitemapSummary { key, is_indexed, sitemaps, .. } = sitemap;
         nodes.push(SitemapNode { key, is_indexed, sitemaps, in_other: answers.get(&key).copied() });
         if sitemap.is_unrecorded {
             unrecorded.insert(key);
