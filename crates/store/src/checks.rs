@@ -6,7 +6,7 @@ use strum::{AsRefStr, EnumString};
 use utoipa::ToSchema;
 
 use crate::feeds::FeedId;
-use crate::sql::{FromRow, SqlRow, params, text_column};
+use crate::sql::{from_row, params, text_column};
 use crate::{Result, Tx};
 
 #[derive(
@@ -65,21 +65,8 @@ impl Check {
     }
 }
 
-impl FromRow for Check {
-    fn from_row(row: &mut SqlRow) -> Result<Self> {
-        Ok(Self {
-            at: row.take()?,
-            outcome: row.take()?,
-            http_status: row.take()?,
-            route: row.take()?,
-            new_entries: row.take()?,
-            possible_gap: row.take()?,
-            error: row.take()?,
-            bytes: row.take()?,
-            saved_bytes: row.take()?,
-        })
-    }
-}
+from_row!(Check: at, outcome, http_status, route, new_entries, possible_gap, error, bytes,
+    saved_bytes);
 
 pub fn insert(tx: &Tx, feed: FeedId, check: &Check) -> Result<()> {
     tx.execute(

@@ -9,7 +9,7 @@ use url::Url;
 use utoipa::ToSchema;
 
 use crate::processes::{self, ProcessId};
-use crate::sql::{FromRow, SqlRow, params, value_column};
+use crate::sql::{from_row, params, value_column};
 use crate::{Result, Tx};
 
 // A `1` or `0` for each partition, which SQL can look into.
@@ -41,19 +41,7 @@ pub struct Node {
     pub partitions: u16,
 }
 
-impl FromRow for Node {
-    fn from_row(row: &mut SqlRow) -> Result<Self> {
-        Ok(Self {
-            id: row.take()?,
-            url: row.take()?,
-            version: row.take()?,
-            started_at: row.take()?,
-            leaving: row.take()?,
-            lease_expires: row.take()?,
-            partitions: row.take()?,
-        })
-    }
-}
+from_row!(Node: id, url, version, started_at, leaving, lease_expires, partitions);
 
 /// Oldest first.
 pub fn list(tx: &Tx) -> Result<Vec<Node>> {

@@ -5,7 +5,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use crate::sites::next_revision;
-use crate::sql::{FromRow, SqlRow, params};
+use crate::sql::{from_row, params};
 use crate::{Result, Tx};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
@@ -15,11 +15,7 @@ pub struct OptOut {
     pub since: Time,
 }
 
-impl FromRow for OptOut {
-    fn from_row(row: &mut SqlRow) -> Result<Self> {
-        Ok(Self { domain: row.take()?, since: row.take()? })
-    }
-}
+from_row!(OptOut: domain, since);
 
 /// A domain that is there already keeps its date.
 pub fn add(tx: &Tx, domain: &str, now: Time) -> Result<OptOut> {

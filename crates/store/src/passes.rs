@@ -2,7 +2,7 @@
 
 use mannerly_policy::Time;
 
-use crate::sql::{FromRow, SqlRow, params};
+use crate::sql::{from_row, params};
 use crate::tokens::{SecretHash, TokenId};
 use crate::{Result, Tx};
 
@@ -12,11 +12,7 @@ pub struct Pass {
     pub expires_at: Time,
 }
 
-impl FromRow for Pass {
-    fn from_row(row: &mut SqlRow) -> Result<Self> {
-        Ok(Self { token: row.take()?, expires_at: row.take()? })
-    }
-}
+from_row!(Pass: token, expires_at);
 
 pub fn insert(tx: &Tx, hash: &SecretHash, pass: &Pass) -> Result<()> {
     let sql = "INSERT INTO passes (hash, token, expires_at) VALUES (?1, ?2, ?3)";

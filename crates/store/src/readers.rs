@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 use crate::entries::LogPosition;
 use crate::feeds::FeedId;
 pub use crate::ids::ReaderId;
-use crate::sql::{FromRow, SqlRow, ToValue, params};
+use crate::sql::{ToValue, from_row, params};
 use crate::{Result, Tx};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
@@ -23,17 +23,7 @@ pub struct Reader {
     pub unsettled: bool,
 }
 
-impl FromRow for Reader {
-    fn from_row(row: &mut SqlRow) -> Result<Self> {
-        Ok(Self {
-            id: row.take()?,
-            name: row.take()?,
-            plan: row.take()?,
-            last_seen: row.take()?,
-            unsettled: row.take()?,
-        })
-    }
-}
+from_row!(Reader: id, name, plan, last_seen, unsettled);
 
 pub fn insert(tx: &Tx, name: &str, plan: &str) -> Result<Reader> {
     tx.one(

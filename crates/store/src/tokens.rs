@@ -4,7 +4,7 @@ use mannerly_policy::Time;
 use ring::digest::{SHA256, digest};
 use serde::Serialize;
 
-use crate::sql::{FromRow, SqlRow, id_type, params, value_column};
+use crate::sql::{from_row, id_type, params, value_column};
 use crate::{Result, Tx};
 
 id_type!(TokenId);
@@ -33,16 +33,7 @@ pub struct Token {
 
 const COLUMNS: &str = "id, name, read_only, created_at";
 
-impl FromRow for Token {
-    fn from_row(row: &mut SqlRow) -> Result<Self> {
-        Ok(Self {
-            id: row.take()?,
-            name: row.take()?,
-            read_only: row.take()?,
-            created_at: row.take()?,
-        })
-    }
-}
+from_row!(Token: id, name, read_only, created_at);
 
 /// `None` if the name is taken.
 pub fn insert(

@@ -93,12 +93,7 @@ impl<C: DeserializeOwned> FromRow for Pending<C> {
     }
 }
 
-impl FromRow for Place {
-    fn from_row(row: &mut SqlRow) -> Result<Self> {
-        let (turn, status, depth, site) = row.take()?;
-        Ok(Self { turn, status, depth, site, redirects_to: row.take()? })
-    }
-}
+from_row!(Place: turn, status, depth, site, redirects_to);
 
 pub fn place(tx: &Tx, crawl: CrawlId, key: Key) -> Result<Option<Place>> {
     tx.optional(

@@ -6,7 +6,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::{CrawlId, Part};
-use crate::sql::{FromRow, SqlRow, params};
+use crate::sql::{from_row, params};
 use crate::{Result, Tx};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
@@ -30,23 +30,8 @@ pub struct Page {
 const COLUMNS: &str = "url, status, http_status, attempts, error, depth, linked_from, \
                        redirects_to, content_type, bytes, title";
 
-impl FromRow for Page {
-    fn from_row(row: &mut SqlRow) -> Result<Self> {
-        Ok(Self {
-            url: row.take()?,
-            status: row.take()?,
-            http_status: row.take()?,
-            attempts: row.take()?,
-            error: row.take()?,
-            depth: row.take()?,
-            linked_from: row.take()?,
-            redirects_to: row.take()?,
-            content_type: row.take()?,
-            bytes: row.take()?,
-            title: row.take()?,
-        })
-    }
-}
+from_row!(Page: url, status, http_status, attempts, error, depth, linked_from, redirects_to,
+    content_type, bytes, title);
 
 pub fn get(tx: &Tx, crawl: CrawlId, key: Key) -> Result<Option<Page>> {
     let sql = format!("SELECT {COLUMNS} FROM crawl_pages WHERE crawl = ?1 AND url_key = ?2");

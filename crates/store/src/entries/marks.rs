@@ -9,7 +9,7 @@ use mannerly_policy::schedule::Posts;
 
 use super::{EntryId, LogPosition};
 use crate::feeds::{FeedId, Predecessor};
-use crate::sql::{FromRow, Params, SqlRow, params, value_column};
+use crate::sql::{Params, from_row, params, value_column};
 use crate::{Error, Result, Tx};
 
 value_column!(Mark: Integer, |mark| mark.0, |number| Some(Self(number)));
@@ -36,21 +36,7 @@ const COLUMNS: &str = "key_mark, link_mark, title_mark, content_mark, text_mark,
 const IS_WITHHELD: &str =
     "(SELECT count(*) FROM withheld_entries WHERE entry_id = id AND listed_at IS NULL)";
 
-impl FromRow for Marks {
-    fn from_row(row: &mut SqlRow) -> Result<Self> {
-        Ok(Self {
-            key: row.take()?,
-            link: row.take()?,
-            title: row.take()?,
-            content: row.take()?,
-            text: row.take()?,
-            file: row.take()?,
-            wording: row.take()?,
-            date: row.take()?,
-            is_dated_at_fetch: row.take()?,
-        })
-    }
-}
+from_row!(Marks: key, link, title, content, text, file, wording, date, is_dated_at_fetch);
 
 pub fn insert(
     tx: &Tx,

@@ -4,7 +4,7 @@ use mannerly_policy::{DAY, Time};
 
 use super::FeedId;
 use crate::checks::Outcome;
-use crate::sql::{FromRow, SqlRow, params};
+use crate::sql::{from_row, params};
 use crate::{Result, Tx};
 
 /// The logged checks that had one outcome.
@@ -16,12 +16,7 @@ pub struct OutcomeSum {
     pub saved_bytes: u64,
 }
 
-impl FromRow for OutcomeSum {
-    fn from_row(row: &mut SqlRow) -> Result<Self> {
-        let (outcome, checks, bytes, saved_bytes) = row.take()?;
-        Ok(Self { outcome, checks, bytes, saved_bytes })
-    }
-}
+from_row!(OutcomeSum: outcome, checks, bytes, saved_bytes);
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Subscriber {
@@ -30,12 +25,7 @@ pub struct Subscriber {
     pub boosts: bool,
 }
 
-impl FromRow for Subscriber {
-    fn from_row(row: &mut SqlRow) -> Result<Self> {
-        let (name, plan, boosts) = row.take()?;
-        Ok(Self { name, plan, boosts })
-    }
-}
+from_row!(Subscriber: name, plan, boosts);
 
 pub fn outcomes(tx: &Tx, feed: FeedId) -> Result<Vec<OutcomeSum>> {
     tx.all(

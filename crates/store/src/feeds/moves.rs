@@ -7,7 +7,7 @@ use url::Url;
 
 use super::{Access, Feed, FeedId, Merger, url_hash};
 use crate::entries::{LogPosition, listings, withheld};
-use crate::sql::{FromRow, SqlRow, params};
+use crate::sql::{from_row, params};
 use crate::{Result, Tx};
 
 /// A feed that is at a URL, or once was.
@@ -20,12 +20,7 @@ pub struct Occupant {
     pub left_at: Option<LogPosition>,
 }
 
-impl FromRow for Occupant {
-    fn from_row(row: &mut SqlRow) -> Result<Self> {
-        let (feed, access, was_read, left_at) = row.take()?;
-        Ok(Self { feed, access, was_read, left_at })
-    }
-}
+from_row!(Occupant: feed, access, was_read, left_at);
 
 /// Those that are there now come first, then those that were read there, the last to leave first.
 pub fn occupants(tx: &Tx, url: &Url) -> Result<Vec<Occupant>> {

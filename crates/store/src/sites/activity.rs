@@ -6,7 +6,7 @@ use mannerly_policy::{HOUR, Rate, SECOND, Site, Time};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::sql::{FromRow, SqlRow, params};
+use crate::sql::{from_row, params};
 use crate::{Result, Tx};
 
 /// How far back a series goes. Each has buckets of its own length.
@@ -49,12 +49,7 @@ pub struct Bucket {
     pub pace: Option<Rate>,
 }
 
-impl FromRow for Bucket {
-    fn from_row(row: &mut SqlRow) -> Result<Self> {
-        let (at, requests, refusals, pauses) = row.take()?;
-        Ok(Self { at, requests, refusals, pauses, pace: row.take()? })
-    }
-}
+from_row!(Bucket: at, requests, refusals, pauses, pace);
 
 /// Adds to each bucket that holds the time `seen.at`.
 pub fn add(tx: &Tx, site: &Site, seen: Bucket) -> Result<()> {

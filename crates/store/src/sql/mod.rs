@@ -8,7 +8,7 @@ mod tx;
 mod value;
 
 pub(crate) use backend::{Backend, TxMode, is_ours};
-pub(crate) use row::{FromRow, RawRow, SqlRow};
+pub(crate) use row::{FromRow, RawRow, SqlRow, from_row};
 pub use tx::Tx;
 pub(crate) use tx::transaction;
 pub(crate) use value::{

@@ -37,6 +37,18 @@ impl<T: FromValue> FromRow for T {
     }
 }
 
+/// Reads these fields of a struct from a row's columns, in this order.
+macro_rules! from_row {
+    ($type:ty: $($field:ident),+) => {
+        impl $crate::sql::FromRow for $type {
+            fn from_row(row: &mut $crate::sql::SqlRow) -> $crate::Result<Self> {
+                Ok(Self { $($field: row.take()?),+ })
+            }
+        }
+    };
+}
+pub(crate) use from_row;
+
 macro_rules! tuple_from_row {
     ($($name:ident),+) => {
         impl<$($name: FromRow),+> FromRow for ($($name,)+) {
