@@ -11,7 +11,7 @@ const POSITIONS_SKIPPED_BY_A_BACKUP: i64 = 100_000_000;
 
 #[derive(Debug, Clone, Copy, AsRefStr, EnumString)]
 #[strum(serialize_all = "snake_case")]
-pub(crate) enum LogKind {
+pub(crate) enum Log {
     Entries,
     Events,
 }
@@ -26,15 +26,11 @@ pub enum Gap {
     Unknown,
 }
 
-text_column!(LogKind);
+text_column!(Log);
 text_column!(Gap);
 
 /// The gaps that a position lies in. One of expired events names their kind, if that is known.
-pub(crate) fn around(
-    tx: &Tx,
-    log: LogKind,
-    position: i64,
-) -> Result<Vec<(Gap, Option<EventKind>)>> {
+pub(crate) fn around(tx: &Tx, log: Log, position: i64) -> Result<Vec<(Gap, Option<EventKind>)>> {
     tx.all(
         "SELECT cause, nullif(kind, '') FROM log_gaps
          WHERE log = ?1 AND after_position < ?2 AND before_position > ?2",
@@ -43,16 +39,11 @@ pub(crate) fn around(
 }
 
 /// Where the log's last gap ends.
-pub(crate) fn end(tx: &Tx, log: LogKind) -> Result<i64> {
+pub(crate) fn end(tx: &Tx, log: Log) -> Result<i64> {
     tx.one("SELECT coalesce(max(before_position), 0) FROM log_gaps WHERE log = ?1", params![log])
 }
 
-pub(crate) fn record_expired(
-    tx: &Tx,
-    log: LogKind,
-    kind: Option<EventKind>,
-    last: i64,
-) -> Result<()> {
+pub(crate) fn add_expired(tx: &Tx, log: Log, kind: Option<EventKind>, last: i64) -> Result<()> {
     tx.execute(
         "INSERT INTO log_gaps AS gap (log, cause, kind, after_position, before_position)
          VALUES (?1, ?2, coalesce(?3, ''), 0, ?4)
@@ -66,16 +57,16 @@ pub(crate) fn record_expired(
 /// gives out later is never mistaken for one of its own.
 pub(crate) fn skip_ahead(backup: &Tx) -> Result<()> {
     let sql = "SELECT position FROM log_heads WHERE log = ?1";
-    let end = skip(backup, LogKind::Entries, backup.optional(sql, params![LogKind::Entries])?)?;
-    backup.execute("REPLACE INTO log_heads VALUES (?1, ?2)", params![LogKind::Entries, end])?;
+    let end = skip(backup, Log::Entries, backup.optional(sql, params![Log::Entries])?)?;
+    backup.execute("REPLACE INTO log_heads VALUES (?1, ?2)", params![Log::Entries, end])?;
 
     let sql = "DELETE FROM sqlite_sequence WHERE name = 'events' RETURNING seq";
-    let end = skip(backup, LogKind::Events, backup.optional(sql, &[])?)?;
+    let end = skip(backup, Log::Events, backup.optional(sql, &[])?)?;
     backup.execute("INSERT INTO sqlite_sequence VALUES ('events', ?1)", params![end])
 }
 
 /// Adds a gap after the log's last position, and returns its end.
-fn skip(backup: &Tx, log: LogKind, last: Option<i64>) -> Result<i64> {
+fn skip(backup: &Tx, log: Log, last: Option<i64>) -> Result<i64> {
     let start = last.unwrap_or(0);
     let end = start + POSITIONS_SKIPPED_BY_A_BACKUP;
     let sql = "INSERT INTO log_gaps (log, cause, kind, after_position, before_position)

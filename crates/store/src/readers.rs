@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 use crate::entries::LogPosition;
 use crate::feeds::FeedId;
 pub use crate::ids::ReaderId;
-use crate::sql::{ToValue, from_row, params};
+use crate::sql::{Param, from_row, params};
 use crate::{Result, Tx};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
@@ -93,7 +93,7 @@ pub fn set_boost(tx: &Tx, reader: ReaderId, feed: FeedId, boost: bool) -> Result
 }
 
 /// How many feeds the reader follows, counting no further than `limit`.
-pub fn subscriptions(tx: &Tx, reader: ReaderId, limit: usize) -> Result<usize> {
+pub(crate) fn count_subscriptions(tx: &Tx, reader: ReaderId, limit: usize) -> Result<usize> {
     tx.one(
         "SELECT count(*) FROM (SELECT 1 FROM subscriptions WHERE reader_id = ?1 LIMIT ?2) AS few",
         params![reader, limit],
@@ -130,7 +130,7 @@ pub fn each_boosting_or_lapsed(
         list.join(", ")
     );
     for part in feeds.chunks(FEEDS_PER_QUERY) {
-        let mut params: Vec<&dyn ToValue> = vec![&lapsed_by];
+        let mut params: Vec<&dyn Param> = vec![&lapsed_by];
         for id in part.iter().cycle().take(FEEDS_PER_QUERY) {
             params.push(id);
         }

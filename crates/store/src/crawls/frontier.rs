@@ -12,7 +12,7 @@ use serde::de::DeserializeOwned;
 use url::Url;
 
 use super::CrawlId;
-use crate::sql::{AsJson, FromRow, SqlRow, params};
+use crate::sql::{AsJson, FromRow, SqlRow, from_row, params};
 use crate::{Result, Tx};
 
 /// A URL that the crawl has just discovered.

@@ -10,7 +10,7 @@ use mannerly_policy::crawl::Key;
 use super::pages::{self, Page};
 use super::part::STEP;
 use super::{CrawlId, Part};
-use crate::sql::{ToValue, params};
+use crate::sql::{Param, params};
 use crate::{Result, Tx};
 
 /// How many pages [`from_all`] takes.
@@ -56,7 +56,7 @@ pub(super) fn from_all(tx: &Tx, crawl: CrawlId, turns: &[i64]) -> Result<Vec<Key
             rows.join(", ")
         )
     });
-    let mut values: Vec<&dyn ToValue> = vec![&crawl];
+    let mut values: Vec<&dyn Param> = vec![&crawl];
     for turn in turns {
         values.push(turn);
     }

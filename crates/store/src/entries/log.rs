@@ -8,7 +8,7 @@
 use super::arrivals::{self, RELEASED, STORED_BEFORE, STORED_FOR_ALL, STORED_SINCE, has_no_twin};
 use super::{COLUMNS, Cursor, Entry, position};
 use crate::feeds::FeedId;
-use crate::gaps::{self, Gap, LogKind};
+use crate::gaps::{self, Gap, Log};
 use crate::readers::{self, ReaderId};
 use crate::sql::params;
 use crate::{Result, Tx};
@@ -73,7 +73,9 @@ pub fn page(tx: &Tx, scope: Scope, Cursor(after): Cursor, limit: usize) -> Resul
         return tx.all(&sql, params![after.position, limit]);
     };
     let stored_since = match scope {
-        Scope::Reader(reader) if readers::subscriptions(tx, reader, FEW_FEEDS)? == FEW_FEEDS => {
+        Scope::Reader(reader)
+            if readers::count_subscriptions(tx, reader, FEW_FEEDS)? == FEW_FEEDS =>
+        {
             arrivals::stored_since_among_all()
         }
         Scope::Feed(_) => STORED_FOR_ALL.query(tx),
@@ -98,7 +100,7 @@ pub fn gap(tx: &Tx, scope: Scope, Cursor(after): Cursor) -> Result<Option<Gap>> 
     if after == Default::default() {
         return Ok(None);
     }
-    let gaps = gaps::around(tx, LogKind::Entries, after.position.0)?;
+    let gaps = gaps::around(tx, Log::Entries, after.position.0)?;
     if after.position > position::head(tx)? || gaps.iter().any(|&(gap, _)| gap == Gap::Unknown) {
         return Ok(Some(Gap::Unknown));
     }

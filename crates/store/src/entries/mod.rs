@@ -21,7 +21,7 @@ pub use cursor::{Cursor, CursorError};
 pub use position::{LogPosition, reserve};
 
 use crate::feeds::FeedId;
-use crate::gaps::{self, LogKind};
+use crate::gaps::{self, Log};
 pub use crate::ids::EntryId;
 use crate::sql::{AsJson, FromRow, SqlRow, params};
 use crate::{Result, Tx};
@@ -172,7 +172,7 @@ pub fn remove_before(tx: &Tx, time: Time, limit: usize) -> Result<u64> {
         tx.execute(sql, params![feed, last])?;
     }
     if let Some((_, last)) = removed.last() {
-        gaps::record_expired(tx, LogKind::Entries, None, last.0)?;
+        gaps::add_expired(tx, Log::Entries, None, last.0)?;
     }
     Ok(removed.len() as u64)
 }

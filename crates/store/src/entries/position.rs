@@ -1,6 +1,6 @@
 //! Positions in the log of entries, which are given out in the order of their commits.
 
-use crate::gaps::LogKind;
+use crate::gaps::Log;
 use crate::sql::{id_type, params};
 use crate::{Result, Tx};
 
@@ -12,7 +12,7 @@ id_type! {
 /// The last position that was given out.
 pub(super) fn head(tx: &Tx) -> Result<LogPosition> {
     let sql = "SELECT position FROM log_heads WHERE log = ?1";
-    Ok(tx.optional(sql, params![LogKind::Entries])?.unwrap_or_default())
+    Ok(tx.optional(sql, params![Log::Entries])?.unwrap_or_default())
 }
 
 /// Takes so many positions in a row, and returns the first.
@@ -21,6 +21,6 @@ pub fn reserve(tx: &Tx, count: usize) -> Result<LogPosition> {
         "INSERT INTO log_heads AS head (log, position) VALUES (?1, ?2)
          ON CONFLICT (log) DO UPDATE SET position = head.position + ?2
          RETURNING position - ?2 + 1",
-        params![LogKind::Entries, count],
+        params![Log::Entries, count],
     )
 }

@@ -9,7 +9,7 @@ use mannerly_policy::Time;
 pub use self::kind::EventKind;
 use crate::entries::{self, EntryId};
 use crate::feeds::FeedId;
-use crate::gaps::{self, Gap, LogKind};
+use crate::gaps::{self, Gap, Log};
 use crate::sql::{AsJson, FromRow, SqlRow, id_type, params};
 use crate::{Result, Tx};
 
@@ -67,7 +67,7 @@ pub fn remove_before(tx: &Tx, time: Time, limit: usize) -> Result<u64> {
     removed.sort_by_key(|&(_, position)| position);
     let last_of_each_kind: HashMap<_, _> = removed.iter().copied().collect();
     for (kind, last) in last_of_each_kind {
-        gaps::record_expired(tx, LogKind::Events, Some(kind), last.0)?;
+        gaps::add_expired(tx, Log::Events, Some(kind), last.0)?;
     }
     Ok(removed.len() as u64)
 }
@@ -79,17 +79,17 @@ pub(crate) fn redact_for_feed(tx: &Tx, feed: FeedId) -> Result<()> {
     tx.execute(sql, params![feed])
 }
 
-/// Why resuming at `after` would miss events of these kinds (of any, if none is named), if it would.
+/// Why resuming at `after` would miss events of these kinds (of any, if none is named), if so.
 /// Position 0 means "all that are kept", and so misses none.
 pub fn gap(tx: &Tx, after: Position, kinds: &[EventKind]) -> Result<Option<Gap>> {
     if after == Position::default() {
         return Ok(None);
     }
-    if after > latest(tx)? && after.0 > gaps::end(tx, LogKind::Events)? {
+    if after > latest(tx)? && after.0 > gaps::end(tx, Log::Events)? {
         return Ok(Some(Gap::Unknown));
     }
     let is_wanted = |kind| kinds.is_empty() || kinds.contains(&kind);
-    let mut gaps = gaps::around(tx, LogKind::Events, after.0)?.into_iter();
+    let mut gaps = gaps::around(tx, Log::Events, after.0)?.into_iter();
     if let Some((gap, _)) = gaps.find(|(_, kind)| kind.is_none_or(is_wanted)) {
         return Ok(Some(gap));
     }

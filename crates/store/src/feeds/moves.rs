@@ -35,7 +35,7 @@ pub fn occupants(tx: &Tx, url: &Url) -> Result<Vec<Occupant>> {
     Ok(found)
 }
 
-/// Gives a feed another URL, and withholds its entries from those who subscribe from now on.
+/// Gives a feed another URL, as after a 301, and withholds its entries from later subscribers.
 /// The old URL stays an alias, unless its login has been replaced.
 pub fn relocate(tx: &Tx, feed: &mut Feed, url: Url, at: LogPosition) -> Result<()> {
     if urls::have_same_login(&feed.url, &url) {

@@ -4,7 +4,7 @@ use mannerly_policy::{Site, Time};
 use serde::Deserialize;
 
 use super::FeedId;
-use crate::sql::{FromRow, SqlRow, params};
+use crate::sql::{from_row, params};
 use crate::{Result, Tx};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, strum::Display)]
@@ -27,12 +27,7 @@ pub struct Label {
     pub last_post: Time,
 }
 
-impl FromRow for Label {
-    fn from_row(row: &mut SqlRow) -> Result<Self> {
-        let (id, url, title, last_post) = row.take()?;
-        Ok(Self { id, url, title, last_post, followed: row.take::<u32>()? > 0 })
-    }
-}
+from_row!(Label: id, url, title, last_post, followed);
 
 /// The feeds that may be in this condition, newest first.
 pub fn labels(tx: &Tx, condition: Condition, below: FeedId, limit: usize) -> Result<Vec<Label>> {

@@ -12,15 +12,15 @@ pub(crate) use row::{FromRow, RawRow, SqlRow, from_row};
 pub use tx::Tx;
 pub(crate) use tx::transaction;
 pub(crate) use value::{
-    AsJson, FromValue, OfKind, ToValue, Value, ValueKind, id_type, text_column, value_column,
+    AsJson, FromValue, Param, ToValue, Value, ValueKind, id_type, text_column, value_column,
 };
 
 /// The values of `?1`, `?2` and so on.
-pub(crate) type Params<'a> = &'a [&'a dyn ToValue];
+pub(crate) type Params<'a> = &'a [&'a dyn Param];
 
 /// The values as every backend stores them. PostgreSQL's text cannot hold NUL, so none does.
 pub(crate) fn to_values(params: Params<'_>) -> impl ExactSizeIterator<Item = Value<'_>> {
-    params.iter().map(|param| match param.to_value() {
+    params.iter().map(|param| match param.value() {
         Value::Text(text) if text.contains('\0') => {
             Value::Text(text.replace('\0', "\u{fffd}").into())
         }
@@ -29,6 +29,6 @@ pub(crate) fn to_values(params: Params<'_>) -> impl ExactSizeIterator<Item = Val
 }
 
 macro_rules! params {
-    ($($value:expr),* $(,)?) => { &[$(&$value as &dyn $crate::sql::ToValue),*] };
+    ($($value:expr),* $(,)?) => { &[$(&$value as &dyn $crate::sql::Param),*] };
 }
 pub(crate) use params;

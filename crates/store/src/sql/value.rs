@@ -25,23 +25,26 @@ pub(crate) enum ValueKind {
 }
 
 pub(crate) trait ToValue {
-    fn to_value(&self) -> Value<'_>;
-
     /// PostgreSQL must know it even of a null.
-    fn kind(&self) -> Option<ValueKind> {
-        match self.to_value() {
-            Value::Null => None,
-            Value::Integer(_) => Some(ValueKind::Integer),
-            Value::Real(_) => Some(ValueKind::Real),
-            Value::Text(_) => Some(ValueKind::Text),
-            Value::Blob(_) => Some(ValueKind::Blob),
-        }
-    }
+    const KIND: ValueKind;
+
+    fn to_value(&self) -> Value<'_>;
 }
 
-/// A type whose values are all of one kind.
-pub(crate) trait OfKind {
-    const KIND: ValueKind;
+/// [`ToValue`] as a trait object, so that one list can hold parameters of several types.
+pub(crate) trait Param {
+    fn kind(&self) -> ValueKind;
+    fn value(&self) -> Value<'_>;
+}
+
+impl<T: ToValue> Param for T {
+    fn kind(&self) -> ValueKind {
+        T::KIND
+    }
+
+    fn value(&self) -> Value<'_> {
+        self.to_value()
+    }
 }
 
 pub(crate) trait FromValue: Sized {
@@ -52,14 +55,12 @@ pub(crate) trait FromValue: Sized {
 macro_rules! value_column {
     ($type:ty: $kind:ident, |$this:ident| $to:expr, |$stored:ident| $from:expr) => {
         impl $crate::sql::ToValue for $type {
+            const KIND: $crate::sql::ValueKind = $crate::sql::ValueKind::$kind;
+
             fn to_value(&self) -> $crate::sql::Value<'_> {
                 let $this = self;
                 $crate::sql::Value::$kind($to)
             }
-        }
-
-        impl $crate::sql::OfKind for $type {
-            const KIND: $crate::sql::ValueKind = $crate::sql::ValueKind::$kind;
         }
 
         impl $crate::sql::FromValue for $type {
@@ -131,51 +132,35 @@ value_column!(Note: Text, |note| json(note).into(), |text| serde_json::from_str(
 text_column!(Url);
 
 impl ToValue for str {
+    const KIND: ValueKind = ValueKind::Text;
+
     fn to_value(&self) -> Value<'_> {
         Value::Text(self.into())
     }
 }
 
 impl ToValue for [u8] {
+    const KIND: ValueKind = ValueKind::Blob;
+
     fn to_value(&self) -> Value<'_> {
         Value::Blob(self.into())
     }
 }
 
 impl<T: ToValue + ?Sized> ToValue for &T {
+    const KIND: ValueKind = T::KIND;
+
     fn to_value(&self) -> Value<'_> {
         T::to_value(self)
     }
-
-    fn kind(&self) -> Option<ValueKind> {
-        T::kind(self)
-    }
 }
 
-impl<T: ToValue + OfKind> ToValue for Option<T> {
+impl<T: ToValue> ToValue for Option<T> {
+    const KIND: ValueKind = T::KIND;
+
     fn to_value(&self) -> Value<'_> {
         self.as_ref().map_or(Value::Null, T::to_value)
     }
-
-    fn kind(&self) -> Option<ValueKind> {
-        Some(T::KIND)
-    }
-}
-
-impl OfKind for str {
-    const KIND: ValueKind = ValueKind::Text;
-}
-
-impl OfKind for [u8] {
-    const KIND: ValueKind = ValueKind::Blob;
-}
-
-impl<T> OfKind for AsJson<T> {
-    const KIND: ValueKind = ValueKind::Text;
-}
-
-impl<T: OfKind + ?Sized> OfKind for &T {
-    const KIND: ValueKind = T::KIND;
 }
 
 impl<T: FromValue> FromValue for Option<T> {
@@ -195,6 +180,8 @@ fn json(value: &impl Serialize) -> String {
 }
 
 impl<T: Serialize> ToValue for AsJson<T> {
+    const KIND: ValueKind = ValueKind::Text;
+
     fn to_value(&self) -> Value<'_> {
         Value::Text(json(&self.0).into())
     }

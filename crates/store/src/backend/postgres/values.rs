@@ -9,14 +9,12 @@ use crate::sql::{RawRow, Value, ValueKind};
 
 type Converted<T> = Result<T, Box<dyn Error + Send + Sync>>;
 
-/// `None` leaves the type for the server to infer.
-pub(super) fn parameter_type(kind: Option<ValueKind>) -> Type {
+pub(super) fn parameter_type(kind: ValueKind) -> Type {
     match kind {
-        Some(ValueKind::Integer) => Type::INT8,
-        Some(ValueKind::Real) => Type::FLOAT8,
-        Some(ValueKind::Text) => Type::TEXT,
-        Some(ValueKind::Blob) => Type::BYTEA,
-        None => Type::UNKNOWN,
+        ValueKind::Integer => Type::INT8,
+        ValueKind::Real => Type::FLOAT8,
+        ValueKind::Text => Type::TEXT,
+        ValueKind::Blob => Type::BYTEA,
     }
 }
 
