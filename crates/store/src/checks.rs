@@ -6,7 +6,7 @@ use strum::{AsRefStr, EnumString};
 use utoipa::ToSchema;
 
 use crate::feeds::FeedId;
-use crate::sql::{FromRow, Row, params, text_column};
+use crate::sql::{from_row, params, text_column};
 use crate::{Result, Tx};
 
 #[derive(
@@ -65,21 +65,8 @@ impl Check {
     }
 }
 
-impl FromRow for Check {
-    fn from_row(row: &mut Row) -> Result<Self> {
-        Ok(Self {
-            at: row.take()?,
-            outcome: row.take()?,
-            http_status: row.take()?,
-            route: row.take()?,
-            new_entries: row.take()?,
-            possible_gap: row.take()?,
-            error: row.take()?,
-            bytes: row.take()?,
-            saved_bytes: row.take()?,
-        })
-    }
-}
+from_row!(Check: at, outcome, http_status, route, new_entries, possible_gap, error, bytes,
+    saved_bytes);
 
 pub fn insert(tx: &Tx, feed: FeedId, check: &Check) -> Result<()> {
     tx.execute(
@@ -99,7 +86,6 @@ pub fn insert(tx: &Tx, feed: FeedId, check: &Check) -> Result<()> {
             check.saved_bytes,
         ],
     )
-    .map(drop)
 }
 
 /// Newest first.
@@ -113,7 +99,7 @@ pub fn since(tx: &Tx, feed: FeedId, since: Time) -> Result<Vec<Check>> {
 
 /// Removes those of the `limit` oldest checks that are from before then, and says how many.
 pub fn remove_before(tx: &Tx, time: Time, limit: usize) -> Result<u64> {
-    tx.execute(
+    tx.execute_and_count(
         "DELETE FROM checks WHERE id IN (SELECT id FROM checks ORDER BY id LIMIT ?2) AND at < ?1",
         params![time, limit],
     )
@@ -121,5 +107,4 @@ pub fn remove_before(tx: &Tx, time: Time, limit: usize) -> Result<u64> {
 
 pub fn remove_failed(tx: &Tx, feed: FeedId) -> Result<()> {
     tx.execute("DELETE FROM checks WHERE feed_id = ?1 AND error IS NOT NULL", params![feed])
-        .map(drop)
 }

@@ -6,10 +6,9 @@ use utoipa::ToSchema;
 
 use crate::entries::LogPosition;
 use crate::feeds::FeedId;
-use crate::sql::{FromRow, Row, ToValue, id_type, params};
+pub use crate::ids::ReaderId;
+use crate::sql::{Param, from_row, params};
 use crate::{Result, Tx};
-
-id_type!(ReaderId);
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
 pub struct Reader {
@@ -24,17 +23,7 @@ pub struct Reader {
     pub unsettled: bool,
 }
 
-impl FromRow for Reader {
-    fn from_row(row: &mut Row) -> Result<Self> {
-        Ok(Self {
-            id: row.take()?,
-            name: row.take()?,
-            plan: row.take()?,
-            last_seen: row.take()?,
-            unsettled: row.take()?,
-        })
-    }
-}
+from_row!(Reader: id, name, plan, last_seen, unsettled);
 
 pub fn insert(tx: &Tx, name: &str, plan: &str) -> Result<Reader> {
     tx.one(
@@ -49,11 +38,10 @@ pub fn save(tx: &Tx, reader: &Reader) -> Result<()> {
         "UPDATE readers SET plan = ?2, last_seen = ?3, unsettled = ?4 WHERE id = ?1",
         params![reader.id, reader.plan, reader.last_seen, reader.unsettled],
     )
-    .map(drop)
 }
 
 pub fn settle(tx: &Tx, reader: ReaderId) -> Result<()> {
-    tx.execute("UPDATE readers SET unsettled = 0 WHERE id = ?1", params![reader]).map(drop)
+    tx.execute("UPDATE readers SET unsettled = 0 WHERE id = ?1", params![reader])
 }
 
 pub fn named(tx: &Tx, name: &str) -> Result<Option<Reader>> {
@@ -71,7 +59,7 @@ pub fn page(tx: &Tx, after: ReaderId, limit: usize) -> Result<Vec<Reader>> {
 
 /// The reader must follow no feed.
 pub fn remove(tx: &Tx, reader: ReaderId) -> Result<()> {
-    tx.execute("DELETE FROM readers WHERE id = ?1", params![reader]).map(drop)
+    tx.execute("DELETE FROM readers WHERE id = ?1", params![reader])
 }
 
 pub fn follows(tx: &Tx, reader: ReaderId, feed: FeedId) -> Result<bool> {
@@ -82,11 +70,11 @@ pub fn follows(tx: &Tx, reader: ReaderId, feed: FeedId) -> Result<bool> {
 /// The reader gets the feed's stored entries at `since`.
 pub fn subscribe(tx: &Tx, reader: ReaderId, feed: FeedId, since: LogPosition) -> Result<()> {
     let sql = "INSERT INTO subscriptions (reader_id, feed_id, boost, since) VALUES (?1, ?2, 0, ?3)";
-    tx.execute(sql, params![reader, feed, since]).map(drop)
+    tx.execute(sql, params![reader, feed, since])
 }
 
-/// Returns the feeds that this leaves with a reader less: the one named, if they followed it, and
-/// those that they followed into it.
+/// Returns the feeds that lost the reader: the one named, if they followed it, and those of
+/// theirs that were merged into it.
 pub fn unsubscribe(tx: &Tx, reader: ReaderId, feed: FeedId) -> Result<Vec<FeedId>> {
     let mut left = Vec::new();
     for sql in [
@@ -101,11 +89,11 @@ pub fn unsubscribe(tx: &Tx, reader: ReaderId, feed: FeedId) -> Result<Vec<FeedId
 /// False if the reader does not follow the feed.
 pub fn set_boost(tx: &Tx, reader: ReaderId, feed: FeedId, boost: bool) -> Result<bool> {
     let sql = "UPDATE subscriptions SET boost = ?3 WHERE reader_id = ?1 AND feed_id = ?2";
-    Ok(tx.execute(sql, params![reader, feed, boost])? > 0)
+    Ok(tx.execute_and_count(sql, params![reader, feed, boost])? > 0)
 }
 
 /// How many feeds the reader follows, counting no further than `limit`.
-pub fn subscriptions(tx: &Tx, reader: ReaderId, limit: usize) -> Result<usize> {
+pub(crate) fn count_subscriptions(tx: &Tx, reader: ReaderId, limit: usize) -> Result<usize> {
     tx.one(
         "SELECT count(*) FROM (SELECT 1 FROM subscriptions WHERE reader_id = ?1 LIMIT ?2) AS few",
         params![reader, limit],
@@ -131,7 +119,7 @@ pub fn each_boosting_or_lapsed(
     lapsed_by: Time,
     mut visit: impl FnMut((FeedId, String, Option<Time>, bool)),
 ) -> Result<()> {
-    // The list is filled up to one length, so that one prepared statement serves all.
+    // The list is padded to one length, so that one prepared statement serves all.
     const FEEDS_PER_QUERY: usize = 64;
     let list: Vec<_> = (0..FEEDS_PER_QUERY).map(|index| format!("?{}", index + 2)).collect();
     let sql = format!(
@@ -142,7 +130,7 @@ pub fn each_boosting_or_lapsed(
         list.join(", ")
     );
     for part in feeds.chunks(FEEDS_PER_QUERY) {
-        let mut params: Vec<&dyn ToValue> = vec![&lapsed_by];
+        let mut params: Vec<&dyn Param> = vec![&lapsed_by];
         for id in part.iter().cycle().take(FEEDS_PER_QUERY) {
             params.push(id);
         }

@@ -2,26 +2,27 @@ use std::sync::Arc;
 
 use tokio::sync::watch;
 
-use crate::pool::Pool;
+use crate::pool::ReadPool;
 use crate::processes::ProcessId;
-use crate::writer::{Writer, aborted};
+use crate::writer::GroupWriter;
 use crate::{Location, Result, Tx, backend, migrations};
 
 /// A handle on one database. Clones share its connections.
 #[derive(Clone)]
 pub struct Store {
-    pool: Arc<Pool>,
-    writer: Arc<Writer>,
+    pool: Arc<ReadPool>,
+    writer: Arc<GroupWriter>,
     fence: Option<ProcessId>,
 }
 
 impl Store {
     /// Creates the database if there is none, and brings its schema up to date.
     pub async fn open(location: Location) -> Result<Self> {
-        blocking(move || {
+        backend::blocking(move || {
             let connection = backend::connect(&location)?;
             migrations::migrate(&*connection, &location)?;
-            let (pool, writer) = (Pool::new(location).into(), Writer::new(connection).into());
+            let pool = Arc::new(ReadPool::new(location));
+            let writer = Arc::new(GroupWriter::new(connection));
             Ok(Self { pool, writer, fence: None })
         })
         .await
@@ -61,10 +62,4 @@ impl Store {
     pub fn commits(&self) -> watch::Receiver<()> {
         self.writer.commits.subscribe()
     }
-}
-
-pub(crate) async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T> + Send + 'static,
-) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.unwrap_or_else(|_| Err(aborted()))
 }

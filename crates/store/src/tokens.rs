@@ -4,7 +4,7 @@ use mannerly_policy::Time;
 use ring::digest::{SHA256, digest};
 use serde::Serialize;
 
-use crate::sql::{FromRow, Row, id_type, params, value_column};
+use crate::sql::{from_row, id_type, params, value_column};
 use crate::{Result, Tx};
 
 id_type!(TokenId);
@@ -33,16 +33,7 @@ pub struct Token {
 
 const COLUMNS: &str = "id, name, read_only, created_at";
 
-impl FromRow for Token {
-    fn from_row(row: &mut Row) -> Result<Self> {
-        Ok(Self {
-            id: row.take()?,
-            name: row.take()?,
-            read_only: row.take()?,
-            created_at: row.take()?,
-        })
-    }
-}
+from_row!(Token: id, name, read_only, created_at);
 
 /// `None` if the name is taken.
 pub fn insert(
@@ -71,7 +62,7 @@ pub fn list(tx: &Tx) -> Result<Vec<Token>> {
     tx.all(&format!("SELECT {COLUMNS} FROM tokens ORDER BY name"), &[])
 }
 
-/// The sessions that it bought go with it.
+/// Also ends the sessions that were made with it.
 pub fn remove(tx: &Tx, name: &str) -> Result<Option<Token>> {
     tx.optional(&format!("DELETE FROM tokens WHERE name = ?1 RETURNING {COLUMNS}"), params![name])
 }

@@ -73,7 +73,9 @@ pub fn page(tx: &Tx, scope: Scope, Cursor(after): Cursor, limit: usize) -> Resul
         return tx.all(&sql, params![after.position, limit]);
     };
     let stored_since = match scope {
-        Scope::Reader(reader) if readers::subscriptions(tx, reader, FEW_FEEDS)? == FEW_FEEDS => {
+        Scope::Reader(reader)
+            if readers::count_subscriptions(tx, reader, FEW_FEEDS)? == FEW_FEEDS =>
+        {
             arrivals::stored_since_among_all()
         }
         Scope::Feed(_) => STORED_FOR_ALL.query(tx),
@@ -121,16 +123,16 @@ pub fn gap(tx: &Tx, scope: Scope, Cursor(after): Cursor) -> Result<Option<Gap>> 
 /// later subscribers know the mirror's URL too.
 pub fn mirrored(tx: &Tx, feed: FeedId, limit: usize) -> Result<Vec<Entry>> {
     let Holdings { table, values } = Holdings::of_feed(feed);
-    let place = "CASE WHEN e.id < h.since THEN h.since ELSE e.id END";
+    let position = "CASE WHEN e.id < h.since THEN h.since ELSE e.id END";
     let sql = format!(
         "{table}
          SELECT arrival.place, {COLUMNS} FROM (
-             SELECT {place} AS place, e.id FROM held h CROSS JOIN entries e
+             SELECT {position} AS place, e.id FROM held h CROSS JOIN entries e
              WHERE e.feed_id = h.feed_id AND {} AND NOT EXISTS (
                  SELECT 1 FROM withheld_entries w WHERE w.entry_id = e.id AND w.listed_at IS NULL)
              ORDER BY e.id DESC LIMIT ?3) AS arrival
          CROSS JOIN entries e WHERE e.id = arrival.id ORDER BY arrival.place DESC, e.id DESC",
-        has_no_twin(place),
+        has_no_twin(position),
     );
     tx.all(&sql, params![values[0], values[1], limit])
 }

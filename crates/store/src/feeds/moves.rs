@@ -1,28 +1,14 @@
-//! Where feeds are, where they were, and which became another.
+//! Moves and merges. A permanent redirect (301 or 308) changes the feed's URL and keeps the old one
+//! as an alias; if another feed has the new URL already, the two are merged.
 
 use mannerly_formats::urls;
 use mannerly_policy::Site;
-use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::{Access, Feed, FeedId, url_hash};
+use super::{Access, Feed, FeedId, Merger, url_hash};
 use crate::entries::{LogPosition, listings, withheld};
-use crate::sql::{FromRow, Row, params};
+use crate::sql::{from_row, params};
 use crate::{Result, Tx};
-
-/// Which feed a merged one became, and when.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Merger {
-    pub into: FeedId,
-    pub at: LogPosition,
-}
-
-/// A feed whose readers from before a position may have had the posts of another feed.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Predecessor {
-    pub feed: FeedId,
-    pub until: LogPosition,
-}
 
 /// A feed that is at a URL, or once was.
 #[derive(Clone)]
@@ -34,12 +20,7 @@ pub struct Occupant {
     pub left_at: Option<LogPosition>,
 }
 
-impl FromRow for Occupant {
-    fn from_row(row: &mut Row) -> Result<Self> {
-        let (feed, access, was_read, left_at) = row.take()?;
-        Ok(Self { feed, access, was_read, left_at })
-    }
-}
+from_row!(Occupant: feed, access, was_read, left_at);
 
 /// Those that are there now come first, then those that were read there, the last to leave first.
 pub fn occupants(tx: &Tx, url: &Url) -> Result<Vec<Occupant>> {
@@ -54,7 +35,7 @@ pub fn occupants(tx: &Tx, url: &Url) -> Result<Vec<Occupant>> {
     Ok(found)
 }
 
-/// Gives a feed another URL, and withholds its entries from those who subscribe from now on.
+/// Gives a feed another URL, as after a 301, and withholds its entries from later subscribers.
 /// The old URL stays an alias, unless its login has been replaced.
 pub fn relocate(tx: &Tx, feed: &mut Feed, url: Url, at: LogPosition) -> Result<()> {
     if urls::have_same_login(&feed.url, &url) {
@@ -93,15 +74,15 @@ pub(super) fn merged_into(tx: &Tx, feed: FeedId) -> Result<Vec<FeedId>> {
 fn set_url(tx: &Tx, feed: &mut Feed, url: Url) -> Result<()> {
     feed.url = url;
     let sql = "UPDATE feeds SET url = ?2, url_hash = ?3 WHERE id = ?1";
-    tx.execute(sql, params![feed.id, feed.url, url_hash(&feed.url)]).map(drop)
+    tx.execute(sql, params![feed.id, feed.url, url_hash(&feed.url)])
 }
 
 pub fn set_site(tx: &Tx, feed: &mut Feed, site: Site) -> Result<()> {
     feed.site = site;
-    tx.execute("UPDATE feeds SET site = ?2 WHERE id = ?1", params![feed.id, feed.site]).map(drop)
+    tx.execute("UPDATE feeds SET site = ?2 WHERE id = ?1", params![feed.id, feed.site])
 }
 
-/// Has the feed's readers follow another in its place. They keep their hold on its entries.
+/// Has the feed's readers follow another in its place. They keep access to its entries.
 pub fn merge(tx: &Tx, feed: &mut Feed, merger: Merger) -> Result<()> {
     let Merger { into, at } = merger;
     tx.execute(
@@ -114,5 +95,5 @@ pub fn merge(tx: &Tx, feed: &mut Feed, merger: Merger) -> Result<()> {
     tx.execute(sql, params![feed.id, into])?;
     feed.merger = Some(merger);
     let sql = "UPDATE feeds SET merged_into = ?2, merged_at = ?3 WHERE id = ?1";
-    tx.execute(sql, params![feed.id, into, at]).map(drop)
+    tx.execute(sql, params![feed.id, into, at])
 }
