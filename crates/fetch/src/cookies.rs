@@ -1,5 +1,9 @@
-//! Cookies that last for one redirect chain: <https://www.rfc-editor.org/rfc/rfc6265#section-5.3>
+//! Cookies that last for one redirect chain.
 
+use std::fmt;
+use std::hash::{Hash, Hasher};
+
+use cookie_store::{Cookie, CookieDomain, CookieStore, RawCookie};
 use http::header::SET_COOKIE;
 use http::{HeaderMap, HeaderValue};
 use mannerly_policy::Site;
@@ -9,11 +13,15 @@ use url::Url;
 const MOST_COOKIES: usize = 50;
 const LONGEST_COOKIE: usize = 4096;
 
-#[derive(Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct Cookies(Vec<Cookie>);
+/// Most chains never get a cookie, so the store is made for the first one.
+#[derive(Clone, Default, Serialize, Deserialize)]
+#[serde(from = "Vec<SavedCookie>", into = "Vec<SavedCookie>")]
+pub struct Cookies(Option<Box<CookieStore>>);
 
-#[derive(Clone, PartialEq, Eq, Hash, Serialize, Deserialize)]
-struct Cookie {
+/// A cookie as it is saved with a crawl's pending page, and as it is compared. It has no expiry:
+/// renewing a cookie must not hide a loop, and waiting in our queue must not lose one.
+#[derive(PartialEq, Hash, Serialize, Deserialize)]
+struct SavedCookie {
     name: String,
     value: String,
     domain: String,
@@ -24,85 +32,95 @@ struct Cookie {
 
 impl Cookies {
     pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        self.unexpired().next().is_none()
     }
 
     /// Takes in what the response to `url` sets.
     pub fn store(&mut self, url: &Url, headers: &HeaderMap) {
-        let lines = headers.get_all(SET_COOKIE).iter().filter(|line| line.len() <= LONGEST_COOKIE);
-        for line in lines.filter_map(|line| str::from_utf8(line.as_bytes()).ok()) {
-            let Some((cookie, expired)) = Cookie::parse(url, line) else { continue };
-            match (self.0.iter().position(|kept| kept.key() == cookie.key()), expired) {
-                (Some(index), true) => drop(self.0.remove(index)),
-                (Some(index), false) => self.0[index] = cookie,
-                (None, false) if self.0.len() < MOST_COOKIES => self.0.push(cookie),
-                (None, _) => {}
+        for line in headers.get_all(SET_COOKIE) {
+            if line.len() <= LONGEST_COOKIE
+                && let Ok(line) = str::from_utf8(line.as_bytes())
+                && let Ok(cookie) = Cookie::parse(line, url)
+                // The store alone would accept a public suffix as the domain.
+                && String::from(&cookie.domain).parse().ok() == Site::of(url)
+            {
+                self.insert(cookie.into_owned(), url);
             }
         }
     }
 
     /// The Cookie header for a request to `url`.
     pub fn header(&self, url: &Url) -> Option<HeaderValue> {
-        let matching = self.0.iter().filter(|cookie| cookie.goes_to(url));
-        let pairs: Vec<_> =
-            matching.map(|cookie| format!("{}={}", cookie.name, cookie.value)).collect();
+        let matching = self.0.as_ref()?.get_request_values(url);
+        let pairs: Vec<_> = matching.map(|(name, value)| format!("{name}={value}")).collect();
         HeaderValue::try_from(pairs.join("; ")).ok().filter(|value| !value.is_empty())
     }
-}
 
-impl std::fmt::Debug for Cookies {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.debug_list().entries(self.0.iter().map(|cookie| &cookie.name)).finish()
+    fn insert(&mut self, cookie: Cookie<'static>, url: &Url) {
+        let store = self.0.get_or_insert_default();
+        let is_known =
+            store.contains_any(&String::from(&cookie.domain), &cookie.path, cookie.name());
+        if is_known || store.iter_any().count() < MOST_COOKIES {
+            // An error means that the cookie is to be ignored.
+            let _ = store.insert(cookie, url);
+        }
+    }
+
+    fn unexpired(&self) -> impl Iterator<Item = &Cookie<'static>> {
+        self.0.iter().flat_map(|store| store.iter_unexpired())
+    }
+
+    fn saved(&self) -> Vec<SavedCookie> {
+        let saved = self.unexpired().map(|cookie| SavedCookie {
+            name: cookie.name().to_owned(),
+            value: cookie.value().to_owned(),
+            domain: String::from(&cookie.domain),
+            subdomains: matches!(cookie.domain, CookieDomain::Suffix(_)),
+            path: String::from(&cookie.path),
+            secure: cookie.secure() == Some(true),
+        });
+        saved.collect()
     }
 }
 
-impl Cookie {
-    /// The cookie, and whether it is set only to be removed.
-    fn parse(url: &Url, line: &str) -> Option<(Self, bool)> {
-        let mut parts = line.split(';');
-        let (name, value) = parts.next()?.split_once('=')?;
-        let folder = url.path().rsplit_once('/').map_or("", |(folder, _)| folder);
-        let mut cookie = Self {
-            name: name.trim().to_owned(),
-            value: value.trim().to_owned(),
-            domain: url.host_str()?.to_owned(),
-            subdomains: false,
-            path: if folder.is_empty() { "/" } else { folder }.to_owned(),
-            secure: false,
-        };
-        let mut expired = false;
-        for attribute in parts {
-            let (name, value) = attribute.split_once('=').unwrap_or((attribute, ""));
-            match (name.trim().to_ascii_lowercase().as_str(), value.trim()) {
-                ("domain", domain) if !domain.is_empty() => {
-                    cookie.domain = domain.trim_start_matches('.').to_ascii_lowercase();
-                    cookie.subdomains = true;
-                }
-                ("path", path) if path.starts_with('/') => path.clone_into(&mut cookie.path),
-                ("secure", _) => cookie.secure = true,
-                ("max-age", age) => expired = age.parse().is_ok_and(|age: i64| age <= 0),
-                _ => {}
+impl From<Cookies> for Vec<SavedCookie> {
+    fn from(cookies: Cookies) -> Self {
+        cookies.saved()
+    }
+}
+
+impl From<Vec<SavedCookie>> for Cookies {
+    fn from(saved: Vec<SavedCookie>) -> Self {
+        let mut cookies = Self::default();
+        for SavedCookie { name, value, domain, subdomains, path, secure } in saved {
+            let Ok(url) = Url::parse(&format!("https://{domain}")) else { continue };
+            let mut raw = RawCookie::build((name, value)).path(path).secure(secure).build();
+            if subdomains {
+                raw.set_domain(domain);
+            }
+            if let Ok(cookie) = Cookie::try_from_raw_cookie(&raw, &url) {
+                cookies.insert(cookie, &url);
             }
         }
-        let within_site = cookie.domain.parse::<Site>().ok() == Site::of(url);
-        (within_site && cookie.covers(url.host_str()?)).then_some((cookie, expired))
+        cookies
     }
+}
 
-    fn key(&self) -> (&str, &str, &str) {
-        (&self.name, &self.domain, &self.path)
+impl PartialEq for Cookies {
+    fn eq(&self, other: &Self) -> bool {
+        self.saved() == other.saved()
     }
+}
 
-    fn covers(&self, host: &str) -> bool {
-        host.strip_suffix(&self.domain)
-            .is_some_and(|rest| rest.is_empty() || self.subdomains && rest.ends_with('.'))
+impl Hash for Cookies {
+    fn hash<H: Hasher>(&self, hasher: &mut H) {
+        self.saved().hash(hasher);
     }
+}
 
-    fn goes_to(&self, url: &Url) -> bool {
-        let below =
-            |rest: &str| rest.is_empty() || rest.starts_with('/') || self.path.ends_with('/');
-        self.covers(url.host_str().unwrap_or_default())
-            && url.path().strip_prefix(&self.path).is_some_and(below)
-            && (!self.secure || url.scheme() == "https")
+impl fmt::Debug for Cookies {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_list().entries(self.unexpired().map(|cookie| cookie.name())).finish()
     }
 }
 
@@ -110,11 +128,17 @@ impl Cookie {
 mod tests {
     use super::*;
 
-    fn sent(lines: &[&'static str], to: &str) -> Option<HeaderValue> {
-        let headers = lines.iter().map(|line| (SET_COOKIE, HeaderValue::from_static(line)));
+    const URL: &str = "https://www.example.org/a/b";
+
+    fn set_by(lines: &[&str]) -> Cookies {
+        let headers = lines.iter().map(|line| (SET_COOKIE, line.parse().unwrap()));
         let mut cookies = Cookies::default();
-        cookies.store(&"https://www.example.org/a/b".parse().unwrap(), &headers.collect());
-        cookies.header(&to.parse().unwrap())
+        cookies.store(&URL.parse().unwrap(), &headers.collect());
+        cookies
+    }
+
+    fn sent(lines: &[&str], to: &str) -> Option<HeaderValue> {
+        set_by(lines).header(&to.parse().unwrap())
     }
 
     #[test]
@@ -136,5 +160,60 @@ mod tests {
     fn a_later_cookie_replaces_or_removes_an_earlier_one() {
         let lines = ["a=1", "b=1", "c=1", "a=2", "b=; Max-Age=0"];
         assert_eq!(sent(&lines, "https://www.example.org/a").unwrap(), "a=2; c=1");
+    }
+
+    #[test]
+    fn an_expired_cookie_is_not_sent_and_removes_an_earlier_one() {
+        for expired in [
+            "a=2; Expires=Thu, 01 Jan 1970 00:00:00 GMT",
+            "a=2; expires=Thu, 01-Jan-1970 00:00:01 GMT",
+            "a=2; Expires=Sunday, 06-Nov-94 08:49:37 GMT",
+            "a=2; Max-Age=-1; Expires=Fri, 31 Dec 9999 23:59:59 GMT",
+        ] {
+            assert_eq!(sent(&[expired], URL), None, "{expired}");
+            assert_eq!(sent(&["a=1", expired], URL), None, "{expired}");
+            assert!(set_by(&["a=1", expired]).is_empty(), "{expired}");
+        }
+        let lasting = [
+            "a=1; Expires=Fri, 31 Dec 9999 23:59:59 GMT",
+            "b=1; Max-Age=99999999999999999999; Expires=Thu, 01 Jan 1970 00:00:00 GMT",
+            "c=\"%31\"; Expires=never",
+        ];
+        assert_eq!(sent(&lasting, URL).unwrap(), "a=1; b=1; c=\"%31\"");
+    }
+
+    #[test]
+    fn a_cookie_for_a_public_suffix_or_another_domain_is_refused() {
+        assert!(set_by(&["a=1; Domain=org", "b=1; Domain=shop.example.org"]).is_empty());
+    }
+
+    #[test]
+    fn cookies_are_limited_in_size_and_number_but_can_still_be_replaced() {
+        let mut lines = vec![format!("long={}", "x".repeat(LONGEST_COOKIE))];
+        lines.extend((0..=MOST_COOKIES).map(|number| format!("n{number}=1")));
+        lines.push("n0=2".to_owned());
+        let lines: Vec<_> = lines.iter().map(String::as_str).collect();
+        let header = sent(&lines, URL).unwrap();
+        let pairs: Vec<_> = header.to_str().unwrap().split("; ").collect();
+        assert_eq!((pairs.len(), pairs[0]), (MOST_COOKIES, "n0=2"));
+    }
+
+    #[test]
+    fn a_renewed_cookie_is_the_same_and_a_changed_one_is_not() {
+        assert_eq!(set_by(&["a=1; Max-Age=60"]), set_by(&["a=1; Max-Age=600"]));
+        assert_ne!(set_by(&["a=1"]), set_by(&["a=2"]));
+    }
+
+    #[test]
+    fn cookies_are_saved_in_the_form_that_databases_hold() {
+        let saved = serde_json::json!([
+            {"name": "a", "value": "1", "domain": "www.example.org", "subdomains": false,
+             "path": "/a", "secure": false},
+            {"name": "b", "value": "2", "domain": "example.org", "subdomains": true,
+             "path": "/", "secure": true},
+        ]);
+        let cookies = set_by(&["a=1; Max-Age=600", "b=2; Domain=example.org; Path=/; Secure"]);
+        assert_eq!(serde_json::to_value(&cookies).unwrap(), saved);
+        assert_eq!(serde_json::from_value::<Cookies>(saved).unwrap(), cookies);
     }
 }

@@ -29,6 +29,20 @@ async fn coming_back_with_a_new_cookie_is_no_loop() {
 }
 
 #[tokio::test]
+async fn a_cookie_that_a_later_hop_expires_is_not_sent() {
+    let server = Server::start(|request| match request.target.as_str() {
+        "/in" => Reply::redirect(302, "/out").header("set-cookie", "id=1"),
+        "/out" => Reply::redirect(302, "/home")
+            .header("set-cookie", "id=deleted; Expires=Thu, 01 Jan 1970 00:00:00 GMT"),
+        _ => Reply::html("home"),
+    });
+    fetch(&door(), Request { cookies: true, ..request(&server.url("/in")) }).await;
+    let requests = server.requests();
+    let sent: Vec<_> = requests.iter().map(|request| request.header("cookie")).collect();
+    assert_eq!(sent, [None, Some("id=1"), None]);
+}
+
+#[tokio::test]
 async fn credentials_stay_with_their_origin_and_are_marked_in_the_record() {
     let other = Server::start(|_| Reply::html("elsewhere"));
     let away = other.url("/");
