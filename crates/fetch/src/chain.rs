@@ -1,14 +1,16 @@
 //! Follows redirects. Each hop is a request like any other, and waits for its own site.
 
+use std::ops::ControlFlow::{self, Break, Continue};
 use std::sync::Arc;
 
 use http::StatusCode;
 use http::header::COOKIE;
-use mannerly_policy::{Time, governor};
+use mannerly_policy::Time;
 use url::Url;
 
-use crate::gate::{Parent, Via};
-use crate::{Cookies, Door, Error, Outcome, Permit, Request, Response, Route, Setback, Step};
+use crate::client::Client;
+use crate::governors::{Parent, Via};
+use crate::{Cookies, Error, Outcome, Permit, Request, Response, Route, Run, Setback, Step};
 
 /// A URL followed to its end.
 #[derive(Debug)]
@@ -32,6 +34,7 @@ pub struct Redirect {
 }
 
 impl Redirect {
+    /// A 301 or a 308: what may move a feed.
     pub fn is_permanent(&self) -> bool {
         matches!(self.status, StatusCode::MOVED_PERMANENTLY | StatusCode::PERMANENT_REDIRECT)
     }
@@ -63,32 +66,18 @@ impl Fetched {
     }
 }
 
-impl Door {
-    /// Fetches one URL: waits for its site, tries again after refusals, and follows redirects.
-    pub async fn fetch(&self, request: Request, limits: governor::Limits) -> Fetched {
-        Chain::new(self.clone(), Parent::None(limits), request).run().await
-    }
-}
-
 impl Permit {
     /// Sends `request` and follows its redirects.
     ///
-    /// An `Err` is a setback of this first request, for the run to take back. A later hop that
-    /// meets one is tried again here, by the same limits.
+    /// An `Err` is a failed attempt at this first request, for the run to queue again. Later hops
+    /// are tried again here, by the same limits.
     pub fn fetch(self, request: Request) -> impl Future<Output = Result<Fetched, Box<Setback>>> {
-        Chain::new(self.door().clone(), self.parent(), request).run_from(Some(self))
+        RedirectChain::new(self.client.clone(), self.parent(), request).run_from(Some(self))
     }
 }
 
-impl<T> crate::Run<T> {
-    /// Like [`Door::fetch`], but as a part of this run, and ahead of its queue.
-    pub fn fetch(&self, request: Request) -> impl Future<Output = Fetched> + use<T> {
-        Chain::new(self.door().clone(), self.parent(), request).run()
-    }
-}
-
-pub(crate) struct Chain {
-    door: Door,
+pub(crate) struct RedirectChain {
+    client: Arc<Client>,
     parent: Parent,
     route: Option<Arc<Route>>,
     is_for_browser: bool,
@@ -102,10 +91,10 @@ pub(crate) struct Chain {
     refusals: u32,
 }
 
-impl Chain {
-    pub(crate) fn new(door: Door, parent: Parent, request: Request) -> Self {
+impl RedirectChain {
+    pub(crate) fn new(client: Arc<Client>, parent: Parent, request: Request) -> Self {
         Self {
-            door,
+            client,
             parent,
             route: None,
             is_for_browser: false,
@@ -118,7 +107,7 @@ impl Chain {
         }
     }
 
-    pub(crate) fn by(self, route: Option<Arc<Route>>) -> Self {
+    pub(crate) fn by_route(self, route: Option<Arc<Route>>) -> Self {
         Self { route, ..self }
     }
 
@@ -135,7 +124,55 @@ impl Chain {
         }
     }
 
-    /// With a permit for the first hop, a setback of that hop is the caller's to take back.
+    /// A request's way through the door, from its URL to the end of its redirects.
+    pub(crate) async fn run(mut self) -> Fetched {
+        loop {
+            // A URL that has opted out does not even wait.
+            if let Err(error) = self.client.check(&self.request.url) {
+                return self.finish(End::Failed(error));
+            }
+            let mut run = match Run::for_url(&self.client, &self.parent, &self.request.url).await {
+                Ok(run) => run,
+                Err(error) => return self.finish(End::Failed(error)),
+            };
+            let mut status = None;
+            let mut last_result = None;
+            let end = loop {
+                // The site's governor says when the request may start, and when to stop trying.
+                let (entry, permit) = match run.next().await {
+                    Step::Start(entry, permit) => (entry, permit),
+                    Step::Postpone { until, .. } => {
+                        break End::RateLimited { status, until: Some(until) };
+                    }
+                    Step::Failed(_) if let Some(result) = last_result => break End::from(result),
+                    Step::Failed(_) | Step::GaveUp(_) | Step::Empty => {
+                        let until = run.status().pause.map(|(until, _)| until);
+                        break End::RateLimited { status, until };
+                    }
+                };
+                // The permit sends it, under the address guard and our identity. It classifies
+                // what comes back, and tells the governor.
+                let outcome = permit.send_via(self.via(), &self.request).await;
+                self.count(&outcome);
+                let attempt = match outcome {
+                    Outcome::Answered(response) => break End::Answered(response),
+                    Outcome::Failed(error) => break End::Failed(error),
+                    Outcome::SetBack(attempt) => attempt,
+                };
+                // After a refusal or a symptom, the URL waits for another turn.
+                status = attempt.status().or(status);
+                if attempt.ruling.was_sent() {
+                    last_result = Some(attempt.result);
+                }
+                run.take_back(entry, attempt.ruling);
+            };
+            if let Break(end) = self.follow_redirect(end) {
+                return self.finish(end);
+            }
+        }
+    }
+
+    /// With a permit for the first hop, a failed attempt at that hop goes back to the caller.
     pub(crate) async fn run_from(
         mut self,
         permit: Option<Permit>,
@@ -144,11 +181,11 @@ impl Chain {
             let outcome = permit.send_via(self.via(), &self.request).await;
             self.count(&outcome);
             let end = match outcome {
-                Outcome::SetBack(setback) => return Err(setback),
+                Outcome::SetBack(attempt) => return Err(attempt),
                 Outcome::Answered(response) => End::Answered(response),
                 Outcome::Failed(error) => End::Failed(error),
             };
-            if let Some(end) = self.follow(end) {
+            if let Break(end) = self.follow_redirect(end) {
                 return Ok(self.finish(end));
             }
         }
@@ -156,69 +193,25 @@ impl Chain {
         Ok(Box::pin(self.run()).await)
     }
 
-    pub(crate) async fn run(mut self) -> Fetched {
-        loop {
-            let end = self.hop().await;
-            if let Some(end) = self.follow(end) {
-                return self.finish(end);
-            }
-        }
-    }
-
-    async fn hop(&mut self) -> End {
-        let mut run = match self.parent.run_for(&self.door, &self.request.url).await {
-            Ok(run) => run,
-            Err(error) => return End::Failed(error),
-        };
-        let (mut status, mut last_result) = (None, None);
-        loop {
-            let (entry, permit) = match run.next().await {
-                Step::Start(entry, permit) => (entry, permit),
-                Step::Postpone { until, .. } => {
-                    return End::RateLimited { status, until: Some(until) };
-                }
-                Step::Failed(_) if let Some(result) = last_result => return End::from(result),
-                Step::Failed(_) | Step::GaveUp(_) | Step::Empty => {
-                    let until = run.status().pause.map(|(until, _)| until);
-                    return End::RateLimited { status, until };
-                }
-            };
-            let outcome = permit.send_via(self.via(), &self.request).await;
-            self.count(&outcome);
-            match outcome {
-                Outcome::Answered(response) => return End::Answered(response),
-                Outcome::Failed(error) => return End::Failed(error),
-                Outcome::SetBack(setback) => {
-                    status = setback.status().or(status);
-                    if setback.ruling.was_sent() {
-                        last_result = Some(setback.result);
-                    }
-                    run.take_back(entry, setback.ruling);
-                }
-            }
-        }
-    }
-
     fn count(&mut self, outcome: &Outcome) {
         self.requests += u32::from(outcome.was_requested());
-        if let Outcome::SetBack(setback) = outcome {
-            self.refusals += u32::from(setback.ruling.is_refusal());
+        if let Outcome::SetBack(attempt) = outcome {
+            self.refusals += u32::from(attempt.ruling.is_refusal());
         }
     }
 
-    /// Makes ready the next hop, or returns the end if there is none.
-    fn follow(&mut self, end: End) -> Option<End> {
-        let End::Answered(Response { head, .. }) = &end else { return Some(end) };
+    /// Points the request at the next hop, or breaks with how the chain ends.
+    fn follow_redirect(&mut self, end: End) -> ControlFlow<End> {
+        let End::Answered(Response { head, .. }) = &end else { return Break(end) };
         // A POST stays one, since a GET would not do what it asked. A 303 says that it is done.
-        if self.is_for_browser
-            || self.request.body.is_some() && head.status == StatusCode::SEE_OTHER
-        {
-            return Some(end);
+        let is_post_done = self.request.body.is_some() && head.status == StatusCode::SEE_OTHER;
+        if self.is_for_browser || is_post_done {
+            return Break(end);
         }
         let to = match head.redirect(&self.request.url) {
-            None => return Some(end),
-            Some(Err(error)) => return Some(End::Failed(error)),
-            Some(Ok(to)) if self.request.tls_only && to.scheme() != "https" => return Some(end),
+            None => return Break(end),
+            Some(Err(error)) => return Break(End::Failed(error)),
+            Some(Ok(to)) if self.request.tls_only && to.scheme() != "https" => return Break(end),
             Some(Ok(to)) => self.prepared(to),
         };
         self.earlier_cookies.push(self.cookies.clone());
@@ -230,7 +223,15 @@ impl Chain {
         let from = std::mem::replace(&mut self.request.url, to.clone());
         let with_cookies = !self.cookies.is_empty();
         self.redirects.push(Redirect { from, status: head.status, to, with_cookies });
-        self.overrun().map(End::Failed)
+
+        let limit = self.client.limits.redirects;
+        if self.is_loop() {
+            Break(End::Failed(Error::RedirectLoop))
+        } else if self.redirects.len() > limit {
+            Break(End::Failed(Error::TooManyRedirects(limit)))
+        } else {
+            Continue(())
+        }
     }
 
     /// `to` without its fragment, and with the first URL's login if that may go there.
@@ -240,13 +241,10 @@ impl Chain {
         mannerly_formats::urls::with_login_of(first, to)
     }
 
-    fn overrun(&self) -> Option<Error> {
+    /// Coming back to a URL with other cookies is no loop.
+    fn is_loop(&self) -> bool {
         let mut earlier = self.redirects.iter().zip(&self.earlier_cookies);
-        if earlier.any(|(hop, cookies)| hop.from == self.request.url && *cookies == self.cookies) {
-            return Some(Error::RedirectLoop);
-        }
-        let limit = self.door.limits().redirects;
-        (self.redirects.len() > limit).then_some(Error::TooManyRedirects(limit))
+        earlier.any(|(hop, cookies)| hop.from == self.request.url && *cookies == self.cookies)
     }
 
     fn finish(self, end: End) -> Fetched {

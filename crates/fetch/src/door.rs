@@ -4,20 +4,23 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use ipnet::IpNet;
+use mannerly_policy::routes::Preference;
 use mannerly_policy::{Groups, Site, governor};
-use parking_lot::RwLock;
 use tokio::sync::Semaphore;
 use url::Url;
 
 use crate::browser::MOST_BROWSERS;
-use crate::exchange::Exchange;
-use crate::guard::{Guard, is_public};
-use crate::routes::Way;
+use crate::chain::RedirectChain;
+use crate::client::Client;
+use crate::governors::Parent;
+use crate::guard::is_public;
+use crate::network::Network;
+use crate::routes::{self, RouteKind};
 use crate::signing::Signer;
 use crate::transport::Transport;
 use crate::{
-    Bot, Clock, Error, KeyDirectory, Limits, Purpose, Request, Response, Route, Run, SetupError,
-    Simulated, Sites, Tenancy,
+    Bot, Clock, Error, Fetched, KeyDirectory, Limits, Request, Response, Route, Routed, Run,
+    SetupError, Sites, Tenancy,
 };
 
 /// What a [`Door`] starts from.
@@ -38,80 +41,61 @@ pub struct Options {
 /// One for each process. Clones are cheap.
 #[derive(Clone)]
 pub struct Door {
-    pub(crate) shared: Arc<Shared>,
-    trusted_host: Option<Arc<str>>,
-}
-
-pub(crate) struct Shared {
-    pub(crate) clock: Clock,
-    pub(crate) bot: Bot,
-    pub(crate) limits: Limits,
-    pub(crate) sites: Sites,
-    tenancy: Tenancy,
-    /// One for each request in flight. It is taken before the governor is asked, so that a
-    /// request starts when its permit says.
-    pub(crate) sockets: Arc<Semaphore>,
-    pub(crate) browsers: Semaphore,
-    pub(crate) routes: Vec<Arc<Route>>,
-    pub(crate) signer: Signer,
-    pub(crate) transport: Transport,
-    pub(crate) simulated: Option<Simulated>,
-    allow_network: Vec<IpNet>,
-    webhook_network: Vec<IpNet>,
-    optouts: RwLock<HashSet<String>>,
+    client: Arc<Client>,
 }
 
 impl Door {
     pub fn new(options: Options, clock: Clock) -> Result<Self, SetupError> {
-        Self::on(options, clock, None)
+        let sockets = Arc::new(Semaphore::new(options.limits.socket_budget()));
+        let transport = Transport::new(options.limits.clone(), sockets.clone());
+        Self::with_network(Arc::new(transport), sockets, options, clock)
     }
 
-    pub(crate) fn on(
+    pub(crate) fn with_network(
+        network: Arc<dyn Network>,
+        sockets: Arc<Semaphore>,
         options: Options,
         clock: Clock,
-        simulated: Option<Simulated>,
     ) -> Result<Self, SetupError> {
-        let Options { bot, limits, routes, folder, allow_network, webhook_network, groups } =
-            options;
         let mut names = HashSet::new();
-        if let Some(route) = routes.iter().find(|route| !names.insert(&route.name)) {
+        if let Some(route) = options.routes.iter().find(|route| !names.insert(&route.name)) {
             return Err(SetupError::RouteNamedTwice(route.name.to_string()));
         }
-        let routes = routes.into_iter().map(|route| route.checked(&folder).map(Arc::new));
-        let sockets = Arc::new(Semaphore::new(limits.socket_budget()));
-        let shared = Shared {
+        let routes = options.routes.into_iter().map(|route| route.checked(&options.folder));
+        let client = Client {
             clock,
             routes: routes.collect::<Result<_, _>>()?,
-            signer: Signer::load(&bot, &folder)?,
-            browsers: Semaphore::new(MOST_BROWSERS),
-            bot,
-            tenancy: Tenancy::default(),
-            sites: Sites::new(groups, clock),
-            transport: Transport::new(limits.clone(), sockets.clone()),
-            limits,
+            signer: Arc::new(Signer::load(&options.bot, &options.folder)?),
+            browsers: Arc::new(Semaphore::new(MOST_BROWSERS)),
+            bot: options.bot,
+            ownership: Arc::default(),
+            governors: Arc::new(Sites::new(options.groups, clock)),
+            network,
+            limits: options.limits,
             sockets,
-            simulated,
-            webhook_network: [allow_network.as_slice(), &webhook_network].concat(),
-            allow_network,
-            optouts: RwLock::default(),
+            webhook_network: [options.allow_network.as_slice(), &options.webhook_network].concat(),
+            allow_network: options.allow_network,
+            trusted_host: None,
+            optouts: Arc::default(),
         };
-        Ok(Self { shared: Arc::new(shared), trusted_host: None })
+        Ok(Self { client: Arc::new(client) })
     }
 
     /// The same door, for a command whose operator typed `url`: its host passes the address guard.
     pub fn trusting(&self, url: &Url) -> Self {
-        Self { shared: self.shared.clone(), trusted_host: url.host_str().map(Arc::from) }
+        let trusted_host = url.host_str().map(str::to_owned);
+        Self { client: Arc::new(Client { trusted_host, ..Client::clone(&self.client) }) }
     }
 
     pub fn bot(&self) -> &Bot {
-        &self.shared.bot
+        &self.client.bot
     }
 
     /// What publishers are told that we fetch from: the configured addresses, and the public ones
     /// that routes bind.
     pub fn published_addresses(&self) -> Vec<IpAddr> {
-        let bound = self.shared.routes.iter().filter_map(|route| match route.way {
-            Way::Bind(address) if is_public(address) => Some(address),
+        let bound = self.client.routes.iter().filter_map(|route| match route.kind {
+            RouteKind::Bind(address) if is_public(address) => Some(address),
             _ => None,
         });
         let mut seen = HashSet::new();
@@ -121,59 +105,57 @@ impl Door {
 
     /// The public keys, signed for a request whose Host is `authority`. `None` without a key.
     pub fn key_directory(&self, authority: &str) -> Option<KeyDirectory> {
-        self.shared.signer.directory(authority, self.shared.clock.now())
+        self.client.signer.directory(authority, self.client.clock.now())
     }
 
     pub fn limits(&self) -> &Limits {
-        &self.shared.limits
+        &self.client.limits
     }
 
     pub fn sites(&self) -> &Sites {
-        &self.shared.sites
+        &self.client.governors
     }
 
     pub fn tenancy(&self) -> &Tenancy {
-        &self.shared.tenancy
+        &self.client.ownership
     }
 
     /// Begins a run on `site`, or on the site with which it is grouped.
     pub fn run<T>(&self, site: &Site, limits: governor::Limits) -> Run<T> {
-        Run::begin(self, self.sites().gate(site), limits)
+        Run::begin(&self.client, self.client.governors.get(site), limits)
+    }
+
+    /// Fetches one URL: waits for its site, tries again after refusals, and follows redirects.
+    pub async fn fetch(&self, request: Request, limits: governor::Limits) -> Fetched {
+        RedirectChain::new(self.client.clone(), Parent::None(limits), request).run().await
+    }
+
+    /// Like [`Door::fetch`], and tries other routes while the failure calls for it.
+    pub async fn fetch_by_routes(
+        &self,
+        request: Request,
+        limits: governor::Limits,
+        preference: Preference,
+    ) -> Routed {
+        routes::fetch(self.client.clone(), Parent::None(limits), None, request, preference).await
     }
 
     /// Sends a webhook: past the governor, and with no redirect followed.
     pub async fn deliver(&self, request: &Request) -> Result<Response, Error> {
-        let _socket = self.shared.sockets.acquire().await;
+        let _socket = self.client.sockets.acquire().await;
         let may_send = &|| self.check(&request.url);
-        self.exchange(Exchange { request, route: None, may_send, resends: true }, |_| true).await
+        let (head, body) = self.client.send(request, None, may_send, true).await?;
+        Ok(Response { body: body.receive(&head).await, head })
     }
 
     /// Replaces the domains that get no request, each with its subdomains.
     pub fn set_optouts(&self, domains: HashSet<String>) {
-        *self.shared.optouts.write() = domains;
+        *self.client.optouts.write() = domains;
     }
 
     /// Whether `url` could be requested, as far as can be told without the network. Every request
     /// is checked as it starts; a job calls this to spare a URL the wait for its turn.
     pub fn check(&self, url: &Url) -> Result<(), Error> {
-        let host = url.host_str().filter(|_| matches!(url.scheme(), "http" | "https"));
-        let host = host.ok_or(Error::BadUrl("it is not http or https"))?.trim_end_matches('.');
-        if url.as_str().len() > self.limits().url.bytes() {
-            return Err(Error::UrlTooLong(self.limits().url));
-        }
-        let optouts = self.shared.optouts.read();
-        let mut domains = std::iter::successors(Some(host), |name| Some(name.split_once('.')?.1));
-        match domains.find(|domain| optouts.contains(*domain)) {
-            Some(domain) => Err(Error::OptedOut { domain: domain.to_owned() }),
-            None => Ok(()),
-        }
-    }
-
-    pub(crate) fn guard(&self, request: &Request) -> Guard<'_> {
-        match request.purpose {
-            Purpose::Webhook => Guard::PublicAnd(&self.shared.webhook_network),
-            _ if self.trusted_host.as_deref() == request.url.host_str() => Guard::Open,
-            _ => Guard::PublicAnd(&self.shared.allow_network),
-        }
+        self.client.check(url)
     }
 }

@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use mannerly_policy::{Note, words};
+use url::Url;
 
 use crate::limits::Size;
 
@@ -81,7 +82,7 @@ impl Error {
         matches!(self, Self::OptedOut { .. } | Self::AddressNotAllowed { .. })
     }
 
-    pub(crate) fn was_kept_in(&self) -> bool {
+    pub(crate) fn was_never_sent(&self) -> bool {
         self.is_disallowed() || matches!(self, Self::BadUrl(_) | Self::UrlTooLong(_) | Self::Paused)
     }
 
@@ -119,6 +120,10 @@ pub enum SetupError {
     NoBrowser { route: String, program: PathBuf },
     #[error("cannot read the signing key {path}: {cause}; `mannerly keys generate` makes one")]
     UnreadableKey { path: PathBuf, cause: String },
+}
+
+pub(crate) fn host_of(url: &Url) -> String {
+    url.host_str().unwrap_or_default().to_owned()
 }
 
 /// The innermost cause: the layers above it only say that something below them failed.

@@ -43,7 +43,7 @@ impl Default for Bot {
 impl Bot {
     /// Publishers match on `/1.0` and analytics tools on the plural, so neither ever changes.
     pub fn user_agent(&self, purpose: Purpose) -> String {
-        let errand = match purpose {
+        let purpose = match purpose {
             Purpose::Feed { id, subscribers } => {
                 &format!("{subscribers} subscribers; feed-id={id}")
             }
@@ -53,8 +53,8 @@ impl Bot {
             Purpose::Webhook => "webhook",
         };
         match &self.contact_url {
-            Some(contact) => format!("{}/1.0 (+{contact}; {errand})", self.name),
-            None => format!("{}/1.0 ({errand})", self.name),
+            Some(contact) => format!("{}/1.0 (+{contact}; {purpose})", self.name),
+            None => format!("{}/1.0 ({purpose})", self.name),
         }
     }
 
@@ -80,7 +80,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_user_agent_names_the_bot_its_contact_and_its_errand() {
+    fn the_user_agent_names_the_bot_its_contact_and_its_purpose() {
         let mut bot = Bot::default();
         let feed = Purpose::Feed { id: 7, subscribers: 1 };
         assert_eq!(bot.user_agent(feed), "Mannerly/1.0 (1 subscribers; feed-id=7)");

@@ -4,26 +4,31 @@
 //! identity and the limits. A job with many URLs of one site puts them in a [`Run`], and makes
 //! each request with the [`Permit`] that the run hands out. A single URL goes to [`Door::fetch`].
 //!
+//! Start reading at `RedirectChain::run`, which shows a request's whole way.
+//!
 //! This crate is internal and makes no promise of stability.
 
 mod browser;
 mod chain;
+mod classify;
+mod client;
 mod clock;
 mod cookies;
 mod door;
 mod error;
-mod exchange;
-mod gate;
+mod governors;
 mod guard;
 mod identity;
 mod limits;
+mod network;
+mod ownership;
 pub mod random;
 mod request;
 mod response;
 mod routes;
 mod signing;
+#[cfg(any(test, feature = "simulation"))]
 mod simulated;
-mod tenancy;
 mod transport;
 
 pub use chain::{End, Fetched, Redirect};
@@ -31,15 +36,16 @@ pub use clock::Clock;
 pub use cookies::Cookies;
 pub use door::{Door, Options};
 pub use error::{Error, SetupError};
-pub use gate::{Activity, Outcome, Permit, Ruling, Run, Setback, Sites, Step, Totals};
+pub use governors::{Activity, Outcome, Permit, Ruling, Run, Setback, Sites, Step, Totals};
 pub use identity::Bot;
-pub use limits::{Limits, Size};
-pub use request::{BodyLimit, Conditions, Credentials, Purpose, Request};
+pub use limits::{BodyLimit, Limits, Size};
+pub use ownership::Tenancy;
+pub use request::{Conditions, Credentials, Purpose, Request};
 pub use response::{Body, Head, Response};
 pub use routes::{Route, Routed};
 pub use signing::{KeyDirectory, SigningKey};
+#[cfg(any(test, feature = "simulation"))]
 pub use simulated::{Reply, Simulated};
-pub use tenancy::Tenancy;
 
 #[cfg(test)]
 mod tests;

@@ -10,8 +10,6 @@ use mannerly_policy::SECOND;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use serde::Deserialize;
 
-use crate::BodyLimit;
-
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Limits {
@@ -75,6 +73,14 @@ impl Limits {
         let share = (files - files / 4).saturating_sub(32).max(1);
         wanted.min(usize::try_from(share).unwrap_or(usize::MAX))
     }
+}
+
+/// Which of the [`Limits`] bounds a body.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum BodyLimit {
+    Page,
+    /// For sitemaps too.
+    Feed,
 }
 
 /// A number of bytes, written `8192` or `"16 MiB"`.

@@ -5,7 +5,7 @@ use http::HeaderMap;
 use mannerly_formats::urls;
 use url::Url;
 
-use crate::Head;
+use crate::{BodyLimit, Head};
 
 /// Make one with [`Request::get`] or [`Request::post`], and set the fields that should differ.
 #[derive(Clone)]
@@ -67,14 +67,6 @@ pub enum Purpose {
     Webhook,
 }
 
-/// Which of the [`Limits`](crate::Limits) bounds a body.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum BodyLimit {
-    Page,
-    /// For sitemaps too.
-    Feed,
-}
-
 /// `If-None-Match` and `If-Modified-Since`. They go only to the URL whose response they quote:
 /// the 304 of any other would say nothing.
 #[derive(Clone)]
@@ -88,7 +80,7 @@ impl Conditions {
         Self { url: urls::without_credentials(url.clone()), headers }
     }
 
-    pub fn for_url(&self, url: &Url) -> Option<&HeaderMap> {
+    pub(crate) fn for_url(&self, url: &Url) -> Option<&HeaderMap> {
         urls::are_same_but_for_login(&self.url, url).then_some(&self.headers)
     }
 }
@@ -108,7 +100,9 @@ impl Credentials {
         if let Some(login) = basic_authentication(url) {
             headers.entry(http::header::AUTHORIZATION).or_insert(login);
         }
-        headers.values_mut().for_each(|value| value.set_sensitive(true));
+        for value in headers.values_mut() {
+            value.set_sensitive(true);
+        }
         let url = Arc::new(urls::without_credentials(url.clone()));
         Self { url, headers: Arc::new(headers), follow_to_https: false }
     }

@@ -52,10 +52,8 @@ impl SigningKey {
         let seed: [u8; 32] = random::bytes();
         let pair = Ed25519KeyPair::from_seed_unchecked(&seed).expect("any 32 bytes are a seed");
         let text = BASE64.encode(&[BEFORE_SEED, &seed].concat());
-        (
-            Self::new(pair),
-            format!("-----BEGIN PRIVATE KEY-----\n{text}\n-----END PRIVATE KEY-----\n"),
-        )
+        let pem = format!("-----BEGIN PRIVATE KEY-----\n{text}\n-----END PRIVATE KEY-----\n");
+        (Self::new(pair), pem)
     }
 
     fn read(path: &Path) -> Result<Self, SetupError> {
@@ -90,7 +88,9 @@ impl SigningKey {
     ) -> (String, String) {
         let names: Vec<_> = covered.iter().map(|&(name, _)| name).collect();
         let [created, expires] = valid.map(Time::unix_seconds);
-        let (names, id, nonce) = (names.join(" "), &self.id, BASE64.encode(&random::bytes::<64>()));
+        let names = names.join(" ");
+        let id = &self.id;
+        let nonce = BASE64.encode(&random::bytes::<64>());
         let parameters = format!(
             r#"({names});created={created};keyid="{id}";alg="ed25519";expires={expires};nonce="{nonce}";tag="{tag}""#
         );
@@ -128,13 +128,15 @@ impl Signer {
 
     /// Each key signs it, to show that it belongs to the host that serves it.
     pub(crate) fn directory(&self, authority: &str, now: Time) -> Option<KeyDirectory> {
-        self.keys.first()?;
+        if self.keys.is_empty() {
+            return None;
+        }
         // Verifiers ask for it over TLS only.
         let authority = normal_authority(authority, "https");
         let covered = [(r#""@authority";req"#, authority.as_str())];
         let signed = self.keys.iter().zip(1..).map(|(key, number)| {
-            let (label, tag) = (format!("sig{number}"), "http-message-signatures-directory");
-            key.sign(&label, &covered, tag, [now, now + DIRECTORY_LIFETIME])
+            let tag = "http-message-signatures-directory";
+            key.sign(&format!("sig{number}"), &covered, tag, [now, now + DIRECTORY_LIFETIME])
         });
         let (inputs, signatures): (Vec<_>, Vec<_>) = signed.collect();
         let headers = [

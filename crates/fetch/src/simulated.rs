@@ -1,20 +1,29 @@
-//! A network in memory, for tests that run the real gate on tokio's paused clock.
+//! A network in memory, for tests that run the real door on tokio's paused clock.
 
 use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
+use futures_util::FutureExt;
+use futures_util::future::{BoxFuture, ready};
 use http::{HeaderMap, HeaderName, HeaderValue, StatusCode, Version};
 use parking_lot::Mutex;
+use tokio::sync::Semaphore;
 
-use crate::transport::host_of;
-use crate::{Body, Clock, Door, Error, Head, Limits, Options, Request, Response};
+use crate::error::host_of;
+use crate::network::{Incoming, Network, Outgoing, UnreadBody};
+use crate::{Body, Clock, Door, Error, Head, Limits, Options, Request};
 
 type Handler = dyn FnMut(&Request) -> Reply + Send;
 
 /// Stands in for every server. There are no addresses here, and so no address guard.
 #[derive(Clone)]
 pub struct Simulated(Arc<Mutex<Handler>>);
+
+struct SimulatedNetwork {
+    handler: Arc<Mutex<Handler>>,
+    limits: Limits,
+}
 
 /// What a simulated server does.
 pub struct Reply {
@@ -32,27 +41,43 @@ impl Simulated {
 
     /// A door that opens on this network.
     pub fn door(&self, options: Options, clock: Clock) -> Door {
-        Door::on(options, clock, Some(self.clone())).expect("a test gives valid options")
+        let sockets = Arc::new(Semaphore::new(options.limits.socket_budget()));
+        let network = SimulatedNetwork { handler: self.0.clone(), limits: options.limits.clone() };
+        Door::with_network(Arc::new(network), sockets, options, clock).expect("valid options")
     }
+}
 
-    pub(crate) async fn send(&self, request: &Request, limits: &Limits) -> Result<Response, Error> {
-        let Reply { latency, result, headers, body } = self.0.lock()(request);
-        let limit = limits.header_timeout;
-        if !latency.is_zero() {
-            tokio::time::sleep(latency.min(limit)).await;
-        }
-        if latency > limit {
-            return Err(Error::Timeout { host: host_of(&request.url), limit });
-        }
-        let sent = request.record.then(|| request.headers.clone());
-        let head = Head { status: result?, version: Version::HTTP_11, headers, remote: None, sent };
-        let (limit, setting) = limits.of_body(request.limit);
-        let body = match (request.wants_body)(&head) {
-            false => Body::Skipped,
-            true if body.len() > limit.bytes() => Body::Failed(Error::TooLarge { limit, setting }),
-            true => Body::Read(body),
-        };
-        Ok(Response { head, body })
+impl Network for SimulatedNetwork {
+    fn send<'a>(&'a self, outgoing: Outgoing<'a>) -> BoxFuture<'a, Result<Incoming<'a>, Error>> {
+        let request = Request { headers: outgoing.headers, ..outgoing.request.clone() };
+        let Reply { latency, result, headers, body } = self.handler.lock()(&request);
+        Box::pin(async move {
+            let limit = self.limits.header_timeout;
+            if !latency.is_zero() {
+                tokio::time::sleep(latency.min(limit)).await;
+            }
+            if latency > limit {
+                return Err(Error::Timeout { host: host_of(&request.url), limit });
+            }
+            let sent = request.record.then_some(request.headers);
+            let head =
+                Head { status: result?, version: Version::HTTP_11, headers, remote: None, sent };
+            let (limit, setting) = self.limits.of_body(request.limit);
+            let body: Box<dyn UnreadBody> = Box::new(if !(request.wants_body)(&head) {
+                Body::Skipped
+            } else if body.len() > limit.bytes() {
+                Body::Failed(Error::TooLarge { limit, setting })
+            } else {
+                Body::Read(body)
+            });
+            Ok((head, body))
+        })
+    }
+}
+
+impl<'a> UnreadBody<'a> for Body {
+    fn receive(self: Box<Self>, _: &Head) -> BoxFuture<'a, Body> {
+        ready(*self).boxed()
     }
 }
 

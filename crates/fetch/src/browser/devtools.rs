@@ -1,4 +1,4 @@
-//! The little of the DevTools protocol that a visit needs:
+//! The little of the DevTools protocol that a session needs:
 //! <https://chromedevtools.github.io/devtools-protocol/tot/Fetch/>
 
 use std::collections::HashMap;
@@ -28,24 +28,24 @@ pub(super) struct DevTools {
 
 #[derive(Deserialize)]
 #[serde(tag = "method", content = "params")]
-enum Event {
+enum DevToolsEvent {
     #[serde(rename = "Fetch.requestPaused")]
-    Paused(Paused),
+    RequestPaused(PausedRequest),
 }
 
 /// A request that waits for our answer.
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Paused {
+pub(super) struct PausedRequest {
     request_id: String,
     pub(super) frame_id: String,
     pub(super) resource_type: String,
-    pub(super) request: Asked,
+    pub(super) request: BrowserRequest,
 }
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Asked {
+pub(super) struct BrowserRequest {
     pub(super) url: Url,
     pub(super) method: String,
     headers: HashMap<String, String>,
@@ -53,7 +53,7 @@ pub(super) struct Asked {
     post_data_entries: Vec<HashMap<String, String>>,
 }
 
-impl Asked {
+impl BrowserRequest {
     /// What the page and its cookies add. What would pass for a person's browser is left out.
     pub(super) fn headers(&self) -> HeaderMap {
         let parsed = self.headers.iter().filter_map(|(name, value)| {
@@ -77,7 +77,7 @@ impl DevTools {
         Self { commands, events: BufReader::new(events), partial: Vec::new(), sent: 0 }
     }
 
-    /// Asked of the browser and not of a page, this covers frames and workers too.
+    /// BrowserRequest of the browser and not of a page, this covers frames and workers too.
     pub(super) async fn pause_all_requests(&mut self) -> io::Result<()> {
         self.send("Browser.setDownloadBehavior", json!({"behavior": "deny"})).await?;
         self.send("Fetch.enable", json!({"patterns": [{"urlPattern": "*"}]})).await
@@ -87,7 +87,11 @@ impl DevTools {
         self.send("Target.createTarget", json!({"url": url})).await
     }
 
-    pub(super) async fn answer(&mut self, paused: &Paused, response: &Response) -> io::Result<()> {
+    pub(super) async fn answer(
+        &mut self,
+        paused: &PausedRequest,
+        response: &Response,
+    ) -> io::Result<()> {
         let headers = response.head.headers.iter();
         let headers: Vec<_> = headers
             .filter(|(name, _)| {
@@ -97,10 +101,9 @@ impl DevTools {
                 Some(json!({"name": name.as_str(), "value": value.to_str().ok()?}))
             })
             .collect();
-        let body = if let Body::Read(bytes) = &response.body {
-            BASE64.encode(bytes)
-        } else {
-            String::new()
+        let body = match &response.body {
+            Body::Read(bytes) => BASE64.encode(bytes),
+            Body::Skipped | Body::Failed(_) => String::new(),
         };
         let answer = json!({
             "requestId": paused.request_id,
@@ -112,18 +115,18 @@ impl DevTools {
         self.send("Fetch.fulfillRequest", answer).await
     }
 
-    pub(super) async fn block(&mut self, paused: &Paused) -> io::Result<()> {
+    pub(super) async fn block(&mut self, paused: &PausedRequest) -> io::Result<()> {
         let failure = json!({"requestId": paused.request_id, "errorReason": "Aborted"});
         self.send("Fetch.failRequest", failure).await
     }
 
     /// Cancelling this loses nothing.
-    pub(super) async fn next_paused(&mut self) -> io::Result<Paused> {
+    pub(super) async fn next_paused(&mut self) -> io::Result<PausedRequest> {
         loop {
             (&mut self.events).take(LONGEST_MESSAGE).read_until(0, &mut self.partial).await?;
             let message = std::mem::take(&mut self.partial);
             let message = message.strip_suffix(&[0]).ok_or(io::ErrorKind::UnexpectedEof)?;
-            if let Ok(Event::Paused(paused)) = serde_json::from_slice(message) {
+            if let Ok(DevToolsEvent::RequestPaused(paused)) = serde_json::from_slice(message) {
                 return Ok(paused);
             }
         }

@@ -6,9 +6,9 @@
 
 mod devtools;
 mod process;
-mod visit;
+mod session;
 
-pub(crate) use visit::Visit;
+pub(crate) use session::BrowserSession;
 
 /// Each is a group of processes that takes a few hundred megabytes.
 pub(crate) const MOST_BROWSERS: usize = 2;

@@ -30,7 +30,7 @@ const FLAGS: [&str; 15] = [
     "--password-store=basic",
 ];
 
-/// A browser for one visit, so that no site sees another's cookies, and one that dies or hangs
+/// A browser for one session, so that no site sees another's cookies, and one that dies or hangs
 /// harms no other check. It also ends with this process, when its pipe closes.
 pub(super) struct Chromium {
     pub(super) devtools: DevTools,
@@ -41,11 +41,15 @@ pub(super) struct Chromium {
 impl Chromium {
     pub(super) fn start(program: &Path, user_agent: &str) -> io::Result<Self> {
         let profile = TempDir::with_prefix("mannerly-browser-")?;
-        let ((commands, its_input), (its_output, events)) = (pipe::pipe()?, pipe::pipe()?);
+        let (commands, its_input) = pipe::pipe()?;
+        let (its_output, events) = pipe::pipe()?;
         let pipes = vec![
             FdMapping { parent_fd: its_input.into_blocking_fd()?, child_fd: 3 },
             FdMapping { parent_fd: its_output.into_blocking_fd()?, child_fd: 4 },
         ];
+        let inherited = std::env::vars_os()
+            .filter(|(name, _)| !name.to_string_lossy().starts_with("MANNERLY_"));
+        let folders = ["HOME", "TMPDIR", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"];
         let mut command = Command::new(program);
         command
             .args(FLAGS)
@@ -55,14 +59,8 @@ impl Chromium {
             .arg(format!("--user-data-dir={}", profile.path().display()))
             .arg("about:blank")
             .env_clear()
-            .envs(
-                std::env::vars_os()
-                    .filter(|(name, _)| !name.to_string_lossy().starts_with("MANNERLY_")),
-            )
-            .envs(
-                ["HOME", "TMPDIR", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"]
-                    .map(|name| (name, profile.path())),
-            )
+            .envs(inherited)
+            .envs(folders.map(|name| (name, profile.path())))
             .stdin(Stdio::null())
             .stdout(Stdio::null())
             .stderr(Stdio::null())

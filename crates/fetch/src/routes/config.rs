@@ -13,14 +13,14 @@ use crate::request::basic_authentication;
 use crate::{Error, SetupError};
 
 #[derive(Debug, Clone, Deserialize)]
-#[serde(try_from = "Section")]
+#[serde(try_from = "RouteSection")]
 pub struct Route {
     pub(crate) name: Arc<str>,
-    pub(crate) way: Way,
+    pub(crate) kind: RouteKind,
 }
 
 #[derive(Debug, Clone)]
-pub(crate) enum Way {
+pub(crate) enum RouteKind {
     Bind(IpAddr),
     Proxy(Proxy),
     Browser(PathBuf),
@@ -35,7 +35,7 @@ pub(crate) struct Proxy {
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct Section {
+struct RouteSection {
     name: String,
     bind: Option<IpAddr>,
     /// Not a `Url`, whose errors would quote the password.
@@ -43,23 +43,21 @@ struct Section {
     browser: Option<PathBuf>,
 }
 
-impl TryFrom<Section> for Route {
+impl TryFrom<RouteSection> for Route {
     type Error = String;
 
-    fn try_from(Section { name, bind, proxy, browser }: Section) -> Result<Self, String> {
-        let way = match (bind, proxy, browser) {
+    fn try_from(RouteSection { name, bind, proxy, browser }: RouteSection) -> Result<Self, String> {
+        let kind = match (bind, proxy, browser) {
             _ if name.is_empty() || name == DIRECT => Err("needs another name"),
-            (Some(address), None, None) => Ok(Way::Bind(address.to_canonical())),
+            (Some(address), None, None) => Ok(RouteKind::Bind(address.to_canonical())),
             (None, Some(url), None) => Proxy::at(&url)
-                .map(Way::Proxy)
+                .map(RouteKind::Proxy)
                 .ok_or("needs a proxy like http://relay.example.org:3128"),
-            (None, None, Some(program)) => Ok(Way::Browser(program)),
+            (None, None, Some(program)) => Ok(RouteKind::Browser(program)),
             _ => Err("needs exactly one of bind, proxy and browser"),
         };
-        Ok(Self {
-            way: way.map_err(|fault| format!("the route {name:?} {fault}"))?,
-            name: name.into(),
-        })
+        let kind = kind.map_err(|fault| format!("the route {name:?} {fault}"))?;
+        Ok(Self { name: name.into(), kind })
     }
 }
 
@@ -80,23 +78,23 @@ impl Route {
 
     /// Makes sure that this machine has what the route needs. A proxy may come and go, so it is
     /// not asked. A browser's relative path starts at `folder`.
-    pub(crate) fn checked(mut self, folder: &Path) -> Result<Self, SetupError> {
+    pub(crate) fn checked(mut self, folder: &Path) -> Result<Arc<Self>, SetupError> {
         let route = self.name.to_string();
-        match &mut self.way {
-            &mut Way::Bind(address) => {
+        match &mut self.kind {
+            &mut RouteKind::Bind(address) => {
                 UdpSocket::bind((address, 0)).map_err(|cause| SetupError::CannotBind {
                     route,
                     address,
                     cause,
                 })?;
             }
-            Way::Browser(program) => {
+            RouteKind::Browser(program) => {
                 let folder = std::path::absolute(folder.join(".")).unwrap_or_default();
                 *program = which::which_in(&*program, std::env::var_os("PATH"), folder)
                     .map_err(|_| SetupError::NoBrowser { route, program: program.clone() })?;
             }
-            Way::Proxy(_) => {}
+            RouteKind::Proxy(_) => {}
         }
-        Ok(self)
+        Ok(Arc::new(self))
     }
 }

@@ -5,16 +5,16 @@ mod config;
 
 use std::sync::Arc;
 
-use mannerly_policy::governor::Limits;
 use mannerly_policy::routes::{self, DIRECT, Ending, Preference};
 
 pub(crate) use self::challenge::is_challenge;
 pub use self::config::Route;
-pub(crate) use self::config::{Proxy, Way};
-use crate::browser::Visit;
-use crate::chain::Chain;
-use crate::gate::Parent;
-use crate::{Body, Door, End, Error, Fetched, Permit, Request, Run, Setback};
+pub(crate) use self::config::{Proxy, RouteKind};
+use crate::browser::BrowserSession;
+use crate::chain::RedirectChain;
+use crate::client::Client;
+use crate::governors::Parent;
+use crate::{Body, End, Error, Fetched, Permit, Request, Run, Setback};
 
 /// A feed's URL, fetched by the first route that served.
 #[derive(Debug)]
@@ -26,93 +26,90 @@ pub struct Routed {
     pub preference: Preference,
 }
 
-const NEEDS_PERMIT: &str = "only a request that was given a permit hands back its setback";
-
 impl<T> Run<T> {
-    /// Goes on to other routes, if the `failure` that the first route has given calls for it.
+    /// Tries other routes, if the `failure` that the first route has given calls for it.
     pub fn fetch_by_routes_after(
         &self,
         failure: Fetched,
         request: Request,
         preference: Preference,
     ) -> impl Future<Output = Routed> + use<T> {
-        let (door, parent) = (self.door().clone(), self.parent());
-        async move {
-            let routed = door.try_routes(parent, None, Some(failure), request, preference).await;
-            routed.expect(NEEDS_PERMIT)
-        }
+        fetch(self.client.clone(), self.parent(), Some(failure), request, preference)
     }
 }
 
 impl Permit {
-    /// Like [`Permit::fetch`], and goes on to other routes while the failure calls for it.
+    /// Like [`Permit::fetch`], and tries other routes while the failure calls for it.
     pub async fn fetch_by_routes(
         self,
         request: Request,
         preference: Preference,
     ) -> Result<Routed, Box<Setback>> {
-        if self.door().shared.routes.is_empty() {
+        if self.client.routes.is_empty() {
             let fetched = self.fetch(request).await?;
             return Ok(Routed { fetched, route: DIRECT.into(), preference: None });
         }
-        let (door, parent) = (self.door().clone(), self.parent());
-        Box::pin(door.try_routes(parent, Some(self), None, request, preference)).await
+        let client = self.client.clone();
+        Box::pin(try_routes(client, self.parent(), Some(self), None, request, preference)).await
     }
 }
 
-impl Door {
-    /// Like [`Door::fetch`], and goes on to other routes while the failure calls for it.
-    pub async fn fetch_by_routes(
-        &self,
-        request: Request,
-        limits: Limits,
-        preference: Preference,
-    ) -> Routed {
-        let routed = self.try_routes(Parent::None(limits), None, None, request, preference).await;
-        routed.expect(NEEDS_PERMIT)
-    }
+pub(crate) async fn fetch(
+    client: Arc<Client>,
+    parent: Parent,
+    first_result: Option<Fetched>,
+    request: Request,
+    preference: Preference,
+) -> Routed {
+    let routed = try_routes(client, parent, None, first_result, request, preference).await;
+    routed.expect("only a request that was given a permit hands back a failed attempt")
+}
 
-    /// The first route may have its `permit` already, or even its result.
-    async fn try_routes(
-        &self,
-        parent: Parent,
-        mut permit: Option<Permit>,
-        mut first_result: Option<Fetched>,
-        request: Request,
-        before: Preference,
-    ) -> Result<Routed, Box<Setback>> {
-        let (configured, now) = (&self.shared.routes, self.shared.clock.now());
-        let (mut failed, mut direct) = (Vec::new(), None);
-        let (mut requests, mut refusals) = (0, 0);
-        for name in routes::order(configured.iter().map(|route| &*route.name), &before, now) {
-            let route = configured.iter().find(|route| *route.name == *name);
-            let fetched = match route.map(|route| &route.way) {
-                _ if let Some(fetched) = first_result.take() => fetched,
-                Some(Way::Browser(program)) => {
-                    Visit::new(self, &parent, name, &request).run(program, permit.take()).await?
-                }
-                _ => {
-                    let chain = Chain::new(self.clone(), parent.clone(), request.clone());
-                    chain.by(route.cloned()).run_from(permit.take()).await?
-                }
-            };
-            (requests, refusals) = (requests + fetched.requests, refusals + fetched.refusals);
-            if !ending(&fetched).calls_for_another_route() {
-                let preference = routes::remember(before, &failed, Some(name), now);
-                let fetched = Fetched { requests, refusals, ..fetched };
-                return Ok(Routed { fetched, route: name.into(), preference });
-            }
-            if let End::Failed(error @ Error::Route { .. }) = &fetched.end {
-                tracing::warn!("{error}");
-            }
-            failed.push(name);
-            direct = direct.or(route.is_none().then_some(fetched));
+/// The first route may have its `permit` already, or even its result.
+async fn try_routes(
+    client: Arc<Client>,
+    parent: Parent,
+    mut permit: Option<Permit>,
+    mut first_result: Option<Fetched>,
+    request: Request,
+    before: Preference,
+) -> Result<Routed, Box<Setback>> {
+    let now = client.clock.now();
+    let mut failed = Vec::new();
+    let mut direct = None;
+    let mut requests = 0;
+    let mut refusals = 0;
+    for name in routes::order(client.routes.iter().map(|route| &*route.name), &before, now) {
+        let route = client.routes.iter().find(|route| *route.name == *name);
+        let fetched = if let Some(fetched) = first_result.take() {
+            fetched
+        } else if let Some(RouteKind::Browser(program)) = route.map(|route| &route.kind) {
+            BrowserSession::new(&client, &parent, name, &request)
+                .run(program, permit.take())
+                .await?
+        } else {
+            let chain = RedirectChain::new(client.clone(), parent.clone(), request.clone());
+            chain.by_route(route.cloned()).run_from(permit.take()).await?
+        };
+        requests += fetched.requests;
+        refusals += fetched.refusals;
+        if !ending(&fetched).calls_for_another_route() {
+            let preference = routes::remember(before, &failed, Some(name), now);
+            let fetched = Fetched { requests, refusals, ..fetched };
+            return Ok(Routed { fetched, route: name.into(), preference });
         }
-        let fetched =
-            Fetched { requests, refusals, ..direct.expect("the direct route is always tried") };
-        let preference = routes::remember(before, &failed, None, now);
-        Ok(Routed { fetched, route: DIRECT.into(), preference })
+        if let End::Failed(error @ Error::Route { .. }) = &fetched.end {
+            tracing::warn!("{error}");
+        }
+        failed.push(name);
+        if route.is_none() {
+            direct.get_or_insert(fetched);
+        }
     }
+    let direct = direct.expect("the direct route is always tried");
+    let fetched = Fetched { requests, refusals, ..direct };
+    let preference = routes::remember(before, &failed, None, now);
+    Ok(Routed { fetched, route: DIRECT.into(), preference })
 }
 
 fn ending(fetched: &Fetched) -> Ending {

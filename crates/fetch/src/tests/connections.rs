@@ -135,11 +135,11 @@ async fn a_request_that_is_connecting_when_a_pause_begins_goes_back_unsent() {
     let mut slow = Box::pin(permit.send(&entry.item));
     assert!(slow.as_mut().now_or_never().is_none());
     door.fetch(request(&server.url("/refused")), governor::Limits::FEEDS).await;
-    let Outcome::SetBack(setback) = slow.await else { panic!() };
-    assert!(!setback.ruling.was_sent());
+    let Outcome::SetBack(attempt) = slow.await else { panic!() };
+    assert!(!attempt.ruling.was_sent());
     assert_eq!(server.targets(), ["/refused"]);
 
-    assert!(run.take_back(entry, setback.ruling).is_none());
+    assert!(run.take_back(entry, attempt.ruling).is_none());
     assert!(
         matches!(run.next().await, Step::Postpone { entry, .. } if entry.request.refusals == 0)
     );

@@ -96,9 +96,11 @@ async fn a_pause_past_the_patience_ends_a_fetch_at_once() {
 
 #[tokio::test(start_paused = true)]
 async fn hops_go_ahead_of_their_runs_queue() {
-    let (door, log) = simulated(Limits::default(), |url| match url.ends_with("?moved") {
-        true => Reply::status(200).after(SECOND),
-        false => Reply::status(301).header("location", "?moved").after(SECOND),
+    let (door, log) = simulated(Limits::default(), |url| {
+        if url.ends_with("?moved") {
+            return Reply::status(200).after(SECOND);
+        }
+        Reply::status(301).header("location", "?moved").after(SECOND)
     });
     assert!(drive(run_of(&door, 200, FEEDS)).await <= 12);
     let log = log.lock();

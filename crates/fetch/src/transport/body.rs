@@ -13,7 +13,7 @@ use tokio::task::coop::cooperative;
 use tokio::time::{Instant, timeout_at};
 use tokio_util::io::StreamReader;
 
-use super::budget::{Budget, Share};
+use super::budget::{BufferBudget, Share};
 use super::coding::Coding;
 
 /// Each takes a new decoder, and an empty one brings the body no closer to its limit.
@@ -36,20 +36,20 @@ enum WhenFull {
 }
 
 #[derive(PartialEq)]
-enum Progress {
+enum ReadProgress {
     Done,
     Stopped,
 }
 
-pub(super) struct Buffer {
+pub(super) struct ResponseBuffer {
     bytes: Vec<u8>,
     share: Share,
     limit: usize,
     deadline: Instant,
 }
 
-impl Buffer {
-    pub(super) fn new(budget: &Arc<Budget>, limit: usize, deadline: Instant) -> Self {
+impl ResponseBuffer {
+    pub(super) fn new(budget: &Arc<BufferBudget>, limit: usize, deadline: Instant) -> Self {
         Self { bytes: Vec::new(), share: budget.share(), limit, deadline }
     }
 
@@ -63,14 +63,15 @@ impl Buffer {
         unpack_file: bool,
     ) -> Result<Bytes, BodyError> {
         let streamed = codings.pop_if(|coding| !coding.has_wide_window());
-        match (streamed, length.map(|length| usize::try_from(length).unwrap_or(usize::MAX))) {
-            (Some(coding), _) => _ = self.decode(source, coding, WhenFull::Wait).await?,
-            (None, Some(length)) if length > self.limit => return Err(BodyError::TooLarge),
-            (None, length) => {
-                // One byte of room lets the end be seen without growing.
-                self.make_room(length.map_or(FIRST_STEP, |n| n.min(LARGEST_STEP) + 1)).await;
-                self.append(source, WhenFull::Wait).await?;
-            }
+        let length = length.map(|length| usize::try_from(length).unwrap_or(usize::MAX));
+        if let Some(coding) = streamed {
+            self.decode(source, coding, WhenFull::Wait).await?;
+        } else if length.is_some_and(|length| length > self.limit) {
+            return Err(BodyError::TooLarge);
+        } else {
+            // One byte of room lets the end be seen without growing.
+            self.make_room(length.map_or(FIRST_STEP, |n| n.min(LARGEST_STEP) + 1)).await;
+            self.append(source, WhenFull::Wait).await?;
         }
         while let Some(coding) = codings.pop() {
             let coded = std::mem::take(&mut self.bytes);
@@ -96,7 +97,7 @@ impl Buffer {
             let steps = stream::iter(coded.chunks(DECODING_STEP))
                 .then(|step| cooperative(ready(io::Result::Ok(step))));
             let mut source = pin!(StreamReader::new(steps));
-            if self.decode(&mut source, coding, WhenFull::Stop).await? == Progress::Done {
+            if self.decode(&mut source, coding, WhenFull::Stop).await? == ReadProgress::Done {
                 return Ok(());
             }
             drop(turn);
@@ -110,15 +111,15 @@ impl Buffer {
         source: &mut (impl AsyncBufRead + Send + Unpin),
         coding: Coding,
         when_full: WhenFull,
-    ) -> Result<Progress, BodyError> {
+    ) -> Result<ReadProgress, BodyError> {
         let mut has_frame = in_time(self.deadline, coding.find_first_frame(source)).await?;
         for _ in 0..MOST_FRAMES {
             if !has_frame {
-                return Ok(Progress::Done);
+                return Ok(ReadProgress::Done);
             }
             let mut decoder = coding.decoder(&mut *source);
-            if self.append(&mut decoder, when_full).await? == Progress::Stopped {
-                return Ok(Progress::Stopped);
+            if self.append(&mut decoder, when_full).await? == ReadProgress::Stopped {
+                return Ok(ReadProgress::Stopped);
             }
             drop(decoder);
             has_frame = in_time(self.deadline, coding.find_next_frame(source)).await?;
@@ -130,14 +131,14 @@ impl Buffer {
         &mut self,
         source: &mut (impl AsyncRead + Unpin),
         when_full: WhenFull,
-    ) -> Result<Progress, BodyError> {
+    ) -> Result<ReadProgress, BodyError> {
         loop {
             if self.bytes.len() == self.bytes.capacity() {
                 let more = self.bytes.len().clamp(FIRST_STEP, LARGEST_STEP);
                 if when_full == WhenFull::Wait {
                     self.make_room(more).await;
                 } else if self.make_room(more).now_or_never().is_none() {
-                    return Ok(Progress::Stopped);
+                    return Ok(ReadProgress::Stopped);
                 }
                 // Decompression can go on for long without once waiting for the network.
                 tokio::task::consume_budget().await;
@@ -145,7 +146,7 @@ impl Buffer {
             let room = self.bytes.capacity() - self.bytes.len();
             let mut room = (&mut self.bytes).limit(room);
             if in_time(self.deadline, source.read_buf(&mut room)).await? == 0 {
-                return Ok(Progress::Done);
+                return Ok(ReadProgress::Done);
             }
             if self.bytes.len() > self.limit {
                 return Err(BodyError::TooLarge);
@@ -166,7 +167,7 @@ impl Buffer {
     }
 }
 
-impl AsRef<[u8]> for Buffer {
+impl AsRef<[u8]> for ResponseBuffer {
     fn as_ref(&self) -> &[u8] {
         &self.bytes
     }

@@ -1,7 +1,7 @@
 //! The process's budget of buffered bytes.
 //!
 //! Downloads that each hold a part of the budget could wait for one another for ever. So one of
-//! them at a time, the lead, may overdraw it, as long as finished bodies alone do not fill it:
+//! them at a time may overdraw it, as long as finished bodies alone do not fill it:
 //! those are given back without more bytes being read.
 
 use std::sync::Arc;
@@ -14,7 +14,7 @@ use tokio::sync::{Notify, Semaphore};
 const UNCOUNTED: usize = 64 * 1024;
 const WIDE_DECODERS: usize = 4;
 
-pub(super) struct Budget {
+pub(super) struct BufferBudget {
     /// Turns for the decoders whose windows take megabytes.
     pub(super) decoders: Semaphore,
     size: usize,
@@ -26,24 +26,24 @@ pub(super) struct Budget {
 struct Used {
     downloading: usize,
     finished: usize,
-    has_lead: bool,
+    is_overdrawn: bool,
 }
 
 /// One body's share, given back when dropped.
 pub(super) struct Share {
-    budget: Arc<Budget>,
+    budget: Arc<BufferBudget>,
     bytes: usize,
-    stage: Stage,
+    stage: ShareStage,
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Stage {
+enum ShareStage {
     Downloading,
-    Leading,
+    Overdrawing,
     Finished,
 }
 
-impl Budget {
+impl BufferBudget {
     pub(super) fn new(size: usize) -> Arc<Self> {
         Arc::new(Self {
             decoders: Semaphore::new(WIDE_DECODERS),
@@ -54,12 +54,12 @@ impl Budget {
     }
 
     pub(super) fn share(self: &Arc<Self>) -> Share {
-        Share { budget: self.clone(), bytes: 0, stage: Stage::Downloading }
+        Share { budget: self.clone(), bytes: 0, stage: ShareStage::Downloading }
     }
 }
 
 impl Share {
-    pub(super) fn budget(&self) -> Arc<Budget> {
+    pub(super) fn budget(&self) -> Arc<BufferBudget> {
         self.budget.clone()
     }
 
@@ -83,12 +83,12 @@ impl Share {
         let size = self.budget.size;
         let mut used = self.budget.used.lock();
         if used.downloading + used.finished + more > size {
-            let may_lead = self.stage == Stage::Leading || !used.has_lead;
-            if !may_lead || used.finished >= size {
+            let may_overdraw = self.stage == ShareStage::Overdrawing || !used.is_overdrawn;
+            if !may_overdraw || used.finished >= size {
                 return false;
             }
-            used.has_lead = true;
-            self.stage = Stage::Leading;
+            used.is_overdrawn = true;
+            self.stage = ShareStage::Overdrawing;
         }
         used.downloading += more;
         self.bytes += more;
@@ -101,14 +101,17 @@ impl Share {
         if self.bytes > 0 {
             let mut used = self.budget.used.lock();
             match self.stage {
-                Stage::Finished => used.finished -= self.bytes,
-                Stage::Downloading | Stage::Leading => used.downloading -= self.bytes,
+                ShareStage::Finished => used.finished -= self.bytes,
+                ShareStage::Downloading | ShareStage::Overdrawing => used.downloading -= self.bytes,
             }
             used.finished += kept;
-            used.has_lead &= self.stage != Stage::Leading;
+            if self.stage == ShareStage::Overdrawing {
+                used.is_overdrawn = false;
+            }
             self.budget.freed.notify_waiters();
         }
-        (self.bytes, self.stage) = (kept, Stage::Finished);
+        self.bytes = kept;
+        self.stage = ShareStage::Finished;
     }
 }
 
@@ -130,7 +133,7 @@ mod tests {
 
     #[test]
     fn one_download_at_a_time_may_overdraw() {
-        let budget = Budget::new(100);
+        let budget = BufferBudget::new(100);
         let (mut first, mut second) = (budget.share(), budget.share());
         assert!(grows(&mut first, 50) && grows(&mut second, 50));
         assert!(grows(&mut first, 500));
@@ -141,7 +144,7 @@ mod tests {
 
     #[test]
     fn finished_bodies_that_fill_the_budget_hold_back_all_but_small_ones() {
-        let budget = Budget::new(100);
+        let budget = BufferBudget::new(100);
         let (mut first, mut second) = (budget.share(), budget.share());
         assert!(grows(&mut first, 100));
         first.finish(UNCOUNTED + 100);

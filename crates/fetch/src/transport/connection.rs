@@ -30,19 +30,19 @@ pub(super) const HEADERS_LIMIT: Size = Size::kib(128);
 const MOST_HEADERS: usize = 256;
 
 pub(super) type Socket = Either<TcpStream, Box<TlsStream<TcpStream>>>;
-type Driver = Box<http1::Connection<TokioIo<Socket>, Full<Bytes>>>;
+type Http1Driver = Box<http1::Connection<TokioIo<Socket>, Full<Bytes>>>;
 
 pub(super) struct Connection {
     protocol: Protocol,
     /// The server's address, also behind a proxy.
     pub(super) remote: SocketAddr,
-    /// Whether it leads to a proxy that passes requests on, and not bytes.
+    /// Whether it leads to a proxy that forwards requests, rather than through a tunnel.
     pub(super) forwarded: bool,
 }
 
 enum Protocol {
     /// The driver is gone once the connection has closed.
-    Http1(http1::SendRequest<Full<Bytes>>, Option<Driver>),
+    Http1(http1::SendRequest<Full<Bytes>>, Option<Http1Driver>),
     Http2(http2::SendRequest<Full<Bytes>>, GoAway),
 }
 
@@ -111,7 +111,9 @@ impl Connection {
                 sender.send_request(request).await
             }
             Protocol::Http1(sender, _) => {
-                if let Some(path) = uri.path_and_query().filter(|_| !self.forwarded) {
+                if !self.forwarded
+                    && let Some(path) = uri.path_and_query()
+                {
                     *request.uri_mut() = path.clone().into();
                 }
                 // Host goes first: https://www.rfc-editor.org/rfc/rfc9110#section-7.2
@@ -146,13 +148,13 @@ impl Connection {
 }
 
 /// A body's bytes as they arrive.
-pub(super) struct Wire {
+pub(super) struct BodyStream {
     pub(super) connection: Connection,
     body: Incoming,
     ends_by_closing: bool,
 }
 
-impl Wire {
+impl BodyStream {
     pub(super) fn new(
         connection: Connection,
         head: &http::response::Parts,
@@ -169,7 +171,7 @@ impl Wire {
     }
 }
 
-impl Stream for Wire {
+impl Stream for BodyStream {
     type Item = io::Result<Bytes>;
 
     fn poll_next(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<Option<Self::Item>> {

@@ -12,23 +12,23 @@ use url::{Host, Url};
 use super::connection::Connection;
 use super::dns::Dns;
 use super::proxy::{TunnelError, tunnel};
-use super::tls::{Alpn, HTTP2, Tls};
+use super::tls::{Alpn, HTTP2, TlsClient};
 use crate::error::root_cause;
 use crate::guard::Guard;
-use crate::routes::{Proxy, Way};
+use crate::routes::{Proxy, RouteKind};
 use crate::{Error, Route};
 
 /// How long one address may stay silent when there is another to try.
-const PATIENCE_PER_ADDRESS: Duration = Duration::from_secs(4);
+const TIMEOUT_PER_ADDRESS: Duration = Duration::from_secs(4);
 
 pub(super) struct Dialler {
     dns: Dns,
-    pub(super) tls: Tls,
+    pub(super) tls: TlsClient,
 }
 
 impl Dialler {
     pub(super) fn new(sockets: usize) -> Self {
-        Self { dns: Dns::new(sockets), tls: Tls::default() }
+        Self { dns: Dns::new(sockets), tls: TlsClient::default() }
     }
 
     pub(super) async fn dial(
@@ -46,11 +46,12 @@ impl Dialler {
             return Err(Error::AddressNotAllowed { host: host.to_string() });
         };
         let source = match route {
-            Some(route @ Route { way: Way::Proxy(proxy), .. }) => {
-                let (remote, all_allowed) = (SocketAddr::new(first, port), allowed == found);
+            Some(route @ Route { kind: RouteKind::Proxy(proxy), .. }) => {
+                let remote = SocketAddr::new(first, port);
+                let all_allowed = allowed == found;
                 return self.dial_through(route, proxy, url, remote, all_allowed, alpn).await;
             }
-            Some(&Route { way: Way::Bind(source), .. }) => Some(source),
+            Some(&Route { kind: RouteKind::Bind(source), .. }) => Some(source),
             _ => None,
         };
         let (socket, remote) =
@@ -60,7 +61,7 @@ impl Dialler {
                 }
                 _ => Error::Connection { host: host.to_string(), cause: error.to_string() },
             })?;
-        self.greet(url, &host, socket, remote, alpn).await
+        self.handshake(url, &host, socket, remote, alpn).await
     }
 
     /// Many proxies tunnel to port 443 only. They are given a plain HTTP request to pass on, and
@@ -77,20 +78,20 @@ impl Dialler {
         let (host, _) = host_and_port(url)?;
         let may_forward = url.scheme() == "http" && all_allowed;
         if !may_forward || matches!(host, Host::Domain(_)) {
-            match tunnel(self.reach(route, proxy).await?, proxy, remote).await {
-                Ok(socket) => return self.greet(url, &host, socket, remote, alpn).await,
+            match tunnel(self.dial_proxy(route, proxy).await?, proxy, remote).await {
+                Ok(socket) => return self.handshake(url, &host, socket, remote, alpn).await,
                 Err(TunnelError::Declined(_)) if may_forward => {}
                 Err(error) => return Err(route.failure(error)),
             }
         }
         let mut connection =
-            self.greet(url, &host, self.reach(route, proxy).await?, remote, alpn).await?;
+            self.handshake(url, &host, self.dial_proxy(route, proxy).await?, remote, alpn).await?;
         connection.forwarded = true;
         Ok(connection)
     }
 
     /// The operator named the proxy, so its own address is not guarded.
-    async fn reach(&self, route: &Route, proxy: &Proxy) -> Result<TcpStream, Error> {
+    async fn dial_proxy(&self, route: &Route, proxy: &Proxy) -> Result<TcpStream, Error> {
         let (host, port) = host_and_port(&proxy.url)?;
         let addresses = self.dns.resolve(&host).await.map_err(|error| route.failure(error))?;
         let unreachable =
@@ -98,7 +99,7 @@ impl Dialler {
         Ok(connect(&addresses, port, None).await.map_err(unreachable)?.0)
     }
 
-    async fn greet(
+    async fn handshake(
         &self,
         url: &Url,
         host: &Host<&str>,
@@ -142,7 +143,7 @@ async fn connect(
         let result = if addresses.peek().is_none() {
             attempt.await
         } else {
-            timeout(PATIENCE_PER_ADDRESS, attempt).await.unwrap_or_else(|late| Err(late.into()))
+            timeout(TIMEOUT_PER_ADDRESS, attempt).await.unwrap_or_else(|late| Err(late.into()))
         };
         match result {
             Ok(socket) => return Ok((socket, remote)),

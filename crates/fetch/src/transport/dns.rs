@@ -37,9 +37,11 @@ impl Dns {
             Host::Domain(name) => name,
         };
         let unknown = || Error::NoSuchHost { host: host.to_owned() };
-        let failure = |error: &NetError| match error.is_no_records_found() {
-            true => unknown(),
-            false => Error::Dns { host: host.to_owned(), cause: error.to_string() },
+        let failure = |error: &NetError| {
+            if error.is_no_records_found() {
+                return unknown();
+            }
+            Error::Dns { host: host.to_owned(), cause: error.to_string() }
         };
         let name = Name::from_ascii(host).map_err(|_| unknown())?;
         let sources = self.sources.get_or_init(Sources::of_system);

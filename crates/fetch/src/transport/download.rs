@@ -1,92 +1,112 @@
+use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
 use tokio::io::AsyncReadExt;
 use tokio::time::{Instant, timeout};
 use tokio_util::io::StreamReader;
-use url::Url;
 
-use super::body::{BodyError, Buffer};
+use super::body::{BodyError, ResponseBuffer};
+use super::budget::BufferBudget;
 use super::coding::Coding;
-use super::connection::Wire;
-use super::pool::Key;
+use super::connection::BodyStream;
+use super::pool::{HttpPool, PoolKey};
 use super::rejection::Rejection;
-use super::{Transport, host_of};
-use crate::error::root_cause;
-use crate::{BodyLimit, Error, Head};
+use crate::error::{host_of, root_cause};
+use crate::network::UnreadBody;
+use crate::{Body, BodyLimit, Error, Head, Limits, Request};
 
 /// An unwanted body is read to its end, to keep the connection, if that is this cheap.
 const LONGEST_DRAIN: u64 = 64 * 1024;
 const SLOWEST_DRAIN: Duration = Duration::from_millis(250);
 
 /// The body of a response whose head has come.
-pub(crate) struct Download<'a> {
-    pub(super) transport: &'a Transport,
-    pub(super) url: &'a Url,
-    pub(super) key: Key,
-    pub(super) wire: Wire,
+pub(super) struct Download<'a> {
+    pub(super) pool: &'a HttpPool,
+    pub(super) limits: &'a Limits,
+    pub(super) budget: &'a Arc<BufferBudget>,
+    pub(super) request: &'a Request,
+    pub(super) key: PoolKey,
+    pub(super) stream: BodyStream,
     pub(super) started: Instant,
 }
 
+impl<'a> UnreadBody<'a> for Download<'a> {
+    fn receive(self: Box<Self>, head: &Head) -> BoxFuture<'a, Body> {
+        if !(self.request.wants_body)(head) {
+            return self.skip().boxed();
+        }
+        let codings = Coding::all_in(&head.headers);
+        self.read(codings).map(|read| read.map_or_else(Body::Failed, Body::Read)).boxed()
+    }
+
+    fn hang_up(self: Box<Self>) {
+        self.pool.close_all(&self.key);
+    }
+}
+
 impl Download<'_> {
-    pub(crate) async fn read(self, head: &Head, limit: BodyLimit) -> Result<Bytes, Error> {
-        let Self { transport, url, key, wire, started } = self;
-        let (size, setting) = transport.limits.of_body(limit);
-        let time = transport.limits.total_timeout;
-        let length = wire.length();
-        let mut source = StreamReader::new(wire);
-        let buffer = Buffer::new(&transport.bytes, size.bytes(), started + time);
+    async fn read(self, codings: Vec<Coding>) -> Result<Bytes, Error> {
+        let Self {
+            pool,
+            limits,
+            budget,
+            request: Request { url, limit, .. },
+            key,
+            stream,
+            started,
+        } = self;
+        let (size, setting) = limits.of_body(*limit);
+        let time = limits.total_timeout;
+        let length = stream.length();
+        let mut source = StreamReader::new(stream);
+        let buffer = ResponseBuffer::new(budget, size.bytes(), started + time);
         // Feeds and sitemaps are also published as `.gz` files.
-        let unpack_file = limit == BodyLimit::Feed;
-        let body =
-            buffer.read(&mut source, length, Coding::all_in(&head.headers), unpack_file).await;
+        let unpack_file = *limit == BodyLimit::Feed;
+        let body = buffer.read(&mut source, length, codings, unpack_file).await;
         let connection = source.into_inner().connection;
         if let Err(BodyError::Broken(error)) = &body
             && let Some(cause) = error.get_ref().and_then(|cause| cause.downcast_ref())
         {
             match connection.rejection(cause) {
                 Some(Rejection::EnhanceYourCalm) => {
-                    transport.pool.close_all(&key);
+                    pool.close_all(&key);
                     return Err(Error::EnhanceYourCalm { host: host_of(url) });
                 }
                 // The head has been acted on, so it is too late for this request.
-                Some(Rejection::Http1Required) => transport.downgrade(&key),
+                Some(Rejection::Http1Required) => pool.downgrade(&key),
                 Some(Rejection::Unprocessed) | None => {}
             }
         }
-        transport.keep(&key, connection);
+        pool.keep(&key, connection);
         body.map_err(|error| match error {
             BodyError::TooLarge => Error::TooLarge { limit: size, setting },
             BodyError::Timeout => Error::BodyTimeout { host: host_of(url), limit: time },
             BodyError::Broken(error) => {
-                let fault = match error.get_ref().is_some_and(|cause| cause.is::<hyper::Error>()) {
-                    true => "its body was cut short",
-                    false => "its body cannot be decompressed",
-                };
-                let cause = format!("{fault}: {}", root_cause(&error));
+                let is_cut = error.get_ref().is_some_and(|cause| cause.is::<hyper::Error>());
+                let fault = if is_cut { "was cut short" } else { "cannot be decompressed" };
+                let cause = format!("its body {fault}: {}", root_cause(&error));
                 Error::BadResponse { host: host_of(url), cause }
             }
         })
     }
 
-    pub(crate) async fn skip(self) {
-        let Self { transport, key, mut wire, .. } = self;
-        let length = wire.length();
-        if wire.connection.is_shared() || length > Some(LONGEST_DRAIN) {
-            return;
+    async fn skip(self) -> Body {
+        let Self { pool, key, mut stream, .. } = self;
+        let length = stream.length();
+        if stream.connection.is_shared() || length > Some(LONGEST_DRAIN) {
+            return Body::Skipped;
         }
         if length != Some(0) {
-            let mut rest = StreamReader::new(&mut wire).take(LONGEST_DRAIN + 1);
+            let mut rest = StreamReader::new(&mut stream).take(LONGEST_DRAIN + 1);
             let mut sink = tokio::io::sink();
             let drain = tokio::io::copy_buf(&mut rest, &mut sink);
-            // However this ends, the connection is kept only if it came to rest.
+            // However this ends, the connection is kept only if the body was read to its end.
             let _ = timeout(SLOWEST_DRAIN, drain).await;
         }
-        transport.keep(&key, wire.connection);
-    }
-
-    /// Closes this connection and the idle ones like it: a site that refuses may be counting them.
-    pub(crate) fn hang_up(self) {
-        self.transport.pool.close_all(&self.key);
+        pool.keep(&key, stream.connection);
+        Body::Skipped
     }
 }

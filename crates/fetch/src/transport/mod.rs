@@ -19,27 +19,26 @@ mod tls;
 use std::sync::Arc;
 use std::time::Duration;
 
-use bytes::Bytes;
+use futures_util::future::BoxFuture;
 use http::header::PROXY_AUTHORIZATION;
-use http::{HeaderMap, HeaderValue, StatusCode, Uri};
+use http::{HeaderValue, StatusCode, Uri};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, sleep, timeout};
 use url::{Position, Url};
 
-use self::budget::Budget;
+use self::budget::BufferBudget;
 pub(crate) use self::coding::ACCEPTED_CODINGS;
-use self::connection::{Connection, HEADERS_LIMIT, Wire};
+use self::connection::{BodyStream, Connection, HEADERS_LIMIT};
 use self::dial::Dialler;
-use self::downgrades::Downgrades;
 use self::download::Download;
-use self::pool::{Key, Pool};
+use self::pool::{HttpPool, PoolKey};
 use self::rejection::Rejection;
 use self::tls::Alpn;
-use crate::error::root_cause;
-use crate::guard::Guard;
-use crate::routes::Way;
-use crate::{Error, Head, Limits, Route, Tenancy};
+use crate::error::{host_of, root_cause};
+use crate::network::{Incoming, Network, Outgoing};
+use crate::routes::RouteKind;
+use crate::{Error, Head, Limits, Request, Route};
 
 /// The wait before each further try of a request that the server left unprocessed.
 const RESEND_WAITS: [Duration; 3] =
@@ -48,46 +47,32 @@ const RESEND_WAITS: [Duration; 3] =
 pub(crate) struct Transport {
     limits: Limits,
     dialler: Dialler,
-    pool: Pool,
-    downgrades: Downgrades,
+    pool: HttpPool,
     /// Each request in flight holds one of these. Idle connections may use those that are free.
     sockets: Arc<Semaphore>,
-    bytes: Arc<Budget>,
+    budget: Arc<BufferBudget>,
 }
 
-/// Asked again once there is a connection, since a pause or an opt-out may have begun meanwhile.
-pub(crate) type MaySend<'a> = &'a (dyn Fn() -> Result<(), Error> + Sync);
-
-pub(crate) struct Outgoing<'a> {
-    pub(crate) url: &'a Url,
-    pub(crate) headers: HeaderMap,
-    pub(crate) body: Option<Bytes>,
-    pub(crate) guard: Guard<'a>,
-    /// `None` for the direct one.
-    pub(crate) route: Option<&'a Route>,
-    pub(crate) tenancy: &'a Tenancy,
-    pub(crate) may_send: MaySend<'a>,
-    /// Whether the request is sent again at once if a kept connection closes on it.
-    pub(crate) resends: bool,
+impl Network for Transport {
+    fn send<'a>(&'a self, outgoing: Outgoing<'a>) -> BoxFuture<'a, Result<Incoming<'a>, Error>> {
+        Box::pin(self.read_head(outgoing))
+    }
 }
 
 impl Transport {
     pub(crate) fn new(limits: Limits, sockets: Arc<Semaphore>) -> Self {
         Self {
             dialler: Dialler::new(sockets.available_permits()),
-            pool: Pool::default(),
-            downgrades: Downgrades::default(),
-            bytes: Budget::new(limits.buffered.bytes()),
+            pool: HttpPool::default(),
+            budget: BufferBudget::new(limits.buffered.bytes()),
             sockets,
             limits,
         }
     }
 
-    pub(crate) async fn send<'a>(
-        &'a self,
-        outgoing: Outgoing<'a>,
-    ) -> Result<(Head, Download<'a>), Error> {
-        let url = outgoing.url;
+    async fn read_head<'a>(&'a self, outgoing: Outgoing<'a>) -> Result<Incoming<'a>, Error> {
+        let request = outgoing.request;
+        let url = &request.url;
         let (uri, key) = target(url, outgoing.route)?;
         let started = Instant::now();
         let limit = self.limits.header_timeout.min(self.limits.total_timeout);
@@ -104,19 +89,22 @@ impl Transport {
         }
         let remote = Some(connection.remote);
         let (parts, body) = response.into_parts();
-        let wire = Wire::new(connection, &parts, body);
+        let stream = BodyStream::new(connection, &parts, body);
         let http::response::Parts { status, version, headers, .. } = parts;
-        let head = Head { status, version, headers, remote, sent: None };
-        Ok((head, Download { transport: self, url, key, wire, started }))
+        let sent = request.record.then_some(outgoing.headers);
+        let Self { pool, limits, budget, .. } = self;
+        let download = Download { pool, limits, budget, request, key, stream, started };
+        Ok((Head { status, version, headers, remote, sent }, Box::new(download)))
     }
 
     async fn exchange(
         &self,
         outgoing: &Outgoing<'_>,
         uri: &Uri,
-        key: &Key,
+        key: &PoolKey,
     ) -> Result<(Connection, http::Response<hyper::body::Incoming>), Error> {
-        let Outgoing { url, headers, body, guard, route, tenancy, may_send, resends } = outgoing;
+        let Outgoing { request, headers, guard, route, ownership, may_send, resends } = outgoing;
+        let Request { url, body, .. } = request;
         // A kept connection may have been opened for a request that was allowed more.
         let mut kept = self.pool.take(key).filter(|kept| guard.allows(kept.remote.ip()));
         let mut resend_waits = RESEND_WAITS.into_iter();
@@ -127,11 +115,12 @@ impl Transport {
                 // Boxed, so that its large state is not carried by every request.
                 None => Box::pin(self.dial(outgoing, key)).await?,
             };
-            let (mut headers, via) = (headers.clone(), route.filter(|_| connection.forwarded));
-            if let Some(Route { way: Way::Proxy(proxy), .. }) = via {
+            let mut headers = headers.clone();
+            let via = if connection.forwarded { *route } else { None };
+            if let Some(Route { kind: RouteKind::Proxy(proxy), .. }) = via {
                 headers.extend(proxy.login.clone().map(|login| (PROXY_AUTHORIZATION, login)));
             }
-            tenancy.in_force().await;
+            ownership.wait_for_lease().await;
             may_send()?;
             let error = match connection.send(uri, &key.authority, headers, body.clone()).await {
                 Ok(response)
@@ -147,7 +136,7 @@ impl Transport {
                 Some(Rejection::EnhanceYourCalm) => {
                     return Err(Error::EnhanceYourCalm { host: host_of(url) });
                 }
-                Some(Rejection::Http1Required) => self.downgrade(key),
+                Some(Rejection::Http1Required) => self.pool.downgrade(key),
                 Some(Rejection::Unprocessed) => {
                     let Some(wait) = resend_waits.next() else { return Err(failure(url, &error)) };
                     self.pool.close_all(key);
@@ -162,38 +151,24 @@ impl Transport {
         }
     }
 
-    async fn dial(&self, outgoing: &Outgoing<'_>, key: &Key) -> Result<Connection, Error> {
+    async fn dial(&self, outgoing: &Outgoing<'_>, key: &PoolKey) -> Result<Connection, Error> {
         self.pool.trim(self.sockets.available_permits());
-        let alpn = if key.tls && self.downgrades.contains(&key.authority) {
-            Alpn::Http1Only
-        } else {
-            Alpn::Any
-        };
+        let alpn =
+            if key.tls && self.pool.is_downgraded(key) { Alpn::Http1Only } else { Alpn::Any };
         let connection =
-            self.dialler.dial(outgoing.url, outgoing.guard, outgoing.route, alpn).await?;
+            self.dialler.dial(&outgoing.request.url, outgoing.guard, outgoing.route, alpn).await?;
         // Another request may have been told to use HTTP/1.1 meanwhile.
         if let Some(shared) = connection.share()
-            && !self.downgrades.contains(&key.authority)
+            && !self.pool.is_downgraded(key)
         {
             self.pool.put(key, shared);
         }
         Ok(connection)
     }
-
-    fn downgrade(&self, key: &Key) {
-        self.downgrades.add(&key.authority);
-        self.pool.close_all(key);
-    }
-
-    fn keep(&self, key: &Key, mut connection: Connection) {
-        if !connection.is_shared() && connection.is_usable() {
-            self.pool.put(key, connection);
-        }
-    }
 }
 
 /// The URL without credentials and fragment, and the connections that can carry it.
-fn target(url: &Url, route: Option<&Route>) -> Result<(Uri, Key), Error> {
+fn target(url: &Url, route: Option<&Route>) -> Result<(Uri, PoolKey), Error> {
     /// What a URL may hold as it is, but a request line may not.
     const UNSENDABLE: &AsciiSet = &CONTROLS.add(b'`');
     const INVALID: Error = Error::BadUrl("it has characters that HTTP does not allow");
@@ -203,16 +178,12 @@ fn target(url: &Url, route: Option<&Route>) -> Result<(Uri, Key), Error> {
     text.extend([url.scheme(), "://", authority]);
     text.extend(utf8_percent_encode(&url[Position::BeforePath..Position::AfterQuery], UNSENDABLE));
     let authority = HeaderValue::from_str(authority).map_err(|_| INVALID)?;
-    let key = Key {
+    let key = PoolKey {
         route: route.map(|route| route.name.clone()),
         tls: url.scheme() == "https",
         authority,
     };
     Ok((Uri::try_from(text).map_err(|_| INVALID)?, key))
-}
-
-pub(crate) fn host_of(url: &Url) -> String {
-    url.host_str().unwrap_or_default().to_owned()
 }
 
 fn failure(url: &Url, error: &hyper::Error) -> Error {

@@ -9,38 +9,42 @@ use parking_lot::Mutex;
 use tokio::time::Instant;
 
 use super::connection::Connection;
+use super::downgrades::Downgrades;
 
 const LONGEST_IDLE: Duration = Duration::from_secs(15);
 const MOST_IDLE: usize = 1024;
 
 /// Requests with the same key can use the same connection.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(super) struct Key {
+pub(super) struct PoolKey {
     pub(super) route: Option<Arc<str>>,
     pub(super) tls: bool,
     pub(super) authority: HeaderValue,
 }
 
 /// When a connection was put back, and a serial number that makes it unique.
-type Stamp = (Instant, u64);
+type IdleSince = (Instant, u64);
 
 #[derive(Default)]
-pub(super) struct Pool(Arc<Mutex<Idle>>);
-
-#[derive(Default)]
-struct Idle {
-    /// Each list has its oldest connection first.
-    by_key: HashMap<Key, Vec<(Stamp, Connection)>>,
-    by_age: BTreeMap<Stamp, Key>,
-    serial: u64,
-    swept: bool,
+pub(super) struct HttpPool {
+    idle: Arc<Mutex<IdleConnections>>,
+    downgrades: Downgrades,
 }
 
-impl Pool {
+#[derive(Default)]
+struct IdleConnections {
+    /// Each list has its oldest connection first.
+    by_key: HashMap<PoolKey, Vec<(IdleSince, Connection)>>,
+    by_age: BTreeMap<IdleSince, PoolKey>,
+    serial: u64,
+    is_sweeping: bool,
+}
+
+impl HttpPool {
     /// The connection used last. One that carries many requests at once also stays in the pool.
-    pub(super) fn take(&self, key: &Key) -> Option<Connection> {
+    pub(super) fn take(&self, key: &PoolKey) -> Option<Connection> {
         loop {
-            let mut idle = self.0.lock();
+            let mut idle = self.idle.lock();
             let mut connection = idle.pop(key)?;
             if let Some(shared) = connection.share() {
                 if connection.is_usable() {
@@ -56,51 +60,69 @@ impl Pool {
         }
     }
 
-    pub(super) fn put(&self, key: &Key, connection: Connection) {
-        let mut idle = self.0.lock();
+    pub(super) fn put(&self, key: &PoolKey, connection: Connection) {
+        let mut idle = self.idle.lock();
         if connection.is_shared() && idle.by_key.contains_key(key) {
             return;
         }
         idle.push(key, connection);
         idle.trim(MOST_IDLE);
-        if !std::mem::replace(&mut idle.swept, true) {
-            tokio::spawn(sweep(Arc::downgrade(&self.0)));
+        if !idle.is_sweeping {
+            idle.is_sweeping = true;
+            tokio::spawn(sweep(Arc::downgrade(&self.idle)));
         }
     }
 
-    pub(super) fn close_all(&self, key: &Key) {
-        let mut idle = self.0.lock();
+    /// Takes a connection back after its response, if it can carry another request.
+    pub(super) fn keep(&self, key: &PoolKey, mut connection: Connection) {
+        if !connection.is_shared() && connection.is_usable() {
+            self.put(key, connection);
+        }
+    }
+
+    /// From now on, connections for `key` use HTTP/1.1.
+    pub(super) fn downgrade(&self, key: &PoolKey) {
+        self.downgrades.add(&key.authority);
+        self.close_all(key);
+    }
+
+    pub(super) fn is_downgraded(&self, key: &PoolKey) -> bool {
+        self.downgrades.contains(&key.authority)
+    }
+
+    pub(super) fn close_all(&self, key: &PoolKey) {
+        let mut idle = self.idle.lock();
         while idle.pop(key).is_some() {}
     }
 
     /// Closes the oldest connections until at most `count` are left.
     pub(super) fn trim(&self, count: usize) {
-        self.0.lock().trim(count);
+        self.idle.lock().trim(count);
     }
 }
 
-impl Idle {
-    fn push(&mut self, key: &Key, connection: Connection) {
+impl IdleConnections {
+    fn push(&mut self, key: &PoolKey, connection: Connection) {
         self.serial += 1;
-        let stamp = (Instant::now(), self.serial);
-        self.by_age.insert(stamp, key.clone());
-        self.by_key.entry(key.clone()).or_default().push((stamp, connection));
+        let since = (Instant::now(), self.serial);
+        self.by_age.insert(since, key.clone());
+        self.by_key.entry(key.clone()).or_default().push((since, connection));
     }
 
-    fn pop(&mut self, key: &Key) -> Option<Connection> {
+    fn pop(&mut self, key: &PoolKey) -> Option<Connection> {
         let list = self.by_key.get_mut(key)?;
-        let (stamp, connection) = list.pop()?;
+        let (since, connection) = list.pop()?;
         if list.is_empty() {
             self.by_key.remove(key);
         }
-        self.by_age.remove(&stamp);
+        self.by_age.remove(&since);
         Some(connection)
     }
 
     fn close_oldest(&mut self) {
-        let Some((stamp, key)) = self.by_age.pop_first() else { return };
+        let Some((since, key)) = self.by_age.pop_first() else { return };
         let Some(list) = self.by_key.get_mut(&key) else { return };
-        list.retain(|(other, _)| *other != stamp);
+        list.retain(|(other, _)| *other != since);
         if list.is_empty() {
             self.by_key.remove(&key);
         }
@@ -120,12 +142,12 @@ impl Idle {
             }
             self.close_oldest();
         }
-        self.swept = false;
+        self.is_sweeping = false;
         None
     }
 }
 
-async fn sweep(idle: Weak<Mutex<Idle>>) {
+async fn sweep(idle: Weak<Mutex<IdleConnections>>) {
     while let Some(next) = idle.upgrade().and_then(|idle| idle.lock().expire()) {
         tokio::time::sleep_until(next).await;
     }

@@ -1,12 +1,15 @@
 //! HTTP/2's error codes, from a server on loopback.
 
+use bytes::Bytes;
 use h2::Reason;
-use http::Version;
+use http::{HeaderMap, Version};
 use mannerly_testkit::{Certificate, Http2Fault as Fault, Server};
 
-use super::tls::Tls;
+use super::tls::TlsClient;
 use super::*;
-use crate::BodyLimit;
+use crate::guard::Guard;
+use crate::network::MaySend;
+use crate::{Purpose, Tenancy};
 
 struct Pair {
     transport: Transport,
@@ -17,7 +20,7 @@ impl Pair {
     fn new(faults: impl IntoIterator<Item = Fault>) -> Self {
         let certificate = Certificate::for_host("127.0.0.1");
         let mut transport = Transport::new(Limits::default(), Arc::new(Semaphore::new(8)));
-        transport.dialler.tls = Tls::trusting(&certificate.pem());
+        transport.dialler.tls = TlsClient::trusting(&certificate.pem());
         Self { transport, server: Server::builder().tls(&certificate).start_with_faults(faults) }
     }
 
@@ -27,17 +30,16 @@ impl Pair {
 
     async fn get_if(&self, may_send: MaySend<'_>) -> Result<Bytes, Error> {
         let outgoing = Outgoing {
-            url: &self.server.url("/").parse().unwrap(),
+            request: &Request::get(self.server.url("/").parse().unwrap(), Purpose::Validator),
             headers: HeaderMap::new(),
-            body: None,
             guard: Guard::Open,
             route: None,
-            tenancy: &Tenancy::default(),
+            ownership: &Tenancy::default(),
             may_send,
             resends: true,
         };
         let (head, download) = self.transport.send(outgoing).await?;
-        download.read(&head, BodyLimit::Feed).await
+        download.receive(&head).await.into_bytes()
     }
 
     fn versions(&self) -> Vec<Version> {

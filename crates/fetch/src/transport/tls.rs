@@ -23,9 +23,9 @@ pub(super) enum Alpn {
 
 /// Reads the platform's roots, or those of `SSL_CERT_FILE`, when the first connection needs them.
 #[derive(Default)]
-pub(super) struct Tls(OnceLock<Result<TlsConnector, rustls::Error>>);
+pub(super) struct TlsClient(OnceLock<Result<TlsConnector, rustls::Error>>);
 
-impl Tls {
+impl TlsClient {
     pub(super) async fn secure(
         &self,
         host: &Host<&str>,

@@ -1,5 +1,6 @@
 use std::io;
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Duration;
 
 use http::header::COOKIE;
@@ -8,22 +9,21 @@ use mannerly_policy::routes::Ending;
 use tokio::time::{Instant, timeout};
 use url::Url;
 
-use super::devtools::{DevTools, Paused};
+use super::devtools::{DevTools, PausedRequest};
 use super::process::Chromium;
-use crate::chain::Chain;
-use crate::gate::Parent;
+use crate::chain::RedirectChain;
+use crate::client::Client;
+use crate::governors::Parent;
 use crate::routes::is_challenge;
-use crate::{
-    BodyLimit, Credentials, Door, End, Error, Fetched, Permit, Request, Response, Setback,
-};
+use crate::{BodyLimit, Credentials, End, Error, Fetched, Permit, Request, Response, Setback};
 
 const MOST_REQUESTS: u32 = 40;
 /// A page that asks for nothing for this long is taken to have finished.
 const QUIET: Duration = Duration::from_secs(10);
 
 /// One try of the browser route.
-pub(crate) struct Visit<'a> {
-    door: &'a Door,
+pub(crate) struct BrowserSession<'a> {
+    client: &'a Arc<Client>,
     parent: &'a Parent,
     route: &'a str,
     /// The feed's request, with its credentials taken out of the URL.
@@ -36,15 +36,20 @@ pub(crate) struct Visit<'a> {
     refusals: u32,
 }
 
-impl<'a> Visit<'a> {
-    pub(crate) fn new(door: &'a Door, parent: &'a Parent, route: &'a str, feed: &Request) -> Self {
+impl<'a> BrowserSession<'a> {
+    pub(crate) fn new(
+        client: &'a Arc<Client>,
+        parent: &'a Parent,
+        route: &'a str,
+        feed: &Request,
+    ) -> Self {
         let login = || Credentials::of_feed(&feed.url, http::HeaderMap::new());
         let credentials = Some(feed.credentials.clone().unwrap_or_else(login));
         let mut url = urls::without_credentials(feed.url.clone());
         url.set_fragment(None);
         let feed = Request { url, credentials, wants_body: |_| true, ..feed.clone() };
-        let time_left = door.limits().header_timeout;
-        Self { door, parent, route, feed, main_frame: None, time_left, requests: 0, refusals: 0 }
+        let time_left = client.limits.header_timeout;
+        Self { client, parent, route, feed, main_frame: None, time_left, requests: 0, refusals: 0 }
     }
 
     /// The first request is made before the browser is started, which it may not need to be.
@@ -69,23 +74,17 @@ impl<'a> Visit<'a> {
                     }
                     _ => format!("{}: {cause}", program.display()),
                 };
-                let end = End::Failed(Error::Route { route: self.route.to_owned(), cause });
-                Fetched {
-                    redirects: Vec::new(),
-                    url: self.feed.url.clone(),
-                    end,
-                    requests: 0,
-                    refusals: 0,
-                }
+                let error = Error::Route { route: self.route.to_owned(), cause };
+                Fetched::directly(self.feed.url.clone(), Err(error))
             });
         }
         Ok(Fetched { requests: self.requests, refusals: self.refusals, ..page })
     }
 
     async fn browse(&mut self, program: &Path, first: Fetched) -> io::Result<Fetched> {
-        let _turn = self.door.shared.browsers.acquire().await;
+        let _turn = self.client.browsers.acquire().await;
         let mut chromium =
-            Chromium::start(program, &self.door.bot().user_agent(self.feed.purpose))?;
+            Chromium::start(program, &self.client.bot.user_agent(self.feed.purpose))?;
         let page = self.serve(&mut chromium.devtools, first).await;
         chromium.stop().await;
         page
@@ -93,14 +92,14 @@ impl<'a> Visit<'a> {
 
     /// Answers the browser's requests until the main frame gets something other than a bot check.
     async fn serve(&mut self, browser: &mut DevTools, mut page: Fetched) -> io::Result<Fetched> {
-        let deadline = Instant::now() + self.door.limits().total_timeout;
+        let deadline = Instant::now() + self.client.limits.total_timeout;
         browser.pause_all_requests().await?;
         let opening = self.open(browser).await?;
         self.answer(browser, &opening, needs_browser(&page)).await?;
 
         let mut reopened = false;
         while self.requests < MOST_REQUESTS && Instant::now() < deadline {
-            let paused = match self.next_paused(browser, QUIET).await {
+            let paused = match self.timed(QUIET, browser.next_paused()).await {
                 Ok(paused) => paused,
                 Err(error) if error.kind() != io::ErrorKind::TimedOut => return Err(error),
                 Err(_) if reopened || self.time_left.is_zero() => break,
@@ -125,13 +124,12 @@ impl<'a> Visit<'a> {
                 let Some(response) = needs_browser(&page) else { break };
                 self.answer(browser, &paused, Some(response)).await?;
             } else {
-                match &fetched.end {
-                    End::Answered(response) => {
-                        self.answer(browser, &paused, Some(response)).await?
-                    }
-                    End::Failed(_) => self.answer(browser, &paused, None).await?,
+                let response = match &fetched.end {
+                    End::Answered(response) => Some(response),
+                    End::Failed(_) => None,
                     End::RateLimited { .. } => return Ok(Fetched { url: page.url, ..fetched }),
-                }
+                };
+                self.answer(browser, &paused, response).await?;
             }
         }
         match &page.end {
@@ -143,10 +141,10 @@ impl<'a> Visit<'a> {
     }
 
     /// Opens the feed's URL in a new tab, and returns the request for it.
-    async fn open(&mut self, browser: &mut DevTools) -> io::Result<Paused> {
+    async fn open(&mut self, browser: &mut DevTools) -> io::Result<PausedRequest> {
         browser.open(&self.feed.url).await?;
         loop {
-            let paused = self.next_paused(browser, Duration::MAX).await?;
+            let paused = self.timed(Duration::MAX, browser.next_paused()).await?;
             if paused.resource_type == "Document" {
                 self.main_frame = Some(paused.frame_id.clone());
                 return Ok(paused);
@@ -155,12 +153,12 @@ impl<'a> Visit<'a> {
         }
     }
 
-    fn is_for_page(&self, paused: &Paused) -> bool {
+    fn is_for_page(&self, paused: &PausedRequest) -> bool {
         paused.resource_type == "Document" && self.main_frame.as_ref() == Some(&paused.frame_id)
     }
 
     /// `None` for what a script can do without: images, icons, styles, fonts and beacons.
-    fn request_for(&self, paused: &Paused, page: &Url) -> Option<Request> {
+    fn request_for(&self, paused: &PausedRequest, page: &Url) -> Option<Request> {
         let asked = &paused.request;
         let needed =
             matches!(paused.resource_type.as_str(), "Document" | "Script" | "XHR" | "Fetch");
@@ -175,14 +173,16 @@ impl<'a> Visit<'a> {
             request.conditions = None;
             request.limit = BodyLimit::Page;
             // Another origin's script does not get to act under the feed's login.
-            request.credentials.take_if(|_| page.origin() != self.feed.url.origin());
+            if page.origin() != self.feed.url.origin() {
+                request.credentials = None;
+            }
         }
         request.headers.extend(asked.headers());
         Some(request)
     }
 
-    fn chain(&self, request: Request) -> Chain {
-        Chain::new(self.door.clone(), self.parent.clone(), request).for_browser()
+    fn chain(&self, request: Request) -> RedirectChain {
+        RedirectChain::new(self.client.clone(), self.parent.clone(), request).for_browser()
     }
 
     fn counted(&mut self, fetched: Fetched) -> Fetched {
@@ -191,18 +191,10 @@ impl<'a> Visit<'a> {
         fetched
     }
 
-    async fn next_paused(
-        &mut self,
-        browser: &mut DevTools,
-        at_most: Duration,
-    ) -> io::Result<Paused> {
-        self.timed(at_most, browser.next_paused()).await
-    }
-
     async fn answer(
         &mut self,
         browser: &mut DevTools,
-        paused: &Paused,
+        paused: &PausedRequest,
         response: Option<&Response>,
     ) -> io::Result<()> {
         match response {
@@ -226,11 +218,11 @@ impl<'a> Visit<'a> {
     }
 }
 
-/// The response, if it is a redirect or a bot check: one for the browser to go on from.
+/// The response, if it is a redirect or a bot check: one for the browser to continue from.
 fn needs_browser(page: &Fetched) -> Option<&Response> {
     let End::Answered(response) = &page.end else { return None };
     let status = response.head.status.as_u16();
     let passable = Ending::Response { status, challenge: true }.calls_for_another_route();
-    let goes_on = response.head.redirect(&page.url).is_some_and(|to| to.is_ok());
-    (goes_on || passable && is_challenge(response, &page.url)).then_some(response)
+    let is_redirect = response.head.redirect(&page.url).is_some_and(|to| to.is_ok());
+    (is_redirect || (passable && is_challenge(response, &page.url))).then_some(response)
 }

@@ -2,14 +2,13 @@
 
 mod controls;
 mod permit;
+mod registry;
 mod run;
 mod site;
-mod sites;
-mod verdict;
 
 pub(crate) use permit::Via;
 pub use permit::{Outcome, Permit, Ruling, Setback};
-pub(crate) use run::Parent;
+pub use registry::{Sites, Totals};
 pub use run::{Run, Step};
 pub use site::Activity;
-pub use sites::{Sites, Totals};
+pub(crate) use site::Parent;

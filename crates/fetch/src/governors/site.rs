@@ -8,19 +8,19 @@ use tokio::sync::{Notify, Semaphore};
 
 use super::controls::Controls;
 
-/// Each change wakes all of a site's runs, so only this many runs of a single URL take part at a
-/// time. The others stand in a plain line.
-const MOST_SINGLES: usize = 16;
+/// Each change wakes all of a site's runs, so only this many runs of a single URL join the governor
+/// at a time. The others wait on a semaphore.
+const SINGLE_URL_SLOTS: usize = 16;
 
-/// One site's governor, while it is in use.
-pub(crate) struct SiteGate {
+/// One site's governor, shared by the tasks that use it.
+pub(crate) struct SharedGovernor {
     pub(super) site: Site,
-    pub(super) state: Mutex<State>,
+    pub(super) state: Mutex<GovernorState>,
     pub(super) changed: Notify,
-    singles: [Arc<Semaphore>; 3],
+    single_url_slots: [Arc<Semaphore>; 3],
 }
 
-pub(super) struct State {
+pub(super) struct GovernorState {
     pub(super) governor: Governor,
     pub(super) activity: Activity,
 }
@@ -38,37 +38,44 @@ pub struct Activity {
     pub pace: Option<Rate>,
 }
 
-impl SiteGate {
+impl SharedGovernor {
     pub(super) fn new(site: Site, governor: Governor) -> Self {
         Self {
             site,
-            state: Mutex::new(State { governor, activity: Activity::default() }),
+            state: Mutex::new(GovernorState { governor, activity: Activity::default() }),
             changed: Notify::new(),
-            singles: std::array::from_fn(|_| Arc::new(Semaphore::new(MOST_SINGLES))),
+            single_url_slots: std::array::from_fn(|_| Arc::new(Semaphore::new(SINGLE_URL_SLOTS))),
         }
     }
 
-    /// Changes the state, and has all who wait ask again.
-    pub(super) fn change<R>(&self, change: impl FnOnce(&mut State) -> R) -> R {
+    /// Changes the state, and wakes the runs that wait.
+    pub(super) fn change<R>(&self, change: impl FnOnce(&mut GovernorState) -> R) -> R {
         let result = change(&mut self.state.lock());
         self.changed.notify_waiters();
         result
     }
 
-    /// Each kind of work has a line of its own, since they wait for different lengths of time.
-    pub(super) fn singles(&self, work: Work) -> Arc<Semaphore> {
-        let line = match work {
+    /// Each kind of work has slots of its own, since they wait for different lengths of time.
+    pub(super) fn single_url_slots(&self, work: Work) -> Arc<Semaphore> {
+        let index = match work {
             Work::Crawl => 0,
             Work::Feeds => 1,
             Work::Validator => 2,
         };
-        self.singles[line].clone()
+        self.single_url_slots[index].clone()
     }
 }
 
-/// A run's place with the governor. It lasts until the run and all of its fetches have ended.
+/// On whose behalf a single URL is fetched.
+#[derive(Clone)]
+pub(crate) enum Parent {
+    Run(Arc<Membership>),
+    None(Limits),
+}
+
+/// A run's registration with the governor. It lasts until the run and all its fetches have ended.
 pub(crate) struct Membership {
-    pub(super) gate: Arc<SiteGate>,
+    pub(super) shared: Arc<SharedGovernor>,
     pub(super) id: RunId,
     pub(super) limits: Limits,
     /// Redirect hops that wait to go ahead of the run's queue.
@@ -77,10 +84,10 @@ pub(crate) struct Membership {
 }
 
 impl Membership {
-    pub(super) fn join(gate: Arc<SiteGate>, limits: Limits) -> Arc<Self> {
-        let id = gate.change(|state| state.governor.join(limits));
+    pub(super) fn join(shared: Arc<SharedGovernor>, limits: Limits) -> Arc<Self> {
+        let id = shared.change(|state| state.governor.join(limits));
         Arc::new(Self {
-            gate,
+            shared,
             id,
             limits,
             hops_waiting: AtomicUsize::new(0),
@@ -91,6 +98,6 @@ impl Membership {
 
 impl Drop for Membership {
     fn drop(&mut self) {
-        self.gate.change(|state| state.governor.leave(self.id));
+        self.shared.change(|state| state.governor.leave(self.id));
     }
 }

@@ -9,23 +9,24 @@ use mannerly_policy::{Site, Time};
 use tokio::sync::OwnedSemaphorePermit;
 use url::Url;
 
-use super::site::{Membership, SiteGate};
-use crate::{Door, Error, Outcome, Permit, Ruling};
+use super::site::{Membership, Parent, SharedGovernor};
+use crate::client::Client;
+use crate::{Error, Outcome, Permit, Ruling};
 
 /// The URLs that one job wants from one site. They wait here as plain values, not as tasks.
 pub struct Run<T> {
-    door: Door,
+    pub(crate) client: Arc<Client>,
     member: Arc<Membership>,
     queue: Queue<T>,
-    ahead: Option<Ahead>,
-    _place_among_singles: Option<OwnedSemaphorePermit>,
+    priority: Option<HopPriority>,
+    _single_url_slot: Option<OwnedSemaphorePermit>,
 }
 
 /// What a run should do next.
 pub enum Step<T> {
-    /// Make this request. If it meets a setback, hand the entry to [`Run::take_back`].
+    /// Make this request. If the attempt fails, the entry must go back to the run.
     Start(Entry<T>, Permit),
-    /// The result of this entry's last setback stands, and it has left the queue.
+    /// The result of this entry's last attempt is final, and it has left the queue.
     Failed(Entry<T>),
     /// This entry would wait longer than the run can, and has left the queue.
     Postpone { entry: Entry<T>, until: Time },
@@ -36,13 +37,13 @@ pub enum Step<T> {
 }
 
 impl<T> Run<T> {
-    pub(crate) fn begin(door: &Door, gate: Arc<SiteGate>, limits: Limits) -> Self {
-        Self::within(door, Membership::join(gate, limits))
+    pub(crate) fn begin(client: &Arc<Client>, shared: Arc<SharedGovernor>, limits: Limits) -> Self {
+        Self::within(client, Membership::join(shared, limits))
     }
 
-    fn within(door: &Door, member: Arc<Membership>) -> Self {
+    fn within(client: &Arc<Client>, member: Arc<Membership>) -> Self {
         let queue = Queue::new(member.id);
-        Self { door: door.clone(), member, queue, ahead: None, _place_among_singles: None }
+        Self { client: client.clone(), member, queue, priority: None, _single_url_slot: None }
     }
 
     /// Postpones whatever would take the run's waits, added up, past `total`.
@@ -51,11 +52,7 @@ impl<T> Run<T> {
     }
 
     pub fn site(&self) -> &Site {
-        &self.member.gate.site
-    }
-
-    pub(crate) fn door(&self) -> &Door {
-        &self.door
+        &self.member.shared.site
     }
 
     pub(crate) fn parent(&self) -> Parent {
@@ -91,36 +88,40 @@ impl<T> Run<T> {
     }
 
     pub fn drain(&mut self) -> impl Iterator<Item = Entry<T>> + use<T> {
-        self.member.gate.change(|state| state.governor.withdraw(self.member.id));
+        self.member.shared.change(|state| state.governor.withdraw(self.member.id));
         self.queue.drain()
     }
 
-    /// Takes back an entry that met a setback, or returns it if it is not to be tried again.
-    pub fn take_back(&mut self, entry: Entry<T>, ruling: Ruling) -> Option<Entry<T>> {
-        let Some(setback) = ruling.0 else {
+    /// Queues an entry again after a failed attempt, or returns it if it is not to be tried again.
+    pub fn take_back(&mut self, entry: Entry<T>, decision: Ruling) -> Option<Entry<T>> {
+        let Some(decision) = decision.0 else {
             self.queue.put_back(entry);
             return None;
         };
-        self.queue.take_back(entry, *setback)
+        self.queue.take_back(entry, *decision)
     }
 
     /// Sets the least time between this run's requests.
     pub fn set_delay(&self, delay: Duration) {
-        self.member.gate.change(|state| state.governor.set_delay(self.member.id, delay));
+        self.member.shared.change(|state| state.governor.set_delay(self.member.id, delay));
     }
 
     pub fn status(&self) -> Status {
-        let now = self.door.shared.clock.now();
-        self.member.gate.state.lock().governor.status(Some(self.member.id), now)
+        self.member
+            .shared
+            .state
+            .lock()
+            .governor
+            .status(Some(self.member.id), self.client.clock.now())
     }
 
     pub fn observations(&self) -> Observations {
-        self.member.gate.state.lock().governor.observations(self.door.shared.clock.now())
+        self.member.shared.state.lock().governor.observations(self.client.clock.now())
     }
 
     /// How many of its requests were refused, as far as is known by now.
     pub fn refusals(&self) -> u64 {
-        self.member.gate.state.lock().governor.refusals(Some(self.member.id))
+        self.member.shared.state.lock().governor.refusals(Some(self.member.id))
     }
 
     /// How many requests the run has made of its own accord since the last call, as controls.
@@ -141,9 +142,9 @@ impl<T> Run<T> {
 
     /// See [`governor::Governor::learn_limit`].
     pub fn learn_limit(&self, symptom: Symptom, results: u64) {
-        let (gate, now) = (&self.member.gate, self.door.shared.clock.now());
+        let now = self.client.clock.now();
         self.member.controls.lock().clear();
-        gate.change(|state| {
+        self.member.shared.change(|state| {
             state.governor.learn_limit(self.member.id, symptom, results, now);
             state.activity.refusals += results;
         });
@@ -151,52 +152,54 @@ impl<T> Run<T> {
 
     /// Waits for the next thing to do. Cancelling this loses nothing.
     pub async fn next(&mut self) -> Step<T> {
-        let gate = self.member.gate.clone();
+        let shared = self.member.shared.clone();
         loop {
-            let socket = match self.door.shared.sockets.clone().try_acquire_owned() {
+            let sockets = &self.client.sockets;
+            let socket = match sockets.clone().try_acquire_owned() {
                 Ok(socket) => socket,
                 Err(_) if self.queue.is_empty() => return Step::Empty,
-                Err(_) => (self.door.shared.sockets.clone().acquire_owned().await)
-                    .expect("the budget of sockets is never closed"),
+                Err(_) => sockets.clone().acquire_owned().await.expect("it is never closed"),
             };
-            let changed = gate.changed.notified();
+            let changed = shared.changed.notified();
             match self.poll(socket) {
                 Ok(None) => {}
                 Ok(Some(step)) => {
-                    self.ahead = None;
-                    gate.changed.notify_waiters();
+                    self.priority = None;
+                    shared.changed.notify_waiters();
                     return step;
                 }
                 Err(Wait { until: None, .. }) => changed.await,
                 Err(Wait { until: Some(until), .. }) => tokio::select! {
                     biased;
                     () = changed => {}
-                    () = self.door.shared.clock.sleep_until(until) => {}
+                    () = self.client.clock.sleep_until(until) => {}
                 },
             }
         }
     }
 
-    /// `None` if the run has sent a request of its own.
+    /// `None` if the governor asked for a control request, which has been started.
     fn poll(&mut self, socket: OwnedSemaphorePermit) -> Result<Option<Step<T>>, Wait> {
         let member = &self.member;
-        if self.ahead.is_none() && !self.queue.is_empty() && member.hops_waiting.load(SeqCst) > 0 {
+        if self.priority.is_none() && !self.queue.is_empty() && member.hops_waiting.load(SeqCst) > 0
+        {
             return Err(Wait { until: None, reason: Reason::Turn });
         }
         self.queue.set_control(member.controls.lock().next_host());
-        let mut state = member.gate.state.lock();
-        let now = self.door.shared.clock.now();
-        let is_guest = !self.queue.is_empty() && self.door.tenancy().is_guest_at(&member.gate.site);
-        if is_guest && state.governor.status(None, now).in_flight > 0 {
+        let mut state = member.shared.state.lock();
+        let now = self.client.clock.now();
+        // Another node's site gets one request at a time.
+        let is_foreign = !self.queue.is_empty() && !self.client.ownership.owns(&member.shared.site);
+        if is_foreign && state.governor.status(None, now).in_flight > 0 {
             return Err(Wait { until: None, reason: Reason::Busy });
         }
         let step = self.queue.poll(&mut state.governor, now);
         drop(state);
-        let permit = |leave| Permit::new(self.door.clone(), member.clone(), leave, socket);
+        let permit = |grant| Permit::new(self.client.clone(), member.clone(), grant, socket);
         Ok(Some(match step {
-            governor::Step::Start(entry, leave) => Step::Start(entry, permit(leave)),
-            governor::Step::Control(leave) => {
-                tokio::spawn(send_control(member.clone(), permit(leave)));
+            governor::Step::Start(entry, grant) => Step::Start(entry, permit(grant)),
+            governor::Step::Control(grant) => {
+                tokio::spawn(send_control(member.clone(), permit(grant)));
                 return Ok(None);
             }
             governor::Step::Failed(entry) => Step::Failed(entry),
@@ -223,49 +226,46 @@ async fn send_control(member: Arc<Membership>, permit: Permit) {
 }
 
 /// Holds back a run's queue, so that fetches under way end before more begin.
-struct Ahead(Arc<Membership>);
+struct HopPriority(Arc<Membership>);
 
-impl Ahead {
-    fn of(member: &Arc<Membership>) -> Self {
+impl HopPriority {
+    fn over(member: &Arc<Membership>) -> Self {
         member.hops_waiting.fetch_add(1, SeqCst);
         Self(member.clone())
     }
 }
 
-impl Drop for Ahead {
+impl Drop for HopPriority {
     fn drop(&mut self) {
         self.0.hops_waiting.fetch_sub(1, SeqCst);
-        self.0.gate.changed.notify_waiters();
+        self.0.shared.changed.notify_waiters();
     }
 }
 
-/// On whose behalf a single URL is fetched.
-#[derive(Clone)]
-pub(crate) enum Parent {
-    Run(Arc<Membership>),
-    None(Limits),
-}
-
-impl Parent {
-    /// A run with `url` queued in it. On the parent's own site it counts as the parent.
-    pub(crate) async fn run_for(&self, door: &Door, url: &Url) -> Result<Run<()>, Error> {
-        door.check(url)?;
-        let site = door.sites().of(url).ok_or(Error::BadUrl("it has no host"))?;
-        let mut run = match self {
-            Self::Run(member) if member.gate.site == site => {
-                Run { ahead: Some(Ahead::of(member)), ..Run::within(door, member.clone()) }
-            }
-            Self::Run(member) => single(door, &site, member.limits).await,
-            Self::None(limits) => single(door, &site, *limits).await,
+impl Run<()> {
+    /// A run with only `url` in it. On the parent's own site it counts as the parent.
+    pub(crate) async fn for_url(
+        client: &Arc<Client>,
+        parent: &Parent,
+        url: &Url,
+    ) -> Result<Self, Error> {
+        let site = client.governors.of(url).ok_or(Error::BadUrl("it has no host"))?;
+        let mut run = match parent {
+            Parent::Run(member) if member.shared.site == site => Self {
+                priority: Some(HopPriority::over(member)),
+                ..Self::within(client, member.clone())
+            },
+            Parent::Run(member) => Self::single(client, &site, member.limits).await,
+            Parent::None(limits) => Self::single(client, &site, *limits).await,
         };
         run.push((), Request::to(url.host_str().unwrap_or_default()));
         let patience = run.member.limits.patience;
         Ok(run.waiting_at_most(patience))
     }
-}
 
-async fn single(door: &Door, site: &Site, limits: Limits) -> Run<()> {
-    let gate = door.sites().gate(site);
-    let place = gate.singles(limits.work).acquire_owned().await.ok();
-    Run { _place_among_singles: place, ..Run::begin(door, gate, limits) }
+    async fn single(client: &Arc<Client>, site: &Site, limits: Limits) -> Self {
+        let shared = client.governors.get(site);
+        let slot = shared.single_url_slots(limits.work).acquire_owned().await.ok();
+        Self { _single_url_slot: slot, ..Self::begin(client, shared, limits) }
+    }
 }

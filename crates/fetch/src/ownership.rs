@@ -1,4 +1,4 @@
-//! This process's standing among several nodes.
+//! Which sites this process owns, when several nodes share them.
 
 use mannerly_policy::Site;
 use mannerly_policy::nodes::Partitions;
@@ -6,7 +6,7 @@ use tokio::sync::watch;
 use tokio::time::Instant;
 
 /// Which sites are this process's own, and until when it may ask any site at all. Other sites get
-/// one request at a time. A process that is no node has all of them, for good.
+/// one request at a time. A process that is no node owns all of them, with no deadline.
 pub struct Tenancy {
     partitions: watch::Sender<Partitions>,
     deadline: watch::Sender<Option<Instant>>,
@@ -31,13 +31,13 @@ impl Tenancy {
         self.deadline.send_replace(deadline);
     }
 
-    pub(crate) fn is_guest_at(&self, site: &Site) -> bool {
-        !self.partitions.borrow().has(site)
+    pub(crate) fn owns(&self, site: &Site) -> bool {
+        self.partitions.borrow().has(site)
     }
 
-    /// Waits while the deadline is past. It comes last before a request is sent, because a process
-    /// that was frozen goes on wherever it was.
-    pub(crate) async fn in_force(&self) {
+    /// Waits while the lease's deadline is past. This is checked last before a request is sent,
+    /// because a process that was frozen resumes wherever it was.
+    pub(crate) async fn wait_for_lease(&self) {
         let holds = |deadline: &Option<Instant>| deadline.is_none_or(|end| Instant::now() < end);
         if !holds(&self.deadline.borrow()) {
             // It fails only once the sender is gone.

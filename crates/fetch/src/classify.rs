@@ -1,37 +1,40 @@
-//! What the governor is told of a request, once its body is in.
+//! Names what came back, for the governor: an answer, a refusal or a symptom.
 
 use http::header::CONTENT_TYPE;
-use mannerly_formats::headers::ContentType;
+use mannerly_formats::headers::{self, ContentType};
 use mannerly_formats::{feed, notice, xml};
+use mannerly_policy::Time;
 use mannerly_policy::governor::{Symptom, Verdict};
 
 use crate::routes::is_challenge;
-use crate::{Body, Error, Purpose, Request, Response};
+use crate::{Body, Error, Head, Purpose, Request, Response};
 
-/// `by_head` is what the response's status and headers said. `is_known` tells the symptoms with
-/// which the site is known to refuse.
-pub(super) fn of(
+/// A 429 and its kin are recognised here.
+pub(crate) fn head(head: &Head, now: Time) -> Verdict {
+    headers::verdict(head.status, &head.headers, now)
+}
+
+/// A 2xx may still hold a bot check or a limiter's notice, or break off. `is_known` tells the
+/// symptoms with which the site is known to refuse.
+pub(crate) fn response(
     request: &Request,
-    result: &Result<Response, Error>,
+    response: &Response,
     by_head: Verdict,
     is_known: impl Fn(Symptom) -> bool,
 ) -> Verdict {
-    let response = match result {
-        Ok(response) => response,
-        Err(error) => return of_error(error).unwrap_or(Verdict::Inconclusive),
-    };
     if !response.head.status.is_success() || !matches!(by_head, Verdict::Answer { .. }) {
         return by_head;
     }
     let found = match &response.body {
-        Body::Read(body) => of_body(request, response, body, is_known).map(Verdict::Suspect),
-        Body::Failed(error) => of_error(error),
+        Body::Read(body) => body_symptom(request, response, body, is_known).map(Verdict::Suspect),
+        Body::Failed(failure) => error(failure),
         Body::Skipped => None,
     };
     found.unwrap_or(by_head)
 }
 
-fn of_error(error: &Error) -> Option<Verdict> {
+/// `None` for an error that says nothing about the site.
+pub(crate) fn error(error: &Error) -> Option<Verdict> {
     let symptom = match error {
         Error::EnhanceYourCalm { .. } => return Some(Verdict::REFUSAL),
         Error::Timeout { .. } | Error::BodyTimeout { .. } => Symptom::Timeout,
@@ -45,7 +48,7 @@ fn of_error(error: &Error) -> Option<Verdict> {
     Some(Verdict::Suspect(symptom))
 }
 
-fn of_body(
+fn body_symptom(
     request: &Request,
     response: &Response,
     body: &[u8],

@@ -8,7 +8,7 @@ use parking_lot::{Mutex, RwLock};
 use tokio::sync::Notify;
 use url::Url;
 
-use super::site::{Activity, SiteGate};
+use super::site::{Activity, SharedGovernor};
 use crate::Clock;
 
 /// Bounds the memory of a service that is answered by a million sites in minutes.
@@ -20,12 +20,12 @@ pub struct Sites {
     groups: RwLock<Groups>,
     registry: Mutex<Registry>,
     unsaved: Mutex<HashMap<Site, Memory>>,
-    news: Notify,
+    unsaved_changed: Notify,
 }
 
 #[derive(Default)]
 struct Registry {
-    live: HashMap<Site, Arc<SiteGate>>,
+    live: HashMap<Site, Arc<SharedGovernor>>,
     /// Of sites that are not live.
     memories: HashMap<Site, Memory>,
     /// When those last answered, if that was lately.
@@ -38,8 +38,15 @@ struct Registry {
 impl Registry {
     fn memory(&self, site: &Site) -> Memory {
         match self.live.get(site) {
-            Some(gate) => gate.state.lock().governor.memory().clone(),
+            Some(shared) => shared.state.lock().governor.memory().clone(),
             None => self.memories.get(site).cloned().unwrap_or_default(),
+        }
+    }
+
+    fn merge(&mut self, site: &Site, memory: &Memory, now: Time) {
+        match self.live.get(site) {
+            Some(shared) => shared.change(|state| state.governor.merge(memory, now)),
+            None => self.memories.entry(site.clone()).or_default().merge(memory, now),
         }
     }
 
@@ -68,8 +75,13 @@ impl Totals {
 
 impl Sites {
     pub(crate) fn new(groups: Groups, clock: Clock) -> Self {
-        let (registry, unsaved) = Default::default();
-        Self { clock, groups: RwLock::new(groups), registry, unsaved, news: Notify::new() }
+        Self {
+            clock,
+            groups: RwLock::new(groups),
+            registry: Mutex::default(),
+            unsaved: Mutex::default(),
+            unsaved_changed: Notify::new(),
+        }
     }
 
     /// The site whose governor watches over `url`. `None` for a URL without a host.
@@ -89,13 +101,15 @@ impl Sites {
 
     /// How a site stands, if it is in use in this process.
     pub fn status(&self, site: &Site) -> Option<Status> {
-        let gate = self.registry.lock().live.get(&self.group(site))?.clone();
-        Some(gate.state.lock().governor.status(None, self.clock.now()))
+        let shared = self.registry.lock().live.get(&self.group(site))?.clone();
+        Some(shared.state.lock().governor.status(None, self.clock.now()))
     }
 
     /// The site's pauses and pace.
     pub fn memory(&self, site: &Site) -> Memory {
-        let (site, now, registry) = (self.group(site), self.clock.now(), self.registry.lock());
+        let site = self.group(site);
+        let now = self.clock.now();
+        let registry = self.registry.lock();
         let mut memory = registry.memory(&site);
         if let Some(inherited) = registry.paused_platform(&site, now) {
             memory.merge(&inherited, now);
@@ -105,19 +119,16 @@ impl Sites {
 
     /// Takes in a memory from before a restart, or from another process.
     pub fn remember(&self, site: &Site, memory: &Memory) {
-        let (site, now, mut registry) = (&self.group(site), self.clock.now(), self.registry.lock());
-        match registry.live.get(site) {
-            Some(gate) => gate.change(|state| state.governor.merge(memory, now)),
-            None => registry.memories.entry(site.clone()).or_default().merge(memory, now),
-        }
+        let site = self.group(site);
+        self.registry.lock().merge(&site, memory, self.clock.now());
     }
 
     /// Sets a site's lasting settings, also for runs under way. Says whether that gathered a
     /// platform's subdomains into one site, or let them go.
     pub fn set_settings(&self, site: &Site, settings: Settings) -> bool {
         let mut registry = self.registry.lock();
-        if let Some(gate) = registry.live.get(site) {
-            gate.change(|state| state.governor.set_settings(settings));
+        if let Some(shared) = registry.live.get(site) {
+            shared.change(|state| state.governor.set_settings(settings));
         }
         if settings == Settings::default() {
             registry.settings.remove(site);
@@ -141,26 +152,25 @@ impl Sites {
                 gathered.merge(&memory, now);
             }
         }
-        match registry.live.get(platform) {
-            Some(gate) => gate.change(|state| state.governor.merge(&gathered, now)),
-            None => registry.memories.entry(platform.clone()).or_default().merge(&gathered, now),
-        }
+        registry.merge(platform, &gathered, now);
     }
 
     /// Adds to the changed memories what the next owner of these sites needs besides.
     pub fn hand_over(&self, partitions: Partitions) {
-        for gate in self.registry.lock().live.values().filter(|gate| partitions.has(&gate.site)) {
-            let governor = &mut gate.state.lock().governor;
+        for shared in
+            self.registry.lock().live.values().filter(|shared| partitions.has(&shared.site))
+        {
+            let governor = &mut shared.state.lock().governor;
             governor.hand_over();
             if let Some(memory) = governor.take_changed_memory() {
-                self.note_changed(&gate.site, memory);
+                self.note_changed(&shared.site, memory);
             }
         }
     }
 
     /// Waits until [`Self::take_changed_memories`] may have something. For one task only.
     pub async fn memories_changed(&self) {
-        self.news.notified().await;
+        self.unsaved_changed.notified().await;
     }
 
     pub fn take_changed_memories(&self) -> HashMap<Site, Memory> {
@@ -173,14 +183,14 @@ impl Sites {
         let mut taken = Vec::new();
         let Registry { live, memories, answered_at, totals, .. } = &mut *self.registry.lock();
         answered_at.retain(|_, at| now.since(*at) < LATELY);
-        live.retain(|site, gate| {
-            let mut state = gate.state.lock();
+        live.retain(|site, shared| {
+            let mut state = shared.state.lock();
             if state.activity.requests > 0 {
                 totals.add(&state.activity);
                 taken.push((site.clone(), std::mem::take(&mut state.activity)));
                 return true;
             }
-            let unused = Arc::strong_count(gate) == 1;
+            let unused = Arc::strong_count(shared) == 1;
             let idle = unused && state.governor.idle_from().is_some_and(|from| from <= now);
             if idle && *state.governor.memory() != Memory::default() {
                 memories.insert(site.clone(), state.governor.memory().clone());
@@ -194,22 +204,25 @@ impl Sites {
     }
 
     pub fn totals(&self) -> Totals {
-        let (now, registry) = (self.clock.now(), self.registry.lock());
+        let now = self.clock.now();
+        let registry = self.registry.lock();
         let paused = |memory: &Memory| u64::from(memory.paused_until(now).is_some());
         let mut totals =
             Totals { paused: registry.memories.values().map(paused).sum(), ..registry.totals };
-        for gate in registry.live.values() {
-            let state = gate.state.lock();
+        for shared in registry.live.values() {
+            let state = shared.state.lock();
             totals.add(&state.activity);
             totals.paused += paused(state.governor.memory());
         }
         totals
     }
 
-    pub(crate) fn gate(&self, site: &Site) -> Arc<SiteGate> {
-        let (site, mut registry) = (&self.group(site), self.registry.lock());
-        if let Some(gate) = registry.live.get(site) {
-            return gate.clone();
+    /// The site's governor. If it is not live, it is made from what is remembered.
+    pub(crate) fn get(&self, site: &Site) -> Arc<SharedGovernor> {
+        let site = &self.group(site);
+        let mut registry = self.registry.lock();
+        if let Some(shared) = registry.live.get(site) {
+            return shared.clone();
         }
         let mut governor = Governor::new(registry.settings.get(site).copied().unwrap_or_default());
         if let Some(memory) = registry.memories.remove(site) {
@@ -221,13 +234,13 @@ impl Sites {
         if let Some(inherited) = registry.paused_platform(site, self.clock.now()) {
             governor.merge(&inherited, self.clock.now());
         }
-        let gate = Arc::new(SiteGate::new(site.clone(), governor));
-        registry.live.insert(site.clone(), gate.clone());
-        gate
+        let shared = Arc::new(SharedGovernor::new(site.clone(), governor));
+        registry.live.insert(site.clone(), shared.clone());
+        shared
     }
 
     pub(super) fn note_changed(&self, site: &Site, memory: Memory) {
         self.unsaved.lock().insert(site.clone(), memory);
-        self.news.notify_one();
+        self.unsaved_changed.notify_one();
     }
 }

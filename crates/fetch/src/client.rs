@@ -1,0 +1,125 @@
+//! What all requests share, and the rules that hold for each: opt-outs, address guard, identity.
+
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use http::header::{ACCEPT, ACCEPT_ENCODING, AUTHORIZATION, COOKIE, USER_AGENT};
+use http::{HeaderMap, HeaderValue};
+use ipnet::IpNet;
+use parking_lot::RwLock;
+use tokio::sync::Semaphore;
+use url::Url;
+
+use crate::guard::Guard;
+use crate::network::{Incoming, MaySend, Network, Outgoing};
+use crate::request::basic_authentication;
+use crate::signing::Signer;
+use crate::transport::ACCEPTED_CODINGS;
+use crate::{Bot, Clock, Error, Limits, Purpose, Request, Route, Sites, Tenancy};
+
+const ACCEPT_FEEDS: &str = "application/atom+xml, application/rss+xml, application/feed+json, \
+    application/rdf+xml, application/xml;q=0.9, text/xml;q=0.9, */*;q=0.8";
+const ACCEPT_PAGES: &str = "text/html, application/xhtml+xml, */*;q=0.8";
+
+#[derive(Clone)]
+pub(crate) struct Client {
+    pub clock: Clock,
+    pub bot: Bot,
+    pub limits: Limits,
+    pub governors: Arc<Sites>,
+    pub ownership: Arc<Tenancy>,
+    /// One for each request in flight. It is taken before the governor is asked, so that a
+    /// request starts when its permit says.
+    pub sockets: Arc<Semaphore>,
+    pub browsers: Arc<Semaphore>,
+    pub routes: Vec<Arc<Route>>,
+    pub signer: Arc<Signer>,
+    pub network: Arc<dyn Network>,
+    pub allow_network: Vec<IpNet>,
+    pub webhook_network: Vec<IpNet>,
+    pub trusted_host: Option<String>,
+    pub optouts: Arc<RwLock<HashSet<String>>>,
+}
+
+impl Client {
+    pub(crate) fn check(&self, url: &Url) -> Result<(), Error> {
+        let ("http" | "https", Some(host)) = (url.scheme(), url.host_str()) else {
+            return Err(Error::BadUrl("it is not http or https"));
+        };
+        if url.as_str().len() > self.limits.url.bytes() {
+            return Err(Error::UrlTooLong(self.limits.url));
+        }
+        let optouts = self.optouts.read();
+        let mut domain = host.trim_end_matches('.');
+        while !optouts.contains(domain) {
+            let Some((_, parent)) = domain.split_once('.') else { return Ok(()) };
+            domain = parent;
+        }
+        Err(Error::OptedOut { domain: domain.to_owned() })
+    }
+
+    /// Sends one request, under our identity and the address guard.
+    pub(crate) async fn send<'a>(
+        &'a self,
+        request: &'a Request,
+        route: Option<&'a Route>,
+        may_send: MaySend<'a>,
+        resends: bool,
+    ) -> Result<Incoming<'a>, Error> {
+        let ownership = &*self.ownership;
+        ownership.wait_for_lease().await;
+        may_send()?;
+        let headers = self.headers(request);
+        let guard = self.guard(request);
+        let outgoing = Outgoing { request, headers, guard, route, ownership, may_send, resends };
+        self.network.send(outgoing).await
+    }
+
+    fn guard(&self, request: &Request) -> Guard<'_> {
+        match request.purpose {
+            Purpose::Webhook => Guard::PublicAnd(&self.webhook_network),
+            _ if self.trusted_host.as_deref() == request.url.host_str() => Guard::Open,
+            _ => Guard::PublicAnd(&self.allow_network),
+        }
+    }
+
+    fn headers(&self, request: &Request) -> HeaderMap {
+        let accept = match request.purpose {
+            Purpose::Feed { .. } | Purpose::Validator => ACCEPT_FEEDS,
+            Purpose::Audit => ACCEPT_PAGES,
+            Purpose::WebSub | Purpose::Webhook => "*/*",
+        };
+        let mut headers = HeaderMap::with_capacity(6);
+        headers.insert(ACCEPT, HeaderValue::from_static(accept));
+        headers.insert(ACCEPT_ENCODING, HeaderValue::from_static(ACCEPTED_CODINGS));
+        headers.extend(request.headers.clone());
+        if let Some(conditions) = &request.conditions {
+            headers.extend(conditions.for_url(&request.url).cloned().unwrap_or_default());
+        }
+        if let Some(login) = basic_authentication(&request.url) {
+            headers.insert(AUTHORIZATION, login);
+        }
+        if let Some(given) = request.credentials.as_ref().and_then(|all| all.for_url(&request.url))
+        {
+            headers.extend(given.clone());
+            if let (Some(given), Some(set)) = (given.get(COOKIE), request.headers.get(COOKIE))
+                && let Some(cookies) = joined(given, set)
+            {
+                headers.insert(COOKIE, cookies);
+            }
+        }
+        headers.insert(USER_AGENT, self.bot.user_agent_header(request.purpose));
+        if request.purpose != Purpose::Webhook {
+            self.signer.sign(&request.url, &mut headers, self.clock.now());
+        }
+        headers
+    }
+}
+
+/// A request has one Cookie header at most: <https://www.rfc-editor.org/rfc/rfc6265#section-5.4>
+fn joined(given: &HeaderValue, set: &HeaderValue) -> Option<HeaderValue> {
+    let mut cookies =
+        HeaderValue::try_from([given.as_bytes(), b"; ", set.as_bytes()].concat()).ok()?;
+    cookies.set_sensitive(true);
+    Some(cookies)
+}

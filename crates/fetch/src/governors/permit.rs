@@ -1,0 +1,229 @@
+use std::sync::Arc;
+
+use bytes::Bytes;
+use http::StatusCode;
+use mannerly_policy::governor::{self, Reputation, Retry, Symptom, Verdict};
+use parking_lot::Mutex;
+use tokio::sync::OwnedSemaphorePermit;
+
+use super::site::{GovernorState, Membership, Parent};
+use crate::client::Client;
+use crate::{Body, Error, Purpose, Request, Response, Route, classify};
+
+/// Allows one request, and is to be used at once. Dropping it frees its connection.
+pub struct Permit {
+    pub(crate) client: Arc<Client>,
+    member: Arc<Membership>,
+    /// Gone once the governor has it back.
+    grant: Mutex<Option<Box<governor::Permit>>>,
+    _socket: OwnedSemaphorePermit,
+}
+
+/// How one request ended.
+#[derive(Debug)]
+pub enum Outcome {
+    Answered(Response),
+    Failed(Error),
+    SetBack(Box<Setback>),
+}
+
+/// A request that was refused, is suspect or met a pause. Its URL must go back to its run.
+#[derive(Debug)]
+pub struct Setback {
+    /// For the caller to keep: it is the URL's result if the run later says that the URL failed.
+    pub result: Result<Response, Error>,
+    pub ruling: Ruling,
+}
+
+/// What the governor decided about a failed attempt. It has no say on one that was never sent.
+#[derive(Debug)]
+pub struct Ruling(pub(super) Option<Box<governor::Setback>>);
+
+/// The route that a request takes.
+#[derive(Clone, Copy)]
+pub(crate) enum Via<'a> {
+    Direct,
+    Route(&'a Route),
+    /// From our own address, for a browser.
+    Browser,
+}
+
+impl Setback {
+    pub fn status(&self) -> Option<StatusCode> {
+        self.result.as_ref().ok().map(|response| response.head.status)
+    }
+}
+
+impl Ruling {
+    /// False if another request began a pause while this one was connecting.
+    pub fn was_sent(&self) -> bool {
+        self.0.is_some()
+    }
+
+    pub fn is_suspect(&self) -> bool {
+        self.0.as_ref().is_some_and(|setback| setback.retry == Retry::Undecided)
+    }
+
+    /// `None` for an explicit refusal.
+    pub fn symptom(&self) -> Option<Symptom> {
+        self.0.as_ref()?.symptom()
+    }
+
+    pub fn is_refusal(&self) -> bool {
+        self.was_sent() && !self.is_suspect()
+    }
+}
+
+impl Outcome {
+    fn new(result: Result<Response, Error>, decision: Option<governor::Setback>) -> Self {
+        if decision.is_none() && !matches!(result, Err(Error::Paused)) {
+            return result.map_or_else(Self::Failed, Self::Answered);
+        }
+        let result = result.map(outside_the_budget);
+        Self::SetBack(Box::new(Setback { result, ruling: Ruling(decision.map(Box::new)) }))
+    }
+
+    /// False if the door kept the request from being made.
+    pub fn was_requested(&self) -> bool {
+        match self {
+            Self::Answered(_) => true,
+            Self::Failed(error) => !error.was_never_sent(),
+            Self::SetBack(setback) => setback.ruling.was_sent(),
+        }
+    }
+}
+
+impl Permit {
+    pub(super) fn new(
+        client: Arc<Client>,
+        member: Arc<Membership>,
+        grant: governor::Permit,
+        socket: OwnedSemaphorePermit,
+    ) -> Self {
+        Self { client, member, grant: Mutex::new(Some(Box::new(grant))), _socket: socket }
+    }
+
+    pub(crate) fn parent(&self) -> Parent {
+        Parent::Run(self.member.clone())
+    }
+
+    /// Sends one request, to the host for which the permit was given. A redirect is not followed.
+    pub fn send(self, request: &Request) -> impl Future<Output = Outcome> {
+        self.send_via(Via::Direct, request)
+    }
+
+    /// Sends the request, classifies what comes back, and reports that to the governor.
+    pub(crate) async fn send_via(self, via: Via<'_>, request: &Request) -> Outcome {
+        let may_send = || {
+            self.client.check(&request.url)?;
+            if self.is_revoked() { Err(Error::Paused) } else { Ok(()) }
+        };
+        let route = if let Via::Route(route) = via { Some(route) } else { None };
+        let resends = !self.member.shared.state.lock().governor.expects_resets(self.now());
+        let (head, body) = match self.client.send(request, route, &may_send, resends).await {
+            Ok(incoming) => incoming,
+            Err(error) if error.was_never_sent() => return Outcome::new(Err(error), None),
+            Err(error) => {
+                let verdict = classify::error(&error).unwrap_or(Verdict::Inconclusive);
+                let verdict = self.as_evidence(verdict, via, request);
+                return Outcome::new(Err(error), self.report(verdict));
+            }
+        };
+
+        // A refusal is reported at once, so that the pause begins.
+        let verdict = classify::head(&head, self.now());
+        let is_known = |symptom| self.site_refuses_with(symptom);
+        if verdict.is_refusal() || matches!(verdict, Verdict::Suspect(symptom) if is_known(symptom))
+        {
+            let decision = self.report(verdict);
+            body.hang_up();
+            return Outcome::new(Ok(Response { head, body: Body::Skipped }), decision);
+        }
+
+        // Anything else keeps its connection, and so its permit, until its body has come.
+        let response = Response { body: body.receive(&head).await, head };
+        let verdict = classify::response(request, &response, verdict, is_known);
+        let verdict = self.as_evidence(verdict, via, request);
+        if let Verdict::Answer { firsthand, .. } = verdict
+            && is_evidence(via, request)
+        {
+            self.keep_as_control(request, firsthand && !response.head.status.is_client_error());
+        }
+        Outcome::new(Ok(response), self.report(verdict))
+    }
+
+    /// Hands the verdict to the governor, which decides on a pause, and on another attempt.
+    fn report(&self, verdict: Verdict) -> Option<governor::Setback> {
+        let grant = *self.grant.lock().take()?;
+        let now = self.now();
+        self.member.shared.change(|GovernorState { governor, activity }| {
+            let was_paused = governor.memory().paused_until(now).is_some();
+            let refusals_before = governor.refusals(None);
+            let decision = governor.on_response(grant, verdict, now);
+            let status = governor.status(None, now);
+            activity.requests += 1;
+            activity.refusals += governor.refusals(None) - refusals_before;
+            activity.pauses += u64::from(status.pause.is_some() && !was_paused);
+            activity.connections = status.connections;
+            activity.max_connections = status.max_connections;
+            activity.pace = status.pace;
+            if let Some(memory) = governor.take_changed_memory() {
+                self.client.governors.note_changed(&self.member.shared.site, memory);
+            }
+            decision
+        })
+    }
+
+    /// Only a feed check or a crawl, on the direct route, may make the governor suspect a site.
+    fn as_evidence(&self, verdict: Verdict, via: Via, request: &Request) -> Verdict {
+        if is_evidence(via, request) {
+            return verdict;
+        }
+        match verdict {
+            Verdict::Answer { quota, .. } => Verdict::Answer { quota, firsthand: false },
+            Verdict::Suspect(symptom) if !self.site_refuses_with(symptom) => Verdict::Inconclusive,
+            verdict => verdict,
+        }
+    }
+
+    fn keep_as_control(&self, request: &Request, is_strong: bool) {
+        if let Some(asked) = self.grant.lock().as_deref().map(governor::Permit::request)
+            && asked.reputation != Reputation::Control
+        {
+            self.member.controls.lock().add(request, &asked.host, is_strong);
+        }
+    }
+
+    fn now(&self) -> mannerly_policy::Time {
+        self.client.clock.now()
+    }
+
+    fn site_refuses_with(&self, symptom: Symptom) -> bool {
+        self.member.shared.state.lock().governor.refuses_with(symptom, self.now())
+    }
+
+    fn is_revoked(&self) -> bool {
+        let Some(grant) = &*self.grant.lock() else { return false };
+        self.member.shared.state.lock().governor.is_revoked(grant, self.now())
+    }
+}
+
+impl Drop for Permit {
+    fn drop(&mut self) {
+        if let Some(grant) = self.grant.get_mut().take() {
+            self.member.shared.change(|state| state.governor.give_back(*grant));
+        }
+    }
+}
+
+fn is_evidence(via: Via, request: &Request) -> bool {
+    matches!(via, Via::Direct) && matches!(request.purpose, Purpose::Feed { .. } | Purpose::Audit)
+}
+
+/// A response may wait long for its diagnosis, so its body must not use up the buffer budget.
+fn outside_the_budget(mut response: Response) -> Response {
+    if let Body::Read(bytes) = &mut response.body {
+        *bytes = Bytes::copy_from_slice(bytes);
+    }
+    response
+}
