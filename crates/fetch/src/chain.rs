@@ -10,7 +10,7 @@ use url::Url;
 
 use crate::client::Client;
 use crate::governors::{Parent, Via};
-use crate::{Cookies, Error, Outcome, Permit, Request, Response, Route, Run, Setback, Step};
+use crate::{Cookies, Error, Outcome, Permit, Request, Response, Run, Setback, Step};
 
 /// A URL followed to its end.
 #[derive(Debug)]
@@ -72,15 +72,15 @@ impl Permit {
     /// An `Err` is a failed attempt at this first request, for the run to queue again. Later hops
     /// are tried again here, by the same limits.
     pub fn fetch(self, request: Request) -> impl Future<Output = Result<Fetched, Box<Setback>>> {
-        RedirectChain::new(self.client.clone(), self.parent(), request).run_from(Some(self))
+        RedirectChain::new(self.client.clone(), self.parent(), Via::Direct, request)
+            .run_from(Some(self))
     }
 }
 
 pub(crate) struct RedirectChain {
     client: Arc<Client>,
     parent: Parent,
-    route: Option<Arc<Route>>,
-    is_for_browser: bool,
+    via: Via,
     /// The next hop.
     request: Request,
     redirects: Vec<Redirect>,
@@ -92,35 +92,17 @@ pub(crate) struct RedirectChain {
 }
 
 impl RedirectChain {
-    pub(crate) fn new(client: Arc<Client>, parent: Parent, request: Request) -> Self {
+    pub(crate) fn new(client: Arc<Client>, parent: Parent, via: Via, request: Request) -> Self {
         Self {
             client,
             parent,
-            route: None,
-            is_for_browser: false,
+            via,
             request,
             redirects: Vec::new(),
             cookies: Cookies::default(),
             earlier_cookies: Vec::new(),
             requests: 0,
             refusals: 0,
-        }
-    }
-
-    pub(crate) fn by_route(self, route: Option<Arc<Route>>) -> Self {
-        Self { route, ..self }
-    }
-
-    /// A redirect is then an answer like any other, for the browser to follow.
-    pub(crate) fn for_browser(self) -> Self {
-        Self { is_for_browser: true, ..self }
-    }
-
-    fn via(&self) -> Via<'_> {
-        match &self.route {
-            Some(route) => Via::Route(route),
-            None if self.is_for_browser => Via::Browser,
-            None => Via::Direct,
         }
     }
 
@@ -152,7 +134,7 @@ impl RedirectChain {
                 };
                 // The permit sends it, under the address guard and our identity. It classifies
                 // what comes back, and tells the governor.
-                let outcome = permit.send_via(self.via(), &self.request).await;
+                let outcome = permit.send_via(&self.via, &self.request).await;
                 self.count(&outcome);
                 let attempt = match outcome {
                     Outcome::Answered(response) => break End::Answered(response),
@@ -178,7 +160,7 @@ impl RedirectChain {
         permit: Option<Permit>,
     ) -> Result<Fetched, Box<Setback>> {
         if let Some(permit) = permit {
-            let outcome = permit.send_via(self.via(), &self.request).await;
+            let outcome = permit.send_via(&self.via, &self.request).await;
             self.count(&outcome);
             let end = match outcome {
                 Outcome::SetBack(attempt) => return Err(attempt),
@@ -205,7 +187,7 @@ impl RedirectChain {
         let End::Answered(Response { head, .. }) = &end else { return Break(end) };
         // A POST stays one, since a GET would not do what it asked. A 303 says that it is done.
         let is_post_done = self.request.body.is_some() && head.status == StatusCode::SEE_OTHER;
-        if self.is_for_browser || is_post_done {
+        if matches!(self.via, Via::Browser) || is_post_done {
             return Break(end);
         }
         let to = match head.redirect(&self.request.url) {

@@ -12,7 +12,7 @@ use url::Url;
 use crate::browser::MOST_BROWSERS;
 use crate::chain::RedirectChain;
 use crate::client::Client;
-use crate::governors::Parent;
+use crate::governors::{Parent, Via};
 use crate::guard::is_public;
 use crate::network::Network;
 use crate::routes::{self, RouteKind};
@@ -127,7 +127,8 @@ impl Door {
 
     /// Fetches one URL: waits for its site, tries again after refusals, and follows redirects.
     pub async fn fetch(&self, request: Request, limits: governor::Limits) -> Fetched {
-        RedirectChain::new(self.client.clone(), Parent::None(limits), request).run().await
+        let parent = Parent::Standalone(limits);
+        RedirectChain::new(self.client.clone(), parent, Via::Direct, request).run().await
     }
 
     /// Like [`Door::fetch`], and tries other routes while the failure calls for it.
@@ -137,7 +138,8 @@ impl Door {
         limits: governor::Limits,
         preference: Preference,
     ) -> Routed {
-        routes::fetch(self.client.clone(), Parent::None(limits), None, request, preference).await
+        let parent = Parent::Standalone(limits);
+        routes::fetch(self.client.clone(), parent, None, request, preference).await
     }
 
     /// Sends a webhook: past the governor, and with no redirect followed.

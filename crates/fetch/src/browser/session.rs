@@ -13,7 +13,7 @@ use super::devtools::{DevTools, PausedRequest};
 use super::process::Chromium;
 use crate::chain::RedirectChain;
 use crate::client::Client;
-use crate::governors::Parent;
+use crate::governors::{Parent, Via};
 use crate::routes::is_challenge;
 use crate::{BodyLimit, Credentials, End, Error, Fetched, Permit, Request, Response, Setback};
 
@@ -182,7 +182,7 @@ impl<'a> BrowserSession<'a> {
     }
 
     fn chain(&self, request: Request) -> RedirectChain {
-        RedirectChain::new(self.client.clone(), self.parent.clone(), request).for_browser()
+        RedirectChain::new(self.client.clone(), self.parent.clone(), Via::Browser, request)
     }
 
     fn counted(&mut self, fetched: Fetched) -> Fetched {

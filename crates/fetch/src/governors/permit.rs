@@ -40,11 +40,10 @@ pub struct Setback {
 pub struct Ruling(pub(super) Option<Box<governor::Setback>>);
 
 /// The route that a request takes.
-#[derive(Clone, Copy)]
-pub(crate) enum Via<'a> {
+pub(crate) enum Via {
     Direct,
-    Route(&'a Route),
-    /// From our own address, for a browser.
+    Route(Arc<Route>),
+    /// From our own address, for a browser. A redirect is then an answer, for the browser to follow.
     Browser,
 }
 
@@ -61,7 +60,7 @@ impl Ruling {
     }
 
     pub fn is_suspect(&self) -> bool {
-        self.0.as_ref().is_some_and(|setback| setback.retry == Retry::Undecided)
+        self.0.as_ref().is_some_and(|decision| decision.retry == Retry::Undecided)
     }
 
     /// `None` for an explicit refusal.
@@ -88,7 +87,7 @@ impl Outcome {
         match self {
             Self::Answered(_) => true,
             Self::Failed(error) => !error.was_never_sent(),
-            Self::SetBack(setback) => setback.ruling.was_sent(),
+            Self::SetBack(attempt) => attempt.ruling.was_sent(),
         }
     }
 }
@@ -109,17 +108,17 @@ impl Permit {
 
     /// Sends one request, to the host for which the permit was given. A redirect is not followed.
     pub fn send(self, request: &Request) -> impl Future<Output = Outcome> {
-        self.send_via(Via::Direct, request)
+        self.send_via(&Via::Direct, request)
     }
 
     /// Sends the request, classifies what comes back, and reports that to the governor.
-    pub(crate) async fn send_via(self, via: Via<'_>, request: &Request) -> Outcome {
+    pub(crate) async fn send_via(self, via: &Via, request: &Request) -> Outcome {
         let may_send = || {
             self.client.check(&request.url)?;
             if self.is_revoked() { Err(Error::Paused) } else { Ok(()) }
         };
-        let route = if let Via::Route(route) = via { Some(route) } else { None };
-        let resends = !self.member.shared.state.lock().governor.expects_resets(self.now());
+        let route = if let Via::Route(route) = via { Some(&**route) } else { None };
+        let resends = !self.member.shared.governor().expects_resets(self.now());
         let (head, body) = match self.client.send(request, route, &may_send, resends).await {
             Ok(incoming) => incoming,
             Err(error) if error.was_never_sent() => return Outcome::new(Err(error), None),
@@ -175,7 +174,7 @@ impl Permit {
     }
 
     /// Only a feed check or a crawl, on the direct route, may make the governor suspect a site.
-    fn as_evidence(&self, verdict: Verdict, via: Via, request: &Request) -> Verdict {
+    fn as_evidence(&self, verdict: Verdict, via: &Via, request: &Request) -> Verdict {
         if is_evidence(via, request) {
             return verdict;
         }
@@ -199,12 +198,12 @@ impl Permit {
     }
 
     fn site_refuses_with(&self, symptom: Symptom) -> bool {
-        self.member.shared.state.lock().governor.refuses_with(symptom, self.now())
+        self.member.shared.governor().refuses_with(symptom, self.now())
     }
 
     fn is_revoked(&self) -> bool {
         let Some(grant) = &*self.grant.lock() else { return false };
-        self.member.shared.state.lock().governor.is_revoked(grant, self.now())
+        self.member.shared.governor().is_revoked(grant, self.now())
     }
 }
 
@@ -216,7 +215,7 @@ impl Drop for Permit {
     }
 }
 
-fn is_evidence(via: Via, request: &Request) -> bool {
+fn is_evidence(via: &Via, request: &Request) -> bool {
     matches!(via, Via::Direct) && matches!(request.purpose, Purpose::Feed { .. } | Purpose::Audit)
 }
 

@@ -38,7 +38,7 @@ struct Registry {
 impl Registry {
     fn memory(&self, site: &Site) -> Memory {
         match self.live.get(site) {
-            Some(shared) => shared.state.lock().governor.memory().clone(),
+            Some(shared) => shared.governor().memory().clone(),
             None => self.memories.get(site).cloned().unwrap_or_default(),
         }
     }
@@ -102,7 +102,7 @@ impl Sites {
     /// How a site stands, if it is in use in this process.
     pub fn status(&self, site: &Site) -> Option<Status> {
         let shared = self.registry.lock().live.get(&self.group(site))?.clone();
-        Some(shared.state.lock().governor.status(None, self.clock.now()))
+        Some(shared.governor().status(None, self.clock.now()))
     }
 
     /// The site's pauses and pace.
@@ -160,7 +160,7 @@ impl Sites {
         for shared in
             self.registry.lock().live.values().filter(|shared| partitions.has(&shared.site))
         {
-            let governor = &mut shared.state.lock().governor;
+            let mut governor = shared.governor();
             governor.hand_over();
             if let Some(memory) = governor.take_changed_memory() {
                 self.note_changed(&shared.site, memory);

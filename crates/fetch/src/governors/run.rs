@@ -107,21 +107,16 @@ impl<T> Run<T> {
     }
 
     pub fn status(&self) -> Status {
-        self.member
-            .shared
-            .state
-            .lock()
-            .governor
-            .status(Some(self.member.id), self.client.clock.now())
+        self.member.shared.governor().status(Some(self.member.id), self.client.clock.now())
     }
 
     pub fn observations(&self) -> Observations {
-        self.member.shared.state.lock().governor.observations(self.client.clock.now())
+        self.member.shared.governor().observations(self.client.clock.now())
     }
 
     /// How many of its requests were refused, as far as is known by now.
     pub fn refusals(&self) -> u64 {
-        self.member.shared.state.lock().governor.refusals(Some(self.member.id))
+        self.member.shared.governor().refusals(Some(self.member.id))
     }
 
     /// How many requests the run has made of its own accord since the last call, as controls.
@@ -256,7 +251,7 @@ impl Run<()> {
                 ..Self::within(client, member.clone())
             },
             Parent::Run(member) => Self::single(client, &site, member.limits).await,
-            Parent::None(limits) => Self::single(client, &site, *limits).await,
+            Parent::Standalone(limits) => Self::single(client, &site, *limits).await,
         };
         run.push((), Request::to(url.host_str().unwrap_or_default()));
         let patience = run.member.limits.patience;

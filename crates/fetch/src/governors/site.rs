@@ -3,7 +3,7 @@ use std::sync::atomic::AtomicUsize;
 
 use mannerly_policy::governor::{Governor, Limits, RunId, Work};
 use mannerly_policy::{Rate, Site};
-use parking_lot::Mutex;
+use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use tokio::sync::{Notify, Semaphore};
 
 use super::controls::Controls;
@@ -48,6 +48,10 @@ impl SharedGovernor {
         }
     }
 
+    pub(super) fn governor(&self) -> MappedMutexGuard<'_, Governor> {
+        MutexGuard::map(self.state.lock(), |state| &mut state.governor)
+    }
+
     /// Changes the state, and wakes the runs that wait.
     pub(super) fn change<R>(&self, change: impl FnOnce(&mut GovernorState) -> R) -> R {
         let result = change(&mut self.state.lock());
@@ -70,7 +74,7 @@ impl SharedGovernor {
 #[derive(Clone)]
 pub(crate) enum Parent {
     Run(Arc<Membership>),
-    None(Limits),
+    Standalone(Limits),
 }
 
 /// A run's registration with the governor. It lasts until the run and all its fetches have ended.

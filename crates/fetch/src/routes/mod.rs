@@ -13,7 +13,7 @@ pub(crate) use self::config::{Proxy, RouteKind};
 use crate::browser::BrowserSession;
 use crate::chain::RedirectChain;
 use crate::client::Client;
-use crate::governors::Parent;
+use crate::governors::{Parent, Via};
 use crate::{Body, End, Error, Fetched, Permit, Request, Run, Setback};
 
 /// A feed's URL, fetched by the first route that served.
@@ -88,8 +88,9 @@ async fn try_routes(
                 .run(program, permit.take())
                 .await?
         } else {
-            let chain = RedirectChain::new(client.clone(), parent.clone(), request.clone());
-            chain.by_route(route.cloned()).run_from(permit.take()).await?
+            let via = route.cloned().map_or(Via::Direct, Via::Route);
+            let chain = RedirectChain::new(client.clone(), parent.clone(), via, request.clone());
+            chain.run_from(permit.take()).await?
         };
         requests += fetched.requests;
         refusals += fetched.refusals;

@@ -69,7 +69,7 @@ impl Connection {
             .initial_stream_window_size(256 << 10)
             .initial_connection_window_size(1 << 30)
             .max_header_list_size(HEADERS_LIMIT.bytes() as u32)
-            .handshake(TokioIo::new(goaway.watch(socket)))
+            .handshake(TokioIo::new(goaway.clone().watch(socket)))
             .await?;
         tokio::spawn(driver);
         Ok(Self { protocol: Protocol::Http2(sender, goaway), remote, forwarded: false })

@@ -3,14 +3,12 @@
 //! The `h2` crate gives the frame's error code only to requests that the server never took up. Those
 //! under way just see the connection close, which would hide that the server asked us to slow down.
 
-use std::io;
-use std::pin::Pin;
 use std::sync::Arc;
-use std::task::{Context, Poll, ready};
 
 use h2::Reason;
 use parking_lot::Mutex;
-use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio_util::io::InspectReader;
 
 /// <https://www.rfc-editor.org/rfc/rfc9113#section-4.1>
 const HEADER_LENGTH: usize = 9;
@@ -28,8 +26,13 @@ impl GoAway {
         *self.0.lock()
     }
 
-    pub(super) fn watch<S>(&self, socket: S) -> Watched<S> {
-        Watched { socket, frames: Frames::default(), goaway: self.clone() }
+    pub(super) fn watch(self, socket: impl AsyncRead + AsyncWrite) -> impl AsyncRead + AsyncWrite {
+        let mut frames = Frames::default();
+        InspectReader::new(socket, move |bytes| {
+            if let Some(reason) = frames.scan(bytes) {
+                *self.0.lock() = Some(reason);
+            }
+        })
     }
 }
 
@@ -65,45 +68,6 @@ impl Frames {
             self.to_skip = length - self.start.len();
             self.start.clear();
         }
-    }
-}
-
-pub(super) struct Watched<S> {
-    socket: S,
-    frames: Frames,
-    goaway: GoAway,
-}
-
-impl<S: AsyncRead + Unpin> AsyncRead for Watched<S> {
-    fn poll_read(
-        mut self: Pin<&mut Self>,
-        cx: &mut Context<'_>,
-        buffer: &mut ReadBuf<'_>,
-    ) -> Poll<io::Result<()>> {
-        let before = buffer.filled().len();
-        ready!(Pin::new(&mut self.socket).poll_read(cx, buffer))?;
-        if let Some(reason) = self.frames.scan(&buffer.filled()[before..]) {
-            *self.goaway.0.lock() = Some(reason);
-        }
-        Poll::Ready(Ok(()))
-    }
-}
-
-impl<S: AsyncWrite + Unpin> AsyncWrite for Watched<S> {
-    fn poll_write(
-        mut self: Pin<&mut Self>,
-        cx: &mut Context<'_>,
-        bytes: &[u8],
-    ) -> Poll<io::Result<usize>> {
-        Pin::new(&mut self.socket).poll_write(cx, bytes)
-    }
-
-    fn poll_flush(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.socket).poll_flush(cx)
-    }
-
-    fn poll_shutdown(mut self: Pin<&mut Self>, cx: &mut Context<'_>) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.socket).poll_shutdown(cx)
     }
 }
 

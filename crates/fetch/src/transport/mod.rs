@@ -187,7 +187,8 @@ fn target(url: &Url, route: Option<&Route>) -> Result<(Uri, PoolKey), Error> {
 }
 
 fn failure(url: &Url, error: &hyper::Error) -> Error {
-    let (host, cause) = (host_of(url), root_cause(error));
+    let host = host_of(url);
+    let cause = root_cause(error);
     if error.is_parse_too_large() {
         Error::HeadersTooLarge(HEADERS_LIMIT)
     } else if error.is_parse() {

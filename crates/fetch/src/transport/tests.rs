@@ -4,12 +4,21 @@ use bytes::Bytes;
 use h2::Reason;
 use http::{HeaderMap, Version};
 use mannerly_testkit::{Certificate, Http2Fault as Fault, Server};
+use rustls::pki_types::CertificateDer;
+use rustls::pki_types::pem::PemObject;
 
-use super::tls::TlsClient;
+use super::tls::{self, TlsClient};
 use super::*;
 use crate::guard::Guard;
 use crate::network::MaySend;
 use crate::{Purpose, Tenancy};
+
+fn trusting(pem: &str) -> TlsClient {
+    let mut roots = rustls::RootCertStore::empty();
+    roots.add(CertificateDer::from_pem_slice(pem.as_bytes()).unwrap()).unwrap();
+    let config = tls::builder().unwrap().with_root_certificates(roots).with_no_client_auth();
+    TlsClient(Ok(Arc::new(config).into()).into())
+}
 
 struct Pair {
     transport: Transport,
@@ -20,7 +29,7 @@ impl Pair {
     fn new(faults: impl IntoIterator<Item = Fault>) -> Self {
         let certificate = Certificate::for_host("127.0.0.1");
         let mut transport = Transport::new(Limits::default(), Arc::new(Semaphore::new(8)));
-        transport.dialler.tls = TlsClient::trusting(&certificate.pem());
+        transport.dialler.tls = trusting(&certificate.pem());
         Self { transport, server: Server::builder().tls(&certificate).start_with_faults(faults) }
     }
 

@@ -23,7 +23,7 @@ pub(super) enum Alpn {
 
 /// Reads the platform's roots, or those of `SSL_CERT_FILE`, when the first connection needs them.
 #[derive(Default)]
-pub(super) struct TlsClient(OnceLock<Result<TlsConnector, rustls::Error>>);
+pub(super) struct TlsClient(pub(super) OnceLock<Result<TlsConnector, rustls::Error>>);
 
 impl TlsClient {
     pub(super) async fn secure(
@@ -48,17 +48,6 @@ impl TlsClient {
         let handshake = connector.with_alpn(protocols).connect(name, socket);
         handshake.await.map_err(|error| failure(host, &error))
     }
-
-    #[cfg(test)]
-    pub(super) fn trusting(pem: &str) -> Self {
-        use rustls::pki_types::CertificateDer;
-        use rustls::pki_types::pem::PemObject;
-
-        let mut roots = rustls::RootCertStore::empty();
-        roots.add(CertificateDer::from_pem_slice(pem.as_bytes()).unwrap()).unwrap();
-        let config = builder().unwrap().with_root_certificates(roots).with_no_client_auth();
-        Self(OnceLock::from(Ok(Arc::new(config).into())))
-    }
 }
 
 fn connector() -> Result<TlsConnector, rustls::Error> {
@@ -66,7 +55,7 @@ fn connector() -> Result<TlsConnector, rustls::Error> {
     Ok(Arc::new(config).into())
 }
 
-fn builder() -> Result<ConfigBuilder<ClientConfig, WantsVerifier>, rustls::Error> {
+pub(super) fn builder() -> Result<ConfigBuilder<ClientConfig, WantsVerifier>, rustls::Error> {
     #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but builds anywhere")]
     let provider = Arc::new(rustls::crypto::ring::default_provider());
     ClientConfig::builder_with_provider(provider).with_safe_default_protocol_versions()
