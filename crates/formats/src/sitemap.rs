@@ -1,6 +1,8 @@
-//! Sitemaps (<https://www.sitemaps.org/protocol.html>): XML, indexes or text, perhaps gzipped.
+//! Sitemaps (<https://www.sitemaps.org/protocol.html>): XML, indexes or text.
 
-use crate::{gzip, text, xml};
+use crate::{text, xml};
+
+const ROOTS: [&str; 2] = ["urlset", "sitemapindex"];
 
 /// The URLs that a sitemap lists, as written, so perhaps relative.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -11,17 +13,16 @@ pub struct Sitemap {
 
 #[derive(Debug, thiserror::Error)]
 pub enum SitemapError {
-    #[error(transparent)]
-    Gzip(#[from] gzip::Error),
+    #[error("it is {0}")]
+    Encoding(#[from] text::WideEncoding),
     #[error("it is {0}")]
     NotASitemap(xml::Error),
 }
 
 impl Sitemap {
-    pub fn parse(bytes: &[u8], max_bytes: usize, max_depth: usize) -> Result<Self, SitemapError> {
-        let bytes = gzip::unpacked(bytes, max_bytes)?;
-        let text = text::decode(&bytes, None).text;
-        match xml::Tree::parse(&text, &["urlset", "sitemapindex"], max_depth) {
+    pub fn parse(bytes: &[u8], _max_bytes: usize, max_depth: usize) -> Result<Self, SitemapError> {
+        let text = text::decode_xml(bytes, None, &ROOTS)?.text;
+        match xml::Tree::parse(&text, &ROOTS, max_depth) {
             Ok(tree) => {
                 Ok(Self { pages: listed(&tree, "url"), sitemaps: listed(&tree, "sitemap") })
             }
@@ -48,11 +49,6 @@ fn listed(tree: &xml::Tree, kind: &str) -> Vec<String> {
 
 #[cfg(test)]
 mod tests {
-    use std::io::Read;
-
-    use flate2::Compression;
-    use flate2::read::GzEncoder;
-
     use super::*;
 
     const PAGES: &str = r#"<?xml version="1.0"?>
@@ -62,44 +58,37 @@ mod tests {
           <url><loc>/c?d=1&copy=2</loc></url>
           <url><loc>/cut-sh"#;
 
-    fn parse(bytes: &[u8], max_bytes: usize) -> Result<Sitemap, SitemapError> {
-        Sitemap::parse(bytes, max_bytes, xml::MAX_DEPTH)
-    }
-
-    fn packed(text: &str) -> Vec<u8> {
-        let mut bytes = Vec::new();
-        GzEncoder::new(text.as_bytes(), Compression::fast()).read_to_end(&mut bytes).unwrap();
-        bytes
+    fn parse(bytes: &[u8]) -> Result<Sitemap, SitemapError> {
+        Sitemap::parse(bytes, usize::MAX, xml::MAX_DEPTH)
     }
 
     #[test]
-    fn reads_pages_whether_packed_or_not() {
-        for bytes in [PAGES.as_bytes(), &packed(PAGES)] {
-            let pages = parse(bytes, 1000).unwrap().pages;
-            assert_eq!(pages, ["/a?b&c", "https://example.org/b", "/c?d=1&copy=2"]);
-        }
+    fn reads_the_pages_that_are_whole() {
+        let pages = parse(PAGES.as_bytes()).unwrap().pages;
+        assert_eq!(pages, ["/a?b&c", "https://example.org/b", "/c?d=1&copy=2"]);
     }
 
     #[test]
     fn reads_an_index_and_a_text_file() {
         let index = b"<sitemapindex><sitemap><loc>one.xml</loc></sitemap></sitemapindex>";
-        assert_eq!(parse(index, 1000).unwrap().sitemaps, ["one.xml"]);
+        assert_eq!(parse(index).unwrap().sitemaps, ["one.xml"]);
         let text = "\u{feff}https://example.org/a \r\n\r\n# note\r\n/b";
-        let pages = parse(text.as_bytes(), 1000).unwrap().pages;
+        let pages = parse(text.as_bytes()).unwrap().pages;
         assert_eq!(pages, ["https://example.org/a", "/b"]);
     }
 
     #[test]
     fn a_page_in_its_place_is_no_sitemap() {
         for other in ["<!doctype html><p>\nhttps://example.org/\n", "Not found", ""] {
-            assert!(matches!(parse(other.as_bytes(), 1000), Err(SitemapError::NotASitemap(_))));
+            assert!(matches!(parse(other.as_bytes()), Err(SitemapError::NotASitemap(_))));
         }
     }
 
     #[test]
-    fn unpacking_stops_at_the_limit() {
-        assert!(parse(&packed(PAGES), PAGES.len()).is_ok());
-        let past = parse(&packed(PAGES), PAGES.len() - 1);
-        assert!(matches!(past, Err(SitemapError::Gzip(gzip::Error::TooLarge(_)))));
+    fn it_is_read_in_the_encoding_that_it_declares_and_none_is_guessed() {
+        let latin = b"<?xml version='1.0' encoding='latin1'?><urlset><url><loc>/\xe9</loc></url>";
+        assert_eq!(parse(latin).unwrap().pages, ["/é"]);
+        let wide: Vec<u8> = PAGES.encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert!(matches!(parse(&wide), Err(SitemapError::Encoding(_))));
     }
 }

@@ -1,6 +1,6 @@
 use mannerly_policy::Note;
 
-use crate::text::Decoded;
+use crate::text::WideEncoding;
 use crate::xml;
 
 /// What came in place of a feed.
@@ -10,11 +10,8 @@ pub enum NotAFeed {
     Xml(#[from] xml::Error),
     #[error("not a feed: it is binary data, such as an image or a compressed file")]
     Binary,
-    #[error(
-        "the feed is in UTF-32, or in UTF-16 without a byte-order mark, and its text would be \
-         garbled; it must be saved as UTF-8"
-    )]
-    WideEncoding,
+    #[error("the feed is {0}")]
+    Encoding(#[from] WideEncoding),
     #[error("the feed is cut short: the document ends before it is complete")]
     CutShort,
     #[error("not a feed: it is JSON that cannot be read ({0})")]
@@ -24,9 +21,9 @@ pub enum NotAFeed {
 }
 
 impl NotAFeed {
-    pub(super) fn instead_of_xml(error: xml::Error, decoded: &Decoded) -> Self {
+    pub(super) fn instead_of_xml(error: xml::Error, text: &str) -> Self {
         use xml::Error::{NoMarkup, OtherRoot};
-        let text = decoded.text.trim();
+        let text = text.trim();
         match error {
             NoMarkup(_) | OtherRoot(_) if text.contains('\0') => Self::Binary,
             NoMarkup(_) if text.starts_with('<') => Self::CutShort,
@@ -48,7 +45,7 @@ impl NotAFeed {
             Self::Xml(TooDeep(_)) => "too_deep",
             Self::Xml(TooLong) => "too_large",
             Self::Xml(EntityExpansion | ExternalEntity(_)) => "unsafe_entities",
-            Self::WideEncoding => "bad_encoding",
+            Self::Encoding(_) => "bad_encoding",
             Self::CutShort => "cut_short",
             Self::Xml(NoMarkup(_) | OtherRoot(_))
             | Self::Binary

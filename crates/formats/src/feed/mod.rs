@@ -24,7 +24,7 @@ pub use model::{Document, Enclosure, Entry, Format};
 pub use problems::{Problem, Severity};
 use url::Url;
 
-use crate::text::{self, Decoded};
+use crate::text::{self, Decoded, WideEncoding};
 use crate::xml::Tree;
 use links::Base;
 
@@ -35,7 +35,7 @@ pub fn parse(
     url: Option<&Url>,
     max_depth: usize,
 ) -> Result<Document, NotAFeed> {
-    let (document, _) = read(&text::decode(bytes, content_type), url, max_depth)?;
+    let (document, _) = read(&decode(bytes, content_type)?, url, max_depth)?;
     Ok(document)
 }
 
@@ -46,10 +46,18 @@ pub fn inspect(
     url: Option<&Url>,
     max_depth: usize,
 ) -> Result<(Document, Vec<Problem>), NotAFeed> {
-    let decoded = text::decode(bytes, content_type);
+    let decoded = decode(bytes, content_type)?;
     let (document, tree) = read(&decoded, url, max_depth)?;
     let problems = problems::find(&decoded, tree.as_ref(), &document);
     Ok((document, problems))
+}
+
+fn decode<'a>(bytes: &'a [u8], content_type: Option<&str>) -> Result<Decoded<'a>, WideEncoding> {
+    if bytes.trim_ascii_start().starts_with(b"{") {
+        text::decode_json(bytes, content_type)
+    } else {
+        text::decode_xml(bytes, content_type, &channel::ROOTS)
+    }
 }
 
 fn read<'a>(
@@ -61,10 +69,7 @@ fn read<'a>(
     if decoded.text.trim_start().starts_with('{') {
         return Ok((json::read(&decoded.text, &base)?, None));
     }
-    if decoded.is_garbled() {
-        return Err(NotAFeed::WideEncoding);
-    }
     let tree = Tree::parse(&decoded.text, &channel::ROOTS, max_depth)
-        .map_err(|error| NotAFeed::instead_of_xml(error, decoded))?;
+        .map_err(|error| NotAFeed::instead_of_xml(error, &decoded.text))?;
     Ok((channel::read(tree.root(), &base)?, Some(tree)))
 }

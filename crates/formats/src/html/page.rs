@@ -26,7 +26,7 @@ impl Page {
             Element::Base if page.base.is_none() => {
                 page.base = tag.get(Attribute::Href).map(str::to_owned);
             }
-            Element::Meta if is(tag.get(Attribute::HttpEquiv), "refresh") => {
+            Element::Meta if tag.has(Attribute::HttpEquiv, "refresh") => {
                 page.push(tag.get(Attribute::Content).and_then(refresh_target));
             }
             _ => {}
@@ -56,10 +56,6 @@ impl Page {
 pub(super) fn resolve_base(base: Option<&str>, url: &Url) -> Url {
     let base = base.and_then(|base| url.join(base).ok());
     base.filter(|base| !base.cannot_be_a_base()).unwrap_or_else(|| url.clone())
-}
-
-fn is(value: Option<&str>, expected: &str) -> bool {
-    value.is_some_and(|value| value.eq_ignore_ascii_case(expected))
 }
 
 /// The URL of `5; url='/next'`.

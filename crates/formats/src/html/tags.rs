@@ -24,9 +24,11 @@ pub(super) enum Attribute {
     Content,
     HttpEquiv,
     Title,
+    Charset,
 }
 
-const ATTRIBUTE_NAMES: [&str; 6] = ["href", "rel", "type", "content", "http-equiv", "title"];
+const ATTRIBUTE_NAMES: [&str; 7] =
+    ["href", "rel", "type", "content", "http-equiv", "title", "charset"];
 
 /// The attributes of one tag, with character references resolved.
 #[derive(Default)]
@@ -35,6 +37,10 @@ pub(super) struct Attributes<'a>([Option<Cow<'a, str>>; ATTRIBUTE_NAMES.len()]);
 impl<'a> Attributes<'a> {
     pub fn get(&self, attribute: Attribute) -> Option<&str> {
         self.0[attribute as usize].as_deref().map(str::trim_ascii)
+    }
+
+    pub fn has(&self, attribute: Attribute, value: &str) -> bool {
+        self.get(attribute).is_some_and(|own| own.eq_ignore_ascii_case(value))
     }
 
     /// Of two attributes with one name, the first counts.

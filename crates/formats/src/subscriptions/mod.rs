@@ -38,6 +38,8 @@ pub struct Rejected {
 pub enum Unreadable {
     #[error("not OPML or a list of URLs: it is {0}")]
     Xml(#[from] xml::Error),
+    #[error("the list is {0}")]
+    Encoding(#[from] text::WideEncoding),
     #[error("not OPML or a list of URLs: it is not text; save it as CSV or as text in UTF-8")]
     Binary,
     #[error("not OPML or a list of URLs: it is {0}; save it as OPML, or with one URL a line")]
@@ -45,7 +47,7 @@ pub enum Unreadable {
 }
 
 pub fn read(bytes: &[u8], max_depth: usize) -> Result<List, Unreadable> {
-    let decoded = text::decode(bytes, None);
+    let decoded = text::decode_xml(bytes, None, &["opml", "outline"])?;
     let text =
         decoded.text.trim_start_matches('\u{feff}').replace("\r\n", "\n").replace('\r', "\n");
     let start = text.trim_start();

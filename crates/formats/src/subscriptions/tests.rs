@@ -56,6 +56,23 @@ fn utf_16_from_a_spreadsheet() {
 }
 
 #[test]
+fn utf_16_without_a_byte_order_mark_is_named() {
+    for text in ["$A\r\n$B", "<opml><outline xmlUrl='$A'/></opml>"] {
+        for unit in [u16::to_le_bytes, u16::to_be_bytes] {
+            let bytes: Vec<u8> = filled(text).encode_utf16().flat_map(unit).collect();
+            let message = read(&bytes, xml::MAX_DEPTH).unwrap_err().to_string();
+            assert!(message.contains("UTF-16") && message.contains("saved as UTF-8"), "{message}");
+        }
+    }
+}
+
+#[test]
+fn opml_is_read_in_the_encoding_that_it_declares() {
+    let file = b"<?xml version='1.0' encoding='latin1'?><outline xmlUrl='https://a.example/\xe9'/>";
+    assert_eq!(urls(&list(file)), ["https://a.example/%C3%A9"]);
+}
+
+#[test]
 fn commas_and_spaces_within_urls_stay() {
     for url in [
         "https://a.example/rss/0,1.xml",

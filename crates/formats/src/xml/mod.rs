@@ -4,9 +4,11 @@
 //! as it goes, in one pass, and tells what it repaired. It never fetches anything.
 
 mod builder;
+mod declaration;
 mod doctype;
 mod element;
 mod lexer;
+mod names;
 mod namespace;
 mod references;
 #[cfg(test)]
@@ -14,9 +16,11 @@ mod tests;
 mod tree;
 mod write;
 
+pub(crate) use declaration::declared_encoding;
 pub(crate) use doctype::expand as expand_entities;
 pub use element::Element;
 use lexer::{Attributes, Lexer, Token};
+use names::{is_among, is_void, split_prefix};
 pub use namespace::Namespace;
 pub(crate) use references::unescape;
 pub use tree::Tree;
@@ -59,15 +63,6 @@ pub enum Repair {
     UndeclaredPrefix,
     UnclosedElement,
     StrayEndTag,
-}
-
-/// The HTML elements that never have content. They turn up unescaped and unclosed in feeds.
-pub(crate) fn is_void(name: &str) -> bool {
-    ["br", "hr", "img", "input", "meta", "wbr"].iter().any(|void| void.eq_ignore_ascii_case(name))
-}
-
-fn split_prefix(name: &str) -> (Option<&str>, &str) {
-    name.split_once(':').map_or((None, name), |(prefix, local)| (Some(prefix), local))
 }
 
 /// Turns rising offsets in a text into line numbers.

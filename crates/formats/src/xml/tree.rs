@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use super::builder::{Builder, Node};
 use super::references::{fault, references};
 use super::{Attributes, Element, Error, Lexer, Lines, Repair, Token};
-use super::{doctype, split_prefix, unescape};
+use super::{doctype, is_among, split_prefix, unescape};
 use crate::text::{excerpt, has_controls, is_control};
 
 /// The offset of the first repair of each kind.
@@ -77,7 +77,6 @@ impl<'a> Tree<'a> {
 
 /// Passes over what servers put before a document, such as blank lines and PHP warnings.
 fn find_root(text: &str, roots: &[&str], repairs: &mut Repairs) -> Result<usize, Error> {
-    let is_among = |names: &[&str], name| names.iter().any(|one| one.eq_ignore_ascii_case(name));
     let mut first_element = None;
     for (token, span) in Lexer::new(text) {
         let misplaced = match token {

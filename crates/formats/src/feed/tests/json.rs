@@ -24,3 +24,12 @@ fn text_tags_and_attachments() {
     assert_eq!(entry.categories, ["x"]);
     assert_eq!(entry.enclosures, [enclosure("https://example.org/a", Some("audio/mpeg"), Some(7))]);
 }
+
+#[test]
+fn markup_within_a_string_does_not_choose_the_encoding() {
+    for markup in [r#"<meta charset=\"windows-1252\">"#, "<?xml version='1.0' encoding='latin1'?>"]
+    {
+        let entry = item(&format!(r#""title": "Café", "content_html": "{markup}""#));
+        assert_eq!(entry.title.unwrap(), "Café");
+    }
+}

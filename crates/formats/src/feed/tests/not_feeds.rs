@@ -44,14 +44,17 @@ fn deep_nesting_is_refused() {
 }
 
 #[test]
-fn an_encoding_that_cannot_be_read_is_named_unless_the_text_is_ascii() {
+fn an_encoding_that_only_guessing_could_read_is_named() {
     let utf16 = |text: &str| text.encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<_>>();
     let utf32 = |text: &str| text.chars().flat_map(|c| u32::from(c).to_be_bytes()).collect();
-    let feed = |title| format!("<feed><title>{title}</title></feed>");
-    for encode in [utf16, utf32] {
-        assert_eq!(document(encode(&feed("a"))).title.unwrap(), "a");
-        for title in ["é", "中"] {
-            assert_eq!(attempt(encode(&feed(title))), Err(NotAFeed::WideEncoding));
+    let utf32_with_bom = |text: &str| {
+        format!("\u{feff}{text}").chars().flat_map(|c| u32::from(c).to_le_bytes()).collect()
+    };
+    for encode in [utf16, utf32, utf32_with_bom] {
+        for feed in ["<feed/>", "\r\n<feed><title>é中</title></feed>", r#"{"items": []}"#] {
+            let note = attempt(encode(feed)).unwrap_err().note();
+            assert_eq!(note.code, "bad_encoding", "{feed}");
+            assert!(note.message.contains("UTF-16") && note.message.contains("saved as UTF-8"));
         }
     }
 }

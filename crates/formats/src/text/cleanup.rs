@@ -1,0 +1,53 @@
+//! Makes other people's text safe to store and print.
+
+/// A control character other than a tab or a line end.
+pub(crate) fn is_control(c: char) -> bool {
+    c.is_control() && !matches!(c, '\t' | '\n' | '\r')
+}
+
+/// Whether any character [`is_control`]. It has no early exit, so that it compiles to SIMD.
+pub(crate) fn has_controls(text: &str) -> bool {
+    let bytes = text.as_bytes();
+    let ascii = |b: u8| ((b < 0x20) & (b != b'\t') & (b != b'\n') & (b != b'\r')) | (b == 0x7f);
+    let pairs = bytes.iter().zip(bytes.get(1..).unwrap_or_default());
+    pairs.fold(false, |found, (&a, &b)| found | ascii(a) | ((a == 0xc2) & (b < 0xa0)))
+        || bytes.last().is_some_and(|&last| ascii(last))
+}
+
+/// The text without control characters, and with each run of white space as one space.
+pub(crate) fn one_line(text: &str) -> String {
+    let mut line = String::with_capacity(text.len());
+    for word in text.split_whitespace().filter(|word| !word.chars().all(char::is_control)) {
+        if !line.is_empty() {
+            line.push(' ');
+        }
+        line.extend(word.split(char::is_control));
+    }
+    line
+}
+
+/// The start of somebody else's text, short enough to quote in a message.
+pub fn excerpt(text: &str) -> String {
+    const MAX_BYTES: usize = 80;
+    let text = text.trim();
+    let (start, rest) = text.split_at(text.floor_char_boundary(MAX_BYTES));
+    one_line(start) + if rest.is_empty() { "" } else { "…" }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn both_tests_for_controls_agree() {
+        for c in '\0'..'\u{200}' {
+            assert_eq!(has_controls(&format!("a{c}")), is_control(c), "{c:?}");
+            assert_eq!(has_controls(&format!("{c}a")), is_control(c), "{c:?}");
+        }
+    }
+
+    #[test]
+    fn one_line_has_single_spaces_and_no_controls() {
+        assert_eq!(one_line(" a\u{a0}\n b\x1b[0m \x07 c "), "a b[0m c");
+    }
+}

@@ -1,0 +1,159 @@
+//! Bytes to text. The byte-order mark decides, else the `Content-Type` header, else the document's
+//! own label, else it is UTF-8 (<https://www.rfc-editor.org/rfc/rfc7303#section-3.2>).
+
+use std::borrow::Cow;
+
+use encoding_rs::{Encoding, UTF_8};
+
+use crate::headers::ContentType;
+use crate::{html, xml};
+
+/// How far into a document its own label is looked for.
+const HEAD_BYTES: usize = 1024;
+
+#[derive(Debug)]
+pub struct Decoded<'a> {
+    pub text: Cow<'a, str>,
+    pub encoding: &'static str,
+    /// Some bytes were not valid in the encoding, and became U+FFFD.
+    pub lossy: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("in UTF-32, or in UTF-16 without a byte-order mark; it must be saved as UTF-8")]
+pub struct WideEncoding;
+
+/// A web page. XHTML may have an XML declaration in place of a `<meta>`.
+pub fn decode<'a>(bytes: &'a [u8], content_type: Option<&str>) -> Decoded<'a> {
+    decode_as_labelled(bytes, content_type, |head| {
+        html::meta_charset(head).or_else(|| xml::declared_encoding(head, &["html"]))
+    })
+}
+
+/// XML with one of these `roots`, or the plain text that may come in its place.
+pub(crate) fn decode_xml<'a>(
+    bytes: &'a [u8],
+    content_type: Option<&str>,
+    roots: &[&str],
+) -> Result<Decoded<'a>, WideEncoding> {
+    refuse_wide(decode_as_labelled(bytes, content_type, |head| xml::declared_encoding(head, roots)))
+}
+
+pub(crate) fn decode_json<'a>(
+    bytes: &'a [u8],
+    content_type: Option<&str>,
+) -> Result<Decoded<'a>, WideEncoding> {
+    refuse_wide(decode_as_labelled(bytes, content_type, |_| None))
+}
+
+fn decode_as_labelled<'a>(
+    bytes: &'a [u8],
+    content_type: Option<&str>,
+    find_in_head: impl FnOnce(&str) -> Option<&'static Encoding>,
+) -> Decoded<'a> {
+    let charset = content_type.and_then(|header| ContentType::parse(header)?.charset);
+    let of_header = charset.and_then(|label| Encoding::for_label_no_replacement(label.as_bytes()));
+    let labelled = of_header.or_else(|| {
+        let head = String::from_utf8_lossy(&bytes[..bytes.len().min(HEAD_BYTES)]);
+        // A label that could be read as ASCII is not in UTF-16, whatever it says.
+        find_in_head(&head).map(Encoding::output_encoding)
+    });
+    let (text, encoding, lossy) = labelled.unwrap_or(UTF_8).decode(bytes);
+    Decoded { text, encoding: encoding.name(), lossy }
+}
+
+/// Wide text has NULs between its ASCII characters. The XML reader would drop those in silence,
+/// and leave all other characters wrong.
+fn refuse_wide(decoded: Decoded<'_>) -> Result<Decoded<'_>, WideEncoding> {
+    let start = decoded.text.trim_start_matches(['\0', '\t', '\n', '\r', ' ', '\u{fffd}']);
+    match start.as_bytes() {
+        [first, 0, ..] if first.is_ascii_graphic() => Err(WideEncoding),
+        _ => Ok(decoded),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const LATIN: &[u8] = b"<?xml version='1.0' encoding = 'ISO-8859-1'?>\xe9";
+
+    fn xml_text(bytes: &[u8], content_type: Option<&str>) -> String {
+        decode_xml(bytes, content_type, &["rss"]).unwrap().text.into_owned()
+    }
+
+    fn xml_encoding(text: &str) -> &'static str {
+        decode_xml(text.as_bytes(), None, &["rss"]).unwrap().encoding
+    }
+
+    fn page_encoding(html: &str) -> &'static str {
+        decode(html.as_bytes(), Some("text/html")).encoding
+    }
+
+    #[test]
+    fn the_byte_order_mark_wins_over_the_header_and_the_header_over_the_document() {
+        assert_eq!(xml_text(b"\xff\xfe\xe9\x00", Some("text/xml; charset=utf-8")), "é");
+        assert!(xml_text(LATIN, Some("text/xml; Charset=\"KOI8-R\"")).ends_with('И'));
+        assert!(xml_text(LATIN, Some("text/xml; charset=unheard-of")).ends_with('é'));
+    }
+
+    #[test]
+    fn a_page_declares_its_encoding_in_a_meta_element_or_as_xml_does() {
+        for html in [
+            "<META http-equiv=content-type content='text/html; charset=koi8-r'>",
+            "<meta content='text/html CHARSET = \"koi8-r\"; a=b' http-equiv=Content-Type>",
+            "<meta charset=unheard-of><meta charset=' KOI8-R '/><meta charset=utf-8>",
+            "<?xml version='1.0' encoding='koi8-r'?><html>",
+            "<?xml version='1.0' encoding='utf-8'?><html><meta charset=koi8-r>",
+        ] {
+            assert_eq!(page_encoding(html), "KOI8-R", "{html}");
+        }
+    }
+
+    #[test]
+    fn what_only_looks_like_a_meta_element_declares_nothing() {
+        for html in [
+            "<!-- <meta charset=koi8-r> -->",
+            "<script>write('<meta charset=koi8-r>')</script>",
+            "<p title='<meta charset=koi8-r>'>",
+            "<meta name=description content='On charset=koi8-r'>",
+            "<link charset=koi8-r>",
+        ] {
+            assert_eq!(page_encoding(html), "UTF-8", "{html}");
+        }
+    }
+
+    #[test]
+    fn a_link_is_read_by_the_meta_element_that_is_not_commented_out() {
+        let html = r#"<!-- <meta charset="windows-1251"> --><meta charset="utf-8"><a href="café">"#;
+        let page = html::Page::read(&decode(html.as_bytes(), Some("text/html")).text);
+        assert_eq!(Vec::from_iter(page.links()), ["café"]);
+    }
+
+    #[test]
+    fn only_a_declaration_before_the_root_labels_xml() {
+        let declaration = "<?xml version=\"1.0\" encoding=\"koi8-r\"?>";
+        assert_eq!(xml_encoding(&format!("\n<b>Warning</b>{declaration}<rss>")), "KOI8-R");
+        assert_eq!(xml_encoding(&format!("<!-- {declaration} --><rss>")), "UTF-8");
+        assert_eq!(xml_encoding(&format!("<rss><description>{declaration}")), "UTF-8");
+        assert_eq!(xml_encoding("<?xml-stylesheet encoding='koi8-r'?><rss>"), "UTF-8");
+        assert_eq!(xml_encoding("<?xml version='1.0'?><rss><meta charset='koi8-r'/>"), "UTF-8");
+        assert_eq!(xml_encoding("<?xml version=1.0 encoding=koi8-r?><rss>"), "KOI8-R");
+    }
+
+    #[test]
+    fn a_false_claim_to_be_utf_16_is_ignored() {
+        assert_eq!(xml_encoding("<?xml version='1.0' encoding='utf-16'?>"), "UTF-8");
+    }
+
+    #[test]
+    fn utf_16_needs_no_byte_order_mark_if_the_header_names_it() {
+        assert_eq!(xml_text(b"<\0\xe9\0", Some("text/xml; charset=utf-16le")), "<é");
+    }
+
+    #[test]
+    fn a_bad_byte_costs_one_character() {
+        let decoded = decode(b"caf\xc3\xa9\x92s", None);
+        assert_eq!((&*decoded.text, decoded.lossy), ("café\u{fffd}s", true));
+    }
+}
