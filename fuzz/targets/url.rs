@@ -1,4 +1,4 @@
-//! A URL has one normal spelling, which survives being stored.
+//! A URL has one normal form, which survives being stored.
 #![no_main]
 
 use mannerly_formats::urls;

@@ -9,7 +9,7 @@ use flate2::bufread::GzDecoder;
 pub const MAGIC: [u8; 2] = [0x1f, 0x8b];
 
 #[derive(Debug, thiserror::Error)]
-pub enum Error {
+pub enum GzipError {
     #[error(
         "it is larger than the limit of {0} bytes once unpacked; `feed` under [limits] raises it"
     )]
@@ -19,7 +19,7 @@ pub enum Error {
 }
 
 /// Bytes that are not packed come back as they are. Any after the last member are ignored.
-pub fn unpacked(mut bytes: &[u8], max_bytes: usize) -> Result<Cow<'_, [u8]>, Error> {
+pub fn unpacked(mut bytes: &[u8], max_bytes: usize) -> Result<Cow<'_, [u8]>, GzipError> {
     if !bytes.starts_with(&MAGIC) {
         return Ok(bytes.into());
     }
@@ -28,7 +28,7 @@ pub fn unpacked(mut bytes: &[u8], max_bytes: usize) -> Result<Cow<'_, [u8]>, Err
         let room = (max_bytes - plain.len()) as u64;
         GzDecoder::new(&mut bytes).take(room.saturating_add(1)).read_to_end(&mut plain)?;
         if plain.len() > max_bytes {
-            return Err(Error::TooLarge(max_bytes));
+            return Err(GzipError::TooLarge(max_bytes));
         }
     }
     Ok(plain.into())
@@ -51,11 +51,11 @@ mod tests {
     fn members_are_joined_and_share_the_limit() {
         let file = [packed("one "), packed("two"), b"\n<!-- cached -->".to_vec()].concat();
         assert_eq!(*unpacked(&file, 7).unwrap(), *b"one two");
-        assert!(matches!(unpacked(&file, 6), Err(Error::TooLarge(6))));
+        assert!(matches!(unpacked(&file, 6), Err(GzipError::TooLarge(6))));
     }
 
     #[test]
     fn a_file_that_is_cut_short_is_broken() {
-        assert!(matches!(unpacked(&packed("one two")[..13], 100), Err(Error::Broken(_))));
+        assert!(matches!(unpacked(&packed("one two")[..13], 100), Err(GzipError::Broken(_))));
     }
 }

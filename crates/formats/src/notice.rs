@@ -31,7 +31,7 @@ fn tells_of_limit(body: &[u8]) -> bool {
     PHRASES.iter().any(|phrase| memchr::memmem::find(&lowercase, phrase.as_bytes()).is_some())
 }
 
-/// In any case of letters.
+/// Ignores ASCII case.
 pub fn contains(body: &[u8], word: &str) -> bool {
     body.windows(word.len()).any(|window| window.eq_ignore_ascii_case(word.as_bytes()))
 }

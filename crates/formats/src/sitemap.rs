@@ -16,17 +16,18 @@ pub enum SitemapError {
     #[error("it is {0}")]
     Encoding(#[from] text::WideEncoding),
     #[error("it is {0}")]
-    NotASitemap(xml::Error),
+    NotASitemap(xml::XmlError),
 }
 
 impl Sitemap {
     pub fn parse(bytes: &[u8], _max_bytes: usize, max_depth: usize) -> Result<Self, SitemapError> {
-        let text = text::decode_xml(bytes, None, &ROOTS)?.text;
+        let text =
+            text::decode_file(bytes, None, |head| xml::declared_encoding(head, &ROOTS))?.text;
         match xml::Tree::parse(&text, &ROOTS, max_depth) {
             Ok(tree) => {
-                Ok(Self { pages: listed(&tree, "url"), sitemaps: listed(&tree, "sitemap") })
+                Ok(Self { pages: locations(&tree, "url"), sitemaps: locations(&tree, "sitemap") })
             }
-            Err(other @ xml::Error::NoMarkup(_)) => {
+            Err(other @ xml::XmlError::NoMarkup(_)) => {
                 Self::of_lines(&text).ok_or(SitemapError::NotASitemap(other))
             }
             Err(other) => Err(SitemapError::NotASitemap(other)),
@@ -37,11 +38,11 @@ impl Sitemap {
         let is_url = |line: &&str| ["http://", "https://", "/"].iter().any(|s| line.starts_with(s));
         let pages: Vec<String> =
             text.split(['\r', '\n']).map(str::trim).filter(is_url).map(str::to_owned).collect();
-        (!pages.is_empty()).then(|| Self { pages, sitemaps: Vec::new() })
+        if pages.is_empty() { None } else { Some(Self { pages, sitemaps: Vec::new() }) }
     }
 }
 
-fn listed(tree: &xml::Tree, kind: &str) -> Vec<String> {
+fn locations(tree: &xml::Tree, kind: &str) -> Vec<String> {
     let items = tree.root().children().filter(|item| item.is(kind));
     let locations = items.filter_map(|item| item.child("loc")).filter(|loc| loc.is_closed());
     locations.map(|loc| loc.text().trim().to_owned()).filter(|url| !url.is_empty()).collect()

@@ -67,7 +67,7 @@ fn text(value: &Value) -> Cow<'_, str> {
     }
 }
 
-/// A note is shown as its words.
+/// A note is shown as its message.
 fn message(value: &Value) -> Option<&str> {
     value.get("code").and(value.get("message"))?.as_str()
 }
@@ -79,7 +79,8 @@ mod tests {
     use super::*;
 
     fn csv(object: Value) -> String {
-        let (mut out, columns) = (Vec::new(), columns_of(&object));
+        let mut out = Vec::new();
+        let columns = columns_of(&object);
         write_heading(&mut out, &columns).unwrap();
         write_rows(&mut out, &columns, &[object]).unwrap();
         String::from_utf8(out).unwrap()

@@ -19,11 +19,10 @@ pub fn sighting(headers: &HeaderMap, url: &Url, document: Option<Links>) -> Sigh
 
 /// The hubs and the topic in the Link headers of a response to `url`.
 pub fn header_links(headers: &HeaderMap, url: &Url) -> Links {
-    let links = headers::links(headers);
-    let with_rel = |rel: &'static str| {
-        let targets = links.iter().filter(move |link| link.has_rel(rel)).map(|link| &link.target);
+    let with_rel = |relation| {
         let base = || urls::without_credentials(url.clone());
-        targets.filter_map(move |target| base().join(target).ok()).filter(urls::is_web)
+        let targets = headers::link_targets(headers, relation).into_iter();
+        targets.filter_map(move |target| base().join(&target).ok()).filter(urls::is_web)
     };
     Links { hubs: with_rel("hub").collect(), topic: with_rel("self").next() }
 }

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use mannerly_policy::Time;
 
 use super::Enclosure;
-use crate::xml::Writer;
+use crate::xml::XmlWriter;
 
 pub struct AtomFeed<'a> {
     /// An IRI that never changes.
@@ -32,7 +32,7 @@ pub struct AtomEntry<'a> {
     pub enclosures: &'a [Enclosure],
 }
 
-pub struct AtomWriter<W>(Writer<W>);
+pub struct AtomWriter<W>(XmlWriter<W>);
 
 impl<W: Write> AtomWriter<W> {
     pub fn new(output: W, feed: &AtomFeed) -> io::Result<Self> {
@@ -40,7 +40,7 @@ impl<W: Write> AtomWriter<W> {
             ("xmlns", Some("http://www.w3.org/2005/Atom")),
             ("xmlns:media", Some("http://search.yahoo.com/mrss/")),
         ];
-        let mut writer = Self(Writer::new(output)?);
+        let mut writer = Self(XmlWriter::new(output)?);
         writer.0.open("feed", &namespaces)?;
         writer.heading(feed.id, feed.title, feed.updated)?;
         writer.link("self", feed.self_url)?;
@@ -74,7 +74,9 @@ impl<W: Write> AtomWriter<W> {
         for category in entry.categories {
             self.0.empty("category", &[("term", Some(category))])?;
         }
-        entry.enclosures.iter().try_for_each(|enclosure| self.enclosure(enclosure))?;
+        for enclosure in entry.enclosures {
+            self.enclosure(enclosure)?;
+        }
         self.0.close()
     }
 
@@ -95,7 +97,10 @@ impl<W: Write> AtomWriter<W> {
     }
 
     fn link(&mut self, relation: &str, url: Option<&str>) -> io::Result<()> {
-        url.map_or(Ok(()), |_| self.0.empty("link", &[("rel", Some(relation)), ("href", url)]))
+        if url.is_none() {
+            return Ok(());
+        }
+        self.0.empty("link", &[("rel", Some(relation)), ("href", url)])
     }
 
     fn enclosure(&mut self, enclosure: &Enclosure) -> io::Result<()> {

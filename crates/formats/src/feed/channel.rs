@@ -2,7 +2,7 @@
 
 use url::Url;
 
-use super::links::{Base, Link};
+use super::links::{self, Base};
 use super::{Document, Entry, Format, NotAFeed, fields, item};
 use crate::urls;
 use crate::xml::{self, Element, Namespace};
@@ -31,17 +31,18 @@ pub(super) fn read(root: Element, base: &Base) -> Result<Document, NotAFeed> {
         entries(root, format, &outer_base, 2)
     };
     if root.is("RDF") && inner.is_none() && entries.is_empty() {
-        return Err(xml::Error::OtherRoot(root.name().to_owned()).into());
+        return Err(xml::XmlError::OtherRoot(root.name().to_owned()).into());
     }
 
     let base = inner.map_or(outer_base.clone(), |inner| outer_base.within(inner));
     let urls = |relation| {
-        Link::all(channel, relation).filter_map(|link| base.web_url(&link.resolve(&base)?))
+        links::with_relation(channel, relation)
+            .filter_map(|link| base.web_url(&links::target(link, &base)?))
     };
     let mut document = Document {
         format,
-        title: fields::title(channel, format).filter(|_| !root.is("entry")),
-        site_url: Link::page(channel, &base).and_then(|page| base.web_url(&page)),
+        title: if root.is("entry") { None } else { fields::title(channel, format) },
+        site_url: links::page(channel, &base).and_then(|page| base.web_url(&page)),
         self_url: urls("self").next(),
         hubs: urls("hub").collect(),
         new_url: new_url(channel),

@@ -7,7 +7,7 @@ use crate::xml;
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum NotAFeed {
     #[error("not a feed: it is {0}")]
-    Xml(#[from] xml::Error),
+    Xml(#[from] xml::XmlError),
     #[error("not a feed: it is binary data, such as an image or a compressed file")]
     Binary,
     #[error("the feed is {0}")]
@@ -21,8 +21,8 @@ pub enum NotAFeed {
 }
 
 impl NotAFeed {
-    pub(super) fn instead_of_xml(error: xml::Error, text: &str) -> Self {
-        use xml::Error::{NoMarkup, OtherRoot};
+    pub(super) fn instead_of_xml(error: xml::XmlError, text: &str) -> Self {
+        use xml::XmlError::{NoMarkup, OtherRoot};
         let text = text.trim();
         match error {
             NoMarkup(_) | OtherRoot(_) if text.contains('\0') => Self::Binary,
@@ -34,11 +34,11 @@ impl NotAFeed {
 
     /// A web page may link to a feed.
     pub fn is_web_page(&self) -> bool {
-        matches!(self, Self::Xml(xml::Error::WebPage { .. }))
+        matches!(self, Self::Xml(xml::XmlError::WebPage { .. }))
     }
 
     pub fn note(&self) -> Note {
-        use xml::Error::*;
+        use xml::XmlError::*;
         let code = match self {
             Self::Xml(Empty) => "empty_body",
             Self::Xml(WebPage { .. }) => "web_page",

@@ -6,35 +6,36 @@ use std::hash::Hash;
 
 use data_encoding::BASE64_MIME_PERMISSIVE;
 
+use super::Format;
+use super::html::{Html, to_text};
 use super::links::Base;
-use super::{Format, Html, html};
 use crate::text::one_line;
 use crate::xml::Namespace::{self, Atom, DublinCore, Itunes, Media, Plain, Xhtml};
 use crate::xml::{Element, unescape};
 
-pub(super) type Field = (Namespace, &'static str);
+pub(super) type QualifiedName = (Namespace, &'static str);
 
-const TITLE: &[Field] = &[
+const TITLE: &[QualifiedName] = &[
     (Plain, "title"),
     (Atom, "title"),
     (DublinCore, "title"),
     (Itunes, "title"),
     (Media, "title"),
 ];
-const AUTHOR: &[Field] = &[
+const AUTHOR: &[QualifiedName] = &[
     (DublinCore, "creator"),
     (Plain, "author"),
     (Atom, "author"),
     (DublinCore, "author"),
     (Itunes, "author"),
 ];
-const CATEGORY: &[Field] =
+const CATEGORY: &[QualifiedName] =
     &[(Plain, "category"), (Atom, "category"), (DublinCore, "subject"), (Media, "category")];
 
 /// The children of `parent` that are among `fields`, in the order of `fields`.
 pub(super) fn find<'a>(
     parent: Element<'a>,
-    fields: &'static [Field],
+    fields: &'static [QualifiedName],
 ) -> impl Iterator<Item = Element<'a>> {
     fields.iter().flat_map(move |&(namespace, name)| parent.named(namespace, name))
 }
@@ -53,14 +54,14 @@ pub(super) fn distinct<T, K: Hash + Eq>(
 }
 
 /// What the content of an element is (<https://www.rfc-editor.org/rfc/rfc4287#section-3.1>).
-enum Text<'a> {
+enum TextConstruct<'a> {
     Plain(Cow<'a, str>),
     Html(String),
     /// It has no type, or an unknown one.
     Unstated,
 }
 
-fn text(element: Element<'_>) -> Text<'_> {
+fn text(element: Element<'_>) -> TextConstruct<'_> {
     let kind = element.attribute("type").unwrap_or_default().to_ascii_lowercase();
     let mode = element.attribute("mode").unwrap_or_default();
     let is_binary = kind.contains('/') && !kind.starts_with("text/") && !kind.contains("xml");
@@ -68,14 +69,20 @@ fn text(element: Element<'_>) -> Text<'_> {
         let encoded = element.text().replace(char::is_whitespace, "");
         let bytes = BASE64_MIME_PERMISSIVE.decode(encoded.as_bytes()).unwrap_or_default();
         let text = String::from_utf8(bytes).unwrap_or_default();
-        return if kind.contains("plain") { Text::Plain(text.into()) } else { Text::Html(text) };
+        return if kind.contains("plain") {
+            TextConstruct::Plain(text.into())
+        } else {
+            TextConstruct::Html(text)
+        };
     }
     let is_xhtml = kind.contains("xhtml") || element.namespace() == Xhtml;
     match &*kind {
-        _ if is_xhtml && mode != "escaped" => Text::Html(without_wrapper(element).inline_html()),
-        "text" | "plain" | "text/plain" => Text::Plain(element.text()),
-        _ if kind.contains("html") => Text::Html(element.escaped_html()),
-        _ => Text::Unstated,
+        _ if is_xhtml && mode != "escaped" => {
+            TextConstruct::Html(without_wrapper(element).inline_html())
+        }
+        "text" | "plain" | "text/plain" => TextConstruct::Plain(element.text()),
+        _ if kind.contains("html") => TextConstruct::Html(element.escaped_html()),
+        _ => TextConstruct::Unstated,
     }
 }
 
@@ -90,15 +97,15 @@ fn without_wrapper(element: Element<'_>) -> Element<'_> {
 
 pub(super) fn title(parent: Element, format: Format) -> Option<String> {
     find(parent, TITLE).find_map(|title| match text(title) {
-        Text::Plain(text) => line(&text),
-        Text::Html(source) => line(&html::to_text(&source)),
-        Text::Unstated if format == Format::Atom => line(&title.text()),
-        Text::Unstated => loose_line(&title.escaped_html()),
+        TextConstruct::Plain(text) => line(&text),
+        TextConstruct::Html(source) => line(&to_text(&source)),
+        TextConstruct::Unstated if format == Format::Atom => line(&title.text()),
+        TextConstruct::Unstated => line_of_maybe_html(&title.escaped_html()),
     })
 }
 
 /// RSS never said whether its titles are HTML. `<b>Hi</b>` surely is, and `Vec<T>` is not.
-fn loose_line(text: &str) -> Option<String> {
+fn line_of_maybe_html(text: &str) -> Option<String> {
     let signs = ["</", "/>", "<br>", "<BR>", "<img ", "<!--", "<![CDATA["];
     let has_attribute = |tag: &str| {
         tag.starts_with(char::is_alphabetic)
@@ -107,18 +114,18 @@ fn loose_line(text: &str) -> Option<String> {
     let is_html = text.contains('<')
         && (signs.iter().any(|sign| text.contains(sign))
             || text.split('<').skip(1).any(has_attribute));
-    if is_html { line(&html::to_text(text)) } else { line(&unescape(text)) }
+    if is_html { line(&to_text(text)) } else { line(&unescape(text)) }
 }
 
 /// Text without a type is taken for HTML even in Atom, since that is what publishers put there.
-pub(super) fn html(element: Element, base: Base) -> Option<Html> {
+pub(super) fn content(element: Element, base: Base) -> Option<Html> {
     match text(element) {
-        Text::Plain(text) => Html::from_text(&text),
-        Text::Html(source) => Html::within(source, base),
-        Text::Unstated => {
+        TextConstruct::Plain(text) => Html::from_text(&text),
+        TextConstruct::Html(source) => Html::non_empty(source, base),
+        TextConstruct::Unstated => {
             let text = element.escaped_html();
             let is_prose = matches!(element.namespace(), Media | Itunes) && !text.contains('<');
-            if is_prose { Html::from_text(&unescape(&text)) } else { Html::within(text, base) }
+            if is_prose { Html::from_text(&unescape(&text)) } else { Html::non_empty(text, base) }
         }
     }
 }
@@ -137,8 +144,10 @@ pub(super) fn names(people: impl Iterator<Item = String>) -> Option<String> {
 fn person(element: Element) -> Option<String> {
     let part = |name| element.children().find(|child| child.is(name));
     match (part("name"), part("email")) {
-        (None, None) => loose_line(&element.escaped_html()).map(without_address),
-        (name, email) => [name, email].into_iter().find_map(|part| loose_line(&part?.text())),
+        (None, None) => line_of_maybe_html(&element.escaped_html()).map(without_address),
+        (name, email) => {
+            [name, email].into_iter().find_map(|part| line_of_maybe_html(&part?.text()))
+        }
     }
 }
 
@@ -157,7 +166,7 @@ fn without_address(person: String) -> String {
 pub(super) fn categories(item: Element) -> Vec<String> {
     let names = find(item, CATEGORY).filter_map(|category| {
         let term = category.attribute("term").or_else(|| category.attribute("label"));
-        loose_line(&term.unwrap_or_else(|| category.text()))
+        line_of_maybe_html(&term.unwrap_or_else(|| category.text()))
     });
     distinct(names, String::clone)
 }

@@ -1,17 +1,16 @@
-//! A publisher's HTML, and the two safe things that it can become.
+//! A publisher's HTML, which is shown only sanitised or as plain text.
 
 use std::cell::RefCell;
-use std::convert::Infallible;
 
 use ammonia::{Builder, UrlRelative};
-use html5gum::emitters::callback::{CallbackEmitter, CallbackEvent};
-use html5gum::{Span, Tokenizer};
+use html5gum::emitters::callback::CallbackEvent;
 use quick_xml::escape::partial_escape;
 use url::Url;
 
+use super::complexity::is_too_complex;
+use super::html_tokens::for_each_token;
 use super::links::{Base, SCHEMES};
 use super::players;
-use super::tangle::is_tangled;
 use crate::text::{has_controls, is_control, one_line};
 
 /// HTML as it was published. Sanitising costs several times the parse, so it is left for the
@@ -27,17 +26,17 @@ impl Html {
         Self { source, base: Base::of_document(base) }
     }
 
-    pub(super) fn within(mut source: String, base: Base) -> Option<Self> {
+    pub(super) fn non_empty(mut source: String, base: Base) -> Option<Self> {
         if has_controls(&source) {
             source.retain(|c| !is_control(c));
         }
         source.truncate(source.trim_end().len());
         source.drain(..source.len() - source.trim_start().len());
-        (!source.is_empty()).then_some(Self { source, base })
+        if source.is_empty() { None } else { Some(Self { source, base }) }
     }
 
     pub(super) fn from_text(text: &str) -> Option<Self> {
-        Self::within(partial_escape(text.trim()).replace('\n', "<br>"), Base::default())
+        Self::non_empty(partial_escape(text.trim()).replace('\n', "<br>"), Base::default())
     }
 
     /// Unsafe to show. It is for telling whether an entry changed.
@@ -50,12 +49,12 @@ impl Html {
         thread_local! {
             static SANITIZER: RefCell<Builder<'static>> = RefCell::new(sanitizer());
         }
-        if is_tangled(&self.source) {
+        if is_too_complex(&self.source) {
             return partial_escape(self.to_text()).into_owned();
         }
         let relative =
             self.base.url().cloned().map_or(UrlRelative::Deny, UrlRelative::RewriteWithBase);
-        let source = players::linked(&self.source, &self.base);
+        let source = players::with_links(&self.source, &self.base);
         let html = SANITIZER
             .with_borrow_mut(|sanitizer| sanitizer.url_relative(relative).clean(&source))
             .to_string();
@@ -85,31 +84,19 @@ fn sanitizer() -> Builder<'static> {
     builder
 }
 
-/// `visitor` gets each event, and the offset at which it starts.
-pub(super) fn visit(html: &str, mut visitor: impl FnMut(CallbackEvent<'_>, usize)) {
-    let mut emitter = CallbackEmitter::new(|event: CallbackEvent<'_>, span: Span| {
-        visitor(event, span.start);
-        None::<Infallible>
-    });
-    emitter.naively_switch_states(true);
-    let Ok(()) = Tokenizer::new_with_emitter(html, emitter).finish();
-}
-
 pub(super) fn to_text(html: &str) -> String {
     let breaks_words = |name: &[u8]| {
         matches!(name, b"p" | b"br" | b"div" | b"li" | b"td" | b"blockquote" | [b'h', b'1'..=b'6'])
     };
     let mut text = Vec::with_capacity(html.len());
     let mut hidden = false;
-    visit(html, |event, _| match event {
+    for_each_token(html, |event, _| match event {
         CallbackEvent::OpenStartTag { name } | CallbackEvent::EndTag { name } => {
-            hidden = matches!(
-                event,
-                CallbackEvent::OpenStartTag {
-                    name: b"script" | b"style" | b"iframe" | b"noscript"
-                }
-            );
-            text.extend(breaks_words(name).then_some(b' '));
+            let is_start = matches!(event, CallbackEvent::OpenStartTag { .. });
+            hidden = is_start && matches!(name, b"script" | b"style" | b"iframe" | b"noscript");
+            if breaks_words(name) {
+                text.push(b' ');
+            }
         }
         CallbackEvent::String { value } if !hidden => text.extend_from_slice(value),
         _ => {}
@@ -162,7 +149,7 @@ mod tests {
     }
 
     #[test]
-    fn tangled_html_keeps_only_its_words() {
+    fn html_that_is_too_complex_keeps_only_its_words() {
         assert_eq!(html(&("<div>".repeat(5000) + "a &lt; b")).sanitize(), "a &lt; b");
         let reopened = format!("<p><b title={}>{}", "x".repeat(999), "<p>".repeat(999));
         assert_eq!(html(&(reopened + "a")).sanitize(), "a");

@@ -1,15 +1,15 @@
-//! An RSS item or an Atom entry. Each table lists where a value may stand, best first.
+//! An RSS item or an Atom entry. Each table lists where a value may be found, best first.
 
 use mannerly_policy::Time;
 
-use super::fields::{self, Field, find};
-use super::links::{Base, Link};
+use super::fields::{self, QualifiedName, find};
+use super::links::{self, Base};
 use super::{Entry, Format, Html, media};
 use crate::xml::Element;
 use crate::xml::Namespace::{Atom, Content, DublinCore, Itunes, Plain, Xhtml};
 
-const GUID: &[Field] = &[(Plain, "guid"), (Plain, "id"), (Atom, "id")];
-const PUBLISHED: &[Field] = &[
+const GUID: &[QualifiedName] = &[(Plain, "guid"), (Plain, "id"), (Atom, "id")];
+const PUBLISHED: &[QualifiedName] = &[
     (Plain, "pubDate"),
     (Plain, "published"),
     (Atom, "published"),
@@ -20,16 +20,16 @@ const PUBLISHED: &[Field] = &[
     (DublinCore, "created"),
     (Plain, "date"),
 ];
-const UPDATED: &[Field] =
+const UPDATED: &[QualifiedName] =
     &[(Plain, "updated"), (Atom, "updated"), (Plain, "modified"), (DublinCore, "modified")];
-const CONTENT: &[Field] = &[
+const CONTENT: &[QualifiedName] = &[
     (Content, "encoded"),
     (Plain, "content"),
     (Atom, "content"),
     (Xhtml, "body"),
     (Plain, "fullitem"),
 ];
-const SUMMARY: &[Field] = &[
+const SUMMARY: &[QualifiedName] = &[
     (Plain, "description"),
     (Plain, "summary"),
     (Atom, "summary"),
@@ -40,7 +40,7 @@ const SUMMARY: &[Field] = &[
 
 pub(super) fn read(item: Element, format: Format, base: &Base) -> Entry {
     let base = base.within(item);
-    let url = Link::page(item, &base).or_else(|| permalink(item, format, &base));
+    let url = links::page(item, &base).or_else(|| permalink(item, format, &base));
     let (summary, content) = texts(item, format, &base.for_content(url.as_deref()), &base);
     let mut entry = Entry {
         guid: guid(item),
@@ -71,10 +71,10 @@ fn permalink(item: Element, format: Format, base: &Base) -> Option<String> {
     let text = id.text();
     let is_path = format == Format::Rss && text.trim_start().starts_with('/');
     let is_url = is_path || Base::default().web_url(&text).is_some();
-    claim.unwrap_or(is_url).then(|| base.resolve(&text))?
+    if claim.unwrap_or(is_url) { base.resolve(&text) } else { None }
 }
 
-fn date(item: Element, places: &'static [Field], entry: &mut Entry) -> Option<Time> {
+fn date(item: Element, places: &'static [QualifiedName], entry: &mut Entry) -> Option<Time> {
     find(item, places).find_map(|date| entry.read_date(&date.text()))
 }
 
@@ -82,7 +82,7 @@ fn date(item: Element, places: &'static [Field], entry: &mut Entry) -> Option<Ti
 fn texts(item: Element, format: Format, page: &Base, base: &Base) -> (Option<Html>, Option<Html>) {
     let read = |text: Element| {
         let base = if text.attribute("base").is_some() { base.within(text) } else { page.clone() };
-        fields::html(text, base)
+        fields::content(text, base)
     };
     let summary = find(item, SUMMARY).chain(media::descriptions(item)).find_map(read);
     match find(item, CONTENT).find_map(read) {

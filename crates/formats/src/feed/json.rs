@@ -1,4 +1,4 @@
-//! [JSON Feed](https://www.jsonfeed.org/version/1.1/). A value of the wrong type costs only itself.
+//! [JSON Feed](https://www.jsonfeed.org/version/1.1/). A value of the wrong type is skipped.
 
 use std::borrow::Cow;
 
@@ -19,11 +19,11 @@ pub(super) fn read(text: &str, base: &Base) -> Result<Document, NotAFeed> {
                 NotAFeed::BrokenJson(error.to_string())
             }
         })?;
-    let is_marked = feed["version"].as_str().is_some_and(|version| version.contains("jsonfeed"));
+    let has_version = feed["version"].as_str().is_some_and(|version| version.contains("jsonfeed"));
     let items = list(&feed["items"]);
     let has_posts =
         items.iter().any(|item| item.get("content_html").or(item.get("content_text")).is_some());
-    if !is_marked && !has_posts {
+    if !has_version && !has_posts {
         return Err(NotAFeed::OtherJson);
     }
 
@@ -55,7 +55,7 @@ fn entry(item: &Value, base: &Base) -> Entry {
     let url = link(&item["url"], base).or_else(|| link(&item["external_url"], base));
     let summary = text(&item["summary"]).and_then(|summary| Html::from_text(&summary));
     let content = text(&item["content_html"])
-        .and_then(|html| Html::within(html.into_owned(), base.for_content(url.as_deref())))
+        .and_then(|html| Html::non_empty(html.into_owned(), base.for_content(url.as_deref())))
         .or_else(|| Html::from_text(&text(&item["content_text"])?))
         .or_else(|| summary.clone());
     let mut entry = Entry {

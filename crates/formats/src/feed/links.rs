@@ -9,24 +9,23 @@ use crate::text::one_line;
 use crate::urls::{self, is_web, without_credentials};
 use crate::xml::{Element, Namespace};
 
-/// Schemes that lead somewhere and run nothing.
+/// Schemes that cannot run a script.
 pub(super) const SCHEMES: [&str; 14] = [
     "http", "https", "ftp", "ftps", "gemini", "geo", "gopher", "magnet", "mailto", "mms", "news",
     "rtsp", "tel", "xmpp",
 ];
 
-/// Every relative link becomes a copy of its base, so a longer one is cut back.
+/// Every relative link becomes a copy of its base, so a longer one is shortened.
 const MAX_BASE_BYTES: usize = 1024;
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub(super) struct Base {
     url: Option<Arc<Url>>,
-    /// It comes from `xml:base`.
-    stated: bool,
+    from_xml_base: bool,
 }
 
 impl Base {
-    fn new(mut url: Url, stated: bool) -> Self {
+    fn new(mut url: Url, from_xml_base: bool) -> Self {
         url.set_fragment(None);
         if url.as_str().len() > MAX_BASE_BYTES {
             url.set_query(None);
@@ -34,7 +33,7 @@ impl Base {
         if url.as_str().len() > MAX_BASE_BYTES {
             url.set_path("");
         }
-        Self { url: (url.as_str().len() <= MAX_BASE_BYTES).then(|| Arc::new(url)), stated }
+        Self { url: (url.as_str().len() <= MAX_BASE_BYTES).then(|| Arc::new(url)), from_xml_base }
     }
 
     /// A password or a token in the feed's address must not spread to the links in it.
@@ -58,9 +57,9 @@ impl Base {
 
     /// An entry's HTML was written for its own page, wherever the feed is served from.
     pub fn for_content(&self, page: Option<&str>) -> Self {
-        match page.filter(|_| !self.stated).and_then(|page| self.web_url(page)) {
-            Some(url) => Self::new(url, false),
-            None => self.clone(),
+        match page.and_then(|page| self.web_url(page)) {
+            Some(url) if !self.from_xml_base => Self::new(url, false),
+            _ => self.clone(),
         }
     }
 
@@ -79,38 +78,35 @@ impl Base {
     }
 }
 
-/// A `<link>` in the manner of Atom or of RSS.
-#[derive(Clone, Copy)]
-pub(super) struct Link<'a>(pub Element<'a>);
+/// The `<link>`s of `parent` with this relation: its own first, then Atom's within RSS.
+pub(super) fn with_relation<'a>(
+    parent: Element<'a>,
+    relation: &'static str,
+) -> impl Iterator<Item = Element<'a>> {
+    let own = parent.named(Namespace::Plain, "link");
+    let of_atom = parent.named(Namespace::Atom, "link");
+    let of_atom = of_atom.filter(move |link| link.namespace() != parent.namespace());
+    own.chain(of_atom).filter(move |&link| has_relation(link, relation))
+}
 
-impl<'a> Link<'a> {
-    /// The links of `parent` with this relation: its own first, then Atom's within RSS.
-    pub fn all(parent: Element<'a>, relation: &'static str) -> impl Iterator<Item = Self> {
-        let borrowed = parent.named(Namespace::Atom, "link");
-        let borrowed = borrowed.filter(move |_| parent.namespace() != Namespace::Atom);
-        let links = parent.named(Namespace::Plain, "link").chain(borrowed).map(Self);
-        links.filter(move |link| link.has_relation(relation))
-    }
+/// The page that `parent` stands for: a web page, if there is a choice.
+pub(super) fn page(parent: Element, base: &Base) -> Option<String> {
+    let links = || with_relation(parent, "alternate");
+    let is_html = |link: &Element| link.attribute("type").is_none_or(|one| one.contains("html"));
+    links().filter(is_html).chain(links()).find_map(|link| target(link, base))
+}
 
-    /// The page that `parent` stands for: a web page, if there is a choice.
-    pub fn page(parent: Element<'a>, base: &Base) -> Option<String> {
-        let links = || Self::all(parent, "alternate");
-        let is_html = |link: &Self| link.0.attribute("type").is_none_or(|one| one.contains("html"));
-        links().filter(is_html).chain(links()).find_map(|link| link.resolve(base))
-    }
+/// <https://www.rfc-editor.org/rfc/rfc4287#section-4.2.7.2>
+fn has_relation(link: Element, wanted: &str) -> bool {
+    let relations = link.attribute("rel").unwrap_or(Cow::Borrowed("alternate"));
+    relations
+        .split_whitespace()
+        .map(|one| one.trim_start_matches("http://www.iana.org/assignments/relation/"))
+        .any(|one| one.eq_ignore_ascii_case(wanted))
+}
 
-    /// <https://www.rfc-editor.org/rfc/rfc4287#section-4.2.7.2>
-    fn has_relation(self, wanted: &str) -> bool {
-        let relations = self.0.attribute("rel").unwrap_or(Cow::Borrowed("alternate"));
-        relations
-            .split_whitespace()
-            .map(|one| one.trim_start_matches("http://www.iana.org/assignments/relation/"))
-            .any(|one| one.eq_ignore_ascii_case(wanted))
-    }
-
-    /// Publishers escape links within CDATA too, and no query has a parameter named `amp;`.
-    pub fn resolve(self, base: &Base) -> Option<String> {
-        let link = self.0.attribute("href").unwrap_or_else(|| self.0.text());
-        base.within(self.0).resolve(&link.replace("&amp;", "&"))
-    }
+/// Publishers escape links within CDATA too, and no query has a parameter named `amp;`.
+pub(super) fn target(link: Element, base: &Base) -> Option<String> {
+    let href = link.attribute("href").unwrap_or_else(|| link.text());
+    base.within(link).resolve(&href.replace("&amp;", "&"))
 }

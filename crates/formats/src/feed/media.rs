@@ -4,7 +4,7 @@ use std::iter::once;
 
 use super::Enclosure;
 use super::fields::{distinct, line};
-use super::links::{Base, Link};
+use super::links::{self, Base};
 use crate::xml::Element;
 use crate::xml::Namespace::{Itunes, Media, Plain};
 
@@ -37,7 +37,7 @@ pub(super) fn descriptions(item: Element<'_>) -> impl Iterator<Item = Element<'_
 
 fn attachments(item: Element<'_>) -> impl Iterator<Item = Element<'_>> {
     let enclosures = item.children().filter(|child| child.is("enclosure"));
-    enclosures.chain(Link::all(item, "enclosure").map(|link| link.0))
+    enclosures.chain(links::with_relation(item, "enclosure"))
 }
 
 /// Media elements stand in the item, in a group, or in the content that they describe.
@@ -59,8 +59,10 @@ fn is_image(file: Element) -> bool {
 
 fn address(file: Element, base: &Base) -> Option<String> {
     let stated = ["url", "href", "resource"].into_iter().find_map(|name| file.attribute(name));
-    let is_leaf = file.children().next().is_none();
-    base.within(file).resolve(&stated.or_else(|| is_leaf.then(|| file.text()))?)
+    if stated.is_none() && file.children().next().is_some() {
+        return None;
+    }
+    base.within(file).resolve(&stated.unwrap_or_else(|| file.text()))
 }
 
 impl Enclosure {

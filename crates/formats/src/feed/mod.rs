@@ -2,10 +2,12 @@
 
 mod atom_writer;
 mod channel;
+mod complexity;
 mod date;
 mod error;
 mod fields;
 mod html;
+mod html_tokens;
 mod item;
 mod json;
 mod links;
@@ -13,7 +15,6 @@ mod media;
 mod model;
 mod players;
 mod problems;
-mod tangle;
 #[cfg(test)]
 mod tests;
 
@@ -25,7 +26,7 @@ pub use problems::{Problem, Severity};
 use url::Url;
 
 use crate::text::{self, Decoded, WideEncoding};
-use crate::xml::Tree;
+use crate::xml::{self, Tree};
 use links::Base;
 
 /// Reads a feed in any format. `url` is where it came from, and the base of relative links.
@@ -53,11 +54,13 @@ pub fn inspect(
 }
 
 fn decode<'a>(bytes: &'a [u8], content_type: Option<&str>) -> Result<Decoded<'a>, WideEncoding> {
-    if bytes.trim_ascii_start().starts_with(b"{") {
-        text::decode_json(bytes, content_type)
-    } else {
-        text::decode_xml(bytes, content_type, &channel::ROOTS)
-    }
+    text::decode_file(bytes, content_type, |head| {
+        if is_json(head) { None } else { xml::declared_encoding(head, &channel::ROOTS) }
+    })
+}
+
+fn is_json(text: &str) -> bool {
+    text.trim_start().starts_with('{')
 }
 
 fn read<'a>(
@@ -66,7 +69,7 @@ fn read<'a>(
     max_depth: usize,
 ) -> Result<(Document, Option<Tree<'a>>), NotAFeed> {
     let base = Base::of_document(url);
-    if decoded.text.trim_start().starts_with('{') {
+    if is_json(&decoded.text) {
         return Ok((json::read(&decoded.text, &base)?, None));
     }
     let tree = Tree::parse(&decoded.text, &channel::ROOTS, max_depth)

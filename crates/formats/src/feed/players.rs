@@ -6,7 +6,7 @@ use html5gum::emitters::callback::CallbackEvent;
 use quick_xml::escape::escape;
 use url::Url;
 
-use super::html::visit;
+use super::html_tokens::for_each_token;
 use super::links::Base;
 
 /// Other frames are mostly advertisements, counters and buttons.
@@ -26,11 +26,11 @@ const DOMAINS: [&str; 12] = [
 ];
 
 /// The HTML with a link before each player's frame. It is still unsafe to show.
-pub(super) fn linked<'a>(html: &'a str, base: &Base) -> Cow<'a, str> {
-    let frames = frames(html).into_iter();
-    let players = frames.filter_map(|(at, src)| Some((at, base.web_url(&src).filter(is_player)?)));
-    let (mut linked, mut copied) = (String::new(), 0);
-    for (at, url) in players {
+pub(super) fn with_links<'a>(html: &'a str, base: &Base) -> Cow<'a, str> {
+    let mut linked = String::new();
+    let mut copied = 0;
+    for (at, src) in frames(html) {
+        let Some(url) = base.web_url(&src).filter(is_player) else { continue };
         let Some(before) = html.get(copied..at) else { continue };
         let url = escape(url.as_str());
         linked.extend([before, "<a href=\"", &url, "\">", &url, "</a>"]);
@@ -46,8 +46,9 @@ fn frames(html: &str) -> Vec<(usize, String)> {
     if !html.contains("<iframe") {
         return found;
     }
-    let (mut frame, mut in_src) = (None, false);
-    visit(html, |event, at| match event {
+    let mut frame = None;
+    let mut in_src = false;
+    for_each_token(html, |event, at| match event {
         CallbackEvent::OpenStartTag { name } => frame = (name == b"iframe").then_some(at),
         CallbackEvent::AttributeName { name } => in_src = name == b"src",
         CallbackEvent::AttributeValue { value } if in_src => {

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::{Document, Entry};
-use crate::text::{Decoded, excerpt};
-use crate::xml::{Lines, Repair, Tree};
+use crate::text::{Decoded, LineCounter, excerpt};
+use crate::xml::{Repair, Tree};
 
 #[derive(
     Debug,
@@ -57,14 +57,15 @@ impl Problem {
 }
 
 pub(super) fn find(decoded: &Decoded, tree: Option<&Tree>, document: &Document) -> Vec<Problem> {
-    let repairs = tree.map(Tree::repairs).unwrap_or_default();
-    let mut problems: Vec<_> =
-        repairs.into_iter().map(|(kind, line)| repaired(kind, line)).collect();
+    let mut problems = Vec::new();
+    for (repair, line) in tree.map(Tree::repairs).unwrap_or_default() {
+        problems.push(repaired(repair, line));
+    }
     problems.extend(bad_bytes(decoded));
-    problems.extend(of_guids(&document.entries));
-    problems.extend(of_dates(&document.entries));
-    problems.extend(of_links(&document.entries));
-    problems.extend(of_feed(document));
+    check_guids(&document.entries, &mut problems);
+    check_dates(&document.entries, &mut problems);
+    check_links(&document.entries, &mut problems);
+    check_feed(document, &mut problems);
     problems
 }
 
@@ -109,18 +110,21 @@ fn repaired(repair: Repair, line: usize) -> Problem {
 }
 
 fn bad_bytes(decoded: &Decoded) -> Option<Problem> {
-    let at = decoded.text.find(char::REPLACEMENT_CHARACTER).filter(|_| decoded.lossy)?;
+    if !decoded.lossy {
+        return None;
+    }
+    let at = decoded.text.find(char::REPLACEMENT_CHARACTER)?;
     let message = format!("Some bytes are not valid {}, and were replaced by �.", decoded.encoding);
     Some(Problem::new(
         Severity::Error,
         Note::new("bad_encoding", message),
-        format!("line {}", Lines::new(&decoded.text).at(at)),
+        format!("line {}", LineCounter::new(&decoded.text).line_at(at)),
         "Send UTF-8, or name the true encoding in the Content-Type header or the XML declaration.",
     ))
 }
 
 /// The first entry that is `faulty`, and the place of all that are: `entries 1, 2, 3 and 7 more`.
-fn among<'a>(
+fn find_entries<'a>(
     entries: &'a [Entry],
     mut faulty: impl FnMut(&'a Entry) -> bool,
 ) -> Option<(&'a Entry, String)> {
@@ -135,61 +139,56 @@ fn among<'a>(
     Some((&entries[*found.first()?], place))
 }
 
-fn of_guids(entries: &[Entry]) -> impl Iterator<Item = Problem> {
+fn check_guids(entries: &[Entry], problems: &mut Vec<Problem>) {
     const REMEDY: &str = "Give each entry a guid or id of its own, and never change it.";
-    let missing = among(entries, |entry| entry.guid.is_none()).map(|(_, place)| {
+    if let Some((_, place)) = find_entries(entries, |entry| entry.guid.is_none()) {
         let message = "Entries have no guid, so readers may show an edited post twice.";
-        Problem::new(Severity::Warning, Note::new("missing_guid", message), place, REMEDY)
-    });
+        let note = Note::new("missing_guid", message);
+        problems.push(Problem::new(Severity::Warning, note, place, REMEDY));
+    }
     let mut seen = HashSet::new();
-    let repeated = among(entries, |entry| entry.guid.is_some() && !seen.insert(&entry.guid)).map(
-        |(entry, place)| {
-            let guid = excerpt(entry.guid.as_deref().unwrap_or_default());
-            let message = format!(
-                "The guid {guid:?} is repeated, so many readers show only one of its posts."
-            );
-            Problem::new(Severity::Error, Note::new("repeated_guid", message), place, REMEDY)
-        },
-    );
-    missing.into_iter().chain(repeated)
+    let repeated = find_entries(entries, |entry| entry.guid.is_some() && !seen.insert(&entry.guid));
+    if let Some((entry, place)) = repeated {
+        let guid = excerpt(entry.guid.as_deref().unwrap_or_default());
+        let message =
+            format!("The guid {guid:?} is repeated, so many readers show only one of its posts.");
+        let note = Note::new("repeated_guid", message);
+        problems.push(Problem::new(Severity::Error, note, place, REMEDY));
+    }
 }
 
-fn of_dates(entries: &[Entry]) -> impl Iterator<Item = Problem> {
+fn check_dates(entries: &[Entry], problems: &mut Vec<Problem>) {
     const REMEDY: &str = "Write dates like Tue, 03 Mar 2026 09:15:00 +0100 in RSS, and like 2026-03-03T09:15:00+01:00 in Atom and JSON Feed.";
-    let unreadable =
-        among(entries, |entry| entry.unreadable_date.is_some()).map(|(entry, place)| {
-            let date = entry.unreadable_date.as_deref().unwrap_or_default();
-            let message = format!("The date {date:?} cannot be read.");
-            Problem::new(Severity::Warning, Note::new("unreadable_date", message), place, REMEDY)
-        });
+    if let Some((entry, place)) = find_entries(entries, |entry| entry.unreadable_date.is_some()) {
+        let date = entry.unreadable_date.as_deref().unwrap_or_default();
+        let note = Note::new("unreadable_date", format!("The date {date:?} cannot be read."));
+        problems.push(Problem::new(Severity::Warning, note, place, REMEDY));
+    }
     let is_undated = |entry: &Entry| entry.date().is_none() && entry.unreadable_date.is_none();
-    let missing = among(entries, is_undated).map(|(_, place)| {
+    if let Some((_, place)) = find_entries(entries, is_undated) {
         let message = "Entries have no date, so the time when they are first seen stands in.";
-        Problem::new(Severity::Info, Note::new("missing_date", message), place, REMEDY)
-    });
-    unreadable.into_iter().chain(missing)
+        let note = Note::new("missing_date", message);
+        problems.push(Problem::new(Severity::Info, note, place, REMEDY));
+    }
 }
 
-fn of_links(entries: &[Entry]) -> Option<Problem> {
-    let (_, place) = among(entries, |entry| entry.url.is_none() && entry.enclosures.is_empty())?;
-    let note = Note::new("missing_link", "Entries have no link that a reader could open.");
-    Some(Problem::new(Severity::Info, note, place, "Link each entry to its web page."))
+fn check_links(entries: &[Entry], problems: &mut Vec<Problem>) {
+    let has_no_link = |entry: &Entry| entry.url.is_none() && entry.enclosures.is_empty();
+    if let Some((_, place)) = find_entries(entries, has_no_link) {
+        let note = Note::new("missing_link", "Entries have no link that a reader could open.");
+        let remedy = "Link each entry to its web page.";
+        problems.push(Problem::new(Severity::Info, note, place, remedy));
+    }
 }
 
-fn of_feed(document: &Document) -> impl Iterator<Item = Problem> {
-    let problem = |severity, code, message, remedy| {
-        Problem::new(severity, Note::new(code, message), "feed", remedy)
-    };
-    let untitled = document.title.is_none().then(|| {
-        problem(Severity::Warning, "missing_title", "The feed has no title.", "Give it one.")
-    });
-    let empty = document.entries.is_empty().then(|| {
-        problem(
-            Severity::Info,
-            "no_entries",
-            "The feed has no entries.",
-            "List the latest posts, however old.",
-        )
-    });
-    untitled.into_iter().chain(empty)
+fn check_feed(document: &Document, problems: &mut Vec<Problem>) {
+    if document.title.is_none() {
+        let note = Note::new("missing_title", "The feed has no title.");
+        problems.push(Problem::new(Severity::Warning, note, "feed", "Give it one."));
+    }
+    if document.entries.is_empty() {
+        let note = Note::new("no_entries", "The feed has no entries.");
+        let remedy = "List the latest posts, however old.";
+        problems.push(Problem::new(Severity::Info, note, "feed", remedy));
+    }
 }

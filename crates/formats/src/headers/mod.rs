@@ -1,5 +1,6 @@
 //! What a response's headers say.
 
+mod cache;
 mod content_type;
 mod link;
 mod quota;
@@ -12,7 +13,7 @@ use mannerly_policy::Time;
 use mannerly_policy::governor::{Symptom, Verdict};
 
 pub use content_type::ContentType;
-pub use link::{Link, links};
+pub(crate) use link::link_targets;
 pub use retry_after::read as retry_after;
 
 /// How the governor should take a response, as far as its head tells.
@@ -34,7 +35,7 @@ pub fn verdict(status: StatusCode, headers: &HeaderMap, now: Time) -> Verdict {
     } else if is_suspect(status) {
         Verdict::Suspect(Symptom::Status(status.as_u16()))
     } else {
-        Verdict::Answer { quota, firsthand: !is_from_cache(headers) }
+        Verdict::Answer { quota, firsthand: !cache::is_from_cache(headers) }
     }
 }
 
@@ -50,24 +51,6 @@ pub fn is_challenge(headers: &HeaderMap) -> bool {
         .into_iter()
         .flat_map(|name| syntax::values(headers, name))
         .any(|action| matches!(action.to_ascii_lowercase().as_str(), "challenge" | "captcha"))
-}
-
-/// By its age, or by the word of a CDN or proxy.
-fn is_from_cache(headers: &HeaderMap) -> bool {
-    let is_hit = |status: &str| {
-        let status = status.to_ascii_lowercase();
-        ["hit", "stale", "updating"].iter().any(|word| status.contains(word))
-    };
-    has_age(headers)
-        || ["cache-status", "cf-cache-status", "x-cache", "x-cache-status"]
-            .into_iter()
-            .flat_map(|name| syntax::values(headers, name))
-            .any(|status| is_hit(&status))
-}
-
-fn has_age(headers: &HeaderMap) -> bool {
-    syntax::values(headers, "age")
-        .any(|age| syntax::seconds(&age).is_some_and(|age| !age.is_zero()))
 }
 
 #[cfg(test)]

@@ -7,12 +7,12 @@ use http::HeaderMap;
 use mannerly_policy::Time;
 use mannerly_policy::governor::Quota;
 
-use super::has_age;
+use super::cache::has_age;
 use super::retry_after::{date, server_time};
 use super::syntax::{parameter, seconds, split, values};
 
 /// A reset above this is a Unix time, and above a thousand times this one in milliseconds.
-const LONGEST_RELATIVE: Duration = Duration::from_secs(1_000_000_000);
+const MAX_RELATIVE_RESET: Duration = Duration::from_secs(1_000_000_000);
 
 const PAIRS: [(&str, &str); 3] = [
     ("ratelimit-remaining", "ratelimit-reset"),
@@ -54,8 +54,8 @@ pub fn read(headers: &HeaderMap, now: Time) -> Option<Quota> {
 
 fn time_left(reset: &str, headers: &HeaderMap, now: Time) -> Option<Duration> {
     let at = match seconds(reset) {
-        Some(relative) if relative <= LONGEST_RELATIVE => return Some(relative),
-        Some(millis) if millis > LONGEST_RELATIVE * 1000 => Time::UNIX_EPOCH + millis / 1000,
+        Some(relative) if relative <= MAX_RELATIVE_RESET => return Some(relative),
+        Some(millis) if millis > MAX_RELATIVE_RESET * 1000 => Time::UNIX_EPOCH + millis / 1000,
         Some(since_1970) => Time::UNIX_EPOCH + since_1970,
         None => date(reset)?,
     };

@@ -15,10 +15,11 @@ pub fn values<'a>(
 
 /// Splits at each separator that stands outside quotes and angle brackets.
 pub fn split(text: &str, separator: char) -> impl Iterator<Item = &str> {
-    let (mut closer, mut escaped) = (None, false);
+    let mut closer = None;
+    let mut escaped = false;
     text.split(move |character| {
         match (closer, character) {
-            _ if std::mem::take(&mut escaped) => {}
+            _ if escaped => escaped = false,
             (Some('"'), '\\') => escaped = true,
             (Some(awaited), _) if awaited == character => closer = None,
             (Some(_), _) => {}
@@ -39,9 +40,10 @@ pub fn parameter<'a>(text: &'a str, separator: char, names: &[&str]) -> Option<&
         .map(|(_, value)| value.trim().trim_matches(['"', '\'']))
 }
 
-/// A whole or decimal number of seconds. One too large to hold is the longest there is.
+/// A whole or decimal number of seconds. One that is too large becomes `Duration::MAX`.
 pub fn seconds(text: &str) -> Option<Duration> {
-    let plain = text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
-    let seconds = text.parse().ok().filter(|_| plain)?;
-    Some(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX))
+    if !text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.') {
+        return None;
+    }
+    Some(Duration::try_from_secs_f64(text.parse().ok()?).unwrap_or(Duration::MAX))
 }

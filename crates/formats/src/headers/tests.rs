@@ -166,15 +166,13 @@ fn a_cached_or_partial_quota_announces_nothing() {
 
 #[test]
 fn links_keep_their_commas_and_every_relation() {
-    let found = links(&headers(&[
+    let headers = headers(&[
         r#"Link: <https://hub.example/?a=1,2;b>; title="x\", <y>; rel=no"; REL="Hub self", junk"#,
         r#"Link: </feed>;rel=self, </other>; rel=hub; anchor="/elsewhere", </bare>"#,
-    ]));
-    let found: Vec<_> = found.iter().map(|link| (&*link.target, link.rels.join(" "))).collect();
-    assert_eq!(
-        found,
-        [("https://hub.example/?a=1,2;b", "hub self".into()), ("/feed", "self".into())]
-    );
+    ]);
+    assert_eq!(link_targets(&headers, "hub"), ["https://hub.example/?a=1,2;b"]);
+    assert_eq!(link_targets(&headers, "self"), ["https://hub.example/?a=1,2;b", "/feed"]);
+    assert_eq!(link_targets(&headers, "no"), [""; 0]);
 }
 
 #[test]

@@ -1,12 +1,12 @@
 use encoding_rs::Encoding;
 
-use super::tags::{Attribute, Element, scan};
+use super::tags::{Attribute, TagName, scan};
 
 /// The first known encoding that a `<meta>` names.
 pub(crate) fn meta_charset(html: &str) -> Option<&'static Encoding> {
     let mut found = None;
     scan(html, |element, tag| {
-        if element != Element::Meta || found.is_some() {
+        if element != TagName::Meta || found.is_some() {
             return;
         }
         let mut label = tag.get(Attribute::Charset);

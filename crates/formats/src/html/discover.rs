@@ -3,7 +3,7 @@ use std::collections::HashSet;
 use url::Url;
 
 use super::page::resolve_base;
-use super::tags::{Attribute, Element, scan};
+use super::tags::{Attribute, TagName, scan};
 use crate::urls;
 
 /// What marks a feed of comments, in the languages that blogs most often have.
@@ -32,7 +32,10 @@ pub struct Discovered {
 
 /// Reads the `<link>` elements of the page that came from `url`.
 pub fn discover(html: &str, url: &Url) -> Discovered {
-    let (mut base, mut feeds, mut hubs, mut topics) = (None, Vec::new(), Vec::new(), Vec::new());
+    let mut base = None;
+    let mut feeds = Vec::new();
+    let mut hubs = Vec::new();
+    let mut topics = Vec::new();
     scan(html, |element, tag| {
         let Some(href) = tag.get(Attribute::Href) else { return };
         let has_rel = |wanted: &str| {
@@ -40,10 +43,10 @@ pub fn discover(html: &str, url: &Url) -> Discovered {
             relations.any(|relation| relation.eq_ignore_ascii_case(wanted))
         };
         match element {
-            Element::Base if base.is_none() => base = Some(href.to_owned()),
-            Element::Link if has_rel("hub") => hubs.push(href.to_owned()),
-            Element::Link if has_rel("self") => topics.push(href.to_owned()),
-            Element::Link
+            TagName::Base if base.is_none() => base = Some(href.to_owned()),
+            TagName::Link if has_rel("hub") => hubs.push(href.to_owned()),
+            TagName::Link if has_rel("self") => topics.push(href.to_owned()),
+            TagName::Link
                 if has_rel("alternate") && tag.get(Attribute::Type).is_some_and(is_feed_type) =>
             {
                 let title = tag.get(Attribute::Title).unwrap_or_default();

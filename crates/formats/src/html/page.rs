@@ -2,7 +2,7 @@ use std::ops::Range;
 
 use url::Url;
 
-use super::tags::{Attribute, Element, scan};
+use super::tags::{Attribute, TagName, scan};
 use crate::text;
 
 /// A longer title is cut: an unclosed `<title>` holds the whole rest of the page.
@@ -22,11 +22,11 @@ impl Page {
     pub fn read(html: &str) -> Self {
         let mut page = Self::default();
         let title = scan(html, |element, tag| match element {
-            Element::Anchor => page.push(tag.get(Attribute::Href)),
-            Element::Base if page.base.is_none() => {
+            TagName::Anchor => page.push(tag.get(Attribute::Href)),
+            TagName::Base if page.base.is_none() => {
                 page.base = tag.get(Attribute::Href).map(str::to_owned);
             }
-            Element::Meta if tag.has(Attribute::HttpEquiv, "refresh") => {
+            TagName::Meta if tag.has(Attribute::HttpEquiv, "refresh") => {
                 page.push(tag.get(Attribute::Content).and_then(refresh_target));
             }
             _ => {}
@@ -120,7 +120,7 @@ mod tests {
     }
 
     #[test]
-    fn the_title_is_one_line_of_text_and_not_that_of_a_drawing() {
+    fn the_title_is_one_line_of_text_and_not_that_of_an_svg() {
         let html =
             "<svg><title>Icon</title></svg><title>\n Q &amp; <b>A\x1b</title><title>2</title>";
         assert_eq!(Page::read(html).title.as_deref(), Some("Q & <b>A"));

@@ -1,14 +1,14 @@
 //! Picks the few tags that matter out of a page, and skips the rest without copying it.
 //!
 //! Tags begin and end where <https://html.spec.whatwg.org/multipage/parsing.html#tokenization>
-//! says. A full tokenizer would be a third of a crawl's cost; the tests hold this against one.
+//! says. A full tokenizer would be a third of a crawl's cost; the tests compare this with one.
 
 use std::borrow::Cow;
 
 use memchr::{memchr, memchr_iter, memchr2_iter};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Element {
+pub(super) enum TagName {
     /// `<a>` or `<area>`.
     Anchor,
     Base,
@@ -32,9 +32,9 @@ const ATTRIBUTE_NAMES: [&str; 7] =
 
 /// The attributes of one tag, with character references resolved.
 #[derive(Default)]
-pub(super) struct Attributes<'a>([Option<Cow<'a, str>>; ATTRIBUTE_NAMES.len()]);
+pub(super) struct TagAttributes<'a>([Option<Cow<'a, str>>; ATTRIBUTE_NAMES.len()]);
 
-impl<'a> Attributes<'a> {
+impl<'a> TagAttributes<'a> {
     pub fn get(&self, attribute: Attribute) -> Option<&str> {
         self.0[attribute as usize].as_deref().map(str::trim_ascii)
     }
@@ -54,10 +54,10 @@ impl<'a> Attributes<'a> {
 
 /// What a tag's name means for the scan.
 #[derive(Clone, Copy, PartialEq)]
-enum Kind {
-    Wanted(Element),
+enum TagRole {
+    Wanted(TagName),
     Title,
-    Drawing,
+    Svg,
     /// A browser that runs no scripts reads its content as text.
     Text,
     Script,
@@ -66,18 +66,20 @@ enum Kind {
     Other,
 }
 
-impl Kind {
+impl TagRole {
     fn of(name: &str) -> Self {
         let mut lower = [0; "plaintext".len()];
         let Some(lower) = lower.get_mut(..name.len()) else { return Self::Other };
-        lower.iter_mut().zip(name.bytes()).for_each(|(to, from)| *to = from.to_ascii_lowercase());
+        for (to, from) in lower.iter_mut().zip(name.bytes()) {
+            *to = from.to_ascii_lowercase();
+        }
         match &*lower {
-            b"a" | b"area" => Self::Wanted(Element::Anchor),
-            b"base" => Self::Wanted(Element::Base),
-            b"link" => Self::Wanted(Element::Link),
-            b"meta" => Self::Wanted(Element::Meta),
+            b"a" | b"area" => Self::Wanted(TagName::Anchor),
+            b"base" => Self::Wanted(TagName::Base),
+            b"link" => Self::Wanted(TagName::Link),
+            b"meta" => Self::Wanted(TagName::Meta),
             b"title" => Self::Title,
-            b"svg" => Self::Drawing,
+            b"svg" => Self::Svg,
             b"style" | b"textarea" | b"iframe" | b"noembed" | b"noframes" | b"xmp" => Self::Text,
             b"script" => Self::Script,
             b"plaintext" => Self::Plaintext,
@@ -86,41 +88,46 @@ impl Kind {
     }
 }
 
-/// Calls `visit` for each such start tag, and returns the text of the document's `<title>`.
-pub(super) fn scan(html: &str, mut visit: impl FnMut(Element, &Attributes)) -> Option<String> {
-    let (mut rest, mut title) = (Rest(html), None);
-    // Drawings have titles of their own.
-    let mut open_drawings = 0_usize;
-    while let Some((name, is_end_tag)) = rest.next_tag() {
-        let kind = Kind::of(name);
-        if let (Kind::Wanted(element), false) = (kind, is_end_tag) {
-            let mut attributes = Attributes::default();
-            let Some(_) = rest.finish_tag(|name, value| attributes.add(name, value)) else { break };
+/// Calls `visit` for each wanted start tag, and returns the text of the document's `<title>`.
+pub(super) fn scan(html: &str, mut visit: impl FnMut(TagName, &TagAttributes)) -> Option<String> {
+    let mut scanner = Scanner(html);
+    let mut title = None;
+    // An `<svg>` has titles of its own.
+    let mut open_svgs = 0_usize;
+    while let Some((name, is_end_tag)) = scanner.next_tag() {
+        let role = TagRole::of(name);
+        if let TagRole::Wanted(element) = role
+            && !is_end_tag
+        {
+            let mut attributes = TagAttributes::default();
+            let Some(_) = scanner.finish_tag(|name, value| attributes.add(name, value)) else {
+                break;
+            };
             visit(element, &attributes);
             continue;
         }
-        let Some(closes_itself) = rest.finish_tag(|_, _| {}) else { break };
-        match kind {
-            Kind::Drawing if is_end_tag => open_drawings = open_drawings.saturating_sub(1),
-            // XHTML writes `<script/>`, and to take the page's rest for its text loses every link.
+        let Some(closes_itself) = scanner.finish_tag(|_, _| {}) else { break };
+        match role {
+            TagRole::Svg if is_end_tag => open_svgs = open_svgs.saturating_sub(1),
+            // XHTML writes `<script/>`. Reading on for its end tag would lose every later link.
             _ if is_end_tag || closes_itself => {}
-            Kind::Drawing => open_drawings += 1,
-            Kind::Title if title.is_none() && open_drawings == 0 => {
-                title = Some(htmlize::unescape(rest.text_of(name)).into_owned());
+            TagRole::Svg => open_svgs += 1,
+            TagRole::Title if title.is_none() && open_svgs == 0 => {
+                title = Some(htmlize::unescape(scanner.text_of(name)).into_owned());
             }
-            Kind::Title | Kind::Text => _ = rest.text_of(name),
-            Kind::Script => rest.skip_script(),
-            Kind::Plaintext => break,
-            Kind::Wanted(_) | Kind::Other => {}
+            TagRole::Title | TagRole::Text => _ = scanner.text_of(name),
+            TagRole::Script => scanner.skip_script(),
+            TagRole::Plaintext => break,
+            TagRole::Wanted(_) | TagRole::Other => {}
         }
     }
     title
 }
 
-/// What has not been read yet. It is only ever cut next to an ASCII byte.
-struct Rest<'a>(&'a str);
+/// Holds what has not been read yet. It is only ever cut next to an ASCII byte.
+struct Scanner<'a>(&'a str);
 
-impl<'a> Rest<'a> {
+impl<'a> Scanner<'a> {
     /// Goes past text and comments, and reads a tag's name. Also says whether it is an end tag.
     fn next_tag(&mut self) -> Option<(&'a str, bool)> {
         loop {
@@ -150,9 +157,13 @@ impl<'a> Rest<'a> {
                 return Some(gap.ends_with('/'));
             }
             // A name may begin with `=`.
-            let (start, skipped) = (self.0, self.take(usize::from(first == b'=')).len());
-            let length = skipped + self.take_until(|byte| ends_name(byte) || byte == b'=').len();
-            attribute(&start[..length], self.value()?);
+            let start = self.0;
+            if first == b'=' {
+                self.take(1);
+            }
+            self.take_until(|byte| ends_name(byte) || byte == b'=');
+            let name = &start[..start.len() - self.0.len()];
+            attribute(name, self.value()?);
         }
     }
 
@@ -168,7 +179,7 @@ impl<'a> Rest<'a> {
         }
     }
 
-    /// From the `!--`, whose dashes may be the closing ones too.
+    /// Starts at `!--`. Those dashes may also close the comment, as in `<!-->`.
     fn skip_comment(&mut self) -> Option<()> {
         let bytes = self.0.as_bytes();
         let closes = |&at: &usize| bytes[..at].ends_with(b"--") || bytes[3..at].ends_with(b"--!");
@@ -186,13 +197,15 @@ impl<'a> Rest<'a> {
     /// A script within `<!--` can write another, whose end tag does not end it.
     fn skip_script(&mut self) {
         let bytes = self.0.as_bytes();
-        let (mut in_comment, mut in_written_script) = (false, false);
+        let mut in_comment = false;
+        let mut in_written_script = false;
         let end = memchr2_iter(b'<', b'>', bytes).find(|&at| {
             let (before, from) = bytes.split_at(at);
             if is_tag(from, b"</", "script") {
                 return !std::mem::take(&mut in_written_script);
             } else if from.starts_with(b">") && before.ends_with(b"--") {
-                (in_comment, in_written_script) = (false, false);
+                in_comment = false;
+                in_written_script = false;
             }
             in_comment |= from.starts_with(b"<!--");
             in_written_script |= in_comment && is_tag(from, b"<", "script");
@@ -202,8 +215,8 @@ impl<'a> Rest<'a> {
     }
 
     fn take(&mut self, length: usize) -> &'a str {
-        let taken;
-        (taken, self.0) = self.0.split_at(length);
+        let (taken, rest) = self.0.split_at(length);
+        self.0 = rest;
         taken
     }
 

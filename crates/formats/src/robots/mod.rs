@@ -28,24 +28,27 @@ pub struct Robots {
 
 impl Robots {
     pub fn parse(file: &[u8], bot: &str) -> Self {
-        let (mut for_bot, mut for_anyone) = (None::<Self>, Self::default());
+        let mut for_bot: Option<Self> = None;
+        let mut for_anyone = Self::default();
         let mut sitemaps = Vec::new();
-        let (mut names_bot, mut names_anyone, mut in_names) = (false, false, false);
+        let mut names_bot = false;
+        let mut names_anyone = false;
+        let mut in_user_agents = false;
         for (key, value) in records(file) {
             let text = String::from_utf8_lossy(value);
             match key.as_slice() {
                 b"sitemap" if !text.is_empty() => sitemaps.push(text.into_owned()),
                 b"user-agent" => {
-                    names_bot = (in_names && names_bot) || names(&text, bot);
-                    names_anyone = (in_names && names_anyone) || text == "*";
-                    in_names = true;
+                    names_bot = (in_user_agents && names_bot) || names(&text, bot);
+                    names_anyone = (in_user_agents && names_anyone) || text == "*";
+                    in_user_agents = true;
                     if names_bot {
                         for_bot.get_or_insert_default();
                     }
                 }
                 // A delay ends the list of names too, or the next bot's rules would be ours.
                 b"allow" | b"disallow" | b"crawl-delay" => {
-                    in_names = false;
+                    in_user_agents = false;
                     match &mut for_bot {
                         Some(group) if names_bot => group.add(&key, value),
                         _ if names_anyone => for_anyone.add(&key, value),
@@ -87,8 +90,8 @@ fn records(file: &[u8]) -> impl Iterator<Item = (Vec<u8>, &[u8])> {
         Some(start) => &start[..start.iter().rposition(is_line_end).unwrap_or(0)],
         None => file,
     };
-    let mark = file.iter().zip("\u{feff}".as_bytes()).take_while(|(a, b)| a == b).count();
-    file[mark..].split(is_line_end).filter_map(|line| {
+    let bom_length = file.iter().zip("\u{feff}".as_bytes()).take_while(|(a, b)| a == b).count();
+    file[bom_length..].split(is_line_end).filter_map(|line| {
         let line = line.split(|&byte| byte == b'#').next()?;
         let (key, value) = line.split_at(line.iter().position(|&byte| byte == b':')?);
         Some((key.trim_ascii().to_ascii_lowercase(), value[1..].trim_ascii()))

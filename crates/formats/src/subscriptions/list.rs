@@ -1,89 +1,47 @@
-//! One URL a line, among comments, bullets and titles.
-
 use mannerly_policy::Note;
+use url::Url;
 
-use super::List;
+use crate::text::excerpt;
+use crate::urls::{self, UrlError};
 
-pub(super) fn read(text: &str) -> List {
-    let mut list = List::default();
-    let mut lines = (1..).zip(text.lines()).filter(|(_, line)| !is_idle(line)).peekable();
-    let title = lines.next_if(|(_, line)| is_heading(line));
-    let lone_title = title.filter(|_| lines.peek().is_none());
-    for (number, line) in lone_title.into_iter().chain(lines) {
-        list.add_from(number, line);
-    }
-    list
+#[derive(Debug, Default, PartialEq)]
+pub struct List {
+    /// In the file's order, with any repeats.
+    pub feeds: Vec<Listed>,
+    pub rejected: Vec<Rejected>,
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Listed {
+    pub line: usize,
+    pub url: Url,
+}
+
+#[derive(Debug, PartialEq, serde::Serialize, utoipa::ToSchema)]
+pub struct Rejected {
+    pub line: usize,
+    /// The start of what stood there, without credentials.
+    pub text: String,
+    pub reason: Note,
 }
 
 impl List {
-    /// Adds the URL that stands somewhere in a line or a cell.
-    pub(super) fn add_from(&mut self, number: usize, text: &str) {
-        let message = match url_within(text) {
-            Ok(url) => return self.add(number, url),
-            Err(Fault::NoUrl) => "there is no URL here; write one like https://example.org/feed",
-            Err(Fault::SeveralUrls) => "there is more than one URL here; give each a line",
-        };
-        self.reject(number, text, Note::new("bad_url", message));
+    pub fn add(&mut self, line: usize, text: &str) {
+        self.add_parsed(line, text, urls::typed(text));
     }
-}
 
-/// Empty, a comment, or a rule under a title.
-pub(super) fn is_idle(line: &str) -> bool {
-    line.trim_start().starts_with('#')
-        || line.trim_start().starts_with("// ")
-        || !line.contains(char::is_alphanumeric)
-}
-
-fn is_heading(line: &str) -> bool {
-    let has_login = line.contains('@') && !line.trim().contains(' ');
-    url_within(line) == Err(Fault::NoUrl) && !line.trim_start().starts_with("http") && !has_login
-}
-
-/// Whether it was meant as a URL. A lone word such as `News` would parse as one, but was not.
-pub(super) fn is_url(text: &str) -> bool {
-    let text = text.trim().trim_start_matches(|c| "<([{\"'`“‘«\u{feff}".contains(c));
-    let host = text.split(['/', '?']).next().unwrap_or_default();
-    let is_name = |c: char| c.is_alphanumeric() || "-_.:@[]%".contains(c);
-    let has_dot = host.rsplit_once('.').is_some_and(|(_, last)| {
-        last.starts_with(char::is_alphabetic) || host.matches('.').count() >= 3
-    });
-    let has_colon = host.contains(':') && (!host.ends_with(':') || text.len() > host.len());
-    let host = host.trim_end_matches(|c| ">)}\"'`”’»,;".contains(c));
-    host.chars().all(is_name) && (has_dot || has_colon || host == "localhost")
-}
-
-#[derive(PartialEq)]
-enum Fault {
-    NoUrl,
-    SeveralUrls,
-}
-
-fn url_within(line: &str) -> Result<&str, Fault> {
-    let line = line.split(" #").next().unwrap_or(line).trim();
-    let line = line.trim_start_matches(['-', '*', '•']).trim_start();
-    if let Some((_, target)) = line.strip_suffix(')').and_then(|link| link.split_once("](")) {
-        return Ok(target);
+    pub(super) fn add_parsed(&mut self, line: usize, text: &str, url: Result<Url, UrlError>) {
+        if text.contains(char::REPLACEMENT_CHARACTER) {
+            let message = "the URL has bytes that are not UTF-8; save the file as UTF-8";
+            return self.reject(line, text, Note::new("bad_encoding", message));
+        }
+        match url {
+            Ok(url) => self.feeds.push(Listed { line, url }),
+            Err(error) => self.reject(line, text, error.into()),
+        }
     }
-    if !line.contains(char::is_whitespace) {
-        return if is_url(line) || line.contains("://") { Ok(line) } else { Err(Fault::NoUrl) };
-    }
-    let mut urls = line.split_whitespace().filter(|word| word.contains("://"));
-    match (urls.next(), urls.next()) {
-        (Some(_), Some(_)) => Err(Fault::SeveralUrls),
-        // A space within a path, as in `/my feed.xml`, and not one before a title.
-        (Some(url), None) if line.starts_with(url) && ends_like_a_url(line) => Ok(line),
-        (Some(url), None) if url.ends_with("://") => Ok(line),
-        (Some(url), None) => Ok(url),
-        (None, _) => line
-            .split_whitespace()
-            .find(|word| is_url(word) && word.contains('/'))
-            .ok_or(Fault::NoUrl),
-    }
-}
 
-/// Whether the text after a space or a comma is more likely the rest of a URL than a title.
-pub(super) fn ends_like_a_url(text: &str) -> bool {
-    let last = text.rsplit(' ').next().unwrap_or(text);
-    last.contains(['/', '='])
-        || [".xml", ".rss", ".atom", ".json", ".php", ".html"].iter().any(|end| last.ends_with(end))
+    pub(super) fn reject(&mut self, line: usize, text: &str, reason: Note) {
+        self.rejected.push(Rejected { line, text: excerpt(&urls::quotable(text)), reason });
+    }
 }

@@ -3,8 +3,8 @@
 use csv::{ReaderBuilder, StringRecord};
 
 use super::List;
-use super::list::{ends_like_a_url, is_idle, is_url};
-use crate::xml::Lines;
+use super::plain_text::{ends_like_a_url, is_ignorable, is_url};
+use crate::text::LineCounter;
 
 /// The layout is judged by this many rows.
 const SAMPLE_ROWS: usize = 100;
@@ -42,16 +42,16 @@ impl Layout {
         let rows = rows(text, self.delimiter).filter(|(_, row)| !is_comment(row));
         for (line, row) in rows.skip(self.skipped) {
             // A row that was typed in by hand may have nothing but its URL.
-            let mut filled = filled(&row);
-            let lone = filled.next().filter(|_| filled.next().is_none());
-            list.add_from(line, lone.or(row.get(self.column)).unwrap_or_default());
+            let cell =
+                if filled(&row).count() == 1 { filled(&row).next() } else { row.get(self.column) };
+            list.add_from(line, cell.unwrap_or_default());
         }
         list
     }
 }
 
 fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = (usize, StringRecord)> {
-    let mut lines = Lines::new(text);
+    let mut lines = LineCounter::new(text);
     // A quote that is never closed would swallow every later row.
     let quotes_pair_up = memchr::memchr_iter(b'"', text.as_bytes()).count().is_multiple_of(2);
     let reader = ReaderBuilder::new()
@@ -63,7 +63,7 @@ fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = (usize, StringRecord)
     reader.into_records().flatten().map(move |row| {
         let start = row.position().map_or(0, |position| position.byte() as usize);
         let blank_lines = text.as_bytes()[start..].iter().take_while(|&&b| b == b'\n').count();
-        (lines.at(start + blank_lines), row)
+        (lines.line_at(start + blank_lines), row)
     })
 }
 
@@ -71,7 +71,7 @@ fn rows(text: &str, delimiter: u8) -> impl Iterator<Item = (usize, StringRecord)
 fn is_comment(row: &StringRecord) -> bool {
     let first = row.get(0).unwrap_or_default();
     let is_title = !first.starts_with("# ") && !first.contains("://") && has_url(row);
-    row.iter().all(is_idle) || (first.starts_with('#') && !is_title)
+    row.iter().all(is_ignorable) || (first.starts_with('#') && !is_title)
 }
 
 fn filled(row: &StringRecord) -> impl Iterator<Item = &str> {
@@ -98,14 +98,14 @@ fn has_true_cells(row: &StringRecord) -> bool {
 
 /// Where a sheet has the sites' addresses too, the heading or the URLs tell which are the feeds.
 fn best_column(header: Option<&StringRecord>, data: &[StringRecord]) -> usize {
-    let speaks_of_feeds = |text: &str| {
+    let mentions_feeds = |text: &str| {
         let text = text.to_ascii_lowercase();
         usize::from(["feed", "rss", "atom", "xml"].iter().any(|word| text.contains(word)))
     };
     let score = |column: &usize| -> usize {
-        let heading = header.and_then(|header| header.get(*column)).map_or(0, speaks_of_feeds);
+        let heading = header.and_then(|header| header.get(*column)).map_or(0, mentions_feeds);
         let urls = data.iter().filter_map(|row| row.get(*column)).filter(|cell| is_url(cell));
-        urls.map(|url| 1 + 3 * heading + 2 * usize::from(url.contains('/')) + speaks_of_feeds(url))
+        urls.map(|url| 1 + 3 * heading + 2 * usize::from(url.contains('/')) + mentions_feeds(url))
             .sum()
     };
     let columns = data.iter().map(StringRecord::len).max().unwrap_or(0);

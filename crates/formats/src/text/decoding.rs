@@ -30,20 +30,20 @@ pub fn decode<'a>(bytes: &'a [u8], content_type: Option<&str>) -> Decoded<'a> {
     })
 }
 
-/// XML with one of these `roots`, or the plain text that may come in its place.
-pub(crate) fn decode_xml<'a>(
+/// A feed, a sitemap or a list of URLs. `find_in_head` is the format's way to find its own label.
+pub(crate) fn decode_file<'a>(
     bytes: &'a [u8],
     content_type: Option<&str>,
-    roots: &[&str],
+    find_in_head: impl FnOnce(&str) -> Option<&'static Encoding>,
 ) -> Result<Decoded<'a>, WideEncoding> {
-    refuse_wide(decode_as_labelled(bytes, content_type, |head| xml::declared_encoding(head, roots)))
-}
-
-pub(crate) fn decode_json<'a>(
-    bytes: &'a [u8],
-    content_type: Option<&str>,
-) -> Result<Decoded<'a>, WideEncoding> {
-    refuse_wide(decode_as_labelled(bytes, content_type, |_| None))
+    let decoded = decode_as_labelled(bytes, content_type, find_in_head);
+    // Wide text has NULs between its ASCII characters. The XML reader would drop those in silence,
+    // and leave all other characters wrong.
+    let start = decoded.text.trim_start_matches(['\0', '\t', '\n', '\r', ' ', '\u{fffd}']);
+    match start.as_bytes() {
+        [first, 0, ..] if first.is_ascii_graphic() => Err(WideEncoding),
+        _ => Ok(decoded),
+    }
 }
 
 fn decode_as_labelled<'a>(
@@ -62,28 +62,22 @@ fn decode_as_labelled<'a>(
     Decoded { text, encoding: encoding.name(), lossy }
 }
 
-/// Wide text has NULs between its ASCII characters. The XML reader would drop those in silence,
-/// and leave all other characters wrong.
-fn refuse_wide(decoded: Decoded<'_>) -> Result<Decoded<'_>, WideEncoding> {
-    let start = decoded.text.trim_start_matches(['\0', '\t', '\n', '\r', ' ', '\u{fffd}']);
-    match start.as_bytes() {
-        [first, 0, ..] if first.is_ascii_graphic() => Err(WideEncoding),
-        _ => Ok(decoded),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     const LATIN: &[u8] = b"<?xml version='1.0' encoding = 'ISO-8859-1'?>\xe9";
 
+    fn decode_xml<'a>(bytes: &'a [u8], content_type: Option<&str>) -> Decoded<'a> {
+        decode_file(bytes, content_type, |head| xml::declared_encoding(head, &["rss"])).unwrap()
+    }
+
     fn xml_text(bytes: &[u8], content_type: Option<&str>) -> String {
-        decode_xml(bytes, content_type, &["rss"]).unwrap().text.into_owned()
+        decode_xml(bytes, content_type).text.into_owned()
     }
 
     fn xml_encoding(text: &str) -> &'static str {
-        decode_xml(text.as_bytes(), None, &["rss"]).unwrap().encoding
+        decode_xml(text.as_bytes(), None).encoding
     }
 
     fn page_encoding(html: &str) -> &'static str {

@@ -2,8 +2,10 @@
 
 mod cleanup;
 mod decoding;
+mod lines;
 
 pub use cleanup::excerpt;
 pub(crate) use cleanup::{has_controls, is_control, one_line};
+pub(crate) use decoding::decode_file;
 pub use decoding::{Decoded, WideEncoding, decode};
-pub(crate) use decoding::{decode_json, decode_xml};
+pub(crate) use lines::LineCounter;

@@ -5,7 +5,7 @@ use url::Url;
 
 use super::without_credentials;
 
-/// The one spelling by which a crawl knows a URL (RFC 3986, section 6.2.2), without its
+/// The one form by which a crawl knows a URL (RFC 3986, section 6.2.2), without its
 /// credentials, its fragment, and the `ignored` parameters of its query and its path.
 ///
 /// Names are compared without case, and one that ends in `*` is a prefix.
@@ -94,7 +94,7 @@ mod tests {
     }
 
     #[test]
-    fn spellings_of_one_url_become_one() {
+    fn forms_of_one_url_become_one() {
         for (text, expected) in [
             ("HTTP://user:pw@Example.org:80/a/./b/../c#top", "http://example.org/a/c"),
             ("http://e.org/caf%e9?q=%fc", "http://e.org/caf%E9?q=%FC"),

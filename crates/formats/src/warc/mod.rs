@@ -51,11 +51,14 @@ impl Exchange<'_> {
         let url = urls::without_credentials(self.url.clone());
         let uri =
             String::from_utf8_lossy(&redaction.masked(strict_uri(&url).as_bytes())).into_owned();
-        let (response_id, body) = (new_id(), redaction.masked(self.body.unwrap_or_default()));
+        let response_id = new_id();
+        let body = redaction.masked(self.body.unwrap_or_default());
 
         let mut fields = self.fields(response_id.clone(), &uri, "response");
         fields.push(("WARC-Payload-Digest", digest(&[&body])));
-        fields.extend(self.body.is_none().then(|| ("WARC-Truncated", "unspecified".into())));
+        if self.body.is_none() {
+            fields.push(("WARC-Truncated", "unspecified".into()));
+        }
         let head = self.response_head(body.len(), &redaction);
         let out = record(Vec::new(), "response", self.at, &fields, &[&head, &body])?;
 
@@ -88,7 +91,7 @@ impl Exchange<'_> {
         head
     }
 
-    /// The body is stored decoded, so the headers that describe its transfer step aside.
+    /// The body is stored decoded, so the headers that describe its transfer are renamed.
     fn response_head(&self, length: usize, redaction: &Redaction) -> Vec<u8> {
         let reason = self.status.canonical_reason().unwrap_or("Unknown");
         let mut head = format!("HTTP/1.1 {} {reason}\r\n", self.status.as_u16()).into_bytes();
@@ -106,7 +109,7 @@ impl Exchange<'_> {
         head
     }
 
-    /// A client that follows it also finds a login in odd spellings, such as `https:me:pw@host`.
+    /// A client that follows it also finds a login in odd forms, such as `https:me:pw@host`.
     fn location_without_login(&self, location: Vec<u8>) -> Vec<u8> {
         match self.url.join(&String::from_utf8_lossy(&location)) {
             Ok(target) if urls::has_login(&target) => {
@@ -154,7 +157,9 @@ fn record(
 /// SHA-1 in base 32 is what the indexes of web archives are keyed by.
 fn digest(parts: &[&[u8]]) -> String {
     let mut context = Context::new(&SHA1_FOR_LEGACY_USE_ONLY);
-    parts.iter().for_each(|part| context.update(part));
+    for part in parts {
+        context.update(part);
+    }
     format!("sha1:{}", BASE32.encode(context.finish().as_ref()))
 }
 

@@ -22,7 +22,7 @@ const CREDENTIAL_HEADERS: [&str; 8] = [
     "set-cookie2",
     "signature",
 ];
-/// These say what kind of answer is wanted, in words that an answer may need.
+/// These hold no secrets, and their values, such as `text/html`, appear in ordinary responses.
 const NEGOTIATING_HEADERS: [&str; 7] = [
     "accept",
     "accept-charset",
@@ -33,11 +33,11 @@ const NEGOTIATING_HEADERS: [&str; 7] = [
     "pragma",
 ];
 /// A shorter value would match ordinary text.
-const SHORTEST_SECRET: usize = 8;
+const MIN_SECRET_BYTES: usize = 8;
 /// Cookies hold preferences too. A session id is at least this long.
-const SHORTEST_COOKIE: usize = 16;
+const MIN_COOKIE_BYTES: usize = 16;
 /// Each secret costs a pass over the body, and a site chooses how many cookies it sets.
-const MOST_SECRETS_OF_A_SITE: usize = 64;
+const MAX_SECRETS_PER_EXCHANGE: usize = 64;
 
 /// The credentials of a crawl. It has no `Debug`, since it holds them.
 #[derive(Clone, Default)]
@@ -69,12 +69,12 @@ impl Redaction {
         if urls::has_login(start) {
             redaction.headers.push(AUTHORIZATION);
             redaction.secrets.push(start[Position::BeforeUsername..Position::BeforeHost].into());
-            secrets.extend(spellings_of_login(start));
+            secrets.extend(forms_of_login(start));
         }
         // A value such as the site's own host is no secret, and every record needs it.
         let public = urls::without_credentials(start.clone());
         secrets.retain(|secret| {
-            secret.len() >= SHORTEST_SECRET
+            secret.len() >= MIN_SECRET_BYTES
                 && memmem::find(public.as_str().as_bytes(), secret).is_none()
         });
         redaction.secrets.extend(secrets);
@@ -82,7 +82,7 @@ impl Redaction {
     }
 
     /// Adds the secrets that one exchange brings: logins in its headers' URLs, and its cookies.
-    /// Those of a crawl without credentials open nothing, so its pages may keep them.
+    /// Without a login, cookies give no access, so they are not masked.
     pub(super) fn with_exchange(&self, sent: &HeaderMap, received: &HeaderMap) -> Self {
         let mut found: Vec<&[u8]> = Vec::new();
         for value in received.values() {
@@ -93,12 +93,12 @@ impl Redaction {
             let sent = sent.get_all(COOKIE).iter().flat_map(|list| cookie_values(list.as_bytes()));
             let set = received.get_all(SET_COOKIE).iter();
             let set = set.filter_map(|line| cookie_values(line.as_bytes()).next());
-            found.extend(sent.chain(set).filter(|value| value.len() >= SHORTEST_COOKIE));
+            found.extend(sent.chain(set).filter(|value| value.len() >= MIN_COOKIE_BYTES));
         }
         let mut redaction = self.clone();
         redaction
             .secrets
-            .extend(found.into_iter().take(MOST_SECRETS_OF_A_SITE).map(<[u8]>::to_vec));
+            .extend(found.into_iter().take(MAX_SECRETS_PER_EXCHANGE).map(<[u8]>::to_vec));
         redaction
     }
 
@@ -126,7 +126,7 @@ impl Redaction {
 
 /// The password as typed and as meant, and the login as Basic authentication. A user name without
 /// a password is a token.
-fn spellings_of_login(url: &Url) -> [Vec<u8>; 3] {
+fn forms_of_login(url: &Url) -> [Vec<u8>; 3] {
     let secret = url.password().unwrap_or(url.username());
     let pair = format!("{}:{}", url.username(), url.password().unwrap_or_default());
     let basic = BASE64.encode(&percent_decode_str(&pair).collect::<Vec<u8>>());

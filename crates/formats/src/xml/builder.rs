@@ -3,26 +3,14 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::tree::Repairs;
-use super::{Attributes, Error, Lexer, Namespace, Repair, Token, is_void, split_prefix};
+use super::arena::ElementNode;
+use super::repair::Repairs;
+use super::{Attributes, Lexer, Namespace, Repair, XmlError, XmlToken, is_void, split_prefix};
 
 /// These hold fields and no text, so they keep their children even if they are never closed.
-const RECORDS: [&str; 5] = ["rss", "channel", "item", "feed", "entry"];
+const CONTAINERS: [&str; 5] = ["rss", "channel", "item", "feed", "entry"];
 
-/// An element. Offsets have 32 bits, which halves the memory that a large document needs.
-#[derive(Debug)]
-pub(super) struct Node {
-    /// Without its prefix. The attributes lie between this and the content.
-    pub name: Range<u32>,
-    pub content: Range<u32>,
-    /// The index of the first node that is not within this one.
-    pub next: u32,
-    pub namespace: Namespace,
-    /// The document did not end within it.
-    pub closed: bool,
-}
-
-struct Open<'a> {
+struct OpenElement<'a> {
     name: &'a str,
     index: usize,
     /// Where its first child's tag starts.
@@ -35,8 +23,8 @@ pub(super) struct Builder<'a> {
     text: &'a str,
     max_depth: usize,
     repairs: &'a mut Repairs,
-    nodes: Vec<Node>,
-    open: Vec<Open<'a>>,
+    nodes: Vec<ElementNode>,
+    open: Vec<OpenElement<'a>>,
     /// What each prefix is bound to, innermost last.
     prefixes: HashMap<&'a str, Vec<Namespace>>,
 }
@@ -44,34 +32,33 @@ pub(super) struct Builder<'a> {
 impl<'a> Builder<'a> {
     /// `text` must be shorter than 4 GiB.
     pub fn new(text: &'a str, max_depth: usize, repairs: &'a mut Repairs) -> Self {
-        let (nodes, open, prefixes) = Default::default();
-        Self { text, max_depth, repairs, nodes, open, prefixes }
+        Self { text, max_depth, repairs, nodes: vec![], open: vec![], prefixes: HashMap::new() }
     }
 
     /// Reads the element whose start tag is at `root`.
-    pub fn build(mut self, root: usize) -> Result<Vec<Node>, Error> {
+    pub fn build(mut self, root: usize) -> Result<Vec<ElementNode>, XmlError> {
         let mut tokens = Lexer::new(&self.text[root..])
             .map(|(token, span)| (token, root + span.start..root + span.end));
         for (token, span) in tokens.by_ref() {
             match token {
-                Token::Start { name, attributes, empty } => {
+                XmlToken::Start { name, attributes, empty } => {
                     self.start(name, attributes, span.clone())?;
                     if empty || is_void(name) {
                         self.close(span.end);
                     }
                 }
-                Token::End(name) if !is_void(name) => self.end(name, span),
+                XmlToken::End(name) if !is_void(name) => self.end(name, span),
                 _ => continue,
             }
             if self.open.is_empty() {
                 break;
             }
         }
-        let is_idle = |token| match token {
-            Token::Text(text) => text.trim().is_empty(),
-            other => matches!(other, Token::Aside(_)),
+        let is_ignorable = |token| match token {
+            XmlToken::Text(text) => text.trim().is_empty(),
+            other => matches!(other, XmlToken::CommentOrDeclaration(_)),
         };
-        if let Some((_, span)) = tokens.find(|&(token, _)| !is_idle(token)) {
+        if let Some((_, span)) = tokens.find(|&(token, _)| !is_ignorable(token)) {
             self.note(Repair::TextAfterEnd, span.start);
         }
         while let Some(index) = self.open.last().map(|open| open.index) {
@@ -87,28 +74,34 @@ impl<'a> Builder<'a> {
         name: &'a str,
         attributes: &'a str,
         tag: Range<usize>,
-    ) -> Result<(), Error> {
+    ) -> Result<(), XmlError> {
         let follows_itself = matches!(&*self.open, [_, .., last] if last.name == name);
         if follows_itself && matches!(name, "item" | "entry") {
             self.close_unclosed(tag.start);
         }
         if self.open.len() >= self.max_depth {
-            return Err(Error::TooDeep(self.max_depth));
+            return Err(XmlError::TooDeep(self.max_depth));
         }
-        let default_namespace = self.open.last_mut().map_or(Namespace::Plain, |parent| {
+        let mut default_namespace = Namespace::Plain;
+        if let Some(parent) = self.open.last_mut() {
             parent.first_child.get_or_insert(tag.start);
-            parent.default_namespace
-        });
+            default_namespace = parent.default_namespace;
+        }
         let index = self.nodes.len();
-        let mut open =
-            Open { name, index, first_child: None, default_namespace, declared_prefixes: vec![] };
+        let mut open = OpenElement {
+            name,
+            index,
+            first_child: None,
+            default_namespace,
+            declared_prefixes: vec![],
+        };
         if attributes.contains("xmlns") {
             self.declare(attributes, &mut open);
         }
         let (prefix, local) = split_prefix(name);
         let namespace = prefix.map_or(open.default_namespace, |one| self.resolve(one, tag.start));
         let name_end = tag.start + "<".len() + name.len();
-        self.nodes.push(Node {
+        self.nodes.push(ElementNode {
             name: (name_end - local.len()) as u32..name_end as u32,
             content: tag.end as u32..tag.end as u32,
             next: 0,
@@ -119,7 +112,7 @@ impl<'a> Builder<'a> {
         Ok(())
     }
 
-    fn declare(&mut self, attributes: &'a str, open: &mut Open<'a>) {
+    fn declare(&mut self, attributes: &'a str, open: &mut OpenElement<'a>) {
         for (name, address) in Attributes::new(attributes) {
             match split_prefix(name) {
                 (None, "xmlns") => open.default_namespace = Namespace::declared(None, address),
@@ -154,13 +147,13 @@ impl<'a> Builder<'a> {
         self.close(tag.start);
     }
 
-    /// What seemed to be within an unclosed field, as after `<link href="…">`, are its siblings.
+    /// The children of an unclosed field, such as `<link href="…">`, become its siblings.
     fn close_unclosed(&mut self, at: usize) {
-        let Some(&Open { name, index, first_child, .. }) = self.open.last() else { return };
+        let Some(&OpenElement { name, index, first_child, .. }) = self.open.last() else { return };
         self.note(Repair::UnclosedElement, self.nodes[index].name.start as usize);
         self.close(at);
         if let Some(first_child) = first_child
-            && !RECORDS.contains(&split_prefix(name).1)
+            && !CONTAINERS.contains(&split_prefix(name).1)
         {
             self.nodes[index].content.end = first_child as u32;
             self.nodes[index].next = index as u32 + 1;

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::references::{predefined, references};
-use super::{Error, Lexer, Token};
+use super::{Lexer, XmlError, XmlToken};
 use crate::text::excerpt;
 
 /// Entities may add as many bytes as the document has, or this many to a small one.
@@ -11,9 +11,9 @@ const MIN_BUDGET: usize = 256 * 1024;
 const MAX_NESTING: usize = 16;
 
 /// The text with its own entities written out, or `None` if it declares none.
-pub(crate) fn expand(text: &str) -> Result<Option<String>, Error> {
+pub(crate) fn expand(text: &str) -> Result<Option<String>, XmlError> {
     let entities: HashMap<_, _> = Lexer::new(text)
-        .take_while(|(token, _)| !matches!(token, Token::Start { .. }))
+        .take_while(|(token, _)| !matches!(token, XmlToken::Start { .. }))
         .filter_map(|(token, _)| declaration(token))
         .collect();
     if entities.is_empty() {
@@ -23,7 +23,9 @@ pub(crate) fn expand(text: &str) -> Result<Option<String>, Error> {
         Expansion { entities, budget: text.len().max(MIN_BUDGET), output: String::new() };
     for (token, span) in Lexer::new(text) {
         match token {
-            Token::CData(_) | Token::Aside(_) => expansion.output.push_str(&text[span]),
+            XmlToken::CData(_) | XmlToken::CommentOrDeclaration(_) => {
+                expansion.output.push_str(&text[span])
+            }
             _ => expansion.write(&text[span], 0)?,
         }
     }
@@ -36,10 +38,10 @@ enum Entity<'a> {
     External,
 }
 
-fn declaration(token: Token<'_>) -> Option<(&str, Entity<'_>)> {
-    let Token::Aside(aside) = token else { return None };
+fn declaration(token: XmlToken<'_>) -> Option<(&str, Entity<'_>)> {
+    let XmlToken::CommentOrDeclaration(markup) = token else { return None };
     let (name, rest) =
-        aside.strip_prefix("<!ENTITY")?.trim_start().split_once(char::is_whitespace)?;
+        markup.strip_prefix("<!ENTITY")?.trim_start().split_once(char::is_whitespace)?;
     if name == "%" || predefined(name).is_some() {
         return None;
     }
@@ -57,16 +59,16 @@ struct Expansion<'a> {
 }
 
 impl Expansion<'_> {
-    fn write(&mut self, raw: &str, nesting: usize) -> Result<(), Error> {
+    fn write(&mut self, raw: &str, nesting: usize) -> Result<(), XmlError> {
         let mut copied = 0;
         for (at, name) in references(raw) {
             let value = match self.entities.get(name) {
                 None => continue,
-                Some(Entity::External) => return Err(Error::ExternalEntity(excerpt(name))),
+                Some(Entity::External) => return Err(XmlError::ExternalEntity(excerpt(name))),
                 Some(&Entity::Internal(value)) => value,
             };
             if nesting == MAX_NESTING || value.len() > self.budget {
-                return Err(Error::EntityExpansion);
+                return Err(XmlError::EntityExpansion);
             }
             self.budget -= value.len();
             self.output.push_str(&raw[copied..at]);

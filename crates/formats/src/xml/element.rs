@@ -1,4 +1,4 @@
-//! One element of a [`Tree`]. Names are compared without case and without their prefix.
+//! One element of a tree. Names are compared without case and without their prefix.
 
 use std::borrow::Cow;
 use std::fmt::Write;
@@ -7,26 +7,26 @@ use std::ops::Range;
 
 use quick_xml::escape::partial_escape;
 
-use super::builder::Node;
-use super::{Attributes, Lexer, Namespace, Token, Tree, is_void, split_prefix, unescape};
+use super::arena::{Arena, ElementNode};
+use super::{Attributes, Lexer, Namespace, XmlToken, is_void, split_prefix, unescape};
 
 #[derive(Debug, Clone, Copy)]
 pub struct Element<'a> {
-    tree: &'a Tree<'a>,
+    arena: &'a Arena<'a>,
     index: usize,
 }
 
 impl<'a> Element<'a> {
-    pub(super) fn new(tree: &'a Tree<'a>, index: usize) -> Self {
-        Self { tree, index }
+    pub(super) fn new(arena: &'a Arena<'a>, index: usize) -> Self {
+        Self { arena, index }
     }
 
-    fn node(self) -> &'a Node {
-        &self.tree.nodes[self.index]
+    fn node(self) -> &'a ElementNode {
+        &self.arena.nodes[self.index]
     }
 
     fn slice(self, range: &Range<u32>) -> &'a str {
-        &self.tree.text[range.start as usize..range.end as usize]
+        &self.arena.text[range.start as usize..range.end as usize]
     }
 
     pub fn name(self) -> &'a str {
@@ -47,12 +47,13 @@ impl<'a> Element<'a> {
     }
 
     pub fn children(self) -> impl Iterator<Item = Self> + Clone {
-        let within =
-            move |index| (index < self.node().next as usize).then_some(Self::new(self.tree, index));
+        let within = move |index| {
+            (index < self.node().next as usize).then_some(Self::new(self.arena, index))
+        };
         successors(within(self.index + 1), move |child| within(child.node().next as usize))
     }
 
-    /// The children of this name. [`Namespace::Plain`] also takes in this element's own.
+    /// The children of this name. [`Namespace::Plain`] also matches this element's own namespace.
     pub fn named(self, namespace: Namespace, name: &str) -> impl Iterator<Item = Self> + Clone {
         let own = if namespace == Namespace::Plain { self.namespace() } else { namespace };
         self.children()
@@ -72,7 +73,7 @@ impl<'a> Element<'a> {
         Some(unescape(value.trim())).filter(|value| !value.is_empty())
     }
 
-    fn tokens(self) -> impl Iterator<Item = Token<'a>> {
+    fn tokens(self) -> impl Iterator<Item = XmlToken<'a>> {
         Lexer::new(self.slice(&self.node().content)).map(|(token, _)| token)
     }
 
@@ -81,9 +82,9 @@ impl<'a> Element<'a> {
         let mut text = Cow::Borrowed("");
         for token in self.tokens() {
             match token {
-                Token::Text(raw) if text.is_empty() => text = unescape(raw),
-                Token::Text(raw) => text += unescape(raw),
-                Token::CData(data) => text += data,
+                XmlToken::Text(raw) if text.is_empty() => text = unescape(raw),
+                XmlToken::Text(raw) => text += unescape(raw),
+                XmlToken::CData(data) => text += data,
                 _ => {}
             }
         }
@@ -107,19 +108,19 @@ impl<'a> Element<'a> {
         let mut html = String::with_capacity(self.node().content.len());
         for token in self.tokens() {
             match token {
-                Token::Text(raw) => html.push_str(&text(raw)),
-                Token::CData(raw) => html.push_str(&data(raw)),
-                Token::Start { name, attributes, empty } => {
+                XmlToken::Text(raw) => html.push_str(&text(raw)),
+                XmlToken::CData(raw) => html.push_str(&data(raw)),
+                XmlToken::Start { name, attributes, empty } => {
                     let name = split_prefix(name).1;
                     _ = write!(html, "<{name}{attributes}>");
                     if empty && !is_void(name) {
                         _ = write!(html, "</{name}>");
                     }
                 }
-                Token::End(name) if !is_void(name) => {
+                XmlToken::End(name) if !is_void(name) => {
                     _ = write!(html, "</{}>", split_prefix(name).1);
                 }
-                Token::End(_) | Token::Aside(_) => {}
+                XmlToken::End(_) | XmlToken::CommentOrDeclaration(_) => {}
             }
         }
         html

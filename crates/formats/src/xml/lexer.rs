@@ -3,7 +3,7 @@
 use memchr::{memchr, memchr2_iter, memmem};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Token<'a> {
+pub(crate) enum XmlToken<'a> {
     Start {
         name: &'a str,
         attributes: &'a str,
@@ -14,7 +14,7 @@ pub(crate) enum Token<'a> {
     Text(&'a str),
     CData(&'a str),
     /// A comment, a processing instruction, or one declaration of a document type.
-    Aside(&'a str),
+    CommentOrDeclaration(&'a str),
 }
 
 pub(crate) struct Lexer<'a> {
@@ -30,7 +30,7 @@ impl<'a> Lexer<'a> {
 
 impl<'a> Iterator for Lexer<'a> {
     /// A token, and the bytes of the text that it covers.
-    type Item = (Token<'a>, std::ops::Range<usize>);
+    type Item = (XmlToken<'a>, std::ops::Range<usize>);
 
     fn next(&mut self) -> Option<Self::Item> {
         let start = self.offset;
@@ -38,7 +38,7 @@ impl<'a> Iterator for Lexer<'a> {
         let (token, length) = match rest.as_bytes() {
             [] => return None,
             [b'<', b'/', ..] => end_tag(rest),
-            [b'<', b'!' | b'?', ..] => special(rest),
+            [b'<', b'!' | b'?', ..] => non_element(rest),
             [b'<', first, ..] if first.is_ascii_alphabetic() || *first == b'_' || *first > 127 => {
                 start_tag(rest)
             }
@@ -51,9 +51,9 @@ impl<'a> Iterator for Lexer<'a> {
 }
 
 /// Text up to the first `<` at or after `from`.
-fn text(rest: &str, from: usize) -> (Token<'_>, usize) {
+fn text(rest: &str, from: usize) -> (XmlToken<'_>, usize) {
     let end = memchr(b'<', &rest.as_bytes()[from..]).map_or(rest.len(), |at| from + at);
-    (Token::Text(&rest[..end]), end)
+    (XmlToken::Text(&rest[..end]), end)
 }
 
 fn name_length(text: &str) -> usize {
@@ -62,34 +62,33 @@ fn name_length(text: &str) -> usize {
     text.bytes().position(|b| !in_name(b)).unwrap_or(text.len())
 }
 
-fn end_tag(rest: &str) -> (Token<'_>, usize) {
+fn end_tag(rest: &str) -> (XmlToken<'_>, usize) {
     let (name, after) = rest[2..].split_at(name_length(&rest[2..]));
     match after.trim_ascii_start() {
         _ if name.is_empty() => text(rest, 1),
-        "" => (Token::End(name), rest.len()),
-        tail if tail.starts_with('>') => (Token::End(name), rest.len() - tail.len() + 1),
+        "" => (XmlToken::End(name), rest.len()),
+        tail if tail.starts_with('>') => (XmlToken::End(name), rest.len() - tail.len() + 1),
         _ => text(rest, 1),
     }
 }
 
-fn start_tag(rest: &str) -> (Token<'_>, usize) {
+fn start_tag(rest: &str) -> (XmlToken<'_>, usize) {
     let (name, after) = rest[1..].split_at(name_length(&rest[1..]));
     if !after.starts_with(|c: char| c == '>' || c.is_ascii_whitespace()) && !after.starts_with("/>")
     {
         return text(rest, 1);
     }
-    let mut attributes = Attributes::new(after);
-    attributes.by_ref().for_each(drop);
+    let attributes = Attributes::read_all(after);
     let end = rest.len() - attributes.rest.len();
     if !attributes.rest.starts_with('>') {
         return text(rest, end);
     }
     let inside = &rest[1 + name.len()..end];
-    let (attributes, empty) = inside.strip_suffix('/').map_or((inside, false), |kept| (kept, true));
-    (Token::Start { name, attributes, empty }, end + 1)
+    let attributes = inside.strip_suffix('/').unwrap_or(inside);
+    (XmlToken::Start { name, attributes, empty: inside.ends_with('/') }, end + 1)
 }
 
-fn special(rest: &str) -> (Token<'_>, usize) {
+fn non_element(rest: &str) -> (XmlToken<'_>, usize) {
     let between = |open: &str, close: &str| {
         let inside = rest.strip_prefix(open)?;
         Some(match memmem::find(inside.as_bytes(), close.as_bytes()) {
@@ -98,7 +97,7 @@ fn special(rest: &str) -> (Token<'_>, usize) {
         })
     };
     if let Some((data, length)) = between("<![CDATA[", "]]>") {
-        return (Token::CData(data), length);
+        return (XmlToken::CData(data), length);
     }
     let length = match (between("<!--", "-->"), rest.as_bytes()) {
         (Some((_, length)), _) => length,
@@ -108,7 +107,7 @@ fn special(rest: &str) -> (Token<'_>, usize) {
             _ => return text(rest, 1),
         },
     };
-    (Token::Aside(&rest[..length]), length)
+    (XmlToken::CommentOrDeclaration(&rest[..length]), length)
 }
 
 /// `<!DOCTYPE …[` ends at its bracket, so that each declaration within is a token of its own.
@@ -129,7 +128,8 @@ fn declaration_length(rest: &str) -> usize {
 /// Names and still escaped values, read as loosely as HTML reads them, up to a `>` or `<`.
 pub(crate) struct Attributes<'a> {
     rest: &'a str,
-    well_formed: bool,
+    /// Each attribute read so far had a quoted value.
+    pub well_formed: bool,
 }
 
 impl<'a> Attributes<'a> {
@@ -137,9 +137,11 @@ impl<'a> Attributes<'a> {
         Self { rest: text, well_formed: true }
     }
 
-    /// Whether each attribute read so far had a quoted value.
-    pub(super) fn well_formed(&self) -> bool {
-        self.well_formed
+    /// Reads to the end of the tag.
+    pub(super) fn read_all(text: &'a str) -> Self {
+        let mut attributes = Self::new(text);
+        while attributes.next().is_some() {}
+        attributes
     }
 
     fn take_until(&mut self, ends: impl Fn(u8) -> bool) -> &'a str {

@@ -45,7 +45,7 @@ pub(super) fn references(raw: &str) -> impl Iterator<Item = (usize, &str)> {
     })
 }
 
-/// What is wrong with a reference in the eyes of XML.
+/// Why a strict XML parser would refuse the reference, if it would.
 pub(super) fn fault(name: &str) -> Option<Repair> {
     match resolve(name) {
         None => Some(Repair::BareAmpersand),

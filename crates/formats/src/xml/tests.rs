@@ -3,7 +3,7 @@ use proptest::test_runner::RngSeed;
 
 use super::*;
 
-fn tree(text: &str) -> Result<Tree<'_>, Error> {
+fn tree(text: &str) -> Result<Tree<'_>, XmlError> {
     Tree::parse(text, &["r"], MAX_DEPTH)
 }
 
@@ -71,7 +71,7 @@ fn a_repair_has_its_line() {
 fn nesting_is_read_up_to_the_limit() {
     let nested = |depth: usize| format!("<r>{}</r>", "<a>".repeat(depth - 1));
     assert!(tree(&nested(MAX_DEPTH)).is_ok());
-    assert_eq!(tree(&nested(MAX_DEPTH + 1)).unwrap_err(), Error::TooDeep(MAX_DEPTH));
+    assert_eq!(tree(&nested(MAX_DEPTH + 1)).unwrap_err(), XmlError::TooDeep(MAX_DEPTH));
     assert!(tree(&format!("<r>{}</r>", "<br>".repeat(1000))).is_ok());
 }
 
@@ -82,14 +82,14 @@ fn entities_that_swell_or_loop_are_refused() {
     let wide = format!("<!ENTITY e1 '{}'><!ENTITY e12 '{}'>", "x".repeat(9999), "&e1;".repeat(999));
     for entities in [&swelling, &wide, "<!ENTITY e12 '&e12;'>"] {
         let text = format!("<!DOCTYPE r [<!ENTITY e0 ''>{entities}]><r>&e12;</r>");
-        assert_eq!(tree(&text).unwrap_err(), Error::EntityExpansion);
+        assert_eq!(tree(&text).unwrap_err(), XmlError::EntityExpansion);
     }
 }
 
 #[test]
 fn an_external_entity_is_refused() {
     let text = "<!DOCTYPE r [<!ENTITY x SYSTEM 'notes.txt'>]><r>&x;</r>";
-    assert_eq!(tree(text).unwrap_err(), Error::ExternalEntity("x".into()));
+    assert_eq!(tree(text).unwrap_err(), XmlError::ExternalEntity("x".into()));
 }
 
 proptest! {

@@ -7,14 +7,14 @@ use quick_xml::events::{BytesDecl, BytesEnd, BytesStart, BytesText, Event};
 use crate::text::is_control;
 
 /// An attribute without a value is left out.
-type Attributes<'a> = &'a [(&'static str, Option<&'a str>)];
+type AttributeList<'a> = &'a [(&'static str, Option<&'a str>)];
 
-pub(crate) struct Writer<W> {
+pub(crate) struct XmlWriter<W> {
     writer: quick_xml::Writer<W>,
     open: Vec<&'static str>,
 }
 
-impl<W: Write> Writer<W> {
+impl<W: Write> XmlWriter<W> {
     pub(crate) fn new(output: W) -> io::Result<Self> {
         let mut writer = quick_xml::Writer::new_with_indent(output, ' ', 2);
         writer.write_event(Event::Decl(BytesDecl::new("1.0", Some("UTF-8"), None)))?;
@@ -25,7 +25,7 @@ impl<W: Write> Writer<W> {
         self.writer.get_mut()
     }
 
-    pub(crate) fn open(&mut self, name: &'static str, attributes: Attributes) -> io::Result<()> {
+    pub(crate) fn open(&mut self, name: &'static str, attributes: AttributeList) -> io::Result<()> {
         self.open.push(name);
         self.writer.write_event(Event::Start(tag(name, attributes)))
     }
@@ -35,14 +35,18 @@ impl<W: Write> Writer<W> {
         self.writer.write_event(Event::End(BytesEnd::new(name)))
     }
 
-    pub(crate) fn empty(&mut self, name: &'static str, attributes: Attributes) -> io::Result<()> {
+    pub(crate) fn empty(
+        &mut self,
+        name: &'static str,
+        attributes: AttributeList,
+    ) -> io::Result<()> {
         self.writer.write_event(Event::Empty(tag(name, attributes)))
     }
 
     pub(crate) fn text(
         &mut self,
         name: &'static str,
-        attributes: Attributes,
+        attributes: AttributeList,
         text: &str,
     ) -> io::Result<()> {
         self.open(name, attributes)?;
@@ -60,7 +64,7 @@ impl<W: Write> Writer<W> {
     }
 }
 
-fn tag(name: &'static str, attributes: Attributes) -> BytesStart<'static> {
+fn tag(name: &'static str, attributes: AttributeList) -> BytesStart<'static> {
     let mut tag = BytesStart::new(name);
     for &(key, value) in attributes {
         if let Some(value) = value {

@@ -1,4 +1,4 @@
-//! Dates in the spellings that feeds use.
+//! Dates in the formats that feeds use.
 //!
 //! Few follow RFC 822 or RFC 3339 to the letter, so this picks out the time of day, the zone, the
 //! month's name and the remaining numbers, in whatever order they come. No zone means UTC.
@@ -34,40 +34,42 @@ fn parse(text: &str) -> Option<Time> {
     match (text.parse(), text.len()) {
         (Ok(seconds), 9 | 10) => Some(Time::from_unix_seconds(seconds)),
         (Ok(millis), 13) => Some(Time::from_unix_seconds(millis / 1000)),
-        _ => Parts::gather(&tokens(&text))?.time(),
+        _ => DateParts::from_tokens(&tokens(&text))?.time(),
     }
 }
 
 #[derive(Clone, Copy, PartialEq)]
-enum Token<'a> {
+enum DateToken<'a> {
     Digits(&'a str),
     Word(&'a str),
-    Mark(char),
+    Symbol(char),
 }
 
-fn tokens(mut text: &str) -> Vec<Token<'_>> {
+fn tokens(mut text: &str) -> Vec<DateToken<'_>> {
     let mut tokens = Vec::with_capacity(16);
     while let Some(first) = text.chars().next() {
         let run =
             |within: fn(char) -> bool| &text[..text.find(|c| !within(c)).unwrap_or(text.len())];
         let token = match first {
-            '0'..='9' => Token::Digits(run(|c| c.is_ascii_digit())),
-            _ if first.is_alphabetic() => Token::Word(run(char::is_alphabetic)),
-            '−' | '–' => Token::Mark('-'),
-            _ => Token::Mark(first),
+            '0'..='9' => DateToken::Digits(run(|c| c.is_ascii_digit())),
+            _ if first.is_alphabetic() => DateToken::Word(run(char::is_alphabetic)),
+            '−' | '–' => DateToken::Symbol('-'),
+            _ => DateToken::Symbol(first),
         };
         text = match token {
-            Token::Digits(run) | Token::Word(run) => &text[run.len()..],
-            Token::Mark(_) => &text[first.len_utf8()..],
+            DateToken::Digits(run) | DateToken::Word(run) => &text[run.len()..],
+            DateToken::Symbol(_) => &text[first.len_utf8()..],
         };
-        tokens.extend((!first.is_whitespace()).then_some(token));
+        if !first.is_whitespace() {
+            tokens.push(token);
+        }
     }
     tokens
 }
 
 #[derive(Default)]
-struct Parts<'a> {
-    /// Those of the day, the month and the year.
+struct DateParts<'a> {
+    /// The numbers for day, month and year, in the order written.
     numbers: Vec<&'a str>,
     month: Option<i64>,
     /// The numbers were joined with slashes, as in the United States.
@@ -80,8 +82,8 @@ struct Parts<'a> {
     zone: Option<i64>,
 }
 
-impl<'a> Parts<'a> {
-    fn gather(mut tokens: &[Token<'a>]) -> Option<Self> {
+impl<'a> DateParts<'a> {
+    fn from_tokens(mut tokens: &[DateToken<'a>]) -> Option<Self> {
         let mut parts = Self::default();
         while !tokens.is_empty() {
             tokens = parts.take(tokens)?;
@@ -89,26 +91,32 @@ impl<'a> Parts<'a> {
         Some(parts)
     }
 
-    /// Takes in the next part, and returns the tokens after it.
-    fn take<'t>(&mut self, tokens: &'t [Token<'a>]) -> Option<&'t [Token<'a>]> {
-        use Token::{Digits, Mark, Word};
-        let timed = self.clock.is_some();
-        let may_be_offset = (timed && !self.numbers.is_empty()) || self.numbers.len() == 3;
+    /// Reads the next part, and returns the tokens after it.
+    fn take<'t>(&mut self, tokens: &'t [DateToken<'a>]) -> Option<&'t [DateToken<'a>]> {
+        use DateToken::{Digits, Symbol, Word};
+        let has_clock = self.clock.is_some();
+        let may_be_offset = (has_clock && !self.numbers.is_empty()) || self.numbers.len() == 3;
         Some(match tokens {
-            [Digits(hour), Mark(':'), Digits(minute), rest @ ..] if !timed => {
+            [Digits(hour), Symbol(':'), Digits(minute), rest @ ..] if !has_clock => {
                 let (second, rest) = match rest {
-                    [Mark(':'), Digits(second), Mark('.' | ',' | ':'), Digits(_), rest @ ..]
-                    | [Mark(':'), Digits(second), rest @ ..] => (*second, rest),
+                    [
+                        Symbol(':'),
+                        Digits(second),
+                        Symbol('.' | ',' | ':'),
+                        Digits(_),
+                        rest @ ..,
+                    ]
+                    | [Symbol(':'), Digits(second), rest @ ..] => (*second, rest),
                     _ => ("0", rest),
                 };
                 self.clock = Some([number(hour)?, number(minute)?, number(second)?]);
                 rest
             }
             // A dash between the date and the time is no sign.
-            [Mark('-'), rest @ ..] if !timed && rest.get(1) == Some(&Mark(':')) => rest,
-            [Mark(sign @ ('+' | '-')), Digits(digits), rest @ ..] if may_be_offset => {
+            [Symbol('-'), rest @ ..] if !has_clock && rest.get(1) == Some(&Symbol(':')) => rest,
+            [Symbol(sign @ ('+' | '-')), Digits(digits), rest @ ..] if may_be_offset => {
                 let (minutes, rest) = match (digits.len(), rest) {
-                    (_, [Mark(':'), Digits(minutes), rest @ ..]) => {
+                    (_, [Symbol(':'), Digits(minutes), rest @ ..]) => {
                         (number(digits)? * 60 + number(minutes)?, rest)
                     }
                     (1 | 2, _) => (number(digits)? * 60, rest),
@@ -117,7 +125,7 @@ impl<'a> Parts<'a> {
                 self.offset.get_or_insert(if *sign == '-' { -minutes } else { minutes });
                 rest
             }
-            [Word(half @ ("a" | "p")), Mark('.'), Word("m"), rest @ ..] => {
+            [Word(half @ ("a" | "p")), Symbol('.'), Word("m"), rest @ ..] => {
                 self.afternoon = Some(*half == "p");
                 rest
             }
@@ -125,7 +133,7 @@ impl<'a> Parts<'a> {
                 match *first {
                     Digits(digits) => self.take_digits(digits)?,
                     Word(word) => self.take_word(word),
-                    Mark(mark) => self.slashes |= mark == '/' && self.numbers.len() == 1,
+                    Symbol(symbol) => self.slashes |= symbol == '/' && self.numbers.len() == 1,
                 }
                 rest
             }
@@ -155,7 +163,7 @@ impl<'a> Parts<'a> {
             "am" | "오전" | "上午" => self.afternoon = Some(false),
             "pm" | "오후" | "下午" => self.afternoon = Some(true),
             _ => match names::zone(word) {
-                Some(zone) => _ = self.zone.get_or_insert(zone),
+                Some(zone) => self.zone = self.zone.or(Some(zone)),
                 // The last name wins, since `mar` is Tuesday in several languages.
                 None if self.numbers.len() < 2 => self.month = names::month(word).or(self.month),
                 None => {}
@@ -196,8 +204,10 @@ impl<'a> Parts<'a> {
             Some(afternoon) if hour <= 12 => hour % 12 + 12 * i64::from(afternoon),
             _ => hour,
         };
-        let offset =
-            Some(self.offset.or(self.zone).unwrap_or(0)).filter(|one| one.abs() < 24 * 60)?;
+        let offset = self.offset.or(self.zone).unwrap_or(0);
+        if offset.abs() >= 24 * 60 {
+            return None;
+        }
         let midnight = Offset::UTC.to_timestamp(self.date()?.into()).ok()?.as_second();
         Some(Time::from_unix_seconds(midnight + (hour * 60 + minute - offset) * 60 + second))
     }

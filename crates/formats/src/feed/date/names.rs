@@ -1,6 +1,6 @@
 //! The names of months and time zones, in lower case.
 
-/// How each month begins in English and in the European languages that servers slip into.
+/// How each month begins in English and in the European languages that servers use by mistake.
 const MONTHS: [&[&str]; 12] = [
     &["jan", "jän", "ene", "gen", "sty", "янв", "ιαν"],
     &["feb", "fév", "fev", "lut", "фев", "φεβ"],

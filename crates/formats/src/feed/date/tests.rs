@@ -3,7 +3,7 @@ use proptest::test_runner::RngSeed;
 
 use super::*;
 
-macro_rules! spellings {
+macro_rules! formats {
     ($($name:ident: $($text:literal),+ => $expected:literal;)*) => {$(
         #[test]
         fn $name() {
@@ -14,7 +14,7 @@ macro_rules! spellings {
     )*};
 }
 
-spellings! {
+formats! {
     rfc_822: "Tue, 03 Mar 2026 09:15:00 +0100", "3 Mar 26 08:15 GMT" => "2026-03-03T08:15:00Z";
     rfc_3339: "2026-03-04T09:15:00.123+01:00", "2026-03-04t08:15z" => "2026-03-04T08:15:00Z";
     month_before_day: "Tue, Mar 3 2026 09:15:00 +0100" => "2026-03-03T08:15:00Z";

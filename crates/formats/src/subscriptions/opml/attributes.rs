@@ -6,12 +6,12 @@ const QUOTES: [char; 6] = ['"', '\'', '“', '”', '‘', '’'];
 pub(super) struct Unclear;
 
 /// Values are trimmed, and still escaped.
-pub(super) enum Attributes<'a> {
+pub(super) enum OutlineAttributes<'a> {
     WellFormed(Vec<(&'a str, &'a str)>),
     Damaged(&'a str),
 }
 
-impl<'a> Attributes<'a> {
+impl<'a> OutlineAttributes<'a> {
     /// Those of the tag that `text` starts with, and the tag's length, if it is well-formed.
     pub fn well_formed(text: &'a str) -> Option<(Self, usize)> {
         let mut pairs = Vec::new();
@@ -37,7 +37,8 @@ impl<'a> Attributes<'a> {
                 named.map(|&(_, value)| value).collect()
             }
             Self::Damaged(text) => {
-                let values = find(text, name).take(2).map(|(_, rest)| damaged_value(rest));
+                let values =
+                    find_attribute(text, name).take(2).map(|(_, rest)| damaged_value(rest));
                 values.collect::<Result<_, _>>()?
             }
         };
@@ -48,7 +49,10 @@ impl<'a> Attributes<'a> {
 }
 
 /// Each place where `name` stands as an attribute's, with the text from its value on.
-pub(super) fn find<'a>(text: &'a str, name: &str) -> impl Iterator<Item = (usize, &'a str)> {
+pub(super) fn find_attribute<'a>(
+    text: &'a str,
+    name: &str,
+) -> impl Iterator<Item = (usize, &'a str)> {
     text.char_indices().filter_map(move |(at, _)| {
         let (word, rest) = text[at..].split_at_checked(name.len())?;
         // After `?` or `&` it is a parameter of some URL.

@@ -13,18 +13,18 @@ mod write;
 
 use mannerly_policy::Note;
 use nesting::Nesting;
-use outline::{Outline, Tag};
-use pieces::{Kind, Piece};
+use outline::{Outline, OutlineTag};
+use pieces::{Piece, PieceKind};
 pub use write::OpmlWriter;
 
 use super::List;
-use super::list::{ends_like_a_url, is_url};
-use crate::text::is_control;
+use super::plain_text::{ends_like_a_url, is_url};
+use crate::text::{LineCounter, is_control};
 use crate::urls;
-use crate::xml::{self, Lines, unescape};
+use crate::xml::{self, unescape};
 
 /// `None` if the text is something else.
-pub(super) fn read(text: &str, max_depth: usize) -> Result<Option<List>, xml::Error> {
+pub(super) fn read(text: &str, max_depth: usize) -> Result<Option<List>, xml::XmlError> {
     let text = text.replace(is_control, "");
     let text = xml::expand_entities(&text)?.unwrap_or(text);
     let pieces = pieces::split(&text);
@@ -35,30 +35,36 @@ pub(super) fn read(text: &str, max_depth: usize) -> Result<Option<List>, xml::Er
     let nesting = Nesting::of(&tags, max_depth)?;
 
     let mut list = List::default();
-    let mut lines = Lines::new(&text);
+    let mut lines = LineCounter::new(&text);
     let mut next = 0;
     while let Some(tag) = tags.get(next) {
         match tag {
-            Tag::Start(outline) if outline.is_comment() => {
+            OutlineTag::Start(outline) if outline.is_comment() => {
                 if let Some(within) = nesting.tags_within(outline, next) {
                     next += within;
                 } else {
                     let fault = "it is not clear where this commented outline ends, so only what \
                                  is indented under it is skipped; check the </outline> tags";
-                    list.reject(lines.at(outline.offset), "", bad_outline(fault));
+                    list.reject(lines.line_at(outline.offset), "", bad_outline(fault));
                     next += nesting.tags_indented_under(outline, next);
                 }
             }
-            Tag::Start(outline) => {
-                list.add_outline(lines.at(outline.offset), outline, nesting.has_children(next));
+            OutlineTag::Start(outline) => {
+                list.add_outline(
+                    lines.line_at(outline.offset),
+                    outline,
+                    nesting.has_children(next),
+                );
             }
-            Tag::Stray { offset, fault } => list.reject(lines.at(*offset), "", bad_outline(fault)),
-            Tag::End => {}
+            OutlineTag::Stray { offset, fault } => {
+                list.reject(lines.line_at(*offset), "", bad_outline(fault))
+            }
+            OutlineTag::End => {}
         }
         next += 1;
     }
     if is_cut_short(&pieces) {
-        let line = lines.at(text.trim_end().len());
+        let line = lines.line_at(text.trim_end().len());
         // The cut is the reason why the last outline is broken.
         list.rejected.pop_if(|last| last.line == line && last.reason.code == "bad_outline");
         let message = "the file is cut short, so later feeds may be missing; export it again";
@@ -80,8 +86,10 @@ fn is_opml(text: &str, pieces: &[Piece]) -> bool {
     if head.contains("<rss") || head.contains("<feed") {
         return false;
     }
-    let tags =
-        pieces.iter().filter(|piece| matches!(piece.kind, Kind::Root | Kind::Outline)).count();
+    let tags = pieces
+        .iter()
+        .filter(|piece| matches!(piece.kind, PieceKind::Root | PieceKind::Outline))
+        .count();
     if tags == 0 {
         return false;
     }
@@ -93,10 +101,11 @@ fn is_opml(text: &str, pieces: &[Piece]) -> bool {
 }
 
 fn is_cut_short(pieces: &[Piece]) -> bool {
-    let last = pieces.iter().rfind(|piece| matches!(piece.kind, Kind::Root | Kind::RootEnd));
+    let last =
+        pieces.iter().rfind(|piece| matches!(piece.kind, PieceKind::Root | PieceKind::RootEnd));
     last.is_some_and(|piece| {
         let is_empty = piece.text.split_once('>').is_some_and(|(tag, _)| tag.ends_with('/'));
-        piece.kind == Kind::Root && !is_empty
+        piece.kind == PieceKind::Root && !is_empty
     })
 }
 

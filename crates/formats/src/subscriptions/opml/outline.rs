@@ -1,9 +1,9 @@
 //! The outlines in the pieces of a file, also those that have lost their `<outline`.
 
-use super::attributes::{self, Attributes, Unclear};
-use super::pieces::{Kind, Piece};
+use super::attributes::{OutlineAttributes, Unclear, find_attribute};
+use super::pieces::{Piece, PieceKind};
 
-pub(super) enum Tag<'a> {
+pub(super) enum OutlineTag<'a> {
     Start(Outline<'a>),
     End,
     /// Something outside the outlines that may have cost a feed.
@@ -18,7 +18,7 @@ pub(super) struct Outline<'a> {
     /// The spaces and tabs before it.
     pub indent: usize,
     source: &'a str,
-    attributes: Attributes<'a>,
+    attributes: OutlineAttributes<'a>,
 }
 
 impl<'a> Outline<'a> {
@@ -42,9 +42,9 @@ impl<'a> Outline<'a> {
         self.value("isComment").is_some_and(|value| value.eq_ignore_ascii_case("true"))
     }
 
-    /// As against an empty folder or a note.
+    /// As opposed to an empty folder or a note.
     pub fn looks_like_a_feed(&self) -> bool {
-        let is_damaged = matches!(self.attributes, Attributes::Damaged(_));
+        let is_damaged = matches!(self.attributes, OutlineAttributes::Damaged(_));
         self.has_feed_type()
             || self.source.contains("://")
             || (is_damaged && self.source.to_ascii_lowercase().contains("xmlurl"))
@@ -71,28 +71,28 @@ impl<'a> Outline<'a> {
     }
 }
 
-pub(super) fn tags<'a>(pieces: &[Piece<'a>]) -> Vec<Tag<'a>> {
+pub(super) fn tags<'a>(pieces: &[Piece<'a>]) -> Vec<OutlineTag<'a>> {
     let mut tags = Vec::new();
     let mut indent = 0;
     for &Piece { kind, offset, text } in pieces {
         let tag_length = match kind {
-            Kind::Outline => {
+            PieceKind::Outline => {
                 let (outline, length) = leading_outline(text, offset, indent);
-                tags.push(Tag::Start(outline));
+                tags.push(OutlineTag::Start(outline));
                 length
             }
-            Kind::OutlineEnd => {
-                tags.push(Tag::End);
+            PieceKind::OutlineEnd => {
+                tags.push(OutlineTag::End);
                 text.find(['>', '\n']).map_or(text.len(), |at| at + 1)
             }
-            Kind::OpenComment => {
+            PieceKind::OpenComment => {
                 let fault = "a comment is never closed, so it ends with this line; add its -->";
-                tags.push(Tag::Stray { offset, fault });
+                tags.push(OutlineTag::Stray { offset, fault });
                 text.len()
             }
-            Kind::Root | Kind::RootEnd | Kind::Other => 0,
+            PieceKind::Root | PieceKind::RootEnd | PieceKind::Other => 0,
         };
-        add_remains(&mut tags, &text[tag_length..], offset + tag_length);
+        add_outlines_without_tags(&mut tags, &text[tag_length..], offset + tag_length);
         indent = text.len() - text.trim_end_matches([' ', '\t']).len();
     }
     tags
@@ -100,7 +100,7 @@ pub(super) fn tags<'a>(pieces: &[Piece<'a>]) -> Vec<Tag<'a>> {
 
 /// The outline that `text` starts with, and its length.
 fn leading_outline(text: &str, offset: usize, indent: usize) -> (Outline<'_>, usize) {
-    if let Some((attributes, length)) = Attributes::well_formed(text) {
+    if let Some((attributes, length)) = OutlineAttributes::well_formed(text) {
         // In `text="a">b" xmlUrl="…"/>`, the tag only seems to end early.
         let (source, after) = text.split_at(length);
         let beside = after.split(['\n', '<']).next().unwrap_or_default();
@@ -110,12 +110,12 @@ fn leading_outline(text: &str, offset: usize, indent: usize) -> (Outline<'_>, us
     }
     let length = damaged_length(text);
     let source = text[..length].trim_end();
-    (Outline { offset, indent, source, attributes: Attributes::Damaged(source) }, length)
+    (Outline { offset, indent, source, attributes: OutlineAttributes::Damaged(source) }, length)
 }
 
 /// A damaged outline runs on through any markup in its title, but not into the next `xmlUrl`.
 fn damaged_length(text: &str) -> usize {
-    let mut urls = attributes::find(text, "xmlUrl").map(|(at, _)| at);
+    let mut urls = find_attribute(text, "xmlUrl").map(|(at, _)| at);
     let Some(mut previous) = urls.next() else { return text.len() };
     for next in urls {
         let between = &text[previous..next];
@@ -128,31 +128,40 @@ fn damaged_length(text: &str) -> usize {
 }
 
 /// Looks through text between the tags for what is left of outlines.
-fn add_remains<'a>(tags: &mut Vec<Tag<'a>>, mut text: &'a str, mut offset: usize) {
-    if attributes::find(text, "xmlUrl").next().is_none() {
+fn add_outlines_without_tags<'a>(
+    tags: &mut Vec<OutlineTag<'a>>,
+    mut text: &'a str,
+    mut offset: usize,
+) {
+    if find_attribute(text, "xmlUrl").next().is_none() {
         return add_strays(tags, text, offset);
     }
-    while let Some((url_at, _)) = attributes::find(text, "xmlUrl").next() {
+    while let Some((url_at, _)) = find_attribute(text, "xmlUrl").next() {
         let length = damaged_length(text);
         let source = text[..length].trim_end();
-        let attributes = Attributes::Damaged(source);
-        tags.push(Tag::Start(Outline { offset: offset + url_at, indent: 0, source, attributes }));
+        let attributes = OutlineAttributes::Damaged(source);
+        tags.push(OutlineTag::Start(Outline {
+            offset: offset + url_at,
+            indent: 0,
+            source,
+            attributes,
+        }));
         text = &text[length..];
         offset += length;
     }
 }
 
-fn add_strays(tags: &mut Vec<Tag>, text: &str, mut offset: usize) {
+fn add_strays(tags: &mut Vec<OutlineTag>, text: &str, mut offset: usize) {
     // From the next `<` on it is some other element, such as the head with its own URLs.
     let loose = text.split('<').next().unwrap_or_default();
     for line in loose.split_inclusive('\n') {
         let words = line.trim();
         if words.ends_with("/>") || (words.ends_with('>') && words.contains("://")) {
             let fault = "this is only the end of an outline; complete it or remove it";
-            tags.push(Tag::Stray { offset, fault });
+            tags.push(OutlineTag::Stray { offset, fault });
         } else if words.starts_with("http://") || words.starts_with("https://") {
             let fault = "this URL is in no outline; write it as <outline xmlUrl=\"…\"/>";
-            tags.push(Tag::Stray { offset, fault });
+            tags.push(OutlineTag::Stray { offset, fault });
         }
         offset += line.len();
     }

@@ -3,10 +3,10 @@
 use memchr::memchr_iter;
 
 /// How comments and character data open and close.
-const ASIDES: [(&str, &str); 2] = [("<!--", "-->"), ("<![CDATA[", "]]>")];
+const SKIPPED_SECTIONS: [(&str, &str); 2] = [("<!--", "-->"), ("<![CDATA[", "]]>")];
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Kind {
+pub(super) enum PieceKind {
     Root,
     RootEnd,
     Outline,
@@ -19,14 +19,14 @@ pub(super) enum Kind {
 
 /// A tag, and all that follows it up to the next piece. Comments are in no piece.
 pub(super) struct Piece<'a> {
-    pub kind: Kind,
+    pub kind: PieceKind,
     pub offset: usize,
     pub text: &'a str,
 }
 
 pub(super) fn split(text: &str) -> Vec<Piece<'_>> {
     let mut pieces = Vec::new();
-    let mut current = Piece { kind: Kind::Other, offset: 0, text };
+    let mut current = Piece { kind: PieceKind::Other, offset: 0, text };
     for at in memchr_iter(b'<', text.as_bytes()) {
         if at < current.offset {
             continue;
@@ -35,23 +35,24 @@ pub(super) fn split(text: &str) -> Vec<Piece<'_>> {
         if let Some(kind) = kind_of_tag(before, rest) {
             pieces.push(Piece { text: before, ..current });
             current = Piece { kind, offset: at, text: rest };
-        } else if let Some(&(open, close)) = ASIDES.iter().find(|(open, _)| rest.starts_with(open))
+        } else if let Some(&(open, close)) =
+            SKIPPED_SECTIONS.iter().find(|(open, _)| rest.starts_with(open))
             && !ends_within_a_tag(before)
         {
             pieces.push(Piece { text: before, ..current });
             let length = closed_length(rest, open, close).unwrap_or_else(|| {
                 let line = rest.lines().next().unwrap_or(rest);
-                pieces.push(Piece { kind: Kind::OpenComment, offset: at, text: line });
+                pieces.push(Piece { kind: PieceKind::OpenComment, offset: at, text: line });
                 line.len()
             });
-            current = Piece { kind: Kind::Other, offset: at + length, text: &rest[length..] };
+            current = Piece { kind: PieceKind::Other, offset: at + length, text: &rest[length..] };
         }
     }
     pieces.push(current);
     pieces
 }
 
-fn kind_of_tag(before: &str, tag: &str) -> Option<Kind> {
+fn kind_of_tag(before: &str, tag: &str) -> Option<PieceKind> {
     let is_end = tag.starts_with("</");
     let tag = if is_end { &tag[2..] } else { &tag[1..] };
     let after = tag.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || c == ':');
@@ -65,11 +66,11 @@ fn kind_of_tag(before: &str, tag: &str) -> Option<Kind> {
     }
     let is = |known: &str| name.eq_ignore_ascii_case(known);
     if is("outline") {
-        Some(if is_end { Kind::OutlineEnd } else { Kind::Outline })
+        Some(if is_end { PieceKind::OutlineEnd } else { PieceKind::Outline })
     } else if is("opml") {
-        Some(if is_end { Kind::RootEnd } else { Kind::Root })
+        Some(if is_end { PieceKind::RootEnd } else { PieceKind::Root })
     } else if is("body") && is_end {
-        Some(Kind::Other)
+        Some(PieceKind::Other)
     } else {
         None
     }

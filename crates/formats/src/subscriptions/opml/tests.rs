@@ -1,6 +1,6 @@
 use std::time::{Duration, Instant};
 
-use crate::subscriptions::{List, OpmlWriter, Unreadable, read};
+use crate::subscriptions::{List, OpmlWriter, UnreadableList, read};
 use crate::xml;
 
 const B: &str = r#"<outline text="B" type="rss" xmlUrl="https://b.example/feed" htmlUrl="https://b.example/"/>"#;
@@ -191,7 +191,7 @@ fn only_true_nesting_counts_toward_the_limit() {
     let nested = |tag: &str, end: &str| format!("<opml>{}{}</opml>", tag.repeat(4), end.repeat(4));
     let folders = nested("<outline text='A'>", "</outline>");
     assert!(read(folders.as_bytes(), 4).is_ok());
-    assert_eq!(read(folders.as_bytes(), 3), Err(Unreadable::Xml(xml::Error::TooDeep(3))));
+    assert_eq!(read(folders.as_bytes(), 3), Err(UnreadableList::Xml(xml::XmlError::TooDeep(3))));
     let left_open = nested("<outline xmlUrl='https://a.example/'>", "");
     assert_eq!(read(left_open.as_bytes(), 3).unwrap().feeds.len(), 4);
 }

@@ -3,13 +3,13 @@ use std::io::{self, Write};
 use url::Url;
 
 use crate::urls;
-use crate::xml::Writer;
+use crate::xml::XmlWriter;
 
-pub struct OpmlWriter<W>(Writer<W>);
+pub struct OpmlWriter<W>(XmlWriter<W>);
 
 impl<W: Write> OpmlWriter<W> {
     pub fn new(output: W, title: &str) -> io::Result<Self> {
-        let mut writer = Writer::new(output)?;
+        let mut writer = XmlWriter::new(output)?;
         writer.open("opml", &[("version", Some("2.0"))])?;
         writer.open("head", &[])?;
         writer.text("title", &[], title)?;

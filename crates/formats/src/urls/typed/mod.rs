@@ -3,6 +3,7 @@
 mod error;
 mod login;
 mod pasted;
+mod scheme;
 #[cfg(test)]
 mod tests;
 
@@ -10,22 +11,17 @@ use std::borrow::Cow;
 
 pub use error::UrlError;
 pub(crate) use error::quotable;
+use scheme::{BARE_SCHEMES, SUBSCRIBE_SCHEMES, is_one_of, split_scheme};
 use url::{Host, ParseError, Url};
 
 use super::{MAX_LENGTH, is_web};
-
-/// Schemes that podcast players and feed readers put in place of, or in front of, `https`.
-const SUBSCRIBE_SCHEMES: [&str; 6] = ["feed", "feeds", "rss", "itpc", "pcast", "podcast"];
-/// Schemes without `//`, which would otherwise read as a host or a user name.
-const BARE_SCHEMES: [&str; 10] =
-    ["http", "https", "about", "acct", "data", "file", "javascript", "mailto", "tel", "urn"];
 
 /// Reads a URL as people type or paste it. Without a scheme it is `https`; the fragment is dropped.
 ///
 /// Between `<` and `>`, its last character is taken as its own, whatever that is.
 pub fn typed(text: &str) -> Result<Url, UrlError> {
     let unescaped = pasted::unescaped(text);
-    let pasted::Bare { text, doubtful_end } = pasted::bare(&unescaped);
+    let pasted::Stripped { text, doubtful_end } = pasted::stripped(&unescaped);
     if text.is_empty() {
         return Err(UrlError::Empty);
     }
@@ -41,9 +37,9 @@ pub fn typed(text: &str) -> Result<Url, UrlError> {
         return Err(UrlError::Scheme(quotable(text)));
     }
     if url.fragment().is_none()
-        && let Some(mark) = doubtful_end
+        && let Some(punctuation) = doubtful_end
     {
-        return Err(UrlError::Punctuation(mark));
+        return Err(UrlError::Punctuation(punctuation));
     }
     url.set_fragment(None);
     match url.as_str().len() {
@@ -88,15 +84,6 @@ fn with_scheme(text: &str) -> Result<Cow<'_, str>, ParseError> {
     }
 }
 
-fn split_scheme(text: &str) -> Option<(&str, &str)> {
-    let in_scheme = |c: char| c.is_ascii_alphanumeric() || matches!(c, '+' | '-' | '.');
-    text.split_once(':').filter(|(scheme, _)| scheme.chars().all(in_scheme))
-}
-
 fn has_port(after_colon: &str) -> bool {
     after_colon.split('/').next().is_some_and(|port| port.parse::<u16>().is_ok())
-}
-
-fn is_one_of(scheme: &str, schemes: &[&str]) -> bool {
-    schemes.iter().any(|known| known.eq_ignore_ascii_case(scheme))
 }

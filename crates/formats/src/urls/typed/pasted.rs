@@ -5,8 +5,8 @@ use std::net::Ipv6Addr;
 
 use crate::xml;
 
-/// Of escaping, and of brackets. The bound keeps the time linear.
-const MOST_LAYERS: usize = 4;
+/// How many layers of escaping, and of brackets, are removed. The limit keeps the time linear.
+const MAX_LAYERS: usize = 4;
 const PAIRS: [(char, char); 10] = [
     ('<', '>'),
     ('(', ')'),
@@ -22,9 +22,9 @@ const PAIRS: [(char, char); 10] = [
 /// Hardly any URL ends in one of these.
 const SEPARATORS: [char; 6] = [',', ';', '，', '；', '、', '。'];
 /// These end sentences, but also some URLs, as in `/wiki/Acme_Inc.`
-const STOPS: [char; 4] = ['.', '!', ':', '…'];
+const SENTENCE_ENDS: [char; 4] = ['.', '!', ':', '…'];
 
-pub(super) struct Bare<'a> {
+pub(super) struct Stripped<'a> {
     pub text: &'a str,
     /// The last character, if it may as well belong to the sentence.
     pub doubtful_end: Option<char>,
@@ -33,7 +33,7 @@ pub(super) struct Bare<'a> {
 /// With `&` in place of `&amp;` and `&#38;`.
 pub(super) fn unescaped(text: &str) -> Cow<'_, str> {
     let mut text = Cow::Borrowed(text);
-    for _ in 0..MOST_LAYERS {
+    for _ in 0..MAX_LAYERS {
         if ["&amp;", "&AMP;", "&#"].iter().any(|reference| text.contains(reference)) {
             text = Cow::Owned(xml::unescape(&text).into_owned());
         }
@@ -41,20 +41,23 @@ pub(super) fn unescaped(text: &str) -> Cow<'_, str> {
     text
 }
 
-/// Without the spaces, invisible marks, quotes, brackets and separators around it.
-pub(super) fn bare(text: &str) -> Bare<'_> {
+/// Without the spaces, invisible characters, quotes, brackets and separators around it.
+pub(super) fn stripped(text: &str) -> Stripped<'_> {
     let mut text = trimmed(text);
-    for _ in 0..MOST_LAYERS {
+    for _ in 0..MAX_LAYERS {
         // https://www.rfc-editor.org/rfc/rfc3986#appendix-C
         if let Some(inner) = between(text, '<', '>') {
-            return Bare { text: inner.trim_matches(is_blank), doubtful_end: None };
+            return Stripped { text: inner.trim_matches(is_blank), doubtful_end: None };
         }
         text = trimmed(unwrapped(text));
     }
-    Bare { text, doubtful_end: text.chars().next_back().filter(|last| STOPS.contains(last)) }
+    Stripped {
+        text,
+        doubtful_end: text.chars().next_back().filter(|last| SENTENCE_ENDS.contains(last)),
+    }
 }
 
-/// A query may list URLs, so only white space parts them there.
+/// A query may list URLs, so only white space separates them there.
 pub(super) fn has_several_urls(text: &str) -> bool {
     let starts_url = |part: &str| part.starts_with("http://") || part.starts_with("https://");
     let before_query = text.split('?').next().unwrap_or_default();
@@ -71,7 +74,7 @@ fn trimmed(text: &str) -> &str {
 }
 
 fn between(text: &str, open: char, close: char) -> Option<&str> {
-    text.strip_prefix(open)?.trim_end_matches(STOPS).strip_suffix(close)
+    text.strip_prefix(open)?.trim_end_matches(SENTENCE_ENDS).strip_suffix(close)
 }
 
 /// Without one pair of brackets or quotes, or without one that has lost its partner.
@@ -84,7 +87,7 @@ fn unwrapped(text: &str) -> &str {
         }
     }
     for (open, close) in PAIRS {
-        if let Some(rest) = text.trim_end_matches(STOPS).strip_suffix(close)
+        if let Some(rest) = text.trim_end_matches(SENTENCE_ENDS).strip_suffix(close)
             && !leaves_open(rest, open, close)
         {
             return rest;
