@@ -54,14 +54,14 @@ pub(super) fn distinct<T, K: Hash + Eq>(
 }
 
 /// What the content of an element is (<https://www.rfc-editor.org/rfc/rfc4287#section-3.1>).
-enum TextConstruct<'a> {
+enum TypedText<'a> {
     Plain(Cow<'a, str>),
     Html(String),
     /// It has no type, or an unknown one.
     Unstated,
 }
 
-fn text(element: Element<'_>) -> TextConstruct<'_> {
+fn text(element: Element<'_>) -> TypedText<'_> {
     let kind = element.attribute("type").unwrap_or_default().to_ascii_lowercase();
     let mode = element.attribute("mode").unwrap_or_default();
     let is_binary = kind.contains('/') && !kind.starts_with("text/") && !kind.contains("xml");
@@ -70,19 +70,19 @@ fn text(element: Element<'_>) -> TextConstruct<'_> {
         let bytes = BASE64_MIME_PERMISSIVE.decode(encoded.as_bytes()).unwrap_or_default();
         let text = String::from_utf8(bytes).unwrap_or_default();
         return if kind.contains("plain") {
-            TextConstruct::Plain(text.into())
+            TypedText::Plain(text.into())
         } else {
-            TextConstruct::Html(text)
+            TypedText::Html(text)
         };
     }
     let is_xhtml = kind.contains("xhtml") || element.namespace() == Xhtml;
     match &*kind {
         _ if is_xhtml && mode != "escaped" => {
-            TextConstruct::Html(without_wrapper(element).inline_html())
+            TypedText::Html(without_wrapper(element).inline_html())
         }
-        "text" | "plain" | "text/plain" => TextConstruct::Plain(element.text()),
-        _ if kind.contains("html") => TextConstruct::Html(element.escaped_html()),
-        _ => TextConstruct::Unstated,
+        "text" | "plain" | "text/plain" => TypedText::Plain(element.text()),
+        _ if kind.contains("html") => TypedText::Html(element.escaped_html()),
+        _ => TypedText::Unstated,
     }
 }
 
@@ -97,15 +97,15 @@ fn without_wrapper(element: Element<'_>) -> Element<'_> {
 
 pub(super) fn title(parent: Element, format: Format) -> Option<String> {
     find(parent, TITLE).find_map(|title| match text(title) {
-        TextConstruct::Plain(text) => line(&text),
-        TextConstruct::Html(source) => line(&to_text(&source)),
-        TextConstruct::Unstated if format == Format::Atom => line(&title.text()),
-        TextConstruct::Unstated => line_of_maybe_html(&title.escaped_html()),
+        TypedText::Plain(text) => line(&text),
+        TypedText::Html(source) => line(&to_text(&source)),
+        TypedText::Unstated if format == Format::Atom => line(&title.text()),
+        TypedText::Unstated => untyped_line(&title.escaped_html()),
     })
 }
 
 /// RSS never said whether its titles are HTML. `<b>Hi</b>` surely is, and `Vec<T>` is not.
-fn line_of_maybe_html(text: &str) -> Option<String> {
+fn untyped_line(text: &str) -> Option<String> {
     let signs = ["</", "/>", "<br>", "<BR>", "<img ", "<!--", "<![CDATA["];
     let has_attribute = |tag: &str| {
         tag.starts_with(char::is_alphabetic)
@@ -120,9 +120,9 @@ fn line_of_maybe_html(text: &str) -> Option<String> {
 /// Text without a type is taken for HTML even in Atom, since that is what publishers put there.
 pub(super) fn content(element: Element, base: Base) -> Option<Html> {
     match text(element) {
-        TextConstruct::Plain(text) => Html::from_text(&text),
-        TextConstruct::Html(source) => Html::non_empty(source, base),
-        TextConstruct::Unstated => {
+        TypedText::Plain(text) => Html::from_text(&text),
+        TypedText::Html(source) => Html::non_empty(source, base),
+        TypedText::Unstated => {
             let text = element.escaped_html();
             let is_prose = matches!(element.namespace(), Media | Itunes) && !text.contains('<');
             if is_prose { Html::from_text(&unescape(&text)) } else { Html::non_empty(text, base) }
@@ -144,10 +144,8 @@ pub(super) fn names(people: impl Iterator<Item = String>) -> Option<String> {
 fn person(element: Element) -> Option<String> {
     let part = |name| element.children().find(|child| child.is(name));
     match (part("name"), part("email")) {
-        (None, None) => line_of_maybe_html(&element.escaped_html()).map(without_address),
-        (name, email) => {
-            [name, email].into_iter().find_map(|part| line_of_maybe_html(&part?.text()))
-        }
+        (None, None) => untyped_line(&element.escaped_html()).map(without_address),
+        (name, email) => [name, email].into_iter().find_map(|part| untyped_line(&part?.text())),
     }
 }
 
@@ -166,7 +164,7 @@ fn without_address(person: String) -> String {
 pub(super) fn categories(item: Element) -> Vec<String> {
     let names = find(item, CATEGORY).filter_map(|category| {
         let term = category.attribute("term").or_else(|| category.attribute("label"));
-        line_of_maybe_html(&term.unwrap_or_else(|| category.text()))
+        untyped_line(&term.unwrap_or_else(|| category.text()))
     });
     distinct(names, String::clone)
 }

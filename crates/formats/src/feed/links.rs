@@ -33,7 +33,8 @@ impl Base {
         if url.as_str().len() > MAX_BASE_BYTES {
             url.set_path("");
         }
-        Self { url: (url.as_str().len() <= MAX_BASE_BYTES).then(|| Arc::new(url)), from_xml_base }
+        let url = if url.as_str().len() <= MAX_BASE_BYTES { Some(Arc::new(url)) } else { None };
+        Self { url, from_xml_base }
     }
 
     /// A password or a token in the feed's address must not spread to the links in it.
@@ -71,9 +72,9 @@ impl Base {
     pub fn resolve(&self, link: &str) -> Option<String> {
         let link = Some(link.trim()).filter(|link| !link.is_empty())?;
         match Url::options().base_url(self.url()).parse(link) {
-            Ok(url) => SCHEMES.contains(&url.scheme()).then(|| url.into()),
+            Ok(url) if SCHEMES.contains(&url.scheme()) => Some(url.into()),
             Err(ParseError::RelativeUrlWithoutBase) => Some(one_line(link)),
-            Err(_) => None,
+            _ => None,
         }
     }
 }

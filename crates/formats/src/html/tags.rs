@@ -254,7 +254,7 @@ mod tests {
 
     use super::*;
 
-    /// Parted by `|`.
+    /// Separated by `|`.
     const PIECES: &str = "<|</|>|/|=| |\n|\"|'|-|--|!|?|é|x|&amp;|&copy|&#65|<!--|-->|--!>|<!doctype\
         |<![CDATA[|<a |<A href=|<area href='| href=\"y\"| HREF | id=|<a href=z>|</a|<p |<script>\
         |<SCRIPT |</script>|</script|<style>|</style |<textarea>|</textarea>|<title>|</title>";
@@ -277,19 +277,20 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(ProptestConfig {
-            cases: 20_000, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default()
-        })]
+            #![proptest_config(ProptestConfig {
+                cases: 20_000, rng_seed: RngSeed::Fixed(1), ..ProptestConfig::default()
+            })]
 
-        #[test]
-        fn finds_the_links_that_a_full_tokenizer_does(
-            pieces in prop::collection::vec(select(Vec::from_iter(PIECES.split('|'))), 0..24),
-        ) {
-            let (html, mut links) = (pieces.concat(), Vec::new());
-            scan(&html, |_, tag| links.push(tag.get(Attribute::Href).map(str::to_owned)));
-            if let Some(expected) = by_tokenizer(&html) {
-                prop_assert_eq!(links, expected, "{:?}", html);
+            #[test]
+            fn finds_the_links_that_a_full_tokenizer_does(
+                pieces in prop::collection::vec(select(Vec::from_iter(PIECES.split('|'))), 0..24),
+            ) {
+                let html = pieces.concat();
+    let mut links = Vec::new();
+                scan(&html, |_, tag| links.push(tag.get(Attribute::Href).map(str::to_owned)));
+                if let Some(expected) = by_tokenizer(&html) {
+                    prop_assert_eq!(links, expected, "{:?}", html);
+                }
             }
         }
-    }
 }

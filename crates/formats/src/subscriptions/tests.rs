@@ -27,7 +27,7 @@ macro_rules! same_as_a_clean_list {
 }
 
 same_as_a_clean_list! {
-    line_ends_and_marks: "$A\n$B", "\u{feff}$A\r\n\r\n$B\r\n", "$A\r$B\r", "$A\n\u{feff}$B\n\x1a";
+    line_ends_and_byte_order_marks: "$A\n$B", "\u{feff}$A\r\n\r\n$B\r\n", "$A\r$B\r", "$A\n\u{feff}$B\n\x1a";
     comments: "# mine\n$A # daily\n#https://c.example/\n\t$B ";
     title_line: "My feeds, 2026\n=====\n$A\n$B", "url\n$A\n$B", "Feeds:\n$A\n$B";
     loose_urls: "a.example/feed\nfeed://b.example/rss?ids=1,2;3", "<$A>\n\"$B\"";
@@ -168,7 +168,7 @@ fn what_is_typed_wrongly_in_a_list_is_mended_or_named() {
 }
 
 #[test]
-fn an_escaped_ampersand_does_not_part_cells() {
+fn an_escaped_ampersand_does_not_separate_cells() {
     let list = list("https://a.example/f?a=1&amp;b=2 My feed");
     assert_eq!(urls(&list), ["https://a.example/f?a=1&b=2"]);
 }

@@ -42,7 +42,7 @@ fn parse(text: &str) -> Option<Time> {
 enum DateToken<'a> {
     Digits(&'a str),
     Word(&'a str),
-    Symbol(char),
+    Punct(char),
 }
 
 fn tokens(mut text: &str) -> Vec<DateToken<'_>> {
@@ -53,12 +53,12 @@ fn tokens(mut text: &str) -> Vec<DateToken<'_>> {
         let token = match first {
             '0'..='9' => DateToken::Digits(run(|c| c.is_ascii_digit())),
             _ if first.is_alphabetic() => DateToken::Word(run(char::is_alphabetic)),
-            '−' | '–' => DateToken::Symbol('-'),
-            _ => DateToken::Symbol(first),
+            '−' | '–' => DateToken::Punct('-'),
+            _ => DateToken::Punct(first),
         };
         text = match token {
             DateToken::Digits(run) | DateToken::Word(run) => &text[run.len()..],
-            DateToken::Symbol(_) => &text[first.len_utf8()..],
+            DateToken::Punct(_) => &text[first.len_utf8()..],
         };
         if !first.is_whitespace() {
             tokens.push(token);
@@ -93,30 +93,24 @@ impl<'a> DateParts<'a> {
 
     /// Reads the next part, and returns the tokens after it.
     fn take<'t>(&mut self, tokens: &'t [DateToken<'a>]) -> Option<&'t [DateToken<'a>]> {
-        use DateToken::{Digits, Symbol, Word};
+        use DateToken::{Digits, Punct, Word};
         let has_clock = self.clock.is_some();
         let may_be_offset = (has_clock && !self.numbers.is_empty()) || self.numbers.len() == 3;
         Some(match tokens {
-            [Digits(hour), Symbol(':'), Digits(minute), rest @ ..] if !has_clock => {
+            [Digits(hour), Punct(':'), Digits(minute), rest @ ..] if !has_clock => {
                 let (second, rest) = match rest {
-                    [
-                        Symbol(':'),
-                        Digits(second),
-                        Symbol('.' | ',' | ':'),
-                        Digits(_),
-                        rest @ ..,
-                    ]
-                    | [Symbol(':'), Digits(second), rest @ ..] => (*second, rest),
+                    [Punct(':'), Digits(second), Punct('.' | ',' | ':'), Digits(_), rest @ ..]
+                    | [Punct(':'), Digits(second), rest @ ..] => (*second, rest),
                     _ => ("0", rest),
                 };
                 self.clock = Some([number(hour)?, number(minute)?, number(second)?]);
                 rest
             }
             // A dash between the date and the time is no sign.
-            [Symbol('-'), rest @ ..] if !has_clock && rest.get(1) == Some(&Symbol(':')) => rest,
-            [Symbol(sign @ ('+' | '-')), Digits(digits), rest @ ..] if may_be_offset => {
+            [Punct('-'), rest @ ..] if !has_clock && rest.get(1) == Some(&Punct(':')) => rest,
+            [Punct(sign @ ('+' | '-')), Digits(digits), rest @ ..] if may_be_offset => {
                 let (minutes, rest) = match (digits.len(), rest) {
-                    (_, [Symbol(':'), Digits(minutes), rest @ ..]) => {
+                    (_, [Punct(':'), Digits(minutes), rest @ ..]) => {
                         (number(digits)? * 60 + number(minutes)?, rest)
                     }
                     (1 | 2, _) => (number(digits)? * 60, rest),
@@ -125,7 +119,7 @@ impl<'a> DateParts<'a> {
                 self.offset.get_or_insert(if *sign == '-' { -minutes } else { minutes });
                 rest
             }
-            [Word(half @ ("a" | "p")), Symbol('.'), Word("m"), rest @ ..] => {
+            [Word(half @ ("a" | "p")), Punct('.'), Word("m"), rest @ ..] => {
                 self.afternoon = Some(*half == "p");
                 rest
             }
@@ -133,7 +127,7 @@ impl<'a> DateParts<'a> {
                 match *first {
                     Digits(digits) => self.take_digits(digits)?,
                     Word(word) => self.take_word(word),
-                    Symbol(symbol) => self.slashes |= symbol == '/' && self.numbers.len() == 1,
+                    Punct(punct) => self.slashes |= punct == '/' && self.numbers.len() == 1,
                 }
                 rest
             }

@@ -56,7 +56,8 @@ fn a_lone_entry_is_a_document() {
 
 #[test]
 fn what_is_written_is_well_formed_and_reads_back() {
-    let (odd, clean) = ("<a> & \"b\" ]]>\0\u{ffff}", "<a> & \"b\" ]]>");
+    let odd = "<a> & \"b\" ]]>\0\u{ffff}";
+    let clean = "<a> & \"b\" ]]>";
     let time = "2026-03-03T08:15:00Z".parse().unwrap();
     let enclosures = [enclosure("https://a.example/?a&b", Some("audio/mpeg"), Some(1))];
     let feed = AtomFeed { id: "urn:f", title: odd, updated: time, self_url: None, site_url: None };

@@ -84,7 +84,8 @@ fn name_and_rest(text: &str) -> Option<(&str, &str)> {
 fn damaged_value(text: &str) -> Result<&str, Unclear> {
     let text = text.strip_prefix(QUOTES).unwrap_or(text);
     for (at, c) in text.char_indices() {
-        let (value, after) = (&text[..at], &text[at + c.len_utf8()..]);
+        let value = &text[..at];
+        let after = &text[at + c.len_utf8()..];
         if QUOTES.contains(&c) && may_follow_a_value(after) {
             return if value.trim().contains('\n') { Err(Unclear) } else { Ok(value.trim()) };
         }

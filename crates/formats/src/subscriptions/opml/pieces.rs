@@ -31,7 +31,8 @@ pub(super) fn split(text: &str) -> Vec<Piece<'_>> {
         if at < current.offset {
             continue;
         }
-        let (before, rest) = (&text[current.offset..at], &text[at..]);
+        let before = &text[current.offset..at];
+        let rest = &text[at..];
         if let Some(kind) = kind_of_tag(before, rest) {
             pieces.push(Piece { text: before, ..current });
             current = Piece { kind, offset: at, text: rest };

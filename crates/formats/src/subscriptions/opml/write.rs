@@ -21,9 +21,13 @@ impl<W: Write> OpmlWriter<W> {
     /// A login stays in `xmlUrl`, where it is needed, and out of the name that readers display.
     pub fn feed(&mut self, url: &Url, title: Option<&str>) -> io::Result<()> {
         let masked = urls::masked(url);
-        let (text, url) = (title.or(Some(&masked)), url.as_str());
-        let attributes =
-            [("type", Some("rss")), ("text", text), ("title", title), ("xmlUrl", Some(url))];
+        let text = title.or(Some(&masked));
+        let attributes = [
+            ("type", Some("rss")),
+            ("text", text),
+            ("title", title),
+            ("xmlUrl", Some(url.as_str())),
+        ];
         self.0.empty("outline", &attributes)
     }
 
