@@ -1,20 +1,17 @@
 use mannerly_policy::Note;
 
-use crate::text::Decoded;
+use crate::text::WideEncoding;
 use crate::xml;
 
 /// What came in place of a feed.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 pub enum NotAFeed {
     #[error("not a feed: it is {0}")]
-    Xml(#[from] xml::Error),
+    Xml(#[from] xml::XmlError),
     #[error("not a feed: it is binary data, such as an image or a compressed file")]
     Binary,
-    #[error(
-        "the feed is in UTF-32, or in UTF-16 without a byte-order mark, and its text would be \
-         garbled; it must be saved as UTF-8"
-    )]
-    WideEncoding,
+    #[error("the feed is {0}")]
+    Encoding(#[from] WideEncoding),
     #[error("the feed is cut short: the document ends before it is complete")]
     CutShort,
     #[error("not a feed: it is JSON that cannot be read ({0})")]
@@ -24,9 +21,9 @@ pub enum NotAFeed {
 }
 
 impl NotAFeed {
-    pub(super) fn instead_of_xml(error: xml::Error, decoded: &Decoded) -> Self {
-        use xml::Error::{NoMarkup, OtherRoot};
-        let text = decoded.text.trim();
+    pub(super) fn instead_of_xml(error: xml::XmlError, text: &str) -> Self {
+        use xml::XmlError::{NoMarkup, OtherRoot};
+        let text = text.trim();
         match error {
             NoMarkup(_) | OtherRoot(_) if text.contains('\0') => Self::Binary,
             NoMarkup(_) if text.starts_with('<') => Self::CutShort,
@@ -37,18 +34,18 @@ impl NotAFeed {
 
     /// A web page may link to a feed.
     pub fn is_web_page(&self) -> bool {
-        matches!(self, Self::Xml(xml::Error::WebPage { .. }))
+        matches!(self, Self::Xml(xml::XmlError::WebPage { .. }))
     }
 
     pub fn note(&self) -> Note {
-        use xml::Error::*;
+        use xml::XmlError::*;
         let code = match self {
             Self::Xml(Empty) => "empty_body",
             Self::Xml(WebPage { .. }) => "web_page",
             Self::Xml(TooDeep(_)) => "too_deep",
             Self::Xml(TooLong) => "too_large",
             Self::Xml(EntityExpansion | ExternalEntity(_)) => "unsafe_entities",
-            Self::WideEncoding => "bad_encoding",
+            Self::Encoding(_) => "bad_encoding",
             Self::CutShort => "cut_short",
             Self::Xml(NoMarkup(_) | OtherRoot(_))
             | Self::Binary

@@ -2,10 +2,12 @@
 
 mod atom_writer;
 mod channel;
+mod complexity;
 mod date;
 mod error;
 mod fields;
 mod html;
+mod html_tokens;
 mod item;
 mod json;
 mod links;
@@ -13,7 +15,6 @@ mod media;
 mod model;
 mod players;
 mod problems;
-mod tangle;
 #[cfg(test)]
 mod tests;
 
@@ -24,8 +25,8 @@ pub use model::{Document, Enclosure, Entry, Format};
 pub use problems::{Problem, Severity};
 use url::Url;
 
-use crate::text::{self, Decoded};
-use crate::xml::Tree;
+use crate::text::{self, Decoded, WideEncoding};
+use crate::xml::{self, Tree};
 use links::Base;
 
 /// Reads a feed in any format. `url` is where it came from, and the base of relative links.
@@ -35,7 +36,7 @@ pub fn parse(
     url: Option<&Url>,
     max_depth: usize,
 ) -> Result<Document, NotAFeed> {
-    let (document, _) = read(&text::decode(bytes, content_type), url, max_depth)?;
+    let (document, _) = read(&decode(bytes, content_type)?, url, max_depth)?;
     Ok(document)
 }
 
@@ -46,10 +47,20 @@ pub fn inspect(
     url: Option<&Url>,
     max_depth: usize,
 ) -> Result<(Document, Vec<Problem>), NotAFeed> {
-    let decoded = text::decode(bytes, content_type);
+    let decoded = decode(bytes, content_type)?;
     let (document, tree) = read(&decoded, url, max_depth)?;
     let problems = problems::find(&decoded, tree.as_ref(), &document);
     Ok((document, problems))
+}
+
+fn decode<'a>(bytes: &'a [u8], content_type: Option<&str>) -> Result<Decoded<'a>, WideEncoding> {
+    text::decode_file(bytes, content_type, |head| {
+        if is_json(head) { None } else { xml::declared_encoding(head, &channel::ROOTS) }
+    })
+}
+
+fn is_json(text: &str) -> bool {
+    text.trim_start().starts_with('{')
 }
 
 fn read<'a>(
@@ -58,13 +69,10 @@ fn read<'a>(
     max_depth: usize,
 ) -> Result<(Document, Option<Tree<'a>>), NotAFeed> {
     let base = Base::of_document(url);
-    if decoded.text.trim_start().starts_with('{') {
+    if is_json(&decoded.text) {
         return Ok((json::read(&decoded.text, &base)?, None));
     }
-    if decoded.is_garbled() {
-        return Err(NotAFeed::WideEncoding);
-    }
     let tree = Tree::parse(&decoded.text, &channel::ROOTS, max_depth)
-        .map_err(|error| NotAFeed::instead_of_xml(error, decoded))?;
+        .map_err(|error| NotAFeed::instead_of_xml(error, &decoded.text))?;
     Ok((channel::read(tree.root(), &base)?, Some(tree)))
 }

@@ -27,7 +27,7 @@ macro_rules! same_as_a_clean_list {
 }
 
 same_as_a_clean_list! {
-    line_ends_and_marks: "$A\n$B", "\u{feff}$A\r\n\r\n$B\r\n", "$A\r$B\r", "$A\n\u{feff}$B\n\x1a";
+    line_ends_and_byte_order_marks: "$A\n$B", "\u{feff}$A\r\n\r\n$B\r\n", "$A\r$B\r", "$A\n\u{feff}$B\n\x1a";
     comments: "# mine\n$A # daily\n#https://c.example/\n\t$B ";
     title_line: "My feeds, 2026\n=====\n$A\n$B", "url\n$A\n$B", "Feeds:\n$A\n$B";
     loose_urls: "a.example/feed\nfeed://b.example/rss?ids=1,2;3", "<$A>\n\"$B\"";
@@ -53,6 +53,23 @@ fn utf_16_from_a_spreadsheet() {
     let text = filled("\u{feff}Name\tURL\r\nÄ\t$A\r\nB\t$B\r\n");
     let bytes: Vec<u8> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
     assert_eq!(urls(&list(bytes)), BOTH);
+}
+
+#[test]
+fn utf_16_without_a_byte_order_mark_is_named() {
+    for text in ["$A\r\n$B", "<opml><outline xmlUrl='$A'/></opml>"] {
+        for unit in [u16::to_le_bytes, u16::to_be_bytes] {
+            let bytes: Vec<u8> = filled(text).encode_utf16().flat_map(unit).collect();
+            let message = read(&bytes, xml::MAX_DEPTH).unwrap_err().to_string();
+            assert!(message.contains("UTF-16") && message.contains("saved as UTF-8"), "{message}");
+        }
+    }
+}
+
+#[test]
+fn opml_is_read_in_the_encoding_that_it_declares() {
+    let file = b"<?xml version='1.0' encoding='latin1'?><outline xmlUrl='https://a.example/\xe9'/>";
+    assert_eq!(urls(&list(file)), ["https://a.example/%C3%A9"]);
 }
 
 #[test]
@@ -151,7 +168,7 @@ fn what_is_typed_wrongly_in_a_list_is_mended_or_named() {
 }
 
 #[test]
-fn an_escaped_ampersand_does_not_part_cells() {
+fn an_escaped_ampersand_does_not_separate_cells() {
     let list = list("https://a.example/f?a=1&amp;b=2 My feed");
     assert_eq!(urls(&list), ["https://a.example/f?a=1&b=2"]);
 }

@@ -3,13 +3,13 @@ use std::io::{self, Write};
 use url::Url;
 
 use crate::urls;
-use crate::xml::Writer;
+use crate::xml::XmlWriter;
 
-pub struct OpmlWriter<W>(Writer<W>);
+pub struct OpmlWriter<W>(XmlWriter<W>);
 
 impl<W: Write> OpmlWriter<W> {
     pub fn new(output: W, title: &str) -> io::Result<Self> {
-        let mut writer = Writer::new(output)?;
+        let mut writer = XmlWriter::new(output)?;
         writer.open("opml", &[("version", Some("2.0"))])?;
         writer.open("head", &[])?;
         writer.text("title", &[], title)?;
@@ -21,9 +21,13 @@ impl<W: Write> OpmlWriter<W> {
     /// A login stays in `xmlUrl`, where it is needed, and out of the name that readers display.
     pub fn feed(&mut self, url: &Url, title: Option<&str>) -> io::Result<()> {
         let masked = urls::masked(url);
-        let (text, url) = (title.or(Some(&masked)), url.as_str());
-        let attributes =
-            [("type", Some("rss")), ("text", text), ("title", title), ("xmlUrl", Some(url))];
+        let text = title.or(Some(&masked));
+        let attributes = [
+            ("type", Some("rss")),
+            ("text", text),
+            ("title", title),
+            ("xmlUrl", Some(url.as_str())),
+        ];
         self.0.empty("outline", &attributes)
     }
 
