@@ -8,7 +8,10 @@ use mannerly_store::Result;
 use mannerly_store::feeds::settings::{self, Setting};
 use mannerly_store::feeds::{self, Feed, FeedId, Selection};
 
+use serde_json::json;
+
 use super::{FeedStore, FeedTransaction, moves, schedule};
+use crate::Config;
 
 /// Work on many feeds is stored in parts of this size, so that it holds up no other write for long.
 pub(crate) const FEEDS_PER_WRITE: usize = 2000;
@@ -66,13 +69,14 @@ pub(crate) fn note_config(tx: &FeedTransaction) -> Result<()> {
     }
 }
 
+/// It is stored, so it is made of the configuration's own words, which no renaming in the code changes.
 fn config_hash(tx: &FeedTransaction) -> String {
-    let groups = BTreeMap::from_iter(tx.config.sites.groups.leaders());
-    let mut settings = format!("{:?} {:?} {groups:?}", tx.config.schedule, tx.config.plans);
-    for platform in tx.door.sites().platforms() {
-        settings.extend([" ", platform.as_str()]);
-    }
-    Mark::of(settings).0.to_string()
+    let Config { schedule, plans, sites, .. } = tx.config;
+    let plans: Vec<_> =
+        plans.iter().map(|(name, plan)| (name, plan.max_interval, plan.boost)).collect();
+    let groups = BTreeMap::from_iter(sites.groups.leaders());
+    let config = json!([schedule, plans, groups, tx.door.sites().platforms()]);
+    Mark::of(config.to_string()).0.to_string()
 }
 
 /// Returns the id to go on after, if the page was full.

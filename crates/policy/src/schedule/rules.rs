@@ -1,11 +1,11 @@
 use std::time::Duration;
 
-use serde::{Deserialize, Deserializer, de};
+use serde::{Deserialize, Deserializer, Serialize, de};
 
 use crate::{DAY, HOUR, MINUTE};
 
 /// The numbers of the schedule: the `[schedule]` section of the configuration.
-#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Rules {
     /// A reader is active for this long after being seen.
@@ -48,7 +48,7 @@ pub struct Rules {
 }
 
 /// The interval of feeds with at least so many recent posts.
-#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Tier {
     pub posts: u32,

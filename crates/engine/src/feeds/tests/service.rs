@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use mannerly_policy::{DAY, HOUR, MINUTE, SECOND};
 use mannerly_store::feeds::FeedId;
+use mannerly_store::feeds::settings::{self, Setting};
 use mannerly_store::processes;
 use tokio::time::sleep;
 
@@ -149,4 +150,24 @@ async fn the_sites_of_a_dead_process_are_taken_over() {
     world.store().write(move |tx| processes::remove(tx, process)).await.unwrap();
     assert_eq!(world.requests_after(SECOND + MOMENT).await, 2);
     serving.stop().await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_stored_hash_of_a_configuration_depends_on_its_values_alone() {
+    let stored_hash = async |config| {
+        let world = World::with_config(config).await;
+        world.follow("me", [FEED]).await;
+        world.store().read(|tx| settings::get(tx, Setting::Planning)).await.unwrap().unwrap()
+    };
+    // Another value would make an upgrade go through every feed.
+    let default = "7700042038860229608";
+    assert_eq!(stored_hash("").await, default);
+    assert_eq!(stored_hash("[schedule]\nquiet_interval = '24h'").await, default);
+    for config in [
+        "[schedule]\nquiet_interval = '23h'",
+        "[plans.pro]\nboost = false",
+        "[sites.'a.example']\ndomains = ['b.example']",
+    ] {
+        assert_ne!(stored_hash(config).await, default, "{config}");
+    }
 }
