@@ -18,12 +18,25 @@ fn path(folder: &str, row: &Value) -> String {
     corpus().join(folder).join(row["file"].as_str().unwrap()).display().to_string()
 }
 
+fn is_wide_without_utf_16_mark(file: &[u8]) -> bool {
+    match file {
+        [0xff, 0xfe, 0, 0, ..] => true,
+        [0xff, 0xfe, ..] | [0xfe, 0xff, ..] => false,
+        _ => file.iter().take(4).any(|&byte| byte == 0),
+    }
+}
+
 /// The share of the values in `file` that come out right, for the feeds in `folder`.
 fn accuracy(file: &str, folder: &str) -> f64 {
     let mannerly = Mannerly::new();
     let (mut right, mut all) = (0, 0);
     for row in rows(file).iter().filter(|row| row["file"].as_str().unwrap().starts_with(folder)) {
         let report = mannerly.run_json(&["validate", &path("feeds", row)]).json();
+        if is_wide_without_utf_16_mark(&fs::read(path("feeds", row)).unwrap()) {
+            assert_eq!(report["error"]["code"], "bad_encoding", "{}", row["file"]);
+            println!("{}: refused, since only a guess could read it", row["file"]);
+            continue;
+        }
         let is_feed = !report["format"].is_null();
         let first = &report["entries"][0];
         let normal = |url: &Value| {
