@@ -6,7 +6,7 @@ use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 
-use mannerly_fetch::{Body, Response};
+use mannerly_fetch::{Body, Head, Response};
 use mannerly_formats::warc::{self, Exchange, Redaction};
 use mannerly_policy::{Note, Time};
 use parking_lot::Mutex;
@@ -20,7 +20,7 @@ use crate::{Error, Result};
 /// Pages behind a login are for the operator alone.
 const OWNER_ONLY: u32 = 0o600;
 /// Enough of a file to tell it from another: a WARC's first record has a random id.
-const TELLING_BYTES: usize = 4096;
+const IDENTIFYING_BYTES: usize = 4096;
 
 /// By this a resumed crawl finds its file, and knows that no other has taken its place.
 #[derive(Clone, Serialize, Deserialize)]
@@ -31,26 +31,21 @@ pub(super) struct ArchiveId {
     replaces: Option<u64>,
 }
 
-/// What is at an archive's path.
-enum Found {
-    /// Nothing, an empty file, or the file that the crawl is to replace.
-    Replaceable,
-    Ours,
-}
-
 impl ArchiveId {
     /// Makes sure that the file can be written, and leaves it as it is.
     pub fn new(path: &Path, at: Time, user_agent: &str) -> Result<Self> {
         let new = || {
             let path = path::absolute(path)?;
-            path.to_str().ok_or_else(|| io::Error::other("its name is not UTF-8"))?;
+            if path.to_str().is_none() {
+                return Err(io::Error::other("its name is not UTF-8"));
+            }
             let software = concat!("Mannerly/", env!("CARGO_PKG_VERSION"));
             let fields = [("software", software), ("http-header-user-agent", user_agent)];
             let replaces = match open_existing(&path)? {
                 Some(file) => {
                     // This fails for another user's file, which could not be made private.
                     file.set_permissions(file.metadata()?.permissions())?;
-                    Some(xxh3_64(&start_of(&file, TELLING_BYTES)?))
+                    Some(xxh3_64(&start_of(&file, IDENTIFYING_BYTES)?))
                 }
                 None => {
                     tempfile::tempfile_in(path.parent().unwrap_or(&path))?;
@@ -62,13 +57,14 @@ impl ArchiveId {
         new().map_err(|cause| unwritable(path, &cause))
     }
 
-    fn identify(&self, file: &File, saved: u64) -> io::Result<Found> {
-        let start = start_of(file, TELLING_BYTES.max(self.first_record.len()))?;
-        let telling = &start[..start.len().min(TELLING_BYTES)];
+    /// False for an empty file or the one that the crawl is to replace, and an error for any other.
+    fn is_ours(&self, file: &File, saved: u64) -> io::Result<bool> {
+        let start = start_of(file, IDENTIFYING_BYTES.max(self.first_record.len()))?;
+        let identifying = &start[..start.len().min(IDENTIFYING_BYTES)];
         if start.starts_with(&self.first_record) && file.metadata()?.len() >= saved {
-            Ok(Found::Ours)
-        } else if start.is_empty() || (saved == 0 && self.replaces == Some(xxh3_64(telling))) {
-            Ok(Found::Replaceable)
+            Ok(true)
+        } else if start.is_empty() || (saved == 0 && self.replaces == Some(xxh3_64(identifying))) {
+            Ok(false)
         } else {
             let cause = "it is no longer this crawl's; move it away, and a new one is begun";
             Err(io::Error::other(cause))
@@ -76,39 +72,38 @@ impl ArchiveId {
     }
 
     /// Drops what follows the `saved` bytes: a kill may have torn it, and its pages are pending.
-    fn reopen(&self, saved: u64) -> io::Result<State> {
-        let Some(file) = open_existing(&self.path)? else { return Ok(State::Untouched) };
-        match self.identify(&file, saved)? {
-            Found::Replaceable => Ok(State::Untouched),
-            Found::Ours => {
-                let length = saved.max(self.first_record.len() as u64);
-                file.set_permissions(Permissions::from_mode(OWNER_ONLY))?;
-                file.set_len(length)?;
-                Ok(State::Open { file: Arc::new(file), length })
-            }
+    fn reopen(&self, saved: u64) -> io::Result<ArchiveState> {
+        let Some(file) = open_existing(&self.path)? else { return Ok(ArchiveState::Untouched) };
+        if !self.is_ours(&file, saved)? {
+            return Ok(ArchiveState::Untouched);
         }
+        let length = saved.max(self.first_record.len() as u64);
+        file.set_permissions(Permissions::from_mode(OWNER_ONLY))?;
+        file.set_len(length)?;
+        Ok(ArchiveState::Open { file: Arc::new(file), length })
     }
 
     /// Creates the file or empties it, and writes the first record.
-    fn begin(&self) -> io::Result<State> {
+    fn begin(&self) -> io::Result<ArchiveState> {
         let mut options = OpenOptions::new();
         options.read(true).append(true).create(true).mode(OWNER_ONLY);
         let mut file = options.open(&self.path)?;
-        self.identify(&file, 0)?;
+        // Fails if another file has taken its place.
+        self.is_ours(&file, 0)?;
         file.set_permissions(Permissions::from_mode(OWNER_ONLY))?;
         file.set_len(0)?;
         file.write_all(&self.first_record)?;
-        Ok(State::Open { file: Arc::new(file), length: self.first_record.len() as u64 })
+        Ok(ArchiveState::Open { file: Arc::new(file), length: self.first_record.len() as u64 })
     }
 }
 
 pub(super) struct Archive {
     id: ArchiveId,
     redaction: Redaction,
-    state: Mutex<State>,
+    state: Mutex<ArchiveState>,
 }
 
-enum State {
+enum ArchiveState {
     Untouched,
     /// The length is that of the whole records.
     Open {
@@ -125,32 +120,35 @@ impl Archive {
     }
 
     /// An error is kept for [`Archive::sync`], so the page is never saved as fetched.
-    pub async fn add(self: Arc<Self>, url: Url, at: Time, response: Response) {
+    pub async fn add(self: Arc<Self>, url: Url, at: Time, response: &Response) {
+        let Head { status, remote, .. } = response.head;
+        let sent = response.head.sent.clone().unwrap_or_default();
+        let received = response.head.headers.clone();
+        let body = if let Body::Read(bytes) = &response.body { Some(bytes.clone()) } else { None };
         let _ = spawn_blocking(move || {
-            let Response { head, body } = response;
             let exchange = Exchange {
                 url: &url,
                 at,
-                address: head.remote.map(|remote| remote.ip()),
-                sent: &head.sent.unwrap_or_default(),
-                status: head.status,
-                received: &head.headers,
-                body: if let Body::Read(bytes) = &body { Some(bytes) } else { None },
+                address: remote.map(|remote| remote.ip()),
+                sent: &sent,
+                status,
+                received: &received,
+                body: body.as_deref(),
             };
             let records = exchange.records(&self.redaction);
             let mut state = self.state.lock();
             if let Err(cause) = records.and_then(|records| self.append(&mut state, &records)) {
-                *state = State::Failed(cause);
+                *state = ArchiveState::Failed(cause);
             }
         })
         .await;
     }
 
-    fn append(&self, state: &mut State, records: &[u8]) -> io::Result<()> {
-        if matches!(state, State::Untouched) {
+    fn append(&self, state: &mut ArchiveState, records: &[u8]) -> io::Result<()> {
+        if matches!(state, ArchiveState::Untouched) {
             *state = self.id.begin()?;
         }
-        if let State::Open { file, length } = state {
+        if let ArchiveState::Open { file, length } = state {
             file.write_all(records)?;
             *length += records.len() as u64;
         }
@@ -162,11 +160,12 @@ impl Archive {
         let path = self.id.path.clone();
         let sync = spawn_blocking(move || {
             let (file, length) = match &*self.state.lock() {
-                State::Untouched => return Ok(0),
-                State::Open { file, length } => (file.clone(), *length),
-                State::Failed(cause) => return Err(io::Error::other(cause.to_string())),
+                ArchiveState::Untouched => return Ok(0),
+                ArchiveState::Open { file, length } => (file.clone(), *length),
+                ArchiveState::Failed(cause) => return Err(io::Error::other(cause.to_string())),
             };
-            file.sync_data().map(|()| length)
+            file.sync_data()?;
+            Ok(length)
         });
         sync.await
             .unwrap_or_else(|error| Err(error.into()))

@@ -1,27 +1,43 @@
+//! Creating, claiming, resuming, cancelling, removing and reading crawls.
+
 use std::num::NonZeroUsize;
+use std::path::Path;
 use std::sync::Arc;
 
-use mannerly_fetch::{Clock, Door};
+use mannerly_fetch::{Clock, Door, Purpose};
+use mannerly_formats::urls;
+use mannerly_policy::Note;
 use mannerly_policy::crawl::recurrence::Resuming;
-use mannerly_store::Store;
+use mannerly_policy::crawl::{CrawlState, Extent, Key, PageStatus};
+use mannerly_store::crawls::diff::{Comparison, PageChange, Side};
+use mannerly_store::crawls::failures::{self, Failure};
+use mannerly_store::crawls::pages::{self, Page};
+use mannerly_store::crawls::{self, Crawl, CrawlId, Ending, New, Part, Runner, Stored, links};
+use mannerly_store::{self as store, Store, Tx};
+use url::Url;
 
-use super::CrawlConfig;
-use super::comparisons::Comparisons;
-use crate::Config;
+use super::archive::ArchiveId;
+use super::comparison_cache::ComparisonCache;
+use super::enqueue::{queue_again, queue_new};
+use super::options::CrawlSettings;
+use super::{CrawlConfig, CrawlOptions, Crawler, ending};
 use crate::process::Process;
+use crate::{Config, Error, Result};
 
 /// The job of auditing sites. Clones are cheap.
+///
+/// Lists come in parts: `after` is 0 for the first, then the last one's `next`.
 #[derive(Clone)]
 pub struct Crawls {
-    pub(super) config: Arc<CrawlConfig>,
+    config: Arc<CrawlConfig>,
     /// How many crawls a service runs at once.
     pub(super) at_once: NonZeroUsize,
     pub(super) resuming: Resuming,
     pub(super) door: Door,
     pub(super) store: Store,
-    pub(super) process: Process,
+    process: Process,
     pub(super) clock: Clock,
-    pub(super) comparisons: Arc<Comparisons>,
+    comparisons: Arc<ComparisonCache>,
 }
 
 impl Crawls {
@@ -43,4 +59,250 @@ impl Crawls {
             comparisons: Arc::default(),
         }
     }
+
+    /// Queues a crawl for a service to [claim](Crawls::claim).
+    pub async fn queue(&self, options: CrawlOptions) -> Result<Crawl> {
+        let new = self.new_crawl(options)?;
+        let id = self.store.write(move |tx| queue_new(tx, &new)).await?;
+        self.get(id).await
+    }
+
+    /// Creates a crawl for this command to run. The host that was typed passes the address guard.
+    pub async fn start(&self, options: CrawlOptions, warc: Option<&Path>) -> Result<Crawler> {
+        let mut new = self.new_crawl(options)?;
+        let runner = self.runner(true).await?;
+        if let Some(path) = warc {
+            let user_agent = self.door.bot().user_agent(Purpose::Audit);
+            new.settings.archive = Some(ArchiveId::new(path, self.clock.now(), &user_agent)?);
+        }
+        new.settings.typed = true;
+        // Claimed in the same write, before any service can see it.
+        let claim = self.store.write(move |tx| {
+            let id = queue_new(tx, &new)?;
+            crawls::claim(tx, id, runner)?;
+            Ok(id)
+        });
+        let id = claim.await?;
+        self.crawler(id, runner).await
+    }
+
+    /// The crawls that wait for a service, oldest first, each with its site's partition: those
+    /// queued, and those that a service was running when it stopped.
+    pub async fn claimable(&self) -> Result<Vec<(CrawlId, u16)>> {
+        Ok(self.store.read(crawls::claimable).await?)
+    }
+
+    /// `None` if another process was quicker.
+    pub async fn claim(&self, id: CrawlId) -> Result<Option<Crawler>> {
+        let runner = self.runner(false).await?;
+        if !self.store.write(move |tx| crawls::claim(tx, id, runner)).await? {
+            return Ok(None);
+        }
+        Ok(Some(self.crawler(id, runner).await?))
+    }
+
+    /// Queues a crawl that has stopped, for a service to claim.
+    pub async fn resume(&self, id: CrawlId) -> Result<Crawl> {
+        self.unless_running(id, queue_again).await?;
+        self.get(id).await
+    }
+
+    /// Takes up a crawl that has stopped or is queued, for this command to run.
+    pub async fn resume_here(&self, id: CrawlId) -> Result<Crawler> {
+        let runner = self.runner(true).await?;
+        let claim = self.unless_running(id, move |tx, crawl| {
+            queue_again(tx, crawl)?;
+            crawls::claim(tx, id, runner).map(drop)
+        });
+        claim.await?;
+        self.crawler(id, runner).await
+    }
+
+    /// A running crawl stops within a few seconds, whichever process has it. One that has ended
+    /// stays as it is.
+    pub async fn cancel(&self, id: CrawlId) -> Result<Crawl> {
+        self.process.free_dead_claims().await?;
+        let at = self.clock.now();
+        let cancel = self.store.write(move |tx| {
+            let Some(crawl) = crawls::get(tx, id)? else { return Ok(None) };
+            match crawl.state {
+                CrawlState::Running => {
+                    crawls::request_cancel(tx, id)?;
+                    Ok(Some(crawl))
+                }
+                CrawlState::Queued | CrawlState::Interrupted => {
+                    let state = CrawlState::Cancelled;
+                    ending::record(tx, id, &Ending { state, advice: crawl.advice, error: None, at })
+                }
+                _ => Ok(Some(crawl)),
+            }
+        });
+        cancel.await?.ok_or_else(|| unknown(id))
+    }
+
+    /// Returns the crawl as it was. Its WARC file stays.
+    pub async fn remove(&self, id: CrawlId) -> Result<Crawl> {
+        self.unless_running(id, move |tx, _| crawls::remove(tx, id)).await
+    }
+
+    pub async fn get(&self, id: CrawlId) -> Result<Crawl> {
+        self.store.read(move |tx| crawls::get(tx, id)).await?.ok_or_else(|| unknown(id))
+    }
+
+    /// Newest first.
+    pub async fn list(&self, after: i64, limit: usize) -> Result<Part<Crawl>> {
+        Ok(self.store.read(move |tx| crawls::list(tx, after, limit)).await?)
+    }
+
+    /// What it takes to crawl the same again. They may hold credentials.
+    pub async fn options(&self, id: CrawlId) -> Result<CrawlOptions> {
+        let (_, stored) = self.stored_crawl(id).await?;
+        Ok(stored.settings.options)
+    }
+
+    /// The pages with any of `statuses`, or all if there are none.
+    pub async fn pages(
+        &self,
+        id: CrawlId,
+        statuses: &[PageStatus],
+        after: i64,
+        limit: usize,
+    ) -> Result<Part<Page>> {
+        self.get(id).await?;
+        let statuses = statuses.to_vec();
+        Ok(self.store.read(move |tx| pages::list(tx, id, &statuses, after, limit)).await?)
+    }
+
+    /// The pages that link or redirect to `url`, which may also be a path on the crawled site.
+    pub async fn links(
+        &self,
+        id: CrawlId,
+        url: &str,
+        after: i64,
+        limit: usize,
+    ) -> Result<Part<Page>> {
+        let (_, stored) = self.stored_crawl(id).await?;
+        let url = match stored.home.join(url) {
+            Ok(on_site) if url.starts_with('/') => on_site,
+            _ => urls::typed_whole(url)?,
+        };
+        let url = urls::normalise(url, &stored.settings.options.ignored_parameters());
+        let key = Key::of(&url);
+        let read = self.store.read(move |tx| match pages::get(tx, id, key)? {
+            Some(_) => links::to(tx, id, key, after, limit).map(Some),
+            None => Ok(None),
+        });
+        read.await?.ok_or_else(|| {
+            let why =
+                format!("crawl {id} has no page {url}; `mannerly crawls pages {id}` lists them");
+            Error::NotFound(Note::new("no_such_page", why))
+        })
+    }
+
+    /// The pages that differ between two crawls.
+    pub async fn diff(
+        &self,
+        older: CrawlId,
+        newer: CrawlId,
+        after: i64,
+        limit: usize,
+    ) -> Result<Part<PageChange>> {
+        let (older, before) = self.stored_crawl(older).await?;
+        let (newer, now) = self.stored_crawl(newer).await?;
+        let fresh = Comparison::new(side(&older, &before)?, side(&newer, &now)?);
+        let comparison = self.comparisons.reuse_or([older, newer], after == 0, fresh);
+        Ok(self.store.read(move |tx| comparison.changes(tx, after, limit)).await?)
+    }
+
+    /// The ways in which downloads failed, each with its number of pages.
+    pub async fn failures(&self, id: CrawlId) -> Result<Vec<(Failure, u64)>> {
+        Ok(self.store.read(move |tx| failures::kinds(tx, id)).await?)
+    }
+
+    pub async fn failed_pages(
+        &self,
+        id: CrawlId,
+        kind: Failure,
+        after: i64,
+        limit: usize,
+    ) -> Result<Part<Page>> {
+        Ok(self.store.read(move |tx| failures::list(tx, id, kind, after, limit)).await?)
+    }
+
+    /// `url` must be spelt as the inventory spells it.
+    pub async fn page(&self, id: CrawlId, url: &Url) -> Result<Option<Page>> {
+        let key = Key::of(url);
+        Ok(self.store.read(move |tx| pages::get(tx, id, key)).await?)
+    }
+
+    /// Checks the options.
+    pub(super) fn new_crawl(&self, options: CrawlOptions) -> Result<New<CrawlSettings>> {
+        let url = options.check()?;
+        let no_host = || Error::Invalid(Note::new("bad_url", "the URL names no host"));
+        let site = self.door.sites().of(&url).ok_or_else(no_host)?;
+        let settings = CrawlSettings::new(options, &self.config);
+        Ok(New { url, site, settings, at: self.clock.now() })
+    }
+
+    async fn runner(&self, is_command: bool) -> Result<Runner> {
+        Ok(Runner { process: self.process.id().await?, is_command })
+    }
+
+    async fn unless_running(
+        &self,
+        id: CrawlId,
+        change: impl FnOnce(&Tx, &Crawl) -> store::Result<()> + Send + 'static,
+    ) -> Result<Crawl> {
+        self.process.free_dead_claims().await?;
+        let change = self.store.write(move |tx| match crawls::get(tx, id)? {
+            Some(crawl) if crawl.state != CrawlState::Running => {
+                change(tx, &crawl)?;
+                Ok(Some(crawl))
+            }
+            other => Ok(other),
+        });
+        let crawl = change.await?.ok_or_else(|| unknown(id))?;
+        if crawl.state == CrawlState::Running {
+            let why =
+                format!("crawl {id} is running; wait for it, or `mannerly crawls cancel {id}`");
+            return Err(Error::Conflict(Note::new("crawl_running", why)));
+        }
+        Ok(crawl)
+    }
+
+    /// A claimed crawl that cannot be run ends as failed, so that no service claims it for ever.
+    async fn crawler(&self, id: CrawlId, runner: Runner) -> Result<Crawler> {
+        let crawler =
+            Crawler::load(id, runner, self.store.clone(), self.door.clone(), self.clock).await;
+        if let Err(Error::Failed(why) | Error::Invalid(why)) = &crawler {
+            let state = CrawlState::Failed;
+            let error = Some(why.clone());
+            let ending = Ending { state, advice: Vec::new(), error, at: self.clock.now() };
+            self.store.write(move |tx| ending::record(tx, id, &ending)).await?;
+        }
+        crawler
+    }
+
+    async fn stored_crawl(&self, id: CrawlId) -> Result<(Crawl, Stored<CrawlSettings>)> {
+        let read = self.store.read(move |tx| {
+            let Some(crawl) = crawls::get(tx, id)? else { return Ok(None) };
+            Ok(Some((crawl, crawls::stored(tx, id)?)))
+        });
+        read.await?.ok_or_else(|| unknown(id))
+    }
+}
+
+fn side(crawl: &Crawl, stored: &Stored<CrawlSettings>) -> Result<Side> {
+    let extent = Extent {
+        scope: stored.settings.options.scope(&stored.home)?,
+        ignored_parameters: stored.settings.options.ignored_parameters(),
+        bounds: stored.settings.bounds,
+        pages: crawl.pages,
+    };
+    Ok(Side { id: crawl.id, extent })
+}
+
+fn unknown(id: CrawlId) -> Error {
+    let why = format!("there is no crawl {id}; `mannerly crawls list` shows those there are");
+    Error::NotFound(Note::new("no_such_crawl", why))
 }

@@ -7,20 +7,21 @@ use mannerly_policy::{Note, Time};
 use mannerly_store::crawls::pages::{self, Page};
 use mannerly_store::crawls::{self, Crawl, CrawlId, Ending, Live, Stored, frontier, sitemaps};
 use mannerly_store::events::{self, Event, EventKind};
+use mannerly_store::processes::ProcessId;
 use mannerly_store::{self as store, Tx};
 use url::Url;
 
-use super::Crawls;
-use super::options::Settings;
-use super::origins;
-use crate::{Error, Result};
+use super::options::CrawlSettings;
+use super::robots::origin_of;
+use crate::Error;
 
 /// How many skipped URLs are searched for a pattern, for each reason.
 const SAMPLE: usize = 1000;
 const MOST_SITEMAP_NOTES: usize = 5;
 
-/// Why the loop ended.
-pub(super) enum Stop {
+/// Why the crawler stopped.
+pub(super) enum StopReason {
+    /// No page is left that it may request.
     Exhausted,
     Interrupted,
     Cancelled,
@@ -28,8 +29,8 @@ pub(super) enum Stop {
 }
 
 /// What only the running crawl knew.
-pub(super) struct Summary {
-    pub stop: Stop,
+pub(super) struct CrawlerReport {
+    pub reason: StopReason,
     pub left_unreached: bool,
     pub connections: u32,
     pub opted_out: Option<Note>,
@@ -42,36 +43,36 @@ pub(super) fn claim_lost(id: CrawlId) -> Error {
     Error::Conflict(Note::new("claim_lost", format!("another process has taken crawl {id} over")))
 }
 
-pub(super) async fn end(crawls: &Crawls, id: CrawlId, summary: Summary) -> Result<Crawl> {
-    let (process, at) = (crawls.process.id().await?, crawls.clock.now());
-    let end = crawls.store.write(move |tx| match crawls::cancel_requested(tx, id, process)? {
-        // Left as interrupted, it would be taken up again.
-        Some(true) if matches!(summary.stop, Stop::Interrupted) => {
-            conclude(tx, id, Summary { stop: Stop::Cancelled, ..summary }, at)
-        }
-        Some(_) => conclude(tx, id, summary, at),
-        None => Ok(None),
-    });
-    end.await?.ok_or_else(|| claim_lost(id))
-}
-
-fn conclude(tx: &Tx, id: CrawlId, summary: Summary, at: Time) -> store::Result<Option<Crawl>> {
-    let Stored::<Settings> { settings, url, home, mut progress } = crawls::stored(tx, id)?;
-    let start = match pages::get(tx, id, Key::of(&home))? {
+/// `None` if another process has the crawl by now.
+pub(super) fn end(
+    tx: &Tx,
+    id: CrawlId,
+    process: ProcessId,
+    report: CrawlerReport,
+    at: Time,
+) -> store::Result<Option<Crawl>> {
+    let Some(cancel_requested) = crawls::cancel_requested(tx, id, process)? else {
+        return Ok(None);
+    };
+    let Stored::<CrawlSettings> { settings, url, home: final_url, mut progress } =
+        crawls::stored(tx, id)?;
+    let start = match pages::get(tx, id, Key::of(&final_url))? {
         None => pages::get(tx, id, Key::of(&url))?,
         found => found,
     };
-    let (state, error) = match summary.stop {
-        Stop::Interrupted => (CrawlState::Interrupted, None),
-        Stop::Cancelled => (CrawlState::Cancelled, None),
-        Stop::Failed(why) => (CrawlState::Failed, Some(why)),
-        Stop::Exhausted => {
+    let (state, error) = match report.reason {
+        // Left as interrupted, it would be taken up again.
+        StopReason::Interrupted if cancel_requested => (CrawlState::Cancelled, None),
+        StopReason::Interrupted => (CrawlState::Interrupted, None),
+        StopReason::Cancelled => (CrawlState::Cancelled, None),
+        StopReason::Failed(why) => (CrawlState::Failed, Some(why)),
+        StopReason::Exhausted => {
             let past_limit = frontier::skip_pending(tx, id, &Skip::MaxPages.note())?;
             progress.pages.shift(past_limit, PageStatus::Pending, PageStatus::Skipped);
             crawls::save(tx, id, &progress, &Live::default())?;
-            match start.and_then(gave_no_page).or(summary.opted_out) {
+            match start.and_then(start_page_failure).or(report.opted_out) {
                 Some(why) => (CrawlState::Failed, Some(why)),
-                None if summary.left_unreached => (CrawlState::GaveUp, None),
+                None if report.left_unreached => (CrawlState::GaveUp, None),
                 None => (CrawlState::Finished, None),
             }
         }
@@ -82,12 +83,12 @@ fn conclude(tx: &Tx, id: CrawlId, summary: Summary, at: Time) -> store::Result<O
         bounds: settings.bounds,
         pages: progress.pages,
         refusals: progress.refusals,
-        connections: summary.connections,
-        sites: summary.sites,
-        asked_until: summary.asked_until,
+        connections: report.connections,
+        sites: report.sites,
+        asked_until: report.asked_until,
         skipped: skipped(tx, id)?,
     });
-    advice.extend(credentials_left_behind(&settings, &url, &home));
+    advice.extend(credentials_left_behind(&settings, &url, &final_url));
     for (url, why) in sitemaps::errors(tx, id, MOST_SITEMAP_NOTES)? {
         let message = format!("The sitemap {url} was not read, so pages may be missing: {why}.");
         advice.push(Note::new("sitemap_unread", message));
@@ -100,15 +101,15 @@ pub(super) fn record(tx: &Tx, id: CrawlId, ending: &Ending) -> store::Result<Opt
     crawls::end(tx, id, ending)?;
     let crawl = crawls::get(tx, id)?;
     if ending.state != CrawlState::Interrupted {
-        let (at, kind, data) =
-            (ending.at, EventKind::CrawlFinished, serde_json::to_value(&crawl).ok());
-        events::append(tx, &Event { at, kind, backfill: false, subject: id.0, data })?;
+        let kind = EventKind::CrawlFinished;
+        let data = serde_json::to_value(&crawl).ok();
+        events::append(tx, &Event { at: ending.at, kind, backfill: false, subject: id.0, data })?;
     }
     Ok(crawl)
 }
 
 /// A rate limit or a bot check is no failure: the page may well exist.
-fn gave_no_page(start: Page) -> Option<Note> {
+fn start_page_failure(start: Page) -> Option<Note> {
     let cause = match start.status {
         PageStatus::NotFound => {
             let status = start.http_status.unwrap_or(404);
@@ -125,17 +126,20 @@ fn gave_no_page(start: Page) -> Option<Note> {
     Some(Note { message: format!("the start URL gave no page: {cause}{remedy}"), ..cause })
 }
 
-fn credentials_left_behind(settings: &Settings, start: &Url, home: &Url) -> Option<Note> {
+fn credentials_left_behind(settings: &CrawlSettings, url: &Url, final_url: &Url) -> Option<Note> {
     let has_login =
         settings.options.typed_url().is_ok_and(|url| urls::without_credentials(url.clone()) != url);
-    let (given_for, reached) = (origins::name(start), origins::name(home));
-    ((has_login || !settings.options.header.is_empty()) && given_for != reached).then(|| {
-        let message = format!(
-            "Credentials and --header go to {given_for} only, which redirects to {reached}. To \
-             send them there, start the crawl there."
-        );
-        Note::new("credentials_not_sent", message)
-    })
+    let has_credentials = has_login || !settings.options.header.is_empty();
+    let given_for = origin_of(url);
+    let reached = origin_of(final_url);
+    if !has_credentials || given_for == reached {
+        return None;
+    }
+    let message = format!(
+        "Credentials and --header go to {given_for} only, which redirects to {reached}. To \
+         send them there, start the crawl there."
+    );
+    Some(Note::new("credentials_not_sent", message))
 }
 
 fn skipped(tx: &Tx, id: CrawlId) -> store::Result<Vec<Skipped>> {

@@ -7,37 +7,36 @@ use mannerly_policy::governor::{Reason, Status};
 use mannerly_policy::{Note, SECOND, Time, words};
 use mannerly_store::crawls::{Live, Waiting};
 
-use super::lane::Lane;
+use super::site_queue::SiteQueue;
 
 const RATE_SPAN: Duration = SECOND.saturating_mul(5);
 /// A shorter Crawl-delay is steady work, not a wait.
 const NOTICEABLE_DELAY: Duration = SECOND.saturating_mul(5);
 
-/// Counts the requests of the last few seconds.
+/// The total of requests, at several times in the last few seconds.
 #[derive(Default)]
-pub(super) struct Meter(VecDeque<(Time, u64)>);
+pub(super) struct RateMeter(VecDeque<(Time, u64)>);
 
-impl Meter {
-    /// `requests` were made since the last call.
+impl RateMeter {
+    /// `requests` is the crawl's total so far.
     pub fn live<'a>(
         &mut self,
-        lanes: impl Iterator<Item = &'a Lane>,
+        queues: impl Iterator<Item = &'a SiteQueue>,
         requests: u64,
         now: Time,
     ) -> Live {
         let mut live = Live { rate: self.rate(requests, now), ..Live::default() };
-        for lane in lanes {
-            let status = lane.run.status();
+        for queue in queues {
+            let status = queue.run.status();
             live.connections = live.connections.max(status.connections);
             live.max_connections = live.max_connections.max(status.max_connections);
             live.pace = live.pace.or(status.pace);
-            live.waiting = live.waiting.or_else(|| waiting(lane, &status, now));
+            live.waiting = live.waiting.or_else(|| waiting(queue, &status, now));
         }
         live
     }
 
-    fn rate(&mut self, requests: u64, now: Time) -> f64 {
-        let total = self.0.back().map_or(0, |&(_, total)| total) + requests;
+    fn rate(&mut self, total: u64, now: Time) -> f64 {
         self.0.push_back((now, total));
         while self.0.get(1).is_some_and(|&(at, _)| now.since(at) >= RATE_SPAN) {
             self.0.pop_front();
@@ -48,15 +47,16 @@ impl Meter {
     }
 }
 
-fn waiting(lane: &Lane, status: &Status, now: Time) -> Option<Waiting> {
-    let site = lane.run.site();
+fn waiting(queue: &SiteQueue, status: &Status, now: Time) -> Option<Waiting> {
+    let site = queue.run.site();
     let Some((until, reason)) = status.pause else {
-        let until = lane.last_start + lane.crawl_delay;
-        return (lane.crawl_delay >= NOTICEABLE_DELAY && until > now).then(|| {
-            let delay = words::duration(lane.crawl_delay);
-            let why = format!("the robots.txt of {site} asks for {delay} between requests");
-            Waiting { reason: Note::new("crawl_delay", why), until }
-        });
+        let until = queue.last_request_at + queue.crawl_delay;
+        if queue.crawl_delay < NOTICEABLE_DELAY || until <= now {
+            return None;
+        }
+        let delay = words::duration(queue.crawl_delay);
+        let why = format!("the robots.txt of {site} asks for {delay} between requests");
+        return Some(Waiting { reason: Note::new("crawl_delay", why), until });
     };
     let why = match (reason, status.asked_until.filter(|&asked| asked > until)) {
         (Reason::Quota, _) => format!("the quota that {site} announced is used up"),

@@ -1,32 +1,32 @@
 //! Site audits.
 //!
-//! A [`Crawler`] passes pages between two parts. The `frontier` lives in the database: it takes in
-//! batches of results and hands out what is pending. Each site's `lane` asks the governor, obeys
-//! robots.txt and makes the requests.
+//! [`Crawls`] creates and reads crawls, and a [`Crawler`] runs one. Start reading at
+//! `page::crawl_page`, which shows a page's way from robots.txt to its result, and go on to
+//! `Frontier::write_batch`, which stores the results and turns links into pending rows.
 
 mod archive;
-mod chain;
-mod comparisons;
+mod batch;
+mod comparison_cache;
 mod config;
 mod crawler;
 mod crawls;
-mod doubts;
+mod download;
 mod ending;
-mod errands;
+mod enqueue;
+mod fetcher;
 mod frontier;
-mod inventory;
-mod job;
-mod lane;
-mod lifecycle;
-mod links;
+mod link_resolver;
 mod live;
 mod options;
-mod origins;
-mod queries;
-mod queue;
+mod page;
+mod page_result;
+mod pending_page;
+mod robots;
 mod schedules;
 mod service;
-mod visit;
+mod silent_refusals;
+mod site_queue;
+mod sitemaps;
 
 pub use config::CrawlConfig;
 pub use crawler::{Crawler, Snapshot};
@@ -39,9 +39,6 @@ pub use mannerly_store::crawls::schedules::ScheduleId;
 pub use mannerly_store::crawls::{Crawl, CrawlId, Live, Part, Waiting};
 pub use options::CrawlOptions;
 pub use schedules::{CrawlSchedule, NewSchedule};
-
-/// A page that waits for its request.
-type Pending = mannerly_store::crawls::frontier::Pending<chain::Chain>;
 
 #[cfg(test)]
 mod tests;

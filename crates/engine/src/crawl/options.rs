@@ -59,13 +59,13 @@ pub struct CrawlOptions {
 fn one_or_many<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {
     #[derive(Deserialize)]
     #[serde(untagged, expecting = "expected a string or a list of strings")]
-    enum Written {
+    enum OneOrMany {
         One(String),
         Many(Vec<String>),
     }
-    Ok(match Written::deserialize(from)? {
-        Written::One(one) => vec![one],
-        Written::Many(many) => many,
+    Ok(match OneOrMany::deserialize(from)? {
+        OneOrMany::One(one) => vec![one],
+        OneOrMany::Many(many) => many,
     })
 }
 
@@ -83,17 +83,15 @@ impl CrawlOptions {
         Ok(urls::typed_whole(&self.url)?)
     }
 
-    pub(super) fn scope(&self, home: &Url) -> Result<Scope> {
-        Scope::new(home, &self.scope_rules()).map_err(|error| invalid("bad_scope", error))
-    }
-
-    fn scope_rules(&self) -> ScopeRules {
-        ScopeRules {
+    pub(super) fn scope(&self, start_url: &Url) -> Result<Scope> {
+        let rules = ScopeRules {
             hosts: listed(&self.host).collect(),
             subdomains: self.subdomains,
             include: self.include.iter().cloned().collect(),
             exclude: self.exclude.iter().cloned().collect(),
-        }
+        };
+        Scope::new(start_url, &rules)
+            .map_err(|error| Error::Invalid(Note::new("bad_scope", error.to_string())))
     }
 
     /// In one order and case, so that two crawls can be compared.
@@ -115,13 +113,9 @@ fn listed(values: &[String]) -> impl Iterator<Item = String> {
     names.filter(|name| !name.is_empty()).map(str::to_lowercase)
 }
 
-fn invalid(code: &'static str, cause: impl ToString) -> Error {
-    Error::Invalid(Note::new(code, cause.to_string()))
-}
-
 /// What a crawl keeps, so that it resumes as it began whatever the configuration says by then.
 #[derive(Clone, Serialize, Deserialize)]
-pub(super) struct Settings {
+pub(super) struct CrawlSettings {
     pub options: CrawlOptions,
     pub bounds: Bounds,
     /// The configuration's number, over which a site's own setting wins.
@@ -131,7 +125,7 @@ pub(super) struct Settings {
     pub archive: Option<ArchiveId>,
 }
 
-impl Settings {
+impl CrawlSettings {
     pub fn new(mut options: CrawlOptions, config: &CrawlConfig) -> Self {
         options.retry_wait = options.retry_wait.or(config.retry_wait);
         options.max_attempts = options.max_attempts.or(config.max_attempts);
@@ -145,7 +139,8 @@ impl Settings {
     }
 
     pub fn limits(&self) -> governor::Limits {
-        let (usual, options) = (governor::Limits::CRAWL, &self.options);
+        let usual = governor::Limits::CRAWL;
+        let options = &self.options;
         governor::Limits {
             connections: self.usual_connections.map_or(usual.connections, NonZeroU32::get),
             first_wait: options.retry_wait.unwrap_or(usual.first_wait),

@@ -14,12 +14,11 @@ use url::Url;
 use utoipa::openapi::{Object, RefOr, Schema, Type};
 use utoipa::{PartialSchema, ToSchema};
 
-use super::CrawlOptions;
-use super::Crawls;
-use super::queue::{NewCrawl, queue_again};
+use super::enqueue::{queue_again, queue_new};
+use super::{CrawlOptions, Crawls};
 use crate::{Error, Result};
 
-type Stored = schedules::Schedule<CrawlOptions>;
+type ScheduleRow = schedules::Schedule<CrawlOptions>;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -70,8 +69,8 @@ pub struct CrawlSchedule {
     pub resumes: u32,
 }
 
-impl From<Stored> for CrawlSchedule {
-    fn from(Stored { id, options, recurrence, crawl, .. }: Stored) -> Self {
+impl From<ScheduleRow> for CrawlSchedule {
+    fn from(ScheduleRow { id, options, recurrence, crawl, .. }: ScheduleRow) -> Self {
         let url = options.typed_url().map(urls::without_credentials);
         Self {
             id,
@@ -96,58 +95,64 @@ impl Crawls {
         let crawls = self.clone();
         let add = self.store.write(move |tx| {
             let id = schedules::insert(tx, &new.options, new.every, crawls.clock.now())?;
-            crawls.take_turn(tx, id).map(|()| id)
+            crawls.queue_if_due(tx, id)?;
+            Ok(id)
         });
         self.schedule(add.await?).await
     }
 
     pub async fn schedule(&self, id: ScheduleId) -> Result<CrawlSchedule> {
-        let found: Option<Stored> = self.store.read(move |tx| schedules::get(tx, id)).await?;
+        let found: Option<ScheduleRow> = self.store.read(move |tx| schedules::get(tx, id)).await?;
         found.map(Into::into).ok_or_else(|| unknown(id))
     }
 
     pub async fn schedules(&self, after: ScheduleId, limit: usize) -> Result<Vec<CrawlSchedule>> {
-        let page: Vec<Stored> =
+        let page: Vec<ScheduleRow> =
             self.store.read(move |tx| schedules::page(tx, after, limit)).await?;
         Ok(page.into_iter().map(Into::into).collect())
     }
 
-    /// Its crawls stay, and one that is under way goes on.
+    /// Its crawls stay, and one that is under way continues.
     pub async fn remove_schedule(&self, id: ScheduleId) -> Result<()> {
         let removed = self.store.write(move |tx| schedules::remove(tx, id)).await?;
-        removed.then_some(()).ok_or_else(|| unknown(id))
+        if removed { Ok(()) } else { Err(unknown(id)) }
     }
 
-    /// Queues the crawls whose turn has come.
+    /// Queues the crawls that are due.
     pub(crate) async fn follow_schedules(&self) -> Result<()> {
-        let (now, resuming) = (self.clock.now(), self.resuming);
-        let candidates: Vec<Stored> =
+        let now = self.clock.now();
+        let resuming = self.resuming;
+        let candidates: Vec<ScheduleRow> =
             self.store.read(move |tx| schedules::candidates(tx, now, resuming.at_most)).await?;
-        for Stored { id, recurrence, latest, .. } in candidates {
+        for ScheduleRow { id, recurrence, latest, .. } in candidates {
             if recurrence.turn(latest, resuming, now).is_some() {
                 let crawls = self.clone();
-                self.store.write(move |tx| crawls.take_turn(tx, id)).await?;
+                self.store.write(move |tx| crawls.queue_if_due(tx, id)).await?;
             }
         }
         Ok(())
     }
 
-    /// The crawl and the schedule change in one write, so that no kill doubles or skips a turn.
-    fn take_turn(&self, tx: &Tx, id: ScheduleId) -> store::Result<()> {
-        let Some(Stored { options, recurrence, mut crawl, latest, .. }) = schedules::get(tx, id)?
+    /// The crawl and the schedule change in one write, so that no kill doubles or skips a crawl.
+    fn queue_if_due(&self, tx: &Tx, id: ScheduleId) -> store::Result<()> {
+        let Some(ScheduleRow { options, recurrence, mut crawl, latest, .. }) =
+            schedules::get(tx, id)?
         else {
             return Ok(());
         };
-        let resuming = self.resuming;
-        let Some((turn, after)) = recurrence.turn(latest, resuming, self.clock.now()) else {
+        let Some((action, after)) = recurrence.turn(latest, self.resuming, self.clock.now()) else {
             return Ok(());
         };
-        match (turn, crawl.map(|id| crawls::get(tx, id)).transpose()?.flatten()) {
-            (Turn::Resume, Some(cut_short)) => queue_again(tx, &cut_short)?,
-            _ => match NewCrawl::of(self, options) {
-                Ok(new) => crawl = Some(new.queue(tx)?),
+        if matches!(action, Turn::Resume)
+            && let Some(last) = crawl
+            && let Some(last) = crawls::get(tx, last)?
+        {
+            queue_again(tx, &last)?;
+        } else {
+            match self.new_crawl(options) {
+                Ok(new) => crawl = Some(queue_new(tx, &new)?),
                 Err(error) => tracing::warn!(schedule = id.0, %error, "scheduled crawl skipped"),
-            },
+            }
         }
         schedules::advance(tx, id, after, crawl)
     }

@@ -6,32 +6,31 @@ use std::time::Duration;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
-use super::Crawls;
-use super::{Crawl, CrawlId, Crawler};
+use super::{Crawl, CrawlId, Crawler, Crawls};
 use crate::{Error, Result};
 
-const LOOK_EVERY: Duration = Duration::from_millis(500);
+const POLL_INTERVAL: Duration = Duration::from_millis(500);
 
 impl Crawls {
     pub(crate) async fn serve(&self, stop: &CancellationToken) -> Result<()> {
-        let mut runner =
-            Runner { crawls: self, stop, running: HashMap::new(), tasks: JoinSet::new() };
+        let mut service =
+            CrawlService { crawls: self, stop, running: HashMap::new(), tasks: JoinSet::new() };
         while !stop.is_cancelled() {
-            runner.hand_over_lost();
-            runner.claim().await?;
+            service.interrupt_lost();
+            service.claim().await?;
             tokio::select! {
-                ended = runner.next_ended(), if !runner.running.is_empty() => ended?,
-                _ = stop.run_until_cancelled(tokio::time::sleep(LOOK_EVERY)) => {}
+                ended = service.next_ended(), if !service.running.is_empty() => ended?,
+                _ = stop.run_until_cancelled(tokio::time::sleep(POLL_INTERVAL)) => {}
             }
         }
-        while !runner.running.is_empty() {
-            runner.next_ended().await?;
+        while !service.running.is_empty() {
+            service.next_ended().await?;
         }
         Ok(())
     }
 }
 
-struct Runner<'a> {
+struct CrawlService<'a> {
     crawls: &'a Crawls,
     stop: &'a CancellationToken,
     /// Each crawl's partition, and what interrupts it.
@@ -39,15 +38,18 @@ struct Runner<'a> {
     tasks: JoinSet<(CrawlId, Result<Crawl>)>,
 }
 
-impl Runner<'_> {
+impl CrawlService<'_> {
     fn owns(&self, partition: u16) -> bool {
         self.crawls.door.tenancy().partitions().borrow().contains(partition)
     }
 
     /// Interrupts the crawls whose sites are now another node's, which resumes them.
-    fn hand_over_lost(&self) {
-        let lost = self.running.values().filter(|(partition, _)| !self.owns(*partition));
-        lost.for_each(|(_, interrupt)| interrupt.cancel());
+    fn interrupt_lost(&self) {
+        for (partition, interrupt) in self.running.values() {
+            if !self.owns(*partition) {
+                interrupt.cancel();
+            }
+        }
     }
 
     async fn claim(&mut self) -> Result<()> {
@@ -56,7 +58,7 @@ impl Runner<'_> {
             if !has_room || !self.owns(partition) || self.running.contains_key(&id) {
                 continue;
             }
-            if let Some(Some(crawler)) = unless_own_fault(id, self.crawls.claim(id).await)? {
+            if let Some(Some(crawler)) = log_unless_fatal(id, self.crawls.claim(id).await)? {
                 self.start(crawler, partition);
             }
         }
@@ -64,7 +66,8 @@ impl Runner<'_> {
     }
 
     fn start(&mut self, crawler: Crawler, partition: u16) {
-        let (id, interrupt) = (crawler.id(), self.stop.child_token());
+        let id = crawler.id();
+        let interrupt = self.stop.child_token();
         tracing::info!(crawl = id.0, "crawl started");
         self.running.insert(id, (partition, interrupt.clone()));
         self.tasks.spawn(async move { (id, crawler.run(interrupt).await) });
@@ -74,7 +77,7 @@ impl Runner<'_> {
         let Some(task) = self.tasks.join_next().await else { return Ok(()) };
         let (id, ended) = task.expect("a crawl does not panic");
         self.running.remove(&id);
-        if let Some(Crawl { state, requests, .. }) = unless_own_fault(id, ended)? {
+        if let Some(Crawl { state, requests, .. }) = log_unless_fatal(id, ended)? {
             tracing::info!(crawl = id.0, %state, requests, "crawl ended");
         }
         Ok(())
@@ -82,7 +85,7 @@ impl Runner<'_> {
 }
 
 /// Only a failure of the database concerns more than the one crawl.
-fn unless_own_fault<T>(id: CrawlId, result: Result<T>) -> Result<Option<T>> {
+fn log_unless_fatal<T>(id: CrawlId, result: Result<T>) -> Result<Option<T>> {
     match result {
         Err(error) if !matches!(error, Error::Store(_)) => {
             tracing::warn!(crawl = id.0, %error, "crawl failed");

@@ -1,80 +1,83 @@
-//! A redirect's target is a page of its own. Loops show in the stored graph.
+//! A redirect's target is a page of its own. Loops are found in the stored rows.
 
 use mannerly_fetch::Error;
 use mannerly_policy::crawl::{Key, PageStatus};
 use mannerly_store::crawls::frontier;
 use mannerly_store::{Result, Tx};
-use url::Url;
 
-use super::Frontier;
-use crate::crawl::Pending;
-use crate::crawl::chain::Chain;
-use crate::crawl::links::Link;
+use super::memory::Frontier;
+use crate::crawl::link_resolver::ResolvedLink;
+use crate::crawl::page_result::PageResult;
+use crate::crawl::pending_page::PendingPage;
 
 /// Bounds the search for a loop. No browser would follow one this long anyway.
 const LONGEST_LOOP: usize = 100;
 
-pub(in crate::crawl) struct Redirect {
-    /// In its normal spelling.
-    pub target: Url,
-    pub in_scope: bool,
-    pub chain: Chain,
-}
-
 impl Frontier {
-    pub(super) fn follow(
+    /// Does nothing unless `result` is a redirect.
+    pub(super) fn follow_redirect(
         &mut self,
         tx: &Tx,
-        page: &Pending,
+        page: &PendingPage,
         depth: u32,
-        redirect: Redirect,
+        result: PageResult,
     ) -> Result<()> {
-        let Redirect { target, in_scope, chain } = redirect;
-        let (key, limit) = (Key::of(&target), self.door.limits().redirects);
-        let too_long = chain.pages().len() > limit;
-        if let Some(members) = self.loop_back(tx, key, page.key)? {
+        let (Some(history), Some(target)) = (result.redirect, result.row.redirects_to) else {
+            return Ok(());
+        };
+        let key = Key::of(&target);
+        let limit = self.door.limits().redirects;
+        let is_too_long = history.pages().len() > limit;
+        if let Some(pages) = self.redirect_path(tx, key, page.key)? {
             // Whichever redirect closes the loop, it may be the shortest way to its target.
-            self.arrive(tx, &Link { key, url: None }, depth, page.url.as_str(), None)?;
-            return match chain.brings_news(&target) && !too_long {
-                true => self.try_again(tx, key, Some(&chain)),
-                false => self.fail(tx, members.into_iter(), &Error::RedirectLoop),
-            };
+            self.add_link(tx, &ResolvedLink { key, url: None }, depth, page.url.as_str(), None)?;
+            if history.next_request_is_new(&target) && !is_too_long {
+                return self.retry_now(tx, key, &history);
+            }
+            return self.fail_redirects(tx, pages.into_iter(), &Error::RedirectLoop);
         }
-        if too_long {
-            return self.fail(tx, chain.pages(), &Error::TooManyRedirects(limit));
+        if is_too_long {
+            return self.fail_redirects(tx, history.pages(), &Error::TooManyRedirects(limit));
         }
-        if !in_scope {
+        if !result.redirect_is_in_scope {
             return Ok(());
         }
-        let link = Link { key, url: Some(Box::new(target)) };
-        self.arrive(tx, &link, depth, page.url.as_str(), Some(&chain))?;
-        if chain.cookies.is_empty() {
+        let link = ResolvedLink { key, url: Some(Box::new(target)) };
+        self.add_link(tx, &link, depth, page.url.as_str(), Some(&history))?;
+        if history.cookies.is_empty() {
             return Ok(());
         }
         // The target may have been known already, and be queued without these cookies.
-        match self.held.get_mut(&key) {
-            Some(held) => held.late_chain = Some(chain),
-            None => frontier::set_chain(tx, self.id, key, &chain)?,
+        match self.handed_out.get_mut(&key) {
+            Some(target) => target.late_redirect = Some(history),
+            None => frontier::set_chain(tx, self.id, key, &history)?,
         }
         Ok(())
     }
 
     /// The pages on the way, if redirects lead from `start` to `end`.
-    fn loop_back(&self, tx: &Tx, start: Key, end: Key) -> Result<Option<Vec<Key>>> {
-        let mut way = vec![start];
-        while let Some(&key) = way.last().filter(|_| way.len() <= LONGEST_LOOP) {
+    fn redirect_path(&self, tx: &Tx, start: Key, end: Key) -> Result<Option<Vec<Key>>> {
+        let mut path = Vec::new();
+        let mut key = start;
+        while path.len() < LONGEST_LOOP && !path.contains(&key) {
+            path.push(key);
             if key == end {
-                return Ok(Some(way));
+                return Ok(Some(path));
             }
-            match frontier::place(tx, self.id, key)?.and_then(|place| place.redirects_to) {
-                Some(target) if !way.contains(&Key::of(&target)) => way.push(Key::of(&target)),
-                _ => break,
+            match frontier::place(tx, self.id, key)?.and_then(|row| row.redirects_to) {
+                Some(target) => key = Key::of(&target),
+                None => break,
             }
         }
         Ok(None)
     }
 
-    fn fail(&mut self, tx: &Tx, pages: impl Iterator<Item = Key>, why: &Error) -> Result<()> {
+    fn fail_redirects(
+        &mut self,
+        tx: &Tx,
+        pages: impl Iterator<Item = Key>,
+        why: &Error,
+    ) -> Result<()> {
         for key in pages {
             let changed = frontier::fail_redirect(tx, self.id, key, &why.note())?;
             self.progress.pages.shift(changed, PageStatus::Redirect, PageStatus::Failed);

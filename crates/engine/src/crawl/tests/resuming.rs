@@ -24,7 +24,7 @@ async fn endings(audit: &Audit) -> Vec<Value> {
 }
 
 #[tokio::test(start_paused = true)]
-async fn an_interrupted_crawl_goes_on_with_its_own_settings_and_repeats_no_page() {
+async fn an_interrupted_crawl_continues_with_its_own_settings_and_repeats_no_page() {
     let audit = slow_site().await;
     let interrupt = CancellationToken::new();
     let crawler = audit.start(json!({"connections": 2, "exclude": "p98"})).await;

@@ -9,38 +9,42 @@ pub(super) const CACHE_ENTRIES: usize = (1 << 18) / 8 * 7;
 
 /// A link within the scope.
 #[derive(Debug)]
-pub(super) struct Link {
+pub(super) struct ResolvedLink {
     pub key: Key,
-    /// `None` if an earlier link has brought it to the frontier.
+    /// `None` if an earlier link has already taken this URL to the frontier.
     pub url: Option<Box<Url>>,
 }
 
 /// Turns links as they are written into pages of the crawl.
-pub(super) struct Resolver {
+pub(super) struct LinkResolver {
     pub scope: Scope,
-    ignored: Vec<String>,
+    ignored_parameters: Vec<String>,
     /// Most links are those of menus, and parsing a URL costs many times more than a look-up.
     resolved: HashMap<u64, Option<Key>>,
 }
 
-impl Resolver {
-    pub fn new(scope: Scope, ignored: Vec<String>) -> Self {
-        Self { scope, ignored, resolved: HashMap::default() }
+impl LinkResolver {
+    pub fn new(scope: Scope, ignored_parameters: Vec<String>) -> Self {
+        Self { scope, ignored_parameters, resolved: HashMap::default() }
     }
 
-    pub fn normal(&self, url: Url) -> Url {
-        urls::normalise(url, &self.ignored)
+    pub fn normalise(&self, url: Url) -> Url {
+        urls::normalise(url, &self.ignored_parameters)
     }
 
     /// The links must reach the frontier, and in the order of these calls.
-    pub fn resolve<'a>(&mut self, base: &Url, written: impl Iterator<Item = &'a str>) -> Vec<Link> {
+    pub fn resolve<'a>(
+        &mut self,
+        base: &Url,
+        written: impl Iterator<Item = &'a str>,
+    ) -> Vec<ResolvedLink> {
         let path = &base[..Position::AfterPath];
         let folder = path.rfind('/').map_or(path, |slash| &path[..=slash]);
         let [origin, folder, whole] = [&base[..Position::BeforePath], folder, base.as_str()]
             .map(|part| xxh3_64(part.as_bytes()));
 
         let links = written.filter_map(|link| {
-            // Only so much of the base has a part in the result.
+            // The cache's key includes only the part of the base that the result depends on.
             let depends_on = match link.bytes().next() {
                 _ if link.starts_with("https://") || link.starts_with("http://") => 0,
                 Some(b'/') => origin,
@@ -52,18 +56,18 @@ impl Resolver {
         links.collect()
     }
 
-    fn resolve_one(&mut self, base: &Url, link: &str, spelling: u64) -> Option<Link> {
-        if let Some(&key) = self.resolved.get(&spelling) {
-            return Some(Link { key: key?, url: None });
+    fn resolve_one(&mut self, base: &Url, link: &str, cache_key: u64) -> Option<ResolvedLink> {
+        if let Some(&key) = self.resolved.get(&cache_key) {
+            return Some(ResolvedLink { key: key?, url: None });
         }
-        let url = base.join(link).ok().map(|url| self.normal(url));
+        let url = base.join(link).ok().map(|url| self.normalise(url));
         let url = url.filter(|url| self.scope.contains(url));
         let key = url.as_ref().map(Key::of);
         if self.resolved.len() >= CACHE_ENTRIES {
             self.resolved.clear();
         }
-        self.resolved.insert(spelling, key);
-        Some(Link { key: key?, url: url.map(Box::new) })
+        self.resolved.insert(cache_key, key);
+        Some(ResolvedLink { key: key?, url: url.map(Box::new) })
     }
 }
 
@@ -86,7 +90,7 @@ mod tests {
             ["", "x", "../x", "/x", "//e.org/x", "?q", "https:?q", "\u{1}?q", "https://e.org/x"];
         let bases = bases.map(|base| base.parse::<Url>().unwrap());
         let scope = Scope::new(&bases[0], &ScopeRules::default()).unwrap();
-        let mut resolver = Resolver::new(scope, Vec::new());
+        let mut resolver = LinkResolver::new(scope, Vec::new());
         for (base, link) in
             bases.iter().chain(&bases).flat_map(|base| links.map(|link| (base, link)))
         {

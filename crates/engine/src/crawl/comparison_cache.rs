@@ -13,15 +13,15 @@ const MOST_KEYS: usize = 4_000_000;
 
 /// The one used last is at the back.
 #[derive(Default)]
-pub(crate) struct Comparisons(Mutex<VecDeque<Entry>>);
+pub(super) struct ComparisonCache(Mutex<VecDeque<CachedComparison>>);
 
-struct Entry {
+struct CachedComparison {
     /// The two crawls, as they stood when it was made.
     crawls: [Crawl; 2],
     comparison: Arc<Comparison>,
 }
 
-impl Comparisons {
+impl ComparisonCache {
     /// A comparison of `crawls` that is still good, or else `fresh`, which is then kept.
     pub(super) fn reuse_or(
         &self,
@@ -33,10 +33,10 @@ impl Comparisons {
         let may_be_stale = !is_first_part && crawls.iter().any(|crawl| crawl.state.is_active());
 
         let mut entries = self.0.lock();
-        let place = entries.iter().position(|entry| ids(&entry.crawls) == ids(&crawls));
-        let entry = match place.and_then(|place| entries.remove(place)) {
+        let index = entries.iter().position(|entry| ids(&entry.crawls) == ids(&crawls));
+        let entry = match index.and_then(|index| entries.remove(index)) {
             Some(entry) if may_be_stale || entry.crawls == crawls => entry,
-            _ => Entry { crawls, comparison: Arc::new(fresh) },
+            _ => CachedComparison { crawls, comparison: Arc::new(fresh) },
         };
         let mut keys: usize = entries.iter().map(|entry| entry.comparison.size()).sum();
         while (keys > MOST_KEYS || entries.len() >= MOST_COMPARISONS)
@@ -79,7 +79,7 @@ mod tests {
         }
     }
 
-    fn part(kept: &Comparisons, newer: Crawl, is_first: bool) -> Arc<Comparison> {
+    fn part(kept: &ComparisonCache, newer: Crawl, is_first: bool) -> Arc<Comparison> {
         let side = |crawl: &Crawl| {
             let scope = Scope::new(&crawl.url, &ScopeRules::default()).unwrap();
             let (ignored_parameters, bounds, pages) = Default::default();
@@ -93,7 +93,7 @@ mod tests {
     #[test]
     fn the_parts_of_a_list_share_one_comparison_also_while_a_crawl_runs() {
         use CrawlState::{Finished, Running};
-        let kept = Comparisons::default();
+        let kept = ComparisonCache::default();
         let first = part(&kept, crawl(2, Running, 1), true);
         assert!(Arc::ptr_eq(&first, &part(&kept, crawl(2, Running, 2), false)));
         assert!(!Arc::ptr_eq(&first, &part(&kept, crawl(2, Running, 2), true)));

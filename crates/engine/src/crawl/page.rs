@@ -1,0 +1,46 @@
+//! A page's way through a crawl.
+
+use super::batch::ResultCollector;
+use super::download::{CrawlDownload, FetchResult, Resource};
+use super::page_result::PageResult;
+use super::pending_page::requested_url;
+use super::site_queue::{PageStage, SiteQueue};
+
+/// Takes a page through one of its three stages. In between it waits in its site's queue, and
+/// [`SiteQueue::next_event`] brings it back here.
+///
+/// The way continues in [`Frontier::write_batch`](super::frontier::Frontier::write_batch), where
+/// the result becomes the page's row, and each new link becomes a pending row.
+pub(super) fn crawl_page(stage: PageStage, site: &mut SiteQueue, results: &mut ResultCollector) {
+    match stage {
+        // 1. Obey robots.txt, and wait for the governor. A disallowed page skips to stage 3.
+        PageStage::Pending(page) => {
+            if let Some(page) = site.check_robots(page) {
+                site.push(CrawlDownload::new(Resource::Page(page)));
+            }
+        }
+        // 2. Send the request and read the response, in a task, so that pages are parsed in
+        // parallel. After a refusal the page waits for the governor again.
+        PageStage::Permitted(page, attempts, permit) => {
+            let fetcher = site.fetcher.clone();
+            site.in_flight.spawn(async move {
+                let request = fetcher.page_request(&page);
+                let sent_at = fetcher.clock.now();
+                let response = permit.send(&request).await;
+                let result = PageResult::read(&page, &response);
+                fetcher.add_to_archive(request.url, sent_at, &response).await;
+                FetchResult::of_page(page, result, response, attempts)
+            });
+        }
+        // 3. Find the pages that it leads to, and add its result to the batch for the next write.
+        PageStage::Done(page, mut result) => {
+            if let Some(html) = result.html.take() {
+                let base = html.base(requested_url(&page));
+                result.links = results.resolver.resolve(&base, html.links());
+            }
+            results.resolve_redirect(&page, &mut result);
+            results.batch.new_sitemaps.extend(site.take_sitemaps(&page, &result));
+            results.add_page(page, result);
+        }
+    }
+}

@@ -1,0 +1,93 @@
+//! A page that has yet to be requested, and the redirects that led to it.
+
+use std::hash::{Hash, Hasher};
+
+use http::HeaderMap;
+use mannerly_fetch::Cookies;
+use mannerly_formats::urls;
+use mannerly_policy::crawl::Key;
+use mannerly_store::crawls::frontier;
+use serde::{Deserialize, Serialize};
+use url::Url;
+use xxhash_rust::xxh3::Xxh3Default;
+
+pub(super) type PendingPage = frontier::Pending<RedirectHistory>;
+
+/// The page's normal URL, unless a redirect spelled it otherwise.
+pub(super) fn requested_url(page: &PendingPage) -> &Url {
+    page.chain.as_ref().map_or(&page.url, |history| &history.url)
+}
+
+/// The redirects that led to a page. They are stored with it while it is pending, so a redirect's
+/// target waits in the queue like any other URL, and a kill in between loses nothing.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(super) struct RedirectHistory {
+    /// The page's URL as the last redirect spelled it, which a server may insist on.
+    pub url: Url,
+    pub cookies: Cookies,
+    #[serde(rename = "hops")]
+    earlier: Vec<RedirectedRequest>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+struct RedirectedRequest {
+    page: Key,
+    /// Of the URL and the cookies that were sent.
+    #[serde(rename = "request")]
+    hash: u64,
+}
+
+impl RedirectHistory {
+    /// For the `target` that `page` redirected to, in a response with these `headers`.
+    pub fn after(page: &PendingPage, headers: &HeaderMap, mut target: Url) -> Self {
+        let mut history = match &page.chain {
+            Some(history) => history.clone(),
+            None => Self { url: page.url.clone(), cookies: Cookies::default(), earlier: vec![] },
+        };
+        history.earlier.push(RedirectedRequest { page: page.key, hash: history.request_hash() });
+        history.cookies.store(&history.url, headers);
+        target.set_fragment(None);
+        history.url = urls::without_credentials(target);
+        history
+    }
+
+    /// The pages that redirected.
+    pub fn pages(&self) -> impl ExactSizeIterator<Item = Key> {
+        self.earlier.iter().map(|request| request.page)
+    }
+
+    /// Whether the next request differs from a plain one for `normal`, and from all before it.
+    pub fn next_request_is_new(&self, normal: &Url) -> bool {
+        let hash = self.request_hash();
+        (!self.cookies.is_empty() || self.url != *normal)
+            && self.earlier.iter().all(|request| request.hash != hash)
+    }
+
+    fn request_hash(&self) -> u64 {
+        let mut hasher = Xxh3Default::new();
+        (&self.url, &self.cookies).hash(&mut hasher);
+        hasher.finish()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use mannerly_policy::Site;
+
+    use super::*;
+
+    /// A crawl that an earlier version left pending must still resume.
+    #[test]
+    fn a_redirect_history_keeps_its_stored_field_names() {
+        let url: Url = "https://example.org/old".parse().unwrap();
+        let target = url.join("new").unwrap();
+        let site = Site::from_stored("example.org");
+        let page = PendingPage { turn: 1, key: Key::of(&url), url, site, depth: 1, chain: None };
+        let history = RedirectHistory::after(&page, &HeaderMap::new(), target);
+
+        let stored = serde_json::to_value(history).unwrap();
+        for field in ["/url", "/cookies", "/hops/0/page", "/hops/0/request"] {
+            assert!(stored.pointer(field).is_some(), "{field} is not in {stored}");
+        }
+    }
+}

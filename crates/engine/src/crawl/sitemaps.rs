@@ -1,0 +1,122 @@
+//! Finding and result sitemaps.
+
+use http::StatusCode;
+use mannerly_fetch::{Door, Error};
+use mannerly_formats::robots::Robots;
+use mannerly_formats::sitemap::SitemapError;
+use mannerly_formats::{sitemap, urls};
+use mannerly_policy::Note;
+use mannerly_policy::crawl::Evidence;
+use mannerly_store::crawls::sitemaps::{Sitemap, Source, State};
+use url::Url;
+
+use super::download::FileResult;
+use super::link_resolver::ResolvedLink;
+use super::page_result::http_error;
+
+/// The protocol allows one index above a sitemap; real sites have a few.
+const MOST_INDEXES: u8 = 4;
+
+/// What a sitemap gave.
+pub(super) struct SitemapResult {
+    pub url: Url,
+    pub state: State,
+    pub error: Option<Note>,
+    /// Whether a page that is not in `links` is known not to be listed.
+    pub evidence: Evidence,
+    /// Where it was found in the end, and so what `pages` are relative to.
+    pub base: Url,
+    /// As they are written, until they are resolved into `links`.
+    pub pages: Vec<String>,
+    pub links: Vec<ResolvedLink>,
+    pub sitemaps: Vec<Sitemap>,
+}
+
+impl SitemapResult {
+    pub fn read(door: &Door, sitemap: Sitemap, base: Url, file: FileResult) -> Self {
+        let Sitemap { url, source } = sitemap;
+        let state = match &file {
+            FileResult::Challenged | FileResult::Refused | FileResult::ServerError(_) => {
+                State::OutOfReach
+            }
+            FileResult::Failed(error) if error.is_network() => State::OutOfReach,
+            _ => State::Done,
+        };
+        let evidence = match file {
+            FileResult::Absent(StatusCode::NOT_FOUND | StatusCode::GONE) => Evidence::Gone,
+            _ => Evidence::Unknown,
+        };
+        let mut result = Self {
+            url,
+            state,
+            error: None,
+            evidence,
+            base,
+            pages: vec![],
+            links: vec![],
+            sitemaps: vec![],
+        };
+        match source {
+            Source::Robots => result.read_robots(door, &file),
+            _ => result.error = result.parse(door, source, file).err(),
+        }
+        result
+    }
+
+    fn read_robots(&mut self, door: &Door, file: &FileResult) {
+        if let FileResult::Read(bytes) = file {
+            self.sitemaps = named_by(&Robots::parse(bytes, &door.bot().name), &self.base);
+        }
+        if self.sitemaps.is_empty() {
+            self.sitemaps.extend(guessed(&self.url));
+        }
+    }
+
+    /// A site owes nobody a sitemap at the usual place, so its absence there is no error.
+    fn parse(&mut self, door: &Door, source: Source, file: FileResult) -> Result<(), Note> {
+        let bytes = match file {
+            FileResult::Read(bytes) => bytes,
+            FileResult::Absent(_) | FileResult::Failed(Error::RedirectLoop)
+                if source == Source::Guessed =>
+            {
+                return Ok(());
+            }
+            FileResult::Absent(status) => return Err(http_error(status)),
+            FileResult::ServerError(why) => return Err(why),
+            FileResult::Failed(error) => return Err(error.note()),
+            FileResult::Challenged => return Err(Note::new("challenged", "a bot check answered")),
+            FileResult::Refused => {
+                return Err(Note::new("rate_limited", "a rate limit refused it"));
+            }
+        };
+        let limits = door.limits();
+        let listed = match sitemap::Sitemap::parse(&bytes, limits.feed.bytes(), limits.xml_depth) {
+            Err(SitemapError::NotASitemap(_)) if source == Source::Guessed => return Ok(()),
+            listed => listed.map_err(|error| Note::new("bad_sitemap", error.to_string()))?,
+        };
+        self.pages = listed.pages;
+        let indexes = if let Source::Named { indexes } = source { indexes + 1 } else { 1 };
+        if indexes > MOST_INDEXES && !listed.sitemaps.is_empty() {
+            let why = format!("it is an index beneath {MOST_INDEXES} others, which is the limit");
+            return Err(Note::new("bad_sitemap", why));
+        }
+        self.sitemaps = resolved(&listed.sitemaps, &self.base, indexes);
+        self.evidence = Evidence::Read;
+        Ok(())
+    }
+}
+
+pub(super) fn named_by(robots: &Robots, base: &Url) -> Vec<Sitemap> {
+    resolved(&robots.sitemaps, base, 0)
+}
+
+pub(super) fn guessed(on: &Url) -> Option<Sitemap> {
+    Some(Sitemap { url: on.join("/sitemap.xml").ok()?, source: Source::Guessed })
+}
+
+fn resolved(written: &[String], base: &Url, indexes: u8) -> Vec<Sitemap> {
+    let found = written.iter().filter_map(|url| base.join(url).ok()).filter(urls::is_web);
+    found
+        .map(|url| Sitemap { url: urls::normalise(url, &[]), source: Source::Named { indexes } })
+        .collect()
+}
