@@ -40,7 +40,7 @@ pub use mannerly_store::feeds::history::Subscriber;
 pub use mannerly_store::feeds::survey::Condition;
 pub use mirror::Mirror;
 pub use overview::{LateSite, Overview};
-pub use scheduler::{PollProgress, Polled, Scheduler, SchedulerOptions, Which};
+pub use scheduler::{PollProgress, Polled, Scheduler, Which};
 pub use search::{FeedSearch, FoundFeeds};
 pub use tally::Tally;
 pub(crate) use transaction::{FeedStore, FeedTransaction};

@@ -7,13 +7,13 @@ use tokio_util::sync::CancellationToken;
 use url::Url;
 
 use super::supervisor::Supervisor;
-use crate::feeds::{Retention, SchedulerOptions};
+use crate::feeds::Retention;
 use crate::{Engine, Result, webhooks};
 
 /// The jobs that claim sites, and fetch from them. Every node runs them.
 pub(super) async fn site_jobs(engine: Engine, stop: &CancellationToken) -> Result<()> {
     tokio::try_join!(
-        engine.scheduler.serve(stop.clone(), SchedulerOptions::default()),
+        engine.scheduler.serve(SECOND / 2, stop),
         engine.crawls.serve(stop),
         engine.validator.serve_other_nodes(stop),
     )?;

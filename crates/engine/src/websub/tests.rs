@@ -14,7 +14,7 @@ use tokio_util::sync::CancellationToken;
 use url::Url;
 
 use super::test_hub::{Asked, LEASE};
-use crate::feeds::{FeedView, SchedulerOptions};
+use crate::feeds::FeedView;
 use crate::testing::{TestEngine, engine};
 
 /// Each feed names the hub in its query. A hub behaves as the start of its name says.
@@ -102,7 +102,6 @@ impl World {
         let Self { engine, to_verify, .. } = self;
         let (stop, base) = (CancellationToken::new(), Url::parse("https://us.example/").unwrap());
         let look_every = (span / 100).min(10 * MINUTE);
-        let options = SchedulerOptions { look_every, ..SchedulerOptions::default() };
         let hubs = async {
             while let Some(asked) = to_verify.recv().await {
                 asked.verify(engine).await;
@@ -116,7 +115,7 @@ impl World {
                 () = tokio::time::sleep(span + SECOND / 7) => stop.cancel(),
             }
         };
-        tokio::join!(engine.scheduler.serve(stop.clone(), options), until_the_end).0.unwrap();
+        tokio::join!(engine.scheduler.serve(look_every, &stop), until_the_end).0.unwrap();
     }
 
     async fn feed(&self, id: i64) -> FeedView {

@@ -124,3 +124,15 @@ async fn the_page_limit_leaves_the_same_pages_whatever_the_timing() {
     assert_eq!(audit.diff(&older, &newer).await, BTreeMap::new());
     assert!(advice(&newer).contains("--max-pages"));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_charset_in_a_comment_does_not_garble_a_link() {
+    let home = r#"<!-- <meta charset="windows-1251"> --><meta charset="utf-8"><a href="café">"#;
+    let audit = Audit::of(move |url| match url {
+        "/" => Some(Reply::ok("text/html", home)),
+        "/caf%C3%A9" => Some(html("")),
+        _ => None,
+    })
+    .await;
+    audit.assert_inventory(&audit.crawl().await, &[("/", Ok), ("/caf%C3%A9", Ok)]).await;
+}

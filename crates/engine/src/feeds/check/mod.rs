@@ -10,6 +10,7 @@ mod response;
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
+use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::FutureExt;
@@ -164,11 +165,13 @@ impl Checker {
             Ok(parsed) if !parsed.document.entries.is_empty() => parsed,
             _ => return Ok(false),
         };
-        let Some(check) = record::push(&self.store, &self.intake, feed, &parsed, bytes).await?
-        else {
+        let changes =
+            self.intake.compare(&self.store.database, feed.id, &parsed, Coverage::Part).await?;
+        let record = CheckRecord::of_push(feed, bytes, self.store.clock.now());
+        let Some(check) = record.write(&self.store, &self.intake, Some(changes)).await? else {
             return Ok(false);
         };
-        self.totals.lock().count(&check, std::time::Duration::ZERO);
+        self.totals.lock().count(&check, Duration::ZERO);
         Ok(true)
     }
 }

@@ -1,7 +1,5 @@
 //! The one write of a check: entries, validators, the log, events and the next due time.
 
-use std::sync::Arc;
-
 use mannerly_formats::urls;
 use mannerly_policy::Time;
 use mannerly_policy::presence::Presence;
@@ -14,7 +12,7 @@ use serde_json::json;
 use url::Url;
 
 use super::response::{Content, FeedResponse};
-use crate::feeds::intake::{self, Applied, Changes, Coverage, Intake, ParsedFeed};
+use crate::feeds::intake::{self, Applied, Changes, Intake};
 use crate::feeds::{FeedStore, FeedTransaction, hub, moves, schedule};
 
 /// A check that is ready to be written.
@@ -34,13 +32,11 @@ pub(super) struct CheckRecord {
     pub is_final: bool,
 }
 
-/// How a write of changes ended.
-enum Written<T> {
-    Done(Check),
-    /// The feed was moved, merged or erased.
-    Obsolete,
-    /// Its entries have changed since the comparison. `T` is handed back for the next try.
-    Stale(T),
+enum WriteEnd {
+    /// `None` if the feed was moved, merged or erased.
+    Done(Option<Check>),
+    /// The feed's entries have changed since the comparison.
+    Stale(Box<(CheckRecord, Changes)>),
 }
 
 impl CheckRecord {
@@ -59,12 +55,10 @@ impl CheckRecord {
             Content::WebPage { error, .. } => (Outcome::Failed, None, Some(error)),
             Content::Error(outcome, error) => (outcome, None, Some(error)),
         };
-        let (route, preferred_route) = response.route.unwrap_or_else(|| {
-            (
-                routes::first(&checked.preferred_route, started).into(),
-                checked.preferred_route.clone(),
-            )
-        });
+        let before = &checked.preferred_route;
+        let (route, preferred_route) = response
+            .route
+            .unwrap_or_else(|| (routes::first(before, started).into(), before.clone()));
         let check = Check {
             http_status: response.status.map(|status| status.as_u16()),
             route: Some(route.to_string()),
@@ -84,14 +78,30 @@ impl CheckRecord {
         let merging = (id != checked.id).then(|| (checked.id, checked.url.clone()));
         let was_requested = response.was_requested;
         Self {
-            id,
-            url,
             merging,
             started,
-            check,
             seen,
             preferred_route,
             was_requested,
+            ..Self::bare(id, url, check)
+        }
+    }
+
+    /// A push is logged as a check, but changes only the entries.
+    pub fn of_push(feed: &Feed, bytes: u64, now: Time) -> Self {
+        Self::bare(feed.id, feed.url.clone(), Check { bytes, ..Check::new(now, Outcome::Pushed) })
+    }
+
+    fn bare(id: FeedId, url: Url, check: Check) -> Self {
+        Self {
+            id,
+            url,
+            merging: None,
+            started: check.at,
+            check,
+            seen: None,
+            preferred_route: None,
+            was_requested: false,
             is_final: true,
         }
     }
@@ -104,78 +114,78 @@ impl CheckRecord {
         mut changes: Option<Changes>,
     ) -> Result<Option<Check>> {
         let _waiting = intake.count_waiting();
-        let merges = self.merging.is_some();
-        loop {
-            match store.write(move |tx| self.try_write(tx, changes)).await? {
-                Written::Done(check) => {
-                    if merges {
-                        // The target's new readers may have brought its next check forward.
-                        store.schedule_changed.notify_one();
-                    }
-                    return Ok(Some(check));
-                }
-                Written::Obsolete => return Ok(None),
-                Written::Stale((record, parsed)) => {
-                    self = *record;
-                    changes = Some(
-                        intake.compare(&store.database, self.id, &parsed, Coverage::Whole).await?,
-                    );
-                }
-            }
+        // New readers, or the first post after a quiet time, may bring the next check forward.
+        let wakes_scheduler = self.merging.is_some() || self.check.outcome == Outcome::Pushed;
+        let check = loop {
+            let (record, stale) = match store.write(move |tx| self.try_write(tx, changes)).await? {
+                WriteEnd::Done(check) => break check,
+                WriteEnd::Stale(returned) => *returned,
+            };
+            changes = Some(
+                intake.compare(&store.database, record.id, &stale.parsed, stale.coverage).await?,
+            );
+            self = record;
+        };
+        if wakes_scheduler {
+            store.schedule_changed.notify_one();
         }
+        Ok(check)
     }
 
-    fn try_write(
-        self,
-        tx: &FeedTransaction,
-        changes: Option<Changes>,
-    ) -> Result<Written<(Box<Self>, Arc<ParsedFeed>)>> {
+    fn try_write(mut self, tx: &FeedTransaction, changes: Option<Changes>) -> Result<WriteEnd> {
         let Some(mut feed) = feeds::reread(tx, self.id, &self.url)? else {
-            return Ok(Written::Obsolete);
+            return Ok(WriteEnd::Done(None));
         };
         let applied = match changes {
             Some(changes) if changes.is_stale(&feed) => {
-                return Ok(Written::Stale((Box::new(self), changes.parsed)));
+                return Ok(WriteEnd::Stale(Box::new((self, changes))));
             }
             Some(changes) => intake::apply(tx, &mut feed, changes)?,
             None => Applied::default(),
         };
-        self.save(tx, feed, applied).map(Written::Done)
+        self.check.new_entries = applied.created;
+        self.check.possible_gap = applied.possible_gap;
+        if self.check.outcome != Outcome::Pushed {
+            self.update_feed(tx, &mut feed, applied)?;
+        }
+        schedule::save(tx, &mut feed)?;
+        checks::insert(tx, feed.id, &self.check)?;
+        Ok(WriteEnd::Done(Some(self.check)))
     }
 
-    fn save(self, tx: &FeedTransaction, mut feed: Feed, applied: Applied) -> Result<Check> {
-        let Self { started, mut check, mut seen, merging, .. } = self;
-        check.new_entries = applied.created;
-        check.possible_gap = applied.possible_gap;
+    fn update_feed(
+        &mut self,
+        tx: &FeedTransaction,
+        feed: &mut Feed,
+        applied: Applied,
+    ) -> Result<()> {
         if applied.first_fetch || applied.created + applied.edited > 0 {
-            check.outcome = Outcome::Updated;
+            self.check.outcome = Outcome::Updated;
         }
-        if merging.is_none() {
-            feed.preferred_route = self.preferred_route;
-        } else if let Some(seen) = &mut seen {
+        if self.merging.is_none() {
+            feed.preferred_route = self.preferred_route.take();
+        } else if let Some(seen) = &mut self.seen {
             // The hub of a page that leads here is not this feed's, and that of its own page stays.
             let of_own_page = feed.seen.offer.clone().filter(|offer| offer.from_page);
             seen.offer = seen.offer.take().filter(|offer| !offer.from_page).or(of_own_page);
         }
-        if let Some(seen) = seen {
-            note_seen(tx, &mut feed, *seen, started, applied)?;
+        if let Some(seen) = self.seen.take() {
+            note_seen(tx, feed, *seen, self.started, applied)?;
         }
         if self.was_requested {
-            count_outcome(tx, &mut feed, &check)?;
+            count_outcome(tx, feed, &self.check)?;
         }
-        feed.facts.last_check = Some(check.at);
+        feed.facts.last_check = Some(self.check.at);
         if self.is_final {
-            feed.asked.take_if(|asked| *asked <= started);
+            feed.asked.take_if(|asked| *asked <= self.started);
         }
-        if let Some((id, url)) = merging
-            && let Some(merging) = feeds::reread(tx, id, &url)?
+        if let Some((id, url)) = &self.merging
+            && let Some(merging) = feeds::reread(tx, *id, url)?
         {
-            moves::merge(tx, merging, &mut feed)?;
+            moves::merge(tx, merging, feed)?;
         }
-        moves::regroup(tx, &mut feed)?;
-        schedule::save(tx, &mut feed)?;
-        checks::insert(tx, feed.id, &check)?;
-        Ok(check)
+        moves::regroup(tx, feed)?;
+        Ok(())
     }
 }
 
@@ -237,35 +247,4 @@ pub(super) async fn not_moved(
         schedule::save(tx, &mut feed)
     });
     write.await
-}
-
-/// A push is logged as a check. `None` if the feed has been moved, merged or erased.
-pub(super) async fn push(
-    store: &FeedStore,
-    intake: &Intake,
-    feed: &Feed,
-    parsed: &Arc<ParsedFeed>,
-    bytes: u64,
-) -> Result<Option<Check>> {
-    loop {
-        let changes = intake.compare(&store.database, feed.id, parsed, Coverage::Part).await?;
-        let (id, url) = (feed.id, feed.url.clone());
-        // The first post after a quiet time brings the next check forward.
-        let write = store.write_and_wake(move |tx| {
-            let Some(mut feed) = feeds::reread(tx, id, &url)? else { return Ok(Written::Obsolete) };
-            if changes.is_stale(&feed) {
-                return Ok(Written::Stale(()));
-            }
-            let new_entries = intake::apply(tx, &mut feed, changes)?.created;
-            let check = Check { new_entries, bytes, ..Check::new(tx.now, Outcome::Pushed) };
-            schedule::save(tx, &mut feed)?;
-            checks::insert(tx, id, &check)?;
-            Ok(Written::Done(check))
-        });
-        match write.await? {
-            Written::Done(check) => return Ok(Some(check)),
-            Written::Obsolete => return Ok(None),
-            Written::Stale(()) => {}
-        }
-    }
 }

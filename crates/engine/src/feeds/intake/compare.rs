@@ -95,6 +95,7 @@ pub(super) struct Matches {
 /// What a document changes in its feed, ready to store.
 pub(crate) struct Changes {
     pub parsed: Arc<ParsedFeed>,
+    pub coverage: Coverage,
     feed_version: Option<u64>,
     pub(super) entries: Vec<(EntryChange, Stamp, Post)>,
     pub(super) unchanged: Listing,
@@ -164,12 +165,7 @@ impl Matches {
             }
         }
         entries.sort_by_key(|(_, _, post)| post.published.unwrap_or(Time::MAX));
-        Changes {
-            parsed,
-            feed_version,
-            entries,
-            unchanged,
-            shares_none: shares_none && !is_partial,
-        }
+        let shares_none = shares_none && !is_partial;
+        Changes { parsed, coverage, feed_version, entries, unchanged, shares_none }
     }
 }

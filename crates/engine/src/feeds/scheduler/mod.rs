@@ -30,7 +30,9 @@ use crate::{Error, Result};
 use job::{JobScope, SiteJob};
 use workers::Workers;
 
-/// How long requests in flight may go on after a poll is stopped. Somebody waits at a terminal.
+/// How long requests in flight may go on after a stop. Those that take longer stay due.
+const SERVICE_GRACE: Duration = SECOND.saturating_mul(30);
+/// The same for a poll, where somebody waits at a terminal.
 const POLL_GRACE: Duration = SECOND.saturating_mul(2);
 const SITES_PER_WRITE: usize = 32;
 
@@ -39,20 +41,6 @@ pub struct Scheduler {
     pub(crate) checker: Checker,
     pub(crate) process: Process,
     pub(crate) site_sync: Arc<SiteSync>,
-}
-
-#[derive(Debug, Clone, Copy)]
-pub struct SchedulerOptions {
-    /// How often to look for what other processes have changed.
-    pub look_every: Duration,
-    /// How long requests in flight may go on after a stop. Those that take longer stay due.
-    pub grace: Duration,
-}
-
-impl Default for SchedulerOptions {
-    fn default() -> Self {
-        Self { look_every: SECOND / 2, grace: 30 * SECOND }
-    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -72,13 +60,14 @@ pub struct Polled {
 }
 
 impl Scheduler {
-    /// Checks each feed as it falls due, until `stop` or until the database fails.
-    pub async fn serve(&self, stop: CancellationToken, options: SchedulerOptions) -> Result<()> {
+    /// Checks each feed as it falls due, until `stop` or until the database fails. It looks for
+    /// what other processes have changed at `look_every`.
+    pub(crate) async fn serve(&self, look_every: Duration, stop: &CancellationToken) -> Result<()> {
         let mut workers =
-            self.workers(JobScope::Ongoing, options.grace, PollProgress::default(), &stop).await?;
+            self.workers(JobScope::Ongoing, SERVICE_GRACE, PollProgress::default(), stop).await?;
         let replanning =
             async { stop.run_until_cancelled(self.follow_config()).await.unwrap_or(Ok(())) };
-        let checking = service::run(&mut workers, &self.process, options.look_every, &stop);
+        let checking = service::run(&mut workers, &self.process, look_every, stop);
         let worked = tokio::try_join!(replanning, checking);
         let stopped = workers.stop().await;
         Ok(worked.and(stopped)?)

@@ -15,7 +15,7 @@ use parking_lot::Mutex;
 use tokio::task::JoinHandle;
 use tokio_util::sync::CancellationToken;
 
-use crate::feeds::{FeedView, PollProgress, Polled, SchedulerOptions, Which};
+use crate::feeds::{FeedView, PollProgress, Polled, Which};
 use crate::readers::{EntryFilter, Privacy, ReaderChange};
 use crate::testing::{TestEngine, engine_on};
 use crate::{Engine, Error};
@@ -188,11 +188,10 @@ pub(super) struct Serving {
 impl Serving {
     pub fn start(engine: &Engine, look_every: Duration) -> Self {
         let (engine, stop) = (engine.clone(), CancellationToken::new());
-        let (options, token) =
-            (SchedulerOptions { look_every, ..Default::default() }, stop.clone());
+        let token = stop.clone();
         Self {
             stop,
-            task: tokio::spawn(async move { engine.scheduler.serve(token, options).await }),
+            task: tokio::spawn(async move { engine.scheduler.serve(look_every, &token).await }),
         }
     }
 
