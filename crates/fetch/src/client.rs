@@ -11,11 +11,11 @@ use tokio::sync::Semaphore;
 use url::Url;
 
 use crate::guard::Guard;
-use crate::network::{Incoming, MaySend, Network, Outgoing};
+use crate::network::{IsRefusal, MaySend, Network, Outgoing};
 use crate::request::basic_authentication;
 use crate::signing::Signer;
 use crate::transport::ACCEPTED_CODINGS;
-use crate::{Bot, Clock, Error, Limits, Purpose, Request, Route, Sites, Tenancy};
+use crate::{Bot, Clock, Error, Limits, Purpose, Request, Response, Route, Sites, Tenancy};
 
 const ACCEPT_FEEDS: &str = "application/atom+xml, application/rss+xml, application/feed+json, \
     application/rdf+xml, application/xml;q=0.9, text/xml;q=0.9, */*;q=0.8";
@@ -59,20 +59,22 @@ impl Client {
     }
 
     /// Sends one request, under our identity and the address guard.
-    pub(crate) async fn send<'a>(
-        &'a self,
-        request: &'a Request,
-        route: Option<&'a Route>,
-        may_send: MaySend<'a>,
+    pub(crate) async fn send(
+        &self,
+        request: &Request,
+        route: Option<&Route>,
+        may_send: MaySend<'_>,
         resends: bool,
-    ) -> Result<Incoming<'a>, Error> {
-        let ownership = &*self.ownership;
+        is_refusal: IsRefusal<'_>,
+    ) -> Result<Response, Error> {
+        let Self { limits, ownership, .. } = self;
         ownership.wait_for_lease().await;
         may_send()?;
         let headers = self.headers(request);
         let guard = self.guard(request);
-        let outgoing = Outgoing { request, headers, guard, route, ownership, may_send, resends };
-        self.network.send(outgoing).await
+        let outgoing =
+            Outgoing { request, headers, guard, limits, route, ownership, may_send, resends };
+        self.network.send(outgoing, is_refusal).await
     }
 
     fn guard(&self, request: &Request) -> Guard<'_> {

@@ -15,7 +15,7 @@ use crate::client::Client;
 use crate::governors::{Parent, Via};
 use crate::guard::is_public;
 use crate::network::Network;
-use crate::routes::{self, RouteKind};
+use crate::routes;
 use crate::signing::Signer;
 use crate::transport::Transport;
 use crate::{
@@ -47,7 +47,7 @@ pub struct Door {
 impl Door {
     pub fn new(options: Options, clock: Clock) -> Result<Self, SetupError> {
         let sockets = Arc::new(Semaphore::new(options.limits.socket_budget()));
-        let transport = Transport::new(options.limits.clone(), sockets.clone());
+        let transport = Transport::new(&options.limits, sockets.clone());
         Self::with_network(Arc::new(transport), sockets, options, clock)
     }
 
@@ -94,10 +94,8 @@ impl Door {
     /// What publishers are told that we fetch from: the configured addresses, and the public ones
     /// that routes bind.
     pub fn published_addresses(&self) -> Vec<IpAddr> {
-        let bound = self.client.routes.iter().filter_map(|route| match route.kind {
-            RouteKind::Bind(address) if is_public(address) => Some(address),
-            _ => None,
-        });
+        let bound = self.client.routes.iter().filter_map(|route| route.bound_address());
+        let bound = bound.filter(|&address| is_public(address));
         let mut seen = HashSet::new();
         let all = self.bot().addresses.iter().copied().chain(bound);
         all.filter(|&address| seen.insert(address)).collect()
@@ -146,8 +144,7 @@ impl Door {
     pub async fn deliver(&self, request: &Request) -> Result<Response, Error> {
         let _socket = self.client.sockets.acquire().await;
         let may_send = &|| self.check(&request.url);
-        let (head, body) = self.client.send(request, None, may_send, true).await?;
-        Ok(Response { body: body.receive(&head).await, head })
+        self.client.send(request, None, may_send, true, &mut |_| false).await
     }
 
     /// Replaces the domains that get no request, each with its subdomains.

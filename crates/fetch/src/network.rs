@@ -4,11 +4,15 @@ use futures_util::future::BoxFuture;
 use http::HeaderMap;
 
 use crate::guard::Guard;
-use crate::{Body, Error, Head, Request, Route, Tenancy};
+use crate::{Error, Head, Limits, Request, Response, Route, Tenancy};
 
 pub(crate) trait Network: Send + Sync {
-    /// Ends as soon as the head has come, so that a refusal is acted on at once.
-    fn send<'a>(&'a self, outgoing: Outgoing<'a>) -> BoxFuture<'a, Result<Incoming<'a>, Error>>;
+    /// Reads the body if the request wants it, and else skips it.
+    fn send<'a>(
+        &'a self,
+        outgoing: Outgoing<'a>,
+        is_refusal: IsRefusal<'a>,
+    ) -> BoxFuture<'a, Result<Response, Error>>;
 }
 
 pub(crate) struct Outgoing<'a> {
@@ -16,6 +20,7 @@ pub(crate) struct Outgoing<'a> {
     /// All that is sent. The request's own headers are among them.
     pub headers: HeaderMap,
     pub guard: Guard<'a>,
+    pub limits: &'a Limits,
     /// `None` for the direct one.
     pub route: Option<&'a Route>,
     pub ownership: &'a Tenancy,
@@ -27,12 +32,6 @@ pub(crate) struct Outgoing<'a> {
 /// Asked again once there is a connection, since a pause or an opt-out may have begun meanwhile.
 pub(crate) type MaySend<'a> = &'a (dyn Fn() -> Result<(), Error> + Sync);
 
-pub(crate) type Incoming<'a> = (Head, Box<dyn UnreadBody<'a> + 'a>);
-
-pub(crate) trait UnreadBody<'a>: Send {
-    /// Reads the body if the request wants it, and else skips it.
-    fn receive(self: Box<Self>, head: &Head) -> BoxFuture<'a, Body>;
-
-    /// Closes this connection and the idle ones like it: a site that refuses may be counting them.
-    fn hang_up(self: Box<Self>) {}
-}
+/// Asked as soon as the head has come. A refusal's body is skipped, and its connection is closed
+/// with the idle ones like it: a site that refuses may be counting them.
+pub(crate) type IsRefusal<'a> = &'a mut (dyn FnMut(&Head) -> bool + Send);

@@ -4,26 +4,20 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use futures_util::FutureExt;
-use futures_util::future::{BoxFuture, ready};
+use futures_util::future::BoxFuture;
 use http::{HeaderMap, HeaderName, HeaderValue, StatusCode, Version};
 use parking_lot::Mutex;
 use tokio::sync::Semaphore;
 
 use crate::error::host_of;
-use crate::network::{Incoming, Network, Outgoing, UnreadBody};
-use crate::{Body, Clock, Door, Error, Head, Limits, Options, Request};
+use crate::network::{IsRefusal, Network, Outgoing};
+use crate::{Body, Clock, Door, Error, Head, Options, Request, Response};
 
 type Handler = dyn FnMut(&Request) -> Reply + Send;
 
 /// Stands in for every server. There are no addresses here, and so no address guard.
 #[derive(Clone)]
 pub struct Simulated(Arc<Mutex<Handler>>);
-
-struct SimulatedNetwork {
-    handler: Arc<Mutex<Handler>>,
-    limits: Limits,
-}
 
 /// What a simulated server does.
 pub struct Reply {
@@ -42,17 +36,20 @@ impl Simulated {
     /// A door that opens on this network.
     pub fn door(&self, options: Options, clock: Clock) -> Door {
         let sockets = Arc::new(Semaphore::new(options.limits.socket_budget()));
-        let network = SimulatedNetwork { handler: self.0.clone(), limits: options.limits.clone() };
-        Door::with_network(Arc::new(network), sockets, options, clock).expect("valid options")
+        Door::with_network(Arc::new(self.clone()), sockets, options, clock).expect("valid options")
     }
 }
 
-impl Network for SimulatedNetwork {
-    fn send<'a>(&'a self, outgoing: Outgoing<'a>) -> BoxFuture<'a, Result<Incoming<'a>, Error>> {
+impl Network for Simulated {
+    fn send<'a>(
+        &'a self,
+        outgoing: Outgoing<'a>,
+        is_refusal: IsRefusal<'a>,
+    ) -> BoxFuture<'a, Result<Response, Error>> {
         let request = Request { headers: outgoing.headers, ..outgoing.request.clone() };
-        let Reply { latency, result, headers, body } = self.handler.lock()(&request);
+        let Reply { latency, result, headers, body } = self.0.lock()(&request);
         Box::pin(async move {
-            let limit = self.limits.header_timeout;
+            let limit = outgoing.limits.header_timeout;
             if !latency.is_zero() {
                 tokio::time::sleep(latency.min(limit)).await;
             }
@@ -62,22 +59,16 @@ impl Network for SimulatedNetwork {
             let sent = request.record.then_some(request.headers);
             let head =
                 Head { status: result?, version: Version::HTTP_11, headers, remote: None, sent };
-            let (limit, setting) = self.limits.of_body(request.limit);
-            let body: Box<dyn UnreadBody> = Box::new(if !(request.wants_body)(&head) {
+            let (limit, setting) = outgoing.limits.of_body(request.limit);
+            let body = if is_refusal(&head) || !(request.wants_body)(&head) {
                 Body::Skipped
             } else if body.len() > limit.bytes() {
                 Body::Failed(Error::TooLarge { limit, setting })
             } else {
                 Body::Read(body)
-            });
-            Ok((head, body))
+            };
+            Ok(Response { head, body })
         })
-    }
-}
-
-impl<'a> UnreadBody<'a> for Body {
-    fn receive(self: Box<Self>, _: &Head) -> BoxFuture<'a, Body> {
-        ready(*self).boxed()
     }
 }
 

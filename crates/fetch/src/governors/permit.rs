@@ -8,7 +8,7 @@ use tokio::sync::OwnedSemaphorePermit;
 
 use super::site::{GovernorState, Membership, Parent};
 use crate::client::Client;
-use crate::{Body, Error, Purpose, Request, Response, Route, classify};
+use crate::{Body, Error, Head, Purpose, Request, Response, Route, classify};
 
 /// Allows one request, and is to be used at once. Dropping it frees its connection.
 pub struct Permit {
@@ -119,8 +119,25 @@ impl Permit {
         };
         let route = if let Via::Route(route) = via { Some(&**route) } else { None };
         let resends = !self.member.shared.governor().expects_resets(self.now());
-        let (head, body) = match self.client.send(request, route, &may_send, resends).await {
-            Ok(incoming) => incoming,
+        let is_known = |symptom| self.site_refuses_with(symptom);
+
+        // A refusal is reported as soon as its head has come, so that the pause begins. Anything
+        // else keeps its connection, and so its permit, until its body has come.
+        let mut verdict = Verdict::Inconclusive;
+        let mut reported = None;
+        let is_refusal = &mut |head: &Head| {
+            verdict = classify::head(head, self.now());
+            if verdict.is_refusal() || matches!(verdict, Verdict::Suspect(seen) if is_known(seen)) {
+                reported = Some(self.report(verdict));
+            }
+            reported.is_some()
+        };
+        let sent = self.client.send(request, route, &may_send, resends, is_refusal).await;
+        if let Some(decision) = reported {
+            return Outcome::new(sent, decision);
+        }
+        let response = match sent {
+            Ok(response) => response,
             Err(error) if error.was_never_sent() => return Outcome::new(Err(error), None),
             Err(error) => {
                 let verdict = classify::error(&error).unwrap_or(Verdict::Inconclusive);
@@ -128,19 +145,6 @@ impl Permit {
                 return Outcome::new(Err(error), self.report(verdict));
             }
         };
-
-        // A refusal is reported at once, so that the pause begins.
-        let verdict = classify::head(&head, self.now());
-        let is_known = |symptom| self.site_refuses_with(symptom);
-        if verdict.is_refusal() || matches!(verdict, Verdict::Suspect(symptom) if is_known(symptom))
-        {
-            let decision = self.report(verdict);
-            body.hang_up();
-            return Outcome::new(Ok(Response { head, body: Body::Skipped }), decision);
-        }
-
-        // Anything else keeps its connection, and so its permit, until its body has come.
-        let response = Response { body: body.receive(&head).await, head };
         let verdict = classify::response(request, &response, verdict, is_known);
         let verdict = self.as_evidence(verdict, via, request);
         if let Verdict::Answer { firsthand, .. } = verdict

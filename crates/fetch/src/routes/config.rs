@@ -72,6 +72,10 @@ impl Proxy {
 }
 
 impl Route {
+    pub(crate) fn bound_address(&self) -> Option<IpAddr> {
+        if let RouteKind::Bind(address) = self.kind { Some(address) } else { None }
+    }
+
     pub(crate) fn failure(&self, cause: impl ToString) -> Error {
         Error::Route { route: self.name.to_string(), cause: cause.to_string() }
     }

@@ -22,8 +22,7 @@ use tokio::net::TcpStream;
 use tokio_rustls::client::TlsStream;
 use tokio_util::either::Either;
 
-use super::goaway::GoAway;
-use super::rejection::Rejection;
+use super::rejection::{GoAway, Rejection};
 use crate::limits::Size;
 
 pub(super) const HEADERS_LIMIT: Size = Size::kib(128);
@@ -133,7 +132,7 @@ impl Connection {
     /// What the server meant, if it ended a request or its body with one of HTTP/2's error codes.
     pub(super) fn rejection(&self, error: &hyper::Error) -> Option<Rejection> {
         let Protocol::Http2(_, goaway) = &self.protocol else { return None };
-        Rejection::of(error, goaway.reason())
+        goaway.rejection(error)
     }
 
     /// A failure of the connection reaches the response or the body that waits on it.

@@ -12,7 +12,7 @@ use url::{Host, Url};
 use super::connection::Connection;
 use super::dns::Dns;
 use super::proxy::{TunnelError, tunnel};
-use super::tls::{Alpn, HTTP2, TlsClient};
+use super::tls::{HTTP2, TlsClient};
 use crate::error::root_cause;
 use crate::guard::Guard;
 use crate::routes::{Proxy, RouteKind};
@@ -36,7 +36,7 @@ impl Dialler {
         url: &Url,
         guard: Guard<'_>,
         route: Option<&Route>,
-        alpn: Alpn,
+        offers_http2: bool,
     ) -> Result<Connection, Error> {
         let (host, port) = host_and_port(url)?;
         let found = self.dns.resolve(&host).await?;
@@ -45,49 +45,58 @@ impl Dialler {
         let Some(&first) = allowed.first() else {
             return Err(Error::AddressNotAllowed { host: host.to_string() });
         };
-        let source = match route {
+        let is_tls = url.scheme() == "https";
+        let (socket, remote, forwarded) = match route {
             Some(route @ Route { kind: RouteKind::Proxy(proxy), .. }) => {
                 let remote = SocketAddr::new(first, port);
-                let all_allowed = allowed == found;
-                return self.dial_through(route, proxy, url, remote, all_allowed, alpn).await;
+                // A proxy that forwards resolves the host itself, and may pick any of its addresses.
+                let may_forward = !is_tls && allowed == found;
+                let (socket, forwarded) =
+                    self.dial_through(route, proxy, &host, remote, may_forward).await?;
+                (socket, remote, forwarded)
             }
-            Some(&Route { kind: RouteKind::Bind(source), .. }) => Some(source),
-            _ => None,
+            _ => {
+                let source = route.and_then(Route::bound_address);
+                let connected = connect(&allowed, port, source).await;
+                let (socket, remote) = connected.map_err(|error| failure(&host, port, &error))?;
+                (socket, remote, false)
+            }
         };
-        let (socket, remote) =
-            connect(&allowed, port, source).await.map_err(|error| match error.kind() {
-                io::ErrorKind::ConnectionRefused => {
-                    Error::ConnectionRefused { host: host.to_string(), port }
-                }
-                _ => Error::Connection { host: host.to_string(), cause: error.to_string() },
-            })?;
-        self.handshake(url, &host, socket, remote, alpn).await
+        let connection = if is_tls {
+            let socket = Box::new(self.tls.secure(&host, socket, offers_http2).await?);
+            match socket.get_ref().1.alpn_protocol() {
+                Some(HTTP2) => Connection::http2(Either::Right(socket), remote).await,
+                _ => Connection::http1(Either::Right(socket), remote).await,
+            }
+        } else {
+            Connection::http1(Either::Left(socket), remote).await
+        };
+        let mut connection = connection.map_err(|error| Error::Connection {
+            host: host.to_string(),
+            cause: root_cause(&error),
+        })?;
+        connection.forwarded = forwarded;
+        Ok(connection)
     }
 
-    /// Many proxies tunnel to port 443 only. They are given a plain HTTP request to pass on, and
-    /// then resolve its host themselves, so all of the host's addresses must have been allowed.
+    /// Many proxies tunnel to port 443 only, and are given a plain HTTP request to forward. Also
+    /// returns whether this one must be.
     async fn dial_through(
         &self,
         route: &Route,
         proxy: &Proxy,
-        url: &Url,
+        host: &Host<&str>,
         remote: SocketAddr,
-        all_allowed: bool,
-        alpn: Alpn,
-    ) -> Result<Connection, Error> {
-        let (host, _) = host_and_port(url)?;
-        let may_forward = url.scheme() == "http" && all_allowed;
+        may_forward: bool,
+    ) -> Result<(TcpStream, bool), Error> {
         if !may_forward || matches!(host, Host::Domain(_)) {
             match tunnel(self.dial_proxy(route, proxy).await?, proxy, remote).await {
-                Ok(socket) => return self.handshake(url, &host, socket, remote, alpn).await,
+                Ok(socket) => return Ok((socket, false)),
                 Err(TunnelError::Declined(_)) if may_forward => {}
                 Err(error) => return Err(route.failure(error)),
             }
         }
-        let mut connection =
-            self.handshake(url, &host, self.dial_proxy(route, proxy).await?, remote, alpn).await?;
-        connection.forwarded = true;
-        Ok(connection)
+        Ok((self.dial_proxy(route, proxy).await?, true))
     }
 
     /// The operator named the proxy, so its own address is not guarded.
@@ -98,28 +107,13 @@ impl Dialler {
             |error| route.failure(format!("its proxy {host}:{port} is down: {error}"));
         Ok(connect(&addresses, port, None).await.map_err(unreachable)?.0)
     }
+}
 
-    async fn handshake(
-        &self,
-        url: &Url,
-        host: &Host<&str>,
-        socket: TcpStream,
-        remote: SocketAddr,
-        alpn: Alpn,
-    ) -> Result<Connection, Error> {
-        let connection = if url.scheme() == "https" {
-            let socket = Box::new(self.tls.secure(host, socket, alpn).await?);
-            match socket.get_ref().1.alpn_protocol() {
-                Some(HTTP2) => Connection::http2(Either::Right(socket), remote).await,
-                _ => Connection::http1(Either::Right(socket), remote).await,
-            }
-        } else {
-            Connection::http1(Either::Left(socket), remote).await
-        };
-        connection.map_err(|error| Error::Connection {
-            host: host.to_string(),
-            cause: root_cause(&error),
-        })
+fn failure(host: &Host<&str>, port: u16, error: &io::Error) -> Error {
+    let host = host.to_string();
+    match error.kind() {
+        io::ErrorKind::ConnectionRefused => Error::ConnectionRefused { host, port },
+        _ => Error::Connection { host, cause: error.to_string() },
     }
 }
 

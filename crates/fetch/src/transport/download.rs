@@ -2,8 +2,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
-use futures_util::FutureExt;
-use futures_util::future::BoxFuture;
 use tokio::io::AsyncReadExt;
 use tokio::time::{Instant, timeout};
 use tokio_util::io::StreamReader;
@@ -15,8 +13,7 @@ use super::connection::BodyStream;
 use super::pool::{HttpPool, PoolKey};
 use super::rejection::Rejection;
 use crate::error::{host_of, root_cause};
-use crate::network::UnreadBody;
-use crate::{Body, BodyLimit, Error, Head, Limits, Request};
+use crate::{BodyLimit, Error, Head, Limits, Request};
 
 /// An unwanted body is read to its end, to keep the connection, if that is this cheap.
 const LONGEST_DRAIN: u64 = 64 * 1024;
@@ -25,46 +22,29 @@ const SLOWEST_DRAIN: Duration = Duration::from_millis(250);
 /// The body of a response whose head has come.
 pub(super) struct Download<'a> {
     pub(super) pool: &'a HttpPool,
-    pub(super) limits: &'a Limits,
-    pub(super) budget: &'a Arc<BufferBudget>,
-    pub(super) request: &'a Request,
     pub(super) key: PoolKey,
     pub(super) stream: BodyStream,
-    pub(super) started: Instant,
-}
-
-impl<'a> UnreadBody<'a> for Download<'a> {
-    fn receive(self: Box<Self>, head: &Head) -> BoxFuture<'a, Body> {
-        if !(self.request.wants_body)(head) {
-            return self.skip().boxed();
-        }
-        let codings = Coding::all_in(&head.headers);
-        self.read(codings).map(|read| read.map_or_else(Body::Failed, Body::Read)).boxed()
-    }
-
-    fn hang_up(self: Box<Self>) {
-        self.pool.close_all(&self.key);
-    }
 }
 
 impl Download<'_> {
-    async fn read(self, codings: Vec<Coding>) -> Result<Bytes, Error> {
-        let Self {
-            pool,
-            limits,
-            budget,
-            request: Request { url, limit, .. },
-            key,
-            stream,
-            started,
-        } = self;
-        let (size, setting) = limits.of_body(*limit);
+    pub(super) async fn read(
+        self,
+        request: &Request,
+        head: &Head,
+        limits: &Limits,
+        budget: &Arc<BufferBudget>,
+        started: Instant,
+    ) -> Result<Bytes, Error> {
+        let Self { pool, key, stream } = self;
+        let url = &request.url;
+        let (size, setting) = limits.of_body(request.limit);
         let time = limits.total_timeout;
         let length = stream.length();
         let mut source = StreamReader::new(stream);
         let buffer = ResponseBuffer::new(budget, size.bytes(), started + time);
         // Feeds and sitemaps are also published as `.gz` files.
-        let unpack_file = *limit == BodyLimit::Feed;
+        let unpack_file = request.limit == BodyLimit::Feed;
+        let codings = Coding::all_in(&head.headers);
         let body = buffer.read(&mut source, length, codings, unpack_file).await;
         let connection = source.into_inner().connection;
         if let Err(BodyError::Broken(error)) = &body
@@ -93,11 +73,11 @@ impl Download<'_> {
         })
     }
 
-    async fn skip(self) -> Body {
-        let Self { pool, key, mut stream, .. } = self;
+    pub(super) async fn skip(self) {
+        let Self { pool, key, mut stream } = self;
         let length = stream.length();
         if stream.connection.is_shared() || length > Some(LONGEST_DRAIN) {
-            return Body::Skipped;
+            return;
         }
         if length != Some(0) {
             let mut rest = StreamReader::new(&mut stream).take(LONGEST_DRAIN + 1);
@@ -107,6 +87,5 @@ impl Download<'_> {
             let _ = timeout(SLOWEST_DRAIN, drain).await;
         }
         pool.keep(&key, stream.connection);
-        Body::Skipped
     }
 }

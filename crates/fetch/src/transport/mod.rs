@@ -6,9 +6,7 @@ mod coding;
 mod connection;
 mod dial;
 mod dns;
-mod downgrades;
 mod download;
-mod goaway;
 mod pool;
 mod proxy;
 mod rejection;
@@ -34,18 +32,16 @@ use self::dial::Dialler;
 use self::download::Download;
 use self::pool::{HttpPool, PoolKey};
 use self::rejection::Rejection;
-use self::tls::Alpn;
 use crate::error::{host_of, root_cause};
-use crate::network::{Incoming, Network, Outgoing};
+use crate::network::{IsRefusal, Network, Outgoing};
 use crate::routes::RouteKind;
-use crate::{Error, Head, Limits, Request, Route};
+use crate::{Body, Error, Head, Limits, Request, Response, Route};
 
 /// The wait before each further try of a request that the server left unprocessed.
 const RESEND_WAITS: [Duration; 3] =
     [Duration::from_millis(100), Duration::from_millis(200), Duration::from_millis(400)];
 
 pub(crate) struct Transport {
-    limits: Limits,
     dialler: Dialler,
     pool: HttpPool,
     /// Each request in flight holds one of these. Idle connections may use those that are free.
@@ -54,28 +50,35 @@ pub(crate) struct Transport {
 }
 
 impl Network for Transport {
-    fn send<'a>(&'a self, outgoing: Outgoing<'a>) -> BoxFuture<'a, Result<Incoming<'a>, Error>> {
-        Box::pin(self.read_head(outgoing))
+    fn send<'a>(
+        &'a self,
+        outgoing: Outgoing<'a>,
+        is_refusal: IsRefusal<'a>,
+    ) -> BoxFuture<'a, Result<Response, Error>> {
+        Box::pin(self.request(outgoing, is_refusal))
     }
 }
 
 impl Transport {
-    pub(crate) fn new(limits: Limits, sockets: Arc<Semaphore>) -> Self {
+    pub(crate) fn new(limits: &Limits, sockets: Arc<Semaphore>) -> Self {
         Self {
             dialler: Dialler::new(sockets.available_permits()),
             pool: HttpPool::default(),
             budget: BufferBudget::new(limits.buffered.bytes()),
             sockets,
-            limits,
         }
     }
 
-    async fn read_head<'a>(&'a self, outgoing: Outgoing<'a>) -> Result<Incoming<'a>, Error> {
-        let request = outgoing.request;
+    async fn request(
+        &self,
+        outgoing: Outgoing<'_>,
+        is_refusal: IsRefusal<'_>,
+    ) -> Result<Response, Error> {
+        let Outgoing { request, limits, .. } = outgoing;
         let url = &request.url;
         let (uri, key) = target(url, outgoing.route)?;
         let started = Instant::now();
-        let limit = self.limits.header_timeout.min(self.limits.total_timeout);
+        let limit = limits.header_timeout.min(limits.total_timeout);
         let result = timeout(limit, self.exchange(&outgoing, &uri, &key)).await;
         let (connection, response) = result
             .unwrap_or_else(|_| Err(Error::Timeout { host: host_of(url), limit }))
@@ -92,9 +95,20 @@ impl Transport {
         let stream = BodyStream::new(connection, &parts, body);
         let http::response::Parts { status, version, headers, .. } = parts;
         let sent = request.record.then_some(outgoing.headers);
-        let Self { pool, limits, budget, .. } = self;
-        let download = Download { pool, limits, budget, request, key, stream, started };
-        Ok((Head { status, version, headers, remote, sent }, Box::new(download)))
+        let head = Head { status, version, headers, remote, sent };
+
+        let download = Download { pool: &self.pool, key, stream };
+        let body = if is_refusal(&head) {
+            self.pool.close_all(&download.key);
+            Body::Skipped
+        } else if (request.wants_body)(&head) {
+            let read = download.read(request, &head, limits, &self.budget, started).await;
+            read.map_or_else(Body::Failed, Body::Read)
+        } else {
+            download.skip().await;
+            Body::Skipped
+        };
+        Ok(Response { head, body })
     }
 
     async fn exchange(
@@ -103,7 +117,8 @@ impl Transport {
         uri: &Uri,
         key: &PoolKey,
     ) -> Result<(Connection, http::Response<hyper::body::Incoming>), Error> {
-        let Outgoing { request, headers, guard, route, ownership, may_send, resends } = outgoing;
+        let Outgoing { request, headers, guard, route, ownership, may_send, resends, .. } =
+            outgoing;
         let Request { url, body, .. } = request;
         // A kept connection may have been opened for a request that was allowed more.
         let mut kept = self.pool.take(key).filter(|kept| guard.allows(kept.remote.ip()));
@@ -153,10 +168,9 @@ impl Transport {
 
     async fn dial(&self, outgoing: &Outgoing<'_>, key: &PoolKey) -> Result<Connection, Error> {
         self.pool.trim(self.sockets.available_permits());
-        let alpn =
-            if key.tls && self.pool.is_downgraded(key) { Alpn::Http1Only } else { Alpn::Any };
-        let connection =
-            self.dialler.dial(&outgoing.request.url, outgoing.guard, outgoing.route, alpn).await?;
+        let Outgoing { request, guard, route, .. } = *outgoing;
+        let offers_http2 = key.tls && !self.pool.is_downgraded(key);
+        let connection = self.dialler.dial(&request.url, guard, route, offers_http2).await?;
         // Another request may have been told to use HTTP/1.1 meanwhile.
         if let Some(shared) = connection.share()
             && !self.pool.is_downgraded(key)

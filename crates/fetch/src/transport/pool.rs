@@ -1,18 +1,21 @@
 //! Connections that are kept for another request.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, VecDeque};
 use std::sync::{Arc, Weak};
 use std::time::Duration;
 
 use http::HeaderValue;
+use mannerly_policy::DAY;
 use parking_lot::Mutex;
 use tokio::time::Instant;
 
 use super::connection::Connection;
-use super::downgrades::Downgrades;
 
 const LONGEST_IDLE: Duration = Duration::from_secs(15);
 const MOST_IDLE: usize = 1024;
+const DOWNGRADE_LASTS: Duration = DAY;
+/// An origin that is crowded out costs one more request, and is then noted again.
+const MOST_DOWNGRADES: usize = 1024;
 
 /// Requests with the same key can use the same connection.
 #[derive(Clone, PartialEq, Eq, Hash)]
@@ -28,7 +31,9 @@ type IdleSince = (Instant, u64);
 #[derive(Default)]
 pub(super) struct HttpPool {
     idle: Arc<Mutex<IdleConnections>>,
-    downgrades: Downgrades,
+    /// The hosts and ports that asked for HTTP/1.1, the oldest first. Only a new connection looks
+    /// here, so a list will do.
+    downgrades: Mutex<VecDeque<(HeaderValue, Instant)>>,
 }
 
 #[derive(Default)]
@@ -82,12 +87,20 @@ impl HttpPool {
 
     /// From now on, connections for `key` use HTTP/1.1.
     pub(super) fn downgrade(&self, key: &PoolKey) {
-        self.downgrades.add(&key.authority);
+        let mut origins = self.downgrades.lock();
+        origins.retain(|(origin, _)| *origin != key.authority);
+        if origins.len() == MOST_DOWNGRADES {
+            origins.pop_front();
+        }
+        origins.push_back((key.authority.clone(), Instant::now()));
         self.close_all(key);
     }
 
     pub(super) fn is_downgraded(&self, key: &PoolKey) -> bool {
-        self.downgrades.contains(&key.authority)
+        let origins = self.downgrades.lock();
+        origins
+            .iter()
+            .any(|(origin, at)| *origin == key.authority && at.elapsed() < DOWNGRADE_LASTS)
     }
 
     pub(super) fn close_all(&self, key: &PoolKey) {
@@ -150,5 +163,24 @@ impl IdleConnections {
 async fn sweep(idle: Weak<Mutex<IdleConnections>>) {
     while let Some(next) = idle.upgrade().and_then(|idle| idle.lock().expire()) {
         tokio::time::sleep_until(next).await;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[tokio::test(start_paused = true)]
+    async fn a_downgrade_is_forgotten_after_a_day_or_when_too_many_came_after_it() {
+        let key = |number: usize| PoolKey { route: None, tls: true, authority: number.into() };
+        let pool = HttpPool::default();
+        for number in 0..=MOST_DOWNGRADES {
+            pool.downgrade(&key(number));
+        }
+        assert!(!pool.is_downgraded(&key(0)));
+        tokio::time::advance(DAY - Duration::from_secs(1)).await;
+        assert!(pool.is_downgraded(&key(1)));
+        tokio::time::advance(Duration::from_secs(1)).await;
+        assert!(!pool.is_downgraded(&key(1)));
     }
 }

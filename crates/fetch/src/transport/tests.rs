@@ -28,7 +28,7 @@ struct Pair {
 impl Pair {
     fn new(faults: impl IntoIterator<Item = Fault>) -> Self {
         let certificate = Certificate::for_host("127.0.0.1");
-        let mut transport = Transport::new(Limits::default(), Arc::new(Semaphore::new(8)));
+        let mut transport = Transport::new(&Limits::default(), Arc::new(Semaphore::new(8)));
         transport.dialler.tls = trusting(&certificate.pem());
         Self { transport, server: Server::builder().tls(&certificate).start_with_faults(faults) }
     }
@@ -42,13 +42,13 @@ impl Pair {
             request: &Request::get(self.server.url("/").parse().unwrap(), Purpose::Validator),
             headers: HeaderMap::new(),
             guard: Guard::Open,
+            limits: &Limits::default(),
             route: None,
             ownership: &Tenancy::default(),
             may_send,
             resends: true,
         };
-        let (head, download) = self.transport.send(outgoing).await?;
-        download.receive(&head).await.into_bytes()
+        self.transport.send(outgoing, &mut |_| false).await?.body.into_bytes()
     }
 
     fn versions(&self) -> Vec<Version> {

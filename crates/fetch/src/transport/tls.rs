@@ -14,13 +14,6 @@ use crate::Error;
 pub(super) const HTTP2: &[u8] = b"h2";
 const HTTP1: &[u8] = b"http/1.1";
 
-/// The versions of HTTP that a handshake offers.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum Alpn {
-    Any,
-    Http1Only,
-}
-
 /// Reads the platform's roots, or those of `SSL_CERT_FILE`, when the first connection needs them.
 #[derive(Default)]
 pub(super) struct TlsClient(pub(super) OnceLock<Result<TlsConnector, rustls::Error>>);
@@ -30,7 +23,7 @@ impl TlsClient {
         &self,
         host: &Host<&str>,
         socket: TcpStream,
-        alpn: Alpn,
+        offers_http2: bool,
     ) -> Result<TlsStream<TcpStream>, Error> {
         let connector = self.0.get_or_init(connector).as_ref().map_err(|error| {
             Error::BadCertificate { host: host.to_string(), cause: error.to_string() }
@@ -41,10 +34,8 @@ impl TlsClient {
             Host::Ipv4(address) => address.into(),
             Host::Ipv6(address) => address.into(),
         };
-        let protocols = match alpn {
-            Alpn::Any => vec![HTTP2.to_vec(), HTTP1.to_vec()],
-            Alpn::Http1Only => vec![HTTP1.to_vec()],
-        };
+        let protocols =
+            if offers_http2 { vec![HTTP2.into(), HTTP1.into()] } else { vec![HTTP1.into()] };
         let handshake = connector.with_alpn(protocols).connect(name, socket);
         handshake.await.map_err(|error| failure(host, &error))
     }
