@@ -12,7 +12,6 @@ mod gaps;
 mod ids;
 mod location;
 mod migrations;
-mod pool;
 mod sql;
 mod store;
 mod writer;

@@ -9,19 +9,17 @@ use url::Url;
 use utoipa::ToSchema;
 
 use crate::processes::{self, ProcessId};
-use crate::sql::{from_row, params, value_column};
+use crate::sql::{ToValue, Value, ValueKind, from_row, params};
 use crate::{Result, Tx};
 
-// A `1` or `0` for each partition, which SQL can look into.
-value_column!(Partitions: Text, |set| to_digits(set).into(), |text| Some(from_digits(&text)));
+/// A `1` or `0` for each partition, which SQL can look into.
+impl ToValue for Partitions {
+    const KIND: ValueKind = ValueKind::Text;
 
-fn to_digits(set: &Partitions) -> String {
-    (0..Site::PARTITIONS).map(|number| if set.contains(number) { '1' } else { '0' }).collect()
-}
-
-fn from_digits(digits: &str) -> Partitions {
-    let is_set = |number: &u16| digits.as_bytes().get(usize::from(*number)) == Some(&b'1');
-    (0..Site::PARTITIONS).filter(is_set).collect()
+    fn to_value(&self) -> Value<'_> {
+        let digit = |number| if self.contains(number) { '1' } else { '0' };
+        Value::Text((0..Site::PARTITIONS).map(digit).collect())
+    }
 }
 
 /// A process that runs `serve`.

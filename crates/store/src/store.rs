@@ -1,11 +1,14 @@
 use std::sync::Arc;
 
-use tokio::sync::watch;
+use parking_lot::Mutex;
+use tokio::sync::{Semaphore, watch};
 
-use crate::pool::ReadPool;
 use crate::processes::ProcessId;
+use crate::sql::{Backend, TxMode, transaction};
 use crate::writer::GroupWriter;
 use crate::{Location, Result, Tx, backend, migrations};
+
+const READ_CONNECTIONS: usize = 4;
 
 /// A handle on one database. Clones share its connections.
 #[derive(Clone)]
@@ -15,13 +18,21 @@ pub struct Store {
     fence: Option<ProcessId>,
 }
 
+/// Connections for reads, which run beside the writer and each other.
+struct ReadPool {
+    location: Location,
+    idle: Mutex<Vec<Box<dyn Backend>>>,
+    permits: Arc<Semaphore>,
+}
+
 impl Store {
     /// Creates the database if there is none, and brings its schema up to date.
     pub async fn open(location: Location) -> Result<Self> {
         backend::blocking(move || {
             let connection = backend::connect(&location)?;
             migrations::migrate(&*connection, &location)?;
-            let pool = Arc::new(ReadPool::new(location));
+            let permits = Arc::new(Semaphore::new(READ_CONNECTIONS));
+            let pool = Arc::new(ReadPool { location, idle: Mutex::default(), permits });
             let writer = Arc::new(GroupWriter::new(connection));
             Ok(Self { pool, writer, fence: None })
         })
@@ -46,7 +57,21 @@ impl Store {
         &self,
         work: impl FnOnce(&Tx) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        self.pool.clone().read(work).await
+        let pool = self.pool.clone();
+        let permit = pool.permits.clone().acquire_owned().await;
+        backend::blocking(move || {
+            let _permit = permit;
+            let idle = pool.idle.lock().pop();
+            let connection = match idle {
+                Some(connection) => connection,
+                None => backend::connect(&pool.location)?,
+            };
+            // A connection that failed is not used again.
+            let value = transaction(&*connection, TxMode::Read, work)?;
+            pool.idle.lock().push(connection);
+            Ok(value)
+        })
+        .await
     }
 
     /// Runs `work` whole or not at all, with no other write beside it, and returns once it is on

@@ -6,7 +6,7 @@ use mannerly_policy::websub::{Callback, Mode, Subscription};
 use url::{Position, Url};
 
 use crate::feeds::FeedId;
-use crate::sql::{AsJson, FromRow, Params, SqlRow, id_type, params, text_column};
+use crate::sql::{FromRow, Params, SqlRow, id_type, params, text_column};
 use crate::{Result, Tx};
 
 id_type!(SubscriptionId);
@@ -35,20 +35,14 @@ pub struct Stored {
     pub subscription: Subscription,
 }
 
-macro_rules! select {
-    ($rest:literal) => {
-        concat!(
-            "SELECT id, feed_id, former_feed_id, offer, callback, secret, exposed, due_at, mode,
-                 lease_end, denied, unreliable, attempts, error, notified
-             FROM websub ",
-            $rest
-        )
-    };
-}
+const SELECT: &str = "
+    SELECT id, feed_id, former_feed_id, offer, callback, secret, exposed, due_at, mode, lease_end,
+        denied, unreliable, attempts, error, notified
+    FROM websub";
 
 impl FromRow for Stored {
     fn from_row(row: &mut SqlRow) -> Result<Self> {
-        let (id, feed, former_feed, AsJson(offer)) = row.take()?;
+        let (id, feed, former_feed, offer) = row.take()?;
         let callback = match row.take()? {
             (Some(url), Some(secret), Some(exposed)) => Some(Callback { url, secret, exposed }),
             _ => None,
@@ -72,19 +66,17 @@ impl FromRow for Stored {
 }
 
 pub fn of_feed(tx: &Tx, feed: FeedId) -> Result<Option<Stored>> {
-    tx.optional(select!("WHERE feed_id = ?1"), params![feed])
+    tx.optional(&format!("{SELECT} WHERE feed_id = ?1"), params![feed])
 }
 
 pub fn by_token(tx: &Tx, token: &str) -> Result<Option<Stored>> {
-    tx.optional(select!("WHERE token = ?1"), params![token])
+    tx.optional(&format!("{SELECT} WHERE token = ?1"), params![token])
 }
 
 /// Those that have a feed, in the order of their ids.
 pub fn page(tx: &Tx, after: SubscriptionId, limit: usize) -> Result<Vec<Stored>> {
-    tx.all(
-        select!("WHERE id > ?1 AND feed_id IS NOT NULL ORDER BY id LIMIT ?2"),
-        params![after, limit],
-    )
+    let sql = format!("{SELECT} WHERE id > ?1 AND feed_id IS NOT NULL ORDER BY id LIMIT ?2");
+    tx.all(&sql, params![after, limit])
 }
 
 /// The hubs that have a request due, and when the next request after `now` is.
@@ -98,10 +90,8 @@ pub fn due_hubs(tx: &Tx, now: Time) -> Result<(Vec<HubKey>, Option<Time>)> {
 
 /// The longest due first.
 pub fn due_at_hub(tx: &Tx, hub: HubKey, now: Time, limit: usize) -> Result<Vec<Stored>> {
-    tx.all(
-        select!("WHERE hub_key = ?1 AND due_at <= ?2 ORDER BY due_at LIMIT ?3"),
-        params![hub, now, limit],
-    )
+    let sql = format!("{SELECT} WHERE hub_key = ?1 AND due_at <= ?2 ORDER BY due_at LIMIT ?3");
+    tx.all(&sql, params![hub, now, limit])
 }
 
 /// Holds back every request to a hub that would be due before `until`.
@@ -129,7 +119,7 @@ pub fn save(tx: &Tx, row: &Stored) -> Result<()> {
         feed,
         HubKey::of(&own.offer.hub),
         callback.map(Callback::token),
-        AsJson(&own.offer),
+        own.offer,
         callback.map(|callback| &callback.url),
         callback.map(|callback| &callback.secret),
         callback.map(|callback| callback.exposed),

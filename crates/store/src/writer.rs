@@ -20,51 +20,16 @@ pub(crate) struct GroupWriter {
 
 #[derive(Default)]
 struct WriteQueue {
-    jobs: Vec<Box<dyn QueuedWrite>>,
+    jobs: Vec<(QueuedWrite, oneshot::Sender<Result<()>>)>,
     draining: bool,
 }
 
-/// A [`Write`], whatever its closure and result.
-trait QueuedWrite: Send {
-    fn fence(&self) -> Option<ProcessId>;
-    fn refuse(&mut self);
-    fn run(&mut self, tx: &Tx) -> Result<()>;
-    fn reply(self: Box<Self>, commit: &Result<()>);
-}
-
-struct Write<F, T> {
+struct QueuedWrite {
     fence: Option<ProcessId>,
-    work: Option<F>,
-    result: Option<Result<T>>,
-    caller: oneshot::Sender<Result<T>>,
+    work: Work,
 }
 
-impl<F: FnOnce(&Tx) -> Result<T> + Send, T: Send> QueuedWrite for Write<F, T> {
-    fn fence(&self) -> Option<ProcessId> {
-        self.fence
-    }
-
-    fn refuse(&mut self) {
-        self.work = None;
-        self.result = Some(Err(Error::Fenced));
-    }
-
-    fn run(&mut self, tx: &Tx) -> Result<()> {
-        let Some(work) = self.work.take() else { return Ok(()) };
-        let result =
-            catch_unwind(AssertUnwindSafe(|| work(tx))).unwrap_or_else(|_| Err(Error::aborted()));
-        match self.result.insert(result) {
-            Ok(_) => Ok(()),
-            Err(error) => Err(error.clone()),
-        }
-    }
-
-    fn reply(self: Box<Self>, commit: &Result<()>) {
-        let result = commit.clone().and(self.result.unwrap_or_else(|| Err(Error::aborted())));
-        // The write stands even if its caller no longer waits.
-        let _ = self.caller.send(result);
-    }
-}
+type Work = Box<dyn FnOnce(&Tx) -> Result<()> + Send>;
 
 impl GroupWriter {
     pub(crate) fn new(connection: Box<dyn Backend>) -> Self {
@@ -80,66 +45,76 @@ impl GroupWriter {
         fence: Option<ProcessId>,
         work: impl FnOnce(&Tx) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let (caller, reply) = oneshot::channel();
+        let (keep_value, value) = oneshot::channel();
+        let work: Work = Box::new(|tx| {
+            // The write stands even if its caller no longer waits.
+            let _ = keep_value.send(work(tx)?);
+            Ok(())
+        });
+        let (caller, committed) = oneshot::channel();
         let was_draining = {
             let mut queue = self.queue.lock();
-            queue.jobs.push(Box::new(Write { fence, work: Some(work), result: None, caller }));
+            queue.jobs.push((QueuedWrite { fence, work }, caller));
             mem::replace(&mut queue.draining, true)
         };
         if !was_draining {
             // A blocking task rather than a thread: a simulated clock stands still while one runs.
             tokio::task::spawn_blocking(move || self.drain());
         }
-        reply.await.unwrap_or_else(|_| Err(Error::aborted()))
+        committed.await.map_err(|_| Error::aborted())??;
+        value.await.map_err(|_| Error::aborted())
     }
 
     fn drain(&self) {
         let connection = self.connection.lock();
-        while let Some(mut jobs) = self.next_group() {
-            let commit = transaction(&**connection, TxMode::Write, |tx| {
-                refuse_fenced(tx, &mut jobs)?;
-                if let [only] = &mut *jobs {
-                    return only.run(tx);
+        loop {
+            let (writes, callers): (Vec<_>, Vec<_>) = {
+                let mut queue = self.queue.lock();
+                if queue.jobs.is_empty() {
+                    queue.draining = false;
+                    return;
                 }
-                for job in &mut jobs {
-                    run_in_savepoint(tx, &mut **job)?;
-                }
-                Ok(())
-            });
+                queue.jobs.drain(..).unzip()
+            };
+            let results = transaction(&**connection, TxMode::Write, |tx| run_group(tx, writes));
+            let results = results.unwrap_or_else(|error| vec![Err(error); callers.len()]);
             self.commits.send_replace(());
-            for job in jobs {
-                job.reply(&commit);
+            for (caller, result) in callers.into_iter().zip(results) {
+                let _ = caller.send(result);
             }
         }
     }
-
-    fn next_group(&self) -> Option<Vec<Box<dyn QueuedWrite>>> {
-        let mut queue = self.queue.lock();
-        queue.draining = !queue.jobs.is_empty();
-        if queue.draining { Some(mem::take(&mut queue.jobs)) } else { None }
-    }
 }
 
-/// Refuses the writes of removed processes. No other writer can remove one before the commit.
-fn refuse_fenced(tx: &Tx, jobs: &mut [Box<dyn QueuedWrite>]) -> Result<()> {
-    let fences: BTreeSet<_> = jobs.iter().filter_map(|job| job.fence()).collect();
-    for fence in fences {
+/// A write that fails is undone without the rest of its group.
+fn run_group(tx: &Tx, writes: Vec<QueuedWrite>) -> Result<Vec<Result<()>>> {
+    // No other writer can remove a process before the commit.
+    let mut removed = Vec::new();
+    for fence in writes.iter().filter_map(|write| write.fence).collect::<BTreeSet<_>>() {
         if !processes::exists(tx, fence)? {
-            for job in jobs.iter_mut().filter(|job| job.fence() == Some(fence)) {
-                job.refuse();
-            }
+            removed.push(fence);
         }
     }
-    Ok(())
-}
-
-/// A job that fails is undone without the rest of its group.
-fn run_in_savepoint(tx: &Tx, job: &mut dyn QueuedWrite) -> Result<()> {
-    tx.backend.savepoint("SAVEPOINT job")?;
-    if let Err(error) = job.run(tx) {
-        tx.backend.rollback("ROLLBACK TO SAVEPOINT job").map_err(|_| error)?;
+    let is_alone = writes.len() == 1;
+    let mut results = Vec::new();
+    for QueuedWrite { fence, work } in writes {
+        let run = || catch_unwind(AssertUnwindSafe(|| work(tx))).map_err(|_| Error::aborted())?;
+        if fence.is_some_and(|fence| removed.contains(&fence)) {
+            results.push(Err(Error::Fenced));
+        } else if is_alone {
+            run()?;
+            results.push(Ok(()));
+        } else {
+            tx.backend.savepoint("SAVEPOINT job")?;
+            let result = run();
+            if let Err(error) = &result {
+                tx.execute("ROLLBACK TO SAVEPOINT job", &[]).map_err(|_| error.clone())?;
+            }
+            tx.backend.savepoint("RELEASE SAVEPOINT job")?;
+            results.push(result);
+        }
     }
-    tx.backend.savepoint("RELEASE SAVEPOINT job")
+    Ok(results)
 }
 
 #[cfg(test)]

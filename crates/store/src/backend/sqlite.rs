@@ -159,10 +159,6 @@ impl Backend for Sqlite {
         self.execute("COMMIT", &[]).map(drop)
     }
 
-    fn rollback(&self, sql: &str) -> Result<()> {
-        self.execute(sql, &[]).map(drop)
-    }
-
     fn savepoint(&self, sql: &str) -> Result<()> {
         self.execute(sql, &[]).map(drop)
     }

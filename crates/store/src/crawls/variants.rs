@@ -38,16 +38,11 @@ pub fn count(tx: &Tx, crawl: CrawlId, depth: u32, most: u64, why: &Note) -> Resu
          DO UPDATE SET variants = crawl_variants.variants + excluded.variants
          RETURNING path_key, variants"
     );
-    let mut excesses = Vec::new();
-    tx.each(&add, params![crawl, depth], |(path, variants): (Key, u64)| {
-        if variants > most {
-            excesses.push((path, variants - most));
-        }
-    })?;
-
     let mut skipped = 0;
-    for (path, excess) in excesses {
-        skipped += skip_longest(tx, crawl, depth, path, excess, why)?;
+    for (path, variants) in tx.all::<(Key, u64)>(&add, params![crawl, depth])? {
+        if variants > most {
+            skipped += skip_longest(tx, crawl, depth, path, variants - most, why)?;
+        }
     }
     Ok(skipped)
 }
@@ -80,9 +75,5 @@ fn skip_longest(
 /// Lets the deferred pages at `depth` be handed out. Returns the first of their turns.
 pub fn release(tx: &Tx, crawl: CrawlId, depth: u32) -> Result<Option<i64>> {
     let sql = format!("UPDATE crawl_pages SET variant_of = NULL WHERE {OF_DEPTH} RETURNING turn");
-    let mut first: Option<i64> = None;
-    tx.each(&sql, params![crawl, depth], |turn: i64| {
-        first = Some(first.map_or(turn, |first| first.min(turn)));
-    })?;
-    Ok(first)
+    Ok(tx.all(&sql, params![crawl, depth])?.into_iter().min())
 }

@@ -23,7 +23,7 @@ pub use position::{LogPosition, reserve};
 use crate::feeds::FeedId;
 use crate::gaps::{self, Log};
 pub use crate::ids::EntryId;
-use crate::sql::{AsJson, FromRow, SqlRow, params};
+use crate::sql::{FromRow, Params, SqlRow, from_row, json_column, params};
 use crate::{Result, Tx};
 
 #[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
@@ -59,77 +59,50 @@ pub struct Post {
 const COLUMNS: &str = "e.id, e.feed_id, first_seen, guid, url, title, author, published, updated,
     summary, content_html, image, categories, enclosures";
 
+json_column!(Vec<String>);
+json_column!(Vec<Enclosure>);
+from_row!(Post: guid, url, title, author, published, updated, summary, content_html, image,
+    categories, enclosures);
+
 impl FromRow for Entry {
     fn from_row(row: &mut SqlRow) -> Result<Self> {
         let (position, id) = row.take()?;
-        Ok(Self {
-            cursor: Cursor(Arrival { position, entry: id }),
-            id,
-            feed_id: row.take()?,
-            first_seen: row.take()?,
-            post: Post {
-                guid: row.take()?,
-                url: row.take()?,
-                title: row.take()?,
-                author: row.take()?,
-                published: row.take()?,
-                updated: row.take()?,
-                summary: row.take()?,
-                content_html: row.take()?,
-                image: row.take()?,
-                categories: row.take::<AsJson<_>>()?.0,
-                enclosures: row.take::<AsJson<_>>()?.0,
-            },
-        })
+        let cursor = Cursor(Arrival { position, entry: id });
+        Ok(Self { cursor, id, feed_id: row.take()?, first_seen: row.take()?, post: row.take()? })
     }
 }
 
 /// `id` is a position that was [reserved](reserve) for it.
 pub fn insert(tx: &Tx, id: EntryId, feed: FeedId, post: &Post, now: Time) -> Result<()> {
-    tx.execute(
-        "INSERT INTO entries (id, feed_id, first_seen, guid, url, title, author, published, updated,
-             summary, content_html, image, categories, enclosures)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)",
-        params![
-            id,
-            feed,
-            now,
-            post.guid,
-            post.url,
-            post.title,
-            post.author,
-            post.published,
-            post.updated,
-            post.summary,
-            post.content_html,
-            post.image,
-            AsJson(&post.categories),
-            AsJson(&post.enclosures),
-        ],
-    )
+    let sql = "INSERT INTO entries (guid, url, title, author, published, updated, summary,
+                   content_html, image, categories, enclosures, id, feed_id, first_seen)
+               VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)";
+    write(tx, sql, post, params![id, feed, now])
 }
 
 pub fn replace(tx: &Tx, id: EntryId, post: &Post) -> Result<()> {
-    tx.execute(
-        "UPDATE entries SET guid = ?2, url = ?3, title = ?4, author = ?5, published = ?6,
-             updated = ?7, summary = ?8, content_html = ?9, image = ?10, categories = ?11,
-             enclosures = ?12
-         WHERE id = ?1",
-        params![
-            id,
-            post.guid,
-            post.url,
-            post.title,
-            post.author,
-            post.published,
-            post.updated,
-            post.summary,
-            post.content_html,
-            post.image,
-            AsJson(&post.categories),
-            AsJson(&post.enclosures),
-        ],
-    )
+    let sql = "UPDATE entries SET guid = ?1, url = ?2, title = ?3, author = ?4, published = ?5,
+                   updated = ?6, summary = ?7, content_html = ?8, image = ?9, categories = ?10,
+                   enclosures = ?11
+               WHERE id = ?12";
+    write(tx, sql, post, params![id])
+}
+
+fn write(tx: &Tx, sql: &str, post: &Post, more: Params) -> Result<()> {
+    let values: Params = params![
+        post.guid,
+        post.url,
+        post.title,
+        post.author,
+        post.published,
+        post.updated,
+        post.summary,
+        post.content_html,
+        post.image,
+        post.categories,
+        post.enclosures,
+    ];
+    tx.execute(sql, &[values, more].concat())
 }
 
 /// Updates only what can change without an edit: the guid, the link's spelling and `updated`.

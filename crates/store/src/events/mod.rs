@@ -10,7 +10,7 @@ pub use self::kind::EventKind;
 use crate::entries::{self, EntryId};
 use crate::feeds::FeedId;
 use crate::gaps::{self, Gap, Log};
-use crate::sql::{AsJson, FromRow, SqlRow, id_type, params};
+use crate::sql::{from_row, id_type, json_column, params};
 use crate::{Result, Tx};
 
 id_type! {
@@ -31,28 +31,13 @@ pub struct Event {
     pub data: Option<serde_json::Value>,
 }
 
-impl FromRow for Event {
-    fn from_row(row: &mut SqlRow) -> Result<Self> {
-        Ok(Self {
-            at: row.take()?,
-            kind: row.take()?,
-            backfill: row.take()?,
-            subject: row.take()?,
-            data: row.take::<Option<AsJson<_>>>()?.map(|data| data.0),
-        })
-    }
-}
+json_column!(serde_json::Value);
+from_row!(Event: at, kind, backfill, subject, data);
 
 pub fn append(tx: &Tx, event: &Event) -> Result<()> {
     tx.execute(
         "INSERT INTO events (at, kind, backfill, subject, data) VALUES (?1, ?2, ?3, ?4, ?5)",
-        params![
-            event.at,
-            event.kind,
-            event.backfill,
-            event.subject,
-            event.data.as_ref().map(AsJson)
-        ],
+        params![event.at, event.kind, event.backfill, event.subject, event.data],
     )
 }
 

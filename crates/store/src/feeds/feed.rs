@@ -10,11 +10,11 @@ use mannerly_policy::{Site, Time};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
-use super::{Access, FeedId};
+use super::FeedId;
 use crate::Result;
 use crate::entries::LogPosition;
 use crate::readers::ReaderId;
-use crate::sql::{AsJson, FromRow, SqlRow};
+use crate::sql::{AsJson, FromRow, SqlRow, from_row, json_column};
 
 /// A feed's row. It has no `Debug`, since its URL may hold credentials.
 #[derive(Clone, PartialEq)]
@@ -43,6 +43,20 @@ pub struct Feed {
     pub interval: Option<Duration>,
     pub due: Option<Time>,
 }
+
+/// What, besides its URL, sets a private feed apart. Two feeds are one only if they agree in this
+/// as well as in their URL, login included.
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct Access {
+    pub headers: Headers,
+    /// The reader who asked for a feed of their own.
+    pub owner: Option<ReaderId>,
+}
+
+/// Names in lower case and in order, so that equal sets are equal. They are credentials, and so
+/// have no `Debug`.
+#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Headers(Vec<(String, String)>);
 
 /// What the last good check saw.
 #[derive(Clone, Default, PartialEq)]
@@ -120,23 +134,57 @@ impl Feed {
     }
 }
 
-/// A query for whole rows, given what follows `FROM feeds`.
-macro_rules! select_feeds {
-    ($rest:literal) => {
-        concat!(
-            "SELECT id, url, headers, owner_id, site, mirror_secret, title, site_url, offer,
-                 source_url, new_url, etag, last_modified, body_hash, body_bytes, version,
-                 missing_since, gone, merged_into, merged_at, predecessors, abandoned_at,
-                 abandoned_by, subscribers, active_readers, plan_interval, boosted,
-                 readers_stale_at, recent_posts, last_post_at, posts_stale_at, added_at, fetched,
-                 checked_at, failures, pushed_until, opted_out, asked_at, check_interval, due_at,
-                 preferred_route
-             FROM feeds ",
-            $rest
-        )
-    };
+impl Access {
+    pub fn is_open(&self) -> bool {
+        *self == Self::default()
+    }
 }
-pub(super) use select_feeds;
+
+impl Headers {
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.0.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
+    pub(super) fn stored(&self) -> Option<AsJson<&Self>> {
+        if self.is_empty() { None } else { Some(AsJson(self)) }
+    }
+}
+
+impl FromIterator<(String, String)> for Headers {
+    fn from_iter<I: IntoIterator<Item = (String, String)>>(headers: I) -> Self {
+        let lower = |(name, value): (String, String)| (name.to_ascii_lowercase(), value);
+        let mut headers: Vec<_> = headers.into_iter().map(lower).collect();
+        headers.sort();
+        Self(headers)
+    }
+}
+
+pub(super) const SELECT: &str = "
+    SELECT id, url, headers, owner_id, site, mirror_secret, title, site_url, offer, source_url,
+        new_url, etag, last_modified, body_hash, body_bytes, version, missing_since, gone,
+        merged_into, merged_at, predecessors, abandoned_at, abandoned_by, subscribers,
+        active_readers, plan_interval, boosted, readers_stale_at, recent_posts, last_post_at,
+        posts_stale_at, added_at, fetched, checked_at, failures, pushed_until, opted_out, asked_at,
+        check_interval, due_at, preferred_route
+    FROM feeds";
+
+json_column!(Offer);
+from_row!(Validators: etag, last_modified);
+from_row!(Seen: title, site_url, offer, source, new_url, validators, body_hash, body_bytes);
+from_row!(Audience: subscribers, active, max_interval, boosted, stale_at);
+from_row!(Posts: recent, last, stale_at);
+from_row!(Facts: audience, posts, added, fetched, last_check, failures, pushed_until, opted_out);
+
+impl FromRow for Access {
+    fn from_row(row: &mut SqlRow) -> Result<Self> {
+        let headers = row.take::<Option<AsJson<_>>>()?.map(|json| json.0);
+        Ok(Self { headers: headers.unwrap_or_default(), owner: row.take()? })
+    }
+}
 
 impl FromRow for Feed {
     fn from_row(row: &mut SqlRow) -> Result<Self> {
@@ -146,16 +194,7 @@ impl FromRow for Feed {
             access: row.take()?,
             site: row.take()?,
             mirror_secret: row.take()?,
-            seen: Seen {
-                title: row.take()?,
-                site_url: row.take()?,
-                offer: row.take::<Option<AsJson<_>>>()?.map(|offer| offer.0),
-                source: row.take()?,
-                new_url: row.take()?,
-                validators: Validators { etag: row.take()?, last_modified: row.take()? },
-                body_hash: row.take()?,
-                body_bytes: row.take()?,
-            },
+            seen: row.take()?,
             version: row.take()?,
             presence: match row.take()? {
                 (None, _) => Presence::Present,
@@ -169,22 +208,7 @@ impl FromRow for Feed {
             predecessors: row.take::<Option<AsJson<_>>>()?.map_or_else(Vec::new, |json| json.0),
             abandoned: row.take()?,
             abandoned_by: row.take()?,
-            facts: Facts {
-                audience: Audience {
-                    subscribers: row.take()?,
-                    active: row.take()?,
-                    max_interval: row.take()?,
-                    boosted: row.take()?,
-                    stale_at: row.take()?,
-                },
-                posts: Posts { recent: row.take()?, last: row.take()?, stale_at: row.take()? },
-                added: row.take()?,
-                fetched: row.take()?,
-                last_check: row.take()?,
-                failures: row.take()?,
-                pushed_until: row.take()?,
-                opted_out: row.take()?,
-            },
+            facts: row.take()?,
             asked: row.take()?,
             interval: row.take()?,
             due: row.take()?,

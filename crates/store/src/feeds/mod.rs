@@ -2,7 +2,6 @@
 //!
 //! A permanent redirect (301 or 308) is stored in `moves.rs`.
 
-mod access;
 pub mod due;
 pub mod erasure;
 mod feed;
@@ -16,9 +15,8 @@ use mannerly_policy::Site;
 use mannerly_policy::identity::Mark;
 use url::Url;
 
-pub use access::{Access, Headers};
-use feed::select_feeds;
-pub use feed::{Feed, Merger, Predecessor, Seen, Validators};
+use feed::SELECT;
+pub use feed::{Access, Feed, Headers, Merger, Predecessor, Seen, Validators};
 pub use moves::{Occupant, forget_login, merge, occupants, relocate, set_site};
 
 pub use crate::ids::FeedId;
@@ -75,7 +73,7 @@ pub fn save(tx: &Tx, feed: &Feed) -> Result<()> {
             feed.id,
             seen.title,
             seen.site_url,
-            seen.offer.as_ref().map(AsJson),
+            seen.offer,
             seen.validators.etag,
             seen.validators.last_modified,
             seen.body_hash,
@@ -121,7 +119,7 @@ pub fn set_mirror_secret(tx: &Tx, feed: &mut Feed, secret: String) -> Result<()>
 
 /// The feed with this id, also if it was merged. `None` once it is erased.
 pub fn row(tx: &Tx, id: FeedId) -> Result<Option<Feed>> {
-    tx.optional(select_feeds!("WHERE id = ?1"), params![id])
+    tx.optional(&format!("{SELECT} WHERE id = ?1"), params![id])
 }
 
 /// The feed with this id, or the one that it became.
@@ -160,35 +158,28 @@ pub enum Selection {
 
 /// In the order of their ids.
 pub fn page(tx: &Tx, selection: Selection, after: FeedId, limit: usize) -> Result<Vec<Feed>> {
-    let sql = match selection {
-        Selection::All => {
-            select_feeds!("WHERE id > ?1 AND merged_into IS NULL ORDER BY id LIMIT ?2")
-        }
-        Selection::Followed => {
-            select_feeds!(
-                "WHERE id > ?1 AND subscribers > 0 AND merged_into IS NULL ORDER BY id LIMIT ?2"
-            )
-        }
-        Selection::OptedOut => {
-            select_feeds!(
-                "WHERE id > ?1 AND opted_out = 1 AND merged_into IS NULL ORDER BY id LIMIT ?2"
-            )
-        }
+    let filter = match selection {
+        Selection::All => "",
+        Selection::Followed => "AND subscribers > 0",
+        Selection::OptedOut => "AND opted_out = 1",
         Selection::FollowedBy(reader) => {
-            let sql = select_feeds!(
-                "JOIN subscriptions ON feed_id = id
+            let sql = format!(
+                "{SELECT} JOIN subscriptions ON feed_id = id
                  WHERE reader_id = ?3 AND feed_id > ?1 AND moved_to IS NULL ORDER BY feed_id LIMIT ?2"
             );
-            return tx.all(sql, params![after, limit, reader]);
+            return tx.all(&sql, params![after, limit, reader]);
         }
     };
-    tx.all(sql, params![after, limit])
+    let sql =
+        format!("{SELECT} WHERE id > ?1 {filter} AND merged_into IS NULL ORDER BY id LIMIT ?2");
+    tx.all(&sql, params![after, limit])
 }
 
 /// The feeds whose site is `suffix` or ends in it, in the order of their ids.
 pub fn page_under(tx: &Tx, suffix: &Site, after: FeedId, limit: usize) -> Result<Vec<Feed>> {
-    let sql = select_feeds!("WHERE id > ?1 AND (site = ?3 OR site LIKE ?4) ORDER BY id LIMIT ?2");
-    tx.all(sql, params![after, limit, suffix, format!("%.{suffix}")])
+    let sql =
+        format!("{SELECT} WHERE id > ?1 AND (site = ?3 OR site LIKE ?4) ORDER BY id LIMIT ?2");
+    tx.all(&sql, params![after, limit, suffix, format!("%.{suffix}")])
 }
 
 fn url_hash(url: &Url) -> Mark {

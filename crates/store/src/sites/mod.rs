@@ -1,13 +1,10 @@
 //! Each site's lasting settings, its governor's memory, and its connections at the last request.
 
 pub mod activity;
-mod revisions;
 
 use mannerly_policy::governor::{Memory, Settings};
 use mannerly_policy::{Site, Time};
 
-pub(crate) use self::revisions::next_revision;
-pub use self::revisions::{Revisions, revisions};
 use crate::sql::{AsJson, FromRow, SqlRow, params};
 use crate::{Result, Tx};
 
@@ -26,15 +23,9 @@ pub struct LastAsked {
     pub max_connections: u32,
 }
 
-macro_rules! select_sites {
-    ($rest:literal) => {
-        concat!(
-            "SELECT site, memory, set_connections, set_max_rate, asked_at, connections,
-                    max_connections FROM sites ",
-            $rest
-        )
-    };
-}
+const SELECT: &str = "
+    SELECT site, memory, set_connections, set_max_rate, asked_at, connections, max_connections
+    FROM sites";
 
 impl FromRow for StoredSite {
     fn from_row(row: &mut SqlRow) -> Result<Self> {
@@ -53,7 +44,7 @@ impl FromRow for StoredSite {
 
 /// A site that has no row is blank.
 pub fn get(tx: &Tx, site: &Site) -> Result<StoredSite> {
-    let stored = tx.optional(select_sites!("WHERE site = ?1"), params![site])?;
+    let stored = tx.optional(&format!("{SELECT} WHERE site = ?1"), params![site])?;
     Ok(stored.unwrap_or_else(|| StoredSite {
         site: site.clone(),
         memory: Memory::default(),
@@ -64,13 +55,13 @@ pub fn get(tx: &Tx, site: &Site) -> Result<StoredSite> {
 
 /// The sites whose memory or settings changed after `revision`.
 pub fn changed_after(tx: &Tx, revision: u64) -> Result<Vec<StoredSite>> {
-    tx.all(select_sites!("WHERE revision > ?1"), params![revision])
+    tx.all(&format!("{SELECT} WHERE revision > ?1"), params![revision])
 }
 
 /// The sites whose memory or settings changed last.
 pub fn last_changed(tx: &Tx, limit: usize) -> Result<Vec<StoredSite>> {
-    let sql = select_sites!("WHERE revision IS NOT NULL ORDER BY revision DESC LIMIT ?1");
-    tx.all(sql, params![limit])
+    let sql = format!("{SELECT} WHERE revision IS NOT NULL ORDER BY revision DESC LIMIT ?1");
+    tx.all(&sql, params![limit])
 }
 
 pub fn names(tx: &Tx, after: &str, limit: usize) -> Result<Vec<Site>> {
@@ -123,3 +114,27 @@ pub fn forget_unasked_since(tx: &Tx, time: Time) -> Result<()> {
 
 #[cfg(test)]
 mod tests;
+
+/// How many changes there have been. A change commits together with its count, in order.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub struct Revisions {
+    pub sites: u64,
+    pub optouts: u64,
+}
+
+pub fn revisions(tx: &Tx) -> Result<Revisions> {
+    let (sites, optouts) = tx.one::<(Option<u64>, Option<u64>)>(
+        "SELECT (SELECT revision FROM revisions WHERE topic = 'sites'),
+                (SELECT revision FROM revisions WHERE topic = 'optouts')",
+        params![],
+    )?;
+    Ok(Revisions { sites: sites.unwrap_or(0), optouts: optouts.unwrap_or(0) })
+}
+
+pub(crate) fn next_revision(tx: &Tx, topic: &str) -> Result<u64> {
+    tx.one(
+        "INSERT INTO revisions (topic, revision) VALUES (?1, 1)
+         ON CONFLICT (topic) DO UPDATE SET revision = revisions.revision + 1 RETURNING revision",
+        params![topic],
+    )
+}

@@ -17,8 +17,6 @@ pub(crate) trait Backend: Send {
     /// A reader sees one snapshot. A writer is the only one until its transaction ends.
     fn begin(&self, mode: TxMode) -> Result<()>;
     fn commit(&self) -> Result<()>;
-    /// Runs a `ROLLBACK`, of the transaction or to a savepoint.
-    fn rollback(&self, sql: &str) -> Result<()>;
     /// Sets or releases a savepoint. A failure may show only with the next statement.
     fn savepoint(&self, sql: &str) -> Result<()>;
 

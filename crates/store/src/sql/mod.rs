@@ -12,7 +12,8 @@ pub(crate) use row::{FromRow, RawRow, SqlRow, from_row};
 pub use tx::Tx;
 pub(crate) use tx::transaction;
 pub(crate) use value::{
-    AsJson, FromValue, Param, ToValue, Value, ValueKind, id_type, text_column, value_column,
+    AsJson, FromValue, Param, ToValue, Value, ValueKind, id_type, json, json_column, text_column,
+    value_column,
 };
 
 /// The values of `?1`, `?2` and so on.

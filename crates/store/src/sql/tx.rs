@@ -64,7 +64,7 @@ pub(crate) fn transaction<T, E: From<Error>>(
     let result = run();
     if result.is_err() {
         // Some failures end the transaction by themselves; the first error is the one to report.
-        let _ = connection.rollback("ROLLBACK");
+        let _ = connection.execute("ROLLBACK", &[]);
     }
     result
 }

@@ -82,6 +82,15 @@ macro_rules! text_column {
 }
 pub(crate) use text_column;
 
+/// Stores a type as JSON text, as [`AsJson`] does.
+macro_rules! json_column {
+    ($type:ty) => {
+        $crate::sql::value_column!($type: Text,
+            |this| $crate::sql::json(this).into(), |text| serde_json::from_str(&text).ok());
+    };
+}
+pub(crate) use json_column;
+
 /// Declares the id of a table's rows.
 macro_rules! id_type {
     ($(#[$doc:meta])* $name:ident) => {
@@ -128,7 +137,7 @@ value_column!(Duration: Integer, |span| saturated(span.as_micros()),
     |n| n.try_into().ok().map(Duration::from_micros));
 value_column!(Rate: Real, |rate| rate.as_per_second(), |x| Rate::per_second(x));
 value_column!(Site: Text, |site| site.as_str().into(), |name| Some(Site::from_stored(&name)));
-value_column!(Note: Text, |note| json(note).into(), |text| serde_json::from_str(&text).ok());
+json_column!(Note);
 text_column!(Url);
 
 impl ToValue for str {
@@ -175,7 +184,7 @@ impl<T: FromValue> FromValue for Option<T> {
 /// A value that no query looks into, stored as JSON text.
 pub(crate) struct AsJson<T>(pub T);
 
-fn json(value: &impl Serialize) -> String {
+pub(crate) fn json(value: &impl Serialize) -> String {
     serde_json::to_string(value).expect("stored types have only text as map keys")
 }
 

@@ -5,7 +5,7 @@ use mannerly_policy::retry::Failures;
 
 use super::WebhookId;
 use crate::events::{Position, Scan};
-use crate::sql::{FromRow, SqlRow, params};
+use crate::sql::{from_row, params};
 use crate::{Result, Tx};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -15,12 +15,8 @@ pub struct Delivery {
     pub failures: Failures,
 }
 
-impl FromRow for Delivery {
-    fn from_row(row: &mut SqlRow) -> Result<Self> {
-        let (webhook, position, count, first) = row.take()?;
-        Ok(Self { webhook, position, failures: Failures { count, first } })
-    }
-}
+from_row!(Failures: count, first);
+from_row!(Delivery: webhook, position, failures);
 
 /// Makes a delivery of each of the scan's events, and moves the receiver's position past them.
 pub fn take_new(tx: &Tx, webhook: WebhookId, scan: &Scan) -> Result<Vec<Delivery>> {

@@ -6,7 +6,7 @@ use mannerly_policy::{Note, Time};
 use url::Url;
 
 use crate::events::{self, EventKind, Position};
-use crate::sql::{AsJson, FromRow, SqlRow, id_type, params};
+use crate::sql::{AsJson, from_row, id_type, json_column, params};
 use crate::{Result, Tx};
 
 id_type!(WebhookId);
@@ -29,13 +29,8 @@ pub struct Receiver {
 
 const COLUMNS: &str = "id, url, kinds, secret, created_at, disabled, position, error";
 
-impl FromRow for Receiver {
-    fn from_row(row: &mut SqlRow) -> Result<Self> {
-        let (id, url, AsJson(kinds), secret) = row.take()?;
-        let (created_at, disabled, position, error) = row.take()?;
-        Ok(Self { id, url, kinds, secret, created_at, disabled, position, error })
-    }
-}
+json_column!(Vec<EventKind>);
+from_row!(Receiver: id, url, kinds, secret, created_at, disabled, position, error);
 
 /// It gets the events from now on.
 pub fn insert(

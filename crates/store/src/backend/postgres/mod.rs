@@ -99,10 +99,6 @@ impl Backend for Postgres {
         self.batch(STATEMENT_TIMEOUT, "SELECT; COMMIT")
     }
 
-    fn rollback(&self, sql: &str) -> Result<()> {
-        self.batch(STATEMENT_TIMEOUT, sql)
-    }
-
     fn savepoint(&self, sql: &str) -> Result<()> {
         self.session.borrow().defer(sql);
         Ok(())

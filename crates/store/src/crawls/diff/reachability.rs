@@ -6,7 +6,7 @@ use mannerly_policy::crawl::{Claim, Evidence, Key, PageStatus, Search, SitemapNo
 
 use super::side::{OWN, Side, side_by_side};
 use crate::crawls::{CrawlId, links, listings};
-use crate::sql::{FromRow, SqlRow, params};
+use crate::sql::{from_row, params};
 use crate::{Result, Tx};
 
 /// The pages of `own` of which `claim` is true, sorted. No row or list of links is read twice.
@@ -31,17 +31,14 @@ struct PageNode {
     url: String,
     status: PageStatus,
     depth: u32,
-    is_start: bool,
+    linked_from: Option<String>,
     in_other: Option<PageStatus>,
 }
 
-impl FromRow for PageNode {
-    fn from_row(row: &mut SqlRow) -> Result<Self> {
-        let (turn, url, status, depth) = row.take()?;
-        let (linked_from, in_other): (Option<String>, _) = row.take()?;
-        Ok(Self { turn, url, status, depth, is_start: linked_from.is_none(), in_other })
-    }
-}
+const NODE_COLUMNS: &str =
+    "own.turn, own.url, own.status, own.depth, own.linked_from, other.status";
+
+from_row!(PageNode: turn, url, status, depth, linked_from, in_other);
 
 /// No page has this turn, so it has no links.
 const DEAD_END: i64 = 0;
@@ -57,7 +54,7 @@ fn add_pages(
     let stops_at_first = claim == Claim::New && other.extent.ran_out_before(&own.extent);
     let mut after = 0;
     loop {
-        let nodes = nodes(tx, own.id, other.id, after)?;
+        let nodes: Vec<PageNode> = side_by_side(tx, NODE_COLUMNS, own.id, other.id, after)?;
         let Some(last) = nodes.last() else { break };
         after = last.turn;
         for node in nodes {
@@ -84,13 +81,8 @@ fn is_candidate(node: &PageNode, claim: Claim, own: &Side, other: &Side) -> bool
         && match claim {
             Claim::New => other.extent.allows_row(&own.extent, &node.url, node.depth),
             // No link led to the start URL, so none can be missing.
-            Claim::Unlinked => !node.is_start,
+            Claim::Unlinked => node.linked_from.is_some(),
         }
-}
-
-fn nodes(tx: &Tx, own: CrawlId, other: CrawlId, after: i64) -> Result<Vec<PageNode>> {
-    let columns = "own.turn, own.url, own.status, own.depth, own.linked_from, other.status";
-    side_by_side(tx, columns, own, other, after)
 }
 
 /// The links that release 0.1.0 left behind when it gave their page a new turn.
