@@ -134,12 +134,9 @@ impl RedirectChain {
                 };
                 // The permit sends it, under the address guard and our identity. It classifies
                 // what comes back, and tells the governor.
-                let outcome = permit.send_via(&self.via, &self.request).await;
-                self.count(&outcome);
-                let attempt = match outcome {
-                    Outcome::Answered(response) => break End::Answered(response),
-                    Outcome::Failed(error) => break End::Failed(error),
-                    Outcome::SetBack(attempt) => attempt,
+                let attempt = match self.send(permit).await {
+                    Ok(end) => break end,
+                    Err(attempt) => attempt,
                 };
                 // After a refusal or a symptom, the URL waits for another turn.
                 status = attempt.status().or(status);
@@ -160,13 +157,7 @@ impl RedirectChain {
         permit: Option<Permit>,
     ) -> Result<Fetched, Box<Setback>> {
         if let Some(permit) = permit {
-            let outcome = permit.send_via(&self.via, &self.request).await;
-            self.count(&outcome);
-            let end = match outcome {
-                Outcome::SetBack(attempt) => return Err(attempt),
-                Outcome::Answered(response) => End::Answered(response),
-                Outcome::Failed(error) => End::Failed(error),
-            };
+            let end = self.send(permit).await?;
             if let Break(end) = self.follow_redirect(end) {
                 return Ok(self.finish(end));
             }
@@ -175,10 +166,17 @@ impl RedirectChain {
         Ok(Box::pin(self.run()).await)
     }
 
-    fn count(&mut self, outcome: &Outcome) {
+    /// Sends the next hop, and counts it.
+    async fn send(&mut self, permit: Permit) -> Result<End, Box<Setback>> {
+        let outcome = permit.send_via(&self.via, &self.request).await;
         self.requests += u32::from(outcome.was_requested());
-        if let Outcome::SetBack(attempt) = outcome {
-            self.refusals += u32::from(attempt.ruling.is_refusal());
+        match outcome {
+            Outcome::Answered(response) => Ok(End::Answered(response)),
+            Outcome::Failed(error) => Ok(End::Failed(error)),
+            Outcome::SetBack(attempt) => {
+                self.refusals += u32::from(attempt.ruling.is_refusal());
+                Err(attempt)
+            }
         }
     }
 

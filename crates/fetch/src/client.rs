@@ -110,7 +110,8 @@ impl Client {
                 headers.insert(COOKIE, cookies);
             }
         }
-        headers.insert(USER_AGENT, self.bot.user_agent_header(request.purpose));
+        let agent = HeaderValue::try_from(self.bot.user_agent(request.purpose));
+        headers.insert(USER_AGENT, agent.unwrap_or(HeaderValue::from_static("Mannerly/1.0")));
         if request.purpose != Purpose::Webhook {
             self.signer.sign(&request.url, &mut headers, self.clock.now());
         }

@@ -3,7 +3,6 @@
 use std::net::IpAddr;
 use std::path::PathBuf;
 
-use http::HeaderValue;
 use serde::{Deserialize, Deserializer, de};
 use url::Url;
 
@@ -56,11 +55,6 @@ impl Bot {
             Some(contact) => format!("{}/1.0 (+{contact}; {purpose})", self.name),
             None => format!("{}/1.0 ({purpose})", self.name),
         }
-    }
-
-    pub(crate) fn user_agent_header(&self, purpose: Purpose) -> HeaderValue {
-        HeaderValue::try_from(self.user_agent(purpose))
-            .unwrap_or(HeaderValue::from_static("Mannerly/1.0"))
     }
 }
 

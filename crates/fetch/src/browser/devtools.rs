@@ -77,7 +77,7 @@ impl DevTools {
         Self { commands, events: BufReader::new(events), partial: Vec::new(), sent: 0 }
     }
 
-    /// BrowserRequest of the browser and not of a page, this covers frames and workers too.
+    /// Asked of the browser and not of a page, this covers frames and workers too.
     pub(super) async fn pause_all_requests(&mut self) -> io::Result<()> {
         self.send("Browser.setDownloadBehavior", json!({"behavior": "deny"})).await?;
         self.send("Fetch.enable", json!({"patterns": [{"urlPattern": "*"}]})).await
@@ -87,11 +87,16 @@ impl DevTools {
         self.send("Target.createTarget", json!({"url": url})).await
     }
 
+    /// Without a response, the request fails.
     pub(super) async fn answer(
         &mut self,
         paused: &PausedRequest,
-        response: &Response,
+        response: Option<&Response>,
     ) -> io::Result<()> {
+        let Some(response) = response else {
+            let failure = json!({"requestId": paused.request_id, "errorReason": "Aborted"});
+            return self.send("Fetch.failRequest", failure).await;
+        };
         let headers = response.head.headers.iter();
         let headers: Vec<_> = headers
             .filter(|(name, _)| {
@@ -113,11 +118,6 @@ impl DevTools {
             "body": body,
         });
         self.send("Fetch.fulfillRequest", answer).await
-    }
-
-    pub(super) async fn block(&mut self, paused: &PausedRequest) -> io::Result<()> {
-        let failure = json!({"requestId": paused.request_id, "errorReason": "Aborted"});
-        self.send("Fetch.failRequest", failure).await
     }
 
     /// Cancelling this loses nothing.

@@ -95,11 +95,12 @@ impl<'a> BrowserSession<'a> {
         let deadline = Instant::now() + self.client.limits.total_timeout;
         browser.pause_all_requests().await?;
         let opening = self.open(browser).await?;
-        self.answer(browser, &opening, needs_browser(&page)).await?;
+        self.timed(browser.answer(&opening, needs_browser(&page))).await?;
 
         let mut reopened = false;
         while self.requests < MOST_REQUESTS && Instant::now() < deadline {
-            let paused = match self.timed(QUIET, browser.next_paused()).await {
+            let next = async { timeout(QUIET, browser.next_paused()).await? };
+            let paused = match self.timed(next).await {
                 Ok(paused) => paused,
                 Err(error) if error.kind() != io::ErrorKind::TimedOut => return Err(error),
                 Err(_) if reopened || self.time_left.is_zero() => break,
@@ -114,7 +115,7 @@ impl<'a> BrowserSession<'a> {
                 }
             };
             let Some(request) = self.request_for(&paused, &page.url) else {
-                self.answer(browser, &paused, None).await?;
+                self.timed(browser.answer(&paused, None)).await?;
                 continue;
             };
             let fetched = self.chain(request).run().await;
@@ -122,14 +123,14 @@ impl<'a> BrowserSession<'a> {
             if self.is_for_page(&paused) {
                 page = fetched;
                 let Some(response) = needs_browser(&page) else { break };
-                self.answer(browser, &paused, Some(response)).await?;
+                self.timed(browser.answer(&paused, Some(response))).await?;
             } else {
                 let response = match &fetched.end {
                     End::Answered(response) => Some(response),
                     End::Failed(_) => None,
                     End::RateLimited { .. } => return Ok(Fetched { url: page.url, ..fetched }),
                 };
-                self.answer(browser, &paused, response).await?;
+                self.timed(browser.answer(&paused, response)).await?;
             }
         }
         match &page.end {
@@ -144,12 +145,12 @@ impl<'a> BrowserSession<'a> {
     async fn open(&mut self, browser: &mut DevTools) -> io::Result<PausedRequest> {
         browser.open(&self.feed.url).await?;
         loop {
-            let paused = self.timed(Duration::MAX, browser.next_paused()).await?;
+            let paused = self.timed(browser.next_paused()).await?;
             if paused.resource_type == "Document" {
                 self.main_frame = Some(paused.frame_id.clone());
                 return Ok(paused);
             }
-            self.answer(browser, &paused, None).await?;
+            self.timed(browser.answer(&paused, None)).await?;
         }
     }
 
@@ -191,28 +192,13 @@ impl<'a> BrowserSession<'a> {
         fetched
     }
 
-    async fn answer(
-        &mut self,
-        browser: &mut DevTools,
-        paused: &PausedRequest,
-        response: Option<&Response>,
-    ) -> io::Result<()> {
-        match response {
-            Some(response) => self.timed(Duration::MAX, browser.answer(paused, response)).await,
-            None => self.timed(Duration::MAX, browser.block(paused)).await,
-        }
-    }
-
-    async fn timed<T>(
-        &mut self,
-        at_most: Duration,
-        work: impl Future<Output = io::Result<T>>,
-    ) -> io::Result<T> {
+    /// Charges the time that `work` takes to the browser.
+    async fn timed<T>(&mut self, work: impl Future<Output = io::Result<T>>) -> io::Result<T> {
         if self.time_left.is_zero() {
             return Err(io::ErrorKind::TimedOut.into());
         }
         let started = Instant::now();
-        let result = timeout(at_most.min(self.time_left), work).await;
+        let result = timeout(self.time_left, work).await;
         self.time_left = self.time_left.saturating_sub(started.elapsed());
         result?
     }

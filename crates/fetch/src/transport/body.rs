@@ -88,7 +88,7 @@ impl ResponseBuffer {
     /// Only a few bodies are decoded like this at once, and none waits for the budget meanwhile:
     /// it gives its turn up, waits, and starts again.
     async fn decode_in_turn(&mut self, coded: &[u8], coding: Coding) -> Result<(), BodyError> {
-        let budget = self.share.budget();
+        let budget = self.share.budget.clone();
         loop {
             let asked = Instant::now();
             let turn = budget.decoders.acquire().await;

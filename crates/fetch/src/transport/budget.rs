@@ -31,7 +31,7 @@ struct Used {
 
 /// One body's share, given back when dropped.
 pub(super) struct Share {
-    budget: Arc<BufferBudget>,
+    pub(super) budget: Arc<BufferBudget>,
     bytes: usize,
     stage: ShareStage,
 }
@@ -59,10 +59,6 @@ impl BufferBudget {
 }
 
 impl Share {
-    pub(super) fn budget(&self) -> Arc<BufferBudget> {
-        self.budget.clone()
-    }
-
     /// Waits until the body may be `length` bytes long.
     pub(super) async fn grow_to(&mut self, length: usize) {
         let more = length.saturating_sub(UNCOUNTED).saturating_sub(self.bytes);
