@@ -4,40 +4,22 @@ use crate::sql::{Backend, TxMode, is_ours, params, transaction};
 use crate::tokens::SecretHash;
 use crate::{Error, Location, Result, Tx};
 
-struct Migration {
-    /// A folder, with a file for each area.
-    schema: &'static [&'static str],
-    /// Runs after those files, and does what the SQL of both databases cannot.
-    convert: Option<fn(&Tx) -> Result<()>>,
-}
-
-const MIGRATIONS: &[Migration] = &[
-    Migration {
-        schema: &[
-            include_str!("../migrations/0001/core.sql"),
-            include_str!("../migrations/0001/nodes.sql"),
-            include_str!("../migrations/0001/sites.sql"),
-            include_str!("../migrations/0001/feeds.sql"),
-            include_str!("../migrations/0001/crawls.sql"),
-            include_str!("../migrations/0001/crawl_schedules.sql"),
-            include_str!("../migrations/0001/serve.sql"),
-            include_str!("../migrations/0001/websub.sql"),
-            include_str!("../migrations/0001/pages.sql"),
-        ],
-        convert: None,
-    },
-    Migration { schema: &[include_str!("../migrations/0002/crawls.sql")], convert: None },
-    Migration {
-        schema: &[include_str!("../migrations/0003/tokens.sql")],
-        convert: Some(hash_stored_token),
-    },
-    Migration {
-        schema: &[
-            include_str!("../migrations/0004/entries.sql"),
-            include_str!("../migrations/0004/feeds.sql"),
-        ],
-        convert: None,
-    },
+/// Each is a folder, with a file for each area.
+const MIGRATIONS: &[&[&str]] = &[
+    &[
+        include_str!("../migrations/0001/core.sql"),
+        include_str!("../migrations/0001/nodes.sql"),
+        include_str!("../migrations/0001/sites.sql"),
+        include_str!("../migrations/0001/feeds.sql"),
+        include_str!("../migrations/0001/crawls.sql"),
+        include_str!("../migrations/0001/crawl_schedules.sql"),
+        include_str!("../migrations/0001/serve.sql"),
+        include_str!("../migrations/0001/websub.sql"),
+        include_str!("../migrations/0001/pages.sql"),
+    ],
+    &[include_str!("../migrations/0002/crawls.sql")],
+    &[include_str!("../migrations/0003/tokens.sql")],
+    &[include_str!("../migrations/0004/entries.sql"), include_str!("../migrations/0004/feeds.sql")],
 ];
 
 pub(crate) fn migrate(connection: &dyn Backend, location: &Location) -> Result<()> {
@@ -46,14 +28,14 @@ pub(crate) fn migrate(connection: &dyn Backend, location: &Location) -> Result<(
     }
     transaction(connection, TxMode::Write, |tx| {
         // Read again: another process may have got here first.
-        for (done, migration) in MIGRATIONS.iter().enumerate().skip(version(tx, location)?) {
-            for file in migration.schema {
+        for (number, files) in (1_usize..).zip(MIGRATIONS).skip(version(tx, location)?) {
+            for file in *files {
                 tx.backend.define(file)?;
             }
-            if let Some(convert) = migration.convert {
-                convert(tx)?;
+            if number == 3 {
+                hash_stored_token(tx)?;
             }
-            tx.execute("INSERT INTO mannerly_migrations (version) VALUES (?1)", params![done + 1])?;
+            tx.execute("INSERT INTO mannerly_migrations (version) VALUES (?1)", params![number])?;
         }
         Ok(())
     })
@@ -74,6 +56,7 @@ fn version(tx: &Tx, location: &Location) -> Result<usize> {
     }
 }
 
+/// The part of migration 3 that the SQL of both databases cannot do.
 fn hash_stored_token(tx: &Tx) -> Result<()> {
     let token = tx.optional::<String>("SELECT value FROM secrets WHERE name = 'token'", &[])?;
     if let Some(token) = token {
@@ -101,7 +84,7 @@ mod tests {
 
     #[test]
     fn released_migrations_are_never_edited() {
-        let hashes = MIGRATIONS.iter().map(|migration| Mark::of(migration.schema.concat()).0);
+        let hashes = MIGRATIONS.iter().map(|files| Mark::of(files.concat()).0);
         assert_eq!(
             hashes.take(1).collect::<Vec<_>>(),
             [8_287_884_470_683_384_584],

@@ -119,11 +119,13 @@ fn run_group(tx: &Tx, writes: Vec<QueuedWrite>) -> Result<Vec<Result<()>>> {
 
 #[cfg(test)]
 mod tests {
+    use futures_util::future::join_all;
+    use mannerly_policy::Time;
     use tokio::task::JoinSet;
 
     use crate::sql::params;
     use crate::testing::TestDatabase;
-    use crate::{Error, Store};
+    use crate::{Error, Store, Tx, processes};
 
     #[tokio::test]
     async fn a_failed_write_is_undone_and_spares_its_group() {
@@ -148,5 +150,20 @@ mod tests {
         let sql = "SELECT started_at FROM processes ORDER BY started_at";
         let stored: Vec<i64> = database.read(|tx| tx.all(sql, params![])).await.unwrap();
         assert_eq!(stored, (0..100).step_by(2).collect::<Vec<_>>());
+    }
+
+    #[tokio::test]
+    async fn the_write_of_a_removed_process_is_refused_and_spares_its_group() {
+        let database = TestDatabase::new().await;
+        let join = |tx: &Tx| processes::join(tx, Time::UNIX_EPOCH);
+        let removed = database.write(join).await.unwrap();
+        let alive = database.write(join).await.unwrap();
+        database.write(move |tx| processes::remove(tx, removed)).await.unwrap();
+
+        let stores = [removed, alive, removed, alive].map(|process| database.fenced(process));
+        let results = join_all(stores.iter().map(|store| store.write(join))).await;
+        assert!(matches!(results[..], [Err(Error::Fenced), Ok(_), Err(Error::Fenced), Ok(_)]));
+        let count = database.read(|tx| tx.one("SELECT count(*) FROM processes", &[]));
+        assert_eq!(count.await.ok(), Some(3_u64));
     }
 }

@@ -149,3 +149,61 @@ pub fn remove_before(tx: &Tx, time: Time, limit: usize) -> Result<u64> {
     }
     Ok(removed.len() as u64)
 }
+
+#[cfg(test)]
+mod tests {
+    use mannerly_policy::{SECOND, Site};
+    use url::Url;
+
+    use super::*;
+    use crate::feeds::{self, Access, Feed, Selection};
+    use crate::testing::TestDatabase;
+
+    fn post(version: &str) -> Post {
+        let text = |field: &str| Some(format!("{field} {version}"));
+        Post {
+            guid: text("guid"),
+            url: text("url"),
+            title: text("title"),
+            author: text("author"),
+            published: Some(Time::UNIX_EPOCH + SECOND),
+            updated: Some(Time::UNIX_EPOCH + 2 * SECOND),
+            summary: text("summary"),
+            content_html: text("content"),
+            image: text("image"),
+            categories: vec![version.to_owned()],
+            enclosures: Vec::new(),
+        }
+    }
+
+    #[tokio::test]
+    async fn a_feed_and_its_entry_come_back_as_they_were_saved() {
+        let database = TestDatabase::new().await;
+        let now = Time::UNIX_EPOCH + 3 * SECOND;
+        let url = Url::parse("https://example.org/feed").unwrap();
+        let site = Site::of(&url).unwrap();
+        let mut feed = Feed::new(url, Access::default(), site, "secret".to_owned(), now);
+        feed.seen.title = Some("title".to_owned());
+        feed.seen.validators.etag = Some(b"etag".to_vec());
+        feed.facts.audience.subscribers = 2;
+        feed.facts.posts.recent = 3;
+        feed.facts.failures = 4;
+
+        let checked = database.write(move |tx| {
+            feeds::insert(tx, &mut feed)?;
+            feeds::save(tx, &feed)?;
+            assert!(feeds::page(tx, Selection::Followed, FeedId(0), 9)? == [feed.clone()]);
+            assert!(feeds::page(tx, Selection::OptedOut, FeedId(0), 9)?.is_empty());
+
+            let id = EntryId(7);
+            insert(tx, id, feed.id, &post("first"), now)?;
+            let entry = get(tx, id)?.unwrap();
+            assert_eq!((entry.feed_id, entry.first_seen), (feed.id, now));
+            assert_eq!(entry.post, post("first"));
+            replace(tx, id, &post("second"))?;
+            assert_eq!(get(tx, id)?.unwrap().post, post("second"));
+            Ok(())
+        });
+        checked.await.unwrap();
+    }
+}

@@ -1,6 +1,9 @@
 //! A `postgres://` URL. [`Config`] parses it, and this adds what that lacks: the TLS parameters,
 //! a timeout for each host, `PGPASSWORD`, and passwords that were not percent-encoded.
 //!
+//! The `url` crate cannot do that part: it refuses `a:1,b:2` and `user@/name`, and reads `+` in a
+//! parameter as a space.
+//!
 //! <https://www.postgresql.org/docs/current/libpq-connect.html#LIBPQ-CONNSTRING-URIS>
 
 use std::time::Duration;

@@ -45,7 +45,7 @@ pub(crate) struct Postgres {
 
 impl Postgres {
     pub(crate) fn open(config: &PostgresConfig) -> Result<Self> {
-        let session = RefCell::new(Self::connect(config)?);
+        let session = RefCell::new(ServerSession::open(config)?);
         let postgres = Self { config: config.clone(), session, process_locks: RefCell::default() };
         let encoding: String = Tx::on(&postgres).one("SELECT getdatabaseencoding()", &[])?;
         if !["UTF8", "SQL_ASCII"].contains(&encoding.as_str()) {
@@ -55,13 +55,8 @@ impl Postgres {
         Ok(postgres)
     }
 
-    fn connect(config: &PostgresConfig) -> Result<ServerSession> {
-        ServerSession::open(config)
-            .map_err(|cause| Error::Unavailable(format!("{config}: {cause}")))
-    }
-
     fn reconnect(&self) -> Result<()> {
-        self.session.replace(Self::connect(&self.config)?);
+        self.session.replace(ServerSession::open(&self.config)?);
         let held = self.process_locks.borrow().clone();
         for process in held {
             self.hold_process_lock(process)?;

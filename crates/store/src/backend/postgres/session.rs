@@ -36,8 +36,8 @@ pub(super) struct ServerSession {
 }
 
 impl ServerSession {
-    /// Takes the first host that lets us in. Fails with the last one's cause, in words.
-    pub(super) fn open(config: &PostgresConfig) -> Result<Self, String> {
+    /// Takes the first host that lets us in. Fails with the last one's cause.
+    pub(super) fn open(config: &PostgresConfig) -> Result<Self> {
         let mut cause = String::new();
         for host in &config.hosts {
             match Self::open_at(host, &config.tls) {
@@ -45,7 +45,7 @@ impl ServerSession {
                 Err(failure) => cause = failure,
             }
         }
-        Err(cause)
+        Err(Error::Unavailable(format!("{config}: {cause}")))
     }
 
     fn open_at(host: &Config, tls: &TlsOptions) -> Result<Self, String> {

@@ -12,7 +12,7 @@ use utoipa::ToSchema;
 pub use self::side::Side;
 use self::side::side_by_side;
 use super::{CrawlId, Part};
-use crate::sql::{FromRow, SqlRow, params};
+use crate::sql::{FromRow, SqlRow, from_row, params};
 use crate::{Result, Tx};
 
 /// Ends the walk through a loop of redirects.
@@ -47,20 +47,13 @@ struct PagePair {
     other: Option<Seen>,
 }
 
-/// The columns of a page that may have no row.
-struct MaybeSeen(Option<Seen>);
+from_row!(PagePair: turn, url, own, other);
 
-impl FromRow for MaybeSeen {
+/// The columns of a page that may have no row.
+impl FromRow for Option<Seen> {
     fn from_row(row: &mut SqlRow) -> Result<Self> {
         let (status, http_status, title, redirects_to): (Option<_>, _, _, _) = row.take()?;
-        Ok(Self(status.map(|status| Seen { status, http_status, title, redirects_to })))
-    }
-}
-
-impl FromRow for PagePair {
-    fn from_row(row: &mut SqlRow) -> Result<Self> {
-        let (turn, url, MaybeSeen(own), MaybeSeen(other)) = row.take()?;
-        Ok(Self { turn, url, own, other })
+        Ok(status.map(|status| Seen { status, http_status, title, redirects_to }))
     }
 }
 
@@ -179,5 +172,5 @@ fn pairs(tx: &Tx, own: CrawlId, other: CrawlId, after: i64) -> Result<Vec<PagePa
 fn seen(tx: &Tx, crawl: CrawlId, key: Key) -> Result<Option<Seen>> {
     let sql = "SELECT status, http_status, title, redirects_to FROM crawl_pages
                WHERE crawl = ?1 AND url_key = ?2";
-    Ok(tx.optional(sql, params![crawl, key])?.and_then(|MaybeSeen(page)| page))
+    Ok(tx.optional(sql, params![crawl, key])?.flatten())
 }
