@@ -21,7 +21,7 @@ pub(super) fn queue_new(tx: &Tx, new: &New<CrawlSettings>) -> store::Result<Craw
     let key = Key::of(url);
     let chain = None::<&RedirectHistory>;
     let start = Found { key, url, site, depth: 0, linked_from: None, skipped: None, chain };
-    frontier::insert(tx, id, 1, &start)?;
+    frontier::insert(tx, id, 1, &start, None)?;
     let mut progress = Progress { turns: 1, ..Progress::default() };
     progress.pages.pending = 1;
     crawls::queue(tx, id, &progress)?;

@@ -109,7 +109,7 @@ impl HubRequest<'_> {
 /// Where a request that kept to TLS was told to go on. A 303 asks for no second POST.
 fn redirect_in_the_clear(fetched: &Fetched) -> Option<Url> {
     let End::Answered(Response { head, .. }) = &fetched.end else { return None };
-    head.redirect(&fetched.url)?.ok().filter(|_| head.status != StatusCode::SEE_OTHER)
+    if head.status == StatusCode::SEE_OTHER { None } else { head.redirect(&fetched.url)?.ok() }
 }
 
 fn failure(end: End) -> Option<Note> {

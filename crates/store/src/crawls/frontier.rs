@@ -1,6 +1,6 @@
 //! Writing a crawl's inventory, and taking its pending pages.
 //!
-//! A link becomes a pending row of `crawl_pages` in [`insert_deferred`], and [`record`] stores the
+//! A link becomes a pending row of `crawl_pages` in [`insert`], and [`record`] stores the
 //! result of its request. A page's `turn` is its position in the crawl's queue.
 //!
 //! `C` is the crawler's own record of the redirects that led to a page.
@@ -103,12 +103,8 @@ pub fn place(tx: &Tx, crawl: CrawlId, key: Key) -> Result<Option<Place>> {
     )
 }
 
-pub fn insert(tx: &Tx, crawl: CrawlId, turn: i64, page: &Found<impl Serialize>) -> Result<()> {
-    insert_deferred(tx, crawl, turn, page, None)
-}
-
 /// Makes a URL a row. With the key of its path, the page is a deferred [variant](super::variants).
-pub fn insert_deferred(
+pub fn insert(
     tx: &Tx,
     crawl: CrawlId,
     turn: i64,

@@ -32,7 +32,7 @@ fn crawl_of(tx: &Tx, pages: impl Iterator<Item = (i64, PageStatus)>) -> Result<C
             skipped: None,
             chain: None::<&()>,
         };
-        frontier::insert(tx, id, turn, &found)?;
+        frontier::insert(tx, id, turn, &found, None)?;
         frontier::record(tx, id, turn, &Outcome::new(status, None))?;
         links::add(tx, id, turn, &[Key::of(&url(page + 1))])?;
     }

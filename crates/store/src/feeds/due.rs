@@ -5,7 +5,6 @@ use std::time::Duration;
 use mannerly_policy::{Site, Time};
 
 use super::FeedId;
-pub use super::sites::ask_for_all;
 use crate::sql::params;
 use crate::{Result, Tx};
 

@@ -61,7 +61,7 @@ impl Frontier {
         let position = self.next_position(site);
         let linked_from = Some(from);
         let row = Found { key: link.key, url, site, depth, linked_from, skipped, chain: history };
-        frontier::insert_deferred(tx, self.id, position, &row, variant_of)
+        frontier::insert(tx, self.id, position, &row, variant_of)
     }
 
     /// Stores which pages `page` links or redirects to, packed into one row.

@@ -91,11 +91,10 @@ impl Scheduler {
         let sites = store.read(move |tx| sites::due(tx, by)).await?;
         if which == Which::All {
             for part in sites.chunks(SITES_PER_WRITE).map(<[Site]>::to_vec) {
-                store
-                    .write(move |tx| {
-                        part.iter().try_for_each(|site| due::ask_for_all(tx, site, now))
-                    })
-                    .await?;
+                let write = store.write(move |tx| {
+                    part.iter().try_for_each(|site| sites::ask_for_all(tx, site, now))
+                });
+                write.await?;
             }
         }
         let (due, _) = store.read(move |tx| due::all(tx, now)).await?;
