@@ -7,7 +7,7 @@ use utoipa::openapi::schema::{ObjectBuilder, OneOfBuilder, Type};
 use utoipa::openapi::{RefOr, Schema};
 use utoipa::{PartialSchema, ToSchema};
 
-/// Requests per second. NumberOrText `5`, `5/s`, `1/min` or `100/h`; a plain number in JSON output.
+/// Requests per second. Written `5`, `5/s`, `1/min` or `100/h`; a plain number in JSON output.
 #[derive(Debug, Clone, Copy, PartialEq, PartialOrd, Serialize)]
 pub struct Rate(f64);
 

@@ -1,4 +1,3 @@
-use std::fmt;
 use std::net::{IpAddr, Ipv6Addr};
 use std::str::FromStr;
 use std::sync::Arc;
@@ -10,7 +9,7 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::text_serde::text_serde;
 
 /// What one governor watches over: a registrable domain, or one IP address.
-#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, ToSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, ToSchema, derive_more::Display)]
 #[schema(value_type = String, as = SiteName)]
 pub struct Site(Arc<str>);
 
@@ -73,12 +72,6 @@ impl Site {
 
     pub fn partition(&self) -> u16 {
         (xxh3_64(self.0.as_bytes()) % u64::from(Self::PARTITIONS)) as u16
-    }
-}
-
-impl fmt::Display for Site {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
     }
 }
 

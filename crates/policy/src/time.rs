@@ -1,8 +1,8 @@
-use std::fmt;
-use std::ops::{Add, AddAssign, Sub};
+use std::ops::{Add, Sub};
 use std::str::FromStr;
 use std::time::Duration;
 
+use derive_more::{Debug, Display};
 use jiff::Timestamp;
 use serde::Deserializer;
 use utoipa::ToSchema;
@@ -18,7 +18,9 @@ const MICROS_PER_SECOND: i64 = 1_000_000;
 
 /// A moment, written as RFC 3339 in UTC.
 // Held as microseconds since 1970. Arithmetic saturates, since servers choose many of the operands.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, ToSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, ToSchema, Display)]
+#[debug("{}", Timestamp::from(*self))]
+#[display("{:.0}", Timestamp::from(*self))] // Whole seconds: `2026-03-03T08:15:00Z`.
 #[schema(value_type = String, format = DateTime)]
 pub struct Time(i64);
 
@@ -77,12 +79,6 @@ impl Add<Duration> for Time {
     }
 }
 
-impl AddAssign<Duration> for Time {
-    fn add_assign(&mut self, duration: Duration) {
-        *self = *self + duration;
-    }
-}
-
 impl Sub<Duration> for Time {
     type Output = Self;
 
@@ -100,19 +96,6 @@ impl From<Timestamp> for Time {
 impl From<Time> for Timestamp {
     fn from(time: Time) -> Self {
         Self::from_microsecond(time.0).expect("the range of Time lies within that of Timestamp")
-    }
-}
-
-/// Whole seconds: `2026-03-03T08:15:00Z`.
-impl fmt::Display for Time {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{:.0}", Timestamp::from(*self))
-    }
-}
-
-impl fmt::Debug for Time {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        fmt::Display::fmt(&Timestamp::from(*self), f)
     }
 }
 
@@ -134,6 +117,12 @@ text_serde!(Time);
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    impl std::ops::AddAssign<Duration> for Time {
+        fn add_assign(&mut self, duration: Duration) {
+            *self = *self + duration;
+        }
+    }
 
     #[test]
     fn prints_whole_seconds_in_utc() {

@@ -47,6 +47,12 @@ pub struct Limits {
     pub site_wide_pause: Duration,
 }
 
+impl Default for Limits {
+    fn default() -> Self {
+        Self::CRAWL
+    }
+}
+
 impl Limits {
     pub const CRAWL: Self = Self {
         work: Work::Crawl,

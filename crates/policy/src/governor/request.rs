@@ -6,7 +6,7 @@ use super::Symptom;
 use crate::Time;
 
 /// What the governor needs to know of a URL.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Request {
     pub host: Arc<str>,
     pub reputation: Reputation,
@@ -17,8 +17,9 @@ pub struct Request {
 }
 
 /// What was known of a URL before it was queued.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub enum Reputation {
+    #[default]
     Unknown,
     /// It failed in an earlier run, so failing again says nothing about its site.
     Failing,
@@ -29,13 +30,7 @@ pub enum Reputation {
 impl Request {
     /// A URL that has not been requested yet.
     pub fn to(host: impl Into<Arc<str>>) -> Self {
-        Self {
-            host: host.into(),
-            reputation: Reputation::Unknown,
-            refusals: 0,
-            last_refusal: None,
-            failure: None,
-        }
+        Self { host: host.into(), ..Self::default() }
     }
 
     pub(super) fn is_fresh(&self) -> bool {

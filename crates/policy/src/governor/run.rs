@@ -9,7 +9,7 @@ const REFUSALS_TO_GIVE_UP: u32 = 30;
 pub(super) const LOST_URLS_TO_GIVE_UP: u32 = 3;
 
 /// The governor's record of one run.
-#[derive(Debug)]
+#[derive(Debug, Default)]
 pub(super) struct RunState {
     pub limits: Arc<Limits>,
     pub in_flight: u32,
@@ -43,21 +43,7 @@ pub(super) struct WaitingRequest {
 
 impl RunState {
     pub fn new(limits: Limits) -> Self {
-        Self {
-            limits: Arc::new(limits),
-            in_flight: 0,
-            spacer: RunSpacer::default(),
-            last_turn: 0,
-            waiting: None,
-            was_held_back: false,
-            gave_up: None,
-            found_site_down: false,
-            total_refusals: 0,
-            suspects: BTreeMap::new(),
-            reduced: None,
-            refusals: 0,
-            lost_urls: 0,
-        }
+        Self { limits: Arc::new(limits), ..Self::default() }
     }
 
     pub fn max_connections(&self, site: &Settings) -> u32 {

@@ -1,23 +1,30 @@
-use std::fmt;
-
+use derive_more::Display;
 use serde::{Deserialize, Serialize};
 
 /// A kind of result that may be a limiter's or an outage's doing as well as the URL's own.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+/// Its text completes "the site answered with …".
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, Display)]
 #[serde(rename_all = "snake_case")]
 pub enum Symptom {
     /// A 403, a 5xx or an unassigned code.
+    #[display("HTTP {_0}")]
     Status(u16),
+    #[display("a bot check")]
     BotCheck,
     /// A 2xx whose few words are plainly not what was asked for.
+    #[display("a notice in the page's place")]
     Notice,
     /// A 2xx with this short page, which other URLs returned too.
     #[serde(rename = "lookalike")]
+    #[display("a notice in the page's place")]
     Lookalike(Fingerprint),
     /// The connection was refused, or closed before the response was whole.
+    #[display("closed connections")]
     Reset,
+    #[display("timeouts")]
     Timeout,
     /// The host's name or certificate is at fault, which no limiter does.
+    #[display("errors of its name or certificate")]
     Unreachable,
 }
 
@@ -57,19 +64,5 @@ impl Symptom {
     /// How firewalls shut an address out.
     pub(super) fn can_be_ban(self) -> bool {
         matches!(self, Self::Reset | Self::Timeout | Self::BotCheck | Self::Status(..500))
-    }
-}
-
-/// Completes "the site answered with …".
-impl fmt::Display for Symptom {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Status(code) => write!(f, "HTTP {code}"),
-            Self::BotCheck => f.write_str("a bot check"),
-            Self::Notice | Self::Lookalike(_) => f.write_str("a notice in the page's place"),
-            Self::Reset => f.write_str("closed connections"),
-            Self::Timeout => f.write_str("timeouts"),
-            Self::Unreachable => f.write_str("errors of its name or certificate"),
-        }
     }
 }

@@ -10,8 +10,6 @@ mod status;
 #[cfg(test)]
 mod tests;
 
-use std::fmt;
-
 use strum::{AsRefStr, EnumString};
 use url::Url;
 
@@ -30,11 +28,14 @@ pub enum Mode {
     Unsubscribe,
 }
 
-/// Where one hub reaches us about one topic, and what it signs with.
-#[derive(Clone, PartialEq, Eq)]
+/// Where one hub reaches us about one topic, and what it signs with. The URL and the secret are
+/// both credentials.
+#[derive(derive_more::Debug, Clone, PartialEq, Eq)]
 pub struct Callback {
     /// Its last segment is unguessable.
+    #[debug(skip)]
     pub url: Url,
+    #[debug(skip)]
     pub secret: String,
     /// The secret has travelled without TLS.
     pub exposed: bool,
@@ -49,13 +50,6 @@ impl Callback {
     /// whose secret has travelled without TLS.
     pub fn vouches_for(&self, feed: &Url) -> bool {
         !(self.exposed && feed.scheme() == "https")
-    }
-}
-
-/// Both the URL and the secret are credentials.
-impl fmt::Debug for Callback {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.debug_struct("Callback").field("exposed", &self.exposed).finish_non_exhaustive()
     }
 }
 
