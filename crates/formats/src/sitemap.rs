@@ -16,7 +16,7 @@ pub enum SitemapError {
     #[error("it is {0}")]
     Encoding(#[from] text::WideEncoding),
     #[error("it is {0}")]
-    NotASitemap(xml::XmlError),
+    NotASitemap(#[from] xml::XmlError),
 }
 
 impl Sitemap {
@@ -27,10 +27,8 @@ impl Sitemap {
             Ok(tree) => {
                 Ok(Self { pages: locations(&tree, "url"), sitemaps: locations(&tree, "sitemap") })
             }
-            Err(other @ xml::XmlError::NoMarkup(_)) => {
-                Self::of_lines(&text).ok_or(SitemapError::NotASitemap(other))
-            }
-            Err(other) => Err(SitemapError::NotASitemap(other)),
+            Err(other @ xml::XmlError::NoMarkup(_)) => Self::of_lines(&text).ok_or(other.into()),
+            Err(other) => Err(other.into()),
         }
     }
 

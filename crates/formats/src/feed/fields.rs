@@ -1,10 +1,9 @@
 //! The kinds of text that feeds and entries share: titles, HTML, people and categories.
 
 use std::borrow::Cow;
-use std::collections::HashSet;
-use std::hash::Hash;
 
 use data_encoding::BASE64_MIME_PERMISSIVE;
+use itertools::Itertools;
 
 use super::Format;
 use super::html::{Html, to_text};
@@ -42,15 +41,6 @@ pub(super) fn find<'a>(
 
 pub(super) fn line(text: &str) -> Option<String> {
     Some(one_line(text)).filter(|line| !line.is_empty())
-}
-
-/// The items in their order, but only the first of those with the same key.
-pub(super) fn distinct<T, K: Hash + Eq>(
-    items: impl Iterator<Item = T>,
-    key: impl Fn(&T) -> K,
-) -> Vec<T> {
-    let mut seen = HashSet::new();
-    items.filter(|item| seen.insert(key(item))).collect()
 }
 
 /// What the content of an element is (<https://www.rfc-editor.org/rfc/rfc4287#section-3.1>).
@@ -138,7 +128,7 @@ pub(super) fn author(parent: Element) -> Option<String> {
 }
 
 pub(super) fn names(people: impl Iterator<Item = String>) -> Option<String> {
-    Some(distinct(people, String::clone).join(", ")).filter(|names| !names.is_empty())
+    Some(people.unique().join(", ")).filter(|names| !names.is_empty())
 }
 
 fn person(element: Element) -> Option<String> {
@@ -166,5 +156,5 @@ pub(super) fn categories(item: Element) -> Vec<String> {
         let term = category.attribute("term").or_else(|| category.attribute("label"));
         untyped_line(&term.unwrap_or_else(|| category.text()))
     });
-    distinct(names, String::clone)
+    names.unique().collect()
 }

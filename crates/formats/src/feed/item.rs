@@ -84,7 +84,7 @@ fn texts(item: Element, format: Format, page: &Base, base: &Base) -> (Option<Htm
         let base = if text.attribute("base").is_some() { base.within(text) } else { page.clone() };
         fields::content(text, base)
     };
-    let summary = find(item, SUMMARY).chain(media::descriptions(item)).find_map(read);
+    let summary = find(item, SUMMARY).chain(media::find(item, "description")).find_map(read);
     match find(item, CONTENT).find_map(read) {
         Some(content) => (summary, Some(content)),
         None if format == Format::Rss => (None, summary),

@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 
+use itertools::Itertools;
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::fields::{self, distinct};
 use super::links::Base;
-use super::{Document, Enclosure, Entry, Format, Html, NotAFeed};
+use super::{Document, Enclosure, Entry, Format, Html, NotAFeed, fields};
 
 pub(super) fn read(text: &str, base: &Base) -> Result<Document, NotAFeed> {
     // Whatever a server appends after the object is left unread.
@@ -66,7 +66,7 @@ fn entry(item: &Value, base: &Base) -> Entry {
         summary,
         content,
         image: link(&item["image"], base).or_else(|| link(&item["banner_image"], base)),
-        categories: distinct(list(&item["tags"]).iter().filter_map(line), String::clone),
+        categories: list(&item["tags"]).iter().filter_map(line).unique().collect(),
         enclosures: list(&item["attachments"])
             .iter()
             .filter_map(|one| enclosure(one, base))

@@ -2,14 +2,16 @@
 
 use std::iter::once;
 
+use itertools::Itertools;
+
 use super::Enclosure;
-use super::fields::{distinct, line};
+use super::fields::line;
 use super::links::{self, Base};
 use crate::xml::Element;
 use crate::xml::Namespace::{Itunes, Media, Plain};
 
 pub(super) fn enclosures(item: Element, base: &Base) -> Vec<Enclosure> {
-    let files = attachments(item).chain(media(item, "content").filter(|&one| !is_image(one)));
+    let files = attachments(item).chain(find(item, "content").filter(|&one| !is_image(one)));
     let enclosures = files.filter_map(|file| {
         let length = file.attribute("length").or_else(|| file.attribute("fileSize"));
         Some(Enclosure {
@@ -18,21 +20,17 @@ pub(super) fn enclosures(item: Element, base: &Base) -> Vec<Enclosure> {
             length: length.and_then(|length| Enclosure::length(&length)),
         })
     });
-    distinct(enclosures, |enclosure| enclosure.url.clone())
+    enclosures.unique_by(|enclosure| enclosure.url.clone()).collect()
 }
 
 pub(super) fn image(item: Element, base: &Base) -> Option<String> {
-    let pictures = media(item, "content").chain(attachments(item)).filter(|&one| is_image(one));
+    let pictures = find(item, "content").chain(attachments(item)).filter(|&one| is_image(one));
     let plain = item.named(Plain, "image").map(|image| image.child("url").unwrap_or(image));
-    media(item, "thumbnail")
+    find(item, "thumbnail")
         .chain(item.named(Itunes, "image"))
         .chain(pictures)
         .chain(plain.filter(|image| image.children().next().is_none()))
         .find_map(|image| address(image, base))
-}
-
-pub(super) fn descriptions(item: Element<'_>) -> impl Iterator<Item = Element<'_>> {
-    media(item, "description")
 }
 
 fn attachments(item: Element<'_>) -> impl Iterator<Item = Element<'_>> {
@@ -41,7 +39,7 @@ fn attachments(item: Element<'_>) -> impl Iterator<Item = Element<'_>> {
 }
 
 /// Media elements stand in the item, in a group, or in the content that they describe.
-fn media<'a>(item: Element<'a>, name: &'static str) -> impl Iterator<Item = Element<'a>> {
+pub(super) fn find<'a>(item: Element<'a>, name: &'static str) -> impl Iterator<Item = Element<'a>> {
     once(item)
         .chain(item.named(Media, "group"))
         .flat_map(|parent| once(parent).chain(parent.named(Media, "content")))

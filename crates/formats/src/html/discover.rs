@@ -1,5 +1,4 @@
-use std::collections::HashSet;
-
+use itertools::Itertools;
 use url::Url;
 
 use super::page::resolve_base;
@@ -81,12 +80,11 @@ fn is_feed_type(media_type: &str) -> bool {
 }
 
 fn resolve(base: &Url, links: &[String]) -> Vec<Url> {
-    let mut seen = HashSet::new();
     links
         .iter()
         .filter(|link| !link.is_empty())
         .filter_map(|link| urls::typed_whole(base.join(link).ok()?.as_str()).ok())
-        .filter(|url| seen.insert(url.clone()))
+        .unique()
         .collect()
 }
 

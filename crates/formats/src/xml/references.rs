@@ -3,6 +3,7 @@
 use std::borrow::Cow;
 
 use memchr::{memchr, memchr_iter};
+use quick_xml::escape::resolve_xml_entity;
 use web_atoms::{C1_REPLACEMENTS, NAMED_ENTITIES};
 
 use super::Repair;
@@ -64,14 +65,7 @@ fn resolve(name: &str) -> Option<[char; 2]> {
 }
 
 pub(super) fn predefined(name: &str) -> Option<char> {
-    match name {
-        "lt" => Some('<'),
-        "gt" => Some('>'),
-        "amp" => Some('&'),
-        "quot" => Some('"'),
-        "apos" => Some('\''),
-        _ => None,
-    }
+    resolve_xml_entity(name)?.chars().next()
 }
 
 fn code(name: &str) -> Option<u32> {

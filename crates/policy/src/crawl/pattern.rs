@@ -5,14 +5,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use url::Url;
 
 use super::parameters;
-use super::traps::most_repeated_segment;
+use super::traps::{commonest, most_repeated_segment};
 
 /// A growing path differs only after its first segments.
 const SEGMENTS: usize = 3;
 
 /// For `--exclude`: the commonest shape of the URLs.
 pub(super) fn shape(urls: &[Url]) -> Option<String> {
-    commonest(urls.iter().map(shape_of))
+    commonest(urls.iter().map(shape_of)).map(|(shape, _)| shape)
 }
 
 /// Whether most of the URLs look made by one program: they have parameters, or one shape.
@@ -42,7 +42,8 @@ fn shape_of(url: &Url) -> String {
 
 /// For `--exclude`: a path in which the most often repeated segment stands twice.
 pub(super) fn repetition(urls: &[Url]) -> Option<String> {
-    let segment = literal(commonest(urls.iter().filter_map(most_repeated_segment).map(|s| s.0))?);
+    let segments = urls.iter().filter_map(most_repeated_segment).map(|(segment, _)| segment);
+    let segment = literal(commonest(segments)?.0);
     Some(format!("/{segment}/(.*/)?{segment}(/|$)"))
 }
 
@@ -63,14 +64,6 @@ pub(super) fn most_varied_parameter(urls: &[Url]) -> Option<&str> {
 /// Matches `text`, and is safe between a shell's single quotes.
 fn literal(text: &str) -> String {
     regex::escape(text).replace(r"\-", "-").replace('\'', ".")
-}
-
-fn commonest<T: Ord>(items: impl Iterator<Item = T>) -> Option<T> {
-    let mut times = BTreeMap::new();
-    for item in items {
-        *times.entry(item).or_insert(0_usize) += 1;
-    }
-    times.into_iter().max_by_key(|&(_, times)| times).map(|(item, _)| item)
 }
 
 #[cfg(test)]

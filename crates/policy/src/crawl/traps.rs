@@ -1,7 +1,8 @@
 //! The bounds that make every crawl end.
 
-use std::collections::HashMap;
+use std::hash::Hash;
 
+use itertools::Itertools;
 use serde::{Deserialize, Serialize};
 use strum::{EnumString, IntoStaticStr};
 use url::Url;
@@ -71,11 +72,13 @@ impl Skip {
 }
 
 pub(super) fn most_repeated_segment(url: &Url) -> Option<(&str, usize)> {
-    let mut times = HashMap::new();
-    for segment in url.path().split_terminator('/').skip(1) {
-        *times.entry(segment).or_insert(0) += 1;
-    }
-    times.into_iter().max_by_key(|&(segment, times)| (times, segment))
+    commonest(url.path().split_terminator('/').skip(1))
+}
+
+/// The item that comes most often, and how often. Of several such, the greatest.
+pub(super) fn commonest<T: Ord + Hash>(items: impl Iterator<Item = T>) -> Option<(T, usize)> {
+    let (times, item) = items.counts().into_iter().map(|(item, times)| (times, item)).max()?;
+    Some((item, times))
 }
 
 /// Names and values, still encoded: those after a `;` in the path, then those of the query.

@@ -1,6 +1,6 @@
 //! Finds the entries whose key is known.
 
-use std::collections::HashMap;
+use itertools::Itertools;
 
 use super::hashes::{Marks, Probe};
 use super::matcher::{Listed, Matcher};
@@ -12,7 +12,7 @@ pub(super) fn claim<H: History>(
     history: &mut H,
 ) -> Result<Vec<(usize, H::Id)>, H::Error> {
     let by_key = |hashes: &Marks| Probe::Key(hashes.key);
-    let sharing = count_by(matcher, by_key);
+    let sharing = matcher.distinct().map(by_key).counts();
     let mut relinked = Vec::new();
     let mut ambiguous = Vec::new();
     for index in matcher.unmatched() {
@@ -57,7 +57,7 @@ fn claim_where_unique<H: History>(
     if entries.is_empty() {
         return Ok(());
     }
-    let sharing = count_by(matcher, lookup);
+    let sharing = matcher.distinct().map(lookup).counts();
     for &index in entries {
         let entry = &matcher.document[index];
         let lookup = lookup(&entry.marks);
@@ -91,16 +91,4 @@ fn is_edit_of<Id>(entry: &Listed, stored: &Stored<Id>) -> bool {
         || new.has_title() && has_same_title
         || new.has_link() && new.link == old.link && has_same_date
         || (new.has_content() || old.has_content()) && new.has_content_of(old)
-}
-
-/// How many of the document's entries each lookup fits.
-fn count_by<Id: Copy + Eq + std::hash::Hash>(
-    matcher: &Matcher<Id>,
-    lookup: fn(&Marks) -> Probe,
-) -> HashMap<Probe, usize> {
-    let mut counts = HashMap::new();
-    for hashes in matcher.distinct() {
-        *counts.entry(lookup(hashes)).or_default() += 1;
-    }
-    counts
 }

@@ -123,9 +123,7 @@ fn claim_where_dates_are_unreliable<Id: Copy + Eq + Hash>(
                 || new.is_dated_at_fetch && old.marks.is_dated_at_fetch
         };
         match stored.iter().take(SPARE_CANDIDATES).position(has_unreliable_date) {
-            Some(place) => {
-                matcher.claim(index, stored.swap_remove(place).id);
-            }
+            Some(place) => matcher.claim(index, stored.swap_remove(place).id),
             // Without content, the date is all that a post of a series has of its own.
             None if new.has_content() => left.push(index),
             None => {}

@@ -61,13 +61,11 @@ impl<'a, Id: Copy + Eq + Hash> Matcher<'a, Id> {
         !self.claimed.contains(&id)
     }
 
-    /// False if either side is matched already.
-    pub fn claim(&mut self, index: usize, id: Id) -> bool {
-        let is_claimed = self.is_unmatched(index) && self.claimed.insert(id);
-        if is_claimed {
+    /// Does nothing if either side is matched already.
+    pub fn claim(&mut self, index: usize, id: Id) {
+        if self.is_unmatched(index) && self.claimed.insert(id) {
             self.matches[index] = Match::Known(id);
         }
-        is_claimed
     }
 
     /// Of a story's copies, the one that is known stands for it, or else the first.

@@ -108,6 +108,10 @@ fn leading_outline(text: &str, offset: usize, indent: usize) -> (Outline<'_>, us
             return (Outline { offset, indent, source, attributes }, length);
         }
     }
+    damaged_outline(text, offset, indent)
+}
+
+fn damaged_outline(text: &str, offset: usize, indent: usize) -> (Outline<'_>, usize) {
     let length = damaged_length(text);
     let source = text[..length].trim_end();
     (Outline { offset, indent, source, attributes: OutlineAttributes::Damaged(source) }, length)
@@ -137,15 +141,8 @@ fn add_outlines_without_tags<'a>(
         return add_strays(tags, text, offset);
     }
     while let Some((url_at, _)) = find_attribute(text, "xmlUrl").next() {
-        let length = damaged_length(text);
-        let source = text[..length].trim_end();
-        let attributes = OutlineAttributes::Damaged(source);
-        tags.push(OutlineTag::Start(Outline {
-            offset: offset + url_at,
-            indent: 0,
-            source,
-            attributes,
-        }));
+        let (outline, length) = damaged_outline(text, offset + url_at, 0);
+        tags.push(OutlineTag::Start(outline));
         text = &text[length..];
         offset += length;
     }
