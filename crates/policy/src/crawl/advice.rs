@@ -164,35 +164,30 @@ fn resume(findings: &Findings) -> Note {
 
 fn skip(skipped: &Skipped, bounds: &Bounds) -> Note {
     let Skipped { reason, sample, .. } = skipped;
-    let (why, remedy) = match reason {
-        Skip::RepeatedSegment => (
-            format!(
-                "in a trap: a path that grows, and repeats a segment more than {} times",
-                bounds.max_segment_repeats
-            ),
-            pattern::repetition(sample).map(|p| format!("To stay out, pass --exclude '{p}'.")),
+    let why = match reason {
+        Skip::RepeatedSegment => format!(
+            "in a trap: a path that grows, and repeats a segment more than {} times",
+            bounds.max_segment_repeats
         ),
-        Skip::QueryVariants => (
-            format!(
-                "in a trap: more than {} query variants of one path",
-                bounds.max_query_variants
-            ),
-            how_to_avoid(skipped),
+        Skip::QueryVariants => {
+            format!("in a trap: more than {} query variants of one path", bounds.max_query_variants)
+        }
+        Skip::MaxDepth => format!(
+            "more than {} deep; --max-depth raises that",
+            count(bounds.max_depth.into(), "link")
         ),
-        Skip::MaxDepth => (
-            format!(
-                "more than {} deep; --max-depth raises that",
-                count(bounds.max_depth.into(), "link")
-            ),
-            if bounds.max_depth >= SUSPICIOUS_DEPTH { how_to_avoid(skipped) } else { None },
+        Skip::MaxPages => format!(
+            "past the limit of {}; --max-pages raises that",
+            count(bounds.max_pages, "page")
         ),
-        Skip::MaxPages => (
-            format!(
-                "past the limit of {}; --max-pages raises that",
-                count(bounds.max_pages, "page")
-            ),
-            if pattern::is_uniform(sample) { how_to_avoid(skipped) } else { None },
-        ),
+    };
+    let remedy = match reason {
+        Skip::RepeatedSegment => {
+            pattern::repetition(sample).map(|p| format!("To stay out, pass --exclude '{p}'."))
+        }
+        Skip::MaxDepth if bounds.max_depth < SUSPICIOUS_DEPTH => None,
+        Skip::MaxPages if !pattern::is_uniform(sample) => None,
+        _ => how_to_avoid(skipped),
     };
     let remedy = remedy.map(|remedy| format!(" {remedy}")).unwrap_or_default();
     Note::new(reason.into(), format!("Skipped {} {why}.{remedy}", count(skipped.pages, "URL")))

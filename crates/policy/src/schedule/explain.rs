@@ -33,8 +33,9 @@ fn days(span: Duration) -> String {
     }
 }
 
-/// Something that shaped an interval, or failed to.
-#[derive(Debug, Clone, Copy, PartialEq)]
+/// Something that shaped an interval, or failed to. Its name is the code of its note.
+#[derive(Debug, Clone, Copy, PartialEq, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
 pub(super) enum Factor {
     OptedOut,
     NoActiveReader,
@@ -46,11 +47,18 @@ pub(super) enum Factor {
     FewReaders(u32),
     Plan(Duration),
     Boosted,
+    #[strum(serialize = "websub")]
     Pushed,
-    Failing { failures: u32, longest: Duration },
-    PlanIneffective(Obstacle),
-    BoostIneffective(Obstacle),
-    Paused { until: Time, whole_site: bool },
+    Failing {
+        failures: u32,
+        longest: Duration,
+    },
+    PlanNoEffect(Obstacle),
+    BoostNoEffect(Obstacle),
+    Paused {
+        until: Time,
+        whole_site: bool,
+    },
 }
 
 /// Why a feed is not checked as a plan or a boost says.
@@ -84,90 +92,69 @@ impl Obstacle {
 impl Factor {
     pub fn note(self, rules: &Rules) -> Note {
         let window = days(rules.post_window);
-        let (code, cause, effect) = match self {
-            Self::OptedOut => {
-                ("opted_out", "Its domain is opted out".into(), "no request goes there".into())
-            }
-            Self::NoActiveReader => (
-                "no_active_reader",
-                format!(
-                    "No active reader, seen in the last {}, follows it",
-                    days(rules.active_for)
-                ),
-                "not checked".into(),
+        let message = match self {
+            Self::OptedOut => "Its domain is opted out: no request goes there.".into(),
+            Self::NoActiveReader => format!(
+                "No active reader, seen in the last {}, follows it: not checked.",
+                days(rules.active_for)
             ),
             Self::NotFetched => {
-                ("not_fetched", "It has not been read yet".into(), every(rules.shortest_interval))
+                format!("It has not been read yet: {}.", every(rules.shortest_interval))
             }
-            Self::Undated(interval) => (
-                "undated",
-                "No post has a date, so the day it was added counts as its one post".into(),
-                every(interval),
+            Self::Undated(interval) => format!(
+                "No post has a date, so the day it was added counts as its one post: {}.",
+                every(interval)
             ),
-            Self::Posts(posts, interval) => (
-                "posts",
-                format!("{} in the last {window}", count(posts.into(), "post")),
-                every(interval),
+            Self::Posts(posts, interval) => format!(
+                "{} in the last {window}: {}.",
+                count(posts.into(), "post"),
+                every(interval)
             ),
-            Self::Quiet => (
-                "quiet",
-                format!("It has been quiet for the last {window}"),
-                format!("{}, until the next post", every(rules.quiet_interval)),
+            Self::Quiet => format!(
+                "It has been quiet for the last {window}: {}, until the next post.",
+                every(rules.quiet_interval)
             ),
-            Self::Dormant => (
-                "dormant",
-                format!("It has been quiet for {} or more", days(rules.dormant_after)),
-                format!("{}, until the next post", every(rules.dormant_interval)),
+            Self::Dormant => format!(
+                "It has been quiet for {} or more: {}, until the next post.",
+                days(rules.dormant_after),
+                every(rules.dormant_interval)
             ),
-            Self::FewReaders(active) => (
-                "few_readers",
-                format!(
-                    "{}, fewer than {}",
-                    count(active.into(), "active reader"),
-                    rules.few_readers
-                ),
-                format!(
-                    "twice the interval, and at least {}",
-                    duration(rules.few_readers_interval)
-                ),
+            Self::FewReaders(active) => format!(
+                "{}, fewer than {}: twice the interval, and at least {}.",
+                count(active.into(), "active reader"),
+                rules.few_readers,
+                duration(rules.few_readers_interval)
             ),
-            Self::Plan(longest) => (
-                "plan",
-                "An active reader's plan limits the interval".into(),
-                format!("at most {}", duration(longest)),
+            Self::Plan(longest) => format!(
+                "An active reader's plan limits the interval: at most {}.",
+                duration(longest)
             ),
             Self::Boosted => {
-                ("boosted", "An active reader boosted it".into(), every(rules.boost_interval))
+                format!("An active reader boosted it: {}.", every(rules.boost_interval))
             }
-            Self::Pushed => (
-                "websub",
-                "A WebSub hub pushes new posts, so checks are only a fallback".into(),
-                format!(
-                    "{} times the interval, from {} to {}",
-                    rules.fallback_factor,
-                    duration(rules.shortest_fallback),
-                    duration(rules.longest_fallback)
-                ),
+            Self::Pushed => format!(
+                "A WebSub hub pushes new posts, so checks are only a fallback: {} times the \
+                 interval, from {} to {}.",
+                rules.fallback_factor,
+                duration(rules.shortest_fallback),
+                duration(rules.longest_fallback)
             ),
-            Self::Failing { failures, longest } => (
-                "failing",
-                format!("{} in a row", count(failures.into(), "failed check")),
-                format!("each doubles the wait, up to {}", duration(longest)),
+            Self::Failing { failures, longest } => format!(
+                "{} in a row: each doubles the wait, up to {}.",
+                count(failures.into(), "failed check"),
+                duration(longest)
             ),
-            Self::PlanIneffective(obstacle) => {
-                ("plan_no_effect", "A reader's plan has no effect".into(), obstacle.in_words(rules))
+            Self::PlanNoEffect(obstacle) => {
+                format!("A reader's plan has no effect: {}.", obstacle.in_words(rules))
             }
-            Self::BoostIneffective(obstacle) => (
-                "boost_no_effect",
-                "A reader's boost has no effect".into(),
-                obstacle.in_words(rules),
-            ),
-            Self::Paused { until, whole_site } => (
-                "paused",
-                format!("Its {} is paused", if whole_site { "site" } else { "host" }),
-                format!("no check starts before {until}"),
-            ),
+            Self::BoostNoEffect(obstacle) => {
+                format!("A reader's boost has no effect: {}.", obstacle.in_words(rules))
+            }
+            Self::Paused { until, whole_site } => {
+                let paused = if whole_site { "site" } else { "host" };
+                format!("Its {paused} is paused: no check starts before {until}.")
+            }
         };
-        Note::new(code, format!("{cause}: {effect}."))
+        Note::new(self.into(), message)
     }
 }

@@ -115,16 +115,16 @@ impl Schedule {
             let is_active = follower.is_active(rules, now);
             if follower.boosts && !audience.boosted {
                 if !follower.plan.boost {
-                    self.add_once(Factor::BoostIneffective(Obstacle::PlanMayNotBoost));
+                    self.add_once(Factor::BoostNoEffect(Obstacle::PlanMayNotBoost));
                 } else if !is_active {
-                    self.add_once(Factor::BoostIneffective(Obstacle::InactiveReader));
+                    self.add_once(Factor::BoostNoEffect(Obstacle::InactiveReader));
                 }
             }
             if !is_active
                 && let Some(longest) = follower.plan.max_interval
                 && audience.max_interval.is_none_or(|counted| longest < counted)
             {
-                self.add_once(Factor::PlanIneffective(Obstacle::InactiveReader));
+                self.add_once(Factor::PlanNoEffect(Obstacle::InactiveReader));
             }
         }
     }
@@ -231,7 +231,7 @@ impl Interval {
                 self.length = longest;
                 self.factors.push(Factor::Plan(longest));
             } else {
-                self.factors.push(Factor::PlanIneffective(Obstacle::AlreadyShorter));
+                self.factors.push(Factor::PlanNoEffect(Obstacle::AlreadyShorter));
             }
         }
         if facts.audience.boosted {
@@ -239,33 +239,32 @@ impl Interval {
                 self.length = rules.boost_interval;
                 self.factors.push(Factor::Boosted);
             } else {
-                self.factors.push(Factor::BoostIneffective(Obstacle::AlreadyShorter));
+                self.factors.push(Factor::BoostNoEffect(Obstacle::AlreadyShorter));
             }
         }
     }
 
     fn note_plans_ignored(&mut self, facts: &Facts, obstacle: Obstacle) {
         if facts.audience.max_interval.is_some() {
-            self.factors.push(Factor::PlanIneffective(obstacle));
+            self.factors.push(Factor::PlanNoEffect(obstacle));
         }
         if facts.audience.boosted {
-            self.factors.push(Factor::BoostIneffective(obstacle));
+            self.factors.push(Factor::BoostNoEffect(obstacle));
         }
     }
 
     /// Names the promises that the back-off has taken the wait past.
     fn note_backed_off(&mut self, rules: &Rules) {
         let boosted = self.factors.contains(&Factor::Boosted)
-            || self.factors.contains(&Factor::BoostIneffective(Obstacle::AlreadyShorter));
+            || self.factors.contains(&Factor::BoostNoEffect(Obstacle::AlreadyShorter));
         if self.at_most.is_some_and(|longest| longest < self.length) {
-            self.factors
-                .retain(|&factor| factor != Factor::PlanIneffective(Obstacle::AlreadyShorter));
-            self.factors.push(Factor::PlanIneffective(Obstacle::Failing));
+            self.factors.retain(|&factor| factor != Factor::PlanNoEffect(Obstacle::AlreadyShorter));
+            self.factors.push(Factor::PlanNoEffect(Obstacle::Failing));
         }
         if boosted && rules.boost_interval < self.length {
             self.factors
-                .retain(|&factor| factor != Factor::BoostIneffective(Obstacle::AlreadyShorter));
-            self.factors.push(Factor::BoostIneffective(Obstacle::Failing));
+                .retain(|&factor| factor != Factor::BoostNoEffect(Obstacle::AlreadyShorter));
+            self.factors.push(Factor::BoostNoEffect(Obstacle::Failing));
         }
     }
 
