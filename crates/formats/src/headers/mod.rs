@@ -1,11 +1,10 @@
 //! What a response's headers say.
 
-mod cache;
 mod content_type;
 mod link;
 mod quota;
-mod retry_after;
 mod syntax;
+mod timing;
 
 use http::header::RETRY_AFTER;
 use http::{HeaderMap, StatusCode};
@@ -14,7 +13,7 @@ use mannerly_policy::governor::{Symptom, Verdict};
 
 pub use content_type::ContentType;
 pub(crate) use link::link_targets;
-pub use retry_after::read as retry_after;
+pub use timing::retry_after;
 
 /// How the governor should take a response, as far as its head tells.
 pub fn verdict(status: StatusCode, headers: &HeaderMap, now: Time) -> Verdict {
@@ -29,14 +28,27 @@ pub fn verdict(status: StatusCode, headers: &HeaderMap, now: Time) -> Verdict {
         _ => false,
     };
     if refused {
-        Verdict::Refusal { retry_after: retry_after::read(headers, now), quota }
+        Verdict::Refusal { retry_after: retry_after(headers, now), quota }
     } else if is_challenge(headers) {
         Verdict::Suspect(Symptom::BotCheck)
     } else if is_suspect(status) {
         Verdict::Suspect(Symptom::Status(status.as_u16()))
     } else {
-        Verdict::Answer { quota, firsthand: !cache::is_from_cache(headers) }
+        Verdict::Answer { quota, firsthand: !is_from_cache(headers) }
     }
+}
+
+/// Whether it has an age, or a CDN or proxy reports a hit.
+fn is_from_cache(headers: &HeaderMap) -> bool {
+    let is_hit = |status: &str| {
+        let status = status.to_ascii_lowercase();
+        ["hit", "stale", "updating"].iter().any(|word| status.contains(word))
+    };
+    timing::has_age(headers)
+        || ["cache-status", "cf-cache-status", "x-cache", "x-cache-status"]
+            .into_iter()
+            .flat_map(|name| syntax::values(headers, name))
+            .any(|status| is_hit(&status))
 }
 
 /// Whether limiters and outages give this status, as well as pages that are broken.

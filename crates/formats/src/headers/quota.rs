@@ -7,9 +7,8 @@ use http::HeaderMap;
 use mannerly_policy::Time;
 use mannerly_policy::governor::Quota;
 
-use super::cache::has_age;
-use super::retry_after::{date, server_time};
 use super::syntax::{parameter, seconds, split, values};
+use super::timing::{date, has_age, server_time};
 
 /// A reset above this is a Unix time, and above a thousand times this one in milliseconds.
 const MAX_RELATIVE_RESET: Duration = Duration::from_secs(1_000_000_000);

@@ -26,7 +26,7 @@ fn judge(status: u16, lines: &[&str]) -> Verdict {
 }
 
 fn asked(lines: &[&str]) -> Option<Duration> {
-    retry_after::read(&headers(lines), now())
+    timing::retry_after(&headers(lines), now())
 }
 
 fn announced(lines: &[&str]) -> Option<(u64, u64)> {

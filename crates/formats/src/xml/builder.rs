@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::ops::Range;
 
-use super::arena::ElementNode;
+use super::element::ElementNode;
 use super::repair::Repairs;
 use super::{Attributes, Lexer, Namespace, Repair, XmlError, XmlToken, is_void, split_prefix};
 

@@ -62,6 +62,20 @@ fn name_length(text: &str) -> usize {
     text.bytes().position(|b| !in_name(b)).unwrap_or(text.len())
 }
 
+/// Names are compared without case.
+pub(super) fn is_among(names: &[&str], name: &str) -> bool {
+    names.iter().any(|one| one.eq_ignore_ascii_case(name))
+}
+
+/// The HTML elements that never have content. They turn up unescaped and unclosed in feeds.
+pub(super) fn is_void(name: &str) -> bool {
+    is_among(&["br", "hr", "img", "input", "meta", "wbr"], name)
+}
+
+pub(super) fn split_prefix(name: &str) -> (Option<&str>, &str) {
+    name.split_once(':').map_or((None, name), |(prefix, local)| (Some(prefix), local))
+}
+
 fn end_tag(rest: &str) -> (XmlToken<'_>, usize) {
     let (name, after) = rest[2..].split_at(name_length(&rest[2..]));
     match after.trim_ascii_start() {

@@ -3,15 +3,12 @@
 //! A conforming parser must stop at the first fault, and many feeds have one. This reader repairs
 //! as it goes, in one pass, and tells what it repaired. It never fetches anything.
 
-mod arena;
 mod builder;
-mod declaration;
-mod doctype;
 mod element;
 mod error;
 mod lexer;
-mod names;
 mod namespace;
+mod prolog;
 mod references;
 mod repair;
 #[cfg(test)]
@@ -19,13 +16,11 @@ mod tests;
 mod tree;
 mod write;
 
-pub(crate) use declaration::declared_encoding;
-pub(crate) use doctype::expand as expand_entities;
 pub use element::Element;
 pub use error::XmlError;
-use lexer::{Attributes, Lexer, XmlToken};
-use names::{is_among, is_void, split_prefix};
+use lexer::{Attributes, Lexer, XmlToken, is_among, is_void, split_prefix};
 pub use namespace::Namespace;
+pub(crate) use prolog::{declared_encoding, expand_entities};
 pub(crate) use references::unescape;
 pub use repair::Repair;
 pub use tree::Tree;

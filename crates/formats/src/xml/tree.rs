@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 
-use super::arena::Arena;
 use super::builder::Builder;
+use super::element::Arena;
 use super::references::{fault, references};
 use super::repair::Repairs;
 use super::{Attributes, Element, Lexer, Repair, XmlError, XmlToken};
-use super::{doctype, is_among, split_prefix, unescape};
+use super::{expand_entities, is_among, split_prefix, unescape};
 use crate::text::{LineCounter, excerpt, has_controls, is_control};
 
 #[derive(Debug)]
@@ -30,7 +30,7 @@ impl<'a> Tree<'a> {
             }
             text = Cow::Owned(text.replace(is_control, ""));
         }
-        if let Some(expanded) = doctype::expand(&text)? {
+        if let Some(expanded) = expand_entities(&text)? {
             text = Cow::Owned(expanded);
         }
         if u32::try_from(text.len()).is_err() {

@@ -3,8 +3,7 @@
 use itertools::Itertools;
 
 use super::hashes::{Marks, Probe};
-use super::matcher::{Listed, Matcher};
-use super::stored::{History, Stored};
+use super::matcher::{History, Listed, Matcher, Stored};
 
 /// Returns, without claiming them, the matches whose key came with another link before.
 pub(super) fn claim<H: History>(

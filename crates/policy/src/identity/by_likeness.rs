@@ -4,8 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
 use super::hashes::{Mark, Marks, Probe};
-use super::matcher::Matcher;
-use super::stored::{History, Stored};
+use super::matcher::{History, Matcher, Stored};
 use crate::{MINUTE, Time};
 
 /// How many similar stored entries are compared with an entry, beyond those in the document.

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::hash::Hash;
 
-use super::hashes::{Mark, Marks};
+use super::hashes::{Mark, Marks, Probe};
 
 /// An entry of a document.
 #[derive(Debug, Clone, Copy)]
@@ -12,6 +12,25 @@ pub struct Listed {
     pub has_guid: bool,
     /// A hash of all but the guid. Entries that share one are copies of one story.
     pub story: Option<Mark>,
+}
+
+/// The stored entries of one feed.
+pub trait History {
+    type Id: Copy + Eq + Hash;
+    type Error;
+
+    /// At most `limit` entries that fit the lookup.
+    fn find(&mut self, lookup: Probe, limit: usize) -> Result<Vec<Stored<Self::Id>>, Self::Error>;
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Stored<Id> {
+    pub id: Id,
+    pub marks: Marks,
+    /// The feed's last document had it.
+    pub was_listed: bool,
+    /// It came from another URL, whose guids may mean other things.
+    pub is_foreign: bool,
 }
 
 /// What an entry of a document turned out to be.

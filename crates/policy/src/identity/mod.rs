@@ -10,14 +10,12 @@ mod by_key;
 mod by_likeness;
 mod hashes;
 mod matcher;
-mod stored;
 #[cfg(test)]
 mod tests;
 
 pub use hashes::{Mark, Marks, Probe, Traits, link_mark, without_query};
 use matcher::Matcher;
-pub use matcher::{Listed, Match};
-pub use stored::{History, Stored};
+pub use matcher::{History, Listed, Match, Stored};
 
 /// Matches a document's entries with the stored ones, none of those twice.
 ///

@@ -1,4 +1,4 @@
-//! Retry-After (RFC 9110, section 10.2.3), and the dates that it may hold.
+//! The headers that tell a time: Retry-After (RFC 9110, section 10.2.3), Date and Age.
 
 use std::time::Duration;
 
@@ -11,7 +11,7 @@ use mannerly_policy::Time;
 use super::syntax::{seconds, values};
 
 /// The wait that the server asks for. `None` if it is zero, past or unreadable.
-pub fn read(headers: &HeaderMap, now: Time) -> Option<Duration> {
+pub fn retry_after(headers: &HeaderMap, now: Time) -> Option<Duration> {
     let until = |text: &str| Some(date(text)?.since(server_time(headers, now)));
     // A proxy that adds a value of its own may join the two with a comma.
     let longest = |text: &str| text.split(',').map(str::trim).filter_map(seconds).max();
@@ -24,6 +24,10 @@ pub fn read(headers: &HeaderMap, now: Time) -> Option<Duration> {
 /// The server's own clock, against which its other times are measured.
 pub fn server_time(headers: &HeaderMap, now: Time) -> Time {
     values(headers, "date").find_map(|text| date(&text)).unwrap_or(now)
+}
+
+pub fn has_age(headers: &HeaderMap) -> bool {
+    values(headers, "age").any(|age| seconds(&age).is_some_and(|age| !age.is_zero()))
 }
 
 /// The three forms of RFC 9110, section 5.6.7, whatever their weekday, and RFC 3339.

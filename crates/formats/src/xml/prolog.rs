@@ -1,17 +1,39 @@
-//! Entities that a document declares for itself (<https://www.w3.org/TR/xml/#sec-entity-decl>).
+//! What a document declares before its root: its encoding, and entities of its own
+//! (<https://www.w3.org/TR/xml/#sec-entity-decl>).
 
 use std::collections::HashMap;
 
+use encoding_rs::Encoding;
+
 use super::references::{predefined, references};
-use super::{Lexer, XmlError, XmlToken};
+use super::{Attributes, Lexer, XmlError, XmlToken, is_among, split_prefix};
 use crate::text::excerpt;
 
 /// Entities may add as many bytes as the document has, or this many to a small one.
 const MIN_BUDGET: usize = 256 * 1024;
 const MAX_NESTING: usize = 16;
 
+/// The encoding in the `<?xml …?>` before the root. A server's warnings may stand before that too.
+pub(crate) fn declared_encoding(text: &str, roots: &[&str]) -> Option<&'static Encoding> {
+    for (token, _) in Lexer::new(text) {
+        match token {
+            XmlToken::Start { name, .. } if is_among(roots, split_prefix(name).1) => break,
+            XmlToken::CommentOrDeclaration(markup) => {
+                let mut attributes = Attributes::new(markup.trim_matches(['<', '?', '>']));
+                if markup.starts_with("<?") && attributes.next()?.0.eq_ignore_ascii_case("xml") {
+                    let (_, label) =
+                        attributes.find(|(name, _)| name.eq_ignore_ascii_case("encoding"))?;
+                    return Encoding::for_label_no_replacement(label.as_bytes());
+                }
+            }
+            _ => {}
+        }
+    }
+    None
+}
+
 /// The text with its own entities written out, or `None` if it declares none.
-pub(crate) fn expand(text: &str) -> Result<Option<String>, XmlError> {
+pub(crate) fn expand_entities(text: &str) -> Result<Option<String>, XmlError> {
     let entities: HashMap<_, _> = Lexer::new(text)
         .take_while(|(token, _)| !matches!(token, XmlToken::Start { .. }))
         .filter_map(|(token, _)| declaration(token))
