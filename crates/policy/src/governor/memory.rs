@@ -124,14 +124,9 @@ impl Memory {
         pause_end.max(self.rest_end()).filter(|&end| end > now)
     }
 
-    /// Until when a run with these limits may ask none of the site's hosts.
-    pub fn closed_until(&self, limits: &Limits, now: Time) -> Option<Time> {
-        Some(self.pause_or_rest_end(None, limits).0).filter(|&end| end > now)
-    }
-
-    /// Until when a run with these limits may not ask this host.
-    pub fn host_closed_until(&self, host: &str, limits: &Limits, now: Time) -> Option<Time> {
-        Some(self.pause_or_rest_end(Some(host), limits).0).filter(|&end| end > now)
+    /// Until when a run with these limits may not ask this host, or with `None` any of the site's.
+    pub fn closed_until(&self, host: Option<&str>, limits: &Limits, now: Time) -> Option<Time> {
+        Some(self.pause_or_rest_end(host, limits).0).filter(|&end| end > now)
     }
 
     /// The end of the last pause or rest that holds a run, for one host or for all. It may be past.

@@ -97,9 +97,9 @@ impl Schedule {
     /// time stays as it is: it decides which feeds go first afterwards.
     pub fn note_pause(&mut self, site: &Memory, host: &str, limits: &Limits, now: Time) {
         let Some(next_check) = self.next_check else { return };
-        let Some(until) = site.host_closed_until(host, limits, now) else { return };
+        let Some(until) = site.closed_until(Some(host), limits, now) else { return };
         self.next_check = Some(next_check.max(until));
-        let whole_site = site.closed_until(limits, now) == Some(until);
+        let whole_site = site.closed_until(None, limits, now) == Some(until);
         self.factors.push(Factor::Paused { until, whole_site });
     }
 
