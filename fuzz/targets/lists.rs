@@ -9,7 +9,7 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let robots = Robots::parse(bytes, "Mannerly");
     robots.allows(&"https://example.org/a/b%2Fc.html?d=e".parse().unwrap());
     assert!(robots.allows(&"https://example.org/robots.txt".parse().unwrap()));
-    _ = Sitemap::parse(bytes, 1 << 20, xml::MAX_DEPTH);
+    _ = Sitemap::parse(bytes, xml::MAX_DEPTH);
     if let Ok(list) = subscriptions::read(bytes, xml::MAX_DEPTH) {
         assert!(list.feeds.iter().all(|listed| urls::is_web(&listed.url)));
     }

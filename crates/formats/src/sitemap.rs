@@ -20,7 +20,7 @@ pub enum SitemapError {
 }
 
 impl Sitemap {
-    pub fn parse(bytes: &[u8], _max_bytes: usize, max_depth: usize) -> Result<Self, SitemapError> {
+    pub fn parse(bytes: &[u8], max_depth: usize) -> Result<Self, SitemapError> {
         let text =
             text::decode_file(bytes, None, |head| xml::declared_encoding(head, &ROOTS))?.text;
         match xml::Tree::parse(&text, &ROOTS, max_depth) {
@@ -58,7 +58,7 @@ mod tests {
           <url><loc>/cut-sh"#;
 
     fn parse(bytes: &[u8]) -> Result<Sitemap, SitemapError> {
-        Sitemap::parse(bytes, usize::MAX, xml::MAX_DEPTH)
+        Sitemap::parse(bytes, xml::MAX_DEPTH)
     }
 
     #[test]

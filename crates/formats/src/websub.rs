@@ -13,7 +13,7 @@ use crate::{headers, urls};
 pub const FORM_TYPE: &str = "application/x-www-form-urlencoded";
 
 /// The links of a response to `url`, given those of its document if that was read.
-pub fn sighting(headers: &HeaderMap, url: &Url, document: Option<Links>) -> Sighting {
+pub fn response_links(headers: &HeaderMap, url: &Url, document: Option<Links>) -> Sighting {
     Sighting { headers: header_links(headers, url), document }
 }
 

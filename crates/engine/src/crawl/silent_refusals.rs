@@ -19,7 +19,7 @@ const FEWEST_PAGES_BEFORE_LIMIT: u64 = 5;
 
 #[derive(Default)]
 pub(super) struct SilentRefusals {
-    lookalikes: Lookalikes<Key>,
+    lookalikes: Lookalikes,
     /// For each page that several URLs returned: one of them, and when it was last returned.
     examples: BTreeMap<Fingerprint, (Url, Time)>,
     pages_with_links: u64,

@@ -89,8 +89,7 @@ impl SitemapResult {
                 return Err(Note::new("rate_limited", "a rate limit refused it"));
             }
         };
-        let limits = door.limits();
-        let listed = match sitemap::Sitemap::parse(&bytes, limits.feed.bytes(), limits.xml_depth) {
+        let listed = match sitemap::Sitemap::parse(&bytes, door.limits().xml_depth) {
             Err(SitemapError::NotASitemap(_)) if source == Source::Guessed => return Ok(()),
             listed => listed.map_err(|error| Note::new("bad_sitemap", error.to_string()))?,
         };

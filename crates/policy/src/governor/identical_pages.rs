@@ -3,29 +3,24 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Fingerprint;
+use crate::crawl::Key;
 
 const SEVERAL: usize = 3;
 /// Bounds the memory of a site whose short pages all differ.
 const MOST_RARE: usize = 1024;
 
 /// The URLs that returned each such page, until one of them has been asked again.
-#[derive(Debug)]
-pub struct Lookalikes<T> {
-    groups: BTreeMap<Fingerprint, Vec<T>>,
+#[derive(Debug, Default)]
+pub struct Lookalikes {
+    groups: BTreeMap<Fingerprint, Vec<Key>>,
     /// How many groups were left when the rare ones were last dropped.
     kept: usize,
     asked_again: BTreeSet<Fingerprint>,
 }
 
-impl<T> Default for Lookalikes<T> {
-    fn default() -> Self {
-        Self { groups: BTreeMap::new(), kept: 0, asked_again: BTreeSet::new() }
-    }
-}
-
-impl<T> Lookalikes<T> {
+impl Lookalikes {
     /// Returns whether the page is in doubt now.
-    pub fn add(&mut self, page: Fingerprint, url: T) -> bool {
+    pub fn add(&mut self, page: Fingerprint, url: Key) -> bool {
         if self.asked_again.contains(&page) {
             return false;
         }
@@ -39,7 +34,7 @@ impl<T> Lookalikes<T> {
     }
 
     /// Takes out the pages that are to be asked for again, each with all of its URLs.
-    pub fn take_doubtful(&mut self) -> Vec<(Fingerprint, Vec<T>)> {
+    pub fn take_doubtful(&mut self) -> Vec<(Fingerprint, Vec<Key>)> {
         let doubtful: Vec<_> =
             self.groups.extract_if(.., |_, urls| urls.len() >= SEVERAL).collect();
         self.asked_again.extend(doubtful.iter().map(|&(page, _)| page));

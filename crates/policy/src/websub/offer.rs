@@ -47,8 +47,8 @@ impl Offer {
         Some(Self { from_page: true, ..Self::named_in(page, None)? })
     }
 
-    fn named_in(sighting: &Sighting, before: Option<&Self>) -> Option<Self> {
-        let Sighting { headers, document } = sighting;
+    fn named_in(response: &Sighting, before: Option<&Self>) -> Option<Self> {
+        let Sighting { headers, document } = response;
         let document = match (document, before) {
             (Some(links), _) => links.clone(),
             (None, Some(offer)) => Links {

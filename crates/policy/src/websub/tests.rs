@@ -13,12 +13,12 @@ fn links(hubs: &[&str], topic: Option<&str>) -> Links {
     Links { hubs: hubs.iter().copied().map(url).collect(), topic: topic.map(url) }
 }
 
-fn sighting(headers: Links, document: Option<Links>) -> Sighting {
+fn response_links(headers: Links, document: Option<Links>) -> Sighting {
     Sighting { headers, document }
 }
 
 fn offer(hubs: &[&str], topic: &str) -> Offer {
-    Offer::seen(&sighting(links(hubs, Some(topic)), None), None).unwrap()
+    Offer::seen(&response_links(links(hubs, Some(topic)), None), None).unwrap()
 }
 
 fn failure() -> Event {
@@ -82,7 +82,7 @@ impl Life {
 #[test]
 fn headers_win_over_the_document_and_nothing_stands_in_for_a_topic() {
     let seen = |headers, document| {
-        let offer = Offer::seen(&sighting(headers, Some(document)), None)?;
+        let offer = Offer::seen(&response_links(headers, Some(document)), None)?;
         Some((offer.hub, offer.topic))
     };
     let document = || links(&["b"], Some("y"));
@@ -109,20 +109,20 @@ fn a_topic_is_the_feed_whatever_its_scheme_www_and_last_slash() {
 #[test]
 fn an_unread_document_names_what_it_named_before() {
     let before = offer(&["a"], "x");
-    let seen = |headers| Offer::seen(&sighting(headers, None), Some(&before));
+    let seen = |headers| Offer::seen(&response_links(headers, None), Some(&before));
     assert_eq!(seen(Links::default()), Some(before.clone()));
     assert_eq!(seen(links(&["b"], None)), Some(offer(&["b"], "x")));
 }
 
 #[test]
 fn the_hub_of_a_page_serves_until_the_feed_names_its_own() {
-    let silent = sighting(Links::default(), Some(Links::default()));
-    let page = sighting(Links::default(), Some(links(&["a"], Some("page"))));
+    let silent = response_links(Links::default(), Some(Links::default()));
+    let page = response_links(Links::default(), Some(links(&["a"], Some("page"))));
     let first = Offer::of_page(&page).unwrap();
     assert_eq!((&first.hub, &first.topic), (&url("a"), &url("page")));
     assert_eq!(Offer::seen(&silent, Some(&first)).as_ref(), Some(&first));
 
-    let own = sighting(Links::default(), Some(links(&["b"], Some("y"))));
+    let own = response_links(Links::default(), Some(links(&["b"], Some("y"))));
     assert_eq!(Offer::seen(&own, Some(&first)), Some(offer(&["b"], "y")));
 }
 

@@ -7,7 +7,7 @@ use http::StatusCode;
 use http::header::{CONTENT_TYPE, ETAG, LAST_MODIFIED, LINK};
 use mannerly_fetch::{End, Head, Response, Routed};
 use mannerly_formats::headers::ContentType;
-use mannerly_formats::websub::sighting;
+use mannerly_formats::websub::response_links;
 use mannerly_formats::{html, text, urls};
 use mannerly_policy::identity::Mark;
 use mannerly_policy::routes::Preference;
@@ -183,8 +183,11 @@ impl Fetcher<'_> {
                     };
                     let html::Discovered { feeds, hubs, topic } =
                         self.intake.cpu.run(discover).await;
-                    let hub =
-                        Offer::of_page(&sighting(&head.headers, &url, Some(Links { hubs, topic })));
+                    let hub = Offer::of_page(&response_links(
+                        &head.headers,
+                        &url,
+                        Some(Links { hubs, topic }),
+                    ));
                     return Content::WebPage {
                         error: error.note(),
                         feed_links: feeds,
@@ -199,7 +202,7 @@ impl Fetcher<'_> {
             title: document.title.clone(),
             site_url: document.site_url.as_ref().map(Url::to_string),
             offer: Offer::seen(
-                &sighting(&head.headers, &url, Some(links)),
+                &response_links(&head.headers, &url, Some(links)),
                 feed.seen.offer.as_ref(),
             ),
             source,
@@ -224,7 +227,7 @@ fn not_modified(feed: &Feed, head: &Head, url: &Url) -> Content {
         etag: new.etag.or(old.etag),
         last_modified: new.last_modified.or(old.last_modified),
     };
-    seen.offer = Offer::seen(&sighting(&head.headers, url, None), seen.offer.as_ref());
+    seen.offer = Offer::seen(&response_links(&head.headers, url, None), seen.offer.as_ref());
     Content::NotModified(seen)
 }
 

@@ -36,20 +36,20 @@ pub(crate) fn apply(tx: &FeedTransaction, feed: &mut Feed, changes: Changes) -> 
     let mut position =
         if arrivals > 0 { entries::reserve(tx, arrivals)? } else { Default::default() };
     let mut created = Vec::<(EntryId, Marks)>::new();
-    for (change, fingerprint, post) in changes {
+    for (change, hashes, post) in changes {
         let id = change.id().unwrap_or(EntryId(position.0));
         match change {
             EntryChange::Create => {
-                create(tx, feed, id, &fingerprint, &post, &mut applied)?;
-                created.push((id, fingerprint.marks));
+                create(tx, feed, id, &hashes, &post, &mut applied)?;
+                created.push((id, hashes.marks));
             }
             EntryChange::Relabel(_) => {
-                marks::update(tx, id, &fingerprint)?;
+                marks::update(tx, id, &hashes)?;
                 entries::relabel(tx, id, &post)?;
             }
-            EntryChange::Rewrite(_) => rewrite(tx, id, &fingerprint, &post, &mut applied)?,
+            EntryChange::Rewrite(_) => rewrite(tx, id, &hashes, &post, &mut applied)?,
             EntryChange::Release(_) => {
-                rewrite(tx, id, &fingerprint, &post, &mut applied)?;
+                rewrite(tx, id, &hashes, &post, &mut applied)?;
                 withheld::release(tx, id, position)?;
             }
             EntryChange::Keep(_) => {}
@@ -57,7 +57,7 @@ pub(crate) fn apply(tx: &FeedTransaction, feed: &mut Feed, changes: Changes) -> 
         if change.takes_a_position() {
             position.0 += 1;
         }
-        listing.push((fingerprint.digest, id));
+        listing.push((hashes.digest, id));
     }
     if arrivals > created.len() {
         withheld::forget_unawaited(tx, feed.id)?;
@@ -71,12 +71,12 @@ fn create(
     tx: &FeedTransaction,
     feed: &mut Feed,
     id: EntryId,
-    fingerprint: &Stamp,
+    hashes: &Stamp,
     post: &Post,
     applied: &mut Applied,
 ) -> Result<()> {
     let posted = post_time(post.published, applied.first_fetch, tx.now);
-    marks::insert(tx, id, feed.id, fingerprint, posted)?;
+    marks::insert(tx, id, feed.id, hashes, posted)?;
     entries::insert(tx, id, feed.id, post, tx.now)?;
     emit(tx, EventKind::EntryCreated, id, applied.first_fetch)?;
     if let Some(posted) = posted {
@@ -90,11 +90,11 @@ fn create(
 fn rewrite(
     tx: &FeedTransaction,
     id: EntryId,
-    fingerprint: &Stamp,
+    hashes: &Stamp,
     post: &Post,
     applied: &mut Applied,
 ) -> Result<()> {
-    marks::update(tx, id, fingerprint)?;
+    marks::update(tx, id, hashes)?;
     // Retention may have removed it.
     let Some(stored) = entries::get(tx, id)? else { return Ok(()) };
     entries::replace(tx, id, post)?;

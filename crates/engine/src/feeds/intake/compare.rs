@@ -19,7 +19,7 @@ use super::entry;
 /// A document, with the hashes of its entries.
 pub(crate) struct ParsedFeed {
     pub document: Document,
-    fingerprints: Vec<Stamp>,
+    entry_hashes: Vec<Stamp>,
     listed: Vec<Listed>,
     /// It counts against the budget of buffered bytes, so fetching cannot outrun storing.
     _body: Bytes,
@@ -33,14 +33,14 @@ impl ParsedFeed {
         body: Bytes,
         slot: Option<OwnedSemaphorePermit>,
     ) -> Self {
-        let hashes = document.entries.iter().map(|one| entry::fingerprint(one, fetched_at));
-        let (fingerprints, listed) = hashes.unzip();
-        Self { document, fingerprints, listed, _body: body, _slot: slot }
+        let pairs = document.entries.iter().map(|one| entry::hashes(one, fetched_at));
+        let (entry_hashes, listed) = pairs.unzip();
+        Self { document, entry_hashes, listed, _body: body, _slot: slot }
     }
 
     /// A hash for each post, which no token in a URL changes.
     pub fn post_hashes(&self) -> impl Iterator<Item = Mark> {
-        self.fingerprints.iter().map(|Stamp { marks, .. }| {
+        self.entry_hashes.iter().map(|Stamp { marks, .. }| {
             let content = marks.text.into_iter().chain(marks.file);
             content.fold(marks.link.and_mark(marks.title), Mark::and_mark)
         })
@@ -114,22 +114,21 @@ pub(super) fn match_entries(tx: &Tx, feed: FeedId, parsed: Arc<ParsedFeed>) -> R
     let feed_version = feeds::row(tx, feed)?.map(|feed| feed.version);
     let mut listing = listings::get(tx, feed)?;
     let listed: HashMap<_, _> = listing.iter().copied().collect();
-    let recall = |index: usize| listed.get(&parsed.fingerprints[index].digest).copied();
+    let recall = |index: usize| listed.get(&parsed.entry_hashes[index].digest).copied();
 
     let mut history = FeedHistory::of(tx, feed, listing.iter().map(|&(_, id)| id).collect())?;
     let matches = identify(&parsed.listed, recall, &mut history)?;
 
     let mut changes = Vec::with_capacity(matches.len());
-    for (index, (matched, fingerprint)) in matches.into_iter().zip(&parsed.fingerprints).enumerate()
-    {
+    for (index, (matched, hashes)) in matches.into_iter().zip(&parsed.entry_hashes).enumerate() {
         let change = match matched {
             Match::Repeat => continue,
             Match::New => EntryChange::Create,
             Match::Known(id) if recall(index) == Some(id) => EntryChange::Keep(id),
             Match::Known(id) => match marks::state(tx, id)? {
                 stored if stored.is_withheld => EntryChange::Release(id),
-                stored if stored.digest == fingerprint.digest => EntryChange::Keep(id),
-                stored if stored.revision == fingerprint.revision => EntryChange::Relabel(id),
+                stored if stored.digest == hashes.digest => EntryChange::Keep(id),
+                stored if stored.revision == hashes.revision => EntryChange::Relabel(id),
                 _ => EntryChange::Rewrite(id),
             },
         };
@@ -152,15 +151,12 @@ impl Matches {
         let mut entries = Vec::new();
         // Feeds list their newest entry first, and the cursor should meet it last.
         for (index, change) in changes.into_iter().rev() {
-            let (entry, fingerprint) =
-                (&parsed.document.entries[index], parsed.fingerprints[index]);
+            let (entry, hashes) = (&parsed.document.entries[index], parsed.entry_hashes[index]);
             match change {
-                EntryChange::Keep(id) => unchanged.push((fingerprint.digest, id)),
-                EntryChange::Relabel(_) => {
-                    entries.push((change, fingerprint, entry::labels(entry)))
-                }
+                EntryChange::Keep(id) => unchanged.push((hashes.digest, id)),
+                EntryChange::Relabel(_) => entries.push((change, hashes, entry::labels(entry))),
                 EntryChange::Create | EntryChange::Rewrite(_) | EntryChange::Release(_) => {
-                    entries.push((change, fingerprint, entry::sanitised(entry)));
+                    entries.push((change, hashes, entry::sanitised(entry)));
                 }
             }
         }

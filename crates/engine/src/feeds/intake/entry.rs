@@ -6,7 +6,7 @@ use mannerly_policy::identity::{Listed, Mark, Marks, Traits, link_mark};
 use mannerly_store::entries::Post;
 use mannerly_store::entries::marks::Stamp;
 
-pub(super) fn fingerprint(entry: &Entry, fetched_at: Option<Time>) -> (Stamp, Listed) {
+pub(super) fn hashes(entry: &Entry, fetched_at: Option<Time>) -> (Stamp, Listed) {
     let text = |text: &Option<String>| Mark::of(text.as_deref().unwrap_or_default());
     let summary = entry.summary.as_ref().map(Html::source);
     let content = entry.content.as_ref().map(Html::source).or(summary).unwrap_or_default();
