@@ -1,59 +1,80 @@
-//! The options that every command takes.
-
-use std::net::IpAddr;
-use std::path::PathBuf;
+//! The command line: which commands there are, and what each is given.
 
 use clap::error::{ContextKind, ContextValue};
-use clap::{Args, Parser};
-use ipnet::IpNet;
-use mannerly_engine::{Config, EngineOptions};
-use mannerly_fetch::Clock;
-use mannerly_store::{Location, may_hold_password};
+use clap::{CommandFactory, Parser, Subcommand};
+use mannerly_engine::Engine;
+use mannerly_store::may_hold_password;
 use tracing::Level;
 
-use crate::commands::Command;
-use crate::exit::Failure;
-use crate::logging::LogFormat;
-use crate::output::Format;
+use crate::commands::{
+    crawl, crawls, database, demo, entries, feeds, keys, optout, poll, readers, reference, serve,
+    sites, tokens, validate,
+};
+use crate::engine::with_engine;
+use crate::exit::CommandResult;
+use crate::options::GlobalOptions;
+use crate::output::Output;
+use crate::{interrupt, logging};
 
 /// Polls feeds and crawls sites, politely.
 #[derive(Parser)]
 #[command(version, max_term_width = 100)]
 pub struct Cli {
     #[command(subcommand)]
-    pub command: Command,
+    command: Command,
     #[command(flatten)]
-    pub global: Global,
+    options: GlobalOptions,
 }
 
-#[derive(Args)]
-#[command(next_help_heading = "Global options")]
-pub struct Global {
-    /// A SQLite file, or a postgres:// URL [default: mannerly/mannerly.db in your data folder]
-    #[arg(long, global = true, value_name = "PATH", env = "MANNERLY_DATABASE")]
-    #[arg(hide_env_values = true)]
-    database: Option<String>,
+#[derive(Subcommand)]
+enum Command {
+    /// Try it out on sample sites, in your browser; it needs no network
+    Demo(demo::DemoCommand),
+    /// Check feeds and run crawls for as long as it runs, behind an HTTP API
+    Serve(serve::ServeCommand),
+    #[command(flatten)]
+    Job(JobCommand),
+    /// Back the database up, or move it to PostgreSQL
+    #[command(subcommand)]
+    Database(database::DatabaseCommand),
+    /// Make the keys that sign requests, for sites that verify bots
+    #[command(subcommand)]
+    Keys(keys::KeysCommand),
+    /// Print the script that completes commands in your shell
+    Completions(reference::CompletionsCommand),
+    /// Write the manual pages to a folder
+    Manual(reference::ManualCommand),
+}
 
-    /// A TOML configuration file
-    #[arg(long, global = true, value_name = "FILE", env = "MANNERLY_CONFIG")]
-    config: Option<PathBuf>,
-
-    /// Let URLs reach this private or loopback network; repeatable
-    #[arg(long, global = true, value_name = "CIDR", env = "MANNERLY_ALLOW_NETWORK")]
-    #[arg(value_delimiter = ',', value_parser = network)]
-    allow_network: Vec<IpNet>,
-
-    /// How results are printed
-    #[arg(long, global = true, value_enum, default_value_t)]
-    pub format: Format,
-
-    /// The least level to log: error, warn, info or debug [default: warn; info for serve]
-    #[arg(long, global = true, value_name = "LEVEL", env = "MANNERLY_LOG")]
-    pub log: Option<Level>,
-
-    /// How log lines are written to standard error
-    #[arg(long, global = true, value_enum, default_value_t, env = "MANNERLY_LOG_FORMAT")]
-    pub log_format: LogFormat,
+/// The commands that do one thing with the user's database.
+#[derive(Subcommand)]
+enum JobCommand {
+    /// Read a feed, and say what its publisher should mend
+    Validate(validate::ValidateCommand),
+    /// Crawl a site, and report what is broken and what was out of reach
+    Crawl(Box<crawl::CrawlCommand>),
+    /// Look into, compare and resume crawls
+    #[command(subcommand)]
+    Crawls(crawls::CrawlsCommand),
+    /// Follow feeds, and see how they are checked
+    #[command(subcommand)]
+    Feeds(feeds::FeedsCommand),
+    /// Set the plans and last-seen times of readers
+    #[command(subcommand)]
+    Readers(readers::ReadersCommand),
+    /// Check the feeds that are due, then exit
+    Poll(poll::PollCommand),
+    /// Print entries in the order in which they were stored
+    Entries(entries::EntriesCommand),
+    /// Show and set how each site is treated
+    #[command(subcommand)]
+    Sites(sites::SitesCommand),
+    /// Keep away from domains whose owners ask for it
+    #[command(subcommand)]
+    Optout(optout::OptoutCommand),
+    /// Create, list and revoke the tokens that open the API
+    #[command(subcommand)]
+    Tokens(tokens::TokensCommand),
 }
 
 impl Cli {
@@ -74,32 +95,42 @@ impl Cli {
             error.exit()
         })
     }
-}
 
-impl Global {
-    pub fn engine_options(&self) -> Result<EngineOptions, Failure> {
-        let config = self.config.as_deref().map(Config::load).transpose();
-        Ok(EngineOptions {
-            config: config.map_err(Failure::usage)?.unwrap_or_default(),
-            database: self.database()?,
-            allow_network: self.allow_network.clone(),
-            clock: Clock::system(),
-        })
-    }
-
-    fn database(&self) -> Result<Location, Failure> {
-        match &self.database {
-            Some(text) => text.parse().map_err(Failure::usage),
-            None => dirs::data_dir()
-                .map(|folder| Location::File(folder.join("mannerly/mannerly.db")))
-                .ok_or_else(|| Failure::usage("you have no data folder; give --database")),
+    pub async fn run(self) -> CommandResult {
+        let Self { command, options } = self;
+        let usual_level =
+            if matches!(command, Command::Serve(_)) { Level::INFO } else { Level::WARN };
+        logging::start(options.log.unwrap_or(usual_level), options.log_format);
+        interrupt::survive_file_size_limit()?;
+        let out = &mut Output::stdout(options.format);
+        match command {
+            Command::Demo(command) => command.run(out).await,
+            Command::Serve(command) => command.run(&options, out).await,
+            Command::Job(job) => {
+                with_engine(options.engine_options()?, async |engine| job.run(engine, out).await)
+                    .await
+            }
+            Command::Database(command) => command.run(options.engine_options()?, out).await,
+            Command::Keys(command) => command.run(out),
+            Command::Completions(command) => command.run(Self::command(), out),
+            Command::Manual(command) => command.run(Self::command()),
         }
     }
 }
 
-fn network(text: &str) -> Result<IpNet, &'static str> {
-    let text = text.trim();
-    text.parse()
-        .or_else(|_| text.parse::<IpAddr>().map(IpNet::from))
-        .map_err(|_| "write a network like 127.0.0.0/8, or one address")
+impl JobCommand {
+    async fn run(self, engine: &Engine, out: &mut Output) -> CommandResult {
+        match self {
+            Self::Validate(command) => command.run(engine, out).await,
+            Self::Crawl(command) => command.run(&engine.crawls, out).await,
+            Self::Crawls(command) => command.run(&engine.crawls, out).await,
+            Self::Feeds(command) => command.run(engine, out).await,
+            Self::Readers(command) => command.run(&engine.readers, out).await,
+            Self::Poll(command) => command.run(engine, out).await,
+            Self::Entries(command) => command.run(&engine.entries, out).await,
+            Self::Sites(command) => command.run(&engine.sites, out).await,
+            Self::Optout(command) => command.run(&engine.optouts, out).await,
+            Self::Tokens(command) => command.run(&engine.tokens, out).await,
+        }
+    }
 }

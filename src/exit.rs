@@ -8,11 +8,11 @@ use mannerly_engine::Error;
 
 use crate::output::printable;
 
-pub type Outcome = Result<Status, Failure>;
+pub type CommandResult = Result<ExitStatus, CommandError>;
 
 /// The exit statuses. Programs rely on the numbers.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Status {
+pub enum ExitStatus {
     Done = 0,
     Failed = 1,
     Usage = 2,
@@ -23,23 +23,23 @@ pub enum Status {
 
 /// Why a command stopped before its end.
 #[derive(Debug)]
-pub enum Failure {
-    Error(Status, String),
+pub enum CommandError {
+    Message(ExitStatus, String),
     /// The reader of the output has seen enough, as `head` does.
     OutputClosed,
 }
 
-impl Failure {
+impl CommandError {
     pub fn usage(message: impl Display) -> Self {
-        Self::Error(Status::Usage, message.to_string())
+        Self::Message(ExitStatus::Usage, message.to_string())
     }
 
     pub fn failed(message: impl Display) -> Self {
-        Self::Error(Status::Failed, message.to_string())
+        Self::Message(ExitStatus::Failed, message.to_string())
     }
 }
 
-impl From<Error> for Failure {
+impl From<Error> for CommandError {
     fn from(error: Error) -> Self {
         match error {
             Error::Invalid(note) => Self::usage(note),
@@ -49,7 +49,7 @@ impl From<Error> for Failure {
 }
 
 /// For errors of standard output only: an error of any other file should name that file.
-impl From<io::Error> for Failure {
+impl From<io::Error> for CommandError {
     fn from(error: io::Error) -> Self {
         match error.kind() {
             io::ErrorKind::BrokenPipe => Self::OutputClosed,
@@ -58,11 +58,12 @@ impl From<io::Error> for Failure {
     }
 }
 
-pub fn conclude(outcome: Outcome) -> ExitCode {
-    let status = match outcome {
+/// Prints the error, if there is one.
+pub fn report(result: CommandResult) -> ExitCode {
+    let status = match result {
         Ok(status) => status,
-        Err(Failure::OutputClosed) => Status::Done,
-        Err(Failure::Error(status, message)) => {
+        Err(CommandError::OutputClosed) => ExitStatus::Done,
+        Err(CommandError::Message(status, message)) => {
             // With standard error closed, the status is all that is left to say.
             let _ = writeln!(io::stderr(), "error: {}", printable(&message));
             status

@@ -7,9 +7,6 @@ use tracing::Level;
 use tracing_subscriber::filter::Targets;
 use tracing_subscriber::prelude::*;
 
-use crate::cli::Cli;
-use crate::commands::Command;
-
 #[derive(Debug, Clone, Copy, Default, ValueEnum)]
 pub enum LogFormat {
     #[default]
@@ -17,12 +14,11 @@ pub enum LogFormat {
     Json,
 }
 
-pub fn start(Cli { global: options, command }: &Cli) {
-    let usual = if matches!(command, Command::Serve(_)) { Level::INFO } else { Level::WARN };
+pub fn start(level: Level, format: LogFormat) {
     // Only our own lines: libraries may log whole URLs, credentials included.
-    let ours = Targets::new().with_target("mannerly", options.log.unwrap_or(usual));
+    let ours = Targets::new().with_target("mannerly", level);
     let lines = tracing_subscriber::fmt::layer().with_writer(io::stderr).with_target(false);
-    let lines = match options.log_format {
+    let lines = match format {
         LogFormat::Text => lines.with_ansi(io::stderr().is_terminal()).boxed(),
         LogFormat::Json => lines.json().flatten_event(true).boxed(),
     };

@@ -2,9 +2,11 @@
 
 mod cli;
 mod commands;
+mod engine;
 mod exit;
 mod interrupt;
 mod logging;
+mod options;
 mod output;
 
 use std::num::NonZeroUsize;
@@ -14,8 +16,7 @@ use std::thread;
 use tokio::runtime::{self, Runtime};
 
 use crate::cli::Cli;
-use crate::exit::{Failure, Outcome};
-use crate::output::Output;
+use crate::exit::CommandError;
 
 /// It stands in for SQLite's `malloc` too.
 #[global_allocator]
@@ -27,18 +28,12 @@ const SPARE_THREADS: usize = 10;
 
 fn main() -> ExitCode {
     let cli = Cli::from_arguments();
-    logging::start(&cli);
-    exit::conclude(runtime().and_then(|runtime| runtime.block_on(run(cli))))
+    exit::report(runtime().and_then(|runtime| runtime.block_on(cli.run())))
 }
 
-fn runtime() -> Result<Runtime, Failure> {
+fn runtime() -> Result<Runtime, CommandError> {
     let cores = thread::available_parallelism().map_or(1, NonZeroUsize::get);
     let mut builder = runtime::Builder::new_multi_thread();
     let runtime = builder.enable_all().max_blocking_threads(cores + SPARE_THREADS).build();
-    runtime.map_err(|error| Failure::failed(format_args!("cannot start: {error}")))
-}
-
-async fn run(Cli { global, command }: Cli) -> Outcome {
-    interrupt::outlive_file_size_limit()?;
-    command.run(&global, &mut Output::stdout(global.format)).await
+    runtime.map_err(|error| CommandError::failed(format_args!("cannot start: {error}")))
 }

@@ -5,17 +5,16 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use mannerly_engine::Engine;
-use mannerly_engine::crawl::{CrawlOptions, PageStatus};
+use mannerly_engine::crawl::{CrawlOptions, Crawls, PageStatus};
 use mannerly_policy::Rate;
 
-use super::crawls::{conduct, status};
-use crate::exit::Outcome;
+use super::crawls::{foreground, status};
+use crate::exit::CommandResult;
 use crate::interrupt;
 use crate::output::Output;
 
 #[derive(Args)]
-pub struct Crawl {
+pub struct CrawlCommand {
     /// Where to start; without a scheme it is https
     url: String,
 
@@ -71,8 +70,8 @@ pub struct Crawl {
     fail_on: Vec<PageStatus>,
 }
 
-impl Crawl {
-    pub async fn run(self, engine: &Engine, out: &mut Output) -> Outcome {
+impl CrawlCommand {
+    pub async fn run(self, crawls: &Crawls, out: &mut Output) -> CommandResult {
         let options = CrawlOptions {
             url: self.url,
             connections: self.connections,
@@ -92,7 +91,7 @@ impl Crawl {
             fail_on: self.fail_on,
         };
         let interrupt = interrupt::token()?;
-        let crawler = engine.crawls.start(options, self.warc.as_deref()).await?;
-        conduct(engine, crawler, &[], interrupt, out).await
+        let crawler = crawls.start(options, self.warc.as_deref()).await?;
+        foreground::run(crawls, crawler, &[], interrupt, out).await
     }
 }

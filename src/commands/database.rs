@@ -1,16 +1,17 @@
 use std::path::{Path, PathBuf};
 
 use clap::Subcommand;
-use mannerly_engine::database::{Copied, back_up};
+use mannerly_engine::database::{self, Copied};
 use mannerly_engine::{Engine, EngineOptions};
 use mannerly_store::Location;
-use serde::Serialize;
+use serde_json::json;
 
-use crate::exit::{Failure, Outcome, Status};
+use crate::engine::with_engine;
+use crate::exit::{CommandError, CommandResult};
 use crate::output::Output;
 
 #[derive(Subcommand)]
-pub enum Database {
+pub enum DatabaseCommand {
     /// Save a consistent copy of a SQLite database, also while `serve` runs
     Backup {
         /// A new file; to restore it, give it to --database
@@ -24,23 +25,10 @@ pub enum Database {
     },
 }
 
-#[derive(Serialize)]
-struct Backup {
-    file: String,
-    bytes: u64,
-}
-
-#[derive(Serialize)]
-struct Copy {
-    target: String,
-    rows: u64,
-    tables: Vec<Copied>,
-}
-
 /// Other commands create a database that is missing. Here that would save an empty one.
-fn check_source(source: &Location) -> Result<(), Failure> {
+fn check_source(source: &Location) -> Result<(), CommandError> {
     match source {
-        Location::File(path) if !path.exists() => Err(Failure::failed(format_args!(
+        Location::File(path) if !path.exists() => Err(CommandError::failed(format_args!(
             "there is no database at {source}; name yours with --database"
         ))),
         _ => Ok(()),
@@ -48,42 +36,40 @@ fn check_source(source: &Location) -> Result<(), Failure> {
 }
 
 /// The target of `copy`, given here by mistake, would put its password in a file's name.
-fn check_backup_file(file: &Path) -> Result<(), Failure> {
+fn check_backup_file(file: &Path) -> Result<(), CommandError> {
     match file.to_string_lossy().parse() {
         Ok(Location::File(_)) => Ok(()),
-        _ => Err(Failure::usage("a backup goes to a file; for PostgreSQL, use `database copy`")),
+        _ => {
+            Err(CommandError::usage("a backup goes to a file; for PostgreSQL, use `database copy`"))
+        }
     }
 }
 
-impl Database {
-    pub async fn run(self, options: EngineOptions, out: &mut Output) -> Outcome {
+impl DatabaseCommand {
+    pub async fn run(self, options: EngineOptions, out: &mut Output) -> CommandResult {
         check_source(&options.database)?;
         match self {
             Self::Backup { file } => {
                 check_backup_file(&file)?;
-                let bytes = back_up(options.database, file.clone()).await?;
-                let backup = Backup { file: file.display().to_string(), bytes };
-                out.object(&backup, |text| {
-                    text.line(format_args!("Saved {bytes} bytes to {}.", backup.file));
-                })?;
+                let name = file.display().to_string();
+                let bytes = database::back_up(options.database, file).await?;
+                let backup = json!({"file": name, "bytes": bytes});
+                out.line(&backup, format_args!("Saved {bytes} bytes to {name}."))
             }
             Self::Copy { target } => {
-                let target: Location = target.parse().map_err(Failure::usage)?;
-                let copy = async |engine: &Engine| {
-                    Ok(mannerly_engine::database::copy(engine, target.clone()).await?)
-                };
-                let tables = super::with_engine(options, copy).await?;
-                let rows = tables.iter().map(|table| table.rows).sum();
-                let copy = Copy { target: target.to_string(), rows, tables };
-                out.object(&copy, |text| {
-                    for Copied { table, rows } in copy.tables.iter().filter(|table| table.rows > 0)
-                    {
+                let target: Location = target.parse().map_err(CommandError::usage)?;
+                let copy =
+                    async |engine: &Engine| Ok(database::copy(engine, target.clone()).await?);
+                let tables = with_engine(options, copy).await?;
+                let rows: u64 = tables.iter().map(|table| table.rows).sum();
+                let copied = json!({"target": target.to_string(), "rows": rows, "tables": tables});
+                out.object(&copied, |text| {
+                    for Copied { table, rows } in tables.iter().filter(|table| table.rows > 0) {
                         text.line(format_args!("{rows:>12}  {table}"));
                     }
                     text.line(format_args!("Copied to {target}; every table's count agrees."));
-                })?;
+                })
             }
         }
-        Ok(Status::Done)
     }
 }

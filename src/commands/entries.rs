@@ -1,18 +1,17 @@
 //! `mannerly entries`
 
 use clap::Args;
-use mannerly_engine::Engine;
 use mannerly_engine::feeds::FeedRef;
-use mannerly_engine::readers::EntryFilter;
+use mannerly_engine::readers::{Entries, EntryFilter};
 use mannerly_store::entries::{Cursor, Entry};
 
-use crate::exit::{Outcome, Status};
+use crate::exit::CommandResult;
 use crate::output::{Output, Row, or_dash};
 
 const PAGE: usize = 500;
 
 #[derive(Args)]
-pub struct Entries {
+pub struct EntriesCommand {
     /// Only this feed's: an id, its URL or an old URL
     #[arg(long)]
     feed: Option<FeedRef>,
@@ -24,18 +23,15 @@ pub struct Entries {
     after: Option<Cursor>,
 }
 
-impl Entries {
-    pub async fn run(self, engine: &Engine, out: &mut Output) -> Outcome {
+impl EntriesCommand {
+    pub async fn run(self, entries: &Entries, out: &mut Output) -> CommandResult {
         let filter = EntryFilter { feed: self.feed, reader: self.reader };
-        let mut list = out.list("No entries. `mannerly poll` checks the feeds that are due.");
-        let mut after = Some(self.after.unwrap_or_default());
-        while let Some(start) = after {
-            let page = engine.entries.list(filter.clone(), start, PAGE).await?;
-            list.extend(&page)?;
-            after = page.last().map(|entry| entry.cursor);
-        }
-        list.finish()?;
-        Ok(Status::Done)
+        let if_empty = "No entries. `mannerly poll` checks the feeds that are due.";
+        out.list(if_empty, async |last: Option<&Entry>| {
+            let after = last.map(|entry| entry.cursor).or(self.after);
+            entries.list(filter.clone(), after.unwrap_or_default(), PAGE).await
+        })
+        .await
     }
 }
 

@@ -1,12 +1,11 @@
 use clap::Subcommand;
-use mannerly_engine::Engine;
-use mannerly_engine::sites::OptOut;
+use mannerly_engine::sites::{OptOut, OptOuts};
 
-use crate::exit::{Outcome, Status};
+use crate::exit::CommandResult;
 use crate::output::{Output, Row};
 
 #[derive(Subcommand)]
-pub enum Optout {
+pub enum OptoutCommand {
     /// Send no request of any kind to a domain or its subdomains, from now on
     Add {
         /// Like example.com; a URL stands for its host
@@ -21,23 +20,23 @@ pub enum Optout {
     List,
 }
 
-impl Optout {
-    pub async fn run(self, engine: &Engine, out: &mut Output) -> Outcome {
-        let (optout, news) = match self {
+impl OptoutCommand {
+    pub async fn run(self, optouts: &OptOuts, out: &mut Output) -> CommandResult {
+        match self {
             Self::Add { domain } => {
-                (engine.optouts.add(&domain).await?.0, "and its subdomains get no more requests")
+                let (optout, _) = optouts.add(&domain).await?;
+                let done = format!("{} and its subdomains get no more requests.", optout.domain);
+                out.line(&optout, done)
             }
             Self::Remove { domain } => {
-                (engine.optouts.remove(&domain).await?, "is no longer opted out")
+                let optout = optouts.remove(&domain).await?;
+                out.line(&optout, format_args!("{} is no longer opted out.", optout.domain))
             }
             Self::List => {
-                out.list("No domain has opted out.")
-                    .of(&engine.optouts.list(None, usize::MAX).await?)?;
-                return Ok(Status::Done);
+                out.whole_list("No domain has opted out.", optouts.list(None, usize::MAX).await?)
+                    .await
             }
-        };
-        out.object(&optout, |text| text.line(format_args!("{} {news}.", optout.domain)))?;
-        Ok(Status::Done)
+        }
     }
 }
 

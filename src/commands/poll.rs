@@ -5,28 +5,32 @@ use mannerly_engine::Engine;
 use mannerly_engine::feeds::{PollProgress, Polled, Which};
 use mannerly_policy::words::count;
 
-use crate::exit::{Outcome, Status};
+use crate::exit::{CommandResult, ExitStatus};
 use crate::interrupt;
-use crate::output::{Output, ProgressLine, Text};
+use crate::output::{Output, Text, progress};
 
 #[derive(Args)]
-pub struct Poll {
+pub struct PollCommand {
     /// Check every feed that has an active reader, due or not
     #[arg(long)]
     all: bool,
 }
 
-impl Poll {
-    pub async fn run(self, engine: &Engine, out: &mut Output) -> Outcome {
-        let (progress, stop) = (PollProgress::default(), interrupt::token()?);
+impl PollCommand {
+    pub async fn run(self, engine: &Engine, out: &mut Output) -> CommandResult {
+        let progress = PollProgress::default();
+        let stop = interrupt::token()?;
         let which = if self.all { Which::All } else { Which::Due };
         let job = engine.scheduler.poll(which, progress.clone(), stop.clone());
-        let polled = ProgressLine::during(job, || progress_line(engine, &progress)).await?;
+        let polled = progress::during(job, || progress_line(engine, &progress)).await?;
         out.object(&polled, |text| describe(text, &polled, stop.is_cancelled()))?;
-        Ok(match (stop.is_cancelled(), polled.left + polled.checks.rate_limited) {
-            (true, _) => Status::Interrupted,
-            (false, 0) => Status::Done,
-            (false, _) => Status::Partial,
+        if stop.is_cancelled() {
+            return Ok(ExitStatus::Interrupted);
+        }
+        Ok(if polled.left + polled.checks.rate_limited == 0 {
+            ExitStatus::Done
+        } else {
+            ExitStatus::Partial
         })
     }
 }
@@ -38,7 +42,8 @@ pub fn progress_line(engine: &Engine, progress: &PollProgress) -> String {
         [(site, until)] => format!("; {site} limits requests, waiting until {until}"),
         sites => format!("; waiting for {} sites that limit requests", sites.len()),
     };
-    let (checks, due) = (tally.checks(), count(progress.due().max(1), "feed"));
+    let checks = tally.checks();
+    let due = count(progress.due().max(1), "feed");
     format!("{checks} of {due} checked, {} new, {} failed{pause}", tally.new_entries, tally.failed)
 }
 
@@ -47,9 +52,9 @@ fn describe(text: &mut Text, &Polled { checks, left }: &Polled, interrupted: boo
         return text.line("No feed is due. `mannerly poll --all` checks them all the same.");
     }
     let outcomes = checks.by_outcome();
-    let met = outcomes.iter().filter(|(_, number)| *number > 0);
-    let met = met.map(|(outcome, number)| (outcome.as_ref(), number.to_string()));
-    text.fields(met.chain([("new entries", checks.new_entries.to_string())]));
+    let counts = outcomes.iter().filter(|(_, number)| *number > 0);
+    let counts = counts.map(|(outcome, number)| (outcome.as_ref(), number.to_string()));
+    text.fields(counts.chain([("new entries", checks.new_entries.to_string())]));
     if checks.failed + checks.disallowed + checks.rate_limited > 0 {
         text.heading("`mannerly feeds show FEED` says what went wrong with a feed.");
     }

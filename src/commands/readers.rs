@@ -1,18 +1,17 @@
 //! `mannerly readers`
 
 use clap::Subcommand;
-use mannerly_engine::Engine;
-use mannerly_engine::readers::ReaderChange;
+use mannerly_engine::readers::{ReaderChange, Readers};
 use mannerly_policy::Time;
-use mannerly_store::readers::{Reader, ReaderId};
+use mannerly_store::readers::Reader;
 
-use crate::exit::{Outcome, Status};
+use crate::exit::CommandResult;
 use crate::output::{Output, Row, or_dash};
 
 const PAGE: usize = 1000;
 
 #[derive(Subcommand)]
-pub enum Readers {
+pub enum ReadersCommand {
     /// Create or change a reader
     Set {
         /// Your own name or id for the reader
@@ -33,30 +32,24 @@ pub enum Readers {
     },
 }
 
-impl Readers {
-    pub async fn run(self, engine: &Engine, out: &mut Output) -> Outcome {
+impl ReadersCommand {
+    pub async fn run(self, readers: &Readers, out: &mut Output) -> CommandResult {
         match self {
             Self::Set { name, plan, last_seen } => {
-                let (reader, _) =
-                    engine.readers.set(&name, ReaderChange { plan, last_seen }).await?;
-                out.object(&reader, |text| text.table(std::slice::from_ref(&reader)))?;
+                let (reader, _) = readers.set(&name, ReaderChange { plan, last_seen }).await?;
+                out.object(&reader, |text| text.table(std::slice::from_ref(&reader)))
             }
             Self::List => {
-                let mut list = out.list("No readers yet. `mannerly feeds add URL` creates one.");
-                let mut after = Some(ReaderId::default());
-                while let Some(start) = after {
-                    let page = engine.readers.list(start, PAGE).await?;
-                    list.extend(&page)?;
-                    after = page.last().map(|reader| reader.id);
-                }
-                list.finish()?;
+                let if_empty = "No readers yet. `mannerly feeds add URL` creates one.";
+                out.list(if_empty, async |last: Option<&Reader>| {
+                    readers.list(last.map(|reader| reader.id).unwrap_or_default(), PAGE).await
+                })
+                .await
             }
             Self::Remove { name } => {
-                let reader = engine.readers.remove(&name).await?;
-                out.object(&reader, |text| text.line(format_args!("Removed the reader {name}.")))?;
+                out.line(&readers.remove(&name).await?, format_args!("Removed the reader {name}."))
             }
         }
-        Ok(Status::Done)
     }
 }
 

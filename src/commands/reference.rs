@@ -1,44 +1,40 @@
 //! `completions` and `manual`: the command line's description of itself, for other programs.
 
 use std::fs;
-use std::io::{self, Write};
 use std::path::PathBuf;
 
-use clap::{Args, CommandFactory};
+use clap::{Args, Command};
 use clap_complete::Shell;
 
-use crate::cli::Cli;
-use crate::exit::{Failure, Outcome, Status};
+use crate::exit::{CommandError, CommandResult, ExitStatus};
+use crate::output::Output;
 
 #[derive(Args)]
-pub struct Completions {
+pub struct CompletionsCommand {
     shell: Shell,
 }
 
-impl Completions {
-    pub fn run(self) -> Outcome {
+impl CompletionsCommand {
+    pub fn run(self, mut cli: Command, out: &mut Output) -> CommandResult {
         // The generator panics on an output that has closed.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut Cli::command(), "mannerly", &mut script);
-        io::stdout().write_all(&script)?;
-        Ok(Status::Done)
+        clap_complete::generate(self.shell, &mut cli, "mannerly", &mut script);
+        out.verbatim(&script)
     }
 }
 
 #[derive(Args)]
-pub struct Manual {
+pub struct ManualCommand {
     /// Such as ~/.local/share/man/man1
     folder: PathBuf,
 }
 
-impl Manual {
-    pub fn run(self) -> Outcome {
-        let Self { folder } = self;
-        fs::create_dir_all(&folder)
-            .and_then(|()| clap_mangen::generate_to(Cli::command(), &folder))
-            .map_err(|cause| {
-                Failure::failed(format_args!("cannot write to {}: {cause}", folder.display()))
-            })?;
-        Ok(Status::Done)
+impl ManualCommand {
+    pub fn run(self, cli: Command) -> CommandResult {
+        let name = self.folder.display();
+        let failed = |cause| CommandError::failed(format_args!("cannot write to {name}: {cause}"));
+        fs::create_dir_all(&self.folder).map_err(failed)?;
+        clap_mangen::generate_to(cli, &self.folder).map_err(failed)?;
+        Ok(ExitStatus::Done)
     }
 }

@@ -1,26 +1,25 @@
 use std::num::NonZeroU32;
 
 use clap::{ArgGroup, Args, Subcommand, ValueEnum};
-use mannerly_engine::Engine;
-use mannerly_engine::sites::{SiteChange, SiteReport};
+use mannerly_engine::sites::{SiteChange, SiteReport, Sites};
 use mannerly_policy::{Rate, SECOND, Site, words};
 
-use crate::exit::{Outcome, Status};
+use crate::exit::CommandResult;
 use crate::output::{Output, Row, or_dash};
 
 const PAGE: usize = 500;
 
 #[derive(Subcommand)]
-pub enum Sites {
+pub enum SitesCommand {
     /// List the sites with their pauses, pace and settings
     List,
     /// Change the lasting settings of one site
-    Set(Set),
+    Set(SetSiteCommand),
 }
 
 #[derive(Args)]
 #[command(group(ArgGroup::new("change").required(true).multiple(true)))]
-pub struct Set {
+pub struct SetSiteCommand {
     /// A domain or an IP address
     site: Site,
     /// The most requests in flight at once
@@ -31,42 +30,40 @@ pub struct Set {
     max_rate: Option<Rate>,
     /// Go back to the configuration or the default for these
     #[arg(long, value_name = "SETTING", value_delimiter = ',', group = "change")]
-    clear: Vec<Setting>,
+    clear: Vec<SettingName>,
 }
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
-enum Setting {
+enum SettingName {
     Connections,
     MaxRate,
 }
 
-impl Sites {
-    pub async fn run(self, engine: &Engine, out: &mut Output) -> Outcome {
+impl SitesCommand {
+    pub async fn run(self, sites: &Sites, out: &mut Output) -> CommandResult {
         match self {
             Self::List => {
-                let mut list = out.list("No sites yet. Add a feed, or crawl one.");
-                let mut page = engine.sites.list(None, PAGE).await?;
-                while let Some(last) = page.last() {
-                    list.extend(&page)?;
-                    page = engine.sites.list(Some(last.site.as_str()), PAGE).await?;
-                }
-                list.finish()?;
+                let if_empty = "No sites yet. Add a feed, or crawl one.";
+                out.list(if_empty, async |last: Option<&SiteReport>| {
+                    sites.list(last.map(|report| report.site.as_str()), PAGE).await
+                })
+                .await
             }
             Self::Set(set) => {
                 let change = SiteChange {
-                    connections: set.change(set.connections, Setting::Connections),
-                    max_rate: set.change(set.max_rate, Setting::MaxRate),
+                    connections: set.change(set.connections, SettingName::Connections),
+                    max_rate: set.change(set.max_rate, SettingName::MaxRate),
                 };
-                let report = engine.sites.set(&set.site, change).await?;
-                out.object(&report, |text| text.table(std::slice::from_ref(&report)))?;
+                let report = sites.set(&set.site, change).await?;
+                out.object(&report, |text| text.table(std::slice::from_ref(&report)))
             }
         }
-        Ok(Status::Done)
     }
 }
 
-impl Set {
-    fn change<T>(&self, value: Option<T>, setting: Setting) -> Option<Option<T>> {
+impl SetSiteCommand {
+    /// `None` leaves the setting as it is, and `Some(None)` clears it.
+    fn change<T>(&self, value: Option<T>, setting: SettingName) -> Option<Option<T>> {
         (value.is_some() || self.clear.contains(&setting)).then_some(value)
     }
 }
@@ -95,7 +92,7 @@ impl Row for SiteReport {
             or_dash(self.pace),
             self.refusals_24h.to_string(),
             self.due.to_string(),
-            or_dash((!lag.is_zero()).then(|| words::duration(lag))),
+            if lag.is_zero() { "-".to_owned() } else { words::duration(lag) },
             or_dash(self.paused_until),
         ]
     }

@@ -1,13 +1,12 @@
 use clap::Subcommand;
-use mannerly_engine::Engine;
-use mannerly_engine::access::{Access, Token};
+use mannerly_engine::access::{Access, Token, Tokens};
 use serde::Serialize;
 
-use crate::exit::{Outcome, Status};
+use crate::exit::CommandResult;
 use crate::output::{Output, Row};
 
 #[derive(Subcommand)]
-pub enum Tokens {
+pub enum TokensCommand {
     /// Make a token for the API and the pages; it is shown this once
     Create {
         /// What it is for, like backend or prometheus
@@ -32,9 +31,8 @@ struct Created<'a> {
     token: &'a str,
 }
 
-impl Tokens {
-    pub async fn run(self, engine: &Engine, out: &mut Output) -> Outcome {
-        let tokens = &engine.tokens;
+impl TokensCommand {
+    pub async fn run(self, tokens: &Tokens, out: &mut Output) -> CommandResult {
         match self {
             Self::Create { name, read_only } => {
                 let access = if read_only { Access::ReadOnly } else { Access::Full };
@@ -42,21 +40,17 @@ impl Tokens {
                 let created = Created { listed, token: secret.reveal() };
                 out.object(&created, |text| {
                     text.line(format_args!("The token {name} is shown only this once:"));
-                    text.line(format_args!("{}", created.token));
-                })?;
+                    text.line(created.token);
+                })
             }
             Self::List => {
-                out.list("There are no tokens. `mannerly tokens create NAME` makes one.")
-                    .of(&tokens.list().await?)?;
+                let if_empty = "There are no tokens. `mannerly tokens create NAME` makes one.";
+                out.whole_list(if_empty, tokens.list().await?).await
             }
             Self::Revoke { name } => {
-                let revoked = tokens.revoke(&name).await?;
-                out.object(&revoked, |text| {
-                    text.line(format_args!("The token {name} is revoked."))
-                })?;
+                out.line(&tokens.revoke(&name).await?, format_args!("The token {name} is revoked."))
             }
         }
-        Ok(Status::Done)
     }
 }
 

@@ -11,34 +11,33 @@ use mannerly_formats::{gzip, urls};
 use mannerly_policy::words::count;
 
 use super::feeds::show;
-use crate::exit::{Failure, Outcome, Status};
+use crate::exit::{CommandError, CommandResult, ExitStatus};
 use crate::output::{Output, Row, Text, or_dash};
 
 /// The other formats hold them all.
 const ENTRIES_SHOWN: usize = 10;
 
 #[derive(Args)]
-pub struct Validate {
+pub struct ValidateCommand {
     /// A feed, a web page that links to one, or a saved feed; - is standard input
     #[arg(value_name = "URL|FILE")]
     source: PathBuf,
 }
 
-impl Validate {
-    pub async fn run(self, engine: &Engine, out: &mut Output) -> Outcome {
+impl ValidateCommand {
+    pub async fn run(self, engine: &Engine, out: &mut Output) -> CommandResult {
         let name = self.source.to_string_lossy();
         let report = if is_file(&self.source) {
-            let bytes = read(&self.source, engine)
-                .map_err(|error| Failure::failed(format_args!("cannot read {name}: {error}")))?;
+            let bytes = read(&self.source, engine).map_err(|error| {
+                CommandError::failed(format_args!("cannot read {name}: {error}"))
+            })?;
             engine.validator.validate_document(name.into_owned(), bytes.into()).await
         } else {
-            engine
-                .validator
-                .validate(urls::typed(&name).map_err(Failure::usage)?, Asker::Operator)
-                .await?
+            let url = urls::typed(&name).map_err(CommandError::usage)?;
+            engine.validator.validate(url, Asker::Operator).await?
         };
         out.object(&report, |text| describe(text, &report))?;
-        report.error.map_or(Ok(Status::Done), |cause| Err(Failure::failed(cause)))
+        report.error.map_or(Ok(ExitStatus::Done), |cause| Err(CommandError::failed(cause)))
     }
 }
 
@@ -58,9 +57,8 @@ fn read(path: &Path, engine: &Engine) -> io::Result<Vec<u8>> {
     let source: Box<dyn Read> =
         if path == Path::new("-") { Box::new(io::stdin()) } else { Box::new(File::open(path)?) };
     let mut bytes = Vec::new();
-    if source.take((limit.bytes() as u64).saturating_add(1)).read_to_end(&mut bytes)?
-        > limit.bytes()
-    {
+    source.take((limit.bytes() as u64).saturating_add(1)).read_to_end(&mut bytes)?;
+    if bytes.len() > limit.bytes() {
         let message =
             format!("it is larger than the limit of {limit}; `feed` under [limits] raises it");
         return Err(io::Error::other(message));
@@ -110,8 +108,8 @@ fn problems(text: &mut Text, report: &Report) {
         number => text.heading(format_args!("{}:", count(number as u64, "problem"))),
     }
     for problem in &report.problems {
-        let (severity, note) = (problem.severity, &problem.note);
-        text.line(format_args!("  {severity}: {} ({})", note.code, problem.place));
+        let note = &problem.note;
+        text.line(format_args!("  {}: {} ({})", problem.severity, note.code, problem.place));
         text.line(format_args!("    {note}"));
         text.line(format_args!("    {}", problem.remedy));
     }

@@ -1,10 +1,9 @@
 //! Output for people. Everything passes [`printable`], since most of it is other people's text.
 
-use std::fmt::{self, Display};
+use std::fmt::Display;
 
 use console::{Alignment, measure_text_width, pad_str};
-
-use super::Row;
+use serde::Serialize;
 
 /// One long cell sticks out rather than pushing its whole column across the screen.
 const WIDEST_COLUMN: usize = 72;
@@ -24,9 +23,20 @@ pub fn or_dash(value: Option<impl Display>) -> String {
     value.map_or_else(|| "-".to_owned(), |value| value.to_string())
 }
 
+/// An object that is printed in lists.
+pub trait Row: Serialize {
+    /// The CSV columns, as paths into the JSON object: `id`, `schedule.in_words`.
+    const FIELDS: &[&str];
+    /// The table's columns. The one that can be longest goes last.
+    const HEADINGS: &[&str];
+
+    /// One cell for each heading.
+    fn cells(&self) -> Vec<String>;
+}
+
 /// The description of one object.
 #[derive(Default)]
-pub struct Text(String);
+pub struct Text(pub(super) String);
 
 impl Text {
     pub fn line(&mut self, line: impl Display) {
@@ -47,15 +57,7 @@ impl Text {
     }
 
     pub fn table<T: Row>(&mut self, rows: &[T]) {
-        let headings = T::HEADINGS.iter().map(ToString::to_string).collect();
-        self.0 +=
-            &Columns::default().align([headings].into_iter().chain(rows.iter().map(T::cells)));
-    }
-}
-
-impl Display for Text {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.0)
+        self.0 += &Columns::default().table(rows, true);
     }
 }
 
@@ -64,7 +66,12 @@ impl Display for Text {
 pub(super) struct Columns(Vec<usize>);
 
 impl Columns {
-    pub(super) fn align(&mut self, rows: impl Iterator<Item = Vec<String>>) -> String {
+    pub(super) fn table<T: Row>(&mut self, rows: &[T], with_headings: bool) -> String {
+        let headings = with_headings.then(|| T::HEADINGS.iter().map(ToString::to_string).collect());
+        self.align(headings.into_iter().chain(rows.iter().map(T::cells)))
+    }
+
+    fn align(&mut self, rows: impl Iterator<Item = Vec<String>>) -> String {
         let rows: Vec<Vec<String>> =
             rows.map(|row| row.iter().map(|cell| printable(cell)).collect()).collect();
         for row in &rows {
@@ -97,6 +104,6 @@ mod tests {
     fn columns_line_up_by_their_width_on_screen() {
         let mut text = Text::default();
         text.fields([("日本", "wide".to_owned()), ("a", "narrow".to_owned())]);
-        assert_eq!(text.to_string(), "日本  wide\na     narrow\n");
+        assert_eq!(text.0, "日本  wide\na     narrow\n");
     }
 }

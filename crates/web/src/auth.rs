@@ -11,6 +11,7 @@ use futures_util::StreamExt;
 use mannerly_engine::access::{Access, Grant};
 use mannerly_engine::serve::Service;
 
+use crate::extract::header;
 use crate::metrics;
 use crate::problem::{Problem, Result};
 
@@ -64,7 +65,7 @@ pub async fn require_full_access(
 }
 
 fn bearer(headers: &HeaderMap) -> Option<&str> {
-    let (scheme, token) = headers.get(AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    let (scheme, token) = header(headers, AUTHORIZATION)?.split_once(' ')?;
     scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
 }
 
@@ -75,8 +76,7 @@ fn unauthorized(challenge: &'static str, detail: &str) -> Response {
 
 /// An event stream has no end of its own, and would outlast its token.
 fn end_stream_on_revocation(response: Response, service: Service, grant: Grant) -> Response {
-    let media_type = response.headers().get(CONTENT_TYPE);
-    if media_type.is_none_or(|media_type| media_type != "text/event-stream") {
+    if header(response.headers(), CONTENT_TYPE) != Some("text/event-stream") {
         return response;
     }
     let revoked = async move { service.authenticator().revoked(grant).await };

@@ -21,12 +21,12 @@ use crate::app::App;
 use crate::payload::too_slow;
 use crate::problem::{self, Problem};
 
-const LARGEST_HEAD: usize = 128 << 10;
+const MAX_HEAD_BYTES: usize = 128 << 10;
 const LINGER: Duration = Duration::from_secs(2);
 
 pub async fn serve(stream: TcpStream, peer: SocketAddr, router: Router, app: App) {
-    tune(&stream);
-    let patience = app.service.engine().config().serve.client_timeout;
+    set_options(&stream);
+    let client_timeout = app.service.engine().config().serve.client_timeout;
     let router = TowerToHyperService::new(router);
     let service = service_fn(move |mut request: Request<Incoming>| {
         request.extensions_mut().insert(ConnectInfo(peer));
@@ -34,25 +34,25 @@ pub async fn serve(stream: TcpStream, peer: SocketAddr, router: Router, app: App
     });
     let mut connection = http1::Builder::new()
         .timer(TokioTimer::new())
-        .header_read_timeout(patience)
-        .max_buf_size(LARGEST_HEAD)
+        .header_read_timeout(client_timeout)
+        .max_buf_size(MAX_HEAD_BYTES)
         .serve_connection(TokioIo::new(stream), service);
 
-    let Some(ending) = app.stop.run_until_cancelled(&mut connection).await else {
+    let Some(result) = app.stop.run_until_cancelled(&mut connection).await else {
         Pin::new(&mut connection).graceful_shutdown();
-        // An error now is the client's loss alone.
+        // We are stopping, so an error no longer matters here.
         let _ = connection.await;
         return;
     };
     let parts = connection.into_parts();
-    let mid_request = ending.is_err_and(|error| error.is_timeout()) && !parts.read_buf.is_empty();
-    let last_words = mid_request.then(|| raw_response(&too_slow(patience)));
-    let closing = close(parts.io.into_inner(), last_words.unwrap_or_default());
+    let timed_out = result.is_err_and(|error| error.is_timeout()) && !parts.read_buf.is_empty();
+    let response = if timed_out { raw_response(&too_slow(client_timeout)) } else { String::new() };
+    let closing = close(parts.io.into_inner(), response);
     app.stop.run_until_cancelled(timeout(LINGER, closing)).await;
 }
 
 /// Failing to set an option costs only what the option would have gained.
-fn tune(stream: &TcpStream) {
+fn set_options(stream: &TcpStream) {
     let _ = stream.set_nodelay(true);
     // Drops a client that has stopped reading, which no timer of hyper's does.
     #[cfg(target_os = "linux")]
@@ -60,15 +60,15 @@ fn tune(stream: &TcpStream) {
 }
 
 /// Reads on for a moment, since closing with bytes unread resets the connection, and a client that
-/// is still sending would lose the refusal: <https://www.rfc-editor.org/rfc/rfc9112#section-9.6>
-async fn close(mut stream: TcpStream, last_words: String) -> io::Result<u64> {
-    stream.write_all(last_words.as_bytes()).await?;
+/// is still sending would lose our answer: <https://www.rfc-editor.org/rfc/rfc9112#section-9.6>
+async fn close(mut stream: TcpStream, response: String) -> io::Result<u64> {
+    stream.write_all(response.as_bytes()).await?;
     stream.shutdown().await?;
     io::copy(&mut stream, &mut io::sink()).await
 }
 
 /// Answers and hangs up, without waiting for anything.
-pub fn turn_away(stream: TcpStream, problem: &Problem) {
+pub fn reject(stream: TcpStream, problem: &Problem) {
     let _ = stream.into_std().and_then(|mut stream| stream.write(raw_response(problem).as_bytes()));
 }
 

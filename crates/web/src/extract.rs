@@ -1,8 +1,9 @@
-//! Extractors whose refusals name the cause.
+//! Extractors whose errors name the cause.
 
 use axum::extract::{FromRequest, FromRequestParts, Request};
-use axum::http::StatusCode;
+use axum::http::header::{ACCEPT, AsHeaderName};
 use axum::http::request::Parts;
+use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use serde::de::{DeserializeOwned, Error as _, IntoDeserializer};
 use serde::{Deserialize, Deserializer, Serialize};
@@ -59,7 +60,7 @@ impl<T: Serialize> IntoResponse for Json<T> {
     }
 }
 
-/// The variable parts of a path. One that cannot be read names nothing.
+/// The variable parts of a path. One that cannot be read gives 404.
 pub struct Path<T>(pub T);
 
 impl<T: DeserializeOwned + Send> FromRequestParts<App> for Path<T> {
@@ -73,8 +74,8 @@ impl<T: DeserializeOwned + Send> FromRequestParts<App> for Path<T> {
     }
 }
 
-/// The parameters of a query. One with an empty value counts as not given, as a form means
-/// it. The API has refused those by then, in [`crate::parameters`].
+/// The parameters of a query. An empty one counts as not given, since that is how a form sends a
+/// blank field. For the API, [`crate::parameters`] has rejected empty ones before this.
 pub struct Query<T>(pub T);
 
 impl<T: DeserializeOwned> FromRequestParts<App> for Query<T> {
@@ -88,6 +89,15 @@ impl<T: DeserializeOwned> FromRequestParts<App> for Query<T> {
         let reader = serde_urlencoded::Deserializer::new(form_urlencoded::parse(given.as_bytes()));
         serde_path_to_error::deserialize(reader).map(Self).map_err(invalid_query)
     }
+}
+
+/// `None` also for a value that is not ASCII.
+pub fn header(headers: &HeaderMap, name: impl AsHeaderName) -> Option<&str> {
+    headers.get(name)?.to_str().ok()
+}
+
+pub fn accepts_html(headers: &HeaderMap) -> bool {
+    header(headers, ACCEPT).is_some_and(|accepted| accepted.contains("text/html"))
 }
 
 /// For a parameter like `types=a,b`.

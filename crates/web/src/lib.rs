@@ -19,6 +19,7 @@ mod paging;
 mod parameters;
 mod payload;
 mod problem;
+mod router;
 mod websub;
 
-pub use listener::{BindError, Listeners};
+pub use listener::{BindError, Listener, Listeners};

@@ -14,12 +14,12 @@ use tokio_util::sync::CancellationToken;
 use url::Url;
 
 use crate::app::App;
-use crate::connection;
 use crate::problem::Problem;
+use crate::{connection, router};
 
 /// How long requests in flight get once the service stops.
 const GRACE: Duration = Duration::from_secs(10);
-const REST_AFTER_ERROR: Duration = Duration::from_millis(250);
+const WAIT_AFTER_ERROR: Duration = Duration::from_millis(250);
 
 #[derive(Debug, thiserror::Error)]
 #[error("cannot listen on {address}: {cause}; choose another address")]
@@ -30,8 +30,8 @@ pub struct BindError {
 
 /// One address for every route, and perhaps another for the public ones alone.
 pub struct Listeners {
-    all: Listener,
-    public: Option<Listener>,
+    pub all: Listener,
+    pub public: Option<Listener>,
 }
 
 impl Listeners {
@@ -44,24 +44,10 @@ impl Listeners {
         Ok(Self { all, public })
     }
 
-    /// As [`Listeners::bind`] takes them, with the ports that it was given.
-    pub fn addresses(&self) -> (String, Option<String>) {
-        let address = |listener: &Listener| listener.address.to_string();
-        (address(&self.all), self.public.as_ref().map(address))
-    }
-
-    pub fn url(&self) -> Url {
-        self.all.url()
-    }
-
-    pub fn public_url(&self) -> Option<Url> {
-        self.public.as_ref().map(Listener::url)
-    }
-
     /// Answers until `stop`, and then finishes the requests in flight.
     pub async fn serve(self, service: &Service, stop: &CancellationToken) {
         let app = App::new(service.clone(), stop.clone());
-        let routers = app.routers();
+        let routers = router::build(&app);
         let public = async {
             if let Some(listener) = self.public {
                 listener.serve(routers.public, &app).await;
@@ -71,9 +57,9 @@ impl Listeners {
     }
 }
 
-struct Listener {
+pub struct Listener {
     socket: TcpListener,
-    address: SocketAddr,
+    pub address: SocketAddr,
 }
 
 impl Listener {
@@ -84,7 +70,7 @@ impl Listener {
     }
 
     /// Where a client on this machine finds it.
-    fn url(&self) -> Url {
+    pub fn url(&self) -> Url {
         let ip = self.address.ip();
         let ip = if ip.is_unspecified() { Ipv4Addr::LOCALHOST.into() } else { ip };
         let address = SocketAddr::new(ip, self.address.port());
@@ -100,11 +86,11 @@ impl Listener {
                 Ok((stream, peer)) if connections.len() < settings.connections.get() => {
                     connections.spawn(connection::serve(stream, peer, router.clone(), app.clone()));
                 }
-                Ok((stream, _)) => connection::turn_away(stream, &crowded()),
+                Ok((stream, _)) => connection::reject(stream, &too_many_connections()),
                 // Most often there are no file descriptors left, and some will come free.
                 Err(error) => {
                     tracing::warn!(%error, "cannot accept a connection");
-                    sleep(REST_AFTER_ERROR).await;
+                    sleep(WAIT_AFTER_ERROR).await;
                 }
             }
         }
@@ -115,7 +101,7 @@ impl Listener {
     }
 }
 
-fn crowded() -> Problem {
+fn too_many_connections() -> Problem {
     let detail = "the service has all the connections that it takes; try again shortly";
     Problem::new(StatusCode::SERVICE_UNAVAILABLE, "too_many_connections", detail)
 }

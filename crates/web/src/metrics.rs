@@ -11,32 +11,28 @@ use prometheus_client::metrics::counter::{ConstCounter, Counter};
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::ConstGauge;
 use prometheus_client::registry::{Metric, Registry};
-use utoipa_axum::routes;
-
-use crate::app::Routes;
 
 pub const PATH: &str = "/metrics";
-
-pub fn routes() -> Routes {
-    Routes::default().routes(routes!(metrics))
-}
 
 /// Metrics for Prometheus
 #[utoipa::path(get, path = PATH, tag = "service",
     responses((status = OK, description = "The text format", body = String)))]
-async fn metrics(State(service): State<Service>) -> impl IntoResponse {
+pub async fn metrics(State(service): State<Service>) -> impl IntoResponse {
     let figures = service.metrics().await;
     let mut registry = Registry::with_prefix("mannerly");
-    of_process(&mut registry, &figures);
+    register_process(&mut registry, &figures);
     if let Some(backlog) = &figures.backlog {
-        of_database(&mut registry, backlog);
+        register_backlog(&mut registry, backlog);
     }
     let mut text = String::new();
     prometheus_text::encode(&mut text, &registry).expect("memory takes every write");
     ([(CONTENT_TYPE, "text/plain; version=0.0.4; charset=utf-8")], text)
 }
 
-fn of_process(registry: &mut Registry, Metrics { checks, sites, webhooks, backlog }: &Metrics) {
+fn register_process(
+    registry: &mut Registry,
+    Metrics { checks, sites, webhooks, backlog }: &Metrics,
+) {
     let outcomes = checks.by_outcome().map(|(name, count)| (name.as_ref().to_owned(), count));
     registry.register("checks", "Feed checks and pushes", by_outcome(outcomes));
     let lateness = ConstCounter::new(checks.lateness.as_secs_f64());
@@ -55,7 +51,7 @@ fn of_process(registry: &mut Registry, Metrics { checks, sites, webhooks, backlo
     registry.register("database_up", "Whether the database answers", up);
 }
 
-fn of_database(registry: &mut Registry, backlog: &Backlog) {
+fn register_backlog(registry: &mut Registry, backlog: &Backlog) {
     registry.register("feeds_due", "Feeds whose check is due", ConstGauge::new(backlog.feeds_due));
     let lateness = ConstGauge::new(backlog.lateness.as_secs_f64());
     registry.register("feed_lateness_seconds", "How late the latest due feed is", lateness);

@@ -6,15 +6,9 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use mannerly_engine::Engine;
 use mannerly_engine::feeds::Mirror;
-use utoipa_axum::routes;
 
-use crate::app::Routes;
 use crate::extract::Path;
 use crate::problem::{Problem, Result};
-
-pub fn routes() -> Routes {
-    Routes::default().routes(routes!(mirror))
-}
 
 /// A stored feed as Atom
 ///
@@ -24,7 +18,7 @@ pub fn routes() -> Routes {
     responses(
         (status = OK, description = "The feed", body = String, content_type = "application/atom+xml"),
         (status = NOT_MODIFIED, description = "If-None-Match has the current ETag")))]
-async fn mirror(
+pub async fn mirror(
     State(engine): State<Engine>,
     Path(token): Path<String>,
     headers: HeaderMap,

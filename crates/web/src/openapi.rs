@@ -26,7 +26,7 @@ const SCHEME: &str = "token";
     ),
     components(schemas(Problem, Event))
 )]
-struct Frame;
+struct BaseDocument;
 
 pub fn router(public: OpenApi, private: OpenApi) -> Router<App> {
     let json = document(public, private).to_json().expect("the document has only text as keys");
@@ -37,12 +37,12 @@ pub fn router(public: OpenApi, private: OpenApi) -> Router<App> {
 fn document(public: OpenApi, mut private: OpenApi) -> OpenApi {
     for operation in operations(&mut private) {
         operation.security = Some(vec![SecurityRequirement::new(SCHEME, [""; 0])]);
-        may_fail(operation, "401", "The token is missing, wrong or revoked");
+        add_error_response(operation, "401", "The token is missing, wrong or revoked");
     }
-    let mut document = Frame::openapi().merge_from(public).merge_from(private);
+    let mut document = BaseDocument::openapi().merge_from(public).merge_from(private);
     for operation in operations(&mut document) {
-        may_fail(operation, "4XX", "The request was refused");
-        may_fail(operation, "5XX", "The service cannot do it now");
+        add_error_response(operation, "4XX", "The request was refused");
+        add_error_response(operation, "5XX", "The service cannot do it now");
     }
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     document.components.get_or_insert_default().add_security_scheme(SCHEME, bearer);
@@ -56,7 +56,7 @@ fn operations(document: &mut OpenApi) -> impl Iterator<Item = &mut Operation> {
         .flatten()
 }
 
-fn may_fail(operation: &mut Operation, status: &str, description: &str) {
+fn add_error_response(operation: &mut Operation, status: &str, description: &str) {
     let content = Content::new(Some(Ref::from_schema_name("Problem")));
     let response =
         ResponseBuilder::new().description(description).content(problem::MEDIA_TYPE, content);

@@ -11,8 +11,8 @@ use utoipa::{IntoParams, ToSchema};
 use crate::extract::{Json, invalid_query};
 use crate::problem::Result;
 
-const USUAL_LIMIT: usize = 100;
-const LARGEST_LIMIT: usize = 1000;
+const DEFAULT_LIMIT: usize = 100;
+const MAX_LIMIT: usize = 1000;
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -25,7 +25,8 @@ pub struct Paging {
 }
 
 #[derive(Serialize, ToSchema)]
-pub struct List<T> {
+#[schema(as = List)]
+pub struct Paged<T> {
     items: Vec<T>,
     /// Where to resume, also after the last page and after an empty one.
     next: String,
@@ -38,7 +39,7 @@ impl Paging {
         self,
         read: impl FnOnce(C, usize) -> F,
         cursor: impl FnOnce(&T) -> C,
-    ) -> Result<Json<List<T>>>
+    ) -> Result<Json<Paged<T>>>
     where
         C: Default + FromStr + Display,
         F: Future<Output = mannerly_engine::Result<Vec<T>>>,
@@ -48,22 +49,22 @@ impl Paging {
         let has_more = items.len() > limit;
         items.truncate(limit);
         let next = items.last().map(|last| cursor(last).to_string()).or(self.after);
-        Ok(Json(List { items, next: next.unwrap_or_else(|| C::default().to_string()), has_more }))
+        Ok(Json(Paged { items, next: next.unwrap_or_else(|| C::default().to_string()), has_more }))
     }
 
     /// For lists whose items do not show their cursors.
-    pub async fn part<T, F>(self, read: impl FnOnce(i64, usize) -> F) -> Result<Json<List<T>>>
+    pub async fn part<T, F>(self, read: impl FnOnce(i64, usize) -> F) -> Result<Json<Paged<T>>>
     where
         F: Future<Output = mannerly_engine::Result<Part<T>>>,
     {
         let (after, limit) = self.bounds()?;
         let Part { items, next, has_more } = read(after, limit).await?;
-        Ok(Json(List { items, next: next.to_string(), has_more }))
+        Ok(Json(Paged { items, next: next.to_string(), has_more }))
     }
 
     fn bounds<C: Default + FromStr>(&self) -> Result<(C, usize)> {
-        let after = self.after.as_deref().map_or_else(|| Ok(C::default()), str::parse);
+        let after = self.after.as_deref().map_or(Ok(C::default()), str::parse);
         let after = after.map_err(|_| invalid_query("after: give the `next` of a page"))?;
-        Ok((after, self.limit.map_or(USUAL_LIMIT, |limit| limit.get() as usize).min(LARGEST_LIMIT)))
+        Ok((after, self.limit.map_or(DEFAULT_LIMIT, |limit| limit.get() as usize).min(MAX_LIMIT)))
     }
 }

@@ -1,6 +1,5 @@
 //! Request bodies, bounded in size, in time and in sum.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use axum::body::{Body, Bytes, HttpBody};
@@ -8,41 +7,22 @@ use axum::extract::{FromRequest, Request};
 use axum::http::StatusCode;
 use futures_util::StreamExt;
 use mannerly_fetch::Size;
-use tokio::sync::{OwnedSemaphorePermit, Semaphore};
+use tokio::sync::OwnedSemaphorePermit;
 use tokio::time::{Instant, timeout_at};
 
 use crate::app::App;
 use crate::problem::{Problem, Result};
 
-/// A client has to send this much within each `client_timeout`, so a drip cannot last.
-const STRETCH: usize = 64 << 10;
+/// A client has to send this much within each `client_timeout`, so a slow one cannot stay for ever.
+const MIN_PROGRESS: usize = 64 << 10;
 
-/// The bytes of all bodies that are in memory.
-#[derive(Clone)]
-pub struct Budget(Arc<Semaphore>);
-
-impl Default for Budget {
-    fn default() -> Self {
-        Self(Arc::new(Semaphore::new(256 << 20)))
-    }
-}
-
-impl Budget {
-    fn take(&self, bytes: usize) -> Result<OwnedSemaphorePermit> {
-        let bytes = u32::try_from(bytes).unwrap_or(u32::MAX);
-        self.0.clone().try_acquire_many_owned(bytes).map_err(|_| {
-            let detail = "too many large requests are under way; try again shortly";
-            Problem::new(StatusCode::SERVICE_UNAVAILABLE, "busy", detail)
-        })
-    }
-}
-
-struct Buffer {
+/// A body that counts against [`App::body_memory`] until it is dropped.
+struct CountedBody {
     bytes: Vec<u8>,
-    share: OwnedSemaphorePermit,
+    reserved: OwnedSemaphorePermit,
 }
 
-impl AsRef<[u8]> for Buffer {
+impl AsRef<[u8]> for CountedBody {
     fn as_ref(&self) -> &[u8] {
         &self.bytes
     }
@@ -57,22 +37,22 @@ impl Payload {
         if body.size_hint().lower() > limit.bytes() as u64 {
             return Err(too_large(limit));
         }
-        let patience = app.service.engine().config().serve.client_timeout;
+        let timeout = app.service.engine().config().serve.client_timeout;
         let mut pieces = body.into_data_stream();
-        let mut buffer = Buffer { bytes: Vec::new(), share: app.bodies.take(0)? };
-        let mut deadline = Instant::now() + patience;
+        let mut buffer = CountedBody { bytes: Vec::new(), reserved: reserve(app, 0)? };
+        let mut deadline = Instant::now() + timeout;
         while let Some(piece) =
-            timeout_at(deadline, pieces.next()).await.map_err(|_| too_slow(patience))?
+            timeout_at(deadline, pieces.next()).await.map_err(|_| too_slow(timeout))?
         {
             let piece = piece.map_err(|_| broken())?;
             let length = buffer.bytes.len() + piece.len();
             if length > limit.bytes() {
                 return Err(too_large(limit));
             }
-            if length / STRETCH > buffer.bytes.len() / STRETCH {
-                deadline = Instant::now() + patience;
+            if length / MIN_PROGRESS > buffer.bytes.len() / MIN_PROGRESS {
+                deadline = Instant::now() + timeout;
             }
-            buffer.share.merge(app.bodies.take(piece.len())?);
+            buffer.reserved.merge(reserve(app, piece.len())?);
             buffer.bytes.extend_from_slice(&piece);
         }
         Ok(Self(Bytes::from_owner(buffer)))
@@ -87,13 +67,21 @@ impl FromRequest<App> for Payload {
     }
 }
 
+fn reserve(app: &App, bytes: usize) -> Result<OwnedSemaphorePermit> {
+    let bytes = u32::try_from(bytes).unwrap_or(u32::MAX);
+    app.body_memory.clone().try_acquire_many_owned(bytes).map_err(|_| {
+        let detail = "too many large requests are under way; try again shortly";
+        Problem::new(StatusCode::SERVICE_UNAVAILABLE, "busy", detail)
+    })
+}
+
 fn too_large(limit: Size) -> Problem {
     let detail = format!("the body is past the limit of {limit}; send it in parts");
     Problem::new(StatusCode::PAYLOAD_TOO_LARGE, "body_too_large", detail)
 }
 
-pub fn too_slow(patience: Duration) -> Problem {
-    let detail = format!("the request came too slowly; the service waits {patience:?} for it");
+pub fn too_slow(timeout: Duration) -> Problem {
+    let detail = format!("the request came too slowly; the service waits {timeout:?} for it");
     Problem::new(StatusCode::REQUEST_TIMEOUT, "too_slow", detail)
 }
 

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use axum::body::to_bytes;
-use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE};
+use axum::Extension;
+use axum::http::header::CONTENT_TYPE;
 use axum::http::{Method, StatusCode};
 use axum::response::{IntoResponse, Response};
 use mannerly_engine::Error;
@@ -16,11 +16,11 @@ pub const MEDIA_TYPE: &str = "application/problem+json";
 pub type Result<T> = std::result::Result<T, Problem>;
 
 /// Why a request was not done.
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Debug, Clone, Serialize, ToSchema)]
 pub struct Problem {
     /// Always `about:blank`: `code` tells problems apart.
     r#type: &'static str,
-    title: &'static str,
+    pub title: &'static str,
     #[serde(serialize_with = "status_number")]
     #[schema(value_type = u16)]
     pub status: StatusCode,
@@ -59,7 +59,9 @@ impl Problem {
 
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
-        (self.status, [(CONTENT_TYPE, MEDIA_TYPE)], self.to_json()).into_response()
+        let body = self.to_json();
+        // The extension lets a layer show it as a page instead.
+        (self.status, [(CONTENT_TYPE, MEDIA_TYPE)], Extension(self), body).into_response()
     }
 }
 
@@ -91,19 +93,4 @@ pub async fn no_such_route() -> Problem {
 pub async fn wrong_method(method: Method) -> Problem {
     let detail = format!("this path does not take {method}; the Allow header says what it takes");
     Problem::new(StatusCode::METHOD_NOT_ALLOWED, "wrong_method", detail)
-}
-
-/// Rewrites an error that came as plain text or a bare status, as axum's own rejections do.
-pub async fn from_plain_error(response: Response) -> Response {
-    let media_type = response.headers().get(CONTENT_TYPE);
-    let is_plain = media_type.is_none_or(|value| value.as_bytes().starts_with(b"text/plain"));
-    if response.status().as_u16() < 400 || !is_plain {
-        return response;
-    }
-    let (mut head, body) = response.into_parts();
-    head.headers.remove(CONTENT_LENGTH);
-    head.headers.remove(CONTENT_TYPE);
-    let text = to_bytes(body, 4096).await.unwrap_or_default();
-    let problem = Problem::new(head.status, "refused", String::from_utf8_lossy(&text));
-    (head, problem).into_response()
 }

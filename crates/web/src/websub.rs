@@ -6,16 +6,11 @@ use axum::http::StatusCode;
 use axum::http::header::{CACHE_CONTROL, HeaderMap};
 use axum::response::IntoResponse;
 use mannerly_engine::Engine;
-use utoipa_axum::routes;
 
-use crate::app::{App, Routes};
+use crate::app::App;
 use crate::extract::Path;
 use crate::payload::Payload;
 use crate::problem::{Problem, Result};
-
-pub fn routes() -> Routes {
-    Routes::default().routes(routes!(verify, push))
-}
 
 /// A hub verifies or denies a subscription
 ///
@@ -26,7 +21,7 @@ pub fn routes() -> Routes {
         (status = OK, description = "The challenge", body = String, content_type = "text/plain"),
         (status = NOT_FOUND, description = "No such thing was asked of the hub",
             body = Problem, content_type = "application/problem+json")))]
-async fn verify(
+pub async fn verify(
     State(engine): State<Engine>,
     Path(token): Path<String>,
     RawQuery(query): RawQuery,
@@ -47,7 +42,7 @@ async fn verify(
             body = Problem, content_type = "application/problem+json"),
         (status = GONE, description = "The subscription has been given up",
             body = Problem, content_type = "application/problem+json")))]
-async fn push(
+pub async fn push(
     State(app): State<App>,
     Path(token): Path<String>,
     headers: HeaderMap,

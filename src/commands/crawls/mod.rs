@@ -1,22 +1,21 @@
 //! `mannerly crawls`
 
-mod conduct;
+pub mod foreground;
 mod report;
 mod rows;
 
 use clap::Subcommand;
-use mannerly_engine::crawl::{CrawlId, PageStatus, Part};
-use mannerly_engine::{Engine, Result};
+use mannerly_engine::Result;
+use mannerly_engine::crawl::{CrawlId, Crawls, PageStatus, Part};
 
-pub use self::conduct::conduct;
-use crate::exit::{Failure, Outcome, Status};
+use crate::exit::{CommandError, CommandResult};
 use crate::interrupt;
-use crate::output::{List, Output, Row};
+use crate::output::{Output, Row};
 
 const PART: usize = 1000;
 
 #[derive(Subcommand)]
-pub enum Crawls {
+pub enum CrawlsCommand {
     /// List the crawls, newest first
     List,
     /// Show a crawl's counts, its broken pages and its advice
@@ -76,74 +75,75 @@ pub fn status(text: &str) -> Result<PageStatus, String> {
     })
 }
 
-impl Crawls {
-    pub async fn run(self, engine: &Engine, out: &mut Output) -> Outcome {
+impl CrawlsCommand {
+    pub async fn run(self, crawls: &Crawls, out: &mut Output) -> CommandResult {
         match self {
             Self::List => {
-                let list = out.list("No crawls. `mannerly crawl URL` starts one.");
-                stream(list, |after| engine.crawls.list(after, PART)).await
+                let if_empty = "No crawls. `mannerly crawl URL` starts one.";
+                list(out, if_empty, |after| crawls.list(after, PART)).await
             }
-            Self::Show { id } => report::print(engine, &engine.crawls.get(id).await?, out).await,
+            Self::Show { id } => report::print(crawls, &crawls.get(id).await?, out).await,
             Self::Pages { id, failed, status } => {
-                let statuses = match (failed, status.is_empty()) {
-                    (true, true) => PageStatus::FAILED_DOWNLOADS.to_vec(),
-                    (true, false) => only_failed(status)?,
-                    (false, _) => status,
-                };
-                let list = out.list("No such pages.");
-                stream(list, |after| engine.crawls.pages(id, &statuses, after, PART)).await
+                let statuses = if failed { only_failed(status)? } else { status };
+                list(out, "No such pages.", |after| crawls.pages(id, &statuses, after, PART)).await
             }
             Self::Links { id, url } => {
-                let list = out.list("No page of this crawl links to it.");
-                stream(list, |after| engine.crawls.links(id, &url, after, PART)).await
+                let if_empty = "No page of this crawl links to it.";
+                list(out, if_empty, |after| crawls.links(id, &url, after, PART)).await
             }
             Self::Diff { old, new } => {
-                let list = out.list("Nothing changed.");
-                stream(list, |after| engine.crawls.diff(old, new, after, PART)).await
+                list(out, "Nothing changed.", |after| crawls.diff(old, new, after, PART)).await
             }
             Self::Resume { id, fail_on } => {
                 let interrupt = interrupt::token()?;
-                conduct(engine, engine.crawls.resume_here(id).await?, &fail_on, interrupt, out)
-                    .await
+                let crawler = crawls.resume_here(id).await?;
+                foreground::run(crawls, crawler, &fail_on, interrupt, out).await
             }
             Self::Cancel { id } => {
-                let crawl = engine.crawls.cancel(id).await?;
-                out.object(&crawl, |text| match crawl.state.is_active() {
-                    true => text.line(format_args!("Crawl {id} will stop in a moment.")),
-                    false => text.line(format_args!("Crawl {id} is {}.", crawl.state)),
-                })?;
-                Ok(Status::Done)
+                let crawl = crawls.cancel(id).await?;
+                if crawl.state.is_active() {
+                    out.line(&crawl, format_args!("Crawl {id} will stop in a moment."))
+                } else {
+                    out.line(&crawl, format_args!("Crawl {id} is {}.", crawl.state))
+                }
             }
             Self::Remove { id } => {
-                let crawl = engine.crawls.remove(id).await?;
-                out.object(&crawl, |text| {
-                    text.line(format_args!("Removed crawl {id} of {}", crawl.url))
-                })?;
-                Ok(Status::Done)
+                let crawl = crawls.remove(id).await?;
+                out.line(&crawl, format_args!("Removed crawl {id} of {}", crawl.url))
             }
         }
     }
 }
 
-/// Each filter narrows the list.
-fn only_failed(mut statuses: Vec<PageStatus>) -> Result<Vec<PageStatus>, Failure> {
+/// With both `--failed` and `--status`, a page has to match both.
+fn only_failed(mut statuses: Vec<PageStatus>) -> Result<Vec<PageStatus>, CommandError> {
+    if statuses.is_empty() {
+        return Ok(PageStatus::FAILED_DOWNLOADS.to_vec());
+    }
     statuses.retain(|status| PageStatus::FAILED_DOWNLOADS.contains(status));
     if statuses.is_empty() {
-        return Err(Failure::usage("no status given is a failed download; leave out --failed"));
+        return Err(CommandError::usage(
+            "no status given is a failed download; leave out --failed",
+        ));
     }
     Ok(statuses)
 }
 
-async fn stream<T: Row, F>(mut list: List<'_, T>, read: impl Fn(i64) -> F) -> Outcome
+async fn list<T: Row, F>(out: &mut Output, if_empty: &str, read: impl Fn(i64) -> F) -> CommandResult
 where
     F: Future<Output = Result<Part<T>>>,
 {
-    let mut after = Some(0);
-    while let Some(start) = after {
-        let part = read(start).await?;
-        list.extend(&part.items)?;
-        after = part.has_more.then_some(part.next);
-    }
-    list.finish()?;
-    Ok(Status::Done)
+    let mut next = Some(0);
+    let next_page = async |_: Option<&T>| {
+        // A part can be empty though the list goes on.
+        while let Some(after) = next {
+            let part = read(after).await?;
+            next = part.has_more.then_some(part.next);
+            if !part.items.is_empty() {
+                return Ok(part.items);
+            }
+        }
+        Ok(Vec::new())
+    };
+    out.list(if_empty, next_page).await
 }

@@ -1,11 +1,9 @@
 //! One crawl, with what an auditor wants first: the counts, what is broken, what was not reached.
 
-use mannerly_engine::Engine;
-use mannerly_engine::crawl::{Crawl, Page, PageStatus, Snapshot};
+use mannerly_engine::crawl::{Crawl, Crawls, Page, PageStatus, Snapshot, Waiting};
 use mannerly_policy::words;
 
-use super::conduct::progress;
-use crate::exit::{Outcome, Status};
+use crate::exit::CommandResult;
 use crate::output::{Output, Text};
 
 /// The most pages shown under one heading.
@@ -16,10 +14,10 @@ const SECTIONS: [(&str, [PageStatus; 2]); 2] = [
     ("Not reached, and may well exist", [PageStatus::RateLimited, PageStatus::Challenged]),
 ];
 
-pub async fn print(engine: &Engine, crawl: &Crawl, out: &mut Output) -> Outcome {
+pub async fn print(crawls: &Crawls, crawl: &Crawl, out: &mut Output) -> CommandResult {
     let mut shown = Vec::new();
     for (_, statuses) in SECTIONS {
-        shown.push(engine.crawls.pages(crawl.id, &statuses, 0, SHOWN).await?.items);
+        shown.push(crawls.pages(crawl.id, &statuses, 0, SHOWN).await?.items);
     }
     out.object(crawl, |text| {
         summary(text, crawl);
@@ -28,16 +26,17 @@ pub async fn print(engine: &Engine, crawl: &Crawl, out: &mut Output) -> Outcome 
         }
         if !crawl.advice.is_empty() {
             text.heading("Advice");
-            crawl.advice.iter().for_each(|note| text.line(format_args!("- {note}")));
+            for note in &crawl.advice {
+                text.line(format_args!("- {note}"));
+            }
         }
-    })?;
-    Ok(Status::Done)
+    })
 }
 
 fn summary(text: &mut Text, crawl: &Crawl) {
     text.line(format_args!("Crawl {} of {}: {}", crawl.id, crawl.url, crawl.state));
     text.line(match crawl.live.clone() {
-        Some(live) => progress(&Snapshot { pages: crawl.pages, live }),
+        Some(live) => progress_line(&Snapshot { pages: crawl.pages, live }),
         None => format!(
             "{} in {:.1} s, with {} and {}",
             words::count(crawl.pages.total(), "page"),
@@ -46,7 +45,9 @@ fn summary(text: &mut Text, crawl: &Crawl) {
             words::count(crawl.refusals, "refusal"),
         ),
     });
-    crawl.error.iter().for_each(|error| text.line(error));
+    if let Some(error) = &crawl.error {
+        text.line(error);
+    }
     text.line("");
     let found = PageStatus::ALL.iter().filter(|&&status| crawl.pages[status] > 0);
     text.fields(found.map(|status| (status.as_ref(), crawl.pages[*status].to_string())));
@@ -71,4 +72,22 @@ fn section(
             "and {more} more: mannerly crawls pages {id} --status {one},{other}"
         ));
     }
+}
+
+pub fn progress_line(Snapshot { pages, live }: &Snapshot) -> String {
+    let found = pages.total();
+    let mut line = format!(
+        "{} of {found} pages, {} of {} connections, {}/s",
+        found - pages.pending,
+        live.connections,
+        live.max_connections,
+        live.rate
+    );
+    line.extend(live.pace.map(|pace| format!(" (the site accepts {pace})")));
+    line.extend(live.waiting.as_ref().map(|wait| format!(", {}", waiting(wait))));
+    line
+}
+
+pub fn waiting(Waiting { reason, until }: &Waiting) -> String {
+    format!("waiting until {until}: {reason}")
 }

@@ -82,7 +82,8 @@ impl Row for PageChange {
         for Difference { field, old, new } in differences {
             // The status has columns of its own.
             if *field != Field::Status {
-                let (old, new) = (or_dash(old.as_ref()), or_dash(new.as_ref()));
+                let old = or_dash(old.as_ref());
+                let new = or_dash(new.as_ref());
                 details.push(format!("{field}: {old} -> {new}"));
             }
         }

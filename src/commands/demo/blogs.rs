@@ -8,8 +8,6 @@ use axum::response::{IntoResponse, Response};
 use mannerly_fetch::Clock;
 use mannerly_policy::{DAY, HOUR, MINUTE, Time};
 
-use super::samples;
-
 pub const FEED: &str = "/feed.xml";
 
 const OPENINGS: [&str; 5] =
@@ -50,7 +48,7 @@ impl Blogs {
             "quiet" => ("Letters from the Lighthouse", past(self.opened - 70 * DAY, 11 * DAY, 14)),
             "new-home" => ("The Travelling Library", past(self.opened - 2 * DAY, 2 * DAY, 20)),
             "moved" => {
-                let target = String::from(samples::url("new-home", self.port, FEED));
+                let target = format!("http://new-home.localhost:{}{FEED}", self.port);
                 return (StatusCode::MOVED_PERMANENTLY, [(LOCATION, target)]).into_response();
             }
             "untidy" => return ([(CONTENT_TYPE, "application/rss+xml")], UNTIDY).into_response(),
@@ -62,7 +60,8 @@ impl Blogs {
             return (StatusCode::NOT_MODIFIED, [(ETAG, tag)]).into_response();
         }
         let headers = [(CONTENT_TYPE, "application/atom+xml".to_owned()), (ETAG, tag)];
-        (headers, atom(&samples::url(name, self.port, "/"), title, &posts)).into_response()
+        let home = format!("http://{name}.localhost:{}/", self.port);
+        (headers, atom(&home, title, &posts)).into_response()
     }
 
     /// It goes on posting while the demo runs.
@@ -82,7 +81,7 @@ fn past(last: Time, gap: Duration, posts: u32) -> Vec<Time> {
     times
 }
 
-fn atom(home: &url::Url, title: &str, posts: &[Time]) -> String {
+fn atom(home: &str, title: &str, posts: &[Time]) -> String {
     let entry = |(number, at): (usize, &Time)| {
         let title =
             [OPENINGS[number % OPENINGS.len()], SUBJECTS[number % SUBJECTS.len()]].join(" ");

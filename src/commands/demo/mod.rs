@@ -19,12 +19,13 @@ use mannerly_policy::{MINUTE, SECOND};
 use mannerly_store::Location;
 use mannerly_store::feeds::FeedId;
 use mannerly_web::Listeners;
-use serde::Serialize;
+use serde_json::json;
 use tempfile::TempDir;
 use url::Url;
 
 use self::samples::Samples;
-use crate::exit::{Failure, Outcome, Status};
+use crate::engine::with_engine;
+use crate::exit::{CommandError, CommandResult, ExitStatus};
 use crate::interrupt;
 use crate::output::Output;
 
@@ -37,36 +38,26 @@ const EARLY_CHECKS: usize = 3;
 
 #[derive(Args)]
 #[command(after_help = "It uses neither your database nor your configuration.")]
-pub struct Demo {
+pub struct DemoCommand {
     /// Where to serve the pages; port 0 takes a free one
     #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:0")]
     #[arg(value_parser = super::serve::address)]
     listen: String,
 }
 
-#[derive(Serialize)]
-struct Started {
-    url: Url,
-    sign_in: Url,
-    /// A site with a rate limiter and broken links.
-    shop: Url,
-    /// A feed with faults, which nobody follows yet.
-    untidy_feed: Url,
-}
-
-impl Demo {
-    pub async fn run(self, out: &mut Output) -> Outcome {
+impl DemoCommand {
+    pub async fn run(self, out: &mut Output) -> CommandResult {
         let folder = TempDir::with_prefix("mannerly-demo-").map_err(|cause| {
-            Failure::failed(format_args!("cannot make a temporary folder: {cause}"))
+            CommandError::failed(format_args!("cannot make a temporary folder: {cause}"))
         })?;
-        super::with_engine(options(&folder), async |engine| self.serve(engine, out).await).await
+        with_engine(options(&folder), async |engine| self.serve(engine, out).await).await
     }
 
-    async fn serve(self, engine: &Engine, out: &mut Output) -> Outcome {
+    async fn serve(self, engine: &Engine, out: &mut Output) -> CommandResult {
         let stop = interrupt::token()?;
-        let samples = Samples::start(engine.clock()).await.map_err(Failure::failed)?;
-        let listeners = Listeners::bind(&self.listen, None).await.map_err(Failure::failed)?;
-        let url = listeners.url();
+        let samples = Samples::start(engine.clock()).await.map_err(CommandError::failed)?;
+        let listeners = Listeners::bind(&self.listen, None).await.map_err(CommandError::failed)?;
+        let url = listeners.all.url();
         let options = serve::ServiceOptions {
             url: url.clone(),
             public_listener: None,
@@ -74,19 +65,13 @@ impl Demo {
             token: None,
         };
         let service = Service::start(engine, options).await?;
-        let feeds = give_work(engine, &samples).await?;
-        let started = Started {
-            url,
-            sign_in: service.sign_in_url().await?,
-            shop: samples.url("shop", "/"),
-            untidy_feed: samples.url("untidy", blogs::FEED),
-        };
-        announce(&started, out)?;
+        let feeds = add_feeds_and_crawl(engine, &samples).await?;
+        announce(&url, &service.sign_in_url().await?, &samples, out)?;
         let checks = stop.run_until_cancelled(check_early(engine, &feeds));
         let (.., checked) =
             tokio::join!(service.run(&stop), listeners.serve(&service, &stop), checks);
-        checked.transpose()?;
-        Ok(Status::Done)
+        checked.unwrap_or(Ok(()))?;
+        Ok(ExitStatus::Done)
     }
 }
 
@@ -102,7 +87,10 @@ fn options(folder: &TempDir) -> EngineOptions {
     }
 }
 
-async fn give_work(engine: &Engine, samples: &Samples) -> Result<Vec<FeedId>, Failure> {
+async fn add_feeds_and_crawl(
+    engine: &Engine,
+    samples: &Samples,
+) -> Result<Vec<FeedId>, CommandError> {
     let may_boost = ReaderChange { plan: Some("pro".to_owned()), last_seen: None };
     engine.readers.set(DEFAULT_READER, may_boost).await?;
     let mut feeds = Vec::new();
@@ -118,7 +106,7 @@ async fn give_work(engine: &Engine, samples: &Samples) -> Result<Vec<FeedId>, Fa
     Ok(feeds)
 }
 
-async fn check_early(engine: &Engine, feeds: &[FeedId]) -> Result<(), Failure> {
+async fn check_early(engine: &Engine, feeds: &[FeedId]) -> Result<(), CommandError> {
     for _ in 0..EARLY_CHECKS {
         tokio::time::sleep(SECOND).await;
         for &feed in feeds {
@@ -128,15 +116,15 @@ async fn check_early(engine: &Engine, feeds: &[FeedId]) -> Result<(), Failure> {
     Ok(())
 }
 
-fn announce(started: &Started, out: &mut Output) -> std::io::Result<()> {
-    out.object(started, |text| {
-        text.line(format_args!("Open {}", started.sign_in));
-        text.line(format_args!(""));
-        text.line(format_args!(
-            "Five sample feeds are being checked, and a sample shop is being crawled."
-        ));
-        text.line(format_args!("  The shop, with a rate limiter:  {}", started.shop));
-        text.line(format_args!("  A feed to validate and follow:  {}", started.untidy_feed));
-        text.line(format_args!("Ctrl-C ends the demo, and removes its database."));
+fn announce(url: &Url, sign_in: &Url, samples: &Samples, out: &mut Output) -> CommandResult {
+    let shop = samples.url("shop", "/");
+    let untidy = samples.url("untidy", blogs::FEED);
+    let started = json!({"url": url, "sign_in": sign_in, "shop": shop, "untidy_feed": untidy});
+    out.object(&started, |text| {
+        text.line(format_args!("Open {sign_in}"));
+        text.heading("Five sample feeds are being checked, and a sample shop is being crawled.");
+        text.line(format_args!("  The shop, with a rate limiter:  {shop}"));
+        text.line(format_args!("  A feed to validate and follow:  {untidy}"));
+        text.line("Ctrl-C ends the demo, and removes its database.");
     })
 }

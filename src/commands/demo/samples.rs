@@ -33,12 +33,9 @@ impl Samples {
     }
 
     pub fn url(&self, site: &str, path: &str) -> Url {
-        url(site, self.port, path)
+        let url = format!("http://{site}.localhost:{}{path}", self.port);
+        Url::parse(&url).expect("sample names are plain")
     }
-}
-
-pub fn url(site: &str, port: u16, path: &str) -> Url {
-    Url::parse(&format!("http://{site}.localhost:{port}{path}")).expect("sample names are plain")
 }
 
 async fn answer(State(sites): State<Arc<(Shop, Blogs)>>, uri: Uri, headers: HeaderMap) -> Response {

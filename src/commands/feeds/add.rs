@@ -3,17 +3,17 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 use clap::Args;
+use mannerly_engine::feeds::DEFAULT_READER;
 use mannerly_engine::readers::{Import, Privacy};
 use mannerly_engine::{Engine, given_headers};
 use mannerly_formats::subscriptions::{self, List};
 use mannerly_policy::words::count;
 
-use super::Reader;
-use crate::exit::{Failure, Outcome, Status};
+use crate::exit::{CommandError, CommandResult, ExitStatus};
 use crate::output::{Output, Text};
 
 #[derive(Args)]
-pub struct Add {
+pub struct AddCommand {
     /// Feeds, or web pages that link to one
     #[arg(value_name = "URL", required_unless_present = "file")]
     urls: Vec<String>,
@@ -27,13 +27,22 @@ pub struct Add {
     #[arg(long, value_name = "'NAME: VALUE'", conflicts_with = "file")]
     header: Vec<String>,
     #[command(flatten)]
-    reader: Reader,
+    reader: ReaderOption,
 }
 
-impl Add {
-    pub async fn run(self, engine: &Engine, out: &mut Output) -> Outcome {
-        let file = self.file.as_deref().map(|path| read_list(engine, path)).transpose()?;
-        let mut list = file.unwrap_or_default();
+#[derive(Args)]
+pub struct ReaderOption {
+    /// Whose subscription this is
+    #[arg(long = "reader", value_name = "NAME", default_value = DEFAULT_READER)]
+    pub name: String,
+}
+
+impl AddCommand {
+    pub async fn run(self, engine: &Engine, out: &mut Output) -> CommandResult {
+        let mut list = match &self.file {
+            Some(path) => read_list(engine, path)?,
+            None => List::default(),
+        };
         let from_file = list.rejected.len();
         for (number, url) in (1..).zip(&self.urls) {
             list.add(number, url);
@@ -41,17 +50,17 @@ impl Add {
         let origins = list.feeds.iter().map(|feed| feed.url.origin());
         if !self.header.is_empty() && origins.collect::<HashSet<_>>().len() > 1 {
             let message = "--header goes to one origin only; add the feeds of each by themselves";
-            return Err(Failure::usage(message));
+            return Err(CommandError::usage(message));
         }
         let headers: Vec<_> = self.header.iter().map(|line| given_headers::split(line)).collect();
         let privacy = Privacy::new(self.private, &headers)?;
         let import = engine.subscriptions.import(&self.reader.name, list, privacy).await?;
         out.object(&import, |text| describe(text, &import, from_file))?;
-        Ok(if import.rejected.is_empty() { Status::Done } else { Status::Partial })
+        Ok(if import.rejected.is_empty() { ExitStatus::Done } else { ExitStatus::Partial })
     }
 }
 
-fn read_list(engine: &Engine, path: &Path) -> Result<List, Failure> {
+fn read_list(engine: &Engine, path: &Path) -> Result<List, CommandError> {
     let bytes = if path == Path::new("-") {
         let mut bytes = Vec::new();
         io::stdin().read_to_end(&mut bytes).map(|_| bytes)
@@ -60,9 +69,9 @@ fn read_list(engine: &Engine, path: &Path) -> Result<List, Failure> {
     };
     let name = path.display();
     let bytes =
-        bytes.map_err(|error| Failure::failed(format_args!("cannot read {name}: {error}")))?;
+        bytes.map_err(|error| CommandError::failed(format_args!("cannot read {name}: {error}")))?;
     subscriptions::read(&bytes, engine.config().limits.xml_depth)
-        .map_err(|error| Failure::failed(format_args!("{name} is {error}")))
+        .map_err(|error| CommandError::failed(format_args!("{name} is {error}")))
 }
 
 /// The first `from_file` rejections are lines of the file, and the rest arguments.

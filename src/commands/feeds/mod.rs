@@ -5,24 +5,23 @@ pub mod show;
 
 use clap::{Args, Subcommand};
 use mannerly_engine::Engine;
-use mannerly_engine::feeds::{
-    DEFAULT_READER, FeedChange, FeedFilter, FeedRef, FeedView, PollProgress,
-};
+use mannerly_engine::feeds::{FeedChange, FeedFilter, FeedRef, FeedView, PollProgress};
 use mannerly_formats::subscriptions::OpmlWriter;
 use mannerly_store::checks::Outcome::RateLimited;
 use mannerly_store::feeds::FeedId;
 
+use self::add::{AddCommand, ReaderOption};
 use super::poll::progress_line;
-use crate::exit::{Outcome, Status};
+use crate::exit::{CommandResult, ExitStatus};
 use crate::interrupt;
-use crate::output::{Output, ProgressLine};
+use crate::output::{Output, progress};
 
 const PAGE: usize = 1000;
 
 #[derive(Subcommand)]
-pub enum Feeds {
+pub enum FeedsCommand {
     /// Follow feeds, given as URLs or in a file; nothing is fetched yet
-    Add(add::Add),
+    Add(AddCommand),
     /// List the feeds that have a subscriber
     List {
         /// Only the feeds that this reader follows
@@ -41,7 +40,7 @@ pub enum Feeds {
         #[command(flatten)]
         feed: OneFeed,
         #[command(flatten)]
-        reader: Reader,
+        reader: ReaderOption,
         /// End the boost
         #[arg(long)]
         off: bool,
@@ -51,7 +50,7 @@ pub enum Feeds {
         #[command(flatten)]
         feed: OneFeed,
         #[command(flatten)]
-        reader: Reader,
+        reader: ReaderOption,
     },
     /// Give a feed another URL, or a new mirror URL
     #[command(group = clap::ArgGroup::new("change").required(true).multiple(true))]
@@ -68,7 +67,7 @@ pub enum Feeds {
     /// Erase a feed for all readers, with its entries and credentials
     Erase(OneFeed),
     /// Print a reader's feeds as OPML
-    Export(Reader),
+    Export(ReaderOption),
 }
 
 #[derive(Args)]
@@ -77,29 +76,28 @@ pub struct OneFeed {
     feed: FeedRef,
 }
 
-#[derive(Args)]
-pub struct Reader {
-    /// Whose subscription this is
-    #[arg(long = "reader", value_name = "NAME", default_value = DEFAULT_READER)]
-    name: String,
-}
-
-impl Feeds {
-    pub async fn run(self, engine: &Engine, out: &mut Output) -> Outcome {
+impl FeedsCommand {
+    pub async fn run(self, engine: &Engine, out: &mut Output) -> CommandResult {
         match self {
-            Self::Add(add) => return add.run(engine, out).await,
+            Self::Add(add) => add.run(engine, out).await,
             Self::List { reader, all } => {
                 let unnamed = if all { FeedFilter::All } else { FeedFilter::Followed };
-                return list(engine, out, reader.map_or(unnamed, FeedFilter::FollowedBy)).await;
+                let filter = reader.map_or(unnamed, FeedFilter::FollowedBy);
+                let if_empty = "No feeds yet. Add one with `mannerly feeds add URL`.";
+                out.list(if_empty, async |last: Option<&FeedView>| {
+                    let after = last.map(|feed| feed.id).unwrap_or_default();
+                    engine.feeds.list(filter.clone(), after, PAGE).await
+                })
+                .await
             }
-            Self::Refresh(OneFeed { feed }) => return refresh(engine, out, feed).await,
-            Self::Export(reader) => return export(engine, out, &reader.name).await,
-            Self::Show(OneFeed { feed }) => print(out, &engine.feeds.get(feed).await?)?,
+            Self::Refresh(OneFeed { feed }) => refresh(engine, out, feed).await,
+            Self::Export(reader) => export(engine, out, &reader.name).await,
+            Self::Show(OneFeed { feed }) => print(out, &engine.feeds.get(feed).await?),
             Self::Boost { feed, reader, off } => {
-                print(out, &engine.subscriptions.set_boost(&reader.name, feed.feed, !off).await?)?;
+                print(out, &engine.subscriptions.set_boost(&reader.name, feed.feed, !off).await?)
             }
             Self::Set { feed, url, new_mirror } => {
-                print(out, &engine.feeds.edit(feed.feed, FeedChange { url, new_mirror }).await?)?;
+                print(out, &engine.feeds.edit(feed.feed, FeedChange { url, new_mirror }).await?)
             }
             Self::Erase(OneFeed { feed }) => {
                 let feed = engine.feeds.erase(feed).await?;
@@ -111,38 +109,25 @@ impl Feeds {
                         feed.url
                     ),
                 };
-                out.object(&feed, |text| text.line(done))?;
+                out.line(&feed, done)
             }
             Self::Remove { feed, reader } => {
                 let feed = engine.subscriptions.remove(&reader.name, feed.feed).await?;
-                let done = format!("{} no longer follows {}", reader.name, feed.url);
-                out.object(&feed, |text| text.line(done))?;
+                out.line(&feed, format_args!("{} no longer follows {}", reader.name, feed.url))
             }
         }
-        Ok(Status::Done)
     }
 }
 
-fn print(out: &mut Output, feed: &FeedView) -> std::io::Result<()> {
+fn print(out: &mut Output, feed: &FeedView) -> CommandResult {
     out.object(feed, |text| show::feed(text, feed))
 }
 
-async fn list(engine: &Engine, out: &mut Output, filter: FeedFilter) -> Outcome {
-    let mut list = out.list("No feeds yet. Add one with `mannerly feeds add URL`.");
-    let mut after = Some(FeedId::default());
-    while let Some(start) = after {
-        let page = engine.feeds.list(filter.clone(), start, PAGE).await?;
-        list.extend(&page)?;
-        after = page.last().map(|feed| feed.id);
-    }
-    list.finish()?;
-    Ok(Status::Done)
-}
-
-async fn refresh(engine: &Engine, out: &mut Output, feed: FeedRef) -> Outcome {
-    let (progress, stop) = (PollProgress::default(), interrupt::token()?);
+async fn refresh(engine: &Engine, out: &mut Output, feed: FeedRef) -> CommandResult {
+    let progress = PollProgress::default();
+    let stop = interrupt::token()?;
     let job = engine.scheduler.refresh(feed, progress.clone(), stop.clone());
-    let (feed, checked) = ProgressLine::during(job, || progress_line(engine, &progress)).await?;
+    let (feed, checked) = progress::during(job, || progress_line(engine, &progress)).await?;
     out.object(&feed, |text| {
         show::feed(text, &feed);
         if !checked {
@@ -151,21 +136,21 @@ async fn refresh(engine: &Engine, out: &mut Output, feed: FeedRef) -> Outcome {
     })?;
     let refused =
         feed.checks.iter().flatten().next().is_some_and(|last| last.outcome == RateLimited);
-    Ok(match (stop.is_cancelled(), checked && !refused) {
-        (true, _) => Status::Interrupted,
-        (false, true) => Status::Done,
-        (false, false) => Status::Partial,
-    })
+    if stop.is_cancelled() {
+        return Ok(ExitStatus::Interrupted);
+    }
+    Ok(if checked && !refused { ExitStatus::Done } else { ExitStatus::Partial })
 }
 
-async fn export(engine: &Engine, out: &mut Output, reader: &str) -> Outcome {
+async fn export(engine: &Engine, out: &mut Output, reader: &str) -> CommandResult {
     let mut opml = OpmlWriter::new(Vec::new(), &format!("Feeds of {reader}"))?;
     let mut after = Some(FeedId::default());
     while let Some(start) = after {
         let page = engine.subscriptions.export(reader, start, PAGE).await?;
-        page.iter().try_for_each(|feed| opml.feed(&feed.url, feed.title.as_deref()))?;
+        for feed in &page {
+            opml.feed(&feed.url, feed.title.as_deref())?;
+        }
         after = page.last().map(|feed| feed.id);
     }
-    out.verbatim(&opml.finish()?)?;
-    Ok(Status::Done)
+    out.verbatim(&opml.finish()?)
 }

@@ -2,33 +2,25 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use mannerly_engine::Engine;
 use mannerly_engine::crawl::{CrawlSchedule, NewSchedule, ScheduleId};
-use utoipa_axum::routes;
 
-use crate::app::Routes;
 use crate::extract::{Json, Path, Query};
-use crate::paging::{List, Paging};
+use crate::paging::{Paged, Paging};
 use crate::problem::Result;
-
-pub fn routes() -> Routes {
-    Routes::default()
-        .routes(routes!(list_crawl_schedules, add_crawl_schedule))
-        .routes(routes!(get_crawl_schedule, remove_crawl_schedule))
-}
 
 /// List the crawl schedules
 #[utoipa::path(get, path = "/v1/crawl-schedules", tag = "crawls", params(Paging),
-    responses((status = OK, description = "A page of schedules", body = List<CrawlSchedule>)))]
-async fn list_crawl_schedules(
+    responses((status = OK, description = "A page of schedules", body = Paged<CrawlSchedule>)))]
+pub async fn list_crawl_schedules(
     State(engine): State<Engine>,
     Query(paging): Query<Paging>,
-) -> Result<Json<List<CrawlSchedule>>> {
+) -> Result<Json<Paged<CrawlSchedule>>> {
     paging.list(|after, limit| engine.crawls.schedules(after, limit), |schedule| schedule.id).await
 }
 
 /// Crawl a site now, and again at an interval
 #[utoipa::path(post, path = "/v1/crawl-schedules", tag = "crawls", request_body = NewSchedule,
     responses((status = CREATED, description = "The schedule", body = CrawlSchedule)))]
-async fn add_crawl_schedule(
+pub async fn add_crawl_schedule(
     State(engine): State<Engine>,
     Json(new): Json<NewSchedule>,
 ) -> Result<(StatusCode, Json<CrawlSchedule>)> {
@@ -38,7 +30,7 @@ async fn add_crawl_schedule(
 /// Show a crawl schedule
 #[utoipa::path(get, path = "/v1/crawl-schedules/{id}", tag = "crawls", params(("id" = i64, Path)),
     responses((status = OK, description = "The schedule", body = CrawlSchedule)))]
-async fn get_crawl_schedule(
+pub async fn get_crawl_schedule(
     State(engine): State<Engine>,
     Path(id): Path<ScheduleId>,
 ) -> Result<Json<CrawlSchedule>> {
@@ -48,7 +40,7 @@ async fn get_crawl_schedule(
 /// Remove a schedule, and keep its crawls
 #[utoipa::path(delete, path = "/v1/crawl-schedules/{id}", tag = "crawls", params(("id" = i64, Path)),
     responses((status = NO_CONTENT, description = "Removed")))]
-async fn remove_crawl_schedule(
+pub async fn remove_crawl_schedule(
     State(engine): State<Engine>,
     Path(id): Path<ScheduleId>,
 ) -> Result<StatusCode> {

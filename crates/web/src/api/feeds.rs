@@ -5,29 +5,21 @@ use axum::http::StatusCode;
 use mannerly_engine::Engine;
 use mannerly_engine::feeds::{FeedChange, FeedFilter, FeedView};
 use mannerly_store::feeds::FeedId;
-use utoipa_axum::routes;
 
-use crate::app::{App, Routes};
+use crate::app::App;
 use crate::extract::{Json, Path, Query};
-use crate::paging::{List, Paging};
+use crate::paging::{Paged, Paging};
 use crate::problem::Result;
 
-const REFRESH_PATIENCE: Duration = Duration::from_secs(30);
-
-pub fn routes() -> Routes {
-    Routes::default()
-        .routes(routes!(list_feeds))
-        .routes(routes!(get_feed, change_feed, erase_feed))
-        .routes(routes!(refresh_feed))
-}
+const REFRESH_TIMEOUT: Duration = Duration::from_secs(30);
 
 /// List the feeds that have a subscriber
 #[utoipa::path(get, path = "/v1/feeds", tag = "feeds", params(Paging),
-    responses((status = OK, description = "A page of feeds", body = List<FeedView>)))]
-async fn list_feeds(
+    responses((status = OK, description = "A page of feeds", body = Paged<FeedView>)))]
+pub async fn list_feeds(
     State(engine): State<Engine>,
     Query(paging): Query<Paging>,
-) -> Result<Json<List<FeedView>>> {
+) -> Result<Json<Paged<FeedView>>> {
     let read = |after, limit| engine.feeds.list(FeedFilter::Followed, after, limit);
     paging.list(read, |feed| feed.id).await
 }
@@ -37,7 +29,10 @@ async fn list_feeds(
 /// The id of a feed that was merged gives the feed that it became.
 #[utoipa::path(get, path = "/v1/feeds/{id}", tag = "feeds", params(("id" = i64, Path)),
     responses((status = OK, description = "The feed", body = FeedView)))]
-async fn get_feed(State(engine): State<Engine>, Path(id): Path<FeedId>) -> Result<Json<FeedView>> {
+pub async fn get_feed(
+    State(engine): State<Engine>,
+    Path(id): Path<FeedId>,
+) -> Result<Json<FeedView>> {
     Ok(Json(engine.feeds.get(id.into()).await?))
 }
 
@@ -47,7 +42,7 @@ async fn get_feed(State(engine): State<Engine>, Path(id): Path<FeedId>) -> Resul
 #[utoipa::path(patch, path = "/v1/feeds/{id}", tag = "feeds", params(("id" = i64, Path)),
     request_body = FeedChange,
     responses((status = OK, description = "The feed", body = FeedView)))]
-async fn change_feed(
+pub async fn change_feed(
     State(engine): State<Engine>,
     Path(id): Path<FeedId>,
     Json(change): Json<FeedChange>,
@@ -60,7 +55,10 @@ async fn change_feed(
 /// The id of a feed that was merged erases what is left of it, and spares the feed that it became.
 #[utoipa::path(delete, path = "/v1/feeds/{id}", tag = "feeds", params(("id" = i64, Path)),
     responses((status = NO_CONTENT, description = "Erased")))]
-async fn erase_feed(State(engine): State<Engine>, Path(id): Path<FeedId>) -> Result<StatusCode> {
+pub async fn erase_feed(
+    State(engine): State<Engine>,
+    Path(id): Path<FeedId>,
+) -> Result<StatusCode> {
     engine.feeds.erase(id.into()).await?;
     Ok(StatusCode::NO_CONTENT)
 }
@@ -72,12 +70,12 @@ async fn erase_feed(State(engine): State<Engine>, Path(id): Path<FeedId>) -> Res
     responses(
         (status = OK, description = "The feed after the check", body = FeedView),
         (status = ACCEPTED, description = "After 30 seconds the check is still to come", body = FeedView)))]
-async fn refresh_feed(
+pub async fn refresh_feed(
     State(app): State<App>,
     Path(id): Path<FeedId>,
 ) -> Result<(StatusCode, Json<FeedView>)> {
     let engine = app.service.engine();
-    let waiting = engine.scheduler.await_check(id.into(), REFRESH_PATIENCE);
+    let waiting = engine.scheduler.await_check(id.into(), REFRESH_TIMEOUT);
     let (feed, checked) = match app.stop.run_until_cancelled(waiting).await {
         Some(ended) => ended?,
         None => engine.scheduler.await_check(id.into(), Duration::ZERO).await?,

@@ -9,29 +9,44 @@ mod nodes;
 mod optouts;
 mod readers;
 mod sites;
-pub mod subscriptions;
+mod subscriptions;
 mod webhooks;
 
-use axum::http::StatusCode;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
 
-use crate::app::Routes;
+use crate::app::App;
 
-pub fn routes() -> Routes {
-    Routes::default()
-        .merge(readers::routes())
-        .merge(subscriptions::routes())
-        .merge(feeds::routes())
-        .merge(entries::routes())
-        .merge(events::routes())
-        .merge(webhooks::routes())
-        .merge(crawls::routes())
-        .merge(crawl_schedules::routes())
-        .merge(sites::routes())
-        .merge(optouts::routes())
-        .merge(nodes::routes())
-}
-
-/// The status of a request that may have been made before.
-fn created_if(new: bool) -> StatusCode {
-    if new { StatusCode::CREATED } else { StatusCode::OK }
+/// The handlers of one path are named together.
+pub fn routes() -> OpenApiRouter<App> {
+    OpenApiRouter::default()
+        .routes(routes!(readers::list_readers))
+        .routes(routes!(readers::get_reader, readers::set_reader, readers::remove_reader))
+        .routes(routes!(subscriptions::list_subscriptions, subscriptions::subscribe))
+        .routes(routes!(subscriptions::change_subscription, subscriptions::unsubscribe))
+        .routes(routes!(feeds::list_feeds))
+        .routes(routes!(feeds::get_feed, feeds::change_feed, feeds::erase_feed))
+        .routes(routes!(feeds::refresh_feed))
+        .routes(routes!(entries::list_entries))
+        .routes(routes!(entries::get_entry))
+        .routes(routes!(events::stream_events))
+        .routes(routes!(webhooks::list_webhooks, webhooks::add_webhook))
+        .routes(routes!(webhooks::get_webhook, webhooks::remove_webhook))
+        .routes(routes!(crawls::list_crawls, crawls::start_crawl))
+        .routes(routes!(crawls::get_crawl, crawls::remove_crawl))
+        .routes(routes!(crawls::cancel_crawl))
+        .routes(routes!(crawls::resume_crawl))
+        .routes(routes!(crawls::list_pages))
+        .routes(routes!(crawls::list_links))
+        .routes(routes!(crawls::list_changes))
+        .routes(routes!(crawl_schedules::list_crawl_schedules, crawl_schedules::add_crawl_schedule))
+        .routes(routes!(
+            crawl_schedules::get_crawl_schedule,
+            crawl_schedules::remove_crawl_schedule
+        ))
+        .routes(routes!(sites::list_sites))
+        .routes(routes!(sites::get_site, sites::set_site))
+        .routes(routes!(optouts::list_optouts))
+        .routes(routes!(optouts::add_optout, optouts::remove_optout))
+        .routes(routes!(nodes::list_nodes))
 }

@@ -2,24 +2,18 @@ use axum::extract::State;
 use mannerly_engine::Engine;
 use mannerly_engine::sites::{SiteChange, SiteReport};
 use mannerly_policy::Site;
-use utoipa_axum::routes;
 
-use crate::app::Routes;
 use crate::extract::{Json, Path, Query};
-use crate::paging::{List, Paging};
+use crate::paging::{Paged, Paging};
 use crate::problem::Result;
-
-pub fn routes() -> Routes {
-    Routes::default().routes(routes!(list_sites)).routes(routes!(get_site, set_site))
-}
 
 /// List the sites that have feeds or settings, or were asked lately
 #[utoipa::path(get, path = "/v1/sites", tag = "sites", params(Paging),
-    responses((status = OK, description = "A page of sites", body = List<SiteReport>)))]
-async fn list_sites(
+    responses((status = OK, description = "A page of sites", body = Paged<SiteReport>)))]
+pub async fn list_sites(
     State(engine): State<Engine>,
     Query(paging): Query<Paging>,
-) -> Result<Json<List<SiteReport>>> {
+) -> Result<Json<Paged<SiteReport>>> {
     let read = |after: String, limit| async move { engine.sites.list(Some(&after), limit).await };
     paging.list(read, |report| report.site.to_string()).await
 }
@@ -27,7 +21,7 @@ async fn list_sites(
 /// Show how a site stands
 #[utoipa::path(get, path = "/v1/sites/{site}", tag = "sites", params(("site" = String, Path)),
     responses((status = OK, description = "The site", body = SiteReport)))]
-async fn get_site(
+pub async fn get_site(
     State(engine): State<Engine>,
     Path(site): Path<Site>,
 ) -> Result<Json<SiteReport>> {
@@ -38,7 +32,7 @@ async fn get_site(
 #[utoipa::path(put, path = "/v1/sites/{site}", tag = "sites", params(("site" = String, Path)),
     request_body = Option<SiteChange>,
     responses((status = OK, description = "The site", body = SiteReport)))]
-async fn set_site(
+pub async fn set_site(
     State(engine): State<Engine>,
     Path(site): Path<Site>,
     Json(change): Json<SiteChange>,

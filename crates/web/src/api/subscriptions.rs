@@ -3,7 +3,6 @@ use std::collections::BTreeMap;
 use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
 use axum::http::{HeaderMap, StatusCode};
-use axum::response::{IntoResponse, Response};
 use mannerly_engine::Engine;
 use mannerly_engine::feeds::{FeedFilter, FeedView};
 use mannerly_engine::readers::{Import, Privacy};
@@ -11,24 +10,15 @@ use mannerly_formats::urls;
 use mannerly_store::feeds::FeedId;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
-use utoipa_axum::routes;
 
-use super::created_if;
-use crate::app::Routes;
-use crate::extract::{Json, Path, Query, json_text};
-use crate::paging::{List, Paging};
+use crate::extract::{Json, Path, Query, header, json_text};
+use crate::paging::{Paged, Paging};
 use crate::payload::Payload;
 use crate::problem::Result;
 
-pub fn routes() -> Routes {
-    Routes::default()
-        .routes(routes!(list_subscriptions, subscribe))
-        .routes(routes!(change_subscription, unsubscribe))
-}
-
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct NewSubscription {
+pub struct NewSubscription {
     /// A feed, or a web page that names one.
     #[schema(example = "https://blog.example/feed.xml")]
     url: String,
@@ -43,14 +33,14 @@ struct NewSubscription {
 /// The feed for a URL, or what became of a file.
 #[derive(Serialize, ToSchema)]
 #[serde(untagged)]
-enum Subscribed {
+pub enum Subscribed {
     Feed(Box<FeedView>),
     Import(Import),
 }
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
-struct SubscriptionChange {
+pub struct SubscriptionChange {
     /// Whether the feed is checked as often as can be. The reader's plan has to allow it.
     boost: bool,
 }
@@ -58,12 +48,12 @@ struct SubscriptionChange {
 /// List the feeds that a reader follows
 #[utoipa::path(get, path = "/v1/readers/{name}/subscriptions", tag = "readers",
     params(("name" = String, Path), Paging),
-    responses((status = OK, description = "A page of feeds", body = List<FeedView>)))]
-async fn list_subscriptions(
+    responses((status = OK, description = "A page of feeds", body = Paged<FeedView>)))]
+pub async fn list_subscriptions(
     State(engine): State<Engine>,
     Path(name): Path<String>,
     Query(paging): Query<Paging>,
-) -> Result<Json<List<FeedView>>> {
+) -> Result<Json<Paged<FeedView>>> {
     let filter = FeedFilter::FollowedBy(name);
     paging.list(|after, limit| engine.feeds.list(filter, after, limit), |feed| feed.id).await
 }
@@ -77,22 +67,23 @@ async fn list_subscriptions(
     responses(
         (status = OK, description = "A file, or a feed that they followed", body = Subscribed),
         (status = CREATED, description = "A feed that is new to them", body = FeedView)))]
-async fn subscribe(
+pub async fn subscribe(
     State(engine): State<Engine>,
     Path(name): Path<String>,
     headers: HeaderMap,
     Payload(body): Payload,
-) -> Result<Response> {
-    if is_json(&headers, &body) {
-        let Json(NewSubscription { url, private, headers }) = Json::parse(&body)?;
-        let url = urls::typed(&url).map_err(mannerly_engine::Error::from)?;
-        let headers: Vec<_> = headers.iter().map(|(name, value)| (&**name, &**value)).collect();
-        let (feed, new) =
-            engine.subscriptions.add(&name, url, Privacy::new(private, &headers)?).await?;
-        return Ok((created_if(new), Json(Subscribed::Feed(Box::new(feed)))).into_response());
+) -> Result<(StatusCode, Json<Subscribed>)> {
+    if !is_json(&headers, &body) {
+        let import = engine.subscriptions.import_file(&name, body).await?;
+        return Ok((StatusCode::OK, Json(Subscribed::Import(import))));
     }
-    Ok(Json(Subscribed::Import(engine.subscriptions.import_file(&name, body).await?))
-        .into_response())
+    let Json(NewSubscription { url, private, headers }) = Json::parse(&body)?;
+    let url = urls::typed(&url).map_err(mannerly_engine::Error::from)?;
+    let headers: Vec<_> = headers.iter().map(|(name, value)| (&**name, &**value)).collect();
+    let privacy = Privacy::new(private, &headers)?;
+    let (feed, is_new) = engine.subscriptions.add(&name, url, privacy).await?;
+    let status = if is_new { StatusCode::CREATED } else { StatusCode::OK };
+    Ok((status, Json(Subscribed::Feed(Box::new(feed)))))
 }
 
 /// The body's start decides where it can, since clients label both kinds carelessly.
@@ -100,10 +91,7 @@ fn is_json(headers: &HeaderMap, body: &[u8]) -> bool {
     match json_text(body).first() {
         Some(b'<') => false,
         Some(b'{') | None => true,
-        Some(_) => {
-            let label = headers.get(CONTENT_TYPE).and_then(|label| label.to_str().ok());
-            label.is_some_and(|label| label.contains("json"))
-        }
+        Some(_) => header(headers, CONTENT_TYPE).is_some_and(|label| label.contains("json")),
     }
 }
 
@@ -112,7 +100,7 @@ fn is_json(headers: &HeaderMap, body: &[u8]) -> bool {
     params(("name" = String, Path), ("feed_id" = i64, Path)),
     request_body = SubscriptionChange,
     responses((status = OK, description = "The feed, with its new schedule", body = FeedView)))]
-async fn change_subscription(
+pub async fn change_subscription(
     State(engine): State<Engine>,
     Path((name, feed)): Path<(String, FeedId)>,
     Json(change): Json<SubscriptionChange>,
@@ -124,7 +112,7 @@ async fn change_subscription(
 #[utoipa::path(delete, path = "/v1/readers/{name}/subscriptions/{feed_id}", tag = "readers",
     params(("name" = String, Path), ("feed_id" = i64, Path)),
     responses((status = NO_CONTENT, description = "No longer followed")))]
-async fn unsubscribe(
+pub async fn unsubscribe(
     State(engine): State<Engine>,
     Path((name, feed)): Path<(String, FeedId)>,
 ) -> Result<StatusCode> {

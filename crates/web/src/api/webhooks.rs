@@ -2,26 +2,18 @@ use axum::extract::State;
 use axum::http::StatusCode;
 use mannerly_engine::Engine;
 use mannerly_engine::webhooks::{NewWebhook, Webhook, WebhookId};
-use utoipa_axum::routes;
 
-use crate::app::Routes;
 use crate::extract::{Json, Path, Query};
-use crate::paging::{List, Paging};
+use crate::paging::{Paged, Paging};
 use crate::problem::Result;
-
-pub fn routes() -> Routes {
-    Routes::default()
-        .routes(routes!(list_webhooks, add_webhook))
-        .routes(routes!(get_webhook, remove_webhook))
-}
 
 /// List the webhooks
 #[utoipa::path(get, path = "/v1/webhooks", tag = "posts", params(Paging),
-    responses((status = OK, description = "A page of webhooks", body = List<Webhook>)))]
-async fn list_webhooks(
+    responses((status = OK, description = "A page of webhooks", body = Paged<Webhook>)))]
+pub async fn list_webhooks(
     State(engine): State<Engine>,
     Query(paging): Query<Paging>,
-) -> Result<Json<List<Webhook>>> {
+) -> Result<Json<Paged<Webhook>>> {
     paging.list(|after, limit| engine.webhooks.list(after, limit), |webhook| webhook.id).await
 }
 
@@ -30,7 +22,7 @@ async fn list_webhooks(
 /// Each is an `Event`, signed as a Standard Webhook.
 #[utoipa::path(post, path = "/v1/webhooks", tag = "posts", request_body = NewWebhook,
     responses((status = CREATED, description = "The webhook, with its secret", body = Webhook)))]
-async fn add_webhook(
+pub async fn add_webhook(
     State(engine): State<Engine>,
     Json(new): Json<NewWebhook>,
 ) -> Result<(StatusCode, Json<Webhook>)> {
@@ -40,7 +32,7 @@ async fn add_webhook(
 /// Show a webhook
 #[utoipa::path(get, path = "/v1/webhooks/{id}", tag = "posts", params(("id" = i64, Path)),
     responses((status = OK, description = "The webhook", body = Webhook)))]
-async fn get_webhook(
+pub async fn get_webhook(
     State(engine): State<Engine>,
     Path(id): Path<WebhookId>,
 ) -> Result<Json<Webhook>> {
@@ -50,7 +42,7 @@ async fn get_webhook(
 /// Remove a webhook, with what it has yet to deliver
 #[utoipa::path(delete, path = "/v1/webhooks/{id}", tag = "posts", params(("id" = i64, Path)),
     responses((status = NO_CONTENT, description = "Removed")))]
-async fn remove_webhook(
+pub async fn remove_webhook(
     State(engine): State<Engine>,
     Path(id): Path<WebhookId>,
 ) -> Result<StatusCode> {

@@ -32,17 +32,17 @@ pub struct Badge {
 
 impl HtmlSafe for Badge {}
 
-pub trait Badged {
-    fn look(&self) -> (&'static str, Tone);
+pub trait HasBadge {
+    fn label_and_tone(&self) -> (&'static str, Tone);
 
     fn badge(&self) -> Badge {
-        let (label, tone) = self.look();
+        let (label, tone) = self.label_and_tone();
         Badge { label, tone }
     }
 }
 
-impl Badged for PageStatus {
-    fn look(&self) -> (&'static str, Tone) {
+impl HasBadge for PageStatus {
+    fn label_and_tone(&self) -> (&'static str, Tone) {
         match self {
             Self::Ok => ("OK", Good),
             Self::Redirect => ("Redirect", Calm),
@@ -57,8 +57,8 @@ impl Badged for PageStatus {
     }
 }
 
-impl Badged for CrawlState {
-    fn look(&self) -> (&'static str, Tone) {
+impl HasBadge for CrawlState {
+    fn label_and_tone(&self) -> (&'static str, Tone) {
         match self {
             Self::Queued => ("Queued", Plain),
             Self::Running => ("Running", Calm),
@@ -71,8 +71,8 @@ impl Badged for CrawlState {
     }
 }
 
-impl Badged for Change {
-    fn look(&self) -> (&'static str, Tone) {
+impl HasBadge for Change {
+    fn label_and_tone(&self) -> (&'static str, Tone) {
         match self {
             Self::New => ("New", Calm),
             Self::Reached => ("Reached", Plain),
@@ -86,8 +86,8 @@ impl Badged for Change {
     }
 }
 
-impl Badged for Outcome {
-    fn look(&self) -> (&'static str, Tone) {
+impl HasBadge for Outcome {
+    fn label_and_tone(&self) -> (&'static str, Tone) {
         match self {
             Self::Updated => ("Updated", Good),
             Self::Pushed => ("Pushed", Good),
@@ -100,8 +100,8 @@ impl Badged for Outcome {
     }
 }
 
-impl Badged for Severity {
-    fn look(&self) -> (&'static str, Tone) {
+impl HasBadge for Severity {
+    fn label_and_tone(&self) -> (&'static str, Tone) {
         match self {
             Self::Error => ("Error", Bad),
             Self::Warning => ("Warning", Wait),
@@ -110,8 +110,8 @@ impl Badged for Severity {
     }
 }
 
-impl Badged for websub::State {
-    fn look(&self) -> (&'static str, Tone) {
+impl HasBadge for websub::State {
+    fn label_and_tone(&self) -> (&'static str, Tone) {
         match self {
             Self::None => ("None", Plain),
             Self::Pending => ("Pending", Wait),
@@ -122,8 +122,8 @@ impl Badged for websub::State {
     }
 }
 
-impl Badged for FeedView {
-    fn look(&self) -> (&'static str, Tone) {
+impl HasBadge for FeedView {
+    fn label_and_tone(&self) -> (&'static str, Tone) {
         let mut codes = self.schedule.reasons.iter().map(|reason| &*reason.code);
         match self {
             Self { schedule, .. } if schedule.interval_seconds.is_none() => ("Not checked", Plain),

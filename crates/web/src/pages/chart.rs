@@ -4,7 +4,7 @@ use askama::Template;
 use askama::filters::HtmlSafe;
 
 use super::badge::{Badge, Tone};
-use super::wording::Number;
+use super::wording::NumberWords;
 
 /// Of the drawing, in its own units. A column is one unit wide.
 const HEIGHT: f64 = 100.0;
@@ -58,7 +58,8 @@ impl Chart {
     }
 
     fn blocks(&self) -> Vec<Block<'_>> {
-        let (top, mut blocks) = (self.top() as f64, Vec::new());
+        let top = self.top() as f64;
+        let mut blocks = Vec::new();
         for (x, column) in self.columns.iter().enumerate() {
             let mut y = HEIGHT;
             for (&value, &(name, tone)) in column.values.iter().zip(self.series) {
@@ -75,8 +76,9 @@ impl Chart {
 
 /// A round number whose half is whole too.
 fn round_up(value: f64) -> u64 {
-    let round = (0..18).flat_map(|power| [2, 4, 6, 8, 10].map(|digit| digit * 10_u64.pow(power)));
-    round.into_iter().find(|&top| top as f64 >= value).unwrap_or(u64::MAX)
+    let mut round =
+        (0..18).flat_map(|power| [2, 4, 6, 8, 10].map(|digit| digit * 10_u64.pow(power)));
+    round.find(|&top| top as f64 >= value).unwrap_or(u64::MAX)
 }
 
 /// One bar that is divided into the parts of a whole, with their figures below.

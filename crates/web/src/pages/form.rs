@@ -4,11 +4,9 @@ use std::fmt::Display;
 use std::str::FromStr;
 
 use axum::extract::{FromRequest, Request};
-use axum::http::StatusCode;
 use axum::response::{IntoResponse, Redirect, Response};
 use serde::de::DeserializeOwned;
 
-use super::Page;
 use crate::app::App;
 use crate::payload::Payload;
 use crate::problem::{Problem, Result};
@@ -28,8 +26,10 @@ impl<T: DeserializeOwned> FromRequest<App> for Form<T> {
 
 /// A field that may be left empty.
 pub fn optional<T: FromStr>(text: &str, mistake: impl Display) -> Result<Option<T>> {
-    let text = Some(text.trim()).filter(|text| !text.is_empty());
-    text.map(str::parse).transpose().map_err(|_| Problem::invalid("invalid_form", mistake))
+    match text.trim() {
+        "" => Ok(None),
+        text => text.parse().map(Some).map_err(|_| Problem::invalid("invalid_form", mistake)),
+    }
 }
 
 pub fn connections(text: &str) -> Result<Option<std::num::NonZeroU32>> {
@@ -40,14 +40,6 @@ pub fn rate(text: &str) -> Result<Option<mannerly_policy::Rate>> {
     optional(text, "write the rate as requests per second, minute or hour, like 5/s or 30/min")
 }
 
-/// Goes on to the path that a form's action gave, or shows the form again with the mistake.
-pub async fn conclude<F: Future<Output = Result<Page>>>(
-    done: Result<String>,
-    again: impl FnOnce(String) -> F,
-) -> Result<Response> {
-    match done {
-        Ok(path) => Ok(Redirect::to(&path).into_response()),
-        Err(problem) if problem.status >= StatusCode::INTERNAL_SERVER_ERROR => Err(problem),
-        Err(mistake) => Ok(again(mistake.detail).await?.into_response()),
-    }
+pub fn redirect(path: &str) -> Result<Response> {
+    Ok(Redirect::to(path).into_response())
 }

@@ -2,49 +2,59 @@
 
 mod assets;
 mod badge;
+mod bot;
 mod chart;
 mod crawls;
 mod download;
 mod feeds;
 mod form;
-mod frame;
+mod layout;
 mod overview;
 mod pager;
-mod problems;
+pub mod problems;
 mod session;
+mod sign_in;
 mod sites;
 mod validator;
-pub mod wording;
+mod wording;
 
 use axum::Router;
 use axum::middleware::{from_fn, from_fn_with_state};
 use axum::routing::{get, post};
 
-pub use frame::{Frame, Page};
-pub use problems::as_pages as problems_as_pages;
-
+use self::layout::PageLayout;
 use crate::app::App;
-use crate::{auth, bot};
+use crate::auth;
 
 /// What anyone may see.
 pub fn public(app: &App) -> Router<App> {
     Router::new()
         .route("/bot", get(bot::show))
-        .merge(validator::routes(app))
-        .route_layer(from_fn_with_state(app.clone(), problems_as_pages))
+        .route("/validator", get(validator::show))
+        .route_layer(from_fn_with_state(app.clone(), problems::as_pages))
         .merge(assets::routes())
 }
 
-/// Signing in, and what needs it.
+/// Signing in, and what needs it. A layer applies to the routes above it.
 pub fn private(app: &App) -> Router<App> {
     Router::new()
         .route("/", get(overview::show))
-        .merge(feeds::routes())
-        .merge(crawls::routes())
-        .merge(sites::routes())
+        .route("/feeds", get(feeds::list::show).post(feeds::list::add))
+        .route("/feeds/import", post(feeds::opml::import))
+        .route("/feeds/export", get(feeds::opml::export).layer(from_fn(auth::require_full_access)))
+        .route("/feeds/{id}", get(feeds::analytics::show).post(feeds::analytics::act))
+        .route("/crawls", get(crawls::list::show).post(crawls::list::start))
+        .route("/crawls/schedules/{id}/remove", post(crawls::list::remove_schedule))
+        .route("/crawls/{id}", get(crawls::crawl::show).post(crawls::crawl::act))
+        .route("/crawls/{id}/inventory", get(crawls::inventory::show))
+        .route("/crawls/{id}/inventory.csv", get(crawls::inventory::download))
+        .route("/crawls/{id}/links", get(crawls::links::show))
+        .route("/crawls/{id}/compare", get(crawls::compare::show))
+        .route("/sites", get(sites::list::show).post(sites::list::change_optout))
+        .route("/sites/{site}", get(sites::site::show).post(sites::site::save))
         .route_layer(from_fn(auth::guard_changes))
-        .route("/sign-out", post(session::sign_out))
+        .route("/sign-out", post(sign_in::sign_out))
         .route_layer(from_fn_with_state(app.clone(), session::require))
-        .route("/sign-in", get(session::by_link).post(session::by_form))
-        .route_layer(from_fn_with_state(app.clone(), problems_as_pages))
+        .route("/sign-in", get(sign_in::by_link).post(sign_in::by_form))
+        .route_layer(from_fn_with_state(app.clone(), problems::as_pages))
 }

@@ -1,41 +1,42 @@
 use askama::Template;
 use axum::extract::State;
+use axum::response::Response;
 use mannerly_engine::crawl::Crawl;
 use mannerly_engine::feeds::Overview;
 use mannerly_engine::nodes::Node;
 use mannerly_engine::serve::Service;
-use mannerly_policy::{Note, Time};
+use mannerly_policy::Note;
 
-use super::badge::Badged;
-use super::wording::{Moment, Number, Span, Words};
-use super::{Frame, Page};
+use super::PageLayout;
+use super::badge::HasBadge;
+use super::wording::{DurationWords, NumberWords, Sentences, TimeWords};
 use crate::problem::Result;
 
 const LISTED: usize = 6;
 
 #[derive(Template)]
 #[template(path = "overview.html")]
-struct OverviewPage {
+struct OverviewPage<'a> {
     overview: Overview,
     crawls: Vec<Crawl>,
     nodes: Vec<Node>,
     trouble: Option<Note>,
-    now: Time,
+    layout: &'a PageLayout,
 }
 
-pub async fn show(State(service): State<Service>, frame: Frame) -> Result<Page> {
+pub async fn show(State(service): State<Service>, layout: PageLayout) -> Result<Response> {
     let engine = service.engine();
     let page = OverviewPage {
         overview: engine.feeds.overview(LISTED).await?,
         crawls: engine.crawls.list(0, LISTED).await?.items,
         nodes: engine.nodes.list().await?,
         trouble: service.health().await.err(),
-        now: frame.now,
+        layout: &layout,
     };
-    Ok(frame.around("Overview", &page))
+    Ok(layout.render("Overview", &page))
 }
 
-impl OverviewPage {
+impl OverviewPage<'_> {
     fn late(&self) -> String {
         capped(self.overview.late_count())
     }

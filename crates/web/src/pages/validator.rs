@@ -1,77 +1,66 @@
 //! The public feed validator.
 
 use std::net::{IpAddr, SocketAddr};
-use std::sync::Arc;
 
 use askama::Template;
 use axum::extract::{ConnectInfo, State};
 use axum::http::header::RETRY_AFTER;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
-use axum::routing::get;
-use axum::{Extension, Router};
-use mannerly_engine::Engine;
-use mannerly_engine::validate::{
-    PublicAnswer, PublicReport, PublicValidator, Report, ValidatorConfig,
-};
+use mannerly_engine::validate::{PublicAnswer, PublicReport, Report, ValidatorConfig};
 use mannerly_formats::urls;
-use mannerly_policy::Time;
 use serde::Deserialize;
 
-use super::Frame;
-use super::badge::Badged;
-use super::wording::{Moment, Number, Span, Words};
+use super::PageLayout;
+use super::badge::HasBadge;
+use super::wording::{DurationWords, NumberWords, Sentences, TimeWords};
 use crate::app::App;
 use crate::extract::Query;
 use crate::problem::{Problem, Result};
 
-pub fn routes(app: &App) -> Router<App> {
-    let validator = Arc::new(PublicValidator::new(app.service.engine().validator.clone()));
-    Router::new().route("/validator", get(show).layer(Extension(validator)))
-}
-
 #[derive(Deserialize)]
-struct Question {
+pub struct ValidatorQuery {
     url: Option<String>,
 }
 
 #[derive(Template)]
 #[template(path = "validator.html")]
-struct ValidatorPage {
+struct ValidatorPage<'a> {
     /// Empty if the URL may hold a secret, which a public page must not repeat.
     typed: String,
-    error: Option<String>,
     found: Option<Box<PublicReport>>,
-    signed_in: bool,
-    now: Time,
+    layout: &'a PageLayout,
 }
 
-async fn show(
-    State(engine): State<Engine>,
-    Extension(validator): Extension<Arc<PublicValidator>>,
+pub async fn show(
+    State(app): State<App>,
     ConnectInfo(peer): ConnectInfo<SocketAddr>,
     headers: HeaderMap,
-    frame: Frame,
-    Query(question): Query<Question>,
+    mut layout: PageLayout,
+    Query(query): Query<ValidatorQuery>,
 ) -> Result<Response> {
-    let (signed_in, now) = (frame.signed_in, frame.now);
-    let mut page = ValidatorPage { typed: String::new(), error: None, found: None, signed_in, now };
-    match question.url.as_deref().map(urls::typed) {
+    let engine = app.service.engine();
+    let mut typed = String::new();
+    let mut found = None;
+    match query.url.as_deref().map(urls::typed) {
         None => {}
-        Some(Err(error)) => page.error = Some(error.to_string()),
+        Some(Err(error)) => layout.error = Some(error.to_string()),
         Some(Ok(url)) => {
             if urls::masked(&url) == url.as_str() {
-                page.typed = url.to_string();
+                typed = url.to_string();
             }
             let client = client(peer.ip(), &headers, &engine.config().validator);
-            match validator.validate(client, url).await? {
-                PublicAnswer::Report(found) => (page.found, page.now) = (Some(found), engine.now()),
+            match app.validator.validate(client, url).await? {
+                PublicAnswer::Report(report) => {
+                    found = Some(report);
+                    layout.now = engine.now();
+                }
                 PublicAnswer::TooOften(wait) => return Ok(too_often(wait)),
                 PublicAnswer::Busy => return Err(busy()),
             }
         }
     }
-    Ok(frame.around("Feed validator", &page).into_response())
+    Ok(layout.render("Feed validator", &ValidatorPage { typed, found, layout: &layout }))
 }
 
 /// Each proxy adds its own peer to the list, so only the end of it can be trusted.

@@ -8,7 +8,7 @@ use bytesize::ByteSize;
 use mannerly_policy::words::{count, duration};
 use mannerly_policy::{DAY, SECOND, Time};
 
-pub trait Number: Copy + Into<u64> {
+pub trait NumberWords: Copy + Into<u64> {
     /// `12,345`
     fn grouped(&self) -> String {
         let digits = (*self).into().to_string();
@@ -26,16 +26,16 @@ pub trait Number: Copy + Into<u64> {
     }
 }
 
-impl Number for u32 {}
-impl Number for u64 {}
+impl NumberWords for u32 {}
+impl NumberWords for u64 {}
 
-pub trait Span {
+pub trait DurationWords {
     fn in_words(&self) -> String;
     /// `30 days`, where `in_words` would count weeks.
     fn in_days(&self) -> String;
 }
 
-impl Span for Duration {
+impl DurationWords for Duration {
     fn in_words(&self) -> String {
         duration(*self)
     }
@@ -45,13 +45,13 @@ impl Span for Duration {
     }
 }
 
-pub trait Words {
+pub trait Sentences {
     fn capitalised(&self) -> String;
     /// The engine's messages are written to follow `error:`.
     fn sentence(&self) -> String;
 }
 
-impl Words for str {
+impl Sentences for str {
     fn capitalised(&self) -> String {
         // An address or a name at the start stays as it is spelt.
         let is_word = self.split(' ').next().is_some_and(|word| !word.contains(['.', '/', '_']));
@@ -72,16 +72,16 @@ impl Words for str {
     ext = "html",
     source = r#"<time datetime="{{ at }}" title="{{ at }}">{{ words }}</time>"#
 )]
-pub struct When {
+pub struct RelativeTime {
     at: Time,
     words: String,
 }
 
-impl HtmlSafe for When {}
+impl HtmlSafe for RelativeTime {}
 
-pub trait Moment {
+pub trait TimeWords {
     /// `5 minutes ago`, `in 2 hours`
-    fn relative(&self, now: &Time) -> When;
+    fn relative(&self, now: &Time) -> RelativeTime;
     fn written(&self, format: &str) -> String;
 
     fn date(&self) -> String {
@@ -93,15 +93,15 @@ pub trait Moment {
     }
 }
 
-impl Moment for Time {
-    fn relative(&self, now: &Time) -> When {
-        let words = match (now.since(*self), self.since(*now)) {
-            (past, _) if past > 30 * DAY => format!("on {}", self.date()),
-            (past, _) if past >= SECOND => format!("{} ago", roughly(past)),
-            (_, ahead) if ahead.is_zero() => "just now".to_owned(),
-            (_, ahead) => format!("in {}", roughly(ahead.max(SECOND))),
+impl TimeWords for Time {
+    fn relative(&self, now: &Time) -> RelativeTime {
+        let words = match now.since(*self) {
+            _ if self > now => format!("in {}", roughly(self.since(*now).max(SECOND))),
+            past if past > 30 * DAY => format!("on {}", self.date()),
+            past if past >= SECOND => format!("{} ago", roughly(past)),
+            _ => "just now".to_owned(),
         };
-        When { at: *self, words }
+        RelativeTime { at: *self, words }
     }
 
     fn written(&self, format: &str) -> String {

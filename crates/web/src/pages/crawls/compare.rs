@@ -1,19 +1,20 @@
 use askama::Template;
 use axum::extract::State;
+use axum::response::Response;
 use mannerly_engine::Engine;
 use mannerly_engine::crawl::{Change, Crawl, CrawlId, Field, PageChange, PageStatus};
 use serde::Deserialize;
 
 use super::short;
 use crate::extract::{Path, Query};
-use crate::pages::badge::{Badge, Badged};
+use crate::pages::PageLayout;
+use crate::pages::badge::{Badge, HasBadge};
 use crate::pages::pager::{Pager, ROWS};
-use crate::pages::wording::{Moment, Number};
-use crate::pages::{Frame, Page};
+use crate::pages::wording::{NumberWords, TimeWords};
 use crate::problem::Result;
 
 #[derive(Deserialize)]
-pub struct Other {
+pub struct CompareQuery {
     with: CrawlId,
     #[serde(default)]
     after: i64,
@@ -30,17 +31,17 @@ struct ComparePage {
 
 pub async fn show(
     State(engine): State<Engine>,
-    frame: Frame,
+    layout: PageLayout,
     Path(id): Path<CrawlId>,
-    Query(Other { with, after }): Query<Other>,
-) -> Result<Page> {
-    let (older, newer) =
-        (engine.crawls.get(id.min(with)).await?, engine.crawls.get(id.max(with)).await?);
+    Query(CompareQuery { with, after }): Query<CompareQuery>,
+) -> Result<Response> {
+    let older = engine.crawls.get(id.min(with)).await?;
+    let newer = engine.crawls.get(id.max(with)).await?;
     let part = engine.crawls.diff(older.id, newer.id, after, ROWS).await?;
     let hint = "Both crawls found the same. Crawl again after the site has changed.";
-    let pager = Pager::of(&frame, &part).or_else("No page differs", hint);
+    let pager = Pager::of(&layout, &part).if_empty("No page differs", hint);
     let title = format!("Comparison of crawls {} and {}", older.id, newer.id);
-    Ok(frame.around(&title, &ComparePage { older, newer, changes: part.items, pager }))
+    Ok(layout.render(&title, &ComparePage { older, newer, changes: part.items, pager }))
 }
 
 impl ComparePage {

@@ -7,16 +7,16 @@ use axum::extract::State;
 use axum::response::Response;
 use mannerly_engine::Engine;
 use mannerly_engine::crawl::{Crawl, CrawlId, CrawlOptions, CrawlState, Failure, PageStatus};
-use mannerly_policy::{Site, Time};
+use mannerly_policy::Site;
 use serde::Deserialize;
 
 use super::start::{REPEATS, schedule};
 use crate::extract::Path;
-use crate::pages::badge::Badged;
+use crate::pages::PageLayout;
+use crate::pages::badge::HasBadge;
 use crate::pages::chart::Shares;
 use crate::pages::form::{self, Form};
-use crate::pages::wording::{Moment, Number, Span, Words};
-use crate::pages::{Frame, Page};
+use crate::pages::wording::{DurationWords, NumberWords, Sentences, TimeWords};
 use crate::problem::Result;
 
 /// How far back to look for crawls to compare with.
@@ -24,7 +24,7 @@ const EARLIER_CRAWLS: usize = 500;
 
 #[derive(Deserialize)]
 #[serde(tag = "action", rename_all = "snake_case")]
-pub enum Action {
+pub enum CrawlAction {
     Cancel,
     Resume,
     Again,
@@ -33,47 +33,54 @@ pub enum Action {
 
 #[derive(Template)]
 #[template(path = "crawl.html")]
-struct CrawlPage {
+struct CrawlPage<'a> {
     crawl: Crawl,
     failures: Vec<(Failure, u64)>,
     /// Of the same site, newest first.
     earlier: Vec<Crawl>,
     site: Option<Site>,
-    error: Option<String>,
-    now: Time,
+    layout: &'a PageLayout,
 }
 
 pub async fn show(
     State(engine): State<Engine>,
-    frame: Frame,
+    layout: PageLayout,
     Path(id): Path<CrawlId>,
-) -> Result<Page> {
-    page(&engine, &frame, id, None).await
+) -> Result<Response> {
+    let crawl = engine.crawls.get(id).await?;
+    let site = engine.door().sites().of(&crawl.url);
+    let mut earlier = engine.crawls.list(id.0, EARLIER_CRAWLS).await?.items;
+    earlier.retain(|other| engine.door().sites().of(&other.url) == site);
+    let failures = engine.crawls.failures(id).await?;
+    let page = CrawlPage { crawl, failures, earlier, site, layout: &layout };
+    Ok(layout.render(&format!("Crawl {id}"), &page))
 }
 
 pub async fn act(
     State(engine): State<Engine>,
-    frame: Frame,
+    layout: PageLayout,
     Path(id): Path<CrawlId>,
-    Form(action): Form<Action>,
+    Form(action): Form<CrawlAction>,
 ) -> Result<Response> {
-    let done = perform(&engine, id, action).await;
-    form::conclude(done, |error| page(&engine, &frame, id, Some(error))).await
+    match perform(&engine, id, action).await {
+        Ok(path) => form::redirect(&path),
+        Err(error) => show(State(engine), layout.with_error(error)?, Path(id)).await,
+    }
 }
 
-async fn perform(engine: &Engine, id: CrawlId, action: Action) -> Result<String> {
+async fn perform(engine: &Engine, id: CrawlId, action: CrawlAction) -> Result<String> {
     let crawl = match action {
-        Action::Cancel => engine.crawls.cancel(id).await?,
-        Action::Resume => engine.crawls.resume(id).await?,
-        Action::Again => engine.crawls.queue(options_again(engine, id).await?).await?,
-        Action::Schedule { every } => {
+        CrawlAction::Cancel => engine.crawls.cancel(id).await?,
+        CrawlAction::Resume => engine.crawls.resume(id).await?,
+        CrawlAction::Again => engine.crawls.queue(options_again(engine, id).await?).await?,
+        CrawlAction::Schedule { every } => {
             return schedule(engine, options_again(engine, id).await?, &every).await;
         }
     };
     Ok(format!("/crawls/{}", crawl.id))
 }
 
-/// A crawl's own limits win over its site's. Whoever has since lowered the site's means those.
+/// A crawl's own limits win over its site's, so any that exceed the site's are dropped here.
 async fn options_again(engine: &Engine, id: CrawlId) -> Result<CrawlOptions> {
     let mut options = engine.crawls.options(id).await?;
     if let Some(site) = engine.door().sites().of(&options.check()?) {
@@ -84,17 +91,7 @@ async fn options_again(engine: &Engine, id: CrawlId) -> Result<CrawlOptions> {
     Ok(options)
 }
 
-async fn page(engine: &Engine, frame: &Frame, id: CrawlId, error: Option<String>) -> Result<Page> {
-    let crawl = engine.crawls.get(id).await?;
-    let site = engine.door().sites().of(&crawl.url);
-    let mut earlier = engine.crawls.list(id.0, EARLIER_CRAWLS).await?.items;
-    earlier.retain(|other| engine.door().sites().of(&other.url) == site);
-    let failures = engine.crawls.failures(id).await?;
-    let page = CrawlPage { crawl, failures, earlier, site, error, now: frame.now };
-    Ok(frame.around(&format!("Crawl {id}"), &page))
-}
-
-impl CrawlPage {
+impl CrawlPage<'_> {
     fn name(&self) -> &str {
         self.crawl.url[url::Position::BeforeHost..].trim_end_matches('/')
     }

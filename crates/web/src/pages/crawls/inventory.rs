@@ -1,23 +1,24 @@
 //! A crawl's pages, as a table and as CSV.
 
-use std::io;
+use std::{io, mem};
 
 use askama::Template;
+use async_stream::try_stream;
 use axum::extract::State;
 use axum::response::Response;
 use mannerly_engine::Engine;
-use mannerly_engine::crawl::{self, Crawl, CrawlId, Failure, PageStatus, Part};
+use mannerly_engine::crawl::{self, Crawl, CrawlId, Crawls, Failure, PageStatus, Part};
 use mannerly_formats::spreadsheet;
 use serde::Deserialize;
 
 use super::crawl::{failed_downloads, meaning};
 use super::short;
 use crate::extract::{Path, Query, comma_separated};
-use crate::pages::badge::Badged;
+use crate::pages::PageLayout;
+use crate::pages::badge::HasBadge;
 use crate::pages::download::{ROWS_AT_ONCE, attachment};
 use crate::pages::pager::{Pager, ROWS};
-use crate::pages::wording::{Number, Words};
-use crate::pages::{Frame, Page};
+use crate::pages::wording::{NumberWords, Sentences};
 use crate::problem::Result;
 
 const COLUMNS: [&str; 11] = [
@@ -34,9 +35,9 @@ const COLUMNS: [&str; 11] = [
     "title",
 ];
 
-#[derive(Clone, Default, Deserialize)]
+#[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Selection {
+pub struct InventoryQuery {
     #[serde(deserialize_with = "comma_separated")]
     status: Vec<PageStatus>,
     /// With one status of a failed download. Zero stands for no code.
@@ -44,21 +45,22 @@ pub struct Selection {
     after: i64,
 }
 
-impl Selection {
+impl InventoryQuery {
     fn failure(&self) -> Option<Failure> {
-        let (&[status], Some(code)) = (&self.status[..], self.code) else { return None };
+        let [status] = self.status[..] else { return None };
+        let code = self.code?;
         Some(Failure { status, http_status: (code > 0).then_some(code) })
     }
 
     async fn read(
         &self,
-        engine: &Engine,
+        crawls: &Crawls,
         id: CrawlId,
         limit: usize,
     ) -> mannerly_engine::Result<Part<crawl::Page>> {
         match self.failure() {
-            Some(kind) => engine.crawls.failed_pages(id, kind, self.after, limit).await,
-            None => engine.crawls.pages(id, &self.status, self.after, limit).await,
+            Some(kind) => crawls.failed_pages(id, kind, self.after, limit).await,
+            None => crawls.pages(id, &self.status, self.after, limit).await,
         }
     }
 }
@@ -67,7 +69,7 @@ impl Selection {
 #[template(path = "inventory.html")]
 struct InventoryPage<'a> {
     crawl: Crawl,
-    selection: Selection,
+    selection: InventoryQuery,
     query: &'a str,
     /// Only while failed downloads are shown.
     failures: Vec<(Failure, u64)>,
@@ -84,20 +86,20 @@ struct Tab {
 
 pub async fn show(
     State(engine): State<Engine>,
-    frame: Frame,
+    layout: PageLayout,
     Path(id): Path<CrawlId>,
-    Query(selection): Query<Selection>,
-) -> Result<Page> {
+    Query(selection): Query<InventoryQuery>,
+) -> Result<Response> {
     let crawl = engine.crawls.get(id).await?;
-    let part = selection.read(&engine, id, ROWS).await?;
-    let failures = match selection.status == PageStatus::FAILED_DOWNLOADS {
-        true => engine.crawls.failures(id).await?,
-        false => Vec::new(),
-    };
-    let pager = Pager::of(&frame, &part).or_else("No such pages", "Choose another status above.");
-    let query = frame.uri.query().unwrap_or_default();
+    let part = selection.read(&engine.crawls, id, ROWS).await?;
+    let mut failures = Vec::new();
+    if selection.status == PageStatus::FAILED_DOWNLOADS {
+        failures = engine.crawls.failures(id).await?;
+    }
+    let pager = Pager::of(&layout, &part).if_empty("No such pages", "Choose another status above.");
+    let query = layout.uri.query().unwrap_or_default();
     let page = InventoryPage { crawl, selection, query, failures, pages: part.items, pager };
-    Ok(frame.around(&format!("Inventory of crawl {id}"), &page))
+    Ok(layout.render(&format!("Inventory of crawl {id}"), &page))
 }
 
 impl InventoryPage<'_> {
@@ -124,26 +126,23 @@ impl InventoryPage<'_> {
 pub async fn download(
     State(engine): State<Engine>,
     Path(id): Path<CrawlId>,
-    Query(selection): Query<Selection>,
+    Query(mut selection): Query<InventoryQuery>,
 ) -> Result<Response> {
     engine.crawls.get(id).await?;
-    let start = Selection { after: 0, ..selection };
-    Ok(attachment(&format!("crawl-{id}.csv"), "text/csv", start, move |selection| {
-        next_piece(engine.clone(), id, selection)
-    }))
-}
-
-async fn next_piece(
-    engine: Engine,
-    id: CrawlId,
-    selection: Selection,
-) -> io::Result<(Vec<u8>, Option<Selection>)> {
-    let mut piece = Vec::new();
-    if selection.after == 0 {
-        piece.extend(spreadsheet::BYTE_ORDER_MARK.bytes());
+    selection.after = 0;
+    let pieces = try_stream! {
+        let mut piece = Vec::from(spreadsheet::BYTE_ORDER_MARK);
         spreadsheet::write_heading(&mut piece, &COLUMNS)?;
-    }
-    let part = selection.read(&engine, id, ROWS_AT_ONCE).await.map_err(io::Error::other)?;
-    spreadsheet::write_rows(&mut piece, &COLUMNS, &part.items)?;
-    Ok((piece, part.has_more.then_some(Selection { after: part.next, ..selection })))
+        loop {
+            let part = selection.read(&engine.crawls, id, ROWS_AT_ONCE).await;
+            let part = part.map_err(io::Error::other)?;
+            spreadsheet::write_rows(&mut piece, &COLUMNS, &part.items)?;
+            yield mem::take(&mut piece);
+            if !part.has_more {
+                break;
+            }
+            selection.after = part.next;
+        }
+    };
+    Ok(attachment(&format!("crawl-{id}.csv"), "text/csv", pieces))
 }

@@ -2,20 +2,21 @@
 
 use askama::Template;
 use axum::extract::State;
+use axum::response::Response;
 use mannerly_engine::Engine;
 use mannerly_engine::crawl::{self, Crawl, CrawlId};
 use serde::Deserialize;
 
 use super::short;
 use crate::extract::{Path, Query};
-use crate::pages::badge::Badged;
+use crate::pages::PageLayout;
+use crate::pages::badge::HasBadge;
 use crate::pages::pager::{Pager, ROWS};
-use crate::pages::wording::{Number, Words};
-use crate::pages::{Frame, Page};
+use crate::pages::wording::{NumberWords, Sentences};
 use crate::problem::Result;
 
 #[derive(Deserialize)]
-pub struct Target {
+pub struct LinksQuery {
     url: String,
     #[serde(default)]
     after: i64,
@@ -33,10 +34,10 @@ struct LinksPage<'a> {
 
 pub async fn show(
     State(engine): State<Engine>,
-    frame: Frame,
+    layout: PageLayout,
     Path(id): Path<CrawlId>,
-    Query(Target { url, after }): Query<Target>,
-) -> Result<Page> {
+    Query(LinksQuery { url, after }): Query<LinksQuery>,
+) -> Result<Response> {
     let crawl = engine.crawls.get(id).await?;
     let part = engine.crawls.links(id, &url, after, ROWS).await?;
     let target = match crawl.url.join(&url) {
@@ -44,6 +45,6 @@ pub async fn show(
         Err(_) => None,
     };
     let hint = "It is where the crawl started, or a sitemap named it.";
-    let pager = Pager::of(&frame, &part).or_else("No page links here", hint);
-    Ok(frame.around(&url, &LinksPage { crawl, url: &url, target, pages: part.items, pager }))
+    let pager = Pager::of(&layout, &part).if_empty("No page links here", hint);
+    Ok(layout.render(&url, &LinksPage { crawl, url: &url, target, pages: part.items, pager }))
 }

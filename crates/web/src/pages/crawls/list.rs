@@ -3,44 +3,48 @@ use axum::extract::State;
 use axum::response::{Redirect, Response};
 use mannerly_engine::Engine;
 use mannerly_engine::crawl::{Crawl, CrawlSchedule, ScheduleId};
-use mannerly_policy::Time;
+use serde::Deserialize;
 
 use super::crawl::failed_downloads;
 use super::start::{CrawlForm, REPEATS};
 use crate::extract::{Path, Query};
-use crate::pages::badge::Badged;
+use crate::pages::PageLayout;
+use crate::pages::badge::HasBadge;
 use crate::pages::form::{self, Form};
-use crate::pages::pager::{Pager, Place, ROWS};
-use crate::pages::wording::{Moment, Number, Span, Words};
-use crate::pages::{Frame, Page};
+use crate::pages::pager::{Pager, ROWS};
+use crate::pages::wording::{DurationWords, NumberWords, Sentences, TimeWords};
 use crate::problem::Result;
 
 const MOST_SCHEDULES: usize = 500;
 
+#[derive(Deserialize)]
+pub struct CrawlsQuery {
+    #[serde(default)]
+    after: i64,
+}
+
 #[derive(Template)]
 #[template(path = "crawls.html")]
-struct CrawlsPage {
+struct CrawlsPage<'a> {
     crawls: Vec<Crawl>,
     schedules: Vec<CrawlSchedule>,
     pager: Pager,
     after: i64,
     form: CrawlForm,
-    error: Option<String>,
-    now: Time,
+    layout: &'a PageLayout,
 }
 
-impl CrawlsPage {
-    async fn read(engine: &Engine, frame: &Frame, after: i64) -> Result<Self> {
+impl<'a> CrawlsPage<'a> {
+    async fn read(engine: &Engine, layout: &'a PageLayout, after: i64) -> Result<Self> {
         let part = engine.crawls.list(after, ROWS).await?;
         let hint = "Enter a site's address above to find its broken and unreachable pages.";
         Ok(Self {
-            pager: Pager::of(frame, &part).or_else("No crawls yet", hint),
+            pager: Pager::of(layout, &part).if_empty("No crawls yet", hint),
             crawls: part.items,
             schedules: engine.crawls.schedules(ScheduleId::default(), MOST_SCHEDULES).await?,
             after,
             form: CrawlForm::default(),
-            error: None,
-            now: frame.now,
+            layout,
         })
     }
 
@@ -51,22 +55,23 @@ impl CrawlsPage {
 
 pub async fn show(
     State(engine): State<Engine>,
-    frame: Frame,
-    Query(place): Query<Place<i64>>,
-) -> Result<Page> {
-    Ok(frame.around("Crawls", &CrawlsPage::read(&engine, &frame, place.after.unwrap_or(0)).await?))
+    layout: PageLayout,
+    Query(CrawlsQuery { after }): Query<CrawlsQuery>,
+) -> Result<Response> {
+    Ok(layout.render("Crawls", &CrawlsPage::read(&engine, &layout, after).await?))
 }
 
 pub async fn start(
     State(engine): State<Engine>,
-    frame: Frame,
+    layout: PageLayout,
     Form(form): Form<CrawlForm>,
 ) -> Result<Response> {
-    form::conclude(form.submit(&engine).await, |error| async {
-        let page = CrawlsPage::read(&engine, &frame, 0).await?;
-        Ok(frame.around("Crawls", &CrawlsPage { form, error: Some(error), ..page }))
-    })
-    .await
+    let layout = match form.submit(&engine).await {
+        Ok(path) => return form::redirect(&path),
+        Err(error) => layout.with_error(error)?,
+    };
+    let page = CrawlsPage::read(&engine, &layout, 0).await?;
+    Ok(layout.render("Crawls", &CrawlsPage { form, ..page }))
 }
 
 pub async fn remove_schedule(

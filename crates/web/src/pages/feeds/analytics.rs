@@ -11,20 +11,20 @@ use mannerly_store::feeds::FeedId;
 use serde::Deserialize;
 
 use crate::extract::Path;
-use crate::pages::badge::{Badged, Tone};
+use crate::pages::PageLayout;
+use crate::pages::badge::{HasBadge, Tone};
 use crate::pages::chart::{Chart, Column, Shares};
 use crate::pages::form::{self, Form};
-use crate::pages::wording::{Moment, Number, Span, Words};
-use crate::pages::{Frame, Page};
-use crate::problem::{Problem, Result};
+use crate::pages::wording::{DurationWords, NumberWords, Sentences, TimeWords};
+use crate::problem::Result;
 
-/// After this the page is shown, and takes in the check when it comes.
-const REFRESH_PATIENCE: Duration = SECOND.saturating_mul(5);
+/// After this the page is shown, and updates itself when the check is done.
+const REFRESH_TIMEOUT: Duration = SECOND.saturating_mul(5);
 const RECENT_DAYS: usize = 30;
 
 #[derive(Deserialize)]
 #[serde(tag = "action", rename_all = "snake_case")]
-pub enum Action {
+pub enum FeedAction {
     Refresh,
     Boost { reader: String },
     EndBoost { reader: String },
@@ -38,43 +38,42 @@ struct FeedPage<'a> {
     analytics: &'a Analytics,
     config: &'a Config,
     site: Option<Site>,
-    error: Option<String>,
-    now: Time,
+    layout: &'a PageLayout,
 }
 
 pub async fn show(
     State(engine): State<Engine>,
-    frame: Frame,
+    layout: PageLayout,
     Path(id): Path<FeedId>,
-) -> Result<Page> {
-    page(&engine, &frame, id, None).await
+) -> Result<Response> {
+    let analytics = &engine.feeds.analytics(id.into()).await?;
+    let feed = &analytics.feed;
+    let site = feed.url.parse().ok().and_then(|url| engine.door().sites().of(&url));
+    let page = FeedPage { feed, analytics, config: engine.config(), site, layout: &layout };
+    Ok(layout.render(feed.title.as_ref().unwrap_or(&feed.url), &page))
 }
 
 pub async fn act(
     State(engine): State<Engine>,
-    frame: Frame,
+    layout: PageLayout,
     Path(id): Path<FeedId>,
-    Form(action): Form<Action>,
+    Form(action): Form<FeedAction>,
 ) -> Result<Response> {
     let feed = id.into();
     let done = match action {
-        Action::Refresh => {
-            engine.scheduler.await_check(feed, REFRESH_PATIENCE).await.map(|(feed, _)| feed)
+        FeedAction::Refresh => {
+            engine.scheduler.await_check(feed, REFRESH_TIMEOUT).await.map(|(feed, _)| feed)
         }
-        Action::Boost { reader } => engine.subscriptions.set_boost(&reader, feed, true).await,
-        Action::EndBoost { reader } => engine.subscriptions.set_boost(&reader, feed, false).await,
-        Action::Unfollow => engine.subscriptions.remove(DEFAULT_READER, feed).await,
+        FeedAction::Boost { reader } => engine.subscriptions.set_boost(&reader, feed, true).await,
+        FeedAction::EndBoost { reader } => {
+            engine.subscriptions.set_boost(&reader, feed, false).await
+        }
+        FeedAction::Unfollow => engine.subscriptions.remove(DEFAULT_READER, feed).await,
     };
-    let path = done.map(|feed| format!("/feeds/{}", feed.id)).map_err(Problem::from);
-    form::conclude(path, |error| page(&engine, &frame, id, Some(error))).await
-}
-
-async fn page(engine: &Engine, frame: &Frame, id: FeedId, error: Option<String>) -> Result<Page> {
-    let analytics = &engine.feeds.analytics(id.into()).await?;
-    let (feed, config) = (&analytics.feed, engine.config());
-    let site = feed.url.parse().ok().and_then(|url| engine.door().sites().of(&url));
-    let page = FeedPage { feed, analytics, config, site, error, now: frame.now };
-    Ok(frame.around(feed.title.as_ref().unwrap_or(&feed.url), &page))
+    match done {
+        Ok(feed) => form::redirect(&format!("/feeds/{}", feed.id)),
+        Err(error) => show(State(engine), layout.with_error(error)?, Path(id)).await,
+    }
 }
 
 impl FeedPage<'_> {
@@ -84,7 +83,7 @@ impl FeedPage<'_> {
 
     /// Whether a check is about to change the page.
     fn is_due(&self) -> bool {
-        self.feed.schedule.next_check.is_some_and(|next| next <= self.now + REFRESH_PATIENCE)
+        self.feed.schedule.next_check.is_some_and(|next| next <= self.layout.now + REFRESH_TIMEOUT)
     }
 
     fn is_followed(&self) -> bool {
@@ -110,9 +109,8 @@ impl FeedPage<'_> {
             Chart { title, series: &[("Posts", Tone::Good)], columns }
         };
         let recent = &days[days.len().saturating_sub(RECENT_DAYS)..];
-        Some(chart("Posts per day", recent, 1, "%-d %b"))
-            .filter(|daily| !daily.is_empty())
-            .unwrap_or_else(|| chart("Posts per week", days, 7, "%-d %b %Y"))
+        let daily = chart("Posts per day", recent, 1, "%-d %b");
+        if daily.is_empty() { chart("Posts per week", days, 7, "%-d %b %Y") } else { daily }
     }
 
     fn outcomes(&self) -> Shares {

@@ -5,16 +5,15 @@ use mannerly_engine::Engine;
 use mannerly_engine::feeds::{Condition, DEFAULT_READER, FeedSearch, FeedView};
 use mannerly_engine::readers::{Import, Privacy};
 use mannerly_formats::urls;
-use mannerly_policy::Time;
 use mannerly_store::feeds::FeedId;
 use serde::Deserialize;
 
 use crate::extract::Query;
-use crate::pages::badge::Badged;
+use crate::pages::PageLayout;
+use crate::pages::badge::HasBadge;
 use crate::pages::form::{self, Form};
 use crate::pages::pager::{Pager, ROWS};
-use crate::pages::wording::{Moment, Number, Words};
-use crate::pages::{Frame, Page};
+use crate::pages::wording::{NumberWords, Sentences, TimeWords};
 use crate::problem::Result;
 
 const FILTERS: [(Condition, &str); 3] =
@@ -22,7 +21,7 @@ const FILTERS: [(Condition, &str); 3] =
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Search {
+pub struct FeedsQuery {
     q: String,
     filter: Condition,
     after: Option<FeedId>,
@@ -35,35 +34,35 @@ pub struct NewFeed {
 
 #[derive(Template)]
 #[template(path = "feeds.html")]
-pub(super) struct FeedsPage {
-    search: Search,
+pub(super) struct FeedsPage<'a> {
+    search: FeedsQuery,
     feeds: Vec<FeedView>,
     pager: Pager,
     typed: String,
-    pub error: Option<String>,
     pub imported: Option<Import>,
-    now: Time,
+    layout: &'a PageLayout,
 }
 
-impl FeedsPage {
-    pub async fn read(engine: &Engine, frame: &Frame, search: Search) -> Result<Self> {
+impl<'a> FeedsPage<'a> {
+    pub async fn read(engine: &Engine, layout: &'a PageLayout, search: FeedsQuery) -> Result<Self> {
         let wanted =
             FeedSearch { words: search.q.clone(), condition: search.filter, after: search.after };
         let found = engine.feeds.search(wanted, ROWS).await?;
-        let (heading, hint) = match (search.q.is_empty(), search.filter) {
-            (false, _) => ("No feed matches", "Try fewer words, or a part of the address."),
-            (_, Condition::Any) => ("No feeds yet", "Add one by its URL, or import an OPML file."),
-            (_, Condition::Failing) => ("No feed is failing", "Choose All to see every feed."),
-            (_, Condition::Quiet) => ("No feed is quiet", "Choose All to see every feed."),
+        let (heading, hint) = match search.filter {
+            _ if !search.q.is_empty() => {
+                ("No feed matches", "Try fewer words, or a part of the address.")
+            }
+            Condition::Any => ("No feeds yet", "Add one by its URL, or import an OPML file."),
+            Condition::Failing => ("No feed is failing", "Choose All to see every feed."),
+            Condition::Quiet => ("No feed is quiet", "Choose All to see every feed."),
         };
         Ok(Self {
             search,
-            pager: Pager::new(frame, found.feeds.len(), found.next).or_else(heading, hint),
+            pager: Pager::new(layout, found.feeds.len(), found.next).if_empty(heading, hint),
             feeds: found.feeds,
             typed: String::new(),
-            error: None,
             imported: None,
-            now: frame.now,
+            layout,
         })
     }
 
@@ -74,25 +73,25 @@ impl FeedsPage {
 
 pub async fn show(
     State(engine): State<Engine>,
-    frame: Frame,
-    Query(search): Query<Search>,
-) -> Result<Page> {
-    Ok(frame.around("Feeds", &FeedsPage::read(&engine, &frame, search).await?))
+    layout: PageLayout,
+    Query(search): Query<FeedsQuery>,
+) -> Result<Response> {
+    Ok(layout.render("Feeds", &FeedsPage::read(&engine, &layout, search).await?))
 }
 
 pub async fn add(
     State(engine): State<Engine>,
-    frame: Frame,
+    layout: PageLayout,
     Form(new): Form<NewFeed>,
 ) -> Result<Response> {
-    let added = async {
-        let url = urls::typed(&new.url).map_err(mannerly_engine::Error::from)?;
-        let (feed, _) = engine.subscriptions.add(DEFAULT_READER, url, Privacy::default()).await?;
-        Ok(format!("/feeds/{}", feed.id))
+    let added = match urls::typed(&new.url) {
+        Ok(url) => engine.subscriptions.add(DEFAULT_READER, url, Privacy::default()).await,
+        Err(error) => Err(error.into()),
     };
-    form::conclude(added.await, |error| async {
-        let page = FeedsPage::read(&engine, &frame, Search::default()).await?;
-        Ok(frame.around("Feeds", &FeedsPage { typed: new.url, error: Some(error), ..page }))
-    })
-    .await
+    let layout = match added {
+        Ok((feed, _)) => return form::redirect(&format!("/feeds/{}", feed.id)),
+        Err(error) => layout.with_error(error)?,
+    };
+    let page = FeedsPage::read(&engine, &layout, FeedsQuery::default()).await?;
+    Ok(layout.render("Feeds", &FeedsPage { typed: new.url, ..page }))
 }

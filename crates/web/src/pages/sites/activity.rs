@@ -8,20 +8,20 @@ use mannerly_policy::{Rate, Site, Time};
 
 use crate::pages::badge::Tone;
 use crate::pages::chart::{Chart, Column};
-use crate::pages::wording::Moment;
+use crate::pages::wording::TimeWords;
 use crate::problem::Result;
 
 /// A chart starts at the first request, unless it would have fewer columns than this.
 const FEWEST_COLUMNS: u32 = 24;
 
-pub struct Activity {
+pub struct ActivityCharts {
     pub period: Period,
     pub requests: Chart,
     /// The pauses, and the pace.
-    pub restraints: [Chart; 2],
+    pub throttling: [Chart; 2],
 }
 
-impl Activity {
+impl ActivityCharts {
     /// Without a period, it is the last hour if that had any request.
     pub async fn read(engine: &Engine, site: &Site, asked: Option<Period>) -> Result<Self> {
         let mut period = asked.unwrap_or(Period::Hour);
@@ -49,7 +49,7 @@ impl Activity {
                 &[("Accepted", Tone::Good), ("Refusals", Tone::Wait)],
                 |at| vec![at.requests.saturating_sub(at.refusals) as f64, at.refusals as f64],
             ),
-            restraints: [
+            throttling: [
                 chart("Pauses", &[("Pauses", Tone::Wait)], |at| vec![at.pauses as f64]),
                 chart("Pace, in requests per second", &[("Pace", Tone::Calm)], |at| {
                     vec![(at.pace.map_or(0.0, Rate::as_per_second) * 1000.0).round() / 1000.0]

@@ -2,22 +2,22 @@
 
 use askama::Template;
 use axum::extract::State;
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::response::Response;
 use mannerly_engine::Engine;
 use mannerly_engine::sites::{OptOut, SiteReport};
-use mannerly_policy::{Site, Time};
+use mannerly_policy::Site;
 use serde::Deserialize;
 
 use super::is_opted_out;
 use crate::extract::Query;
+use crate::pages::PageLayout;
 use crate::pages::form::{self, Form};
 use crate::pages::pager::{Pager, ROWS};
-use crate::pages::wording::{Moment, Number, Words};
-use crate::pages::{Frame, Page};
-use crate::problem::{Problem, Result};
+use crate::pages::wording::{NumberWords, Sentences, TimeWords};
+use crate::problem::Result;
 
 #[derive(Default, Deserialize)]
-pub struct Place {
+pub struct SitesQuery {
     after: Option<String>,
     optouts_after: Option<String>,
     /// A site to go to.
@@ -38,40 +38,38 @@ struct SitesPage<'a> {
     sites: Vec<SiteReport>,
     pager: Pager,
     optouts: Vec<OptOut>,
-    error: Option<String>,
-    now: Time,
+    layout: &'a PageLayout,
 }
 
 pub async fn show(
     State(engine): State<Engine>,
-    frame: Frame,
-    Query(place): Query<Place>,
+    mut layout: PageLayout,
+    Query(query): Query<SitesQuery>,
 ) -> Result<Response> {
-    let error = match place.site.as_deref().map(str::parse::<Site>) {
-        Some(Ok(site)) => return Ok(Redirect::to(&format!("/sites/{site}")).into_response()),
-        Some(Err(error)) => Some(error.to_string()),
-        None => None,
-    };
-    Ok(page(&engine, &frame, place, error).await?.into_response())
+    match query.site.as_deref().map(str::parse::<Site>) {
+        Some(Ok(site)) => return form::redirect(&format!("/sites/{site}")),
+        Some(Err(error)) => layout.error = Some(error.to_string()),
+        None => {}
+    }
+    let sites = engine.sites.list(query.after.as_deref(), ROWS).await?;
+    let optouts = engine.optouts.list(query.optouts_after.as_deref(), ROWS).await?;
+    let next = sites.get(ROWS - 1).map(|last| &last.site);
+    let pager = Pager::new(&layout, sites.len(), next)
+        .if_empty("No sites yet", "Add a feed or start a crawl, and its site appears here.");
+    let page = SitesPage { engine: &engine, sites, pager, optouts, layout: &layout };
+    Ok(layout.render("Sites", &page))
 }
 
 pub async fn change_optout(
     State(engine): State<Engine>,
-    frame: Frame,
+    layout: PageLayout,
     Form(change): Form<OptOutChange>,
 ) -> Result<Response> {
-    let done = match change.remove {
-        true => engine.optouts.remove(&change.domain).await,
-        false => engine.optouts.add(&change.domain).await.map(|(optout, _)| optout),
+    let done = if change.remove {
+        engine.optouts.remove(&change.domain).await
+    } else {
+        engine.optouts.add(&change.domain).await.map(|(optout, _)| optout)
     };
-    let path = done.map(|_| "/sites#opt-outs".to_owned()).map_err(Problem::from);
-    form::conclude(path, |error| page(&engine, &frame, Place::default(), Some(error))).await
-}
-
-async fn page(engine: &Engine, frame: &Frame, place: Place, error: Option<String>) -> Result<Page> {
-    let sites = engine.sites.list(place.after.as_deref(), ROWS).await?;
-    let optouts = engine.optouts.list(place.optouts_after.as_deref(), ROWS).await?;
-    let pager = Pager::after_last(frame, &sites, |report| report.site.clone())
-        .or_else("No sites yet", "Add a feed or start a crawl, and its site appears here.");
-    Ok(frame.around("Sites", &SitesPage { engine, sites, pager, optouts, error, now: frame.now }))
+    let Err(error) = done else { return form::redirect("/sites#opt-outs") };
+    show(State(engine), layout.with_error(error)?, Query(SitesQuery::default())).await
 }

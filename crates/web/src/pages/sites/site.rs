@@ -3,17 +3,17 @@ use axum::extract::State;
 use axum::response::Response;
 use mannerly_engine::Engine;
 use mannerly_engine::crawl::Crawl;
-use mannerly_engine::sites::{Period, SiteChange, SiteReport};
-use mannerly_policy::{Site, Time};
+use mannerly_engine::sites::{Period, SiteChange, SiteReport, Sites};
+use mannerly_policy::Site;
 use serde::Deserialize;
 
-use super::activity::Activity;
+use super::activity::ActivityCharts;
 use super::is_opted_out;
 use crate::extract::{Path, Query};
-use crate::pages::badge::Badged;
+use crate::pages::PageLayout;
+use crate::pages::badge::HasBadge;
 use crate::pages::form::{self, Form};
-use crate::pages::wording::{Moment, Number, Span, Words};
-use crate::pages::{Frame, Page};
+use crate::pages::wording::{DurationWords, NumberWords, Sentences, TimeWords};
 use crate::problem::Result;
 
 /// How far back to look for the site's last crawl.
@@ -21,7 +21,7 @@ const RECENT_CRAWLS: usize = 500;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct View {
+pub struct SiteQuery {
     period: Option<Period>,
     saved: bool,
 }
@@ -33,36 +33,48 @@ pub struct SettingsForm {
     max_rate: String,
 }
 
+impl SettingsForm {
+    async fn save(&self, sites: &Sites, site: &Site) -> Result<SiteReport> {
+        let connections = Some(form::connections(&self.connections)?);
+        let max_rate = Some(form::rate(&self.max_rate)?);
+        Ok(sites.set(site, SiteChange { connections, max_rate }).await?)
+    }
+}
+
 #[derive(Template)]
 #[template(path = "site.html")]
-struct SitePage {
+struct SitePage<'a> {
     report: SiteReport,
-    activity: Activity,
+    activity: ActivityCharts,
     form: SettingsForm,
     last_crawl: Option<Crawl>,
     is_opted_out: bool,
     saved: bool,
-    error: Option<String>,
-    now: Time,
+    layout: &'a PageLayout,
 }
 
-impl SitePage {
-    async fn read(engine: &Engine, site: &Site, view: View) -> Result<Self> {
-        let (report, set) = (engine.sites.get(site).await?, engine.sites.settings(site).await?);
+impl<'a> SitePage<'a> {
+    async fn read(
+        engine: &Engine,
+        layout: &'a PageLayout,
+        site: &Site,
+        query: SiteQuery,
+    ) -> Result<Self> {
+        let report = engine.sites.get(site).await?;
+        let set = engine.sites.settings(site).await?;
         let mut crawls = engine.crawls.list(0, RECENT_CRAWLS).await?.items.into_iter();
         let is_here =
             |crawl: &Crawl| engine.door().sites().of(&crawl.url).as_ref() == Some(&report.site);
         Ok(Self {
-            activity: Activity::read(engine, site, view.period).await?,
+            activity: ActivityCharts::read(engine, site, query.period).await?,
             form: SettingsForm {
                 connections: set.connections.map(|most| most.to_string()).unwrap_or_default(),
                 max_rate: set.max_rate.map(|most| most.to_string()).unwrap_or_default(),
             },
             last_crawl: crawls.find(is_here),
             is_opted_out: is_opted_out(engine, site),
-            saved: view.saved,
-            error: None,
-            now: engine.now(),
+            saved: query.saved,
+            layout,
             report,
         })
     }
@@ -70,29 +82,23 @@ impl SitePage {
 
 pub async fn show(
     State(engine): State<Engine>,
-    frame: Frame,
+    layout: PageLayout,
     Path(site): Path<Site>,
-    Query(view): Query<View>,
-) -> Result<Page> {
-    Ok(frame.around(site.as_str(), &SitePage::read(&engine, &site, view).await?))
+    Query(query): Query<SiteQuery>,
+) -> Result<Response> {
+    Ok(layout.render(site.as_str(), &SitePage::read(&engine, &layout, &site, query).await?))
 }
 
 pub async fn save(
     State(engine): State<Engine>,
-    frame: Frame,
+    layout: PageLayout,
     Path(site): Path<Site>,
     Form(form): Form<SettingsForm>,
 ) -> Result<Response> {
-    let saved = async {
-        let change = SiteChange {
-            connections: Some(form::connections(&form.connections)?),
-            max_rate: Some(form::rate(&form.max_rate)?),
-        };
-        Ok(format!("/sites/{}?saved=true#settings", engine.sites.set(&site, change).await?.site))
+    let layout = match form.save(&engine.sites, &site).await {
+        Ok(saved) => return form::redirect(&format!("/sites/{}?saved=true#settings", saved.site)),
+        Err(error) => layout.with_error(error)?,
     };
-    form::conclude(saved.await, |error| async {
-        let page = SitePage::read(&engine, &site, View::default()).await?;
-        Ok(frame.around(site.as_str(), &SitePage { form, error: Some(error), ..page }))
-    })
-    .await
+    let page = SitePage::read(&engine, &layout, &site, SiteQuery::default()).await?;
+    Ok(layout.render(site.as_str(), &SitePage { form, ..page }))
 }

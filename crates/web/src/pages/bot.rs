@@ -3,13 +3,14 @@ use std::net::IpAddr;
 
 use askama::Template;
 use axum::extract::State;
+use axum::response::Response;
 use mannerly_engine::Config;
 use mannerly_engine::serve::Service;
 use mannerly_fetch::{Bot, Purpose};
 use mannerly_policy::schedule::{Rules, Tier};
 
-use crate::pages::wording::Span;
-use crate::pages::{Frame, Page};
+use super::PageLayout;
+use super::wording::DurationWords;
 
 #[derive(Template)]
 #[template(path = "bot.html")]
@@ -24,8 +25,9 @@ struct BotPage<'a> {
     subscribes: bool,
 }
 
-pub async fn show(State(service): State<Service>, frame: Frame) -> Page {
-    let (door, config) = (service.engine().door(), service.engine().config());
+pub async fn show(State(service): State<Service>, layout: PageLayout) -> Response {
+    let door = service.engine().door();
+    let config = service.engine().config();
     let page = BotPage {
         bot: door.bot(),
         config,
@@ -36,7 +38,7 @@ pub async fn show(State(service): State<Service>, frame: Frame) -> Page {
         addresses: door.published_addresses(),
         subscribes: service.public_url().is_some(),
     };
-    frame.around("For publishers", &page)
+    layout.render("For publishers", &page)
 }
 
 /// The posts and the interval of each tier in words, the busiest first.
@@ -44,15 +46,16 @@ fn tiers(rules: &Rules) -> Vec<(String, String)> {
     let mut tiers = rules.tiers.clone();
     tiers.sort_by_key(|tier| Reverse(tier.posts));
     tiers.dedup_by_key(|tier| tier.posts);
-    let busiest = tiers.first().map(|&Tier { posts, interval }| {
-        let range = match rules.shortest_interval < interval {
-            true => format!("{} to {}", rules.shortest_interval.in_words(), interval.in_words()),
-            false => interval.in_words(),
-        };
-        (format!("{posts} or more"), range)
-    });
-    let others = tiers.array_windows().map(|[above, tier]| {
-        (format!("{} to {}", tier.posts, above.posts - 1), tier.interval.in_words())
-    });
-    busiest.into_iter().chain(others).collect()
+    let mut rows = Vec::new();
+    if let Some(&Tier { posts, interval }) = tiers.first() {
+        let mut range = interval.in_words();
+        if rules.shortest_interval < interval {
+            range = format!("{} to {range}", rules.shortest_interval.in_words());
+        }
+        rows.push((format!("{posts} or more"), range));
+    }
+    for [above, tier] in tiers.array_windows() {
+        rows.push((format!("{} to {}", tier.posts, above.posts - 1), tier.interval.in_words()));
+    }
+    rows
 }

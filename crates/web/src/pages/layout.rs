@@ -4,15 +4,16 @@ use std::convert::Infallible;
 
 use askama::Template;
 use axum::extract::FromRequestParts;
-use axum::http::Uri;
 use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, REFERRER_POLICY};
 use axum::http::request::Parts;
+use axum::http::{StatusCode, Uri};
 use axum::response::{Html, IntoResponse, Response};
 use mannerly_engine::access::Access;
 use mannerly_policy::Time;
 
 use super::session;
 use crate::app::App;
+use crate::problem::Problem;
 
 const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; \
                       connect-src 'self'; form-action 'self'; base-uri 'none'; \
@@ -27,16 +28,18 @@ const SECTIONS: &[(&str, &str)] = &[
     ("validator", "Validator"),
 ];
 
-/// Who asks for which page, and when.
-pub struct Frame {
+/// What every template knows of the request: who asks for which page, and when.
+pub struct PageLayout {
     pub now: Time,
     pub uri: Uri,
     pub signed_in: bool,
+    /// What was wrong with the form that was sent.
+    pub error: Option<String>,
     read_only: bool,
     name: String,
 }
 
-impl FromRequestParts<App> for Frame {
+impl FromRequestParts<App> for PageLayout {
     type Rejection = Infallible;
 
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self, Infallible> {
@@ -47,6 +50,7 @@ impl FromRequestParts<App> for Frame {
             now: engine.now(),
             uri: parts.uri.clone(),
             signed_in: grant.is_some(),
+            error: None,
             read_only: grant.is_some_and(|grant| grant.access == Access::ReadOnly),
             name: engine.door().bot().name.clone(),
         })
@@ -54,22 +58,37 @@ impl FromRequestParts<App> for Frame {
 }
 
 #[derive(Template)]
-#[template(path = "frame.html")]
-struct Framed<'a, T: Template> {
-    frame: &'a Frame,
+#[template(path = "layout.html")]
+struct WholePage<'a, T: Template> {
+    layout: &'a PageLayout,
     root: &'a str,
     title: &'a str,
     content: &'a T,
 }
 
-impl Frame {
-    pub fn around(&self, title: &str, content: &impl Template) -> Page {
+impl PageLayout {
+    /// For showing a form again with its mistake. A fault of the service is passed on instead.
+    pub fn with_error(self, error: impl Into<Problem>) -> Result<Self, Problem> {
+        let problem = error.into();
+        if problem.status >= StatusCode::INTERNAL_SERVER_ERROR {
+            return Err(problem);
+        }
+        Ok(Self { error: Some(problem.detail), ..self })
+    }
+
+    pub fn render(&self, title: &str, content: &impl Template) -> Response {
         // Relative, since a proxy may serve the public pages below a path.
         let root = &match self.uri.path().matches('/').count() {
             0 | 1 => "./".to_owned(),
             slashes => "../".repeat(slashes - 1),
         };
-        Page(Framed { frame: self, root, title, content }.to_string())
+        let headers = [
+            (CONTENT_SECURITY_POLICY, POLICY),
+            (REFERRER_POLICY, "same-origin"),
+            (CACHE_CONTROL, "no-store"),
+        ];
+        let page = WholePage { layout: self, root, title, content };
+        (headers, Html(page.to_string())).into_response()
     }
 
     fn sections(&self) -> &'static [(&'static str, &'static str)] {
@@ -78,18 +97,5 @@ impl Frame {
 
     fn is_in(&self, section: &str) -> bool {
         self.uri.path().split('/').nth(1) == Some(section)
-    }
-}
-
-pub struct Page(String);
-
-impl IntoResponse for Page {
-    fn into_response(self) -> Response {
-        let headers = [
-            (CONTENT_SECURITY_POLICY, POLICY),
-            (REFERRER_POLICY, "same-origin"),
-            (CACHE_CONTROL, "no-store"),
-        ];
-        (headers, Html(self.0)).into_response()
     }
 }

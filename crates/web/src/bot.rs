@@ -1,7 +1,5 @@
 //! What publishers are told: who fetches, from where, and with which keys.
 
-mod page;
-
 use std::net::IpAddr;
 
 use axum::extract::State;
@@ -11,23 +9,12 @@ use axum::response::{IntoResponse, Response};
 use mannerly_engine::Engine;
 use serde::Serialize;
 use utoipa::ToSchema;
-use utoipa_axum::routes;
 
-pub use page::show;
-
-use crate::app::Routes;
-use crate::extract::Json;
+use crate::extract::{Json, header};
 use crate::problem::{Problem, Result};
 
-pub fn routes() -> Routes {
-    Routes::default()
-        .routes(routes!(addresses_as_text))
-        .routes(routes!(addresses_as_json))
-        .routes(routes!(key_directory))
-}
-
 #[derive(Serialize, ToSchema)]
-struct Addresses {
+pub struct Addresses {
     prefixes: Vec<Prefix>,
 }
 
@@ -39,28 +26,22 @@ enum Prefix {
     V6(String),
 }
 
-impl From<IpAddr> for Prefix {
-    fn from(address: IpAddr) -> Self {
-        match address {
-            IpAddr::V4(address) => Self::V4(format!("{address}/32")),
-            IpAddr::V6(address) => Self::V6(format!("{address}/128")),
-        }
-    }
-}
-
 /// The addresses that the bot fetches from, one a line
 #[utoipa::path(get, path = "/bot/ips.txt", tag = "publishers",
     responses((status = OK, description = "The addresses", body = String)))]
-async fn addresses_as_text(State(engine): State<Engine>) -> String {
+pub async fn addresses_as_text(State(engine): State<Engine>) -> String {
     engine.door().published_addresses().iter().map(|address| format!("{address}\n")).collect()
 }
 
 /// The addresses that the bot fetches from, in the form that other crawlers publish
 #[utoipa::path(get, path = "/bot/ips.json", tag = "publishers",
     responses((status = OK, description = "The addresses", body = Addresses)))]
-async fn addresses_as_json(State(engine): State<Engine>) -> Json<Addresses> {
-    let prefixes = engine.door().published_addresses().into_iter().map(Prefix::from).collect();
-    Json(Addresses { prefixes })
+pub async fn addresses_as_json(State(engine): State<Engine>) -> Json<Addresses> {
+    let prefixes = engine.door().published_addresses().into_iter().map(|address| match address {
+        IpAddr::V4(address) => Prefix::V4(format!("{address}/32")),
+        IpAddr::V6(address) => Prefix::V6(format!("{address}/128")),
+    });
+    Json(Addresses { prefixes: prefixes.collect() })
 }
 
 /// The keys that sign the bot's requests
@@ -69,13 +50,12 @@ async fn addresses_as_json(State(engine): State<Engine>) -> Json<Addresses> {
 #[utoipa::path(get, path = "/.well-known/http-message-signatures-directory", tag = "publishers",
     responses((status = OK, description = "A JSON Web Key Set, signed by each key", body = Object,
         content_type = "application/http-message-signatures-directory+json")))]
-async fn key_directory(
+pub async fn key_directory(
     State(engine): State<Engine>,
     uri: Uri,
     headers: HeaderMap,
 ) -> Result<Response> {
-    let host = headers.get(HOST).and_then(|host| host.to_str().ok());
-    let authority = uri.authority().map(|authority| authority.as_str()).or(host);
+    let authority = uri.authority().map(|authority| authority.as_str()).or(header(&headers, HOST));
     let directory =
         engine.door().key_directory(authority.unwrap_or_default()).ok_or_else(|| {
             Problem::new(StatusCode::NOT_FOUND, "no_keys", "this bot does not sign its requests")

@@ -1,0 +1,56 @@
+//! Running a crawl while its user watches.
+
+use std::io::{self, IsTerminal};
+
+use mannerly_engine::crawl::{Crawl, CrawlState, Crawler, Crawls, PageStatus, Snapshot};
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+
+use super::report;
+use crate::exit::{CommandError, CommandResult, ExitStatus};
+use crate::output::{Output, progress};
+
+pub async fn run(
+    crawls: &Crawls,
+    crawler: Crawler,
+    fail_on: &[PageStatus],
+    interrupt: CancellationToken,
+    out: &mut Output,
+) -> CommandResult {
+    let fail_on = [fail_on, crawler.fail_on()].concat();
+    let snapshots = crawler.watch();
+    if !io::stderr().is_terminal() {
+        tokio::spawn(log_waits(snapshots.clone()));
+    }
+    let run = async { tokio::spawn(crawler.run(interrupt)).await.map_err(CommandError::failed) };
+    let crawl = progress::during(run, || report::progress_line(&snapshots.borrow())).await??;
+    match report::print(crawls, &crawl, out).await {
+        // The status tells of the crawl, whether or not anyone reads the report.
+        Ok(_) | Err(CommandError::OutputClosed) => exit_status(crawl, &fail_on),
+        failure => failure,
+    }
+}
+
+fn exit_status(crawl: Crawl, fail_on: &[PageStatus]) -> CommandResult {
+    Ok(match crawl.state {
+        CrawlState::Interrupted | CrawlState::Cancelled => ExitStatus::Interrupted,
+        _ if let Some(error) = crawl.error => return Err(CommandError::failed(error)),
+        _ if fail_on.iter().any(|&status| crawl.pages[status] > 0) => ExitStatus::FailOnFound,
+        _ if crawl.pages.out_of_reach() > 0 => ExitStatus::Partial,
+        _ => ExitStatus::Done,
+    })
+}
+
+/// Without a terminal there is no progress line to tell of a wait.
+async fn log_waits(mut snapshots: watch::Receiver<Snapshot>) {
+    let mut logged = None;
+    while snapshots.changed().await.is_ok() {
+        let wait = snapshots.borrow_and_update().live.waiting.as_ref().map(report::waiting);
+        if let Some(wait) = wait
+            && logged.as_ref() != Some(&wait)
+        {
+            tracing::warn!("{wait}");
+            logged = Some(wait);
+        }
+    }
+}
