@@ -5,7 +5,7 @@ use mannerly_formats::urls;
 use url::Url;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let Ok(url) = urls::typed(text) else { return };
+    let Ok(url) = urls::parse_typed(text) else { return };
     assert!(urls::is_web(&url));
     urls::masked(&url);
     let ignored = ["sid".to_owned(), "utm_*".to_owned()];

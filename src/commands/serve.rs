@@ -173,7 +173,7 @@ pub(super) fn address(text: &str) -> Result<String, &'static str> {
 
 /// Ends the path with a slash, so that routes can be joined to it.
 fn base_url(text: &str) -> Result<Url, String> {
-    let mut url = urls::typed(text).map_err(|error| error.to_string())?;
+    let mut url = urls::parse_typed(text).map_err(|error| error.to_string())?;
     if url.query().is_some() || url != urls::without_credentials(url.clone()) {
         return Err("it is shown to others, so leave out any password and query".to_owned());
     }

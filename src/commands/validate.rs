@@ -33,7 +33,7 @@ impl ValidateCommand {
             })?;
             engine.validator.validate_document(name.into_owned(), bytes.into()).await
         } else {
-            let url = urls::typed(&name).map_err(CommandError::usage)?;
+            let url = urls::parse_typed(&name).map_err(CommandError::usage)?;
             engine.validator.validate(url, Asker::Operator).await?
         };
         out.object(&report, |text| describe(text, &report))?;
@@ -63,7 +63,7 @@ fn read(path: &Path, engine: &Engine) -> io::Result<Vec<u8>> {
             format!("it is larger than the limit of {limit}; `feed` under [limits] raises it");
         return Err(io::Error::other(message));
     }
-    Ok(gzip::unpacked(&bytes, limit.bytes()).map_err(io::Error::other)?.into_owned())
+    Ok(gzip::unpack(&bytes, limit.bytes()).map_err(io::Error::other)?.into_owned())
 }
 
 fn describe(text: &mut Text, report: &Report) {

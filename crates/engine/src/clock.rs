@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use mannerly_fetch::Clock;
 use mannerly_policy::{MINUTE, SECOND, Time, words};
-use mannerly_store::{Result, Store, rewind};
+use mannerly_store::{Result, Store, clock_correction};
 
 /// The clocks of several nodes may differ by this much.
 pub(crate) const SKEW: Duration = MINUTE.saturating_mul(5);
@@ -29,9 +29,9 @@ pub async fn jumped(clock: Clock) {
 /// that is about to fetch: one that only reads changes nothing, whatever its clock says.
 pub(crate) async fn undo_future(store: &Store, now: Time) -> Result<()> {
     let horizon = now + SKEW;
-    let latest = store.read(rewind::latest_time).await?;
+    let latest = store.read(clock_correction::latest_time).await?;
     if let Some(latest) = latest.filter(|&latest| latest > horizon)
-        && store.write(move |tx| rewind::waits(tx, horizon, now)).await? > 0
+        && store.write(move |tx| clock_correction::reset_waits(tx, horizon, now)).await? > 0
     {
         tracing::warn!(
             "the database was written at {latest}, but the clock says {now}; what was waiting now \

@@ -5,7 +5,7 @@ use std::{fs, io};
 
 use ipnet::IpNet;
 use mannerly_fetch::{Bot, Limits, Route};
-use mannerly_policy::schedule::{Plans, Rules};
+use mannerly_policy::schedule::{Plans, ScheduleRules};
 use serde::Deserialize;
 
 use crate::feeds::{FeedsConfig, Retention};
@@ -22,17 +22,17 @@ pub struct Config {
     pub crawl: crate::crawl::CrawlConfig,
     pub limits: Limits,
     pub feeds: FeedsConfig,
-    #[serde(deserialize_with = "Rules::deserialize_checked")]
-    pub schedule: Rules,
+    #[serde(deserialize_with = "ScheduleRules::deserialize_checked")]
+    pub schedule: ScheduleRules,
     pub plans: Plans,
     pub retention: Retention,
     pub serve: crate::serve::ServeConfig,
-    pub nodes: mannerly_policy::nodes::Rules,
+    pub nodes: mannerly_policy::nodes::NodeRules,
     pub routes: Vec<Route>,
     pub sites: SitesConfig,
     pub validator: crate::validate::ValidatorConfig,
     pub webhooks: WebhooksConfig,
-    pub websub: mannerly_policy::websub::Rules,
+    pub websub: mannerly_policy::websub::WebSubRules,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -58,8 +58,8 @@ impl Config {
         Ok(Self { folder: path.parent().unwrap_or(path).to_owned(), ..config })
     }
 
-    pub(crate) fn for_door(&self, allow_network: Vec<IpNet>) -> mannerly_fetch::Options {
-        mannerly_fetch::Options {
+    pub(crate) fn for_door(&self, allow_network: Vec<IpNet>) -> mannerly_fetch::DoorOptions {
+        mannerly_fetch::DoorOptions {
             bot: self.bot.clone(),
             limits: self.limits.clone(),
             routes: self.routes.clone(),

@@ -10,7 +10,7 @@ use url::Url;
 
 use crate::client::Client;
 use crate::governors::{Parent, Via};
-use crate::{Cookies, Error, Outcome, Permit, Request, Response, Run, Setback, Step};
+use crate::{Cookies, Error, FailedAttempt, Permit, Request, Response, Run, RunStep, SendOutcome};
 
 /// A URL followed to its end.
 #[derive(Debug)]
@@ -18,7 +18,7 @@ pub struct Fetched {
     pub redirects: Vec<Redirect>,
     /// Where it ended. Like a [`Redirect`]'s, it keeps the credentials given for its origin.
     pub url: Url,
-    pub end: End,
+    pub end: FetchEnd,
     /// How many requests that took, and how many of them were refused.
     pub requests: u32,
     pub refusals: u32,
@@ -41,7 +41,7 @@ impl Redirect {
 }
 
 #[derive(Debug)]
-pub enum End {
+pub enum FetchEnd {
     /// Neither a refusal nor a redirect that can be followed.
     Answered(Response),
     /// Refused to the end, or held by a pause longer than the run can wait.
@@ -53,7 +53,7 @@ pub enum End {
     Failed(Error),
 }
 
-impl From<Result<Response, Error>> for End {
+impl From<Result<Response, Error>> for FetchEnd {
     fn from(result: Result<Response, Error>) -> Self {
         result.map_or_else(Self::Failed, Self::Answered)
     }
@@ -71,7 +71,10 @@ impl Permit {
     ///
     /// An `Err` is a failed attempt at this first request, for the run to queue again. Later hops
     /// are tried again here, by the same limits.
-    pub fn fetch(self, request: Request) -> impl Future<Output = Result<Fetched, Box<Setback>>> {
+    pub fn fetch(
+        self,
+        request: Request,
+    ) -> impl Future<Output = Result<Fetched, Box<FailedAttempt>>> {
         RedirectChain::new(self.client.clone(), self.parent(), Via::Direct, request)
             .run_from(Some(self))
     }
@@ -111,25 +114,27 @@ impl RedirectChain {
         loop {
             // A URL that has opted out does not even wait.
             if let Err(error) = self.client.check(&self.request.url) {
-                return self.finish(End::Failed(error));
+                return self.finish(FetchEnd::Failed(error));
             }
             let mut run = match Run::for_url(&self.client, &self.parent, &self.request.url).await {
                 Ok(run) => run,
-                Err(error) => return self.finish(End::Failed(error)),
+                Err(error) => return self.finish(FetchEnd::Failed(error)),
             };
             let mut status = None;
             let mut last_result = None;
             let end = loop {
                 // The site's governor says when the request may start, and when to stop trying.
                 let (entry, permit) = match run.next().await {
-                    Step::Start(entry, permit) => (entry, permit),
-                    Step::Postpone { until, .. } => {
-                        break End::RateLimited { status, until: Some(until) };
+                    RunStep::Start(entry, permit) => (entry, permit),
+                    RunStep::Postpone { until, .. } => {
+                        break FetchEnd::RateLimited { status, until: Some(until) };
                     }
-                    Step::Failed(_) if let Some(result) = last_result => break End::from(result),
-                    Step::Failed(_) | Step::GaveUp(_) | Step::Empty => {
+                    RunStep::Failed(_) if let Some(result) = last_result => {
+                        break FetchEnd::from(result);
+                    }
+                    RunStep::Failed(_) | RunStep::GaveUp(_) | RunStep::Empty => {
                         let until = run.status().pause.map(|(until, _)| until);
-                        break End::RateLimited { status, until };
+                        break FetchEnd::RateLimited { status, until };
                     }
                 };
                 // The permit sends it, under the address guard and our identity. It classifies
@@ -140,10 +145,10 @@ impl RedirectChain {
                 };
                 // After a refusal or a symptom, the URL waits for another turn.
                 status = attempt.status().or(status);
-                if attempt.ruling.was_sent() {
+                if attempt.decision.was_sent() {
                     last_result = Some(attempt.result);
                 }
-                run.take_back(entry, attempt.ruling);
+                run.requeue(entry, attempt.decision);
             };
             if let Break(end) = self.follow_redirect(end) {
                 return self.finish(end);
@@ -155,7 +160,7 @@ impl RedirectChain {
     pub(crate) async fn run_from(
         mut self,
         permit: Option<Permit>,
-    ) -> Result<Fetched, Box<Setback>> {
+    ) -> Result<Fetched, Box<FailedAttempt>> {
         if let Some(permit) = permit {
             let end = self.send(permit).await?;
             if let Break(end) = self.follow_redirect(end) {
@@ -167,22 +172,22 @@ impl RedirectChain {
     }
 
     /// Sends the next hop, and counts it.
-    async fn send(&mut self, permit: Permit) -> Result<End, Box<Setback>> {
+    async fn send(&mut self, permit: Permit) -> Result<FetchEnd, Box<FailedAttempt>> {
         let outcome = permit.send_via(&self.via, &self.request).await;
         self.requests += u32::from(outcome.was_requested());
         match outcome {
-            Outcome::Answered(response) => Ok(End::Answered(response)),
-            Outcome::Failed(error) => Ok(End::Failed(error)),
-            Outcome::SetBack(attempt) => {
-                self.refusals += u32::from(attempt.ruling.is_refusal());
+            SendOutcome::Answered(response) => Ok(FetchEnd::Answered(response)),
+            SendOutcome::Failed(error) => Ok(FetchEnd::Failed(error)),
+            SendOutcome::AttemptFailed(attempt) => {
+                self.refusals += u32::from(attempt.decision.is_refusal());
                 Err(attempt)
             }
         }
     }
 
     /// Points the request at the next hop, or breaks with how the chain ends.
-    fn follow_redirect(&mut self, end: End) -> ControlFlow<End> {
-        let End::Answered(Response { head, .. }) = &end else { return Break(end) };
+    fn follow_redirect(&mut self, end: FetchEnd) -> ControlFlow<FetchEnd> {
+        let FetchEnd::Answered(Response { head, .. }) = &end else { return Break(end) };
         // A POST stays one, since a GET would not do what it asked. A 303 says that it is done.
         let is_post_done = self.request.body.is_some() && head.status == StatusCode::SEE_OTHER;
         if matches!(self.via, Via::Browser) || is_post_done {
@@ -190,7 +195,7 @@ impl RedirectChain {
         }
         let to = match head.redirect(&self.request.url) {
             None => return Break(end),
-            Some(Err(error)) => return Break(End::Failed(error)),
+            Some(Err(error)) => return Break(FetchEnd::Failed(error)),
             Some(Ok(to)) if self.request.tls_only && to.scheme() != "https" => return Break(end),
             Some(Ok(to)) => self.prepared(to),
         };
@@ -206,9 +211,9 @@ impl RedirectChain {
 
         let limit = self.client.limits.redirects;
         if self.is_loop() {
-            Break(End::Failed(Error::RedirectLoop))
+            Break(FetchEnd::Failed(Error::RedirectLoop))
         } else if self.redirects.len() > limit {
-            Break(End::Failed(Error::TooManyRedirects(limit)))
+            Break(FetchEnd::Failed(Error::TooManyRedirects(limit)))
         } else {
             Continue(())
         }
@@ -227,7 +232,7 @@ impl RedirectChain {
         earlier.any(|(hop, cookies)| hop.from == self.request.url && *cookies == self.cookies)
     }
 
-    fn finish(self, end: End) -> Fetched {
+    fn finish(self, end: FetchEnd) -> Fetched {
         let Self { redirects, request, requests, refusals, .. } = self;
         Fetched { redirects, url: request.url, end, requests, refusals }
     }

@@ -62,7 +62,7 @@ fn body_symptom(
     if wants_feed && may_lead_to_feed(response, body) {
         return None;
     }
-    // For a feed a lookalike is a failure anyway. A crawl finds out by asking one such page again.
+    // For a feed a page that several URLs return is a failure anyway. A crawl finds out by asking one such page again.
     (symptom == Symptom::Notice || wants_feed || is_known(symptom)).then_some(symptom)
 }
 

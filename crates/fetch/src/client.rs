@@ -15,7 +15,9 @@ use crate::network::{IsRefusal, MaySend, Network, Outgoing};
 use crate::request::basic_authentication;
 use crate::signing::Signer;
 use crate::transport::ACCEPTED_CODINGS;
-use crate::{Bot, Clock, Error, Limits, Purpose, Request, Response, Route, Sites, Tenancy};
+use crate::{
+    Bot, Clock, Error, Governors, Limits, Purpose, Request, Response, Route, SiteOwnership,
+};
 
 const ACCEPT_FEEDS: &str = "application/atom+xml, application/rss+xml, application/feed+json, \
     application/rdf+xml, application/xml;q=0.9, text/xml;q=0.9, */*;q=0.8";
@@ -26,8 +28,8 @@ pub(crate) struct Client {
     pub clock: Clock,
     pub bot: Bot,
     pub limits: Limits,
-    pub governors: Arc<Sites>,
-    pub ownership: Arc<Tenancy>,
+    pub governors: Arc<Governors>,
+    pub ownership: Arc<SiteOwnership>,
     /// One for each request in flight. It is taken before the governor is asked, so that a
     /// request starts when its permit says.
     pub sockets: Arc<Semaphore>,

@@ -19,13 +19,13 @@ use crate::routes;
 use crate::signing::Signer;
 use crate::transport::Transport;
 use crate::{
-    Bot, Clock, Error, Fetched, KeyDirectory, Limits, Request, Response, Route, Routed, Run,
-    SetupError, Sites, Tenancy,
+    Bot, Clock, Error, Fetched, Governors, KeyDirectory, Limits, Request, Response, Route, Routed,
+    Run, SetupError, SiteOwnership,
 };
 
 /// What a [`Door`] starts from.
 #[derive(Default)]
-pub struct Options {
+pub struct DoorOptions {
     pub bot: Bot,
     pub limits: Limits,
     pub routes: Vec<Route>,
@@ -45,7 +45,7 @@ pub struct Door {
 }
 
 impl Door {
-    pub fn new(options: Options, clock: Clock) -> Result<Self, SetupError> {
+    pub fn new(options: DoorOptions, clock: Clock) -> Result<Self, SetupError> {
         let sockets = Arc::new(Semaphore::new(options.limits.socket_budget()));
         let transport = Transport::new(&options.limits, sockets.clone());
         Self::with_network(Arc::new(transport), sockets, options, clock)
@@ -54,7 +54,7 @@ impl Door {
     pub(crate) fn with_network(
         network: Arc<dyn Network>,
         sockets: Arc<Semaphore>,
-        options: Options,
+        options: DoorOptions,
         clock: Clock,
     ) -> Result<Self, SetupError> {
         let mut names = HashSet::new();
@@ -69,7 +69,7 @@ impl Door {
             browsers: Arc::new(Semaphore::new(MOST_BROWSERS)),
             bot: options.bot,
             ownership: Arc::default(),
-            governors: Arc::new(Sites::new(options.groups, clock)),
+            governors: Arc::new(Governors::new(options.groups, clock)),
             network,
             limits: options.limits,
             sockets,
@@ -110,21 +110,21 @@ impl Door {
         &self.client.limits
     }
 
-    pub fn sites(&self) -> &Sites {
+    pub fn governors(&self) -> &Governors {
         &self.client.governors
     }
 
-    pub fn tenancy(&self) -> &Tenancy {
+    pub fn ownership(&self) -> &SiteOwnership {
         &self.client.ownership
     }
 
     /// Begins a run on `site`, or on the site with which it is grouped.
-    pub fn run<T>(&self, site: &Site, limits: governor::Limits) -> Run<T> {
+    pub fn run<T>(&self, site: &Site, limits: governor::RunLimits) -> Run<T> {
         Run::begin(&self.client, self.client.governors.get(site), limits)
     }
 
     /// Fetches one URL: waits for its site, tries again after refusals, and follows redirects.
-    pub async fn fetch(&self, request: Request, limits: governor::Limits) -> Fetched {
+    pub async fn fetch(&self, request: Request, limits: governor::RunLimits) -> Fetched {
         let parent = Parent::Standalone(limits);
         RedirectChain::new(self.client.clone(), parent, Via::Direct, request).run().await
     }
@@ -133,7 +133,7 @@ impl Door {
     pub async fn fetch_by_routes(
         &self,
         request: Request,
-        limits: governor::Limits,
+        limits: governor::RunLimits,
         preference: Preference,
     ) -> Routed {
         let parent = Parent::Standalone(limits);

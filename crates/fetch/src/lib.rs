@@ -31,15 +31,18 @@ mod signing;
 mod simulated;
 mod transport;
 
-pub use chain::{End, Fetched, Redirect};
+pub use chain::{FetchEnd, Fetched, Redirect};
 pub use clock::Clock;
 pub use cookies::Cookies;
-pub use door::{Door, Options};
+pub use door::{Door, DoorOptions};
 pub use error::{Error, SetupError};
-pub use governors::{Activity, Outcome, Permit, Ruling, Run, Setback, Sites, Step, Totals};
+pub use governors::{
+    FailedAttempt, Governors, Permit, RetryDecision, Run, RunStep, SendOutcome, SiteActivity,
+    Totals,
+};
 pub use identity::Bot;
 pub use limits::{BodyLimit, Limits, Size};
-pub use ownership::Tenancy;
+pub use ownership::SiteOwnership;
 pub use request::{Conditions, Credentials, Purpose, Request};
 pub use response::{Body, Head, Response};
 pub use routes::{Route, Routed};

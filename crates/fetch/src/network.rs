@@ -4,7 +4,7 @@ use futures_util::future::BoxFuture;
 use http::HeaderMap;
 
 use crate::guard::Guard;
-use crate::{Error, Head, Limits, Request, Response, Route, Tenancy};
+use crate::{Error, Head, Limits, Request, Response, Route, SiteOwnership};
 
 pub(crate) trait Network: Send + Sync {
     /// Reads the body if the request wants it, and else skips it.
@@ -23,7 +23,7 @@ pub(crate) struct Outgoing<'a> {
     pub limits: &'a Limits,
     /// `None` for the direct one.
     pub route: Option<&'a Route>,
-    pub ownership: &'a Tenancy,
+    pub ownership: &'a SiteOwnership,
     pub may_send: MaySend<'a>,
     /// Whether the request is sent again at once if a kept connection closes on it.
     pub resends: bool,

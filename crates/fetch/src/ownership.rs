@@ -7,18 +7,18 @@ use tokio::time::Instant;
 
 /// Which sites are this process's own, and until when it may ask any site at all. Other sites get
 /// one request at a time. A process that is no node owns all of them, with no deadline.
-pub struct Tenancy {
+pub struct SiteOwnership {
     partitions: watch::Sender<Partitions>,
     deadline: watch::Sender<Option<Instant>>,
 }
 
-impl Default for Tenancy {
+impl Default for SiteOwnership {
     fn default() -> Self {
         Self { partitions: watch::Sender::new(Partitions::ALL), deadline: watch::Sender::new(None) }
     }
 }
 
-impl Tenancy {
+impl SiteOwnership {
     pub fn partitions(&self) -> watch::Receiver<Partitions> {
         self.partitions.subscribe()
     }

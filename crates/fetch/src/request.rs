@@ -114,7 +114,7 @@ impl Credentials {
 
     pub(crate) fn for_url(&self, url: &Url) -> Option<&HeaderMap> {
         let may_go = if self.follow_to_https {
-            urls::credentials_go_along(&self.url, url)
+            urls::may_forward_credentials(&self.url, url)
         } else {
             self.url.origin() == url.origin()
         };

@@ -11,7 +11,7 @@ use tokio::sync::Semaphore;
 
 use crate::error::host_of;
 use crate::network::{IsRefusal, Network, Outgoing};
-use crate::{Body, Clock, Door, Error, Head, Options, Request, Response};
+use crate::{Body, Clock, Door, DoorOptions, Error, Head, Request, Response};
 
 type Handler = dyn FnMut(&Request) -> Reply + Send;
 
@@ -34,7 +34,7 @@ impl Simulated {
     }
 
     /// A door that opens on this network.
-    pub fn door(&self, options: Options, clock: Clock) -> Door {
+    pub fn door(&self, options: DoorOptions, clock: Clock) -> Door {
         let sockets = Arc::new(Semaphore::new(options.limits.socket_budget()));
         Door::with_network(Arc::new(self.clone()), sockets, options, clock).expect("valid options")
     }

@@ -19,7 +19,7 @@ pub enum GzipError {
 }
 
 /// Bytes that are not packed come back as they are. Any after the last member are ignored.
-pub fn unpacked(mut bytes: &[u8], max_bytes: usize) -> Result<Cow<'_, [u8]>, GzipError> {
+pub fn unpack(mut bytes: &[u8], max_bytes: usize) -> Result<Cow<'_, [u8]>, GzipError> {
     if !bytes.starts_with(&MAGIC) {
         return Ok(bytes.into());
     }
@@ -50,12 +50,12 @@ mod tests {
     #[test]
     fn members_are_joined_and_share_the_limit() {
         let file = [packed("one "), packed("two"), b"\n<!-- cached -->".to_vec()].concat();
-        assert_eq!(*unpacked(&file, 7).unwrap(), *b"one two");
-        assert!(matches!(unpacked(&file, 6), Err(GzipError::TooLarge(6))));
+        assert_eq!(*unpack(&file, 7).unwrap(), *b"one two");
+        assert!(matches!(unpack(&file, 6), Err(GzipError::TooLarge(6))));
     }
 
     #[test]
     fn a_file_that_is_cut_short_is_broken() {
-        assert!(matches!(unpacked(&packed("one two")[..13], 100), Err(GzipError::Broken(_))));
+        assert!(matches!(unpack(&packed("one two")[..13], 100), Err(GzipError::Broken(_))));
     }
 }

@@ -3,7 +3,7 @@
 use mannerly_policy::governor::{Fingerprint, Symptom};
 
 /// In bytes.
-pub const LONGEST: usize = 4096;
+pub const MAX_BYTES: usize = 4096;
 
 const PHRASES: [&str; 6] =
     ["too many requests", "rate limit", "rate-limit", "throttled", "slow down", "too fast"];
@@ -12,7 +12,7 @@ const PHRASES: [&str; 6] =
 pub fn could_be(body: &[u8]) -> bool {
     let opens_link =
         |three: &[u8]| matches!(three, [b'<', b'a' | b'A', space] if space.is_ascii_whitespace());
-    body.len() <= LONGEST && !body.windows(3).any(opens_link)
+    body.len() <= MAX_BYTES && !body.windows(3).any(opens_link)
 }
 
 /// The symptom that the body would be, if it was a refusal.
@@ -22,7 +22,7 @@ pub fn symptom(body: &[u8]) -> Option<Symptom> {
     } else if tells_of_limit(body) {
         Some(Symptom::Notice)
     } else {
-        Some(Symptom::Lookalike(Fingerprint::of(body)))
+        Some(Symptom::IdenticalPage(Fingerprint::of(body)))
     }
 }
 
@@ -44,7 +44,7 @@ mod tests {
     fn a_notice_is_short_and_has_no_links() {
         assert!(could_be(b"<link href=style.css><article>Too Many Requests</article>"));
         assert!(!could_be(b"<A\nhref=/>Rate limits, explained</a>"));
-        assert!(could_be(&[b' '; LONGEST]) && !could_be(&[b' '; LONGEST + 1]));
+        assert!(could_be(&[b' '; MAX_BYTES]) && !could_be(&[b' '; MAX_BYTES + 1]));
     }
 
     #[test]

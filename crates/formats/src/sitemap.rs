@@ -6,7 +6,7 @@ const ROOTS: [&str; 2] = ["urlset", "sitemapindex"];
 
 /// The URLs that a sitemap lists, as written, so perhaps relative.
 #[derive(Debug, Default, PartialEq, Eq)]
-pub struct Sitemap {
+pub struct ParsedSitemap {
     pub pages: Vec<String>,
     pub sitemaps: Vec<String>,
 }
@@ -19,7 +19,7 @@ pub enum SitemapError {
     NotASitemap(#[from] xml::XmlError),
 }
 
-impl Sitemap {
+impl ParsedSitemap {
     pub fn parse(bytes: &[u8], max_depth: usize) -> Result<Self, SitemapError> {
         let text =
             text::decode_file(bytes, None, |head| xml::declared_encoding(head, &ROOTS))?.text;
@@ -57,8 +57,8 @@ mod tests {
           <url><loc>/c?d=1&copy=2</loc></url>
           <url><loc>/cut-sh"#;
 
-    fn parse(bytes: &[u8]) -> Result<Sitemap, SitemapError> {
-        Sitemap::parse(bytes, xml::MAX_DEPTH)
+    fn parse(bytes: &[u8]) -> Result<ParsedSitemap, SitemapError> {
+        ParsedSitemap::parse(bytes, xml::MAX_DEPTH)
     }
 
     #[test]

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use data_encoding::HEXLOWER_PERMISSIVE;
 use http::HeaderMap;
-use mannerly_policy::websub::{Callback, Links, Mode, Sighting};
+use mannerly_policy::websub::{Callback, HubMode, Links, ResponseLinks};
 use ring::hmac;
 use url::{Url, form_urlencoded};
 
@@ -13,8 +13,8 @@ use crate::{headers, urls};
 pub const FORM_TYPE: &str = "application/x-www-form-urlencoded";
 
 /// The links of a response to `url`, given those of its document if that was read.
-pub fn response_links(headers: &HeaderMap, url: &Url, document: Option<Links>) -> Sighting {
-    Sighting { headers: header_links(headers, url), document }
+pub fn response_links(headers: &HeaderMap, url: &Url, document: Option<Links>) -> ResponseLinks {
+    ResponseLinks { headers: header_links(headers, url), document }
 }
 
 /// The hubs and the topic in the Link headers of a response to `url`.
@@ -28,12 +28,12 @@ pub fn header_links(headers: &HeaderMap, url: &Url) -> Links {
 }
 
 /// <https://www.w3.org/TR/websub/#subscriber-sends-subscription-request>
-pub fn request_form(mode: Mode, topic: &Url, callback: &Callback, lease: Duration) -> String {
+pub fn request_form(mode: HubMode, topic: &Url, callback: &Callback, lease: Duration) -> String {
     let mut form = form_urlencoded::Serializer::new(String::new());
     form.append_pair("hub.mode", mode.as_ref())
         .append_pair("hub.topic", topic.as_str())
         .append_pair("hub.callback", callback.url.as_str());
-    if mode == Mode::Subscribe {
+    if mode == HubMode::Subscribe {
         form.append_pair("hub.secret", &callback.secret)
             .append_pair("hub.lease_seconds", &lease.as_secs().max(1).to_string());
     }
@@ -42,14 +42,14 @@ pub fn request_form(mode: Mode, topic: &Url, callback: &Callback, lease: Duratio
 
 /// What a hub says with a GET to a callback.
 #[derive(Debug, PartialEq)]
-pub enum Call {
+pub enum HubCall {
     /// <https://www.w3.org/TR/websub/#hub-verifies-intent>
-    Verify { mode: Mode, topic: Url, challenge: String, lease: Option<Duration> },
+    Verify { mode: HubMode, topic: Url, challenge: String, lease: Option<Duration> },
     /// <https://www.w3.org/TR/websub/#subscription-validation>
     Deny { topic: Url, reason: Option<String> },
 }
 
-impl Call {
+impl HubCall {
     pub fn parse(query: &str) -> Option<Self> {
         let field = |wanted: &str| {
             let mut fields = form_urlencoded::parse(query.as_bytes());
@@ -121,13 +121,13 @@ mod tests {
     #[test]
     fn an_unreadable_lease_is_no_lease_and_a_missing_challenge_no_call() {
         let start = "hub.mode=subscribe&hub.topic=http%3A%2F%2Fexample.org";
-        let call = Call::parse(&format!("{start}&hub.challenge=a%2Bb&hub.lease_seconds=-1"));
+        let call = HubCall::parse(&format!("{start}&hub.challenge=a%2Bb&hub.lease_seconds=-1"));
         let topic = "http://example.org/".parse().unwrap();
         let challenge = "a+b".to_owned();
         assert_eq!(
             call,
-            Some(Call::Verify { mode: Mode::Subscribe, topic, challenge, lease: None })
+            Some(HubCall::Verify { mode: HubMode::Subscribe, topic, challenge, lease: None })
         );
-        assert_eq!(Call::parse(start), None);
+        assert_eq!(HubCall::parse(start), None);
     }
 }

@@ -69,11 +69,11 @@ pub fn share<N: PartialEq>(
 /// The `[nodes]` section of the configuration.
 #[derive(Debug, Clone, Copy, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Rules {
+pub struct NodeRules {
     pub lease: Lease,
 }
 
-impl Default for Rules {
+impl Default for NodeRules {
     fn default() -> Self {
         Self { lease: Lease(15 * SECOND) }
     }
@@ -90,7 +90,7 @@ impl Lease {
     }
 
     /// The time between renewals, and so between the steps of a hand-over.
-    pub fn beat(self) -> Duration {
+    pub fn heartbeat_interval(self) -> Duration {
         SECOND.min(self.0 / 8)
     }
 
@@ -102,8 +102,8 @@ impl Lease {
 
     /// How long a node must have been back before it may end the lease of another: what kept it
     /// from the database has probably kept them all.
-    pub fn forbearance(self) -> Duration {
-        3 * self.beat()
+    pub fn grace_period(self) -> Duration {
+        3 * self.heartbeat_interval()
     }
 }
 
@@ -165,7 +165,9 @@ mod tests {
     fn a_node_stops_asking_well_before_its_lease_ends_and_renews_well_before_that() {
         for seconds in [1, 15, 3600] {
             let lease = Lease(seconds * SECOND);
-            assert!(4 * lease.beat() < lease.usable() && lease.usable() < lease.length());
+            assert!(
+                4 * lease.heartbeat_interval() < lease.usable() && lease.usable() < lease.length()
+            );
         }
     }
 }

@@ -22,7 +22,7 @@ pub struct PreferredRoute {
 
 /// How the try of one route ended.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Ending {
+pub enum RouteOutcome {
     /// `challenge`: a bot check answered in the feed's place.
     Response { status: u16, challenge: bool },
     /// No whole response came.
@@ -31,7 +31,7 @@ pub enum Ending {
     Other,
 }
 
-impl Ending {
+impl RouteOutcome {
     /// A publisher's "no" is final. Only what looks like an accident or a blanket block is not.
     pub fn calls_for_another_route(self) -> bool {
         match self {
@@ -91,8 +91,9 @@ mod tests {
     fn a_publishers_no_is_final_even_from_a_bot_check() {
         let retried = |challenge| -> Vec<u16> {
             let statuses = [200, 202, 304, 400, 401, 403, 404, 410, 429, 451, 500, 503];
-            let calls =
-                |&status: &u16| Ending::Response { status, challenge }.calls_for_another_route();
+            let calls = |&status: &u16| {
+                RouteOutcome::Response { status, challenge }.calls_for_another_route()
+            };
             statuses.into_iter().filter(calls).collect()
         };
         assert_eq!(retried(false), [403, 500, 503]);

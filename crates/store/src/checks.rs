@@ -15,7 +15,7 @@ use crate::{Result, Tx};
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 #[schema(as = CheckOutcome)]
-pub enum Outcome {
+pub enum CheckOutcome {
     /// An entry was new or edited, or the feed was read for the first time.
     Updated,
     /// The feed was sent again, with nothing new in it.
@@ -30,12 +30,12 @@ pub enum Outcome {
     Disallowed,
 }
 
-text_column!(Outcome);
+text_column!(CheckOutcome);
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 pub struct Check {
     pub at: Time,
-    pub outcome: Outcome,
+    pub outcome: CheckOutcome,
     pub http_status: Option<u16>,
     /// Null for a push.
     pub route: Option<String>,
@@ -50,7 +50,7 @@ pub struct Check {
 }
 
 impl Check {
-    pub fn new(at: Time, outcome: Outcome) -> Self {
+    pub fn new(at: Time, outcome: CheckOutcome) -> Self {
         Self {
             at,
             outcome,

@@ -17,20 +17,20 @@ mod store;
 mod writer;
 
 pub mod checks;
+pub mod clock_correction;
 pub mod crawls;
 pub mod entries;
-pub mod errands;
 pub mod events;
 pub mod feeds;
 pub mod nodes;
 pub mod optouts;
-pub mod passes;
 pub mod processes;
 pub mod readers;
-pub mod rewind;
+pub mod sign_ins;
 pub mod sites;
 pub mod tokens;
 pub mod transfer;
+pub mod validation_requests;
 pub mod webhooks;
 pub mod websub;
 

@@ -70,7 +70,7 @@ fn hash_stored_token(tx: &Tx) -> Result<()> {
 
 #[cfg(test)]
 mod tests {
-    use mannerly_policy::identity::Mark;
+    use mannerly_policy::identity::StableHash;
 
     use super::*;
     use crate::Store;
@@ -84,7 +84,7 @@ mod tests {
 
     #[test]
     fn released_migrations_are_never_edited() {
-        let hashes = MIGRATIONS.iter().map(|files| Mark::of(files.concat()).0);
+        let hashes = MIGRATIONS.iter().map(|files| StableHash::of(files.concat()).0);
         assert_eq!(
             hashes.take(1).collect::<Vec<_>>(),
             [8_287_884_470_683_384_584],

@@ -63,7 +63,7 @@ pub fn join(tx: &Tx, url: &Url, started_at: Time, lease: Option<Duration>) -> Re
 }
 
 /// Gives a node's new id whatever partitions its old one still has, and frees that one's claims.
-pub fn succeed(tx: &Tx, old: ProcessId, new: ProcessId) -> Result<()> {
+pub fn transfer_leases(tx: &Tx, old: ProcessId, new: ProcessId) -> Result<()> {
     tx.execute("UPDATE leases SET node = ?2 WHERE node = ?1", params![old, new])?;
     processes::remove(tx, old)
 }
@@ -109,7 +109,7 @@ pub fn release(tx: &Tx, node: ProcessId, partitions: Partitions) -> Result<()> {
 }
 
 /// The partitions in which `node` has work under way.
-pub fn busy(tx: &Tx, node: ProcessId) -> Result<Partitions> {
+pub fn busy_partitions(tx: &Tx, node: ProcessId) -> Result<Partitions> {
     let sql = "SELECT partition FROM feed_sites WHERE claimed_by = ?1
                UNION SELECT partition FROM errands WHERE taken_by = ?1
                UNION SELECT partition FROM crawls WHERE process = ?1";
@@ -161,11 +161,11 @@ mod tests {
         let site = Site::from_stored("example.com");
         let only_its_own = Partitions::from_iter([site.partition()]);
         let seen = database.write(move |tx| {
-            sites::wake(tx, &site, Time::UNIX_EPOCH)?;
+            sites::mark_due(tx, &site, Time::UNIX_EPOCH)?;
             sites::claim(tx, id, &site)?;
-            let claimed = busy(tx, id)?;
+            let claimed = busy_partitions(tx, id)?;
             sites::release(tx, id, &site, None)?;
-            Ok((claimed, busy(tx, id)?))
+            Ok((claimed, busy_partitions(tx, id)?))
         });
         assert_eq!(seen.await.unwrap(), (only_its_own, Partitions::NONE));
     }

@@ -1,8 +1,8 @@
 //! Subscriptions to WebSub hubs.
 
 use mannerly_policy::Time;
-use mannerly_policy::identity::Mark;
-use mannerly_policy::websub::{Callback, Mode, Subscription};
+use mannerly_policy::identity::StableHash;
+use mannerly_policy::websub::{Callback, HubMode, Subscription};
 use url::{Position, Url};
 
 use crate::feeds::FeedId;
@@ -18,14 +18,14 @@ id_type! {
 
 impl HubKey {
     pub fn of(hub: &Url) -> Self {
-        Self(Mark::of(&hub[Position::BeforeHost..Position::AfterPort]).0)
+        Self(StableHash::of(&hub[Position::BeforeHost..Position::AfterPort]).0)
     }
 }
 
-text_column!(Mode);
+text_column!(HubMode);
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Stored {
+pub struct StoredSubscription {
     /// `None` until it is saved.
     pub id: Option<SubscriptionId>,
     /// `None` while it unsubscribes.
@@ -40,7 +40,7 @@ const SELECT: &str = "
         denied, unreliable, attempts, error, notified
     FROM websub";
 
-impl FromRow for Stored {
+impl FromRow for StoredSubscription {
     fn from_row(row: &mut SqlRow) -> Result<Self> {
         let (id, feed, former_feed, offer) = row.take()?;
         let callback = match row.take()? {
@@ -65,16 +65,16 @@ impl FromRow for Stored {
     }
 }
 
-pub fn of_feed(tx: &Tx, feed: FeedId) -> Result<Option<Stored>> {
+pub fn of_feed(tx: &Tx, feed: FeedId) -> Result<Option<StoredSubscription>> {
     tx.optional(&format!("{SELECT} WHERE feed_id = ?1"), params![feed])
 }
 
-pub fn by_token(tx: &Tx, token: &str) -> Result<Option<Stored>> {
+pub fn by_token(tx: &Tx, token: &str) -> Result<Option<StoredSubscription>> {
     tx.optional(&format!("{SELECT} WHERE token = ?1"), params![token])
 }
 
 /// Those that have a feed, in the order of their ids.
-pub fn page(tx: &Tx, after: SubscriptionId, limit: usize) -> Result<Vec<Stored>> {
+pub fn page(tx: &Tx, after: SubscriptionId, limit: usize) -> Result<Vec<StoredSubscription>> {
     let sql = format!("{SELECT} WHERE id > ?1 AND feed_id IS NOT NULL ORDER BY id LIMIT ?2");
     tx.all(&sql, params![after, limit])
 }
@@ -89,7 +89,12 @@ pub fn due_hubs(tx: &Tx, now: Time) -> Result<(Vec<HubKey>, Option<Time>)> {
 }
 
 /// The longest due first.
-pub fn due_at_hub(tx: &Tx, hub: HubKey, now: Time, limit: usize) -> Result<Vec<Stored>> {
+pub fn due_at_hub(
+    tx: &Tx,
+    hub: HubKey,
+    now: Time,
+    limit: usize,
+) -> Result<Vec<StoredSubscription>> {
     let sql = format!("{SELECT} WHERE hub_key = ?1 AND due_at <= ?2 ORDER BY due_at LIMIT ?3");
     tx.all(&sql, params![hub, now, limit])
 }
@@ -102,7 +107,7 @@ pub fn postpone(tx: &Tx, hub: HubKey, until: Time) -> Result<()> {
     )
 }
 
-pub fn save(tx: &Tx, row: &Stored) -> Result<()> {
+pub fn save(tx: &Tx, row: &StoredSubscription) -> Result<()> {
     const INSERT: &str = "INSERT INTO websub (feed_id, hub_key, token, offer, callback, secret,
              exposed, mode, lease_end, denied, unreliable, attempts, due_at, error, notified,
              former_feed_id)
@@ -113,7 +118,7 @@ pub fn save(tx: &Tx, row: &Stored) -> Result<()> {
              former_feed_id = ?16
          WHERE id = ?17";
 
-    let Stored { id, feed, former_feed, subscription: own } = row;
+    let StoredSubscription { id, feed, former_feed, subscription: own } = row;
     let callback = own.callback.as_ref();
     let values: Params = params![
         feed,
@@ -140,16 +145,16 @@ pub fn save(tx: &Tx, row: &Stored) -> Result<()> {
     }
 }
 
-pub fn remove(tx: &Tx, row: &Stored) -> Result<()> {
+pub fn remove(tx: &Tx, row: &StoredSubscription) -> Result<()> {
     tx.execute("DELETE FROM websub WHERE id = ?1", params![row.id])
 }
 
 /// The public URL of the service that ran last.
-pub fn base(tx: &Tx) -> Result<Option<Url>> {
+pub fn base_url(tx: &Tx) -> Result<Option<Url>> {
     tx.optional("SELECT url FROM websub_base", params![])
 }
 
-pub fn set_base(tx: &Tx, url: Option<&Url>) -> Result<()> {
+pub fn set_base_url(tx: &Tx, url: Option<&Url>) -> Result<()> {
     tx.execute("DELETE FROM websub_base", params![])?;
     if let Some(url) = url {
         tx.execute("INSERT INTO websub_base (url) VALUES (?1)", params![url])?;

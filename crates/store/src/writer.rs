@@ -26,10 +26,10 @@ struct WriteQueue {
 
 struct QueuedWrite {
     fence: Option<ProcessId>,
-    work: Work,
+    work: WriteWork,
 }
 
-type Work = Box<dyn FnOnce(&Tx) -> Result<()> + Send>;
+type WriteWork = Box<dyn FnOnce(&Tx) -> Result<()> + Send>;
 
 impl GroupWriter {
     pub(crate) fn new(connection: Box<dyn Backend>) -> Self {
@@ -46,7 +46,7 @@ impl GroupWriter {
         work: impl FnOnce(&Tx) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let (keep_value, value) = oneshot::channel();
-        let work: Work = Box::new(|tx| {
+        let work: WriteWork = Box::new(|tx| {
             // The write stands even if its caller no longer waits.
             let _ = keep_value.send(work(tx)?);
             Ok(())

@@ -2,7 +2,7 @@
 
 use std::io::{self, IsTerminal};
 
-use mannerly_engine::crawl::{Crawl, CrawlState, Crawler, Crawls, PageStatus, Snapshot};
+use mannerly_engine::crawl::{Crawl, CrawlSnapshot, CrawlState, Crawler, Crawls, PageStatus};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
@@ -42,7 +42,7 @@ fn exit_status(crawl: Crawl, fail_on: &[PageStatus]) -> CommandResult {
 }
 
 /// Without a terminal there is no progress line to tell of a wait.
-async fn log_waits(mut snapshots: watch::Receiver<Snapshot>) {
+async fn log_waits(mut snapshots: watch::Receiver<CrawlSnapshot>) {
     let mut logged = None;
     while snapshots.changed().await.is_ok() {
         let wait = snapshots.borrow_and_update().live.waiting.as_ref().map(report::waiting);

@@ -1,6 +1,6 @@
 //! One crawl, with what an auditor wants first: the counts, what is broken, what was not reached.
 
-use mannerly_engine::crawl::{Crawl, Crawls, Page, PageStatus, Snapshot, Waiting};
+use mannerly_engine::crawl::{Crawl, CrawlSnapshot, Crawls, Page, PageStatus, Waiting};
 use mannerly_policy::words;
 
 use crate::exit::CommandResult;
@@ -36,7 +36,7 @@ pub async fn print(crawls: &Crawls, crawl: &Crawl, out: &mut Output) -> CommandR
 fn summary(text: &mut Text, crawl: &Crawl) {
     text.line(format_args!("Crawl {} of {}: {}", crawl.id, crawl.url, crawl.state));
     text.line(match crawl.live.clone() {
-        Some(live) => progress_line(&Snapshot { pages: crawl.pages, live }),
+        Some(live) => progress_line(&CrawlSnapshot { pages: crawl.pages, live }),
         None => format!(
             "{} in {:.1} s, with {} and {}",
             words::count(crawl.pages.total(), "page"),
@@ -74,7 +74,7 @@ fn section(
     }
 }
 
-pub fn progress_line(Snapshot { pages, live }: &Snapshot) -> String {
+pub fn progress_line(CrawlSnapshot { pages, live }: &CrawlSnapshot) -> String {
     let found = pages.total();
     let mut line = format!(
         "{} of {found} pages, {} of {} connections, {}/s",

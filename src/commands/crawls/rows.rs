@@ -1,4 +1,4 @@
-use mannerly_engine::crawl::{Crawl, Difference, Field, Page, PageChange, PageStatus};
+use mannerly_engine::crawl::{Crawl, Difference, DifferenceField, Page, PageChange, PageStatus};
 
 use crate::output::{Row, or_dash};
 
@@ -81,7 +81,7 @@ impl Row for PageChange {
         let mut details = Vec::new();
         for Difference { field, old, new } in differences {
             // The status has columns of its own.
-            if *field != Field::Status {
+            if *field != DifferenceField::Status {
                 let old = or_dash(old.as_ref());
                 let new = or_dash(new.as_ref());
                 details.push(format!("{field}: {old} -> {new}"));

@@ -6,7 +6,7 @@ use clap::Args;
 use mannerly_engine::feeds::DEFAULT_READER;
 use mannerly_engine::readers::{Import, Privacy};
 use mannerly_engine::{Engine, given_headers};
-use mannerly_formats::subscriptions::{self, List};
+use mannerly_formats::subscriptions::{self, SubscriptionList};
 use mannerly_policy::words::count;
 
 use crate::exit::{CommandError, CommandResult, ExitStatus};
@@ -41,7 +41,7 @@ impl AddCommand {
     pub async fn run(self, engine: &Engine, out: &mut Output) -> CommandResult {
         let mut list = match &self.file {
             Some(path) => read_list(engine, path)?,
-            None => List::default(),
+            None => SubscriptionList::default(),
         };
         let from_file = list.rejected.len();
         for (number, url) in (1..).zip(&self.urls) {
@@ -60,7 +60,7 @@ impl AddCommand {
     }
 }
 
-fn read_list(engine: &Engine, path: &Path) -> Result<List, CommandError> {
+fn read_list(engine: &Engine, path: &Path) -> Result<SubscriptionList, CommandError> {
     let bytes = if path == Path::new("-") {
         let mut bytes = Vec::new();
         io::stdin().read_to_end(&mut bytes).map(|_| bytes)

@@ -7,7 +7,7 @@ use clap::{Args, Subcommand};
 use mannerly_engine::Engine;
 use mannerly_engine::feeds::{FeedChange, FeedFilter, FeedRef, FeedView, PollProgress};
 use mannerly_formats::subscriptions::OpmlWriter;
-use mannerly_store::checks::Outcome::RateLimited;
+use mannerly_store::checks::CheckOutcome::RateLimited;
 use mannerly_store::feeds::FeedId;
 
 use self::add::{AddCommand, ReaderOption};

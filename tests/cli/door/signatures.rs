@@ -2,7 +2,7 @@ use std::fs::{self, File};
 use std::os::unix::fs::PermissionsExt;
 use std::process::Command;
 
-use mannerly_fetch::{Bot, Clock, Door, KeyDirectory, Options};
+use mannerly_fetch::{Bot, Clock, Door, DoorOptions, KeyDirectory};
 use mannerly_testkit::{Server, python_tool};
 
 use super::*;
@@ -31,7 +31,8 @@ fn another_verifier_accepts_our_requests_and_rejects_changed_ones() {
     check(&mannerly, &server.url("/feed"));
 
     let signing_keys = vec![mannerly.path("new.pem"), mannerly.path("old.pem")];
-    let options = Options { bot: Bot { signing_keys, ..Bot::default() }, ..Options::default() };
+    let options =
+        DoorOptions { bot: Bot { signing_keys, ..Bot::default() }, ..DoorOptions::default() };
     let directory =
         Door::new(options, Clock::system()).unwrap().key_directory("Fetch.example.org:443");
     let KeyDirectory { headers, body } = directory.unwrap();

@@ -1,7 +1,7 @@
 //! An installation that has used every feature.
 
 use mannerly_policy::{SECOND, Site};
-use mannerly_store::{Store, errands};
+use mannerly_store::{Store, validation_requests};
 use mannerly_testkit::{Reply, Server};
 use serde_json::{Map, Value, json};
 
@@ -125,7 +125,9 @@ impl Sample {
         tokio::runtime::Runtime::new().unwrap().block_on(async {
             let (store, site) =
                 (Store::open(location).await.unwrap(), Site::from_stored("127.0.0.1"));
-            let ask = store.write(move |tx| errands::ask(tx, &site, &url.parse().unwrap(), SECOND));
+            let ask = store.write(move |tx| {
+                validation_requests::insert(tx, &site, &url.parse().unwrap(), SECOND)
+            });
             ask.await.unwrap();
         });
         self

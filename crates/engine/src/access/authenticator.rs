@@ -7,7 +7,7 @@ use std::time::Duration;
 use mannerly_fetch::Clock;
 use mannerly_policy::{DAY, HOUR, SECOND};
 use mannerly_store::Store;
-use mannerly_store::passes::{self, Pass};
+use mannerly_store::sign_ins::{self, SignIn};
 use mannerly_store::tokens::{self, SecretHash, Token, TokenId};
 use parking_lot::Mutex;
 use ring::digest::{SHA256, digest};
@@ -129,16 +129,16 @@ impl Authenticator {
 
     pub async fn end_session(&self, session: &str) -> Result<()> {
         let hash = self.pass_hash(PassKind::Session, session);
-        Ok(self.store.write(move |tx| passes::remove(tx, &hash)).await?)
+        Ok(self.store.write(move |tx| sign_ins::remove(tx, &hash)).await?)
     }
 
     async fn issue(&self, kind: PassKind, grant: Grant, lifetime: Duration) -> Result<Secret> {
         let (secret, now) = (Secret::random(), self.clock.now());
         let hash = self.pass_hash(kind, secret.reveal());
-        let pass = Pass { token: grant.token, expires_at: now + lifetime };
+        let pass = SignIn { token: grant.token, expires_at: now + lifetime };
         let write = self.store.write(move |tx| {
-            passes::remove_expired(tx, now)?;
-            passes::insert(tx, &hash, &pass)
+            sign_ins::remove_expired(tx, now)?;
+            sign_ins::insert(tx, &hash, &pass)
         });
         write.await?;
         Ok(secret)
@@ -147,7 +147,7 @@ impl Authenticator {
     async fn pass(&self, kind: PassKind, offered: &str) -> Result<Option<Grant>> {
         let (hash, now) = (self.pass_hash(kind, offered), self.clock.now());
         let store = &self.store;
-        let Some(pass) = store.read(move |tx| passes::unexpired(tx, &hash, now)).await? else {
+        let Some(pass) = store.read(move |tx| sign_ins::unexpired(tx, &hash, now)).await? else {
             return Ok(None);
         };
         let Some(id) = pass.token else { return Ok(Some(OPERATOR)) };

@@ -7,7 +7,7 @@ use std::path::{self, Path, PathBuf};
 use std::sync::Arc;
 
 use mannerly_fetch::{Body, Head, Response};
-use mannerly_formats::warc::{self, Exchange, Redaction};
+use mannerly_formats::warc::{self, Redaction, WarcExchange};
 use mannerly_policy::{Note, Time};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -126,7 +126,7 @@ impl Archive {
         let received = response.head.headers.clone();
         let body = if let Body::Read(bytes) = &response.body { Some(bytes.clone()) } else { None };
         let _ = spawn_blocking(move || {
-            let exchange = Exchange {
+            let exchange = WarcExchange {
                 url: &url,
                 at,
                 address: remote.map(|remote| remote.ip()),

@@ -4,7 +4,7 @@ use mannerly_policy::crawl::PageStatus;
 use mannerly_policy::crawl::outage::OPTED_OUT;
 use mannerly_policy::{Note, Site};
 use mannerly_store::crawls::Live;
-use mannerly_store::crawls::sitemaps::Sitemap;
+use mannerly_store::crawls::sitemaps::KnownSitemap;
 use url::Url;
 
 use super::link_resolver::LinkResolver;
@@ -19,7 +19,7 @@ use super::sitemaps::SitemapResult;
 pub(super) struct Batch {
     /// In the order in which their links were resolved.
     pub items: Vec<BatchItem>,
-    pub new_sitemaps: Vec<Sitemap>,
+    pub new_sitemaps: Vec<KnownSitemap>,
     pub new_start_url: Option<Url>,
     /// Sites whose governors want a page from elsewhere in the queue, and from where, from 0 to 1.
     pub wanted_samples: Vec<(Site, f64)>,
@@ -37,7 +37,7 @@ pub(super) enum BatchItem {
 pub(super) struct NextWork {
     pub pages: Vec<PendingPage>,
     pub samples: Vec<PendingPage>,
-    pub sitemap: Option<Sitemap>,
+    pub sitemap: Option<KnownSitemap>,
     pub cancel_requested: bool,
 }
 

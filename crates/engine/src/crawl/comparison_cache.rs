@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
-use mannerly_store::crawls::diff::Comparison;
+use mannerly_store::crawls::diff::CrawlComparison;
 use mannerly_store::crawls::{Crawl, CrawlId};
 use parking_lot::Mutex;
 
@@ -18,7 +18,7 @@ pub(super) struct ComparisonCache(Mutex<VecDeque<CachedComparison>>);
 struct CachedComparison {
     /// The two crawls, as they stood when it was made.
     crawls: [Crawl; 2],
-    comparison: Arc<Comparison>,
+    comparison: Arc<CrawlComparison>,
 }
 
 impl ComparisonCache {
@@ -27,8 +27,8 @@ impl ComparisonCache {
         &self,
         crawls: [Crawl; 2],
         is_first_part: bool,
-        fresh: Comparison,
-    ) -> Arc<Comparison> {
+        fresh: CrawlComparison,
+    ) -> Arc<CrawlComparison> {
         // A running crawl differs at every part. A list keeps to the links that it began with.
         let may_be_stale = !is_first_part && crawls.iter().any(|crawl| crawl.state.is_active());
 
@@ -57,8 +57,8 @@ fn ids([older, newer]: &[Crawl; 2]) -> [CrawlId; 2] {
 #[cfg(test)]
 mod tests {
     use mannerly_policy::Time;
-    use mannerly_policy::crawl::{CrawlState, Extent, Scope, ScopeRules};
-    use mannerly_store::crawls::diff::Side;
+    use mannerly_policy::crawl::{CrawlExtent, CrawlScope, CrawlState, ScopeRules};
+    use mannerly_store::crawls::diff::ComparedCrawl;
 
     use super::*;
 
@@ -79,14 +79,17 @@ mod tests {
         }
     }
 
-    fn part(kept: &ComparisonCache, newer: Crawl, is_first: bool) -> Arc<Comparison> {
+    fn part(kept: &ComparisonCache, newer: Crawl, is_first: bool) -> Arc<CrawlComparison> {
         let side = |crawl: &Crawl| {
-            let scope = Scope::new(&crawl.url, &ScopeRules::default()).unwrap();
+            let scope = CrawlScope::new(&crawl.url, &ScopeRules::default()).unwrap();
             let (ignored_parameters, bounds, pages) = Default::default();
-            Side { id: crawl.id, extent: Extent { scope, ignored_parameters, bounds, pages } }
+            ComparedCrawl {
+                id: crawl.id,
+                extent: CrawlExtent { scope, ignored_parameters, bounds, pages },
+            }
         };
         let older = crawl(1, CrawlState::Finished, 0);
-        let fresh = Comparison::new(side(&older), side(&newer));
+        let fresh = CrawlComparison::new(side(&older), side(&newer));
         kept.reuse_or([older, newer], is_first, fresh)
     }
 

@@ -13,7 +13,7 @@ use mannerly_formats::warc::Redaction;
 use mannerly_policy::crawl::{Counts, PageStatus};
 use mannerly_policy::{SECOND, Site, Time};
 use mannerly_store::Store;
-use mannerly_store::crawls::{self, Crawl, CrawlId, Live, Runner, Stored, pages};
+use mannerly_store::crawls::{self, Crawl, CrawlId, CrawlOwner, Live, StoredCrawl, pages};
 use mannerly_store::processes::ProcessId;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
@@ -56,7 +56,7 @@ pub struct Crawler {
     /// When it would have started, had it never been interrupted.
     started: Time,
     meter: RateMeter,
-    snapshot: watch::Sender<Snapshot>,
+    snapshot: watch::Sender<CrawlSnapshot>,
     /// Why it stops, and until when it waits for its requests in flight.
     stopping: Option<(StopReason, Time)>,
 }
@@ -65,7 +65,7 @@ type BatchWrite = BoxFuture<'static, Result<(Box<Frontier>, NextWork, Live)>>;
 
 /// How a running crawl stands.
 #[derive(Debug, Clone, Default)]
-pub struct Snapshot {
+pub struct CrawlSnapshot {
     pub pages: Counts,
     pub live: Live,
 }
@@ -74,19 +74,19 @@ impl Crawler {
     /// Loads a crawl that `runner` has claimed.
     pub(super) async fn load(
         id: CrawlId,
-        runner: Runner,
+        runner: CrawlOwner,
         store: Store,
         mut door: Door,
         clock: Clock,
     ) -> Result<Self> {
         let frontier_door = door.clone();
         let read = store.read(move |tx| {
-            let stored: Stored<CrawlSettings> = crawls::stored(tx, id)?;
+            let stored: StoredCrawl<CrawlSettings> = crawls::stored(tx, id)?;
             let frontier = Frontier::load(tx, id, runner.process, &stored, frontier_door)?;
             let working_page = pages::list(tx, id, &[PageStatus::Ok], 0, 1)?.items.pop();
             Ok((stored, frontier, working_page))
         });
-        let (Stored { settings, home: start_url, progress, .. }, frontier, working_page) =
+        let (StoredCrawl { settings, start_url, progress, .. }, frontier, working_page) =
             read.await?;
         let options = &settings.options;
         let typed_url = options.typed_url()?;
@@ -111,7 +111,7 @@ impl Crawler {
         let mut queues = SiteQueues { fetcher: fetcher.clone(), by_site: BTreeMap::new() };
         // All that is left of a resumed crawl may be broken, so the governor needs a control.
         if let Some(url) = working_page.and_then(|page| page.url.parse().ok())
-            && let Some(site) = fetcher.door.sites().of(&url)
+            && let Some(site) = fetcher.door.governors().site_of(&url)
         {
             queues.of(&site).run.add_control(&fetcher.request(url));
         }
@@ -143,7 +143,7 @@ impl Crawler {
         &self.fail_on
     }
 
-    pub fn watch(&self) -> watch::Receiver<Snapshot> {
+    pub fn watch(&self) -> watch::Receiver<CrawlSnapshot> {
         self.snapshot.subscribe()
     }
 
@@ -190,7 +190,7 @@ impl Crawler {
                 Some(written) = OptionFuture::from(self.write.as_mut()) => {
                     let (frontier, work, live) = written?;
                     let is_exhausted = frontier.is_exhausted();
-                    self.snapshot.send_replace(Snapshot { pages: frontier.progress.pages, live });
+                    self.snapshot.send_replace(CrawlSnapshot { pages: frontier.progress.pages, live });
                     self.frontier = Some(frontier);
                     self.write = None;
                     self.queue_work(work, is_exhausted);
@@ -219,13 +219,13 @@ impl Crawler {
             self.queues.of(&page.site).push_sample(page);
         }
         if let Some(sitemap) = work.sitemap
-            && let Some(site) = self.queues.fetcher.door.sites().of(&sitemap.url)
+            && let Some(site) = self.queues.fetcher.door.governors().site_of(&sitemap.url)
         {
             self.queues.of(&site).push(CrawlDownload::new(Resource::Sitemap(sitemap)));
         }
         if is_exhausted {
             for queue in self.queues.by_site.values_mut() {
-                queue.test_lookalikes();
+                queue.test_identical_pages();
             }
         }
     }

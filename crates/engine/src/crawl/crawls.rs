@@ -8,11 +8,13 @@ use mannerly_fetch::{Clock, Door, Purpose};
 use mannerly_formats::urls;
 use mannerly_policy::Note;
 use mannerly_policy::crawl::recurrence::Resuming;
-use mannerly_policy::crawl::{CrawlState, Extent, Key, PageStatus};
-use mannerly_store::crawls::diff::{Comparison, PageChange, Side};
-use mannerly_store::crawls::failures::{self, Failure};
+use mannerly_policy::crawl::{CrawlExtent, CrawlState, PageStatus, UrlKey};
+use mannerly_store::crawls::diff::{ComparedCrawl, CrawlComparison, PageChange};
+use mannerly_store::crawls::failures::{self, PageFailure};
 use mannerly_store::crawls::pages::{self, Page};
-use mannerly_store::crawls::{self, Crawl, CrawlId, Ending, New, Part, Runner, Stored, links};
+use mannerly_store::crawls::{
+    self, Crawl, CrawlEnd, CrawlId, CrawlOwner, NewCrawl, Part, StoredCrawl, links,
+};
 use mannerly_store::{self as store, Store, Tx};
 use url::Url;
 
@@ -132,7 +134,11 @@ impl Crawls {
                 }
                 CrawlState::Queued | CrawlState::Interrupted => {
                     let state = CrawlState::Cancelled;
-                    ending::record(tx, id, &Ending { state, advice: crawl.advice, error: None, at })
+                    ending::record(
+                        tx,
+                        id,
+                        &CrawlEnd { state, advice: crawl.advice, error: None, at },
+                    )
                 }
                 _ => Ok(Some(crawl)),
             }
@@ -182,12 +188,12 @@ impl Crawls {
         limit: usize,
     ) -> Result<Part<Page>> {
         let (_, stored) = self.stored_crawl(id).await?;
-        let url = match stored.home.join(url) {
+        let url = match stored.start_url.join(url) {
             Ok(on_site) if url.starts_with('/') => on_site,
-            _ => urls::typed_whole(url)?,
+            _ => urls::parse_typed_whole(url)?,
         };
         let url = urls::normalise(url, &stored.settings.options.ignored_parameters());
-        let key = Key::of(&url);
+        let key = UrlKey::of(&url);
         let read = self.store.read(move |tx| match pages::get(tx, id, key)? {
             Some(_) => links::to(tx, id, key, after, limit).map(Some),
             None => Ok(None),
@@ -209,20 +215,20 @@ impl Crawls {
     ) -> Result<Part<PageChange>> {
         let (older, before) = self.stored_crawl(older).await?;
         let (newer, now) = self.stored_crawl(newer).await?;
-        let fresh = Comparison::new(side(&older, &before)?, side(&newer, &now)?);
+        let fresh = CrawlComparison::new(side(&older, &before)?, side(&newer, &now)?);
         let comparison = self.comparisons.reuse_or([older, newer], after == 0, fresh);
         Ok(self.store.read(move |tx| comparison.changes(tx, after, limit)).await?)
     }
 
     /// The ways in which downloads failed, each with its number of pages.
-    pub async fn failures(&self, id: CrawlId) -> Result<Vec<(Failure, u64)>> {
+    pub async fn failures(&self, id: CrawlId) -> Result<Vec<(PageFailure, u64)>> {
         Ok(self.store.read(move |tx| failures::kinds(tx, id)).await?)
     }
 
     pub async fn failed_pages(
         &self,
         id: CrawlId,
-        kind: Failure,
+        kind: PageFailure,
         after: i64,
         limit: usize,
     ) -> Result<Part<Page>> {
@@ -231,21 +237,21 @@ impl Crawls {
 
     /// `url` must be spelt as the inventory spells it.
     pub async fn page(&self, id: CrawlId, url: &Url) -> Result<Option<Page>> {
-        let key = Key::of(url);
+        let key = UrlKey::of(url);
         Ok(self.store.read(move |tx| pages::get(tx, id, key)).await?)
     }
 
     /// Checks the options.
-    pub(super) fn new_crawl(&self, options: CrawlOptions) -> Result<New<CrawlSettings>> {
+    pub(super) fn new_crawl(&self, options: CrawlOptions) -> Result<NewCrawl<CrawlSettings>> {
         let url = options.check()?;
         let no_host = || Error::Invalid(Note::new("bad_url", "the URL names no host"));
-        let site = self.door.sites().of(&url).ok_or_else(no_host)?;
+        let site = self.door.governors().site_of(&url).ok_or_else(no_host)?;
         let settings = CrawlSettings::new(options, &self.config);
-        Ok(New { url, site, settings, at: self.clock.now() })
+        Ok(NewCrawl { url, site, settings, at: self.clock.now() })
     }
 
-    async fn runner(&self, is_command: bool) -> Result<Runner> {
-        Ok(Runner { process: self.process.id().await?, is_command })
+    async fn runner(&self, is_command: bool) -> Result<CrawlOwner> {
+        Ok(CrawlOwner { process: self.process.id().await?, is_command })
     }
 
     async fn unless_running(
@@ -271,19 +277,19 @@ impl Crawls {
     }
 
     /// A claimed crawl that cannot be run ends as failed, so that no service claims it for ever.
-    async fn crawler(&self, id: CrawlId, runner: Runner) -> Result<Crawler> {
+    async fn crawler(&self, id: CrawlId, runner: CrawlOwner) -> Result<Crawler> {
         let crawler =
             Crawler::load(id, runner, self.store.clone(), self.door.clone(), self.clock).await;
         if let Err(Error::Failed(why) | Error::Invalid(why)) = &crawler {
             let state = CrawlState::Failed;
             let error = Some(why.clone());
-            let ending = Ending { state, advice: Vec::new(), error, at: self.clock.now() };
+            let ending = CrawlEnd { state, advice: Vec::new(), error, at: self.clock.now() };
             self.store.write(move |tx| ending::record(tx, id, &ending)).await?;
         }
         crawler
     }
 
-    async fn stored_crawl(&self, id: CrawlId) -> Result<(Crawl, Stored<CrawlSettings>)> {
+    async fn stored_crawl(&self, id: CrawlId) -> Result<(Crawl, StoredCrawl<CrawlSettings>)> {
         let read = self.store.read(move |tx| {
             let Some(crawl) = crawls::get(tx, id)? else { return Ok(None) };
             Ok(Some((crawl, crawls::stored(tx, id)?)))
@@ -292,14 +298,14 @@ impl Crawls {
     }
 }
 
-fn side(crawl: &Crawl, stored: &Stored<CrawlSettings>) -> Result<Side> {
-    let extent = Extent {
-        scope: stored.settings.options.scope(&stored.home)?,
+fn side(crawl: &Crawl, stored: &StoredCrawl<CrawlSettings>) -> Result<ComparedCrawl> {
+    let extent = CrawlExtent {
+        scope: stored.settings.options.scope(&stored.start_url)?,
         ignored_parameters: stored.settings.options.ignored_parameters(),
         bounds: stored.settings.bounds,
         pages: crawl.pages,
     };
-    Ok(Side { id: crawl.id, extent })
+    Ok(ComparedCrawl { id: crawl.id, extent })
 }
 
 fn unknown(id: CrawlId) -> Error {

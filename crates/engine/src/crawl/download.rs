@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use bytes::Bytes;
 use http::StatusCode;
-use mannerly_fetch::{End, Error, Fetched, Outcome, Permit, Ruling, Setback};
+use mannerly_fetch::{Error, FailedAttempt, FetchEnd, Fetched, Permit, RetryDecision, SendOutcome};
 use mannerly_formats::headers;
 use mannerly_policy::Note;
-use mannerly_policy::governor::{self, Entry, Fingerprint};
-use mannerly_store::crawls::sitemaps::Sitemap;
+use mannerly_policy::governor::{self, Fingerprint, QueueEntry};
+use mannerly_store::crawls::sitemaps::KnownSitemap;
 use url::Url;
 
 use super::fetcher::CrawlFetcher;
@@ -23,9 +23,9 @@ pub(super) struct CrawlDownload {
 pub(super) enum Resource {
     Page(PendingPage),
     Robots(Url),
-    Sitemap(Sitemap),
+    Sitemap(KnownSitemap),
     /// A URL that is requested again, to test a short page that several URLs returned.
-    Lookalike(Url, Fingerprint),
+    IdenticalPage(Url, Fingerprint),
 }
 
 /// The requests that were refused, or had a suspect result.
@@ -45,7 +45,7 @@ pub(super) enum SuspectResult {
 /// How one attempt ended.
 pub(super) enum FetchResult {
     /// Refused or suspect, so it goes back to the governor.
-    Retry(Entry<CrawlDownload>, Ruling),
+    Retry(QueueEntry<CrawlDownload>, RetryDecision),
     Page(PendingPage, Box<PageResult>),
     /// With the URL at which it was found.
     File(CrawlDownload, Url, FileResult),
@@ -72,21 +72,21 @@ impl CrawlDownload {
         match &self.resource {
             Resource::Page(PendingPage { url, .. })
             | Resource::Robots(url)
-            | Resource::Sitemap(Sitemap { url, .. })
-            | Resource::Lookalike(url, _) => url,
+            | Resource::Sitemap(KnownSitemap { url, .. })
+            | Resource::IdenticalPage(url, _) => url,
         }
     }
 
-    pub fn governor_request(&self) -> governor::Request {
-        governor::Request::to(self.url().host_str().unwrap_or_default())
+    pub fn governor_request(&self) -> governor::RequestState {
+        governor::RequestState::to(self.url().host_str().unwrap_or_default())
     }
 }
 
 impl Attempts {
-    fn add(&mut self, setback: &Setback) {
-        if setback.ruling.was_sent() {
+    fn add(&mut self, attempt: &FailedAttempt) {
+        if attempt.decision.was_sent() {
             self.count += 1;
-            self.last_status = setback.status();
+            self.last_status = attempt.status();
         }
     }
 }
@@ -96,29 +96,29 @@ impl FetchResult {
     pub fn of_page(
         page: PendingPage,
         mut result: Box<PageResult>,
-        outcome: Outcome,
-        Entry { item: mut attempts, request }: Entry<Attempts>,
+        outcome: SendOutcome,
+        QueueEntry { item: mut attempts, request }: QueueEntry<Attempts>,
     ) -> (Self, u32) {
         let requests = u32::from(outcome.was_requested());
-        let Outcome::SetBack(setback) = outcome else {
+        let SendOutcome::AttemptFailed(attempt) = outcome else {
             result.row.attempts = attempts.count + requests;
             return (Self::Page(page, result), requests);
         };
-        attempts.add(&setback);
-        if setback.ruling.is_suspect() {
+        attempts.add(&attempt);
+        if attempt.decision.is_suspect() {
             attempts.suspect = Some(SuspectResult::Page(result));
         }
         let item = CrawlDownload { resource: Resource::Page(page), attempts };
-        (Self::Retry(Entry { item, request }, setback.ruling), requests)
+        (Self::Retry(QueueEntry { item, request }, attempt.decision), requests)
     }
 }
 
 impl FileResult {
-    pub fn of(end: End) -> Self {
+    pub fn of(end: FetchEnd) -> Self {
         match end {
-            End::RateLimited { .. } => Self::Refused,
-            End::Failed(error) => Self::Failed(error),
-            End::Answered(response) => match response.head.status {
+            FetchEnd::RateLimited { .. } => Self::Refused,
+            FetchEnd::Failed(error) => Self::Failed(error),
+            FetchEnd::Answered(response) => match response.head.status {
                 _ if headers::is_challenge(&response.head.headers) => Self::Challenged,
                 status if status.is_server_error() => Self::ServerError(http_error(status)),
                 status if status.is_success() => {
@@ -133,25 +133,25 @@ impl FileResult {
 /// Fetches anything but a page, following redirects. Also returns how many requests were sent.
 pub(super) async fn fetch_file(
     fetcher: Arc<CrawlFetcher>,
-    mut entry: Entry<CrawlDownload>,
+    mut entry: QueueEntry<CrawlDownload>,
     permit: Permit,
 ) -> (FetchResult, u32) {
     match permit.fetch(fetcher.file_request(entry.item.url().clone())).await {
         Ok(Fetched { url, end, requests, .. }) => {
             (FetchResult::File(entry.item, url, FileResult::of(end)), requests)
         }
-        Err(setback) => {
+        Err(attempt) => {
             let attempts = &mut entry.item.attempts;
-            attempts.add(&setback);
-            let Setback { result, ruling } = *setback;
-            if ruling.symptom().is_some() {
-                let file = FileResult::of(End::from(result));
+            attempts.add(&attempt);
+            let FailedAttempt { result, decision } = *attempt;
+            if decision.symptom().is_some() {
+                let file = FileResult::of(FetchEnd::from(result));
                 attempts.suspect = Some(SuspectResult::File(Box::new(file)));
-            } else if ruling.is_refusal() {
+            } else if decision.is_refusal() {
                 attempts.suspect = None;
             }
-            let requests = u32::from(ruling.was_sent());
-            (FetchResult::Retry(entry, ruling), requests)
+            let requests = u32::from(decision.was_sent());
+            (FetchResult::Retry(entry, decision), requests)
         }
     }
 }

@@ -1,12 +1,14 @@
 //! The last write of a crawl: its state, and its advice.
 
 use mannerly_formats::urls;
-use mannerly_policy::crawl::{self, CrawlState, Findings, Key, PageStatus, Skip, Skipped};
+use mannerly_policy::crawl::{self, CrawlState, Findings, PageStatus, Skip, Skipped, UrlKey};
 use mannerly_policy::governor::Observations;
 use mannerly_policy::{Note, Time};
 use mannerly_store::crawls::pages::{self, Page};
-use mannerly_store::crawls::{self, Crawl, CrawlId, Ending, Live, Stored, frontier, sitemaps};
-use mannerly_store::events::{self, Event, EventKind};
+use mannerly_store::crawls::{
+    self, Crawl, CrawlEnd, CrawlId, Live, StoredCrawl, frontier, sitemaps,
+};
+use mannerly_store::events::{self, EventKind, StoredEvent};
 use mannerly_store::processes::ProcessId;
 use mannerly_store::{self as store, Tx};
 use url::Url;
@@ -54,10 +56,10 @@ pub(super) fn end(
     let Some(cancel_requested) = crawls::cancel_requested(tx, id, process)? else {
         return Ok(None);
     };
-    let Stored::<CrawlSettings> { settings, url, home: final_url, mut progress } =
+    let StoredCrawl::<CrawlSettings> { settings, url, start_url: final_url, mut progress } =
         crawls::stored(tx, id)?;
-    let start = match pages::get(tx, id, Key::of(&final_url))? {
-        None => pages::get(tx, id, Key::of(&url))?,
+    let start = match pages::get(tx, id, UrlKey::of(&final_url))? {
+        None => pages::get(tx, id, UrlKey::of(&url))?,
         found => found,
     };
     let (state, error) = match report.reason {
@@ -93,17 +95,20 @@ pub(super) fn end(
         let message = format!("The sitemap {url} was not read, so pages may be missing: {why}.");
         advice.push(Note::new("sitemap_unread", message));
     }
-    record(tx, id, &Ending { state, advice, error, at })
+    record(tx, id, &CrawlEnd { state, advice, error, at })
 }
 
 /// Stores the ending, and tells the outbox unless the crawl is only interrupted.
-pub(super) fn record(tx: &Tx, id: CrawlId, ending: &Ending) -> store::Result<Option<Crawl>> {
+pub(super) fn record(tx: &Tx, id: CrawlId, ending: &CrawlEnd) -> store::Result<Option<Crawl>> {
     crawls::end(tx, id, ending)?;
     let crawl = crawls::get(tx, id)?;
     if ending.state != CrawlState::Interrupted {
         let kind = EventKind::CrawlFinished;
         let data = serde_json::to_value(&crawl).ok();
-        events::append(tx, &Event { at: ending.at, kind, backfill: false, subject: id.0, data })?;
+        events::append(
+            tx,
+            &StoredEvent { at: ending.at, kind, backfill: false, subject: id.0, data },
+        )?;
     }
     Ok(crawl)
 }

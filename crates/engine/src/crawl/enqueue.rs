@@ -3,10 +3,12 @@
 use http::StatusCode;
 use mannerly_formats::headers;
 use mannerly_policy::Note;
-use mannerly_policy::crawl::{CrawlState, Key, PageStatus, outage};
-use mannerly_store::crawls::frontier::{self, Found};
+use mannerly_policy::crawl::{CrawlState, PageStatus, UrlKey, outage};
+use mannerly_store::crawls::frontier::{self, DiscoveredPage};
 use mannerly_store::crawls::pages::{self, Page};
-use mannerly_store::crawls::{self, Crawl, CrawlId, New, Progress, Stored, sitemaps};
+use mannerly_store::crawls::{
+    self, Crawl, CrawlId, CrawlProgress, NewCrawl, StoredCrawl, sitemaps,
+};
 use mannerly_store::{self as store, Tx};
 
 use super::options::CrawlSettings;
@@ -15,14 +17,15 @@ use super::pending_page::RedirectHistory;
 const PAGES_PER_READ: usize = 1000;
 
 /// Stores a crawl, with its start page as the only pending row.
-pub(super) fn queue_new(tx: &Tx, new: &New<CrawlSettings>) -> store::Result<CrawlId> {
+pub(super) fn queue_new(tx: &Tx, new: &NewCrawl<CrawlSettings>) -> store::Result<CrawlId> {
     let id = crawls::insert(tx, new)?;
-    let New { url, site, .. } = new;
-    let key = Key::of(url);
-    let chain = None::<&RedirectHistory>;
-    let start = Found { key, url, site, depth: 0, linked_from: None, skipped: None, chain };
+    let NewCrawl { url, site, .. } = new;
+    let key = UrlKey::of(url);
+    let redirects = None::<&RedirectHistory>;
+    let start =
+        DiscoveredPage { key, url, site, depth: 0, linked_from: None, skipped: None, redirects };
     frontier::insert(tx, id, 1, &start, None)?;
-    let mut progress = Progress { turns: 1, ..Progress::default() };
+    let mut progress = CrawlProgress { last_position: 1, ..CrawlProgress::default() };
     progress.pages.pending = 1;
     crawls::queue(tx, id, &progress)?;
     Ok(id)
@@ -30,26 +33,31 @@ pub(super) fn queue_new(tx: &Tx, new: &New<CrawlSettings>) -> store::Result<Craw
 
 /// Queues a crawl that is not running. One that came to an end tries again what was out of reach.
 pub(super) fn queue_again(tx: &Tx, crawl: &Crawl) -> store::Result<()> {
-    let Stored::<CrawlSettings> { home: start_url, mut progress, .. } =
+    let StoredCrawl::<CrawlSettings> { start_url, mut progress, .. } =
         crawls::stored(tx, crawl.id)?;
     if matches!(crawl.state, CrawlState::Finished | CrawlState::GaveUp | CrawlState::Failed) {
-        reopen_pages(tx, crawl, Key::of(&start_url), &mut progress)?;
+        reopen_pages(tx, crawl, UrlKey::of(&start_url), &mut progress)?;
         sitemaps::reopen(tx, crawl.id)?;
     }
     crawls::queue(tx, crawl.id, &progress)
 }
 
 /// Makes pending what was out of reach. The pages never requested keep their positions, and so go first.
-fn reopen_pages(tx: &Tx, crawl: &Crawl, start: Key, progress: &mut Progress) -> store::Result<()> {
+fn reopen_pages(
+    tx: &Tx,
+    crawl: &Crawl,
+    start: UrlKey,
+    progress: &mut CrawlProgress,
+) -> store::Result<()> {
     let unreached = frontier::reopen_unreached(tx, crawl.id)?;
     progress.pages.shift(unreached, PageStatus::RateLimited, PageStatus::Pending);
 
     let mut requeue = |key, status| {
-        progress.turns += 1;
+        progress.last_position += 1;
         progress.pages.shift(1, status, PageStatus::Pending);
-        frontier::requeue(tx, crawl.id, key, progress.turns, None::<&RedirectHistory>)
+        frontier::requeue(tx, crawl.id, key, progress.last_position, None::<&RedirectHistory>)
     };
-    if let Some(row) = frontier::place(tx, crawl.id, start)?
+    if let Some(row) = frontier::find(tx, crawl.id, start)?
         && crawl.state == CrawlState::Failed
         && matches!(row.status, PageStatus::NotFound | PageStatus::Failed | PageStatus::Disallowed)
     {
@@ -66,7 +74,7 @@ fn reopen_pages(tx: &Tx, crawl: &Crawl, start: Key, progress: &mut Progress) -> 
         let part = pages::list(tx, crawl.id, &statuses, after, PAGES_PER_READ)?;
         for page in part.items.into_iter().filter(is_worth_retrying) {
             if let Ok(url) = page.url.parse() {
-                requeue(Key::of(&url), page.status)?;
+                requeue(UrlKey::of(&url), page.status)?;
             }
         }
         if !part.has_more {

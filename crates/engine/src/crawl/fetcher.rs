@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use http::header::COOKIE;
-use mannerly_fetch::{BodyLimit, Clock, Credentials, Door, Outcome, Purpose, Request};
+use mannerly_fetch::{BodyLimit, Clock, Credentials, Door, Purpose, Request, SendOutcome};
 use mannerly_policy::{Time, governor};
 use url::Url;
 
@@ -15,7 +15,7 @@ use super::pending_page::{PendingPage, requested_url};
 pub(super) struct CrawlFetcher {
     pub door: Door,
     pub clock: Clock,
-    pub limits: governor::Limits,
+    pub limits: governor::RunLimits,
     pub credentials: Credentials,
     pub ignore_robots: bool,
     pub archive: Option<Arc<Archive>>,
@@ -28,7 +28,8 @@ impl CrawlFetcher {
 
     pub fn page_request(&self, page: &PendingPage) -> Request {
         let mut request = self.request(requested_url(page).clone());
-        let cookies = page.chain.as_ref().and_then(|history| history.cookies.header(&history.url));
+        let cookies =
+            page.redirects.as_ref().and_then(|history| history.cookies.header(&history.url));
         request.headers.extend(cookies.map(|cookies| (COOKIE, cookies)));
         request.record = self.archive.is_some();
         request.wants_body = if request.record { |_| true } else { is_worth_reading };
@@ -41,10 +42,10 @@ impl CrawlFetcher {
     }
 
     /// Refusals are left out. A suspect response goes in, since it may be the page's result.
-    pub async fn add_to_archive(&self, url: Url, sent_at: Time, outcome: &Outcome) {
+    pub async fn add_to_archive(&self, url: Url, sent_at: Time, outcome: &SendOutcome) {
         if let Some(archive) = &self.archive
             && let Ok(response) = response_of(outcome)
-            && !matches!(outcome, Outcome::SetBack(setback) if !setback.ruling.is_suspect())
+            && !matches!(outcome, SendOutcome::AttemptFailed(attempt) if !attempt.decision.is_suspect())
         {
             archive.clone().add(url, sent_at, response).await;
         }

@@ -1,6 +1,6 @@
 use foldhash::HashMap;
 use mannerly_formats::urls;
-use mannerly_policy::crawl::{Key, Scope};
+use mannerly_policy::crawl::{CrawlScope, UrlKey};
 use url::{Position, Url};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
@@ -10,21 +10,21 @@ pub(super) const CACHE_ENTRIES: usize = (1 << 18) / 8 * 7;
 /// A link within the scope.
 #[derive(Debug)]
 pub(super) struct ResolvedLink {
-    pub key: Key,
+    pub key: UrlKey,
     /// `None` if an earlier link has already taken this URL to the frontier.
     pub url: Option<Box<Url>>,
 }
 
 /// Turns links as they are written into pages of the crawl.
 pub(super) struct LinkResolver {
-    pub scope: Scope,
+    pub scope: CrawlScope,
     ignored_parameters: Vec<String>,
     /// Most links are those of menus, and parsing a URL costs many times more than a look-up.
-    resolved: HashMap<u64, Option<Key>>,
+    resolved: HashMap<u64, Option<UrlKey>>,
 }
 
 impl LinkResolver {
-    pub fn new(scope: Scope, ignored_parameters: Vec<String>) -> Self {
+    pub fn new(scope: CrawlScope, ignored_parameters: Vec<String>) -> Self {
         Self { scope, ignored_parameters, resolved: HashMap::default() }
     }
 
@@ -62,7 +62,7 @@ impl LinkResolver {
         }
         let url = base.join(link).ok().map(|url| self.normalise(url));
         let url = url.filter(|url| self.scope.contains(url));
-        let key = url.as_ref().map(Key::of);
+        let key = url.as_ref().map(UrlKey::of);
         if self.resolved.len() >= CACHE_ENTRIES {
             self.resolved.clear();
         }
@@ -89,7 +89,7 @@ mod tests {
         let links =
             ["", "x", "../x", "/x", "//e.org/x", "?q", "https:?q", "\u{1}?q", "https://e.org/x"];
         let bases = bases.map(|base| base.parse::<Url>().unwrap());
-        let scope = Scope::new(&bases[0], &ScopeRules::default()).unwrap();
+        let scope = CrawlScope::new(&bases[0], &ScopeRules::default()).unwrap();
         let mut resolver = LinkResolver::new(scope, Vec::new());
         for (base, link) in
             bases.iter().chain(&bases).flat_map(|base| links.map(|link| (base, link)))
@@ -98,7 +98,7 @@ mod tests {
             let parsed = base.join(link).ok().filter(|url| resolver.scope.contains(url));
             assert_eq!(
                 found.first().map(|link| link.key),
-                parsed.as_ref().map(Key::of),
+                parsed.as_ref().map(UrlKey::of),
                 "{base} {link}"
             );
         }

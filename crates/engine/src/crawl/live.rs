@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::Duration;
 
-use mannerly_policy::governor::{Reason, Status};
+use mannerly_policy::governor::{SiteStatus, WaitReason};
 use mannerly_policy::{Note, SECOND, Time, words};
 use mannerly_store::crawls::{Live, Waiting};
 
@@ -47,7 +47,7 @@ impl RateMeter {
     }
 }
 
-fn waiting(queue: &SiteQueue, status: &Status, now: Time) -> Option<Waiting> {
+fn waiting(queue: &SiteQueue, status: &SiteStatus, now: Time) -> Option<Waiting> {
     let site = queue.run.site();
     let Some((until, reason)) = status.pause else {
         let until = queue.last_request_at + queue.crawl_delay;
@@ -59,8 +59,8 @@ fn waiting(queue: &SiteQueue, status: &Status, now: Time) -> Option<Waiting> {
         return Some(Waiting { reason: Note::new("crawl_delay", why), until });
     };
     let why = match (reason, status.asked_until.filter(|&asked| asked > until)) {
-        (Reason::Quota, _) => format!("the quota that {site} announced is used up"),
-        (Reason::Failures, _) => format!(
+        (WaitReason::Quota, _) => format!("the quota that {site} announced is used up"),
+        (WaitReason::Failures, _) => format!(
             "several requests to {site} failed; lone ones will tell if it limits us, is down, or \
              has broken pages"
         ),

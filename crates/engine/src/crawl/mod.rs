@@ -29,11 +29,13 @@ mod site_queue;
 mod sitemaps;
 
 pub use config::CrawlConfig;
-pub use crawler::{Crawler, Snapshot};
+pub use crawler::{CrawlSnapshot, Crawler};
 pub use crawls::Crawls;
-pub use mannerly_policy::crawl::{Change, Counts, CrawlState, Difference, Field, PageStatus};
+pub use mannerly_policy::crawl::{
+    ChangeKind, Counts, CrawlState, Difference, DifferenceField, PageStatus,
+};
 pub use mannerly_store::crawls::diff::PageChange;
-pub use mannerly_store::crawls::failures::Failure;
+pub use mannerly_store::crawls::failures::PageFailure;
 pub use mannerly_store::crawls::pages::Page;
 pub use mannerly_store::crawls::schedules::ScheduleId;
 pub use mannerly_store::crawls::{Crawl, CrawlId, Live, Part, Waiting};

@@ -3,7 +3,7 @@ use std::time::Duration;
 
 use http::HeaderMap;
 use mannerly_formats::urls;
-use mannerly_policy::crawl::{Bounds, PageStatus, Scope, ScopeRules};
+use mannerly_policy::crawl::{Bounds, CrawlScope, PageStatus, ScopeRules};
 use mannerly_policy::{Note, Rate, governor};
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -80,17 +80,17 @@ impl CrawlOptions {
 
     /// With its credentials.
     pub(super) fn typed_url(&self) -> Result<Url> {
-        Ok(urls::typed_whole(&self.url)?)
+        Ok(urls::parse_typed_whole(&self.url)?)
     }
 
-    pub(super) fn scope(&self, start_url: &Url) -> Result<Scope> {
+    pub(super) fn scope(&self, start_url: &Url) -> Result<CrawlScope> {
         let rules = ScopeRules {
             hosts: listed(&self.host).collect(),
             subdomains: self.subdomains,
             include: self.include.iter().cloned().collect(),
             exclude: self.exclude.iter().cloned().collect(),
         };
-        Scope::new(start_url, &rules)
+        CrawlScope::new(start_url, &rules)
             .map_err(|error| Error::Invalid(Note::new("bad_scope", error.to_string())))
     }
 
@@ -138,16 +138,16 @@ impl CrawlSettings {
         Self { options, bounds, usual_connections: config.connections, typed: false, archive: None }
     }
 
-    pub fn limits(&self) -> governor::Limits {
-        let usual = governor::Limits::CRAWL;
+    pub fn limits(&self) -> governor::RunLimits {
+        let usual = governor::RunLimits::CRAWL;
         let options = &self.options;
-        governor::Limits {
+        governor::RunLimits {
             connections: self.usual_connections.map_or(usual.connections, NonZeroU32::get),
             first_wait: options.retry_wait.unwrap_or(usual.first_wait),
             attempts: options.max_attempts.map_or(usual.attempts, NonZeroU32::get),
             failures_to_stop: self.bounds.max_errors_in_a_row.max(1),
             cap: options.max_retry_after.unwrap_or(usual.cap),
-            own: governor::Settings {
+            own: governor::SiteSettings {
                 connections: options.connections.map(NonZeroU32::get),
                 max_rate: options.max_rate,
             },

@@ -8,7 +8,7 @@ use mannerly_formats::{html, notice, text};
 use mannerly_policy::Note;
 use mannerly_policy::crawl::PageStatus;
 use mannerly_policy::governor::Fingerprint;
-use mannerly_store::crawls::frontier::Outcome;
+use mannerly_store::crawls::frontier::PageOutcome;
 use url::Url;
 
 use super::link_resolver::ResolvedLink;
@@ -17,9 +17,9 @@ use super::pending_page::{PendingPage, RedirectHistory, requested_url};
 /// All that a crawl has learned of one page.
 pub(super) struct PageResult {
     /// What goes into the page's row.
-    pub row: Outcome,
+    pub row: PageOutcome,
     /// The document, if it has links, until they are resolved into `links`.
-    pub html: Option<html::Page>,
+    pub html: Option<html::ParsedPage>,
     pub links: Vec<ResolvedLink>,
     /// For the page that it redirects to.
     pub redirect: Option<RedirectHistory>,
@@ -31,7 +31,7 @@ pub(super) struct PageResult {
 }
 
 impl PageResult {
-    pub fn new(row: Outcome) -> Box<Self> {
+    pub fn new(row: PageOutcome) -> Box<Self> {
         Box::new(Self {
             row,
             html: None,
@@ -43,7 +43,7 @@ impl PageResult {
         })
     }
 
-    pub fn read(page: &PendingPage, outcome: &fetch::Outcome) -> Box<Self> {
+    pub fn read(page: &PendingPage, outcome: &fetch::SendOutcome) -> Box<Self> {
         let Response { head, body } = match response_of(outcome) {
             Ok(response) => response,
             Err(error) => return Self::new(error_row(error)),
@@ -64,7 +64,8 @@ impl PageResult {
 
     fn read_body(&mut self, head: &Head, body: &[u8]) {
         if may_have_links(head) {
-            let mut html = html::Page::read(&text::decode(body, head.text(CONTENT_TYPE)).text);
+            let mut html =
+                html::ParsedPage::read(&text::decode_html(body, head.text(CONTENT_TYPE)).text);
             self.row.title = html.title.take();
             if html.links().next().is_some() {
                 self.html = Some(html);
@@ -80,17 +81,17 @@ impl PageResult {
 }
 
 /// What came back, whatever the governor made of it.
-pub(super) fn response_of(outcome: &fetch::Outcome) -> Result<&Response, &Error> {
+pub(super) fn response_of(outcome: &fetch::SendOutcome) -> Result<&Response, &Error> {
     match outcome {
-        fetch::Outcome::Answered(response) => Ok(response),
-        fetch::Outcome::Failed(error) => Err(error),
-        fetch::Outcome::SetBack(setback) => setback.result.as_ref(),
+        fetch::SendOutcome::Answered(response) => Ok(response),
+        fetch::SendOutcome::Failed(error) => Err(error),
+        fetch::SendOutcome::AttemptFailed(attempt) => attempt.result.as_ref(),
     }
 }
 
 /// A few words of plain text or JSON have no links, but may be a rate limiter's notice.
 pub(super) fn is_worth_reading(head: &Head) -> bool {
-    let is_short = || content_length(head).is_some_and(|length| length <= notice::LONGEST as u64);
+    let is_short = || content_length(head).is_some_and(|length| length <= notice::MAX_BYTES as u64);
     may_have_links(head) || (head.status == StatusCode::OK && is_text(head) && is_short())
 }
 
@@ -107,16 +108,18 @@ fn content_length(head: &Head) -> Option<u64> {
     head.text(CONTENT_LENGTH)?.parse().ok()
 }
 
-fn response_row(url: &Url, head: &Head, body: &Body) -> Outcome {
+fn response_row(url: &Url, head: &Head, body: &Body) -> PageOutcome {
     let mut row = match (PageStatus::of_answer(head.status.as_u16()), body) {
         _ if headers::is_challenge(&head.headers) => {
             let why = Note::new("challenged", "a bot check answered in the page's place");
-            Outcome::new(PageStatus::Challenged, Some(why))
+            PageOutcome::new(PageStatus::Challenged, Some(why))
         }
         (_, Body::Failed(error)) if may_have_links(head) => error_row(error),
-        (PageStatus::Failed, _) => Outcome::new(PageStatus::Failed, Some(http_error(head.status))),
+        (PageStatus::Failed, _) => {
+            PageOutcome::new(PageStatus::Failed, Some(http_error(head.status)))
+        }
         (PageStatus::Redirect, _) => redirect_row(url, head),
-        (status, _) => Outcome::new(status, None),
+        (status, _) => PageOutcome::new(status, None),
     };
     row.http_status = Some(head.status.as_u16());
     row.content_type = ContentType::of(&head.headers).map(|kind| kind.media_type);
@@ -128,28 +131,30 @@ fn response_row(url: &Url, head: &Head, body: &Body) -> Outcome {
 }
 
 /// A redirect to `mailto:` or to an app is not broken, though a crawl cannot follow it.
-fn redirect_row(url: &Url, head: &Head) -> Outcome {
+fn redirect_row(url: &Url, head: &Head) -> PageOutcome {
     let names_a_url = || head.text(LOCATION).is_some_and(|location| url.join(location).is_ok());
     match head.redirect(url) {
-        Some(Ok(_)) => Outcome::new(PageStatus::Redirect, None),
-        Some(Err(error)) if names_a_url() => Outcome::new(PageStatus::Redirect, Some(error.note())),
+        Some(Ok(_)) => PageOutcome::new(PageStatus::Redirect, None),
+        Some(Err(error)) if names_a_url() => {
+            PageOutcome::new(PageStatus::Redirect, Some(error.note()))
+        }
         Some(Err(_)) | None => error_row(&Error::BadRedirect),
     }
 }
 
-pub(super) fn error_row(error: &Error) -> Outcome {
+pub(super) fn error_row(error: &Error) -> PageOutcome {
     let status = if error.is_disallowed() { PageStatus::Disallowed } else { PageStatus::Failed };
-    Outcome::new(status, Some(error.note()))
+    PageOutcome::new(status, Some(error.note()))
 }
 
 /// For a page that was refused on each of its attempts, or was never requested.
-pub(super) fn rate_limited_row(attempts: u32, last_status: Option<StatusCode>) -> Outcome {
+pub(super) fn rate_limited_row(attempts: u32, last_status: Option<StatusCode>) -> PageOutcome {
     let why = match attempts {
         0 => Note::new("not_reached", "never requested, since the site refused all else"),
         _ => Note::new("rate_limited", "a rate limit refused it; the page may well exist"),
     };
     let http_status = last_status.map(|status| status.as_u16());
-    Outcome { http_status, attempts, ..Outcome::new(PageStatus::RateLimited, Some(why)) }
+    PageOutcome { http_status, attempts, ..PageOutcome::new(PageStatus::RateLimited, Some(why)) }
 }
 
 pub(super) fn http_error(status: StatusCode) -> Note {

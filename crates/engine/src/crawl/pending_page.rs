@@ -5,17 +5,17 @@ use std::hash::{Hash, Hasher};
 use http::HeaderMap;
 use mannerly_fetch::Cookies;
 use mannerly_formats::urls;
-use mannerly_policy::crawl::Key;
+use mannerly_policy::crawl::UrlKey;
 use mannerly_store::crawls::frontier;
 use serde::{Deserialize, Serialize};
 use url::Url;
 use xxhash_rust::xxh3::Xxh3Default;
 
-pub(super) type PendingPage = frontier::Pending<RedirectHistory>;
+pub(super) type PendingPage = frontier::PendingRow<RedirectHistory>;
 
 /// The page's normal URL, unless a redirect spelled it otherwise.
 pub(super) fn requested_url(page: &PendingPage) -> &Url {
-    page.chain.as_ref().map_or(&page.url, |history| &history.url)
+    page.redirects.as_ref().map_or(&page.url, |history| &history.url)
 }
 
 /// The redirects that led to a page. They are stored with it while it is pending, so a redirect's
@@ -31,7 +31,7 @@ pub(super) struct RedirectHistory {
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct RedirectedRequest {
-    page: Key,
+    page: UrlKey,
     /// Of the URL and the cookies that were sent.
     #[serde(rename = "request")]
     hash: u64,
@@ -40,7 +40,7 @@ struct RedirectedRequest {
 impl RedirectHistory {
     /// For the `target` that `page` redirected to, in a response with these `headers`.
     pub fn after(page: &PendingPage, headers: &HeaderMap, mut target: Url) -> Self {
-        let mut history = match &page.chain {
+        let mut history = match &page.redirects {
             Some(history) => history.clone(),
             None => Self { url: page.url.clone(), cookies: Cookies::default(), earlier: vec![] },
         };
@@ -52,7 +52,7 @@ impl RedirectHistory {
     }
 
     /// The pages that redirected.
-    pub fn pages(&self) -> impl ExactSizeIterator<Item = Key> {
+    pub fn pages(&self) -> impl ExactSizeIterator<Item = UrlKey> {
         self.earlier.iter().map(|request| request.page)
     }
 
@@ -82,7 +82,14 @@ mod tests {
         let url: Url = "https://example.org/old".parse().unwrap();
         let target = url.join("new").unwrap();
         let site = Site::from_stored("example.org");
-        let page = PendingPage { turn: 1, key: Key::of(&url), url, site, depth: 1, chain: None };
+        let page = PendingPage {
+            position: 1,
+            key: UrlKey::of(&url),
+            url,
+            site,
+            depth: 1,
+            redirects: None,
+        };
         let history = RedirectHistory::after(&page, &HeaderMap::new(), target);
 
         let stored = serde_json::to_value(history).unwrap();

@@ -8,8 +8,8 @@ use mannerly_fetch::Error;
 use mannerly_formats::robots::{self, Robots};
 use mannerly_policy::crawl::PageStatus;
 use mannerly_policy::{DAY, Note, Time};
-use mannerly_store::crawls::frontier::Outcome;
-use mannerly_store::crawls::sitemaps::{Sitemap, Source};
+use mannerly_store::crawls::frontier::PageOutcome;
+use mannerly_store::crawls::sitemaps::{KnownSitemap, SitemapSource};
 use url::{Position, Url};
 
 use super::download::FileResult;
@@ -29,12 +29,12 @@ enum OriginRules {
     Fetching(Vec<PendingPage>, Option<Robots>),
     Known {
         robots: Robots,
-        sitemaps: Vec<Sitemap>,
+        sitemaps: Vec<KnownSitemap>,
         read_at: Time,
     },
     /// None of the origin's pages is requested, and all get this row.
     Unavailable {
-        row: Box<Outcome>,
+        row: Box<PageOutcome>,
         is_unreadable: bool,
     },
 }
@@ -58,11 +58,11 @@ impl RobotsCache {
                     return RobotsCheck::Allowed(page);
                 }
                 let why = "robots.txt disallows it; --ignore-robots overrides that";
-                let row = Outcome::new(PageStatus::Disallowed, Some(Note::new("robots", why)));
+                let row = PageOutcome::new(PageStatus::Disallowed, Some(Note::new("robots", why)));
                 RobotsCheck::Disallowed(page, PageResult::new(row))
             }
             Some(OriginRules::Unavailable { row, is_unreadable }) => {
-                let mut result = PageResult::new(Outcome::clone(row));
+                let mut result = PageResult::new(PageOutcome::clone(row));
                 result.robots_unreadable = *is_unreadable;
                 RobotsCheck::Disallowed(page, result)
             }
@@ -119,7 +119,7 @@ impl RobotsCache {
 
     /// The sitemaps of a page's origin that have not been asked for yet. Only the start page's
     /// origin is searched for one that robots.txt does not name.
-    pub fn take_sitemaps(&mut self, page: &PendingPage) -> Vec<Sitemap> {
+    pub fn take_sitemaps(&mut self, page: &PendingPage) -> Vec<KnownSitemap> {
         let is_start = page.depth == 0;
         match self.0.get_mut(origin_of(&page.url)) {
             Some(OriginRules::Known { robots, .. }) if robots.sitemaps.is_empty() && is_start => {
@@ -130,7 +130,7 @@ impl RobotsCache {
             // Its rules are ignored, but it may still name sitemaps.
             None if is_start => {
                 let url = page.url.join(robots::PATH).into_iter();
-                url.map(|url| Sitemap { url, source: Source::Robots }).collect()
+                url.map(|url| KnownSitemap { url, source: SitemapSource::Robots }).collect()
             }
             _ => Vec::new(),
         }
@@ -144,7 +144,7 @@ impl OriginRules {
         let unavailable = |row| Self::Unavailable { row: Box::new(row), is_unreadable: false };
         let unreadable = |status, cause: Note| {
             let message = format!("{url} could not be read: {cause}");
-            let row = Outcome::new(status, Some(Note { message, ..cause }));
+            let row = PageOutcome::new(status, Some(Note { message, ..cause }));
             Self::Unavailable { row: Box::new(row), is_unreadable: true }
         };
         match file {
@@ -166,7 +166,7 @@ impl OriginRules {
 
 #[cfg(test)]
 mod tests {
-    use mannerly_policy::crawl::Key;
+    use mannerly_policy::crawl::UrlKey;
     use mannerly_policy::{SECOND, Site};
 
     use super::*;
@@ -183,12 +183,12 @@ mod tests {
             read_at,
         );
         let page = || PendingPage {
-            turn: 1,
-            key: Key::of(&url),
+            position: 1,
+            key: UrlKey::of(&url),
             url: url.join("page").unwrap(),
             site: Site::from_stored("example.org"),
             depth: 1,
-            chain: None,
+            redirects: None,
         };
         assert!(matches!(cache.check(page(), read_at + DAY), RobotsCheck::Disallowed(..)));
         let later = cache.check(page(), read_at + DAY + SECOND);

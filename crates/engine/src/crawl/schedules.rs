@@ -18,7 +18,7 @@ use super::enqueue::{queue_again, queue_new};
 use super::{CrawlOptions, Crawls};
 use crate::{Error, Result};
 
-type ScheduleRow = schedules::Schedule<CrawlOptions>;
+type ScheduleRow = schedules::StoredSchedule<CrawlOptions>;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -119,7 +119,7 @@ impl Crawls {
     }
 
     /// Queues the crawls that are due.
-    pub(crate) async fn follow_schedules(&self) -> Result<()> {
+    pub(crate) async fn queue_due_schedules(&self) -> Result<()> {
         let now = self.clock.now();
         let resuming = self.resuming;
         let candidates: Vec<ScheduleRow> =
@@ -168,8 +168,8 @@ mod tests {
     use mannerly_policy::crawl::outage::{BANNED, SITE_DOWN};
     use mannerly_policy::crawl::{CrawlState, PageStatus};
     use mannerly_policy::{HOUR, MINUTE};
-    use mannerly_store::crawls::Ending;
-    use mannerly_store::crawls::frontier::{self, Outcome};
+    use mannerly_store::crawls::CrawlEnd;
+    use mannerly_store::crawls::frontier::{self, PageOutcome};
     use serde_json::json;
     use tokio::time::{Instant, sleep};
     use tokio_util::sync::CancellationToken;
@@ -190,7 +190,7 @@ mod tests {
     async fn endings(engine: &TestEngine) -> Vec<CrawlState> {
         let (start, mut endings) = (Instant::now(), Vec::new());
         while start.elapsed() < 12 * HOUR {
-            engine.crawls.follow_schedules().await.unwrap();
+            engine.crawls.queue_due_schedules().await.unwrap();
             if let Some(crawler) = engine.crawls.claim(CRAWL).await.unwrap() {
                 endings.push(crawler.run(CancellationToken::new()).await.unwrap().state);
             }
@@ -241,15 +241,20 @@ mod tests {
             let engine = scheduled(Simulated::new(|_| Reply::status(404))).await;
             let (error, at) = (Some(Note::new(code, "it failed")), engine.now());
             let fail = engine.store().write(move |tx| {
-                let start = Outcome::new(PageStatus::Failed, error.clone());
-                frontier::record(tx, CRAWL, 1, &Outcome { http_status: start_status, ..start })?;
-                let ending = Ending { state: CrawlState::Failed, advice: Vec::new(), error, at };
+                let start = PageOutcome::new(PageStatus::Failed, error.clone());
+                frontier::record(
+                    tx,
+                    CRAWL,
+                    1,
+                    &PageOutcome { http_status: start_status, ..start },
+                )?;
+                let ending = CrawlEnd { state: CrawlState::Failed, advice: Vec::new(), error, at };
                 crawls::end(tx, CRAWL, &ending)
             });
             fail.await.unwrap();
             for (wait, expected) in [(HOUR - SECOND, 0), (SECOND, resumes)] {
                 sleep(wait).await;
-                engine.crawls.follow_schedules().await.unwrap();
+                engine.crawls.queue_due_schedules().await.unwrap();
                 let schedule = engine.crawls.schedule(ScheduleId(1)).await.unwrap();
                 assert_eq!(schedule.resumes, expected, "{code} {start_status:?}");
             }

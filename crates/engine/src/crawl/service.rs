@@ -40,7 +40,7 @@ struct CrawlService<'a> {
 
 impl CrawlService<'_> {
     fn owns(&self, partition: u16) -> bool {
-        self.crawls.door.tenancy().partitions().borrow().contains(partition)
+        self.crawls.door.ownership().partitions().borrow().contains(partition)
     }
 
     /// Interrupts the crawls whose sites are now another node's, which resumes them.

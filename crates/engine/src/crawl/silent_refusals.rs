@@ -6,8 +6,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use http::StatusCode;
 use mannerly_formats::notice;
 use mannerly_policy::Time;
-use mannerly_policy::crawl::Key;
-use mannerly_policy::governor::{Fingerprint, Lookalikes, Observations, Symptom};
+use mannerly_policy::crawl::UrlKey;
+use mannerly_policy::governor::{Fingerprint, IdenticalPages, Observations, Symptom};
 use url::Url;
 
 use super::download::FileResult;
@@ -19,7 +19,7 @@ const FEWEST_PAGES_BEFORE_LIMIT: u64 = 5;
 
 #[derive(Default)]
 pub(super) struct SilentRefusals {
-    lookalikes: Lookalikes,
+    identical_pages: IdenticalPages,
     /// For each page that several URLs returned: one of them, and when it was last returned.
     examples: BTreeMap<Fingerprint, (Url, Time)>,
     pages_with_links: u64,
@@ -27,21 +27,21 @@ pub(super) struct SilentRefusals {
     last_with_links: Option<(Url, Time)>,
     being_tested: BTreeMap<Fingerprint, LookalikeTest>,
     /// No URL is fetched again twice, however often its page changes.
-    refetched: BTreeSet<Key>,
+    refetched: BTreeSet<UrlKey>,
     robots: Vec<(Url, Symptom)>,
     sitemaps: Vec<(Url, Symptom)>,
 }
 
 /// Of one page that several URLs returned.
 struct LookalikeTest {
-    pages: Vec<Key>,
+    pages: Vec<UrlKey>,
     /// A URL that had another page, if the limiter may have refused everything since.
     control: Option<Url>,
     /// Whether the request under way is for the control, not for one of `pages`.
     is_asking_control: bool,
 }
 
-pub(super) enum LookalikeVerdict {
+pub(super) enum IdenticalPageVerdict {
     Genuine,
     /// Only this URL, which had another page, can tell.
     NeedsControl(Url),
@@ -50,7 +50,7 @@ pub(super) enum LookalikeVerdict {
 
 /// The URLs whose results were refusals after all.
 pub(super) struct Refetch {
-    pub pages: Vec<Key>,
+    pub pages: Vec<UrlKey>,
     pub sitemaps: Vec<Url>,
 }
 
@@ -64,7 +64,7 @@ impl SilentRefusals {
             }
         } else if let Some(fingerprint) = result.fingerprint
             && !self.refetched.contains(&page.key)
-            && self.lookalikes.add(fingerprint, page.key)
+            && self.identical_pages.add(fingerprint, page.key)
         {
             let (_, last_seen) =
                 self.examples.entry(fingerprint).or_insert_with(|| (url.clone(), now));
@@ -83,7 +83,7 @@ impl SilentRefusals {
         let symptom = match file {
             FileResult::Challenged => Some(Symptom::BotCheck),
             FileResult::Absent(_) => status.map(|status| Symptom::Status(status.as_u16())),
-            _ => lookalike_symptom(file),
+            _ => identical_page_symptom(file),
         };
         if let Some(symptom) = symptom.filter(|symptom| !known.contains(symptom)) {
             self.robots.push((url.clone(), symptom));
@@ -110,7 +110,7 @@ impl SilentRefusals {
 
     /// For each page that is to be asked for again, one of its URLs and when it was last returned.
     pub fn begin_tests(&mut self) -> BTreeMap<Fingerprint, (Url, Time)> {
-        for (page, pages) in self.lookalikes.take_doubtful() {
+        for (page, pages) in self.identical_pages.take_doubtful() {
             let last_seen = self.examples.get(&page).map(|&(_, at)| at);
             let control = self.last_with_links.clone().filter(|&(_, at)| Some(at) <= last_seen);
             let control = control.map(|(url, _)| url);
@@ -125,36 +125,37 @@ impl SilentRefusals {
     }
 
     /// Takes in what a request of a page's test gave.
-    pub fn continue_test(&mut self, page: Fingerprint, file: &FileResult) -> LookalikeVerdict {
+    pub fn continue_test(&mut self, page: Fingerprint, file: &FileResult) -> IdenticalPageVerdict {
         let Some(mut test) = self.being_tested.remove(&page) else {
-            return LookalikeVerdict::Genuine;
+            return IdenticalPageVerdict::Genuine;
         };
         let is_same = match file {
             FileResult::Read(body) => {
                 notice::could_be(body) && Fingerprint::of(body).resembles(page)
             }
             FileResult::Absent(_) => false,
-            _ => return LookalikeVerdict::Genuine,
+            _ => return IdenticalPageVerdict::Genuine,
         };
         if is_same && let Some(control) = test.control.take() {
             test.is_asking_control = true;
             self.being_tested.insert(page, test);
-            return LookalikeVerdict::NeedsControl(control);
+            return IdenticalPageVerdict::NeedsControl(control);
         }
         // A limiter's notice goes away in time, or else replaces the control's page too.
         let was_refusal = if test.is_asking_control { is_same } else { !is_same };
         if !was_refusal {
-            return LookalikeVerdict::Genuine;
+            return IdenticalPageVerdict::Genuine;
         }
         self.refetched.extend(&test.pages);
-        let refused = self.sitemaps.extract_if(.., |(_, found)| *found == Symptom::Lookalike(page));
+        let refused =
+            self.sitemaps.extract_if(.., |(_, found)| *found == Symptom::IdenticalPage(page));
         let sitemaps = refused.map(|(url, _)| url).collect();
-        LookalikeVerdict::Refusal(Refetch { pages: test.pages, sitemaps })
+        IdenticalPageVerdict::Refusal(Refetch { pages: test.pages, sitemaps })
     }
 }
 
 /// The symptom that a file would be, if other URLs returned the same and it was a refusal.
-pub(super) fn lookalike_symptom(file: &FileResult) -> Option<Symptom> {
+pub(super) fn identical_page_symptom(file: &FileResult) -> Option<Symptom> {
     match file {
         FileResult::Read(body) => notice::symptom(body),
         _ => None,

@@ -5,11 +5,11 @@ use std::mem;
 use std::sync::Arc;
 use std::time::Duration;
 
-use mannerly_fetch::{Permit, Run, Step};
+use mannerly_fetch::{Permit, Run, RunStep};
 use mannerly_policy::crawl::{PageStatus, outage};
-use mannerly_policy::governor::{Entry, Fingerprint, GiveUp, Symptom};
+use mannerly_policy::governor::{Fingerprint, GiveUp, QueueEntry, Symptom};
 use mannerly_policy::{Note, Site, Time};
-use mannerly_store::crawls::sitemaps::Sitemap;
+use mannerly_store::crawls::sitemaps::KnownSitemap;
 use tokio::task::JoinSet;
 use url::Url;
 
@@ -20,7 +20,9 @@ use super::fetcher::CrawlFetcher;
 use super::page_result::{PageResult, error_row, rate_limited_row};
 use super::pending_page::PendingPage;
 use super::robots::{RobotsCache, RobotsCheck};
-use super::silent_refusals::{LookalikeVerdict, Refetch, SilentRefusals, lookalike_symptom};
+use super::silent_refusals::{
+    IdenticalPageVerdict, Refetch, SilentRefusals, identical_page_symptom,
+};
 use super::sitemaps::SitemapResult;
 
 pub(super) struct SiteQueue {
@@ -59,7 +61,7 @@ pub(super) enum PageStage {
     /// The frontier has handed it out.
     Pending(PendingPage),
     /// The governor lets its request start.
-    Permitted(PendingPage, Entry<Attempts>, Permit),
+    Permitted(PendingPage, QueueEntry<Attempts>, Permit),
     Done(PendingPage, Box<PageResult>),
 }
 
@@ -120,7 +122,7 @@ impl SiteQueue {
     }
 
     /// The sitemaps of a page's origin that are to be read, now that the page has its result.
-    pub fn take_sitemaps(&mut self, page: &PendingPage, result: &PageResult) -> Vec<Sitemap> {
+    pub fn take_sitemaps(&mut self, page: &PendingPage, result: &PageResult) -> Vec<KnownSitemap> {
         let had_no_answer =
             result.row.status == PageStatus::Failed && result.row.http_status.is_none();
         // The scope, which the sitemaps' URLs must be in, moves with the start page.
@@ -134,10 +136,10 @@ impl SiteQueue {
 
     /// Asks again for each short page that several URLs returned. That is left for the end, when
     /// the site has had a moment with no requests.
-    pub fn test_lookalikes(&mut self) {
+    pub fn test_identical_pages(&mut self) {
         let wait = self.fetcher.limits.second_try_wait();
         for (page, (url, last_seen)) in self.silent_refusals.begin_tests() {
-            let download = CrawlDownload::new(Resource::Lookalike(url, page));
+            let download = CrawlDownload::new(Resource::IdenticalPage(url, page));
             self.delayed.push_back((last_seen + wait, download));
         }
     }
@@ -190,31 +192,31 @@ impl SiteQueue {
         }
     }
 
-    fn on_governor_step(&mut self, step: Step<CrawlDownload>) {
+    fn on_governor_step(&mut self, step: RunStep<CrawlDownload>) {
         match step {
-            Step::Start(entry, permit) => self.start(entry, permit),
-            Step::Failed(entry) => self.finish_with_suspect_result(entry.item),
-            Step::Postpone { entry, .. } => self.finish_as_refused(entry.item),
-            Step::GaveUp(GiveUp::Refused) => {
+            RunStep::Start(entry, permit) => self.start(entry, permit),
+            RunStep::Failed(entry) => self.finish_with_suspect_result(entry.item),
+            RunStep::Postpone { entry, .. } => self.finish_as_refused(entry.item),
+            RunStep::GaveUp(GiveUp::Refused) => {
                 self.gave_up = true;
                 for entry in self.run.drain() {
                     self.finish_as_refused(entry.item);
                 }
             }
-            Step::GaveUp(GiveUp::Down(symptom)) => {
+            RunStep::GaveUp(GiveUp::Down(symptom)) => {
                 self.close(outage::site_down(self.run.site(), symptom));
             }
-            Step::GaveUp(GiveUp::Banned(symptom)) => {
+            RunStep::GaveUp(GiveUp::Banned(symptom)) => {
                 self.close(outage::banned(self.run.site(), symptom));
             }
-            Step::Empty => {}
+            RunStep::Empty => {}
         }
     }
 
-    fn start(&mut self, entry: Entry<CrawlDownload>, permit: Permit) {
+    fn start(&mut self, entry: QueueEntry<CrawlDownload>, permit: Permit) {
         self.last_request_at = self.fetcher.clock.now();
         if let Resource::Page(page) = entry.item.resource {
-            let attempts = Entry { item: entry.item.attempts, request: entry.request };
+            let attempts = QueueEntry { item: entry.item.attempts, request: entry.request };
             let stage = PageStage::Permitted(page, attempts, permit);
             self.events.push_back(SiteEvent::Page(Box::new(stage)));
         } else {
@@ -231,10 +233,10 @@ impl SiteQueue {
     fn on_fetched(&mut self, result: FetchResult, requests: u32) {
         self.unreported_requests += u64::from(requests);
         match result {
-            FetchResult::Retry(entry, ruling) => {
+            FetchResult::Retry(entry, decision) => {
                 if self.is_untestable_robots(&entry.item) {
                     self.finish_with_suspect_result(entry.item);
-                } else if let Some(entry) = self.run.take_back(entry, ruling) {
+                } else if let Some(entry) = self.run.requeue(entry, decision) {
                     self.finish_as_refused(entry.item);
                 }
                 self.events.push_back(SiteEvent::StatusChanged);
@@ -293,7 +295,7 @@ impl SiteQueue {
         match download.resource {
             Resource::Robots(url) => self.finish_robots(&url, file, &download.attempts),
             Resource::Sitemap(sitemap) => {
-                let symptom = lookalike_symptom(&file);
+                let symptom = identical_page_symptom(&file);
                 let result = SitemapResult::read(&self.fetcher.door, sitemap, found_at, file);
                 if let Some(symptom) = symptom
                     && result.pages.is_empty()
@@ -302,7 +304,7 @@ impl SiteQueue {
                 }
                 self.events.push_back(SiteEvent::Sitemap(Box::new(result)));
             }
-            Resource::Lookalike(_, page) => self.continue_lookalike_test(page, &file),
+            Resource::IdenticalPage(_, page) => self.continue_identical_page_test(page, &file),
             Resource::Page(_) => {}
         }
     }
@@ -347,15 +349,15 @@ impl SiteQueue {
         }
     }
 
-    fn continue_lookalike_test(&mut self, page: Fingerprint, file: &FileResult) {
+    fn continue_identical_page_test(&mut self, page: Fingerprint, file: &FileResult) {
         match self.silent_refusals.continue_test(page, file) {
-            LookalikeVerdict::Genuine => self.events.push_back(SiteEvent::StatusChanged),
-            LookalikeVerdict::NeedsControl(url) => {
-                self.push(CrawlDownload::new(Resource::Lookalike(url, page)));
+            IdenticalPageVerdict::Genuine => self.events.push_back(SiteEvent::StatusChanged),
+            IdenticalPageVerdict::NeedsControl(url) => {
+                self.push(CrawlDownload::new(Resource::IdenticalPage(url, page)));
             }
-            LookalikeVerdict::Refusal(refetch) => {
+            IdenticalPageVerdict::Refusal(refetch) => {
                 let refusals = refetch.pages.len() + refetch.sitemaps.len();
-                self.run.learn_limit(Symptom::Lookalike(page), refusals as u64);
+                self.run.learn_limit(Symptom::IdenticalPage(page), refusals as u64);
                 self.events.push_back(SiteEvent::Refetch(refetch));
             }
         }

@@ -6,8 +6,8 @@ use mannerly_formats::robots::Robots;
 use mannerly_formats::sitemap::SitemapError;
 use mannerly_formats::{sitemap, urls};
 use mannerly_policy::Note;
-use mannerly_policy::crawl::Evidence;
-use mannerly_store::crawls::sitemaps::{Sitemap, Source, State};
+use mannerly_policy::crawl::ReadState;
+use mannerly_store::crawls::sitemaps::{KnownSitemap, SitemapSource, SitemapState};
 use url::Url;
 
 use super::download::FileResult;
@@ -20,31 +20,31 @@ const MOST_INDEXES: u8 = 4;
 /// What a sitemap gave.
 pub(super) struct SitemapResult {
     pub url: Url,
-    pub state: State,
+    pub state: SitemapState,
     pub error: Option<Note>,
     /// Whether a page that is not in `links` is known not to be listed.
-    pub evidence: Evidence,
+    pub evidence: ReadState,
     /// Where it was found in the end, and so what `pages` are relative to.
     pub base: Url,
     /// As they are written, until they are resolved into `links`.
     pub pages: Vec<String>,
     pub links: Vec<ResolvedLink>,
-    pub sitemaps: Vec<Sitemap>,
+    pub sitemaps: Vec<KnownSitemap>,
 }
 
 impl SitemapResult {
-    pub fn read(door: &Door, sitemap: Sitemap, base: Url, file: FileResult) -> Self {
-        let Sitemap { url, source } = sitemap;
+    pub fn read(door: &Door, sitemap: KnownSitemap, base: Url, file: FileResult) -> Self {
+        let KnownSitemap { url, source } = sitemap;
         let state = match &file {
             FileResult::Challenged | FileResult::Refused | FileResult::ServerError(_) => {
-                State::OutOfReach
+                SitemapState::OutOfReach
             }
-            FileResult::Failed(error) if error.is_network() => State::OutOfReach,
-            _ => State::Done,
+            FileResult::Failed(error) if error.is_network() => SitemapState::OutOfReach,
+            _ => SitemapState::Done,
         };
         let evidence = match file {
-            FileResult::Absent(StatusCode::NOT_FOUND | StatusCode::GONE) => Evidence::Gone,
-            _ => Evidence::Unknown,
+            FileResult::Absent(StatusCode::NOT_FOUND | StatusCode::GONE) => ReadState::Gone,
+            _ => ReadState::Unknown,
         };
         let mut result = Self {
             url,
@@ -57,7 +57,7 @@ impl SitemapResult {
             sitemaps: vec![],
         };
         match source {
-            Source::Robots => result.read_robots(door, &file),
+            SitemapSource::Robots => result.read_robots(door, &file),
             _ => result.error = result.parse(door, source, file).err(),
         }
         result
@@ -73,11 +73,11 @@ impl SitemapResult {
     }
 
     /// A site owes nobody a sitemap at the usual place, so its absence there is no error.
-    fn parse(&mut self, door: &Door, source: Source, file: FileResult) -> Result<(), Note> {
+    fn parse(&mut self, door: &Door, source: SitemapSource, file: FileResult) -> Result<(), Note> {
         let bytes = match file {
             FileResult::Read(bytes) => bytes,
             FileResult::Absent(_) | FileResult::Failed(Error::RedirectLoop)
-                if source == Source::Guessed =>
+                if source == SitemapSource::Guessed =>
             {
                 return Ok(());
             }
@@ -89,33 +89,36 @@ impl SitemapResult {
                 return Err(Note::new("rate_limited", "a rate limit refused it"));
             }
         };
-        let listed = match sitemap::Sitemap::parse(&bytes, door.limits().xml_depth) {
-            Err(SitemapError::NotASitemap(_)) if source == Source::Guessed => return Ok(()),
+        let listed = match sitemap::ParsedSitemap::parse(&bytes, door.limits().xml_depth) {
+            Err(SitemapError::NotASitemap(_)) if source == SitemapSource::Guessed => return Ok(()),
             listed => listed.map_err(|error| Note::new("bad_sitemap", error.to_string()))?,
         };
         self.pages = listed.pages;
-        let indexes = if let Source::Named { indexes } = source { indexes + 1 } else { 1 };
+        let indexes = if let SitemapSource::Named { indexes } = source { indexes + 1 } else { 1 };
         if indexes > MOST_INDEXES && !listed.sitemaps.is_empty() {
             let why = format!("it is an index beneath {MOST_INDEXES} others, which is the limit");
             return Err(Note::new("bad_sitemap", why));
         }
         self.sitemaps = resolved(&listed.sitemaps, &self.base, indexes);
-        self.evidence = Evidence::Read;
+        self.evidence = ReadState::Read;
         Ok(())
     }
 }
 
-pub(super) fn named_by(robots: &Robots, base: &Url) -> Vec<Sitemap> {
+pub(super) fn named_by(robots: &Robots, base: &Url) -> Vec<KnownSitemap> {
     resolved(&robots.sitemaps, base, 0)
 }
 
-pub(super) fn guessed(on: &Url) -> Option<Sitemap> {
-    Some(Sitemap { url: on.join("/sitemap.xml").ok()?, source: Source::Guessed })
+pub(super) fn guessed(on: &Url) -> Option<KnownSitemap> {
+    Some(KnownSitemap { url: on.join("/sitemap.xml").ok()?, source: SitemapSource::Guessed })
 }
 
-fn resolved(written: &[String], base: &Url, indexes: u8) -> Vec<Sitemap> {
+fn resolved(written: &[String], base: &Url, indexes: u8) -> Vec<KnownSitemap> {
     let found = written.iter().filter_map(|url| base.join(url).ok()).filter(urls::is_web);
     found
-        .map(|url| Sitemap { url: urls::normalise(url, &[]), source: Source::Named { indexes } })
+        .map(|url| KnownSitemap {
+            url: urls::normalise(url, &[]),
+            source: SitemapSource::Named { indexes },
+        })
         .collect()
 }

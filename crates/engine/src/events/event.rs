@@ -4,13 +4,13 @@ use mannerly_store::{Result, Tx, events};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use super::{EventKind, Position};
+use super::{EventKind, EventPosition};
 
 /// Something that happened, as the event stream and webhooks carry it.
 #[derive(Debug, Serialize, ToSchema)]
 pub struct Event {
     #[serde(skip)]
-    pub position: Position,
+    pub position: EventPosition,
     #[serde(rename = "type")]
     pub kind: EventKind,
     pub timestamp: Time,
@@ -30,7 +30,7 @@ enum Data {
 
 impl Event {
     /// `None` if retention has removed it or its entry, or its feed was erased.
-    pub(crate) fn read(tx: &Tx, position: Position) -> Result<Option<Self>> {
+    pub(crate) fn read(tx: &Tx, position: EventPosition) -> Result<Option<Self>> {
         let Some(event) = events::get(tx, position)? else { return Ok(None) };
         let data = match event.data {
             Some(stored) => Some(Data::Stored(stored)),

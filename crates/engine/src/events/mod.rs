@@ -5,5 +5,5 @@ mod event;
 mod outbox;
 
 pub use event::Event;
-pub use mannerly_store::events::{EventKind, Position};
+pub use mannerly_store::events::{EventKind, EventPosition};
 pub use outbox::{EventStream, Outbox};

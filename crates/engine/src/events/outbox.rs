@@ -7,7 +7,7 @@ use tokio::sync::watch;
 use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
-use super::{Event, EventKind, Position};
+use super::{Event, EventKind, EventPosition};
 use crate::{Error, Result};
 
 /// For the commits of other processes, which send no signal.
@@ -21,7 +21,7 @@ const BATCH: usize = 64;
 #[derive(Clone)]
 pub struct Outbox {
     store: Store,
-    latest: watch::Sender<Position>,
+    latest: watch::Sender<EventPosition>,
 }
 
 impl Outbox {
@@ -44,7 +44,7 @@ impl Outbox {
         }
     }
 
-    pub(crate) async fn grown_past(&self, position: Position) {
+    pub(crate) async fn grown_past(&self, position: EventPosition) {
         // The channel cannot close, since `self` is a sender.
         let _ = self.latest.subscribe().wait_for(|&latest| latest > position).await;
     }
@@ -53,7 +53,7 @@ impl Outbox {
     /// or else with those to come.
     pub async fn follow(
         &self,
-        after: Option<Position>,
+        after: Option<EventPosition>,
         kinds: Vec<EventKind>,
     ) -> Result<EventStream> {
         let wanted = kinds.clone();
@@ -76,11 +76,11 @@ fn gap_error(gap: Gap) -> Error {
 pub struct EventStream {
     outbox: Outbox,
     kinds: Vec<EventKind>,
-    position: Position,
+    position: EventPosition,
 }
 
 impl EventStream {
-    pub fn position(&self) -> Position {
+    pub fn position(&self) -> EventPosition {
         self.position
     }
 

@@ -2,7 +2,7 @@ use std::num::NonZeroU32;
 use std::time::Duration;
 
 use mannerly_policy::DAY;
-use mannerly_policy::governor::Limits;
+use mannerly_policy::governor::RunLimits;
 use serde::Deserialize;
 
 /// The `[feeds]` section: the governor's numbers for feed checks, and how long they wait.
@@ -28,9 +28,9 @@ impl FeedsConfig {
         self.gone_after.unwrap_or(3 * DAY)
     }
 
-    pub fn limits(&self) -> Limits {
-        let defaults = Limits::FEEDS;
-        Limits {
+    pub fn limits(&self) -> RunLimits {
+        let defaults = RunLimits::FEEDS;
+        RunLimits {
             connections: self.connections.map_or(defaults.connections, NonZeroU32::get),
             first_wait: self.retry_wait.unwrap_or(defaults.first_wait),
             attempts: self.max_attempts.map_or(defaults.attempts, NonZeroU32::get),

@@ -24,7 +24,7 @@ pub struct FeedChange {
 }
 
 pub(super) fn apply(tx: &FeedTransaction, name: &FeedRef, change: FeedChange) -> Result<FeedView> {
-    let typed = change.url.as_deref().map(urls::typed).transpose()?;
+    let typed = change.url.as_deref().map(urls::parse_typed).transpose()?;
     let mut feed = lookup::named_feed(tx, name, None)?;
     let url = match typed {
         Some(typed) => checked_url(&feed, typed)?,
@@ -42,18 +42,18 @@ pub(super) fn apply(tx: &FeedTransaction, name: &FeedRef, change: FeedChange) ->
 }
 
 fn checked_url(feed: &Feed, mut url: Url) -> Result<Url> {
-    if let Some(merger) = feed.merger {
+    if let Some(merged) = feed.merged {
         let message = format!(
             "feed {} was merged into feed {}, which other readers may share; to change that one, \
              name it",
-            feed.id, merger.into
+            feed.id, merged.into
         );
         return Err(Error::Conflict(Note::new("feed_merged", message)));
     }
     // A client may send back the URL as it was shown.
     let keeps_login = url.password() == Some(HIDDEN) || url.username() == HIDDEN;
     let keeps_credentials = keeps_login || !feed.access.headers.is_empty();
-    if keeps_credentials && !urls::credentials_go_along(&feed.url, &url) {
+    if keeps_credentials && !urls::may_forward_credentials(&feed.url, &url) {
         let message = "the feed's credentials were given for another origin, and go nowhere else; \
                        subscribe to the new URL with its own";
         return Err(Error::Conflict(Note::new("other_origin", message)));
@@ -71,15 +71,15 @@ fn change_url(tx: &FeedTransaction, mut feed: Feed, url: Url) -> Result<Feed> {
     }
     if let Some(mut other) = moves::feed_at(tx, &url, &feed.access)? {
         moves::merge(tx, feed, &mut other)?;
-        other.asked = Some(tx.now);
+        other.requested_at = Some(tx.now);
         schedule::save(tx, &mut other)?;
         return Ok(other);
     }
     hub::leave(tx, &feed)?;
-    feed.seen.offer = None;
+    feed.last_document.offer = None;
     feed.presence = Presence::Present;
     feed.facts.failures = 0;
-    feed.asked = Some(tx.now);
+    feed.requested_at = Some(tx.now);
     moves::relocate(tx, &mut feed, url)?;
     moves::regroup(tx, &mut feed)?;
     schedule::save(tx, &mut feed)?;

@@ -26,13 +26,13 @@ pub(super) fn erase(tx: &Tx, name: &FeedRef) -> crate::Result<Erased> {
     let url = match name {
         FeedRef::Url(url) => {
             // To erase just the shared one would leave the URL, and its key, behind.
-            lookup::only_feed(&feeds::occupants(tx, url)?, name)?;
+            lookup::only_feed(&feeds::ever_at_url(tx, url)?, name)?;
             url
         }
         FeedRef::Id(_) => &feed.url,
     };
     erase_all_from(tx, url, &feed)?;
-    let successor = feed.merger.map_or(feed.id, |merger| merger.into);
+    let successor = feed.merged.map_or(feed.id, |merged| merged.into);
     let spared = feeds::get(tx, successor)?.map(|feed| feed.id);
     Ok(Erased { id: feed.id, url: view::shown_url(url), spared })
 }
@@ -59,9 +59,9 @@ fn erase_all_from(tx: &Tx, url: &Url, named: &Feed) -> Result<()> {
     if named.url == *url {
         erasure::erase(tx, named.id)?;
     }
-    for occupant in feeds::occupants(tx, url)? {
-        let Some(left_at) = occupant.left_at else { continue };
-        let Some(feed) = feeds::row(tx, occupant.feed)? else { continue };
+    for one in feeds::ever_at_url(tx, url)? {
+        let Some(left_at) = one.left_at else { continue };
+        let Some(feed) = feeds::get_even_if_merged(tx, one.feed)? else { continue };
         if feed.access != named.access {
             continue;
         }

@@ -7,7 +7,7 @@ use mannerly_formats::urls::{self, UrlError};
 use mannerly_policy::Note;
 use mannerly_policy::schedule::Plans;
 use mannerly_store::Tx;
-use mannerly_store::feeds::{self, Feed, FeedId, Occupant};
+use mannerly_store::feeds::{self, Feed, FeedAtUrl, FeedId};
 use mannerly_store::readers::{self, Reader, ReaderId};
 use url::Url;
 
@@ -35,7 +35,7 @@ impl FromStr for FeedRef {
     type Err = UrlError;
 
     fn from_str(text: &str) -> Result<Self, UrlError> {
-        text.trim().parse().map(Self::Id).or_else(|_| urls::typed(text).map(Self::Url))
+        text.trim().parse().map(Self::Id).or_else(|_| urls::parse_typed(text).map(Self::Url))
     }
 }
 
@@ -64,30 +64,30 @@ pub(crate) fn feed_for(tx: &Tx, name: &FeedRef, reader: ReaderId) -> Result<Feed
 pub(crate) fn named_feed(tx: &Tx, name: &FeedRef, reader: Option<ReaderId>) -> Result<Feed> {
     let id = match name {
         FeedRef::Id(id) => *id,
-        FeedRef::Url(url) => choose(tx, &feeds::occupants(tx, url)?, reader, name)?,
+        FeedRef::Url(url) => choose(tx, &feeds::ever_at_url(tx, url)?, reader, name)?,
     };
-    feeds::row(tx, id)?.ok_or_else(|| no_such_feed(name))
+    feeds::get_even_if_merged(tx, id)?.ok_or_else(|| no_such_feed(name))
 }
 
 /// A URL stands for the reader's feed, else for the one that all share, else for its only one.
 fn choose(
     tx: &Tx,
-    occupants: &[Occupant],
+    at_url: &[FeedAtUrl],
     reader: Option<ReaderId>,
     name: &FeedRef,
 ) -> Result<FeedId> {
     if let Some(reader) = reader {
-        for occupant in occupants {
-            let current = feeds::get(tx, occupant.feed)?.map_or(occupant.feed, |feed| feed.id);
+        for one in at_url {
+            let current = feeds::get(tx, one.feed)?.map_or(one.feed, |feed| feed.id);
             if readers::follows(tx, reader, current)? {
-                return Ok(occupant.feed);
+                return Ok(one.feed);
             }
         }
     }
-    if let Some(shared) = occupants.iter().find(|occupant| occupant.access.is_open()) {
+    if let Some(shared) = at_url.iter().find(|one| one.access.is_open()) {
         return Ok(shared.feed);
     }
-    only_feed(occupants, name)
+    only_feed(at_url, name)
 }
 
 /// Until the default reader exists, they have an id that follows nothing.
@@ -115,17 +115,17 @@ pub(crate) fn reader_or_new(tx: &Tx, name: &str) -> Result<(Reader, bool)> {
 }
 
 /// The first, unless the feeds at a URL differ in their credentials or their owner.
-pub(super) fn only_feed(occupants: &[Occupant], name: &FeedRef) -> Result<FeedId> {
+pub(super) fn only_feed(at_url: &[FeedAtUrl], name: &FeedRef) -> Result<FeedId> {
     const MOST_IDS: usize = 10;
-    let first = occupants.first().ok_or_else(|| no_such_feed(name))?;
-    if occupants.iter().all(|occupant| occupant.access == first.access) {
+    let first = at_url.first().ok_or_else(|| no_such_feed(name))?;
+    if at_url.iter().all(|one| one.access == first.access) {
         return Ok(first.feed);
     }
-    let ids: Vec<_> = occupants.iter().take(MOST_IDS).map(|one| one.feed.to_string()).collect();
+    let ids: Vec<_> = at_url.iter().take(MOST_IDS).map(|one| one.feed.to_string()).collect();
     let message = format!(
         "{} feeds have or had the URL {name}, since private ones are kept apart; name one by its \
          id, such as {}",
-        occupants.len(),
+        at_url.len(),
         ids.join(", ")
     );
     Err(Error::Conflict(Note::new("several_feeds", message)))

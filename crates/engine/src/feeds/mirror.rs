@@ -53,10 +53,10 @@ pub(super) fn read(
 fn write(feed: &Feed, entries: &[Entry]) -> io::Result<Vec<u8>> {
     let heading = AtomFeed {
         id: &iri("feed", feed.id.0, feed.facts.added),
-        title: feed.seen.title.as_deref().unwrap_or(feed.site.as_str()),
+        title: feed.last_document.title.as_deref().unwrap_or(feed.site.as_str()),
         updated: entries.iter().map(|entry| entry.first_seen).max().unwrap_or(feed.facts.added),
         self_url: None,
-        site_url: feed.seen.site_url.as_deref(),
+        site_url: feed.last_document.site_url.as_deref(),
     };
     let mut writer = AtomWriter::new(Vec::new(), &heading)?;
     for Entry { id, first_seen, post, .. } in entries {

@@ -2,7 +2,7 @@
 
 use data_encoding::HEXLOWER;
 use mannerly_fetch::random;
-use mannerly_store::feeds::settings::{self, Setting};
+use mannerly_store::feeds::settings::{self, SharedSetting};
 use mannerly_store::feeds::{self, Feed, FeedId, erasure};
 use mannerly_store::{Result, Tx};
 use subtle::ConstantTimeEq;
@@ -12,11 +12,11 @@ use url::Url;
 const DEFAULT_BASE: &str = "http://127.0.0.1:8480";
 
 pub(super) fn set_base(tx: &Tx, base: &Url) -> Result<()> {
-    settings::set(tx, Setting::BaseUrl, base.as_str().trim_end_matches('/'))
+    settings::set(tx, SharedSetting::BaseUrl, base.as_str().trim_end_matches('/'))
 }
 
 pub(super) fn base(tx: &Tx) -> Result<String> {
-    Ok(settings::get(tx, Setting::BaseUrl)?.unwrap_or_else(|| DEFAULT_BASE.to_owned()))
+    Ok(settings::get(tx, SharedSetting::BaseUrl)?.unwrap_or_else(|| DEFAULT_BASE.to_owned()))
 }
 
 pub(crate) fn new_secret() -> String {
@@ -39,7 +39,7 @@ pub(super) enum Mirrored {
 pub(super) fn resolve(tx: &Tx, token: &str) -> Result<Mirrored> {
     let (id, given) = token.split_once('-').unwrap_or_default();
     let Ok(id) = id.parse::<FeedId>() else { return Ok(Mirrored::Nothing) };
-    Ok(match feeds::row(tx, id)? {
+    Ok(match feeds::get_even_if_merged(tx, id)? {
         Some(feed) if feed.mirror_secret.as_bytes().ct_eq(given.as_bytes()).into() => {
             Mirrored::Feed(Box::new(feed))
         }

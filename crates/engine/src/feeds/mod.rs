@@ -6,7 +6,6 @@
 mod analytics;
 pub(crate) mod check;
 mod config;
-pub(crate) mod duplicates;
 mod edit;
 pub(crate) mod erasure;
 pub(crate) mod hub;
@@ -16,6 +15,7 @@ mod mirror;
 pub(crate) mod mirror_url;
 mod moves;
 mod overview;
+pub(crate) mod predecessors;
 pub(crate) mod replan;
 mod retention;
 pub(crate) mod schedule;
@@ -27,7 +27,7 @@ mod tests;
 mod transaction;
 pub(crate) mod view;
 
-use mannerly_store::feeds::{self, FeedId, Selection};
+use mannerly_store::feeds::{self, FeedId, FeedSelection};
 use url::Url;
 
 pub use analytics::Analytics;
@@ -37,7 +37,7 @@ pub use erasure::Erased;
 pub(crate) use intake::Intake;
 pub use lookup::{DEFAULT_READER, FeedRef};
 pub use mannerly_store::feeds::history::Subscriber;
-pub use mannerly_store::feeds::survey::Condition;
+pub use mannerly_store::feeds::search::FeedCondition;
 pub use mirror::Mirror;
 pub use overview::{LateSite, Overview};
 pub use scheduler::{PollProgress, Polled, Scheduler, Which};
@@ -78,11 +78,11 @@ impl Feeds {
     ) -> Result<Vec<FeedView>> {
         let read = self.store.try_read(move |tx| {
             let selection = match filter {
-                FeedFilter::Followed => Selection::Followed,
+                FeedFilter::Followed => FeedSelection::Followed,
                 FeedFilter::FollowedBy(name) => {
-                    Selection::FollowedBy(lookup::reader_id(tx, &name)?)
+                    FeedSelection::FollowedBy(lookup::reader_id(tx, &name)?)
                 }
-                FeedFilter::All => Selection::All,
+                FeedFilter::All => FeedSelection::All,
             };
             Ok(view::list(tx, feeds::page(tx, selection, after, limit)?)?)
         });

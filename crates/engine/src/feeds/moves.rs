@@ -4,12 +4,14 @@
 
 use mannerly_formats::urls;
 use mannerly_store::events::EventKind;
-use mannerly_store::feeds::{self, Access, Feed, FeedId, Merger, Predecessor, Seen};
+use mannerly_store::feeds::{
+    self, Feed, FeedAccess, FeedId, LastDocument, MergedInto, Predecessor,
+};
 use mannerly_store::{Result, checks, entries};
 use serde_json::json;
 use url::Url;
 
-use super::{FeedTransaction, duplicates, hub, schedule};
+use super::{FeedTransaction, hub, predecessors, schedule};
 
 /// A feed's URL in an event.
 pub(super) fn event_url(url: &Url) -> Url {
@@ -33,10 +35,14 @@ pub(crate) fn move_unless_taken(
 }
 
 /// The feed that is fetched from this URL, in this way.
-pub(crate) fn feed_at(tx: &FeedTransaction, url: &Url, access: &Access) -> Result<Option<Feed>> {
-    let occupants = feeds::occupants(tx, url)?;
-    match occupants.iter().find(|one| one.left_at.is_none() && one.access == *access) {
-        Some(occupant) => feeds::row(tx, occupant.feed),
+pub(crate) fn feed_at(
+    tx: &FeedTransaction,
+    url: &Url,
+    access: &FeedAccess,
+) -> Result<Option<Feed>> {
+    let at_url = feeds::ever_at_url(tx, url)?;
+    match at_url.iter().find(|one| one.left_at.is_none() && one.access == *access) {
+        Some(one) => feeds::get_even_if_merged(tx, one.feed),
         None => Ok(None),
     }
 }
@@ -44,13 +50,14 @@ pub(crate) fn feed_at(tx: &FeedTransaction, url: &Url, access: &Access) -> Resul
 /// No other feed may be at `url`. The feed stays with its site, which may still be checking it.
 pub(crate) fn relocate(tx: &FeedTransaction, feed: &mut Feed, url: Url) -> Result<()> {
     let data = json!({"feed_id": feed.id, "url": event_url(&url), "old_url": event_url(&feed.url)});
-    let former = duplicates::predecessors_at(tx, &feeds::occupants(tx, &url)?, &feed.access)?;
+    let former = predecessors::predecessors_at(tx, &feeds::ever_at_url(tx, &url)?, &feed.access)?;
     let at = entries::reserve(tx, 1)?;
-    duplicates::add_predecessors(tx, feed, former, at)?;
-    feeds::relocate(tx, feed, url, at)?;
+    predecessors::add_predecessors(tx, feed, former, at)?;
+    feeds::move_to(tx, feed, url, at)?;
     // An error may quote what the old URL answered, key included.
     checks::remove_failed(tx, feed.id)?;
-    feed.seen = Seen { offer: feed.seen.offer.take(), ..Seen::default() };
+    feed.last_document =
+        LastDocument { offer: feed.last_document.offer.take(), ..LastDocument::default() };
     feed.version += 1;
     schedule::save(tx, feed)?;
     tx.emit(EventKind::FeedMoved, feed.id, data)
@@ -78,17 +85,17 @@ pub(crate) fn merge(tx: &FeedTransaction, mut feed: Feed, target: &mut Feed) -> 
     }
 
     hub::leave(tx, &feed)?;
-    feed.seen = Seen::default();
+    feed.last_document = LastDocument::default();
     feed.facts.failures = 0;
-    feeds::merge(tx, &mut feed, Merger { into: target.id, at })?;
+    feeds::merge(tx, &mut feed, MergedInto { into: target.id, at })?;
     schedule::save(tx, &mut feed)?;
     schedule::count_readers(tx, target)?;
-    let twins = duplicates::add_predecessors(tx, target, predecessors, at)?;
+    let duplicates = predecessors::add_predecessors(tx, target, predecessors, at)?;
 
     let mut pairs = Vec::new();
-    for (earlier_feed, twins) in twins {
+    for (earlier_feed, pair) in duplicates {
         if earlier_feed == feed.id {
-            pairs.push(json!({"old_id": twins.earlier, "id": twins.later}));
+            pairs.push(json!({"old_id": pair.earlier, "id": pair.later}));
         }
     }
     let data = json!({

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use mannerly_policy::{MINUTE, Site, Time};
-use mannerly_store::feeds::survey::{self, Condition};
+use mannerly_store::feeds::search::{FeedCondition, count_failing, late_sites};
 use mannerly_store::{Result, sites};
 
 use super::{FeedSearch, FeedTransaction, FeedView, search};
@@ -42,20 +42,20 @@ impl Overview {
 }
 
 pub(super) fn read(tx: &FeedTransaction, most_failing: usize) -> Result<Overview> {
-    let late = survey::late_sites(tx, tx.now - Overview::LATE_AFTER, Overview::MOST)?;
+    let late = late_sites(tx, tx.now - Overview::LATE_AFTER, Overview::MOST)?;
     let mut paused: Vec<_> = sites::last_changed(tx, SITES_LOOKED_AT)?
         .into_iter()
         .filter_map(|stored| Some((stored.site, stored.memory.paused_until(tx.now)?)))
         .collect();
     paused.sort_by_key(|&(_, until)| std::cmp::Reverse(until));
-    let failing = FeedSearch { condition: Condition::Failing, ..FeedSearch::default() };
+    let failing = FeedSearch { condition: FeedCondition::Failing, ..FeedSearch::default() };
     Ok(Overview {
         has_feeds: !search::find(tx, &FeedSearch::default(), 1)?.feeds.is_empty(),
         late: late
             .into_iter()
             .map(|(site, feeds, since)| LateSite { site, feeds, since })
             .collect(),
-        failing_count: survey::count_failing(tx, Overview::MOST)?,
+        failing_count: count_failing(tx, Overview::MOST)?,
         failing: search::find(tx, &failing, most_failing)?.feeds,
         paused,
     })

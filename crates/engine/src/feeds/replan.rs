@@ -3,10 +3,10 @@
 use std::collections::BTreeMap;
 
 use mannerly_policy::Site;
-use mannerly_policy::identity::Mark;
+use mannerly_policy::identity::StableHash;
 use mannerly_store::Result;
-use mannerly_store::feeds::settings::{self, Setting};
-use mannerly_store::feeds::{self, Feed, FeedId, Selection};
+use mannerly_store::feeds::settings::{self, SharedSetting};
+use mannerly_store::feeds::{self, Feed, FeedId, FeedSelection};
 
 use serde_json::json;
 
@@ -16,7 +16,7 @@ use crate::Config;
 /// Work on many feeds is stored in parts of this size, so that it holds up no other write for long.
 pub(crate) const FEEDS_PER_WRITE: usize = 2000;
 
-pub(crate) async fn selection(store: &FeedStore, selection: Selection) -> Result<()> {
+pub(crate) async fn selection(store: &FeedStore, selection: FeedSelection) -> Result<()> {
     let mut next = Some(FeedId::default());
     while let Some(after) = next {
         let write = store.write_and_wake(move |tx| {
@@ -48,13 +48,13 @@ pub(super) async fn if_config_changed(store: &FeedStore) -> Result<()> {
     if matches {
         return Ok(());
     }
-    selection(store, Selection::All).await?;
-    store.write(move |tx| settings::set(tx, Setting::Planning, &hash)).await
+    selection(store, FeedSelection::All).await?;
+    store.write(move |tx| settings::set(tx, SharedSetting::Planning, &hash)).await
 }
 
 /// Whether the stored due times were worked out with this process's configuration.
 pub(super) fn config_matches(tx: &FeedTransaction) -> Result<bool> {
-    let stored = settings::get(tx, Setting::Planning)?;
+    let stored = settings::get(tx, SharedSetting::Planning)?;
     Ok(stored.is_none_or(|stored| stored == config_hash(tx)))
 }
 
@@ -62,9 +62,9 @@ pub(super) fn config_matches(tx: &FeedTransaction) -> Result<bool> {
 /// make the next scheduler go through them all.
 pub(crate) fn note_config(tx: &FeedTransaction) -> Result<()> {
     let own = config_hash(tx);
-    match settings::get(tx, Setting::Planning)? {
-        None => settings::set(tx, Setting::Planning, &own),
-        Some(stored) if stored != own => settings::set(tx, Setting::Planning, "mixed"),
+    match settings::get(tx, SharedSetting::Planning)? {
+        None => settings::set(tx, SharedSetting::Planning, &own),
+        Some(stored) if stored != own => settings::set(tx, SharedSetting::Planning, "mixed"),
         Some(_) => Ok(()),
     }
 }
@@ -75,8 +75,8 @@ fn config_hash(tx: &FeedTransaction) -> String {
     let plans: Vec<_> =
         plans.iter().map(|(name, plan)| (name, plan.max_interval, plan.boost)).collect();
     let groups = BTreeMap::from_iter(sites.groups.leaders());
-    let config = json!([schedule, plans, groups, tx.door.sites().platforms()]);
-    Mark::of(config.to_string()).0.to_string()
+    let config = json!([schedule, plans, groups, tx.door.governors().platforms()]);
+    StableHash::of(config.to_string()).0.to_string()
 }
 
 /// Returns the id to go on after, if the page was full.

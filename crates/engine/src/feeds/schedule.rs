@@ -1,7 +1,7 @@
 //! When a feed is due. Every change to a feed is stored by [`save`], so its due time is never stale.
 
 use mannerly_policy::schedule::{Audience, Schedule};
-use mannerly_store::entries::marks;
+use mannerly_store::entries::hashes;
 use mannerly_store::feeds::{self, Feed, sites};
 use mannerly_store::{Result, readers};
 
@@ -17,7 +17,7 @@ pub(crate) fn count_readers(tx: &FeedTransaction, feed: &mut Feed) -> Result<()>
 }
 
 pub(crate) fn count_posts(tx: &FeedTransaction, feed: &mut Feed) -> Result<()> {
-    feed.facts.posts = marks::posts(tx, feed.id, tx.rules().post_window, tx.now)?;
+    feed.facts.posts = hashes::posts(tx, feed.id, tx.rules().post_window, tx.now)?;
     Ok(())
 }
 
@@ -32,13 +32,13 @@ pub(crate) fn update(tx: &FeedTransaction, feed: &mut Feed) -> Result<Schedule> 
     feed.facts.opted_out = tx.is_opted_out(&feed.url)?;
     let schedule = Schedule::of(&feed.facts, feed.id.0.cast_unsigned(), tx.rules(), tx.now);
     let is_followed = feed.facts.audience.subscribers > 0;
-    if is_followed && feed.merger.is_none() {
-        feed.due = schedule.next_check.into_iter().chain(feed.asked).min();
+    if is_followed && feed.merged.is_none() {
+        feed.due = schedule.next_check.into_iter().chain(feed.requested_at).min();
     } else {
-        feed.asked = None;
+        feed.requested_at = None;
         feed.due = None;
     }
-    feed.interval = if feed.asked.is_some() { None } else { schedule.interval };
+    feed.interval = if feed.requested_at.is_some() { None } else { schedule.interval };
     if is_followed || !feed.is_private() {
         feed.abandoned = None;
         feed.abandoned_by = None;
@@ -56,7 +56,7 @@ pub(crate) fn save(tx: &FeedTransaction, feed: &mut Feed) -> Result<()> {
     feeds::save(tx, feed)?;
     match feed.due {
         Some(due) if was_due.is_none_or(|was_due| due < was_due) => {
-            sites::wake(tx, &feed.site, due)
+            sites::mark_due(tx, &feed.site, due)
         }
         _ => Ok(()),
     }

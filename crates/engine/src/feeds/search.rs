@@ -2,7 +2,7 @@
 
 use mannerly_formats::urls;
 use mannerly_store::Result;
-use mannerly_store::feeds::survey::{self, Condition, Label};
+use mannerly_store::feeds::search::{self, FeedCondition, SearchRow};
 use mannerly_store::feeds::{self, FeedId};
 
 use super::{FeedTransaction, FeedView, view};
@@ -15,7 +15,7 @@ const BATCHES: usize = 80;
 pub struct FeedSearch {
     /// Each must be in the title or the URL, in any case.
     pub words: String,
-    pub condition: Condition,
+    pub condition: FeedCondition,
     /// The `next` of the call before.
     pub after: Option<FeedId>,
 }
@@ -39,11 +39,11 @@ pub(super) fn find(tx: &FeedTransaction, search: &FeedSearch, limit: usize) -> R
 
 /// A whole URL, or an old one, needs no looking through.
 fn by_url(tx: &FeedTransaction, search: &FeedSearch, limit: usize) -> Result<Vec<FeedId>> {
-    let is_whole = search.condition == Condition::Any && search.words.contains("://");
+    let is_whole = search.condition == FeedCondition::Any && search.words.contains("://");
     let mut named = Vec::new();
-    if is_whole && let Ok(url) = urls::typed(&search.words) {
-        for occupant in feeds::occupants(tx, &url)?.iter().take(limit) {
-            let current = feeds::get(tx, occupant.feed)?.map(|feed| feed.id);
+    if is_whole && let Ok(url) = urls::parse_typed(&search.words) {
+        for one in feeds::ever_at_url(tx, &url)?.iter().take(limit) {
+            let current = feeds::get(tx, one.feed)?.map(|feed| feed.id);
             named.extend(current.filter(|id| !named.contains(id)));
         }
     }
@@ -57,14 +57,14 @@ fn by_words(
 ) -> Result<(Vec<FeedId>, Option<FeedId>)> {
     let words: Vec<_> = search.words.split_whitespace().map(str::to_lowercase).collect();
     let quiet_since = tx.now - tx.rules().post_window;
-    let fits = |label: &&Label| {
+    let fits = |label: &&SearchRow| {
         label.followed
-            && (search.condition != Condition::Quiet || label.last_post <= quiet_since)
+            && (search.condition != FeedCondition::Quiet || label.last_post <= quiet_since)
             && has_words(label, &words)
     };
     let (mut found, mut below) = (Vec::new(), search.after.unwrap_or(FeedId(i64::MAX)));
     for _ in 0..BATCHES {
-        let labels = survey::labels(tx, search.condition, below, LABELS_AT_ONCE)?;
+        let labels = search::candidates(tx, search.condition, below, LABELS_AT_ONCE)?;
         found.extend(labels.iter().filter(fits).map(|label| label.id));
         if found.len() > limit {
             found.truncate(limit);
@@ -79,7 +79,7 @@ fn by_words(
     Ok((found, Some(below)))
 }
 
-fn has_words(label: &Label, words: &[String]) -> bool {
+fn has_words(label: &SearchRow, words: &[String]) -> bool {
     let texts = [&label.url, label.title.as_deref().unwrap_or_default()].map(str::to_lowercase);
     words.iter().all(|word| texts.iter().any(|text| text.contains(word)))
 }

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use mannerly_store::checks::{Check, Outcome};
+use mannerly_store::checks::{Check, CheckOutcome};
 use serde::Serialize;
 
 /// Checks by their outcome.
@@ -22,28 +22,28 @@ pub struct Tally {
 impl Tally {
     pub(crate) fn count(&mut self, check: &Check, lateness: Duration) {
         let count = match check.outcome {
-            Outcome::Updated => &mut self.updated,
-            Outcome::Unchanged => &mut self.unchanged,
-            Outcome::NotModified => &mut self.not_modified,
-            Outcome::Pushed => &mut self.pushed,
-            Outcome::Failed => &mut self.failed,
-            Outcome::RateLimited => &mut self.rate_limited,
-            Outcome::Disallowed => &mut self.disallowed,
+            CheckOutcome::Updated => &mut self.updated,
+            CheckOutcome::Unchanged => &mut self.unchanged,
+            CheckOutcome::NotModified => &mut self.not_modified,
+            CheckOutcome::Pushed => &mut self.pushed,
+            CheckOutcome::Failed => &mut self.failed,
+            CheckOutcome::RateLimited => &mut self.rate_limited,
+            CheckOutcome::Disallowed => &mut self.disallowed,
         };
         *count += 1;
         self.new_entries += u64::from(check.new_entries);
         self.lateness = self.lateness.saturating_add(lateness);
     }
 
-    pub fn by_outcome(&self) -> [(Outcome, u64); 7] {
+    pub fn by_outcome(&self) -> [(CheckOutcome, u64); 7] {
         [
-            (Outcome::Updated, self.updated),
-            (Outcome::Unchanged, self.unchanged),
-            (Outcome::NotModified, self.not_modified),
-            (Outcome::Pushed, self.pushed),
-            (Outcome::Failed, self.failed),
-            (Outcome::RateLimited, self.rate_limited),
-            (Outcome::Disallowed, self.disallowed),
+            (CheckOutcome::Updated, self.updated),
+            (CheckOutcome::Unchanged, self.unchanged),
+            (CheckOutcome::NotModified, self.not_modified),
+            (CheckOutcome::Pushed, self.pushed),
+            (CheckOutcome::Failed, self.failed),
+            (CheckOutcome::RateLimited, self.rate_limited),
+            (CheckOutcome::Disallowed, self.disallowed),
         ]
     }
 

@@ -4,9 +4,9 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use mannerly_fetch::{Clock, Door};
-use mannerly_policy::schedule::{Follower, Rules};
+use mannerly_policy::schedule::{Follower, ScheduleRules};
 use mannerly_policy::{Site, Time};
-use mannerly_store::events::{self, Event, EventKind};
+use mannerly_store::events::{self, EventKind, StoredEvent};
 use mannerly_store::feeds::FeedId;
 use mannerly_store::{Result, Store, Tx, optouts};
 use tokio::sync::Notify;
@@ -98,13 +98,13 @@ impl<'a> Deref for FeedTransaction<'a> {
 }
 
 impl FeedTransaction<'_> {
-    pub fn rules(&self) -> &Rules {
+    pub fn rules(&self) -> &ScheduleRules {
         &self.config.schedule
     }
 
     pub fn site_of(&self, url: &Url) -> Site {
         // A URL without a host fails its check, and until then any site will do.
-        self.door.sites().of(url).unwrap_or_else(|| Site::from_stored(""))
+        self.door.governors().site_of(url).unwrap_or_else(|| Site::from_stored(""))
     }
 
     /// The door may not yet know that another process has removed an opt-out.
@@ -123,7 +123,7 @@ impl FeedTransaction<'_> {
 
     pub fn emit(&self, kind: EventKind, feed: FeedId, data: serde_json::Value) -> Result<()> {
         let event =
-            Event { at: self.now, kind, backfill: false, subject: feed.0, data: Some(data) };
+            StoredEvent { at: self.now, kind, backfill: false, subject: feed.0, data: Some(data) };
         events::append(self, &event)
     }
 }

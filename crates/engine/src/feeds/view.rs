@@ -32,7 +32,7 @@ pub struct FeedView {
     pub failures: u32,
     pub last_check: Option<Time>,
     pub mirror_url: String,
-    pub websub: websub::Status,
+    pub websub: websub::WebSubStatus,
     pub schedule: Explanation,
     /// Those of the last 48 hours, newest first. Lists of feeds leave them out.
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -43,8 +43,8 @@ type FollowersByFeed = HashMap<FeedId, Vec<Follower>>;
 
 /// The feed that anyone gets who adds this URL. It tells nothing of private ones at that URL.
 pub(crate) fn shared_feed(tx: &FeedTransaction, url: &Url) -> Result<Option<FeedView>> {
-    let occupants = feeds::occupants(tx, url)?;
-    if let Some(shared) = occupants.iter().find(|one| one.access.is_open())
+    let at_url = feeds::ever_at_url(tx, url)?;
+    if let Some(shared) = at_url.iter().find(|one| one.access.is_open())
         && let Some(feed) = feeds::get(tx, shared.feed)?
     {
         return Ok(Some(with_checks(tx, feed)?));
@@ -92,8 +92,8 @@ fn build(
         websub,
         schedule,
         checks: None,
-        title: feed.seen.title,
-        site_url: feed.seen.site_url,
+        title: feed.last_document.title,
+        site_url: feed.last_document.site_url,
     })
 }
 
@@ -106,7 +106,7 @@ fn explain(
     if let Some(followers) = followers.get(&feed.id) {
         schedule.note_uncounted(followers, &feed.facts.audience, tx.rules(), tx.now);
     }
-    let memory = tx.door.sites().memory(&tx.site_of(&feed.url));
+    let memory = tx.door.governors().memory(&tx.site_of(&feed.url));
     schedule.note_pause(&memory, feed.host(), &tx.config.feeds.limits(), tx.now);
     Ok(schedule.explain(tx.rules()))
 }

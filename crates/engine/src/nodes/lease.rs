@@ -46,11 +46,15 @@ impl LeaseHolder<'_> {
             // pauses that its last owner left.
             let fresh = assignment.share.without(taken);
             self.open(assignment.share.without(fresh));
-            self.door.tenancy().set_deadline(Some(deadline));
+            self.door.ownership().set_deadline(Some(deadline));
             taken = assignment.share;
             surplus = assignment.surplus;
             let sites_wait = leaving || fresh != Partitions::NONE;
-            let interval = if sites_wait { lease.beat() / 4 } else { lease.beat() };
+            let interval = if sites_wait {
+                lease.heartbeat_interval() / 4
+            } else {
+                lease.heartbeat_interval()
+            };
             before(deadline, async {
                 tokio::select! {
                     () = sleep(interval) => {}
@@ -66,7 +70,7 @@ impl LeaseHolder<'_> {
     }
 
     async fn heartbeat(&self, vacated: Partitions, leaving: bool) -> Result<Assignment> {
-        let evicts = self.lease.is_some_and(|lease| self.began.elapsed() > lease.forbearance());
+        let evicts = self.lease.is_some_and(|lease| self.began.elapsed() > lease.grace_period());
         let lease = self.lease.map(Lease::length);
         let heartbeat = Heartbeat { node: self.id, lease, leaving, evicts, vacated };
         let assignment = self.store.write(move |tx| heartbeat.write(tx)).await?;
@@ -85,24 +89,24 @@ impl LeaseHolder<'_> {
             return Ok(surplus);
         }
         let id = self.id;
-        let busy = self.store.read(move |tx| nodes::busy(tx, id)).await?;
+        let busy = self.store.read(move |tx| nodes::busy_partitions(tx, id)).await?;
         let vacated = surplus.without(busy);
-        self.door.sites().hand_over(vacated);
+        self.door.governors().hand_over(vacated);
         self.site_sync.save_memories().await?;
         Ok(vacated)
     }
 
     fn open(&self, partitions: Partitions) {
-        if self.lease.is_some() && partitions != *self.door.tenancy().partitions().borrow() {
+        if self.lease.is_some() && partitions != *self.door.ownership().partitions().borrow() {
             tracing::info!(node = %self.id, partitions = partitions.count(), "share changed");
         }
-        self.door.tenancy().set_partitions(partitions);
+        self.door.ownership().set_partitions(partitions);
     }
 }
 
 impl Drop for LeaseHolder<'_> {
     fn drop(&mut self) {
-        self.door.tenancy().set_partitions(Partitions::NONE);
+        self.door.ownership().set_partitions(Partitions::NONE);
     }
 }
 

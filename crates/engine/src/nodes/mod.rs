@@ -51,7 +51,7 @@ impl Nodes {
     pub(crate) async fn join(&self, url: Url) -> Result<LocalNode> {
         let started_at = self.clock.now();
         crate::clock::undo_future(&self.store, started_at).await?;
-        self.door.tenancy().set_partitions(Partitions::NONE);
+        self.door.ownership().set_partitions(Partitions::NONE);
         let node = LocalNode { nodes: self.clone(), url, started_at, id: Mutex::default() };
         let (_, other) = node.register().await?;
         self.check_room_beside(other.as_ref())?;
@@ -120,7 +120,7 @@ impl LocalNode {
             Err(error) = holder.keep_renewing(stop) => return Err(error),
             done = jobs => done?,
         };
-        door.sites().hand_over(Partitions::ALL);
+        door.governors().hand_over(Partitions::ALL);
         site_sync.flush().await?;
         Ok(store.write(move |tx| processes::remove(tx, id)).await?)
     }
@@ -134,7 +134,7 @@ impl LocalNode {
             let other = nodes::list(tx)?.into_iter().find(|node| Some(node.id) != old);
             let id = nodes::join(tx, &url, started_at, lease)?;
             if let Some(old) = old {
-                nodes::succeed(tx, old, id)?;
+                nodes::transfer_leases(tx, old, id)?;
             }
             Ok((id, other))
         });

@@ -20,12 +20,12 @@ fn url() -> Url {
 #[tokio::test(start_paused = true)]
 async fn past_its_deadline_a_node_asks_nothing_until_the_lease_is_renewed() {
     let engine = engine(Simulated::new(feed)).await;
-    let tenancy = engine.door().tenancy();
-    tenancy.set_deadline(Some(Instant::now()));
+    let ownership = engine.door().ownership();
+    ownership.set_deadline(Some(Instant::now()));
     let mut report = std::pin::pin!(engine.validator.validate(url(), Asker::Operator));
     assert!(timeout(HOUR, &mut report).await.is_err());
 
-    tenancy.set_deadline(Some(Instant::now() + MINUTE));
+    ownership.set_deadline(Some(Instant::now() + MINUTE));
     assert_eq!(report.await.unwrap().entries.len(), 1);
 }
 
@@ -36,8 +36,8 @@ async fn a_public_validation_is_done_by_the_sites_own_node() {
     let owner = engine_on(postgres.database(), "", Simulated::new(feed)).await;
     // This one has no sites, and could make no request if it tried.
     let asked = owner.another().await;
-    asked.door().tenancy().set_partitions(Partitions::NONE);
-    asked.door().tenancy().set_deadline(Some(Instant::now()));
+    asked.door().ownership().set_partitions(Partitions::NONE);
+    asked.door().ownership().set_deadline(Some(Instant::now()));
 
     let stop = CancellationToken::new();
     let relayed = tokio::select! {

@@ -1,6 +1,6 @@
 use mannerly_policy::Note;
 use mannerly_store::Tx;
-use mannerly_store::entries::log::{self, Scope};
+use mannerly_store::entries::log::{self, LogScope};
 use mannerly_store::entries::{self, Cursor, Entry, EntryId};
 
 use crate::feeds::{FeedRef, FeedStore, lookup};
@@ -55,14 +55,14 @@ impl Entries {
     }
 }
 
-fn scope(tx: &Tx, filter: &EntryFilter) -> Result<Scope> {
+fn scope(tx: &Tx, filter: &EntryFilter) -> Result<LogScope> {
     let reader = filter.reader.as_deref().map(|name| lookup::reader_id(tx, name)).transpose()?;
     Ok(match (&filter.feed, reader) {
-        (None, None) => Scope::All,
-        (None, Some(reader)) => Scope::Reader(reader),
-        (Some(feed), None) => Scope::Feed(lookup::named_feed(tx, feed, None)?.id),
+        (None, None) => LogScope::All,
+        (None, Some(reader)) => LogScope::Reader(reader),
+        (Some(feed), None) => LogScope::Feed(lookup::named_feed(tx, feed, None)?.id),
         (Some(feed), Some(reader)) => {
-            Scope::Subscription(reader, lookup::feed_for(tx, feed, reader)?.id)
+            LogScope::Subscription(reader, lookup::feed_for(tx, feed, reader)?.id)
         }
     })
 }

@@ -5,7 +5,7 @@ mod privacy;
 mod subscriptions;
 
 use mannerly_policy::{Note, Time};
-use mannerly_store::feeds::{self, Selection};
+use mannerly_store::feeds::{self, FeedSelection};
 use mannerly_store::readers::{self, Reader, ReaderId};
 use serde::Deserialize;
 use utoipa::ToSchema;
@@ -54,7 +54,7 @@ impl Readers {
             .await?;
         if reader.unsettled {
             let id = reader.id;
-            replan::selection(&self.store, Selection::FollowedBy(id)).await?;
+            replan::selection(&self.store, FeedSelection::FollowedBy(id)).await?;
             self.store.write(move |tx| readers::settle(tx, id)).await?;
         }
         Ok((reader, created))
@@ -102,7 +102,7 @@ fn affects_schedules(tx: &FeedTransaction, before: &Reader, after: &Reader) -> b
 
 /// Ends some of the reader's subscriptions. After the last it removes the reader, and says so.
 fn remove_part_of(tx: &FeedTransaction, reader: ReaderId) -> mannerly_store::Result<bool> {
-    let selection = Selection::FollowedBy(reader);
+    let selection = FeedSelection::FollowedBy(reader);
     let followed = feeds::page(tx, selection, Default::default(), FEEDS_PER_WRITE)?;
     for feed in &followed {
         subscriptions::unsubscribe(tx, reader, feed.id)?;

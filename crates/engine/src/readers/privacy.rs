@@ -1,6 +1,6 @@
 //! What makes a subscription's feed a private one, apart from a login in its URL.
 
-use mannerly_store::feeds::{Access, Headers};
+use mannerly_store::feeds::{FeedAccess, Headers};
 use mannerly_store::readers::ReaderId;
 
 use crate::{Result, given_headers};
@@ -19,7 +19,7 @@ impl Privacy {
         Ok(Self { is_own, headers: headers.iter().map(trimmed).collect() })
     }
 
-    pub(super) fn access_for(&self, reader: ReaderId) -> Access {
-        Access { headers: self.headers.clone(), owner: self.is_own.then_some(reader) }
+    pub(super) fn access_for(&self, reader: ReaderId) -> FeedAccess {
+        FeedAccess { headers: self.headers.clone(), owner: self.is_own.then_some(reader) }
     }
 }

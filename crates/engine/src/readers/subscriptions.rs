@@ -3,10 +3,10 @@
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
-use mannerly_formats::subscriptions::{self, List, Listed, Rejected};
+use mannerly_formats::subscriptions::{self, ListedFeed, Rejected, SubscriptionList};
 use mannerly_policy::Note;
 use mannerly_store::entries::{self, LogPosition};
-use mannerly_store::feeds::{self, Feed, FeedId, Selection, sites};
+use mannerly_store::feeds::{self, Feed, FeedId, FeedSelection, sites};
 use mannerly_store::readers::{self, Reader, ReaderId};
 use serde::Serialize;
 use url::Url;
@@ -14,7 +14,7 @@ use utoipa::ToSchema;
 
 use super::Privacy;
 use crate::feeds::{
-    FeedRef, FeedStore, FeedTransaction, FeedView, duplicates, lookup, mirror_url, replan,
+    FeedRef, FeedStore, FeedTransaction, FeedView, lookup, mirror_url, predecessors, replan,
     schedule, view,
 };
 use crate::{Error, Result};
@@ -71,7 +71,12 @@ impl Subscriptions {
 
     /// A long list is stored in parts, so that other writers get their turns. Importing a list
     /// again adds only what is missing.
-    pub async fn import(&self, reader: &str, list: List, privacy: Privacy) -> Result<Import> {
+    pub async fn import(
+        &self,
+        reader: &str,
+        list: SubscriptionList,
+        privacy: Privacy,
+    ) -> Result<Import> {
         let mut import = Import { rejected: list.rejected, ..Import::default() };
         let mut rest = list.feeds.into_iter();
         while rest.len() > 0 {
@@ -93,10 +98,11 @@ impl Subscriptions {
     pub async fn export(&self, reader: &str, after: FeedId, limit: usize) -> Result<Vec<Exported>> {
         let name = reader.to_owned();
         let read = self.store.try_read(move |tx| {
-            let selection = Selection::FollowedBy(lookup::reader_id(tx, &name)?);
+            let selection = FeedSelection::FollowedBy(lookup::reader_id(tx, &name)?);
             Ok(feeds::page(tx, selection, after, limit)?)
         });
-        let exported = |feed: Feed| Exported { id: feed.id, url: feed.url, title: feed.seen.title };
+        let exported =
+            |feed: Feed| Exported { id: feed.id, url: feed.url, title: feed.last_document.title };
         Ok(read.await?.into_iter().map(exported).collect())
     }
 
@@ -150,7 +156,7 @@ impl Subscriptions {
 fn import_part(
     tx: &FeedTransaction,
     reader: &str,
-    list: impl Iterator<Item = Listed>,
+    list: impl Iterator<Item = ListedFeed>,
     privacy: &Privacy,
 ) -> Result<u64> {
     let (reader, _) = lookup::reader_or_new(tx, reader)?;
@@ -177,17 +183,17 @@ fn subscribe(
     let follower = tx.follower(&reader.plan, reader.last_seen, false);
     let join = |feed: &mut Feed| feed.facts.audience.add(follower, 1, tx.rules(), tx.now);
     let access = privacy.access_for(reader.id);
-    let occupants = feeds::occupants(tx, &url)?;
-    let present = || occupants.iter().filter(|occupant| occupant.left_at.is_none());
+    let at_url = feeds::ever_at_url(tx, &url)?;
+    let present = || at_url.iter().filter(|one| one.left_at.is_none());
 
     // An export has the bare URL of a private feed, and to import it again must add nothing.
-    for occupant in present().filter(|occupant| occupant.access == access || access.is_open()) {
-        if readers::follows(tx, reader.id, occupant.feed)? {
-            return Ok((occupant.feed, false));
+    for one in present().filter(|one| one.access == access || access.is_open()) {
+        if readers::follows(tx, reader.id, one.feed)? {
+            return Ok((one.feed, false));
         }
     }
-    if let Some(occupant) = present().find(|occupant| occupant.access == access)
-        && let Some(mut feed) = feeds::row(tx, occupant.feed)?
+    if let Some(one) = present().find(|one| one.access == access)
+        && let Some(mut feed) = feeds::get_even_if_merged(tx, one.feed)?
     {
         let since = if feed.facts.fetched { entries::reserve(tx, 1)? } else { LogPosition(0) };
         readers::subscribe(tx, reader.id, feed.id, since)?;
@@ -197,14 +203,14 @@ fn subscribe(
     }
 
     let site = tx.site_of(&url);
-    let predecessors = duplicates::predecessors_at(tx, &occupants, &access)?;
+    let predecessors = predecessors::predecessors_at(tx, &at_url, &access)?;
     let mut feed = Feed::new(url, access, site, mirror_url::new_secret(), tx.now);
-    duplicates::add_predecessors(tx, &mut feed, predecessors, LogPosition(0))?;
+    predecessors::add_predecessors(tx, &mut feed, predecessors, LogPosition(0))?;
     join(&mut feed);
     schedule::update(tx, &mut feed)?;
     feeds::insert(tx, &mut feed)?;
     if let Some(due) = feed.due {
-        sites::wake(tx, &feed.site, due)?;
+        sites::mark_due(tx, &feed.site, due)?;
     }
     readers::subscribe(tx, reader.id, feed.id, LogPosition(0))?;
     Ok((feed.id, true))
@@ -218,7 +224,7 @@ pub(super) fn unsubscribe(
 ) -> mannerly_store::Result<bool> {
     let left = readers::unsubscribe(tx, reader, feed)?;
     for &id in &left {
-        let Some(mut feed) = feeds::row(tx, id)? else { continue };
+        let Some(mut feed) = feeds::get_even_if_merged(tx, id)? else { continue };
         feed.abandoned_by = Some(reader);
         schedule::count_readers(tx, &mut feed)?;
         schedule::save(tx, &mut feed)?;

@@ -37,7 +37,7 @@ pub(super) async fn leader_jobs(
 
 async fn follow_crawl_schedules(engine: &Engine, stop: &CancellationToken) -> Result<()> {
     while stop.run_until_cancelled(sleep(SECOND)).await.is_some() {
-        engine.crawls.follow_schedules().await?;
+        engine.crawls.queue_due_schedules().await?;
     }
     Ok(())
 }

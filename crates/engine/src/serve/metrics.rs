@@ -8,7 +8,7 @@ use mannerly_store::feeds::due;
 use mannerly_store::webhooks::{self, deliveries};
 use mannerly_store::{Result, Tx, events};
 
-use crate::events::Position;
+use crate::events::EventPosition;
 use crate::feeds::Tally;
 use crate::webhooks::DeliveryCounts;
 
@@ -30,12 +30,12 @@ pub struct Backlog {
     pub events_unread: u64,
     /// Webhook requests that are under way, or wait for another try.
     pub deliveries: u64,
-    pub latest_event: Position,
+    pub latest_event: EventPosition,
 }
 
 pub(super) fn backlog(tx: &Tx, now: Time) -> Result<Backlog> {
     let latest_event = events::latest(tx)?;
-    let slowest = webhooks::last_place(tx)?.unwrap_or(latest_event);
+    let slowest = webhooks::oldest_position(tx)?.unwrap_or(latest_event);
     let (feeds_due, first_due) = due::all(tx, now)?;
     Ok(Backlog {
         feeds_due,

@@ -106,7 +106,7 @@ impl Service {
         let backlog = self.probe(move |tx| metrics::backlog(tx, now)).await;
         Metrics {
             checks: engine.scheduler.totals(),
-            sites: engine.door().sites().totals(),
+            sites: engine.door().governors().totals(),
             webhooks: *engine.webhooks.counts.lock(),
             backlog,
         }

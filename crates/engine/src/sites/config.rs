@@ -3,22 +3,22 @@
 use std::collections::{BTreeMap, HashMap};
 use std::num::NonZeroU32;
 
-use mannerly_policy::governor::Settings;
+use mannerly_policy::governor::SiteSettings;
 use mannerly_policy::{Groups, Rate, Site};
 use serde::Deserialize;
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(try_from = "BTreeMap<String, SiteSection>")]
 pub struct SitesConfig {
-    pub(super) settings: HashMap<Site, Settings>,
+    pub(super) settings: HashMap<Site, SiteSettings>,
     pub(crate) groups: Groups,
 }
 
 impl SitesConfig {
     /// `stored` wins over the configuration, setting by setting.
-    pub(super) fn in_force(&self, site: &Site, stored: Settings) -> Settings {
+    pub(super) fn in_force(&self, site: &Site, stored: SiteSettings) -> SiteSettings {
         let configured = self.settings.get(site).copied().unwrap_or_default();
-        Settings {
+        SiteSettings {
             connections: stored.connections.or(configured.connections),
             max_rate: stored.max_rate.or(configured.max_rate),
         }
@@ -46,7 +46,7 @@ impl TryFrom<BTreeMap<String, SiteSection>> for SitesConfig {
             for named in domains.iter().chain([&site]) {
                 named.check_takes_settings().map_err(|error| error.to_string())?;
             }
-            let settings = Settings { connections: connections.map(NonZeroU32::get), max_rate };
+            let settings = SiteSettings { connections: connections.map(NonZeroU32::get), max_rate };
             if config.settings.insert(site.clone(), settings).is_some() {
                 return Err(twice(site));
             }

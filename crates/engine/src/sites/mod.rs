@@ -10,7 +10,7 @@ mod tests;
 
 use std::sync::Arc;
 
-use mannerly_policy::governor::Settings;
+use mannerly_policy::governor::SiteSettings;
 use mannerly_policy::{Note, Site};
 use mannerly_store::sites::{self, activity};
 
@@ -41,13 +41,13 @@ impl Sites {
 
     /// Any site has a report, also one that was never asked.
     pub async fn get(&self, site: &Site) -> Result<SiteReport> {
-        let site = self.store.door.sites().group(site);
+        let site = self.store.door.governors().group(site);
         Ok(self.store.read(move |tx| report::read(tx, &site)).await?)
     }
 
     /// Oldest first, in buckets of [`Period::span`]. Those without a request are left out.
     pub async fn activity(&self, site: &Site, period: Period) -> Result<Vec<Bucket>> {
-        let site = self.store.door.sites().group(site);
+        let site = self.store.door.governors().group(site);
         let read = self
             .store
             .read(move |tx| activity::series(tx, &site, period, tx.now - period.length(), tx.now));
@@ -55,8 +55,8 @@ impl Sites {
     }
 
     /// What was set with [`Sites::set`], without the configuration's part.
-    pub async fn settings(&self, site: &Site) -> Result<Settings> {
-        let governed = self.store.door.sites().group(site);
+    pub async fn settings(&self, site: &Site) -> Result<SiteSettings> {
+        let governed = self.store.door.governors().group(site);
         Ok(self.store.read(move |tx| sites::get(tx, &governed)).await?.settings)
     }
 
@@ -70,7 +70,7 @@ impl Sites {
         }
         // Another process may have grouped it a moment ago.
         self.sync.catch_up().await?;
-        let site = &self.store.door.sites().group(site);
+        let site = &self.store.door.governors().group(site);
         let governed = site.clone();
         self.store
             .write(move |tx| {
@@ -80,10 +80,10 @@ impl Sites {
         self.sync.catch_up().await?;
         if site.is_platform_suffix() {
             replan::platform(&self.store, site).await?;
-            if !self.store.door.sites().platforms().contains(site) {
+            if !self.store.door.governors().platforms().contains(site) {
                 // Those requests were its subdomains', and would keep it in the list of sites.
                 let suffix = site.clone();
-                self.store.write(move |tx| sites::forget_last_asked(tx, &suffix)).await?;
+                self.store.write(move |tx| sites::clear_last_request(tx, &suffix)).await?;
             }
         }
         self.get(site).await

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
-use mannerly_policy::governor::Limits;
+use mannerly_policy::governor::RunLimits;
 use mannerly_policy::{DAY, Rate, SECOND, Site, Time};
 use mannerly_store::sites::activity::{self, Period};
 use mannerly_store::sites::{self, StoredSite};
@@ -65,7 +65,7 @@ fn names_after(tx: &FeedTransaction, after: &str) -> Result<Vec<Site>> {
 }
 
 fn is_listed(tx: &FeedTransaction, site: &Site) -> Result<bool> {
-    let governors = tx.door.sites();
+    let governors = tx.door.governors();
     if governors.group(site) != *site {
         return Ok(false);
     }
@@ -74,22 +74,23 @@ fn is_listed(tx: &FeedTransaction, site: &Site) -> Result<bool> {
     }
     // Without a setting, a platform's suffix is a site only if it is a host that we ask.
     let has_feeds = feeds::due::next(tx, site, Time::MIN)?.is_some();
-    Ok(has_feeds || sites::get(tx, site)?.last_asked.is_some())
+    Ok(has_feeds || sites::get(tx, site)?.last_request.is_some())
 }
 
 pub(super) fn read(tx: &FeedTransaction, site: &Site) -> Result<SiteReport> {
     let now = tx.now;
-    let StoredSite { site, mut memory, settings, last_asked } = sites::get(tx, site)?;
-    memory.merge(&tx.door.sites().memory(&site), now);
+    let StoredSite { site, mut memory, settings, last_request } = sites::get(tx, site)?;
+    memory.merge(&tx.door.governors().memory(&site), now);
     let settings = tx.config.sites.in_force(&site, settings);
     let last_day = activity::series(tx, &site, Period::TwoDays, now - DAY, now)?;
     let (due, first_due) = feeds::due::backlog(tx, &site, now)?;
 
-    let live = tx.door.sites().status(&site).map(|live| (live.connections, live.max_connections));
-    let recent = last_asked.filter(|asked| now.since(asked.at) < RECENT);
+    let live =
+        tx.door.governors().status(&site).map(|live| (live.connections, live.max_connections));
+    let recent = last_request.filter(|asked| now.since(asked.at) < RECENT);
     let recent = recent.map(|asked| (asked.connections, asked.max_connections));
     let in_use = live.into_iter().chain(recent).find(|&(_, most)| most > 0);
-    let crawls = tx.config.crawl.connections.map_or(Limits::CRAWL.connections, Into::into);
+    let crawls = tx.config.crawl.connections.map_or(RunLimits::CRAWL.connections, Into::into);
     let default = crawls.max(tx.config.feeds.limits().connections);
     let max_connections = settings.connections.or(in_use.map(|(_, most)| most)).unwrap_or(default);
     let connections = match in_use {

@@ -1,7 +1,7 @@
 use std::num::NonZeroU32;
 
 use mannerly_policy::Rate;
-use mannerly_policy::governor::Settings;
+use mannerly_policy::governor::SiteSettings;
 use serde::{Deserialize, Deserializer};
 use utoipa::ToSchema;
 
@@ -18,7 +18,7 @@ pub struct SiteChange {
 }
 
 impl SiteChange {
-    pub(super) fn apply(self, settings: &mut Settings) {
+    pub(super) fn apply(self, settings: &mut SiteSettings) {
         if let Some(connections) = self.connections {
             settings.connections = connections.map(NonZeroU32::get);
         }

@@ -4,11 +4,11 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Duration;
 
-use mannerly_fetch::{Activity, Clock, Door};
+use mannerly_fetch::{Clock, Door, SiteActivity};
 use mannerly_policy::governor::Memory;
 use mannerly_policy::{DAY, HOUR, SECOND, Site, Time};
 use mannerly_store::sites::activity::{self, Bucket};
-use mannerly_store::sites::{self, LastAsked, Revisions};
+use mannerly_store::sites::{self, LastRequest, Revisions};
 use mannerly_store::{Result, Store, Tx, optouts};
 use tokio::sync::{Mutex, watch};
 use tokio::time::sleep;
@@ -54,7 +54,7 @@ impl SiteSync {
         config: &SitesConfig,
     ) -> Result<Arc<Self>> {
         for (site, &settings) in &config.settings {
-            door.sites().set_settings(site, settings);
+            door.governors().set_settings(site, settings);
         }
         let site_sync = Self {
             store,
@@ -83,7 +83,7 @@ impl SiteSync {
 
     async fn keep_saving(&self) {
         loop {
-            self.door.sites().memories_changed().await;
+            self.door.governors().memories_changed().await;
             if let Err(error) = self.save_memories().await {
                 tracing::warn!(%error, "the sites' pauses could not be stored yet");
                 while self.save_memories().await.is_err() {
@@ -146,9 +146,9 @@ impl SiteSync {
         let now = self.clock.now();
         for mut stored in changed {
             stored.memory.rewind(now + crate::clock::SKEW, now);
-            self.door.sites().remember(&stored.site, &stored.memory);
+            self.door.governors().remember(&stored.site, &stored.memory);
             let settings = self.config.in_force(&stored.site, stored.settings);
-            if self.door.sites().set_settings(&stored.site, settings) {
+            if self.door.governors().set_settings(&stored.site, settings) {
                 self.regrouped.send_replace(());
             }
         }
@@ -161,13 +161,13 @@ impl SiteSync {
 
     pub(crate) async fn save_memories(&self) -> Result<()> {
         let mut unsaved = self.unsaved.lock().await;
-        unsaved.extend(self.door.sites().take_changed_memories());
+        unsaved.extend(self.door.governors().take_changed_memories());
         if !unsaved.is_empty() {
             let (memories, now) = (unsaved.clone(), self.clock.now());
             let write = self.store.write(move |tx| {
                 memories
                     .iter()
-                    .try_for_each(|(site, memory)| sites::remember(tx, site, memory, now))
+                    .try_for_each(|(site, memory)| sites::merge_memory(tx, site, memory, now))
             });
             write.await?;
             unsaved.clear();
@@ -178,7 +178,7 @@ impl SiteSync {
     /// Returns how many sites had any.
     async fn record_activity(&self) -> Result<usize> {
         let mut swept_at = self.swept_at.lock().await;
-        let (mut seen, now) = (self.door.sites().take_activity(), self.clock.now());
+        let (mut seen, now) = (self.door.governors().take_activity(), self.clock.now());
         let count = seen.len();
         if count == 0 {
             return Ok(0);
@@ -193,7 +193,7 @@ impl SiteSync {
                 record(tx, site, activity, now)?;
             }
             if sweep {
-                sites::forget_unasked_since(tx, now - SITES_KEPT)?;
+                sites::remove_idle_since(tx, now - SITES_KEPT)?;
             }
             activity::prune(tx, now)
         });
@@ -202,8 +202,8 @@ impl SiteSync {
     }
 }
 
-fn record(tx: &Tx, site: &Site, seen: &Activity, at: Time) -> Result<()> {
-    let Activity { requests, refusals, pauses, connections, max_connections, pace } = *seen;
+fn record(tx: &Tx, site: &Site, seen: &SiteActivity, at: Time) -> Result<()> {
+    let SiteActivity { requests, refusals, pauses, connections, max_connections, pace } = *seen;
     activity::add(tx, site, Bucket { at, requests, refusals, pauses, pace })?;
-    sites::note_asked(tx, site, LastAsked { at, connections, max_connections })
+    sites::set_last_request(tx, site, LastRequest { at, connections, max_connections })
 }

@@ -1,8 +1,8 @@
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
-use mannerly_fetch::{End, Error, Purpose, Reply, Request, Simulated};
-use mannerly_policy::governor::Limits;
+use mannerly_fetch::{Error, FetchEnd, Purpose, Reply, Request, Simulated};
+use mannerly_policy::governor::RunLimits;
 use mannerly_policy::{DAY, HOUR, MINUTE, SECOND, Site};
 use parking_lot::Mutex;
 use tokio::time::{Instant, sleep};
@@ -27,9 +27,9 @@ fn network() -> (Simulated, Log) {
     (network, log)
 }
 
-async fn get(engine: &Engine, url: &str) -> End {
+async fn get(engine: &Engine, url: &str) -> FetchEnd {
     let request = Request::get(url.parse().unwrap(), Purpose::Audit);
-    engine.door().fetch(request, Limits { attempts: 1, cap: DAY, ..Limits::CRAWL }).await.end
+    engine.door().fetch(request, RunLimits { attempts: 1, cap: DAY, ..RunLimits::CRAWL }).await.end
 }
 
 fn example() -> Site {
@@ -110,12 +110,12 @@ async fn an_optout_stops_a_request_that_is_already_waiting() {
         engine.optouts.add("example.org").await.unwrap();
     };
     let (end, ()) = tokio::join!(get(&engine, "https://a.example.org./"), opt_out);
-    assert!(matches!(end, End::Failed(Error::OptedOut { .. })), "{end:?}");
+    assert!(matches!(end, FetchEnd::Failed(Error::OptedOut { .. })), "{end:?}");
     assert_eq!(log.lock().len(), 1);
 
-    assert!(matches!(get(&engine, "https://notexample.org/").await, End::Answered(_)));
+    assert!(matches!(get(&engine, "https://notexample.org/").await, FetchEnd::Answered(_)));
     engine.optouts.remove("example.org").await.unwrap();
-    assert!(matches!(get(&engine, "https://a.example.org/").await, End::Answered(_)));
+    assert!(matches!(get(&engine, "https://a.example.org/").await, FetchEnd::Answered(_)));
 }
 
 #[test]

@@ -2,11 +2,11 @@
 //! see whether it is answered with 304.
 
 use http::header::{CONTENT_TYPE, ETAG, IF_MODIFIED_SINCE, IF_NONE_MATCH, LAST_MODIFIED};
-use mannerly_fetch::{Door, End, Fetched, Head, Purpose, Redirect, Request, Response};
-use mannerly_formats::feed::{self, Document, Problem};
+use mannerly_fetch::{Door, FetchEnd, Fetched, Head, Purpose, Redirect, Request, Response};
+use mannerly_formats::feed::{self, Document, FeedProblem};
 use mannerly_formats::{html, text, websub};
 use mannerly_policy::Note;
-use mannerly_policy::governor::{Limits, Work};
+use mannerly_policy::governor::{RunLimits, Work};
 use url::Url;
 
 use super::{Asker, http_problems};
@@ -19,7 +19,7 @@ pub(super) struct Validation<'a> {
     cpu: &'a CpuPool,
     xml_depth: usize,
     door: Door,
-    limits: Limits,
+    limits: RunLimits,
     asker: Asker,
 }
 
@@ -28,7 +28,7 @@ pub(super) struct FoundFeed {
     pub url: Url,
     pub document: Document,
     pub hub: Option<Url>,
-    pub problems: Vec<Problem>,
+    pub problems: Vec<FeedProblem>,
 }
 
 enum NoFeed {
@@ -47,7 +47,7 @@ impl<'a> Validation<'a> {
         };
         let limits = store.config.feeds.limits();
         let patience = limits.patience.min(asker.patience());
-        let limits = Limits { work: Work::Validator, patience, ..limits };
+        let limits = RunLimits { work: Work::Validator, patience, ..limits };
         Self { cpu, xml_depth: store.config.limits.xml_depth, door, limits, asker }
     }
 
@@ -105,7 +105,7 @@ impl<'a> Validation<'a> {
         &self,
         response: Response,
         url: Url,
-    ) -> Result<(Head, Document, Vec<Problem>), NoFeed> {
+    ) -> Result<(Head, Document, Vec<FeedProblem>), NoFeed> {
         let Response { head, body } = response;
         let body = body.into_bytes().map_err(|error| NoFeed::Other(error.note()))?;
         let max_depth = self.xml_depth;
@@ -114,7 +114,7 @@ impl<'a> Validation<'a> {
             match feed::inspect(&body, content_type, Some(&url), max_depth) {
                 Ok((document, problems)) => Ok((head, document, problems)),
                 Err(error) if error.is_web_page() || is_html(&head) => {
-                    let page = html::discover(&text::decode(&body, content_type).text, &url);
+                    let page = html::discover(&text::decode_html(&body, content_type).text, &url);
                     Err(NoFeed::Page(error.note(), page.feeds))
                 }
                 Err(error) => Err(NoFeed::Other(error.note())),
@@ -124,7 +124,7 @@ impl<'a> Validation<'a> {
     }
 
     /// A request that is refused or fails tells nothing about 304, and is not repeated.
-    async fn ask_again(&self, url: Url, head: &Head) -> Option<Problem> {
+    async fn ask_again(&self, url: Url, head: &Head) -> Option<FeedProblem> {
         let mut request =
             Request { wants_body: |_| false, ..Request::get(url, Purpose::Validator) };
         for (validator, condition) in [(ETAG, IF_NONE_MATCH), (LAST_MODIFIED, IF_MODIFIED_SINCE)] {
@@ -135,19 +135,21 @@ impl<'a> Validation<'a> {
         if request.headers.is_empty() {
             return Some(http_problems::no_validators());
         }
-        match self.door.fetch(request, Limits { attempts: 1, ..self.limits }).await.end {
-            End::Answered(response) => http_problems::never_304(response.head.status),
-            End::RateLimited { .. } | End::Failed(_) => None,
+        match self.door.fetch(request, RunLimits { attempts: 1, ..self.limits }).await.end {
+            FetchEnd::Answered(response) => http_problems::never_304(response.head.status),
+            FetchEnd::RateLimited { .. } | FetchEnd::Failed(_) => None,
         }
     }
 }
 
-fn successful(end: End) -> Result<Response, NoFeed> {
+fn successful(end: FetchEnd) -> Result<Response, NoFeed> {
     let no_feed = if failure::is_transient(&end) { NoFeed::Transient } else { NoFeed::Other };
     match end {
-        End::Answered(response) if response.head.status.is_success() => Ok(response),
-        End::Answered(response) => Err(no_feed(failure::bad_status(&response.head))),
-        End::RateLimited { status, until } => Err(no_feed(failure::rate_limited(status, until))),
-        End::Failed(error) => Err(no_feed(error.note())),
+        FetchEnd::Answered(response) if response.head.status.is_success() => Ok(response),
+        FetchEnd::Answered(response) => Err(no_feed(failure::bad_status(&response.head))),
+        FetchEnd::RateLimited { status, until } => {
+            Err(no_feed(failure::rate_limited(status, until)))
+        }
+        FetchEnd::Failed(error) => Err(no_feed(error.note())),
     }
 }

@@ -2,7 +2,7 @@
 
 use http::StatusCode;
 use mannerly_fetch::{Head, Redirect};
-use mannerly_formats::feed::{Document, Format, Problem, Severity};
+use mannerly_formats::feed::{Document, FeedFormat, FeedProblem, Severity};
 use mannerly_formats::headers::ContentType;
 use mannerly_formats::text::excerpt;
 use mannerly_policy::Note;
@@ -12,29 +12,32 @@ use super::Asker;
 
 const HEADERS: &str = "HTTP headers";
 
-pub(super) fn no_validators() -> Problem {
+pub(super) fn no_validators() -> FeedProblem {
     let message =
         "There is no ETag or Last-Modified header, so each check downloads the whole feed.";
     let remedy = "Send one of them, and answer 304 while the feed is unchanged.";
-    Problem::new(Severity::Warning, Note::new("no_validators", message), HEADERS, remedy)
+    FeedProblem::new(Severity::Warning, Note::new("no_validators", message), HEADERS, remedy)
 }
 
 /// `status` answered a request with the validators that the server had just sent.
-pub(super) fn never_304(status: StatusCode) -> Option<Problem> {
+pub(super) fn never_304(status: StatusCode) -> Option<FeedProblem> {
     let message = format!(
         "Asked again with its own ETag or Last-Modified, the server answered {status} and not 304."
     );
     let remedy = "Honour If-None-Match and If-Modified-Since, and change the ETag and \
                   Last-Modified only when the feed changes.";
-    (status != StatusCode::NOT_MODIFIED)
-        .then(|| Problem::new(Severity::Warning, Note::new("never_304", message), HEADERS, remedy))
+    (status != StatusCode::NOT_MODIFIED).then(|| {
+        FeedProblem::new(Severity::Warning, Note::new("never_304", message), HEADERS, remedy)
+    })
 }
 
-pub(super) fn wrong_content_type(head: &Head, format: Format) -> Option<Problem> {
+pub(super) fn wrong_content_type(head: &Head, format: FeedFormat) -> Option<FeedProblem> {
     let (subtypes, remedy): (&[&str], _) = match format {
-        Format::Rss => (&["rss+xml", "rdf+xml", "xml"], "Send Content-Type: application/rss+xml."),
-        Format::Atom => (&["atom+xml", "xml"], "Send Content-Type: application/atom+xml."),
-        Format::Json => (&["feed+json", "json"], "Send Content-Type: application/feed+json."),
+        FeedFormat::Rss => {
+            (&["rss+xml", "rdf+xml", "xml"], "Send Content-Type: application/rss+xml.")
+        }
+        FeedFormat::Atom => (&["atom+xml", "xml"], "Send Content-Type: application/atom+xml."),
+        FeedFormat::Json => (&["feed+json", "json"], "Send Content-Type: application/feed+json."),
     };
     let message = match ContentType::of(&head.headers).map(|found| found.media_type) {
         Some(found) if subtypes.contains(&found.rsplit('/').next()?) => return None,
@@ -43,16 +46,21 @@ pub(super) fn wrong_content_type(head: &Head, format: Format) -> Option<Problem>
         }
         None => "The response has no content type.".to_owned(),
     };
-    Some(Problem::new(Severity::Warning, Note::new("wrong_content_type", message), HEADERS, remedy))
+    Some(FeedProblem::new(
+        Severity::Warning,
+        Note::new("wrong_content_type", message),
+        HEADERS,
+        remedy,
+    ))
 }
 
-pub(super) fn redirect(redirect: &Redirect, asker: Asker) -> Problem {
+pub(super) fn redirect(redirect: &Redirect, asker: Asker) -> FeedProblem {
     let (status, to) = (redirect.status.as_u16(), asker.show(&redirect.to));
     let place = asker.show(&redirect.from);
     if redirect.is_permanent() {
         let note =
             Note::new("permanent_redirect", format!("A {status} redirect leads to {to} for good."));
-        return Problem::new(
+        return FeedProblem::new(
             Severity::Info,
             note,
             place,
@@ -61,23 +69,23 @@ pub(super) fn redirect(redirect: &Redirect, asker: Asker) -> Problem {
     }
     let message = format!("A temporary redirect ({status}) to {to} costs a request at each check.");
     let remedy = "If the feed has moved for good, answer 301 or 308.";
-    Problem::new(Severity::Warning, Note::new("temporary_redirect", message), place, remedy)
+    FeedProblem::new(Severity::Warning, Note::new("temporary_redirect", message), place, remedy)
 }
 
-pub(super) fn found_through_page(page: String) -> Problem {
+pub(super) fn found_through_page(page: String) -> FeedProblem {
     let message = "The address is a web page. This report is on the feed that it links to.";
     let note = Note::new("found_through_page", message);
-    Problem::new(Severity::Info, note, page, "Subscribe to either address.")
+    FeedProblem::new(Severity::Info, note, page, "Subscribe to either address.")
 }
 
 /// <https://www.w3.org/TR/websub/#discovery>
-pub(super) fn hub_without_self(headers: &Links, document: &Document) -> Option<Problem> {
+pub(super) fn hub_without_self(headers: &Links, document: &Document) -> Option<FeedProblem> {
     let has_hub = !headers.hubs.is_empty() || !document.hubs.is_empty();
     let has_self = headers.topic.is_some() || document.self_url.is_some();
     let message = "The feed names a hub but no self link, so it has no topic to subscribe to.";
     let remedy =
         "Add a link with rel=\"self\" (in JSON Feed, feed_url) that gives the feed's address.";
     (has_hub && !has_self).then(|| {
-        Problem::new(Severity::Warning, Note::new("hub_without_self", message), "feed", remedy)
+        FeedProblem::new(Severity::Warning, Note::new("hub_without_self", message), "feed", remedy)
     })
 }

@@ -1,4 +1,4 @@
-use mannerly_formats::feed::{Document, Enclosure, Entry, Format, Problem, Severity};
+use mannerly_formats::feed::{Document, Enclosure, FeedFormat, FeedProblem, ParsedEntry, Severity};
 use mannerly_policy::schedule::Explanation;
 use mannerly_policy::{Note, Time};
 use mannerly_store::checks::Check;
@@ -10,13 +10,13 @@ pub struct Report {
     /// The address to subscribe to, or the name of the file.
     pub url: String,
     /// Null if no feed was found.
-    pub format: Option<Format>,
+    pub format: Option<FeedFormat>,
     pub title: Option<String>,
     pub hub: Option<String>,
     /// In document order.
     pub entries: Vec<ReportedEntry>,
     /// The gravest first.
-    pub problems: Vec<Problem>,
+    pub problems: Vec<FeedProblem>,
     /// Why no feed was found. It is also the one problem.
     pub error: Option<Note>,
     /// The feed is in the database, and the schedule and the checks are its own.
@@ -47,7 +47,7 @@ impl Report {
         url: String,
         document: Document,
         hub: Option<String>,
-        mut problems: Vec<Problem>,
+        mut problems: Vec<FeedProblem>,
         schedule: Explanation,
     ) -> Self {
         problems.sort_by_key(|problem| problem.severity);
@@ -75,11 +75,11 @@ impl Report {
             "too_deep" | "too_large" | "unsafe_entities" => "Make the feed smaller or simpler.",
             _ => "Check that the address leads to RSS, Atom or JSON Feed.",
         };
-        let problem = Problem::new(Severity::Error, cause.clone(), "feed", remedy);
+        let problem = FeedProblem::new(Severity::Error, cause.clone(), "feed", remedy);
         Self { error: Some(cause), ..Self::blank(url, vec![problem]) }
     }
 
-    fn blank(url: String, problems: Vec<Problem>) -> Self {
+    fn blank(url: String, problems: Vec<FeedProblem>) -> Self {
         Self {
             url,
             format: None,
@@ -95,10 +95,12 @@ impl Report {
     }
 }
 
-impl From<Entry> for ReportedEntry {
-    fn from(entry: Entry) -> Self {
+impl From<ParsedEntry> for ReportedEntry {
+    fn from(entry: ParsedEntry) -> Self {
         let published = entry.date();
-        let Entry { guid, url, title, author, updated, image, categories, enclosures, .. } = entry;
+        let ParsedEntry {
+            guid, url, title, author, updated, image, categories, enclosures, ..
+        } = entry;
         Self { guid, url, title, author, published, updated, image, categories, enclosures }
     }
 }

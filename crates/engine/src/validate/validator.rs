@@ -2,9 +2,9 @@ use bytes::Bytes;
 use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
 use mannerly_formats::feed::{self, Document};
-use mannerly_policy::schedule::{Explanation, Facts, Follower, Plans, Schedule, post_time};
+use mannerly_policy::schedule::{Explanation, Follower, Plans, Schedule, ScheduleFacts, post_time};
 use mannerly_policy::websub::Links;
-use mannerly_store::errands::{self, ErrandId};
+use mannerly_store::validation_requests::{self, ValidationRequestId};
 use tokio::time::{MissedTickBehavior, interval};
 use tokio_util::sync::CancellationToken;
 use url::Url;
@@ -86,9 +86,9 @@ impl Validator {
         }
     }
 
-    async fn answer_other_node(&self, id: ErrandId, url: Url) -> Result<()> {
+    async fn answer_other_node(&self, id: ValidationRequestId, url: Url) -> Result<()> {
         let report = self.validate_here(url, Asker::Public).await?;
-        Ok(self.store.write(move |tx| errands::answer(tx, id, &report)).await?)
+        Ok(self.store.write(move |tx| validation_requests::set_result(tx, id, &report)).await?)
     }
 
     /// Adds the schedule and the checks of the first of these URLs that is a stored feed.
@@ -108,7 +108,7 @@ impl Validator {
     fn likely_schedule(&self, document: &Document) -> Explanation {
         let (rules, now) = (&self.store.config.schedule, self.store.clock.now());
         let plan = self.store.config.plans.get(Plans::DEFAULT).unwrap_or_default();
-        let mut facts = Facts { fetched: true, ..Facts::new(now) };
+        let mut facts = ScheduleFacts { fetched: true, ..ScheduleFacts::new(now) };
         facts.audience.add(
             Follower { plan, ..Follower::default() },
             Report::ASSUMED_READERS,

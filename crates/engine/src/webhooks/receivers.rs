@@ -75,7 +75,7 @@ pub struct Webhooks {
 impl Webhooks {
     /// The receiver gets the events from now on.
     pub async fn add(&self, new: NewWebhook) -> Result<Webhook> {
-        let url = urls::typed_whole(&new.url)?;
+        let url = urls::parse_typed_whole(&new.url)?;
         self.door.check(&url).map_err(|error| Error::Invalid(error.note()))?;
         let kinds = new.types.unwrap_or_default();
         let (secret, now) = (random::bytes::<32>(), self.clock.now());

@@ -46,7 +46,9 @@ pub(crate) async fn send_all(webhooks: &Webhooks, stop: &CancellationToken) -> c
 /// Sends to one receiver until `stop`, or until it is removed or disabled.
 async fn send_to(webhooks: Webhooks, id: WebhookId, stop: CancellationToken) -> Result<()> {
     let now = webhooks.clock.now();
-    let start = move |tx: &Tx| deliveries::recall(tx, id, now).and_then(|()| webhooks::get(tx, id));
+    let start = move |tx: &Tx| {
+        deliveries::requeue_unfinished(tx, id, now).and_then(|()| webhooks::get(tx, id))
+    };
     let Some(receiver) = webhooks.store.write(start).await? else { return Ok(()) };
     let sender = Sender {
         webhooks,
@@ -112,7 +114,7 @@ impl Sender {
         Ok(())
     }
 
-    async fn take(&mut self, after: events::Position) -> Result<()> {
+    async fn take(&mut self, after: events::EventPosition) -> Result<()> {
         let (store, now) = (&self.webhooks.store, self.webhooks.clock.now());
         let (id, receiver) = (self.receiver.id, self.receiver.clone());
         let scan = store.read(move |tx| events::scan(tx, after, &receiver.kinds, BATCH)).await?;

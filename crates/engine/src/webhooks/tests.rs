@@ -13,7 +13,7 @@ use tokio_util::task::AbortOnDropHandle;
 
 use super::*;
 use crate::Engine;
-use crate::events::{EventKind, Position};
+use crate::events::{EventKind, EventPosition};
 use crate::testing::{engine, engine_with};
 
 #[derive(Debug, Clone)]
@@ -73,7 +73,7 @@ async fn announce(engine: &Engine, kind: EventKind, numbers: std::ops::Range<u64
     let write = engine.store().write(move |tx| {
         numbers.into_iter().try_for_each(|number| {
             let data = Some(json!({ "number": number }));
-            events::append(tx, &events::Event { at, kind, backfill: false, subject: 0, data })
+            events::append(tx, &events::StoredEvent { at, kind, backfill: false, subject: 0, data })
         })
     });
     write.await.unwrap();
@@ -237,7 +237,7 @@ async fn a_follower_resumes_after_its_position_or_starts_with_what_is_to_come() 
     let engine = engine(Log::default().network(|_| unreachable!())).await;
     announce(&engine, EventKind::FeedMoved, 0..3).await;
     let _jobs = deliver(&engine);
-    let follow = |after: Option<i64>| engine.outbox.follow(after.map(Position), Vec::new());
+    let follow = |after: Option<i64>| engine.outbox.follow(after.map(EventPosition), Vec::new());
     let followers = [follow(Some(1)).await, follow(None).await];
     assert!(matches!(follow(Some(99)).await, Err(crate::Error::Gone(_))));
     announce(&engine, EventKind::FeedMoved, 3..4).await;

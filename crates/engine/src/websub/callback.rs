@@ -5,10 +5,10 @@ use data_encoding::HEXLOWER;
 use http::HeaderMap;
 use http::header::CONTENT_TYPE;
 use mannerly_fetch::random;
-use mannerly_formats::websub::{self as wire, Call};
+use mannerly_formats::websub::{self as wire, HubCall};
 use mannerly_formats::{text, urls};
 use mannerly_policy::Note;
-use mannerly_policy::websub::{Callback, Event, Mode};
+use mannerly_policy::websub::{Callback, HubMode, SubscriptionEvent};
 use mannerly_store::feeds::Feed;
 use mannerly_store::{Result, websub};
 use url::Url;
@@ -25,14 +25,16 @@ pub(super) fn fresh_callback(base: &Url) -> Callback {
 }
 
 /// The body to answer a hub's call with. `None` if we did not ask for what it names.
-pub(super) fn answer(tx: &FeedTransaction, token: &str, call: Call) -> Result<Option<String>> {
+pub(super) fn answer(tx: &FeedTransaction, token: &str, call: HubCall) -> Result<Option<String>> {
     let Some(mut stored) = websub::by_token(tx, token)? else { return Ok(None) };
     let own = stored.subscription.mode;
     let (mode, topic, event, body) = match call {
-        Call::Verify { mode, topic, challenge, lease } => {
-            (mode, topic, Event::Verified(lease), challenge)
+        HubCall::Verify { mode, topic, challenge, lease } => {
+            (mode, topic, SubscriptionEvent::Verified(lease), challenge)
         }
-        Call::Deny { topic, reason } => (own, topic, Event::Denied(denial(reason)), String::new()),
+        HubCall::Deny { topic, reason } => {
+            (own, topic, SubscriptionEvent::Denied(denial(reason)), String::new())
+        }
     };
     // A hub may decode escapes that were not needed.
     let named = urls::normalise(topic, &[]);
@@ -41,8 +43,8 @@ pub(super) fn answer(tx: &FeedTransaction, token: &str, call: Call) -> Result<Op
         return Ok(None);
     }
     match own {
-        Mode::Subscribe => subscription::apply_and_reschedule(tx, &mut stored, event)?,
-        Mode::Unsubscribe => websub::remove(tx, &stored)?,
+        HubMode::Subscribe => subscription::apply_and_reschedule(tx, &mut stored, event)?,
+        HubMode::Unsubscribe => websub::remove(tx, &stored)?,
     }
     Ok(Some(body))
 }
@@ -77,7 +79,7 @@ impl Inbox {
         if is_stored && !unreliable {
             return Ok(());
         }
-        let event = if is_stored { Event::Pushed } else { Event::Notified };
+        let event = if is_stored { SubscriptionEvent::Pushed } else { SubscriptionEvent::Notified };
         let recorded = checker.store.write_and_wake(move |tx| {
             let Some(mut stored) = websub::by_token(tx, callback.token())? else { return Ok(()) };
             subscription::apply_and_reschedule(tx, &mut stored, event)

@@ -7,9 +7,9 @@ use std::time::Duration;
 use futures_util::StreamExt;
 use futures_util::future::try_join_all;
 use futures_util::stream::FuturesUnordered;
-use mannerly_policy::websub::Event;
+use mannerly_policy::websub::SubscriptionEvent;
 use mannerly_store::Result;
-use mannerly_store::websub::{self, HubKey, Stored};
+use mannerly_store::websub::{self, HubKey, StoredSubscription};
 use url::Url;
 
 use super::callback::fresh_callback;
@@ -53,14 +53,14 @@ pub(super) async fn run_all(
 
 /// Gives up the callbacks under another public URL, to which hubs would push in vain.
 async fn set_public_url(store: &FeedStore, public_url: Option<Url>) -> Result<()> {
-    if store.read(|tx| websub::base(tx)).await? == public_url {
+    if store.read(|tx| websub::base_url(tx)).await? == public_url {
         return Ok(());
     }
-    let give_up = |tx: &FeedTransaction, stored: &mut Stored| {
-        subscription::apply_and_reschedule(tx, stored, Event::CallbackMoved)
+    let give_up = |tx: &FeedTransaction, stored: &mut StoredSubscription| {
+        subscription::apply_and_reschedule(tx, stored, SubscriptionEvent::CallbackMoved)
     };
     subscription::change_all(store, give_up).await?;
-    store.write(move |tx| websub::set_base(tx, public_url.as_ref())).await
+    store.write(move |tx| websub::set_base_url(tx, public_url.as_ref())).await
 }
 
 /// Returns the hub once it has nothing due.
@@ -74,7 +74,11 @@ async fn run(store: &FeedStore, base: &Url, hub: HubKey) -> Result<HubKey> {
 }
 
 /// `None` if nothing is due.
-fn take_due(tx: &FeedTransaction, base: &Url, hub: HubKey) -> Result<Option<Vec<Stored>>> {
+fn take_due(
+    tx: &FeedTransaction,
+    base: &Url,
+    hub: HubKey,
+) -> Result<Option<Vec<StoredSubscription>>> {
     let due = websub::due_at_hub(tx, hub, tx.now, BATCH)?;
     if due.is_empty() {
         return Ok(None);
@@ -84,7 +88,7 @@ fn take_due(tx: &FeedTransaction, base: &Url, hub: HubKey) -> Result<Option<Vec<
         if stored.subscription.is_over(&tx.config.websub, tx.now) {
             websub::remove(tx, &stored)?;
         } else {
-            hub::apply_event(tx, &mut stored, Event::Requesting(fresh_callback(base)))?;
+            hub::apply_event(tx, &mut stored, SubscriptionEvent::Requesting(fresh_callback(base)))?;
             batch.push(stored);
         }
     }

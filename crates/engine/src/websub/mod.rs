@@ -14,11 +14,11 @@ mod tests;
 
 use std::time::Duration;
 
-use mannerly_formats::websub::Call;
+use mannerly_formats::websub::HubCall;
 use mannerly_policy::Note;
 use mannerly_policy::websub::Subscription;
 use mannerly_store::feeds::Feed;
-use mannerly_store::websub::{self, Stored};
+use mannerly_store::websub::{self, StoredSubscription};
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
@@ -50,7 +50,7 @@ impl WebSub {
     pub async fn answer_hub(&self, token: String, query: &str) -> Result<String> {
         // Read first, so that a stranger's guess costs no write.
         self.subscription(token.clone()).await?;
-        let call = Call::parse(query).ok_or_else(not_asked)?;
+        let call = HubCall::parse(query).ok_or_else(not_asked)?;
         let answer =
             self.checker.store.write_and_wake(move |tx| callback::answer(tx, &token, call));
         answer.await?.ok_or_else(not_asked)
@@ -66,7 +66,7 @@ impl WebSub {
     }
 
     /// With its feed, unless that has left it, is private or is opted out.
-    async fn subscription(&self, token: String) -> Result<(Stored, Option<Feed>)> {
+    async fn subscription(&self, token: String) -> Result<(StoredSubscription, Option<Feed>)> {
         let found = self.checker.store.read(move |tx| {
             let Some(stored) = websub::by_token(tx, &token)? else { return Ok(None) };
             let feed = match subscription::feed_of(tx, &stored)? {

@@ -4,9 +4,9 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use http::StatusCode;
-use mannerly_fetch::{End, Fetched, Purpose, Request, Response};
+use mannerly_fetch::{FetchEnd, Fetched, Purpose, Request, Response};
 use mannerly_formats::websub as wire;
-use mannerly_policy::websub::{Callback, Event, Mode, Subscription};
+use mannerly_policy::websub::{Callback, HubMode, Subscription, SubscriptionEvent};
 use mannerly_policy::{Note, Time, governor};
 use mannerly_store::Result;
 use mannerly_store::websub::{self, HubKey};
@@ -29,10 +29,10 @@ pub(super) async fn send(store: &FeedStore, subscription: &Subscription) -> Resu
     // A hub's path may repeat the feed's, with a reader's key in it.
     let hub = offer.hub.host_str();
     match failure(end) {
-        None => request.record(Event::Accepted).await?,
+        None => request.record(SubscriptionEvent::Accepted).await?,
         Some(error) => {
             tracing::info!(hub, mode = mode.as_ref(), %error, "a request to a hub failed");
-            request.record(Event::Failed(error)).await?;
+            request.record(SubscriptionEvent::Failed(error)).await?;
         }
     }
     if let Some(until) = postponed {
@@ -44,21 +44,21 @@ pub(super) async fn send(store: &FeedStore, subscription: &Subscription) -> Resu
 
 struct HubRequest<'a> {
     store: &'a FeedStore,
-    mode: Mode,
+    mode: HubMode,
     callback: &'a Callback,
     form: Bytes,
 }
 
 impl HubRequest<'_> {
     /// <https://www.w3.org/TR/websub/#subscriptions> has subscribers favour `https`.
-    async fn deliver(&self, hub: &Url, keeps_to_tls: bool) -> Result<End> {
+    async fn deliver(&self, hub: &Url, keeps_to_tls: bool) -> Result<FetchEnd> {
         let mut secure = hub.clone();
         if hub.scheme() == "http" && hub.port().is_none() && secure.set_scheme("https").is_ok() {
             let end = self.post(secure).await?;
             let settled = match &end {
-                End::Answered(response) => response.head.status.is_success(),
-                End::RateLimited { .. } => true,
-                End::Failed(error) => error.is_disallowed(),
+                FetchEnd::Answered(response) => response.head.status.is_success(),
+                FetchEnd::RateLimited { .. } => true,
+                FetchEnd::Failed(error) => error.is_disallowed(),
             };
             if settled || keeps_to_tls {
                 return Ok(end);
@@ -68,8 +68,8 @@ impl HubRequest<'_> {
     }
 
     /// A secret counts as exposed before it travels in the clear, also after a redirect.
-    async fn post(&self, mut url: Url) -> Result<End> {
-        let guards_secret = self.mode == Mode::Subscribe && !self.callback.exposed;
+    async fn post(&self, mut url: Url) -> Result<FetchEnd> {
+        let guards_secret = self.mode == HubMode::Subscribe && !self.callback.exposed;
         if guards_secret && url.scheme() == "https" {
             let fetched = self.fetch(Request { tls_only: true, ..self.request(url) }).await;
             match redirect_in_the_clear(&fetched) {
@@ -78,7 +78,7 @@ impl HubRequest<'_> {
             }
         }
         if guards_secret {
-            self.record(Event::Exposing).await?;
+            self.record(SubscriptionEvent::Exposing).await?;
         }
         Ok(self.fetch(self.request(url)).await.end)
     }
@@ -89,12 +89,12 @@ impl HubRequest<'_> {
 
     async fn fetch(&self, request: Request) -> Fetched {
         let feeds = self.store.config.feeds.limits();
-        let limits = governor::Limits { attempts: 1, patience: PATIENCE, ..feeds };
+        let limits = governor::RunLimits { attempts: 1, patience: PATIENCE, ..feeds };
         self.store.door.fetch(request, limits).await
     }
 
     /// The subscription may have moved on meanwhile, and then the event is not about it.
-    async fn record(&self, event: Event) -> Result<()> {
+    async fn record(&self, event: SubscriptionEvent) -> Result<()> {
         let (mode, token) = (self.mode, self.callback.token().to_owned());
         let recorded = self.store.write(move |tx| match websub::by_token(tx, &token)? {
             Some(mut stored) if stored.subscription.mode == mode => {
@@ -108,28 +108,28 @@ impl HubRequest<'_> {
 
 /// Where a request that kept to TLS was told to go on. A 303 asks for no second POST.
 fn redirect_in_the_clear(fetched: &Fetched) -> Option<Url> {
-    let End::Answered(Response { head, .. }) = &fetched.end else { return None };
+    let FetchEnd::Answered(Response { head, .. }) = &fetched.end else { return None };
     if head.status == StatusCode::SEE_OTHER { None } else { head.redirect(&fetched.url)?.ok() }
 }
 
-fn failure(end: End) -> Option<Note> {
+fn failure(end: FetchEnd) -> Option<Note> {
     match end {
-        End::Answered(Response { head, .. }) if head.status.is_success() => None,
-        End::Answered(Response { head, .. }) => {
+        FetchEnd::Answered(Response { head, .. }) if head.status.is_success() => None,
+        FetchEnd::Answered(Response { head, .. }) => {
             Some(Note::new("hub_status", format!("the hub answered {}", head.status)))
         }
-        End::RateLimited { .. } => {
+        FetchEnd::RateLimited { .. } => {
             Some(Note::new("rate_limited", "the hub's site asked us to wait"))
         }
-        End::Failed(error) => Some(error.note()),
+        FetchEnd::Failed(error) => Some(error.note()),
     }
 }
 
 /// Until when the hub's other requests would only end the same way.
-fn postponed_until(end: &End, soon: Time) -> Option<Time> {
+fn postponed_until(end: &FetchEnd, soon: Time) -> Option<Time> {
     match end {
-        End::RateLimited { until, .. } => Some(until.unwrap_or(soon)),
-        End::Failed(error) if error.is_network() => Some(soon),
+        FetchEnd::RateLimited { until, .. } => Some(until.unwrap_or(soon)),
+        FetchEnd::Failed(error) if error.is_network() => Some(soon),
         _ => None,
     }
 }

@@ -1,9 +1,9 @@
 //! Changes to a subscription that also change its feed's schedule.
 
-use mannerly_policy::websub::Event;
+use mannerly_policy::websub::SubscriptionEvent;
 use mannerly_store::Result;
 use mannerly_store::feeds::{self, Feed};
-use mannerly_store::websub::{self, Stored, SubscriptionId};
+use mannerly_store::websub::{self, StoredSubscription, SubscriptionId};
 
 use crate::feeds::{FeedStore, FeedTransaction, hub, schedule};
 
@@ -11,36 +11,37 @@ const SUBSCRIPTIONS_PER_WRITE: usize = 500;
 
 pub(super) fn apply_and_reschedule(
     tx: &FeedTransaction,
-    stored: &mut Stored,
-    event: Event,
+    stored: &mut StoredSubscription,
+    event: SubscriptionEvent,
 ) -> Result<()> {
-    let wants_check = event == Event::Notified;
+    let wants_check = event == SubscriptionEvent::Notified;
     hub::apply_event(tx, stored, event)?;
     let Some(mut feed) = feed_of(tx, stored)? else { return Ok(()) };
     if wants_check {
         let gap = tx.config.websub.check_gap;
-        feed.asked = feed.facts.last_check.map(|last| last + gap).max(Some(tx.now));
+        feed.requested_at = feed.facts.last_check.map(|last| last + gap).max(Some(tx.now));
     }
     schedule::save(tx, &mut feed)
 }
 
-pub(super) fn feed_of(tx: &FeedTransaction, stored: &Stored) -> Result<Option<Feed>> {
+pub(super) fn feed_of(tx: &FeedTransaction, stored: &StoredSubscription) -> Result<Option<Feed>> {
     let Some(id) = stored.feed else { return Ok(None) };
-    feeds::row(tx, id)
+    feeds::get_even_if_merged(tx, id)
 }
 
 /// Unsubscribes the feeds that are opted out, without waiting for them to fall due.
 pub(crate) async fn unsubscribe_opted_out(store: &FeedStore) -> Result<()> {
-    let unsubscribe = |tx: &FeedTransaction, stored: &mut Stored| match feed_of(tx, stored)? {
-        Some(mut feed) if tx.is_opted_out(&feed.url)? => schedule::save(tx, &mut feed),
-        _ => Ok(()),
-    };
+    let unsubscribe =
+        |tx: &FeedTransaction, stored: &mut StoredSubscription| match feed_of(tx, stored)? {
+            Some(mut feed) if tx.is_opted_out(&feed.url)? => schedule::save(tx, &mut feed),
+            _ => Ok(()),
+        };
     change_all(store, unsubscribe).await
 }
 
 pub(super) async fn change_all(
     store: &FeedStore,
-    change: fn(&FeedTransaction, &mut Stored) -> Result<()>,
+    change: fn(&FeedTransaction, &mut StoredSubscription) -> Result<()>,
 ) -> Result<()> {
     let mut next = Some(SubscriptionId::default());
     while let Some(after) = next {

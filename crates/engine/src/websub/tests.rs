@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use mannerly_fetch::{Reply, Request, Simulated};
-use mannerly_policy::websub::State;
+use mannerly_policy::websub::WebSubState;
 use mannerly_policy::{DAY, HOUR, MINUTE, SECOND, Time};
 use mannerly_store::feeds::FeedId;
 use parking_lot::Mutex;
@@ -123,7 +123,7 @@ impl World {
     }
 
     /// The first feed's state, and its interval in hours.
-    async fn standing(&self) -> (State, u64) {
+    async fn standing(&self) -> (WebSubState, u64) {
         let feed = self.feed(1).await;
         (feed.websub.state, feed.schedule.interval_seconds.unwrap() / 3600)
     }
@@ -153,7 +153,7 @@ async fn leases_are_renewed_before_they_end_also_across_restarts() {
     for _ in 0..10 {
         world.run_for(DAY).await;
         world.engine.restart().await;
-        assert_eq!(world.standing().await, (State::Active, 18));
+        assert_eq!(world.standing().await, (WebSubState::Active, 18));
     }
     assert_eq!(gaps(&world.asked("hub")), [LEASE.as_secs() / 4 * 3; 6]);
     assert!((13..=15).contains(&world.checks()), "{}", world.checks());
@@ -164,9 +164,9 @@ async fn a_lease_that_ended_while_nothing_ran_is_taken_up_again() {
     let mut world = World::following(&[FEED]).await;
     world.run_for(MINUTE).await;
     tokio::time::sleep(LEASE).await;
-    assert_eq!(world.standing().await, (State::Pending, 8));
+    assert_eq!(world.standing().await, (WebSubState::Pending, 8));
     world.run_for(MINUTE).await;
-    assert_eq!(world.standing().await, (State::Active, 18));
+    assert_eq!(world.standing().await, (WebSubState::Active, 18));
 }
 
 #[tokio::test(start_paused = true)]
@@ -175,21 +175,21 @@ async fn a_silent_hub_is_unreliable_until_it_pushes_again() {
     world.run_for(MINUTE).await;
     world.post();
     world.run_for(19 * HOUR).await;
-    assert_eq!((world.standing().await, world.checks()), ((State::Unreliable, 8), 2));
+    assert_eq!((world.standing().await, world.checks()), ((WebSubState::Unreliable, 8), 2));
     world.run_for(DAY).await;
-    assert_eq!((world.standing().await, world.checks()), ((State::Unreliable, 8), 5));
+    assert_eq!((world.standing().await, world.checks()), ((WebSubState::Unreliable, 8), 5));
 
     let elsewhere = world.engine.another().await;
     world.asked("hub")[0].push(&elsewhere, atom("", &[world.post()])).await;
     world.run_for(DAY).await;
-    assert_eq!(world.standing().await, (State::Active, 18));
+    assert_eq!(world.standing().await, (WebSubState::Active, 18));
 }
 
 #[tokio::test(start_paused = true)]
 async fn a_failing_hub_is_tried_ever_more_rarely_while_the_normal_schedule_goes_on() {
     let mut world = World::following(&["https://blog.example/?https://failing.example/"]).await;
     world.run_for(26 * HOUR).await;
-    assert_eq!((world.standing().await, world.checks()), ((State::Pending, 8), 4));
+    assert_eq!((world.standing().await, world.checks()), ((WebSubState::Pending, 8), 4));
     let doubling: Vec<u64> = (0..11).map(|times| 30 << times).collect();
     let asked = world.asked("failing");
     // The job looks for work at its own beat here, so a wait is at least what it should be.
@@ -205,7 +205,7 @@ async fn a_paused_or_dead_hub_holds_up_no_other() {
     }
     world.follow(FEED).await;
     world.run_for(10 * SECOND).await;
-    assert_eq!(world.feed(101).await.websub.state, State::Active);
+    assert_eq!(world.feed(101).await.websub.state, WebSubState::Active);
 
     world.run_for(HOUR).await;
     assert!((1..=4).contains(&world.asked("paused").len()));
@@ -237,7 +237,7 @@ async fn a_hub_may_spell_the_topic_with_other_escapes() {
     let mut asked = world.asked("dead").remove(0);
     asked.form.insert("hub.topic".into(), asked.form["hub.topic"].replace("%7E", "~"));
     asked.verify(&world.engine).await;
-    assert_eq!(world.standing().await.0, State::Active);
+    assert_eq!(world.standing().await.0, WebSubState::Active);
 }
 
 #[tokio::test(start_paused = true)]
@@ -254,7 +254,7 @@ async fn after_a_secret_in_the_clear_a_push_for_a_feed_under_tls_only_causes_a_c
     assert_eq!(world.feed(1).await.posts_30d, 1);
     world.run_for(MINUTE).await;
     assert_eq!((world.feed(1).await.posts_30d, world.checks()), (2, 2));
-    assert_eq!(world.standing().await, (State::Active, 18));
+    assert_eq!(world.standing().await, (WebSubState::Active, 18));
 }
 
 #[tokio::test(start_paused = true)]
@@ -272,7 +272,7 @@ async fn a_feed_that_does_not_name_itself_is_not_named_to_its_hub() {
     let mut world = World::following(&[FEED]).await;
     world.network.lock().topics.insert(FEED.to_owned(), "");
     world.run_for(HOUR).await;
-    assert_eq!((world.modes(), world.standing().await.0), (vec![], State::None));
+    assert_eq!((world.modes(), world.standing().await.0), (vec![], WebSubState::None));
 }
 
 #[tokio::test(start_paused = true)]
@@ -301,7 +301,10 @@ async fn a_feed_that_merges_into_another_leaves_one_subscription() {
     world.run_for(DAY).await;
     assert_eq!(world.modes(), ["subscribe", "subscribe", "unsubscribe"]);
     assert_eq!(world.asked("hub")[2].form["hub.topic"], old);
-    assert_eq!((world.feed(1).await.id, world.standing().await), (FeedId(2), (State::Active, 18)));
+    assert_eq!(
+        (world.feed(1).await.id, world.standing().await),
+        (FeedId(2), (WebSubState::Active, 18))
+    );
 }
 
 #[tokio::test(start_paused = true)]
@@ -315,7 +318,7 @@ async fn an_opt_out_unsubscribes_at_once_and_its_end_subscribes_again() {
 
     world.engine.optouts.remove("blog.example").await.unwrap();
     world.run_for(MINUTE).await;
-    assert_eq!(world.standing().await, (State::Active, 18));
+    assert_eq!(world.standing().await, (WebSubState::Active, 18));
 }
 
 #[tokio::test(start_paused = true)]

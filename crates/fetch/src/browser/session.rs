@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use http::header::COOKIE;
 use mannerly_formats::urls;
-use mannerly_policy::routes::Ending;
+use mannerly_policy::routes::RouteOutcome;
 use tokio::time::{Instant, timeout};
 use url::Url;
 
@@ -15,7 +15,9 @@ use crate::chain::RedirectChain;
 use crate::client::Client;
 use crate::governors::{Parent, Via};
 use crate::routes::is_challenge;
-use crate::{BodyLimit, Credentials, End, Error, Fetched, Permit, Request, Response, Setback};
+use crate::{
+    BodyLimit, Credentials, Error, FailedAttempt, FetchEnd, Fetched, Permit, Request, Response,
+};
 
 const MOST_REQUESTS: u32 = 40;
 /// A page that asks for nothing for this long is taken to have finished.
@@ -59,7 +61,7 @@ impl<'a> BrowserSession<'a> {
         mut self,
         program: &Path,
         permit: Option<Permit>,
-    ) -> Result<Fetched, Box<Setback>> {
+    ) -> Result<Fetched, Box<FailedAttempt>> {
         let first = self.chain(self.feed.clone()).run_from(permit).await?;
         let mut page = self.counted(first);
         if needs_browser(&page).is_some() {
@@ -126,15 +128,17 @@ impl<'a> BrowserSession<'a> {
                 self.timed(browser.answer(&paused, Some(response))).await?;
             } else {
                 let response = match &fetched.end {
-                    End::Answered(response) => Some(response),
-                    End::Failed(_) => None,
-                    End::RateLimited { .. } => return Ok(Fetched { url: page.url, ..fetched }),
+                    FetchEnd::Answered(response) => Some(response),
+                    FetchEnd::Failed(_) => None,
+                    FetchEnd::RateLimited { .. } => {
+                        return Ok(Fetched { url: page.url, ..fetched });
+                    }
                 };
                 self.timed(browser.answer(&paused, response)).await?;
             }
         }
         match &page.end {
-            End::Answered(last) if last.head.redirect(&page.url).is_some() => {
+            FetchEnd::Answered(last) if last.head.redirect(&page.url).is_some() => {
                 Err(io::ErrorKind::TimedOut.into())
             }
             _ => Ok(page),
@@ -206,9 +210,9 @@ impl<'a> BrowserSession<'a> {
 
 /// The response, if it is a redirect or a bot check: one for the browser to continue from.
 fn needs_browser(page: &Fetched) -> Option<&Response> {
-    let End::Answered(response) = &page.end else { return None };
+    let FetchEnd::Answered(response) = &page.end else { return None };
     let status = response.head.status.as_u16();
-    let passable = Ending::Response { status, challenge: true }.calls_for_another_route();
+    let passable = RouteOutcome::Response { status, challenge: true }.calls_for_another_route();
     let is_redirect = response.head.redirect(&page.url).is_some_and(|to| to.is_ok());
     (is_redirect || (passable && is_challenge(response, &page.url))).then_some(response)
 }

@@ -7,8 +7,8 @@ mod run;
 mod site;
 
 pub(crate) use permit::Via;
-pub use permit::{Outcome, Permit, Ruling, Setback};
-pub use registry::{Sites, Totals};
-pub use run::{Run, Step};
-pub use site::Activity;
+pub use permit::{FailedAttempt, Permit, RetryDecision, SendOutcome};
+pub use registry::{Governors, Totals};
+pub use run::{Run, RunStep};
 pub(crate) use site::Parent;
+pub use site::SiteActivity;

@@ -15,29 +15,29 @@ pub struct Permit {
     pub(crate) client: Arc<Client>,
     member: Arc<Membership>,
     /// Gone once the governor has it back.
-    grant: Mutex<Option<Box<governor::Permit>>>,
+    grant: Mutex<Option<Box<governor::SitePermit>>>,
     _socket: OwnedSemaphorePermit,
 }
 
 /// How one request ended.
 #[derive(Debug)]
-pub enum Outcome {
+pub enum SendOutcome {
     Answered(Response),
     Failed(Error),
-    SetBack(Box<Setback>),
+    AttemptFailed(Box<FailedAttempt>),
 }
 
 /// A request that was refused, is suspect or met a pause. Its URL must go back to its run.
 #[derive(Debug)]
-pub struct Setback {
+pub struct FailedAttempt {
     /// For the caller to keep: it is the URL's result if the run later says that the URL failed.
     pub result: Result<Response, Error>,
-    pub ruling: Ruling,
+    pub decision: RetryDecision,
 }
 
 /// What the governor decided about a failed attempt. It has no say on one that was never sent.
 #[derive(Debug)]
-pub struct Ruling(pub(super) Option<Box<governor::Setback>>);
+pub struct RetryDecision(pub(super) Option<Box<governor::Requeue>>);
 
 /// The route that a request takes.
 pub(crate) enum Via {
@@ -47,13 +47,13 @@ pub(crate) enum Via {
     Browser,
 }
 
-impl Setback {
+impl FailedAttempt {
     pub fn status(&self) -> Option<StatusCode> {
         self.result.as_ref().ok().map(|response| response.head.status)
     }
 }
 
-impl Ruling {
+impl RetryDecision {
     /// False if another request began a pause while this one was connecting.
     pub fn was_sent(&self) -> bool {
         self.0.is_some()
@@ -73,13 +73,16 @@ impl Ruling {
     }
 }
 
-impl Outcome {
-    fn new(result: Result<Response, Error>, decision: Option<governor::Setback>) -> Self {
+impl SendOutcome {
+    fn new(result: Result<Response, Error>, decision: Option<governor::Requeue>) -> Self {
         if decision.is_none() && !matches!(result, Err(Error::Paused)) {
             return result.map_or_else(Self::Failed, Self::Answered);
         }
         let result = result.map(outside_the_budget);
-        Self::SetBack(Box::new(Setback { result, ruling: Ruling(decision.map(Box::new)) }))
+        Self::AttemptFailed(Box::new(FailedAttempt {
+            result,
+            decision: RetryDecision(decision.map(Box::new)),
+        }))
     }
 
     /// False if the door kept the request from being made.
@@ -87,7 +90,7 @@ impl Outcome {
         match self {
             Self::Answered(_) => true,
             Self::Failed(error) => !error.was_never_sent(),
-            Self::SetBack(attempt) => attempt.ruling.was_sent(),
+            Self::AttemptFailed(attempt) => attempt.decision.was_sent(),
         }
     }
 }
@@ -96,7 +99,7 @@ impl Permit {
     pub(super) fn new(
         client: Arc<Client>,
         member: Arc<Membership>,
-        grant: governor::Permit,
+        grant: governor::SitePermit,
         socket: OwnedSemaphorePermit,
     ) -> Self {
         Self { client, member, grant: Mutex::new(Some(Box::new(grant))), _socket: socket }
@@ -107,12 +110,12 @@ impl Permit {
     }
 
     /// Sends one request, to the host for which the permit was given. A redirect is not followed.
-    pub fn send(self, request: &Request) -> impl Future<Output = Outcome> {
+    pub fn send(self, request: &Request) -> impl Future<Output = SendOutcome> {
         self.send_via(&Via::Direct, request)
     }
 
     /// Sends the request, classifies what comes back, and reports that to the governor.
-    pub(crate) async fn send_via(self, via: &Via, request: &Request) -> Outcome {
+    pub(crate) async fn send_via(self, via: &Via, request: &Request) -> SendOutcome {
         let may_send = || {
             self.client.check(&request.url)?;
             if self.is_revoked() { Err(Error::Paused) } else { Ok(()) }
@@ -134,15 +137,15 @@ impl Permit {
         };
         let sent = self.client.send(request, route, &may_send, resends, is_refusal).await;
         if let Some(decision) = reported {
-            return Outcome::new(sent, decision);
+            return SendOutcome::new(sent, decision);
         }
         let response = match sent {
             Ok(response) => response,
-            Err(error) if error.was_never_sent() => return Outcome::new(Err(error), None),
+            Err(error) if error.was_never_sent() => return SendOutcome::new(Err(error), None),
             Err(error) => {
                 let verdict = classify::error(&error).unwrap_or(Verdict::Inconclusive);
                 let verdict = self.as_evidence(verdict, via, request);
-                return Outcome::new(Err(error), self.report(verdict));
+                return SendOutcome::new(Err(error), self.report(verdict));
             }
         };
         let verdict = classify::response(request, &response, verdict, is_known);
@@ -152,11 +155,11 @@ impl Permit {
         {
             self.keep_as_control(request, firsthand && !response.head.status.is_client_error());
         }
-        Outcome::new(Ok(response), self.report(verdict))
+        SendOutcome::new(Ok(response), self.report(verdict))
     }
 
     /// Hands the verdict to the governor, which decides on a pause, and on another attempt.
-    fn report(&self, verdict: Verdict) -> Option<governor::Setback> {
+    fn report(&self, verdict: Verdict) -> Option<governor::Requeue> {
         let grant = *self.grant.lock().take()?;
         let now = self.now();
         self.member.shared.change(|GovernorState { governor, activity }| {
@@ -190,7 +193,7 @@ impl Permit {
     }
 
     fn keep_as_control(&self, request: &Request, is_strong: bool) {
-        if let Some(asked) = self.grant.lock().as_deref().map(governor::Permit::request)
+        if let Some(asked) = self.grant.lock().as_deref().map(governor::SitePermit::request)
             && asked.reputation != Reputation::Control
         {
             self.member.controls.lock().add(request, &asked.host, is_strong);

@@ -1,21 +1,21 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use mannerly_policy::governor::{Governor, LATELY, Memory, Settings, Status};
+use mannerly_policy::governor::{Governor, Memory, RECENT, SiteSettings, SiteStatus};
 use mannerly_policy::nodes::Partitions;
 use mannerly_policy::{Groups, Site, Time};
 use parking_lot::{Mutex, RwLock};
 use tokio::sync::Notify;
 use url::Url;
 
-use super::site::{Activity, SharedGovernor};
+use super::site::{SharedGovernor, SiteActivity};
 use crate::Clock;
 
 /// Bounds the memory of a service that is answered by a million sites in minutes.
 const MOST_ANSWERS_KEPT: usize = 50_000;
 
 /// The governors of all sites. What should outlast the process is handed in and out here.
-pub struct Sites {
+pub struct Governors {
     clock: Clock,
     groups: RwLock<Groups>,
     registry: Mutex<Registry>,
@@ -30,7 +30,7 @@ struct Registry {
     memories: HashMap<Site, Memory>,
     /// When those last answered, if that was lately.
     answered_at: HashMap<Site, Time>,
-    settings: HashMap<Site, Settings>,
+    settings: HashMap<Site, SiteSettings>,
     /// Of the activity that has been taken.
     totals: Totals,
 }
@@ -67,13 +67,13 @@ pub struct Totals {
 }
 
 impl Totals {
-    fn add(&mut self, activity: &Activity) {
+    fn add(&mut self, activity: &SiteActivity) {
         self.requests += activity.requests;
         self.refusals += activity.refusals;
     }
 }
 
-impl Sites {
+impl Governors {
     pub(crate) fn new(groups: Groups, clock: Clock) -> Self {
         Self {
             clock,
@@ -85,7 +85,7 @@ impl Sites {
     }
 
     /// The site whose governor watches over `url`. `None` for a URL without a host.
-    pub fn of(&self, url: &Url) -> Option<Site> {
+    pub fn site_of(&self, url: &Url) -> Option<Site> {
         Some(self.group(&Site::of(url)?))
     }
 
@@ -100,7 +100,7 @@ impl Sites {
     }
 
     /// How a site stands, if it is in use in this process.
-    pub fn status(&self, site: &Site) -> Option<Status> {
+    pub fn status(&self, site: &Site) -> Option<SiteStatus> {
         let shared = self.registry.lock().live.get(&self.group(site))?.clone();
         Some(shared.governor().status(None, self.clock.now()))
     }
@@ -125,17 +125,18 @@ impl Sites {
 
     /// Sets a site's lasting settings, also for runs under way. Says whether that gathered a
     /// platform's subdomains into one site, or let them go.
-    pub fn set_settings(&self, site: &Site, settings: Settings) -> bool {
+    pub fn set_settings(&self, site: &Site, settings: SiteSettings) -> bool {
         let mut registry = self.registry.lock();
         if let Some(shared) = registry.live.get(site) {
             shared.change(|state| state.governor.set_settings(settings));
         }
-        if settings == Settings::default() {
+        if settings == SiteSettings::default() {
             registry.settings.remove(site);
         } else {
             registry.settings.insert(site.clone(), settings);
         }
-        let regrouped = self.groups.write().set_has_settings(site, settings != Settings::default());
+        let regrouped =
+            self.groups.write().set_has_settings(site, settings != SiteSettings::default());
         if regrouped {
             self.gather_pauses(&mut registry, site);
         }
@@ -178,11 +179,11 @@ impl Sites {
     }
 
     /// What each site saw since the last call. Governors that are idle are dropped on the way.
-    pub fn take_activity(&self) -> Vec<(Site, Activity)> {
+    pub fn take_activity(&self) -> Vec<(Site, SiteActivity)> {
         let now = self.clock.now();
         let mut taken = Vec::new();
         let Registry { live, memories, answered_at, totals, .. } = &mut *self.registry.lock();
-        answered_at.retain(|_, at| now.since(*at) < LATELY);
+        answered_at.retain(|_, at| now.since(*at) < RECENT);
         live.retain(|site, shared| {
             let mut state = shared.state.lock();
             if state.activity.requests > 0 {

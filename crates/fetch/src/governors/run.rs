@@ -3,7 +3,8 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::time::Duration;
 
 use mannerly_policy::governor::{
-    self, Entry, GiveUp, Limits, Observations, Queue, Reason, Request, Status, Symptom, Wait,
+    self, GiveUp, Observations, PermitWait, QueueEntry, RequestState, RunLimits, RunQueue,
+    SiteStatus, Symptom, WaitReason,
 };
 use mannerly_policy::{Site, Time};
 use tokio::sync::OwnedSemaphorePermit;
@@ -11,25 +12,25 @@ use url::Url;
 
 use super::site::{Membership, Parent, SharedGovernor};
 use crate::client::Client;
-use crate::{Error, Outcome, Permit, Ruling};
+use crate::{Error, Permit, RetryDecision, SendOutcome};
 
 /// The URLs that one job wants from one site. They wait here as plain values, not as tasks.
 pub struct Run<T> {
     pub(crate) client: Arc<Client>,
     member: Arc<Membership>,
-    queue: Queue<T>,
+    queue: RunQueue<T>,
     priority: Option<HopPriority>,
     _single_url_slot: Option<OwnedSemaphorePermit>,
 }
 
 /// What a run should do next.
-pub enum Step<T> {
+pub enum RunStep<T> {
     /// Make this request. If the attempt fails, the entry must go back to the run.
-    Start(Entry<T>, Permit),
+    Start(QueueEntry<T>, Permit),
     /// The result of this entry's last attempt is final, and it has left the queue.
-    Failed(Entry<T>),
+    Failed(QueueEntry<T>),
     /// This entry would wait longer than the run can, and has left the queue.
-    Postpone { entry: Entry<T>, until: Time },
+    Postpone { entry: QueueEntry<T>, until: Time },
     /// The site answers nothing: [drain](Run::drain) the queue.
     GaveUp(GiveUp),
     /// Nothing is queued, though requests may be in flight.
@@ -37,12 +38,16 @@ pub enum Step<T> {
 }
 
 impl<T> Run<T> {
-    pub(crate) fn begin(client: &Arc<Client>, shared: Arc<SharedGovernor>, limits: Limits) -> Self {
+    pub(crate) fn begin(
+        client: &Arc<Client>,
+        shared: Arc<SharedGovernor>,
+        limits: RunLimits,
+    ) -> Self {
         Self::within(client, Membership::join(shared, limits))
     }
 
     fn within(client: &Arc<Client>, member: Arc<Membership>) -> Self {
-        let queue = Queue::new(member.id);
+        let queue = RunQueue::new(member.id);
         Self { client: client.clone(), member, queue, priority: None, _single_url_slot: None }
     }
 
@@ -60,16 +65,16 @@ impl<T> Run<T> {
     }
 
     /// Queues an item whose URL is on a host of the run's site.
-    pub fn push(&mut self, item: T, request: Request) {
+    pub fn push(&mut self, item: T, request: RequestState) {
         self.queue.push(item, request);
     }
 
-    /// See [`Queue::wanted_sample`].
+    /// See [`RunQueue::wanted_sample`].
     pub fn wanted_sample(&self) -> Option<f64> {
         self.queue.wanted_sample()
     }
 
-    pub fn push_sample(&mut self, item: T, request: Request) {
+    pub fn push_sample(&mut self, item: T, request: RequestState) {
         self.queue.push_sample(item, request);
     }
 
@@ -87,13 +92,17 @@ impl<T> Run<T> {
         self.queue.fresh_len()
     }
 
-    pub fn drain(&mut self) -> impl Iterator<Item = Entry<T>> + use<T> {
+    pub fn drain(&mut self) -> impl Iterator<Item = QueueEntry<T>> + use<T> {
         self.member.shared.change(|state| state.governor.withdraw(self.member.id));
         self.queue.drain()
     }
 
     /// Queues an entry again after a failed attempt, or returns it if it is not to be tried again.
-    pub fn take_back(&mut self, entry: Entry<T>, decision: Ruling) -> Option<Entry<T>> {
+    pub fn requeue(
+        &mut self,
+        entry: QueueEntry<T>,
+        decision: RetryDecision,
+    ) -> Option<QueueEntry<T>> {
         let Some(decision) = decision.0 else {
             self.queue.put_back(entry);
             return None;
@@ -106,7 +115,7 @@ impl<T> Run<T> {
         self.member.shared.change(|state| state.governor.set_delay(self.member.id, delay));
     }
 
-    pub fn status(&self) -> Status {
+    pub fn status(&self) -> SiteStatus {
         self.member.shared.governor().status(Some(self.member.id), self.client.clock.now())
     }
 
@@ -146,13 +155,13 @@ impl<T> Run<T> {
     }
 
     /// Waits for the next thing to do. Cancelling this loses nothing.
-    pub async fn next(&mut self) -> Step<T> {
+    pub async fn next(&mut self) -> RunStep<T> {
         let shared = self.member.shared.clone();
         loop {
             let sockets = &self.client.sockets;
             let socket = match sockets.clone().try_acquire_owned() {
                 Ok(socket) => socket,
-                Err(_) if self.queue.is_empty() => return Step::Empty,
+                Err(_) if self.queue.is_empty() => return RunStep::Empty,
                 Err(_) => sockets.clone().acquire_owned().await.expect("it is never closed"),
             };
             let changed = shared.changed.notified();
@@ -163,8 +172,8 @@ impl<T> Run<T> {
                     shared.changed.notify_waiters();
                     return step;
                 }
-                Err(Wait { until: None, .. }) => changed.await,
-                Err(Wait { until: Some(until), .. }) => tokio::select! {
+                Err(PermitWait { until: None, .. }) => changed.await,
+                Err(PermitWait { until: Some(until), .. }) => tokio::select! {
                     biased;
                     () = changed => {}
                     () = self.client.clock.sleep_until(until) => {}
@@ -174,11 +183,11 @@ impl<T> Run<T> {
     }
 
     /// `None` if the governor asked for a control request, which has been started.
-    fn poll(&mut self, socket: OwnedSemaphorePermit) -> Result<Option<Step<T>>, Wait> {
+    fn poll(&mut self, socket: OwnedSemaphorePermit) -> Result<Option<RunStep<T>>, PermitWait> {
         let member = &self.member;
         if self.priority.is_none() && !self.queue.is_empty() && member.hops_waiting.load(SeqCst) > 0
         {
-            return Err(Wait { until: None, reason: Reason::Turn });
+            return Err(PermitWait { until: None, reason: WaitReason::Turn });
         }
         self.queue.set_control(member.controls.lock().next_host());
         let mut state = member.shared.state.lock();
@@ -186,22 +195,22 @@ impl<T> Run<T> {
         // Another node's site gets one request at a time.
         let is_foreign = !self.queue.is_empty() && !self.client.ownership.owns(&member.shared.site);
         if is_foreign && state.governor.status(None, now).in_flight > 0 {
-            return Err(Wait { until: None, reason: Reason::Busy });
+            return Err(PermitWait { until: None, reason: WaitReason::Busy });
         }
         let step = self.queue.poll(&mut state.governor, now);
         drop(state);
         let permit = |grant| Permit::new(self.client.clone(), member.clone(), grant, socket);
         Ok(Some(match step {
-            governor::Step::Start(entry, grant) => Step::Start(entry, permit(grant)),
-            governor::Step::Control(grant) => {
+            governor::QueueStep::Start(entry, grant) => RunStep::Start(entry, permit(grant)),
+            governor::QueueStep::Control(grant) => {
                 tokio::spawn(send_control(member.clone(), permit(grant)));
                 return Ok(None);
             }
-            governor::Step::Failed(entry) => Step::Failed(entry),
-            governor::Step::Wait(wait) => return Err(wait),
-            governor::Step::Postpone { entry, until } => Step::Postpone { entry, until },
-            governor::Step::GaveUp(why) => Step::GaveUp(why),
-            governor::Step::Empty => Step::Empty,
+            governor::QueueStep::Failed(entry) => RunStep::Failed(entry),
+            governor::QueueStep::Wait(wait) => return Err(wait),
+            governor::QueueStep::Postpone { entry, until } => RunStep::Postpone { entry, until },
+            governor::QueueStep::GaveUp(why) => RunStep::GaveUp(why),
+            governor::QueueStep::Empty => RunStep::Empty,
         }))
     }
 }
@@ -215,7 +224,7 @@ async fn send_control(member: Arc<Membership>, permit: Permit) {
         controls.sent = controls.sent.saturating_sub(1);
     }
     // An opt-out, say, would stop the next one too.
-    if let Outcome::Failed(_) = outcome {
+    if let SendOutcome::Failed(_) = outcome {
         controls.clear();
     }
 }
@@ -244,7 +253,7 @@ impl Run<()> {
         parent: &Parent,
         url: &Url,
     ) -> Result<Self, Error> {
-        let site = client.governors.of(url).ok_or(Error::BadUrl("it has no host"))?;
+        let site = client.governors.site_of(url).ok_or(Error::BadUrl("it has no host"))?;
         let mut run = match parent {
             Parent::Run(member) if member.shared.site == site => Self {
                 priority: Some(HopPriority::over(member)),
@@ -253,12 +262,12 @@ impl Run<()> {
             Parent::Run(member) => Self::single(client, &site, member.limits).await,
             Parent::Standalone(limits) => Self::single(client, &site, *limits).await,
         };
-        run.push((), Request::to(url.host_str().unwrap_or_default()));
+        run.push((), RequestState::to(url.host_str().unwrap_or_default()));
         let patience = run.member.limits.patience;
         Ok(run.waiting_at_most(patience))
     }
 
-    async fn single(client: &Arc<Client>, site: &Site, limits: Limits) -> Self {
+    async fn single(client: &Arc<Client>, site: &Site, limits: RunLimits) -> Self {
         let shared = client.governors.get(site);
         let slot = shared.single_url_slots(limits.work).acquire_owned().await.ok();
         Self { _single_url_slot: slot, ..Self::begin(client, shared, limits) }

@@ -1,7 +1,7 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 
-use mannerly_policy::governor::{Governor, Limits, RunId, Work};
+use mannerly_policy::governor::{Governor, RunId, RunLimits, Work};
 use mannerly_policy::{Rate, Site};
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use tokio::sync::{Notify, Semaphore};
@@ -22,12 +22,12 @@ pub(crate) struct SharedGovernor {
 
 pub(super) struct GovernorState {
     pub(super) governor: Governor,
-    pub(super) activity: Activity,
+    pub(super) activity: SiteActivity,
 }
 
 /// What a site saw since this was last taken.
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub struct Activity {
+pub struct SiteActivity {
     pub requests: u64,
     pub refusals: u64,
     /// Pauses that began while none was in force.
@@ -42,7 +42,7 @@ impl SharedGovernor {
     pub(super) fn new(site: Site, governor: Governor) -> Self {
         Self {
             site,
-            state: Mutex::new(GovernorState { governor, activity: Activity::default() }),
+            state: Mutex::new(GovernorState { governor, activity: SiteActivity::default() }),
             changed: Notify::new(),
             single_url_slots: std::array::from_fn(|_| Arc::new(Semaphore::new(SINGLE_URL_SLOTS))),
         }
@@ -74,21 +74,21 @@ impl SharedGovernor {
 #[derive(Clone)]
 pub(crate) enum Parent {
     Run(Arc<Membership>),
-    Standalone(Limits),
+    Standalone(RunLimits),
 }
 
 /// A run's registration with the governor. It lasts until the run and all its fetches have ended.
 pub(crate) struct Membership {
     pub(super) shared: Arc<SharedGovernor>,
     pub(super) id: RunId,
-    pub(super) limits: Limits,
+    pub(super) limits: RunLimits,
     /// Redirect hops that wait to go ahead of the run's queue.
     pub(super) hops_waiting: AtomicUsize,
     pub(super) controls: Mutex<Controls>,
 }
 
 impl Membership {
-    pub(super) fn join(shared: Arc<SharedGovernor>, limits: Limits) -> Arc<Self> {
+    pub(super) fn join(shared: Arc<SharedGovernor>, limits: RunLimits) -> Arc<Self> {
         let id = shared.change(|state| state.governor.join(limits));
         Arc::new(Self {
             shared,

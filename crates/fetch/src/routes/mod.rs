@@ -5,7 +5,7 @@ mod config;
 
 use std::sync::Arc;
 
-use mannerly_policy::routes::{self, DIRECT, Ending, Preference};
+use mannerly_policy::routes::{self, DIRECT, Preference, RouteOutcome};
 
 pub(crate) use self::challenge::is_challenge;
 pub use self::config::Route;
@@ -14,7 +14,7 @@ use crate::browser::BrowserSession;
 use crate::chain::RedirectChain;
 use crate::client::Client;
 use crate::governors::{Parent, Via};
-use crate::{Body, End, Error, Fetched, Permit, Request, Run, Setback};
+use crate::{Body, Error, FailedAttempt, FetchEnd, Fetched, Permit, Request, Run};
 
 /// A feed's URL, fetched by the first route that served.
 #[derive(Debug)]
@@ -44,7 +44,7 @@ impl Permit {
         self,
         request: Request,
         preference: Preference,
-    ) -> Result<Routed, Box<Setback>> {
+    ) -> Result<Routed, Box<FailedAttempt>> {
         if self.client.routes.is_empty() {
             let fetched = self.fetch(request).await?;
             return Ok(Routed { fetched, route: DIRECT.into(), preference: None });
@@ -73,7 +73,7 @@ async fn try_routes(
     mut first_result: Option<Fetched>,
     request: Request,
     before: Preference,
-) -> Result<Routed, Box<Setback>> {
+) -> Result<Routed, Box<FailedAttempt>> {
     let now = client.clock.now();
     let mut failed = Vec::new();
     let mut direct = None;
@@ -99,7 +99,7 @@ async fn try_routes(
             let fetched = Fetched { requests, refusals, ..fetched };
             return Ok(Routed { fetched, route: name.into(), preference });
         }
-        if let End::Failed(error @ Error::Route { .. }) = &fetched.end {
+        if let FetchEnd::Failed(error @ Error::Route { .. }) = &fetched.end {
             tracing::warn!("{error}");
         }
         failed.push(name);
@@ -113,17 +113,17 @@ async fn try_routes(
     Ok(Routed { fetched, route: DIRECT.into(), preference })
 }
 
-fn ending(fetched: &Fetched) -> Ending {
+fn ending(fetched: &Fetched) -> RouteOutcome {
     let error = match &fetched.end {
-        End::Answered(response) => match &response.body {
+        FetchEnd::Answered(response) => match &response.body {
             Body::Failed(error) if response.head.status.is_success() => error,
             _ => {
                 let challenge = is_challenge(response, &fetched.url);
-                return Ending::Response { status: response.head.status.as_u16(), challenge };
+                return RouteOutcome::Response { status: response.head.status.as_u16(), challenge };
             }
         },
-        End::Failed(error) => error,
-        End::RateLimited { .. } => return Ending::Other,
+        FetchEnd::Failed(error) => error,
+        FetchEnd::RateLimited { .. } => return RouteOutcome::Other,
     };
-    if error.is_network() { Ending::NetworkError } else { Ending::Other }
+    if error.is_network() { RouteOutcome::NetworkError } else { RouteOutcome::Other }
 }

@@ -6,7 +6,7 @@ use futures_util::future::join_all;
 use mannerly_testkit::{Reply, Server, free_address};
 
 use super::*;
-use crate::{Outcome, Step};
+use crate::{RunStep, SendOutcome};
 
 fn connections(server: &Server) -> usize {
     server.requests().iter().map(|request| request.peer).collect::<HashSet<_>>().len()
@@ -97,7 +97,7 @@ async fn each_failure_has_its_own_name() {
 async fn the_guard_holds_in_every_spelling_and_on_a_kept_connection() {
     let server = Server::start(|_| Reply::html("private"));
     let (url, port) = (server.url("/"), server.address().port());
-    let door = Door::new(Options::default(), Clock::system()).unwrap();
+    let door = Door::new(DoorOptions::default(), Clock::system()).unwrap();
     get(&door.trusting(&url.parse().unwrap()), &url).await.unwrap();
 
     for host in ["127.0.0.1", "0x7f.1", "2130706433", "[::ffff:127.0.0.1]", "localhost"] {
@@ -110,7 +110,8 @@ async fn the_guard_holds_in_every_spelling_and_on_a_kept_connection() {
 #[tokio::test]
 async fn the_allowance_for_webhooks_serves_them_alone() {
     let server = Server::start(|_| Reply::redirect(307, "/elsewhere"));
-    let options = Options { webhook_network: options().allow_network, ..Options::default() };
+    let options =
+        DoorOptions { webhook_network: options().allow_network, ..DoorOptions::default() };
     let door = Door::new(options, Clock::system()).unwrap();
     let url = server.url("/hook");
     let hook = Request::post(url.parse().unwrap(), Purpose::Webhook, "text/plain", "news".into());
@@ -127,20 +128,20 @@ async fn the_allowance_for_webhooks_serves_them_alone() {
 async fn a_request_that_is_connecting_when_a_pause_begins_goes_back_unsent() {
     let server = Server::start(|_| Reply::status(429).header("retry-after", "600"));
     let door = door();
-    let mut run = door.run(&"127.0.0.1".parse().unwrap(), governor::Limits::FEEDS);
-    run.push(request(&server.url("/slow")), governor::Request::to("127.0.0.1"));
-    let Step::Start(entry, permit) = run.next().await else { panic!() };
+    let mut run = door.run(&"127.0.0.1".parse().unwrap(), governor::RunLimits::FEEDS);
+    run.push(request(&server.url("/slow")), governor::RequestState::to("127.0.0.1"));
+    let RunStep::Start(entry, permit) = run.next().await else { panic!() };
 
     // It begins to connect, and is left alone until another request has been refused.
     let mut slow = Box::pin(permit.send(&entry.item));
     assert!(slow.as_mut().now_or_never().is_none());
-    door.fetch(request(&server.url("/refused")), governor::Limits::FEEDS).await;
-    let Outcome::SetBack(attempt) = slow.await else { panic!() };
-    assert!(!attempt.ruling.was_sent());
+    door.fetch(request(&server.url("/refused")), governor::RunLimits::FEEDS).await;
+    let SendOutcome::AttemptFailed(attempt) = slow.await else { panic!() };
+    assert!(!attempt.decision.was_sent());
     assert_eq!(server.targets(), ["/refused"]);
 
-    assert!(run.take_back(entry, attempt.ruling).is_none());
+    assert!(run.requeue(entry, attempt.decision).is_none());
     assert!(
-        matches!(run.next().await, Step::Postpone { entry, .. } if entry.request.refusals == 0)
+        matches!(run.next().await, RunStep::Postpone { entry, .. } if entry.request.refusals == 0)
     );
 }

@@ -8,14 +8,14 @@ mod waiting;
 use bytes::Bytes;
 use mannerly_policy::governor;
 
-use crate::{Clock, Door, End, Error, Fetched, Limits, Options, Purpose, Request};
+use crate::{Clock, Door, DoorOptions, Error, FetchEnd, Fetched, Limits, Purpose, Request};
 
-fn options() -> Options {
-    Options { allow_network: vec!["127.0.0.0/8".parse().unwrap()], ..Options::default() }
+fn options() -> DoorOptions {
+    DoorOptions { allow_network: vec!["127.0.0.0/8".parse().unwrap()], ..DoorOptions::default() }
 }
 
 fn door_with(limits: Limits) -> Door {
-    Door::new(Options { limits, ..options() }, Clock::system()).unwrap()
+    Door::new(DoorOptions { limits, ..options() }, Clock::system()).unwrap()
 }
 
 fn door() -> Door {
@@ -27,14 +27,14 @@ fn request(url: &str) -> Request {
 }
 
 async fn fetch(door: &Door, request: Request) -> Fetched {
-    door.fetch(request, governor::Limits::CRAWL).await
+    door.fetch(request, governor::RunLimits::CRAWL).await
 }
 
 fn body_of(fetched: Fetched) -> Result<Bytes, Error> {
     match fetched.end {
-        End::Answered(response) => response.body.into_bytes(),
-        End::Failed(error) => Err(error),
-        end @ End::RateLimited { .. } => panic!("{end:?}"),
+        FetchEnd::Answered(response) => response.body.into_bytes(),
+        FetchEnd::Failed(error) => Err(error),
+        end @ FetchEnd::RateLimited { .. } => panic!("{end:?}"),
     }
 }
 

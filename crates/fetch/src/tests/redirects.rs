@@ -67,7 +67,9 @@ async fn credentials_stay_with_their_origin_and_are_marked_in_the_record() {
     }
     assert_eq!(secrets(&other.requests()[0].headers), [None, None]);
 
-    let End::Answered(response) = fetch(&door(), with_secrets("/page")).await.end else { panic!() };
+    let FetchEnd::Answered(response) = fetch(&door(), with_secrets("/page")).await.end else {
+        panic!()
+    };
     let sent = response.head.sent.unwrap();
     let public = sent.iter().filter(|(_, value)| !value.is_sensitive());
     let public: HeaderMap = public.map(|(name, value)| (name.clone(), value.clone())).collect();
@@ -82,7 +84,7 @@ async fn each_hop_passes_the_guard_and_the_optouts() {
     let start = Server::start(move |_| Reply::redirect(302, &away));
     let url = start.url("/");
 
-    let guarded = Door::new(Options::default(), Clock::system()).unwrap();
+    let guarded = Door::new(DoorOptions::default(), Clock::system()).unwrap();
     let guarded = guarded.trusting(&url.parse().unwrap());
     assert_eq!(error_code(&guarded, &url).await, "address_not_allowed");
 

@@ -4,16 +4,16 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::join_all;
-use mannerly_policy::governor::Settings;
+use mannerly_policy::governor::SiteSettings;
 use mannerly_policy::{MINUTE, Rate, SECOND};
 use parking_lot::Mutex;
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 
 use super::*;
-use crate::{Reply, Run, Simulated, Step};
+use crate::{Reply, Run, RunStep, Simulated};
 
-const FEEDS: governor::Limits = governor::Limits::FEEDS;
+const FEEDS: governor::RunLimits = governor::RunLimits::FEEDS;
 
 /// When each request started, and its URL.
 type Log = Arc<Mutex<Vec<(Duration, String)>>>;
@@ -25,14 +25,14 @@ fn simulated(limits: Limits, mut reply: impl FnMut(&str) -> Reply + Send + 'stat
         seen.lock().push((start.elapsed(), request.url.to_string()));
         reply(request.url.as_str())
     });
-    let options = Options { limits, ..Options::default() };
+    let options = DoorOptions { limits, ..DoorOptions::default() };
     (network.door(options, Clock::system()), log)
 }
 
-fn run_of(door: &Door, count: usize, limits: governor::Limits) -> Run<String> {
+fn run_of(door: &Door, count: usize, limits: governor::RunLimits) -> Run<String> {
     let mut run = door.run(&"a.org".parse().unwrap(), limits);
     for number in 0..count {
-        run.push(format!("https://a.org/{number}"), governor::Request::to("a.org"));
+        run.push(format!("https://a.org/{number}"), governor::RequestState::to("a.org"));
     }
     run
 }
@@ -40,7 +40,7 @@ fn run_of(door: &Door, count: usize, limits: governor::Limits) -> Run<String> {
 /// Starts every entry, and returns the most fetches that were under way at once.
 async fn drive(mut run: Run<String>) -> usize {
     let (mut fetches, mut most) = (JoinSet::new(), 0);
-    while let Step::Start(entry, permit) = run.next().await {
+    while let RunStep::Start(entry, permit) = run.next().await {
         while fetches.try_join_next().is_some() {}
         fetches.spawn(permit.fetch(request(&entry.item)));
         most = most.max(fetches.len());
@@ -52,11 +52,11 @@ async fn drive(mut run: Run<String>) -> usize {
 #[tokio::test(start_paused = true)]
 async fn a_dropped_permit_frees_its_connection_and_a_cancelled_wait_loses_nothing() {
     let (door, _) = simulated(Limits::default(), |_| Reply::status(200));
-    let mut run = run_of(&door, 2, governor::Limits { connections: 1, ..FEEDS });
+    let mut run = run_of(&door, 2, governor::RunLimits { connections: 1, ..FEEDS });
     let first = run.next().await;
     assert!(run.next().now_or_never().is_none());
     drop(first);
-    assert!(matches!(run.next().await, Step::Start(entry, _) if entry.item.ends_with("/1")));
+    assert!(matches!(run.next().await, RunStep::Start(entry, _) if entry.item.ends_with("/1")));
 }
 
 #[tokio::test(start_paused = true)]
@@ -88,7 +88,7 @@ async fn a_pause_past_the_patience_ends_a_fetch_at_once() {
     let start = Instant::now();
     for refused in [true, false] {
         let end = door.fetch(request("https://a.org/"), FEEDS).await.end;
-        let End::RateLimited { status, until: Some(_) } = end else { panic!("{end:?}") };
+        let FetchEnd::RateLimited { status, until: Some(_) } = end else { panic!("{end:?}") };
         assert_eq!(status.is_some(), refused);
     }
     assert_eq!((log.lock().len(), start.elapsed()), (1, Duration::ZERO));
@@ -111,8 +111,8 @@ async fn hops_go_ahead_of_their_runs_queue() {
 #[tokio::test(start_paused = true)]
 async fn a_fast_pace_is_kept_although_timers_tick_in_milliseconds() {
     let (door, log) = simulated(Limits::default(), |_| Reply::status(200));
-    let own = Settings { max_rate: Rate::per_second(450.0), connections: None };
-    drive(run_of(&door, 901, governor::Limits { own, ..governor::Limits::CRAWL })).await;
+    let own = SiteSettings { max_rate: Rate::per_second(450.0), connections: None };
+    drive(run_of(&door, 901, governor::RunLimits { own, ..governor::RunLimits::CRAWL })).await;
     let took = log.lock()[900].0.as_secs_f64();
     assert!((1.99..2.05).contains(&took), "{took}");
 }
@@ -130,7 +130,7 @@ async fn waiting_for_a_socket_is_not_a_timeout() {
 async fn an_idle_governor_is_dropped_and_its_pause_is_kept() {
     let (door, _) =
         simulated(Limits::default(), |_| Reply::status(429).header("retry-after", "600"));
-    let (sites, site) = (door.sites(), "a.org".parse().unwrap());
+    let (sites, site) = (door.governors(), "a.org".parse().unwrap());
     door.fetch(request("https://a.org/"), FEEDS).await;
     let [(_, seen)] = sites.take_activity()[..] else { panic!() };
     assert_eq!((seen.requests, seen.refusals, seen.pauses), (1, 1, 1));
@@ -143,8 +143,8 @@ async fn an_idle_governor_is_dropped_and_its_pause_is_kept() {
 #[tokio::test(start_paused = true)]
 async fn an_optout_empties_a_paced_queue_at_once() {
     let (door, log) = simulated(Limits::default(), |_| Reply::status(200));
-    let own = Settings { max_rate: Rate::per_second(0.1), connections: None };
-    let (run, start) = (run_of(&door, 100, governor::Limits { own, ..FEEDS }), Instant::now());
+    let own = SiteSettings { max_rate: Rate::per_second(0.1), connections: None };
+    let (run, start) = (run_of(&door, 100, governor::RunLimits { own, ..FEEDS }), Instant::now());
     let opt_out = async {
         tokio::time::sleep(15 * SECOND).await;
         door.set_optouts(["a.org".to_owned()].into());

@@ -11,7 +11,7 @@ use super::tls::{self, TlsClient};
 use super::*;
 use crate::guard::Guard;
 use crate::network::MaySend;
-use crate::{Purpose, Tenancy};
+use crate::{Purpose, SiteOwnership};
 
 fn trusting(pem: &str) -> TlsClient {
     let mut roots = rustls::RootCertStore::empty();
@@ -44,7 +44,7 @@ impl Pair {
             guard: Guard::Open,
             limits: &Limits::default(),
             route: None,
-            ownership: &Tenancy::default(),
+            ownership: &SiteOwnership::default(),
             may_send,
             resends: true,
         };

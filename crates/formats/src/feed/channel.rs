@@ -3,7 +3,7 @@
 use url::Url;
 
 use super::links::{self, Base};
-use super::{Document, Entry, Format, NotAFeed, fields, item};
+use super::{Document, FeedFormat, NotAFeed, ParsedEntry, fields, item};
 use crate::urls;
 use crate::xml::{self, Element, Namespace};
 
@@ -13,8 +13,9 @@ pub(super) const ROOTS: [&str; 5] = ["rss", "RDF", "channel", "feed", "entry"];
 const MAX_SHARED_AUTHOR_BYTES: usize = 256;
 
 pub(super) fn read(root: Element, base: &Base) -> Result<Document, NotAFeed> {
-    let format = if root.is("feed") || root.is("entry") { Format::Atom } else { Format::Rss };
-    let inner = root.children().find(|child| format == Format::Rss && child.is("channel"));
+    let format =
+        if root.is("feed") || root.is("entry") { FeedFormat::Atom } else { FeedFormat::Rss };
+    let inner = root.children().find(|child| format == FeedFormat::Rss && child.is("channel"));
     // Once an RSS 2.0 channel has ended, nothing but the root's end tag can be missing.
     let last = root.children().last();
     let channel_ended =
@@ -60,7 +61,7 @@ fn new_url(channel: Element) -> Option<Url> {
 
 /// RSS 1.0 has its items beside the channel, RSS 2.0 within it, RSS 1.1 within `<items>`, and some
 /// publishers within a wrapper of their own.
-fn entries(parent: Element, format: Format, base: &Base, levels: u8) -> Vec<Entry> {
+fn entries(parent: Element, format: FeedFormat, base: &Base, levels: u8) -> Vec<ParsedEntry> {
     let mut found = Vec::new();
     for child in parent.children() {
         let is_extension = child.namespace() != parent.namespace()

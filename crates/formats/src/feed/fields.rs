@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use data_encoding::BASE64_MIME_PERMISSIVE;
 use itertools::Itertools;
 
-use super::Format;
+use super::FeedFormat;
 use super::html::{Html, to_text};
 use super::links::Base;
 use crate::text::one_line;
@@ -85,11 +85,11 @@ fn without_wrapper(element: Element<'_>) -> Element<'_> {
     }
 }
 
-pub(super) fn title(parent: Element, format: Format) -> Option<String> {
+pub(super) fn title(parent: Element, format: FeedFormat) -> Option<String> {
     find(parent, TITLE).find_map(|title| match text(title) {
         TypedText::Plain(text) => line(&text),
         TypedText::Html(source) => line(&to_text(&source)),
-        TypedText::Unstated if format == Format::Atom => line(&title.text()),
+        TypedText::Unstated if format == FeedFormat::Atom => line(&title.text()),
         TypedText::Unstated => untyped_line(&title.escaped_html()),
     })
 }

@@ -4,7 +4,7 @@ use mannerly_policy::Time;
 
 use super::fields::{self, QualifiedName, find};
 use super::links::{self, Base};
-use super::{Entry, Format, Html, media};
+use super::{FeedFormat, Html, ParsedEntry, media};
 use crate::xml::Element;
 use crate::xml::Namespace::{Atom, Content, DublinCore, Itunes, Plain, Xhtml};
 
@@ -38,11 +38,11 @@ const SUMMARY: &[QualifiedName] = &[
     (Itunes, "subtitle"),
 ];
 
-pub(super) fn read(item: Element, format: Format, base: &Base) -> Entry {
+pub(super) fn read(item: Element, format: FeedFormat, base: &Base) -> ParsedEntry {
     let base = base.within(item);
     let url = links::page(item, &base).or_else(|| permalink(item, format, &base));
     let (summary, content) = texts(item, format, &base.for_content(url.as_deref()), &base);
-    let mut entry = Entry {
+    let mut entry = ParsedEntry {
         guid: guid(item),
         url,
         title: fields::title(item, format),
@@ -52,7 +52,7 @@ pub(super) fn read(item: Element, format: Format, base: &Base) -> Entry {
         image: media::image(item, &base),
         categories: fields::categories(item),
         enclosures: media::enclosures(item, &base),
-        ..Entry::default()
+        ..ParsedEntry::default()
     };
     entry.published = date(item, PUBLISHED, &mut entry);
     entry.updated = date(item, UPDATED, &mut entry);
@@ -65,21 +65,26 @@ fn guid(item: Element) -> Option<String> {
 }
 
 /// An id stands in for a missing link if it claims to be one, or else looks like one.
-fn permalink(item: Element, format: Format, base: &Base) -> Option<String> {
+fn permalink(item: Element, format: FeedFormat, base: &Base) -> Option<String> {
     let id = find(item, GUID).next()?;
     let claim = id.attribute("isPermaLink").map(|claim| claim.eq_ignore_ascii_case("true"));
     let text = id.text();
-    let is_path = format == Format::Rss && text.trim_start().starts_with('/');
+    let is_path = format == FeedFormat::Rss && text.trim_start().starts_with('/');
     let is_url = is_path || Base::default().web_url(&text).is_some();
     if claim.unwrap_or(is_url) { base.resolve(&text) } else { None }
 }
 
-fn date(item: Element, places: &'static [QualifiedName], entry: &mut Entry) -> Option<Time> {
+fn date(item: Element, places: &'static [QualifiedName], entry: &mut ParsedEntry) -> Option<Time> {
     find(item, places).find_map(|date| entry.read_date(&date.text()))
 }
 
 /// The summary and the content. An RSS description that stands alone is the post itself.
-fn texts(item: Element, format: Format, page: &Base, base: &Base) -> (Option<Html>, Option<Html>) {
+fn texts(
+    item: Element,
+    format: FeedFormat,
+    page: &Base,
+    base: &Base,
+) -> (Option<Html>, Option<Html>) {
     let read = |text: Element| {
         let base = if text.attribute("base").is_some() { base.within(text) } else { page.clone() };
         fields::content(text, base)
@@ -87,7 +92,7 @@ fn texts(item: Element, format: Format, page: &Base, base: &Base) -> (Option<Htm
     let summary = find(item, SUMMARY).chain(media::find(item, "description")).find_map(read);
     match find(item, CONTENT).find_map(read) {
         Some(content) => (summary, Some(content)),
-        None if format == Format::Rss => (None, summary),
+        None if format == FeedFormat::Rss => (None, summary),
         None => (summary.clone(), summary),
     }
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::links::Base;
-use super::{Document, Enclosure, Entry, Format, Html, NotAFeed, fields};
+use super::{Document, Enclosure, FeedFormat, Html, NotAFeed, ParsedEntry, fields};
 
 pub(super) fn read(text: &str, base: &Base) -> Result<Document, NotAFeed> {
     // Whatever a server appends after the object is left unread.
@@ -31,7 +31,7 @@ pub(super) fn read(text: &str, base: &Base) -> Result<Document, NotAFeed> {
     let is_websub =
         |hub: &&Value| line(&hub["type"]).is_none_or(|kind| !kind.eq_ignore_ascii_case("rssCloud"));
     let mut document = Document {
-        format: Format::Json,
+        format: FeedFormat::Json,
         title: line(&feed["title"]),
         site_url: url(&feed["home_page_url"]),
         self_url: url(&feed["feed_url"]),
@@ -51,14 +51,14 @@ pub(super) fn read(text: &str, base: &Base) -> Result<Document, NotAFeed> {
     Ok(document)
 }
 
-fn entry(item: &Value, base: &Base) -> Entry {
+fn entry(item: &Value, base: &Base) -> ParsedEntry {
     let url = link(&item["url"], base).or_else(|| link(&item["external_url"], base));
     let summary = text(&item["summary"]).and_then(|summary| Html::from_text(&summary));
     let content = text(&item["content_html"])
         .and_then(|html| Html::non_empty(html.into_owned(), base.for_content(url.as_deref())))
         .or_else(|| Html::from_text(&text(&item["content_text"])?))
         .or_else(|| summary.clone());
-    let mut entry = Entry {
+    let mut entry = ParsedEntry {
         guid: line(&item["id"]),
         url,
         title: line(&item["title"]),
@@ -71,7 +71,7 @@ fn entry(item: &Value, base: &Base) -> Entry {
             .iter()
             .filter_map(|one| enclosure(one, base))
             .collect(),
-        ..Entry::default()
+        ..ParsedEntry::default()
     };
     entry.published = text(&item["date_published"]).and_then(|date| entry.read_date(&date));
     entry.updated = text(&item["date_modified"]).and_then(|date| entry.read_date(&date));

@@ -21,8 +21,8 @@ mod tests;
 pub use atom_writer::{AtomEntry, AtomFeed, AtomWriter};
 pub use error::NotAFeed;
 pub use html::Html;
-pub use model::{Document, Enclosure, Entry, Format};
-pub use problems::{Problem, Severity};
+pub use model::{Document, Enclosure, FeedFormat, ParsedEntry};
+pub use problems::{FeedProblem, Severity};
 use url::Url;
 
 use crate::text::{self, Decoded, WideEncoding};
@@ -46,7 +46,7 @@ pub fn inspect(
     content_type: Option<&str>,
     url: Option<&Url>,
     max_depth: usize,
-) -> Result<(Document, Vec<Problem>), NotAFeed> {
+) -> Result<(Document, Vec<FeedProblem>), NotAFeed> {
     let decoded = decode(bytes, content_type)?;
     let (document, tree) = read(&decoded, url, max_depth)?;
     let problems = problems::find(&decoded, tree.as_ref(), &document);

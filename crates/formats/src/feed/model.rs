@@ -10,7 +10,7 @@ use super::Html;
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[schema(as = FeedFormat)]
-pub enum Format {
+pub enum FeedFormat {
     #[strum(to_string = "RSS")]
     Rss,
     Atom,
@@ -20,7 +20,7 @@ pub enum Format {
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Document {
-    pub format: Format,
+    pub format: FeedFormat,
     pub title: Option<String>,
     /// The web site that the feed belongs to.
     pub site_url: Option<Url>,
@@ -30,14 +30,14 @@ pub struct Document {
     /// Where a podcast says that it has moved: `itunes:new-feed-url`.
     pub new_url: Option<Url>,
     /// In document order.
-    pub entries: Vec<Entry>,
+    pub entries: Vec<ParsedEntry>,
 }
 
 /// One post. No string is empty or holds a control character, and all but [`Html`] is plain text.
 ///
 /// No link can run a script. A link is relative only if the document has no address.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Entry {
+pub struct ParsedEntry {
     pub guid: Option<String>,
     pub url: Option<String>,
     pub title: Option<String>,
@@ -54,7 +54,7 @@ pub struct Entry {
     pub unreadable_date: Option<String>,
 }
 
-impl Entry {
+impl ParsedEntry {
     /// The post's own date: many Atom feeds give only the time of the last update.
     pub fn date(&self) -> Option<Time> {
         self.published.or(self.updated)

@@ -7,7 +7,7 @@ use mannerly_policy::Note;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::{Document, Entry};
+use super::{Document, ParsedEntry};
 use crate::text::{Decoded, LineCounter, excerpt};
 use crate::xml::{Repair, Tree};
 
@@ -36,7 +36,7 @@ pub enum Severity {
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
 #[schema(as = FeedProblem)]
-pub struct Problem {
+pub struct FeedProblem {
     pub severity: Severity,
     #[serde(flatten)]
     pub note: Note,
@@ -45,7 +45,7 @@ pub struct Problem {
     pub remedy: Cow<'static, str>,
 }
 
-impl Problem {
+impl FeedProblem {
     pub fn new(
         severity: Severity,
         note: Note,
@@ -56,7 +56,11 @@ impl Problem {
     }
 }
 
-pub(super) fn find(decoded: &Decoded, tree: Option<&Tree>, document: &Document) -> Vec<Problem> {
+pub(super) fn find(
+    decoded: &Decoded,
+    tree: Option<&Tree>,
+    document: &Document,
+) -> Vec<FeedProblem> {
     let mut problems = Vec::new();
     for (repair, line) in tree.map(Tree::repairs).unwrap_or_default() {
         problems.push(repaired(repair, line));
@@ -69,7 +73,7 @@ pub(super) fn find(decoded: &Decoded, tree: Option<&Tree>, document: &Document) 
     problems
 }
 
-fn repaired(repair: Repair, line: usize) -> Problem {
+fn repaired(repair: Repair, line: usize) -> FeedProblem {
     let (fault, remedy) = match repair {
         Repair::ControlCharacter => {
             ("a control character", "Remove control characters from the text.")
@@ -101,7 +105,7 @@ fn repaired(repair: Repair, line: usize) -> Problem {
     };
     let message =
         format!("The XML has {fault}. It was repaired, but strict readers refuse the whole feed.");
-    Problem::new(
+    FeedProblem::new(
         Severity::Error,
         Note::new("ill_formed_xml", message),
         format!("line {line}"),
@@ -109,13 +113,13 @@ fn repaired(repair: Repair, line: usize) -> Problem {
     )
 }
 
-fn bad_bytes(decoded: &Decoded) -> Option<Problem> {
+fn bad_bytes(decoded: &Decoded) -> Option<FeedProblem> {
     if !decoded.lossy {
         return None;
     }
     let at = decoded.text.find(char::REPLACEMENT_CHARACTER)?;
     let message = format!("Some bytes are not valid {}, and were replaced by �.", decoded.encoding);
-    Some(Problem::new(
+    Some(FeedProblem::new(
         Severity::Error,
         Note::new("bad_encoding", message),
         format!("line {}", LineCounter::new(&decoded.text).line_at(at)),
@@ -125,9 +129,9 @@ fn bad_bytes(decoded: &Decoded) -> Option<Problem> {
 
 /// The first entry that is `faulty`, and the place of all that are: `entries 1, 2, 3 and 7 more`.
 fn find_entries<'a>(
-    entries: &'a [Entry],
-    mut faulty: impl FnMut(&'a Entry) -> bool,
-) -> Option<(&'a Entry, String)> {
+    entries: &'a [ParsedEntry],
+    mut faulty: impl FnMut(&'a ParsedEntry) -> bool,
+) -> Option<(&'a ParsedEntry, String)> {
     const SHOWN: usize = 3;
     let found: Vec<usize> = (0..entries.len()).filter(|&index| faulty(&entries[index])).collect();
     let shown: Vec<_> = found.iter().take(SHOWN).map(|index| (index + 1).to_string()).collect();
@@ -139,12 +143,12 @@ fn find_entries<'a>(
     Some((&entries[*found.first()?], place))
 }
 
-fn check_guids(entries: &[Entry], problems: &mut Vec<Problem>) {
+fn check_guids(entries: &[ParsedEntry], problems: &mut Vec<FeedProblem>) {
     const REMEDY: &str = "Give each entry a guid or id of its own, and never change it.";
     if let Some((_, place)) = find_entries(entries, |entry| entry.guid.is_none()) {
         let message = "Entries have no guid, so readers may show an edited post twice.";
         let note = Note::new("missing_guid", message);
-        problems.push(Problem::new(Severity::Warning, note, place, REMEDY));
+        problems.push(FeedProblem::new(Severity::Warning, note, place, REMEDY));
     }
     let mut seen = HashSet::new();
     let repeated = find_entries(entries, |entry| entry.guid.is_some() && !seen.insert(&entry.guid));
@@ -153,42 +157,43 @@ fn check_guids(entries: &[Entry], problems: &mut Vec<Problem>) {
         let message =
             format!("The guid {guid:?} is repeated, so many readers show only one of its posts.");
         let note = Note::new("repeated_guid", message);
-        problems.push(Problem::new(Severity::Error, note, place, REMEDY));
+        problems.push(FeedProblem::new(Severity::Error, note, place, REMEDY));
     }
 }
 
-fn check_dates(entries: &[Entry], problems: &mut Vec<Problem>) {
+fn check_dates(entries: &[ParsedEntry], problems: &mut Vec<FeedProblem>) {
     const REMEDY: &str = "Write dates like Tue, 03 Mar 2026 09:15:00 +0100 in RSS, and like 2026-03-03T09:15:00+01:00 in Atom and JSON Feed.";
     if let Some((entry, place)) = find_entries(entries, |entry| entry.unreadable_date.is_some()) {
         let date = entry.unreadable_date.as_deref().unwrap_or_default();
         let note = Note::new("unreadable_date", format!("The date {date:?} cannot be read."));
-        problems.push(Problem::new(Severity::Warning, note, place, REMEDY));
+        problems.push(FeedProblem::new(Severity::Warning, note, place, REMEDY));
     }
-    let is_undated = |entry: &Entry| entry.date().is_none() && entry.unreadable_date.is_none();
+    let is_undated =
+        |entry: &ParsedEntry| entry.date().is_none() && entry.unreadable_date.is_none();
     if let Some((_, place)) = find_entries(entries, is_undated) {
         let message = "Entries have no date, so the time when they are first seen stands in.";
         let note = Note::new("missing_date", message);
-        problems.push(Problem::new(Severity::Info, note, place, REMEDY));
+        problems.push(FeedProblem::new(Severity::Info, note, place, REMEDY));
     }
 }
 
-fn check_links(entries: &[Entry], problems: &mut Vec<Problem>) {
-    let has_no_link = |entry: &Entry| entry.url.is_none() && entry.enclosures.is_empty();
+fn check_links(entries: &[ParsedEntry], problems: &mut Vec<FeedProblem>) {
+    let has_no_link = |entry: &ParsedEntry| entry.url.is_none() && entry.enclosures.is_empty();
     if let Some((_, place)) = find_entries(entries, has_no_link) {
         let note = Note::new("missing_link", "Entries have no link that a reader could open.");
         let remedy = "Link each entry to its web page.";
-        problems.push(Problem::new(Severity::Info, note, place, remedy));
+        problems.push(FeedProblem::new(Severity::Info, note, place, remedy));
     }
 }
 
-fn check_feed(document: &Document, problems: &mut Vec<Problem>) {
+fn check_feed(document: &Document, problems: &mut Vec<FeedProblem>) {
     if document.title.is_none() {
         let note = Note::new("missing_title", "The feed has no title.");
-        problems.push(Problem::new(Severity::Warning, note, "feed", "Give it one."));
+        problems.push(FeedProblem::new(Severity::Warning, note, "feed", "Give it one."));
     }
     if document.entries.is_empty() {
         let note = Note::new("no_entries", "The feed has no entries.");
         let remedy = "List the latest posts, however old.";
-        problems.push(Problem::new(Severity::Info, note, "feed", remedy));
+        problems.push(FeedProblem::new(Severity::Info, note, "feed", remedy));
     }
 }

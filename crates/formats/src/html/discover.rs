@@ -83,7 +83,7 @@ fn resolve(base: &Url, links: &[String]) -> Vec<Url> {
     links
         .iter()
         .filter(|link| !link.is_empty())
-        .filter_map(|link| urls::typed_whole(base.join(link).ok()?.as_str()).ok())
+        .filter_map(|link| urls::parse_typed_whole(base.join(link).ok()?.as_str()).ok())
         .unique()
         .collect()
 }

@@ -7,4 +7,4 @@ mod tags;
 
 pub(crate) use charset::meta_charset;
 pub use discover::{Discovered, discover};
-pub use page::Page;
+pub use page::ParsedPage;

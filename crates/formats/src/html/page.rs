@@ -10,7 +10,7 @@ const MAX_TITLE_BYTES: usize = 2048;
 
 /// What a crawl takes from a page.
 #[derive(Debug, Default)]
-pub struct Page {
+pub struct ParsedPage {
     pub title: Option<String>,
     base: Option<String>,
     /// All links, end to end, which spares an allocation for each.
@@ -18,7 +18,7 @@ pub struct Page {
     links: Vec<Range<usize>>,
 }
 
-impl Page {
+impl ParsedPage {
     pub fn read(html: &str) -> Self {
         let mut page = Self::default();
         let title = scan(html, |element, tag| match element {
@@ -85,7 +85,7 @@ mod tests {
     use super::*;
 
     fn links(html: &str) -> Vec<String> {
-        Page::read(html).links().map(str::to_owned).collect()
+        ParsedPage::read(html).links().map(str::to_owned).collect()
     }
 
     #[test]
@@ -114,7 +114,8 @@ mod tests {
 
     #[test]
     fn the_first_base_holds_for_all_links() {
-        let page = Page::read("<a href=x><base target=_top><base href=/docs/><base href=/other/>");
+        let page =
+            ParsedPage::read("<a href=x><base target=_top><base href=/docs/><base href=/other/>");
         let base = page.base(&"https://example.org/a/b".parse().unwrap());
         assert_eq!(base.as_str(), "https://example.org/docs/");
     }
@@ -123,7 +124,7 @@ mod tests {
     fn the_title_is_one_line_of_text_and_not_that_of_an_svg() {
         let html =
             "<svg><title>Icon</title></svg><title>\n Q &amp; <b>A\x1b</title><title>2</title>";
-        assert_eq!(Page::read(html).title.as_deref(), Some("Q & <b>A"));
-        assert_eq!(Page::read("<title> </title>").title, None);
+        assert_eq!(ParsedPage::read(html).title.as_deref(), Some("Q & <b>A"));
+        assert_eq!(ParsedPage::read("<title> </title>").title, None);
     }
 }

@@ -5,14 +5,14 @@ use crate::text::excerpt;
 use crate::urls::{self, UrlError};
 
 #[derive(Debug, Default, PartialEq)]
-pub struct List {
+pub struct SubscriptionList {
     /// In the file's order, with any repeats.
-    pub feeds: Vec<Listed>,
+    pub feeds: Vec<ListedFeed>,
     pub rejected: Vec<Rejected>,
 }
 
 #[derive(Debug, PartialEq)]
-pub struct Listed {
+pub struct ListedFeed {
     pub line: usize,
     pub url: Url,
 }
@@ -25,9 +25,9 @@ pub struct Rejected {
     pub reason: Note,
 }
 
-impl List {
+impl SubscriptionList {
     pub fn add(&mut self, line: usize, text: &str) {
-        self.add_parsed(line, text, urls::typed(text));
+        self.add_parsed(line, text, urls::parse_typed(text));
     }
 
     pub(super) fn add_parsed(&mut self, line: usize, text: &str, url: Result<Url, UrlError>) {
@@ -36,7 +36,7 @@ impl List {
             return self.reject(line, text, Note::new("bad_encoding", message));
         }
         match url {
-            Ok(url) => self.feeds.push(Listed { line, url }),
+            Ok(url) => self.feeds.push(ListedFeed { line, url }),
             Err(error) => self.reject(line, text, error.into()),
         }
     }

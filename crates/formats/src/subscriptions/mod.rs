@@ -7,7 +7,7 @@ mod table;
 #[cfg(test)]
 mod tests;
 
-pub use list::{List, Listed, Rejected};
+pub use list::{ListedFeed, Rejected, SubscriptionList};
 pub use opml::OpmlWriter;
 
 use crate::{text, xml};
@@ -24,7 +24,7 @@ pub enum UnreadableList {
     OtherFormat(&'static str),
 }
 
-pub fn read(bytes: &[u8], max_depth: usize) -> Result<List, UnreadableList> {
+pub fn read(bytes: &[u8], max_depth: usize) -> Result<SubscriptionList, UnreadableList> {
     let decoded =
         text::decode_file(bytes, None, |head| xml::declared_encoding(head, &["opml", "outline"]))?;
     let text =

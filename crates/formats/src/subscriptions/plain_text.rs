@@ -2,13 +2,13 @@
 
 use mannerly_policy::Note;
 
-use super::List;
+use super::SubscriptionList;
 
 const NO_URL: &str = "there is no URL here; write one like https://example.org/feed";
 const SEVERAL_URLS: &str = "there is more than one URL here; give each a line";
 
-pub(super) fn read(text: &str) -> List {
-    let mut list = List::default();
+pub(super) fn read(text: &str) -> SubscriptionList {
+    let mut list = SubscriptionList::default();
     let mut lines = (1..).zip(text.lines()).filter(|(_, line)| !is_ignorable(line)).peekable();
     // A title with nothing under it is more likely a mistyped URL, so it is reported.
     if let Some((number, title)) = lines.next_if(|(_, line)| is_heading(line))
@@ -22,7 +22,7 @@ pub(super) fn read(text: &str) -> List {
     list
 }
 
-impl List {
+impl SubscriptionList {
     /// Adds the URL that stands somewhere in a line or a cell.
     pub(super) fn add_from(&mut self, number: usize, text: &str) {
         match url_within(text) {

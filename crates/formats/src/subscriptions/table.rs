@@ -2,7 +2,7 @@
 
 use csv::{ReaderBuilder, StringRecord};
 
-use super::List;
+use super::SubscriptionList;
 use super::plain_text::{ends_like_a_url, is_ignorable, is_url};
 use crate::text::LineCounter;
 
@@ -37,8 +37,8 @@ impl Layout {
         })
     }
 
-    pub fn read(&self, text: &str) -> List {
-        let mut list = List::default();
+    pub fn read(&self, text: &str) -> SubscriptionList {
+        let mut list = SubscriptionList::default();
         let rows = rows(text, self.delimiter).filter(|(_, row)| !is_comment(row));
         for (line, row) in rows.skip(self.skipped) {
             // A row that was typed in by hand may have nothing but its URL.

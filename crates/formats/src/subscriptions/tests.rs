@@ -2,11 +2,11 @@ use super::*;
 
 const BOTH: [&str; 2] = ["https://a.example/feed", "https://b.example/rss?ids=1,2;3"];
 
-fn list(bytes: impl AsRef<[u8]>) -> List {
+fn list(bytes: impl AsRef<[u8]>) -> SubscriptionList {
     read(bytes.as_ref(), xml::MAX_DEPTH).unwrap()
 }
 
-fn urls(list: &List) -> Vec<&str> {
+fn urls(list: &SubscriptionList) -> Vec<&str> {
     list.feeds.iter().map(|feed| feed.url.as_str()).collect()
 }
 

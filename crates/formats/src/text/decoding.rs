@@ -24,7 +24,7 @@ pub struct Decoded<'a> {
 pub struct WideEncoding;
 
 /// A web page. XHTML may have an XML declaration in place of a `<meta>`.
-pub fn decode<'a>(bytes: &'a [u8], content_type: Option<&str>) -> Decoded<'a> {
+pub fn decode_html<'a>(bytes: &'a [u8], content_type: Option<&str>) -> Decoded<'a> {
     decode_as_labelled(bytes, content_type, |head| {
         html::meta_charset(head).or_else(|| xml::declared_encoding(head, &["html"]))
     })
@@ -81,7 +81,7 @@ mod tests {
     }
 
     fn page_encoding(html: &str) -> &'static str {
-        decode(html.as_bytes(), Some("text/html")).encoding
+        decode_html(html.as_bytes(), Some("text/html")).encoding
     }
 
     #[test]
@@ -120,7 +120,7 @@ mod tests {
     #[test]
     fn a_link_is_read_by_the_meta_element_that_is_not_commented_out() {
         let html = r#"<!-- <meta charset="windows-1251"> --><meta charset="utf-8"><a href="café">"#;
-        let page = html::Page::read(&decode(html.as_bytes(), Some("text/html")).text);
+        let page = html::ParsedPage::read(&decode_html(html.as_bytes(), Some("text/html")).text);
         assert_eq!(Vec::from_iter(page.links()), ["café"]);
     }
 
@@ -147,7 +147,7 @@ mod tests {
 
     #[test]
     fn a_bad_byte_costs_one_character() {
-        let decoded = decode(b"caf\xc3\xa9\x92s", None);
+        let decoded = decode_html(b"caf\xc3\xa9\x92s", None);
         assert_eq!((&*decoded.text, decoded.lossy), ("café\u{fffd}s", true));
     }
 }

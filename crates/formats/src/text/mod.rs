@@ -7,5 +7,5 @@ mod lines;
 pub use cleanup::excerpt;
 pub(crate) use cleanup::{has_controls, is_control, one_line};
 pub(crate) use decoding::decode_file;
-pub use decoding::{Decoded, WideEncoding, decode};
+pub use decoding::{Decoded, WideEncoding, decode_html};
 pub(crate) use lines::LineCounter;

@@ -38,14 +38,14 @@ pub fn are_same_but_for_login(one: &Url, other: &Url) -> bool {
 
 /// Whether credentials that were given for `from` may go to `to`: within one origin, or from
 /// `http` to `https` on one host.
-pub fn credentials_go_along(from: &Url, to: &Url) -> bool {
+pub fn may_forward_credentials(from: &Url, to: &Url) -> bool {
     let is_upgrade = from.scheme() == "http" && to.scheme() == "https" && from.host() == to.host();
     is_upgrade || from.origin() == to.origin()
 }
 
 /// `link` with the login of `page`, if it has none and the login may go there.
 pub fn with_login_of(page: &Url, mut link: Url) -> Url {
-    if credentials_go_along(page, &link) && !has_login(&link) {
+    if may_forward_credentials(page, &link) && !has_login(&link) {
         let _ = link.set_username(page.username());
         let _ = link.set_password(page.password());
     }

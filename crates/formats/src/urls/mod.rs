@@ -5,13 +5,13 @@ mod normal;
 mod typed;
 
 pub use mask::{
-    HIDDEN, are_same_but_for_login, credentials_go_along, has_login, have_same_login, masked,
+    HIDDEN, are_same_but_for_login, has_login, have_same_login, masked, may_forward_credentials,
     with_login_hidden, with_login_of, without_credentials,
 };
 pub(crate) use normal::normal_escapes;
 pub use normal::normalise;
 pub(crate) use typed::quotable;
-pub use typed::{UrlError, typed, typed_whole};
+pub use typed::{UrlError, parse_typed, parse_typed_whole};
 use url::Url;
 
 /// The longest URL that is taken, in bytes.

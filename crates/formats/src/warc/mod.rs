@@ -32,7 +32,7 @@ pub fn info(at: Time, fields: &[(&str, &str)]) -> io::Result<Vec<u8>> {
 }
 
 /// A GET request and its response.
-pub struct Exchange<'a> {
+pub struct WarcExchange<'a> {
     pub url: &'a Url,
     pub at: Time,
     pub address: Option<IpAddr>,
@@ -44,7 +44,7 @@ pub struct Exchange<'a> {
     pub body: Option<&'a [u8]>,
 }
 
-impl Exchange<'_> {
+impl WarcExchange<'_> {
     /// A `response` and a `request` record. HTTP/2 is written as HTTP/1.1, which replay tools need.
     pub fn records(&self, redaction: &Redaction) -> io::Result<Vec<u8>> {
         let redaction = redaction.with_exchange(self.sent, self.received);
@@ -189,7 +189,7 @@ mod tests {
     #[test]
     fn an_exchange_is_two_members_that_describe_the_decoded_body() {
         let received = [(CONTENT_ENCODING, "br"), (SET_COOKIE, "login=secret")];
-        let exchange = Exchange {
+        let exchange = WarcExchange {
             url: &"http://example.org:81/a?b|c".parse().unwrap(),
             at: Time::UNIX_EPOCH,
             address: None,

@@ -8,9 +8,9 @@ use super::parameters;
 ///
 /// Among a million URLs, two share a key in one crawl of 37 million.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
-pub struct Key(pub i64);
+pub struct UrlKey(pub i64);
 
-impl Key {
+impl UrlKey {
     pub fn of(url: &Url) -> Self {
         Self::of_stored(url.as_str())
     }
@@ -38,7 +38,7 @@ mod tests {
 
     #[test]
     fn variants_share_the_key_of_their_path() {
-        let of_path = |path| Key::of_path(&format!("https://e.org{path}").parse().unwrap());
+        let of_path = |path| UrlKey::of_path(&format!("https://e.org{path}").parse().unwrap());
         assert_eq!(of_path("/a/b"), None);
         assert_eq!(of_path("/a/b?x=1"), of_path("/a;sid=2/b"));
         assert_ne!(of_path("/a/b?x=1"), of_path("/a/c?x=1"));

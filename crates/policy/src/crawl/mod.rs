@@ -13,10 +13,11 @@ mod traps;
 
 pub use advice::{Findings, Skipped, advice};
 pub use diff::{
-    Change, Claim, Difference, Evidence, Extent, Field, Hop, Search, Seen, SitemapNode,
+    ChangeKind, Claim, CrawlExtent, Difference, DifferenceField, HopComparison, LinkSearch,
+    PageSnapshot, ReadState, SitemapNode,
 };
-pub use key::Key;
-pub use scope::{Scope, ScopeError, ScopeRules};
+pub use key::UrlKey;
+pub use scope::{CrawlScope, ScopeError, ScopeRules};
 pub use stall::Stall;
 pub use status::{Counts, CrawlState, PageStatus};
 pub use traps::{Bounds, Skip, parameters};

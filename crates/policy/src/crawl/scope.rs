@@ -22,18 +22,18 @@ pub enum ScopeError {
 
 /// Which URLs belong to a crawl.
 #[derive(Debug, Clone)]
-pub struct Scope {
-    home: String,
+pub struct CrawlScope {
+    start_url: String,
     hosts: Vec<String>,
     subdomains: bool,
     include: Vec<Regex>,
     exclude: Vec<Regex>,
 }
 
-impl Scope {
-    pub fn new(home: &Url, rules: &ScopeRules) -> Result<Self, ScopeError> {
+impl CrawlScope {
+    pub fn new(start_url: &Url, rules: &ScopeRules) -> Result<Self, ScopeError> {
         Ok(Self {
-            home: host_of(home).to_owned(),
+            start_url: host_of(start_url).to_owned(),
             hosts: rules.hosts.iter().map(|text| host(text)).collect::<Result<_, _>>()?,
             subdomains: rules.subdomains,
             include: patterns("include", &rules.include)?,
@@ -41,9 +41,9 @@ impl Scope {
         })
     }
 
-    /// The start URL has redirected to `home`.
-    pub fn move_to(&mut self, home: &Url) {
-        host_of(home).clone_into(&mut self.home);
+    /// The start URL has redirected to `start_url`.
+    pub fn move_to(&mut self, start_url: &Url) {
+        host_of(start_url).clone_into(&mut self.start_url);
     }
 
     /// Patterns are tried on the whole URL and on its path and query, so `^/docs/` works too.
@@ -65,17 +65,17 @@ impl Scope {
             let label = host.strip_suffix(domain.unwrap_or(own));
             label.is_some_and(|label| label.is_empty() || label.ends_with('.'))
         };
-        let mut hosts = self.hosts.iter().chain([&self.home]);
+        let mut hosts = self.hosts.iter().chain([&self.start_url]);
         hosts.any(|own| own == host || (self.subdomains && is_under(own)))
     }
 }
 
-impl PartialEq for Scope {
+impl PartialEq for CrawlScope {
     fn eq(&self, other: &Self) -> bool {
         let same = |own: &[Regex], other: &[Regex]| {
             own.iter().map(Regex::as_str).eq(other.iter().map(Regex::as_str))
         };
-        self.home == other.home
+        self.start_url == other.start_url
             && self.hosts == other.hosts
             && self.subdomains == other.subdomains
             && same(&self.include, &other.include)
@@ -113,7 +113,7 @@ mod tests {
     use super::*;
 
     fn check(rules: &ScopeRules, inside: &[&str], outside: &[&str]) {
-        let scope = Scope::new(&"https://www.example.org/".parse().unwrap(), rules).unwrap();
+        let scope = CrawlScope::new(&"https://www.example.org/".parse().unwrap(), rules).unwrap();
         for url in inside.iter().chain(outside) {
             assert_eq!(scope.contains(&url.parse().unwrap()), inside.contains(url), "{url}");
         }
@@ -161,7 +161,7 @@ mod tests {
     #[test]
     fn a_bad_pattern_is_named_in_one_line() {
         let rules = ScopeRules { exclude: set("(a"), ..Default::default() };
-        let error = Scope::new(&"https://example.org/".parse().unwrap(), &rules).unwrap_err();
+        let error = CrawlScope::new(&"https://example.org/".parse().unwrap(), &rules).unwrap_err();
         assert_eq!(
             error.to_string(),
             r#""(a" is not a regular expression that --exclude can use: unclosed group"#

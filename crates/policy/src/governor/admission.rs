@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::request::{Isolation, Start};
 use super::run::RunState;
-use super::{Governor, Permit, Reason, Request, RunId, Settings, Wait};
+use super::{Governor, PermitWait, RequestState, RunId, SitePermit, SiteSettings, WaitReason};
 use crate::{Rate, Time};
 
 /// How long a run's turn is kept for it before the others go ahead.
@@ -17,8 +17,13 @@ impl Governor {
     /// A run that is told to wait stands in line until it gets a permit or calls
     /// [`Self::withdraw`]. Whoever waits should ask again after any other call that changes the
     /// governor, a granted permit included.
-    pub fn poll_permit(&mut self, id: RunId, request: &Request, now: Time) -> Result<Permit, Wait> {
-        const GAVE_UP: Wait = Wait { until: None, reason: Reason::GaveUp };
+    pub fn poll_permit(
+        &mut self,
+        id: RunId,
+        request: &RequestState,
+        now: Time,
+    ) -> Result<SitePermit, PermitWait> {
+        const GAVE_UP: PermitWait = PermitWait { until: None, reason: WaitReason::GaveUp };
         let run = self.runs.get(&id).filter(|run| run.gave_up.is_none()).ok_or(GAVE_UP)?;
         let turn_order = run.turn_order();
         let shared_rate = self.shared_rate(run.limits.own);
@@ -35,7 +40,7 @@ impl Governor {
         }
         self.started += 1;
         self.in_flight += 1;
-        let permit = Permit {
+        let permit = SitePermit {
             run: id,
             limits: Arc::clone(&run.limits),
             request: request.clone(),
@@ -60,7 +65,7 @@ impl Governor {
 
     /// Whether the site has refused a request since the permit was given, to this process or to
     /// another. If the permit's own request is still unsent, it must stay so.
-    pub fn is_revoked(&self, permit: &Permit, now: Time) -> bool {
+    pub fn is_revoked(&self, permit: &SitePermit, now: Time) -> bool {
         let (pause_end, _) = self.memory.pause_end(Some(&permit.request.host), &permit.limits);
         permit.bursts != self.bursts || pause_end > now
     }
@@ -77,7 +82,7 @@ impl Governor {
     }
 
     /// A URL that keeps failing in the limiter's way may be broken instead. A solo retry will show.
-    fn isolation(&self, request: &Request, now: Time) -> Isolation {
+    fn isolation(&self, request: &RequestState, now: Time) -> Isolation {
         if self.goes_alone() {
             Isolation::AfterPause
         } else if request.refusals >= 2
@@ -96,22 +101,22 @@ impl Governor {
         host: &str,
         is_solo_retry: bool,
         now: Time,
-    ) -> Option<Wait> {
+    ) -> Option<PermitWait> {
         let (end, reason) = self.memory.pause_or_rest_end(Some(host), &run.limits);
         if end > now {
-            return Some(Wait { until: Some(end), reason });
+            return Some(PermitWait { until: Some(end), reason });
         }
         let slot =
             self.spacer.next(self.shared_rate(run.limits.own)).max(run.spacer.next(&run.limits));
         if slot > now {
-            return Some(Wait { until: Some(slot), reason: Reason::Pace });
+            return Some(PermitWait { until: Some(slot), reason: WaitReason::Pace });
         }
         let busy = run.in_flight >= run.connections(&self.settings) || self.is_full();
         if busy || (is_solo_retry && self.in_flight > 0) {
-            return Some(Wait { until: None, reason: Reason::Busy });
+            return Some(PermitWait { until: None, reason: WaitReason::Busy });
         }
         let gap_end = self.gap_end(run, is_solo_retry)?;
-        (gap_end > now).then_some(Wait { until: Some(gap_end), reason: Reason::Turn })
+        (gap_end > now).then_some(PermitWait { until: Some(gap_end), reason: WaitReason::Turn })
     }
 
     /// The end of the gap that a solo retry or a gentle opening needs after the last request.
@@ -141,7 +146,7 @@ impl Governor {
     }
 
     /// The slower of the pace and the site's maximum rate, which a run's own replaces.
-    pub(super) fn shared_rate(&self, own: Settings) -> Option<Rate> {
+    pub(super) fn shared_rate(&self, own: SiteSettings) -> Option<Rate> {
         let max_rate = if own.max_rate.is_none() { self.settings.max_rate } else { None };
         [self.pacer.rate(), max_rate].into_iter().flatten().max_by_key(|rate| rate.spacing())
     }
@@ -154,7 +159,7 @@ impl Governor {
     }
 
     /// Holds a run back while one that stands before it could start.
-    fn yield_turn(&mut self, id: RunId, turn_order: (bool, u64), now: Time) -> Option<Wait> {
+    fn yield_turn(&mut self, id: RunId, turn_order: (bool, u64), now: Time) -> Option<PermitWait> {
         let could_start = |run: &RunState| {
             run.waiting.as_ref().is_some_and(|waiting| {
                 waiting.turn_since.is_none_or(|turn_since| now < turn_since + TURN_KEPT)
@@ -168,6 +173,6 @@ impl Governor {
         })?;
         let waiting = self.runs.get_mut(&first)?.waiting.as_mut()?;
         let turn_since = *waiting.turn_since.get_or_insert(now);
-        Some(Wait { until: Some(turn_since + TURN_KEPT), reason: Reason::Turn })
+        Some(PermitWait { until: Some(turn_since + TURN_KEPT), reason: WaitReason::Turn })
     }
 }

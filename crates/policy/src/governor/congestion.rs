@@ -5,7 +5,7 @@
 
 use std::time::Duration;
 
-use super::Permit;
+use super::SitePermit;
 use crate::time::doubled;
 use crate::{MINUTE, SECOND, Time};
 
@@ -85,7 +85,7 @@ impl Congestion {
     }
 
     /// `started` is how many requests the site has been sent so far.
-    pub fn on_answer(&mut self, permit: &Permit, started: u64, now: Time) {
+    pub fn on_answer(&mut self, permit: &SitePermit, started: u64, now: Time) {
         self.held_until.take_if(|until| now >= *until);
         if permit.start.number <= self.after_number {
             return;

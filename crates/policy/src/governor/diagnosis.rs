@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::time::Duration;
 
 use super::request::{Isolation, UrlFailure};
-use super::{Limits, Permit, Reputation, Symptom, Work};
+use super::{Reputation, RunLimits, SitePermit, Symptom, Work};
 use crate::{MINUTE, Time};
 
 /// So many different URLs that fail among so many results begin a test.
@@ -24,7 +24,7 @@ const FIRST_SPOT_CHECK: u32 = 4;
 const RAREST_SPOT_CHECK: u32 = 16;
 const ANSWERS_TO_RESET_SPOT_CHECKS: u32 = 20;
 /// An answer or a refusal this long ago still tells what the site is like.
-pub const LATELY: Duration = MINUTE.saturating_mul(5);
+pub const RECENT: Duration = MINUTE.saturating_mul(5);
 
 /// What a result has shown.
 #[derive(Debug, PartialEq)]
@@ -116,7 +116,7 @@ impl Diagnosis {
     }
 
     pub fn answered_lately(&self, now: Time) -> bool {
-        self.answered_at.is_some_and(|at| now.since(at) < LATELY)
+        self.answered_at.is_some_and(|at| now.since(at) < RECENT)
     }
 
     /// Whether the failures that are being tested began soon after a refusal.
@@ -161,14 +161,14 @@ impl Diagnosis {
         }
     }
 
-    pub fn on_refusal(&mut self, permit: &Permit, now: Time) {
+    pub fn on_refusal(&mut self, permit: &SitePermit, now: Time) {
         self.results += 1;
         self.last_refusal = self.last_refusal.max(permit.start.number);
         self.refused_at = Some(now);
     }
 
     /// The URL's record, with this request's failure added.
-    pub fn failure(&self, permit: &Permit, symptom: Symptom, now: Time) -> UrlFailure {
+    pub fn failure(&self, permit: &SitePermit, symptom: Symptom, now: Time) -> UrlFailure {
         let earlier = permit.request.failure.filter(|known| known.site_faults == self.site_faults);
         let was_solo_retry = permit.start.isolation == Isolation::SoloRetry;
         UrlFailure {
@@ -186,7 +186,7 @@ impl Diagnosis {
     /// `started` is how many requests the site has been sent so far.
     pub fn on_failure(
         &mut self,
-        permit: &Permit,
+        permit: &SitePermit,
         failure: UrlFailure,
         started: u64,
     ) -> Option<Inference> {
@@ -217,7 +217,7 @@ impl Diagnosis {
     }
 
     /// The failures that call for a test, if this one completes them.
-    fn suspects(&mut self, permit: &Permit, failure: UrlFailure) -> Option<Vec<UrlFailure>> {
+    fn suspects(&mut self, permit: &SitePermit, failure: UrlFailure) -> Option<Vec<UrlFailure>> {
         let UrlFailure { symptom, ended, .. } = failure;
         let reputation = permit.request.reputation;
         let contradicts_others = failure.count > 1 && self.recoveries(symptom) >= RECOVERIES;
@@ -233,7 +233,7 @@ impl Diagnosis {
         }
         // Waiting for a host that is gone for good would hold up a poll each time.
         let looks_gone = reputation == Reputation::Failing
-            || matches!(symptom, Symptom::Lookalike(_))
+            || matches!(symptom, Symptom::IdenticalPage(_))
             || (symptom == Symptom::Unreachable && permit.limits.work != Work::Crawl);
         if failure.count > 1 || (looks_gone && !self.answered_lately(ended)) {
             return None;
@@ -250,7 +250,11 @@ impl Diagnosis {
         self.watched_outage.is_some_and(|(last, until)| last == symptom && self.results < until)
     }
 
-    fn on_failure_in_test(&mut self, permit: &Permit, failure: UrlFailure) -> Option<Inference> {
+    fn on_failure_in_test(
+        &mut self,
+        permit: &SitePermit,
+        failure: UrlFailure,
+    ) -> Option<Inference> {
         let test = self.test.as_mut().filter(|test| permit.start.number > test.last_number)?;
         test.answers_in_a_row = 0;
         test.has_spread |= failure.count == 1;
@@ -264,7 +268,12 @@ impl Diagnosis {
         Some(Inference::Down { symptom: failure.symptom, times: test.failed })
     }
 
-    pub fn on_answer(&mut self, permit: &Permit, firsthand: bool, now: Time) -> Option<Inference> {
+    pub fn on_answer(
+        &mut self,
+        permit: &SitePermit,
+        firsthand: bool,
+        now: Time,
+    ) -> Option<Inference> {
         self.results += 1;
         self.last_answer = self.last_answer.max(permit.start.number);
         if firsthand {
@@ -287,7 +296,7 @@ impl Diagnosis {
 
     fn on_answer_in_test(
         &mut self,
-        permit: &Permit,
+        permit: &SitePermit,
         firsthand: bool,
         now: Time,
     ) -> Option<Inference> {
@@ -338,7 +347,7 @@ impl Diagnosis {
 
 impl FaultTest {
     /// Behind some CDNs every page that works is cached, and no better evidence will come.
-    fn must_trust_caches(&self, limits: &Limits, now: Time) -> bool {
+    fn must_trust_caches(&self, limits: &RunLimits, now: Time) -> bool {
         let waited = now.since(self.began);
         let longest_wait = limits.backoff(u32::MAX);
         if self.symptom.is_missing_origin() {

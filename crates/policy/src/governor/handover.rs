@@ -1,7 +1,7 @@
 //! What passes from one governor of a site to the next, in this process or another.
 
 use super::memory::Dated;
-use super::{Governor, Memory, Settings};
+use super::{Governor, Memory, SiteSettings};
 use crate::Time;
 
 impl Governor {
@@ -15,7 +15,7 @@ impl Governor {
     }
 
     /// When the server last answered. That is not worth storing, but it should outlast a governor
-    /// by [`super::LATELY`]: a failure soon after an answer may be a limiter's.
+    /// by [`super::RECENT`]: a failure soon after an answer may be a limiter's.
     pub fn answered_at(&self) -> Option<Time> {
         self.diagnosis.answered_at
     }
@@ -42,7 +42,7 @@ impl Governor {
 
     /// Notes in the memory when the last request went, if the next must keep its distance.
     pub fn hand_over(&mut self) {
-        let is_spaced = self.shared_rate(Settings::default()).is_some();
+        let is_spaced = self.shared_rate(SiteSettings::default()).is_some();
         let last = self.spacer.last_due.map(|at| Dated { at, value: () });
         if is_spaced && last.is_some() && last != self.memory.last_request {
             self.memory.last_request = last;
@@ -54,21 +54,21 @@ impl Governor {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::governor::{Limits, Request, Verdict};
+    use crate::governor::{RequestState, RunLimits, Verdict};
     use crate::{MINUTE, SECOND};
 
     #[test]
     fn the_next_governor_keeps_its_distance_from_the_last_request() {
-        let settings = Settings { max_rate: "1/min".parse().ok(), ..Settings::default() };
+        let settings = SiteSettings { max_rate: "1/min".parse().ok(), ..SiteSettings::default() };
         let (mut old, mut new) = (Governor::new(settings), Governor::new(settings));
-        let (request, then) = (Request::to("example.com"), Time::UNIX_EPOCH);
-        let run = old.join(Limits::FEEDS);
+        let (request, then) = (RequestState::to("example.com"), Time::UNIX_EPOCH);
+        let run = old.join(RunLimits::FEEDS);
         let permit = old.poll_permit(run, &request, then).unwrap();
         old.on_response(permit, Verdict::ANSWER, then);
         old.hand_over();
 
         new.merge(&old.take_changed_memory().unwrap(), then + SECOND);
-        let run = new.join(Limits::FEEDS);
+        let run = new.join(RunLimits::FEEDS);
         let wait = new.poll_permit(run, &request, then + SECOND).unwrap_err();
         assert_eq!(wait.until, Some(then + MINUTE));
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::Fingerprint;
-use crate::crawl::Key;
+use crate::crawl::UrlKey;
 
 const SEVERAL: usize = 3;
 /// Bounds the memory of a site whose short pages all differ.
@@ -11,16 +11,16 @@ const MOST_RARE: usize = 1024;
 
 /// The URLs that returned each such page, until one of them has been asked again.
 #[derive(Debug, Default)]
-pub struct Lookalikes {
-    groups: BTreeMap<Fingerprint, Vec<Key>>,
+pub struct IdenticalPages {
+    groups: BTreeMap<Fingerprint, Vec<UrlKey>>,
     /// How many groups were left when the rare ones were last dropped.
     kept: usize,
     asked_again: BTreeSet<Fingerprint>,
 }
 
-impl Lookalikes {
+impl IdenticalPages {
     /// Returns whether the page is in doubt now.
-    pub fn add(&mut self, page: Fingerprint, url: Key) -> bool {
+    pub fn add(&mut self, page: Fingerprint, url: UrlKey) -> bool {
         if self.asked_again.contains(&page) {
             return false;
         }
@@ -34,7 +34,7 @@ impl Lookalikes {
     }
 
     /// Takes out the pages that are to be asked for again, each with all of its URLs.
-    pub fn take_doubtful(&mut self) -> Vec<(Fingerprint, Vec<Key>)> {
+    pub fn take_doubtful(&mut self) -> Vec<(Fingerprint, Vec<UrlKey>)> {
         let doubtful: Vec<_> =
             self.groups.extract_if(.., |_, urls| urls.len() >= SEVERAL).collect();
         self.asked_again.extend(doubtful.iter().map(|&(page, _)| page));

@@ -17,14 +17,14 @@ pub enum Work {
 
 /// What an operator chose for one site, or for one crawl.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-pub struct Settings {
+pub struct SiteSettings {
     pub connections: Option<u32>,
     pub max_rate: Option<Rate>,
 }
 
 /// The numbers by which one run is governed.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Limits {
+pub struct RunLimits {
     pub work: Work,
     /// Used unless `own` or the site's settings name a number.
     pub connections: u32,
@@ -38,7 +38,7 @@ pub struct Limits {
     /// The longest wait, whatever the server asks.
     pub cap: Duration,
     /// The run's own choices, which win over the site's and bind no other run.
-    pub own: Settings,
+    pub own: SiteSettings,
     /// The least time between the run's requests, as robots.txt may ask.
     pub delay: Duration,
     /// A URL that would have to wait longer than this is left for a later run.
@@ -47,13 +47,13 @@ pub struct Limits {
     pub site_wide_pause: Duration,
 }
 
-impl Default for Limits {
+impl Default for RunLimits {
     fn default() -> Self {
         Self::CRAWL
     }
 }
 
-impl Limits {
+impl RunLimits {
     pub const CRAWL: Self = Self {
         work: Work::Crawl,
         connections: 8,
@@ -62,7 +62,7 @@ impl Limits {
         failures_to_stop: 30,
         opens_gently: true,
         cap: MINUTE.saturating_mul(5),
-        own: Settings { connections: None, max_rate: None },
+        own: SiteSettings { connections: None, max_rate: None },
         delay: Duration::ZERO,
         patience: Duration::MAX,
         site_wide_pause: Duration::MAX,

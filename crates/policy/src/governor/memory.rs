@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Limits, Reason, Symptom, Work};
+use super::{RunLimits, Symptom, WaitReason, Work};
 use crate::time::doubled;
 use crate::{DAY, HOUR, MINUTE, Rate, Time};
 
@@ -42,14 +42,14 @@ pub(super) struct Pause {
     /// Whether the server chose the length.
     pub asked: bool,
     #[serde(default)]
-    pub cause: Reason,
+    pub cause: WaitReason,
     /// The cap of the work that caused it.
     #[serde(default = "longest_default_cap")]
     pub cap: Duration,
 }
 
 fn longest_default_cap() -> Duration {
-    Limits::FEEDS.cap
+    RunLimits::FEEDS.cap
 }
 
 impl Pause {
@@ -125,30 +125,34 @@ impl Memory {
     }
 
     /// Until when a run with these limits may not ask this host, or with `None` any of the site's.
-    pub fn closed_until(&self, host: Option<&str>, limits: &Limits, now: Time) -> Option<Time> {
+    pub fn closed_until(&self, host: Option<&str>, limits: &RunLimits, now: Time) -> Option<Time> {
         Some(self.pause_or_rest_end(host, limits).0).filter(|&end| end > now)
     }
 
     /// The end of the last pause or rest that holds a run, for one host or for all. It may be past.
-    pub(super) fn pause_or_rest_end(&self, host: Option<&str>, limits: &Limits) -> (Time, Reason) {
+    pub(super) fn pause_or_rest_end(
+        &self,
+        host: Option<&str>,
+        limits: &RunLimits,
+    ) -> (Time, WaitReason) {
         let (end, reason) = self.pause_end(host, limits);
         match self.rest_end() {
             Some(rest_end) if limits.work == Work::Feeds && rest_end >= end => {
-                (rest_end, Reason::Resting)
+                (rest_end, WaitReason::Resting)
             }
             _ => (end, reason),
         }
     }
 
     /// The same, for pauses alone.
-    pub(super) fn pause_end(&self, host: Option<&str>, limits: &Limits) -> (Time, Reason) {
+    pub(super) fn pause_end(&self, host: Option<&str>, limits: &RunLimits) -> (Time, WaitReason) {
         let site_cap = limits.cap.min(limits.site_wide_pause);
         let for_site = self.pauses.iter().map(|pause| (pause.end(site_cap), pause.cause));
         let (site_end, reason) =
-            for_site.max_by_key(|&(end, _)| end).unwrap_or((Time::MIN, Reason::Refused));
+            for_site.max_by_key(|&(end, _)| end).unwrap_or((Time::MIN, WaitReason::Refused));
         let for_host = self.pauses.iter().filter(|pause| Some(&*pause.host) == host);
         match for_host.map(|pause| pause.end(limits.cap)).max() {
-            Some(end) if end > site_end => (end, Reason::HostRefused),
+            Some(end) if end > site_end => (end, WaitReason::HostRefused),
             _ => (site_end, reason),
         }
     }

@@ -2,7 +2,7 @@
 //!
 //! Each run [joins](Governor::join), asks for a [permit](Governor::poll_permit) before every
 //! request and hands it in [with the verdict](Governor::on_response). A run with many URLs keeps
-//! them in a [`Queue`], which does the asking and knows which URL should go next.
+//! them in a [`RunQueue`], which does the asking and knows which URL should go next.
 //!
 //! | file | decides |
 //! |---|---|
@@ -44,21 +44,21 @@ use std::sync::Arc;
 use std::time::Duration;
 
 pub use congestion::Capacity;
-pub use diagnosis::LATELY;
-pub use identical_pages::Lookalikes;
-pub use limits::{Limits, Settings, Work};
+pub use diagnosis::RECENT;
+pub use identical_pages::IdenticalPages;
+pub use limits::{RunLimits, SiteSettings, Work};
 pub use memory::Memory;
-pub use permit::{GiveUp, Permit, Quota, Reason, RunId, Verdict, Wait};
-pub use queue::{Entry, Queue, Step};
-pub use request::{Reputation, Request, Retry, Setback};
-pub use status::{Observations, Status};
+pub use permit::{GiveUp, PermitWait, Quota, RunId, SitePermit, Verdict, WaitReason};
+pub use queue::{QueueEntry, QueueStep, RunQueue};
+pub use request::{Reputation, RequestState, Requeue, Retry};
+pub use status::{Observations, SiteStatus};
 pub use symptom::{Fingerprint, Symptom};
 
 use crate::Time;
 
 #[derive(Debug, Default)]
 pub struct Governor {
-    settings: Settings,
+    settings: SiteSettings,
     memory: Memory,
     memory_changed: bool,
     runs: BTreeMap<RunId, run::RunState>,
@@ -102,17 +102,17 @@ struct Burst {
 }
 
 impl Governor {
-    pub fn new(settings: Settings) -> Self {
+    pub fn new(settings: SiteSettings) -> Self {
         Self { settings, ..Self::default() }
     }
 
     /// Changes the site's lasting settings, also for runs under way.
-    pub fn set_settings(&mut self, settings: Settings) {
+    pub fn set_settings(&mut self, settings: SiteSettings) {
         self.settings = settings;
     }
 
     /// Begins a run, with all of its connections.
-    pub fn join(&mut self, limits: Limits) -> RunId {
+    pub fn join(&mut self, limits: RunLimits) -> RunId {
         if self.runs.is_empty() {
             self.opening.restart(Duration::ZERO);
         }
@@ -131,7 +131,7 @@ impl Governor {
         }
     }
 
-    /// Changes [`Limits::delay`] for a run under way.
+    /// Changes [`RunLimits::delay`] for a run under way.
     pub fn set_delay(&mut self, run: RunId, delay: Duration) {
         if let Some(run) = self.runs.get_mut(&run) {
             Arc::make_mut(&mut run.limits).delay = delay;

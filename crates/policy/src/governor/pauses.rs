@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::memory::Pause;
-use super::{Governor, Permit, Reason, Retry, Work};
+use super::{Governor, Retry, SitePermit, WaitReason, Work};
 use crate::{MINUTE, Time};
 
 /// For so many refusals in a row, Retry-After replaces our own back-off.
@@ -16,28 +16,28 @@ impl Governor {
     /// that had no answer before it. From the third such burst, the longer of the two holds.
     pub(super) fn pause_after_refusal(
         &mut self,
-        permit: &Permit,
+        permit: &SitePermit,
         retry_after: Option<Duration>,
         now: Time,
     ) {
         if let Some(asked) = retry_after {
-            self.add_pause(Pause { asked: true, ..pause(permit, asked, Reason::Refused, now) });
+            self.add_pause(Pause { asked: true, ..pause(permit, asked, WaitReason::Refused, now) });
         }
         if retry_after.is_none() || self.unanswered_bursts > RETRY_AFTER_TRUSTED {
             let backoff = permit.limits.backoff(self.unanswered_bursts);
-            self.add_pause(pause(permit, backoff, Reason::Refused, now));
+            self.add_pause(pause(permit, backoff, WaitReason::Refused, now));
         }
     }
 
-    pub(super) fn pause_if_quota_is_spent(&mut self, permit: &Permit, now: Time) {
+    pub(super) fn pause_if_quota_is_spent(&mut self, permit: &SitePermit, now: Time) {
         if let Some(reset) = self.quota.spent_until(now) {
             let length = reset.since(now);
-            self.add_pause(Pause { asked: true, ..pause(permit, length, Reason::Quota, now) });
+            self.add_pause(Pause { asked: true, ..pause(permit, length, WaitReason::Quota, now) });
         }
     }
 
     /// Pauses briefly when a test of suspect results begins, and longer after each failed control.
-    pub(super) fn pause_for_test(&mut self, permit: &Permit, failed_controls: u32, now: Time) {
+    pub(super) fn pause_for_test(&mut self, permit: &SitePermit, failed_controls: u32, now: Time) {
         let limits = &permit.limits;
         let length = if failed_controls == 0 {
             limits.second_try_wait()
@@ -46,7 +46,7 @@ impl Governor {
             let earlier = u32::from(limits.second_try_wait() == limits.first_wait);
             limits.backoff(earlier + failed_controls)
         };
-        self.add_pause(pause(permit, length, Reason::Failures, now));
+        self.add_pause(pause(permit, length, WaitReason::Failures, now));
     }
 
     fn add_pause(&mut self, pause: Pause) {
@@ -56,7 +56,7 @@ impl Governor {
     }
 }
 
-fn pause(permit: &Permit, mut length: Duration, cause: Reason, now: Time) -> Pause {
+fn pause(permit: &SitePermit, mut length: Duration, cause: WaitReason, now: Time) -> Pause {
     if permit.limits.work == Work::Validator {
         length = length.min(LONGEST_VALIDATOR_PAUSE);
     }
@@ -65,7 +65,7 @@ fn pause(permit: &Permit, mut length: Duration, cause: Reason, now: Time) -> Pau
 }
 
 /// The refused URL's own wait follows the same rule as the site's, by its own count of refusals.
-pub(super) fn retry_of_url(permit: &Permit, retry_after: Option<Duration>, now: Time) -> Retry {
+pub(super) fn retry_of_url(permit: &SitePermit, retry_after: Option<Duration>, now: Time) -> Retry {
     let limits = &permit.limits;
     let refusals = permit.request.refusals + 1;
     let mut wait = retry_after.unwrap_or_default().min(limits.cap);

@@ -6,7 +6,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 
 use super::Symptom;
-use super::request::{Request, Start};
+use super::request::{RequestState, Start};
 use super::spacing::{RunSpacer, Spacer};
 use crate::Time;
 
@@ -17,10 +17,10 @@ pub struct RunId(pub(super) u64);
 /// Permission for one request, starting now.
 #[derive(Debug)]
 #[must_use = "a permit holds a connection until it goes to `on_response` or `give_back`"]
-pub struct Permit {
+pub struct SitePermit {
     pub(super) run: RunId,
-    pub(super) limits: Arc<super::Limits>,
-    pub(super) request: Request,
+    pub(super) limits: Arc<super::RunLimits>,
+    pub(super) request: RequestState,
     pub(super) start: Start,
     /// How many bursts of refusals the site had sent by then.
     pub(super) bursts: u64,
@@ -31,18 +31,18 @@ pub struct Permit {
     pub(super) run_spacer_before: RunSpacer,
 }
 
-impl Permit {
-    pub fn request(&self) -> &Request {
+impl SitePermit {
+    pub fn request(&self) -> &RequestState {
         &self.request
     }
 }
 
 /// Why there is no permit yet.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Wait {
+pub struct PermitWait {
     /// When to ask again, unless the governor changes first. `None`: only a change will help.
     pub until: Option<Time>,
-    pub reason: Reason,
+    pub reason: WaitReason,
 }
 
 /// A stored pause has one of the reasons that have a serde name.
@@ -50,7 +50,7 @@ pub struct Wait {
     Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, strum::IntoStaticStr,
 )]
 #[strum(serialize_all = "snake_case")]
-pub enum Reason {
+pub enum WaitReason {
     /// The site refused a request.
     #[default]
     #[serde(rename = "refusal")]

@@ -8,7 +8,8 @@ use super::diagnosis::Wanted;
 use super::request::UrlFailure;
 use super::suspects::Judgment;
 use super::{
-    GiveUp, Governor, Permit, Reason, Reputation, Request, Retry, RunId, Setback, Wait, Work,
+    GiveUp, Governor, PermitWait, Reputation, RequestState, Requeue, Retry, RunId, SitePermit,
+    WaitReason, Work,
 };
 use crate::{SECOND, Time};
 
@@ -19,41 +20,41 @@ const STEADY_GAP: Duration = SECOND.saturating_mul(5);
 
 /// A URL, or whatever stands for one, with its refusals so far.
 #[derive(Debug)]
-pub struct Entry<T> {
+pub struct QueueEntry<T> {
     pub item: T,
-    pub request: Request,
+    pub request: RequestState,
 }
 
 /// What a run should do next.
 #[derive(Debug)]
-pub enum Step<T> {
-    /// Make this request. If it is refused or suspect, hand the entry to [`Queue::take_back`].
-    Start(Entry<T>, Permit),
-    /// Ask for the [control](Queue::set_control) again. Only the governor needs the result.
-    Control(Permit),
+pub enum QueueStep<T> {
+    /// Make this request. If it is refused or suspect, hand the entry to [`RunQueue::take_back`].
+    Start(QueueEntry<T>, SitePermit),
+    /// Ask for the [control](RunQueue::set_control) again. Only the governor needs the result.
+    Control(SitePermit),
     /// This entry's suspect result is final, and it has left the queue.
-    Failed(Entry<T>),
+    Failed(QueueEntry<T>),
     /// Poll again at that time, or when the governor changes.
-    Wait(Wait),
+    Wait(PermitWait),
     /// This entry would wait longer than the run can, and has left the queue.
-    Postpone { entry: Entry<T>, until: Time },
-    /// The site answers nothing: [drain](Queue::drain) the queue.
+    Postpone { entry: QueueEntry<T>, until: Time },
+    /// The site answers nothing: [drain](RunQueue::drain) the queue.
     GaveUp(GiveUp),
     /// Nothing is queued, though requests may be in flight.
     Empty,
 }
 
 #[derive(Debug)]
-pub struct Queue<T> {
+pub struct RunQueue<T> {
     run: RunId,
-    fresh: VecDeque<Entry<T>>,
-    sample: Option<Entry<T>>,
+    fresh: VecDeque<QueueEntry<T>>,
+    sample: Option<QueueEntry<T>>,
     /// By the end of their wait, then in order of arrival.
-    waiting: BTreeMap<(Time, u64), Entry<T>>,
+    waiting: BTreeMap<(Time, u64), QueueEntry<T>>,
     arrivals: u64,
     /// Those whose suspect results await a judgment, oldest first.
-    undecided: VecDeque<Entry<T>>,
-    control: Option<Request>,
+    undecided: VecDeque<QueueEntry<T>>,
+    control: Option<RequestState>,
     /// Where across the queue, from 0 to 1, the next lone request is drawn.
     draw_at: f64,
 
@@ -70,7 +71,7 @@ enum QueueKey {
     Undecided(usize),
 }
 
-impl<T> Queue<T> {
+impl<T> RunQueue<T> {
     pub fn new(run: RunId) -> Self {
         Self {
             run,
@@ -94,14 +95,14 @@ impl<T> Queue<T> {
     }
 
     /// Entries start in the order in which they were pushed.
-    pub fn push(&mut self, item: T, request: Request) {
-        self.fresh.push_back(Entry { item, request });
+    pub fn push(&mut self, item: T, request: RequestState) {
+        self.fresh.push_back(QueueEntry { item, request });
     }
 
     /// Names the host of a URL that has worked and can be asked for again, if there is one.
     pub fn set_control(&mut self, host: Option<Arc<str>>) {
-        self.control =
-            host.map(|host| Request { reputation: Reputation::Control, ..Request::to(host) });
+        self.control = host
+            .map(|host| RequestState { reputation: Reputation::Control, ..RequestState::to(host) });
     }
 
     /// For a queue that is a window on a longer list: where in that list, from 0 to 1, it would
@@ -110,8 +111,8 @@ impl<T> Queue<T> {
         (self.wants_sample && self.sample.is_none()).then_some(self.draw_at)
     }
 
-    pub fn push_sample(&mut self, item: T, request: Request) {
-        let earlier = self.sample.replace(Entry { item, request });
+    pub fn push_sample(&mut self, item: T, request: RequestState) {
+        let earlier = self.sample.replace(QueueEntry { item, request });
         self.fresh.extend(earlier);
     }
 
@@ -130,14 +131,18 @@ impl<T> Queue<T> {
         self.fresh.len()
     }
 
-    pub fn drain(&mut self) -> impl Iterator<Item = Entry<T>> + use<T> {
+    pub fn drain(&mut self) -> impl Iterator<Item = QueueEntry<T>> + use<T> {
         let waiting = std::mem::take(&mut self.waiting).into_values();
         let tried = waiting.chain(std::mem::take(&mut self.undecided));
         tried.chain(self.sample.take()).chain(std::mem::take(&mut self.fresh))
     }
 
     /// Takes back a refused or suspect entry, or returns it if it is not to be tried again.
-    pub fn take_back(&mut self, mut entry: Entry<T>, requeue: Setback) -> Option<Entry<T>> {
+    pub fn take_back(
+        &mut self,
+        mut entry: QueueEntry<T>,
+        requeue: Requeue,
+    ) -> Option<QueueEntry<T>> {
         self.wants_sample |= entry.request.refusals > 0;
         entry.request = requeue.request;
         match requeue.retry {
@@ -149,7 +154,7 @@ impl<T> Queue<T> {
     }
 
     /// Takes back an entry whose request was never sent.
-    pub fn put_back(&mut self, entry: Entry<T>) {
+    pub fn put_back(&mut self, entry: QueueEntry<T>) {
         if entry.request.is_fresh() {
             self.fresh.push_front(entry);
         } else {
@@ -157,12 +162,12 @@ impl<T> Queue<T> {
         }
     }
 
-    pub fn poll(&mut self, governor: &mut Governor, now: Time) -> Step<T> {
+    pub fn poll(&mut self, governor: &mut Governor, now: Time) -> QueueStep<T> {
         let Some(run) = governor.runs.get(&self.run) else {
-            return Step::GaveUp(GiveUp::Refused);
+            return QueueStep::GaveUp(GiveUp::Refused);
         };
         if let Some(why) = run.gave_up {
-            return Step::GaveUp(why);
+            return QueueStep::GaveUp(why);
         }
         let limits = Arc::clone(&run.limits);
         if let Some(step) = self.apply_judgments(governor, limits.attempts, now) {
@@ -173,8 +178,8 @@ impl<T> Queue<T> {
         loop {
             let Some(key) = self.choose(wanted, now) else {
                 governor.withdraw(self.run);
-                let busy = Wait { until: None, reason: Reason::Busy };
-                return if self.is_empty() { Step::Empty } else { Step::Wait(busy) };
+                let busy = PermitWait { until: None, reason: WaitReason::Busy };
+                return if self.is_empty() { QueueStep::Empty } else { QueueStep::Wait(busy) };
             };
             let control = if wanted == Wanted::Control { self.control.as_ref() } else { None };
             let held_until = match key {
@@ -186,14 +191,14 @@ impl<T> Queue<T> {
                 governor.poll_permit(self.run, control, now)
             } else if held_until > now && !governor.diagnosis.is_testing() {
                 governor.withdraw(self.run);
-                Err(Wait { until: Some(held_until), reason: Reason::Refused })
+                Err(PermitWait { until: Some(held_until), reason: WaitReason::Refused })
             } else {
                 governor.poll_permit(self.run, self.request_at(key), now)
             };
             match outcome {
-                Ok(permit) if control.is_some() => return Step::Control(permit),
-                Ok(permit) => return Step::Start(self.take(key, wanted), permit),
-                Err(Wait { until: Some(until), reason })
+                Ok(permit) if control.is_some() => return QueueStep::Control(permit),
+                Ok(permit) => return QueueStep::Start(self.take(key, wanted), permit),
+                Err(PermitWait { until: Some(until), reason })
                     if !self.can_wait(until, reason, limits.patience, now) =>
                 {
                     let entry = self.take(key, Wanted::Any);
@@ -202,20 +207,22 @@ impl<T> Queue<T> {
                         && self.control.is_none()
                         && limits.work != Work::Crawl;
                     if is_gone && entry.request.failure.is_some() {
-                        return Step::Failed(entry);
+                        return QueueStep::Failed(entry);
                     }
-                    return Step::Postpone { entry, until };
+                    return QueueStep::Postpone { entry, until };
                 }
-                Err(Wait { until: Some(_), reason: Reason::HostRefused }) if control.is_some() => {
+                Err(PermitWait { until: Some(_), reason: WaitReason::HostRefused })
+                    if control.is_some() =>
+                {
                     self.control = None;
                 }
-                Err(Wait { until: Some(until), reason: Reason::HostRefused })
+                Err(PermitWait { until: Some(until), reason: WaitReason::HostRefused })
                     if held_until < until =>
                 {
                     let entry = self.take(key, Wanted::Any);
                     self.hold(entry, until);
                 }
-                Err(wait) => return Step::Wait(self.count_wait(wait, now)),
+                Err(wait) => return QueueStep::Wait(self.count_wait(wait, now)),
             }
         }
     }
@@ -226,7 +233,7 @@ impl<T> Queue<T> {
         governor: &mut Governor,
         attempts: u32,
         now: Time,
-    ) -> Option<Step<T>> {
+    ) -> Option<QueueStep<T>> {
         loop {
             let failure = self.undecided.front()?.request.failure?;
             let is_idle = self.fresh.is_empty() && self.sample.is_none() && self.due(now).is_none();
@@ -246,13 +253,13 @@ impl<T> Queue<T> {
                     let solo_retries = failure.solo_retries.saturating_sub(1);
                     entry.request.failure = Some(UrlFailure { solo_retries, ..failure });
                     if entry.request.refusals >= attempts {
-                        return Some(Step::Postpone { entry, until: now });
+                        return Some(QueueStep::Postpone { entry, until: now });
                     }
                     self.hold(entry, now);
                 }
                 Judgment::Final | Judgment::NeedsControl | Judgment::Undecided => {
                     governor.on_final_failure(self.run, &failure);
-                    return Some(Step::Failed(entry));
+                    return Some(QueueStep::Failed(entry));
                 }
             }
         }
@@ -298,7 +305,7 @@ impl<T> Queue<T> {
         failed.min_by_key(|&(number, _)| number).map(|(_, key)| key)
     }
 
-    fn request_at(&self, key: QueueKey) -> &Request {
+    fn request_at(&self, key: QueueKey) -> &RequestState {
         let entry = match key {
             QueueKey::Fresh(index) => self.fresh.get(index),
             QueueKey::Sample => self.sample.as_ref(),
@@ -308,7 +315,7 @@ impl<T> Queue<T> {
         &entry.expect("the key was just chosen").request
     }
 
-    fn take(&mut self, key: QueueKey, wanted: Wanted) -> Entry<T> {
+    fn take(&mut self, key: QueueKey, wanted: Wanted) -> QueueEntry<T> {
         if wanted == Wanted::Drawn {
             self.draw_at = (self.draw_at + GOLDEN_RATIO).fract();
         }
@@ -321,16 +328,16 @@ impl<T> Queue<T> {
         .expect("the key was just chosen")
     }
 
-    fn hold(&mut self, entry: Entry<T>, until: Time) {
+    fn hold(&mut self, entry: QueueEntry<T>, until: Time) {
         self.arrivals += 1;
         self.waiting.insert((until, self.arrivals), entry);
     }
 
-    fn can_wait(&self, until: Time, reason: Reason, patience: Duration, now: Time) -> bool {
+    fn can_wait(&self, until: Time, reason: WaitReason, patience: Duration, now: Time) -> bool {
         until.since(now) <= patience && self.cost(until, reason, now) <= self.time_to_wait
     }
 
-    fn count_wait(&mut self, wait: Wait, now: Time) -> Wait {
+    fn count_wait(&mut self, wait: PermitWait, now: Time) -> PermitWait {
         if let Some(until) = wait.until {
             self.time_to_wait -= self.cost(until, wait.reason, now);
             self.waited_until = self.waited_until.max(until);
@@ -339,9 +346,9 @@ impl<T> Queue<T> {
     }
 
     /// The part of a wait that has not been counted yet.
-    fn cost(&self, until: Time, reason: Reason, now: Time) -> Duration {
+    fn cost(&self, until: Time, reason: WaitReason, now: Time) -> Duration {
         match reason {
-            Reason::Pace | Reason::Turn if until.since(now) <= STEADY_GAP => Duration::ZERO,
+            WaitReason::Pace | WaitReason::Turn if until.since(now) <= STEADY_GAP => Duration::ZERO,
             _ => until.since(now.max(self.waited_until)),
         }
     }

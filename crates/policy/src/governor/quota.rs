@@ -3,7 +3,7 @@
 use std::cmp::Reverse;
 use std::time::Duration;
 
-use super::{Permit, Quota};
+use super::{Quota, SitePermit};
 use crate::{SECOND, Time};
 
 #[derive(Debug, Default)]
@@ -24,7 +24,13 @@ struct QuotaReading {
 
 impl QuotaTracker {
     /// `started` is how many requests the site has been sent so far.
-    pub fn on_response(&mut self, quota: Option<Quota>, permit: &Permit, started: u64, now: Time) {
+    pub fn on_response(
+        &mut self,
+        quota: Option<Quota>,
+        permit: &SitePermit,
+        started: u64,
+        now: Time,
+    ) {
         let Some(Quota { remaining, reset }) = quota else {
             self.reading = self.reading.filter(|known| permit.start.at < known.reset);
             return;

@@ -7,7 +7,7 @@ use crate::Time;
 
 /// What the governor needs to know of a URL.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
-pub struct Request {
+pub struct RequestState {
     pub host: Arc<str>,
     pub reputation: Reputation,
     /// How often this run has had the URL refused, and the number of the latest such request.
@@ -27,7 +27,7 @@ pub enum Reputation {
     Control,
 }
 
-impl Request {
+impl RequestState {
     /// A URL that has not been requested yet.
     pub fn to(host: impl Into<Arc<str>>) -> Self {
         Self { host: host.into(), ..Self::default() }
@@ -76,15 +76,15 @@ pub(super) struct UrlFailure {
     pub site_faults: u32,
 }
 
-/// Sends a URL back to its [queue](super::Queue::take_back).
+/// Sends a URL back to its [queue](super::RunQueue::take_back).
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Setback {
+pub struct Requeue {
     pub retry: Retry,
     /// The URL's record, with this result added.
-    pub(super) request: Request,
+    pub(super) request: RequestState,
 }
 
-impl Setback {
+impl Requeue {
     /// The result's symptom. `None` for an outright refusal.
     pub fn symptom(&self) -> Option<Symptom> {
         let failure = self.request.failure?;

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::diagnosis::Inference;
 use super::pauses::retry_of_url;
-use super::{Burst, Governor, Permit, Request, Setback, Symptom, Verdict, Work};
+use super::{Burst, Governor, RequestState, Requeue, SitePermit, Symptom, Verdict, Work};
 use crate::Time;
 
 const ANSWERS_PER_CONNECTION: u64 = 20;
@@ -15,7 +15,12 @@ const REFUSALS_COUNTED_PER_BURST: u32 = 8;
 
 impl Governor {
     /// Ends a request. If its URL must go back to its queue, says so.
-    pub fn on_response(&mut self, permit: Permit, verdict: Verdict, now: Time) -> Option<Setback> {
+    pub fn on_response(
+        &mut self,
+        permit: SitePermit,
+        verdict: Verdict,
+        now: Time,
+    ) -> Option<Requeue> {
         self.free_connection(&permit);
         match verdict {
             Verdict::Inconclusive => None,
@@ -40,7 +45,7 @@ impl Governor {
     }
 
     /// Returns a permit whose request was never sent. If it was the latest, its slot is free again.
-    pub fn give_back(&mut self, permit: Permit) {
+    pub fn give_back(&mut self, permit: SitePermit) {
         self.free_connection(&permit);
         if permit.start.number == self.started
             && let Some(run) = self.runs.get_mut(&permit.run)
@@ -50,14 +55,14 @@ impl Governor {
         }
     }
 
-    fn free_connection(&mut self, permit: &Permit) {
+    fn free_connection(&mut self, permit: &SitePermit) {
         self.in_flight = self.in_flight.saturating_sub(1);
         if let Some(run) = self.runs.get_mut(&permit.run) {
             run.in_flight = run.in_flight.saturating_sub(1);
         }
     }
 
-    fn on_answer(&mut self, permit: &Permit, firsthand: bool, now: Time) {
+    fn on_answer(&mut self, permit: &SitePermit, firsthand: bool, now: Time) {
         let request = &permit.request;
         let inference = self.diagnosis.on_answer(permit, firsthand, now);
         // The URL is not at fault, so its earlier result tells of the site.
@@ -92,7 +97,7 @@ impl Governor {
     }
 
     /// Any response that is no refusal reopens the site, and earns connections back.
-    pub(super) fn count_answer(&mut self, permit: &Permit, now: Time) {
+    pub(super) fn count_answer(&mut self, permit: &SitePermit, now: Time) {
         if permit.bursts == self.bursts {
             self.unanswered_bursts = 0;
             self.memory_changed |= self.memory.end_rests(now);
@@ -109,11 +114,11 @@ impl Governor {
     /// `asked` is the Retry-After. `symptom` is set if the site did not say that it was refusing.
     pub(super) fn on_refusal(
         &mut self,
-        permit: &Permit,
+        permit: &SitePermit,
         asked: Option<Duration>,
         symptom: Option<Symptom>,
         now: Time,
-    ) -> Setback {
+    ) -> Requeue {
         if permit.bursts == self.bursts {
             self.bursts += 1;
             self.unanswered_bursts = self.unanswered_bursts.saturating_add(1);
@@ -143,11 +148,11 @@ impl Governor {
                 _ => {}
             }
         }
-        let request = Request {
+        let request = RequestState {
             refusals: permit.request.refusals + 1,
             last_refusal: Some(permit.start.number),
             ..permit.request.clone()
         };
-        Setback { retry: retry_of_url(permit, asked, now), request }
+        Requeue { retry: retry_of_url(permit, asked, now), request }
     }
 }

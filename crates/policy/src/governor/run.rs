@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use super::spacing::RunSpacer;
-use super::{GiveUp, Limits, Reason, Settings, Symptom, Work};
+use super::{GiveUp, RunLimits, SiteSettings, Symptom, WaitReason, Work};
 use crate::Time;
 
 const REFUSALS_TO_GIVE_UP: u32 = 30;
@@ -11,7 +11,7 @@ pub(super) const LOST_URLS_TO_GIVE_UP: u32 = 3;
 /// The governor's record of one run.
 #[derive(Debug, Default)]
 pub(super) struct RunState {
-    pub limits: Arc<Limits>,
+    pub limits: Arc<RunLimits>,
     pub in_flight: u32,
     pub spacer: RunSpacer,
     /// The number of the site's latest request that was this run's.
@@ -42,32 +42,32 @@ pub(super) struct WaitingRequest {
 }
 
 impl RunState {
-    pub fn new(limits: Limits) -> Self {
+    pub fn new(limits: RunLimits) -> Self {
         Self { limits: Arc::new(limits), ..Self::default() }
     }
 
-    pub fn max_connections(&self, site: &Settings) -> u32 {
+    pub fn max_connections(&self, site: &SiteSettings) -> u32 {
         self.limits.own.connections.or(site.connections).unwrap_or(self.limits.connections).max(1)
     }
 
-    pub fn connections(&self, site: &Settings) -> u32 {
+    pub fn connections(&self, site: &SiteSettings) -> u32 {
         self.max_connections(site).min(self.reduced.unwrap_or(u32::MAX))
     }
 
-    pub fn halve_connections(&mut self, site: &Settings) {
+    pub fn halve_connections(&mut self, site: &SiteSettings) {
         self.reduced = Some((self.connections(site) / 2).max(1));
     }
 
-    pub fn add_connection(&mut self, site: &Settings) {
+    pub fn add_connection(&mut self, site: &SiteSettings) {
         let most = self.max_connections(site);
         self.reduced = self.reduced.map(|reduced| reduced + 1).filter(|&wider| wider < most);
     }
 
-    pub fn wait(&mut self, host: Arc<str>, for_solo_retry: bool, reason: Reason) {
+    pub fn wait(&mut self, host: Arc<str>, for_solo_retry: bool, reason: WaitReason) {
         self.waiting = Some(WaitingRequest { host, for_solo_retry, turn_since: None });
         self.was_held_back = match reason {
-            Reason::Pace | Reason::Turn => true,
-            Reason::Busy => self.reduced.is_none(),
+            WaitReason::Pace | WaitReason::Turn => true,
+            WaitReason::Busy => self.reduced.is_none(),
             _ => false,
         };
     }

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use super::Limits;
+use super::RunLimits;
 use crate::{Rate, Time};
 
 /// Timers fire a little late. So much of that is made up, or every rate would fall short.
@@ -31,12 +31,12 @@ pub(super) struct RunSpacer {
 }
 
 impl RunSpacer {
-    pub fn next(self, limits: &Limits) -> Time {
+    pub fn next(self, limits: &RunLimits) -> Time {
         let delayed = self.last_start.map_or(Time::MIN, |last| last + limits.delay);
         delayed.max(self.spacer.next(limits.own.max_rate))
     }
 
-    pub fn on_start(&mut self, limits: &Limits, now: Time) {
+    pub fn on_start(&mut self, limits: &RunLimits, now: Time) {
         self.spacer.on_start(limits.own.max_rate, now);
         self.last_start = Some(now);
     }

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use super::{Capacity, GiveUp, Governor, Reason, RunId, Settings, Symptom};
+use super::{Capacity, GiveUp, Governor, RunId, SiteSettings, Symptom, WaitReason};
 use crate::{Rate, Time};
 
 /// A peak is measured on a few answers, so advice keeps well under it.
@@ -8,7 +8,7 @@ const SHARE_OF_PEAK: f64 = 0.9;
 
 /// How a site stands, for progress lines and advice.
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Status {
+pub struct SiteStatus {
     pub in_flight: u32,
     /// The connections allowed now, and the setting. Both are zero while no run is under way.
     pub connections: u32,
@@ -16,7 +16,7 @@ pub struct Status {
     /// The rate to which requests are kept, once the site's limit has shown itself.
     pub pace: Option<Rate>,
     /// Until when no request starts, and why.
-    pub pause: Option<(Time, Reason)>,
+    pub pause: Option<(Time, WaitReason)>,
     /// The time that the server asked for, which may lie beyond the cap.
     pub asked_until: Option<Time>,
 }
@@ -68,7 +68,7 @@ impl Governor {
     }
 
     /// The site as one run sees it, or with `None` as a whole.
-    pub fn status(&self, run: Option<RunId>, now: Time) -> Status {
+    pub fn status(&self, run: Option<RunId>, now: Time) -> SiteStatus {
         let mut connections = 0;
         let mut max_connections = 0;
         for (_, state) in self.runs.iter().filter(|&(&id, _)| run.is_none_or(|run| run == id)) {
@@ -77,10 +77,10 @@ impl Governor {
         }
         let pause = match run.and_then(|id| self.runs.get(&id)) {
             Some(run) => Some(self.memory.pause_or_rest_end(None, &run.limits)),
-            None => self.memory.paused_until(now).map(|until| (until, Reason::Refused)),
+            None => self.memory.paused_until(now).map(|until| (until, WaitReason::Refused)),
         };
         let asked = self.memory.pauses.iter().filter(|pause| pause.asked);
-        Status {
+        SiteStatus {
             in_flight: self.in_flight,
             connections: connections.min(self.concurrency().unwrap_or(u32::MAX)),
             max_connections,
@@ -93,7 +93,7 @@ impl Governor {
     /// From when this governor can be dropped, and made anew from its memory, with no harm.
     /// `None` while it is in use.
     pub fn idle_from(&self) -> Option<Time> {
-        let slot = self.spacer.next(self.shared_rate(Settings::default()));
+        let slot = self.spacer.next(self.shared_rate(SiteSettings::default()));
         (self.runs.is_empty() && self.in_flight == 0).then_some(slot)
     }
 }

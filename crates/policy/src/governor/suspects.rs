@@ -4,7 +4,9 @@ use std::time::Duration;
 
 use super::diagnosis::{Inference, Wanted};
 use super::request::{Isolation, UrlFailure};
-use super::{GiveUp, Governor, Limits, Permit, Request, Retry, RunId, Setback, Symptom, Work};
+use super::{
+    GiveUp, Governor, RequestState, Requeue, Retry, RunId, RunLimits, SitePermit, Symptom, Work,
+};
 use crate::Time;
 
 /// A failure is final once so many more results have raised no suspicion.
@@ -46,7 +48,12 @@ impl Governor {
         self.on_limit(symptom, now);
     }
 
-    pub(super) fn on_suspect(&mut self, permit: &Permit, symptom: Symptom, now: Time) -> Setback {
+    pub(super) fn on_suspect(
+        &mut self,
+        permit: &SitePermit,
+        symptom: Symptom,
+        now: Time,
+    ) -> Requeue {
         let failure = self.diagnosis.failure(permit, symptom, now);
         if !self.refuses_with(symptom, now) {
             self.on_unexplained(permit, failure, now);
@@ -60,11 +67,11 @@ impl Governor {
             requeue.request.failure = Some(failure);
             return requeue;
         }
-        let request = Request { failure: Some(failure), ..permit.request.clone() };
-        Setback { retry: Retry::Undecided, request }
+        let request = RequestState { failure: Some(failure), ..permit.request.clone() };
+        Requeue { retry: Retry::Undecided, request }
     }
 
-    fn on_unexplained(&mut self, permit: &Permit, failure: UrlFailure, now: Time) {
+    fn on_unexplained(&mut self, permit: &SitePermit, failure: UrlFailure, now: Time) {
         let Some(run) = self.runs.get_mut(&permit.run) else { return };
         *run.suspects.entry(failure.symptom).or_default() += 1;
         if run.found_site_down {
@@ -89,7 +96,7 @@ impl Governor {
     pub(super) fn on_inference(
         &mut self,
         inference: Inference,
-        permit: &Permit,
+        permit: &SitePermit,
         failures: u32,
         now: Time,
     ) {
@@ -142,7 +149,14 @@ impl Governor {
         }
     }
 
-    fn on_down(&mut self, permit: &Permit, symptom: Symptom, times: u32, failures: u32, now: Time) {
+    fn on_down(
+        &mut self,
+        permit: &SitePermit,
+        symptom: Symptom,
+        times: u32,
+        failures: u32,
+        now: Time,
+    ) {
         let limits = &permit.limits;
         self.pacer.on_still_closed(permit.start.at);
         self.outage_failures += 1;
@@ -239,7 +253,7 @@ impl Governor {
     }
 
     /// A cache goes on answering while the server behind it is down, so only time can tell.
-    fn judge_behind_cache(&self, failure: &UrlFailure, limits: &Limits) -> Judgment {
+    fn judge_behind_cache(&self, failure: &UrlFailure, limits: &RunLimits) -> Judgment {
         let may_be_outage =
             failure.symptom.is_missing_origin() && !self.diagnosis.blames_urls_for(failure.symptom);
         if may_be_outage && failure.count + 1 < limits.attempts {

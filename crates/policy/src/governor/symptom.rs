@@ -17,7 +17,7 @@ pub enum Symptom {
     /// A 2xx with this short page, which other URLs returned too.
     #[serde(rename = "lookalike")]
     #[display("a notice in the page's place")]
-    Lookalike(Fingerprint),
+    IdenticalPage(Fingerprint),
     /// The connection was refused, or closed before the response was whole.
     #[display("closed connections")]
     Reset,

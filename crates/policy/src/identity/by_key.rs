@@ -2,28 +2,28 @@
 
 use itertools::Itertools;
 
-use super::hashes::{Marks, Probe};
-use super::matcher::{History, Listed, Matcher, Stored};
+use super::hashes::{EntryLookup, IdentityHashes};
+use super::matcher::{DocumentEntry, Matcher, StoredEntries, StoredEntry};
 
 /// Returns, without claiming them, the matches whose key came with another link before.
-pub(super) fn claim<H: History>(
+pub(super) fn claim<H: StoredEntries>(
     matcher: &mut Matcher<H::Id>,
     history: &mut H,
 ) -> Result<Vec<(usize, H::Id)>, H::Error> {
-    let by_key = |hashes: &Marks| Probe::Key(hashes.key);
+    let by_key = |hashes: &IdentityHashes| EntryLookup::Key(hashes.key);
     let sharing = matcher.distinct().map(by_key).counts();
     let mut relinked = Vec::new();
     let mut ambiguous = Vec::new();
     for index in matcher.unmatched() {
         let entry = &matcher.document[index];
-        let lookup = by_key(&entry.marks);
+        let lookup = by_key(&entry.identity);
         match history.find(lookup, 2)?[..] {
             [] => {}
             [stored] if sharing[&lookup] == 1 => {
                 if !is_edit_of(entry, &stored) {
                     continue;
                 }
-                if stored.marks.link == entry.marks.link {
+                if stored.identity.link == entry.identity.link {
                     matcher.claim(index, stored.id);
                 } else {
                     relinked.push((index, stored.id));
@@ -33,11 +33,13 @@ pub(super) fn claim<H: History>(
         }
     }
     // The closest matches go first, so that an edited entry cannot take an unchanged one's place.
-    let lookups: [fn(&Marks) -> Probe; 4] = [
-        |hashes| Probe::KeyLinkTitleContent(hashes.key, hashes.link, hashes.title, hashes.content),
-        |hashes| Probe::KeyLinkTitle(hashes.key, hashes.link, hashes.title),
-        |hashes| Probe::KeyLink(hashes.key, hashes.link),
-        |hashes| Probe::KeyLinkContent(hashes.key, hashes.link, hashes.content),
+    let lookups: [fn(&IdentityHashes) -> EntryLookup; 4] = [
+        |hashes| {
+            EntryLookup::KeyLinkTitleContent(hashes.key, hashes.link, hashes.title, hashes.content)
+        },
+        |hashes| EntryLookup::KeyLinkTitle(hashes.key, hashes.link, hashes.title),
+        |hashes| EntryLookup::KeyLink(hashes.key, hashes.link),
+        |hashes| EntryLookup::KeyLinkContent(hashes.key, hashes.link, hashes.content),
     ];
     for lookup in lookups {
         claim_where_unique(matcher, history, &ambiguous, lookup)?;
@@ -47,11 +49,11 @@ pub(super) fn claim<H: History>(
 }
 
 /// Matches each entry for which the lookup fits just it and one stored entry.
-fn claim_where_unique<H: History>(
+fn claim_where_unique<H: StoredEntries>(
     matcher: &mut Matcher<H::Id>,
     history: &mut H,
     entries: &[usize],
-    lookup: fn(&Marks) -> Probe,
+    lookup: fn(&IdentityHashes) -> EntryLookup,
 ) -> Result<(), H::Error> {
     if entries.is_empty() {
         return Ok(());
@@ -59,14 +61,14 @@ fn claim_where_unique<H: History>(
     let sharing = matcher.distinct().map(lookup).counts();
     for &index in entries {
         let entry = &matcher.document[index];
-        let lookup = lookup(&entry.marks);
+        let lookup = lookup(&entry.identity);
         if sharing[&lookup] > 1 {
             continue;
         }
         let [stored] = history.find(lookup, 2)?[..] else { continue };
-        let has_same_date = entry.marks.date == stored.marks.date;
+        let has_same_date = entry.identity.date == stored.identity.date;
         let is_close_enough = match lookup {
-            Probe::KeyLinkContent(..) => has_same_date && entry.marks.date.is_some(),
+            EntryLookup::KeyLinkContent(..) => has_same_date && entry.identity.date.is_some(),
             // A fixed link's titles come round again, so an old entry must have the date too.
             _ => entry.has_guid || stored.was_listed || has_same_date,
         };
@@ -78,9 +80,9 @@ fn claim_where_unique<H: History>(
 }
 
 /// Whether two entries with one key are one post. Only a guid of the same URL proves it alone.
-fn is_edit_of<Id>(entry: &Listed, stored: &Stored<Id>) -> bool {
-    let new = &entry.marks;
-    let old = &stored.marks;
+fn is_edit_of<Id>(entry: &DocumentEntry, stored: &StoredEntry<Id>) -> bool {
+    let new = &entry.identity;
+    let old = &stored.identity;
     let has_same_title = new.title == old.title;
     let has_same_date = new.date == old.date;
     if !stored.is_foreign {

@@ -3,8 +3,8 @@
 use std::collections::{HashMap, HashSet};
 use std::hash::Hash;
 
-use super::hashes::{Mark, Marks, Probe};
-use super::matcher::{History, Matcher, Stored};
+use super::hashes::{EntryLookup, IdentityHashes, StableHash};
+use super::matcher::{Matcher, StoredEntries, StoredEntry};
 use crate::{MINUTE, Time};
 
 /// How many similar stored entries are compared with an entry, beyond those in the document.
@@ -15,28 +15,31 @@ const SEVERAL: usize = 3;
 /// The unmatched entries that one lookup fits, and the stored ones.
 struct SimilarEntries<Id> {
     entries: Vec<usize>,
-    stored: Vec<Stored<Id>>,
+    stored: Vec<StoredEntry<Id>>,
 }
 
 /// An entry that is a stored one in all but its date.
 struct Redated<Id> {
     index: usize,
     id: Id,
-    wording: Option<Mark>,
+    wording: Option<StableHash>,
     from: Time,
     to: Time,
 }
 
-pub(super) fn claim<H: History>(
+pub(super) fn claim<H: StoredEntries>(
     matcher: &mut Matcher<H::Id>,
     history: &mut H,
 ) -> Result<(), H::Error> {
-    let by_title_and_date = |hashes: &Marks| Some(Probe::TitleDate(hashes.title, hashes.date?));
+    let by_title_and_date =
+        |hashes: &IdentityHashes| Some(EntryLookup::TitleDate(hashes.title, hashes.date?));
     for group in similar_entries(matcher, history, by_title_and_date)? {
         claim_by_a_third_field(matcher, &group);
     }
     let mut redated = Vec::new();
-    for group in similar_entries(matcher, history, |hashes| hashes.wording.map(Probe::Wording))? {
+    for group in
+        similar_entries(matcher, history, |hashes| hashes.wording.map(EntryLookup::Wording))?
+    {
         redated.extend(claim_where_dates_are_unreliable(matcher, group));
     }
     for entry in moved_together(redated) {
@@ -46,24 +49,24 @@ pub(super) fn claim<H: History>(
 }
 
 /// Entries with the same lookup share one query.
-fn similar_entries<H: History>(
+fn similar_entries<H: StoredEntries>(
     matcher: &Matcher<H::Id>,
     history: &mut H,
-    lookup: fn(&Marks) -> Option<Probe>,
+    lookup: fn(&IdentityHashes) -> Option<EntryLookup>,
 ) -> Result<Vec<SimilarEntries<H::Id>>, H::Error> {
     let unmatched = matcher.unmatched();
     let mut groups = Vec::new();
     if unmatched.is_empty() {
         return Ok(groups);
     }
-    let mut alike = HashMap::<Probe, Vec<usize>>::new();
+    let mut alike = HashMap::<EntryLookup, Vec<usize>>::new();
     for (index, entry) in matcher.document.iter().enumerate() {
-        if let Some(lookup) = lookup(&entry.marks) {
+        if let Some(lookup) = lookup(&entry.identity) {
             alike.entry(lookup).or_default().push(index);
         }
     }
     for index in unmatched {
-        let Some(lookup) = lookup(&matcher.document[index].marks) else { continue };
+        let Some(lookup) = lookup(&matcher.document[index].identity) else { continue };
         let Some(mut entries) = alike.remove(&lookup) else { continue };
         let mut stored = history.find(lookup, entries.len() + SPARE_CANDIDATES)?;
         stored.retain(|stored| matcher.is_free(stored.id));
@@ -81,23 +84,23 @@ fn claim_by_a_third_field<Id: Copy + Eq + Hash>(
     group: &SimilarEntries<Id>,
 ) {
     // Each hash comes with a test for its presence: two absent fields are no match.
-    type HashAndPresence = (fn(&Marks) -> Option<Mark>, fn(&Marks) -> bool);
+    type HashAndPresence = (fn(&IdentityHashes) -> Option<StableHash>, fn(&IdentityHashes) -> bool);
     let closest_first: [HashAndPresence; 5] = [
-        (|hashes| hashes.wording, Marks::has_name),
-        (|hashes| Some(hashes.link), Marks::has_name),
-        (|hashes| Some(hashes.content), Marks::has_content),
-        (|hashes| hashes.text, Marks::has_content),
-        (|hashes| hashes.file, Marks::has_content),
+        (|hashes| hashes.wording, IdentityHashes::has_name),
+        (|hashes| Some(hashes.link), IdentityHashes::has_name),
+        (|hashes| Some(hashes.content), IdentityHashes::has_content),
+        (|hashes| hashes.text, IdentityHashes::has_content),
+        (|hashes| hashes.file, IdentityHashes::has_content),
     ];
     for (hash, is_present) in closest_first {
-        let mut free = HashMap::<Mark, Vec<Id>>::new();
+        let mut free = HashMap::<StableHash, Vec<Id>>::new();
         for stored in group.stored.iter().filter(|stored| matcher.is_free(stored.id)) {
-            if let Some(hash) = hash(&stored.marks) {
+            if let Some(hash) = hash(&stored.identity) {
                 free.entry(hash).or_default().push(stored.id);
             }
         }
         for &index in &group.entries {
-            let hashes = &matcher.document[index].marks;
+            let hashes = &matcher.document[index].identity;
             if is_present(hashes)
                 && matcher.is_unmatched(index)
                 && let Some(id) = hash(hashes).and_then(|hash| free.get_mut(&hash)?.pop())
@@ -115,11 +118,11 @@ fn claim_where_dates_are_unreliable<Id: Copy + Eq + Hash>(
 ) -> Vec<Redated<Id>> {
     let mut left = Vec::new();
     for index in entries {
-        let new = &matcher.document[index].marks;
-        let has_unreliable_date = |old: &Stored<Id>| {
+        let new = &matcher.document[index].identity;
+        let has_unreliable_date = |old: &StoredEntry<Id>| {
             new.date.is_none()
-                || old.marks.date.is_none()
-                || new.is_dated_at_fetch && old.marks.is_dated_at_fetch
+                || old.identity.date.is_none()
+                || new.is_dated_at_fetch && old.identity.is_dated_at_fetch
         };
         match stored.iter().take(SPARE_CANDIDATES).position(has_unreliable_date) {
             Some(place) => matcher.claim(index, stored.swap_remove(place).id),
@@ -128,13 +131,13 @@ fn claim_where_dates_are_unreliable<Id: Copy + Eq + Hash>(
             None => {}
         }
     }
-    let redated = |(index, old): (usize, Stored<Id>)| {
-        let new = &matcher.document[index].marks;
+    let redated = |(index, old): (usize, StoredEntry<Id>)| {
+        let new = &matcher.document[index].identity;
         Some(Redated {
             index,
             id: old.id,
             wording: new.wording,
-            from: old.marks.date?,
+            from: old.identity.date?,
             to: new.date?,
         })
     };

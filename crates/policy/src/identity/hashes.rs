@@ -30,9 +30,9 @@ const TRACKING: [&str; 20] = [
 
 /// A hash of some of an entry's fields. Databases depend on how it is made.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Mark(pub i64);
+pub struct StableHash(pub i64);
 
-impl Mark {
+impl StableHash {
     pub fn of(bytes: impl AsRef<[u8]>) -> Self {
         Self(xxh3_64(bytes.as_ref()).cast_signed())
     }
@@ -44,7 +44,7 @@ impl Mark {
     }
 
     #[must_use]
-    pub fn and_mark(self, other: Self) -> Self {
+    pub fn and_hash(self, other: Self) -> Self {
         self.and(other.0.to_le_bytes())
     }
 
@@ -59,7 +59,7 @@ const TIME_OF_FETCH: Duration = MINUTE;
 
 /// What an entry is recognised by. Text that is absent is empty.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Traits<'a> {
+pub struct EntryFields<'a> {
     pub guid: &'a str,
     pub link: &'a str,
     pub title: &'a str,
@@ -73,53 +73,53 @@ pub struct Traits<'a> {
 
 /// An entry's fields as hashes: all that must be kept to know it again.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Marks {
-    pub key: Mark,
+pub struct IdentityHashes {
+    pub key: StableHash,
     /// The same for all spellings of a link.
-    pub link: Mark,
-    pub title: Mark,
+    pub link: StableHash,
+    pub title: StableHash,
     /// Text and file. An entry that has neither is told from those of its title by its date.
-    pub content: Mark,
+    pub content: StableHash,
     /// Without the origin of the entry's link, which a change of domain rewrites everywhere.
-    pub text: Option<Mark>,
+    pub text: Option<StableHash>,
     /// Likewise, and without the URL's query, where a token may change with each fetch.
-    pub file: Option<Mark>,
+    pub file: Option<StableHash>,
     /// Link, title, text and file together, unless all are absent.
-    pub wording: Option<Mark>,
+    pub wording: Option<StableHash>,
     pub date: Option<Time>,
     pub is_dated_at_fetch: bool,
 }
 
 /// A question about the stored entries: which have these hashes?
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Probe {
-    Key(Mark),
-    KeyLink(Mark, Mark),
-    KeyLinkTitle(Mark, Mark, Mark),
-    KeyLinkContent(Mark, Mark, Mark),
-    KeyLinkTitleContent(Mark, Mark, Mark, Mark),
-    TitleDate(Mark, Time),
-    Wording(Mark),
+pub enum EntryLookup {
+    Key(StableHash),
+    KeyLink(StableHash, StableHash),
+    KeyLinkTitle(StableHash, StableHash, StableHash),
+    KeyLinkContent(StableHash, StableHash, StableHash),
+    KeyLinkTitleContent(StableHash, StableHash, StableHash, StableHash),
+    TitleDate(StableHash, Time),
+    Wording(StableHash),
 }
 
-impl Marks {
-    pub fn of(entry: Traits<'_>) -> Self {
-        let Traits { guid, link, title, date, text, file, fetched_at } = entry;
+impl IdentityHashes {
+    pub fn of(entry: EntryFields<'_>) -> Self {
+        let EntryFields { guid, link, title, date, text, file, fetched_at } = entry;
         let is_bare = text.is_empty() && file.is_empty();
         let is_blank = is_bare && link.is_empty() && title.is_empty();
-        let of_link = link_mark(link);
-        let of_title = Mark::of(title);
-        let of_text = Mark::of(text);
+        let of_link = link_hash(link);
+        let of_title = StableHash::of(title);
+        let of_text = StableHash::of(text);
         let content = of_text.and(file).and_time(if is_bare { date } else { None });
         let key = match (guid, link) {
-            ("", "") => of_title.and_time(date).and_mark(content),
-            ("", link) => Mark::of(link),
-            (guid, _) => Mark::of(guid),
+            ("", "") => of_title.and_time(date).and_hash(content),
+            ("", link) => StableHash::of(link),
+            (guid, _) => StableHash::of(guid),
         };
         // Beside a new guid or date, a new query may name another file, as in `get.php?id=7`.
         let named_file = if guid.is_empty() && date.is_none() { without_query(file) } else { file };
         let words = of_text.and(named_file).and_time(None);
-        let wording = of_link.and_mark(of_title).and_mark(words);
+        let wording = of_link.and_hash(of_title).and_hash(words);
         let origin = origin_of(link);
         Self {
             key,
@@ -137,7 +137,7 @@ impl Marks {
     }
 
     /// What tells this entry from the others of its document.
-    pub(super) fn identity(&self) -> [Mark; 4] {
+    pub(super) fn identity(&self) -> [StableHash; 4] {
         [self.key, self.link, self.title, self.content]
     }
 
@@ -146,11 +146,11 @@ impl Marks {
     }
 
     pub(super) fn has_link(&self) -> bool {
-        self.link != link_mark("")
+        self.link != link_hash("")
     }
 
     pub(super) fn has_title(&self) -> bool {
-        self.title != Mark::of("")
+        self.title != StableHash::of("")
     }
 
     pub(super) fn has_name(&self) -> bool {
@@ -170,10 +170,10 @@ fn origin_of(link: &str) -> Option<&str> {
     link.strip_suffix(path)
 }
 
-fn hash_without_origin(origin: Option<&str>, text: &str) -> Mark {
+fn hash_without_origin(origin: Option<&str>, text: &str) -> StableHash {
     match origin {
-        Some(origin) => text.split(origin).fold(Mark::of(""), Mark::and),
-        None => Mark::of("").and(text),
+        Some(origin) => text.split(origin).fold(StableHash::of(""), StableHash::and),
+        None => StableHash::of("").and(text),
     }
 }
 
@@ -182,14 +182,14 @@ pub fn without_query(url: &str) -> &str {
 }
 
 /// Ignores the scheme, a leading `www.` and tracking parameters.
-pub fn link_mark(link: &str) -> Mark {
+pub fn link_hash(link: &str) -> StableHash {
     let link = link.split_once("://").map_or(link, |(_, rest)| rest);
     let link = link.strip_prefix("www.").unwrap_or(link);
     let (link, fragment) = link.split_once('#').unwrap_or((link, ""));
     let (page, query) = link.split_once('?').unwrap_or((link, ""));
     let is_significant = |parameter: &&str| !parameter.is_empty() && !is_tracking(parameter);
-    let hash = query.split('&').filter(is_significant).fold(Mark::of(page), Mark::and);
-    fragment.split('&').filter(is_significant).fold(hash.and("#"), Mark::and)
+    let hash = query.split('&').filter(is_significant).fold(StableHash::of(page), StableHash::and);
+    fragment.split('&').filter(is_significant).fold(hash.and("#"), StableHash::and)
 }
 
 fn is_tracking(parameter: &str) -> bool {

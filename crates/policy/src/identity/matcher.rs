@@ -3,30 +3,34 @@
 use std::collections::HashSet;
 use std::hash::Hash;
 
-use super::hashes::{Mark, Marks, Probe};
+use super::hashes::{EntryLookup, IdentityHashes, StableHash};
 
 /// An entry of a document.
 #[derive(Debug, Clone, Copy)]
-pub struct Listed {
-    pub marks: Marks,
+pub struct DocumentEntry {
+    pub identity: IdentityHashes,
     pub has_guid: bool,
     /// A hash of all but the guid. Entries that share one are copies of one story.
-    pub story: Option<Mark>,
+    pub story: Option<StableHash>,
 }
 
 /// The stored entries of one feed.
-pub trait History {
+pub trait StoredEntries {
     type Id: Copy + Eq + Hash;
     type Error;
 
     /// At most `limit` entries that fit the lookup.
-    fn find(&mut self, lookup: Probe, limit: usize) -> Result<Vec<Stored<Self::Id>>, Self::Error>;
+    fn find(
+        &mut self,
+        lookup: EntryLookup,
+        limit: usize,
+    ) -> Result<Vec<StoredEntry<Self::Id>>, Self::Error>;
 }
 
 #[derive(Debug, Clone, Copy)]
-pub struct Stored<Id> {
+pub struct StoredEntry<Id> {
     pub id: Id,
-    pub marks: Marks,
+    pub identity: IdentityHashes,
     /// The feed's last document had it.
     pub was_listed: bool,
     /// It came from another URL, whose guids may mean other things.
@@ -43,16 +47,16 @@ pub enum Match<Id> {
 }
 
 pub(super) struct Matcher<'a, Id> {
-    pub document: &'a [Listed],
+    pub document: &'a [DocumentEntry],
     pub matches: Vec<Match<Id>>,
     claimed: HashSet<Id>,
 }
 
 impl<'a, Id: Copy + Eq + Hash> Matcher<'a, Id> {
-    pub fn new(document: &'a [Listed]) -> Self {
+    pub fn new(document: &'a [DocumentEntry]) -> Self {
         let mut seen = HashSet::with_capacity(document.len());
-        let first_match = |entry: &Listed| {
-            if seen.insert(entry.marks.identity()) { Match::New } else { Match::Repeat }
+        let first_match = |entry: &DocumentEntry| {
+            if seen.insert(entry.identity.identity()) { Match::New } else { Match::Repeat }
         };
         Self {
             document,
@@ -71,9 +75,9 @@ impl<'a, Id: Copy + Eq + Hash> Matcher<'a, Id> {
     }
 
     /// The entries that are no repeats.
-    pub fn distinct(&self) -> impl Iterator<Item = &Marks> {
+    pub fn distinct(&self) -> impl Iterator<Item = &IdentityHashes> {
         let entries = self.document.iter().zip(&self.matches);
-        entries.filter(|(_, matched)| **matched != Match::Repeat).map(|(entry, _)| &entry.marks)
+        entries.filter(|(_, matched)| **matched != Match::Repeat).map(|(entry, _)| &entry.identity)
     }
 
     pub fn is_free(&self, id: Id) -> bool {

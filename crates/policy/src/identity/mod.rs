@@ -13,16 +13,16 @@ mod matcher;
 #[cfg(test)]
 mod tests;
 
-pub use hashes::{Mark, Marks, Probe, Traits, link_mark, without_query};
+pub use hashes::{EntryFields, EntryLookup, IdentityHashes, StableHash, link_hash, without_query};
 use matcher::Matcher;
-pub use matcher::{History, Listed, Match, Stored};
+pub use matcher::{DocumentEntry, Match, StoredEntries, StoredEntry};
 
 /// Matches a document's entries with the stored ones, none of those twice.
 ///
 /// `known_id` gives the stored entry that the entry at an index is already known to be, which
 /// saves its look-ups.
-pub fn identify<H: History>(
-    document: &[Listed],
+pub fn identify<H: StoredEntries>(
+    document: &[DocumentEntry],
     mut known_id: impl FnMut(usize) -> Option<H::Id>,
     history: &mut H,
 ) -> Result<Vec<Match<H::Id>>, H::Error> {

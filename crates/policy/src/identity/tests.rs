@@ -10,31 +10,37 @@ const TODAY: i64 = 99;
 /// A history in memory, which counts the rows that it hands out.
 #[derive(Default)]
 struct Memory {
-    entries: Vec<Stored<usize>>,
+    entries: Vec<StoredEntry<usize>>,
     rows_read: usize,
 }
 
-impl History for Memory {
+impl StoredEntries for Memory {
     type Id = usize;
     type Error = Infallible;
 
-    fn find(&mut self, lookup: Probe, limit: usize) -> Result<Vec<Stored<usize>>, Infallible> {
-        let fits = |marks: &Marks| match lookup {
-            Probe::Key(key) => marks.key == key,
-            Probe::KeyLink(key, link) => marks.identity().starts_with(&[key, link]),
-            Probe::KeyLinkTitle(key, link, title) => {
-                marks.identity().starts_with(&[key, link, title])
+    fn find(
+        &mut self,
+        lookup: EntryLookup,
+        limit: usize,
+    ) -> Result<Vec<StoredEntry<usize>>, Infallible> {
+        let fits = |identity: &IdentityHashes| match lookup {
+            EntryLookup::Key(key) => identity.key == key,
+            EntryLookup::KeyLink(key, link) => identity.identity().starts_with(&[key, link]),
+            EntryLookup::KeyLinkTitle(key, link, title) => {
+                identity.identity().starts_with(&[key, link, title])
             }
-            Probe::KeyLinkContent(key, link, content) => {
-                marks.identity() == [key, link, marks.title, content]
+            EntryLookup::KeyLinkContent(key, link, content) => {
+                identity.identity() == [key, link, identity.title, content]
             }
-            Probe::KeyLinkTitleContent(key, link, title, content) => {
-                marks.identity() == [key, link, title, content]
+            EntryLookup::KeyLinkTitleContent(key, link, title, content) => {
+                identity.identity() == [key, link, title, content]
             }
-            Probe::TitleDate(title, date) => marks.title == title && marks.date == Some(date),
-            Probe::Wording(hash) => marks.wording == Some(hash),
+            EntryLookup::TitleDate(title, date) => {
+                identity.title == title && identity.date == Some(date)
+            }
+            EntryLookup::Wording(hash) => identity.wording == Some(hash),
         };
-        let fitting = self.entries.iter().filter(|stored| fits(&stored.marks));
+        let fitting = self.entries.iter().filter(|stored| fits(&stored.identity));
         let found: Vec<_> = fitting.take(limit).copied().collect();
         self.rows_read += found.len();
         Ok(found)
@@ -47,8 +53,8 @@ impl Memory {
         let document: Vec<_> = document.iter().map(|entry| listed(entry.as_ref())).collect();
         let Ok(matches) = identify(&document, |_| None, self);
         self.entries.iter_mut().for_each(|stored| stored.was_listed = false);
-        for (Listed { marks, .. }, matched) in document.into_iter().zip(&matches) {
-            let stored = |id| Stored { id, marks, was_listed: true, is_foreign: false };
+        for (DocumentEntry { identity, .. }, matched) in document.into_iter().zip(&matches) {
+            let stored = |id| StoredEntry { id, identity, was_listed: true, is_foreign: false };
             match *matched {
                 New => self.entries.push(stored(self.entries.len())),
                 Known(id) => self.entries[id] = stored(id),
@@ -59,17 +65,25 @@ impl Memory {
     }
 }
 
-fn listed(entry: &str) -> Listed {
+fn listed(entry: &str) -> DocumentEntry {
     let [guid, link, title, day, content] = entry.split('|').collect::<Vec<_>>()[..] else {
         panic!("{entry}");
     };
     let time = |day: f64| Time::from_unix_seconds((day * 86_400.0) as i64);
     let (text, file) = content.split_once('+').unwrap_or((content, ""));
     let (date, fetched_at) = (day.parse().ok().map(time), Some(time(TODAY as f64)));
-    Listed {
-        marks: Marks::of(Traits { guid, link, title, date, text, file, fetched_at }),
+    DocumentEntry {
+        identity: IdentityHashes::of(EntryFields {
+            guid,
+            link,
+            title,
+            date,
+            text,
+            file,
+            fetched_at,
+        }),
         has_guid: !guid.is_empty(),
-        story: Some(Mark::of(&entry[guid.len()..])),
+        story: Some(StableHash::of(&entry[guid.len()..])),
     }
 }
 

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use super::{Plan, Rules};
+use super::{Plan, ScheduleRules};
 use crate::Time;
 
 /// A reader, as one of their feeds sees them.
@@ -13,11 +13,11 @@ pub struct Follower {
 }
 
 impl Follower {
-    pub fn is_active(&self, rules: &Rules, now: Time) -> bool {
+    pub fn is_active(&self, rules: &ScheduleRules, now: Time) -> bool {
         self.lapses(rules).is_none_or(|lapses| now < lapses)
     }
 
-    fn lapses(&self, rules: &Rules) -> Option<Time> {
+    fn lapses(&self, rules: &ScheduleRules) -> Option<Time> {
         self.last_seen.map(|seen| seen + rules.active_for)
     }
 }
@@ -36,7 +36,7 @@ pub struct Audience {
 
 impl Audience {
     /// Counts in `count` followers who are alike.
-    pub fn add(&mut self, follower: Follower, count: u32, rules: &Rules, now: Time) {
+    pub fn add(&mut self, follower: Follower, count: u32, rules: &ScheduleRules, now: Time) {
         self.subscribers = self.subscribers.saturating_add(count);
         if follower.is_active(rules, now) {
             self.active = self.active.saturating_add(count);

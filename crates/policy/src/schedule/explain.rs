@@ -3,7 +3,7 @@ use std::time::Duration;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::Rules;
+use super::ScheduleRules;
 use crate::words::{count, duration};
 use crate::{DAY, Note, Time};
 
@@ -73,7 +73,7 @@ pub(super) enum Obstacle {
 }
 
 impl Obstacle {
-    fn in_words(self, rules: &Rules) -> String {
+    fn in_words(self, rules: &ScheduleRules) -> String {
         match self {
             Self::Quiet => "the feed is quiet".into(),
             Self::Pushed => {
@@ -90,7 +90,7 @@ impl Obstacle {
 }
 
 impl Factor {
-    pub fn note(self, rules: &Rules) -> Note {
+    pub fn note(self, rules: &ScheduleRules) -> Note {
         let window = days(rules.post_window);
         let message = match self {
             Self::OptedOut => "Its domain is opted out: no request goes there.".into(),

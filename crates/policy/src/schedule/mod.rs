@@ -21,16 +21,16 @@ pub use explain::Explanation;
 use explain::{Factor, Obstacle, every};
 pub use plans::{Plan, Plans};
 pub use posts::{Posts, post_time};
-pub use rules::{Rules, Tier};
+pub use rules::{ScheduleRules, Tier};
 
 use crate::Time;
-use crate::governor::{Limits, Memory};
+use crate::governor::{Memory, RunLimits};
 use crate::time::doubled;
 
 /// All that a feed's schedule depends on. What the publisher asks for (`ttl`, `skipHours`,
 /// Cache-Control, robots.txt) is left out on purpose.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Facts {
+pub struct ScheduleFacts {
     pub audience: Audience,
     pub posts: Posts,
     pub added: Time,
@@ -44,7 +44,7 @@ pub struct Facts {
     pub opted_out: bool,
 }
 
-impl Facts {
+impl ScheduleFacts {
     /// A feed that nobody follows yet.
     pub fn new(added: Time) -> Self {
         Self {
@@ -71,7 +71,7 @@ pub struct Schedule {
 
 impl Schedule {
     /// `seed` tells feeds apart, so that those checked together drift apart.
-    pub fn of(facts: &Facts, seed: u64, rules: &Rules, now: Time) -> Self {
+    pub fn of(facts: &ScheduleFacts, seed: u64, rules: &ScheduleRules, now: Time) -> Self {
         if facts.opted_out {
             return Self::never(Factor::OptedOut);
         }
@@ -95,7 +95,7 @@ impl Schedule {
 
     /// Puts the next check off while the feed's host may not be asked, and says so. The stored due
     /// time stays as it is: it decides which feeds go first afterwards.
-    pub fn note_pause(&mut self, site: &Memory, host: &str, limits: &Limits, now: Time) {
+    pub fn note_pause(&mut self, site: &Memory, host: &str, limits: &RunLimits, now: Time) {
         let Some(next_check) = self.next_check else { return };
         let Some(until) = site.closed_until(Some(host), limits, now) else { return };
         self.next_check = Some(next_check.max(until));
@@ -108,7 +108,7 @@ impl Schedule {
         &mut self,
         followers: &[Follower],
         audience: &Audience,
-        rules: &Rules,
+        rules: &ScheduleRules,
         now: Time,
     ) {
         for follower in followers {
@@ -129,7 +129,7 @@ impl Schedule {
         }
     }
 
-    pub fn explain(&self, rules: &Rules) -> Explanation {
+    pub fn explain(&self, rules: &ScheduleRules) -> Explanation {
         Explanation {
             interval_seconds: self.interval.map(|interval| interval.as_secs()),
             in_words: self.interval.map_or_else(|| "not checked".to_owned(), every),
@@ -165,7 +165,7 @@ struct Interval {
 }
 
 impl Interval {
-    fn of(facts: &Facts, pushed: bool, rules: &Rules, now: Time) -> Self {
+    fn of(facts: &ScheduleFacts, pushed: bool, rules: &ScheduleRules, now: Time) -> Self {
         // A feed without a dated post takes the day it was added as its one post.
         let dormant = now.since(facts.posts.last.unwrap_or(facts.added)) >= rules.dormant_after;
         let mut wait = match Self::by_posts(facts, rules, now) {
@@ -194,7 +194,7 @@ impl Interval {
     }
 
     /// `None` for a quiet feed.
-    fn by_posts(facts: &Facts, rules: &Rules, now: Time) -> Option<Self> {
+    fn by_posts(facts: &ScheduleFacts, rules: &ScheduleRules, now: Time) -> Option<Self> {
         if !facts.fetched {
             return Some(Self::new(rules.shortest_interval, Factor::NotFetched));
         }
@@ -206,7 +206,7 @@ impl Interval {
         rules.interval_for(posts).map(|wait| Self::new(wait, Factor::Posts(posts, wait)))
     }
 
-    fn for_quiet_feed(facts: &Facts, dormant: bool, rules: &Rules) -> Self {
+    fn for_quiet_feed(facts: &ScheduleFacts, dormant: bool, rules: &ScheduleRules) -> Self {
         let mut wait = if dormant {
             Self::new(rules.dormant_interval, Factor::Dormant)
         } else {
@@ -216,7 +216,7 @@ impl Interval {
         wait
     }
 
-    fn lengthen_for_few_readers(&mut self, facts: &Facts, rules: &Rules) {
+    fn lengthen_for_few_readers(&mut self, facts: &ScheduleFacts, rules: &ScheduleRules) {
         if facts.audience.active < rules.few_readers {
             self.length = self.length.saturating_mul(2).max(rules.few_readers_interval);
             self.at_least = Some(rules.few_readers_interval);
@@ -224,7 +224,7 @@ impl Interval {
         }
     }
 
-    fn shorten_for_plans(&mut self, facts: &Facts, rules: &Rules) {
+    fn shorten_for_plans(&mut self, facts: &ScheduleFacts, rules: &ScheduleRules) {
         if let Some(longest) = facts.audience.max_interval {
             self.at_most = Some(longest);
             if longest <= self.length {
@@ -244,7 +244,7 @@ impl Interval {
         }
     }
 
-    fn note_plans_ignored(&mut self, facts: &Facts, obstacle: Obstacle) {
+    fn note_plans_ignored(&mut self, facts: &ScheduleFacts, obstacle: Obstacle) {
         if facts.audience.max_interval.is_some() {
             self.factors.push(Factor::PlanNoEffect(obstacle));
         }
@@ -254,7 +254,7 @@ impl Interval {
     }
 
     /// Names the promises that the back-off has taken the wait past.
-    fn note_backed_off(&mut self, rules: &Rules) {
+    fn note_backed_off(&mut self, rules: &ScheduleRules) {
         let boosted = self.factors.contains(&Factor::Boosted)
             || self.factors.contains(&Factor::BoostNoEffect(Obstacle::AlreadyShorter));
         if self.at_most.is_some_and(|longest| longest < self.length) {
@@ -268,7 +268,7 @@ impl Interval {
         }
     }
 
-    fn lengthen_for_websub(&mut self, facts: &Facts, rules: &Rules) {
+    fn lengthen_for_websub(&mut self, facts: &ScheduleFacts, rules: &ScheduleRules) {
         let stretched = self.length.saturating_mul(rules.fallback_factor);
         self.length = stretched.min(rules.longest_fallback).max(rules.shortest_fallback);
         self.factors.push(Factor::Pushed);

@@ -1,10 +1,10 @@
-use super::Rules;
+use super::ScheduleRules;
 use crate::Time;
 
 /// The posts of a feed, summed up.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Posts {
-    /// How many lie within [`Rules::post_window`].
+    /// How many lie within [`ScheduleRules::post_window`].
     pub recent: u32,
     pub last: Option<Time>,
     /// When the oldest recent post leaves the window, and the posts must be counted again.
@@ -12,7 +12,7 @@ pub struct Posts {
 }
 
 impl Posts {
-    pub fn add(&mut self, posted: Time, rules: &Rules, now: Time) {
+    pub fn add(&mut self, posted: Time, rules: &ScheduleRules, now: Time) {
         self.last = self.last.max(Some(posted));
         let leaves = posted + rules.post_window;
         if now < leaves {

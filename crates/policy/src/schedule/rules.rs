@@ -7,7 +7,7 @@ use crate::{DAY, HOUR, MINUTE};
 /// The numbers of the schedule: the `[schedule]` section of the configuration.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Rules {
+pub struct ScheduleRules {
     /// A reader is active for this long after being seen.
     #[serde(with = "humantime_serde")]
     pub active_for: Duration,
@@ -56,7 +56,7 @@ pub struct Tier {
     pub interval: Duration,
 }
 
-impl Default for Rules {
+impl Default for ScheduleRules {
     fn default() -> Self {
         let tier = |(posts, hours): (u32, u32)| Tier { posts, interval: hours * HOUR };
         Self {
@@ -79,7 +79,7 @@ impl Default for Rules {
     }
 }
 
-impl Rules {
+impl ScheduleRules {
     /// The interval that so many recent posts give; `None` for a quiet feed.
     pub fn interval_for(&self, posts: u32) -> Option<Duration> {
         let reached = self.tiers.iter().filter(|tier| tier.posts <= posts);

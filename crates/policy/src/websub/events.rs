@@ -2,20 +2,20 @@
 
 use std::time::Duration;
 
-use super::{Callback, Mode, Offer, Rules, Subscription};
+use super::{Callback, HubMode, HubOffer, Subscription, WebSubRules};
 use crate::{Note, SECOND, Time};
 
 /// Whatever the lease or the configuration, a hub is not asked about one topic more often.
 const SHORTEST_WAIT: Duration = SECOND;
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Event {
+pub enum SubscriptionEvent {
     /// Whether the feed has a subscriber, and is neither gone nor opted out.
     Wanted(bool),
     /// A good check of the feed has ended.
     Checked {
         began: Time,
-        offer: Offer,
+        offer: HubOffer,
         /// The earliest date of the posts that were new.
         oldest_new_post: Option<Time>,
     },
@@ -40,39 +40,46 @@ pub enum Event {
 impl Subscription {
     /// If this gives up a lease, the result is what remains of it: an unsubscription.
     #[must_use]
-    pub fn apply(&mut self, event: Event, rules: &Rules, now: Time) -> Option<Self> {
+    pub fn apply(
+        &mut self,
+        event: SubscriptionEvent,
+        rules: &WebSubRules,
+        now: Time,
+    ) -> Option<Self> {
         // A hub may verify or deny before it answers the request; its answer is then old news.
         let waiting = self.attempts > 0;
         match event {
-            Event::Wanted(wanted) if wanted == self.wanted => {}
-            Event::Wanted(wanted) => {
+            SubscriptionEvent::Wanted(wanted) if wanted == self.wanted => {}
+            SubscriptionEvent::Wanted(wanted) => {
                 self.wanted = wanted;
                 return self.release(now);
             }
-            Event::Checked { began, offer, oldest_new_post } => {
+            SubscriptionEvent::Checked { began, offer, oldest_new_post } => {
                 self.judge_hub(began, oldest_new_post, rules, now);
                 return self.on_offer(offer, now);
             }
-            Event::CallbackMoved => return self.release(now),
-            Event::Requesting(callback) => self.on_request(callback, rules, now),
-            Event::Exposing => {
+            SubscriptionEvent::CallbackMoved => return self.release(now),
+            SubscriptionEvent::Requesting(callback) => self.on_request(callback, rules, now),
+            SubscriptionEvent::Exposing => {
                 if let Some(callback) = &mut self.callback {
                     callback.exposed = true;
                 }
             }
-            Event::Accepted if waiting => {
+            SubscriptionEvent::Accepted if waiting => {
                 self.error = None;
                 self.ask_again(rules.back_off(self.attempts).max(rules.verify_wait), now);
             }
-            Event::Failed(error) if waiting => {
+            SubscriptionEvent::Failed(error) if waiting => {
                 self.error = Some(error);
                 self.ask_again(rules.back_off(self.attempts), now);
             }
-            Event::Accepted | Event::Failed(_) => {}
-            Event::Verified(lease) => self.on_lease(lease.unwrap_or(rules.lease), rules, now),
-            Event::Denied(reason) => self.on_denial(reason, rules, now),
-            Event::Pushed => self.unreliable = false,
-            Event::Notified => {
+            SubscriptionEvent::Accepted | SubscriptionEvent::Failed(_) => {}
+            SubscriptionEvent::Verified(lease) => {
+                self.on_lease(lease.unwrap_or(rules.lease), rules, now)
+            }
+            SubscriptionEvent::Denied(reason) => self.on_denial(reason, rules, now),
+            SubscriptionEvent::Pushed => self.unreliable = false,
+            SubscriptionEvent::Notified => {
                 self.unreliable = false;
                 self.notified = Some(now);
             }
@@ -81,13 +88,13 @@ impl Subscription {
     }
 
     /// A post that the hub announced without bringing it is not held against it.
-    fn judge_hub(&mut self, began: Time, oldest_new: Option<Time>, rules: &Rules, now: Time) {
+    fn judge_hub(&mut self, began: Time, oldest_new: Option<Time>, rules: &WebSubRules, now: Time) {
         let overdue = oldest_new.is_some_and(|post| now.since(post) > rules.missed_after);
         self.unreliable |= overdue && self.notified.is_none() && self.has_lease(now);
         self.notified = self.notified.filter(|&notified| notified > began);
     }
 
-    fn on_offer(&mut self, offer: Offer, now: Time) -> Option<Self> {
+    fn on_offer(&mut self, offer: HubOffer, now: Time) -> Option<Self> {
         let offer = offer.keeping(&self.offer.hub);
         let changed = offer.hub != self.offer.hub || offer.topic != self.offer.topic;
         let left = if changed { self.release(now) } else { None };
@@ -96,7 +103,7 @@ impl Subscription {
     }
 
     /// The next try is set before the request goes out, in case this process dies.
-    fn on_request(&mut self, callback: Callback, rules: &Rules, now: Time) {
+    fn on_request(&mut self, callback: Callback, rules: &WebSubRules, now: Time) {
         if self.attempts > 0 && !self.has_lease(now) && !self.offer.spare_hubs.is_empty() {
             self.offer.turn_to_next_hub();
             // No hub learns the secret of another.
@@ -107,7 +114,7 @@ impl Subscription {
         self.ask_again(rules.back_off(self.attempts), now);
     }
 
-    fn on_lease(&mut self, lease: Duration, rules: &Rules, now: Time) {
+    fn on_lease(&mut self, lease: Duration, rules: &WebSubRules, now: Time) {
         self.lease_end = Some(now + lease);
         if lease.is_zero() {
             // Renewing that at once would never end, so the back-off goes on.
@@ -120,7 +127,7 @@ impl Subscription {
     }
 
     /// <https://www.w3.org/TR/websub/#subscription-validation>
-    fn on_denial(&mut self, reason: Note, rules: &Rules, now: Time) {
+    fn on_denial(&mut self, reason: Note, rules: &WebSubRules, now: Time) {
         self.start_over(now);
         if self.offer.spare_hubs.is_empty() {
             self.denied = true;
@@ -141,7 +148,7 @@ impl Subscription {
     /// Without a lease there is nothing to tell the hub: its verification will be turned down.
     fn release(&mut self, now: Time) -> Option<Self> {
         let leaving = self.has_lease(now).then(|| Self {
-            mode: Mode::Unsubscribe,
+            mode: HubMode::Unsubscribe,
             callback: self.callback.clone(),
             lease_end: self.lease_end,
             ..Self::new(self.offer.clone(), now)

@@ -13,17 +13,17 @@ mod tests;
 use strum::{AsRefStr, EnumString};
 use url::Url;
 
-pub use events::Event;
-pub use offer::{Links, Offer, Sighting};
-pub use rules::Rules;
-pub use status::{State, Status};
+pub use events::SubscriptionEvent;
+pub use offer::{HubOffer, Links, ResponseLinks};
+pub use rules::WebSubRules;
+pub use status::{WebSubState, WebSubStatus};
 
 use crate::{Note, Time};
 
 /// What we ask of a hub: `hub.mode`.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, AsRefStr, EnumString)]
 #[strum(serialize_all = "snake_case")]
-pub enum Mode {
+pub enum HubMode {
     Subscribe,
     Unsubscribe,
 }
@@ -55,9 +55,9 @@ impl Callback {
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Subscription {
-    pub offer: Offer,
+    pub offer: HubOffer,
     /// One that unsubscribes has left its feed, which may have a new one already.
-    pub mode: Mode,
+    pub mode: HubMode,
     /// The feed has a subscriber, and is neither gone nor opted out.
     pub wanted: bool,
     pub callback: Option<Callback>,
@@ -75,10 +75,10 @@ pub struct Subscription {
 }
 
 impl Subscription {
-    pub fn new(offer: Offer, now: Time) -> Self {
+    pub fn new(offer: HubOffer, now: Time) -> Self {
         Self {
             offer,
-            mode: Mode::Subscribe,
+            mode: HubMode::Subscribe,
             wanted: true,
             callback: None,
             lease_end: None,
@@ -103,7 +103,7 @@ impl Subscription {
 
     /// Whether we have asked the hub for this. It may confirm a subscription again at any time.
     /// <https://www.w3.org/TR/websub/#verification-details>
-    pub fn agrees_to(&self, mode: Mode) -> bool {
+    pub fn agrees_to(&self, mode: HubMode) -> bool {
         self.callback.is_some() && self.mode == mode
     }
 
@@ -113,8 +113,8 @@ impl Subscription {
     }
 
     /// An unsubscription that is no longer worth asking for: the lease ends by itself.
-    pub fn is_over(&self, rules: &Rules, now: Time) -> bool {
-        self.mode == Mode::Unsubscribe
+    pub fn is_over(&self, rules: &WebSubRules, now: Time) -> bool {
+        self.mode == HubMode::Unsubscribe
             && (self.attempts >= rules.unsubscribe_attempts || !self.has_lease(now))
     }
 

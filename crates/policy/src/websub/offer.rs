@@ -15,7 +15,7 @@ pub struct Links {
 
 /// The links of one response.
 #[derive(Debug, Clone, PartialEq)]
-pub struct Sighting {
+pub struct ResponseLinks {
     pub headers: Links,
     /// `None` if the document is the same as before, and was not read.
     pub document: Option<Links>,
@@ -23,7 +23,7 @@ pub struct Sighting {
 
 /// A topic, and the hubs that push it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Offer {
+pub struct HubOffer {
     /// The hub in use.
     pub hub: Url,
     /// Those to turn to if it fails.
@@ -33,9 +33,9 @@ pub struct Offer {
     pub from_page: bool,
 }
 
-impl Offer {
+impl HubOffer {
     /// What is on offer after a good check of a feed.
-    pub fn seen(feed: &Sighting, before: Option<&Self>) -> Option<Self> {
+    pub fn seen(feed: &ResponseLinks, before: Option<&Self>) -> Option<Self> {
         match before {
             Some(offer) if offer.from_page => Self::named_in(feed, None).or(before.cloned()),
             _ => Self::named_in(feed, before),
@@ -43,12 +43,12 @@ impl Offer {
     }
 
     /// What a web page offers for the feed that it leads to.
-    pub fn of_page(page: &Sighting) -> Option<Self> {
+    pub fn of_page(page: &ResponseLinks) -> Option<Self> {
         Some(Self { from_page: true, ..Self::named_in(page, None)? })
     }
 
-    fn named_in(response: &Sighting, before: Option<&Self>) -> Option<Self> {
-        let Sighting { headers, document } = response;
+    fn named_in(response: &ResponseLinks, before: Option<&Self>) -> Option<Self> {
+        let ResponseLinks { headers, document } = response;
         let document = match (document, before) {
             (Some(links), _) => links.clone(),
             (None, Some(offer)) => Links {

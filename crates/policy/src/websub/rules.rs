@@ -8,7 +8,7 @@ use crate::{DAY, MINUTE, SECOND};
 /// The `[websub]` section of the configuration.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct Rules {
+pub struct WebSubRules {
     /// The lease that we ask for. A longer one is renewed as early as this one would be.
     #[serde(with = "humantime_serde")]
     pub lease: Duration,
@@ -32,7 +32,7 @@ pub struct Rules {
     pub unsubscribe_attempts: u32,
 }
 
-impl Default for Rules {
+impl Default for WebSubRules {
     fn default() -> Self {
         Self {
             lease: 10 * DAY,
@@ -47,7 +47,7 @@ impl Default for Rules {
     }
 }
 
-impl Rules {
+impl WebSubRules {
     /// The wait after so many requests in a row that led nowhere.
     pub(super) fn back_off(&self, attempts: u32) -> Duration {
         doubled(self.retry_wait, attempts.saturating_sub(1)).min(self.max_retry_wait)

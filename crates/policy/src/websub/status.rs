@@ -10,7 +10,7 @@ use crate::{Note, Time};
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 #[schema(as = WebSubState)]
-pub enum State {
+pub enum WebSubState {
     /// The feed names no hub, or its hub is not used.
     #[default]
     None,
@@ -25,8 +25,8 @@ pub enum State {
 /// A feed's WebSub subscription.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, ToSchema)]
 #[schema(as = WebSub)]
-pub struct Status {
-    pub state: State,
+pub struct WebSubStatus {
+    pub state: WebSubState,
     pub hub: Option<String>,
     /// The end of the lease.
     pub expires: Option<Time>,
@@ -36,22 +36,22 @@ pub struct Status {
 
 impl Subscription {
     /// `reachable` says whether the service has a public URL.
-    pub fn state(&self, reachable: bool, now: Time) -> State {
+    pub fn state(&self, reachable: bool, now: Time) -> WebSubState {
         if self.has_lease(now) {
-            if self.unreliable { State::Unreliable } else { State::Active }
+            if self.unreliable { WebSubState::Unreliable } else { WebSubState::Active }
         } else if !reachable || !self.wanted {
-            State::None
+            WebSubState::None
         } else if self.denied {
-            State::Denied
+            WebSubState::Denied
         } else {
-            State::Pending
+            WebSubState::Pending
         }
     }
 
     /// `hub` is the hub's URL as it may be shown.
-    pub fn status(&self, hub: String, reachable: bool, now: Time) -> Status {
+    pub fn status(&self, hub: String, reachable: bool, now: Time) -> WebSubStatus {
         let expires = self.lease_end.filter(|&end| end > now);
-        Status {
+        WebSubStatus {
             state: self.state(reachable, now),
             hub: Some(hub),
             expires,
@@ -60,38 +60,38 @@ impl Subscription {
     }
 
     /// The state in words, for the schedule's explanation.
-    pub fn reason(&self, state: State, hub: &str) -> Note {
+    pub fn reason(&self, state: WebSubState, hub: &str) -> Note {
         let end = self.lease_end.unwrap_or(Time::MIN);
         let next = self.next_request;
         let (code, words) = match (state, &self.error) {
-            (State::None, _) if !self.wanted => (
+            (WebSubState::None, _) if !self.wanted => (
                 "websub_unused",
                 "is not used while the feed has no subscriber, is gone or is opted out".into(),
             ),
-            (State::None, _) => (
+            (WebSubState::None, _) => (
                 "websub_no_public_url",
                 "is not used, as it has no public URL to push to; `serve --public-url` gives one"
                     .into(),
             ),
-            (State::Pending, None) => (
+            (WebSubState::Pending, None) => (
                 "websub_pending",
                 "has not verified the subscription yet, so the normal schedule holds".into(),
             ),
-            (State::Pending, Some(error)) => (
+            (WebSubState::Pending, Some(error)) => (
                 "websub_failing",
                 format!("is tried again at {next}, and the normal schedule holds: {error}"),
             ),
-            (State::Denied, _) => (
+            (WebSubState::Denied, _) => (
                 "websub_denied",
                 format!(
                     "denied the subscription, so the normal schedule holds; it is asked again \
                      at {next}"
                 ),
             ),
-            (State::Active, _) => {
+            (WebSubState::Active, _) => {
                 ("websub_active", format!("has an active subscription, whose lease ends at {end}"))
             }
-            (State::Unreliable, _) => (
+            (WebSubState::Unreliable, _) => (
                 "websub_unreliable",
                 format!(
                     "is unreliable: it missed a post, so the normal schedule holds until it \

@@ -13,22 +13,22 @@ fn links(hubs: &[&str], topic: Option<&str>) -> Links {
     Links { hubs: hubs.iter().copied().map(url).collect(), topic: topic.map(url) }
 }
 
-fn response_links(headers: Links, document: Option<Links>) -> Sighting {
-    Sighting { headers, document }
+fn response_links(headers: Links, document: Option<Links>) -> ResponseLinks {
+    ResponseLinks { headers, document }
 }
 
-fn offer(hubs: &[&str], topic: &str) -> Offer {
-    Offer::seen(&response_links(links(hubs, Some(topic)), None), None).unwrap()
+fn offer(hubs: &[&str], topic: &str) -> HubOffer {
+    HubOffer::seen(&response_links(links(hubs, Some(topic)), None), None).unwrap()
 }
 
-fn failure() -> Event {
-    Event::Failed(Note::new("hub_status", "it answered 500"))
+fn failure() -> SubscriptionEvent {
+    SubscriptionEvent::Failed(Note::new("hub_status", "it answered 500"))
 }
 
 /// A subscription and its clock.
 struct Life {
     subscription: Subscription,
-    rules: Rules,
+    rules: WebSubRules,
     now: Time,
     callbacks: u32,
 }
@@ -37,17 +37,17 @@ impl Life {
     fn new(hubs: &[&str]) -> Self {
         let now = Time::UNIX_EPOCH + DAY;
         let subscription = Subscription::new(offer(hubs, "topic"), now);
-        Self { subscription, rules: Rules::default(), now, callbacks: 0 }
+        Self { subscription, rules: WebSubRules::default(), now, callbacks: 0 }
     }
 
     fn active(lease: Duration) -> Self {
         let mut life = Self::new(&["hub"]);
         life.request();
-        life.on(Event::Verified(Some(lease)));
+        life.on(SubscriptionEvent::Verified(Some(lease)));
         life
     }
 
-    fn on(&mut self, event: Event) -> Option<Subscription> {
+    fn on(&mut self, event: SubscriptionEvent) -> Option<Subscription> {
         self.subscription.apply(event, &self.rules, self.now)
     }
 
@@ -57,20 +57,24 @@ impl Life {
         self.now += wait;
         self.callbacks += 1;
         let url = url("us").join(&format!("websub/{}", self.callbacks)).unwrap();
-        self.on(Event::Requesting(Callback { url, secret: String::new(), exposed: false }));
+        self.on(SubscriptionEvent::Requesting(Callback {
+            url,
+            secret: String::new(),
+            exposed: false,
+        }));
         wait
     }
 
-    fn check(&mut self, offer: Offer, age: Option<Duration>) -> Option<Subscription> {
+    fn check(&mut self, offer: HubOffer, age: Option<Duration>) -> Option<Subscription> {
         let oldest_new_post = age.map(|age| self.now - age);
-        self.on(Event::Checked { began: self.now, offer, oldest_new_post })
+        self.on(SubscriptionEvent::Checked { began: self.now, offer, oldest_new_post })
     }
 
     fn find_post(&mut self, age: Duration) {
         self.check(self.subscription.offer.clone(), Some(age));
     }
 
-    fn state(&self) -> State {
+    fn state(&self) -> WebSubState {
         self.subscription.state(true, self.now)
     }
 
@@ -82,7 +86,7 @@ impl Life {
 #[test]
 fn headers_win_over_the_document_and_nothing_stands_in_for_a_topic() {
     let seen = |headers, document| {
-        let offer = Offer::seen(&response_links(headers, Some(document)), None)?;
+        let offer = HubOffer::seen(&response_links(headers, Some(document)), None)?;
         Some((offer.hub, offer.topic))
     };
     let document = || links(&["b"], Some("y"));
@@ -95,7 +99,7 @@ fn headers_win_over_the_document_and_nothing_stands_in_for_a_topic() {
 #[test]
 fn a_topic_is_the_feed_whatever_its_scheme_www_and_last_slash() {
     let offer =
-        Offer { topic: "http://www.example.org/feed/".parse().unwrap(), ..offer(&["a"], "x") };
+        HubOffer { topic: "http://www.example.org/feed/".parse().unwrap(), ..offer(&["a"], "x") };
     for (polled, is_the_feed) in [
         ("https://example.org/feed", true),
         ("https://example.org/feed?tag=rust", false),
@@ -109,7 +113,7 @@ fn a_topic_is_the_feed_whatever_its_scheme_www_and_last_slash() {
 #[test]
 fn an_unread_document_names_what_it_named_before() {
     let before = offer(&["a"], "x");
-    let seen = |headers| Offer::seen(&response_links(headers, None), Some(&before));
+    let seen = |headers| HubOffer::seen(&response_links(headers, None), Some(&before));
     assert_eq!(seen(Links::default()), Some(before.clone()));
     assert_eq!(seen(links(&["b"], None)), Some(offer(&["b"], "x")));
 }
@@ -118,39 +122,39 @@ fn an_unread_document_names_what_it_named_before() {
 fn the_hub_of_a_page_serves_until_the_feed_names_its_own() {
     let silent = response_links(Links::default(), Some(Links::default()));
     let page = response_links(Links::default(), Some(links(&["a"], Some("page"))));
-    let first = Offer::of_page(&page).unwrap();
+    let first = HubOffer::of_page(&page).unwrap();
     assert_eq!((&first.hub, &first.topic), (&url("a"), &url("page")));
-    assert_eq!(Offer::seen(&silent, Some(&first)).as_ref(), Some(&first));
+    assert_eq!(HubOffer::seen(&silent, Some(&first)).as_ref(), Some(&first));
 
     let own = response_links(Links::default(), Some(links(&["b"], Some("y"))));
-    assert_eq!(Offer::seen(&own, Some(&first)), Some(offer(&["b"], "y")));
+    assert_eq!(HubOffer::seen(&own, Some(&first)), Some(offer(&["b"], "y")));
 }
 
 #[test]
 fn the_hub_in_use_is_kept_while_it_is_listed() {
     let mut life = Life::active(DAY);
     assert_eq!(life.check(offer(&["a", "b", "hub"], "topic"), None), None);
-    assert_eq!(life.state(), State::Active);
+    assert_eq!(life.state(), WebSubState::Active);
     assert_eq!(life.subscription.offer, offer(&["hub", "a", "b"], "topic"));
 }
 
 #[test]
 fn an_answer_that_comes_after_the_verification_changes_nothing() {
-    for late in [Event::Accepted, failure()] {
+    for late in [SubscriptionEvent::Accepted, failure()] {
         let mut life = Life::active(DAY);
         let before = life.subscription.clone();
         life.on(late);
-        assert_eq!((life.state(), life.subscription), (State::Active, before));
+        assert_eq!((life.state(), life.subscription), (WebSubState::Active, before));
     }
 }
 
 #[test]
 fn only_what_was_asked_for_is_agreed_to() {
     let mut life = Life::new(&["hub"]);
-    assert!(!life.subscription.agrees_to(Mode::Subscribe));
+    assert!(!life.subscription.agrees_to(HubMode::Subscribe));
     life.request();
-    assert!(life.subscription.agrees_to(Mode::Subscribe));
-    assert!(!life.subscription.agrees_to(Mode::Unsubscribe));
+    assert!(life.subscription.agrees_to(HubMode::Subscribe));
+    assert!(!life.subscription.agrees_to(HubMode::Unsubscribe));
 }
 
 #[test]
@@ -159,14 +163,14 @@ fn a_failing_hub_is_asked_ever_more_rarely() {
     let waits: Vec<u64> =
         (0..15).map(|_| (life.request().as_secs(), life.on(failure())).0).collect();
     assert_eq!(waits[..4], [0, 30, 60, 120]);
-    assert_eq!((waits[14], life.state()), (DAY.as_secs(), State::Pending));
+    assert_eq!((waits[14], life.state()), (DAY.as_secs(), WebSubState::Pending));
 }
 
 #[test]
 fn a_hub_that_accepted_has_time_to_verify() {
     let mut life = Life::new(&["hub"]);
     life.request();
-    life.on(Event::Accepted);
+    life.on(SubscriptionEvent::Accepted);
     assert_eq!(life.request(), 5 * MINUTE);
 }
 
@@ -177,7 +181,7 @@ fn any_lease_leaves_room_for_a_second_try_at_renewal() {
         assert!(life.request() <= 8 * DAY);
         life.on(failure());
         life.request();
-        assert_eq!((life.state(), life.token()), (State::Active, "1"), "{lease:?}");
+        assert_eq!((life.state(), life.token()), (WebSubState::Active, "1"), "{lease:?}");
     }
 }
 
@@ -185,27 +189,27 @@ fn any_lease_leaves_room_for_a_second_try_at_renewal() {
 fn a_lease_that_is_not_renewed_ends() {
     let mut life = Life::active(HOUR);
     life.now += HOUR;
-    assert_eq!(life.state(), State::Pending);
+    assert_eq!(life.state(), WebSubState::Pending);
 }
 
 #[test]
 fn a_lease_of_no_time_is_no_success() {
     let mut life = Life::active(Duration::ZERO);
-    assert_eq!((life.state(), life.request()), (State::Pending, 30 * SECOND));
+    assert_eq!((life.state(), life.request()), (WebSubState::Pending, 30 * SECOND));
 }
 
 #[test]
 fn a_denial_ends_the_lease_and_the_callback() {
     let mut life = Life::active(DAY);
-    assert_eq!(life.on(Event::Denied(Note::new("denied", "no"))), None);
-    life.on(Event::Accepted);
-    assert_eq!((life.state(), life.subscription.pushed_until()), (State::Denied, None));
+    assert_eq!(life.on(SubscriptionEvent::Denied(Note::new("denied", "no"))), None);
+    life.on(SubscriptionEvent::Accepted);
+    assert_eq!((life.state(), life.subscription.pushed_until()), (WebSubState::Denied, None));
     assert_eq!((life.request(), life.token()), (7 * DAY, "2"));
 }
 
 #[test]
 fn a_spare_hub_takes_over_with_a_callback_of_its_own() {
-    for setback in [failure(), Event::Denied(Note::new("denied", "no"))] {
+    for setback in [failure(), SubscriptionEvent::Denied(Note::new("denied", "no"))] {
         let mut life = Life::new(&["a", "b"]);
         life.request();
         life.on(setback);
@@ -219,7 +223,7 @@ fn a_changed_hub_or_topic_leaves_the_old_one_and_starts_over() {
     for new in [offer(&["other"], "topic"), offer(&["hub"], "other")] {
         let mut life = Life::active(DAY);
         let leaving = life.check(new.clone(), None).unwrap();
-        assert!(leaving.agrees_to(Mode::Unsubscribe) && leaving.offer.topic == url("topic"));
+        assert!(leaving.agrees_to(HubMode::Unsubscribe) && leaving.offer.topic == url("topic"));
         assert_eq!((leaving.request_due(), leaving.offer.hub), (Some(life.now), url("hub")));
         assert_eq!(life.subscription, Subscription::new(new, life.now));
     }
@@ -228,12 +232,12 @@ fn a_changed_hub_or_topic_leaves_the_old_one_and_starts_over() {
 #[test]
 fn a_feed_that_is_not_wanted_unsubscribes_until_it_is_again() {
     let mut life = Life::active(DAY);
-    assert_eq!(life.on(Event::Wanted(true)), None);
-    let leaving = life.on(Event::Wanted(false)).unwrap();
+    assert_eq!(life.on(SubscriptionEvent::Wanted(true)), None);
+    let leaving = life.on(SubscriptionEvent::Wanted(false)).unwrap();
     assert!(!leaving.is_over(&life.rules, life.now));
     assert!(leaving.is_over(&life.rules, life.now + DAY));
-    assert_eq!((life.state(), life.subscription.request_due()), (State::None, None));
-    life.on(Event::Wanted(true));
+    assert_eq!((life.state(), life.subscription.request_due()), (WebSubState::None, None));
+    life.on(SubscriptionEvent::Wanted(true));
     assert_eq!((life.request(), life.token()), (Duration::ZERO, "2"));
 }
 
@@ -241,32 +245,32 @@ fn a_feed_that_is_not_wanted_unsubscribes_until_it_is_again() {
 fn a_missed_post_counts_against_the_hub_until_it_pushes_again() {
     let mut life = Life::active(DAY);
     life.find_post(15 * MINUTE);
-    assert_eq!(life.state(), State::Active);
+    assert_eq!(life.state(), WebSubState::Active);
     life.find_post(16 * MINUTE);
     life.request();
-    life.on(Event::Verified(Some(DAY)));
-    assert_eq!((life.state(), life.subscription.pushed_until()), (State::Unreliable, None));
-    life.on(Event::Pushed);
+    life.on(SubscriptionEvent::Verified(Some(DAY)));
+    assert_eq!((life.state(), life.subscription.pushed_until()), (WebSubState::Unreliable, None));
+    life.on(SubscriptionEvent::Pushed);
     assert_eq!(life.subscription.pushed_until(), Some(life.now + DAY));
 }
 
 #[test]
 fn a_push_without_posts_excuses_what_is_found_until_a_later_check() {
     let mut life = Life::active(DAY);
-    life.on(Event::Notified);
+    life.on(SubscriptionEvent::Notified);
     let (began, offer) = (life.now - SECOND, life.subscription.offer.clone());
-    life.on(Event::Checked { began, offer, oldest_new_post: None });
+    life.on(SubscriptionEvent::Checked { began, offer, oldest_new_post: None });
     life.find_post(HOUR);
-    assert_eq!(life.state(), State::Active);
+    assert_eq!(life.state(), WebSubState::Active);
     life.find_post(HOUR);
-    assert_eq!(life.state(), State::Unreliable);
+    assert_eq!(life.state(), WebSubState::Unreliable);
 }
 
 #[test]
 fn a_secret_sent_in_the_clear_does_not_vouch_for_a_feed_under_tls() {
     let mut life = Life::active(DAY);
     assert!(life.subscription.callback.as_ref().unwrap().vouches_for(&url("feed")));
-    life.on(Event::Exposing);
+    life.on(SubscriptionEvent::Exposing);
     let callback = life.subscription.callback.unwrap();
     assert!(!callback.vouches_for(&url("feed")));
     assert!(callback.vouches_for(&"http://feed.example/".parse().unwrap()));

@@ -57,25 +57,26 @@ pub struct Waiting {
 /// Saved with every batch of pages, so that it always agrees with them.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub struct Progress {
+pub struct CrawlProgress {
     pub requests: u64,
     pub refusals: u64,
     pub elapsed: Duration,
     pub pages: Counts,
     /// The last turn (position in the queue) that was given out.
-    pub turns: i64,
+    #[serde(rename = "turns")]
+    pub last_position: i64,
     /// How many bytes of the WARC file are whole records.
     pub warc_length: u64,
 }
 
 /// What it takes to run a crawl, or to compare it with another.
 #[derive(Debug)]
-pub struct Stored<S> {
+pub struct StoredCrawl<S> {
     pub settings: S,
     pub url: Url,
     /// Where the start URL's own redirects led.
-    pub home: Url,
-    pub progress: Progress,
+    pub start_url: Url,
+    pub progress: CrawlProgress,
 }
 
 const COLUMNS: &str =
@@ -88,7 +89,7 @@ impl FromRow for Crawl {
             (CrawlState::Running, None) => CrawlState::Interrupted,
             (state, _) => state,
         };
-        let AsJson::<Progress>(progress) = row.take()?;
+        let AsJson::<CrawlProgress>(progress) = row.take()?;
         let live: Option<AsJson<Live>> = row.take()?;
         Ok(Self {
             id,
@@ -118,8 +119,8 @@ pub fn list(tx: &Tx, after: i64, limit: usize) -> Result<Part<Crawl>> {
     Ok(Part::of(tx.all(&sql, params![below, limit.saturating_add(1)])?, after, limit))
 }
 
-pub fn stored<S: DeserializeOwned>(tx: &Tx, id: CrawlId) -> Result<Stored<S>> {
-    let (AsJson(settings), url, home, AsJson(progress)) =
+pub fn stored<S: DeserializeOwned>(tx: &Tx, id: CrawlId) -> Result<StoredCrawl<S>> {
+    let (AsJson(settings), url, start_url, AsJson(progress)) =
         tx.one("SELECT settings, url, home, progress FROM crawls WHERE id = ?1", params![id])?;
-    Ok(Stored { settings, url, home, progress })
+    Ok(StoredCrawl { settings, url, start_url, progress })
 }

@@ -13,25 +13,25 @@ const FAILED: &str = "FROM crawl_pages
 
 /// One way in which pages failed.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Failure {
+pub struct PageFailure {
     pub status: PageStatus,
     /// `None` for pages that were never reached, or gave no answer.
     pub http_status: Option<u16>,
 }
 
 /// Each kind, with its number of pages.
-pub fn kinds(tx: &Tx, crawl: CrawlId) -> Result<Vec<(Failure, u64)>> {
+pub fn kinds(tx: &Tx, crawl: CrawlId) -> Result<Vec<(PageFailure, u64)>> {
     let sql = format!("SELECT status, http_status, count(*) {FAILED} GROUP BY status, http_status");
     let mut kinds: Vec<(PageStatus, Option<u16>, u64)> = tx.all(&sql, params![crawl])?;
     kinds.sort();
-    let named = |(status, http_status, pages)| (Failure { status, http_status }, pages);
+    let named = |(status, http_status, pages)| (PageFailure { status, http_status }, pages);
     Ok(kinds.into_iter().map(named).collect())
 }
 
 pub fn list(
     tx: &Tx,
     crawl: CrawlId,
-    kind: Failure,
+    kind: PageFailure,
     after: i64,
     limit: usize,
 ) -> Result<Part<Page>> {
@@ -41,8 +41,8 @@ pub fn list(
          ORDER BY turn LIMIT ?4"
     );
     let mut found = Vec::new();
-    for turn in tx.all(&sql, params![crawl, kind.status, after, limit.saturating_add(1)])? {
-        found.extend(pages::at_turn(tx, crawl, turn)?.map(|page| (turn, page)));
+    for position in tx.all(&sql, params![crawl, kind.status, after, limit.saturating_add(1)])? {
+        found.extend(pages::at_turn(tx, crawl, position)?.map(|page| (position, page)));
     }
     Ok(Part::of(found, after, limit))
 }

@@ -1,11 +1,11 @@
 //! Writing a crawl's inventory, and taking its pending pages.
 //!
 //! A link becomes a pending row of `crawl_pages` in [`insert`], and [`record`] stores the
-//! result of its request. A page's `turn` is its position in the crawl's queue.
+//! result of its request. A page's position in the crawl's queue is the column `turn`.
 //!
 //! `C` is the crawler's own record of the redirects that led to a page.
 
-use mannerly_policy::crawl::{Key, PageStatus};
+use mannerly_policy::crawl::{PageStatus, UrlKey};
 use mannerly_policy::{Note, Site};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -16,31 +16,31 @@ use crate::sql::{AsJson, FromRow, SqlRow, from_row, params};
 use crate::{Result, Tx};
 
 /// A URL that the crawl has just discovered.
-pub struct Found<'a, C> {
-    pub key: Key,
+pub struct DiscoveredPage<'a, C> {
+    pub key: UrlKey,
     pub url: &'a Url,
     pub site: &'a Site,
     pub depth: u32,
     pub linked_from: Option<&'a str>,
     /// Why it is not to be requested.
     pub skipped: Option<Note>,
-    pub chain: Option<&'a C>,
+    pub redirects: Option<&'a C>,
 }
 
 /// A page that waits for its request.
 #[derive(Debug)]
-pub struct Pending<C> {
-    pub turn: i64,
-    pub key: Key,
+pub struct PendingRow<C> {
+    pub position: i64,
+    pub key: UrlKey,
     pub url: Url,
     pub site: Site,
     pub depth: u32,
-    pub chain: Option<C>,
+    pub redirects: Option<C>,
 }
 
 /// What became of a page.
 #[derive(Debug, Clone)]
-pub struct Outcome {
+pub struct PageOutcome {
     pub status: PageStatus,
     pub http_status: Option<u16>,
     /// How many more requests it took.
@@ -52,7 +52,7 @@ pub struct Outcome {
     pub title: Option<String>,
 }
 
-impl Outcome {
+impl PageOutcome {
     pub fn new(status: PageStatus, error: Option<Note>) -> Self {
         Self {
             status,
@@ -69,8 +69,8 @@ impl Outcome {
 
 /// Where a page stands in the queue and in the graph.
 #[derive(Debug)]
-pub struct Place {
-    pub turn: i64,
+pub struct KnownPage {
+    pub position: i64,
     pub status: PageStatus,
     pub depth: u32,
     pub site: Site,
@@ -80,22 +80,22 @@ pub struct Place {
 const PENDING: &str = "SELECT turn, url_key, url, site, depth, chain FROM crawl_pages
                        WHERE crawl = ?1 AND status = 'pending' AND variant_of IS NULL";
 
-impl<C: DeserializeOwned> FromRow for Pending<C> {
+impl<C: DeserializeOwned> FromRow for PendingRow<C> {
     fn from_row(row: &mut SqlRow) -> Result<Self> {
         Ok(Self {
-            turn: row.take()?,
+            position: row.take()?,
             key: row.take()?,
             url: row.take()?,
             site: row.take()?,
             depth: row.take()?,
-            chain: row.take::<Option<AsJson<C>>>()?.map(|chain| chain.0),
+            redirects: row.take::<Option<AsJson<C>>>()?.map(|redirects| redirects.0),
         })
     }
 }
 
-from_row!(Place: turn, status, depth, site, redirects_to);
+from_row!(KnownPage: position, status, depth, site, redirects_to);
 
-pub fn place(tx: &Tx, crawl: CrawlId, key: Key) -> Result<Option<Place>> {
+pub fn find(tx: &Tx, crawl: CrawlId, key: UrlKey) -> Result<Option<KnownPage>> {
     tx.optional(
         "SELECT turn, status, depth, site, redirects_to FROM crawl_pages
          WHERE crawl = ?1 AND url_key = ?2",
@@ -107,39 +107,59 @@ pub fn place(tx: &Tx, crawl: CrawlId, key: Key) -> Result<Option<Place>> {
 pub fn insert(
     tx: &Tx,
     crawl: CrawlId,
-    turn: i64,
-    page: &Found<impl Serialize>,
-    path: Option<Key>,
+    position: i64,
+    page: &DiscoveredPage<impl Serialize>,
+    path: Option<UrlKey>,
 ) -> Result<()> {
-    let Found { key, url, site, depth, linked_from, skipped, chain } = page;
+    let DiscoveredPage { key, url, site, depth, linked_from, skipped, redirects } = page;
     let status = if skipped.is_some() { PageStatus::Skipped } else { PageStatus::Pending };
-    let chain = chain.map(AsJson);
+    let redirects = redirects.map(AsJson);
     tx.execute(
         "INSERT INTO crawl_pages (crawl, turn, url_key, status, site, depth, attempts, url,
              linked_from, error, chain, variant_of)
          VALUES (?1, ?2, ?3, ?4, ?5, ?6, 0, ?7, ?8, ?9, ?10, ?11)",
-        params![crawl, turn, key, status, site, depth, url, linked_from, skipped, chain, path],
+        params![
+            crawl,
+            position,
+            key,
+            status,
+            site,
+            depth,
+            url,
+            linked_from,
+            skipped,
+            redirects,
+            path
+        ],
     )
 }
 
-pub fn record(tx: &Tx, crawl: CrawlId, turn: i64, outcome: &Outcome) -> Result<()> {
-    let Outcome { status, http_status, attempts, error, redirects_to, content_type, bytes, title } =
-        outcome;
+pub fn record(tx: &Tx, crawl: CrawlId, position: i64, outcome: &PageOutcome) -> Result<()> {
+    let PageOutcome {
+        status,
+        http_status,
+        attempts,
+        error,
+        redirects_to,
+        content_type,
+        bytes,
+        title,
+    } = outcome;
     tx.execute(
         "UPDATE crawl_pages SET status = ?3, http_status = ?4, attempts = attempts + ?5, error = ?6,
              redirects_to = ?7, content_type = ?8, bytes = ?9, title = ?10, chain = NULL
          WHERE crawl = ?1 AND turn = ?2",
         params![
-            crawl, turn, status, http_status, attempts, error, redirects_to, content_type, bytes, title
+            crawl, position, status, http_status, attempts, error, redirects_to, content_type, bytes, title
         ],
     )
 }
 
 /// Lowers a page's depth, if it is greater. Then returns the page's URL, and its error.
-pub fn lift(
+pub fn lower_depth(
     tx: &Tx,
     crawl: CrawlId,
-    key: Key,
+    key: UrlKey,
     depth: u32,
     linked_from: &str,
 ) -> Result<Option<(String, Option<Note>)>> {
@@ -151,10 +171,15 @@ pub fn lift(
 }
 
 /// Does nothing to a page that is no longer pending.
-pub fn set_chain(tx: &Tx, crawl: CrawlId, key: Key, chain: &impl Serialize) -> Result<()> {
+pub fn set_redirects(
+    tx: &Tx,
+    crawl: CrawlId,
+    key: UrlKey,
+    redirects: &impl Serialize,
+) -> Result<()> {
     tx.execute(
         "UPDATE crawl_pages SET chain = ?3 WHERE crawl = ?1 AND url_key = ?2 AND status = 'pending'",
-        params![crawl, key, AsJson(chain)],
+        params![crawl, key, AsJson(redirects)],
     )
 }
 
@@ -162,20 +187,20 @@ pub fn set_chain(tx: &Tx, crawl: CrawlId, key: Key, chain: &impl Serialize) -> R
 pub fn requeue(
     tx: &Tx,
     crawl: CrawlId,
-    key: Key,
-    turn: i64,
-    chain: Option<&impl Serialize>,
+    key: UrlKey,
+    position: i64,
+    redirects: Option<&impl Serialize>,
 ) -> Result<()> {
     tx.execute(
         "UPDATE crawl_pages SET turn = ?3, status = 'pending', error = NULL, chain = ?4,
              http_status = NULL, redirects_to = NULL, content_type = NULL, bytes = NULL
          WHERE crawl = ?1 AND url_key = ?2",
-        params![crawl, key, turn, chain.map(AsJson)],
+        params![crawl, key, position, redirects.map(AsJson)],
     )
 }
 
 /// Turns a redirect into a failure. Returns how many pages that changed: one or none.
-pub fn fail_redirect(tx: &Tx, crawl: CrawlId, key: Key, error: &Note) -> Result<u64> {
+pub fn fail_redirect(tx: &Tx, crawl: CrawlId, key: UrlKey, error: &Note) -> Result<u64> {
     tx.execute_and_count(
         "UPDATE crawl_pages SET status = 'failed', error = ?3
          WHERE crawl = ?1 AND url_key = ?2 AND status = 'redirect'",
@@ -201,7 +226,7 @@ pub fn reopen_unreached(tx: &Tx, crawl: CrawlId) -> Result<u64> {
     )
 }
 
-pub fn keys(tx: &Tx, crawl: CrawlId, status: PageStatus) -> Result<Vec<Key>> {
+pub fn keys(tx: &Tx, crawl: CrawlId, status: PageStatus) -> Result<Vec<UrlKey>> {
     let sql = "SELECT url_key FROM crawl_pages WHERE crawl = ?1 AND status = ?2 ORDER BY turn";
     tx.all(sql, params![crawl, status])
 }
@@ -218,13 +243,13 @@ pub fn pending<C: DeserializeOwned>(
     site: &Site,
     after: i64,
     limit: usize,
-) -> Result<Vec<Pending<C>>> {
+) -> Result<Vec<PendingRow<C>>> {
     let sql = format!("{PENDING} AND turn > ?2 AND site = ?3 ORDER BY turn LIMIT ?4");
     tx.all(&sql, params![crawl, after, site, limit])
 }
 
 /// The last in the queue of the pages that can be handed out, and are shallower than `depth`.
-pub fn last_shallower_than(tx: &Tx, crawl: CrawlId, depth: u32) -> Result<Option<Key>> {
+pub fn last_shallower_than(tx: &Tx, crawl: CrawlId, depth: u32) -> Result<Option<UrlKey>> {
     // Every turn is above 0, but saying so makes SQLite take the index of statuses.
     tx.optional(
         "SELECT url_key FROM crawl_pages
@@ -235,10 +260,10 @@ pub fn last_shallower_than(tx: &Tx, crawl: CrawlId, depth: u32) -> Result<Option
 }
 
 /// Pending pages in an order that does not depend on timing: the shallowest, then the shortest URL.
-pub fn foremost<C: DeserializeOwned>(
+pub fn shallowest_pending<C: DeserializeOwned>(
     tx: &Tx,
     crawl: CrawlId,
     limit: usize,
-) -> Result<Vec<Pending<C>>> {
+) -> Result<Vec<PendingRow<C>>> {
     tx.all(&format!("{PENDING} ORDER BY depth, length(url), url LIMIT ?2"), params![crawl, limit])
 }

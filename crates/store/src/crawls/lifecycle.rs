@@ -5,12 +5,12 @@ use mannerly_policy::{Note, Site, Time};
 use serde::Serialize;
 use url::Url;
 
-use super::{CrawlId, Live, Progress};
+use super::{CrawlId, CrawlProgress, Live};
 use crate::processes::ProcessId;
 use crate::sql::{AsJson, params};
 use crate::{Result, Tx};
 
-pub struct New<S> {
+pub struct NewCrawl<S> {
     pub url: Url,
     pub site: Site,
     pub settings: S,
@@ -19,13 +19,13 @@ pub struct New<S> {
 
 /// Who runs a crawl.
 #[derive(Debug, Clone, Copy)]
-pub struct Runner {
+pub struct CrawlOwner {
     pub process: ProcessId,
     /// A command's crawl waits for its user when it is interrupted; a service's resumes.
     pub is_command: bool,
 }
 
-pub struct Ending {
+pub struct CrawlEnd {
     pub state: CrawlState,
     pub advice: Vec<Note>,
     pub error: Option<Note>,
@@ -33,7 +33,7 @@ pub struct Ending {
 }
 
 /// A queued crawl with no pages.
-pub fn insert(tx: &Tx, new: &New<impl Serialize>) -> Result<CrawlId> {
+pub fn insert(tx: &Tx, new: &NewCrawl<impl Serialize>) -> Result<CrawlId> {
     tx.one(
         "INSERT INTO crawls (url, home, settings, partition, state, by_command, created_at, progress)
          VALUES (?1, ?1, ?2, ?3, 'queued', 0, ?4, '{}') RETURNING id",
@@ -42,7 +42,7 @@ pub fn insert(tx: &Tx, new: &New<impl Serialize>) -> Result<CrawlId> {
 }
 
 /// Puts a crawl that has stopped in the queue again.
-pub fn queue(tx: &Tx, id: CrawlId, progress: &Progress) -> Result<()> {
+pub fn queue(tx: &Tx, id: CrawlId, progress: &CrawlProgress) -> Result<()> {
     tx.execute(
         "UPDATE crawls SET state = 'queued', by_command = 0, cancel_requested = 0, progress = ?2,
              finished_at = NULL, advice = '[]', error = NULL
@@ -60,7 +60,7 @@ pub fn claimable(tx: &Tx) -> Result<Vec<(CrawlId, u16)>> {
 }
 
 /// False if the crawl cannot be claimed, as when another process was first.
-pub fn claim(tx: &Tx, id: CrawlId, runner: Runner) -> Result<bool> {
+pub fn claim(tx: &Tx, id: CrawlId, runner: CrawlOwner) -> Result<bool> {
     let sql = format!(
         "UPDATE crawls SET state = 'running', process = ?2, by_command = ?3, live = NULL,
              finished_at = NULL, advice = '[]'
@@ -75,13 +75,13 @@ pub fn cancel_requested(tx: &Tx, id: CrawlId, process: ProcessId) -> Result<Opti
     tx.optional(sql, params![id, process])
 }
 
-pub fn save(tx: &Tx, id: CrawlId, progress: &Progress, live: &Live) -> Result<()> {
+pub fn save(tx: &Tx, id: CrawlId, progress: &CrawlProgress, live: &Live) -> Result<()> {
     let sql = "UPDATE crawls SET progress = ?2, live = ?3 WHERE id = ?1";
     tx.execute(sql, params![id, AsJson(progress), AsJson(live)])
 }
 
-pub fn set_home(tx: &Tx, id: CrawlId, home: &Url) -> Result<()> {
-    tx.execute("UPDATE crawls SET home = ?2 WHERE id = ?1", params![id, home])
+pub fn set_start_url(tx: &Tx, id: CrawlId, start_url: &Url) -> Result<()> {
+    tx.execute("UPDATE crawls SET home = ?2 WHERE id = ?1", params![id, start_url])
 }
 
 /// Its runner sees this with its next write.
@@ -90,7 +90,7 @@ pub fn request_cancel(tx: &Tx, id: CrawlId) -> Result<()> {
 }
 
 /// Also frees the claim.
-pub fn end(tx: &Tx, id: CrawlId, ending: &Ending) -> Result<()> {
+pub fn end(tx: &Tx, id: CrawlId, ending: &CrawlEnd) -> Result<()> {
     let finished_at = if ending.state == CrawlState::Interrupted { None } else { Some(ending.at) };
     tx.execute(
         "UPDATE crawls SET state = ?2, advice = ?3, error = ?4, finished_at = ?5, process = NULL,

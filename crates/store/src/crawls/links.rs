@@ -5,7 +5,7 @@
 
 use std::sync::LazyLock;
 
-use mannerly_policy::crawl::Key;
+use mannerly_policy::crawl::UrlKey;
 
 use super::pages::{self, Page};
 use super::part::STEP;
@@ -17,18 +17,18 @@ use crate::{Result, Tx};
 pub(super) const BATCH: usize = 200;
 
 /// Adds to the page's list, which it has already if it redirected and was then requested again.
-pub fn add(tx: &Tx, crawl: CrawlId, turn: i64, targets: &[Key]) -> Result<()> {
+pub fn add(tx: &Tx, crawl: CrawlId, position: i64, targets: &[UrlKey]) -> Result<()> {
     let sql = "INSERT INTO crawl_links (crawl, turn, targets) VALUES (?1, ?2, ?3)
                ON CONFLICT DO NOTHING";
-    if tx.execute_and_count(sql, params![crawl, turn, pack(targets)])? > 0 {
+    if tx.execute_and_count(sql, params![crawl, position, pack(targets)])? > 0 {
         return Ok(());
     }
-    let mut all = from(tx, crawl, turn)?;
+    let mut all = from(tx, crawl, position)?;
     all.extend(targets);
     all.sort_unstable();
     all.dedup();
     let sql = "UPDATE crawl_links SET targets = ?3 WHERE crawl = ?1 AND turn = ?2";
-    tx.execute(sql, params![crawl, turn, pack(&all)])
+    tx.execute(sql, params![crawl, position, pack(&all)])
 }
 
 /// Keeps a page's list with it when it gets a new turn.
@@ -38,14 +38,14 @@ pub fn move_to(tx: &Tx, crawl: CrawlId, old_turn: i64, new_turn: i64) -> Result<
 }
 
 /// What the page at `turn` links or redirects to.
-pub fn from(tx: &Tx, crawl: CrawlId, turn: i64) -> Result<Vec<Key>> {
+pub fn from(tx: &Tx, crawl: CrawlId, position: i64) -> Result<Vec<UrlKey>> {
     let sql = "SELECT targets FROM crawl_links WHERE crawl = ?1 AND turn = ?2";
-    let packed: Vec<u8> = tx.optional(sql, params![crawl, turn])?.unwrap_or_default();
+    let packed: Vec<u8> = tx.optional(sql, params![crawl, position])?.unwrap_or_default();
     Ok(unpack(&packed).collect())
 }
 
 /// What the pages at up to [`BATCH`] turns link or redirect to.
-pub(super) fn from_all(tx: &Tx, crawl: CrawlId, turns: &[i64]) -> Result<Vec<Key>> {
+pub(super) fn from_all(tx: &Tx, crawl: CrawlId, turns: &[i64]) -> Result<Vec<UrlKey>> {
     // One statement serves every batch: a short one is filled up with a turn that no page has.
     // It has no `IN`, for which PostgreSQL may read all of the crawl's lists.
     static SQL: LazyLock<String> = LazyLock::new(|| {
@@ -57,8 +57,8 @@ pub(super) fn from_all(tx: &Tx, crawl: CrawlId, turns: &[i64]) -> Result<Vec<Key
         )
     });
     let mut values: Vec<&dyn Param> = vec![&crawl];
-    for turn in turns {
-        values.push(turn);
+    for position in turns {
+        values.push(position);
     }
     values.resize(BATCH + 1, &0_i64);
     let mut targets = Vec::new();
@@ -69,7 +69,7 @@ pub(super) fn from_all(tx: &Tx, crawl: CrawlId, turns: &[i64]) -> Result<Vec<Key
 }
 
 /// The pages that link or redirect to `target`.
-pub fn to(tx: &Tx, crawl: CrawlId, target: Key, after: i64, limit: usize) -> Result<Part<Page>> {
+pub fn to(tx: &Tx, crawl: CrawlId, target: UrlKey, after: i64, limit: usize) -> Result<Part<Page>> {
     Part::search(after, limit, |after| {
         let lists: Vec<(i64, Vec<u8>)> = tx.all(
             "SELECT turn, targets FROM crawl_links
@@ -77,21 +77,21 @@ pub fn to(tx: &Tx, crawl: CrawlId, target: Key, after: i64, limit: usize) -> Res
             params![crawl, after, STEP],
         )?;
         let mut found = Vec::new();
-        for (turn, packed) in &lists {
+        for (position, packed) in &lists {
             if unpack(packed).any(|key| key == target)
-                && let Some(page) = pages::at_turn(tx, crawl, *turn)?
+                && let Some(page) = pages::at_turn(tx, crawl, *position)?
             {
-                found.push((*turn, page));
+                found.push((*position, page));
             }
         }
         Ok(lists.last().map(|&(read_to, _)| (found, read_to)))
     })
 }
 
-pub(super) fn pack(keys: &[Key]) -> Vec<u8> {
+pub(super) fn pack(keys: &[UrlKey]) -> Vec<u8> {
     keys.iter().flat_map(|key| key.0.to_le_bytes()).collect()
 }
 
-pub(super) fn unpack(packed: &[u8]) -> impl Iterator<Item = Key> {
-    packed.as_chunks().0.iter().map(|&bytes| Key(i64::from_le_bytes(bytes)))
+pub(super) fn unpack(packed: &[u8]) -> impl Iterator<Item = UrlKey> {
+    packed.as_chunks().0.iter().map(|&bytes| UrlKey(i64::from_le_bytes(bytes)))
 }

@@ -1,23 +1,23 @@
 //! What each sitemap listed: its part of the link graph.
 
-use mannerly_policy::crawl::{Evidence, Key};
+use mannerly_policy::crawl::{ReadState, UrlKey};
 
 use super::CrawlId;
 use super::links::{pack, unpack};
-use super::sitemaps::{Source, State};
+use super::sitemaps::{SitemapSource, SitemapState};
 use crate::sql::{AsJson, FromRow, SqlRow, params, text_column};
 use crate::{Result, Tx};
 
-text_column!(Evidence);
+text_column!(ReadState);
 
-pub struct Listing {
-    pub answer: Evidence,
-    pub sitemaps: Vec<Key>,
-    pub pages: Vec<Key>,
+pub struct SitemapListing {
+    pub answer: ReadState,
+    pub sitemaps: Vec<UrlKey>,
+    pub pages: Vec<UrlKey>,
 }
 
 /// Replaces what an earlier try gave.
-pub fn record(tx: &Tx, crawl: CrawlId, sitemap: Key, listing: &Listing) -> Result<()> {
+pub fn record(tx: &Tx, crawl: CrawlId, sitemap: UrlKey, listing: &SitemapListing) -> Result<()> {
     tx.execute(
         "INSERT INTO crawl_listings (crawl, url_key, answer, sitemaps, pages)
          VALUES (?1, ?2, ?3, ?4, ?5)
@@ -29,26 +29,27 @@ pub fn record(tx: &Tx, crawl: CrawlId, sitemap: Key, listing: &Listing) -> Resul
 
 /// A sitemap that a crawl has heard of, without its pages.
 pub(super) struct SitemapSummary {
-    pub key: Key,
+    pub key: UrlKey,
     pub is_indexed: bool,
-    pub answer: Evidence,
-    pub sitemaps: Vec<Key>,
+    pub answer: ReadState,
+    pub sitemaps: Vec<UrlKey>,
     /// Release 0.1.0 may have read it, and did not store what it listed.
     pub is_unrecorded: bool,
 }
 
 impl FromRow for SitemapSummary {
     fn from_row(row: &mut SqlRow) -> Result<Self> {
-        let (key, AsJson(source), state): (_, AsJson<Source>, State) = row.take()?;
-        let (error, answer, sitemaps): (Option<String>, Option<Evidence>, Option<Vec<u8>>) =
+        let (key, AsJson(source), state): (_, AsJson<SitemapSource>, SitemapState) = row.take()?;
+        let (error, answer, sitemaps): (Option<String>, Option<ReadState>, Option<Vec<u8>>) =
             row.take()?;
-        let is_unrecorded = answer.is_none() && state == State::Done && source != Source::Robots;
+        let is_unrecorded =
+            answer.is_none() && state == SitemapState::Done && source != SitemapSource::Robots;
         // No error was stored for a guessed URL that failed, so only a named one was surely read.
-        let was_read = is_unrecorded && error.is_none() && source != Source::Guessed;
+        let was_read = is_unrecorded && error.is_none() && source != SitemapSource::Guessed;
         Ok(Self {
             key,
-            is_indexed: !is_unrecorded && matches!(source, Source::Named { indexes: 1.. }),
-            answer: answer.unwrap_or(if was_read { Evidence::Read } else { Evidence::Unknown }),
+            is_indexed: !is_unrecorded && matches!(source, SitemapSource::Named { indexes: 1.. }),
+            answer: answer.unwrap_or(if was_read { ReadState::Read } else { ReadState::Unknown }),
             sitemaps: unpack(&sitemaps.unwrap_or_default()).collect(),
             is_unrecorded,
         })
@@ -65,7 +66,7 @@ pub(super) fn summaries(tx: &Tx, crawl: CrawlId) -> Result<Vec<SitemapSummary>> 
     )
 }
 
-pub(super) fn pages(tx: &Tx, crawl: CrawlId, sitemap: Key) -> Result<Vec<Key>> {
+pub(super) fn pages(tx: &Tx, crawl: CrawlId, sitemap: UrlKey) -> Result<Vec<UrlKey>> {
     let sql = "SELECT pages FROM crawl_listings WHERE crawl = ?1 AND url_key = ?2";
     let packed: Vec<u8> = tx.optional(sql, params![crawl, sitemap])?.unwrap_or_default();
     Ok(unpack(&packed).collect())

@@ -15,19 +15,19 @@ pub mod schedules;
 pub mod sitemaps;
 pub mod variants;
 
-pub use crawl::{Crawl, CrawlId, Live, Progress, Stored, Waiting, get, list, stored};
+pub use crawl::{Crawl, CrawlId, CrawlProgress, Live, StoredCrawl, Waiting, get, list, stored};
 pub use lifecycle::{
-    Ending, New, Runner, cancel_requested, claim, claimable, end, insert, queue, remove,
-    request_cancel, save, set_home,
+    CrawlEnd, CrawlOwner, NewCrawl, cancel_requested, claim, claimable, end, insert, queue, remove,
+    request_cancel, save, set_start_url,
 };
-use mannerly_policy::crawl::{CrawlState, Key, PageStatus};
+use mannerly_policy::crawl::{CrawlState, PageStatus, UrlKey};
 pub use part::Part;
 
 use crate::sql::{text_column, value_column};
 
 text_column!(CrawlState);
 text_column!(PageStatus);
-value_column!(Key: Integer, |key| key.0, |key| Some(Self(key)));
+value_column!(UrlKey: Integer, |key| key.0, |key| Some(Self(key)));
 
 #[cfg(test)]
 mod tests;

@@ -1,7 +1,7 @@
 //! Reading a crawl's inventory.
 
 use mannerly_policy::Note;
-use mannerly_policy::crawl::{Key, PageStatus};
+use mannerly_policy::crawl::{PageStatus, UrlKey};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -33,14 +33,14 @@ const COLUMNS: &str = "url, status, http_status, attempts, error, depth, linked_
 from_row!(Page: url, status, http_status, attempts, error, depth, linked_from, redirects_to,
     content_type, bytes, title);
 
-pub fn get(tx: &Tx, crawl: CrawlId, key: Key) -> Result<Option<Page>> {
+pub fn get(tx: &Tx, crawl: CrawlId, key: UrlKey) -> Result<Option<Page>> {
     let sql = format!("SELECT {COLUMNS} FROM crawl_pages WHERE crawl = ?1 AND url_key = ?2");
     tx.optional(&sql, params![crawl, key])
 }
 
-pub(super) fn at_turn(tx: &Tx, crawl: CrawlId, turn: i64) -> Result<Option<Page>> {
+pub(super) fn at_turn(tx: &Tx, crawl: CrawlId, position: i64) -> Result<Option<Page>> {
     let sql = format!("SELECT {COLUMNS} FROM crawl_pages WHERE crawl = ?1 AND turn = ?2");
-    tx.optional(&sql, params![crawl, turn])
+    tx.optional(&sql, params![crawl, position])
 }
 
 /// The pages with any of `statuses`, or all if there are none, in the order of the queue.
@@ -66,8 +66,8 @@ pub fn list(
     for status in statuses {
         pages.extend(tx.all(&select("AND status = ?4"), params![crawl, after, wanted, status])?);
     }
-    pages.sort_by_key(|&(turn, _)| turn);
-    pages.dedup_by_key(|&mut (turn, _)| turn);
+    pages.sort_by_key(|&(position, _)| position);
+    pages.dedup_by_key(|&mut (position, _)| position);
     Ok(Part::of(pages, after, limit))
 }
 

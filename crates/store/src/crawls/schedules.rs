@@ -14,7 +14,7 @@ use crate::{Result, Tx};
 
 id_type!(ScheduleId);
 
-pub struct Schedule<O> {
+pub struct StoredSchedule<O> {
     pub id: ScheduleId,
     pub options: O,
     pub recurrence: Recurrence,
@@ -35,7 +35,7 @@ const SELECT: &str = "
             WHERE p.crawl = c.id AND p.status = 'failed' AND p.depth = 0) END
     FROM crawl_schedules s LEFT JOIN crawls c ON c.id = s.crawl";
 
-impl<O: DeserializeOwned> FromRow for Schedule<O> {
+impl<O: DeserializeOwned> FromRow for StoredSchedule<O> {
     fn from_row(row: &mut SqlRow) -> Result<Self> {
         let (id, AsJson(options)) = row.take()?;
         let (every, next, resumes, crawl) = row.take()?;
@@ -69,7 +69,7 @@ pub fn insert(
     )
 }
 
-pub fn get<O: DeserializeOwned>(tx: &Tx, id: ScheduleId) -> Result<Option<Schedule<O>>> {
+pub fn get<O: DeserializeOwned>(tx: &Tx, id: ScheduleId) -> Result<Option<StoredSchedule<O>>> {
     tx.optional(&format!("{SELECT} WHERE s.id = ?1"), params![id])
 }
 
@@ -77,7 +77,7 @@ pub fn page<O: DeserializeOwned>(
     tx: &Tx,
     after: ScheduleId,
     limit: usize,
-) -> Result<Vec<Schedule<O>>> {
+) -> Result<Vec<StoredSchedule<O>>> {
     tx.all(&format!("{SELECT} WHERE s.id > ?1 ORDER BY s.id LIMIT ?2"), params![after, limit])
 }
 
@@ -87,7 +87,7 @@ pub fn candidates<O: DeserializeOwned>(
     tx: &Tx,
     now: Time,
     most_resumes: u32,
-) -> Result<Vec<Schedule<O>>> {
+) -> Result<Vec<StoredSchedule<O>>> {
     let sql = format!(
         "{SELECT} WHERE s.next_at <= ?1 OR (c.state IN ('gave_up', 'failed') AND s.resumes < ?2)"
     );

@@ -1,7 +1,7 @@
 //! The sitemaps that a crawl has heard of, so that each is read once, also across a resumption.
 
 use mannerly_policy::Note;
-use mannerly_policy::crawl::Key;
+use mannerly_policy::crawl::UrlKey;
 use serde::{Deserialize, Serialize};
 use strum::{AsRefStr, EnumString};
 use url::Url;
@@ -11,15 +11,15 @@ use crate::sql::{AsJson, params, text_column};
 use crate::{Result, Tx};
 
 #[derive(Debug, Clone)]
-pub struct Sitemap {
+pub struct KnownSitemap {
     pub url: Url,
-    pub source: Source,
+    pub source: SitemapSource,
 }
 
 /// How a crawl came to know of a sitemap.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub enum Source {
+pub enum SitemapSource {
     /// It is a robots.txt, whose rules are ignored, and is read only for the sitemaps it names.
     Robots,
     /// It is where sites usually have one.
@@ -30,42 +30,42 @@ pub enum Source {
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, AsRefStr, EnumString)]
 #[strum(serialize_all = "snake_case")]
-pub enum State {
+pub enum SitemapState {
     Pending,
     Done,
     /// It may list pages that the crawl does not know.
     OutOfReach,
 }
 
-text_column!(State);
+text_column!(SitemapState);
 
 /// Does nothing for one that is known.
-pub fn add(tx: &Tx, crawl: CrawlId, sitemap: &Sitemap) -> Result<()> {
+pub fn add(tx: &Tx, crawl: CrawlId, sitemap: &KnownSitemap) -> Result<()> {
     tx.execute(
         "INSERT INTO crawl_sitemaps (crawl, url_key, state, source, url)
          VALUES (?1, ?2, 'pending', ?3, ?4) ON CONFLICT DO NOTHING",
-        params![crawl, Key::of(&sitemap.url), AsJson(sitemap.source), sitemap.url],
+        params![crawl, UrlKey::of(&sitemap.url), AsJson(sitemap.source), sitemap.url],
     )
 }
 
-pub fn next(tx: &Tx, crawl: CrawlId) -> Result<Option<Sitemap>> {
+pub fn next(tx: &Tx, crawl: CrawlId) -> Result<Option<KnownSitemap>> {
     let row = tx.optional(
         "SELECT url, source FROM crawl_sitemaps
          WHERE crawl = ?1 AND state = 'pending' ORDER BY url_key LIMIT 1",
         params![crawl],
     )?;
-    Ok(row.map(|(url, AsJson(source))| Sitemap { url, source }))
+    Ok(row.map(|(url, AsJson(source))| KnownSitemap { url, source }))
 }
 
 pub fn record(
     tx: &Tx,
     crawl: CrawlId,
     url: &Url,
-    state: State,
+    state: SitemapState,
     error: Option<&Note>,
 ) -> Result<()> {
     let sql = "UPDATE crawl_sitemaps SET state = ?3, error = ?4 WHERE crawl = ?1 AND url_key = ?2";
-    tx.execute(sql, params![crawl, Key::of(url), state, error])
+    tx.execute(sql, params![crawl, UrlKey::of(url), state, error])
 }
 
 /// Makes those that were out of reach pending again.

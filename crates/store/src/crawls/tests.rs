@@ -1,13 +1,13 @@
 use mannerly_policy::crawl::{
-    Change, CrawlState, Evidence, Extent, Key, PageStatus, Scope, ScopeRules,
+    ChangeKind, CrawlExtent, CrawlScope, CrawlState, PageStatus, ReadState, ScopeRules, UrlKey,
 };
 use mannerly_policy::{Site, Time};
 use url::Url;
 
-use super::diff::{Comparison, Side};
-use super::frontier::{Found, Outcome};
-use super::listings::Listing;
-use super::sitemaps::{Sitemap, Source, State};
+use super::diff::{ComparedCrawl, CrawlComparison};
+use super::frontier::{DiscoveredPage, PageOutcome};
+use super::listings::SitemapListing;
+use super::sitemaps::{KnownSitemap, SitemapSource, SitemapState};
 use super::*;
 use crate::testing::TestDatabase;
 use crate::{Result, Tx, processes};
@@ -19,30 +19,32 @@ fn url(page: i64) -> Url {
 /// A crawl in which each page links to the next.
 fn crawl_of(tx: &Tx, pages: impl Iterator<Item = (i64, PageStatus)>) -> Result<CrawlId> {
     let site = Site::from_stored("example.org");
-    let id =
-        insert(tx, &New { url: url(0), site: site.clone(), settings: (), at: Time::UNIX_EPOCH })?;
-    for (turn, (page, status)) in (1..).zip(pages) {
+    let id = insert(
+        tx,
+        &NewCrawl { url: url(0), site: site.clone(), settings: (), at: Time::UNIX_EPOCH },
+    )?;
+    for (position, (page, status)) in (1..).zip(pages) {
         let own = url(page);
-        let found = Found {
-            key: Key::of(&own),
+        let found = DiscoveredPage {
+            key: UrlKey::of(&own),
             url: &own,
             site: &site,
             depth: 1,
             linked_from: Some("https://example.org/"),
             skipped: None,
-            chain: None::<&()>,
+            redirects: None::<&()>,
         };
-        frontier::insert(tx, id, turn, &found, None)?;
-        frontier::record(tx, id, turn, &Outcome::new(status, None))?;
-        links::add(tx, id, turn, &[Key::of(&url(page + 1))])?;
+        frontier::insert(tx, id, position, &found, None)?;
+        frontier::record(tx, id, position, &PageOutcome::new(status, None))?;
+        links::add(tx, id, position, &[UrlKey::of(&url(page + 1))])?;
     }
     Ok(id)
 }
 
-fn side(id: CrawlId) -> Side {
-    let scope = Scope::new(&url(0), &ScopeRules::default()).unwrap();
+fn side(id: CrawlId) -> ComparedCrawl {
+    let scope = CrawlScope::new(&url(0), &ScopeRules::default()).unwrap();
     let (ignored_parameters, bounds, pages) = Default::default();
-    Side { id, extent: Extent { scope, ignored_parameters, bounds, pages } }
+    ComparedCrawl { id, extent: CrawlExtent { scope, ignored_parameters, bounds, pages } }
 }
 
 fn whole<T>(read: impl Fn(i64) -> Result<Part<T>>) -> Result<Vec<T>> {
@@ -65,10 +67,10 @@ async fn lists_come_whole_and_in_order_whatever_their_parts() {
         let older = crawl_of(tx, (0..1100).map(|page| (page, Ok)))?;
         let status = |page| [NotFound, Failed].get(page as usize % 500).copied().unwrap_or(Ok);
         let newer = crawl_of(tx, (3..1102).map(|page| (page, status(page))))?;
-        let comparison = Comparison::new(side(older), side(newer));
+        let comparison = CrawlComparison::new(side(older), side(newer));
         Result::Ok((
             whole(|after| pages::list(tx, newer, &[Failed, NotFound, Failed], after, 3))?,
-            whole(|after| links::to(tx, newer, Key::of(&url(1050)), after, 1))?,
+            whole(|after| links::to(tx, newer, UrlKey::of(&url(1050)), after, 1))?,
             whole(|after| comparison.changes(tx, after, 2))?,
         ))
     });
@@ -78,7 +80,7 @@ async fn lists_come_whole_and_in_order_whatever_their_parts() {
     assert_eq!(urls(failed), [500, 501, 1000, 1001].map(|page| url(page).to_string()));
     assert_eq!(urls(linking), [url(1049).to_string()]);
     let changes: Vec<_> = changes.iter().map(|page| page.change).collect();
-    use Change::{Broken, Gone, New, Unlinked};
+    use ChangeKind::{Broken, Gone, New, Unlinked};
     assert_eq!(changes, [Gone, Broken, Gone, Broken, New, New, Unlinked, Unlinked, Unlinked]);
 }
 
@@ -99,7 +101,7 @@ async fn one_process_holds_a_crawl_until_it_ends() {
         let id = crawl_of(tx, [].into_iter())?;
         let join = || {
             processes::join(tx, Time::UNIX_EPOCH)
-                .map(|process| Runner { process, is_command: false })
+                .map(|process| CrawlOwner { process, is_command: false })
         };
         let (first, second) = (join()?, join()?);
         assert!(claim(tx, id, first)? && !claim(tx, id, second)?);
@@ -114,32 +116,38 @@ async fn one_process_holds_a_crawl_until_it_ends() {
 }
 
 /// A start page that links nowhere, `pages` at depth 1, and a sitemap as release 0.1.0 stored it.
-fn crawl_with_sitemap(tx: &Tx, pages: &[i64], source: Source, state: State) -> Result<CrawlId> {
+fn crawl_with_sitemap(
+    tx: &Tx,
+    pages: &[i64],
+    source: SitemapSource,
+    state: SitemapState,
+) -> Result<CrawlId> {
     let all = [0].iter().chain(pages).map(|&page| (page, PageStatus::Ok));
     let id = crawl_of(tx, all)?;
-    sitemaps::add(tx, id, &Sitemap { url: url(-1), source })?;
+    sitemaps::add(tx, id, &KnownSitemap { url: url(-1), source })?;
     sitemaps::record(tx, id, &url(-1), state, None)?;
     Ok(id)
 }
 
 #[tokio::test]
 async fn a_sitemap_whose_list_was_not_stored_makes_no_false_claim() {
-    use Change::{New, NotReached, Reached, Unlinked};
-    let named = Source::Named { indexes: 0 };
+    use ChangeKind::{New, NotReached, Reached, Unlinked};
+    let named = SitemapSource::Named { indexes: 0 };
     let cases = [
-        (named, State::Done, Evidence::Read, [New, Unlinked]),
-        (named, State::Done, Evidence::Unknown, [New, NotReached]),
-        (named, State::OutOfReach, Evidence::Read, [Reached, Unlinked]),
-        (Source::Guessed, State::Done, Evidence::Read, [Reached, Unlinked]),
+        (named, SitemapState::Done, ReadState::Read, [New, Unlinked]),
+        (named, SitemapState::Done, ReadState::Unknown, [New, NotReached]),
+        (named, SitemapState::OutOfReach, ReadState::Read, [Reached, Unlinked]),
+        (SitemapSource::Guessed, SitemapState::Done, ReadState::Read, [Reached, Unlinked]),
     ];
     let database = TestDatabase::new().await;
     for (source, state, answer, expected) in cases {
         let read = database.write(move |tx| {
             let older = crawl_with_sitemap(tx, &[10], source, state)?;
-            let newer = crawl_with_sitemap(tx, &[20], source, State::Done)?;
-            let listing = Listing { answer, sitemaps: Vec::new(), pages: vec![Key::of(&url(20))] };
-            listings::record(tx, newer, Key::of(&url(-1)), &listing)?;
-            Comparison::new(side(older), side(newer)).changes(tx, 0, 10)
+            let newer = crawl_with_sitemap(tx, &[20], source, SitemapState::Done)?;
+            let listing =
+                SitemapListing { answer, sitemaps: Vec::new(), pages: vec![UrlKey::of(&url(20))] };
+            listings::record(tx, newer, UrlKey::of(&url(-1)), &listing)?;
+            CrawlComparison::new(side(older), side(newer)).changes(tx, 0, 10)
         });
         let changes: Vec<_> = read.await.unwrap().items.iter().map(|page| page.change).collect();
         assert_eq!(changes, expected, "{source:?} {state:?} {answer:?}");
@@ -152,9 +160,9 @@ async fn links_that_lost_their_page_make_nothing_unlinked() {
     let read = database.write(|tx| {
         let older = crawl_of(tx, [0, 10, 20].map(|page| (page, PageStatus::Ok)).into_iter())?;
         let newer = crawl_of(tx, [(0, PageStatus::Ok)].into_iter())?;
-        links::add(tx, older, 99, &[Key::of(&url(10))])?;
-        Comparison::new(side(older), side(newer)).changes(tx, 0, 10)
+        links::add(tx, older, 99, &[UrlKey::of(&url(10))])?;
+        CrawlComparison::new(side(older), side(newer)).changes(tx, 0, 10)
     });
     let changes: Vec<_> = read.await.unwrap().items.iter().map(|page| page.change).collect();
-    assert_eq!(changes, [Change::NotReached, Change::Unlinked]);
+    assert_eq!(changes, [ChangeKind::NotReached, ChangeKind::Unlinked]);
 }

@@ -4,7 +4,7 @@
 //! counted together, so that which of them fit does not depend on the order of responses.
 
 use mannerly_policy::Note;
-use mannerly_policy::crawl::Key;
+use mannerly_policy::crawl::UrlKey;
 
 use super::CrawlId;
 use crate::sql::params;
@@ -13,7 +13,7 @@ use crate::{Result, Tx};
 const OF_DEPTH: &str = "crawl = ?1 AND depth = ?2 AND variant_of IS NOT NULL";
 
 /// Defers a page that has become pending again.
-pub fn defer(tx: &Tx, crawl: CrawlId, key: Key, path: Key) -> Result<()> {
+pub fn defer(tx: &Tx, crawl: CrawlId, key: UrlKey, path: UrlKey) -> Result<()> {
     let sql = "UPDATE crawl_pages SET variant_of = ?3 WHERE crawl = ?1 AND url_key = ?2";
     tx.execute(sql, params![crawl, key, path])
 }
@@ -39,7 +39,7 @@ pub fn count(tx: &Tx, crawl: CrawlId, depth: u32, most: u64, why: &Note) -> Resu
          RETURNING path_key, variants"
     );
     let mut skipped = 0;
-    for (path, variants) in tx.all::<(Key, u64)>(&add, params![crawl, depth])? {
+    for (path, variants) in tx.all::<(UrlKey, u64)>(&add, params![crawl, depth])? {
         if variants > most {
             skipped += skip_longest(tx, crawl, depth, path, variants - most, why)?;
         }
@@ -52,7 +52,7 @@ fn skip_longest(
     tx: &Tx,
     crawl: CrawlId,
     depth: u32,
-    path: Key,
+    path: UrlKey,
     excess: u64,
     why: &Note,
 ) -> Result<u64> {

@@ -66,7 +66,7 @@ impl Arrivals {
     /// to, and then takes only the feeds whose next entry comes first.
     pub fn query(&self, tx: &Tx) -> String {
         let Self { feeds, tables, condition, position, order } = self;
-        let condition = format!("{condition} AND {}", has_no_twin(position));
+        let condition = format!("{condition} AND {}", has_no_duplicate(position));
         if !tx.backend.has_lateral_joins() {
             return format!(
                 "SELECT {position} AS place, e.id FROM held h CROSS JOIN {tables}
@@ -90,13 +90,13 @@ pub(super) fn stored_since_among_all() -> String {
         "SELECT e.id AS place, e.id FROM entries e
          WHERE e.id > ?3 AND e.id > (SELECT since FROM held WHERE held.feed_id = e.feed_id) AND {}
          ORDER BY e.id LIMIT ?5",
-        has_no_twin("e.id")
+        has_no_duplicate("e.id")
     )
 }
 
-/// The condition that the entry `e`, which arrives at `position`, has no twin that came before it.
-/// With `NOT EXISTS`, PostgreSQL may plan a join with all twins in place of a look-up.
-pub(super) fn has_no_twin(position: &str) -> String {
+/// The condition that the entry `e`, which arrives at `position`, has no duplicate that came before it.
+/// With `NOT EXISTS`, PostgreSQL may plan a join with all duplicates in place of a look-up.
+pub(super) fn has_no_duplicate(position: &str) -> String {
     format!(
         "(SELECT 1 FROM entry_twins t CROSS JOIN held earlier
           WHERE t.entry_id = e.id AND t.paired_at <= {position}

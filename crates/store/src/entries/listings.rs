@@ -1,7 +1,7 @@
 //! The entries of each feed's last document. Most of the next document is found here, at the
 //! cost of one row.
 
-use mannerly_policy::identity::Mark;
+use mannerly_policy::identity::StableHash;
 
 use super::EntryId;
 use crate::feeds::FeedId;
@@ -9,24 +9,24 @@ use crate::sql::params;
 use crate::{Result, Tx};
 
 /// Each entry's digest (a hash of all its fields) and id.
-pub type Listing = Vec<(Mark, EntryId)>;
+pub type ListedEntries = Vec<(StableHash, EntryId)>;
 
-pub fn get(tx: &Tx, feed: FeedId) -> Result<Listing> {
+pub fn get(tx: &Tx, feed: FeedId) -> Result<ListedEntries> {
     let sql = "SELECT entries FROM feed_listings WHERE feed_id = ?1";
     let bytes: Vec<u8> = tx.optional(sql, params![feed])?.unwrap_or_default();
     let (numbers, _) = bytes.as_chunks();
     let (pairs, _) = numbers.as_chunks();
     let read = |pair: &[[u8; 8]; 2]| pair.map(i64::from_le_bytes);
-    Ok(pairs.iter().map(read).map(|[digest, id]| (Mark(digest), EntryId(id))).collect())
+    Ok(pairs.iter().map(read).map(|[digest, id]| (StableHash(digest), EntryId(id))).collect())
 }
 
 /// Keeps which entries were listed, and has each of them compared in full the next time.
 pub(crate) fn forget_digests(tx: &Tx, feed: FeedId) -> Result<()> {
-    let listing = get(tx, feed)?.into_iter().map(|(_, id)| (Mark(0), id)).collect();
+    let listing = get(tx, feed)?.into_iter().map(|(_, id)| (StableHash(0), id)).collect();
     set(tx, feed, &listing)
 }
 
-pub fn set(tx: &Tx, feed: FeedId, listing: &Listing) -> Result<()> {
+pub fn set(tx: &Tx, feed: FeedId, listing: &ListedEntries) -> Result<()> {
     let numbers = listing.iter().flat_map(|(digest, id)| [digest.0, id.0]);
     let bytes: Vec<u8> = numbers.flat_map(i64::to_le_bytes).collect();
     tx.execute(

@@ -3,9 +3,11 @@
 //! Whoever *holds* a feed, from some position on, gets its later entries as they are stored, and
 //! all its earlier ones at that position. So a subscription and a merge each cost one row for a
 //! reader, however many posts they bring. The exceptions are [withheld](super::withheld) entries
-//! and [twins](super::twins).
+//! and [duplicates](super::duplicates).
 
-use super::arrivals::{self, RELEASED, STORED_BEFORE, STORED_FOR_ALL, STORED_SINCE, has_no_twin};
+use super::arrivals::{
+    self, RELEASED, STORED_BEFORE, STORED_FOR_ALL, STORED_SINCE, has_no_duplicate,
+};
 use super::{COLUMNS, Cursor, Entry, position};
 use crate::feeds::FeedId;
 use crate::gaps::{self, Gap, Log};
@@ -19,7 +21,7 @@ const FEW_FEEDS: usize = 5000;
 
 /// Whose entries a log has.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Scope {
+pub enum LogScope {
     All,
     /// Those of its own that all its subscribers may see, and after a merge those of the feed
     /// that it became.
@@ -36,16 +38,16 @@ struct Holdings {
 }
 
 impl Holdings {
-    fn of(scope: Scope) -> Option<Self> {
+    fn of(scope: LogScope) -> Option<Self> {
         match scope {
-            Scope::All => None,
-            Scope::Feed(feed) => Some(Self::of_feed(feed)),
-            Scope::Reader(reader) => Some(Self {
+            LogScope::All => None,
+            LogScope::Feed(feed) => Some(Self::of_feed(feed)),
+            LogScope::Reader(reader) => Some(Self {
                 table: "WITH held AS NOT MATERIALIZED (
                     SELECT feed_id, since FROM subscriptions WHERE reader_id = ?1)",
                 values: [reader.0, 0],
             }),
-            Scope::Subscription(reader, feed) => Some(Self {
+            LogScope::Subscription(reader, feed) => Some(Self {
                 table: "WITH held AS (
                     SELECT feed_id, since FROM subscriptions WHERE reader_id = ?1 AND feed_id = ?2
                     UNION ALL
@@ -66,19 +68,19 @@ impl Holdings {
 }
 
 /// At most `limit` entries after a cursor.
-pub fn page(tx: &Tx, scope: Scope, Cursor(after): Cursor, limit: usize) -> Result<Vec<Entry>> {
+pub fn page(tx: &Tx, scope: LogScope, Cursor(after): Cursor, limit: usize) -> Result<Vec<Entry>> {
     let Some(Holdings { table, values }) = Holdings::of(scope) else {
         let sql =
             format!("SELECT e.id, {COLUMNS} FROM entries e WHERE id > ?1 ORDER BY id LIMIT ?2");
         return tx.all(&sql, params![after.position, limit]);
     };
     let stored_since = match scope {
-        Scope::Reader(reader)
+        LogScope::Reader(reader)
             if readers::count_subscriptions(tx, reader, FEW_FEEDS)? == FEW_FEEDS =>
         {
             arrivals::stored_since_among_all()
         }
-        Scope::Feed(_) => STORED_FOR_ALL.query(tx),
+        LogScope::Feed(_) => STORED_FOR_ALL.query(tx),
         _ => STORED_SINCE.query(tx),
     };
     let sql = format!(
@@ -96,7 +98,7 @@ pub fn page(tx: &Tx, scope: Scope, Cursor(after): Cursor, limit: usize) -> Resul
 }
 
 /// Why the log cannot be followed from this cursor without a loss, if it cannot.
-pub fn gap(tx: &Tx, scope: Scope, Cursor(after): Cursor) -> Result<Option<Gap>> {
+pub fn gap(tx: &Tx, scope: LogScope, Cursor(after): Cursor) -> Result<Option<Gap>> {
     if after == Default::default() {
         return Ok(None);
     }
@@ -132,7 +134,7 @@ pub fn mirrored(tx: &Tx, feed: FeedId, limit: usize) -> Result<Vec<Entry>> {
                  SELECT 1 FROM withheld_entries w WHERE w.entry_id = e.id AND w.listed_at IS NULL)
              ORDER BY e.id DESC LIMIT ?3) AS arrival
          CROSS JOIN entries e WHERE e.id = arrival.id ORDER BY arrival.place DESC, e.id DESC",
-        has_no_twin(position),
+        has_no_duplicate(position),
     );
     tx.all(&sql, params![values[0], values[1], limit])
 }

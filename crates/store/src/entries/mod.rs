@@ -2,11 +2,11 @@
 
 mod arrivals;
 mod cursor;
+pub mod duplicates;
+pub mod hashes;
 pub mod listings;
 pub mod log;
-pub mod marks;
 mod position;
-pub mod twins;
 pub mod withheld;
 
 use std::collections::BTreeMap;
@@ -106,7 +106,7 @@ fn write(tx: &Tx, sql: &str, post: &Post, more: Params) -> Result<()> {
 }
 
 /// Updates only what can change without an edit: the guid, the link's spelling and `updated`.
-pub fn relabel(tx: &Tx, id: EntryId, post: &Post) -> Result<()> {
+pub fn update_metadata(tx: &Tx, id: EntryId, post: &Post) -> Result<()> {
     let sql = "UPDATE entries SET guid = ?2, url = ?3, updated = ?4 WHERE id = ?1";
     tx.execute(sql, params![id, post.guid, post.url, post.updated])
 }
@@ -156,7 +156,7 @@ mod tests {
     use url::Url;
 
     use super::*;
-    use crate::feeds::{self, Access, Feed, Selection};
+    use crate::feeds::{self, Feed, FeedAccess, FeedSelection};
     use crate::testing::TestDatabase;
 
     fn post(version: &str) -> Post {
@@ -182,9 +182,9 @@ mod tests {
         let now = Time::UNIX_EPOCH + 3 * SECOND;
         let url = Url::parse("https://example.org/feed").unwrap();
         let site = Site::of(&url).unwrap();
-        let mut feed = Feed::new(url, Access::default(), site, "secret".to_owned(), now);
-        feed.seen.title = Some("title".to_owned());
-        feed.seen.validators.etag = Some(b"etag".to_vec());
+        let mut feed = Feed::new(url, FeedAccess::default(), site, "secret".to_owned(), now);
+        feed.last_document.title = Some("title".to_owned());
+        feed.last_document.validators.etag = Some(b"etag".to_vec());
         feed.facts.audience.subscribers = 2;
         feed.facts.posts.recent = 3;
         feed.facts.failures = 4;
@@ -192,8 +192,8 @@ mod tests {
         let checked = database.write(move |tx| {
             feeds::insert(tx, &mut feed)?;
             feeds::save(tx, &feed)?;
-            assert!(feeds::page(tx, Selection::Followed, FeedId(0), 9)? == [feed.clone()]);
-            assert!(feeds::page(tx, Selection::OptedOut, FeedId(0), 9)?.is_empty());
+            assert!(feeds::page(tx, FeedSelection::Followed, FeedId(0), 9)? == [feed.clone()]);
+            assert!(feeds::page(tx, FeedSelection::OptedOut, FeedId(0), 9)?.is_empty());
 
             let id = EntryId(7);
             insert(tx, id, feed.id, &post("first"), now)?;

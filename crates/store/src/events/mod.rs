@@ -15,11 +15,11 @@ use crate::{Result, Tx};
 
 id_type! {
     /// An event's place in the outbox.
-    Position
+    EventPosition
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Event {
+pub struct StoredEvent {
     pub at: Time,
     pub kind: EventKind,
     /// From a feed's first fetch.
@@ -32,9 +32,9 @@ pub struct Event {
 }
 
 json_column!(serde_json::Value);
-from_row!(Event: at, kind, backfill, subject, data);
+from_row!(StoredEvent: at, kind, backfill, subject, data);
 
-pub fn append(tx: &Tx, event: &Event) -> Result<()> {
+pub fn append(tx: &Tx, event: &StoredEvent) -> Result<()> {
     tx.execute(
         "INSERT INTO events (at, kind, backfill, subject, data) VALUES (?1, ?2, ?3, ?4, ?5)",
         params![event.at, event.kind, event.backfill, event.subject, event.data],
@@ -43,7 +43,7 @@ pub fn append(tx: &Tx, event: &Event) -> Result<()> {
 
 /// Removes those of the `limit` oldest events that are from before then, and says how many.
 pub fn remove_before(tx: &Tx, time: Time, limit: usize) -> Result<u64> {
-    let mut removed: Vec<(EventKind, Position)> = tx.all(
+    let mut removed: Vec<(EventKind, EventPosition)> = tx.all(
         "DELETE FROM events
          WHERE position IN (SELECT position FROM events ORDER BY position LIMIT ?2) AND at < ?1
          RETURNING kind, position",
@@ -65,9 +65,9 @@ pub(crate) fn redact_for_feed(tx: &Tx, feed: FeedId) -> Result<()> {
 }
 
 /// Why resuming at `after` would miss events of these kinds (of any, if none is named), if so.
-/// Position 0 means "all that are kept", and so misses none.
-pub fn gap(tx: &Tx, after: Position, kinds: &[EventKind]) -> Result<Option<Gap>> {
-    if after == Position::default() {
+/// EventPosition 0 means "all that are kept", and so misses none.
+pub fn gap(tx: &Tx, after: EventPosition, kinds: &[EventKind]) -> Result<Option<Gap>> {
+    if after == EventPosition::default() {
         return Ok(None);
     }
     if after > latest(tx)? && after.0 > gaps::end(tx, Log::Events)? {
@@ -90,28 +90,28 @@ pub fn gap(tx: &Tx, after: Position, kinds: &[EventKind]) -> Result<Option<Gap>>
     }
 }
 
-pub fn get(tx: &Tx, position: Position) -> Result<Option<Event>> {
+pub fn get(tx: &Tx, position: EventPosition) -> Result<Option<StoredEvent>> {
     let sql = "SELECT at, kind, backfill, subject, data FROM events WHERE position = ?1";
     tx.optional(sql, params![position])
 }
 
-pub fn latest(tx: &Tx) -> Result<Position> {
+pub fn latest(tx: &Tx) -> Result<EventPosition> {
     tx.one("SELECT coalesce(max(position), 0) FROM events", params![])
 }
 
 /// One batch of the outbox.
 #[derive(Debug)]
-pub struct Scan {
-    pub found: Vec<Position>,
+pub struct EventScan {
+    pub found: Vec<EventPosition>,
     /// Where the next batch starts. It moves past events of other kinds too.
-    pub reached: Position,
+    pub reached: EventPosition,
 }
 
 /// Looks for at most `limit` events of these kinds, or of any if none is named.
-pub fn scan(tx: &Tx, after: Position, kinds: &[EventKind], limit: usize) -> Result<Scan> {
+pub fn scan(tx: &Tx, after: EventPosition, kinds: &[EventKind], limit: usize) -> Result<EventScan> {
     let reach = if kinds.is_empty() { limit } else { 8 * limit };
     let sql = "SELECT position, kind FROM events WHERE position > ?1 ORDER BY position LIMIT ?2";
-    let mut scan = Scan { found: Vec::new(), reached: after };
+    let mut scan = EventScan { found: Vec::new(), reached: after };
     tx.each(sql, params![after, reach], |(position, kind)| {
         if scan.found.len() < limit {
             scan.reached = position;

@@ -1,7 +1,7 @@
 //! Removing a feed with all that names it.
 
 use mannerly_policy::Time;
-use mannerly_policy::identity::Mark;
+use mannerly_policy::identity::StableHash;
 
 use super::FeedId;
 use super::moves::merged_into;
@@ -23,11 +23,11 @@ pub fn abandoned_by(tx: &Tx, reader: ReaderId, limit: usize) -> Result<Vec<FeedI
 /// Erases a feed, with those that were merged into it. One that is itself merged goes alone: its
 /// readers still follow the feed that it became.
 pub fn erase(tx: &Tx, id: FeedId) -> Result<()> {
-    let Some(feed) = super::row(tx, id)? else { return Ok(()) };
-    if let Some(merger) = feed.merger {
+    let Some(feed) = super::get_even_if_merged(tx, id)? else { return Ok(()) };
+    if let Some(merged) = feed.merged {
         redact_merges_into(tx, id)?;
         let sql = "UPDATE feeds SET merged_into = ?2, merged_at = ?3 WHERE merged_into = ?1";
-        tx.execute(sql, params![id, merger.into, merger.at])?;
+        tx.execute(sql, params![id, merged.into, merged.at])?;
     }
     let mut pending = vec![(id, feed.mirror_secret)];
     while let Some((id, mirror_secret)) = pending.pop() {
@@ -35,7 +35,7 @@ pub fn erase(tx: &Tx, id: FeedId) -> Result<()> {
         pending.extend(tx.all::<(FeedId, String)>(merged, params![id])?);
         erase_rows(tx, id)?;
         let sql = "INSERT INTO erased_mirrors (feed_id, secret_mark) VALUES (?1, ?2)";
-        tx.execute(sql, params![id, Mark::of(mirror_secret)])?;
+        tx.execute(sql, params![id, StableHash::of(mirror_secret)])?;
     }
     Ok(())
 }
@@ -82,7 +82,7 @@ fn redact_merges_into(tx: &Tx, feed: FeedId) -> Result<()> {
 /// Whether a feed that has been erased had this id and mirror.
 pub fn was_mirror(tx: &Tx, id: FeedId, secret: &str) -> Result<bool> {
     let sql = "SELECT count(*) FROM erased_mirrors WHERE feed_id = ?1 AND secret_mark = ?2";
-    tx.one(sql, params![id, Mark::of(secret)])
+    tx.one(sql, params![id, StableHash::of(secret)])
 }
 
 fn erase_rows(tx: &Tx, feed: FeedId) -> Result<()> {

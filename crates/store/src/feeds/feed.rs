@@ -1,11 +1,11 @@
 use std::time::Duration;
 
 use mannerly_formats::urls;
-use mannerly_policy::identity::Mark;
+use mannerly_policy::identity::StableHash;
 use mannerly_policy::presence::Presence;
 use mannerly_policy::routes::Preference;
-use mannerly_policy::schedule::{Audience, Facts, Posts};
-use mannerly_policy::websub::Offer;
+use mannerly_policy::schedule::{Audience, Posts, ScheduleFacts};
+use mannerly_policy::websub::HubOffer;
 use mannerly_policy::{Site, Time};
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -21,24 +21,24 @@ use crate::sql::{AsJson, FromRow, SqlRow, from_row, json_column};
 pub struct Feed {
     pub id: FeedId,
     pub url: Url,
-    pub access: Access,
+    pub access: FeedAccess,
     pub site: Site,
     pub mirror_secret: String,
-    pub seen: Seen,
+    pub last_document: LastDocument,
     /// Grows with each change to the title or the entries.
     pub version: u64,
     pub presence: Presence,
     /// A merged feed is not fetched. It keeps its entries for those who followed it.
-    pub merger: Option<Merger>,
+    pub merged: Option<MergedInto>,
     pub predecessors: Vec<Predecessor>,
     /// Since when a private feed has had no subscriber.
     pub abandoned: Option<Time>,
     /// Its last subscriber then.
     pub abandoned_by: Option<ReaderId>,
     pub preferred_route: Preference,
-    pub facts: Facts,
+    pub facts: ScheduleFacts,
     /// When an extra check was requested. It is cleared by a check that started after that.
-    pub asked: Option<Time>,
+    pub requested_at: Option<Time>,
     /// The time between its checks. Overdue feeds are ranked by it, and `None` goes first.
     pub interval: Option<Duration>,
     pub due: Option<Time>,
@@ -47,7 +47,7 @@ pub struct Feed {
 /// What, besides its URL, sets a private feed apart. Two feeds are one only if they agree in this
 /// as well as in their URL, login included.
 #[derive(Clone, Default, PartialEq, Eq)]
-pub struct Access {
+pub struct FeedAccess {
     pub headers: Headers,
     /// The reader who asked for a feed of their own.
     pub owner: Option<ReaderId>,
@@ -60,18 +60,18 @@ pub struct Headers(Vec<(String, String)>);
 
 /// What the last good check saw.
 #[derive(Clone, Default, PartialEq)]
-pub struct Seen {
+pub struct LastDocument {
     pub title: Option<String>,
     pub site_url: Option<String>,
     /// Its WebSub hubs and topic.
-    pub offer: Option<Offer>,
+    pub offer: Option<HubOffer>,
     /// The URL that gave the document and its validators, if that was not the feed's own.
     pub source: Option<Url>,
     /// Where the document says that the feed has moved.
     pub new_url: Option<Url>,
     pub validators: Validators,
     /// `None` until the feed's URL has given a feed. Till then it may be a page that links to one.
-    pub body_hash: Option<Mark>,
+    pub body_hash: Option<StableHash>,
     pub body_bytes: u64,
 }
 
@@ -84,7 +84,7 @@ pub struct Validators {
 
 /// Which feed a merged one became, and when.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Merger {
+pub struct MergedInto {
     pub into: FeedId,
     pub at: LogPosition,
 }
@@ -98,23 +98,23 @@ pub struct Predecessor {
 
 impl Feed {
     /// A feed that is not stored yet.
-    pub fn new(url: Url, access: Access, site: Site, mirror_secret: String, now: Time) -> Self {
+    pub fn new(url: Url, access: FeedAccess, site: Site, mirror_secret: String, now: Time) -> Self {
         Self {
             id: FeedId::default(),
             url,
             access,
             site,
             mirror_secret,
-            seen: Seen::default(),
+            last_document: LastDocument::default(),
             version: 0,
             presence: Presence::Present,
-            merger: None,
+            merged: None,
             predecessors: Vec::new(),
             abandoned: None,
             abandoned_by: None,
             preferred_route: None,
-            facts: Facts::new(now),
-            asked: None,
+            facts: ScheduleFacts::new(now),
+            requested_at: None,
             interval: None,
             due: None,
         }
@@ -126,7 +126,7 @@ impl Feed {
 
     /// The URL that its validators belong to.
     pub fn source(&self) -> &Url {
-        self.seen.source.as_ref().unwrap_or(&self.url)
+        self.last_document.source.as_ref().unwrap_or(&self.url)
     }
 
     pub fn host(&self) -> &str {
@@ -134,7 +134,7 @@ impl Feed {
     }
 }
 
-impl Access {
+impl FeedAccess {
     pub fn is_open(&self) -> bool {
         *self == Self::default()
     }
@@ -172,14 +172,14 @@ pub(super) const SELECT: &str = "
         check_interval, due_at, preferred_route
     FROM feeds";
 
-json_column!(Offer);
+json_column!(HubOffer);
 from_row!(Validators: etag, last_modified);
-from_row!(Seen: title, site_url, offer, source, new_url, validators, body_hash, body_bytes);
+from_row!(LastDocument: title, site_url, offer, source, new_url, validators, body_hash, body_bytes);
 from_row!(Audience: subscribers, active, max_interval, boosted, stale_at);
 from_row!(Posts: recent, last, stale_at);
-from_row!(Facts: audience, posts, added, fetched, last_check, failures, pushed_until, opted_out);
+from_row!(ScheduleFacts: audience, posts, added, fetched, last_check, failures, pushed_until, opted_out);
 
-impl FromRow for Access {
+impl FromRow for FeedAccess {
     fn from_row(row: &mut SqlRow) -> Result<Self> {
         let headers = row.take::<Option<AsJson<_>>>()?.map(|json| json.0);
         Ok(Self { headers: headers.unwrap_or_default(), owner: row.take()? })
@@ -194,22 +194,22 @@ impl FromRow for Feed {
             access: row.take()?,
             site: row.take()?,
             mirror_secret: row.take()?,
-            seen: row.take()?,
+            last_document: row.take()?,
             version: row.take()?,
             presence: match row.take()? {
                 (None, _) => Presence::Present,
                 (Some(since), false) => Presence::Missing { since },
                 (Some(since), true) => Presence::Gone { since },
             },
-            merger: match row.take()? {
-                (Some(into), Some(at)) => Some(Merger { into, at }),
+            merged: match row.take()? {
+                (Some(into), Some(at)) => Some(MergedInto { into, at }),
                 _ => None,
             },
             predecessors: row.take::<Option<AsJson<_>>>()?.map_or_else(Vec::new, |json| json.0),
             abandoned: row.take()?,
             abandoned_by: row.take()?,
             facts: row.take()?,
-            asked: row.take()?,
+            requested_at: row.take()?,
             interval: row.take()?,
             due: row.take()?,
             preferred_route: row.take::<Option<AsJson<_>>>()?.map(|json| json.0),

@@ -3,14 +3,14 @@
 use mannerly_policy::{DAY, Time};
 
 use super::FeedId;
-use crate::checks::Outcome;
+use crate::checks::CheckOutcome;
 use crate::sql::{from_row, params};
 use crate::{Result, Tx};
 
 /// The logged checks that had one outcome.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct OutcomeSum {
-    pub outcome: Outcome,
+    pub outcome: CheckOutcome,
     pub checks: u64,
     pub bytes: u64,
     pub saved_bytes: u64,

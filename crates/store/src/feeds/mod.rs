@@ -7,17 +7,17 @@ pub mod erasure;
 mod feed;
 pub mod history;
 mod moves;
+pub mod search;
 pub mod settings;
 pub mod sites;
-pub mod survey;
 
 use mannerly_policy::Site;
-use mannerly_policy::identity::Mark;
+use mannerly_policy::identity::StableHash;
 use url::Url;
 
 use feed::SELECT;
-pub use feed::{Access, Feed, Headers, Merger, Predecessor, Seen, Validators};
-pub use moves::{Occupant, forget_login, merge, occupants, relocate, set_site};
+pub use feed::{Feed, FeedAccess, Headers, LastDocument, MergedInto, Predecessor, Validators};
+pub use moves::{FeedAtUrl, ever_at_url, forget_login, merge, move_to, set_site};
 
 pub use crate::ids::FeedId;
 use crate::readers::ReaderId;
@@ -56,7 +56,7 @@ pub fn insert(tx: &Tx, feed: &mut Feed) -> Result<()> {
 
 /// Writes all but what has a function of its own: the URL, the site, a merge and the mirror.
 pub fn save(tx: &Tx, feed: &Feed) -> Result<()> {
-    let Feed { seen, facts, .. } = feed;
+    let Feed { last_document, facts, .. } = feed;
     let audience = &facts.audience;
     let posts = &facts.posts;
     tx.execute(
@@ -71,13 +71,13 @@ pub fn save(tx: &Tx, feed: &Feed) -> Result<()> {
          WHERE id = ?1",
         params![
             feed.id,
-            seen.title,
-            seen.site_url,
-            seen.offer,
-            seen.validators.etag,
-            seen.validators.last_modified,
-            seen.body_hash,
-            seen.body_bytes,
+            last_document.title,
+            last_document.site_url,
+            last_document.offer,
+            last_document.validators.etag,
+            last_document.validators.last_modified,
+            last_document.body_hash,
+            last_document.body_bytes,
             feed.version,
             audience.subscribers,
             audience.active,
@@ -92,14 +92,14 @@ pub fn save(tx: &Tx, feed: &Feed) -> Result<()> {
             facts.failures,
             facts.pushed_until,
             facts.opted_out,
-            feed.asked,
+            feed.requested_at,
             feed.interval,
             feed.due,
             feed.presence.is_gone(),
             feed.preferred_route.as_ref().map(AsJson),
             feed.presence.missing_since(),
-            seen.source,
-            seen.new_url,
+            last_document.source,
+            last_document.new_url,
             stored_predecessors(feed),
             feed.abandoned,
             feed.abandoned_by,
@@ -118,15 +118,15 @@ pub fn set_mirror_secret(tx: &Tx, feed: &mut Feed, secret: String) -> Result<()>
 }
 
 /// The feed with this id, also if it was merged. `None` once it is erased.
-pub fn row(tx: &Tx, id: FeedId) -> Result<Option<Feed>> {
+pub fn get_even_if_merged(tx: &Tx, id: FeedId) -> Result<Option<Feed>> {
     tx.optional(&format!("{SELECT} WHERE id = ?1"), params![id])
 }
 
 /// The feed with this id, or the one that it became.
 pub fn get(tx: &Tx, mut id: FeedId) -> Result<Option<Feed>> {
     loop {
-        match row(tx, id)? {
-            Some(Feed { merger: Some(merger), .. }) => id = merger.into,
+        match get_even_if_merged(tx, id)? {
+            Some(Feed { merged: Some(merged), .. }) => id = merged.into,
             found => return Ok(found),
         }
     }
@@ -134,8 +134,8 @@ pub fn get(tx: &Tx, mut id: FeedId) -> Result<Option<Feed>> {
 
 /// As [`get`], for a feed whose row has been read.
 pub fn successor(tx: &Tx, feed: Feed) -> Result<Option<Feed>> {
-    match feed.merger {
-        Some(merger) => get(tx, merger.into),
+    match feed.merged {
+        Some(merged) => get(tx, merged.into),
         None => Ok(Some(feed)),
     }
 }
@@ -143,12 +143,12 @@ pub fn successor(tx: &Tx, feed: Feed) -> Result<Option<Feed>> {
 /// The feed as it is now, unless it has moved, merged or been erased since it was read. What was
 /// fetched for it must then not be stored.
 pub fn reread(tx: &Tx, id: FeedId, url: &Url) -> Result<Option<Feed>> {
-    Ok(row(tx, id)?.filter(|feed| feed.merger.is_none() && feed.url == *url))
+    Ok(get_even_if_merged(tx, id)?.filter(|feed| feed.merged.is_none() && feed.url == *url))
 }
 
 /// Which feeds a list holds. No merged one is among them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Selection {
+pub enum FeedSelection {
     All,
     /// Those with a subscriber.
     Followed,
@@ -157,12 +157,12 @@ pub enum Selection {
 }
 
 /// In the order of their ids.
-pub fn page(tx: &Tx, selection: Selection, after: FeedId, limit: usize) -> Result<Vec<Feed>> {
+pub fn page(tx: &Tx, selection: FeedSelection, after: FeedId, limit: usize) -> Result<Vec<Feed>> {
     let filter = match selection {
-        Selection::All => "",
-        Selection::Followed => "AND subscribers > 0",
-        Selection::OptedOut => "AND opted_out = 1",
-        Selection::FollowedBy(reader) => {
+        FeedSelection::All => "",
+        FeedSelection::Followed => "AND subscribers > 0",
+        FeedSelection::OptedOut => "AND opted_out = 1",
+        FeedSelection::FollowedBy(reader) => {
             let sql = format!(
                 "{SELECT} JOIN subscriptions ON feed_id = id
                  WHERE reader_id = ?3 AND feed_id > ?1 AND moved_to IS NULL ORDER BY feed_id LIMIT ?2"
@@ -182,6 +182,6 @@ pub fn page_under(tx: &Tx, suffix: &Site, after: FeedId, limit: usize) -> Result
     tx.all(&sql, params![after, limit, suffix, format!("%.{suffix}")])
 }
 
-fn url_hash(url: &Url) -> Mark {
-    Mark::of(url.as_str())
+fn url_hash(url: &Url) -> StableHash {
+    StableHash::of(url.as_str())
 }

@@ -5,26 +5,26 @@ use mannerly_formats::urls;
 use mannerly_policy::Site;
 use url::Url;
 
-use super::{Access, Feed, FeedId, Merger, url_hash};
+use super::{Feed, FeedAccess, FeedId, MergedInto, url_hash};
 use crate::entries::{LogPosition, listings, withheld};
 use crate::sql::{from_row, params};
 use crate::{Result, Tx};
 
 /// A feed that is at a URL, or once was.
 #[derive(Clone)]
-pub struct Occupant {
+pub struct FeedAtUrl {
     pub feed: FeedId,
-    pub access: Access,
+    pub access: FeedAccess,
     pub was_read: bool,
     /// When it moved away or was merged.
     pub left_at: Option<LogPosition>,
 }
 
-from_row!(Occupant: feed, access, was_read, left_at);
+from_row!(FeedAtUrl: feed, access, was_read, left_at);
 
 /// Those that are there now come first, then those that were read there, the last to leave first.
-pub fn occupants(tx: &Tx, url: &Url) -> Result<Vec<Occupant>> {
-    let mut found: Vec<Occupant> = tx.all(
+pub fn ever_at_url(tx: &Tx, url: &Url) -> Result<Vec<FeedAtUrl>> {
+    let mut found: Vec<FeedAtUrl> = tx.all(
         "SELECT id, headers, owner_id, fetched, merged_at FROM feeds WHERE url_hash = ?1 AND url = ?2
          UNION ALL
          SELECT id, headers, owner_id, fetched, left_at FROM feed_aliases a CROSS JOIN feeds
@@ -37,7 +37,7 @@ pub fn occupants(tx: &Tx, url: &Url) -> Result<Vec<Occupant>> {
 
 /// Gives a feed another URL, as after a 301, and withholds its entries from later subscribers.
 /// The old URL stays an alias, unless its login has been replaced.
-pub fn relocate(tx: &Tx, feed: &mut Feed, url: Url, at: LogPosition) -> Result<()> {
+pub fn move_to(tx: &Tx, feed: &mut Feed, url: Url, at: LogPosition) -> Result<()> {
     if urls::have_same_login(&feed.url, &url) {
         tx.execute(
             "INSERT INTO feed_aliases (url_hash, url, feed_id, left_at) VALUES (?1, ?2, ?3, ?4)",
@@ -57,7 +57,7 @@ pub fn forget_login(tx: &Tx, feed: FeedId) -> Result<()> {
     let mut pending = vec![feed];
     while let Some(id) = pending.pop() {
         pending.extend(merged_into(tx, id)?);
-        let Some(mut feed) = super::row(tx, id)? else { continue };
+        let Some(mut feed) = super::get_even_if_merged(tx, id)? else { continue };
         if urls::has_login(&feed.url) {
             let hidden = urls::with_login_hidden(feed.url.clone());
             set_url(tx, &mut feed, hidden)?;
@@ -83,8 +83,8 @@ pub fn set_site(tx: &Tx, feed: &mut Feed, site: Site) -> Result<()> {
 }
 
 /// Has the feed's readers follow another in its place. They keep access to its entries.
-pub fn merge(tx: &Tx, feed: &mut Feed, merger: Merger) -> Result<()> {
-    let Merger { into, at } = merger;
+pub fn merge(tx: &Tx, feed: &mut Feed, merged: MergedInto) -> Result<()> {
+    let MergedInto { into, at } = merged;
     tx.execute(
         "INSERT INTO subscriptions (reader_id, feed_id, boost, since)
          SELECT reader_id, ?2, boost, ?3 FROM subscriptions WHERE feed_id = ?1
@@ -93,7 +93,7 @@ pub fn merge(tx: &Tx, feed: &mut Feed, merger: Merger) -> Result<()> {
     )?;
     let sql = "UPDATE subscriptions SET moved_to = ?2 WHERE feed_id = ?1 OR moved_to = ?1";
     tx.execute(sql, params![feed.id, into])?;
-    feed.merger = Some(merger);
+    feed.merged = Some(merged);
     let sql = "UPDATE feeds SET merged_into = ?2, merged_at = ?3 WHERE id = ?1";
     tx.execute(sql, params![feed.id, into, at])
 }

@@ -11,7 +11,7 @@ use crate::sql::params;
 use crate::{Result, Tx};
 
 /// Notes that one of the site's feeds is due then.
-pub fn wake(tx: &Tx, site: &Site, due: Time) -> Result<()> {
+pub fn mark_due(tx: &Tx, site: &Site, due: Time) -> Result<()> {
     tx.execute(
         "INSERT INTO feed_sites AS s (site, partition, due_at, ready_at, news) VALUES (?1, ?2, ?3, ?3, 1)
          ON CONFLICT (site) DO UPDATE SET news = 1,
@@ -65,11 +65,11 @@ pub fn claim(tx: &Tx, process: ProcessId, site: &Site) -> Result<bool> {
 }
 
 /// The sites of this process where a feed was made due earlier (`news`) after it claimed them.
-pub fn with_news(tx: &Tx, process: ProcessId) -> Result<Vec<Site>> {
+pub fn with_new_due_feeds(tx: &Tx, process: ProcessId) -> Result<Vec<Site>> {
     tx.all("SELECT site FROM feed_sites WHERE claimed_by = ?1 AND news = 1", params![process])
 }
 
-pub fn clear_news(tx: &Tx, site: &Site) -> Result<()> {
+pub fn clear_new_due_feeds(tx: &Tx, site: &Site) -> Result<()> {
     tx.execute("UPDATE feed_sites SET news = 0 WHERE site = ?1", params![site])
 }
 
@@ -92,10 +92,10 @@ pub fn names(tx: &Tx, after: &str, limit: usize) -> Result<Vec<Site>> {
 }
 
 /// Asks for a check of each of the site's feeds that is scheduled at all.
-pub fn ask_for_all(tx: &Tx, site: &Site, now: Time) -> Result<()> {
+pub fn request_checks(tx: &Tx, site: &Site, now: Time) -> Result<()> {
     tx.execute(
         "UPDATE feeds SET asked_at = ?2, due_at = ?2 WHERE site = ?1 AND due_at > ?2",
         params![site, now],
     )?;
-    wake(tx, site, now)
+    mark_due(tx, site, now)
 }

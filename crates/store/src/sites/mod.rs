@@ -2,7 +2,7 @@
 
 pub mod activity;
 
-use mannerly_policy::governor::{Memory, Settings};
+use mannerly_policy::governor::{Memory, SiteSettings};
 use mannerly_policy::{Site, Time};
 
 use crate::sql::{AsJson, FromRow, SqlRow, params};
@@ -12,12 +12,12 @@ use crate::{Result, Tx};
 pub struct StoredSite {
     pub site: Site,
     pub memory: Memory,
-    pub settings: Settings,
-    pub last_asked: Option<LastAsked>,
+    pub settings: SiteSettings,
+    pub last_request: Option<LastRequest>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct LastAsked {
+pub struct LastRequest {
     pub at: Time,
     pub connections: u32,
     pub max_connections: u32,
@@ -31,14 +31,14 @@ impl FromRow for StoredSite {
     fn from_row(row: &mut SqlRow) -> Result<Self> {
         let site = row.take()?;
         let memory = row.take::<Option<AsJson<Memory>>>()?.map(|json| json.0).unwrap_or_default();
-        let settings = Settings { connections: row.take()?, max_rate: row.take()? };
-        let last_asked = match row.take()? {
+        let settings = SiteSettings { connections: row.take()?, max_rate: row.take()? };
+        let last_request = match row.take()? {
             (Some(at), Some(connections), Some(max_connections)) => {
-                Some(LastAsked { at, connections, max_connections })
+                Some(LastRequest { at, connections, max_connections })
             }
             _ => None,
         };
-        Ok(Self { site, memory, settings, last_asked })
+        Ok(Self { site, memory, settings, last_request })
     }
 }
 
@@ -48,8 +48,8 @@ pub fn get(tx: &Tx, site: &Site) -> Result<StoredSite> {
     Ok(stored.unwrap_or_else(|| StoredSite {
         site: site.clone(),
         memory: Memory::default(),
-        settings: Settings::default(),
-        last_asked: None,
+        settings: SiteSettings::default(),
+        last_request: None,
     }))
 }
 
@@ -69,7 +69,7 @@ pub fn names(tx: &Tx, after: &str, limit: usize) -> Result<Vec<Site>> {
 }
 
 /// Merges `memory` into what is stored, which another process may have written.
-pub fn remember(tx: &Tx, site: &Site, memory: &Memory, now: Time) -> Result<()> {
+pub fn merge_memory(tx: &Tx, site: &Site, memory: &Memory, now: Time) -> Result<()> {
     let mut merged = memory.clone();
     merged.merge(&get(tx, site)?.memory, now);
     replace_memory(tx, site, merged)
@@ -84,7 +84,7 @@ pub(crate) fn replace_memory(tx: &Tx, site: &Site, memory: Memory) -> Result<()>
     )
 }
 
-pub fn change_settings(tx: &Tx, site: &Site, change: impl FnOnce(&mut Settings)) -> Result<()> {
+pub fn change_settings(tx: &Tx, site: &Site, change: impl FnOnce(&mut SiteSettings)) -> Result<()> {
     let revision = next_revision(tx, "sites")?;
     let mut settings = get(tx, site)?.settings;
     change(&mut settings);
@@ -95,7 +95,7 @@ pub fn change_settings(tx: &Tx, site: &Site, change: impl FnOnce(&mut Settings))
     )
 }
 
-pub fn note_asked(tx: &Tx, site: &Site, asked: LastAsked) -> Result<()> {
+pub fn set_last_request(tx: &Tx, site: &Site, asked: LastRequest) -> Result<()> {
     tx.execute(
         "INSERT INTO sites (site, asked_at, connections, max_connections) VALUES (?1, ?2, ?3, ?4)
          ON CONFLICT (site) DO UPDATE SET asked_at = ?2, connections = ?3, max_connections = ?4",
@@ -103,12 +103,12 @@ pub fn note_asked(tx: &Tx, site: &Site, asked: LastAsked) -> Result<()> {
     )
 }
 
-pub fn forget_last_asked(tx: &Tx, site: &Site) -> Result<()> {
+pub fn clear_last_request(tx: &Tx, site: &Site) -> Result<()> {
     tx.execute("UPDATE sites SET asked_at = NULL WHERE site = ?1", params![site])
 }
 
 /// Forgets the sites that have no memory or settings, and were last asked before `time`.
-pub fn forget_unasked_since(tx: &Tx, time: Time) -> Result<()> {
+pub fn remove_idle_since(tx: &Tx, time: Time) -> Result<()> {
     tx.execute("DELETE FROM sites WHERE revision IS NULL AND asked_at < ?1", params![time])
 }
 

@@ -15,9 +15,9 @@ async fn only_sites_changed_after_a_revision_are_read_again() {
         change_settings(tx, &site("a.example"), |settings| settings.connections = Some(2))?;
         change_settings(tx, &site("b.example"), |settings| settings.connections = Some(3))?;
         let seen = revisions(tx)?;
-        remember(tx, &site("a.example"), &Memory::default(), Time::UNIX_EPOCH)?;
-        let asked = LastAsked { at: Time::UNIX_EPOCH, connections: 1, max_connections: 4 };
-        note_asked(tx, &site("c.example"), asked)?;
+        merge_memory(tx, &site("a.example"), &Memory::default(), Time::UNIX_EPOCH)?;
+        let asked = LastRequest { at: Time::UNIX_EPOCH, connections: 1, max_connections: 4 };
+        set_last_request(tx, &site("c.example"), asked)?;
         changed_after(tx, seen.sites)
     });
     let changed = changed.await.unwrap();

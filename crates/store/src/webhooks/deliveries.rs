@@ -4,14 +4,14 @@ use mannerly_policy::Time;
 use mannerly_policy::retry::Failures;
 
 use super::WebhookId;
-use crate::events::{Position, Scan};
+use crate::events::{EventPosition, EventScan};
 use crate::sql::{from_row, params};
 use crate::{Result, Tx};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Delivery {
     pub webhook: WebhookId,
-    pub position: Position,
+    pub position: EventPosition,
     pub failures: Failures,
 }
 
@@ -19,7 +19,7 @@ from_row!(Failures: count, first);
 from_row!(Delivery: webhook, position, failures);
 
 /// Makes a delivery of each of the scan's events, and moves the receiver's position past them.
-pub fn take_new(tx: &Tx, webhook: WebhookId, scan: &Scan) -> Result<Vec<Delivery>> {
+pub fn take_new(tx: &Tx, webhook: WebhookId, scan: &EventScan) -> Result<Vec<Delivery>> {
     let advance =
         "UPDATE webhooks SET position = ?2 WHERE id = ?1 AND position < ?2 AND disabled = 0";
     if tx.execute_and_count(advance, params![webhook, scan.reached])? == 0 {
@@ -47,7 +47,7 @@ pub fn take_due(tx: &Tx, webhook: WebhookId, now: Time, limit: usize) -> Result<
 }
 
 /// Makes those due that an earlier sender took and did not finish.
-pub fn recall(tx: &Tx, webhook: WebhookId, now: Time) -> Result<()> {
+pub fn requeue_unfinished(tx: &Tx, webhook: WebhookId, now: Time) -> Result<()> {
     let sql = "UPDATE deliveries SET due_at = ?2 WHERE webhook = ?1 AND due_at IS NULL";
     tx.execute(sql, params![webhook, now])
 }

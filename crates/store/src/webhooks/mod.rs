@@ -5,7 +5,7 @@ pub mod deliveries;
 use mannerly_policy::{Note, Time};
 use url::Url;
 
-use crate::events::{self, EventKind, Position};
+use crate::events::{self, EventKind, EventPosition};
 use crate::sql::{AsJson, from_row, id_type, json_column, params};
 use crate::{Result, Tx};
 
@@ -22,7 +22,7 @@ pub struct Receiver {
     pub created_at: Time,
     pub disabled: bool,
     /// Each event up to here is done with, or is among the [`deliveries`].
-    pub position: Position,
+    pub position: EventPosition,
     /// Of the last try, if it failed.
     pub error: Option<Note>,
 }
@@ -61,7 +61,7 @@ pub fn enabled(tx: &Tx) -> Result<Vec<WebhookId>> {
 }
 
 /// The position of the receiver that is furthest behind.
-pub fn last_place(tx: &Tx) -> Result<Option<Position>> {
+pub fn oldest_position(tx: &Tx) -> Result<Option<EventPosition>> {
     tx.one("SELECT min(position) FROM webhooks WHERE disabled = 0", params![])
 }
 

@@ -8,7 +8,7 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::IntoResponse;
 use axum::response::sse::{self, KeepAlive, Sse};
 use futures_util::StreamExt;
-use mannerly_engine::events::{EventKind, Position};
+use mannerly_engine::events::{EventKind, EventPosition};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
@@ -27,7 +27,7 @@ pub struct EventsQuery {
     types: Vec<EventKind>,
     /// Stands in for Last-Event-ID where that is not sent; 0 gives all that are kept.
     #[param(value_type = Option<i64>)]
-    after: Option<Position>,
+    after: Option<EventPosition>,
 }
 
 /// Follow the events
@@ -64,7 +64,7 @@ pub async fn stream_events(
     Ok((headers, Sse::new(messages.map(Ok::<_, Infallible>)).keep_alive(KeepAlive::new())))
 }
 
-fn last_event_id(headers: &HeaderMap) -> Result<Option<Position>> {
+fn last_event_id(headers: &HeaderMap) -> Result<Option<EventPosition>> {
     let id = headers.get(LAST_EVENT_ID).filter(|id| !id.is_empty());
     let Some(id) = id else { return Ok(None) };
     String::from_utf8_lossy(id.as_bytes()).parse().map(Some).map_err(|_| {

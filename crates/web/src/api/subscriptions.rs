@@ -78,7 +78,7 @@ pub async fn subscribe(
         return Ok((StatusCode::OK, Json(Subscribed::Import(import))));
     }
     let Json(NewSubscription { url, private, headers }) = Json::parse(&body)?;
-    let url = urls::typed(&url).map_err(mannerly_engine::Error::from)?;
+    let url = urls::parse_typed(&url).map_err(mannerly_engine::Error::from)?;
     let headers: Vec<_> = headers.iter().map(|(name, value)| (&**name, &**value)).collect();
     let privacy = Privacy::new(private, &headers)?;
     let (feed, is_new) = engine.subscriptions.add(&name, url, privacy).await?;

@@ -2,11 +2,11 @@
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use mannerly_engine::crawl::{Change, CrawlState, PageStatus};
+use mannerly_engine::crawl::{ChangeKind, CrawlState, PageStatus};
 use mannerly_engine::feeds::FeedView;
 use mannerly_formats::feed::Severity;
 use mannerly_policy::websub;
-use mannerly_store::checks::Outcome;
+use mannerly_store::checks::CheckOutcome;
 
 use self::Tone::{Bad, Calm, Good, Grave, Plain, Wait};
 
@@ -71,7 +71,7 @@ impl HasBadge for CrawlState {
     }
 }
 
-impl HasBadge for Change {
+impl HasBadge for ChangeKind {
     fn label_and_tone(&self) -> (&'static str, Tone) {
         match self {
             Self::New => ("New", Calm),
@@ -86,7 +86,7 @@ impl HasBadge for Change {
     }
 }
 
-impl HasBadge for Outcome {
+impl HasBadge for CheckOutcome {
     fn label_and_tone(&self) -> (&'static str, Tone) {
         match self {
             Self::Updated => ("Updated", Good),
@@ -110,7 +110,7 @@ impl HasBadge for Severity {
     }
 }
 
-impl HasBadge for websub::State {
+impl HasBadge for websub::WebSubState {
     fn label_and_tone(&self) -> (&'static str, Tone) {
         match self {
             Self::None => ("None", Plain),

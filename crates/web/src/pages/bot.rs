@@ -7,7 +7,7 @@ use axum::response::Response;
 use mannerly_engine::Config;
 use mannerly_engine::serve::Service;
 use mannerly_fetch::{Bot, Purpose};
-use mannerly_policy::schedule::{Rules, Tier};
+use mannerly_policy::schedule::{ScheduleRules, Tier};
 
 use super::PageLayout;
 use super::wording::DurationWords;
@@ -17,7 +17,7 @@ use super::wording::DurationWords;
 struct BotPage<'a> {
     bot: &'a Bot,
     config: &'a Config,
-    rules: &'a Rules,
+    rules: &'a ScheduleRules,
     feed_agent: String,
     audit_agent: String,
     tiers: Vec<(String, String)>,
@@ -42,7 +42,7 @@ pub async fn show(State(service): State<Service>, layout: PageLayout) -> Respons
 }
 
 /// The posts and the interval of each tier in words, the busiest first.
-fn tiers(rules: &Rules) -> Vec<(String, String)> {
+fn tiers(rules: &ScheduleRules) -> Vec<(String, String)> {
     let mut tiers = rules.tiers.clone();
     tiers.sort_by_key(|tier| Reverse(tier.posts));
     tiers.dedup_by_key(|tier| tier.posts);

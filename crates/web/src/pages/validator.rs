@@ -42,7 +42,7 @@ pub async fn show(
     let engine = app.service.engine();
     let mut typed = String::new();
     let mut found = None;
-    match query.url.as_deref().map(urls::typed) {
+    match query.url.as_deref().map(urls::parse_typed) {
         None => {}
         Some(Err(error)) => layout.error = Some(error.to_string()),
         Some(Ok(url)) => {

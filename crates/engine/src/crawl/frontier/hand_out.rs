@@ -1,7 +1,7 @@
 //! Which pending pages the crawler gets next.
 
 use mannerly_policy::Site;
-use mannerly_policy::crawl::Key;
+use mannerly_policy::crawl::UrlKey;
 use mannerly_store::crawls::{frontier, sitemaps};
 use mannerly_store::{Result, Tx};
 
@@ -50,10 +50,15 @@ impl Frontier {
     }
 
     /// Hands a page out again at once, so that no other takes its share of `max_pages`.
-    pub(super) fn retry_now(&mut self, tx: &Tx, key: Key, history: &RedirectHistory) -> Result<()> {
-        let Some(row) = frontier::place(tx, self.id, key)? else { return Ok(()) };
+    pub(super) fn retry_now(
+        &mut self,
+        tx: &Tx,
+        key: UrlKey,
+        history: &RedirectHistory,
+    ) -> Result<()> {
+        let Some(row) = frontier::find(tx, self.id, key)? else { return Ok(()) };
         self.requeue(tx, key, &row, Some(history))?;
-        let page = frontier::pending(tx, self.id, &row.site, self.progress.turns - 1, 1)?;
+        let page = frontier::pending(tx, self.id, &row.site, self.progress.last_position - 1, 1)?;
         self.hand_out_pages(page);
         Ok(())
     }
@@ -71,7 +76,7 @@ impl Frontier {
         let wanted = self.room().min(4 * PAGES_PER_SITE);
         // After a stall, some of the first ones are still out.
         let limit = wanted + self.handed_out.len();
-        let mut pages: Vec<PendingPage> = frontier::foremost(tx, self.id, limit)?;
+        let mut pages: Vec<PendingPage> = frontier::shallowest_pending(tx, self.id, limit)?;
         pages.retain(|page| !self.handed_out.contains_key(&page.key));
         pages.truncate(wanted);
         let depth = pages.first().map(|page| page.depth);
@@ -88,7 +93,7 @@ impl Frontier {
                 return Ok(());
             }
             let pages: Vec<PendingPage> = frontier::pending(tx, self.id, site, read_to, wanted)?;
-            self.cursor(site).read_to = pages.get(wanted - 1).map_or(end, |page| page.turn);
+            self.cursor(site).read_to = pages.get(wanted - 1).map_or(end, |page| page.position);
             self.hand_out_pages(pages);
         }
     }

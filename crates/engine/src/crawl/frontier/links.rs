@@ -7,8 +7,8 @@
 use std::collections::VecDeque;
 use std::rc::Rc;
 
-use mannerly_policy::crawl::{Key, PageStatus, Skip};
-use mannerly_store::crawls::frontier::{self, Found, Place};
+use mannerly_policy::crawl::{PageStatus, Skip, UrlKey};
+use mannerly_store::crawls::frontier::{self, DiscoveredPage, KnownPage};
 use mannerly_store::crawls::{links, variants};
 use mannerly_store::{Result, Tx};
 use url::Url;
@@ -21,7 +21,7 @@ use crate::crawl::pending_page::{PendingPage, RedirectHistory};
 /// A page's row, compared with the depth at which a link has found it.
 enum TargetRow {
     Missing,
-    Deeper(Place),
+    Deeper(KnownPage),
     NoDeeper,
 }
 
@@ -52,15 +52,23 @@ impl Frontier {
         history: Option<&RedirectHistory>,
     ) -> Result<()> {
         let Some(url) = &link.url else { return Ok(()) };
-        let Some(site) = &self.door.sites().of(url) else { return Ok(()) };
+        let Some(site) = &self.door.governors().site_of(url) else { return Ok(()) };
         let skipped = self.bounds.skip(url, depth).map(Skip::note);
         let status = if skipped.is_some() { PageStatus::Skipped } else { PageStatus::Pending };
-        let variant_of = if skipped.is_some() { None } else { Key::of_path(url) };
+        let variant_of = if skipped.is_some() { None } else { UrlKey::of_path(url) };
         self.may_have_deferred_variants |= variant_of.is_some();
         self.progress.pages[status] += 1;
         let position = self.next_position(site);
         let linked_from = Some(from);
-        let row = Found { key: link.key, url, site, depth, linked_from, skipped, chain: history };
+        let row = DiscoveredPage {
+            key: link.key,
+            url,
+            site,
+            depth,
+            linked_from,
+            skipped,
+            redirects: history,
+        };
         frontier::insert(tx, self.id, position, &row, variant_of)
     }
 
@@ -71,9 +79,9 @@ impl Frontier {
         page: &PendingPage,
         result: &PageResult,
     ) -> Result<()> {
-        let mut targets: Vec<Key> = result.links.iter().map(|link| link.key).collect();
+        let mut targets: Vec<UrlKey> = result.links.iter().map(|link| link.key).collect();
         if result.redirect_is_in_scope {
-            targets.extend(result.row.redirects_to.as_ref().map(Key::of));
+            targets.extend(result.row.redirects_to.as_ref().map(UrlKey::of));
         }
         targets.retain(|&key| key != page.key);
         targets.sort_unstable();
@@ -81,14 +89,14 @@ impl Frontier {
         if targets.is_empty() {
             return Ok(());
         }
-        links::add(tx, self.id, page.turn, &targets)
+        links::add(tx, self.id, page.position, &targets)
     }
 
-    fn target_row(&mut self, tx: &Tx, key: Key, depth: u32) -> Result<TargetRow> {
+    fn target_row(&mut self, tx: &Tx, key: UrlKey, depth: u32) -> Result<TargetRow> {
         if self.depths.get(&key).is_some_and(|&known| known <= depth) {
             return Ok(TargetRow::NoDeeper);
         }
-        let row = frontier::place(tx, self.id, key)?;
+        let row = frontier::find(tx, self.id, key)?;
         if self.depths.len() >= CACHE_ENTRIES {
             self.depths.clear();
         }
@@ -100,11 +108,18 @@ impl Frontier {
         })
     }
 
-    fn lower_depth(&mut self, tx: &Tx, key: Key, row: Place, depth: u32, from: &str) -> Result<()> {
+    fn lower_depth(
+        &mut self,
+        tx: &Tx,
+        key: UrlKey,
+        row: KnownPage,
+        depth: u32,
+        from: &str,
+    ) -> Result<()> {
         let mut to_lower = VecDeque::from([(key, row, depth, Rc::<str>::from(from))]);
         while let Some((key, row, depth, from)) = to_lower.pop_front() {
             // An earlier step of this loop may have lowered it further.
-            let Some((url, error)) = frontier::lift(tx, self.id, key, depth, &from)? else {
+            let Some((url, error)) = frontier::lower_depth(tx, self.id, key, depth, &from)? else {
                 continue;
             };
             if let Some(page) = self.handed_out.get_mut(&key) {
@@ -113,14 +128,14 @@ impl Frontier {
             let was_too_deep = error.is_some_and(|error| error.code.parse() == Ok(Skip::MaxDepth));
             if was_too_deep && depth <= self.bounds.max_depth {
                 self.requeue(tx, key, &row, None)?;
-                if let Some(path) = Url::parse(&url).ok().as_ref().and_then(Key::of_path) {
+                if let Some(path) = Url::parse(&url).ok().as_ref().and_then(UrlKey::of_path) {
                     variants::defer(tx, self.id, key, path)?;
                     self.may_have_deferred_variants = true;
                 }
             }
             let url = Rc::<str>::from(url);
             let target_depth = if row.redirects_to.is_some() { depth } else { depth + 1 };
-            for target in links::from(tx, self.id, row.turn)? {
+            for target in links::from(tx, self.id, row.position)? {
                 if let TargetRow::Deeper(row) = self.target_row(tx, target, target_depth)? {
                     to_lower.push_back((target, row, target_depth, url.clone()));
                 }

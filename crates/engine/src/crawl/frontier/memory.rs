@@ -5,9 +5,9 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use mannerly_fetch::Door;
 use mannerly_policy::Site;
-use mannerly_policy::crawl::{Bounds, Key, PageStatus, Stall};
-use mannerly_store::crawls::frontier::{self, Place};
-use mannerly_store::crawls::{CrawlId, Progress, Stored, links};
+use mannerly_policy::crawl::{Bounds, PageStatus, Stall, UrlKey};
+use mannerly_store::crawls::frontier::{self, KnownPage};
+use mannerly_store::crawls::{CrawlId, CrawlProgress, StoredCrawl, links};
 use mannerly_store::processes::ProcessId;
 use mannerly_store::{Result, Tx};
 
@@ -24,17 +24,17 @@ pub(in crate::crawl) struct Frontier {
     pub(super) process: ProcessId,
     pub(super) bounds: Bounds,
     pub(super) door: Door,
-    pub progress: Progress,
+    pub progress: CrawlProgress,
     /// The depths of pages that are stored, as far as memory allows: most links need no query.
-    pub(super) depths: HashMap<Key, u32>,
+    pub(super) depths: HashMap<UrlKey, u32>,
     /// The pages whose results have not come back.
-    pub(super) handed_out: HashMap<Key, HandedOutPage>,
+    pub(super) handed_out: HashMap<UrlKey, HandedOutPage>,
     pub(super) cursors: BTreeMap<Site, QueueCursor>,
     pub(super) is_reading_sitemap: bool,
     /// False spares a crawl without query variants the search for them.
     pub(super) may_have_deferred_variants: bool,
     /// A page that the deferred variants were last found to wait for.
-    pub(super) variants_wait_for: Option<Key>,
+    pub(super) variants_wait_for: Option<UrlKey>,
     pub(super) next_work: NextWork,
 }
 
@@ -58,10 +58,11 @@ impl Frontier {
         tx: &Tx,
         id: CrawlId,
         process: ProcessId,
-        stored: &Stored<CrawlSettings>,
+        stored: &StoredCrawl<CrawlSettings>,
         door: Door,
     ) -> Result<Self> {
-        let cursor = || QueueCursor { end: stored.progress.turns, ..QueueCursor::default() };
+        let cursor =
+            || QueueCursor { end: stored.progress.last_position, ..QueueCursor::default() };
         let sites = frontier::pending_sites(tx, id)?;
         Ok(Self {
             id,
@@ -95,23 +96,23 @@ impl Frontier {
 
     /// Takes the position at the end of the queue.
     pub(super) fn next_position(&mut self, site: &Site) -> i64 {
-        self.progress.turns += 1;
-        self.cursor(site).end = self.progress.turns;
-        self.progress.turns
+        self.progress.last_position += 1;
+        self.cursor(site).end = self.progress.last_position;
+        self.progress.last_position
     }
 
     /// Makes a page pending again, at the end of the queue.
     pub(super) fn requeue(
         &mut self,
         tx: &Tx,
-        key: Key,
-        row: &Place,
+        key: UrlKey,
+        row: &KnownPage,
         history: Option<&RedirectHistory>,
     ) -> Result<()> {
         self.progress.pages.shift(1, row.status, PageStatus::Pending);
         let position = self.next_position(&row.site);
         if row.redirects_to.is_some() {
-            links::move_to(tx, self.id, row.turn, position)?;
+            links::move_to(tx, self.id, row.position, position)?;
         }
         frontier::requeue(tx, self.id, key, position, history)
     }

@@ -8,8 +8,8 @@ mod redirects;
 
 use std::mem;
 
-use mannerly_policy::crawl::{Key, PageStatus};
-use mannerly_store::crawls::listings::{self, Listing};
+use mannerly_policy::crawl::{PageStatus, UrlKey};
+use mannerly_store::crawls::listings::{self, SitemapListing};
 use mannerly_store::crawls::{self, frontier, sitemaps};
 use mannerly_store::{Result, Tx};
 
@@ -30,7 +30,7 @@ impl Frontier {
             return Ok(None);
         };
         if let Some(url) = &batch.new_start_url {
-            crawls::set_home(tx, self.id, url)?;
+            crawls::set_start_url(tx, self.id, url)?;
         }
         for sitemap in &batch.new_sitemaps {
             sitemaps::add(tx, self.id, sitemap)?;
@@ -50,7 +50,7 @@ impl Frontier {
     fn write_page(&mut self, tx: &Tx, page: &PendingPage, result: PageResult) -> Result<()> {
         let status = result.row.status;
         let returned = self.mark_returned(page, status);
-        frontier::record(tx, self.id, page.turn, &result.row)?;
+        frontier::record(tx, self.id, page.position, &result.row)?;
         self.progress.pages.shift(1, PageStatus::Pending, status);
         self.write_link_list(tx, page, &result)?;
         for link in &result.links {
@@ -69,12 +69,12 @@ impl Frontier {
     fn write_sitemap(&mut self, tx: &Tx, result: &SitemapResult) -> Result<()> {
         self.is_reading_sitemap = false;
         sitemaps::record(tx, self.id, &result.url, result.state, result.error.as_ref())?;
-        let listing = Listing {
+        let listing = SitemapListing {
             answer: result.evidence,
-            sitemaps: result.sitemaps.iter().map(|sitemap| Key::of(&sitemap.url)).collect(),
+            sitemaps: result.sitemaps.iter().map(|sitemap| UrlKey::of(&sitemap.url)).collect(),
             pages: result.links.iter().map(|link| link.key).collect(),
         };
-        listings::record(tx, self.id, Key::of(&result.url), &listing)?;
+        listings::record(tx, self.id, UrlKey::of(&result.url), &listing)?;
         for sitemap in &result.sitemaps {
             sitemaps::add(tx, self.id, sitemap)?;
         }
@@ -86,12 +86,12 @@ impl Frontier {
 
     fn make_pending_again(&mut self, tx: &Tx, urls: &Refetch) -> Result<()> {
         for &key in &urls.pages {
-            if let Some(row) = frontier::place(tx, self.id, key)? {
+            if let Some(row) = frontier::find(tx, self.id, key)? {
                 self.requeue(tx, key, &row, None)?;
             }
         }
         for url in &urls.sitemaps {
-            sitemaps::record(tx, self.id, url, sitemaps::State::Pending, None)?;
+            sitemaps::record(tx, self.id, url, sitemaps::SitemapState::Pending, None)?;
         }
         Ok(())
     }

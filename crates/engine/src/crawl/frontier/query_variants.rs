@@ -44,7 +44,7 @@ impl Frontier {
         }
         // The search may read the whole queue, so it is not repeated while that page is pending.
         if let Some(key) = self.variants_wait_for
-            && let Some(row) = frontier::place(tx, self.id, key)?
+            && let Some(row) = frontier::find(tx, self.id, key)?
             && row.status == PageStatus::Pending
             && row.depth < below
         {

@@ -1,7 +1,7 @@
 //! A redirect's target is a page of its own. Loops are found in the stored rows.
 
 use mannerly_fetch::Error;
-use mannerly_policy::crawl::{Key, PageStatus};
+use mannerly_policy::crawl::{PageStatus, UrlKey};
 use mannerly_store::crawls::frontier;
 use mannerly_store::{Result, Tx};
 
@@ -25,7 +25,7 @@ impl Frontier {
         let (Some(history), Some(target)) = (result.redirect, result.row.redirects_to) else {
             return Ok(());
         };
-        let key = Key::of(&target);
+        let key = UrlKey::of(&target);
         let limit = self.door.limits().redirects;
         let is_too_long = history.pages().len() > limit;
         if let Some(pages) = self.redirect_path(tx, key, page.key)? {
@@ -50,13 +50,13 @@ impl Frontier {
         // The target may have been known already, and be queued without these cookies.
         match self.handed_out.get_mut(&key) {
             Some(target) => target.late_redirect = Some(history),
-            None => frontier::set_chain(tx, self.id, key, &history)?,
+            None => frontier::set_redirects(tx, self.id, key, &history)?,
         }
         Ok(())
     }
 
     /// The pages on the way, if redirects lead from `start` to `end`.
-    fn redirect_path(&self, tx: &Tx, start: Key, end: Key) -> Result<Option<Vec<Key>>> {
+    fn redirect_path(&self, tx: &Tx, start: UrlKey, end: UrlKey) -> Result<Option<Vec<UrlKey>>> {
         let mut path = Vec::new();
         let mut key = start;
         while path.len() < LONGEST_LOOP && !path.contains(&key) {
@@ -64,8 +64,8 @@ impl Frontier {
             if key == end {
                 return Ok(Some(path));
             }
-            match frontier::place(tx, self.id, key)?.and_then(|row| row.redirects_to) {
-                Some(target) => key = Key::of(&target),
+            match frontier::find(tx, self.id, key)?.and_then(|row| row.redirects_to) {
+                Some(target) => key = UrlKey::of(&target),
                 None => break,
             }
         }
@@ -75,7 +75,7 @@ impl Frontier {
     fn fail_redirects(
         &mut self,
         tx: &Tx,
-        pages: impl Iterator<Item = Key>,
+        pages: impl Iterator<Item = UrlKey>,
         why: &Error,
     ) -> Result<()> {
         for key in pages {

@@ -1,5 +1,5 @@
 use super::*;
-use crate::crawl::Field;
+use crate::crawl::DifferenceField;
 
 /// A site that the test edits between crawls. Each path has a line: `links /a /b`, `title A`,
 /// `to /a`, `lists /a /b`, `index /a.xml`, `text …`, or an HTTP status.
@@ -97,10 +97,10 @@ async fn a_page_that_both_fetched_is_fixed_broken_gone_or_changed() {
         let page = changes.iter().find(|page| short(&page.url) == path).unwrap();
         page.differences.iter().map(|difference| difference.field).collect()
     };
-    assert_eq!(fields("/code"), [Field::HttpStatus]);
-    assert_eq!(fields("/missing"), [Field::Status, Field::HttpStatus]);
-    assert_eq!(fields("/target"), [Field::RedirectsTo]);
-    assert_eq!(fields("/title"), [Field::Title]);
+    assert_eq!(fields("/code"), [DifferenceField::HttpStatus]);
+    assert_eq!(fields("/missing"), [DifferenceField::Status, DifferenceField::HttpStatus]);
+    assert_eq!(fields("/target"), [DifferenceField::RedirectsTo]);
+    assert_eq!(fields("/title"), [DifferenceField::Title]);
 }
 
 #[tokio::test(start_paused = true)]
@@ -228,7 +228,7 @@ async fn a_redirect_that_only_set_a_cookie_still_counts_as_a_link() {
     })
     .await;
     let older = audit.crawl().await;
-    for change in [Change::NotReached, Change::Unlinked] {
+    for change in [ChangeKind::NotReached, ChangeKind::Unlinked] {
         let changes = audit.diff(&older, &audit.crawl().await).await;
         assert_eq!([changes["/a"], changes["/check"]], [change; 2]);
     }

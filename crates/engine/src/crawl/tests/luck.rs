@@ -129,7 +129,7 @@ async fn crawls_of_an_unchanged_site_differ_only_in_what_they_reached() {
         for (older, newer) in [(&first, &second), (&second, &first)] {
             let changes = audit.engine.crawls.diff(older.id, newer.id, 0, usize::MAX).await;
             for page in changes.unwrap().items {
-                let is_luck = matches!(page.change, Change::Reached | Change::NotReached);
+                let is_luck = matches!(page.change, ChangeKind::Reached | ChangeKind::NotReached);
                 assert!(is_luck, "seed {seed}: {page:?}");
                 pages_without_row += u64::from(page.old_status.is_none());
             }

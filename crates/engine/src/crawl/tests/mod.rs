@@ -25,7 +25,7 @@ use tokio_util::sync::CancellationToken;
 use url::Position;
 
 use super::PageStatus::{self, *};
-use super::{Change, Crawl, CrawlState, Crawler, Page};
+use super::{ChangeKind, Crawl, CrawlState, Crawler, Page};
 use crate::testing::{TestEngine, engine_with};
 
 const HOME: &str = "https://example.org";
@@ -93,7 +93,7 @@ impl Audit {
         assert_eq!(found, expected.iter().copied().collect());
     }
 
-    async fn diff(&self, older: &Crawl, newer: &Crawl) -> BTreeMap<String, Change> {
+    async fn diff(&self, older: &Crawl, newer: &Crawl) -> BTreeMap<String, ChangeKind> {
         let changes = self.engine.crawls.diff(older.id, newer.id, 0, usize::MAX).await.unwrap();
         changes.items.into_iter().map(|page| (short(&page.url), page.change)).collect()
     }

@@ -124,7 +124,10 @@ async fn a_limiter_that_refuses_another_tenth_each_time_shows_no_loss() {
 
     let changes = audit.diff(&older, &newer).await;
     let count = |kind| changes.values().filter(|&&change| change == kind).count();
-    assert_eq!((count(Change::Reached), count(Change::NotReached), changes.len()), (15, 15, 30));
+    assert_eq!(
+        (count(ChangeKind::Reached), count(ChangeKind::NotReached), changes.len()),
+        (15, 15, 30)
+    );
 }
 
 #[tokio::test(start_paused = true)]

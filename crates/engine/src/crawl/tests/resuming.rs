@@ -14,7 +14,7 @@ async fn slow_site() -> Audit {
 async fn endings(audit: &Audit) -> Vec<Value> {
     let read = audit.engine.store().read(|tx| {
         let found = events::scan(tx, Default::default(), &[EventKind::CrawlFinished], 10)?.found;
-        let state = |event: events::Event| event.data.unwrap()["state"].clone();
+        let state = |event: events::StoredEvent| event.data.unwrap()["state"].clone();
         found
             .into_iter()
             .map(|position| events::get(tx, position).map(|event| state(event.unwrap())))

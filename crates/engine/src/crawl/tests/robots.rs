@@ -124,6 +124,6 @@ async fn a_sitemap_that_was_refused_does_not_make_its_pages_unlinked() {
     })
     .await;
     let (older, newer) = (audit.crawl().await, audit.crawl().await);
-    assert_eq!(audit.diff(&older, &newer).await["/listed"], Change::NotReached);
+    assert_eq!(audit.diff(&older, &newer).await["/listed"], ChangeKind::NotReached);
     assert_eq!(audit.diff(&older, &audit.resume(&newer).await).await, BTreeMap::new());
 }

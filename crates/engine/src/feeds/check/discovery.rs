@@ -21,7 +21,7 @@ pub(super) async fn first_linked_feed(
     for link in feed_links.iter().take(MOST_ALTERNATES) {
         let link = feed_link(&feed.url, link.clone());
         let mut response = fetcher.fetch_other(feed, link.clone(), page.preferred_route()).await;
-        let Content::Document(seen, _) = &mut response.content else {
+        let Content::Document(last_document, _) = &mut response.content else {
             if response.is_refusal() || (response.is_transient && waits_for_links) {
                 return response;
             }
@@ -29,15 +29,15 @@ pub(super) async fn first_linked_feed(
         };
         // A stranger's page must not choose the hub of a feed that others may come to follow.
         let is_pages_own = link.host() == feed.url.host() && response.redirects.moved_to.is_none();
-        if seen.offer.is_none() && is_pages_own {
-            seen.offer = hub.as_deref().cloned();
+        if last_document.offer.is_none() && is_pages_own {
+            last_document.offer = hub.as_deref().cloned();
         }
         if keeps_credentials(feed, &link) {
             response.redirects.moved_to.get_or_insert(link);
         } else {
             // The page stays the feed's URL, and is followed again at each check.
-            seen.validators = Validators::default();
-            seen.body_hash = None;
+            last_document.validators = Validators::default();
+            last_document.body_hash = None;
             response.redirects = Redirects::default();
         }
         return response;

@@ -1,18 +1,18 @@
 //! What a failed request says. Checks and the validator word it alike.
 
 use http::StatusCode;
-use mannerly_fetch::{Body, End, Error, Head};
+use mannerly_fetch::{Body, Error, FetchEnd, Head};
 use mannerly_formats::headers;
 use mannerly_policy::{Note, Time};
 
 /// Whether a failure may pass, and so says nothing of what the URL is.
-pub(crate) fn is_transient(end: &End) -> bool {
+pub(crate) fn is_transient(end: &FetchEnd) -> bool {
     let is_transient_error =
         |error: &Error| error.is_network() && !matches!(error, Error::NoSuchHost { .. });
     match end {
-        End::RateLimited { .. } => true,
-        End::Failed(error) => is_transient_error(error),
-        End::Answered(response) => {
+        FetchEnd::RateLimited { .. } => true,
+        FetchEnd::Failed(error) => is_transient_error(error),
+        FetchEnd::Answered(response) => {
             let head = &response.head;
             head.status.is_server_error()
                 || matches!(head.status, StatusCode::FORBIDDEN | StatusCode::REQUEST_TIMEOUT)

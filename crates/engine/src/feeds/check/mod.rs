@@ -14,7 +14,7 @@ use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::FutureExt;
-use mannerly_fetch::Setback;
+use mannerly_fetch::FailedAttempt;
 use mannerly_policy::{Note, Time};
 use mannerly_store::Result;
 use mannerly_store::checks::Check;
@@ -44,7 +44,7 @@ pub(crate) struct Checker {
 pub(super) enum CheckEnd {
     Recorded(Check),
     /// The site refused, or may have. The governor says when to try again.
-    Retry(Box<Setback>),
+    Retry(Box<FailedAttempt>),
     /// The feed was moved, merged or erased meanwhile, so the response is not its own any more.
     Obsolete,
 }

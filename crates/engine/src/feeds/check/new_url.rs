@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use mannerly_policy::identity::Mark;
+use mannerly_policy::identity::StableHash;
 use mannerly_policy::routes::Preference;
 use mannerly_store::feeds::Feed;
 use url::Url;
@@ -14,7 +14,7 @@ use super::response::{Content, FeedResponse, Fetcher};
 pub(super) struct NewUrl {
     url: Url,
     /// What it must list: a cookie may have been all that showed these posts.
-    posts: HashSet<Mark>,
+    posts: HashSet<StableHash>,
     route: Preference,
 }
 
@@ -29,9 +29,11 @@ impl NewUrl {
     /// From a permanent redirect that brought no document or needed a cookie, or from the document's
     /// `itunes:new-feed-url`.
     pub fn named_by(feed: &Feed, response: &FeedResponse) -> Option<Self> {
-        let (seen, parsed) = match &response.content {
-            Content::Document(seen, parsed) => (seen, Some(parsed)),
-            Content::NotModified(seen) | Content::SameBody(seen) => (seen, None),
+        let (last_document, parsed) = match &response.content {
+            Content::Document(last_document, parsed) => (last_document, Some(parsed)),
+            Content::NotModified(last_document) | Content::SameBody(last_document) => {
+                (last_document, None)
+            }
             Content::WebPage { .. } | Content::Error(..) => return None,
         };
         let (url, posts) =
@@ -41,7 +43,7 @@ impl NewUrl {
                 (None, Some(url), _) => (url.clone(), HashSet::new()),
                 (Some(parsed), None, Some(url)) => (url.clone(), parsed.post_hashes().collect()),
                 _ => {
-                    let url = feed_link(&feed.url, seen.new_url.clone()?);
+                    let url = feed_link(&feed.url, last_document.new_url.clone()?);
                     if url == feed.url || !keeps_credentials(feed, &url) {
                         return None;
                     }
@@ -53,11 +55,11 @@ impl NewUrl {
 
     pub async fn test(self, fetcher: &Fetcher<'_>, feed: &Feed) -> NewUrlTest {
         let mut response = fetcher.fetch_other(feed, self.url.clone(), self.route).await;
-        let Content::Document(seen, parsed) = &response.content else {
+        let Content::Document(last_document, parsed) = &response.content else {
             return NewUrlTest::Unconfirmed;
         };
         let points_back = |url: &Url| feed_link(&feed.url, url.clone()) == feed.url;
-        if response.redirects.came_back || seen.new_url.as_ref().is_some_and(points_back) {
+        if response.redirects.came_back || last_document.new_url.as_ref().is_some_and(points_back) {
             return NewUrlTest::Circular;
         }
         if !self.posts.is_subset(&parsed.post_hashes().collect()) {

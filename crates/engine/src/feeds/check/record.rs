@@ -5,9 +5,9 @@ use mannerly_policy::Time;
 use mannerly_policy::presence::Presence;
 use mannerly_policy::routes::{self, Preference};
 use mannerly_store::Result;
-use mannerly_store::checks::{self, Check, Outcome};
+use mannerly_store::checks::{self, Check, CheckOutcome};
 use mannerly_store::events::EventKind;
-use mannerly_store::feeds::{self, Feed, FeedId, Seen};
+use mannerly_store::feeds::{self, Feed, FeedId, LastDocument};
 use serde_json::json;
 use url::Url;
 
@@ -25,7 +25,7 @@ pub(super) struct CheckRecord {
     started: Time,
     check: Check,
     /// `None` leaves what was seen before.
-    seen: Option<Box<Seen>>,
+    last_document: Option<Box<LastDocument>>,
     preferred_route: Preference,
     was_requested: bool,
     /// No other request of the same check follows.
@@ -47,12 +47,14 @@ impl CheckRecord {
         started: Time,
         now: Time,
     ) -> Self {
-        let (outcome, seen, error) = match response.content {
-            Content::NotModified(seen) => (Outcome::NotModified, Some(seen), None),
-            Content::SameBody(seen) | Content::Document(seen, _) => {
-                (Outcome::Unchanged, Some(seen), None)
+        let (outcome, last_document, error) = match response.content {
+            Content::NotModified(last_document) => {
+                (CheckOutcome::NotModified, Some(last_document), None)
             }
-            Content::WebPage { error, .. } => (Outcome::Failed, None, Some(error)),
+            Content::SameBody(last_document) | Content::Document(last_document, _) => {
+                (CheckOutcome::Unchanged, Some(last_document), None)
+            }
+            Content::WebPage { error, .. } => (CheckOutcome::Failed, None, Some(error)),
             Content::Error(outcome, error) => (outcome, None, Some(error)),
         };
         let before = &checked.preferred_route;
@@ -64,7 +66,11 @@ impl CheckRecord {
             route: Some(route.to_string()),
             error,
             bytes: response.bytes,
-            saved_bytes: if outcome == Outcome::NotModified { checked.seen.body_bytes } else { 0 },
+            saved_bytes: if outcome == CheckOutcome::NotModified {
+                checked.last_document.body_bytes
+            } else {
+                0
+            },
             ..Check::new(now, outcome)
         };
         // The path and the query may hold a reader's key, so only the host is named.
@@ -80,7 +86,7 @@ impl CheckRecord {
         Self {
             merging,
             started,
-            seen,
+            last_document,
             preferred_route,
             was_requested,
             ..Self::bare(id, url, check)
@@ -89,7 +95,11 @@ impl CheckRecord {
 
     /// A push is logged as a check, but changes only the entries.
     pub fn of_push(feed: &Feed, bytes: u64, now: Time) -> Self {
-        Self::bare(feed.id, feed.url.clone(), Check { bytes, ..Check::new(now, Outcome::Pushed) })
+        Self::bare(
+            feed.id,
+            feed.url.clone(),
+            Check { bytes, ..Check::new(now, CheckOutcome::Pushed) },
+        )
     }
 
     fn bare(id: FeedId, url: Url, check: Check) -> Self {
@@ -99,7 +109,7 @@ impl CheckRecord {
             merging: None,
             started: check.at,
             check,
-            seen: None,
+            last_document: None,
             preferred_route: None,
             was_requested: false,
             is_final: true,
@@ -115,7 +125,7 @@ impl CheckRecord {
     ) -> Result<Option<Check>> {
         let _waiting = intake.count_waiting();
         // New readers, or the first post after a quiet time, may bring the next check forward.
-        let wakes_scheduler = self.merging.is_some() || self.check.outcome == Outcome::Pushed;
+        let wakes_scheduler = self.merging.is_some() || self.check.outcome == CheckOutcome::Pushed;
         let check = loop {
             let (record, stale) = match store.write(move |tx| self.try_write(tx, changes)).await? {
                 WriteEnd::Done(check) => break check,
@@ -145,7 +155,7 @@ impl CheckRecord {
         };
         self.check.new_entries = applied.created;
         self.check.possible_gap = applied.possible_gap;
-        if self.check.outcome != Outcome::Pushed {
+        if self.check.outcome != CheckOutcome::Pushed {
             self.update_feed(tx, &mut feed, applied)?;
         }
         schedule::save(tx, &mut feed)?;
@@ -160,24 +170,25 @@ impl CheckRecord {
         applied: Applied,
     ) -> Result<()> {
         if applied.first_fetch || applied.created + applied.edited > 0 {
-            self.check.outcome = Outcome::Updated;
+            self.check.outcome = CheckOutcome::Updated;
         }
         if self.merging.is_none() {
             feed.preferred_route = self.preferred_route.take();
-        } else if let Some(seen) = &mut self.seen {
+        } else if let Some(last_document) = &mut self.last_document {
             // The hub of a page that leads here is not this feed's, and that of its own page stays.
-            let of_own_page = feed.seen.offer.clone().filter(|offer| offer.from_page);
-            seen.offer = seen.offer.take().filter(|offer| !offer.from_page).or(of_own_page);
+            let of_own_page = feed.last_document.offer.clone().filter(|offer| offer.from_page);
+            last_document.offer =
+                last_document.offer.take().filter(|offer| !offer.from_page).or(of_own_page);
         }
-        if let Some(seen) = self.seen.take() {
-            note_seen(tx, feed, *seen, self.started, applied)?;
+        if let Some(last_document) = self.last_document.take() {
+            set_last_document(tx, feed, *last_document, self.started, applied)?;
         }
         if self.was_requested {
             count_outcome(tx, feed, &self.check)?;
         }
         feed.facts.last_check = Some(self.check.at);
         if self.is_final {
-            feed.asked.take_if(|asked| *asked <= self.started);
+            feed.requested_at.take_if(|asked| *asked <= self.started);
         }
         if let Some((id, url)) = &self.merging
             && let Some(merging) = feeds::reread(tx, *id, url)?
@@ -189,27 +200,27 @@ impl CheckRecord {
     }
 }
 
-fn note_seen(
+fn set_last_document(
     tx: &FeedTransaction,
     feed: &mut Feed,
-    mut seen: Seen,
+    mut last_document: LastDocument,
     started: Time,
     applied: Applied,
 ) -> Result<()> {
-    seen.source.take_if(|source| urls::are_same_but_for_login(source, &feed.url));
+    last_document.source.take_if(|source| urls::are_same_but_for_login(source, &feed.url));
     if feed.is_private() {
-        seen.offer = None;
+        last_document.offer = None;
     }
-    if seen.title != feed.seen.title {
+    if last_document.title != feed.last_document.title {
         feed.version += 1;
     }
-    let had_hub = feed.seen.offer.is_some();
-    feed.seen = seen;
+    let had_hub = feed.last_document.offer.is_some();
+    feed.last_document = last_document;
     if had_hub { hub::after_check(tx, feed, started, applied.oldest_new) } else { Ok(()) }
 }
 
 fn count_outcome(tx: &FeedTransaction, feed: &mut Feed, check: &Check) -> Result<()> {
-    if !matches!(check.outcome, Outcome::Failed | Outcome::RateLimited) {
+    if !matches!(check.outcome, CheckOutcome::Failed | CheckOutcome::RateLimited) {
         feed.facts.fetched = true;
         feed.facts.failures = 0;
         feed.presence = Presence::Present;
@@ -241,9 +252,9 @@ pub(super) async fn not_moved(
     let write = store.write(move |tx| {
         let Some(mut feed) = feeds::reread(tx, id, &url)? else { return Ok(()) };
         if forget_new_url {
-            feed.seen.new_url = None;
+            feed.last_document.new_url = None;
         }
-        feed.asked.take_if(|asked| *asked <= started);
+        feed.requested_at.take_if(|asked| *asked <= started);
         schedule::save(tx, &mut feed)
     });
     write.await

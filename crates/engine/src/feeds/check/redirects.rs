@@ -40,7 +40,7 @@ impl Redirects {
 pub(super) fn keeps_credentials(feed: &Feed, url: &Url) -> bool {
     let has_credentials = urls::has_login(&feed.url) || !feed.access.headers.is_empty();
     urls::have_same_login(&feed.url, url)
-        && (!has_credentials || urls::credentials_go_along(&feed.url, url))
+        && (!has_credentials || urls::may_forward_credentials(&feed.url, url))
 }
 
 /// The URL to request for a feed that a document names. The document cannot give it a login.

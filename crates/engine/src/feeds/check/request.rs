@@ -4,8 +4,8 @@ use futures_util::future::BoxFuture;
 use http::header::{IF_MODIFIED_SINCE, IF_NONE_MATCH};
 use http::{HeaderMap, HeaderValue};
 use mannerly_fetch::{
-    Conditions, Credentials, Error, Fetched, Permit, Purpose, Request, Response, Routed, Run,
-    Setback,
+    Conditions, Credentials, Error, FailedAttempt, Fetched, Permit, Purpose, Request, Response,
+    Routed, Run,
 };
 use mannerly_store::feeds::{Feed, Validators};
 use url::Url;
@@ -32,7 +32,7 @@ impl Attempt {
     }
 }
 
-pub(super) async fn send(feed: &Feed, attempt: Attempt) -> Result<Routed, Box<Setback>> {
+pub(super) async fn send(feed: &Feed, attempt: Attempt) -> Result<Routed, Box<FailedAttempt>> {
     match attempt {
         Attempt::Request(permit) => {
             permit.fetch_by_routes(conditional(feed), feed.preferred_route.clone()).await
@@ -48,7 +48,7 @@ fn conditional(feed: &Feed) -> Request {
 }
 
 fn conditions(feed: &Feed) -> Option<Conditions> {
-    let Validators { etag, last_modified } = &feed.seen.validators;
+    let Validators { etag, last_modified } = &feed.last_document.validators;
     let mut headers = HeaderMap::new();
     for (name, stored) in [(IF_NONE_MATCH, etag), (IF_MODIFIED_SINCE, last_modified)] {
         let value = stored.as_deref().and_then(|bytes| HeaderValue::from_bytes(bytes).ok());

@@ -5,16 +5,16 @@ use std::sync::Arc;
 use bytes::Bytes;
 use http::StatusCode;
 use http::header::{CONTENT_TYPE, ETAG, LAST_MODIFIED, LINK};
-use mannerly_fetch::{End, Head, Response, Routed};
+use mannerly_fetch::{FetchEnd, Head, Response, Routed};
 use mannerly_formats::headers::ContentType;
 use mannerly_formats::websub::response_links;
 use mannerly_formats::{html, text, urls};
-use mannerly_policy::identity::Mark;
+use mannerly_policy::identity::StableHash;
 use mannerly_policy::routes::Preference;
-use mannerly_policy::websub::{Links, Offer};
+use mannerly_policy::websub::{HubOffer, Links};
 use mannerly_policy::{Note, Time};
-use mannerly_store::checks::Outcome;
-use mannerly_store::feeds::{Feed, Seen, Validators};
+use mannerly_store::checks::CheckOutcome;
+use mannerly_store::feeds::{Feed, LastDocument, Validators};
 use url::Url;
 
 use super::redirects::Redirects;
@@ -36,11 +36,11 @@ pub(crate) struct FeedResponse {
 }
 
 pub(super) enum Content {
-    NotModified(Box<Seen>),
-    SameBody(Box<Seen>),
-    Document(Box<Seen>, Arc<ParsedFeed>),
-    WebPage { error: Note, feed_links: Vec<Url>, hub: Option<Box<Offer>> },
-    Error(Outcome, Note),
+    NotModified(Box<LastDocument>),
+    SameBody(Box<LastDocument>),
+    Document(Box<LastDocument>, Arc<ParsedFeed>),
+    WebPage { error: Note, feed_links: Vec<Url>, hub: Option<Box<HubOffer>> },
+    Error(CheckOutcome, Note),
 }
 
 impl FeedResponse {
@@ -57,12 +57,12 @@ impl FeedResponse {
         }
     }
 
-    fn not_requested(outcome: Outcome, why: Note) -> Self {
+    fn not_requested(outcome: CheckOutcome, why: Note) -> Self {
         Self { was_requested: false, ..Self::new(None, Content::Error(outcome, why)) }
     }
 
     pub(super) fn failed(why: Note) -> Self {
-        Self::new(None, Content::Error(Outcome::Failed, why))
+        Self::new(None, Content::Error(CheckOutcome::Failed, why))
     }
 
     /// The feed's own request was refused: with this status, or by closing its connection.
@@ -71,11 +71,11 @@ impl FeedResponse {
             Some(_) => failure::rate_limited(status, until),
             None => Note::new("rate_limited", "the site limits requests, and cut this one off"),
         };
-        Self::new(status, Content::Error(Outcome::RateLimited, why))
+        Self::new(status, Content::Error(CheckOutcome::RateLimited, why))
     }
 
     pub(super) fn is_refusal(&self) -> bool {
-        matches!(self.content, Content::Error(Outcome::RateLimited, _))
+        matches!(self.content, Content::Error(CheckOutcome::RateLimited, _))
     }
 
     pub(super) fn is_web_page(&self) -> bool {
@@ -106,16 +106,16 @@ impl Fetcher<'_> {
         let Routed { fetched, route, preference } = routed;
         let is_transient = failure::is_transient(&fetched.end);
         let response = match fetched.end {
-            End::Answered(answer) => self.read_answer(feed, answer, fetched.url).await,
-            End::RateLimited { status: None, until } => FeedResponse::not_requested(
-                Outcome::RateLimited,
+            FetchEnd::Answered(answer) => self.read_answer(feed, answer, fetched.url).await,
+            FetchEnd::RateLimited { status: None, until } => FeedResponse::not_requested(
+                CheckOutcome::RateLimited,
                 failure::rate_limited(None, until),
             ),
-            End::RateLimited { status, until } => FeedResponse::refused(status, until),
-            End::Failed(error) if error.is_disallowed() => {
-                FeedResponse::not_requested(Outcome::Disallowed, error.note())
+            FetchEnd::RateLimited { status, until } => FeedResponse::refused(status, until),
+            FetchEnd::Failed(error) if error.is_disallowed() => {
+                FeedResponse::not_requested(CheckOutcome::Disallowed, error.note())
             }
-            End::Failed(error) => FeedResponse::failed(error.note()),
+            FetchEnd::Failed(error) => FeedResponse::failed(error.note()),
         };
         let redirects = Redirects::of(feed, &fetched.redirects);
         FeedResponse { route: Some((route, preference)), redirects, is_transient, ..response }
@@ -136,8 +136,9 @@ impl Fetcher<'_> {
                 .door
                 .fetch_by_routes(request::unconditional(feed, url), limits, route)
                 .await;
-            let seen = Seen { offer: feed.seen.offer.clone(), ..Seen::default() };
-            self.read(&Feed { seen, ..feed.clone() }, routed).await
+            let last_document =
+                LastDocument { offer: feed.last_document.offer.clone(), ..LastDocument::default() };
+            self.read(&Feed { last_document, ..feed.clone() }, routed).await
         })
     }
 
@@ -148,11 +149,11 @@ impl Fetcher<'_> {
         let content = if head.status == StatusCode::NOT_MODIFIED {
             not_modified(feed, &head, &url)
         } else if !head.status.is_success() {
-            Content::Error(Outcome::Failed, failure::bad_status(&head))
+            Content::Error(CheckOutcome::Failed, failure::bad_status(&head))
         } else {
             match body {
                 Ok(body) => self.read_body(feed, &head, body, url).await,
-                Err(error) => Content::Error(Outcome::Failed, error.note()),
+                Err(error) => Content::Error(CheckOutcome::Failed, error.note()),
             }
         };
         FeedResponse { bytes, ..FeedResponse::new(Some(head.status), content) }
@@ -161,49 +162,57 @@ impl Fetcher<'_> {
     async fn read_body(&self, feed: &Feed, head: &Head, body: Bytes, url: Url) -> Content {
         // All that parsing depends on: with the same hash, it would come out the same.
         let headers = [CONTENT_TYPE, LINK].into_iter().flat_map(|name| head.headers.get_all(name));
-        let body_hash = Some(headers.fold(Mark::of(&body).and(url.as_str()), Mark::and));
+        let body_hash =
+            Some(headers.fold(StableHash::of(&body).and(url.as_str()), StableHash::and));
         let validators = validators(head);
         let source = Some(urls::without_credentials(url.clone()));
-        if body_hash == feed.seen.body_hash {
-            return Content::SameBody(Box::new(Seen { validators, source, ..feed.seen.clone() }));
+        if body_hash == feed.last_document.body_hash {
+            return Content::SameBody(Box::new(LastDocument {
+                validators,
+                source,
+                ..feed.last_document.clone()
+            }));
         }
 
         let content_type = head.text(CONTENT_TYPE).map(str::to_owned);
         let now = Some(self.store.clock.now());
-        let parsed =
-            match self.intake.parse(body.clone(), content_type.clone(), url.clone(), now).await {
-                Ok(parsed) => parsed,
-                // A feed that was once read is not replaced by whatever its error page links to.
-                Err(error)
-                    if feed.seen.body_hash.is_none() && (error.is_web_page() || is_html(head)) =>
-                {
-                    let page = url.clone();
-                    let discover = move || {
-                        html::discover(&text::decode(&body, content_type.as_deref()).text, &page)
-                    };
-                    let html::Discovered { feeds, hubs, topic } =
-                        self.intake.cpu.run(discover).await;
-                    let hub = Offer::of_page(&response_links(
-                        &head.headers,
-                        &url,
-                        Some(Links { hubs, topic }),
-                    ));
-                    return Content::WebPage {
-                        error: error.note(),
-                        feed_links: feeds,
-                        hub: hub.map(Box::new),
-                    };
-                }
-                Err(error) => return Content::Error(Outcome::Failed, error.note()),
-            };
+        let parsed = match self
+            .intake
+            .parse(body.clone(), content_type.clone(), url.clone(), now)
+            .await
+        {
+            Ok(parsed) => parsed,
+            // A feed that was once read is not replaced by whatever its error page links to.
+            Err(error)
+                if feed.last_document.body_hash.is_none()
+                    && (error.is_web_page() || is_html(head)) =>
+            {
+                let page = url.clone();
+                let discover = move || {
+                    html::discover(&text::decode_html(&body, content_type.as_deref()).text, &page)
+                };
+                let html::Discovered { feeds, hubs, topic } = self.intake.cpu.run(discover).await;
+                let hub = HubOffer::of_page(&response_links(
+                    &head.headers,
+                    &url,
+                    Some(Links { hubs, topic }),
+                ));
+                return Content::WebPage {
+                    error: error.note(),
+                    feed_links: feeds,
+                    hub: hub.map(Box::new),
+                };
+            }
+            Err(error) => return Content::Error(CheckOutcome::Failed, error.note()),
+        };
         let document = &parsed.document;
         let links = Links { hubs: document.hubs.clone(), topic: document.self_url.clone() };
-        let seen = Box::new(Seen {
+        let last_document = Box::new(LastDocument {
             title: document.title.clone(),
             site_url: document.site_url.as_ref().map(Url::to_string),
-            offer: Offer::seen(
+            offer: HubOffer::seen(
                 &response_links(&head.headers, &url, Some(links)),
-                feed.seen.offer.as_ref(),
+                feed.last_document.offer.as_ref(),
             ),
             source,
             new_url: document.new_url.clone(),
@@ -211,24 +220,25 @@ impl Fetcher<'_> {
             body_hash,
             body_bytes: body.len() as u64,
         });
-        Content::Document(seen, parsed)
+        Content::Document(last_document, parsed)
     }
 }
 
 fn not_modified(feed: &Feed, head: &Head, url: &Url) -> Content {
-    let had_validators = feed.seen.validators != Validators::default();
+    let had_validators = feed.last_document.validators != Validators::default();
     if !had_validators || !urls::are_same_but_for_login(feed.source(), url) {
         let message = "the server answered 304 Not Modified to a request that set no condition";
-        return Content::Error(Outcome::Failed, Note::new("unasked_304", message));
+        return Content::Error(CheckOutcome::Failed, Note::new("unasked_304", message));
     }
-    let mut seen = Box::new(feed.seen.clone());
-    let (old, new) = (seen.validators, validators(head));
-    seen.validators = Validators {
+    let mut last_document = Box::new(feed.last_document.clone());
+    let (old, new) = (last_document.validators, validators(head));
+    last_document.validators = Validators {
         etag: new.etag.or(old.etag),
         last_modified: new.last_modified.or(old.last_modified),
     };
-    seen.offer = Offer::seen(&response_links(&head.headers, url, None), seen.offer.as_ref());
-    Content::NotModified(seen)
+    last_document.offer =
+        HubOffer::seen(&response_links(&head.headers, url, None), last_document.offer.as_ref());
+    Content::NotModified(last_document)
 }
 
 pub(crate) fn is_html(head: &Head) -> bool {

@@ -1,16 +1,16 @@
 //! The write that stores what a document has changed.
 
 use mannerly_policy::Time;
-use mannerly_policy::identity::{Marks, link_mark, without_query};
+use mannerly_policy::identity::{IdentityHashes, link_hash, without_query};
 use mannerly_policy::schedule::post_time;
 use mannerly_store::Result;
-use mannerly_store::entries::marks::{self, Stamp};
+use mannerly_store::entries::hashes::{self, EntryHashes};
 use mannerly_store::entries::{self, EntryId, Post, listings, withheld};
-use mannerly_store::events::{self, Event, EventKind};
+use mannerly_store::events::{self, EventKind, StoredEvent};
 use mannerly_store::feeds::Feed;
 
 use super::compare::{Changes, EntryChange};
-use crate::feeds::{FeedTransaction, duplicates};
+use crate::feeds::{FeedTransaction, predecessors};
 
 /// What a document brought.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -35,17 +35,17 @@ pub(crate) fn apply(tx: &FeedTransaction, feed: &mut Feed, changes: Changes) -> 
     let arrivals = changes.iter().filter(|(change, ..)| change.takes_a_position()).count();
     let mut position =
         if arrivals > 0 { entries::reserve(tx, arrivals)? } else { Default::default() };
-    let mut created = Vec::<(EntryId, Marks)>::new();
+    let mut created = Vec::<(EntryId, IdentityHashes)>::new();
     for (change, hashes, post) in changes {
         let id = change.id().unwrap_or(EntryId(position.0));
         match change {
             EntryChange::Create => {
                 create(tx, feed, id, &hashes, &post, &mut applied)?;
-                created.push((id, hashes.marks));
+                created.push((id, hashes.identity));
             }
             EntryChange::Relabel(_) => {
-                marks::update(tx, id, &hashes)?;
-                entries::relabel(tx, id, &post)?;
+                hashes::update(tx, id, &hashes)?;
+                entries::update_metadata(tx, id, &post)?;
             }
             EntryChange::Rewrite(_) => rewrite(tx, id, &hashes, &post, &mut applied)?,
             EntryChange::Release(_) => {
@@ -62,7 +62,7 @@ pub(crate) fn apply(tx: &FeedTransaction, feed: &mut Feed, changes: Changes) -> 
     if arrivals > created.len() {
         withheld::forget_unawaited(tx, feed.id)?;
     }
-    duplicates::pair_new_entries(tx, feed, &created)?;
+    predecessors::pair_new_entries(tx, feed, &created)?;
     listings::set(tx, feed.id, &listing)?;
     Ok(applied)
 }
@@ -71,12 +71,12 @@ fn create(
     tx: &FeedTransaction,
     feed: &mut Feed,
     id: EntryId,
-    hashes: &Stamp,
+    hashes: &EntryHashes,
     post: &Post,
     applied: &mut Applied,
 ) -> Result<()> {
     let posted = post_time(post.published, applied.first_fetch, tx.now);
-    marks::insert(tx, id, feed.id, hashes, posted)?;
+    hashes::insert(tx, id, feed.id, hashes, posted)?;
     entries::insert(tx, id, feed.id, post, tx.now)?;
     emit(tx, EventKind::EntryCreated, id, applied.first_fetch)?;
     if let Some(posted) = posted {
@@ -90,11 +90,11 @@ fn create(
 fn rewrite(
     tx: &FeedTransaction,
     id: EntryId,
-    hashes: &Stamp,
+    hashes: &EntryHashes,
     post: &Post,
     applied: &mut Applied,
 ) -> Result<()> {
-    marks::update(tx, id, hashes)?;
+    hashes::update(tx, id, hashes)?;
     // Retention may have removed it.
     let Some(stored) = entries::get(tx, id)? else { return Ok(()) };
     entries::replace(tx, id, post)?;
@@ -106,13 +106,13 @@ fn rewrite(
 }
 
 fn emit(tx: &FeedTransaction, kind: EventKind, entry: EntryId, backfill: bool) -> Result<()> {
-    let event = Event { at: tx.now, kind, backfill, subject: entry.0, data: None };
+    let event = StoredEvent { at: tx.now, kind, backfill, subject: entry.0, data: None };
     events::append(tx, &event)
 }
 
 /// Whether a reader would see a difference. A token in the URL of an enclosure makes none.
 fn is_edit(old: Post, new: Post) -> bool {
-    let link = |post: &Post| post.url.as_deref().map(link_mark);
+    let link = |post: &Post| post.url.as_deref().map(link_hash);
     link(&old) != link(&new) || substance(old) != substance(new)
 }
 

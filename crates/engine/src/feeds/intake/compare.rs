@@ -6,9 +6,9 @@ use std::sync::Arc;
 use bytes::Bytes;
 use mannerly_formats::feed::Document;
 use mannerly_policy::Time;
-use mannerly_policy::identity::{Listed, Mark, Match, identify};
-use mannerly_store::entries::listings::{self, Listing};
-use mannerly_store::entries::marks::{self, FeedHistory, Stamp};
+use mannerly_policy::identity::{DocumentEntry, Match, StableHash, identify};
+use mannerly_store::entries::hashes::{self, EntryHashes, FeedHistory};
+use mannerly_store::entries::listings::{self, ListedEntries};
 use mannerly_store::entries::{EntryId, Post};
 use mannerly_store::feeds::{self, Feed, FeedId};
 use mannerly_store::{Result, Tx};
@@ -19,8 +19,8 @@ use super::entry;
 /// A document, with the hashes of its entries.
 pub(crate) struct ParsedFeed {
     pub document: Document,
-    entry_hashes: Vec<Stamp>,
-    listed: Vec<Listed>,
+    entry_hashes: Vec<EntryHashes>,
+    listed: Vec<DocumentEntry>,
     /// It counts against the budget of buffered bytes, so fetching cannot outrun storing.
     _body: Bytes,
     _slot: Option<OwnedSemaphorePermit>,
@@ -39,10 +39,10 @@ impl ParsedFeed {
     }
 
     /// A hash for each post, which no token in a URL changes.
-    pub fn post_hashes(&self) -> impl Iterator<Item = Mark> {
-        self.entry_hashes.iter().map(|Stamp { marks, .. }| {
-            let content = marks.text.into_iter().chain(marks.file);
-            content.fold(marks.link.and_mark(marks.title), Mark::and_mark)
+    pub fn post_hashes(&self) -> impl Iterator<Item = StableHash> {
+        self.entry_hashes.iter().map(|EntryHashes { identity, .. }| {
+            let content = identity.text.into_iter().chain(identity.file);
+            content.fold(identity.link.and_hash(identity.title), StableHash::and_hash)
         })
     }
 }
@@ -88,7 +88,7 @@ pub(super) struct Matches {
     /// By index into the document. Repeated entries have none.
     changes: Vec<(usize, EntryChange)>,
     /// The entries of the last document, less those that this one has too.
-    unlisted: Listing,
+    unlisted: ListedEntries,
     shares_none: bool,
 }
 
@@ -97,8 +97,8 @@ pub(crate) struct Changes {
     pub parsed: Arc<ParsedFeed>,
     pub coverage: Coverage,
     feed_version: Option<u64>,
-    pub(super) entries: Vec<(EntryChange, Stamp, Post)>,
-    pub(super) unchanged: Listing,
+    pub(super) entries: Vec<(EntryChange, EntryHashes, Post)>,
+    pub(super) unchanged: ListedEntries,
     /// It has no entry in common with the last document.
     pub(super) shares_none: bool,
 }
@@ -111,7 +111,7 @@ impl Changes {
 }
 
 pub(super) fn match_entries(tx: &Tx, feed: FeedId, parsed: Arc<ParsedFeed>) -> Result<Matches> {
-    let feed_version = feeds::row(tx, feed)?.map(|feed| feed.version);
+    let feed_version = feeds::get_even_if_merged(tx, feed)?.map(|feed| feed.version);
     let mut listing = listings::get(tx, feed)?;
     let listed: HashMap<_, _> = listing.iter().copied().collect();
     let recall = |index: usize| listed.get(&parsed.entry_hashes[index].digest).copied();
@@ -125,7 +125,7 @@ pub(super) fn match_entries(tx: &Tx, feed: FeedId, parsed: Arc<ParsedFeed>) -> R
             Match::Repeat => continue,
             Match::New => EntryChange::Create,
             Match::Known(id) if recall(index) == Some(id) => EntryChange::Keep(id),
-            Match::Known(id) => match marks::state(tx, id)? {
+            Match::Known(id) => match hashes::stored_version(tx, id)? {
                 stored if stored.is_withheld => EntryChange::Release(id),
                 stored if stored.digest == hashes.digest => EntryChange::Keep(id),
                 stored if stored.revision == hashes.revision => EntryChange::Relabel(id),

@@ -1,17 +1,22 @@
 //! A parsed entry as hashes, and as it is stored.
 
-use mannerly_formats::feed::{Entry, Html};
+use mannerly_formats::feed::{Html, ParsedEntry};
 use mannerly_policy::Time;
-use mannerly_policy::identity::{Listed, Mark, Marks, Traits, link_mark};
+use mannerly_policy::identity::{
+    DocumentEntry, EntryFields, IdentityHashes, StableHash, link_hash,
+};
 use mannerly_store::entries::Post;
-use mannerly_store::entries::marks::Stamp;
+use mannerly_store::entries::hashes::EntryHashes;
 
-pub(super) fn hashes(entry: &Entry, fetched_at: Option<Time>) -> (Stamp, Listed) {
-    let text = |text: &Option<String>| Mark::of(text.as_deref().unwrap_or_default());
+pub(super) fn hashes(
+    entry: &ParsedEntry,
+    fetched_at: Option<Time>,
+) -> (EntryHashes, DocumentEntry) {
+    let text = |text: &Option<String>| StableHash::of(text.as_deref().unwrap_or_default());
     let summary = entry.summary.as_ref().map(Html::source);
     let content = entry.content.as_ref().map(Html::source).or(summary).unwrap_or_default();
     let file = entry.enclosures.first().map(|enclosure| enclosure.url.as_str());
-    let marks = Marks::of(Traits {
+    let identity = IdentityHashes::of(EntryFields {
         guid: entry.guid.as_deref().unwrap_or_default(),
         link: entry.url.as_deref().unwrap_or_default(),
         title: entry.title.as_deref().unwrap_or_default(),
@@ -21,41 +26,44 @@ pub(super) fn hashes(entry: &Entry, fetched_at: Option<Time>) -> (Stamp, Listed)
         fetched_at,
     });
 
-    let mut revision = [marks.title, Mark::of(content), text(&entry.author), text(&entry.image)]
-        .into_iter()
-        .fold(marks.link, Mark::and_mark)
-        .and(summary.unwrap_or_default())
-        .and_time(entry.published);
-    revision = entry.categories.iter().fold(revision, Mark::and);
+    let mut revision =
+        [identity.title, StableHash::of(content), text(&entry.author), text(&entry.image)]
+            .into_iter()
+            .fold(identity.link, StableHash::and_hash)
+            .and(summary.unwrap_or_default())
+            .and_time(entry.published);
+    revision = entry.categories.iter().fold(revision, StableHash::and);
     for file in &entry.enclosures {
         let length = file.length.unwrap_or_default().to_le_bytes();
-        revision = revision.and(&file.url).and_mark(text(&file.media_type)).and(length);
+        revision = revision.and(&file.url).and_hash(text(&file.media_type)).and(length);
     }
 
     // Some publishers set `updated` to the time of each request, so it alone is no edit.
-    let labels = text(&entry.guid).and_mark(text(&entry.url)).and_time(entry.updated);
-    let listed = Listed { marks, has_guid: entry.guid.is_some(), story: story(entry, &marks) };
-    (Stamp { marks, revision, digest: revision.and_mark(labels) }, listed)
+    let labels = text(&entry.guid).and_hash(text(&entry.url)).and_time(entry.updated);
+    let listed =
+        DocumentEntry { identity, has_guid: entry.guid.is_some(), story: story(entry, &identity) };
+    (EntryHashes { identity, revision, digest: revision.and_hash(labels) }, listed)
 }
 
 /// A hash of what the entry says apart from its guid, if it says anything.
-fn story(entry: &Entry, marks: &Marks) -> Option<Mark> {
-    marks.wording?;
+fn story(entry: &ParsedEntry, identity: &IdentityHashes) -> Option<StableHash> {
+    identity.wording?;
     let link = entry.url.as_deref().unwrap_or_default();
     // A guid may serve as the link, and what sets copies apart is then in both.
     let link = match link.split_once('#') {
-        Some((page, _)) if entry.guid == entry.url && marks.text.is_some() => page,
+        Some((page, _)) if entry.guid == entry.url && identity.text.is_some() => page,
         _ => link,
     };
     let author = entry.author.as_deref().unwrap_or_default();
-    let story = link_mark(link).and_mark(marks.title).and_mark(marks.content).and_time(marks.date);
+    let story =
+        link_hash(link).and_hash(identity.title).and_hash(identity.content).and_time(identity.date);
     let story = story.and(author).and(entry.image.as_deref().unwrap_or_default());
     let files = entry.enclosures.iter().map(|enclosure| enclosure.url.as_str());
-    Some(files.chain(entry.categories.iter().map(String::as_str)).fold(story, Mark::and))
+    Some(files.chain(entry.categories.iter().map(String::as_str)).fold(story, StableHash::and))
 }
 
 /// The entry without its HTML.
-pub(super) fn labels(entry: &Entry) -> Post {
+pub(super) fn labels(entry: &ParsedEntry) -> Post {
     Post {
         guid: entry.guid.clone(),
         url: entry.url.clone(),
@@ -65,7 +73,7 @@ pub(super) fn labels(entry: &Entry) -> Post {
 }
 
 /// The whole entry, sanitised: the costly part of a check.
-pub(super) fn sanitised(entry: &Entry) -> Post {
+pub(super) fn sanitised(entry: &ParsedEntry) -> Post {
     let some = |text: String| (!text.is_empty()).then_some(text);
     Post {
         title: entry.title.clone(),

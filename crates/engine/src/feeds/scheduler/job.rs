@@ -3,8 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use mannerly_fetch::{Error, Permit, Response, Ruling, Setback};
-use mannerly_policy::governor::{self, Entry, Reputation};
+use mannerly_fetch::{Error, FailedAttempt, Permit, Response, RetryDecision};
+use mannerly_policy::governor::{self, QueueEntry, Reputation};
 use mannerly_policy::{SECOND, Site, Time};
 use mannerly_store::Result;
 use mannerly_store::feeds::{self, Feed, FeedId};
@@ -53,8 +53,8 @@ pub(super) struct FailedTry {
 }
 
 impl QueuedFeed {
-    pub fn for_governor(&self) -> governor::Request {
-        let mut request = governor::Request::to(self.feed.host());
+    pub fn for_governor(&self) -> governor::RequestState {
+        let mut request = governor::RequestState::to(self.feed.host());
         if self.feed.facts.failures > 0 || self.feed.preferred_route.is_some() {
             request.reputation = Reputation::Failing;
         }
@@ -65,7 +65,7 @@ impl QueuedFeed {
 /// How a feed's task ended.
 pub(super) enum TaskEnd {
     Done(FeedId),
-    Requeue(Entry<Box<QueuedFeed>>, Ruling),
+    Requeue(QueueEntry<Box<QueuedFeed>>, RetryDecision),
 }
 
 impl SiteJob {
@@ -82,7 +82,7 @@ impl SiteJob {
 
     pub async fn check(
         &self,
-        mut entry: Entry<Box<QueuedFeed>>,
+        mut entry: QueueEntry<Box<QueuedFeed>>,
         permit: Permit,
     ) -> Result<TaskEnd> {
         let (queued, started) = (&mut entry.item, self.store().clock.now());
@@ -95,11 +95,12 @@ impl SiteJob {
         let end =
             self.checker.check_guarded(&queued.feed, Attempt::Request(permit), started).await?;
         let CheckEnd::Retry(retry) = end else { return Ok(self.count(&queued.feed, started, end)) };
-        let Setback { result, ruling } = *retry;
-        if ruling.was_sent() {
-            queued.last_try = Some(FailedTry { started, result, was_refused: ruling.is_refusal() });
+        let FailedAttempt { result, decision } = *retry;
+        if decision.was_sent() {
+            queued.last_try =
+                Some(FailedTry { started, result, was_refused: decision.is_refusal() });
         }
-        Ok(TaskEnd::Requeue(entry, ruling))
+        Ok(TaskEnd::Requeue(entry, decision))
     }
 
     pub fn count(&self, feed: &Feed, started: Time, end: CheckEnd) -> TaskEnd {
@@ -119,7 +120,7 @@ impl SiteJob {
         let read = store.read(move |tx| {
             let (mut due, mut put_off) = (Vec::new(), Vec::new());
             for id in ids {
-                let Some(mut feed) = feeds::row(tx, id)? else { continue };
+                let Some(mut feed) = feeds::get_even_if_merged(tx, id)? else { continue };
                 if feed.site == site && is_due(&feed) {
                     schedule::update(tx, &mut feed)?;
                     if is_due(&feed) { due.push(feed) } else { put_off.push(id) }
@@ -129,7 +130,7 @@ impl SiteJob {
         });
         let (due, put_off) = read.await?;
         let is_regrouped =
-            |feed: &Feed| store.door.sites().of(&feed.url).as_ref() != Some(&feed.site);
+            |feed: &Feed| store.door.governors().site_of(&feed.url).as_ref() != Some(&feed.site);
         if due.iter().any(|feed| store.door.check(&feed.url).is_err() || is_regrouped(feed)) {
             // Another process may have removed its opt-out, or grouped its platform, a moment ago.
             self.site_sync.catch_up().await?;
@@ -137,7 +138,7 @@ impl SiteJob {
         if !put_off.is_empty() {
             let write = store.write(move |tx| {
                 for id in put_off {
-                    if let Some(mut feed) = feeds::row(tx, id)? {
+                    if let Some(mut feed) = feeds::get_even_if_merged(tx, id)? {
                         schedule::save(tx, &mut feed)?;
                     }
                 }

@@ -16,7 +16,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use mannerly_policy::{Note, SECOND, Site, Time};
-use mannerly_store::feeds::{Feed, FeedId, Selection, due, sites};
+use mannerly_store::feeds::{Feed, FeedId, FeedSelection, due, sites};
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
@@ -85,14 +85,14 @@ impl Scheduler {
         // First, since registering may bring feeds forward.
         self.process.id().await?;
         replan::if_config_changed(store).await?;
-        replan::selection(store, Selection::OptedOut).await?;
+        replan::selection(store, FeedSelection::OptedOut).await?;
         let now = store.clock.now();
         let by = if which == Which::All { Time::MAX } else { now };
         let sites = store.read(move |tx| sites::due(tx, by)).await?;
         if which == Which::All {
             for part in sites.chunks(SITES_PER_WRITE).map(<[Site]>::to_vec) {
                 let write = store.write(move |tx| {
-                    part.iter().try_for_each(|site| sites::ask_for_all(tx, site, now))
+                    part.iter().try_for_each(|site| sites::request_checks(tx, site, now))
                 });
                 write.await?;
             }
@@ -152,10 +152,10 @@ impl Scheduler {
                 );
                 return Err(Error::Conflict(Note::new("no_subscriber", message)));
             }
-            feed.asked = Some(tx.now);
+            feed.requested_at = Some(tx.now);
             schedule::save(tx, &mut feed)?;
             // Also if it was due already: it now goes first, and perhaps on a host that is open.
-            sites::wake(tx, &feed.site, tx.now)?;
+            sites::mark_due(tx, &feed.site, tx.now)?;
             Ok((feed, tx.now))
         });
         write.await

@@ -90,5 +90,6 @@ pub(super) fn was_checked(tx: &Tx, feed: FeedId, asked: Time) -> Result<bool> {
         // No check will come.
         return Ok(true);
     };
-    Ok(feed.asked != Some(asked) && feed.facts.last_check.is_some_and(|checked| checked >= asked))
+    Ok(feed.requested_at != Some(asked)
+        && feed.facts.last_check.is_some_and(|checked| checked >= asked))
 }

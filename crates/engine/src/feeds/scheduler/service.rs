@@ -19,7 +19,7 @@ pub(super) async fn run(
 ) -> Result<()> {
     let store = workers.job.store().clone();
     let clock = store.clock;
-    let mut partitions = store.door.tenancy().partitions();
+    let mut partitions = store.door.ownership().partitions();
     let mut next_look = clock.now();
     let mut next_ready = None;
     while !stop.is_cancelled() {
@@ -58,7 +58,7 @@ async fn claim_ready(
     let can_start = |ready: Option<Time>| wanted > 0 && ready.is_some_and(|ready| ready <= now);
     if !can_start(next_ready) {
         let read = store.read(move |tx| {
-            Ok((sites::next_ready(tx, &partitions)?, sites::with_news(tx, process)?))
+            Ok((sites::next_ready(tx, &partitions)?, sites::with_new_due_feeds(tx, process)?))
         });
         let (next_ready, changed) = read.await?;
         if changed.is_empty() && !can_start(next_ready) {
@@ -67,9 +67,9 @@ async fn claim_ready(
     }
 
     let write = store.write(move |tx| {
-        let changed = sites::with_news(tx, process)?;
+        let changed = sites::with_new_due_feeds(tx, process)?;
         for site in &changed {
-            sites::clear_news(tx, site)?;
+            sites::clear_new_due_feeds(tx, site)?;
         }
         let claimed = sites::claim_ready(tx, process, &partitions, now, wanted)?;
         Ok((changed, claimed, sites::next_ready(tx, &partitions)?))

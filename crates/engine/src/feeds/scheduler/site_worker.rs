@@ -5,7 +5,7 @@ use std::panic;
 use std::sync::Arc;
 use std::time::Duration;
 
-use mannerly_fetch::{Run, Step};
+use mannerly_fetch::{Run, RunStep};
 use mannerly_policy::{MINUTE, SECOND, Site, Time};
 use mannerly_store::Result;
 use mannerly_store::feeds::{FeedId, due, sites};
@@ -157,27 +157,27 @@ impl SiteWorker {
         Ok(feeds.into_iter().map(|feed| QueuedFeed { feed, read_at, last_try: None }).collect())
     }
 
-    fn on_step(&mut self, step: Step<Box<QueuedFeed>>) {
+    fn on_step(&mut self, step: RunStep<Box<QueuedFeed>>) {
         match step {
-            Step::Start(entry, permit) => {
+            RunStep::Start(entry, permit) => {
                 let job = self.job.clone();
                 self.checks.spawn(async move { job.check(entry, permit).await });
             }
-            Step::Failed(entry) => self.try_other_routes(*entry.item),
-            Step::Postpone { entry, until } => {
+            RunStep::Failed(entry) => self.try_other_routes(*entry.item),
+            RunStep::Postpone { entry, until } => {
                 if self.paused_until().is_some_and(|paused| paused >= until) {
                     self.due = DueFeeds::default();
                 }
                 self.postpone(*entry.item, Some(until));
             }
-            Step::GaveUp(_) => {
+            RunStep::GaveUp(_) => {
                 let until = self.paused_until().unwrap_or(self.now() + MINUTE);
                 self.due = DueFeeds::default();
                 for entry in self.run.drain() {
                     self.postpone(*entry.item, Some(until));
                 }
             }
-            Step::Empty => {}
+            RunStep::Empty => {}
         }
     }
 
@@ -186,9 +186,9 @@ impl SiteWorker {
             TaskEnd::Done(id) => {
                 self.taken.remove(&id);
             }
-            TaskEnd::Requeue(entry, ruling) => {
-                if let Some(entry) = self.run.take_back(entry, ruling) {
-                    let memory = self.job.store().door.sites().memory(&self.site);
+            TaskEnd::Requeue(entry, decision) => {
+                if let Some(entry) = self.run.requeue(entry, decision) {
+                    let memory = self.job.store().door.governors().memory(&self.site);
                     self.postpone(*entry.item, memory.paused_until(self.now()));
                 }
                 self.show_pause();

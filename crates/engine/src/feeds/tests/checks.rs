@@ -3,9 +3,9 @@
 use std::sync::Arc;
 
 use mannerly_fetch::{Error, Reply};
-use mannerly_policy::governor::LATELY;
+use mannerly_policy::governor::RECENT;
 use mannerly_policy::{DAY, HOUR};
-use mannerly_store::checks::Outcome::{self, *};
+use mannerly_store::checks::CheckOutcome::{self, *};
 use mannerly_store::events::EventKind;
 use parking_lot::Mutex;
 
@@ -15,11 +15,11 @@ use crate::feeds::Which;
 const FUTURE: &str = "Fri, 01 Jan 2044 00:00:00 GMT";
 
 /// Checks the feed against one reply. Returns the outcome, and the two conditions that were sent.
-async fn check(world: &World, reply: Reply) -> (Outcome, String) {
+async fn check(world: &World, reply: Reply) -> (CheckOutcome, String) {
     let sent = Arc::new(Mutex::new(String::new()));
     let (noted, mut reply) = (sent.clone(), Some(reply));
     // Soon after an answer, a failure would get a second try.
-    tokio::time::sleep(LATELY).await;
+    tokio::time::sleep(RECENT).await;
     world.on(FEED, move |request, _| {
         let header = |name| request.headers.get(name).map_or("-", |value| value.to_str().unwrap());
         *noted.lock() = format!("{}|{}", header("if-none-match"), header("if-modified-since"));

@@ -2,7 +2,7 @@
 
 use mannerly_fetch::Reply;
 use mannerly_policy::DAY;
-use mannerly_store::checks::Outcome::{Failed, RateLimited};
+use mannerly_store::checks::CheckOutcome::{Failed, RateLimited};
 use mannerly_store::feeds::{self, FeedId};
 
 use super::world::{FEED, World, items, refusal};
@@ -78,8 +78,13 @@ async fn a_page_on_another_host_cannot_choose_the_hub_of_a_feed() {
         world.on(FEED, move |_, _| Reply::ok("text/html", page.clone()));
         world.publish(link, &items("a"));
         world.check(FEED).await;
-        let feed = world.store().read(|tx| feeds::row(tx, FeedId(1))).await.unwrap().unwrap();
-        assert_eq!(feed.seen.offer.is_some(), is_taken);
-        assert!(!feed.seen.offer.is_some_and(|offer| offer.is_for(&feed.url)));
+        let feed = world
+            .store()
+            .read(|tx| feeds::get_even_if_merged(tx, FeedId(1)))
+            .await
+            .unwrap()
+            .unwrap();
+        assert_eq!(feed.last_document.offer.is_some(), is_taken);
+        assert!(!feed.last_document.offer.is_some_and(|offer| offer.is_for(&feed.url)));
     }
 }

@@ -1,7 +1,7 @@
 //! Which entries are new, through the store.
 
 use mannerly_policy::{DAY, SECOND};
-use mannerly_store::checks::Outcome::{Unchanged, Updated};
+use mannerly_store::checks::CheckOutcome::{Unchanged, Updated};
 use mannerly_store::events::EventKind::{EntryCreated, EntryUpdated};
 use mannerly_store::feeds::{self, FeedId};
 use tokio::time::sleep;
@@ -113,7 +113,8 @@ async fn checks_are_kept_for_a_week_events_for_a_month_and_entries_for_good() {
 async fn pushes_and_a_check_that_race_store_each_post_once() {
     let world = World::following().await;
     world.check_with(&items("0")).await;
-    let feed = world.store().read(|tx| feeds::row(tx, FeedId(1))).await.unwrap().unwrap();
+    let feed =
+        world.store().read(|tx| feeds::get_even_if_merged(tx, FeedId(1))).await.unwrap().unwrap();
     for post in 1..=20 {
         let push =
             || world.websub.checker.store_push(&feed, rss(&items(&post.to_string())).into(), None);

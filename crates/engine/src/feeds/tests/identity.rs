@@ -1,7 +1,7 @@
 //! Documents that change in ways that could double a post, or overwrite one.
 
 use mannerly_policy::DAY;
-use mannerly_store::checks::Outcome::Unchanged;
+use mannerly_store::checks::CheckOutcome::Unchanged;
 use mannerly_store::events::EventKind::EntryUpdated;
 use tokio::time::sleep;
 

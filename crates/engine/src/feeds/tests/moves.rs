@@ -1,7 +1,7 @@
 //! Feeds that move to a URL where no other feed is.
 
 use mannerly_fetch::Reply;
-use mannerly_store::checks::Outcome::{Failed, NotModified, Updated};
+use mannerly_store::checks::CheckOutcome::{Failed, NotModified, Updated};
 use mannerly_store::events::EventKind::FeedMoved;
 
 use super::client::{Client, mirrored};

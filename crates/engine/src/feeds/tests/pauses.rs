@@ -4,10 +4,10 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use mannerly_fetch::{Error, Purpose, Reply, Request, Step};
-use mannerly_policy::governor::{self, Limits};
+use mannerly_fetch::{Error, Purpose, Reply, Request, RunStep};
+use mannerly_policy::governor::{self, RunLimits};
 use mannerly_policy::{HOUR, MINUTE, SECOND};
-use mannerly_store::checks::Outcome::RateLimited;
+use mannerly_store::checks::CheckOutcome::RateLimited;
 use mannerly_store::feeds::FeedId;
 use tokio::time::sleep;
 
@@ -159,10 +159,10 @@ async fn a_crawl_and_the_sites_feeds_share_its_connections() {
     world.follow("me", numbered("example.org", 40)).await;
     world.on("example.org", |_, _| feed("").after(SECOND));
     let crawl = async {
-        let mut run = world.door().run(&"example.org".parse().unwrap(), Limits::CRAWL);
-        (0..400).for_each(|_| run.push((), governor::Request::to("example.org")));
+        let mut run = world.door().run(&"example.org".parse().unwrap(), RunLimits::CRAWL);
+        (0..400).for_each(|_| run.push((), governor::RequestState::to("example.org")));
         let mut requests = Vec::new();
-        while let Step::Start(_, permit) = run.next().await {
+        while let RunStep::Start(_, permit) = run.next().await {
             let request = Request::get("https://example.org/page".parse().unwrap(), Purpose::Audit);
             requests.push(tokio::spawn(async move { drop(permit.send(&request).await) }));
         }

@@ -1,7 +1,7 @@
 //! Feeds with credentials, and those that are one reader's own.
 
 use mannerly_fetch::Request;
-use mannerly_policy::websub::State;
+use mannerly_policy::websub::WebSubState;
 
 use super::client::Client;
 use super::world::{FEED, World, error_code, feed, header, items};
@@ -82,7 +82,7 @@ async fn a_private_feed_has_no_hub() {
     world.on(FEED, move |_, _| feed(&items("a")).header("link", &links));
     world.poll(Which::All).await;
     let (own, shared) = (world.show("1").await.websub, world.show("2").await.websub);
-    assert_eq!((own.state, own.hub, shared.hub.is_some()), (State::None, None, true));
+    assert_eq!((own.state, own.hub, shared.hub.is_some()), (WebSubState::None, None, true));
 }
 
 #[test]

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use mannerly_policy::{DAY, HOUR, MINUTE, SECOND};
 use mannerly_store::feeds::FeedId;
-use mannerly_store::feeds::settings::{self, Setting};
+use mannerly_store::feeds::settings::{self, SharedSetting};
 use mannerly_store::processes;
 use tokio::time::sleep;
 
@@ -157,7 +157,7 @@ async fn the_stored_hash_of_a_configuration_depends_on_its_values_alone() {
     let stored_hash = async |config| {
         let world = World::with_config(config).await;
         world.follow("me", [FEED]).await;
-        world.store().read(|tx| settings::get(tx, Setting::Planning)).await.unwrap().unwrap()
+        world.store().read(|tx| settings::get(tx, SharedSetting::Planning)).await.unwrap().unwrap()
     };
     // Another value would make an upgrade go through every feed.
     let default = "7700042038860229608";

@@ -56,8 +56,8 @@ async fn a_check_soon_after_another_of_its_site_gets_a_second_try() {
     world.check("https://example.org/0").await;
     sleep(Duration::from_millis(9500)).await;
     // The second call drops the site's idle governor.
-    world.door().sites().take_activity();
-    world.door().sites().take_activity();
+    world.door().governors().take_activity();
+    world.door().governors().take_activity();
     assert_eq!(world.check("https://example.org/1").await.http_status, Some(200));
 }
 

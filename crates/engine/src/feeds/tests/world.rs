@@ -4,12 +4,12 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use mannerly_fetch::{Clock, Reply, Request, Simulated};
-use mannerly_formats::subscriptions::List;
+use mannerly_formats::subscriptions::SubscriptionList;
 use mannerly_formats::urls;
 use mannerly_policy::{DAY, Time};
 use mannerly_store::checks::Check;
 use mannerly_store::entries::{Cursor, Entry};
-use mannerly_store::events::{self, Event, EventKind, Position};
+use mannerly_store::events::{self, EventKind, EventPosition, StoredEvent};
 use mannerly_testkit::Database;
 use parking_lot::Mutex;
 use tokio::task::JoinHandle;
@@ -108,7 +108,7 @@ impl World {
     }
 
     pub async fn follow(&self, reader: &str, urls: impl IntoIterator<Item = impl AsRef<str>>) {
-        let mut list = List::default();
+        let mut list = SubscriptionList::default();
         urls.into_iter().for_each(|url| list.add(1, url.as_ref()));
         assert_eq!(
             self.subscriptions.import(reader, list, Default::default()).await.unwrap().rejected,
@@ -162,9 +162,9 @@ impl World {
         self.stored().await.into_iter().map(|entry| entry.post.title.unwrap()).collect()
     }
 
-    pub async fn events(&self, kind: EventKind) -> Vec<Event> {
+    pub async fn events(&self, kind: EventKind) -> Vec<StoredEvent> {
         let read = self.store().read(move |tx| {
-            let found = events::scan(tx, Position::default(), &[kind], 1_000_000)?.found;
+            let found = events::scan(tx, EventPosition::default(), &[kind], 1_000_000)?.found;
             found.into_iter().filter_map(|position| events::get(tx, position).transpose()).collect()
         });
         read.await.unwrap()

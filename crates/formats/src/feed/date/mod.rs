@@ -11,14 +11,14 @@ use jiff::civil::Date;
 use jiff::tz::Offset;
 use mannerly_policy::Time;
 
-use super::Entry;
+use super::ParsedEntry;
 use crate::text::excerpt;
 
 const MAX_BYTES: usize = 100;
 /// Earlier years stand for "no date", as in `0001-01-01`.
 const FIRST_YEAR: i64 = 1000;
 
-impl Entry {
+impl ParsedEntry {
     /// Parses one of this entry's dates, and remembers it if that fails.
     pub(super) fn read_date(&mut self, text: &str) -> Option<Time> {
         let time = parse(text);

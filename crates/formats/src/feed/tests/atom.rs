@@ -1,7 +1,7 @@
 use super::*;
 use crate::xml::Tree;
 
-fn entry(fields: &str) -> Entry {
+fn entry(fields: &str) -> ParsedEntry {
     only_entry(&format!("<feed xmlns='http://www.w3.org/2005/Atom'><entry>{fields}</entry></feed>"))
 }
 

@@ -1,6 +1,6 @@
 use super::*;
 
-fn item(fields: &str) -> Entry {
+fn item(fields: &str) -> ParsedEntry {
     let head = r#""version": "https://jsonfeed.org/version/1.1", "author": {"name": "Editor"}"#;
     only_entry(&format!(r#"{{{head}, "items": [null, {{{fields}}}]}} <!-- cached -->"#))
 }

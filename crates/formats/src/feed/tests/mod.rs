@@ -16,12 +16,12 @@ fn document(bytes: impl AsRef<[u8]>) -> Document {
     attempt(bytes).unwrap()
 }
 
-fn only_entry(text: &str) -> Entry {
+fn only_entry(text: &str) -> ParsedEntry {
     let [entry] = document(text).entries.try_into().unwrap();
     entry
 }
 
-fn content(entry: &Entry) -> String {
+fn content(entry: &ParsedEntry) -> String {
     entry.content.as_ref().unwrap().sanitize()
 }
 

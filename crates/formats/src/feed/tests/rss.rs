@@ -1,6 +1,6 @@
 use super::*;
 
-fn item(fields: &str) -> Entry {
+fn item(fields: &str) -> ParsedEntry {
     only_entry(&format!("<rss><channel><item>{fields}</item></channel></rss>"))
 }
 
@@ -104,8 +104,11 @@ fn rss_1_has_its_items_beside_the_channel() {
         "<rdf:RDF xmlns:rdf='urn:rdf' xmlns='http://purl.org/rss/1.0/' xmlns:d='http://purl.org/dc/elements/1.1/'>
          <channel><title>T</title><d:creator>Editor</d:creator></channel><item rdf:about='urn:1'/></rdf:RDF>",
     );
-    let expected =
-        Entry { guid: Some("urn:1".into()), author: Some("Editor".into()), ..Entry::default() };
+    let expected = ParsedEntry {
+        guid: Some("urn:1".into()),
+        author: Some("Editor".into()),
+        ..ParsedEntry::default()
+    };
     assert_eq!((feed.title.unwrap(), feed.entries), ("T".into(), vec![expected]));
 }
 

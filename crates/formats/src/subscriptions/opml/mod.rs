@@ -17,14 +17,17 @@ use outline::{Outline, OutlineTag};
 use pieces::{Piece, PieceKind};
 pub use write::OpmlWriter;
 
-use super::List;
+use super::SubscriptionList;
 use super::plain_text::{ends_like_a_url, is_url};
 use crate::text::{LineCounter, is_control};
 use crate::urls;
 use crate::xml::{self, unescape};
 
 /// `None` if the text is something else.
-pub(super) fn read(text: &str, max_depth: usize) -> Result<Option<List>, xml::XmlError> {
+pub(super) fn read(
+    text: &str,
+    max_depth: usize,
+) -> Result<Option<SubscriptionList>, xml::XmlError> {
     let text = text.replace(is_control, "");
     let text = xml::expand_entities(&text)?.unwrap_or(text);
     let pieces = pieces::split(&text);
@@ -34,7 +37,7 @@ pub(super) fn read(text: &str, max_depth: usize) -> Result<Option<List>, xml::Xm
     let tags = outline::tags(&pieces);
     let nesting = Nesting::of(&tags, max_depth)?;
 
-    let mut list = List::default();
+    let mut list = SubscriptionList::default();
     let mut lines = LineCounter::new(&text);
     let mut next = 0;
     while let Some(tag) = tags.get(next) {
@@ -113,7 +116,7 @@ fn bad_outline(message: &str) -> Note {
     Note::new("bad_outline", message)
 }
 
-impl List {
+impl SubscriptionList {
     fn add_outline(&mut self, line: usize, outline: &Outline, has_children: bool) {
         let reason = match outline.feed_url() {
             _ if outline.is_of_type("include") => Note::new(
@@ -145,6 +148,6 @@ impl List {
             let message = "the outline's xmlUrl is no URL; write one like https://example.org/feed";
             return self.reject(line, value, Note::new("bad_url", message));
         }
-        self.add_parsed(line, value, urls::typed_whole(value));
+        self.add_parsed(line, value, urls::parse_typed_whole(value));
     }
 }

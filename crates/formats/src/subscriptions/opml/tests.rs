@@ -1,6 +1,6 @@
 use std::time::{Duration, Instant};
 
-use crate::subscriptions::{List, OpmlWriter, UnreadableList, read};
+use crate::subscriptions::{OpmlWriter, SubscriptionList, UnreadableList, read};
 use crate::xml;
 
 const B: &str = r#"<outline text="B" type="rss" xmlUrl="https://b.example/feed" htmlUrl="https://b.example/"/>"#;
@@ -18,17 +18,17 @@ fn file_with(second: &str) -> String {
     )
 }
 
-fn list(text: &str) -> List {
+fn list(text: &str) -> SubscriptionList {
     read(text.as_bytes(), xml::MAX_DEPTH).unwrap_or_else(|error| panic!("{error}: {text}"))
 }
 
 /// A letter for each feed at `https://LETTER.example/feed`, and any other URL in full.
-fn feeds(list: &List) -> String {
+fn feeds(list: &SubscriptionList) -> String {
     let urls = list.feeds.iter().map(|feed| feed.url.as_str());
     urls.map(|url| url.replace("https://", "").replace(".example/feed", "")).collect()
 }
 
-fn rejections(list: &List) -> Vec<(usize, &str)> {
+fn rejections(list: &SubscriptionList) -> Vec<(usize, &str)> {
     list.rejected.iter().map(|one| (one.line, &*one.reason.code)).collect()
 }
 

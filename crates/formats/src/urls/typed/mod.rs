@@ -19,7 +19,7 @@ use super::{MAX_LENGTH, is_web};
 /// Reads a URL as people type or paste it. Without a scheme it is `https`; the fragment is dropped.
 ///
 /// Between `<` and `>`, its last character is taken as its own, whatever that is.
-pub fn typed(text: &str) -> Result<Url, UrlError> {
+pub fn parse_typed(text: &str) -> Result<Url, UrlError> {
     let unescaped = pasted::unescaped(text);
     let pasted::Stripped { text, doubtful_end } = pasted::stripped(&unescaped);
     if text.is_empty() {
@@ -48,12 +48,12 @@ pub fn typed(text: &str) -> Result<Url, UrlError> {
     }
 }
 
-/// As [`typed`], for a URL whose end is not in doubt: a last comma or full stop is its own.
-pub fn typed_whole(text: &str) -> Result<Url, UrlError> {
+/// As [`parse_typed`], for a URL whose end is not in doubt: a last comma or full stop is its own.
+pub fn parse_typed_whole(text: &str) -> Result<Url, UrlError> {
     if text.trim_start().starts_with(char::is_alphanumeric) {
-        typed(&format!("<{text}>"))
+        parse_typed(&format!("<{text}>"))
     } else {
-        typed(text)
+        parse_typed(text)
     }
 }
 

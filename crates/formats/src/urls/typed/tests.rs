@@ -16,37 +16,38 @@ fn reads_what_people_type() {
         ("feed:http://example.org/rss", "http://example.org/rss"),
         ("bücher.example", "https://xn--bcher-kva.example/"),
     ] {
-        assert_eq!(typed(text).unwrap().as_str(), url, "{text}");
+        assert_eq!(parse_typed(text).unwrap().as_str(), url, "{text}");
     }
 }
 
 #[test]
 fn rejects_what_cannot_be_fetched() {
     for text in ["ftp://example.org/", "mailto:user@example.org", "file:/tmp/feed.xml"] {
-        assert!(matches!(typed(text), Err(UrlError::Scheme(_))), "{text}");
+        assert!(matches!(parse_typed(text), Err(UrlError::Scheme(_))), "{text}");
     }
     for text in ["/tmp/feed.xml", "./feed.xml", "two words", "http://", "http//example.org"] {
-        assert!(matches!(typed(text), Err(UrlError::Invalid(..))), "{text}");
+        assert!(matches!(parse_typed(text), Err(UrlError::Invalid(..))), "{text}");
     }
-    assert_eq!(typed(" "), Err(UrlError::Empty));
+    assert_eq!(parse_typed(" "), Err(UrlError::Empty));
 }
 
 #[test]
 fn takes_8_kib_and_no_more() {
     let of_length = |length: usize| format!("{:a<length$}", "https://example.org/");
-    assert!(typed(&of_length(8192)).is_ok());
-    assert_eq!(typed(&of_length(8193)), Err(UrlError::TooLong(8193)));
+    assert!(parse_typed(&of_length(8192)).is_ok());
+    assert_eq!(parse_typed(&of_length(8193)), Err(UrlError::TooLong(8193)));
 }
 
 #[test]
 fn an_error_shows_no_secret() {
-    let message = typed("http://user:secret@exa mple.org/?key=secret").unwrap_err().to_string();
+    let message =
+        parse_typed("http://user:secret@exa mple.org/?key=secret").unwrap_err().to_string();
     assert!(message.contains("exa mple.org") && !message.contains("secret"), "{message}");
     assert!(message.contains("has a space"), "{message}");
 }
 
 fn read(text: &str) -> String {
-    typed(text).unwrap_or_else(|error| panic!("{text}: {error}")).into()
+    parse_typed(text).unwrap_or_else(|error| panic!("{text}: {error}")).into()
 }
 
 #[test]
@@ -75,10 +76,10 @@ fn brackets_that_pair_up_within_a_url_stay() {
 fn an_end_that_may_be_a_sentences_is_asked_about_and_angle_brackets_settle_it() {
     for mark in ['.', '!', ':'] {
         let url = format!("https://example.org/Inc{mark}");
-        assert_eq!(typed(&url), Err(UrlError::Punctuation(mark)));
+        assert_eq!(parse_typed(&url), Err(UrlError::Punctuation(mark)));
         assert_eq!(read(&format!("<{url}>")), url);
     }
-    assert_eq!(typed("https://example.org/a-long-na…"), Err(UrlError::Punctuation('…')));
+    assert_eq!(parse_typed("https://example.org/a-long-na…"), Err(UrlError::Punctuation('…')));
     assert_eq!(read("<https://example.org/?ids=1,>"), "https://example.org/?ids=1,");
     assert_eq!(read("https://example.org/#top."), "https://example.org/");
 }
@@ -87,7 +88,7 @@ fn an_end_that_may_be_a_sentences_is_asked_about_and_angle_brackets_settle_it() 
 fn a_whole_url_keeps_its_last_character() {
     for url in ["https://example.org/Inc.", "https://example.org/a,", "https://example.org/a)"] {
         for text in [format!(" {url} "), format!("<{url}>")] {
-            assert_eq!(typed_whole(&text).unwrap().as_str(), url);
+            assert_eq!(parse_typed_whole(&text).unwrap().as_str(), url);
         }
     }
 }
@@ -104,7 +105,7 @@ fn a_url_copied_from_markup_is_unescaped() {
 fn two_urls_are_not_taken_for_one() {
     for between in [" ", ",", ", ", ";", "\n"] {
         let text = format!("https://a.example/feed{between}http://b.example/feed");
-        assert_eq!(typed(&text), Err(UrlError::Several), "{text}");
+        assert_eq!(parse_typed(&text), Err(UrlError::Several), "{text}");
     }
     let mixer = "https://example.org/mix?of=https://a.example/,https://b.example/";
     assert_eq!(read(mixer), mixer);
@@ -113,12 +114,12 @@ fn two_urls_are_not_taken_for_one() {
 #[test]
 fn an_account_is_not_taken_for_a_login() {
     for text in ["@name@social.example", "https://@name@social.example", "@name.social.example"] {
-        assert_eq!(typed(text), Err(UrlError::Handle), "{text}");
+        assert_eq!(parse_typed(text), Err(UrlError::Handle), "{text}");
     }
     for text in ["name@example.org", "<first.last+tag@example.org>", "!group@social.example"] {
-        assert_eq!(typed(text), Err(UrlError::Email), "{text}");
+        assert_eq!(parse_typed(text), Err(UrlError::Email), "{text}");
     }
-    assert!(matches!(typed("acct:name@social.example"), Err(UrlError::Scheme(_))));
+    assert!(matches!(parse_typed("acct:name@social.example"), Err(UrlError::Scheme(_))));
     assert_eq!(read("token@example.org/feed"), "https://token@example.org/feed");
 }
 
@@ -138,7 +139,7 @@ fn a_login_that_would_end_the_host_early_is_refused() {
     ] {
         for scheme in ["http://", "feed://", "feed:https://", ""] {
             let text = format!("{scheme}{login}@example.org/f");
-            assert_eq!(typed(&text), Err(UrlError::UnescapedLogin), "{text}");
+            assert_eq!(parse_typed(&text), Err(UrlError::UnescapedLogin), "{text}");
         }
     }
 }
@@ -162,7 +163,7 @@ fn an_at_sign_after_the_host_is_no_login() {
 
 #[test]
 fn markup_is_no_host() {
-    assert!(matches!(typed("xmlUrl=\"http://example.org/\""), Err(UrlError::Invalid(..))));
+    assert!(matches!(parse_typed("xmlUrl=\"http://example.org/\""), Err(UrlError::Invalid(..))));
 }
 
 #[test]
@@ -175,7 +176,7 @@ fn no_shape_of_password_is_quoted() {
         "ftp://example.org/?key=a@secret",
         "http://name:a@secret@exa mple.org/",
     ] {
-        let message = typed(text).unwrap_err().to_string();
+        let message = parse_typed(text).unwrap_err().to_string();
         assert!(!message.contains("secret"), "{message}");
         assert!(!quotable(text).contains("secret"), "{text}");
     }

@@ -2,18 +2,18 @@
 
 use url::Url;
 
-use crate::crawl::{Bounds, Counts, Scope};
+use crate::crawl::{Bounds, Counts, CrawlScope};
 
 #[derive(Debug, Clone)]
-pub struct Extent {
-    pub scope: Scope,
+pub struct CrawlExtent {
+    pub scope: CrawlScope,
     /// Sorted, and in one case.
     pub ignored_parameters: Vec<String>,
     pub bounds: Bounds,
     pub pages: Counts,
 }
 
-impl Extent {
+impl CrawlExtent {
     pub fn has_scope_of(&self, other: &Self) -> bool {
         self.scope == other.scope && self.ignores_same_parameters(other)
     }

@@ -10,10 +10,10 @@ use serde::Serialize;
 use strum::Display;
 use utoipa::ToSchema;
 
-pub use self::extent::Extent;
+pub use self::extent::CrawlExtent;
 use self::page::fetched;
-pub use self::page::{Difference, Field, Hop, Seen};
-pub use self::search::{Claim, Evidence, Search, SitemapNode};
+pub use self::page::{Difference, DifferenceField, HopComparison, PageSnapshot};
+pub use self::search::{Claim, LinkSearch, ReadState, SitemapNode};
 use super::PageStatus;
 
 /// How a page differs between two crawls. Those of an unchanged site differ only in `reached` and
@@ -22,7 +22,7 @@ use super::PageStatus;
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 #[schema(as = ChangeKind)]
-pub enum Change {
+pub enum ChangeKind {
     /// What the older crawl read now leads to it.
     New,
     /// The older crawl cannot tell.
@@ -37,9 +37,13 @@ pub enum Change {
     NotReached,
 }
 
-impl Change {
+impl ChangeKind {
     /// `is_proven`: the links confirm the [`Claim`] that the two rows make.
-    pub fn between(older: Option<&Seen>, newer: Option<&Seen>, is_proven: bool) -> Option<Self> {
+    pub fn between(
+        older: Option<&PageSnapshot>,
+        newer: Option<&PageSnapshot>,
+        is_proven: bool,
+    ) -> Option<Self> {
         match Claim::of(older, newer) {
             Some(Claim::New) if is_proven => return Some(Self::New),
             Some(Claim::Unlinked) if is_proven => return Some(Self::Unlinked),
@@ -53,7 +57,7 @@ impl Change {
         }
     }
 
-    fn between_fetched(older: &Seen, newer: &Seen) -> Option<Self> {
+    fn between_fetched(older: &PageSnapshot, newer: &PageSnapshot) -> Option<Self> {
         use PageStatus::{Failed, NotFound, Ok, Redirect};
 
         match (older.status, newer.status) {

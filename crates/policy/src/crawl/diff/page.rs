@@ -8,21 +8,21 @@ use crate::crawl::PageStatus;
 
 /// A page as one crawl saw it.
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Seen {
+pub struct PageSnapshot {
     pub status: PageStatus,
     pub http_status: Option<u16>,
     pub title: Option<String>,
     pub redirects_to: Option<String>,
 }
 
-pub(super) fn fetched(page: Option<&Seen>) -> Option<&Seen> {
+pub(super) fn fetched(page: Option<&PageSnapshot>) -> Option<&PageSnapshot> {
     page.filter(|page| page.status.is_fetched())
 }
 
 /// One field of a page that both crawls fetched, with its two values as text.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
 pub struct Difference {
-    pub field: Field,
+    pub field: DifferenceField,
     pub old: Option<String>,
     pub new: Option<String>,
 }
@@ -31,7 +31,7 @@ pub struct Difference {
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 #[schema(as = DifferenceField)]
-pub enum Field {
+pub enum DifferenceField {
     Status,
     HttpStatus,
     Title,
@@ -40,12 +40,17 @@ pub enum Field {
 
 impl Difference {
     /// None, unless both crawls fetched the page.
-    pub fn between(older: Option<&Seen>, newer: Option<&Seen>) -> Vec<Self> {
+    pub fn between(older: Option<&PageSnapshot>, newer: Option<&PageSnapshot>) -> Vec<Self> {
         let (Some(older), Some(newer)) = (fetched(older), fetched(newer)) else {
             return Vec::new();
         };
         let mut differences = Vec::new();
-        for field in [Field::Status, Field::HttpStatus, Field::Title, Field::RedirectsTo] {
+        for field in [
+            DifferenceField::Status,
+            DifferenceField::HttpStatus,
+            DifferenceField::Title,
+            DifferenceField::RedirectsTo,
+        ] {
             let old = older.value(field);
             let new = newer.value(field);
             if old != new {
@@ -56,13 +61,13 @@ impl Difference {
     }
 }
 
-impl Seen {
-    fn value(&self, field: Field) -> Option<String> {
+impl PageSnapshot {
+    fn value(&self, field: DifferenceField) -> Option<String> {
         match field {
-            Field::Status => Some(self.status.to_string()),
-            Field::HttpStatus => self.http_status.map(|code| code.to_string()),
-            Field::Title => self.title.clone(),
-            Field::RedirectsTo => self.redirects_to.clone(),
+            DifferenceField::Status => Some(self.status.to_string()),
+            DifferenceField::HttpStatus => self.http_status.map(|code| code.to_string()),
+            DifferenceField::Title => self.title.clone(),
+            DifferenceField::RedirectsTo => self.redirects_to.clone(),
         }
     }
 }
@@ -72,7 +77,7 @@ impl Seen {
 /// A redirect is `failed` for what lies further on, and a crawl that was refused there never sees
 /// the loop close. So its status is a change only if some hop [`Differs`](Self::Differs).
 #[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Hop {
+pub enum HopComparison {
     /// Both got the same redirect, to this URL.
     Same(String),
     Differs,
@@ -80,8 +85,8 @@ pub enum Hop {
     End,
 }
 
-impl Hop {
-    pub fn between(older: Option<&Seen>, newer: Option<&Seen>) -> Self {
+impl HopComparison {
+    pub fn between(older: Option<&PageSnapshot>, newer: Option<&PageSnapshot>) -> Self {
         let (Some(older), Some(newer)) = (fetched(older), fetched(newer)) else {
             return Self::End;
         };

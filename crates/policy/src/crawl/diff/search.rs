@@ -11,8 +11,8 @@ use std::collections::HashMap;
 
 use strum::{AsRefStr, EnumString};
 
-use super::Seen;
-use crate::crawl::{Key, PageStatus};
+use super::PageSnapshot;
+use crate::crawl::{PageStatus, UrlKey};
 
 /// What may be true of a page that one crawl fetched, and the other has no row for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -24,14 +24,14 @@ pub enum Claim {
 /// What a crawl knows of where a page or a sitemap leads.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, AsRefStr, EnumString)]
 #[strum(serialize_all = "snake_case")]
-pub enum Evidence {
+pub enum ReadState {
     Read,
     /// It does not exist, and so leads nowhere.
     Gone,
     Unknown,
 }
 
-impl Evidence {
+impl ReadState {
     pub fn of_page(status: PageStatus) -> Self {
         match status {
             PageStatus::Ok | PageStatus::Redirect => Self::Read,
@@ -44,17 +44,17 @@ impl Evidence {
 /// A sitemap of the crawl that is searched.
 #[derive(Debug)]
 pub struct SitemapNode {
-    pub key: Key,
+    pub key: UrlKey,
     /// An index named it, not robots.txt or our guess.
     pub is_indexed: bool,
     /// Those that it names, if it is an index.
-    pub sitemaps: Vec<Key>,
+    pub sitemaps: Vec<UrlKey>,
     /// `None` if the other crawl never heard of it.
-    pub in_other: Option<Evidence>,
+    pub in_other: Option<ReadState>,
 }
 
 impl Claim {
-    pub fn of(older: Option<&Seen>, newer: Option<&Seen>) -> Option<Self> {
+    pub fn of(older: Option<&PageSnapshot>, newer: Option<&PageSnapshot>) -> Option<Self> {
         match (older, newer) {
             (None, Some(page)) if page.status.is_fetched() => Some(Self::New),
             (Some(page), None) if page.status.is_fetched() => Some(Self::Unlinked),
@@ -63,23 +63,23 @@ impl Claim {
     }
 
     /// Whether the search starts from a page or a sitemap of which the other crawl has `evidence`.
-    pub fn starts_from(self, evidence: Evidence) -> bool {
+    pub fn starts_from(self, evidence: ReadState) -> bool {
         match self {
-            Self::New => evidence == Evidence::Read,
-            Self::Unlinked => evidence == Evidence::Unknown,
+            Self::New => evidence == ReadState::Read,
+            Self::Unlinked => evidence == ReadState::Unknown,
         }
     }
 
     /// The sitemaps that the search starts from. An index leads to its sitemaps as a page leads to
     /// its links.
-    pub fn starting_sitemaps(self, sitemaps: &[SitemapNode]) -> Vec<Key> {
-        let mut search = Search::new(self);
+    pub fn starting_sitemaps(self, sitemaps: &[SitemapNode]) -> Vec<UrlKey> {
+        let mut search = LinkSearch::new(self);
         for sitemap in sitemaps {
             match sitemap.in_other {
                 Some(evidence) => search.add_source(sitemap, evidence),
                 None if sitemap.is_indexed => search.add_candidate(sitemap.key, sitemap),
                 // A robots.txt that no longer names it looks like one that could not be read.
-                None => search.add_source(sitemap, Evidence::Unknown),
+                None => search.add_source(sitemap, ReadState::Unknown),
             }
         }
         let mut found = Vec::new();
@@ -93,27 +93,27 @@ impl Claim {
 
 /// A search that holds no links: its caller looks them up, by a handle `H` for each page.
 #[derive(Debug)]
-pub struct Search<H> {
+pub struct LinkSearch<H> {
     claim: Claim,
     /// The candidates that nothing has led to yet.
-    unreached: HashMap<Key, H>,
-    reached: Vec<Key>,
+    unreached: HashMap<UrlKey, H>,
+    reached: Vec<UrlKey>,
     /// The pages whose links are still to be followed.
     queue: Vec<H>,
 }
 
-impl<H> Search<H> {
+impl<H> LinkSearch<H> {
     pub fn new(claim: Claim) -> Self {
         Self { claim, unreached: HashMap::new(), reached: Vec::new(), queue: Vec::new() }
     }
 
     /// A page of which the claim may be true. All must be added before a link is followed.
-    pub fn add_candidate(&mut self, key: Key, page: H) {
+    pub fn add_candidate(&mut self, key: UrlKey, page: H) {
         self.unreached.insert(key, page);
     }
 
     /// Any other page, with what the other crawl knows of it.
-    pub fn add_source(&mut self, page: H, in_other: Evidence) {
+    pub fn add_source(&mut self, page: H, in_other: ReadState) {
         if self.claim.starts_from(in_other) {
             self.queue.push(page);
         }
@@ -128,7 +128,7 @@ impl<H> Search<H> {
     }
 
     /// Takes the links of such a page, or of a sitemap that the search starts from.
-    pub fn follow(&mut self, targets: impl IntoIterator<Item = Key>) {
+    pub fn follow(&mut self, targets: impl IntoIterator<Item = UrlKey>) {
         for key in targets {
             if let Some(page) = self.unreached.remove(&key) {
                 self.reached.push(key);
@@ -138,7 +138,7 @@ impl<H> Search<H> {
     }
 
     /// The candidates of which the claim is true, sorted.
-    pub fn proven(self) -> Vec<Key> {
+    pub fn proven(self) -> Vec<UrlKey> {
         let mut keys = match self.claim {
             Claim::New => self.reached,
             Claim::Unlinked => self.unreached.into_keys().collect(),

@@ -1,12 +1,12 @@
 use super::*;
-use crate::crawl::{Bounds, Counts, Key, Scope, ScopeRules};
+use crate::crawl::{Bounds, Counts, CrawlScope, ScopeRules, UrlKey};
 
-fn seen(status: PageStatus) -> Seen {
-    Seen { status, http_status: None, title: None, redirects_to: None }
+fn seen(status: PageStatus) -> PageSnapshot {
+    PageSnapshot { status, http_status: None, title: None, redirects_to: None }
 }
 
-fn redirect(status: PageStatus, code: u16, to: &str) -> Seen {
-    Seen { http_status: Some(code), redirects_to: Some(to.into()), ..seen(status) }
+fn redirect(status: PageStatus, code: u16, to: &str) -> PageSnapshot {
+    PageSnapshot { http_status: Some(code), redirects_to: Some(to.into()), ..seen(status) }
 }
 
 #[test]
@@ -28,7 +28,8 @@ fn each_pair_of_statuses_has_its_change() {
     let pages = || PageStatus::ALL.iter().map(|&s| Some(seen(s))).chain([None]);
     for (row, older) in pages().enumerate() {
         let words = |is_proven| {
-            let changes = pages().map(|n| Change::between(older.as_ref(), n.as_ref(), is_proven));
+            let changes =
+                pages().map(|n| ChangeKind::between(older.as_ref(), n.as_ref(), is_proven));
             let words: Vec<_> = changes.map(|c| c.map_or(".".into(), |c| c.to_string())).collect();
             words.join(" ").replace("not_reached", "?")
         };
@@ -41,12 +42,25 @@ fn each_pair_of_statuses_has_its_change() {
 fn a_change_says_what_differs() {
     let older = redirect(PageStatus::Redirect, 302, "/a");
     let cases = [
-        (redirect(PageStatus::Redirect, 301, "/a"), Field::HttpStatus, Some("302"), "301"),
-        (redirect(PageStatus::Redirect, 302, "/b"), Field::RedirectsTo, Some("/a"), "/b"),
-        (Seen { title: Some("Moved".into()), ..older.clone() }, Field::Title, None, "Moved"),
+        (
+            redirect(PageStatus::Redirect, 301, "/a"),
+            DifferenceField::HttpStatus,
+            Some("302"),
+            "301",
+        ),
+        (redirect(PageStatus::Redirect, 302, "/b"), DifferenceField::RedirectsTo, Some("/a"), "/b"),
+        (
+            PageSnapshot { title: Some("Moved".into()), ..older.clone() },
+            DifferenceField::Title,
+            None,
+            "Moved",
+        ),
     ];
     for (newer, field, old, new) in cases {
-        assert_eq!(Change::between(Some(&older), Some(&newer), false), Some(Change::Changed));
+        assert_eq!(
+            ChangeKind::between(Some(&older), Some(&newer), false),
+            Some(ChangeKind::Changed)
+        );
         let expected = Difference { field, old: old.map(Into::into), new: Some(new.into()) };
         assert_eq!(Difference::between(Some(&older), Some(&newer)), [expected]);
     }
@@ -56,60 +70,70 @@ fn a_change_says_what_differs() {
 #[test]
 fn a_hop_is_the_same_whatever_its_status() {
     let older = redirect(PageStatus::Failed, 302, "/a");
-    let hop = |newer| Hop::between(Some(&older), Some(&newer));
-    assert_eq!(hop(redirect(PageStatus::Redirect, 302, "/a")), Hop::Same("/a".into()));
-    assert_eq!(hop(redirect(PageStatus::Redirect, 301, "/a")), Hop::Differs);
-    assert_eq!(hop(seen(PageStatus::Ok)), Hop::Differs);
-    assert_eq!(hop(seen(PageStatus::RateLimited)), Hop::End);
+    let hop = |newer| HopComparison::between(Some(&older), Some(&newer));
+    assert_eq!(hop(redirect(PageStatus::Redirect, 302, "/a")), HopComparison::Same("/a".into()));
+    assert_eq!(hop(redirect(PageStatus::Redirect, 301, "/a")), HopComparison::Differs);
+    assert_eq!(hop(seen(PageStatus::Ok)), HopComparison::Differs);
+    assert_eq!(hop(seen(PageStatus::RateLimited)), HopComparison::End);
 }
 
 /// Page 0 is a source and leads to 1, which leads to 2. Pages 3 and 4 lead only to each other.
-fn proven(claim: Claim, source: Evidence) -> Vec<i64> {
+fn proven(claim: Claim, source: ReadState) -> Vec<i64> {
     let links: [&[i64]; 5] = [&[1], &[2, 0], &[], &[4], &[3]];
-    let mut search = Search::new(claim);
+    let mut search = LinkSearch::new(claim);
     search.add_source(0, source);
     for page in 1..5 {
-        search.add_candidate(Key(page as i64), page);
+        search.add_candidate(UrlKey(page as i64), page);
     }
     while let [page] = search.next_pages(1)[..] {
-        search.follow(links[page].iter().copied().map(Key));
+        search.follow(links[page].iter().copied().map(UrlKey));
     }
     search.proven().into_iter().map(|key| key.0).collect()
 }
 
 #[test]
 fn new_pages_need_a_way_from_one_that_was_read() {
-    assert_eq!(proven(Claim::New, Evidence::Read), [1, 2]);
-    assert!(proven(Claim::New, Evidence::Gone).is_empty());
-    assert!(proven(Claim::New, Evidence::Unknown).is_empty());
+    assert_eq!(proven(Claim::New, ReadState::Read), [1, 2]);
+    assert!(proven(Claim::New, ReadState::Gone).is_empty());
+    assert!(proven(Claim::New, ReadState::Unknown).is_empty());
 }
 
 #[test]
 fn unlinked_pages_have_no_way_from_one_that_was_not_read() {
-    assert_eq!(proven(Claim::Unlinked, Evidence::Read), [1, 2, 3, 4]);
-    assert_eq!(proven(Claim::Unlinked, Evidence::Gone), [1, 2, 3, 4]);
-    assert_eq!(proven(Claim::Unlinked, Evidence::Unknown), [3, 4]);
+    assert_eq!(proven(Claim::Unlinked, ReadState::Read), [1, 2, 3, 4]);
+    assert_eq!(proven(Claim::Unlinked, ReadState::Gone), [1, 2, 3, 4]);
+    assert_eq!(proven(Claim::Unlinked, ReadState::Unknown), [3, 4]);
 }
 
 #[test]
 fn a_sitemap_that_the_other_crawl_never_heard_of_goes_by_its_index() {
     let starts = |claim: Claim, index| {
         let sitemaps = [
-            SitemapNode { key: Key(1), is_indexed: false, sitemaps: vec![Key(2)], in_other: index },
-            SitemapNode { key: Key(2), is_indexed: true, sitemaps: vec![Key(1)], in_other: None },
+            SitemapNode {
+                key: UrlKey(1),
+                is_indexed: false,
+                sitemaps: vec![UrlKey(2)],
+                in_other: index,
+            },
+            SitemapNode {
+                key: UrlKey(2),
+                is_indexed: true,
+                sitemaps: vec![UrlKey(1)],
+                in_other: None,
+            },
         ];
         claim.starting_sitemaps(&sitemaps).len()
     };
-    let indexes = [Some(Evidence::Read), Some(Evidence::Gone), Some(Evidence::Unknown), None];
+    let indexes = [Some(ReadState::Read), Some(ReadState::Gone), Some(ReadState::Unknown), None];
     assert_eq!(indexes.map(|index| starts(Claim::New, index)), [2, 0, 0, 0]);
     assert_eq!(indexes.map(|index| starts(Claim::Unlinked, index)), [0, 0, 2, 2]);
 }
 
-fn extent(home: &str, exclude: &[&str]) -> Extent {
+fn extent(home: &str, exclude: &[&str]) -> CrawlExtent {
     let exclude = exclude.iter().map(ToString::to_string).collect();
     let rules = ScopeRules { exclude, ..ScopeRules::default() };
-    Extent {
-        scope: Scope::new(&home.parse().unwrap(), &rules).unwrap(),
+    CrawlExtent {
+        scope: CrawlScope::new(&home.parse().unwrap(), &rules).unwrap(),
         ignored_parameters: Vec::new(),
         bounds: Bounds { max_depth: 2, ..Bounds::default() },
         pages: Counts::default(),
@@ -122,7 +146,7 @@ fn a_row_needs_the_scope_the_depth_and_the_spelling() {
     assert!(narrow.allows_row(&wide, "https://e.org/a", 3));
     assert!(!narrow.allows_row(&wide, "https://e.org/a", 4));
     assert!(!narrow.allows_row(&wide, "https://e.org/old", 1));
-    let respelt = Extent { ignored_parameters: vec!["sid".into()], ..wide.clone() };
+    let respelt = CrawlExtent { ignored_parameters: vec!["sid".into()], ..wide.clone() };
     assert!(!wide.allows_row(&respelt, "https://e.org/a", 1));
 
     assert!(wide.has_scope_of(&extent("http://e.org/en/", &[])));

@@ -16,7 +16,7 @@ use self::history::RunHistory;
 use self::recovery::Recovery;
 use self::search::RateSearch;
 use super::request::{Isolation, Start};
-use super::{Permit, Work};
+use super::{SitePermit, Work};
 use crate::{MINUTE, Rate, SECOND, Time};
 
 /// The next run after a ban keeps to this share of the rate that caused it.
@@ -72,7 +72,7 @@ impl Pacer {
         self.search.get_or_insert_with(recalled);
     }
 
-    pub fn on_refusal(&mut self, permit: &Permit, asked: Option<Duration>) {
+    pub fn on_refusal(&mut self, permit: &SitePermit, asked: Option<Duration>) {
         if permit.start.isolation == Isolation::None || !self.history.ongoing.is_stopped() {
             self.history.ongoing.on_refusal(permit.start);
         } else {
@@ -114,7 +114,7 @@ impl Pacer {
     /// If the site should be opened gently once more, returns the gap to begin with.
     pub fn on_answer(
         &mut self,
-        permit: &Permit,
+        permit: &SitePermit,
         current: bool,
         cleared_refusal: Option<u64>,
         now: Time,
@@ -152,12 +152,12 @@ impl Pacer {
     }
 
     /// An answer tests the pace only if no limit of the run's own kept it slower.
-    fn sets_the_pace(&self, permit: &Permit) -> bool {
+    fn sets_the_pace(&self, permit: &SitePermit) -> bool {
         let own = permit.limits.own.max_rate.map_or(Duration::ZERO, Rate::spacing);
         self.rate().is_none_or(|pace| pace.spacing() >= own.max(permit.limits.delay))
     }
 
-    fn advance_search(&mut self, permit: &Permit, latency: Duration, now: Time) {
+    fn advance_search(&mut self, permit: &SitePermit, latency: Duration, now: Time) {
         let Some(search) = &mut self.search else { return };
         if permit.limits.work == Work::Crawl {
             search.retest_recalled(permit.limits.first_wait, now);

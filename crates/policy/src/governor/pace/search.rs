@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::accepted_run::AcceptedRun;
 use super::history::{Cycle, RunHistory};
 use crate::Time;
-use crate::governor::Limits;
+use crate::governor::RunLimits;
 
 /// A ramp starts this far above what is known to be accepted.
 const RAMP_START: f64 = 1.2;
@@ -111,7 +111,7 @@ impl RateSearch {
             refused: high,
             allowance: 1,
             cycle: None,
-            stop: Limits::FEEDS.first_wait,
+            stop: RunLimits::FEEDS.first_wait,
             wants_ramp: true,
             counts_in_windows: false,
             misses: 0,

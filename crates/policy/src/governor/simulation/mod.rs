@@ -11,8 +11,8 @@ use std::time::Duration;
 
 use self::limiter::{Decision, Limiter, Server};
 use super::{
-    Entry, GiveUp, Governor, Limits, Observations, Permit, Queue, Quota, Request, Step, Symptom,
-    Verdict,
+    GiveUp, Governor, Observations, QueueEntry, QueueStep, Quota, RequestState, RunLimits,
+    RunQueue, SitePermit, Symptom, Verdict,
 };
 use crate::Time;
 
@@ -25,7 +25,7 @@ const VISITS: f64 = 0.13;
 #[derive(Debug, Clone)]
 struct Scenario {
     limiter: Limiter,
-    limits: Limits,
+    limits: RunLimits,
     pages: usize,
     /// Whether pages are found as their parents are answered, and not all known at once.
     is_tree: bool,
@@ -66,14 +66,14 @@ struct Outcome {
 
 enum Event {
     /// With no entry, it is for the control.
-    Arrival(Option<Entry<usize>>, Permit),
-    Response(Option<Entry<usize>>, Permit, Verdict),
+    Arrival(Option<QueueEntry<usize>>, SitePermit),
+    Response(Option<QueueEntry<usize>>, SitePermit, Verdict),
 }
 
 struct Simulation<'a> {
     scenario: &'a Scenario,
     governor: &'a mut Governor,
-    queue: Queue<usize>,
+    queue: RunQueue<usize>,
     server: Server,
     random: fastrand::Rng,
     /// The part of the latency that is spent on the way, not in the server.
@@ -90,7 +90,7 @@ impl Scenario {
     fn crawl(limiter: Limiter) -> Self {
         Self {
             limiter,
-            limits: Limits::CRAWL,
+            limits: RunLimits::CRAWL,
             pages: 1000,
             is_tree: false,
             always_refused: 0..0,
@@ -119,9 +119,9 @@ impl Scenario {
 
     fn run_on(&self, governor: &mut Governor, start: Time) -> Outcome {
         let run = governor.join(self.limits);
-        let mut queue = Queue::new(run).waiting_at_most(self.time_to_wait);
+        let mut queue = RunQueue::new(run).waiting_at_most(self.time_to_wait);
         let known = if self.is_tree { 1 } else { self.pages };
-        (0..known).for_each(|page| queue.push(page, Request::to(HOST)));
+        (0..known).for_each(|page| queue.push(page, RequestState::to(HOST)));
         let mut random = fastrand::Rng::with_seed(self.seed);
         let simulation = Simulation {
             scenario: self,
@@ -175,18 +175,18 @@ impl Simulation<'_> {
     fn start_requests(&mut self) -> Option<Time> {
         loop {
             match self.queue.poll(self.governor, self.now) {
-                Step::Start(entry, permit) => {
+                QueueStep::Start(entry, permit) => {
                     let stalled =
                         self.scenario.stalls > 0.0 && self.random.f64() < self.scenario.stalls;
                     let delay = if stalled { 0.03 * self.random.f64() } else { 0.0 };
                     self.send(delay, Event::Arrival(Some(entry), permit));
                 }
-                Step::Wait(wait) => return wait.until,
-                Step::Control(permit) => self.send(0.0, Event::Arrival(None, permit)),
-                Step::Failed(entry) => self.outcome.failed.push(entry.item),
-                Step::Postpone { .. } => {}
-                Step::Empty => return None,
-                Step::GaveUp(why) => {
+                QueueStep::Wait(wait) => return wait.until,
+                QueueStep::Control(permit) => self.send(0.0, Event::Arrival(None, permit)),
+                QueueStep::Failed(entry) => self.outcome.failed.push(entry.item),
+                QueueStep::Postpone { .. } => {}
+                QueueStep::Empty => return None,
+                QueueStep::GaveUp(why) => {
                     self.outcome.gave_up = Some(why);
                     return None;
                 }
@@ -201,7 +201,7 @@ impl Simulation<'_> {
         self.events.insert((self.now + seconds(delay + way), self.scheduled), event);
     }
 
-    fn arrive(&mut self, entry: Option<Entry<usize>>, permit: Permit) {
+    fn arrive(&mut self, entry: Option<QueueEntry<usize>>, permit: SitePermit) {
         let (scenario, now) = (self.scenario, self.elapsed());
         if let Limiter::Workers { .. } = scenario.limiter {
             while self.outcome.visits.len() as f64 * VISITS < now {
@@ -240,7 +240,7 @@ impl Simulation<'_> {
         self.send(delay, Event::Response(entry, permit, verdict));
     }
 
-    fn respond(&mut self, entry: Option<Entry<usize>>, permit: Permit, verdict: Verdict) {
+    fn respond(&mut self, entry: Option<QueueEntry<usize>>, permit: SitePermit, verdict: Verdict) {
         let requeue = self.governor.on_response(permit, verdict, self.now);
         self.outcome.ever_paced |= self.governor.memory().pace().is_some();
         let Some(entry) = entry else { return };
@@ -256,7 +256,7 @@ impl Simulation<'_> {
             let first = (entry.item * CHILDREN + 2).saturating_sub(CHILDREN).max(1);
             let end = entry.item * CHILDREN + 2;
             for child in first..end.min(self.scenario.pages) {
-                self.queue.push(child, Request::to(HOST));
+                self.queue.push(child, RequestState::to(HOST));
             }
         }
     }

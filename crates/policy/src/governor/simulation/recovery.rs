@@ -1,6 +1,6 @@
 //! Refusals that are not a rate limit, limits that go away, and what is remembered.
 
-use super::{Governor, Limiter, Limits, Outcome, Scenario, seconds};
+use super::{Governor, Limiter, Outcome, RunLimits, Scenario, seconds};
 use crate::governor::{GiveUp, Memory};
 use crate::{DAY, HOUR, Time};
 
@@ -105,7 +105,7 @@ fn refusals_at_random_do_not_slow_a_crawl_without_end() {
 #[test]
 fn a_host_that_refuses_every_feed_gets_one_request_before_the_first_pause() {
     let limiter = Limiter::Outage { after: 0, seconds: 1e6 };
-    let outcome = Scenario { limits: Limits::FEEDS, ..Scenario::crawl(limiter) }.run();
+    let outcome = Scenario { limits: RunLimits::FEEDS, ..Scenario::crawl(limiter) }.run();
     assert_eq!(outcome.refusals.iter().filter(|&&time| time < 30.0).count(), 1);
     assert_eq!((outcome.refusals.len(), outcome.gave_up), (30, Some(GiveUp::Refused)));
 }
@@ -121,7 +121,7 @@ fn restarted(feeds: &Scenario, now: Time) -> Governor {
 }
 
 fn feeds() -> Scenario {
-    Scenario { limits: Limits::FEEDS, pages: 500, ..Scenario::crawl(BUCKET) }
+    Scenario { limits: RunLimits::FEEDS, pages: 500, ..Scenario::crawl(BUCKET) }
 }
 
 #[test]

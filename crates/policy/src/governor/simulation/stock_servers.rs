@@ -1,6 +1,6 @@
 //! Servers as they come: limiters that do not say 429, outages, bans and few workers.
 
-use super::{Limiter, Limits, Outcome, Scenario};
+use super::{Limiter, Outcome, RunLimits, Scenario};
 use crate::governor::{GiveUp, Symptom};
 
 const BARE_503: Symptom = Symptom::Status(503);
@@ -180,7 +180,7 @@ fn a_site_that_is_just_as_slow_with_one_connection_keeps_them_all() {
 fn feeds_behind_such_limiters_do_not_fail() {
     for limiter in [nginx(10.0, 20.0), nginx(10.0, 0.0), stick_table(20)] {
         let host = site(limiter, Some(BARE_503));
-        outcomes(&Scenario { limits: Limits::FEEDS, pages: 60, is_tree: false, ..host });
+        outcomes(&Scenario { limits: RunLimits::FEEDS, pages: 60, is_tree: false, ..host });
     }
 }
 

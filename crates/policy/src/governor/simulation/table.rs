@@ -4,7 +4,7 @@
 
 use std::fmt;
 
-use super::{Limiter, Limits, Outcome, Scenario};
+use super::{Limiter, Outcome, RunLimits, Scenario};
 use crate::MINUTE;
 
 const NEAR: &[f64] = &[0.001, 0.02, 0.1];
@@ -111,7 +111,7 @@ fn counting_rows() -> Vec<Row> {
             (2.5, f64::INFINITY),
         )
         .with(|case| {
-            (case.limits, case.pages, case.time_to_wait) = (Limits::FEEDS, 500, 5 * MINUTE);
+            (case.limits, case.pages, case.time_to_wait) = (RunLimits::FEEDS, 500, 5 * MINUTE);
         }),
     ]
 }

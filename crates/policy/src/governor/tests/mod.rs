@@ -23,27 +23,27 @@ struct Bench {
 }
 
 impl Bench {
-    fn new(limits: Limits) -> Self {
+    fn new(limits: RunLimits) -> Self {
         let mut governor = Governor::default();
-        let limits = Limits { opens_gently: false, ..limits };
+        let limits = RunLimits { opens_gently: false, ..limits };
         Self { run: governor.join(limits), governor, now: Time::UNIX_EPOCH }
     }
 
-    fn join(&mut self, limits: Limits) -> RunId {
-        self.governor.join(Limits { opens_gently: false, ..limits })
+    fn join(&mut self, limits: RunLimits) -> RunId {
+        self.governor.join(RunLimits { opens_gently: false, ..limits })
     }
 
-    fn poll_for(&mut self, run: RunId, host: &str) -> Result<Permit, Wait> {
-        self.governor.poll_permit(run, &Request::to(host), self.now)
+    fn poll_for(&mut self, run: RunId, host: &str) -> Result<SitePermit, PermitWait> {
+        self.governor.poll_permit(run, &RequestState::to(host), self.now)
     }
 
-    fn poll(&mut self) -> Result<Permit, Wait> {
+    fn poll(&mut self) -> Result<SitePermit, PermitWait> {
         self.poll_for(self.run, HOST)
     }
 
     /// Waits as long as it takes to start a URL that has been refused so often.
-    fn start(&mut self, refusals: u32) -> Permit {
-        let request = Request { refusals, ..Request::to(HOST) };
+    fn start(&mut self, refusals: u32) -> SitePermit {
+        let request = RequestState { refusals, ..RequestState::to(HOST) };
         loop {
             match self.governor.poll_permit(self.run, &request, self.now) {
                 Ok(permit) => return permit,
@@ -52,11 +52,11 @@ impl Bench {
         }
     }
 
-    fn start_all(&mut self) -> Vec<Permit> {
+    fn start_all(&mut self) -> Vec<SitePermit> {
         std::iter::from_fn(|| self.poll().ok()).collect()
     }
 
-    fn end(&mut self, permit: Permit, verdict: Verdict) -> Option<Retry> {
+    fn end(&mut self, permit: SitePermit, verdict: Verdict) -> Option<Retry> {
         self.governor.on_response(permit, verdict, self.now).map(|requeue| requeue.retry)
     }
 
@@ -72,7 +72,7 @@ impl Bench {
     }
 
     /// How long a run must wait to ask a host, and why.
-    fn wait_for(&mut self, run: RunId, host: &str) -> (Duration, Reason) {
+    fn wait_for(&mut self, run: RunId, host: &str) -> (Duration, WaitReason) {
         let wait = self.poll_for(run, host).unwrap_err();
         self.governor.withdraw(run);
         (wait.until.map_or(Duration::MAX, |until| until.since(self.now)), wait.reason)
@@ -82,15 +82,15 @@ impl Bench {
         self.wait_for(self.run, HOST).0
     }
 
-    fn status(&self) -> Status {
+    fn status(&self) -> SiteStatus {
         self.governor.status(Some(self.run), self.now)
     }
 
     fn has_given_up(&mut self) -> bool {
-        self.wait_for(self.run, HOST).1 == Reason::GaveUp
+        self.wait_for(self.run, HOST).1 == WaitReason::GaveUp
     }
 
-    fn rejoin(&mut self, limits: Limits) {
+    fn rejoin(&mut self, limits: RunLimits) {
         self.governor.leave(self.run);
         self.run = self.join(limits);
     }

@@ -22,15 +22,15 @@ fn verdict() -> impl Strategy<Value = Verdict> + Clone {
 
 /// One run, as seen from outside.
 struct Watched {
-    limits: Limits,
-    queue: Queue<usize>,
+    limits: RunLimits,
+    queue: RunQueue<usize>,
     paused_until: Time,
     in_flight: u32,
     ended: usize,
 }
 
 /// When a request ends, its run, its entry unless it is a control, and how it ends.
-type Flight = (Time, usize, Option<Entry<usize>>, Permit, Verdict);
+type Flight = (Time, usize, Option<QueueEntry<usize>>, SitePermit, Verdict);
 
 struct World {
     governor: Governor,
@@ -40,11 +40,11 @@ struct World {
 }
 
 impl World {
-    fn new(limits: [Limits; 2]) -> Self {
+    fn new(limits: [RunLimits; 2]) -> Self {
         let mut governor = Governor::default();
         let runs = limits.map(|limits| {
-            let mut queue = Queue::new(governor.join(limits));
-            (0..PAGES).for_each(|page| queue.push(page, Request::to(HOST)));
+            let mut queue = RunQueue::new(governor.join(limits));
+            (0..PAGES).for_each(|page| queue.push(page, RequestState::to(HOST)));
             Watched { limits, queue, paused_until: Time::MIN, in_flight: 0, ended: 0 }
         });
         Self { governor, runs, flights: Vec::new(), now: Time::UNIX_EPOCH }
@@ -60,14 +60,14 @@ impl World {
         let run = &mut self.runs[index];
         loop {
             let (entry, permit) = match run.queue.poll(&mut self.governor, self.now) {
-                Step::Start(entry, permit) => (Some(entry), permit),
-                Step::Control(permit) => (None, permit),
-                Step::Postpone { .. } | Step::Failed(_) => {
+                QueueStep::Start(entry, permit) => (Some(entry), permit),
+                QueueStep::Control(permit) => (None, permit),
+                QueueStep::Postpone { .. } | QueueStep::Failed(_) => {
                     run.ended += 1;
                     continue;
                 }
-                Step::Wait(wait) => return wait.until,
-                Step::GaveUp(_) | Step::Empty => {
+                QueueStep::Wait(wait) => return wait.until,
+                QueueStep::GaveUp(_) | QueueStep::Empty => {
                     run.ended += run.queue.drain().count();
                     return None;
                 }
@@ -122,7 +122,7 @@ proptest! {
         connections in 1..16_u32,
         attempts in 1..8_u32,
     ) {
-        let mut world = World::new([Limits { connections, attempts, ..Limits::CRAWL }, Limits::FEEDS]);
+        let mut world = World::new([RunLimits { connections, attempts, ..RunLimits::CRAWL }, RunLimits::FEEDS]);
         let mut script = script.into_iter().cycle();
         for _ in 0..10_000 {
             let timers = [0, 1].map(|index| world.start(index, &mut script));

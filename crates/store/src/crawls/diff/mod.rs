@@ -5,11 +5,13 @@ mod side;
 
 use std::sync::OnceLock;
 
-use mannerly_policy::crawl::{Change, Claim, Difference, Hop, Key, PageStatus, Seen};
+use mannerly_policy::crawl::{
+    ChangeKind, Claim, Difference, HopComparison, PageSnapshot, PageStatus, UrlKey,
+};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-pub use self::side::Side;
+pub use self::side::ComparedCrawl;
 use self::side::side_by_side;
 use super::{CrawlId, Part};
 use crate::sql::{FromRow, SqlRow, from_row, params};
@@ -22,7 +24,7 @@ const MAX_HOPS: usize = 100;
 #[schema(as = Change)]
 pub struct PageChange {
     pub url: String,
-    pub change: Change,
+    pub change: ChangeKind,
     pub old_status: Option<PageStatus>,
     pub new_status: Option<PageStatus>,
     /// Empty unless both crawls fetched the page.
@@ -32,33 +34,33 @@ pub struct PageChange {
 /// Which pages are new or unlinked takes a search through a whole crawl. It is made when a part
 /// first needs it, so one comparison should serve all parts of a list.
 #[derive(Debug)]
-pub struct Comparison {
-    older: Side,
-    newer: Side,
-    new: OnceLock<Vec<Key>>,
-    unlinked: OnceLock<Vec<Key>>,
+pub struct CrawlComparison {
+    older: ComparedCrawl,
+    newer: ComparedCrawl,
+    new: OnceLock<Vec<UrlKey>>,
+    unlinked: OnceLock<Vec<UrlKey>>,
 }
 
 /// A page of one crawl, and the same URL in the other.
 struct PagePair {
-    turn: i64,
+    position: i64,
     url: String,
-    own: Option<Seen>,
-    other: Option<Seen>,
+    own: Option<PageSnapshot>,
+    other: Option<PageSnapshot>,
 }
 
-from_row!(PagePair: turn, url, own, other);
+from_row!(PagePair: position, url, own, other);
 
 /// The columns of a page that may have no row.
-impl FromRow for Option<Seen> {
+impl FromRow for Option<PageSnapshot> {
     fn from_row(row: &mut SqlRow) -> Result<Self> {
         let (status, http_status, title, redirects_to): (Option<_>, _, _, _) = row.take()?;
-        Ok(status.map(|status| Seen { status, http_status, title, redirects_to }))
+        Ok(status.map(|status| PageSnapshot { status, http_status, title, redirects_to }))
     }
 }
 
-impl Comparison {
-    pub fn new(older: Side, newer: Side) -> Self {
+impl CrawlComparison {
+    pub fn new(older: ComparedCrawl, newer: ComparedCrawl) -> Self {
         Self { older, newer, new: OnceLock::new(), unlinked: OnceLock::new() }
     }
 
@@ -82,11 +84,11 @@ impl Comparison {
 
     fn step_in_newer(&self, tx: &Tx, after: i64) -> Result<Option<ChangeBatch>> {
         let pairs = pairs(tx, self.newer.id, self.older.id, after)?;
-        let Some(read_to) = pairs.last().map(|pair| pair.turn) else { return Ok(None) };
+        let Some(read_to) = pairs.last().map(|pair| pair.position) else { return Ok(None) };
         let mut found = Vec::new();
-        for PagePair { turn, url, own, other } in pairs {
+        for PagePair { position, url, own, other } in pairs {
             if let Some(change) = self.change(tx, url, other.as_ref(), own.as_ref())? {
-                found.push((turn, change));
+                found.push((position, change));
             }
         }
         Ok(Some((found, read_to)))
@@ -94,13 +96,13 @@ impl Comparison {
 
     fn step_in_older(&self, tx: &Tx, after: i64) -> Result<Option<ChangeBatch>> {
         let pairs = pairs(tx, self.older.id, self.newer.id, after)?;
-        let Some(read_to) = pairs.last().map(|pair| pair.turn) else { return Ok(None) };
+        let Some(read_to) = pairs.last().map(|pair| pair.position) else { return Ok(None) };
         let mut found = Vec::new();
-        for PagePair { turn, url, own, other } in pairs {
+        for PagePair { position, url, own, other } in pairs {
             if other.is_none()
                 && let Some(change) = self.change(tx, url, own.as_ref(), None)?
             {
-                found.push((-turn, change));
+                found.push((-position, change));
             }
         }
         Ok(Some((found, -read_to)))
@@ -110,15 +112,15 @@ impl Comparison {
         &self,
         tx: &Tx,
         url: String,
-        older: Option<&Seen>,
-        newer: Option<&Seen>,
+        older: Option<&PageSnapshot>,
+        newer: Option<&PageSnapshot>,
     ) -> Result<Option<PageChange>> {
         let is_proven = match Claim::of(older, newer) {
-            Some(claim) => self.proven(tx, claim)?.binary_search(&Key::of_stored(&url)).is_ok(),
+            Some(claim) => self.proven(tx, claim)?.binary_search(&UrlKey::of_stored(&url)).is_ok(),
             None => false,
         };
-        let Some(change) = Change::between(older, newer, is_proven) else { return Ok(None) };
-        if let Hop::Same(target) = Hop::between(older, newer)
+        let Some(change) = ChangeKind::between(older, newer, is_proven) else { return Ok(None) };
+        if let HopComparison::Same(target) = HopComparison::between(older, newer)
             && !self.redirects_differ(tx, &target)?
         {
             return Ok(None);
@@ -132,7 +134,7 @@ impl Comparison {
         }))
     }
 
-    fn proven(&self, tx: &Tx, claim: Claim) -> Result<&[Key]> {
+    fn proven(&self, tx: &Tx, claim: Claim) -> Result<&[UrlKey]> {
         let (cache, own, other) = match claim {
             Claim::New => (&self.new, &self.newer, &self.older),
             Claim::Unlinked => (&self.unlinked, &self.older, &self.newer),
@@ -146,14 +148,14 @@ impl Comparison {
 
     /// Whether the redirects from `url` on differ, as far as both crawls followed them.
     fn redirects_differ(&self, tx: &Tx, url: &str) -> Result<bool> {
-        let mut key = Key::of_stored(url);
+        let mut key = UrlKey::of_stored(url);
         for _ in 0..MAX_HOPS {
             let older = seen(tx, self.older.id, key)?;
             let newer = seen(tx, self.newer.id, key)?;
-            key = match Hop::between(older.as_ref(), newer.as_ref()) {
-                Hop::Same(target) => Key::of_stored(&target),
-                Hop::Differs => return Ok(true),
-                Hop::End => break,
+            key = match HopComparison::between(older.as_ref(), newer.as_ref()) {
+                HopComparison::Same(target) => UrlKey::of_stored(&target),
+                HopComparison::Differs => return Ok(true),
+                HopComparison::End => break,
             };
         }
         Ok(false)
@@ -169,7 +171,7 @@ fn pairs(tx: &Tx, own: CrawlId, other: CrawlId, after: i64) -> Result<Vec<PagePa
     side_by_side(tx, columns, own, other, after)
 }
 
-fn seen(tx: &Tx, crawl: CrawlId, key: Key) -> Result<Option<Seen>> {
+fn seen(tx: &Tx, crawl: CrawlId, key: UrlKey) -> Result<Option<PageSnapshot>> {
     let sql = "SELECT status, http_status, title, redirects_to FROM crawl_pages
                WHERE crawl = ?1 AND url_key = ?2";
     Ok(tx.optional(sql, params![crawl, key])?.flatten())

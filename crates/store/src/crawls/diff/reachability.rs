@@ -1,20 +1,25 @@
-//! Which pages are surely new or unlinked: a [`Search`] through one crawl's sitemaps and links.
+//! Which pages are surely new or unlinked: a [`LinkSearch`] through one crawl's sitemaps and links.
 
 use std::collections::{HashMap, HashSet};
 
-use mannerly_policy::crawl::{Claim, Evidence, Key, PageStatus, Search, SitemapNode};
+use mannerly_policy::crawl::{Claim, LinkSearch, PageStatus, ReadState, SitemapNode, UrlKey};
 
-use super::side::{OWN, Side, side_by_side};
+use super::side::{ComparedCrawl, OWN, side_by_side};
 use crate::crawls::{CrawlId, links, listings};
 use crate::sql::{from_row, params};
 use crate::{Result, Tx};
 
 /// The pages of `own` of which `claim` is true, sorted. No row or list of links is read twice.
-pub(super) fn proven(tx: &Tx, claim: Claim, own: &Side, other: &Side) -> Result<Vec<Key>> {
+pub(super) fn proven(
+    tx: &Tx,
+    claim: Claim,
+    own: &ComparedCrawl,
+    other: &ComparedCrawl,
+) -> Result<Vec<UrlKey>> {
     if claim == Claim::Unlinked && !own.extent.has_scope_of(&other.extent) {
         return Ok(Vec::new());
     }
-    let mut search = Search::new(claim);
+    let mut search = LinkSearch::new(claim);
     add_pages(tx, &mut search, claim, own, other)?;
     follow_sitemaps(tx, &mut search, claim, own.id, other.id)?;
     loop {
@@ -27,7 +32,7 @@ pub(super) fn proven(tx: &Tx, claim: Claim, own: &Side, other: &Side) -> Result<
 }
 
 struct PageNode {
-    turn: i64,
+    position: i64,
     url: String,
     status: PageStatus,
     depth: u32,
@@ -38,17 +43,17 @@ struct PageNode {
 const NODE_COLUMNS: &str =
     "own.turn, own.url, own.status, own.depth, own.linked_from, other.status";
 
-from_row!(PageNode: turn, url, status, depth, linked_from, in_other);
+from_row!(PageNode: position, url, status, depth, linked_from, in_other);
 
 /// No page has this turn, so it has no links.
 const DEAD_END: i64 = 0;
 
 fn add_pages(
     tx: &Tx,
-    search: &mut Search<i64>,
+    search: &mut LinkSearch<i64>,
     claim: Claim,
-    own: &Side,
-    other: &Side,
+    own: &ComparedCrawl,
+    other: &ComparedCrawl,
 ) -> Result<()> {
     // A crawl that was out of pages would have skipped a new one, and never seen what lies beneath.
     let stops_at_first = claim == Claim::New && other.extent.ran_out_before(&own.extent);
@@ -56,27 +61,27 @@ fn add_pages(
     loop {
         let nodes: Vec<PageNode> = side_by_side(tx, NODE_COLUMNS, own.id, other.id, after)?;
         let Some(last) = nodes.last() else { break };
-        after = last.turn;
+        after = last.position;
         for node in nodes {
             if let Some(status) = node.in_other {
-                search.add_source(node.turn, Evidence::of_page(status));
+                search.add_source(node.position, ReadState::of_page(status));
             } else if is_candidate(&node, claim, own, other) {
-                let turn = if stops_at_first { DEAD_END } else { node.turn };
-                search.add_candidate(Key::of_stored(&node.url), turn);
+                let position = if stops_at_first { DEAD_END } else { node.position };
+                search.add_candidate(UrlKey::of_stored(&node.url), position);
             } else {
-                search.add_source(node.turn, Evidence::Unknown);
+                search.add_source(node.position, ReadState::Unknown);
             }
         }
     }
-    if claim.starts_from(Evidence::Unknown) {
-        for turn in lists_without_page(tx, own.id)? {
-            search.add_source(turn, Evidence::Unknown);
+    if claim.starts_from(ReadState::Unknown) {
+        for position in lists_without_page(tx, own.id)? {
+            search.add_source(position, ReadState::Unknown);
         }
     }
     Ok(())
 }
 
-fn is_candidate(node: &PageNode, claim: Claim, own: &Side, other: &Side) -> bool {
+fn is_candidate(node: &PageNode, claim: Claim, own: &ComparedCrawl, other: &ComparedCrawl) -> bool {
     node.status.is_fetched()
         && match claim {
             Claim::New => other.extent.allows_row(&own.extent, &node.url, node.depth),
@@ -96,7 +101,7 @@ fn lists_without_page(tx: &Tx, crawl: CrawlId) -> Result<Vec<i64>> {
 
 fn follow_sitemaps(
     tx: &Tx,
-    search: &mut Search<i64>,
+    search: &mut LinkSearch<i64>,
     claim: Claim,
     own: CrawlId,
     other: CrawlId,

@@ -1,4 +1,4 @@
-use mannerly_policy::crawl::Extent;
+use mannerly_policy::crawl::CrawlExtent;
 
 use crate::crawls::CrawlId;
 use crate::crawls::part::STEP;
@@ -7,9 +7,9 @@ use crate::{Result, Tx};
 
 /// One of the two crawls.
 #[derive(Debug)]
-pub struct Side {
+pub struct ComparedCrawl {
     pub id: CrawlId,
-    pub extent: Extent,
+    pub extent: CrawlExtent,
 }
 
 // The ids are hidden from PostgreSQL's planner. It takes a crawl that is newer than its statistics

@@ -2,7 +2,7 @@ use askama::Template;
 use axum::extract::State;
 use axum::response::Response;
 use mannerly_engine::Engine;
-use mannerly_engine::crawl::{Change, Crawl, CrawlId, Field, PageChange, PageStatus};
+use mannerly_engine::crawl::{ChangeKind, Crawl, CrawlId, DifferenceField, PageChange, PageStatus};
 use serde::Deserialize;
 
 use super::short;
@@ -54,25 +54,25 @@ impl ComparePage {
     }
 }
 
-fn meaning(change: &Change) -> &'static str {
+fn meaning(change: &ChangeKind) -> &'static str {
     match change {
-        Change::New => "The site now leads to it.",
-        Change::Reached => "The older crawl cannot tell. It may well have been there.",
-        Change::Changed => "It has another status, HTTP code, title or target.",
-        Change::Fixed => "It works again.",
-        Change::Broken => "It worked, and now fails.",
-        Change::Gone => "It worked, and no longer exists.",
-        Change::Unlinked => "Nothing links to it any more.",
-        Change::NotReached => "The newer crawl cannot tell. It may well be fine.",
+        ChangeKind::New => "The site now leads to it.",
+        ChangeKind::Reached => "The older crawl cannot tell. It may well have been there.",
+        ChangeKind::Changed => "It has another status, HTTP code, title or target.",
+        ChangeKind::Fixed => "It works again.",
+        ChangeKind::Broken => "It worked, and now fails.",
+        ChangeKind::Gone => "It worked, and no longer exists.",
+        ChangeKind::Unlinked => "Nothing links to it any more.",
+        ChangeKind::NotReached => "The newer crawl cannot tell. It may well be fine.",
     }
 }
 
 /// The status has columns of its own, and so no label.
-fn label(field: &Field) -> Option<&'static str> {
+fn label(field: &DifferenceField) -> Option<&'static str> {
     match field {
-        Field::Status => None,
-        Field::HttpStatus => Some("HTTP code"),
-        Field::Title => Some("Title"),
-        Field::RedirectsTo => Some("Target"),
+        DifferenceField::Status => None,
+        DifferenceField::HttpStatus => Some("HTTP code"),
+        DifferenceField::Title => Some("Title"),
+        DifferenceField::RedirectsTo => Some("Target"),
     }
 }

@@ -6,7 +6,7 @@ use askama::Template;
 use axum::extract::State;
 use axum::response::Response;
 use mannerly_engine::Engine;
-use mannerly_engine::crawl::{Crawl, CrawlId, CrawlOptions, CrawlState, Failure, PageStatus};
+use mannerly_engine::crawl::{Crawl, CrawlId, CrawlOptions, CrawlState, PageFailure, PageStatus};
 use mannerly_policy::Site;
 use serde::Deserialize;
 
@@ -35,7 +35,7 @@ pub enum CrawlAction {
 #[template(path = "crawl.html")]
 struct CrawlPage<'a> {
     crawl: Crawl,
-    failures: Vec<(Failure, u64)>,
+    failures: Vec<(PageFailure, u64)>,
     /// Of the same site, newest first.
     earlier: Vec<Crawl>,
     site: Option<Site>,
@@ -48,9 +48,9 @@ pub async fn show(
     Path(id): Path<CrawlId>,
 ) -> Result<Response> {
     let crawl = engine.crawls.get(id).await?;
-    let site = engine.door().sites().of(&crawl.url);
+    let site = engine.door().governors().site_of(&crawl.url);
     let mut earlier = engine.crawls.list(id.0, EARLIER_CRAWLS).await?.items;
-    earlier.retain(|other| engine.door().sites().of(&other.url) == site);
+    earlier.retain(|other| engine.door().governors().site_of(&other.url) == site);
     let failures = engine.crawls.failures(id).await?;
     let page = CrawlPage { crawl, failures, earlier, site, layout: &layout };
     Ok(layout.render(&format!("Crawl {id}"), &page))
@@ -83,7 +83,7 @@ async fn perform(engine: &Engine, id: CrawlId, action: CrawlAction) -> Result<St
 /// A crawl's own limits win over its site's, so any that exceed the site's are dropped here.
 async fn options_again(engine: &Engine, id: CrawlId) -> Result<CrawlOptions> {
     let mut options = engine.crawls.options(id).await?;
-    if let Some(site) = engine.door().sites().of(&options.check()?) {
+    if let Some(site) = engine.door().governors().site_of(&options.check()?) {
         let set = engine.sites.settings(&site).await?;
         options.connections.take_if(|own| set.connections.is_some_and(|most| most < own.get()));
         options.max_rate.take_if(|own| set.max_rate.is_some_and(|most| most < *own));
@@ -113,7 +113,7 @@ pub fn failed_downloads(crawl: &Crawl) -> u64 {
     PageStatus::FAILED_DOWNLOADS.iter().map(|&status| crawl.pages[status]).sum()
 }
 
-pub fn meaning(failure: &Failure) -> &'static str {
+pub fn meaning(failure: &PageFailure) -> &'static str {
     match (failure.status, failure.http_status) {
         (PageStatus::NotFound, _) => "The page does not exist. Mend the links to it.",
         (PageStatus::RateLimited, Some(_)) => "The site asked us to wait. The page may well exist.",

@@ -7,7 +7,7 @@ use async_stream::try_stream;
 use axum::extract::State;
 use axum::response::Response;
 use mannerly_engine::Engine;
-use mannerly_engine::crawl::{self, Crawl, CrawlId, Crawls, Failure, PageStatus, Part};
+use mannerly_engine::crawl::{self, Crawl, CrawlId, Crawls, PageFailure, PageStatus, Part};
 use mannerly_formats::spreadsheet;
 use serde::Deserialize;
 
@@ -46,10 +46,10 @@ pub struct InventoryQuery {
 }
 
 impl InventoryQuery {
-    fn failure(&self) -> Option<Failure> {
+    fn failure(&self) -> Option<PageFailure> {
         let [status] = self.status[..] else { return None };
         let code = self.code?;
-        Some(Failure { status, http_status: (code > 0).then_some(code) })
+        Some(PageFailure { status, http_status: (code > 0).then_some(code) })
     }
 
     async fn read(
@@ -72,7 +72,7 @@ struct InventoryPage<'a> {
     selection: InventoryQuery,
     query: &'a str,
     /// Only while failed downloads are shown.
-    failures: Vec<(Failure, u64)>,
+    failures: Vec<(PageFailure, u64)>,
     pages: Vec<crawl::Page>,
     pager: Pager,
 }

@@ -48,7 +48,7 @@ pub async fn show(
 ) -> Result<Response> {
     let analytics = &engine.feeds.analytics(id.into()).await?;
     let feed = &analytics.feed;
-    let site = feed.url.parse().ok().and_then(|url| engine.door().sites().of(&url));
+    let site = feed.url.parse().ok().and_then(|url| engine.door().governors().site_of(&url));
     let page = FeedPage { feed, analytics, config: engine.config(), site, layout: &layout };
     Ok(layout.render(feed.title.as_ref().unwrap_or(&feed.url), &page))
 }

@@ -2,7 +2,7 @@ use askama::Template;
 use axum::extract::State;
 use axum::response::Response;
 use mannerly_engine::Engine;
-use mannerly_engine::feeds::{Condition, DEFAULT_READER, FeedSearch, FeedView};
+use mannerly_engine::feeds::{DEFAULT_READER, FeedCondition, FeedSearch, FeedView};
 use mannerly_engine::readers::{Import, Privacy};
 use mannerly_formats::urls;
 use mannerly_store::feeds::FeedId;
@@ -16,14 +16,17 @@ use crate::pages::pager::{Pager, ROWS};
 use crate::pages::wording::{NumberWords, Sentences, TimeWords};
 use crate::problem::Result;
 
-const FILTERS: [(Condition, &str); 3] =
-    [(Condition::Any, "All"), (Condition::Failing, "Failing"), (Condition::Quiet, "Quiet")];
+const FILTERS: [(FeedCondition, &str); 3] = [
+    (FeedCondition::Any, "All"),
+    (FeedCondition::Failing, "Failing"),
+    (FeedCondition::Quiet, "Quiet"),
+];
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct FeedsQuery {
     q: String,
-    filter: Condition,
+    filter: FeedCondition,
     after: Option<FeedId>,
 }
 
@@ -52,9 +55,9 @@ impl<'a> FeedsPage<'a> {
             _ if !search.q.is_empty() => {
                 ("No feed matches", "Try fewer words, or a part of the address.")
             }
-            Condition::Any => ("No feeds yet", "Add one by its URL, or import an OPML file."),
-            Condition::Failing => ("No feed is failing", "Choose All to see every feed."),
-            Condition::Quiet => ("No feed is quiet", "Choose All to see every feed."),
+            FeedCondition::Any => ("No feeds yet", "Add one by its URL, or import an OPML file."),
+            FeedCondition::Failing => ("No feed is failing", "Choose All to see every feed."),
+            FeedCondition::Quiet => ("No feed is quiet", "Choose All to see every feed."),
         };
         Ok(Self {
             search,
@@ -66,7 +69,7 @@ impl<'a> FeedsPage<'a> {
         })
     }
 
-    fn shows(&self, filter: &Condition) -> bool {
+    fn shows(&self, filter: &FeedCondition) -> bool {
         self.search.filter == *filter
     }
 }
@@ -84,7 +87,7 @@ pub async fn add(
     layout: PageLayout,
     Form(new): Form<NewFeed>,
 ) -> Result<Response> {
-    let added = match urls::typed(&new.url) {
+    let added = match urls::parse_typed(&new.url) {
         Ok(url) => engine.subscriptions.add(DEFAULT_READER, url, Privacy::default()).await,
         Err(error) => Err(error.into()),
     };

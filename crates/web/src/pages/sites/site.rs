@@ -63,8 +63,9 @@ impl<'a> SitePage<'a> {
         let report = engine.sites.get(site).await?;
         let set = engine.sites.settings(site).await?;
         let mut crawls = engine.crawls.list(0, RECENT_CRAWLS).await?.items.into_iter();
-        let is_here =
-            |crawl: &Crawl| engine.door().sites().of(&crawl.url).as_ref() == Some(&report.site);
+        let is_here = |crawl: &Crawl| {
+            engine.door().governors().site_of(&crawl.url).as_ref() == Some(&report.site)
+        };
         Ok(Self {
             activity: ActivityCharts::read(engine, site, query.period).await?,
             form: SettingsForm {

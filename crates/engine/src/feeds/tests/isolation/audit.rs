@@ -33,8 +33,11 @@ impl Run {
         for reader in 0..READERS {
             self.audit(reader).await;
         }
-        let figures =
-            format!("{:?} {:?}", self.world.scheduler.totals(), self.world.door().sites().totals());
+        let figures = format!(
+            "{:?} {:?}",
+            self.world.scheduler.totals(),
+            self.world.door().governors().totals()
+        );
         assert!(!figures.contains(SECRET));
     }
 

@@ -7,7 +7,7 @@ use fastrand::Rng;
 use mannerly_fetch::Reply;
 use mannerly_formats::urls;
 use mannerly_policy::{HOUR, MINUTE, SECOND};
-use mannerly_store::feeds::{self, Feed, Selection};
+use mannerly_store::feeds::{self, Feed, FeedSelection};
 use parking_lot::Mutex;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
@@ -232,7 +232,7 @@ impl Run {
         self.audit(reader).await;
         let feeds = self.world.store().read(move |tx| {
             let reader = lookup::reader(tx, &name_of(reader)).unwrap().id;
-            feeds::page(tx, Selection::FollowedBy(reader), Default::default(), 99)
+            feeds::page(tx, FeedSelection::FollowedBy(reader), Default::default(), 99)
         });
         let feeds = feeds.await.unwrap();
         let feed = feeds.iter().find(|feed| address_of(feed, reader) == address).unwrap();

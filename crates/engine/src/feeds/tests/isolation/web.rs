@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use mannerly_fetch::{Reply, Request};
-use mannerly_policy::identity::Mark;
+use mannerly_policy::identity::StableHash;
 use url::Url;
 
 use crate::feeds::tests::world::{header, rss};
@@ -137,7 +137,7 @@ impl Web {
         let posts = Vec::from_iter(self.listed(page, sent));
         let document = self.document(&posts, key_of(page).or(sent.map(Credential::secret)));
         // Two pages may have the same one, as they often have the same date.
-        let etag = Mark::of(self.document(&posts, None)).0.to_string();
+        let etag = StableHash::of(self.document(&posts, None)).0.to_string();
         if header(request, "if-none-match") == Some(&etag) {
             return Reply::status(304);
         }

@@ -12,13 +12,13 @@ use crate::processes::ProcessId;
 use crate::sql::{AsJson, id_type, params};
 use crate::{Result, Tx};
 
-id_type!(ErrandId);
+id_type!(ValidationRequestId);
 
 const WAITING: &str = "taken_by IS NULL AND answer IS NULL
     AND substr(?1, CAST(partition + 1 AS INTEGER), 1) = '1'";
 
 /// Also removes the requests that have timed out.
-pub fn ask(tx: &Tx, site: &Site, url: &Url, timeout: Duration) -> Result<ErrandId> {
+pub fn insert(tx: &Tx, site: &Site, url: &Url, timeout: Duration) -> Result<ValidationRequestId> {
     let now = tx.backend.now()?;
     tx.execute("DELETE FROM errands WHERE expires_at < ?1", params![now])?;
     tx.one(
@@ -31,21 +31,25 @@ pub fn any_waiting(tx: &Tx, partitions: Partitions) -> Result<bool> {
     tx.one(&format!("SELECT count(*) FROM errands WHERE {WAITING}"), params![partitions])
 }
 
-pub fn take(tx: &Tx, partitions: Partitions, node: ProcessId) -> Result<Vec<(ErrandId, Url)>> {
+pub fn claim_waiting(
+    tx: &Tx,
+    partitions: Partitions,
+    node: ProcessId,
+) -> Result<Vec<(ValidationRequestId, Url)>> {
     let sql = format!("UPDATE errands SET taken_by = ?2 WHERE {WAITING} RETURNING id, url");
     tx.all(&sql, params![partitions, node])
 }
 
-pub fn answer(tx: &Tx, id: ErrandId, answer: &impl Serialize) -> Result<()> {
+pub fn set_result(tx: &Tx, id: ValidationRequestId, answer: &impl Serialize) -> Result<()> {
     let sql = "UPDATE errands SET answer = ?2, taken_by = NULL WHERE id = ?1";
     tx.execute(sql, params![id, AsJson(answer)])
 }
 
-pub fn answer_to<T: DeserializeOwned>(tx: &Tx, id: ErrandId) -> Result<Option<T>> {
+pub fn get_result<T: DeserializeOwned>(tx: &Tx, id: ValidationRequestId) -> Result<Option<T>> {
     let sql = "SELECT answer FROM errands WHERE id = ?1 AND answer IS NOT NULL";
     Ok(tx.optional::<AsJson<T>>(sql, params![id])?.map(|answer| answer.0))
 }
 
-pub fn remove(tx: &Tx, id: ErrandId) -> Result<()> {
+pub fn remove(tx: &Tx, id: ValidationRequestId) -> Result<()> {
     tx.execute("DELETE FROM errands WHERE id = ?1", params![id])
 }

@@ -1,10 +1,10 @@
 //! Finding which of a feed's posts its readers have had from an earlier feed.
 
-use mannerly_policy::identity::{Listed, Marks, Match, identify};
-use mannerly_store::entries::marks::{self, FeedHistory};
-use mannerly_store::entries::twins::{self, Twins};
+use mannerly_policy::identity::{DocumentEntry, IdentityHashes, Match, identify};
+use mannerly_store::entries::duplicates::{self, DuplicatePair};
+use mannerly_store::entries::hashes::{self, FeedHistory};
 use mannerly_store::entries::{EntryId, LogPosition};
-use mannerly_store::feeds::{self, Access, Feed, FeedId, Occupant, Predecessor};
+use mannerly_store::feeds::{self, Feed, FeedAccess, FeedAtUrl, FeedId, Predecessor};
 use mannerly_store::{Result, Tx};
 
 /// Each new entry is looked up in so many earlier feeds at most: the last to have arrived.
@@ -13,15 +13,15 @@ const MOST_PREDECESSORS: usize = 64;
 /// The feeds that were once read at a URL, and those before them.
 pub(crate) fn predecessors_at(
     tx: &Tx,
-    occupants: &[Occupant],
-    access: &Access,
+    at_url: &[FeedAtUrl],
+    access: &FeedAccess,
 ) -> Result<Vec<Predecessor>> {
     let mut found = Vec::new();
-    for occupant in occupants.iter().rev().filter(|one| one.was_read && one.access == *access) {
-        let Some(until) = occupant.left_at else { continue };
-        let earlier = feeds::row(tx, occupant.feed)?.map(|feed| feed.predecessors);
+    for one in at_url.iter().rev().filter(|one| one.was_read && one.access == *access) {
+        let Some(until) = one.left_at else { continue };
+        let earlier = feeds::get_even_if_merged(tx, one.feed)?.map(|feed| feed.predecessors);
         found.extend(earlier.into_iter().flatten().filter(|one| one.until < until));
-        found.push(Predecessor { feed: occupant.feed, until });
+        found.push(Predecessor { feed: one.feed, until });
     }
     Ok(found)
 }
@@ -33,7 +33,7 @@ pub(crate) fn add_predecessors(
     feed: &mut Feed,
     predecessors: Vec<Predecessor>,
     at: LogPosition,
-) -> Result<Vec<(FeedId, Twins)>> {
+) -> Result<Vec<(FeedId, DuplicatePair)>> {
     let mut found = Vec::new();
     for predecessor in predecessors {
         let covers_it = |known: &Predecessor| {
@@ -47,12 +47,12 @@ pub(crate) fn add_predecessors(
         if !feed.facts.fetched {
             continue;
         }
-        let earlier = marks::of_predecessor(tx, predecessor)?;
+        let earlier = hashes::of_predecessor(tx, predecessor)?;
         let history = FeedHistory::foreign(tx, feed.id, at);
         for (earlier, later) in pair(tx, &earlier, history, predecessor, feed)? {
-            let twins = Twins { earlier, later };
-            twins::insert(tx, twins, feed.id, predecessor, at)?;
-            found.push((predecessor.feed, twins));
+            let pair = DuplicatePair { earlier, later };
+            duplicates::insert(tx, pair, feed.id, predecessor, at)?;
+            found.push((predecessor.feed, pair));
         }
     }
     feed.predecessors.drain(..feed.predecessors.len().saturating_sub(MOST_PREDECESSORS));
@@ -60,12 +60,16 @@ pub(crate) fn add_predecessors(
 }
 
 /// A feed may list a post later than its predecessor did.
-pub(crate) fn pair_new_entries(tx: &Tx, feed: &Feed, new: &[(EntryId, Marks)]) -> Result<()> {
+pub(crate) fn pair_new_entries(
+    tx: &Tx,
+    feed: &Feed,
+    new: &[(EntryId, IdentityHashes)],
+) -> Result<()> {
     for &predecessor in &feed.predecessors {
         let history = FeedHistory::foreign(tx, predecessor.feed, LogPosition(i64::MAX));
         for (later, earlier) in pair(tx, new, history, predecessor, feed)? {
-            let twins = Twins { earlier, later };
-            twins::insert(tx, twins, feed.id, predecessor, LogPosition(later.0))?;
+            let pair = DuplicatePair { earlier, later };
+            duplicates::insert(tx, pair, feed.id, predecessor, LogPosition(later.0))?;
         }
     }
     Ok(())
@@ -77,7 +81,7 @@ pub(crate) fn pair_new_entries(tx: &Tx, feed: &Feed, new: &[(EntryId, Marks)]) -
 /// have may be a teaser.
 fn pair(
     tx: &Tx,
-    entries: &[(EntryId, Marks)],
+    entries: &[(EntryId, IdentityHashes)],
     mut history: FeedHistory,
     predecessor: Predecessor,
     feed: &Feed,
@@ -87,11 +91,15 @@ fn pair(
         return Ok(pairs);
     }
     let is_merge = feeds::get(tx, predecessor.feed)?.is_some_and(|now| now.id == feed.id);
-    let listed = |&(_, marks): &(_, Marks)| Listed { marks, has_guid: false, story: None };
+    let listed = |&(_, identity): &(_, IdentityHashes)| DocumentEntry {
+        identity,
+        has_guid: false,
+        story: None,
+    };
     let document: Vec<_> = entries.iter().map(listed).collect();
     for ((id, own), matched) in entries.iter().zip(identify(&document, |_| None, &mut history)?) {
         if let Match::Known(other) = matched
-            && (is_merge || own.has_content_of(&marks::get(tx, other)?))
+            && (is_merge || own.has_content_of(&hashes::get(tx, other)?))
         {
             pairs.push((*id, other));
         }

@@ -4,7 +4,9 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use mannerly_policy::Time;
-use mannerly_policy::identity::{History, Mark, Marks, Probe, Stored};
+use mannerly_policy::identity::{
+    EntryLookup, IdentityHashes, StableHash, StoredEntries, StoredEntry,
+};
 use mannerly_policy::schedule::Posts;
 
 use super::{EntryId, LogPosition};
@@ -12,22 +14,22 @@ use crate::feeds::{FeedId, Predecessor};
 use crate::sql::{Params, from_row, params, value_column};
 use crate::{Error, Result, Tx};
 
-value_column!(Mark: Integer, |mark| mark.0, |number| Some(Self(number)));
+value_column!(StableHash: Integer, |mark| mark.0, |number| Some(Self(number)));
 
 /// The hashes of one version of an entry.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Stamp {
-    pub marks: Marks,
+pub struct EntryHashes {
+    pub identity: IdentityHashes,
     /// Changes with an edit.
-    pub revision: Mark,
+    pub revision: StableHash,
     /// Changes with anything.
-    pub digest: Mark,
+    pub digest: StableHash,
 }
 
 /// What is stored of an entry, to tell whether it has changed.
-pub struct State {
-    pub revision: Mark,
-    pub digest: Mark,
+pub struct StoredVersion {
+    pub revision: StableHash,
+    pub digest: StableHash,
     pub is_withheld: bool,
 }
 
@@ -36,13 +38,13 @@ const COLUMNS: &str = "key_mark, link_mark, title_mark, content_mark, text_mark,
 const IS_WITHHELD: &str =
     "(SELECT count(*) FROM withheld_entries WHERE entry_id = id AND listed_at IS NULL)";
 
-from_row!(Marks: key, link, title, content, text, file, wording, date, is_dated_at_fetch);
+from_row!(IdentityHashes: key, link, title, content, text, file, wording, date, is_dated_at_fetch);
 
 pub fn insert(
     tx: &Tx,
     id: EntryId,
     feed: FeedId,
-    hashes: &Stamp,
+    hashes: &EntryHashes,
     posted: Option<Time>,
 ) -> Result<()> {
     let sql =
@@ -53,7 +55,7 @@ pub fn insert(
     write(tx, sql, id, hashes, params![feed, posted])
 }
 
-pub fn update(tx: &Tx, id: EntryId, hashes: &Stamp) -> Result<()> {
+pub fn update(tx: &Tx, id: EntryId, hashes: &EntryHashes) -> Result<()> {
     let sql = "UPDATE entry_marks SET key_mark = ?2, link_mark = ?3, title_mark = ?4,
                    content_mark = ?5, text_mark = ?6, file_mark = ?7, wording_mark = ?8,
                    dated_at = ?9, dated_at_fetch = ?10, revision = ?11, digest = ?12
@@ -61,9 +63,10 @@ pub fn update(tx: &Tx, id: EntryId, hashes: &Stamp) -> Result<()> {
     write(tx, sql, id, hashes, &[])
 }
 
-fn write(tx: &Tx, sql: &str, id: EntryId, hashes: &Stamp, more: Params) -> Result<()> {
-    let Stamp { marks, revision, digest } = hashes;
-    let Marks { key, link, title, content, text, file, wording, date, is_dated_at_fetch } = marks;
+fn write(tx: &Tx, sql: &str, id: EntryId, hashes: &EntryHashes, more: Params) -> Result<()> {
+    let EntryHashes { identity, revision, digest } = hashes;
+    let IdentityHashes { key, link, title, content, text, file, wording, date, is_dated_at_fetch } =
+        identity;
     let values: Params = params![
         id,
         key,
@@ -81,17 +84,17 @@ fn write(tx: &Tx, sql: &str, id: EntryId, hashes: &Stamp, more: Params) -> Resul
     tx.execute(sql, &[values, more].concat())
 }
 
-pub fn state(tx: &Tx, id: EntryId) -> Result<State> {
+pub fn stored_version(tx: &Tx, id: EntryId) -> Result<StoredVersion> {
     let sql = format!("SELECT revision, digest, {IS_WITHHELD} FROM entry_marks WHERE id = ?1");
     let (revision, digest, is_withheld) = tx.one(&sql, params![id])?;
-    Ok(State { revision, digest, is_withheld })
+    Ok(StoredVersion { revision, digest, is_withheld })
 }
 
-pub fn get(tx: &Tx, id: EntryId) -> Result<Marks> {
+pub fn get(tx: &Tx, id: EntryId) -> Result<IdentityHashes> {
     tx.one(&format!("SELECT {COLUMNS} FROM entry_marks WHERE id = ?1"), params![id])
 }
 
-pub fn of_predecessor(tx: &Tx, predecessor: Predecessor) -> Result<Vec<(EntryId, Marks)>> {
+pub fn of_predecessor(tx: &Tx, predecessor: Predecessor) -> Result<Vec<(EntryId, IdentityHashes)>> {
     let sql =
         format!("SELECT id, {COLUMNS} FROM entry_marks WHERE feed_id = ?1 AND id < ?2 ORDER BY id");
     tx.all(&sql, params![predecessor.feed, predecessor.until])
@@ -132,29 +135,31 @@ impl<'a> FeedHistory<'a> {
     }
 }
 
-impl History for FeedHistory<'_> {
+impl StoredEntries for FeedHistory<'_> {
     type Id = EntryId;
     type Error = Error;
 
-    fn find(&mut self, probe: Probe, limit: usize) -> Result<Vec<Stored<EntryId>>> {
+    fn find(&mut self, probe: EntryLookup, limit: usize) -> Result<Vec<StoredEntry<EntryId>>> {
         if self.is_empty {
             return Ok(Vec::new());
         }
         let (condition, hashes): (_, Params) = match &probe {
-            Probe::Key(key) => ("key_mark = ?4", &[key]),
-            Probe::KeyLink(key, link) => ("key_mark = ?4 AND link_mark = ?5", &[key, link]),
-            Probe::KeyLinkTitle(key, link, title) => {
+            EntryLookup::Key(key) => ("key_mark = ?4", &[key]),
+            EntryLookup::KeyLink(key, link) => ("key_mark = ?4 AND link_mark = ?5", &[key, link]),
+            EntryLookup::KeyLinkTitle(key, link, title) => {
                 ("key_mark = ?4 AND link_mark = ?5 AND title_mark = ?6", &[key, link, title])
             }
-            Probe::KeyLinkContent(key, link, content) => {
+            EntryLookup::KeyLinkContent(key, link, content) => {
                 ("key_mark = ?4 AND link_mark = ?5 AND content_mark = ?6", &[key, link, content])
             }
-            Probe::KeyLinkTitleContent(key, link, title, content) => (
+            EntryLookup::KeyLinkTitleContent(key, link, title, content) => (
                 "key_mark = ?4 AND link_mark = ?5 AND title_mark = ?6 AND content_mark = ?7",
                 &[key, link, title, content],
             ),
-            Probe::TitleDate(title, date) => ("title_mark = ?4 AND dated_at = ?5", &[title, date]),
-            Probe::Wording(wording) => ("wording_mark = ?4 ORDER BY id DESC", &[wording]),
+            EntryLookup::TitleDate(title, date) => {
+                ("title_mark = ?4 AND dated_at = ?5", &[title, date])
+            }
+            EntryLookup::Wording(wording) => ("wording_mark = ?4 ORDER BY id DESC", &[wording]),
         };
         // With the bare column, a planner may go by the ids and not by the hashes.
         let sql = format!(
@@ -163,9 +168,9 @@ impl History for FeedHistory<'_> {
         );
         let bounds: Params = params![self.feed, self.until, limit];
         let found = self.tx.all(&sql, &[bounds, hashes].concat())?;
-        let stored = |(id, marks, is_withheld): (_, _, bool)| Stored {
+        let stored = |(id, identity, is_withheld): (_, _, bool)| StoredEntry {
             id,
-            marks,
+            identity,
             was_listed: self.listed.as_ref().is_some_and(|listed| listed.contains(&id)),
             is_foreign: is_withheld || self.listed.is_none(),
         };

@@ -6,20 +6,20 @@ use crate::sql::{from_row, params};
 use crate::tokens::{SecretHash, TokenId};
 use crate::{Result, Tx};
 
-pub struct Pass {
+pub struct SignIn {
     /// The stored token that it was made with, if any.
     pub token: Option<TokenId>,
     pub expires_at: Time,
 }
 
-from_row!(Pass: token, expires_at);
+from_row!(SignIn: token, expires_at);
 
-pub fn insert(tx: &Tx, hash: &SecretHash, pass: &Pass) -> Result<()> {
+pub fn insert(tx: &Tx, hash: &SecretHash, pass: &SignIn) -> Result<()> {
     let sql = "INSERT INTO passes (hash, token, expires_at) VALUES (?1, ?2, ?3)";
     tx.execute(sql, params![hash, pass.token, pass.expires_at])
 }
 
-pub fn unexpired(tx: &Tx, hash: &SecretHash, now: Time) -> Result<Option<Pass>> {
+pub fn unexpired(tx: &Tx, hash: &SecretHash, now: Time) -> Result<Option<SignIn>> {
     let sql = "SELECT token, expires_at FROM passes WHERE hash = ?1 AND expires_at > ?2";
     tx.optional(sql, params![hash, now])
 }

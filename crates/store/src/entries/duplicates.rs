@@ -6,16 +6,16 @@ use crate::sql::params;
 use crate::{Result, Tx};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub struct Twins {
+pub struct DuplicatePair {
     pub earlier: EntryId,
     pub later: EntryId,
 }
 
 /// `feed` has the later one. Those whom it reached before `paired_at` keep it. An entry has one
-/// twin at most in each feed.
+/// duplicate at most in each feed.
 pub fn insert(
     tx: &Tx,
-    twins: Twins,
+    pair: DuplicatePair,
     feed: FeedId,
     predecessor: Predecessor,
     paired_at: LogPosition,
@@ -26,6 +26,6 @@ pub fn insert(
          SELECT ?1, ?2, ?3, ?4, ?5, ?6 WHERE NOT EXISTS (
              SELECT 1 FROM entry_twins WHERE earlier_feed_id = ?4 AND earlier_id = ?2
                  AND feed_id + 0 = ?3 AND held_before = ?5)",
-        params![twins.later, twins.earlier, feed, predecessor.feed, predecessor.until, paired_at],
+        params![pair.later, pair.earlier, feed, predecessor.feed, predecessor.until, paired_at],
     )
 }

@@ -15,7 +15,7 @@ pub fn latest_time(tx: &Tx) -> Result<Option<Time>> {
 }
 
 /// Resets to `now` the waits that began after `horizon`, and returns how many there were.
-pub fn waits(tx: &Tx, horizon: Time, now: Time) -> Result<u64> {
+pub fn reset_waits(tx: &Tx, horizon: Time, now: Time) -> Result<u64> {
     let feeds = tx.execute_and_count(
         "UPDATE feeds SET asked_at = ?2, due_at = ?2
          WHERE due_at > ?2 AND coalesce(checked_at, added_at) > ?1",

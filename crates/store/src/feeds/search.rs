@@ -10,7 +10,7 @@ use crate::{Result, Tx};
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
-pub enum Condition {
+pub enum FeedCondition {
     #[default]
     Any,
     Failing,
@@ -18,7 +18,7 @@ pub enum Condition {
 }
 
 /// As much of a feed as a search needs.
-pub struct Label {
+pub struct SearchRow {
     pub id: FeedId,
     pub url: String,
     pub title: Option<String>,
@@ -27,15 +27,20 @@ pub struct Label {
     pub last_post: Time,
 }
 
-from_row!(Label: id, url, title, last_post, followed);
+from_row!(SearchRow: id, url, title, last_post, followed);
 
 /// The feeds that may be in this condition, newest first.
-pub fn labels(tx: &Tx, condition: Condition, below: FeedId, limit: usize) -> Result<Vec<Label>> {
+pub fn candidates(
+    tx: &Tx,
+    condition: FeedCondition,
+    below: FeedId,
+    limit: usize,
+) -> Result<Vec<SearchRow>> {
     // Each must match the text of its partial index, or the index is not used.
     let filter = match condition {
-        Condition::Any => "",
-        Condition::Failing => "AND failures > 0 AND subscribers > 0",
-        Condition::Quiet => "AND recent_posts = 0 AND fetched = 1 AND subscribers > 0",
+        FeedCondition::Any => "",
+        FeedCondition::Failing => "AND failures > 0 AND subscribers > 0",
+        FeedCondition::Quiet => "AND recent_posts = 0 AND fetched = 1 AND subscribers > 0",
     };
     let sql = format!(
         "SELECT id, url, title, coalesce(last_post_at, added_at), subscribers FROM feeds
