@@ -15,6 +15,7 @@ use super::link_resolver::ResolvedLink;
 use super::pending_page::{PendingPage, RedirectHistory, requested_url};
 
 /// All that a crawl has learned of one page.
+#[derive(Default)]
 pub(super) struct PageResult {
     /// What goes into the page's row.
     pub row: PageOutcome,
@@ -32,15 +33,7 @@ pub(super) struct PageResult {
 
 impl PageResult {
     pub fn new(row: PageOutcome) -> Box<Self> {
-        Box::new(Self {
-            row,
-            html: None,
-            links: Vec::new(),
-            redirect: None,
-            redirect_is_in_scope: false,
-            fingerprint: None,
-            robots_unreadable: false,
-        })
+        Box::new(Self { row, ..Self::default() })
     }
 
     pub fn read(page: &PendingPage, outcome: &fetch::SendOutcome) -> Box<Self> {

@@ -52,8 +52,8 @@ impl RedirectHistory {
     }
 
     /// The pages that redirected.
-    pub fn pages(&self) -> impl ExactSizeIterator<Item = UrlKey> {
-        self.earlier.iter().map(|request| request.page)
+    pub fn pages(&self) -> Vec<UrlKey> {
+        self.earlier.iter().map(|request| request.page).collect()
     }
 
     /// Whether the next request differs from a plain one for `normal`, and from all before it.

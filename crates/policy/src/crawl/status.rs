@@ -9,6 +9,7 @@ use utoipa::ToSchema;
     Debug,
     Clone,
     Copy,
+    Default,
     PartialEq,
     Eq,
     PartialOrd,
@@ -38,6 +39,7 @@ pub enum PageStatus {
     /// Not requested because of a limit of the crawl, or a trap.
     Skipped,
     /// Waiting for its turn.
+    #[default]
     Pending,
 }
 

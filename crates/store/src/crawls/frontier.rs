@@ -39,7 +39,7 @@ pub struct PendingRow<C> {
 }
 
 /// What became of a page.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct PageOutcome {
     pub status: PageStatus,
     pub http_status: Option<u16>,
@@ -54,22 +54,14 @@ pub struct PageOutcome {
 
 impl PageOutcome {
     pub fn new(status: PageStatus, error: Option<Note>) -> Self {
-        Self {
-            status,
-            http_status: None,
-            attempts: 0,
-            error,
-            redirects_to: None,
-            content_type: None,
-            bytes: None,
-            title: None,
-        }
+        Self { status, error, ..Self::default() }
     }
 }
 
 /// Where a page stands in the queue and in the graph.
 #[derive(Debug)]
 pub struct KnownPage {
+    pub key: UrlKey,
     pub position: i64,
     pub status: PageStatus,
     pub depth: u32,
@@ -93,11 +85,11 @@ impl<C: DeserializeOwned> FromRow for PendingRow<C> {
     }
 }
 
-from_row!(KnownPage: position, status, depth, site, redirects_to);
+from_row!(KnownPage: key, position, status, depth, site, redirects_to);
 
 pub fn find(tx: &Tx, crawl: CrawlId, key: UrlKey) -> Result<Option<KnownPage>> {
     tx.optional(
-        "SELECT turn, status, depth, site, redirects_to FROM crawl_pages
+        "SELECT url_key, turn, status, depth, site, redirects_to FROM crawl_pages
          WHERE crawl = ?1 AND url_key = ?2",
         params![crawl, key],
     )
@@ -134,23 +126,14 @@ pub fn insert(
     )
 }
 
-pub fn record(tx: &Tx, crawl: CrawlId, position: i64, outcome: &PageOutcome) -> Result<()> {
-    let PageOutcome {
-        status,
-        http_status,
-        attempts,
-        error,
-        redirects_to,
-        content_type,
-        bytes,
-        title,
-    } = outcome;
+pub fn record(tx: &Tx, crawl: CrawlId, position: i64, page: &PageOutcome) -> Result<()> {
     tx.execute(
         "UPDATE crawl_pages SET status = ?3, http_status = ?4, attempts = attempts + ?5, error = ?6,
              redirects_to = ?7, content_type = ?8, bytes = ?9, title = ?10, chain = NULL
          WHERE crawl = ?1 AND turn = ?2",
         params![
-            crawl, position, status, http_status, attempts, error, redirects_to, content_type, bytes, title
+            crawl, position, page.status, page.http_status, page.attempts, page.error,
+            page.redirects_to, page.content_type, page.bytes, page.title
         ],
     )
 }

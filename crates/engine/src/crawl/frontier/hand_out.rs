@@ -6,6 +6,7 @@ use mannerly_store::crawls::{frontier, sitemaps};
 use mannerly_store::{Result, Tx};
 
 use super::memory::{Frontier, QueueCursor};
+use crate::crawl::batch::Batch;
 use crate::crawl::pending_page::{PendingPage, RedirectHistory};
 
 /// How many of a site's pages are out at once, which also bounds the results not yet written.
@@ -13,15 +14,10 @@ const PAGES_PER_SITE: usize = 1024;
 
 impl Frontier {
     /// Fills `next_work`.
-    pub(super) fn hand_out(
-        &mut self,
-        tx: &Tx,
-        wanted_samples: &[(Site, f64)],
-        refusals: u64,
-    ) -> Result<()> {
+    pub(super) fn hand_out(&mut self, tx: &Tx, batch: &Batch) -> Result<()> {
         let mut is_stalled = false;
-        for (site, _) in wanted_samples {
-            is_stalled |= self.cursor(site).stall.needs_other_pages(refusals);
+        for (site, _) in &batch.wanted_samples {
+            is_stalled |= self.cursor(site).stall.needs_other_pages(batch.refusals);
         }
         if self.goes_by_depth() && !self.handed_out.is_empty() && !is_stalled {
             return Ok(());
@@ -43,7 +39,7 @@ impl Frontier {
         for site in low.map(|(site, _)| site.clone()).collect::<Vec<_>>() {
             self.refill(tx, &site)?;
         }
-        for (site, fraction) in wanted_samples {
+        for (site, fraction) in &batch.wanted_samples {
             self.hand_out_sample(tx, site, *fraction)?;
         }
         Ok(())
@@ -57,7 +53,7 @@ impl Frontier {
         history: &RedirectHistory,
     ) -> Result<()> {
         let Some(row) = frontier::find(tx, self.id, key)? else { return Ok(()) };
-        self.requeue(tx, key, &row, Some(history))?;
+        self.requeue(tx, &row, Some(history))?;
         let page = frontier::pending(tx, self.id, &row.site, self.progress.last_position - 1, 1)?;
         self.hand_out_pages(page);
         Ok(())

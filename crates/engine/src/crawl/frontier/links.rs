@@ -38,7 +38,7 @@ impl Frontier {
     ) -> Result<()> {
         match self.target_row(tx, link.key, depth)? {
             TargetRow::Missing => self.insert_row(tx, link, depth, from, history),
-            TargetRow::Deeper(row) => self.lower_depth(tx, link.key, row, depth, from),
+            TargetRow::Deeper(row) => self.lower_depth(tx, row, depth, from),
             TargetRow::NoDeeper => Ok(()),
         }
     }
@@ -108,16 +108,10 @@ impl Frontier {
         })
     }
 
-    fn lower_depth(
-        &mut self,
-        tx: &Tx,
-        key: UrlKey,
-        row: KnownPage,
-        depth: u32,
-        from: &str,
-    ) -> Result<()> {
-        let mut to_lower = VecDeque::from([(key, row, depth, Rc::<str>::from(from))]);
-        while let Some((key, row, depth, from)) = to_lower.pop_front() {
+    fn lower_depth(&mut self, tx: &Tx, row: KnownPage, depth: u32, from: &str) -> Result<()> {
+        let mut to_lower = VecDeque::from([(row, depth, Rc::<str>::from(from))]);
+        while let Some((row, depth, from)) = to_lower.pop_front() {
+            let key = row.key;
             // An earlier step of this loop may have lowered it further.
             let Some((url, error)) = frontier::lower_depth(tx, self.id, key, depth, &from)? else {
                 continue;
@@ -127,7 +121,7 @@ impl Frontier {
             }
             let was_too_deep = error.is_some_and(|error| error.code.parse() == Ok(Skip::MaxDepth));
             if was_too_deep && depth <= self.bounds.max_depth {
-                self.requeue(tx, key, &row, None)?;
+                self.requeue(tx, &row, None)?;
                 if let Some(path) = Url::parse(&url).ok().as_ref().and_then(UrlKey::of_path) {
                     variants::defer(tx, self.id, key, path)?;
                     self.may_have_deferred_variants = true;
@@ -137,7 +131,7 @@ impl Frontier {
             let target_depth = if row.redirects_to.is_some() { depth } else { depth + 1 };
             for target in links::from(tx, self.id, row.position)? {
                 if let TargetRow::Deeper(row) = self.target_row(tx, target, target_depth)? {
-                    to_lower.push_back((target, row, target_depth, url.clone()));
+                    to_lower.push_back((row, target_depth, url.clone()));
                 }
             }
         }

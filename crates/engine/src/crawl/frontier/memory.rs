@@ -105,7 +105,6 @@ impl Frontier {
     pub(super) fn requeue(
         &mut self,
         tx: &Tx,
-        key: UrlKey,
         row: &KnownPage,
         history: Option<&RedirectHistory>,
     ) -> Result<()> {
@@ -114,7 +113,7 @@ impl Frontier {
         if row.redirects_to.is_some() {
             links::move_to(tx, self.id, row.position, position)?;
         }
-        frontier::requeue(tx, self.id, key, position, history)
+        frontier::requeue(tx, self.id, row.key, position, history)
     }
 
     /// Returns those of `pages` that were not handed out already.

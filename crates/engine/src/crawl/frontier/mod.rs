@@ -35,24 +35,24 @@ impl Frontier {
         for sitemap in &batch.new_sitemaps {
             sitemaps::add(tx, self.id, sitemap)?;
         }
-        for item in batch.items {
+        for item in &batch.items {
             match item {
-                BatchItem::Page(page, result) => self.write_page(tx, &page, *result)?,
-                BatchItem::Sitemap(result) => self.write_sitemap(tx, &result)?,
-                BatchItem::Refetch(urls) => self.make_pending_again(tx, &urls)?,
+                BatchItem::Page(page, result) => self.write_page(tx, page, result)?,
+                BatchItem::Sitemap(result) => self.write_sitemap(tx, result)?,
+                BatchItem::Refetch(urls) => self.make_pending_again(tx, urls)?,
             }
         }
-        self.hand_out(tx, &batch.wanted_samples, batch.refusals)?;
+        self.hand_out(tx, &batch)?;
         crawls::save(tx, self.id, &self.progress, &batch.live)?;
         Ok(Some(NextWork { cancel_requested, ..mem::take(&mut self.next_work) }))
     }
 
-    fn write_page(&mut self, tx: &Tx, page: &PendingPage, result: PageResult) -> Result<()> {
+    fn write_page(&mut self, tx: &Tx, page: &PendingPage, result: &PageResult) -> Result<()> {
         let status = result.row.status;
         let returned = self.mark_returned(page, status);
         frontier::record(tx, self.id, page.position, &result.row)?;
         self.progress.pages.shift(1, PageStatus::Pending, status);
-        self.write_link_list(tx, page, &result)?;
+        self.write_link_list(tx, page, result)?;
         for link in &result.links {
             self.add_link(tx, link, returned.depth + 1, page.url.as_str(), None)?;
         }
@@ -87,7 +87,7 @@ impl Frontier {
     fn make_pending_again(&mut self, tx: &Tx, urls: &Refetch) -> Result<()> {
         for &key in &urls.pages {
             if let Some(row) = frontier::find(tx, self.id, key)? {
-                self.requeue(tx, key, &row, None)?;
+                self.requeue(tx, &row, None)?;
             }
         }
         for url in &urls.sitemaps {

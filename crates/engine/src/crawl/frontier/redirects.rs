@@ -20,37 +20,37 @@ impl Frontier {
         tx: &Tx,
         page: &PendingPage,
         depth: u32,
-        result: PageResult,
+        result: &PageResult,
     ) -> Result<()> {
-        let (Some(history), Some(target)) = (result.redirect, result.row.redirects_to) else {
+        let (Some(history), Some(target)) = (&result.redirect, &result.row.redirects_to) else {
             return Ok(());
         };
-        let key = UrlKey::of(&target);
+        let key = UrlKey::of(target);
         let limit = self.door.limits().redirects;
         let is_too_long = history.pages().len() > limit;
         if let Some(pages) = self.redirect_path(tx, key, page.key)? {
             // Whichever redirect closes the loop, it may be the shortest way to its target.
             self.add_link(tx, &ResolvedLink { key, url: None }, depth, page.url.as_str(), None)?;
-            if history.next_request_is_new(&target) && !is_too_long {
-                return self.retry_now(tx, key, &history);
+            if history.next_request_is_new(target) && !is_too_long {
+                return self.retry_now(tx, key, history);
             }
-            return self.fail_redirects(tx, pages.into_iter(), &Error::RedirectLoop);
+            return self.fail_redirects(tx, &pages, &Error::RedirectLoop);
         }
         if is_too_long {
-            return self.fail_redirects(tx, history.pages(), &Error::TooManyRedirects(limit));
+            return self.fail_redirects(tx, &history.pages(), &Error::TooManyRedirects(limit));
         }
         if !result.redirect_is_in_scope {
             return Ok(());
         }
-        let link = ResolvedLink { key, url: Some(Box::new(target)) };
-        self.add_link(tx, &link, depth, page.url.as_str(), Some(&history))?;
+        let link = ResolvedLink { key, url: Some(Box::new(target.clone())) };
+        self.add_link(tx, &link, depth, page.url.as_str(), Some(history))?;
         if history.cookies.is_empty() {
             return Ok(());
         }
         // The target may have been known already, and be queued without these cookies.
         match self.handed_out.get_mut(&key) {
-            Some(target) => target.late_redirect = Some(history),
-            None => frontier::set_redirects(tx, self.id, key, &history)?,
+            Some(target) => target.late_redirect = Some(history.clone()),
+            None => frontier::set_redirects(tx, self.id, key, history)?,
         }
         Ok(())
     }
@@ -72,13 +72,8 @@ impl Frontier {
         Ok(None)
     }
 
-    fn fail_redirects(
-        &mut self,
-        tx: &Tx,
-        pages: impl Iterator<Item = UrlKey>,
-        why: &Error,
-    ) -> Result<()> {
-        for key in pages {
+    fn fail_redirects(&mut self, tx: &Tx, pages: &[UrlKey], why: &Error) -> Result<()> {
+        for &key in pages {
             let changed = frontier::fail_redirect(tx, self.id, key, &why.note())?;
             self.progress.pages.shift(changed, PageStatus::Redirect, PageStatus::Failed);
         }
