@@ -1,8 +1,7 @@
 //! The last write of a crawl: its state, and its advice.
 
 use mannerly_formats::urls;
-use mannerly_policy::crawl::{self, CrawlState, Findings, PageStatus, Skip, Skipped, UrlKey};
-use mannerly_policy::governor::Observations;
+use mannerly_policy::crawl::{self, CrawlState, Findings, PageStatus, Skip, UrlKey};
 use mannerly_policy::{Note, Time};
 use mannerly_store::crawls::pages::{self, Page};
 use mannerly_store::crawls::{
@@ -24,33 +23,26 @@ const MOST_SITEMAP_NOTES: usize = 5;
 /// Why the crawler stopped.
 pub(super) enum StopReason {
     /// No page is left that it may request.
-    Exhausted,
+    Exhausted {
+        left_unreached: bool,
+        opted_out: Option<Note>,
+    },
     Interrupted,
     Cancelled,
     Failed(Note),
-}
-
-/// What only the running crawl knew.
-pub(super) struct CrawlerReport {
-    pub reason: StopReason,
-    pub left_unreached: bool,
-    pub connections: u32,
-    pub opted_out: Option<Note>,
-    /// What each of its sites has shown.
-    pub sites: Vec<Observations>,
-    pub asked_until: Option<Time>,
 }
 
 pub(super) fn claim_lost(id: CrawlId) -> Error {
     Error::Conflict(Note::new("claim_lost", format!("another process has taken crawl {id} over")))
 }
 
-/// `None` if another process has the crawl by now.
+/// `of_sites` is what only the running crawl knew. `None` if another process has the crawl by now.
 pub(super) fn end(
     tx: &Tx,
     id: CrawlId,
     process: ProcessId,
-    report: CrawlerReport,
+    reason: StopReason,
+    of_sites: Findings,
     at: Time,
 ) -> store::Result<Option<Crawl>> {
     let Some(cancel_requested) = crawls::cancel_requested(tx, id, process)? else {
@@ -62,19 +54,19 @@ pub(super) fn end(
         None => pages::get(tx, id, UrlKey::of(&url))?,
         found => found,
     };
-    let (state, error) = match report.reason {
+    let (state, error) = match reason {
         // Left as interrupted, it would be taken up again.
         StopReason::Interrupted if cancel_requested => (CrawlState::Cancelled, None),
         StopReason::Interrupted => (CrawlState::Interrupted, None),
         StopReason::Cancelled => (CrawlState::Cancelled, None),
         StopReason::Failed(why) => (CrawlState::Failed, Some(why)),
-        StopReason::Exhausted => {
+        StopReason::Exhausted { left_unreached, opted_out } => {
             let past_limit = frontier::skip_pending(tx, id, &Skip::MaxPages.note())?;
             progress.pages.shift(past_limit, PageStatus::Pending, PageStatus::Skipped);
             crawls::save(tx, id, &progress, &Live::default())?;
-            match start.and_then(start_page_failure).or(report.opted_out) {
+            match start.and_then(start_page_failure).or(opted_out) {
                 Some(why) => (CrawlState::Failed, Some(why)),
-                None if report.left_unreached => (CrawlState::GaveUp, None),
+                None if left_unreached => (CrawlState::GaveUp, None),
                 None => (CrawlState::Finished, None),
             }
         }
@@ -85,10 +77,8 @@ pub(super) fn end(
         bounds: settings.bounds,
         pages: progress.pages,
         refusals: progress.refusals,
-        connections: report.connections,
-        sites: report.sites,
-        asked_until: report.asked_until,
-        skipped: skipped(tx, id)?,
+        skipped: pages::skipped(tx, id, SAMPLE)?,
+        ..of_sites
     });
     advice.extend(credentials_left_behind(&settings, &url, &final_url));
     for (url, why) in sitemaps::errors(tx, id, MOST_SITEMAP_NOTES)? {
@@ -132,8 +122,7 @@ fn start_page_failure(start: Page) -> Option<Note> {
 }
 
 fn credentials_left_behind(settings: &CrawlSettings, url: &Url, final_url: &Url) -> Option<Note> {
-    let has_login =
-        settings.options.typed_url().is_ok_and(|url| urls::without_credentials(url.clone()) != url);
+    let has_login = settings.options.typed_url().is_ok_and(|url| urls::has_login(&url));
     let has_credentials = has_login || !settings.options.header.is_empty();
     let given_for = origin_of(url);
     let reached = origin_of(final_url);
@@ -145,22 +134,4 @@ fn credentials_left_behind(settings: &CrawlSettings, url: &Url, final_url: &Url)
          send them there, start the crawl there."
     );
     Some(Note::new("credentials_not_sent", message))
-}
-
-fn skipped(tx: &Tx, id: CrawlId) -> store::Result<Vec<Skipped>> {
-    let mut groups: Vec<Skipped> = Vec::new();
-    pages::each_skipped(tx, id, |(why, url, linked_from)| {
-        let Ok(reason) = why.code.parse::<Skip>() else { return };
-        let index = groups.iter().position(|group| group.reason == reason).unwrap_or_else(|| {
-            groups.push(Skipped { reason, pages: 0, sample: Vec::new(), sources: Vec::new() });
-            groups.len() - 1
-        });
-        let group = &mut groups[index];
-        group.pages += 1;
-        if group.sample.len() < SAMPLE {
-            group.sample.extend(url.parse::<Url>());
-            group.sources.extend(linked_from.and_then(|url| url.parse::<Url>().ok()));
-        }
-    })?;
-    Ok(groups)
 }

@@ -1,8 +1,9 @@
 //! Reading a crawl's inventory.
 
 use mannerly_policy::Note;
-use mannerly_policy::crawl::{PageStatus, UrlKey};
+use mannerly_policy::crawl::{PageStatus, Skip, Skipped, UrlKey};
 use serde::Serialize;
+use url::Url;
 use utoipa::ToSchema;
 
 use super::{CrawlId, Part};
@@ -71,16 +72,23 @@ pub fn list(
     Ok(Part::of(pages, after, limit))
 }
 
-/// Each skipped page's reason, its URL, and the page that links to it.
-pub fn each_skipped(
-    tx: &Tx,
-    crawl: CrawlId,
-    visit: impl FnMut((Note, String, Option<String>)),
-) -> Result<()> {
-    tx.each(
-        "SELECT error, url, linked_from FROM crawl_pages
-         WHERE crawl = ?1 AND status = 'skipped' ORDER BY turn",
-        params![crawl],
-        visit,
-    )
+/// The skipped pages by reason, each group with a sample of up to `sample` URLs.
+pub fn skipped(tx: &Tx, crawl: CrawlId, sample: usize) -> Result<Vec<Skipped>> {
+    let sql = "SELECT error, url, linked_from FROM crawl_pages
+               WHERE crawl = ?1 AND status = 'skipped' ORDER BY turn";
+    let mut groups: Vec<Skipped> = Vec::new();
+    tx.each(sql, params![crawl], |(why, url, linked_from): (Note, String, Option<String>)| {
+        let Ok(reason) = why.code.parse::<Skip>() else { return };
+        let index = groups.iter().position(|group| group.reason == reason).unwrap_or_else(|| {
+            groups.push(Skipped { reason, pages: 0, sample: Vec::new(), sources: Vec::new() });
+            groups.len() - 1
+        });
+        let group = &mut groups[index];
+        group.pages += 1;
+        if group.sample.len() < sample {
+            group.sample.extend(Url::parse(&url).ok());
+            group.sources.extend(linked_from.and_then(|url| Url::parse(&url).ok()));
+        }
+    })?;
+    Ok(groups)
 }
