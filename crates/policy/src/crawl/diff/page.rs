@@ -1,7 +1,7 @@
 //! One page as each crawl saw it, and the differences.
 
 use serde::Serialize;
-use strum::Display;
+use strum::{Display, VariantArray};
 use utoipa::ToSchema;
 
 use crate::crawl::PageStatus;
@@ -27,7 +27,7 @@ pub struct Difference {
     pub new: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema, Display)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, ToSchema, Display, VariantArray)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 #[schema(as = DifferenceField)]
@@ -45,12 +45,7 @@ impl Difference {
             return Vec::new();
         };
         let mut differences = Vec::new();
-        for field in [
-            DifferenceField::Status,
-            DifferenceField::HttpStatus,
-            DifferenceField::Title,
-            DifferenceField::RedirectsTo,
-        ] {
+        for &field in DifferenceField::VARIANTS {
             let old = older.value(field);
             let new = newer.value(field);
             if old != new {

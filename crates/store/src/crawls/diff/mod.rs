@@ -12,7 +12,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 pub use self::side::ComparedCrawl;
-use self::side::side_by_side;
+use self::side::Sides;
 use super::{CrawlId, Part};
 use crate::sql::{FromRow, SqlRow, from_row, params};
 use crate::{Result, Tx};
@@ -49,6 +49,10 @@ struct PagePair {
     other: Option<PageSnapshot>,
 }
 
+const PAIR_COLUMNS: &str =
+    "own.turn, own.url, own.status, own.http_status, own.title, own.redirects_to,
+     other.status, other.http_status, other.title, other.redirects_to";
+
 from_row!(PagePair: position, url, own, other);
 
 /// The columns of a page that may have no row.
@@ -83,7 +87,8 @@ impl CrawlComparison {
     }
 
     fn step_in_newer(&self, tx: &Tx, after: i64) -> Result<Option<ChangeBatch>> {
-        let pairs = pairs(tx, self.newer.id, self.older.id, after)?;
+        let sides = Sides { own: &self.newer, other: &self.older };
+        let pairs: Vec<PagePair> = sides.next_pages(tx, PAIR_COLUMNS, after)?;
         let Some(read_to) = pairs.last().map(|pair| pair.position) else { return Ok(None) };
         let mut found = Vec::new();
         for PagePair { position, url, own, other } in pairs {
@@ -95,7 +100,8 @@ impl CrawlComparison {
     }
 
     fn step_in_older(&self, tx: &Tx, after: i64) -> Result<Option<ChangeBatch>> {
-        let pairs = pairs(tx, self.older.id, self.newer.id, after)?;
+        let sides = Sides { own: &self.older, other: &self.newer };
+        let pairs: Vec<PagePair> = sides.next_pages(tx, PAIR_COLUMNS, after)?;
         let Some(read_to) = pairs.last().map(|pair| pair.position) else { return Ok(None) };
         let mut found = Vec::new();
         for PagePair { position, url, own, other } in pairs {
@@ -135,14 +141,14 @@ impl CrawlComparison {
     }
 
     fn proven(&self, tx: &Tx, claim: Claim) -> Result<&[UrlKey]> {
-        let (cache, own, other) = match claim {
-            Claim::New => (&self.new, &self.newer, &self.older),
-            Claim::Unlinked => (&self.unlinked, &self.older, &self.newer),
+        let (cache, sides) = match claim {
+            Claim::New => (&self.new, Sides { own: &self.newer, other: &self.older }),
+            Claim::Unlinked => (&self.unlinked, Sides { own: &self.older, other: &self.newer }),
         };
         if let Some(keys) = cache.get() {
             return Ok(keys);
         }
-        let keys = reachability::proven(tx, claim, own, other)?;
+        let keys = reachability::proven(tx, claim, sides)?;
         Ok(cache.get_or_init(|| keys))
     }
 
@@ -164,12 +170,6 @@ impl CrawlComparison {
 
 /// The changes found, with their cursors, and the cursor that the reading came to.
 type ChangeBatch = (Vec<(i64, PageChange)>, i64);
-
-fn pairs(tx: &Tx, own: CrawlId, other: CrawlId, after: i64) -> Result<Vec<PagePair>> {
-    let columns = "own.turn, own.url, own.status, own.http_status, own.title, own.redirects_to,
-                   other.status, other.http_status, other.title, other.redirects_to";
-    side_by_side(tx, columns, own, other, after)
-}
 
 fn seen(tx: &Tx, crawl: CrawlId, key: UrlKey) -> Result<Option<PageSnapshot>> {
     let sql = "SELECT status, http_status, title, redirects_to FROM crawl_pages

@@ -4,30 +4,25 @@ use std::collections::{HashMap, HashSet};
 
 use mannerly_policy::crawl::{Claim, LinkSearch, PageStatus, ReadState, SitemapNode, UrlKey};
 
-use super::side::{ComparedCrawl, OWN, side_by_side};
+use super::side::{OWN, Sides};
 use crate::crawls::{CrawlId, links, listings};
 use crate::sql::{from_row, params};
 use crate::{Result, Tx};
 
-/// The pages of `own` of which `claim` is true, sorted. No row or list of links is read twice.
-pub(super) fn proven(
-    tx: &Tx,
-    claim: Claim,
-    own: &ComparedCrawl,
-    other: &ComparedCrawl,
-) -> Result<Vec<UrlKey>> {
-    if claim == Claim::Unlinked && !own.extent.has_scope_of(&other.extent) {
+/// The own pages of which `claim` is true, sorted. No row or list of links is read twice.
+pub(super) fn proven(tx: &Tx, claim: Claim, sides: Sides) -> Result<Vec<UrlKey>> {
+    if claim == Claim::Unlinked && !sides.own.extent.has_scope_of(&sides.other.extent) {
         return Ok(Vec::new());
     }
     let mut search = LinkSearch::new(claim);
-    add_pages(tx, &mut search, claim, own, other)?;
-    follow_sitemaps(tx, &mut search, claim, own.id, other.id)?;
+    add_pages(tx, &mut search, claim, sides)?;
+    follow_sitemaps(tx, &mut search, claim, sides)?;
     loop {
         let turns = search.next_pages(links::BATCH);
         if turns.is_empty() {
             return Ok(search.proven());
         }
-        search.follow(links::from_all(tx, own.id, &turns)?);
+        search.follow(links::from_all(tx, sides.own.id, &turns)?);
     }
 }
 
@@ -48,24 +43,19 @@ from_row!(PageNode: position, url, status, depth, linked_from, in_other);
 /// No page has this turn, so it has no links.
 const DEAD_END: i64 = 0;
 
-fn add_pages(
-    tx: &Tx,
-    search: &mut LinkSearch<i64>,
-    claim: Claim,
-    own: &ComparedCrawl,
-    other: &ComparedCrawl,
-) -> Result<()> {
+fn add_pages(tx: &Tx, search: &mut LinkSearch<i64>, claim: Claim, sides: Sides) -> Result<()> {
+    let Sides { own, other } = sides;
     // A crawl that was out of pages would have skipped a new one, and never seen what lies beneath.
     let stops_at_first = claim == Claim::New && other.extent.ran_out_before(&own.extent);
     let mut after = 0;
     loop {
-        let nodes: Vec<PageNode> = side_by_side(tx, NODE_COLUMNS, own.id, other.id, after)?;
+        let nodes: Vec<PageNode> = sides.next_pages(tx, NODE_COLUMNS, after)?;
         let Some(last) = nodes.last() else { break };
         after = last.position;
         for node in nodes {
             if let Some(status) = node.in_other {
                 search.add_source(node.position, ReadState::of_page(status));
-            } else if is_candidate(&node, claim, own, other) {
+            } else if is_candidate(&node, claim, sides) {
                 let position = if stops_at_first { DEAD_END } else { node.position };
                 search.add_candidate(UrlKey::of_stored(&node.url), position);
             } else {
@@ -81,7 +71,7 @@ fn add_pages(
     Ok(())
 }
 
-fn is_candidate(node: &PageNode, claim: Claim, own: &ComparedCrawl, other: &ComparedCrawl) -> bool {
+fn is_candidate(node: &PageNode, claim: Claim, Sides { own, other }: Sides) -> bool {
     node.status.is_fetched()
         && match claim {
             Claim::New => other.extent.allows_row(&own.extent, &node.url, node.depth),
@@ -103,16 +93,15 @@ fn follow_sitemaps(
     tx: &Tx,
     search: &mut LinkSearch<i64>,
     claim: Claim,
-    own: CrawlId,
-    other: CrawlId,
+    sides: Sides,
 ) -> Result<()> {
     let mut answers = HashMap::new();
-    for sitemap in listings::summaries(tx, other)? {
+    for sitemap in listings::summaries(tx, sides.other.id)? {
         answers.insert(sitemap.key, sitemap.answer);
     }
     let mut nodes = Vec::new();
     let mut unrecorded = HashSet::new();
-    for sitemap in listings::summaries(tx, own)? {
+    for sitemap in listings::summaries(tx, sides.own.id)? {
         let listings::SitemapSummary { key, is_indexed, sitemaps, .. } = sitemap;
         nodes.push(SitemapNode { key, is_indexed, sitemaps, in_other: answers.get(&key).copied() });
         if sitemap.is_unrecorded {
@@ -122,12 +111,12 @@ fn follow_sitemaps(
 
     let starts = claim.starting_sitemaps(&nodes);
     for &sitemap in &starts {
-        search.follow(listings::pages(tx, own, sitemap)?);
+        search.follow(listings::pages(tx, sides.own.id, sitemap)?);
     }
     // A list that was not stored proves no page new, but may have held any at a sitemap's depth.
     if claim == Claim::Unlinked && starts.iter().any(|sitemap| unrecorded.contains(sitemap)) {
         let sql = "SELECT url_key FROM crawl_pages WHERE crawl = ?1 AND depth <= 1";
-        search.follow(tx.all(sql, params![own])?);
+        search.follow(tx.all(sql, params![sides.own.id])?);
     }
     Ok(())
 }

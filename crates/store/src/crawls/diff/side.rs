@@ -17,18 +17,21 @@ pub struct ComparedCrawl {
 pub(super) const OWN: &str = "(SELECT CAST(?1 AS BIGINT))";
 const OTHER: &str = "(SELECT CAST(?2 AS BIGINT))";
 
-/// The next [`STEP`] pages of `own`, each beside the same URL in `other`.
-pub(super) fn side_by_side<T: FromRow>(
-    tx: &Tx,
-    columns: &str,
-    own: CrawlId,
-    other: CrawlId,
-    after: i64,
-) -> Result<Vec<T>> {
-    let sql = format!(
-        "SELECT {columns} FROM crawl_pages own
-         LEFT JOIN crawl_pages other ON other.crawl = {OTHER} AND other.url_key = own.url_key
-         WHERE own.crawl = {OWN} AND own.turn > ?3 ORDER BY own.turn LIMIT ?4"
-    );
-    tx.all(&sql, params![own, other, after, STEP])
+/// The crawl that is read, and the one in which its pages are looked up.
+#[derive(Clone, Copy)]
+pub(super) struct Sides<'a> {
+    pub own: &'a ComparedCrawl,
+    pub other: &'a ComparedCrawl,
+}
+
+impl Sides<'_> {
+    /// The next [`STEP`] pages of `own`, each beside the same URL in `other`.
+    pub fn next_pages<T: FromRow>(self, tx: &Tx, columns: &str, after: i64) -> Result<Vec<T>> {
+        let sql = format!(
+            "SELECT {columns} FROM crawl_pages own
+             LEFT JOIN crawl_pages other ON other.crawl = {OTHER} AND other.url_key = own.url_key
+             WHERE own.crawl = {OWN} AND own.turn > ?3 ORDER BY own.turn LIMIT ?4"
+        );
+        tx.all(&sql, params![self.own.id, self.other.id, after, STEP])
+    }
 }
