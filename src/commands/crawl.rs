@@ -88,10 +88,10 @@ impl CrawlCommand {
             retry_wait: self.retry_wait,
             max_attempts: self.max_attempts,
             max_retry_after: self.max_retry_after,
-            fail_on: self.fail_on,
+            fail_on: self.fail_on.clone(),
         };
         let interrupt = interrupt::token()?;
         let crawler = crawls.start(options, self.warc.as_deref()).await?;
-        foreground::run(crawls, crawler, &[], interrupt, out).await
+        foreground::run(crawls, crawler, &self.fail_on, interrupt, out).await
     }
 }

@@ -17,7 +17,6 @@ pub async fn run(
     interrupt: CancellationToken,
     out: &mut Output,
 ) -> CommandResult {
-    let fail_on = [fail_on, crawler.fail_on()].concat();
     let snapshots = crawler.watch();
     if !io::stderr().is_terminal() {
         tokio::spawn(log_waits(snapshots.clone()));
@@ -26,7 +25,7 @@ pub async fn run(
     let crawl = progress::during(run, || report::progress_line(&snapshots.borrow())).await??;
     match report::print(crawls, &crawl, out).await {
         // The status tells of the crawl, whether or not anyone reads the report.
-        Ok(_) | Err(CommandError::OutputClosed) => exit_status(crawl, &fail_on),
+        Ok(_) | Err(CommandError::OutputClosed) => exit_status(crawl, fail_on),
         failure => failure,
     }
 }

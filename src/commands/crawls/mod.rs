@@ -94,8 +94,9 @@ impl CrawlsCommand {
             Self::Diff { old, new } => {
                 list(out, "Nothing changed.", |after| crawls.diff(old, new, after, PART)).await
             }
-            Self::Resume { id, fail_on } => {
+            Self::Resume { id, mut fail_on } => {
                 let interrupt = interrupt::token()?;
+                fail_on.extend(crawls.options(id).await?.fail_on);
                 let crawler = crawls.resume_here(id).await?;
                 foreground::run(crawls, crawler, &fail_on, interrupt, out).await
             }

@@ -20,7 +20,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::archive::Archive;
 use super::batch::{BatchItem, NextWork, ResultCollector};
-use super::download::{CrawlDownload, Resource};
+use super::download::Resource;
 use super::ending::{self, StopReason};
 use super::fetcher::CrawlFetcher;
 use super::frontier::Frontier;
@@ -44,7 +44,6 @@ pub struct Crawler {
     process: ProcessId,
     store: Store,
     clock: Clock,
-    fail_on: Vec<PageStatus>,
     queues: SiteQueues,
     results: ResultCollector,
     /// `None` while `write` has it: one write is in flight at a time.
@@ -120,7 +119,6 @@ impl Crawler {
             process: runner.process,
             store,
             clock,
-            fail_on: settings.options.fail_on,
             queues,
             results: ResultCollector::new(resolver, start_url),
             frontier: Some(Box::new(frontier)),
@@ -132,15 +130,6 @@ impl Crawler {
             snapshot: watch::Sender::default(),
             stopping: None,
         })
-    }
-
-    pub fn id(&self) -> CrawlId {
-        self.id
-    }
-
-    /// The statuses that the crawl was told to fail on.
-    pub fn fail_on(&self) -> &[PageStatus] {
-        &self.fail_on
     }
 
     pub fn watch(&self) -> watch::Receiver<CrawlSnapshot> {
@@ -220,7 +209,7 @@ impl Crawler {
         if let Some(sitemap) = work.sitemap
             && let Some(site) = self.queues.fetcher.door.governors().site_of(&sitemap.url)
         {
-            self.queues.of(&site).push(CrawlDownload::new(Resource::Sitemap(sitemap)));
+            self.queues.of(&site).push(Resource::Sitemap(sitemap));
         }
         if is_exhausted {
             for queue in self.queues.by_site.values_mut() {

@@ -88,12 +88,6 @@ impl Crawls {
         self.crawler(id, runner).await
     }
 
-    /// The crawls that wait for a service, oldest first, each with its site's partition: those
-    /// queued, and those that a service was running when it stopped.
-    pub async fn claimable(&self) -> Result<Vec<(CrawlId, u16)>> {
-        Ok(self.store.read(crawls::claimable).await?)
-    }
-
     /// `None` if another process was quicker.
     pub async fn claim(&self, id: CrawlId) -> Result<Option<Crawler>> {
         let runner = self.runner(false).await?;
@@ -128,20 +122,15 @@ impl Crawls {
         let cancel = self.store.write(move |tx| {
             let Some(crawl) = crawls::get(tx, id)? else { return Ok(None) };
             match crawl.state {
-                CrawlState::Running => {
-                    crawls::request_cancel(tx, id)?;
-                    Ok(Some(crawl))
-                }
+                CrawlState::Running => crawls::request_cancel(tx, id)?,
                 CrawlState::Queued | CrawlState::Interrupted => {
                     let state = CrawlState::Cancelled;
-                    ending::record(
-                        tx,
-                        id,
-                        &CrawlEnd { state, advice: crawl.advice, error: None, at },
-                    )
+                    let ending = CrawlEnd { state, advice: crawl.advice, error: None, at };
+                    return ending::record(tx, id, &ending);
                 }
-                _ => Ok(Some(crawl)),
+                _ => {}
             }
+            Ok(Some(crawl))
         });
         cancel.await?.ok_or_else(|| unknown(id))
     }

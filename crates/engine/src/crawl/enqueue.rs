@@ -9,7 +9,7 @@ use mannerly_store::crawls::pages::{self, Page};
 use mannerly_store::crawls::{
     self, Crawl, CrawlId, CrawlProgress, NewCrawl, StoredCrawl, sitemaps,
 };
-use mannerly_store::{self as store, Tx};
+use mannerly_store::{Result, Tx};
 
 use super::options::CrawlSettings;
 use super::pending_page::RedirectHistory;
@@ -17,7 +17,7 @@ use super::pending_page::RedirectHistory;
 const PAGES_PER_READ: usize = 1000;
 
 /// Stores a crawl, with its start page as the only pending row.
-pub(super) fn queue_new(tx: &Tx, new: &NewCrawl<CrawlSettings>) -> store::Result<CrawlId> {
+pub(super) fn queue_new(tx: &Tx, new: &NewCrawl<CrawlSettings>) -> Result<CrawlId> {
     let id = crawls::insert(tx, new)?;
     let NewCrawl { url, site, .. } = new;
     let key = UrlKey::of(url);
@@ -32,23 +32,18 @@ pub(super) fn queue_new(tx: &Tx, new: &NewCrawl<CrawlSettings>) -> store::Result
 }
 
 /// Queues a crawl that is not running. One that came to an end tries again what was out of reach.
-pub(super) fn queue_again(tx: &Tx, crawl: &Crawl) -> store::Result<()> {
-    let StoredCrawl::<CrawlSettings> { start_url, mut progress, .. } =
-        crawls::stored(tx, crawl.id)?;
+pub(super) fn queue_again(tx: &Tx, crawl: &Crawl) -> Result<()> {
+    let mut stored = crawls::stored(tx, crawl.id)?;
     if matches!(crawl.state, CrawlState::Finished | CrawlState::GaveUp | CrawlState::Failed) {
-        reopen_pages(tx, crawl, UrlKey::of(&start_url), &mut progress)?;
+        reopen_pages(tx, crawl, &mut stored)?;
         sitemaps::reopen(tx, crawl.id)?;
     }
-    crawls::queue(tx, crawl.id, &progress)
+    crawls::queue(tx, crawl.id, &stored.progress)
 }
 
 /// Makes pending what was out of reach. The pages never requested keep their positions, and so go first.
-fn reopen_pages(
-    tx: &Tx,
-    crawl: &Crawl,
-    start: UrlKey,
-    progress: &mut CrawlProgress,
-) -> store::Result<()> {
+fn reopen_pages(tx: &Tx, crawl: &Crawl, stored: &mut StoredCrawl<CrawlSettings>) -> Result<()> {
+    let StoredCrawl { start_url, progress, .. } = stored;
     let unreached = frontier::reopen_unreached(tx, crawl.id)?;
     progress.pages.shift(unreached, PageStatus::RateLimited, PageStatus::Pending);
 
@@ -57,11 +52,11 @@ fn reopen_pages(
         progress.pages.shift(1, status, PageStatus::Pending);
         frontier::requeue(tx, crawl.id, key, progress.last_position, None::<&RedirectHistory>)
     };
-    if let Some(row) = frontier::find(tx, crawl.id, start)?
+    if let Some(row) = frontier::find(tx, crawl.id, UrlKey::of(start_url))?
         && crawl.state == CrawlState::Failed
         && matches!(row.status, PageStatus::NotFound | PageStatus::Failed | PageStatus::Disallowed)
     {
-        requeue(start, row.status)?;
+        requeue(row.key, row.status)?;
     }
     for status in [PageStatus::RateLimited, PageStatus::Challenged] {
         for key in frontier::keys(tx, crawl.id, status)? {

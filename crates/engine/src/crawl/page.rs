@@ -1,7 +1,7 @@
 //! A page's way through a crawl.
 
 use super::batch::ResultCollector;
-use super::download::{CrawlDownload, FetchResult, Resource};
+use super::download::{FetchResult, Resource};
 use super::page_result::PageResult;
 use super::pending_page::requested_url;
 use super::site_queue::{PageStage, SiteQueue};
@@ -16,7 +16,7 @@ pub(super) fn crawl_page(stage: PageStage, site: &mut SiteQueue, results: &mut R
         // 1. Obey robots.txt, and wait for the governor. A disallowed page skips to stage 3.
         PageStage::Pending(page) => {
             if let Some(page) = site.check_robots(page) {
-                site.push(CrawlDownload::new(Resource::Page(page)));
+                site.push(Resource::Page(page));
             }
         }
         // 2. Send the request and read the response, in a task, so that pages are parsed in

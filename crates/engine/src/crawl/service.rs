@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use mannerly_store::crawls;
 use tokio::task::JoinSet;
 use tokio_util::sync::CancellationToken;
 
-use super::{Crawl, CrawlId, Crawler, Crawls};
+use super::{Crawl, CrawlId, Crawls};
 use crate::{Error, Result};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(500);
@@ -53,24 +54,19 @@ impl CrawlService<'_> {
     }
 
     async fn claim(&mut self) -> Result<()> {
-        for (id, partition) in self.crawls.claimable().await? {
+        for (id, partition) in self.crawls.store.read(crawls::claimable).await? {
             let has_room = self.running.len() < self.crawls.at_once.get();
             if !has_room || !self.owns(partition) || self.running.contains_key(&id) {
                 continue;
             }
             if let Some(Some(crawler)) = log_unless_fatal(id, self.crawls.claim(id).await)? {
-                self.start(crawler, partition);
+                let interrupt = self.stop.child_token();
+                tracing::info!(crawl = id.0, "crawl started");
+                self.running.insert(id, (partition, interrupt.clone()));
+                self.tasks.spawn(async move { (id, crawler.run(interrupt).await) });
             }
         }
         Ok(())
-    }
-
-    fn start(&mut self, crawler: Crawler, partition: u16) {
-        let id = crawler.id();
-        let interrupt = self.stop.child_token();
-        tracing::info!(crawl = id.0, "crawl started");
-        self.running.insert(id, (partition, interrupt.clone()));
-        self.tasks.spawn(async move { (id, crawler.run(interrupt).await) });
     }
 
     async fn next_ended(&mut self) -> Result<()> {

@@ -32,7 +32,7 @@ pub(super) struct SiteQueue {
     /// Each task also returns how many requests it sent.
     pub in_flight: JoinSet<(FetchResult, u32)>,
     /// Downloads that join the run at a later time.
-    delayed: VecDeque<(Time, CrawlDownload)>,
+    delayed: VecDeque<(Time, Resource)>,
     events: VecDeque<SiteEvent>,
     robots: RobotsCache,
     silent_refusals: SilentRefusals,
@@ -96,13 +96,14 @@ impl SiteQueue {
         match check {
             RobotsCheck::Allowed(page) => return Some(page),
             RobotsCheck::Disallowed(page, result) => self.finish_page(page, result),
-            RobotsCheck::Waiting(Some(url)) => self.push(CrawlDownload::new(Resource::Robots(url))),
+            RobotsCheck::Waiting(Some(url)) => self.push(Resource::Robots(url)),
             RobotsCheck::Waiting(None) => {}
         }
         None
     }
 
-    pub fn push(&mut self, download: CrawlDownload) {
+    pub fn push(&mut self, resource: Resource) {
+        let download = CrawlDownload::new(resource);
         if self.gave_up {
             return self.finish_as_refused(download);
         }
@@ -139,8 +140,7 @@ impl SiteQueue {
     pub fn test_identical_pages(&mut self) {
         let wait = self.fetcher.limits.second_try_wait();
         for (page, (url, last_seen)) in self.silent_refusals.begin_tests() {
-            let download = CrawlDownload::new(Resource::IdenticalPage(url, page));
-            self.delayed.push_back((last_seen + wait, download));
+            self.delayed.push_back((last_seen + wait, Resource::IdenticalPage(url, page)));
         }
     }
 
@@ -183,8 +183,8 @@ impl SiteQueue {
                 },
                 step = self.run.next(), if may_start => self.on_governor_step(step),
                 () = self.fetcher.clock.sleep_until(delay_ends), if !self.delayed.is_empty() => {
-                    if let Some((_, download)) = self.delayed.pop_front() {
-                        self.push(download);
+                    if let Some((_, resource)) = self.delayed.pop_front() {
+                        self.push(resource);
                     }
                 }
                 else => std::future::pending().await,
@@ -338,14 +338,14 @@ impl SiteQueue {
         for entry in self.run.drain() {
             match entry.item.resource {
                 Resource::Page(page) => self.check_robots_again(page),
-                resource => self.push(CrawlDownload::new(resource)),
+                resource => self.push(resource),
             }
         }
     }
 
     fn check_robots_again(&mut self, page: PendingPage) {
         if let Some(page) = self.check_robots(page) {
-            self.push(CrawlDownload::new(Resource::Page(page)));
+            self.push(Resource::Page(page));
         }
     }
 
@@ -353,7 +353,7 @@ impl SiteQueue {
         match self.silent_refusals.continue_test(page, file) {
             IdenticalPageVerdict::Genuine => self.events.push_back(SiteEvent::StatusChanged),
             IdenticalPageVerdict::NeedsControl(url) => {
-                self.push(CrawlDownload::new(Resource::IdenticalPage(url, page)));
+                self.push(Resource::IdenticalPage(url, page))
             }
             IdenticalPageVerdict::Refusal(refetch) => {
                 let refusals = refetch.pages.len() + refetch.sitemaps.len();

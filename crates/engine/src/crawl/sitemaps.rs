@@ -1,4 +1,4 @@
-//! Finding and result sitemaps.
+//! Finding and reading sitemaps.
 
 use http::StatusCode;
 use mannerly_fetch::{Door, Error};

@@ -35,7 +35,8 @@ async fn an_interrupted_crawl_continues_with_its_own_settings_and_repeats_no_pag
     let crawl = crawl.unwrap();
     assert_eq!((crawl.state, crawl.pages.ok), (CrawlState::Interrupted, 23));
     assert!(advice(&crawl).contains("crawls resume 1"));
-    assert_eq!(audit.engine.crawls.claimable().await.unwrap(), [], "it waits for its user");
+    let claimable = audit.engine.store().read(mannerly_store::crawls::claimable).await;
+    assert_eq!(claimable.unwrap(), [], "it waits for its user");
 
     let crawl = audit.resume(&crawl).await;
     assert_eq!((crawl.pages.total(), crawl.seconds.round()), (99, 49.0));
@@ -70,7 +71,7 @@ async fn another_process_can_cancel_a_running_crawl_but_not_take_or_remove_it() 
 async fn a_crawl_that_is_cancelled_while_it_stops_stays_cancelled() {
     let audit = slow_site().await;
     let (crawler, interrupt) = (audit.start(json!({})).await, CancellationToken::new());
-    let id = crawler.id();
+    let id = crate::crawl::CrawlId(1);
     let (crawl, ()) = tokio::join!(crawler.run(interrupt.clone()), async {
         tokio::time::sleep(SECOND * 5 / 2).await;
         interrupt.cancel();
