@@ -34,20 +34,7 @@ struct CrawlsPage<'a> {
     layout: &'a PageLayout,
 }
 
-impl<'a> CrawlsPage<'a> {
-    async fn read(engine: &Engine, layout: &'a PageLayout, after: i64) -> Result<Self> {
-        let part = engine.crawls.list(after, ROWS).await?;
-        let hint = "Enter a site's address above to find its broken and unreachable pages.";
-        Ok(Self {
-            pager: Pager::of(layout, &part).if_empty("No crawls yet", hint),
-            crawls: part.items,
-            schedules: engine.crawls.schedules(ScheduleId::default(), MOST_SCHEDULES).await?,
-            after,
-            form: CrawlForm::default(),
-            layout,
-        })
-    }
-
+impl CrawlsPage<'_> {
     fn is_live(&self) -> bool {
         self.crawls.iter().any(|crawl| crawl.state.is_active())
     }
@@ -58,7 +45,7 @@ pub async fn show(
     layout: PageLayout,
     Query(CrawlsQuery { after }): Query<CrawlsQuery>,
 ) -> Result<Response> {
-    Ok(layout.render("Crawls", &CrawlsPage::read(&engine, &layout, after).await?))
+    render(&engine, &layout, after, CrawlForm::default()).await
 }
 
 pub async fn start(
@@ -66,12 +53,24 @@ pub async fn start(
     layout: PageLayout,
     Form(form): Form<CrawlForm>,
 ) -> Result<Response> {
-    let layout = match form.submit(&engine).await {
-        Ok(path) => return form::redirect(&path),
-        Err(error) => layout.with_error(error)?,
-    };
-    let page = CrawlsPage::read(&engine, &layout, 0).await?;
-    Ok(layout.render("Crawls", &CrawlsPage { form, ..page }))
+    match form.submit(&engine).await {
+        Ok(path) => form::redirect(&path),
+        Err(error) => render(&engine, &layout.with_error(error)?, 0, form).await,
+    }
+}
+
+async fn render(
+    engine: &Engine,
+    layout: &PageLayout,
+    after: i64,
+    form: CrawlForm,
+) -> Result<Response> {
+    let part = engine.crawls.list(after, ROWS).await?;
+    let schedules = engine.crawls.schedules(ScheduleId::default(), MOST_SCHEDULES).await?;
+    let hint = "Enter a site's address above to find its broken and unreachable pages.";
+    let pager = Pager::of(layout, &part).if_empty("No crawls yet", hint);
+    let page = CrawlsPage { crawls: part.items, schedules, pager, after, form, layout };
+    Ok(layout.render("Crawls", &page))
 }
 
 pub async fn remove_schedule(

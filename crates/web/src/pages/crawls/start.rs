@@ -40,10 +40,6 @@ impl CrawlForm {
         }
     }
 
-    pub fn repeats(&self, every: &str) -> bool {
-        self.every == every
-    }
-
     fn options(&self) -> Result<CrawlOptions> {
         let lines = |text: &str| {
             text.lines().map(str::trim).filter(|line| !line.is_empty()).map(Into::into).collect()
