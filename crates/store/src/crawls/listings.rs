@@ -1,6 +1,6 @@
 //! What each sitemap listed: its part of the link graph.
 
-use mannerly_policy::crawl::{ReadState, UrlKey};
+use mannerly_policy::crawl::{ReadState, SitemapNode, UrlKey};
 
 use super::CrawlId;
 use super::links::{pack, unpack};
@@ -27,17 +27,7 @@ pub fn record(tx: &Tx, crawl: CrawlId, sitemap: UrlKey, listing: &SitemapListing
     )
 }
 
-/// A sitemap that a crawl has heard of, without its pages.
-pub(super) struct SitemapSummary {
-    pub key: UrlKey,
-    pub is_indexed: bool,
-    pub answer: ReadState,
-    pub sitemaps: Vec<UrlKey>,
-    /// Release 0.1.0 may have read it, and did not store what it listed.
-    pub is_unrecorded: bool,
-}
-
-impl FromRow for SitemapSummary {
+impl FromRow for SitemapNode {
     fn from_row(row: &mut SqlRow) -> Result<Self> {
         let (key, AsJson(source), state): (_, AsJson<SitemapSource>, SitemapState) = row.take()?;
         let (error, answer, sitemaps): (Option<String>, Option<ReadState>, Option<Vec<u8>>) =
@@ -56,7 +46,7 @@ impl FromRow for SitemapSummary {
     }
 }
 
-pub(super) fn summaries(tx: &Tx, crawl: CrawlId) -> Result<Vec<SitemapSummary>> {
+pub(super) fn summaries(tx: &Tx, crawl: CrawlId) -> Result<Vec<SitemapNode>> {
     tx.all(
         "SELECT known.url_key, known.source, known.state, known.error, gave.answer, gave.sitemaps
          FROM crawl_sitemaps known

@@ -41,7 +41,7 @@ impl ReadState {
     }
 }
 
-/// A sitemap of the crawl that is searched.
+/// A sitemap that a crawl has heard of, without its pages.
 #[derive(Debug)]
 pub struct SitemapNode {
     pub key: UrlKey,
@@ -49,8 +49,9 @@ pub struct SitemapNode {
     pub is_indexed: bool,
     /// Those that it names, if it is an index.
     pub sitemaps: Vec<UrlKey>,
-    /// `None` if the other crawl never heard of it.
-    pub in_other: Option<ReadState>,
+    pub answer: ReadState,
+    /// Release 0.1.0 may have read it, and did not store what it listed.
+    pub is_unrecorded: bool,
 }
 
 impl Claim {
@@ -70,13 +71,14 @@ impl Claim {
         }
     }
 
-    /// The sitemaps that the search starts from. An index leads to its sitemaps as a page leads to
-    /// its links.
-    pub fn starting_sitemaps(self, sitemaps: &[SitemapNode]) -> Vec<UrlKey> {
+    /// Those of `own` that the search starts from, given the sitemaps of the `other` crawl. An
+    /// index leads to its sitemaps as a page leads to its links.
+    pub fn starting_sitemaps(self, own: &[SitemapNode], other: &[SitemapNode]) -> Vec<UrlKey> {
+        let in_other: HashMap<_, _> = other.iter().map(|node| (node.key, node.answer)).collect();
         let mut search = LinkSearch::new(self);
-        for sitemap in sitemaps {
-            match sitemap.in_other {
-                Some(evidence) => search.add_source(sitemap, evidence),
+        for sitemap in own {
+            match in_other.get(&sitemap.key) {
+                Some(&evidence) => search.add_source(sitemap, evidence),
                 None if sitemap.is_indexed => search.add_candidate(sitemap.key, sitemap),
                 // A robots.txt that no longer names it looks like one that could not be read.
                 None => search.add_source(sitemap, ReadState::Unknown),

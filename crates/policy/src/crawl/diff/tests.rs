@@ -107,22 +107,17 @@ fn unlinked_pages_have_no_way_from_one_that_was_not_read() {
 
 #[test]
 fn a_sitemap_that_the_other_crawl_never_heard_of_goes_by_its_index() {
-    let starts = |claim: Claim, index| {
-        let sitemaps = [
-            SitemapNode {
-                key: UrlKey(1),
-                is_indexed: false,
-                sitemaps: vec![UrlKey(2)],
-                in_other: index,
-            },
-            SitemapNode {
-                key: UrlKey(2),
-                is_indexed: true,
-                sitemaps: vec![UrlKey(1)],
-                in_other: None,
-            },
-        ];
-        claim.starting_sitemaps(&sitemaps).len()
+    let node = |key, names, answer| SitemapNode {
+        key: UrlKey(key),
+        is_indexed: key == 2,
+        sitemaps: vec![UrlKey(names)],
+        answer,
+        is_unrecorded: false,
+    };
+    let starts = |claim: Claim, index: Option<ReadState>| {
+        let own = [node(1, 2, ReadState::Read), node(2, 1, ReadState::Read)];
+        let other = index.map(|answer| node(1, 2, answer));
+        claim.starting_sitemaps(&own, other.as_slice()).len()
     };
     let indexes = [Some(ReadState::Read), Some(ReadState::Gone), Some(ReadState::Unknown), None];
     assert_eq!(indexes.map(|index| starts(Claim::New, index)), [2, 0, 0, 0]);

@@ -1,8 +1,8 @@
 //! Which pages are surely new or unlinked: a [`LinkSearch`] through one crawl's sitemaps and links.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 
-use mannerly_policy::crawl::{Claim, LinkSearch, PageStatus, ReadState, SitemapNode, UrlKey};
+use mannerly_policy::crawl::{Claim, LinkSearch, PageStatus, ReadState, UrlKey};
 
 use super::side::{OWN, Sides};
 use crate::crawls::{CrawlId, links, listings};
@@ -95,24 +95,13 @@ fn follow_sitemaps(
     claim: Claim,
     sides: Sides,
 ) -> Result<()> {
-    let mut answers = HashMap::new();
-    for sitemap in listings::summaries(tx, sides.other.id)? {
-        answers.insert(sitemap.key, sitemap.answer);
-    }
-    let mut nodes = Vec::new();
-    let mut unrecorded = HashSet::new();
-    for sitemap in listings::summaries(tx, sides.own.id)? {
-        let listings::SitemapSummary { key, is_indexed, sitemaps, .. } = sitemap;
-        nodes.push(SitemapNode { key, is_indexed, sitemaps, in_other: answers.get(&key).copied() });
-        if sitemap.is_unrecorded {
-            unrecorded.insert(key);
-        }
-    }
-
-    let starts = claim.starting_sitemaps(&nodes);
+    let own = listings::summaries(tx, sides.own.id)?;
+    let starts = claim.starting_sitemaps(&own, &listings::summaries(tx, sides.other.id)?);
     for &sitemap in &starts {
         search.follow(listings::pages(tx, sides.own.id, sitemap)?);
     }
+    let unrecorded: HashSet<_> =
+        own.iter().filter(|node| node.is_unrecorded).map(|node| node.key).collect();
     // A list that was not stored proves no page new, but may have held any at a sitemap's depth.
     if claim == Claim::Unlinked && starts.iter().any(|sitemap| unrecorded.contains(sitemap)) {
         let sql = "SELECT url_key FROM crawl_pages WHERE crawl = ?1 AND depth <= 1";
