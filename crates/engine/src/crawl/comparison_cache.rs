@@ -13,7 +13,7 @@ const MOST_KEYS: usize = 4_000_000;
 
 /// The one used last is at the back.
 #[derive(Default)]
-pub(super) struct ComparisonCache(Mutex<VecDeque<CachedComparison>>);
+pub(crate) struct ComparisonCache(Mutex<VecDeque<CachedComparison>>);
 
 struct CachedComparison {
     /// The two crawls, as they stood when it was made.

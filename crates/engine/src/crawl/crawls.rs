@@ -24,44 +24,25 @@ use super::enqueue::{queue_again, queue_new};
 use super::options::CrawlSettings;
 use super::{CrawlConfig, CrawlOptions, Crawler, ending};
 use crate::process::Process;
-use crate::{Config, Error, Result};
+use crate::{Error, Result};
 
 /// The job of auditing sites. Clones are cheap.
 ///
 /// Lists come in parts: `after` is 0 for the first, then the last one's `next`.
 #[derive(Clone)]
 pub struct Crawls {
-    config: Arc<CrawlConfig>,
+    pub(crate) config: Arc<CrawlConfig>,
     /// How many crawls a service runs at once.
-    pub(super) at_once: NonZeroUsize,
-    pub(super) resuming: Resuming,
-    pub(super) door: Door,
-    pub(super) store: Store,
-    process: Process,
-    pub(super) clock: Clock,
-    comparisons: Arc<ComparisonCache>,
+    pub(crate) at_once: NonZeroUsize,
+    pub(crate) resuming: Resuming,
+    pub(crate) door: Door,
+    pub(crate) store: Store,
+    pub(crate) process: Process,
+    pub(crate) clock: Clock,
+    pub(crate) comparisons: Arc<ComparisonCache>,
 }
 
 impl Crawls {
-    pub(crate) fn new(
-        config: &Config,
-        door: &Door,
-        store: &Store,
-        process: &Process,
-        clock: Clock,
-    ) -> Self {
-        Self {
-            config: Arc::new(config.crawl.clone()),
-            at_once: config.serve.crawls,
-            resuming: config.serve.resuming(),
-            door: door.clone(),
-            store: store.clone(),
-            process: process.clone(),
-            clock,
-            comparisons: Arc::default(),
-        }
-    }
-
     /// Queues a crawl for a service to [claim](Crawls::claim).
     pub async fn queue(&self, options: CrawlOptions) -> Result<Crawl> {
         let new = self.new_crawl(options)?;
