@@ -11,6 +11,8 @@ use crate::sql::params;
 use crate::{Result, Tx};
 
 const OF_DEPTH: &str = "crawl = ?1 AND depth = ?2 AND variant_of IS NOT NULL";
+/// Every turn is above 0, but saying so makes SQLite take the index and not the whole crawl.
+const OF_PATH: &str = "crawl = ?1 AND depth = ?2 AND variant_of = ?3 AND turn > 0";
 
 /// Defers a page that has become pending again.
 pub fn defer(tx: &Tx, crawl: CrawlId, key: UrlKey, path: UrlKey) -> Result<()> {
@@ -38,38 +40,25 @@ pub fn count(tx: &Tx, crawl: CrawlId, depth: u32, most: u64, why: &Note) -> Resu
          DO UPDATE SET variants = crawl_variants.variants + excluded.variants
          RETURNING path_key, variants"
     );
-    let mut skipped = 0;
-    for (path, variants) in tx.all::<(UrlKey, u64)>(&add, params![crawl, depth])? {
-        if variants > most {
-            skipped += skip_longest(tx, crawl, depth, path, variants - most, why)?;
-        }
-    }
-    Ok(skipped)
-}
-
-/// Skips `excess` of a path's deferred pages at `depth`, or all if there are fewer.
-fn skip_longest(
-    tx: &Tx,
-    crawl: CrawlId,
-    depth: u32,
-    path: UrlKey,
-    excess: u64,
-    why: &Note,
-) -> Result<u64> {
-    // Every turn is above 0, but saying so makes SQLite take the index and not the whole crawl.
-    const OF_PATH: &str = "crawl = ?1 AND depth = ?2 AND variant_of = ?3 AND turn > 0";
-
     let last_kept = format!(
         "SELECT url FROM crawl_pages WHERE {OF_PATH}
          ORDER BY length(url) DESC, url DESC LIMIT 1 OFFSET ?4"
     );
-    let last_kept: String =
-        tx.optional(&last_kept, params![crawl, depth, path, excess])?.unwrap_or_default();
-    let skip = format!(
+    let skip_longer = format!(
         "UPDATE crawl_pages SET status = 'skipped', error = ?5, chain = NULL, variant_of = NULL
          WHERE {OF_PATH} AND (length(url), url) > (length(?4), ?4)"
     );
-    tx.execute_and_count(&skip, params![crawl, depth, path, last_kept, why])
+    let mut skipped = 0;
+    for (path, variants) in tx.all::<(UrlKey, u64)>(&add, params![crawl, depth])? {
+        if variants > most {
+            // If the excess is all that the path has at this depth, none is kept.
+            let excess = variants - most;
+            let url: String =
+                tx.optional(&last_kept, params![crawl, depth, path, excess])?.unwrap_or_default();
+            skipped += tx.execute_and_count(&skip_longer, params![crawl, depth, path, url, why])?;
+        }
+    }
+    Ok(skipped)
 }
 
 /// Lets the deferred pages at `depth` be handed out. Returns the first of their turns.
