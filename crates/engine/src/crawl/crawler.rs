@@ -10,7 +10,7 @@ use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, OptionFuture, select_all};
 use mannerly_fetch::{Clock, Credentials, Door};
 use mannerly_formats::warc::Redaction;
-use mannerly_policy::crawl::{Counts, Findings, PageStatus};
+use mannerly_policy::crawl::{Counts, PageStatus};
 use mannerly_policy::{SECOND, Site, Time};
 use mannerly_store::Store;
 use mannerly_store::crawls::{self, Crawl, CrawlId, CrawlOwner, Live, StoredCrawl, pages};
@@ -21,7 +21,7 @@ use tokio_util::sync::CancellationToken;
 use super::archive::Archive;
 use super::batch::{BatchItem, NextWork, ResultCollector};
 use super::download::Resource;
-use super::ending::{self, StopReason};
+use super::ending::{self, CrawlerReport, StopReason};
 use super::fetcher::CrawlFetcher;
 use super::frontier::Frontier;
 use super::link_resolver::LinkResolver;
@@ -144,16 +144,17 @@ impl Crawler {
             Err(error) => return Err(error),
         };
         let statuses = || self.queues.all().map(|queue| queue.run.status());
-        let found = Findings {
+        let report = CrawlerReport {
+            reason,
+            left_unreached: self.results.left_unreached,
             connections: statuses().map(|status| status.max_connections).max().unwrap_or(0),
+            opted_out: self.results.opted_out,
             sites: self.queues.all().map(|queue| queue.run.observations()).collect(),
             asked_until: statuses().filter_map(|status| status.asked_until).max(),
-            ..Findings::default()
         };
         drop(self.queues);
         let at = self.clock.now();
-        let end =
-            self.store.write(move |tx| ending::end(tx, self.id, self.process, reason, found, at));
+        let end = self.store.write(move |tx| ending::end(tx, self.id, self.process, report, at));
         end.await?.ok_or_else(|| ending::claim_lost(self.id))
     }
 
@@ -280,11 +281,7 @@ impl Crawler {
         if self.has_unwritten_changes || !self.queues.all().all(SiteQueue::is_idle) {
             None
         } else if is_exhausted {
-            let ResultCollector { left_unreached, opted_out, .. } = &self.results;
-            Some(StopReason::Exhausted {
-                left_unreached: *left_unreached,
-                opted_out: opted_out.clone(),
-            })
+            Some(StopReason::Exhausted)
         } else if self.stopping.is_none() {
             self.queues.all().find_map(|queue| queue.outage.clone()).map(StopReason::Failed)
         } else {

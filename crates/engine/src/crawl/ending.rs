@@ -2,6 +2,7 @@
 
 use mannerly_formats::urls;
 use mannerly_policy::crawl::{self, CrawlState, Findings, PageStatus, Skip, UrlKey};
+use mannerly_policy::governor::Observations;
 use mannerly_policy::{Note, Time};
 use mannerly_store::crawls::pages::{self, Page};
 use mannerly_store::crawls::{
@@ -23,26 +24,33 @@ const MOST_SITEMAP_NOTES: usize = 5;
 /// Why the crawler stopped.
 pub(super) enum StopReason {
     /// No page is left that it may request.
-    Exhausted {
-        left_unreached: bool,
-        opted_out: Option<Note>,
-    },
+    Exhausted,
     Interrupted,
     Cancelled,
     Failed(Note),
+}
+
+/// What only the running crawl knew.
+pub(super) struct CrawlerReport {
+    pub reason: StopReason,
+    pub left_unreached: bool,
+    pub connections: u32,
+    pub opted_out: Option<Note>,
+    /// What each of its sites has shown.
+    pub sites: Vec<Observations>,
+    pub asked_until: Option<Time>,
 }
 
 pub(super) fn claim_lost(id: CrawlId) -> Error {
     Error::Conflict(Note::new("claim_lost", format!("another process has taken crawl {id} over")))
 }
 
-/// `of_sites` is what only the running crawl knew. `None` if another process has the crawl by now.
+/// `None` if another process has the crawl by now.
 pub(super) fn end(
     tx: &Tx,
     id: CrawlId,
     process: ProcessId,
-    reason: StopReason,
-    of_sites: Findings,
+    report: CrawlerReport,
     at: Time,
 ) -> store::Result<Option<Crawl>> {
     let Some(cancel_requested) = crawls::cancel_requested(tx, id, process)? else {
@@ -54,19 +62,19 @@ pub(super) fn end(
         None => pages::get(tx, id, UrlKey::of(&url))?,
         found => found,
     };
-    let (state, error) = match reason {
+    let (state, error) = match report.reason {
         // Left as interrupted, it would be taken up again.
         StopReason::Interrupted if cancel_requested => (CrawlState::Cancelled, None),
         StopReason::Interrupted => (CrawlState::Interrupted, None),
         StopReason::Cancelled => (CrawlState::Cancelled, None),
         StopReason::Failed(why) => (CrawlState::Failed, Some(why)),
-        StopReason::Exhausted { left_unreached, opted_out } => {
+        StopReason::Exhausted => {
             let past_limit = frontier::skip_pending(tx, id, &Skip::MaxPages.note())?;
             progress.pages.shift(past_limit, PageStatus::Pending, PageStatus::Skipped);
             crawls::save(tx, id, &progress, &Live::default())?;
-            match start.and_then(start_page_failure).or(opted_out) {
+            match start.and_then(start_page_failure).or(report.opted_out) {
                 Some(why) => (CrawlState::Failed, Some(why)),
-                None if left_unreached => (CrawlState::GaveUp, None),
+                None if report.left_unreached => (CrawlState::GaveUp, None),
                 None => (CrawlState::Finished, None),
             }
         }
@@ -77,8 +85,10 @@ pub(super) fn end(
         bounds: settings.bounds,
         pages: progress.pages,
         refusals: progress.refusals,
+        connections: report.connections,
+        sites: report.sites,
+        asked_until: report.asked_until,
         skipped: pages::skipped(tx, id, SAMPLE)?,
-        ..of_sites
     });
     advice.extend(credentials_left_behind(&settings, &url, &final_url));
     for (url, why) in sitemaps::errors(tx, id, MOST_SITEMAP_NOTES)? {
