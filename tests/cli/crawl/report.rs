@@ -77,3 +77,10 @@ fn a_site_that_refuses_all_but_its_start_page_is_given_up_with_advice() {
         assert!(advice.contains(words), "{advice}");
     }
 }
+
+#[test]
+fn a_resumed_crawl_still_fails_on_the_statuses_that_it_began_with() {
+    let (site, mannerly) = (site(), Mannerly::new());
+    mannerly.run(&["crawl", &site.url("/"), "--fail-on", "ok"]).exits(4);
+    mannerly.run(&["crawls", "resume", "1"]).exits(4);
+}
