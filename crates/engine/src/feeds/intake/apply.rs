@@ -25,31 +25,32 @@ pub(crate) struct Applied {
 
 /// The changes must not be stale, and the feed must be saved afterwards.
 pub(crate) fn apply(tx: &FeedTransaction, feed: &mut Feed, changes: Changes) -> Result<Applied> {
-    let Changes { entries: changes, unchanged: mut listing, shares_none, .. } = changes;
+    let Changes { parsed, entries: changes, unchanged: mut listing, shares_none, .. } = changes;
     let first_fetch = !feed.facts.fetched;
     let mut applied = Applied { first_fetch, possible_gap: shares_none, ..Applied::default() };
     if !changes.is_empty() {
         feed.version += 1;
     }
 
-    let arrivals = changes.iter().filter(|(change, ..)| change.takes_a_position()).count();
+    let arrivals = changes.iter().filter(|(_, change, _)| change.takes_a_position()).count();
     let mut position =
         if arrivals > 0 { entries::reserve(tx, arrivals)? } else { Default::default() };
     let mut created = Vec::<(EntryId, IdentityHashes)>::new();
-    for (change, hashes, post) in changes {
+    for (index, change, post) in changes {
+        let hashes = &parsed.entry_hashes[index];
         let id = change.id().unwrap_or(EntryId(position.0));
         match change {
             EntryChange::Create => {
-                create(tx, feed, id, &hashes, &post, &mut applied)?;
+                create(tx, feed, id, hashes, &post, &mut applied)?;
                 created.push((id, hashes.identity));
             }
             EntryChange::Relabel(_) => {
-                hashes::update(tx, id, &hashes)?;
+                hashes::update(tx, id, hashes)?;
                 entries::update_metadata(tx, id, &post)?;
             }
-            EntryChange::Rewrite(_) => rewrite(tx, id, &hashes, &post, &mut applied)?,
+            EntryChange::Rewrite(_) => applied.edited += u32::from(rewrite(tx, id, hashes, post)?),
             EntryChange::Release(_) => {
-                rewrite(tx, id, &hashes, &post, &mut applied)?;
+                applied.edited += u32::from(rewrite(tx, id, hashes, post)?);
                 withheld::release(tx, id, position)?;
             }
             EntryChange::Keep(_) => {}
@@ -87,22 +88,17 @@ fn create(
     Ok(())
 }
 
-fn rewrite(
-    tx: &FeedTransaction,
-    id: EntryId,
-    hashes: &EntryHashes,
-    post: &Post,
-    applied: &mut Applied,
-) -> Result<()> {
+/// Says whether it was an edit.
+fn rewrite(tx: &FeedTransaction, id: EntryId, hashes: &EntryHashes, post: Post) -> Result<bool> {
     hashes::update(tx, id, hashes)?;
     // Retention may have removed it.
-    let Some(stored) = entries::get(tx, id)? else { return Ok(()) };
-    entries::replace(tx, id, post)?;
-    if !is_edit(stored.post, post.clone()) {
-        return Ok(());
+    let Some(stored) = entries::get(tx, id)? else { return Ok(false) };
+    entries::replace(tx, id, &post)?;
+    let is_edited = is_edit(stored.post, post);
+    if is_edited {
+        emit(tx, EventKind::EntryUpdated, id, false)?;
     }
-    applied.edited += 1;
-    emit(tx, EventKind::EntryUpdated, id, false)
+    Ok(is_edited)
 }
 
 fn emit(tx: &FeedTransaction, kind: EventKind, entry: EntryId, backfill: bool) -> Result<()> {

@@ -19,7 +19,7 @@ use super::entry;
 /// A document, with the hashes of its entries.
 pub(crate) struct ParsedFeed {
     pub document: Document,
-    entry_hashes: Vec<EntryHashes>,
+    pub(super) entry_hashes: Vec<EntryHashes>,
     listed: Vec<DocumentEntry>,
     /// It counts against the budget of buffered bytes, so fetching cannot outrun storing.
     _body: Bytes,
@@ -81,23 +81,13 @@ impl EntryChange {
     }
 }
 
-/// Which stored entry each of a document's entries is.
-pub(super) struct Matches {
-    parsed: Arc<ParsedFeed>,
-    feed_version: Option<u64>,
-    /// By index into the document. Repeated entries have none.
-    changes: Vec<(usize, EntryChange)>,
-    /// The entries of the last document, less those that this one has too.
-    unlisted: ListedEntries,
-    shares_none: bool,
-}
-
-/// What a document changes in its feed, ready to store.
+/// What a document changes in its feed.
 pub(crate) struct Changes {
     pub parsed: Arc<ParsedFeed>,
     pub coverage: Coverage,
     feed_version: Option<u64>,
-    pub(super) entries: Vec<(EntryChange, EntryHashes, Post)>,
+    /// Each with its index into the document. A post has only its labels until it is sanitised.
+    pub(super) entries: Vec<(usize, EntryChange, Post)>,
     pub(super) unchanged: ListedEntries,
     /// It has no entry in common with the last document.
     pub(super) shares_none: bool,
@@ -108,9 +98,25 @@ impl Changes {
     pub fn is_stale(&self, feed: &Feed) -> bool {
         self.feed_version != Some(feed.version)
     }
+
+    /// Fills in the posts that are stored whole, and puts them in the order of their dates.
+    pub(super) fn sanitised(mut self) -> Self {
+        for (index, change, post) in &mut self.entries {
+            if !matches!(change, EntryChange::Relabel(_)) {
+                *post = entry::sanitised(&self.parsed.document.entries[*index]);
+            }
+        }
+        self.entries.sort_by_key(|(_, _, post)| post.published.unwrap_or(Time::MAX));
+        self
+    }
 }
 
-pub(super) fn match_entries(tx: &Tx, feed: FeedId, parsed: Arc<ParsedFeed>) -> Result<Matches> {
+pub(super) fn match_entries(
+    tx: &Tx,
+    feed: FeedId,
+    parsed: Arc<ParsedFeed>,
+    coverage: Coverage,
+) -> Result<Changes> {
     let feed_version = feeds::get_even_if_merged(tx, feed)?.map(|feed| feed.version);
     let mut listing = listings::get(tx, feed)?;
     let listed: HashMap<_, _> = listing.iter().copied().collect();
@@ -138,30 +144,17 @@ pub(super) fn match_entries(tx: &Tx, feed: FeedId, parsed: Arc<ParsedFeed>) -> R
     let present: HashSet<_> = changes.iter().filter_map(|(_, change)| change.id()).collect();
     let listed = listing.len();
     listing.retain(|(_, id)| !present.contains(id));
-    let shares_none = listed > 0 && !changes.is_empty() && listing.len() == listed;
-    Ok(Matches { parsed, feed_version, changes, unlisted: listing, shares_none })
-}
-
-impl Matches {
-    pub(super) fn into_changes(self, coverage: Coverage) -> Changes {
-        let Self { parsed, feed_version, changes, unlisted, shares_none } = self;
-        // An empty document says nothing of what the next one may have skipped.
-        let is_partial = coverage == Coverage::Part || changes.is_empty();
-        let mut unchanged = if is_partial { unlisted } else { Vec::new() };
-        let mut entries = Vec::new();
-        // Feeds list their newest entry first, and the cursor should meet it last.
-        for (index, change) in changes.into_iter().rev() {
-            let (entry, hashes) = (&parsed.document.entries[index], parsed.entry_hashes[index]);
-            match change {
-                EntryChange::Keep(id) => unchanged.push((hashes.digest, id)),
-                EntryChange::Relabel(_) => entries.push((change, hashes, entry::labels(entry))),
-                EntryChange::Create | EntryChange::Rewrite(_) | EntryChange::Release(_) => {
-                    entries.push((change, hashes, entry::sanitised(entry)));
-                }
-            }
+    // An empty document says nothing of what the next one may have skipped.
+    let is_partial = coverage == Coverage::Part || changes.is_empty();
+    let shares_none = !is_partial && listed > 0 && listing.len() == listed;
+    let mut unchanged = if is_partial { listing } else { Vec::new() };
+    let mut entries = Vec::new();
+    // Feeds list their newest entry first, and the cursor should meet it last.
+    for (index, change) in changes.into_iter().rev() {
+        match change {
+            EntryChange::Keep(id) => unchanged.push((parsed.entry_hashes[index].digest, id)),
+            _ => entries.push((index, change, entry::labels(&parsed.document.entries[index]))),
         }
-        entries.sort_by_key(|(_, _, post)| post.published.unwrap_or(Time::MAX));
-        let shares_none = shares_none && !is_partial;
-        Changes { parsed, coverage, feed_version, entries, unchanged, shares_none }
     }
+    Ok(Changes { parsed, coverage, feed_version, entries, unchanged, shares_none })
 }

@@ -24,6 +24,7 @@ pub(super) use apply::{Applied, apply};
 pub(super) use compare::{Changes, Coverage, ParsedFeed};
 
 use crate::cpu::CpuPool;
+use compare::match_entries;
 
 /// A parsed document takes several times its bytes, until it is stored.
 const MOST_PARSED: usize = 128;
@@ -84,7 +85,7 @@ impl Intake {
     ) -> Result<Changes> {
         let _waiting = self.count_waiting();
         let parsed = parsed.clone();
-        let matches = database.read(move |tx| compare::match_entries(tx, feed, parsed)).await?;
-        Ok(self.cpu.run(move || matches.into_changes(coverage)).await)
+        let changes = database.read(move |tx| match_entries(tx, feed, parsed, coverage)).await?;
+        Ok(self.cpu.run(move || changes.sanitised()).await)
     }
 }
