@@ -5,13 +5,12 @@ use std::future::pending;
 
 use mannerly_fetch::Door;
 use mannerly_policy::Note;
-use mannerly_policy::nodes::{Lease, Partitions};
+use mannerly_policy::nodes::{Lease, Partitions, share};
 use mannerly_store::processes::ProcessId;
-use mannerly_store::{Store, nodes};
+use mannerly_store::{Store, Tx, nodes};
 use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
-use super::heartbeat::{Assignment, Heartbeat};
 use crate::sites::SiteSync;
 use crate::{Error, Result};
 
@@ -25,6 +24,14 @@ pub(super) struct LeaseHolder<'a> {
     pub began: Instant,
     /// Cancelled once every node that came before this one has gone.
     pub became_leader: CancellationToken,
+}
+
+struct Assignment {
+    /// The partitions that the node holds, and is to keep.
+    share: Partitions,
+    /// Those that it is to give up.
+    surplus: Partitions,
+    is_leader: bool,
 }
 
 impl LeaseHolder<'_> {
@@ -69,12 +76,19 @@ impl LeaseHolder<'_> {
         }
     }
 
+    /// The one write by which a node renews its lease and moves toward its share.
     async fn heartbeat(&self, vacated: Partitions, leaving: bool) -> Result<Assignment> {
         let evicts = self.lease.is_some_and(|lease| self.began.elapsed() > lease.grace_period());
         let lease = self.lease.map(Lease::length);
-        let heartbeat = Heartbeat { node: self.id, lease, leaving, evicts, vacated };
-        let assignment = self.store.write(move |tx| heartbeat.write(tx)).await?;
-        for node in &assignment.evicted {
+        let id = self.id;
+        let write = self.store.write(move |tx| {
+            nodes::renew(tx, id, lease, leaving)?;
+            nodes::release(tx, id, vacated)?;
+            let evicted = if evicts { nodes::evict_expired(tx)? } else { Vec::new() };
+            Ok((evicted, take_share(tx, id)?))
+        });
+        let (evicted, assignment) = write.await?;
+        for node in evicted {
             tracing::warn!(%node, "a node has let its lease run out; the others take its sites");
         }
         if assignment.is_leader {
@@ -83,7 +97,7 @@ impl LeaseHolder<'_> {
         Ok(assignment)
     }
 
-    /// Those of the partitions that can be handed over now.
+    /// Those of the partitions in which the node's work has ended, once their pauses are stored.
     async fn vacated(&self, surplus: Partitions) -> Result<Partitions> {
         if surplus == Partitions::NONE {
             return Ok(surplus);
@@ -108,6 +122,17 @@ impl Drop for LeaseHolder<'_> {
     fn drop(&mut self) {
         self.door.ownership().set_partitions(Partitions::NONE);
     }
+}
+
+fn take_share(tx: &Tx, id: ProcessId) -> mannerly_store::Result<Assignment> {
+    let all = nodes::list(tx)?;
+    let staying: Vec<_> = all.iter().filter(|node| !node.leaving).map(|node| node.id).collect();
+    let (held, free) = nodes::held_and_free(tx, id)?;
+    let share = share(&id, &staying, held, free);
+    nodes::take(tx, id, share.without(held))?;
+    // Ids only grow, so the oldest node stays so until it has left or is evicted.
+    let is_leader = all.first().is_some_and(|oldest| oldest.id == id);
+    Ok(Assignment { share, surplus: held.without(share), is_leader })
 }
 
 /// Looks at the deadline first, so that a process that was frozen past it takes no further step.

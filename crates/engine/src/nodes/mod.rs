@@ -3,7 +3,6 @@
 //! Whatever costs a node its [`lease`], be it an outage, a freeze or a failed job, the way back is
 //! the same: drop all work, take a new id, and start from the database.
 
-mod heartbeat;
 mod lease;
 #[cfg(test)]
 mod tests;
