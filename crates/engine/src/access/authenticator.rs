@@ -15,7 +15,7 @@ use ring::hmac;
 use subtle::ConstantTimeEq;
 use tokio::time::{sleep, timeout};
 
-use super::{Access, Secret};
+use super::Secret;
 use crate::Result;
 
 pub const SESSION_LIFETIME: Duration = DAY.saturating_mul(14);
@@ -27,19 +27,18 @@ pub(crate) const PROBE_TIMEOUT: Duration = SECOND.saturating_mul(3);
 /// The result of a successful authentication.
 #[derive(Debug, Clone, Copy)]
 pub struct Grant {
-    pub access: Access,
+    pub read_only: bool,
     /// `None` for the operator's token and sign-in link, which are not revoked through the database.
     token: Option<TokenId>,
 }
 
 impl Grant {
     fn of(token: Token) -> Self {
-        let access = if token.read_only { Access::ReadOnly } else { Access::Full };
-        Self { access, token: Some(token.id) }
+        Self { read_only: token.read_only, token: Some(token.id) }
     }
 }
 
-const OPERATOR: Grant = Grant { access: Access::Full, token: None };
+const OPERATOR: Grant = Grant { read_only: false, token: None };
 
 #[derive(Clone, Copy)]
 enum PassKind {
@@ -85,7 +84,7 @@ impl Authenticator {
         let grant = if is_known {
             match timeout(PROBE_TIMEOUT, self.token(offered)).await {
                 Ok(Ok(grant)) => grant,
-                Ok(Err(_)) | Err(_) => Some(Grant { access: Access::ReadOnly, token: None }),
+                Ok(Err(_)) | Err(_) => Some(Grant { read_only: true, token: None }),
             }
         } else {
             self.token(offered).await?
