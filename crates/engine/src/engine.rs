@@ -1,6 +1,7 @@
 //! Puts the jobs together.
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use ipnet::IpNet;
 use mannerly_fetch::{Clock, Door};
@@ -8,7 +9,6 @@ use mannerly_policy::{Note, Time};
 use mannerly_store::processes::ProcessId;
 use mannerly_store::{Location, Store};
 use parking_lot::Mutex;
-use tokio::sync::Notify;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::access::Tokens;
@@ -20,7 +20,7 @@ use crate::feeds::{FeedStore, Feeds, Intake, Scheduler, Tally};
 use crate::nodes::Nodes;
 use crate::process::Process;
 use crate::readers::{Entries, Readers, Subscriptions};
-use crate::sites::{OptOuts, SiteSync, Sites, SyncIntervals};
+use crate::sites::{OptOuts, SiteSync, Sites};
 use crate::validate::Validator;
 use crate::webhooks::{DeliveryCounts, Webhooks};
 use crate::websub::WebSub;
@@ -57,15 +57,12 @@ pub struct Engine {
 
 /// What a process has one of, and hands to the jobs that need it.
 struct Resources {
-    config: Arc<Config>,
-    door: Door,
-    store: Store,
-    clock: Clock,
+    /// It has the configuration, the door and the clock too. Its database is not fenced.
+    feed_store: FeedStore,
     site_sync: Arc<SiteSync>,
     _syncing: AbortOnDropHandle<()>,
     intake: Intake,
     outbox: Outbox,
-    schedule_changed: Arc<Notify>,
     check_totals: Arc<Mutex<Tally>>,
     delivery_counts: Arc<Mutex<DeliveryCounts>>,
 }
@@ -76,7 +73,7 @@ impl Engine {
         let door = Door::new(config.for_door(allow_network), clock)
             .map_err(|error| Error::Invalid(Note::new("bad_configuration", error.to_string())))?;
         let store = Store::open(database).await?;
-        Self::start_with(config, door, store, clock, SyncIntervals::DEFAULT).await
+        Self::start_with(config, door, store, clock, SiteSync::LOOK_EVERY).await
     }
 
     pub(crate) async fn start_with(
@@ -84,19 +81,21 @@ impl Engine {
         door: Door,
         store: Store,
         clock: Clock,
-        intervals: SyncIntervals,
+        look_every: Duration,
     ) -> Result<Self> {
         let site_sync = SiteSync::load(store.clone(), door.clone(), clock, &config.sites).await?;
         let resources = Resources {
             intake: Intake::new(CpuPool::new(), config.limits.xml_depth),
             outbox: Outbox::new(store.clone()),
-            _syncing: site_sync.clone().spawn(intervals),
-            config: Arc::new(config),
-            door,
-            store: store.clone(),
-            clock,
+            _syncing: site_sync.clone().spawn(look_every),
+            feed_store: FeedStore {
+                config: Arc::new(config),
+                door,
+                clock,
+                database: store.clone(),
+                schedule_changed: Arc::default(),
+            },
             site_sync,
-            schedule_changed: Arc::default(),
             check_totals: Arc::default(),
             delivery_counts: Arc::default(),
         };
@@ -111,15 +110,10 @@ impl Engine {
     }
 
     fn assemble(resources: Arc<Resources>, store: Store) -> Self {
-        let Resources { config, door, clock, site_sync, intake, outbox, .. } = &*resources;
+        let Resources { site_sync, intake, outbox, .. } = &*resources;
+        let FeedStore { config, door, clock, .. } = &resources.feed_store;
         let process = Process::new(store.clone(), *clock);
-        let feed_store = FeedStore {
-            config: config.clone(),
-            door: door.clone(),
-            clock: *clock,
-            database: store.clone(),
-            schedule_changed: resources.schedule_changed.clone(),
-        };
+        let feed_store = FeedStore { database: store.clone(), ..resources.feed_store.clone() };
         let checker = Checker {
             store: feed_store.clone(),
             intake: intake.clone(),
@@ -173,11 +167,11 @@ impl Engine {
     }
 
     pub fn config(&self) -> &Config {
-        &self.resources.config
+        &self.resources.feed_store.config
     }
 
     pub fn clock(&self) -> Clock {
-        self.resources.clock
+        self.resources.feed_store.clock
     }
 
     pub fn now(&self) -> Time {
@@ -185,10 +179,10 @@ impl Engine {
     }
 
     pub fn door(&self) -> &Door {
-        &self.resources.door
+        &self.resources.feed_store.door
     }
 
     pub(crate) fn store(&self) -> &Store {
-        &self.resources.store
+        &self.resources.feed_store.database
     }
 }

@@ -7,7 +7,6 @@ use mannerly_policy::HOUR;
 use mannerly_store::Store;
 use mannerly_testkit::Database;
 
-use crate::sites::SyncIntervals;
 use crate::{Config, Engine};
 
 /// An engine whose database is removed when the test ends.
@@ -82,6 +81,5 @@ async fn start(database: &Database, config: &str, network: &Simulated, clock: Cl
     let door = network.door(config.for_door(Vec::new()), clock);
     let store = Store::open(database.address().parse().unwrap()).await.unwrap();
     // A simulation passes months in seconds.
-    let intervals = SyncIntervals { look: HOUR, record: HOUR };
-    Engine::start_with(config, door, store, clock, intervals).await.unwrap()
+    Engine::start_with(config, door, store, clock, HOUR).await.unwrap()
 }

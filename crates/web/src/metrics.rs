@@ -55,7 +55,7 @@ fn register_backlog(registry: &mut Registry, backlog: &Backlog) {
     registry.register("feeds_due", "Feeds whose check is due", ConstGauge::new(backlog.feeds_due));
     let lateness = ConstGauge::new(backlog.lateness.as_secs_f64());
     registry.register("feed_lateness_seconds", "How late the latest due feed is", lateness);
-    let depth = ConstGauge::new(backlog.events_unread + backlog.deliveries);
+    let depth = ConstGauge::new(backlog.undelivered);
     registry.register("outbox_depth", "Events that webhooks have yet to deliver", depth);
     let position = ConstGauge::new(backlog.latest_event.0);
     registry.register("outbox_position", "The id of the latest event", position);

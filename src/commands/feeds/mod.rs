@@ -148,7 +148,7 @@ async fn export(engine: &Engine, out: &mut Output, reader: &str) -> CommandResul
     while let Some(start) = after {
         let page = engine.subscriptions.export(reader, start, PAGE).await?;
         for feed in &page {
-            opml.feed(&feed.url, feed.title.as_deref())?;
+            opml.feed(&feed.url, feed.last_document.title.as_deref())?;
         }
         after = page.last().map(|feed| feed.id);
     }

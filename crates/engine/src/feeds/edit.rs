@@ -25,7 +25,7 @@ pub struct FeedChange {
 
 pub(super) fn apply(tx: &FeedTransaction, name: &FeedRef, change: FeedChange) -> Result<FeedView> {
     let typed = change.url.as_deref().map(urls::parse_typed).transpose()?;
-    let mut feed = lookup::named_feed(tx, name, None)?;
+    let mut feed = lookup::named_feed(tx, name)?;
     let url = match typed {
         Some(typed) => checked_url(&feed, typed)?,
         None => feed.url.clone(),
@@ -38,7 +38,7 @@ pub(super) fn apply(tx: &FeedTransaction, name: &FeedRef, change: FeedChange) ->
     }
     // A merged feed is shown as the one that it became, but has a mirror of its own.
     let mirror_url = mirror_url::of(&mirror_url::base(tx)?, &feed);
-    Ok(FeedView { mirror_url, ..view::with_checks(tx, lookup::feed(tx, &feed.id.into())?)? })
+    Ok(FeedView { mirror_url, ..view::named(tx, &feed.id.into())? })
 }
 
 fn checked_url(feed: &Feed, mut url: Url) -> Result<Url> {

@@ -22,7 +22,7 @@ pub struct Erased {
 }
 
 pub(super) fn erase(tx: &Tx, name: &FeedRef) -> crate::Result<Erased> {
-    let feed = lookup::named_feed(tx, name, None)?;
+    let feed = lookup::named_feed(tx, name)?;
     let url = match name {
         FeedRef::Url(url) => {
             // To erase just the shared one would leave the URL, and its key, behind.

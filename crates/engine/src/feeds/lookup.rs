@@ -50,34 +50,27 @@ impl fmt::Display for FeedRef {
 
 /// The feed that is named, or the one that it became.
 pub(crate) fn feed(tx: &Tx, name: &FeedRef) -> Result<Feed> {
-    let feed = named_feed(tx, name, None)?;
-    feeds::successor(tx, feed)?.ok_or_else(|| no_such_feed(name))
+    feeds::get(tx, feed_id(tx, name, None)?)?.ok_or_else(|| no_such_feed(name))
 }
 
 /// As [`feed`]. Of the feeds that a URL stands for, it takes the reader's.
 pub(crate) fn feed_for(tx: &Tx, name: &FeedRef, reader: ReaderId) -> Result<Feed> {
-    let feed = named_feed(tx, name, Some(reader))?;
-    feeds::successor(tx, feed)?.ok_or_else(|| no_such_feed(name))
+    feeds::get(tx, feed_id(tx, name, Some(reader))?)?.ok_or_else(|| no_such_feed(name))
 }
 
 /// The feed that is named, also if it was merged.
-pub(crate) fn named_feed(tx: &Tx, name: &FeedRef, reader: Option<ReaderId>) -> Result<Feed> {
-    let id = match name {
-        FeedRef::Id(id) => *id,
-        FeedRef::Url(url) => choose(tx, &feeds::ever_at_url(tx, url)?, reader, name)?,
-    };
-    feeds::get_even_if_merged(tx, id)?.ok_or_else(|| no_such_feed(name))
+pub(crate) fn named_feed(tx: &Tx, name: &FeedRef) -> Result<Feed> {
+    feeds::get_even_if_merged(tx, feed_id(tx, name, None)?)?.ok_or_else(|| no_such_feed(name))
 }
 
 /// A URL stands for the reader's feed, else for the one that all share, else for its only one.
-fn choose(
-    tx: &Tx,
-    at_url: &[FeedAtUrl],
-    reader: Option<ReaderId>,
-    name: &FeedRef,
-) -> Result<FeedId> {
+fn feed_id(tx: &Tx, name: &FeedRef, reader: Option<ReaderId>) -> Result<FeedId> {
+    let at_url = match name {
+        FeedRef::Id(id) => return Ok(*id),
+        FeedRef::Url(url) => feeds::ever_at_url(tx, url)?,
+    };
     if let Some(reader) = reader {
-        for one in at_url {
+        for one in &at_url {
             let current = feeds::get(tx, one.feed)?.map_or(one.feed, |feed| feed.id);
             if readers::follows(tx, reader, current)? {
                 return Ok(one.feed);
@@ -87,7 +80,7 @@ fn choose(
     if let Some(shared) = at_url.iter().find(|one| one.access.is_open()) {
         return Ok(shared.feed);
     }
-    only_feed(at_url, name)
+    only_feed(&at_url, name)
 }
 
 /// Until the default reader exists, they have an id that follows nothing.

@@ -5,10 +5,10 @@ use std::io;
 use mannerly_formats::feed::{AtomEntry, AtomFeed, AtomWriter};
 use mannerly_policy::{Note, Time};
 use mannerly_store::entries::{Entry, listings, log};
-use mannerly_store::feeds::{self, Feed};
+use mannerly_store::feeds::{self, Feed, erasure};
+use subtle::ConstantTimeEq;
 
 use super::FeedTransaction;
-use super::mirror_url::{self, Mirrored};
 use crate::{Error, Result};
 
 /// A mirror has as many entries as the publisher lists, and at least this many.
@@ -29,13 +29,17 @@ pub(super) fn read(
     client_has: impl FnOnce(&str) -> bool,
 ) -> Result<Mirror> {
     let missing = || Error::NotFound(Note::new("no_such_mirror", "no feed has this mirror"));
-    let own = match mirror_url::resolve(tx, token)? {
-        Mirrored::Feed(feed) if feed.facts.audience.subscribers > 0 => feed,
-        Mirrored::Feed(_) | Mirrored::Erased => return Ok(Mirror::Gone),
-        Mirrored::Nothing => return Err(missing()),
+    let (id, secret) = token.split_once('-').unwrap_or_default();
+    let id = id.parse().map_err(|_| missing())?;
+    let own = match feeds::get_even_if_merged(tx, id)? {
+        Some(feed) if feed.mirror_secret.as_bytes().ct_eq(secret.as_bytes()).into() => feed,
+        None if erasure::was_mirror(tx, id, secret)? => return Ok(Mirror::Gone),
+        _ => return Err(missing()),
     };
-    let own_id = own.id;
-    let feed = feeds::successor(tx, *own)?.ok_or_else(missing)?;
+    if own.facts.audience.subscribers == 0 {
+        return Ok(Mirror::Gone);
+    }
+    let feed = if own.merged.is_some() { feeds::get(tx, id)?.ok_or_else(missing)? } else { own };
     let is_opted_out = tx.door.check(&feed.url).is_err_and(|error| error.is_disallowed());
     if feed.presence.is_gone() || is_opted_out {
         return Ok(Mirror::Gone);
@@ -45,7 +49,7 @@ pub(super) fn read(
         return Ok(Mirror::Unchanged { edition });
     }
     let length = listings::get(tx, feed.id)?.len().max(FEWEST_ENTRIES);
-    let atom = write(&feed, &log::mirrored(tx, own_id, length)?);
+    let atom = write(&feed, &log::mirrored(tx, id, length)?);
     Ok(Mirror::Document { edition, atom: atom.expect("memory takes every write") })
 }
 

@@ -2,10 +2,9 @@
 
 use data_encoding::HEXLOWER;
 use mannerly_fetch::random;
+use mannerly_store::feeds::Feed;
 use mannerly_store::feeds::settings::{self, SharedSetting};
-use mannerly_store::feeds::{self, Feed, FeedId, erasure};
 use mannerly_store::{Result, Tx};
-use subtle::ConstantTimeEq;
 use url::Url;
 
 /// Where the service listens unless it is told otherwise.
@@ -26,24 +25,4 @@ pub(crate) fn new_secret() -> String {
 /// The id in the token spares the store an index of secrets.
 pub(super) fn of(base: &str, feed: &Feed) -> String {
     format!("{base}/mirror/{}-{}", feed.id, feed.mirror_secret)
-}
-
-/// What the last segment of a mirror's URL stands for.
-pub(super) enum Mirrored {
-    /// It may be one that was merged.
-    Feed(Box<Feed>),
-    Erased,
-    Nothing,
-}
-
-pub(super) fn resolve(tx: &Tx, token: &str) -> Result<Mirrored> {
-    let (id, given) = token.split_once('-').unwrap_or_default();
-    let Ok(id) = id.parse::<FeedId>() else { return Ok(Mirrored::Nothing) };
-    Ok(match feeds::get_even_if_merged(tx, id)? {
-        Some(feed) if feed.mirror_secret.as_bytes().ct_eq(given.as_bytes()).into() => {
-            Mirrored::Feed(Box::new(feed))
-        }
-        None if erasure::was_mirror(tx, id, given)? => Mirrored::Erased,
-        _ => Mirrored::Nothing,
-    })
 }

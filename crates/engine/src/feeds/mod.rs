@@ -39,7 +39,7 @@ pub use lookup::{DEFAULT_READER, FeedRef};
 pub use mannerly_store::feeds::history::Subscriber;
 pub use mannerly_store::feeds::search::FeedCondition;
 pub use mirror::Mirror;
-pub use overview::{LateSite, Overview};
+pub use overview::Overview;
 pub use scheduler::{PollProgress, Polled, Scheduler, Which};
 pub use search::{FeedSearch, FoundFeeds};
 pub use tally::Tally;
@@ -66,7 +66,7 @@ pub enum FeedFilter {
 
 impl Feeds {
     pub async fn get(&self, feed: FeedRef) -> Result<FeedView> {
-        self.store.try_read(move |tx| Ok(view::with_checks(tx, lookup::feed(tx, &feed)?)?)).await
+        self.store.try_read(move |tx| view::named(tx, &feed)).await
     }
 
     /// In the order of their ids.

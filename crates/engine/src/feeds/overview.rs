@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use mannerly_policy::{MINUTE, Site, Time};
-use mannerly_store::feeds::search::{FeedCondition, count_failing, late_sites};
+use mannerly_store::feeds::search::{FeedCondition, LateSite, count_failing, late_sites};
 use mannerly_store::{Result, sites};
 
 use super::{FeedSearch, FeedTransaction, FeedView, search};
@@ -23,26 +23,14 @@ pub struct Overview {
     pub paused: Vec<(Site, Time)>,
 }
 
-#[derive(Debug)]
-pub struct LateSite {
-    pub site: Site,
-    pub feeds: u64,
-    pub since: Time,
-}
-
 impl Overview {
     /// Feeds are counted up to here.
     pub const MOST: u64 = 10_000;
     /// A feed is late when it has been due for this long.
     pub const LATE_AFTER: Duration = MINUTE;
-
-    pub fn late_count(&self) -> u64 {
-        self.late.iter().map(|site| site.feeds).sum()
-    }
 }
 
 pub(super) fn read(tx: &FeedTransaction, most_failing: usize) -> Result<Overview> {
-    let late = late_sites(tx, tx.now - Overview::LATE_AFTER, Overview::MOST)?;
     let mut paused: Vec<_> = sites::last_changed(tx, SITES_LOOKED_AT)?
         .into_iter()
         .filter_map(|stored| Some((stored.site, stored.memory.paused_until(tx.now)?)))
@@ -51,10 +39,7 @@ pub(super) fn read(tx: &FeedTransaction, most_failing: usize) -> Result<Overview
     let failing = FeedSearch { condition: FeedCondition::Failing, ..FeedSearch::default() };
     Ok(Overview {
         has_feeds: !search::find(tx, &FeedSearch::default(), 1)?.feeds.is_empty(),
-        late: late
-            .into_iter()
-            .map(|(site, feeds, since)| LateSite { site, feeds, since })
-            .collect(),
+        late: late_sites(tx, tx.now - Overview::LATE_AFTER, Overview::MOST)?,
         failing_count: count_failing(tx, Overview::MOST)?,
         failing: search::find(tx, &failing, most_failing)?.feeds,
         paused,

@@ -4,10 +4,9 @@ use std::collections::BTreeMap;
 
 use mannerly_policy::Site;
 use mannerly_policy::identity::StableHash;
-use mannerly_store::Result;
 use mannerly_store::feeds::settings::{self, SharedSetting};
 use mannerly_store::feeds::{self, Feed, FeedId, FeedSelection};
-
+use mannerly_store::{Result, Tx};
 use serde_json::json;
 
 use super::{FeedStore, FeedTransaction, moves, schedule};
@@ -17,28 +16,14 @@ use crate::Config;
 pub(crate) const FEEDS_PER_WRITE: usize = 2000;
 
 pub(crate) async fn selection(store: &FeedStore, selection: FeedSelection) -> Result<()> {
-    let mut next = Some(FeedId::default());
-    while let Some(after) = next {
-        let write = store.write_and_wake(move |tx| {
-            for_page(tx, feeds::page(tx, selection, after, FEEDS_PER_WRITE)?, replan_feed)
-        });
-        next = write.await?;
-    }
-    Ok(())
+    let page = move |tx: &Tx, after| feeds::page(tx, selection, after, FEEDS_PER_WRITE);
+    change_all(store, page, replan_feed).await
 }
 
 /// Moves the feeds under a platform's suffix to the sites that they now belong to.
-pub(crate) async fn platform(store: &FeedStore, suffix: &Site) -> Result<()> {
-    let mut next = Some(FeedId::default());
-    while let Some(after) = next {
-        let suffix = suffix.clone();
-        let write = store.write_and_wake(move |tx| {
-            let page = feeds::page_under(tx, &suffix, after, FEEDS_PER_WRITE)?;
-            for_page(tx, page, regroup_feed)
-        });
-        next = write.await?;
-    }
-    Ok(())
+pub(crate) async fn platform(store: &FeedStore, suffix: Site) -> Result<()> {
+    let page = move |tx: &Tx, after| feeds::page_under(tx, &suffix, after, FEEDS_PER_WRITE);
+    change_all(store, page, regroup_feed).await
 }
 
 /// Goes through all feeds if the schedule's rules, the plans or the groups of domains have changed.
@@ -79,17 +64,25 @@ fn config_hash(tx: &FeedTransaction) -> String {
     StableHash::of(config.to_string()).0.to_string()
 }
 
-/// Returns the id to go on after, if the page was full.
-fn for_page(
-    tx: &FeedTransaction,
-    page: Vec<Feed>,
+async fn change_all(
+    store: &FeedStore,
+    page_after: impl Fn(&Tx, FeedId) -> Result<Vec<Feed>> + Clone + Send + 'static,
     change: fn(&FeedTransaction, Feed) -> Result<()>,
-) -> Result<Option<FeedId>> {
-    let last = page.get(FEEDS_PER_WRITE - 1).map(|feed| feed.id);
-    for feed in page {
-        change(tx, feed)?;
+) -> Result<()> {
+    let mut next = Some(FeedId::default());
+    while let Some(after) = next {
+        let page_after = page_after.clone();
+        let write = store.write_and_wake(move |tx| {
+            let page = page_after(tx, after)?;
+            let last_if_full = page.get(FEEDS_PER_WRITE - 1).map(|feed| feed.id);
+            for feed in page {
+                change(tx, feed)?;
+            }
+            Ok(last_if_full)
+        });
+        next = write.await?;
     }
-    Ok(last)
+    Ok(())
 }
 
 fn regroup_feed(tx: &FeedTransaction, mut feed: Feed) -> Result<()> {

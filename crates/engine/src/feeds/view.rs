@@ -12,7 +12,7 @@ use serde::Serialize;
 use url::Url;
 use utoipa::ToSchema;
 
-use super::{FeedTransaction, hub, mirror_url, replan, schedule};
+use super::{FeedRef, FeedTransaction, hub, lookup, mirror_url, replan, schedule};
 
 #[derive(Debug, Clone, Serialize, ToSchema)]
 #[schema(as = Feed)]
@@ -50,6 +50,11 @@ pub(crate) fn shared_feed(tx: &FeedTransaction, url: &Url) -> Result<Option<Feed
         return Ok(Some(with_checks(tx, feed)?));
     }
     Ok(None)
+}
+
+/// Of the feed that is named, or of the one that it became.
+pub(crate) fn named(tx: &FeedTransaction, name: &FeedRef) -> crate::Result<FeedView> {
+    Ok(with_checks(tx, lookup::feed(tx, name)?)?)
 }
 
 /// Counts afresh, so that it is true to this process's configuration.

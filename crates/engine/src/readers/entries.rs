@@ -60,7 +60,7 @@ fn scope(tx: &Tx, filter: &EntryFilter) -> Result<LogScope> {
     Ok(match (&filter.feed, reader) {
         (None, None) => LogScope::All,
         (None, Some(reader)) => LogScope::Reader(reader),
-        (Some(feed), None) => LogScope::Feed(lookup::named_feed(tx, feed, None)?.id),
+        (Some(feed), None) => LogScope::Feed(lookup::named_feed(tx, feed)?.id),
         (Some(feed), Some(reader)) => {
             LogScope::Subscription(reader, lookup::feed_for(tx, feed, reader)?.id)
         }

@@ -12,7 +12,7 @@ use utoipa::ToSchema;
 
 pub use entries::{Entries, EntryFilter};
 pub use privacy::Privacy;
-pub use subscriptions::{Exported, Import, Subscriptions};
+pub use subscriptions::{Import, Subscriptions};
 
 use crate::feeds::replan::{self, FEEDS_PER_WRITE};
 use crate::feeds::{FeedStore, FeedTransaction, erasure, lookup};

@@ -33,13 +33,6 @@ pub struct Import {
     pub rejected: Vec<Rejected>,
 }
 
-/// A line of a reader's export. Its URL is whole, credentials included.
-pub struct Exported {
-    pub id: FeedId,
-    pub url: Url,
-    pub title: Option<String>,
-}
-
 #[derive(Clone)]
 pub struct Subscriptions {
     pub(crate) store: FeedStore,
@@ -54,7 +47,7 @@ impl Subscriptions {
                 let (reader, _) = lookup::reader_or_new(tx, &name)?;
                 replan::note_config(tx)?;
                 let (id, new) = subscribe(tx, &reader, url, &privacy)?;
-                Ok((view::with_checks(tx, lookup::feed(tx, &id.into())?)?, new))
+                Ok((view::named(tx, &id.into())?, new))
             })
             .await
     }
@@ -95,15 +88,14 @@ impl Subscriptions {
         Ok(import)
     }
 
-    pub async fn export(&self, reader: &str, after: FeedId, limit: usize) -> Result<Vec<Exported>> {
+    /// The feeds as they are stored, credentials included.
+    pub async fn export(&self, reader: &str, after: FeedId, limit: usize) -> Result<Vec<Feed>> {
         let name = reader.to_owned();
         let read = self.store.try_read(move |tx| {
             let selection = FeedSelection::FollowedBy(lookup::reader_id(tx, &name)?);
             Ok(feeds::page(tx, selection, after, limit)?)
         });
-        let exported =
-            |feed: Feed| Exported { id: feed.id, url: feed.url, title: feed.last_document.title };
-        Ok(read.await?.into_iter().map(exported).collect())
+        read.await
     }
 
     /// The feed and its entries stay, and a private one for as long as `[retention]` says.
@@ -146,7 +138,7 @@ impl Subscriptions {
                     let message = format!("the reader {name:?} does not follow feed {id}");
                     return Err(Error::NotFound(Note::new("not_subscribed", message)));
                 }
-                Ok(view::with_checks(tx, lookup::feed(tx, &id.into())?)?)
+                view::named(tx, &id.into())
             })
             .await
     }

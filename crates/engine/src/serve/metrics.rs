@@ -26,22 +26,20 @@ pub struct Backlog {
     pub feeds_due: u64,
     /// Of the feed that has been due the longest.
     pub lateness: Duration,
-    /// Events that the slowest webhook has not come to.
-    pub events_unread: u64,
-    /// Webhook requests that are under way, or wait for another try.
-    pub deliveries: u64,
+    /// Events that the slowest webhook has not come to, and requests that have yet to succeed.
+    pub undelivered: u64,
     pub latest_event: EventPosition,
 }
 
 pub(super) fn backlog(tx: &Tx, now: Time) -> Result<Backlog> {
     let latest_event = events::latest(tx)?;
     let slowest = webhooks::oldest_position(tx)?.unwrap_or(latest_event);
+    let unread = u64::try_from(latest_event.0 - slowest.0).unwrap_or(0);
     let (feeds_due, first_due) = due::all(tx, now)?;
     Ok(Backlog {
         feeds_due,
         lateness: now.since(first_due.unwrap_or(now)),
-        events_unread: u64::try_from(latest_event.0 - slowest.0).unwrap_or(0),
-        deliveries: deliveries::count_all(tx)?,
+        undelivered: unread + deliveries::count_all(tx)?,
         latest_event,
     })
 }

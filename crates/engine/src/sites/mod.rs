@@ -20,7 +20,7 @@ pub use mannerly_store::sites::activity::{Bucket, Period};
 pub use optouts::OptOuts;
 pub use report::SiteReport;
 pub use settings::SiteChange;
-pub(crate) use sync::{SiteSync, SyncIntervals};
+pub(crate) use sync::SiteSync;
 
 use crate::feeds::{FeedStore, replan};
 use crate::{Error, Result};
@@ -79,7 +79,7 @@ impl Sites {
             .await?;
         self.sync.catch_up().await?;
         if site.is_platform_suffix() {
-            replan::platform(&self.store, site).await?;
+            replan::platform(&self.store, site.clone()).await?;
             if !self.store.door.governors().platforms().contains(site) {
                 // Those requests were its subdomains', and would keep it in the list of sites.
                 let suffix = site.clone();

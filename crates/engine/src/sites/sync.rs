@@ -18,21 +18,10 @@ use super::SitesConfig;
 
 /// Memories that change within this time of a write share the next one.
 const WRITE_GAP: Duration = Duration::from_millis(100);
+/// The activity is written once for so many looks, or less often while many sites are busy.
+const LOOKS_PER_RECORD: u32 = 4;
 const RECORD_TIME_PER_SITE: Duration = Duration::from_millis(6);
 const SITES_KEPT: Duration = DAY.saturating_mul(30);
-
-#[derive(Clone, Copy)]
-pub(crate) struct SyncIntervals {
-    /// Between two looks at what other processes have stored.
-    pub look: Duration,
-    /// Between two writes of the activity, unless so many sites are busy that it would cost.
-    pub record: Duration,
-}
-
-impl SyncIntervals {
-    pub const DEFAULT: Self =
-        Self { look: Duration::from_millis(500), record: Duration::from_secs(2) };
-}
 
 pub(crate) struct SiteSync {
     store: Store,
@@ -47,6 +36,9 @@ pub(crate) struct SiteSync {
 }
 
 impl SiteSync {
+    /// How often to look at what other processes have stored.
+    pub(crate) const LOOK_EVERY: Duration = Duration::from_millis(500);
+
     pub(crate) async fn load(
         store: Store,
         door: Door,
@@ -71,12 +63,12 @@ impl SiteSync {
     }
 
     /// Works until the handle is dropped.
-    pub(crate) fn spawn(self: Arc<Self>, intervals: SyncIntervals) -> AbortOnDropHandle<()> {
+    pub(crate) fn spawn(self: Arc<Self>, look_every: Duration) -> AbortOnDropHandle<()> {
         AbortOnDropHandle::new(tokio::spawn(async move {
             tokio::join!(
                 self.keep_saving(),
-                self.keep_looking(intervals.look),
-                self.keep_recording(intervals.record)
+                self.keep_looking(look_every),
+                self.keep_recording(look_every * LOOKS_PER_RECORD)
             );
         }))
     }

@@ -1,7 +1,4 @@
-use std::time::Duration;
-
 use mannerly_formats::urls;
-use mannerly_policy::SECOND;
 use url::Url;
 
 /// Who wants the report.
@@ -18,13 +15,6 @@ impl Asker {
         match self {
             Self::Operator => urls::without_credentials(url.clone()).into(),
             Self::Public => urls::masked(url),
-        }
-    }
-
-    pub(super) fn patience(self) -> Duration {
-        match self {
-            Self::Operator => Duration::MAX,
-            Self::Public => 10 * SECOND,
         }
     }
 }

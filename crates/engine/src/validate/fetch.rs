@@ -5,15 +5,15 @@ use http::header::{CONTENT_TYPE, ETAG, IF_MODIFIED_SINCE, IF_NONE_MATCH, LAST_MO
 use mannerly_fetch::{Door, FetchEnd, Fetched, Head, Purpose, Redirect, Request, Response};
 use mannerly_formats::feed::{self, Document, FeedProblem};
 use mannerly_formats::{html, text, websub};
-use mannerly_policy::Note;
 use mannerly_policy::governor::{RunLimits, Work};
+use mannerly_policy::{Note, SECOND};
 use url::Url;
 
 use super::{Asker, http_problems};
 use crate::cpu::CpuPool;
 use crate::feeds::FeedStore;
 use crate::feeds::check::redirects::feed_link;
-use crate::feeds::check::{MOST_ALTERNATES, failure, is_html};
+use crate::feeds::check::{MOST_ALTERNATES, failure, is_page};
 
 pub(super) struct Validation<'a> {
     cpu: &'a CpuPool,
@@ -41,13 +41,14 @@ enum NoFeed {
 
 impl<'a> Validation<'a> {
     pub fn new(store: &FeedStore, cpu: &'a CpuPool, typed: &Url, asker: Asker) -> Self {
+        let mut limits = RunLimits { work: Work::Validator, ..store.config.feeds.limits() };
         let door = match asker {
             Asker::Operator => store.door.trusting(typed),
-            Asker::Public => store.door.clone(),
+            Asker::Public => {
+                limits.patience = limits.patience.min(10 * SECOND);
+                store.door.clone()
+            }
         };
-        let limits = store.config.feeds.limits();
-        let patience = limits.patience.min(asker.patience());
-        let limits = RunLimits { work: Work::Validator, patience, ..limits };
         Self { cpu, xml_depth: store.config.limits.xml_depth, door, limits, asker }
     }
 
@@ -113,7 +114,7 @@ impl<'a> Validation<'a> {
             let content_type = head.text(CONTENT_TYPE);
             match feed::inspect(&body, content_type, Some(&url), max_depth) {
                 Ok((document, problems)) => Ok((head, document, problems)),
-                Err(error) if error.is_web_page() || is_html(&head) => {
+                Err(error) if is_page(&error, &head) => {
                     let page = html::discover(&text::decode_html(&body, content_type).text, &url);
                     Err(NoFeed::Page(error.note(), page.feeds))
                 }

@@ -10,13 +10,15 @@ use mannerly_policy::websub::Links;
 
 use super::Asker;
 
-const HEADERS: &str = "HTTP headers";
+fn header_warning(code: &'static str, message: &str, remedy: &'static str) -> FeedProblem {
+    FeedProblem::new(Severity::Warning, Note::new(code, message), "HTTP headers", remedy)
+}
 
 pub(super) fn no_validators() -> FeedProblem {
     let message =
         "There is no ETag or Last-Modified header, so each check downloads the whole feed.";
     let remedy = "Send one of them, and answer 304 while the feed is unchanged.";
-    FeedProblem::new(Severity::Warning, Note::new("no_validators", message), HEADERS, remedy)
+    header_warning("no_validators", message, remedy)
 }
 
 /// `status` answered a request with the validators that the server had just sent.
@@ -26,9 +28,7 @@ pub(super) fn never_304(status: StatusCode) -> Option<FeedProblem> {
     );
     let remedy = "Honour If-None-Match and If-Modified-Since, and change the ETag and \
                   Last-Modified only when the feed changes.";
-    (status != StatusCode::NOT_MODIFIED).then(|| {
-        FeedProblem::new(Severity::Warning, Note::new("never_304", message), HEADERS, remedy)
-    })
+    (status != StatusCode::NOT_MODIFIED).then(|| header_warning("never_304", &message, remedy))
 }
 
 pub(super) fn wrong_content_type(head: &Head, format: FeedFormat) -> Option<FeedProblem> {
@@ -46,12 +46,7 @@ pub(super) fn wrong_content_type(head: &Head, format: FeedFormat) -> Option<Feed
         }
         None => "The response has no content type.".to_owned(),
     };
-    Some(FeedProblem::new(
-        Severity::Warning,
-        Note::new("wrong_content_type", message),
-        HEADERS,
-        remedy,
-    ))
+    Some(header_warning("wrong_content_type", &message, remedy))
 }
 
 pub(super) fn redirect(redirect: &Redirect, asker: Asker) -> FeedProblem {

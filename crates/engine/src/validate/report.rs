@@ -5,7 +5,7 @@ use mannerly_store::checks::Check;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct Report {
     /// The address to subscribe to, or the name of the file.
     pub url: String,
@@ -52,12 +52,14 @@ impl Report {
     ) -> Self {
         problems.sort_by_key(|problem| problem.severity);
         Self {
+            url,
             format: Some(document.format),
             title: document.title,
             hub,
             entries: document.entries.into_iter().map(ReportedEntry::from).collect(),
+            problems,
             schedule: Some(schedule),
-            ..Self::blank(url, problems)
+            ..Self::default()
         }
     }
 
@@ -76,22 +78,7 @@ impl Report {
             _ => "Check that the address leads to RSS, Atom or JSON Feed.",
         };
         let problem = FeedProblem::new(Severity::Error, cause.clone(), "feed", remedy);
-        Self { error: Some(cause), ..Self::blank(url, vec![problem]) }
-    }
-
-    fn blank(url: String, problems: Vec<FeedProblem>) -> Self {
-        Self {
-            url,
-            format: None,
-            title: None,
-            hub: None,
-            entries: Vec::new(),
-            problems,
-            error: None,
-            stored: false,
-            schedule: None,
-            checks: Vec::new(),
-        }
+        Self { url, problems: vec![problem], error: Some(cause), ..Self::default() }
     }
 }
 

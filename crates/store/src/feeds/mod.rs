@@ -132,14 +132,6 @@ pub fn get(tx: &Tx, mut id: FeedId) -> Result<Option<Feed>> {
     }
 }
 
-/// As [`get`], for a feed whose row has been read.
-pub fn successor(tx: &Tx, feed: Feed) -> Result<Option<Feed>> {
-    match feed.merged {
-        Some(merged) => get(tx, merged.into),
-        None => Ok(Some(feed)),
-    }
-}
-
 /// The feed as it is now, unless it has moved, merged or been erased since it was read. What was
 /// fetched for it must then not be stored.
 pub fn reread(tx: &Tx, id: FeedId, url: &Url) -> Result<Option<Feed>> {

@@ -57,8 +57,17 @@ pub fn count_failing(tx: &Tx, at_most: u64) -> Result<u64> {
     )
 }
 
-/// The sites with feeds that were due by then: how many, and since when. The most overdue go first.
-pub fn late_sites(tx: &Tx, by: Time, feeds_at_most: u64) -> Result<Vec<(Site, u64, Time)>> {
+#[derive(Debug)]
+pub struct LateSite {
+    pub site: Site,
+    pub feeds: u64,
+    pub since: Time,
+}
+
+from_row!(LateSite: site, feeds, since);
+
+/// The sites with feeds that were due by then. The most overdue go first.
+pub fn late_sites(tx: &Tx, by: Time, feeds_at_most: u64) -> Result<Vec<LateSite>> {
     tx.all(
         "SELECT site, count(*), min(due_at) FROM (
              SELECT f.site, f.due_at FROM feed_sites s CROSS JOIN feeds f

@@ -38,7 +38,7 @@ pub async fn show(State(service): State<Service>, layout: PageLayout) -> Result<
 
 impl OverviewPage<'_> {
     fn late(&self) -> String {
-        capped(self.overview.late_count())
+        capped(self.overview.late.iter().map(|site| site.feeds).sum())
     }
 
     fn failing(&self) -> String {

@@ -25,7 +25,7 @@ use url::Url;
 pub(crate) use discovery::MOST_ALTERNATES;
 pub(super) use request::Attempt;
 pub(super) use response::FeedResponse;
-pub(crate) use response::is_html;
+pub(crate) use response::is_page;
 
 use super::intake::{Changes, Coverage, Intake};
 use super::{FeedStore, Tally, moves};

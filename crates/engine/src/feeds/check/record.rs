@@ -81,34 +81,27 @@ impl CheckRecord {
             error = check.error.as_ref().map(|error| &*error.code),
             "checked"
         );
-        let merging = (id != checked.id).then(|| (checked.id, checked.url.clone()));
-        let was_requested = response.was_requested;
         Self {
-            merging,
+            id,
+            url,
+            merging: (id != checked.id).then(|| (checked.id, checked.url.clone())),
             started,
+            check,
             last_document,
             preferred_route,
-            was_requested,
-            ..Self::bare(id, url, check)
+            was_requested: response.was_requested,
+            is_final: true,
         }
     }
 
     /// A push is logged as a check, but changes only the entries.
     pub fn of_push(feed: &Feed, bytes: u64, now: Time) -> Self {
-        Self::bare(
-            feed.id,
-            feed.url.clone(),
-            Check { bytes, ..Check::new(now, CheckOutcome::Pushed) },
-        )
-    }
-
-    fn bare(id: FeedId, url: Url, check: Check) -> Self {
         Self {
-            id,
-            url,
+            id: feed.id,
+            url: feed.url.clone(),
             merging: None,
-            started: check.at,
-            check,
+            started: now,
+            check: Check { bytes, ..Check::new(now, CheckOutcome::Pushed) },
             last_document: None,
             preferred_route: None,
             was_requested: false,

@@ -6,6 +6,7 @@ use bytes::Bytes;
 use http::StatusCode;
 use http::header::{CONTENT_TYPE, ETAG, LAST_MODIFIED, LINK};
 use mannerly_fetch::{FetchEnd, Head, Response, Routed};
+use mannerly_formats::feed::NotAFeed;
 use mannerly_formats::headers::ContentType;
 use mannerly_formats::websub::response_links;
 use mannerly_formats::{html, text, urls};
@@ -167,41 +168,17 @@ impl Fetcher<'_> {
         let validators = validators(head);
         let source = Some(urls::without_credentials(url.clone()));
         if body_hash == feed.last_document.body_hash {
-            return Content::SameBody(Box::new(LastDocument {
-                validators,
-                source,
-                ..feed.last_document.clone()
-            }));
+            let same = LastDocument { validators, source, ..feed.last_document.clone() };
+            return Content::SameBody(Box::new(same));
         }
 
         let content_type = head.text(CONTENT_TYPE).map(str::to_owned);
         let now = Some(self.store.clock.now());
-        let parsed = match self
-            .intake
-            .parse(body.clone(), content_type.clone(), url.clone(), now)
-            .await
-        {
+        let parsed = match self.intake.parse(body.clone(), content_type, url.clone(), now).await {
             Ok(parsed) => parsed,
             // A feed that was once read is not replaced by whatever its error page links to.
-            Err(error)
-                if feed.last_document.body_hash.is_none()
-                    && (error.is_web_page() || is_html(head)) =>
-            {
-                let page = url.clone();
-                let discover = move || {
-                    html::discover(&text::decode_html(&body, content_type.as_deref()).text, &page)
-                };
-                let html::Discovered { feeds, hubs, topic } = self.intake.cpu.run(discover).await;
-                let hub = HubOffer::of_page(&response_links(
-                    &head.headers,
-                    &url,
-                    Some(Links { hubs, topic }),
-                ));
-                return Content::WebPage {
-                    error: error.note(),
-                    feed_links: feeds,
-                    hub: hub.map(Box::new),
-                };
+            Err(error) if feed.last_document.body_hash.is_none() && is_page(&error, head) => {
+                return self.read_page(head, body, url, error.note()).await;
             }
             Err(error) => return Content::Error(CheckOutcome::Failed, error.note()),
         };
@@ -222,6 +199,15 @@ impl Fetcher<'_> {
         });
         Content::Document(last_document, parsed)
     }
+
+    async fn read_page(&self, head: &Head, body: Bytes, url: Url, error: Note) -> Content {
+        let (content_type, page) = (head.text(CONTENT_TYPE).map(str::to_owned), url.clone());
+        let discover =
+            move || html::discover(&text::decode_html(&body, content_type.as_deref()).text, &page);
+        let html::Discovered { feeds, hubs, topic } = self.intake.cpu.run(discover).await;
+        let links = response_links(&head.headers, &url, Some(Links { hubs, topic }));
+        Content::WebPage { error, feed_links: feeds, hub: HubOffer::of_page(&links).map(Box::new) }
+    }
 }
 
 fn not_modified(feed: &Feed, head: &Head, url: &Url) -> Content {
@@ -241,8 +227,9 @@ fn not_modified(feed: &Feed, head: &Head, url: &Url) -> Content {
     Content::NotModified(last_document)
 }
 
-pub(crate) fn is_html(head: &Head) -> bool {
-    ContentType::of(&head.headers).is_some_and(|content_type| content_type.is_html())
+/// Whether what is not a feed is a web page, by its text or by its label.
+pub(crate) fn is_page(error: &NotAFeed, head: &Head) -> bool {
+    error.is_web_page() || ContentType::of(&head.headers).is_some_and(|label| label.is_html())
 }
 
 fn validators(head: &Head) -> Validators {

@@ -16,7 +16,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use mannerly_policy::{Note, SECOND, Site, Time};
-use mannerly_store::feeds::{Feed, FeedId, FeedSelection, due, sites};
+use mannerly_store::feeds::{Feed, FeedSelection, due, sites};
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
@@ -67,7 +67,7 @@ impl Scheduler {
             self.workers(JobScope::Ongoing, SERVICE_GRACE, PollProgress::default(), stop).await?;
         let replanning =
             async { stop.run_until_cancelled(self.follow_config()).await.unwrap_or(Ok(())) };
-        let checking = service::run(&mut workers, &self.process, look_every, stop);
+        let checking = service::run(&mut workers, look_every);
         let worked = tokio::try_join!(replanning, checking);
         let stopped = workers.stop().await;
         Ok(worked.and(stopped)?)
@@ -117,8 +117,9 @@ impl Scheduler {
     ) -> Result<(FeedView, bool)> {
         let (Feed { id, site, .. }, asked) = self.ask_for_check(feed).await?;
         self.poll_sites(vec![site], JobScope::OneDueBy(id, asked), progress, &stop).await?;
-        let checked = self.checker.store.read(move |tx| poll::was_checked(tx, id, asked)).await?;
-        Ok((self.view(id).await?, checked))
+        let store = &self.checker.store;
+        let checked = store.read(move |tx| poll::was_checked(tx, id, asked)).await?;
+        Ok((store.try_read(move |tx| view::named(tx, &id.into())).await?, checked))
     }
 
     /// Has a running service check the feed ahead of its site's others.
@@ -132,7 +133,7 @@ impl Scheduler {
             wait = poll::LOOK_EVERY.min(wait * 2);
             let checked = store.read(move |tx| poll::was_checked(tx, id, asked)).await?;
             if checked || store.clock.now().since(asked) >= patience {
-                return Ok((self.view(id).await?, checked));
+                return Ok((store.try_read(move |tx| view::named(tx, &id.into())).await?, checked));
             }
         }
     }
@@ -161,13 +162,6 @@ impl Scheduler {
         write.await
     }
 
-    async fn view(&self, id: FeedId) -> Result<FeedView> {
-        self.checker
-            .store
-            .try_read(move |tx| Ok(view::with_checks(tx, lookup::feed(tx, &id.into())?)?))
-            .await
-    }
-
     async fn poll_sites(
         &self,
         sites: Vec<Site>,
@@ -176,7 +170,7 @@ impl Scheduler {
         stop: &CancellationToken,
     ) -> Result<()> {
         let mut workers = self.workers(scope, POLL_GRACE, progress, stop).await?;
-        let worked = poll::run(&mut workers, &self.process, sites.into(), stop).await;
+        let worked = poll::run(&mut workers, sites.into()).await;
         let stopped = workers.stop().await;
         Ok(worked.and(stopped)?)
     }
@@ -190,7 +184,8 @@ impl Scheduler {
     ) -> Result<Workers> {
         let (checker, site_sync) = (self.checker.clone(), self.site_sync.clone());
         let process = self.process.id().await?;
-        Ok(Workers::new(SiteJob { checker, site_sync, process, scope, grace, progress }, stop))
+        let job = SiteJob { checker, site_sync, process, scope, grace, progress };
+        Ok(Workers::new(job, self.process.clone(), stop))
     }
 
     /// Replans now, and again whenever a platform is grouped or let go. It ends only with an error.

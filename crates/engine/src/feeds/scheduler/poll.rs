@@ -6,21 +6,15 @@ use std::time::Duration;
 use mannerly_policy::{Site, Time};
 use mannerly_store::feeds::{self, FeedId, due, sites};
 use mannerly_store::{Result, Tx};
-use tokio_util::sync::CancellationToken;
 
 use super::job::{JobScope, SiteJob};
 use super::workers::Workers;
-use crate::process::Process;
 
 /// How often to look whether another process has done its part.
 pub(super) const LOOK_EVERY: Duration = Duration::from_millis(100);
 
-pub(super) async fn run(
-    workers: &mut Workers,
-    process: &Process,
-    mut waiting: VecDeque<Site>,
-    stop: &CancellationToken,
-) -> Result<()> {
+pub(super) async fn run(workers: &mut Workers, mut waiting: VecDeque<Site>) -> Result<()> {
+    let stop = workers.stop.clone();
     let clock = workers.job.store().clock;
     let give_up = clock.now() + workers.job.store().config.feeds.limits().patience;
     let mut with_others = Vec::new();
@@ -36,7 +30,7 @@ pub(super) async fn run(
             () = stop.cancelled() => {}
             changed = workers.changed(!waiting.is_empty()) => changed?,
             () = clock.sleep_until(next_look), if !with_others.is_empty() => {
-                process.free_dead_claims().await?;
+                workers.process.free_dead_claims().await?;
                 if clock.now() >= give_up {
                     with_others.clear();
                 }

@@ -6,17 +6,11 @@ use mannerly_policy::Time;
 use mannerly_policy::nodes::Partitions;
 use mannerly_store::Result;
 use mannerly_store::feeds::sites;
-use tokio_util::sync::CancellationToken;
 
 use super::workers::Workers;
-use crate::process::Process;
 
-pub(super) async fn run(
-    workers: &mut Workers,
-    process: &Process,
-    look_every: Duration,
-    stop: &CancellationToken,
-) -> Result<()> {
+pub(super) async fn run(workers: &mut Workers, look_every: Duration) -> Result<()> {
+    let stop = workers.stop.clone();
     let store = workers.job.store().clone();
     let clock = store.clock;
     let mut partitions = store.door.ownership().partitions();
@@ -24,7 +18,7 @@ pub(super) async fn run(
     let mut next_ready = None;
     while !stop.is_cancelled() {
         if next_look <= clock.now() {
-            process.free_dead_claims().await?;
+            workers.process.free_dead_claims().await?;
             next_look = clock.now() + look_every;
         }
         let owned = *partitions.borrow();

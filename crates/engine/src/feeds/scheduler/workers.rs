@@ -13,6 +13,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::job::SiteJob;
 use super::site_worker::{self, Signals, joined};
+use crate::process::Process;
 
 /// How many sites are worked on at once. One that pauses or hangs gives its slot up.
 const SLOTS: usize = 1024;
@@ -23,19 +24,21 @@ const BACKED_UP_LOOK_EVERY: Duration = Duration::from_millis(5);
 
 pub(super) struct Workers {
     pub job: Arc<SiteJob>,
+    pub process: Process,
+    pub stop: CancellationToken,
     slots: Arc<Semaphore>,
-    stop: CancellationToken,
     tasks: JoinSet<(Site, Result<()>)>,
     by_site: HashMap<Site, (task::Id, Signals)>,
     last_start: Time,
 }
 
 impl Workers {
-    pub fn new(job: SiteJob, stop: &CancellationToken) -> Self {
+    pub fn new(job: SiteJob, process: Process, stop: &CancellationToken) -> Self {
         Self {
             job: Arc::new(job),
-            slots: Arc::new(Semaphore::new(SLOTS)),
+            process,
             stop: stop.child_token(),
+            slots: Arc::new(Semaphore::new(SLOTS)),
             tasks: JoinSet::new(),
             by_site: HashMap::new(),
             last_start: Time::MIN,

@@ -56,7 +56,7 @@ pub async fn export(State(engine): State<Engine>) -> Response {
             let Some(last) = feeds.last() else { break };
             after = last.id;
             for feed in &feeds {
-                writer.feed(&feed.url, feed.title.as_deref())?;
+                writer.feed(&feed.url, feed.last_document.title.as_deref())?;
             }
             yield mem::take(writer.output());
         }
