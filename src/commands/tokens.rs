@@ -1,5 +1,5 @@
 use clap::Subcommand;
-use mannerly_engine::access::{Token, Tokens};
+use mannerly_engine::access::{Access, Token, Tokens};
 use serde::Serialize;
 
 use crate::exit::CommandResult;
@@ -35,7 +35,8 @@ impl TokensCommand {
     pub async fn run(self, tokens: &Tokens, out: &mut Output) -> CommandResult {
         match self {
             Self::Create { name, read_only } => {
-                let (listed, secret) = tokens.create(&name, read_only).await?;
+                let access = if read_only { Access::ReadOnly } else { Access::Full };
+                let (listed, secret) = tokens.create(&name, access).await?;
                 let created = Created { listed, token: secret.reveal() };
                 out.object(&created, |text| {
                     text.line(format_args!("The token {name} is shown only this once:"));

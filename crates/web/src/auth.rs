@@ -8,7 +8,7 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use futures_util::StreamExt;
-use mannerly_engine::access::Grant;
+use mannerly_engine::access::{Access, Grant};
 use mannerly_engine::serve::Service;
 
 use crate::extract::header;
@@ -57,7 +57,7 @@ pub async fn require_full_access(
     request: Request,
     next: Next,
 ) -> Result<Response> {
-    if grant.read_only {
+    if grant.access == Access::ReadOnly {
         let detail = "a read-only token cannot do this; use one that was made without --read-only";
         return Err(Problem::new(StatusCode::FORBIDDEN, "read_only", detail));
     }

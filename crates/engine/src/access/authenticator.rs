@@ -15,7 +15,7 @@ use ring::hmac;
 use subtle::ConstantTimeEq;
 use tokio::time::{sleep, timeout};
 
-use super::Secret;
+use super::{Access, Secret};
 use crate::Result;
 
 pub const SESSION_LIFETIME: Duration = DAY.saturating_mul(14);
@@ -27,18 +27,19 @@ pub(crate) const PROBE_TIMEOUT: Duration = SECOND.saturating_mul(3);
 /// The result of a successful authentication.
 #[derive(Debug, Clone, Copy)]
 pub struct Grant {
-    pub read_only: bool,
+    pub access: Access,
     /// `None` for the operator's token and sign-in link, which are not revoked through the database.
     token: Option<TokenId>,
 }
 
 impl Grant {
     fn of(token: Token) -> Self {
-        Self { read_only: token.read_only, token: Some(token.id) }
+        let access = if token.read_only { Access::ReadOnly } else { Access::Full };
+        Self { access, token: Some(token.id) }
     }
 }
 
-const OPERATOR: Grant = Grant { read_only: false, token: None };
+const OPERATOR: Grant = Grant { access: Access::Full, token: None };
 
 #[derive(Clone, Copy)]
 enum PassKind {
@@ -84,7 +85,7 @@ impl Authenticator {
         let grant = if is_known {
             match timeout(PROBE_TIMEOUT, self.token(offered)).await {
                 Ok(Ok(grant)) => grant,
-                Ok(Err(_)) | Err(_) => Some(Grant { read_only: true, token: None }),
+                Ok(Err(_)) | Err(_) => Some(Grant { access: Access::ReadOnly, token: None }),
             }
         } else {
             self.token(offered).await?

@@ -11,3 +11,10 @@ pub use authenticator::{Authenticator, Grant, SESSION_LIFETIME};
 pub use mannerly_store::tokens::Token;
 pub use secret::Secret;
 pub use tokens::Tokens;
+
+/// What the holder of a token or a session may do.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Access {
+    Full,
+    ReadOnly,
+}

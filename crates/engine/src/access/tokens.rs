@@ -5,7 +5,7 @@ use mannerly_policy::Note;
 use mannerly_store::Store;
 use mannerly_store::tokens::{self, SecretHash, Token};
 
-use super::Secret;
+use super::{Access, Secret};
 use crate::{Error, Result};
 
 const LONGEST_NAME: usize = 100;
@@ -18,11 +18,12 @@ pub struct Tokens {
 
 impl Tokens {
     /// The secret cannot be had again.
-    pub async fn create(&self, name: &str, read_only: bool) -> Result<(Token, Secret)> {
+    pub async fn create(&self, name: &str, access: Access) -> Result<(Token, Secret)> {
         check_name(name)?;
         let secret = Secret::random();
         let (owned, hash, now) =
             (name.to_owned(), SecretHash::of(secret.reveal()), self.clock.now());
+        let read_only = access == Access::ReadOnly;
         let insert = self.store.write(move |tx| tokens::insert(tx, &owned, &hash, read_only, now));
         let Some(token) = insert.await? else {
             let why =

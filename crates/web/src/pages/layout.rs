@@ -8,6 +8,7 @@ use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, REFERRER_POLICY
 use axum::http::request::Parts;
 use axum::http::{StatusCode, Uri};
 use axum::response::{Html, IntoResponse, Response};
+use mannerly_engine::access::Access;
 use mannerly_policy::Time;
 
 use super::session;
@@ -50,7 +51,7 @@ impl FromRequestParts<App> for PageLayout {
             uri: parts.uri.clone(),
             signed_in: grant.is_some(),
             error: None,
-            read_only: grant.is_some_and(|grant| grant.read_only),
+            read_only: grant.is_some_and(|grant| grant.access == Access::ReadOnly),
             name: engine.door().bot().name.clone(),
         })
     }
