@@ -16,7 +16,7 @@ use crate::cpu::CpuPool;
 use crate::crawl::Crawls;
 use crate::events::Outbox;
 use crate::feeds::check::Checker;
-use crate::feeds::{FeedStore, Feeds, Intake, Scheduler, Tally};
+use crate::feeds::{FeedContext, Feeds, Intake, Scheduler, Tally};
 use crate::nodes::Nodes;
 use crate::process::Process;
 use crate::readers::{Entries, Readers, Subscriptions};
@@ -57,8 +57,8 @@ pub struct Engine {
 
 /// What a process has one of, and hands to the jobs that need it.
 struct Resources {
-    /// It has the configuration, the door and the clock too. Its database is not fenced.
-    feed_store: FeedStore,
+    /// It has the configuration, the door and the clock too. Its store is not fenced.
+    context: FeedContext,
     site_sync: Arc<SiteSync>,
     _syncing: AbortOnDropHandle<()>,
     intake: Intake,
@@ -88,11 +88,11 @@ impl Engine {
             intake: Intake::new(CpuPool::new(), config.limits.xml_depth),
             outbox: Outbox::new(store.clone()),
             _syncing: site_sync.clone().spawn(look_every),
-            feed_store: FeedStore {
+            context: FeedContext {
                 config: Arc::new(config),
                 door,
                 clock,
-                database: store.clone(),
+                store: store.clone(),
                 schedule_changed: Arc::default(),
             },
             site_sync,
@@ -111,27 +111,27 @@ impl Engine {
 
     fn assemble(resources: Arc<Resources>, store: Store) -> Self {
         let Resources { site_sync, intake, outbox, .. } = &*resources;
-        let FeedStore { config, door, clock, .. } = &resources.feed_store;
+        let FeedContext { config, door, clock, .. } = &resources.context;
         let process = Process::new(store.clone(), *clock);
-        let feed_store = FeedStore { database: store.clone(), ..resources.feed_store.clone() };
+        let context = FeedContext { store: store.clone(), ..resources.context.clone() };
         let checker = Checker {
-            store: feed_store.clone(),
+            context: context.clone(),
             intake: intake.clone(),
             totals: resources.check_totals.clone(),
         };
         Self {
-            feeds: Feeds { store: feed_store.clone() },
+            feeds: Feeds { context: context.clone() },
             scheduler: Scheduler {
                 checker: checker.clone(),
                 process: process.clone(),
                 site_sync: site_sync.clone(),
             },
-            readers: Readers { store: feed_store.clone() },
-            subscriptions: Subscriptions { store: feed_store.clone() },
-            entries: Entries { store: feed_store.clone() },
+            readers: Readers { context: context.clone() },
+            subscriptions: Subscriptions { context: context.clone() },
+            entries: Entries { context: context.clone() },
             websub: WebSub { checker },
             validator: Validator {
-                store: feed_store.clone(),
+                context: context.clone(),
                 cpu: intake.cpu.clone(),
                 process: process.clone(),
             },
@@ -145,8 +145,8 @@ impl Engine {
                 clock: *clock,
                 comparisons: Arc::default(),
             },
-            sites: Sites { store: feed_store.clone(), sync: site_sync.clone() },
-            optouts: OptOuts { store: feed_store, sync: site_sync.clone() },
+            sites: Sites { context: context.clone(), sync: site_sync.clone() },
+            optouts: OptOuts { context, sync: site_sync.clone() },
             outbox: outbox.clone(),
             webhooks: Webhooks {
                 config: Arc::new(config.webhooks.clone()),
@@ -176,11 +176,11 @@ impl Engine {
     }
 
     pub fn config(&self) -> &Config {
-        &self.resources.feed_store.config
+        &self.resources.context.config
     }
 
     pub fn clock(&self) -> Clock {
-        self.resources.feed_store.clock
+        self.resources.context.clock
     }
 
     pub fn now(&self) -> Time {
@@ -188,10 +188,10 @@ impl Engine {
     }
 
     pub fn door(&self) -> &Door {
-        &self.resources.feed_store.door
+        &self.resources.context.door
     }
 
     pub(crate) fn store(&self) -> &Store {
-        &self.resources.feed_store.database
+        &self.resources.context.store
     }
 }

@@ -9,7 +9,7 @@ use mannerly_policy::governor::{Symptom, Verdict};
 use crate::routes::is_challenge;
 use crate::{Body, Error, Head, Purpose, Request, Response};
 
-/// A 429 and its kin are recognised here.
+/// [`headers::verdict`] knows the statuses and headers that refuse, such as 429.
 pub(crate) fn head(head: &Head, now: Time) -> Verdict {
     headers::verdict(head.status, &head.headers, now)
 }

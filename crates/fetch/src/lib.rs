@@ -4,7 +4,8 @@
 //! identity and the limits. A job with many URLs of one site puts them in a [`Run`], and makes
 //! each request with the [`Permit`] that the run hands out. A single URL goes to [`Door::fetch`].
 //!
-//! Start reading at `RedirectChain::run`, which shows a request's whole way.
+//! Start reading at `RedirectChain::run`, which shows a request's whole way. A crawl follows a
+//! page's redirects by itself, and so uses only its middle step, `Permit::send_via`.
 //!
 //! This crate is internal and makes no promise of stability.
 

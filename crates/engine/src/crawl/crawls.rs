@@ -13,7 +13,7 @@ use mannerly_store::crawls::diff::{ComparedCrawl, CrawlComparison, PageChange};
 use mannerly_store::crawls::failures::{self, PageFailure};
 use mannerly_store::crawls::pages::{self, Page};
 use mannerly_store::crawls::{
-    self, Crawl, CrawlEnd, CrawlId, CrawlOwner, NewCrawl, Part, StoredCrawl, links,
+    self, Crawl, CrawlEnd, CrawlId, CrawlOwner, NewCrawl, Part, StoredCrawl, link_graph,
 };
 use mannerly_store::{self as store, Store, Tx};
 use url::Url;
@@ -165,7 +165,7 @@ impl Crawls {
         let url = urls::normalise(url, &stored.settings.options.ignored_parameters());
         let key = UrlKey::of(&url);
         let read = self.store.read(move |tx| match pages::get(tx, id, key)? {
-            Some(_) => links::to(tx, id, key, after, limit).map(Some),
+            Some(_) => link_graph::to(tx, id, key, after, limit).map(Some),
             None => Ok(None),
         });
         read.await?.ok_or_else(|| {

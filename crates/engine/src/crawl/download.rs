@@ -17,7 +17,7 @@ use super::pending_page::PendingPage;
 
 pub(super) struct CrawlDownload {
     pub resource: Resource,
-    pub attempts: Attempts,
+    pub attempts: AttemptHistory,
 }
 
 pub(super) enum Resource {
@@ -30,7 +30,7 @@ pub(super) enum Resource {
 
 /// The requests that were refused, or had a suspect result.
 #[derive(Default)]
-pub(super) struct Attempts {
+pub(super) struct AttemptHistory {
     pub count: u32,
     pub last_status: Option<StatusCode>,
     /// The download ends with this, if the governor finds that it was the URL's own fault.
@@ -65,7 +65,7 @@ pub(super) enum FileResult {
 
 impl CrawlDownload {
     pub fn new(resource: Resource) -> Self {
-        Self { resource, attempts: Attempts::default() }
+        Self { resource, attempts: AttemptHistory::default() }
     }
 
     pub fn url(&self) -> &Url {
@@ -82,7 +82,7 @@ impl CrawlDownload {
     }
 }
 
-impl Attempts {
+impl AttemptHistory {
     fn add(&mut self, attempt: &FailedAttempt) {
         if attempt.decision.was_sent() {
             self.count += 1;
@@ -97,7 +97,7 @@ impl FetchResult {
         page: PendingPage,
         mut result: Box<PageResult>,
         outcome: SendOutcome,
-        QueueEntry { item: mut attempts, request }: QueueEntry<Attempts>,
+        QueueEntry { item: mut attempts, request }: QueueEntry<AttemptHistory>,
     ) -> (Self, u32) {
         let requests = u32::from(outcome.was_requested());
         let SendOutcome::AttemptFailed(attempt) = outcome else {

@@ -13,23 +13,24 @@ use super::site_queue::{PageStage, SiteQueue};
 /// the result becomes the page's row, and each new link becomes a pending row.
 pub(super) fn crawl_page(stage: PageStage, site: &mut SiteQueue, results: &mut ResultCollector) {
     match stage {
-        // 1. Obey robots.txt, and wait for the governor. A disallowed page skips to stage 3.
+        // 1. Obey robots.txt, and wait for the governor. `admit` keeps a page whose robots.txt is
+        // still to be fetched, and sends a disallowed one on to stage 3.
         PageStage::Pending(page) => {
-            if let Some(page) = site.check_robots(page) {
+            if let Some(page) = site.admit(page) {
                 site.push(Resource::Page(page));
             }
         }
         // 2. Send the request and read the response, in a task, so that pages are parsed in
         // parallel. After a refusal the page waits for the governor again.
-        PageStage::Permitted(page, attempts, permit) => {
+        PageStage::Permitted(page, queue_entry, permit) => {
             let fetcher = site.fetcher.clone();
             site.in_flight.spawn(async move {
                 let request = fetcher.page_request(&page);
                 let sent_at = fetcher.clock.now();
-                let response = permit.send(&request).await;
-                let result = PageResult::read(&page, &response);
-                fetcher.add_to_archive(request.url, sent_at, &response).await;
-                FetchResult::of_page(page, result, response, attempts)
+                let outcome = permit.send(&request).await;
+                let result = PageResult::read(&page, &outcome);
+                fetcher.add_to_archive(request.url, sent_at, &outcome).await;
+                FetchResult::of_page(page, result, outcome, queue_entry)
             });
         }
         // 3. Find the pages that it leads to, and add its result to the batch for the next write.

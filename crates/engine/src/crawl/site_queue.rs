@@ -14,7 +14,7 @@ use tokio::task::JoinSet;
 use url::Url;
 
 use super::download::{
-    self, Attempts, CrawlDownload, FetchResult, FileResult, Resource, SuspectResult,
+    self, AttemptHistory, CrawlDownload, FetchResult, FileResult, Resource, SuspectResult,
 };
 use super::fetcher::CrawlFetcher;
 use super::page_result::{PageResult, error_row, rate_limited_row};
@@ -61,7 +61,7 @@ pub(super) enum PageStage {
     /// The frontier has handed it out.
     Pending(PendingPage),
     /// The governor lets its request start.
-    Permitted(PendingPage, QueueEntry<Attempts>, Permit),
+    Permitted(PendingPage, QueueEntry<AttemptHistory>, Permit),
     Done(PendingPage, Box<PageResult>),
 }
 
@@ -85,9 +85,9 @@ impl SiteQueue {
         }
     }
 
-    /// Returns the page if it may be requested now. Otherwise it is done, or waits for its
-    /// robots.txt to arrive.
-    pub fn check_robots(&mut self, page: PendingPage) -> Option<PendingPage> {
+    /// Returns the page if the opt-outs and robots.txt allow it now. Otherwise the queue keeps it:
+    /// it ends as disallowed, or is admitted again when its robots.txt has arrived.
+    pub fn admit(&mut self, page: PendingPage) -> Option<PendingPage> {
         let check = match self.fetcher.door.check(&page.url) {
             Err(error) => RobotsCheck::Disallowed(page, PageResult::new(error_row(&error))),
             Ok(()) if self.fetcher.ignore_robots => RobotsCheck::Allowed(page),
@@ -113,7 +113,7 @@ impl SiteQueue {
 
     /// Takes a page from elsewhere in the frontier, which the governor asked for as a sample.
     pub fn push_sample(&mut self, page: PendingPage) {
-        let Some(page) = self.check_robots(page) else { return };
+        let Some(page) = self.admit(page) else { return };
         let download = CrawlDownload::new(Resource::Page(page));
         if self.gave_up {
             return self.finish_as_refused(download);
@@ -129,7 +129,7 @@ impl SiteQueue {
         // The scope, which the sitemaps' URLs must be in, moves with the start page.
         let start_is_moving = page.depth == 0 && result.redirect.is_some();
         // A site that has answered nothing has no sitemap for us either.
-        if had_no_answer || start_is_moving || !self.run.has_control() {
+        if had_no_answer || start_is_moving || !self.run.has_working_url() {
             return Vec::new();
         }
         self.robots.take_sitemaps(page)
@@ -257,7 +257,7 @@ impl SiteQueue {
         matches!(**file, FileResult::Absent(_) | FileResult::Challenged | FileResult::Read(_))
             && matches!(download.resource, Resource::Robots(_))
             && download.attempts.count >= 2
-            && !self.run.has_control()
+            && !self.run.has_working_url()
     }
 
     fn finish_with_suspect_result(&mut self, mut download: CrawlDownload) {
@@ -309,8 +309,8 @@ impl SiteQueue {
         }
     }
 
-    fn finish_robots(&mut self, url: &Url, file: FileResult, attempts: &Attempts) {
-        let is_tested = self.run.has_control();
+    fn finish_robots(&mut self, url: &Url, file: FileResult, attempts: &AttemptHistory) {
+        let is_tested = self.run.has_working_url();
         let known = if is_tested { self.run.observations().refuses_with } else { Vec::new() };
         self.silent_refusals.add_robots(url, &file, attempts.last_status, &known);
 
@@ -319,13 +319,13 @@ impl SiteQueue {
         self.crawl_delay = self.crawl_delay.max(delay.unwrap_or_default());
         self.run.set_delay(self.crawl_delay);
         for page in waiting {
-            self.check_robots_again(page);
+            self.admit_again(page);
         }
     }
 
     /// The pages in the queue were allowed for lack of rules, so they wait for the real ones.
     fn refetch_refused_robots(&mut self) {
-        if !self.silent_refusals.has_robots() || !self.run.has_control() {
+        if !self.silent_refusals.has_robots() || !self.run.has_working_url() {
             return;
         }
         let refused = self.silent_refusals.take_refused_robots(&self.run.observations());
@@ -337,14 +337,14 @@ impl SiteQueue {
         }
         for entry in self.run.drain() {
             match entry.item.resource {
-                Resource::Page(page) => self.check_robots_again(page),
+                Resource::Page(page) => self.admit_again(page),
                 resource => self.push(resource),
             }
         }
     }
 
-    fn check_robots_again(&mut self, page: PendingPage) {
-        if let Some(page) = self.check_robots(page) {
+    fn admit_again(&mut self, page: PendingPage) {
+        if let Some(page) = self.admit(page) {
             self.push(Resource::Page(page));
         }
     }

@@ -12,7 +12,7 @@ use super::FeedTransaction;
 
 /// Subscribes or unsubscribes as the feed's facts call for, and adds to them until when its
 /// hub pushes. A feed that names no hub costs no query.
-pub(crate) fn follow(tx: &FeedTransaction, feed: &mut Feed) -> Result<()> {
+pub(crate) fn sync_subscription(tx: &FeedTransaction, feed: &mut Feed) -> Result<()> {
     let Some(offer) = &feed.last_document.offer else {
         feed.facts.pushed_until = None;
         return Ok(());

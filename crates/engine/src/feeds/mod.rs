@@ -43,7 +43,7 @@ pub use overview::Overview;
 pub use scheduler::{PollProgress, Polled, Scheduler, Which};
 pub use search::{FeedSearch, FoundFeeds};
 pub use tally::Tally;
-pub(crate) use transaction::{FeedStore, FeedTransaction};
+pub(crate) use transaction::{FeedContext, FeedTransaction};
 pub use view::FeedView;
 
 use crate::Result;
@@ -51,7 +51,7 @@ use crate::Result;
 /// The stored feeds. Nothing here fetches anything.
 #[derive(Clone)]
 pub struct Feeds {
-    pub(crate) store: FeedStore,
+    pub(crate) context: FeedContext,
 }
 
 /// Which feeds to list.
@@ -66,7 +66,7 @@ pub enum FeedFilter {
 
 impl Feeds {
     pub async fn get(&self, feed: FeedRef) -> Result<FeedView> {
-        self.store.try_read(move |tx| view::named(tx, &feed)).await
+        self.context.try_read(move |tx| view::named(tx, &feed)).await
     }
 
     /// In the order of their ids.
@@ -76,7 +76,7 @@ impl Feeds {
         after: FeedId,
         limit: usize,
     ) -> Result<Vec<FeedView>> {
-        let read = self.store.try_read(move |tx| {
+        let read = self.context.try_read(move |tx| {
             let selection = match filter {
                 FeedFilter::Followed => FeedSelection::Followed,
                 FeedFilter::FollowedBy(name) => {
@@ -91,15 +91,15 @@ impl Feeds {
 
     /// Among the feeds that have a subscriber.
     pub async fn search(&self, search: FeedSearch, limit: usize) -> Result<FoundFeeds> {
-        Ok(self.store.read(move |tx| search::find(tx, &search, limit)).await?)
+        Ok(self.context.read(move |tx| search::find(tx, &search, limit)).await?)
     }
 
     pub async fn analytics(&self, feed: FeedRef) -> Result<Analytics> {
-        self.store.try_read(move |tx| Ok(analytics::read(tx, lookup::feed(tx, &feed)?)?)).await
+        self.context.try_read(move |tx| Ok(analytics::read(tx, lookup::feed(tx, &feed)?)?)).await
     }
 
     pub async fn overview(&self, most_failing: usize) -> Result<Overview> {
-        Ok(self.store.read(move |tx| overview::read(tx, most_failing)).await?)
+        Ok(self.context.read(move |tx| overview::read(tx, most_failing)).await?)
     }
 
     /// `token` is the last segment of a feed's `mirror_url`.
@@ -108,26 +108,26 @@ impl Feeds {
         token: String,
         client_has: impl FnOnce(&str) -> bool + Send + 'static,
     ) -> Result<Mirror> {
-        self.store.try_read(move |tx| mirror::read(tx, &token, client_has)).await
+        self.context.try_read(move |tx| mirror::read(tx, &token, client_has)).await
     }
 
     /// Tells every process where the service's public routes are, for each feed's `mirror_url`.
     pub(crate) async fn set_base_url(&self, base: Url) -> Result<()> {
-        Ok(self.store.write(move |tx| mirror_url::set_base(tx, &base)).await?)
+        Ok(self.context.write(move |tx| mirror_url::set_base(tx, &base)).await?)
     }
 
     pub async fn edit(&self, feed: FeedRef, change: FeedChange) -> Result<FeedView> {
-        self.store.try_write_and_wake(move |tx| edit::apply(tx, &feed, change)).await
+        self.context.try_write_and_wake(move |tx| edit::apply(tx, &feed, change)).await
     }
 
     /// Erases a feed for all readers, with its entries and credentials. If it is named by an id or
     /// a URL that it has left for one that others follow, only what came from there is erased.
     pub async fn erase(&self, feed: FeedRef) -> Result<Erased> {
-        self.store.try_write_and_wake(move |tx| erasure::erase(tx, &feed)).await
+        self.context.try_write_and_wake(move |tx| erasure::erase(tx, &feed)).await
     }
 
     /// Removes the private feeds, entries, checks and events that `[retention]` no longer keeps.
     pub(crate) async fn apply_retention(&self) -> Result<()> {
-        Ok(retention::apply(&self.store).await?)
+        Ok(retention::apply(&self.context).await?)
     }
 }

@@ -1,6 +1,7 @@
 //! A feed that has a new URL for good, which may be that of another feed.
 //!
-//! Readers move, and entries never do: whoever did not follow a URL gets nothing that only it listed.
+//! Subscriptions move, and entries never do. So nobody gets an entry that was listed only at a URL
+//! which they did not follow.
 
 use mannerly_formats::urls;
 use mannerly_store::events::EventKind;
@@ -70,7 +71,7 @@ pub(crate) fn regroup(tx: &FeedTransaction, feed: &mut Feed) -> Result<bool> {
     if site == feed.site {
         return Ok(false);
     }
-    // To its new site, any due time is news.
+    // With no earlier due time, saving the feed marks its new site as due.
     feed.due = None;
     feeds::set_site(tx, feed, site)?;
     Ok(true)

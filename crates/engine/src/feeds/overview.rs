@@ -14,7 +14,7 @@ const SITES_LOOKED_AT: usize = 5000;
 #[derive(Debug)]
 pub struct Overview {
     pub has_feeds: bool,
-    /// The latest first.
+    /// The most overdue first.
     pub late: Vec<LateSite>,
     pub failing_count: u64,
     /// The newest few.

@@ -9,32 +9,32 @@ use mannerly_store::feeds::{self, Feed, FeedId, FeedSelection};
 use mannerly_store::{Result, Tx};
 use serde_json::json;
 
-use super::{FeedStore, FeedTransaction, moves, schedule};
+use super::{FeedContext, FeedTransaction, moves, schedule};
 use crate::Config;
 
 /// Work on many feeds is stored in parts of this size, so that it holds up no other write for long.
 pub(crate) const FEEDS_PER_WRITE: usize = 2000;
 
-pub(crate) async fn selection(store: &FeedStore, selection: FeedSelection) -> Result<()> {
+pub(crate) async fn selection(context: &FeedContext, selection: FeedSelection) -> Result<()> {
     let page = move |tx: &Tx, after| feeds::page(tx, selection, after, FEEDS_PER_WRITE);
-    change_all(store, page, replan_feed).await
+    change_all(context, page, replan_feed).await
 }
 
 /// Moves the feeds under a platform's suffix to the sites that they now belong to.
-pub(crate) async fn platform(store: &FeedStore, suffix: Site) -> Result<()> {
+pub(crate) async fn platform(context: &FeedContext, suffix: Site) -> Result<()> {
     let page = move |tx: &Tx, after| feeds::page_under(tx, &suffix, after, FEEDS_PER_WRITE);
-    change_all(store, page, regroup_feed).await
+    change_all(context, page, regroup_feed).await
 }
 
 /// Goes through all feeds if the schedule's rules, the plans or the groups of domains have changed.
-pub(super) async fn if_config_changed(store: &FeedStore) -> Result<()> {
+pub(super) async fn if_config_changed(context: &FeedContext) -> Result<()> {
     // The hash is taken first, since a platform may be grouped meanwhile.
-    let (matches, hash) = store.read(|tx| Ok((config_matches(tx)?, config_hash(tx)))).await?;
+    let (matches, hash) = context.read(|tx| Ok((config_matches(tx)?, config_hash(tx)))).await?;
     if matches {
         return Ok(());
     }
-    selection(store, FeedSelection::All).await?;
-    store.write(move |tx| settings::set(tx, SharedSetting::Planning, &hash)).await
+    selection(context, FeedSelection::All).await?;
+    context.write(move |tx| settings::set(tx, SharedSetting::Planning, &hash)).await
 }
 
 /// Whether the stored due times were worked out with this process's configuration.
@@ -65,14 +65,14 @@ fn config_hash(tx: &FeedTransaction) -> String {
 }
 
 async fn change_all(
-    store: &FeedStore,
+    context: &FeedContext,
     page_after: impl Fn(&Tx, FeedId) -> Result<Vec<Feed>> + Clone + Send + 'static,
     change: fn(&FeedTransaction, Feed) -> Result<()>,
 ) -> Result<()> {
     let mut next = Some(FeedId::default());
     while let Some(after) = next {
         let page_after = page_after.clone();
-        let write = store.write_and_wake(move |tx| {
+        let write = context.write_and_wake(move |tx| {
             let page = page_after(tx, after)?;
             let last_if_full = page.get(FEEDS_PER_WRITE - 1).map(|feed| feed.id);
             for feed in page {

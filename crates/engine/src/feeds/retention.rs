@@ -3,26 +3,26 @@
 use mannerly_policy::Time;
 use mannerly_store::{Result, Tx, checks, entries, events};
 
-use super::{FeedStore, erasure};
+use super::{FeedContext, erasure};
 
 const ROWS_PER_WRITE: usize = 2000;
 
-pub(super) async fn apply(store: &FeedStore) -> Result<()> {
-    let (retention, now) = (&store.config.retention, store.clock.now());
+pub(super) async fn apply(context: &FeedContext) -> Result<()> {
+    let (retention, now) = (&context.config.retention, context.clock.now());
     let before = now - retention.private_feeds;
-    while !store.write(move |tx| erasure::erase_abandoned_before(tx, before)).await? {}
+    while !context.write(move |tx| erasure::erase_abandoned_before(tx, before)).await? {}
     if let Some(age) = retention.entries {
-        remove_all(store, now - age, entries::remove_before).await?;
+        remove_all(context, now - age, entries::remove_before).await?;
     }
-    remove_all(store, now - retention.checks, checks::remove_before).await?;
-    remove_all(store, now - retention.events, events::remove_before).await
+    remove_all(context, now - retention.checks, checks::remove_before).await?;
+    remove_all(context, now - retention.events, events::remove_before).await
 }
 
 async fn remove_all(
-    store: &FeedStore,
+    context: &FeedContext,
     before: Time,
     remove_some: fn(&Tx, Time, usize) -> Result<u64>,
 ) -> Result<()> {
-    while store.write(move |tx| remove_some(tx, before, ROWS_PER_WRITE)).await? > 0 {}
+    while context.write(move |tx| remove_some(tx, before, ROWS_PER_WRITE)).await? > 0 {}
     Ok(())
 }

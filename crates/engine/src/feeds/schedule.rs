@@ -51,7 +51,7 @@ pub(crate) fn update(tx: &FeedTransaction, feed: &mut Feed) -> Result<Schedule> 
 /// Stores the feed with the due time that its facts now give.
 pub(crate) fn save(tx: &FeedTransaction, feed: &mut Feed) -> Result<()> {
     let was_due = feed.due;
-    hub::follow(tx, feed)?;
+    hub::sync_subscription(tx, feed)?;
     update(tx, feed)?;
     feeds::save(tx, feed)?;
     match feed.due {

@@ -14,13 +14,13 @@ use url::Url;
 
 use crate::{Config, Error};
 
-/// Runs [`FeedTransaction`]s.
+/// What all work on feeds needs. It runs [`FeedTransaction`]s.
 #[derive(Clone)]
-pub(crate) struct FeedStore {
+pub(crate) struct FeedContext {
     pub config: Arc<Config>,
     pub door: Door,
     pub clock: Clock,
-    pub database: Store,
+    pub store: Store,
     /// Wakes the scheduler, since a due time may have come forward.
     pub schedule_changed: Arc<Notify>,
 }
@@ -33,13 +33,13 @@ pub(crate) struct FeedTransaction<'a> {
     pub now: Time,
 }
 
-impl FeedStore {
+impl FeedContext {
     pub async fn read<T: Send + 'static>(
         &self,
         work: impl FnOnce(&FeedTransaction) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let (config, door, now) = (self.config.clone(), self.door.clone(), self.clock.now());
-        self.database
+        self.store
             .read(move |tx| work(&FeedTransaction { tx, config: &config, door: &door, now }))
             .await
     }
@@ -50,7 +50,7 @@ impl FeedStore {
         work: impl FnOnce(&FeedTransaction) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         let (config, door, now) = (self.config.clone(), self.door.clone(), self.clock.now());
-        self.database
+        self.store
             .write(move |tx| work(&FeedTransaction { tx, config: &config, door: &door, now }))
             .await
     }

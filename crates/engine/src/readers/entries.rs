@@ -3,12 +3,12 @@ use mannerly_store::Tx;
 use mannerly_store::entries::log::{self, LogScope};
 use mannerly_store::entries::{self, Cursor, Entry, EntryId};
 
-use crate::feeds::{FeedRef, FeedStore, lookup};
+use crate::feeds::{FeedContext, FeedRef, lookup};
 use crate::{Error, Result};
 
 #[derive(Clone)]
 pub struct Entries {
-    pub(crate) store: FeedStore,
+    pub(crate) context: FeedContext,
 }
 
 /// Which entries to list.
@@ -27,7 +27,7 @@ impl Entries {
         after: Cursor,
         limit: usize,
     ) -> Result<Vec<Entry>> {
-        self.store
+        self.context
             .try_read(move |tx| {
                 let scope = scope(tx, &filter)?;
                 match log::gap(tx, scope, after)? {
@@ -39,7 +39,7 @@ impl Entries {
     }
 
     pub async fn get(&self, id: EntryId) -> Result<Entry> {
-        self.store
+        self.context
             .try_read(move |tx| {
                 if let Some(entry) = entries::get(tx, id)? {
                     return Ok(entry);

@@ -15,12 +15,12 @@ pub use privacy::Privacy;
 pub use subscriptions::{Import, Subscriptions};
 
 use crate::feeds::replan::{self, FEEDS_PER_WRITE};
-use crate::feeds::{FeedStore, FeedTransaction, erasure, lookup};
+use crate::feeds::{FeedContext, FeedTransaction, erasure, lookup};
 use crate::{Error, Result};
 
 #[derive(Clone)]
 pub struct Readers {
-    pub(crate) store: FeedStore,
+    pub(crate) context: FeedContext,
 }
 
 /// What is left out stays as it is.
@@ -39,7 +39,7 @@ impl Readers {
         }
         let name = name.to_owned();
         let (reader, created) = self
-            .store
+            .context
             .try_write_and_wake(move |tx| {
                 let (before, created) = lookup::reader_or_new(tx, &name)?;
                 let mut reader = Reader {
@@ -54,19 +54,19 @@ impl Readers {
             .await?;
         if reader.unsettled {
             let id = reader.id;
-            replan::selection(&self.store, FeedSelection::FollowedBy(id)).await?;
-            self.store.write(move |tx| readers::settle(tx, id)).await?;
+            replan::selection(&self.context, FeedSelection::FollowedBy(id)).await?;
+            self.context.write(move |tx| readers::settle(tx, id)).await?;
         }
         Ok((reader, created))
     }
 
     pub async fn get(&self, name: &str) -> Result<Reader> {
         let name = name.to_owned();
-        self.store.try_read(move |tx| lookup::reader(tx, &name)).await
+        self.context.try_read(move |tx| lookup::reader(tx, &name)).await
     }
 
     pub async fn list(&self, after: ReaderId, limit: usize) -> Result<Vec<Reader>> {
-        Ok(self.store.read(move |tx| readers::page(tx, after, limit)).await?)
+        Ok(self.context.read(move |tx| readers::page(tx, after, limit)).await?)
     }
 
     /// Removes a reader with their subscriptions, and erases the private feeds that they were the
@@ -74,12 +74,12 @@ impl Readers {
     pub async fn remove(&self, name: &str) -> Result<Reader> {
         let reader = self.get(name).await?;
         let id = reader.id;
-        while !self.store.write(move |tx| remove_part_of(tx, id)).await? {}
+        while !self.context.write(move |tx| remove_part_of(tx, id)).await? {}
         Ok(reader)
     }
 
     fn require_plan(&self, plan: &str) -> Result<()> {
-        let plans = &self.store.config.plans;
+        let plans = &self.context.config.plans;
         if plans.get(plan).is_some() {
             return Ok(());
         }

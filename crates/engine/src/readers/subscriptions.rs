@@ -14,7 +14,7 @@ use utoipa::ToSchema;
 
 use super::Privacy;
 use crate::feeds::{
-    FeedRef, FeedStore, FeedTransaction, FeedView, lookup, mirror_url, predecessors, replan,
+    FeedContext, FeedRef, FeedTransaction, FeedView, lookup, mirror_url, predecessors, replan,
     schedule, view,
 };
 use crate::{Error, Result};
@@ -35,14 +35,14 @@ pub struct Import {
 
 #[derive(Clone)]
 pub struct Subscriptions {
-    pub(crate) store: FeedStore,
+    pub(crate) context: FeedContext,
 }
 
 impl Subscriptions {
     /// Also says whether the subscription is new.
     pub async fn add(&self, reader: &str, url: Url, privacy: Privacy) -> Result<(FeedView, bool)> {
         let name = reader.to_owned();
-        self.store
+        self.context
             .try_write_and_wake(move |tx| {
                 let (reader, _) = lookup::reader_or_new(tx, &name)?;
                 replan::note_config(tx)?;
@@ -54,7 +54,7 @@ impl Subscriptions {
 
     /// OPML, or a list of URLs.
     pub async fn import_file(&self, reader: &str, file: Bytes) -> Result<Import> {
-        let depth = self.store.config.limits.xml_depth;
+        let depth = self.context.config.limits.xml_depth;
         let read = tokio::task::spawn_blocking(move || subscriptions::read(&file, depth));
         let list = read.await.expect("reading a list does not panic");
         let unreadable = |error: String| Error::Invalid(Note::new("unreadable_list", error));
@@ -74,7 +74,7 @@ impl Subscriptions {
         let mut rest = list.feeds.into_iter();
         while rest.len() > 0 {
             let (name, privacy, listed) = (reader.to_owned(), privacy.clone(), rest.len());
-            let part = self.store.try_write_and_wake(move |tx| {
+            let part = self.context.try_write_and_wake(move |tx| {
                 Ok((import_part(tx, &name, &mut rest, &privacy)?, rest))
             });
             let (added, remaining) = part.await?;
@@ -91,7 +91,7 @@ impl Subscriptions {
     /// The feeds as they are stored, credentials included.
     pub async fn export(&self, reader: &str, after: FeedId, limit: usize) -> Result<Vec<Feed>> {
         let name = reader.to_owned();
-        let read = self.store.try_read(move |tx| {
+        let read = self.context.try_read(move |tx| {
             let selection = FeedSelection::FollowedBy(lookup::reader_id(tx, &name)?);
             Ok(feeds::page(tx, selection, after, limit)?)
         });
@@ -130,7 +130,7 @@ impl Subscriptions {
         change: impl FnOnce(&FeedTransaction, &Reader, FeedId) -> Result<bool> + Send + 'static,
     ) -> Result<FeedView> {
         let name = reader.to_owned();
-        self.store
+        self.context
             .try_write_and_wake(move |tx| {
                 let reader = lookup::reader(tx, &name)?;
                 let id = lookup::feed_for(tx, &feed, reader.id)?.id;

@@ -16,7 +16,7 @@ use crate::{Error, Result};
 
 const FIRST_BACKOFF: Duration = Duration::from_millis(250);
 const LONGEST_BACKOFF: Duration = Duration::from_secs(2);
-/// On a full disk a claim may still fit, and what was then fetched not. Each try costs sites requests.
+/// On a full disk, claiming may work while storing fails, so each restart wastes requests.
 const LONGEST_BACKOFF_FOR_DISK: Duration = MINUTE;
 
 pub(super) struct Supervisor {

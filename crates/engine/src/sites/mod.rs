@@ -22,12 +22,12 @@ pub use report::SiteReport;
 pub use settings::SiteChange;
 pub(crate) use sync::SiteSync;
 
-use crate::feeds::{FeedStore, replan};
+use crate::feeds::{FeedContext, replan};
 use crate::{Error, Result};
 
 #[derive(Clone)]
 pub struct Sites {
-    pub(crate) store: FeedStore,
+    pub(crate) context: FeedContext,
     pub(crate) sync: Arc<SiteSync>,
 }
 
@@ -36,28 +36,28 @@ impl Sites {
     pub async fn list(&self, after: Option<&str>, limit: usize) -> Result<Vec<SiteReport>> {
         self.sync.catch_up().await?;
         let after = after.unwrap_or_default().to_owned();
-        Ok(self.store.read(move |tx| report::list(tx, after, limit)).await?)
+        Ok(self.context.read(move |tx| report::list(tx, after, limit)).await?)
     }
 
     /// Any site has a report, also one that was never asked.
     pub async fn get(&self, site: &Site) -> Result<SiteReport> {
-        let site = self.store.door.governors().group(site);
-        Ok(self.store.read(move |tx| report::read(tx, &site)).await?)
+        let site = self.context.door.governors().group(site);
+        Ok(self.context.read(move |tx| report::read(tx, &site)).await?)
     }
 
     /// Oldest first, in buckets of [`Period::span`]. Those without a request are left out.
     pub async fn activity(&self, site: &Site, period: Period) -> Result<Vec<Bucket>> {
-        let site = self.store.door.governors().group(site);
+        let site = self.context.door.governors().group(site);
         let read = self
-            .store
+            .context
             .read(move |tx| activity::series(tx, &site, period, tx.now - period.length(), tx.now));
         Ok(read.await?)
     }
 
     /// What was set with [`Sites::set`], without the configuration's part.
     pub async fn settings(&self, site: &Site) -> Result<SiteSettings> {
-        let governed = self.store.door.governors().group(site);
-        Ok(self.store.read(move |tx| sites::get(tx, &governed)).await?.settings)
+        let governed = self.context.door.governors().group(site);
+        Ok(self.context.read(move |tx| sites::get(tx, &governed)).await?.settings)
     }
 
     /// Takes effect on runs under way too. A grouped domain stands for its group, and a
@@ -70,20 +70,20 @@ impl Sites {
         }
         // Another process may have grouped it a moment ago.
         self.sync.catch_up().await?;
-        let site = &self.store.door.governors().group(site);
+        let site = &self.context.door.governors().group(site);
         let governed = site.clone();
-        self.store
+        self.context
             .write(move |tx| {
                 sites::change_settings(tx, &governed, |settings| change.apply(settings))
             })
             .await?;
         self.sync.catch_up().await?;
         if site.is_platform_suffix() {
-            replan::platform(&self.store, site.clone()).await?;
-            if !self.store.door.governors().platforms().contains(site) {
+            replan::platform(&self.context, site.clone()).await?;
+            if !self.context.door.governors().platforms().contains(site) {
                 // Those requests were its subdomains', and would keep it in the list of sites.
                 let suffix = site.clone();
-                self.store.write(move |tx| sites::clear_last_request(tx, &suffix)).await?;
+                self.context.write(move |tx| sites::clear_last_request(tx, &suffix)).await?;
             }
         }
         self.get(site).await

@@ -7,12 +7,12 @@ use mannerly_store::optouts;
 use url::Url;
 
 use super::{OptOut, SiteSync};
-use crate::feeds::{FeedStore, replan};
+use crate::feeds::{FeedContext, replan};
 use crate::{Error, Result, websub};
 
 #[derive(Clone)]
 pub struct OptOuts {
-    pub(crate) store: FeedStore,
+    pub(crate) context: FeedContext,
     pub(crate) sync: Arc<SiteSync>,
 }
 
@@ -20,30 +20,30 @@ impl OptOuts {
     /// Stops all requests to a domain and its subdomains: at once in this process, and within a
     /// second in the others. Also says whether the opt-out is new.
     pub async fn add(&self, domain: &str) -> Result<(OptOut, bool)> {
-        let (domain, now) = (host_in(domain)?, self.store.clock.now());
-        let add = self.store.write(move |tx| {
+        let (domain, now) = (host_in(domain)?, self.context.clock.now());
+        let add = self.context.write(move |tx| {
             let is_new = !optouts::contains(tx, &domain)?;
             Ok((optouts::add(tx, &domain, now)?, is_new))
         });
         let added = add.await?;
         self.sync.catch_up().await?;
-        websub::unsubscribe_opted_out(&self.store).await?;
+        websub::unsubscribe_opted_out(&self.context).await?;
         Ok(added)
     }
 
     pub async fn remove(&self, domain: &str) -> Result<OptOut> {
         let domain = host_in(domain)?;
         let message = format!("{domain} is not opted out; `mannerly optout list` shows what is");
-        let removed = self.store.write(move |tx| optouts::remove(tx, &domain)).await?;
+        let removed = self.context.write(move |tx| optouts::remove(tx, &domain)).await?;
         self.sync.catch_up().await?;
-        replan::selection(&self.store, FeedSelection::OptedOut).await?;
+        replan::selection(&self.context, FeedSelection::OptedOut).await?;
         removed.ok_or(Error::NotFound(Note::new("no_such_optout", message)))
     }
 
     /// In the order of their domains, which is also the cursor.
     pub async fn list(&self, after: Option<&str>, limit: usize) -> Result<Vec<OptOut>> {
         let after = after.unwrap_or_default().to_owned();
-        Ok(self.store.read(move |tx| optouts::list(tx, &after, limit)).await?)
+        Ok(self.context.read(move |tx| optouts::list(tx, &after, limit)).await?)
     }
 }
 

@@ -30,7 +30,7 @@ pub struct SiteReport {
     /// The requests per second that the site was measured to accept.
     pub pace: Option<Rate>,
     pub refusals_24h: u64,
-    /// Feeds whose check is due, and by how much the latest of them is late.
+    /// Feeds whose check is due, and by how much the most overdue of them is late.
     pub due: u64,
     pub lag_seconds: u64,
 }

@@ -11,7 +11,7 @@ use url::Url;
 
 use super::{Asker, http_problems};
 use crate::cpu::CpuPool;
-use crate::feeds::FeedStore;
+use crate::feeds::FeedContext;
 use crate::feeds::check::redirects::feed_link;
 use crate::feeds::check::{MOST_ALTERNATES, failure, is_page};
 
@@ -40,16 +40,16 @@ enum NoFeed {
 }
 
 impl<'a> Validation<'a> {
-    pub fn new(store: &FeedStore, cpu: &'a CpuPool, typed: &Url, asker: Asker) -> Self {
-        let mut limits = RunLimits { work: Work::Validator, ..store.config.feeds.limits() };
+    pub fn new(context: &FeedContext, cpu: &'a CpuPool, typed: &Url, asker: Asker) -> Self {
+        let mut limits = RunLimits { work: Work::Validator, ..context.config.feeds.limits() };
         let door = match asker {
-            Asker::Operator => store.door.trusting(typed),
+            Asker::Operator => context.door.trusting(typed),
             Asker::Public => {
                 limits.patience = limits.patience.min(10 * SECOND);
-                store.door.clone()
+                context.door.clone()
             }
         };
-        Self { cpu, xml_depth: store.config.limits.xml_depth, door, limits, asker }
+        Self { cpu, xml_depth: context.config.limits.xml_depth, door, limits, asker }
     }
 
     pub async fn find_feed(&self, url: Url) -> Result<FoundFeed, Note> {

@@ -64,12 +64,12 @@ impl PublicValidator {
     }
 
     fn config(&self) -> &ValidatorConfig {
-        &self.validator.store.config.validator
+        &self.validator.context.config.validator
     }
 
     /// Takes one request from the client's allowance, or says when there will be one.
     fn charge(&self, client: IpAddr) -> Option<Duration> {
-        let (now, mut clients) = (self.validator.store.clock.now(), self.clients.lock());
+        let (now, mut clients) = (self.validator.context.clock.now(), self.clients.lock());
         if clients.len() >= MOST_CLIENTS {
             clients.retain(|_, whole_at| *whole_at > now);
         }
@@ -86,7 +86,7 @@ impl PublicValidator {
     }
 
     fn shared_report(&self, url: &Url) -> Option<SharedReport> {
-        let (now, mut reports) = (self.validator.store.clock.now(), self.reports.lock());
+        let (now, mut reports) = (self.validator.context.clock.now(), self.reports.lock());
         reports.retain(|_, shared| match shared.get() {
             Some(done) => now.since(done.fetched_at) < self.config().reuse_for,
             None => Arc::strong_count(shared) > 1,
@@ -101,7 +101,7 @@ impl PublicValidator {
         let entry_count = report.entries.len() as u64;
         report.entries.truncate(ENTRIES_KEPT);
         report.entries.shrink_to_fit();
-        Ok(PublicReport { report, entry_count, fetched_at: self.validator.store.clock.now() })
+        Ok(PublicReport { report, entry_count, fetched_at: self.validator.context.clock.now() })
     }
 }
 

@@ -13,12 +13,12 @@ use super::fetch::Validation;
 use super::{Asker, Report, http_problems, relay};
 use crate::Result;
 use crate::cpu::CpuPool;
-use crate::feeds::{FeedStore, view};
+use crate::feeds::{FeedContext, view};
 use crate::process::Process;
 
 #[derive(Clone)]
 pub struct Validator {
-    pub(crate) store: FeedStore,
+    pub(crate) context: FeedContext,
     pub(crate) cpu: CpuPool,
     pub(crate) process: Process,
 }
@@ -26,33 +26,36 @@ pub struct Validator {
 impl Validator {
     /// Fetches a feed, or the feed that a page links to. Finding none is a report too.
     pub async fn validate(&self, url: Url, asker: Asker) -> Result<Report> {
-        match relay::foreign_site(&self.store, &url) {
-            Some(site) if asker == Asker::Public => relay::ask_owner(&self.store, site, url).await,
+        match relay::foreign_site(&self.context, &url) {
+            Some(site) if asker == Asker::Public => {
+                relay::ask_owner(&self.context, site, url).await
+            }
             _ => self.validate_here(url, asker).await,
         }
     }
 
     async fn validate_here(&self, url: Url, asker: Asker) -> Result<Report> {
         let mut known_urls = vec![url.clone()];
-        let mut report =
-            match Validation::new(&self.store, &self.cpu, &url, asker).find_feed(url.clone()).await
-            {
-                Ok(found) => {
-                    let schedule = self.likely_schedule(&found.document);
-                    let hub = found.hub.map(|hub| asker.show(&hub));
-                    let shown = asker.show(&found.url);
-                    known_urls.push(found.url);
-                    Report::of_feed(shown, found.document, hub, found.problems, schedule)
-                }
-                Err(cause) => Report::of_failure(asker.show(&url), cause),
-            };
+        let mut report = match Validation::new(&self.context, &self.cpu, &url, asker)
+            .find_feed(url.clone())
+            .await
+        {
+            Ok(found) => {
+                let schedule = self.likely_schedule(&found.document);
+                let hub = found.hub.map(|hub| asker.show(&hub));
+                let shown = asker.show(&found.url);
+                known_urls.push(found.url);
+                Report::of_feed(shown, found.document, hub, found.problems, schedule)
+            }
+            Err(cause) => Report::of_failure(asker.show(&url), cause),
+        };
         self.add_stored_feed(&mut report, known_urls).await?;
         Ok(report)
     }
 
     /// Judges a document that was not fetched, such as a file called `name`.
     pub async fn validate_document(&self, name: String, bytes: Bytes) -> Report {
-        let max_depth = self.store.config.limits.xml_depth;
+        let max_depth = self.context.config.limits.xml_depth;
         match self.cpu.run(move || feed::inspect(&bytes, None, None, max_depth)).await {
             Ok((document, mut problems)) => {
                 problems.extend(http_problems::hub_without_self(&Links::default(), &document));
@@ -66,7 +69,7 @@ impl Validator {
 
     /// The job that validates for the other nodes. What it leaves undone goes to its successor.
     pub(crate) async fn serve_other_nodes(&self, stop: &CancellationToken) -> Result<()> {
-        if !self.store.database.location().is_shared() {
+        if !self.context.store.location().is_shared() {
             return Ok(());
         }
         let node = self.process.id().await?;
@@ -78,7 +81,7 @@ impl Validator {
                 () = stop.cancelled() => return Ok(()),
                 Some(ended) = running.next() => ended?,
                 _ = looks.tick() => {
-                    for (id, url) in relay::take_requests(&self.store, node).await? {
+                    for (id, url) in relay::take_requests(&self.context, node).await? {
                         running.push(self.answer_other_node(id, url));
                     }
                 }
@@ -88,13 +91,13 @@ impl Validator {
 
     async fn answer_other_node(&self, id: ValidationRequestId, url: Url) -> Result<()> {
         let report = self.validate_here(url, Asker::Public).await?;
-        Ok(self.store.write(move |tx| validation_requests::set_result(tx, id, &report)).await?)
+        Ok(self.context.write(move |tx| validation_requests::set_result(tx, id, &report)).await?)
     }
 
     /// Adds the schedule and the checks of the first of these URLs that is a stored feed.
     pub(super) async fn add_stored_feed(&self, report: &mut Report, urls: Vec<Url>) -> Result<()> {
         for url in urls {
-            if let Some(feed) = self.store.read(move |tx| view::shared_feed(tx, &url)).await? {
+            if let Some(feed) = self.context.read(move |tx| view::shared_feed(tx, &url)).await? {
                 report.schedule = Some(feed.schedule);
                 report.checks = feed.checks.unwrap_or_default();
                 report.stored = true;
@@ -106,8 +109,8 @@ impl Validator {
 
     /// What [`Report::ASSUMED_READERS`] on the default plan would get after the first fetch.
     fn likely_schedule(&self, document: &Document) -> Explanation {
-        let (rules, now) = (&self.store.config.schedule, self.store.clock.now());
-        let plan = self.store.config.plans.get(Plans::DEFAULT).unwrap_or_default();
+        let (rules, now) = (&self.context.config.schedule, self.context.clock.now());
+        let plan = self.context.config.plans.get(Plans::DEFAULT).unwrap_or_default();
         let mut facts = ScheduleFacts { fetched: true, ..ScheduleFacts::new(now) };
         facts.audience.add(
             Follower { plan, ..Follower::default() },

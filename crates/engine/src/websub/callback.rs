@@ -80,7 +80,7 @@ impl Inbox {
             return Ok(());
         }
         let event = if is_stored { SubscriptionEvent::Pushed } else { SubscriptionEvent::Notified };
-        let recorded = checker.store.write_and_wake(move |tx| {
+        let recorded = checker.context.write_and_wake(move |tx| {
             let Some(mut stored) = websub::by_token(tx, callback.token())? else { return Ok(()) };
             subscription::apply_and_reschedule(tx, &mut stored, event)
         });

@@ -14,24 +14,24 @@ use url::Url;
 
 use super::callback::fresh_callback;
 use super::{request, subscription};
-use crate::feeds::{FeedStore, FeedTransaction, hub};
+use crate::feeds::{FeedContext, FeedTransaction, hub};
 
 const MOST_WORKERS: usize = 256;
 /// How many requests of one hub are taken from the database at once.
 const BATCH: usize = 16;
 
 pub(super) async fn run_all(
-    store: &FeedStore,
+    context: &FeedContext,
     public_url: Option<&Url>,
     look_every: Duration,
 ) -> Result<()> {
-    set_public_url(store, public_url.cloned()).await?;
+    set_public_url(context, public_url.cloned()).await?;
     let Some(base) = public_url else { return Ok(()) };
     let mut busy = HashSet::new();
     let mut workers = FuturesUnordered::new();
     loop {
-        let now = store.clock.now();
-        let (hubs, next) = store.read(move |tx| websub::due_hubs(tx, now)).await?;
+        let now = context.clock.now();
+        let (hubs, next) = context.read(move |tx| websub::due_hubs(tx, now)).await?;
         let mut hubs = hubs.into_iter();
         // Checks add work, also in other processes, so what is due is looked for again.
         let wake = next.map_or(now + look_every, |next| next.min(now + look_every));
@@ -40,36 +40,37 @@ pub(super) async fn run_all(
                 && let Some(hub) = hubs.next()
             {
                 if busy.insert(hub) {
-                    workers.push(async move { run(store, base, hub).await });
+                    workers.push(async move { run(context, base, hub).await });
                 }
             }
             tokio::select! {
                 Some(hub) = workers.next() => busy.remove(&hub?),
-                () = store.clock.sleep_until(wake) => break,
+                () = context.clock.sleep_until(wake) => break,
             };
         }
     }
 }
 
 /// Gives up the callbacks under another public URL, to which hubs would push in vain.
-async fn set_public_url(store: &FeedStore, public_url: Option<Url>) -> Result<()> {
-    if store.read(|tx| websub::base_url(tx)).await? == public_url {
+async fn set_public_url(context: &FeedContext, public_url: Option<Url>) -> Result<()> {
+    if context.read(|tx| websub::base_url(tx)).await? == public_url {
         return Ok(());
     }
     let give_up = |tx: &FeedTransaction, stored: &mut StoredSubscription| {
         subscription::apply_and_reschedule(tx, stored, SubscriptionEvent::CallbackMoved)
     };
-    subscription::change_all(store, give_up).await?;
-    store.write(move |tx| websub::set_base_url(tx, public_url.as_ref())).await
+    subscription::change_all(context, give_up).await?;
+    context.write(move |tx| websub::set_base_url(tx, public_url.as_ref())).await
 }
 
 /// Returns the hub once it has nothing due.
-async fn run(store: &FeedStore, base: &Url, hub: HubKey) -> Result<HubKey> {
+async fn run(context: &FeedContext, base: &Url, hub: HubKey) -> Result<HubKey> {
     loop {
         let base = base.clone();
-        let taken = store.write(move |tx| take_due(tx, &base, hub)).await?;
+        let taken = context.write(move |tx| take_due(tx, &base, hub)).await?;
         let Some(batch) = taken else { return Ok(hub) };
-        try_join_all(batch.iter().map(|stored| request::send(store, &stored.subscription))).await?;
+        try_join_all(batch.iter().map(|stored| request::send(context, &stored.subscription)))
+            .await?;
     }
 }
 

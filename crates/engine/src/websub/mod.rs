@@ -42,7 +42,7 @@ impl WebSub {
         look_every: Duration,
         stop: &CancellationToken,
     ) -> Result<()> {
-        let work = hub_worker::run_all(&self.checker.store, public_url, look_every);
+        let work = hub_worker::run_all(&self.checker.context, public_url, look_every);
         Ok(stop.run_until_cancelled(work).await.unwrap_or(Ok(()))?)
     }
 
@@ -52,7 +52,7 @@ impl WebSub {
         self.subscription(token.clone()).await?;
         let call = HubCall::parse(query).ok_or_else(not_asked)?;
         let answer =
-            self.checker.store.write_and_wake(move |tx| callback::answer(tx, &token, call));
+            self.checker.context.write_and_wake(move |tx| callback::answer(tx, &token, call));
         answer.await?.ok_or_else(not_asked)
     }
 
@@ -67,7 +67,7 @@ impl WebSub {
 
     /// With its feed, unless that has left it, is private or is opted out.
     async fn subscription(&self, token: String) -> Result<(StoredSubscription, Option<Feed>)> {
-        let found = self.checker.store.read(move |tx| {
+        let found = self.checker.context.read(move |tx| {
             let Some(stored) = websub::by_token(tx, &token)? else { return Ok(None) };
             let feed = match subscription::feed_of(tx, &stored)? {
                 Some(feed) if feed.is_private() || tx.is_opted_out(&feed.url)? => None,

@@ -12,20 +12,20 @@ use mannerly_store::Result;
 use mannerly_store::websub::{self, HubKey};
 use url::Url;
 
-use crate::feeds::{FeedStore, hub};
+use crate::feeds::{FeedContext, hub};
 
 /// Enough for a pace, and too little for a pause, which is waited out in the database.
 const PATIENCE: Duration = Duration::from_secs(10);
 
-pub(super) async fn send(store: &FeedStore, subscription: &Subscription) -> Result<()> {
+pub(super) async fn send(context: &FeedContext, subscription: &Subscription) -> Result<()> {
     let Subscription { offer, mode, callback: Some(callback), .. } = subscription else {
         return Ok(());
     };
-    let form = wire::request_form(*mode, &offer.topic, callback, store.config.websub.lease);
-    let request = HubRequest { store, mode: *mode, callback, form: form.into() };
-    let end = request.deliver(&offer.hub, subscription.keeps_to_tls(store.clock.now())).await?;
+    let form = wire::request_form(*mode, &offer.topic, callback, context.config.websub.lease);
+    let request = HubRequest { context, mode: *mode, callback, form: form.into() };
+    let end = request.deliver(&offer.hub, subscription.keeps_to_tls(context.clock.now())).await?;
 
-    let postponed = postponed_until(&end, store.clock.now() + store.config.websub.retry_wait);
+    let postponed = postponed_until(&end, context.clock.now() + context.config.websub.retry_wait);
     // A hub's path may repeat the feed's, with a reader's key in it.
     let hub = offer.hub.host_str();
     match failure(end) {
@@ -37,13 +37,13 @@ pub(super) async fn send(store: &FeedStore, subscription: &Subscription) -> Resu
     }
     if let Some(until) = postponed {
         let hub = HubKey::of(&offer.hub);
-        store.write(move |tx| websub::postpone(tx, hub, until)).await?;
+        context.write(move |tx| websub::postpone(tx, hub, until)).await?;
     }
     Ok(())
 }
 
 struct HubRequest<'a> {
-    store: &'a FeedStore,
+    context: &'a FeedContext,
     mode: HubMode,
     callback: &'a Callback,
     form: Bytes,
@@ -88,15 +88,15 @@ impl HubRequest<'_> {
     }
 
     async fn fetch(&self, request: Request) -> Fetched {
-        let feeds = self.store.config.feeds.limits();
+        let feeds = self.context.config.feeds.limits();
         let limits = governor::RunLimits { attempts: 1, patience: PATIENCE, ..feeds };
-        self.store.door.fetch(request, limits).await
+        self.context.door.fetch(request, limits).await
     }
 
     /// The subscription may have moved on meanwhile, and then the event is not about it.
     async fn record(&self, event: SubscriptionEvent) -> Result<()> {
         let (mode, token) = (self.mode, self.callback.token().to_owned());
-        let recorded = self.store.write(move |tx| match websub::by_token(tx, &token)? {
+        let recorded = self.context.write(move |tx| match websub::by_token(tx, &token)? {
             Some(mut stored) if stored.subscription.mode == mode => {
                 hub::apply_event(tx, &mut stored, event)
             }

@@ -5,7 +5,7 @@ use mannerly_store::Result;
 use mannerly_store::feeds::{self, Feed};
 use mannerly_store::websub::{self, StoredSubscription, SubscriptionId};
 
-use crate::feeds::{FeedStore, FeedTransaction, hub, schedule};
+use crate::feeds::{FeedContext, FeedTransaction, hub, schedule};
 
 const SUBSCRIPTIONS_PER_WRITE: usize = 500;
 
@@ -30,22 +30,22 @@ pub(super) fn feed_of(tx: &FeedTransaction, stored: &StoredSubscription) -> Resu
 }
 
 /// Unsubscribes the feeds that are opted out, without waiting for them to fall due.
-pub(crate) async fn unsubscribe_opted_out(store: &FeedStore) -> Result<()> {
+pub(crate) async fn unsubscribe_opted_out(context: &FeedContext) -> Result<()> {
     let unsubscribe =
         |tx: &FeedTransaction, stored: &mut StoredSubscription| match feed_of(tx, stored)? {
             Some(mut feed) if tx.is_opted_out(&feed.url)? => schedule::save(tx, &mut feed),
             _ => Ok(()),
         };
-    change_all(store, unsubscribe).await
+    change_all(context, unsubscribe).await
 }
 
 pub(super) async fn change_all(
-    store: &FeedStore,
+    context: &FeedContext,
     change: fn(&FeedTransaction, &mut StoredSubscription) -> Result<()>,
 ) -> Result<()> {
     let mut next = Some(SubscriptionId::default());
     while let Some(after) = next {
-        let write = store.write_and_wake(move |tx| {
+        let write = context.write_and_wake(move |tx| {
             let mut page = websub::page(tx, after, SUBSCRIPTIONS_PER_WRITE)?;
             for stored in &mut page {
                 change(tx, stored)?;

@@ -134,7 +134,7 @@ impl<T> Run<T> {
     }
 
     /// Whether a request has worked, and can show whether the site still answers.
-    pub fn has_control(&self) -> bool {
+    pub fn has_working_url(&self) -> bool {
         self.member.controls.lock().next_host().is_some()
     }
 

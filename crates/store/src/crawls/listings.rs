@@ -3,7 +3,7 @@
 use mannerly_policy::crawl::{ReadState, SitemapNode, UrlKey};
 
 use super::CrawlId;
-use super::links::{pack, unpack};
+use super::link_graph::{pack, unpack};
 use super::sitemaps::{SitemapSource, SitemapState};
 use crate::sql::{AsJson, FromRow, SqlRow, params, text_column};
 use crate::{Result, Tx};

@@ -7,7 +7,7 @@ pub mod diff;
 pub mod failures;
 pub mod frontier;
 mod lifecycle;
-pub mod links;
+pub mod link_graph;
 pub mod listings;
 pub mod pages;
 mod part;

@@ -36,7 +36,7 @@ fn crawl_of(tx: &Tx, pages: impl Iterator<Item = (i64, PageStatus)>) -> Result<C
         };
         frontier::insert(tx, id, position, &found, None)?;
         frontier::record(tx, id, position, &PageOutcome::new(status, None))?;
-        links::add(tx, id, position, &[UrlKey::of(&url(page + 1))])?;
+        link_graph::add(tx, id, position, &[UrlKey::of(&url(page + 1))])?;
     }
     Ok(id)
 }
@@ -70,7 +70,7 @@ async fn lists_come_whole_and_in_order_whatever_their_parts() {
         let comparison = CrawlComparison::new(side(older), side(newer));
         Result::Ok((
             whole(|after| pages::list(tx, newer, &[Failed, NotFound, Failed], after, 3))?,
-            whole(|after| links::to(tx, newer, UrlKey::of(&url(1050)), after, 1))?,
+            whole(|after| link_graph::to(tx, newer, UrlKey::of(&url(1050)), after, 1))?,
             whole(|after| comparison.changes(tx, after, 2))?,
         ))
     });
@@ -160,7 +160,7 @@ async fn links_that_lost_their_page_make_nothing_unlinked() {
     let read = database.write(|tx| {
         let older = crawl_of(tx, [0, 10, 20].map(|page| (page, PageStatus::Ok)).into_iter())?;
         let newer = crawl_of(tx, [(0, PageStatus::Ok)].into_iter())?;
-        links::add(tx, older, 99, &[UrlKey::of(&url(10))])?;
+        link_graph::add(tx, older, 99, &[UrlKey::of(&url(10))])?;
         CrawlComparison::new(side(older), side(newer)).changes(tx, 0, 10)
     });
     let changes: Vec<_> = read.await.unwrap().items.iter().map(|page| page.change).collect();

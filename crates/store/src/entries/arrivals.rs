@@ -1,6 +1,6 @@
 //! The three ways in which an entry reaches someone who holds its feed, as parts of a query.
 //!
-//! Each gives the `place` and the `id` of the next `?5` entries after the cursor `(?3, ?4)`, from the
+//! Each gives the position in the log (as `place`) and the `id` of the next `?5` entries after the cursor `(?3, ?4)`, from the
 //! feeds in the table `held`.
 
 use crate::Tx;

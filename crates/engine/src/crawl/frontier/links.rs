@@ -9,7 +9,7 @@ use std::rc::Rc;
 
 use mannerly_policy::crawl::{PageStatus, Skip, UrlKey};
 use mannerly_store::crawls::frontier::{self, DiscoveredPage, KnownPage};
-use mannerly_store::crawls::{links, variants};
+use mannerly_store::crawls::{link_graph, variants};
 use mannerly_store::{Result, Tx};
 use url::Url;
 
@@ -89,7 +89,7 @@ impl Frontier {
         if targets.is_empty() {
             return Ok(());
         }
-        links::add(tx, self.id, page.position, &targets)
+        link_graph::add(tx, self.id, page.position, &targets)
     }
 
     fn target_row(&mut self, tx: &Tx, key: UrlKey, depth: u32) -> Result<TargetRow> {
@@ -129,7 +129,7 @@ impl Frontier {
             }
             let url = Rc::<str>::from(url);
             let target_depth = if row.redirects_to.is_some() { depth } else { depth + 1 };
-            for target in links::from(tx, self.id, row.position)? {
+            for target in link_graph::from(tx, self.id, row.position)? {
                 if let TargetRow::Deeper(row) = self.target_row(tx, target, target_depth)? {
                     to_lower.push_back((row, target_depth, url.clone()));
                 }

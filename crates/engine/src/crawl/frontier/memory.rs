@@ -7,7 +7,7 @@ use mannerly_fetch::Door;
 use mannerly_policy::Site;
 use mannerly_policy::crawl::{Bounds, PageStatus, Stall, UrlKey};
 use mannerly_store::crawls::frontier::{self, KnownPage};
-use mannerly_store::crawls::{CrawlId, CrawlProgress, StoredCrawl, links};
+use mannerly_store::crawls::{CrawlId, CrawlProgress, StoredCrawl, link_graph};
 use mannerly_store::processes::ProcessId;
 use mannerly_store::{Result, Tx};
 
@@ -111,7 +111,7 @@ impl Frontier {
         self.progress.pages.shift(1, row.status, PageStatus::Pending);
         let position = self.next_position(&row.site);
         if row.redirects_to.is_some() {
-            links::move_to(tx, self.id, row.position, position)?;
+            link_graph::move_to(tx, self.id, row.position, position)?;
         }
         frontier::requeue(tx, self.id, row.key, position, history)
     }

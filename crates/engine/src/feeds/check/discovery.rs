@@ -15,9 +15,9 @@ pub(super) async fn first_linked_feed(
     page: FeedResponse,
 ) -> FeedResponse {
     let Content::WebPage { feed_links, hub, .. } = &page.content else { return page };
-    // What has failed for as long as a feed may be missing is no longer failing for now.
-    let age = fetcher.store.clock.now().since(feed.facts.added);
-    let waits_for_links = age < fetcher.store.config.feeds.gone_after();
+    // A link that fails for now is waited for, but only until the feed is `gone_after` old.
+    let age = fetcher.context.clock.now().since(feed.facts.added);
+    let waits_for_links = age < fetcher.context.config.feeds.gone_after();
     for link in feed_links.iter().take(MOST_ALTERNATES) {
         let link = feed_link(&feed.url, link.clone());
         let mut response = fetcher.fetch_other(feed, link.clone(), page.preferred_route()).await;

@@ -1,4 +1,4 @@
-//! The one write of a check: entries, validators, the log, events and the next due time.
+//! The write that ends a check: entries, a merge, validators, the log, events and the next due time.
 
 use mannerly_formats::urls;
 use mannerly_policy::Time;
@@ -13,7 +13,7 @@ use url::Url;
 
 use super::response::{Content, FeedResponse};
 use crate::feeds::intake::{self, Applied, Changes, Intake};
-use crate::feeds::{FeedStore, FeedTransaction, hub, moves, schedule};
+use crate::feeds::{FeedContext, FeedTransaction, hub, moves, schedule};
 
 /// A check that is ready to be written.
 pub(super) struct CheckRecord {
@@ -28,8 +28,8 @@ pub(super) struct CheckRecord {
     last_document: Option<Box<LastDocument>>,
     preferred_route: Preference,
     was_requested: bool,
-    /// No other request of the same check follows.
-    pub is_final: bool,
+    /// If so, whoever asked for the check must go on waiting.
+    pub more_requests_follow: bool,
 }
 
 enum WriteEnd {
@@ -51,6 +51,7 @@ impl CheckRecord {
             Content::NotModified(last_document) => {
                 (CheckOutcome::NotModified, Some(last_document), None)
             }
+            // `update_feed` makes this `Updated` if any entry has changed.
             Content::SameBody(last_document) | Content::Document(last_document, _) => {
                 (CheckOutcome::Unchanged, Some(last_document), None)
             }
@@ -90,7 +91,7 @@ impl CheckRecord {
             last_document,
             preferred_route,
             was_requested: response.was_requested,
-            is_final: true,
+            more_requests_follow: false,
         }
     }
 
@@ -105,14 +106,14 @@ impl CheckRecord {
             last_document: None,
             preferred_route: None,
             was_requested: false,
-            is_final: true,
+            more_requests_follow: false,
         }
     }
 
     /// `None` if the feed has been moved, merged or erased since it was read.
     pub async fn write(
         mut self,
-        store: &FeedStore,
+        context: &FeedContext,
         intake: &Intake,
         mut changes: Option<Changes>,
     ) -> Result<Option<Check>> {
@@ -120,17 +121,18 @@ impl CheckRecord {
         // New readers, or the first post after a quiet time, may bring the next check forward.
         let wakes_scheduler = self.merging.is_some() || self.check.outcome == CheckOutcome::Pushed;
         let check = loop {
-            let (record, stale) = match store.write(move |tx| self.try_write(tx, changes)).await? {
+            let (record, stale) = match context.write(move |tx| self.try_write(tx, changes)).await?
+            {
                 WriteEnd::Done(check) => break check,
                 WriteEnd::Stale(returned) => *returned,
             };
             changes = Some(
-                intake.compare(&store.database, record.id, &stale.parsed, stale.coverage).await?,
+                intake.compare(&context.store, record.id, &stale.parsed, stale.coverage).await?,
             );
             self = record;
         };
         if wakes_scheduler {
-            store.schedule_changed.notify_one();
+            context.schedule_changed.notify_one();
         }
         Ok(check)
     }
@@ -168,7 +170,8 @@ impl CheckRecord {
         if self.merging.is_none() {
             feed.preferred_route = self.preferred_route.take();
         } else if let Some(last_document) = &mut self.last_document {
-            // The hub of a page that leads here is not this feed's, and that of its own page stays.
+            // In a merge, a hub that the old feed's web page named must not become the target's.
+            // The target keeps the hub that its own web page named, if any.
             let of_own_page = feed.last_document.offer.clone().filter(|offer| offer.from_page);
             last_document.offer =
                 last_document.offer.take().filter(|offer| !offer.from_page).or(of_own_page);
@@ -180,7 +183,7 @@ impl CheckRecord {
             count_outcome(tx, feed, &self.check)?;
         }
         feed.facts.last_check = Some(self.check.at);
-        if self.is_final {
+        if !self.more_requests_follow {
             feed.requested_at.take_if(|asked| *asked <= self.started);
         }
         if let Some((id, url)) = &self.merging
@@ -236,13 +239,13 @@ fn count_outcome(tx: &FeedTransaction, feed: &mut Feed, check: &Check) -> Result
 
 /// Ends a check whose feed has not moved after all.
 pub(super) async fn not_moved(
-    store: &FeedStore,
+    context: &FeedContext,
     feed: &Feed,
     started: Time,
     forget_new_url: bool,
 ) -> Result<()> {
     let (id, url) = (feed.id, feed.url.clone());
-    let write = store.write(move |tx| {
+    let write = context.write(move |tx| {
         let Some(mut feed) = feeds::reread(tx, id, &url)? else { return Ok(()) };
         if forget_new_url {
             feed.last_document.new_url = None;

@@ -8,7 +8,7 @@ use url::Url;
 #[derive(Default)]
 pub(super) struct Redirects {
     /// The end of the unbroken run of permanent redirects from the start, as far as the feed's
-    /// credentials go along and no cookie was needed.
+    /// credentials go along and no cookie was needed. `Checker::remember_move` stores it.
     pub moved_to: Option<Url>,
     /// The end of that run, if a cookie was set on the way there.
     pub with_cookies: Option<Url>,

@@ -1,6 +1,5 @@
 //! The requests for a feed.
 
-use futures_util::future::BoxFuture;
 use http::header::{IF_MODIFIED_SINCE, IF_NONE_MATCH};
 use http::{HeaderMap, HeaderValue};
 use mannerly_fetch::{
@@ -12,33 +11,18 @@ use url::Url;
 
 use crate::given_headers;
 
-/// How a check gets its response.
-pub(crate) enum Attempt {
-    /// By a request, which the site's governor has allowed.
-    Request(Permit),
-    OtherRoutes(BoxFuture<'static, Routed>),
+pub(super) async fn send(feed: &Feed, permit: Permit) -> Result<Routed, Box<FailedAttempt>> {
+    permit.fetch_by_routes(conditional(feed), feed.preferred_route.clone()).await
 }
 
-impl Attempt {
-    /// For a request whose suspect result turned out to be no limiter's doing.
-    pub fn after_failure<T: 'static>(
-        run: &Run<T>,
-        feed: &Feed,
-        result: Result<Response, Error>,
-    ) -> Self {
-        let failure = Fetched::directly(feed.url.clone(), result);
-        let route = feed.preferred_route.clone();
-        Self::OtherRoutes(Box::pin(run.fetch_by_routes_after(failure, conditional(feed), route)))
-    }
-}
-
-pub(super) async fn send(feed: &Feed, attempt: Attempt) -> Result<Routed, Box<FailedAttempt>> {
-    match attempt {
-        Attempt::Request(permit) => {
-            permit.fetch_by_routes(conditional(feed), feed.preferred_route.clone()).await
-        }
-        Attempt::OtherRoutes(fetch) => Ok(fetch.await),
-    }
+/// Goes on from the `result` of the direct request.
+pub(crate) fn by_other_routes<T>(
+    run: &Run<T>,
+    feed: &Feed,
+    result: Result<Response, Error>,
+) -> impl Future<Output = Routed> + use<T> {
+    let failure = Fetched::directly(feed.url.clone(), result);
+    run.fetch_by_routes_after(failure, conditional(feed), feed.preferred_route.clone())
 }
 
 /// A conditional request, where the last good check allows one

@@ -20,7 +20,7 @@ use url::Url;
 
 use super::redirects::Redirects;
 use super::{failure, request};
-use crate::feeds::FeedStore;
+use crate::feeds::FeedContext;
 use crate::feeds::intake::{Intake, ParsedFeed};
 
 pub(crate) struct FeedResponse {
@@ -98,7 +98,7 @@ impl FeedResponse {
 
 /// Reads the responses of a check, and makes its further requests.
 pub(super) struct Fetcher<'a> {
-    pub store: &'a FeedStore,
+    pub context: &'a FeedContext,
     pub intake: &'a Intake,
 }
 
@@ -131,9 +131,9 @@ impl Fetcher<'_> {
     ) -> impl Future<Output = FeedResponse> {
         // Boxed, since few checks come here.
         Box::pin(async move {
-            let limits = self.store.config.feeds.limits();
+            let limits = self.context.config.feeds.limits();
             let routed = self
-                .store
+                .context
                 .door
                 .fetch_by_routes(request::unconditional(feed, url), limits, route)
                 .await;
@@ -173,7 +173,7 @@ impl Fetcher<'_> {
         }
 
         let content_type = head.text(CONTENT_TYPE).map(str::to_owned);
-        let now = Some(self.store.clock.now());
+        let now = Some(self.context.clock.now());
         let parsed = match self.intake.parse(body.clone(), content_type, url.clone(), now).await {
             Ok(parsed) => parsed,
             // A feed that was once read is not replaced by whatever its error page links to.

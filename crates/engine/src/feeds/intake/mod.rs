@@ -78,14 +78,14 @@ impl Intake {
     /// Finds the entries that are new or edited, and sanitises them.
     pub(super) async fn compare(
         &self,
-        database: &Store,
+        store: &Store,
         feed: FeedId,
         parsed: &Arc<ParsedFeed>,
         coverage: Coverage,
     ) -> Result<Changes> {
         let _waiting = self.count_waiting();
         let parsed = parsed.clone();
-        let changes = database.read(move |tx| match_entries(tx, feed, parsed, coverage)).await?;
+        let changes = store.read(move |tx| match_entries(tx, feed, parsed, coverage)).await?;
         Ok(self.cpu.run(move || changes.sanitised()).await)
     }
 }

@@ -24,7 +24,7 @@ impl DueFeeds {
         Self { ids: [feed].into(), ..Self::default() }
     }
 
-    /// The latest go first, relative to their interval, and before them those asked for.
+    /// Requested checks go first, and then the most overdue, relative to their interval.
     pub fn rank(tx: &Tx, site: &Site, by: Time) -> Result<Self> {
         let mut ranked = Vec::new();
         due::each(tx, site, by, |(id, due, interval)| {

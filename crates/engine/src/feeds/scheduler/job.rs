@@ -11,8 +11,8 @@ use mannerly_store::feeds::{self, Feed, FeedId};
 use mannerly_store::processes::ProcessId;
 
 use super::PollProgress;
-use crate::feeds::check::{Attempt, CheckEnd, Checker};
-use crate::feeds::{FeedStore, schedule};
+use crate::feeds::check::{CheckEnd, Checker, ResponseSource};
+use crate::feeds::{FeedContext, schedule};
 use crate::sites::SiteSync;
 
 /// A row that has waited longer for its turn is read again: its readers may have left.
@@ -42,11 +42,11 @@ pub(super) struct SiteJob {
 pub(super) struct QueuedFeed {
     pub feed: Feed,
     pub read_at: Time,
-    pub last_try: Option<FailedTry>,
+    pub last_attempt: Option<LastAttempt>,
 }
 
 /// A request that was refused, or whose result is suspect.
-pub(super) struct FailedTry {
+pub(super) struct LastAttempt {
     pub started: Time,
     pub result: std::result::Result<Response, Error>,
     pub was_refused: bool,
@@ -69,13 +69,13 @@ pub(super) enum TaskEnd {
 }
 
 impl SiteJob {
-    pub fn store(&self) -> &FeedStore {
-        &self.checker.store
+    pub fn context(&self) -> &FeedContext {
+        &self.checker.context
     }
 
     pub fn due_by(&self) -> Time {
         match self.scope {
-            JobScope::Ongoing => self.store().clock.now(),
+            JobScope::Ongoing => self.context().clock.now(),
             JobScope::DueBy(time) | JobScope::OneDueBy(_, time) => time,
         }
     }
@@ -85,25 +85,38 @@ impl SiteJob {
         mut entry: QueueEntry<Box<QueuedFeed>>,
         permit: Permit,
     ) -> Result<TaskEnd> {
-        let (queued, started) = (&mut entry.item, self.store().clock.now());
+        let (queued, started) = (&mut entry.item, self.context().clock.now());
         if started.since(queued.read_at) > ROW_STALE_AFTER {
             match self.load_due(&queued.feed.site, vec![queued.feed.id]).await?.pop() {
                 Some(feed) => queued.feed = feed,
                 None => return Ok(TaskEnd::Done(queued.feed.id)),
             }
         }
-        let end =
-            self.checker.check_guarded(&queued.feed, Attempt::Request(permit), started).await?;
+        let end = self
+            .checker
+            .check_guarded(&queued.feed, ResponseSource::Request(permit), started)
+            .await?;
         let CheckEnd::Retry(retry) = end else { return Ok(self.count(&queued.feed, started, end)) };
         let FailedAttempt { result, decision } = *retry;
         if decision.was_sent() {
-            queued.last_try =
-                Some(FailedTry { started, result, was_refused: decision.is_refusal() });
+            queued.last_attempt =
+                Some(LastAttempt { started, result, was_refused: decision.is_refusal() });
         }
         Ok(TaskEnd::Requeue(entry, decision))
     }
 
-    pub fn count(&self, feed: &Feed, started: Time, end: CheckEnd) -> TaskEnd {
+    /// Ends the check of a feed that has left its site's queue, with no new request of that queue.
+    pub async fn finish(
+        self: Arc<Self>,
+        feed: Feed,
+        source: ResponseSource,
+        started: Time,
+    ) -> Result<TaskEnd> {
+        let end = self.checker.check_guarded(&feed, source, started).await?;
+        Ok(self.count(&feed, started, end))
+    }
+
+    fn count(&self, feed: &Feed, started: Time, end: CheckEnd) -> TaskEnd {
         if let CheckEnd::Recorded(check) = end {
             let lateness = started.since(feed.due.unwrap_or(started));
             self.progress.count(&check, lateness);
@@ -115,9 +128,9 @@ impl SiteJob {
     /// Reads those of the feeds that are still due. Readers may have lapsed and posts aged since a
     /// due time was stored, and a feed that is put off by that gets its new one here.
     pub async fn load_due(&self, site: &Site, ids: Vec<FeedId>) -> Result<Vec<Feed>> {
-        let (store, site, by) = (self.store(), site.clone(), self.due_by());
+        let (context, site, by) = (self.context(), site.clone(), self.due_by());
         let is_due = move |feed: &Feed| feed.due.is_some_and(|due| due <= by);
-        let read = store.read(move |tx| {
+        let read = context.read(move |tx| {
             let (mut due, mut put_off) = (Vec::new(), Vec::new());
             for id in ids {
                 let Some(mut feed) = feeds::get_even_if_merged(tx, id)? else { continue };
@@ -130,13 +143,13 @@ impl SiteJob {
         });
         let (due, put_off) = read.await?;
         let is_regrouped =
-            |feed: &Feed| store.door.governors().site_of(&feed.url).as_ref() != Some(&feed.site);
-        if due.iter().any(|feed| store.door.check(&feed.url).is_err() || is_regrouped(feed)) {
+            |feed: &Feed| context.door.governors().site_of(&feed.url).as_ref() != Some(&feed.site);
+        if due.iter().any(|feed| context.door.check(&feed.url).is_err() || is_regrouped(feed)) {
             // Another process may have removed its opt-out, or grouped its platform, a moment ago.
             self.site_sync.catch_up().await?;
         }
         if !put_off.is_empty() {
-            let write = store.write(move |tx| {
+            let write = context.write(move |tx| {
                 for id in put_off {
                     if let Some(mut feed) = feeds::get_even_if_merged(tx, id)? {
                         schedule::save(tx, &mut feed)?;

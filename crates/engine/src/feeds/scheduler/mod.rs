@@ -81,29 +81,29 @@ impl Scheduler {
         progress: PollProgress,
         stop: CancellationToken,
     ) -> Result<Polled> {
-        let store = &self.checker.store;
+        let context = &self.checker.context;
         // First, since registering may bring feeds forward.
         self.process.id().await?;
-        replan::if_config_changed(store).await?;
-        replan::selection(store, FeedSelection::OptedOut).await?;
-        let now = store.clock.now();
+        replan::if_config_changed(context).await?;
+        replan::selection(context, FeedSelection::OptedOut).await?;
+        let now = context.clock.now();
         let by = if which == Which::All { Time::MAX } else { now };
-        let sites = store.read(move |tx| sites::due(tx, by)).await?;
+        let sites = context.read(move |tx| sites::due(tx, by)).await?;
         if which == Which::All {
             for part in sites.chunks(SITES_PER_WRITE).map(<[Site]>::to_vec) {
-                let write = store.write(move |tx| {
+                let write = context.write(move |tx| {
                     part.iter().try_for_each(|site| sites::request_checks(tx, site, now))
                 });
                 write.await?;
             }
         }
-        let (due, _) = store.read(move |tx| due::all(tx, now)).await?;
+        let (due, _) = context.read(move |tx| due::all(tx, now)).await?;
         progress.set_due(due);
         self.poll_sites(sites, JobScope::DueBy(now), progress.clone(), &stop).await?;
         if !stop.is_cancelled() {
-            retention::apply(store).await?;
+            retention::apply(context).await?;
         }
-        let (left, _) = store.read(move |tx| due::all(tx, now)).await?;
+        let (left, _) = context.read(move |tx| due::all(tx, now)).await?;
         Ok(Polled { checks: progress.tally(), left })
     }
 
@@ -117,23 +117,26 @@ impl Scheduler {
     ) -> Result<(FeedView, bool)> {
         let (Feed { id, site, .. }, asked) = self.ask_for_check(feed).await?;
         self.poll_sites(vec![site], JobScope::OneDueBy(id, asked), progress, &stop).await?;
-        let store = &self.checker.store;
-        let checked = store.read(move |tx| poll::was_checked(tx, id, asked)).await?;
-        Ok((store.try_read(move |tx| view::named(tx, &id.into())).await?, checked))
+        let context = &self.checker.context;
+        let checked = context.read(move |tx| poll::was_checked(tx, id, asked)).await?;
+        Ok((context.try_read(move |tx| view::named(tx, &id.into())).await?, checked))
     }
 
     /// Has a running service check the feed ahead of its site's others.
     /// Waits up to `patience` for that, and also says whether it was enough.
     pub async fn await_check(&self, feed: FeedRef, patience: Duration) -> Result<(FeedView, bool)> {
-        let store = &self.checker.store;
+        let context = &self.checker.context;
         let (Feed { id, .. }, asked) = self.ask_for_check(feed).await?;
         let mut wait = poll::LOOK_EVERY / 16;
         loop {
             tokio::time::sleep(wait).await;
             wait = poll::LOOK_EVERY.min(wait * 2);
-            let checked = store.read(move |tx| poll::was_checked(tx, id, asked)).await?;
-            if checked || store.clock.now().since(asked) >= patience {
-                return Ok((store.try_read(move |tx| view::named(tx, &id.into())).await?, checked));
+            let checked = context.read(move |tx| poll::was_checked(tx, id, asked)).await?;
+            if checked || context.clock.now().since(asked) >= patience {
+                return Ok((
+                    context.try_read(move |tx| view::named(tx, &id.into())).await?,
+                    checked,
+                ));
             }
         }
     }
@@ -144,7 +147,7 @@ impl Scheduler {
     }
 
     async fn ask_for_check(&self, feed: FeedRef) -> Result<(Feed, Time)> {
-        let write = self.checker.store.try_write_and_wake(move |tx| {
+        let write = self.checker.context.try_write_and_wake(move |tx| {
             let mut feed = lookup::feed(tx, &feed)?;
             if feed.facts.audience.subscribers == 0 {
                 let message = format!(
@@ -192,7 +195,7 @@ impl Scheduler {
     async fn follow_config(&self) -> mannerly_store::Result<()> {
         let mut regrouped = self.site_sync.regrouped();
         loop {
-            replan::if_config_changed(&self.checker.store).await?;
+            replan::if_config_changed(&self.checker.context).await?;
             // The sender lasts as long as `self`.
             let _ = regrouped.changed().await;
         }

@@ -15,8 +15,8 @@ pub(super) const LOOK_EVERY: Duration = Duration::from_millis(100);
 
 pub(super) async fn run(workers: &mut Workers, mut waiting: VecDeque<Site>) -> Result<()> {
     let stop = workers.stop.clone();
-    let clock = workers.job.store().clock;
-    let give_up = clock.now() + workers.job.store().config.feeds.limits().patience;
+    let clock = workers.job.context().clock;
+    let give_up = clock.now() + workers.job.context().config.feeds.limits().patience;
     let mut with_others = Vec::new();
     let mut next_look = clock.now() + LOOK_EVERY;
     while !stop.is_cancelled() {
@@ -48,7 +48,7 @@ async fn claim(workers: &mut Workers, sites: Vec<Site>) -> Result<Vec<Site>> {
         return Ok(sites);
     }
     let SiteJob { process, scope, .. } = *workers.job;
-    let write = workers.job.store().write(move |tx| {
+    let write = workers.job.context().write(move |tx| {
         let (mut claimed, mut with_others) = (Vec::new(), Vec::new());
         for site in sites {
             if !has_work(tx, &site, scope)? {

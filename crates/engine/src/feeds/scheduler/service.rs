@@ -11,9 +11,9 @@ use super::workers::Workers;
 
 pub(super) async fn run(workers: &mut Workers, look_every: Duration) -> Result<()> {
     let stop = workers.stop.clone();
-    let store = workers.job.store().clone();
-    let clock = store.clock;
-    let mut partitions = store.door.ownership().partitions();
+    let context = workers.job.context().clone();
+    let clock = context.clock;
+    let mut partitions = context.door.ownership().partitions();
     let mut next_look = clock.now();
     let mut next_ready = None;
     while !stop.is_cancelled() {
@@ -33,7 +33,7 @@ pub(super) async fn run(workers: &mut Workers, look_every: Duration) -> Result<(
             () = stop.cancelled() => {}
             Ok(()) = partitions.changed() => workers.stop_outside(*partitions.borrow()),
             changed = workers.changed(is_overdue) => changed?,
-            () = store.schedule_changed.notified() => {}
+            () = context.schedule_changed.notified() => {}
             () = clock.sleep_until(wake) => {}
         }
     }
@@ -41,17 +41,17 @@ pub(super) async fn run(workers: &mut Workers, look_every: Duration) -> Result<(
 }
 
 /// Starts workers for the sites that are ready, and wakes those whose feeds were brought forward.
-/// Returns when the next site is ready, and takes that back to save a read.
+/// Returns when the next site is ready. Passing that in as `next_ready` next time saves a query.
 async fn claim_ready(
     workers: &mut Workers,
     partitions: Partitions,
     next_ready: Option<Time>,
 ) -> Result<Option<Time>> {
-    let (store, process) = (workers.job.store(), workers.job.process);
-    let (now, wanted) = (store.clock.now(), workers.sites_wanted());
+    let (context, process) = (workers.job.context(), workers.job.process);
+    let (now, wanted) = (context.clock.now(), workers.sites_wanted());
     let can_start = |ready: Option<Time>| wanted > 0 && ready.is_some_and(|ready| ready <= now);
     if !can_start(next_ready) {
-        let read = store.read(move |tx| {
+        let read = context.read(move |tx| {
             Ok((sites::next_ready(tx, &partitions)?, sites::with_new_due_feeds(tx, process)?))
         });
         let (next_ready, changed) = read.await?;
@@ -60,7 +60,7 @@ async fn claim_ready(
         }
     }
 
-    let write = store.write(move |tx| {
+    let write = context.write(move |tx| {
         let changed = sites::with_new_due_feeds(tx, process)?;
         for site in &changed {
             sites::clear_new_due_feeds(tx, site)?;

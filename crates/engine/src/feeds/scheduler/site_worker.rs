@@ -15,8 +15,8 @@ use tokio::time::{sleep, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::due_feeds::DueFeeds;
-use super::job::{FailedTry, JobScope, QueuedFeed, SiteJob, TaskEnd};
-use crate::feeds::check::{Attempt, FeedResponse};
+use super::job::{JobScope, LastAttempt, QueuedFeed, SiteJob, TaskEnd};
+use crate::feeds::check::{self, FeedResponse, ResponseSource};
 
 /// Rows are read this many at a time, when fewer than `RUNNING_LOW` wait for their turn.
 const BATCH: usize = 16;
@@ -64,8 +64,8 @@ pub(super) async fn run(
 
 impl SiteWorker {
     fn new(job: Arc<SiteJob>, site: Site) -> Self {
-        let limits = job.store().config.feeds.limits();
-        let run = job.store().door.run(&site, limits);
+        let limits = job.context().config.feeds.limits();
+        let run = job.context().door.run(&site, limits);
         Self {
             run: match job.scope {
                 JobScope::Ongoing => run,
@@ -86,7 +86,7 @@ impl SiteWorker {
         signals: Signals,
         mut slot: Option<OwnedSemaphorePermit>,
     ) -> Result<()> {
-        let clock = self.job.store().clock;
+        let clock = self.job.context().clock;
         self.rank().await?;
         self.show_pause();
         while !signals.stop.is_cancelled() {
@@ -127,7 +127,7 @@ impl SiteWorker {
         self.schedule_changed = false;
         self.due = match self.job.scope {
             JobScope::OneDueBy(feed, _) => DueFeeds::of(feed),
-            _ => self.job.store().read(move |tx| DueFeeds::rank(tx, &site, by)).await?,
+            _ => self.job.context().read(move |tx| DueFeeds::rank(tx, &site, by)).await?,
         };
         Ok(())
     }
@@ -154,7 +154,7 @@ impl SiteWorker {
         let read_at = self.now();
         let feeds = self.job.load_due(&self.site, ids).await?;
         self.taken.extend(feeds.iter().map(|feed| feed.id));
-        Ok(feeds.into_iter().map(|feed| QueuedFeed { feed, read_at, last_try: None }).collect())
+        Ok(feeds.into_iter().map(|feed| QueuedFeed { feed, read_at, last_attempt: None }).collect())
     }
 
     fn on_step(&mut self, step: RunStep<Box<QueuedFeed>>) {
@@ -188,7 +188,7 @@ impl SiteWorker {
             }
             TaskEnd::Requeue(entry, decision) => {
                 if let Some(entry) = self.run.requeue(entry, decision) {
-                    let memory = self.job.store().door.governors().memory(&self.site);
+                    let memory = self.job.context().door.governors().memory(&self.site);
                     self.postpone(*entry.item, memory.paused_until(self.now()));
                 }
                 self.show_pause();
@@ -198,35 +198,28 @@ impl SiteWorker {
 
     /// The feed's suspect result was no limiter's doing.
     fn try_other_routes(&mut self, queued: QueuedFeed) {
-        let Some(FailedTry { started, result, .. }) = queued.last_try else {
+        let Some(LastAttempt { started, result, .. }) = queued.last_attempt else {
             return self.postpone(queued, None);
         };
-        let (job, feed) = (self.job.clone(), queued.feed);
-        let attempt = Attempt::after_failure(&self.run, &feed, result);
-        self.checks.spawn(async move {
-            let end = job.checker.check_guarded(&feed, attempt, started).await?;
-            Ok(job.count(&feed, started, end))
-        });
+        let fetch = check::by_other_routes(&self.run, &queued.feed, result);
+        let source = ResponseSource::OtherRoutes(Box::pin(fetch));
+        self.checks.spawn(self.job.clone().finish(queued.feed, source, started));
     }
 
     /// A feed that was refused is recorded as rate limited. Any other stays due.
-    fn postpone(&mut self, QueuedFeed { feed, last_try, .. }: QueuedFeed, until: Option<Time>) {
-        let Some(FailedTry { started, result, was_refused: true }) = last_try else {
+    fn postpone(&mut self, QueuedFeed { feed, last_attempt, .. }: QueuedFeed, until: Option<Time>) {
+        let Some(LastAttempt { started, result, was_refused: true }) = last_attempt else {
             self.taken.remove(&feed.id);
             self.postponed_until = self.postponed_until.into_iter().chain(until).min();
             return;
         };
         let status = result.ok().map(|response| response.head.status);
-        let job = self.job.clone();
-        self.checks.spawn(async move {
-            let end =
-                job.checker.record(&feed, FeedResponse::refused(status, until), started).await?;
-            Ok(job.count(&feed, started, end))
-        });
+        let source = ResponseSource::Known(Box::new(FeedResponse::refused(status, until)));
+        self.checks.spawn(self.job.clone().finish(feed, source, started));
     }
 
     fn now(&self) -> Time {
-        self.job.store().clock.now()
+        self.job.context().clock.now()
     }
 
     /// Until when none of the site's hosts may be asked.
@@ -254,7 +247,7 @@ impl SiteWorker {
         job.progress.set_pause(&site, None);
 
         let (process, ranked_by) = (job.process, due.ranked_by());
-        let write = job.store().write(move |tx| {
+        let write = job.context().write(move |tx| {
             let Some(until) = postponed_until else {
                 return sites::release(tx, process, &site, None);
             };

@@ -49,7 +49,7 @@ impl Workers {
     pub fn sites_wanted(&self) -> usize {
         let wanted = if !self.job.checker.intake.is_backed_up() {
             SITES_PER_CLAIM
-        } else if self.job.store().clock.now().since(self.last_start) >= BACKED_UP_START_GAP {
+        } else if self.job.context().clock.now().since(self.last_start) >= BACKED_UP_START_GAP {
             1
         } else {
             0
@@ -70,7 +70,7 @@ impl Workers {
         let ended_site = site.clone();
         let task = self.tasks.spawn(async { (ended_site, worker.await) });
         self.by_site.insert(site, (task.id(), signals));
-        self.last_start = self.job.store().clock.now();
+        self.last_start = self.job.context().clock.now();
     }
 
     /// Tells a site's worker that one of its feeds was brought forward.

@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use mannerly_policy::crawl::{Claim, LinkSearch, PageStatus, ReadState, UrlKey};
 
 use super::side::{OWN, Sides};
-use crate::crawls::{CrawlId, links, listings};
+use crate::crawls::{CrawlId, link_graph, listings};
 use crate::sql::{from_row, params};
 use crate::{Result, Tx};
 
@@ -18,11 +18,11 @@ pub(super) fn proven(tx: &Tx, claim: Claim, sides: Sides) -> Result<Vec<UrlKey>>
     add_pages(tx, &mut search, claim, sides)?;
     follow_sitemaps(tx, &mut search, claim, sides)?;
     loop {
-        let turns = search.next_pages(links::BATCH);
+        let turns = search.next_pages(link_graph::BATCH);
         if turns.is_empty() {
             return Ok(search.proven());
         }
-        search.follow(links::from_all(tx, sides.own.id, &turns)?);
+        search.follow(link_graph::from_all(tx, sides.own.id, &turns)?);
     }
 }
 

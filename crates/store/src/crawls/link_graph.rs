@@ -37,7 +37,7 @@ pub fn move_to(tx: &Tx, crawl: CrawlId, old_turn: i64, new_turn: i64) -> Result<
     tx.execute(sql, params![crawl, old_turn, new_turn])
 }
 
-/// What the page at `turn` links or redirects to.
+/// What the page at `position` links or redirects to.
 pub fn from(tx: &Tx, crawl: CrawlId, position: i64) -> Result<Vec<UrlKey>> {
     let sql = "SELECT targets FROM crawl_links WHERE crawl = ?1 AND turn = ?2";
     let packed: Vec<u8> = tx.optional(sql, params![crawl, position])?.unwrap_or_default();
