@@ -2,13 +2,12 @@
 
 use http::HeaderMap;
 
-use super::syntax::{parameter, split, values};
+use super::syntax::{split, values};
 
-/// Both parts are in lower case.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ContentType {
+    /// In lower case.
     pub media_type: String,
-    pub charset: Option<String>,
 }
 
 impl ContentType {
@@ -23,8 +22,7 @@ impl ContentType {
 
     fn parse_one(text: &str) -> Option<Self> {
         let media_type = text.split([';', ' ']).next().filter(|name| name.contains('/'))?;
-        let charset = parameter(text, ';', &["charset"]).filter(|label| !label.is_empty());
-        Some(Self { media_type: media_type.to_owned(), charset: charset.map(str::to_owned) })
+        Some(Self { media_type: media_type.to_owned() })
     }
 
     pub fn is_html(&self) -> bool {

@@ -176,15 +176,14 @@ fn links_keep_their_commas_and_every_relation() {
 }
 
 #[test]
-fn content_type_gives_media_type_and_charset() {
+fn content_type_gives_the_last_media_type() {
     for (value, expected) in [
-        (r#"Text/HTML ; q="a;charset=x"; Charset="UTF-8""#, Some(("text/html", Some("utf-8")))),
-        ("text/plain, application/rss+xml;charset=", Some(("application/rss+xml", None))),
+        (r#"Text/HTML ; q="a,b/c"; Charset="UTF-8""#, Some("text/html")),
+        ("text/plain, application/rss+xml;charset=", Some("application/rss+xml")),
         ("charset=utf-8", None),
     ] {
         let found = ContentType::of(&headers(&[&format!("Content-Type: {value}")]));
-        let found = found.as_ref().map(|found| (&*found.media_type, found.charset.as_deref()));
-        assert_eq!(found, expected);
+        assert_eq!(found.as_ref().map(|found| &*found.media_type), expected);
     }
 }
 

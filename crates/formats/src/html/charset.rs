@@ -1,6 +1,7 @@
 use encoding_rs::Encoding;
 
 use super::tags::{Attribute, TagName, scan};
+use crate::text::{encoding_named, encoding_of_label};
 
 /// The first known encoding that a `<meta>` names.
 pub(crate) fn meta_charset(html: &str) -> Option<&'static Encoding> {
@@ -9,18 +10,13 @@ pub(crate) fn meta_charset(html: &str) -> Option<&'static Encoding> {
         if element != TagName::Meta || found.is_some() {
             return;
         }
-        let mut label = tag.get(Attribute::Charset);
-        if label.is_none() && tag.has(Attribute::HttpEquiv, "content-type") {
-            label = tag.get(Attribute::Content).and_then(charset_parameter);
+        let content = tag.get(Attribute::Content).unwrap_or_default();
+        if let Some(label) = tag.get(Attribute::Charset) {
+            found = encoding_of_label(label);
+        } else if tag.has(Attribute::HttpEquiv, "content-type") || content.starts_with("text/html")
+        {
+            found = encoding_named("charset", content);
         }
-        found = label.and_then(|label| Encoding::for_label_no_replacement(label.as_bytes()));
     });
     found
-}
-
-/// Browsers read this more loosely than the header: the media type and its `;` may be missing.
-fn charset_parameter(content: &str) -> Option<&str> {
-    let end_of_name = content.to_ascii_lowercase().find("charset")? + "charset".len();
-    let value = content[end_of_name..].trim_start().strip_prefix('=')?;
-    value.split([' ', '"', '\'', ';']).find(|word| !word.is_empty())
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 
 use encoding_rs::{Encoding, UTF_8};
 
-use crate::headers::ContentType;
+use super::encoding_named;
 use crate::{html, xml};
 
 /// How far into a document its own label is looked for.
@@ -51,8 +51,7 @@ fn decode_as_labelled<'a>(
     content_type: Option<&str>,
     find_in_head: impl FnOnce(&str) -> Option<&'static Encoding>,
 ) -> Decoded<'a> {
-    let charset = content_type.and_then(|header| ContentType::parse(header)?.charset);
-    let of_header = charset.and_then(|label| Encoding::for_label_no_replacement(label.as_bytes()));
+    let of_header = content_type.and_then(|header| encoding_named("charset", header));
     let labelled = of_header.or_else(|| {
         let head = String::from_utf8_lossy(&bytes[..bytes.len().min(HEAD_BYTES)]);
         // A label that could be read as ASCII is not in UTF-16, whatever it says.
@@ -133,6 +132,33 @@ mod tests {
         assert_eq!(xml_encoding("<?xml-stylesheet encoding='koi8-r'?><rss>"), "UTF-8");
         assert_eq!(xml_encoding("<?xml version='1.0'?><rss><meta charset='koi8-r'/>"), "UTF-8");
         assert_eq!(xml_encoding("<?xml version=1.0 encoding=koi8-r?><rss>"), "KOI8-R");
+    }
+
+    #[test]
+    fn a_label_counts_however_badly_it_is_set_off() {
+        for header in [
+            "text/xml; charset=koi8-r, text/xml",
+            "text/xml charset=koi8-r",
+            "charset=koi8-r",
+            "xml; charset = 'koi8-r' (Cyrillic)",
+            r#"text/xml; q="a;charset=x"; Charset="KOI8-R""#,
+        ] {
+            assert_eq!(decode_xml(b"<rss>", Some(header)).encoding, "KOI8-R", "{header}");
+        }
+        for html in [
+            "<meta charset=koi8-r/>",
+            "<meta charset='koi8-r;'>",
+            "<meta name=Content-Type content='text/html; charset=koi8-r'>",
+        ] {
+            assert_eq!(page_encoding(html), "KOI8-R", "{html}");
+        }
+        for xml in [
+            r#"<?xml version="1.0"?><?xml version="1.0" encoding="koi8-r"?><rss>"#,
+            r#"<?xml version=\"1.0\" encoding=\"koi8-r\"?><rss>"#,
+            r#"<?xml version="1.0 encoding="koi8-r"?><rss>"#,
+        ] {
+            assert_eq!(xml_encoding(xml), "KOI8-R", "{xml}");
+        }
     }
 
     #[test]

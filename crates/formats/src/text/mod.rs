@@ -2,10 +2,12 @@
 
 mod cleanup;
 mod decoding;
+mod label;
 mod lines;
 
 pub use cleanup::excerpt;
 pub(crate) use cleanup::{has_controls, is_control, one_line};
 pub(crate) use decoding::decode_file;
 pub use decoding::{Decoded, WideEncoding, decode_html};
+pub(crate) use label::{encoding_named, encoding_of_label};
 pub(crate) use lines::LineCounter;

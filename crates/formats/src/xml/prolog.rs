@@ -6,8 +6,8 @@ use std::collections::HashMap;
 use encoding_rs::Encoding;
 
 use super::references::{predefined, references};
-use super::{Attributes, Lexer, XmlError, XmlToken, is_among, split_prefix};
-use crate::text::excerpt;
+use super::{Lexer, XmlError, XmlToken, is_among, split_prefix};
+use crate::text::{encoding_named, excerpt};
 
 /// Entities may add as many bytes as the document has, or this many to a small one.
 const MIN_BUDGET: usize = 256 * 1024;
@@ -19,11 +19,11 @@ pub(crate) fn declared_encoding(text: &str, roots: &[&str]) -> Option<&'static E
         match token {
             XmlToken::Start { name, .. } if is_among(roots, split_prefix(name).1) => break,
             XmlToken::CommentOrDeclaration(markup) => {
-                let mut attributes = Attributes::new(markup.trim_matches(['<', '?', '>']));
-                if markup.starts_with("<?") && attributes.next()?.0.eq_ignore_ascii_case("xml") {
-                    let (_, label) =
-                        attributes.find(|(name, _)| name.eq_ignore_ascii_case("encoding"))?;
-                    return Encoding::for_label_no_replacement(label.as_bytes());
+                let target = markup.split_ascii_whitespace().next().unwrap_or_default();
+                if target.eq_ignore_ascii_case("<?xml")
+                    && let Some(encoding) = encoding_named("encoding", markup)
+                {
+                    return Some(encoding);
                 }
             }
             _ => {}
