@@ -58,9 +58,8 @@ impl Cookies {
 
     fn insert(&mut self, cookie: Cookie<'static>, url: &Url) {
         let store = self.0.get_or_insert_default();
-        let is_known =
-            store.contains_any(&String::from(&cookie.domain), &cookie.path, cookie.name());
-        if is_known || store.iter_any().count() < MOST_COOKIES {
+        let is_known = store.contains(&String::from(&cookie.domain), &cookie.path, cookie.name());
+        if is_known || store.iter_unexpired().count() < MOST_COOKIES {
             // An error means that the cookie is to be ignored.
             let _ = store.insert(cookie, url);
         }
@@ -196,6 +195,14 @@ mod tests {
         let header = sent(&lines, URL).unwrap();
         let pairs: Vec<_> = header.to_str().unwrap().split("; ").collect();
         assert_eq!((pairs.len(), pairs[0]), (MOST_COOKIES, "n0=2"));
+    }
+
+    #[test]
+    fn deleted_cookies_leave_room_for_others() {
+        let set_and_delete = |number| [format!("n{number}=1"), format!("n{number}=; Max-Age=0")];
+        let lines: Vec<_> = (0..MOST_COOKIES).flat_map(set_and_delete).collect();
+        let lines: Vec<_> = lines.iter().map(String::as_str).chain(["s=1"]).collect();
+        assert_eq!(sent(&lines, URL).unwrap(), "s=1");
     }
 
     #[test]
