@@ -58,7 +58,9 @@ def read_modules(file: Path, path: ModulePath) -> Iterator[tuple[ModulePath, Mod
         yield from read_modules(found, (*path, child))
 
 
-def resolve(modules: dict[ModulePath, Module], at: ModulePath, path: ModulePath) -> Path | None:
+def resolve(
+    modules: dict[ModulePath, Module], at: ModulePath, path: ModulePath
+) -> Path | None:
     """The file that defines `path`, as it is written in the module `at`."""
     if not path:
         return None

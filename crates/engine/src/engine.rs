@@ -128,7 +128,7 @@ impl Engine {
             },
             readers: Readers { context: context.clone() },
             subscriptions: Subscriptions { context: context.clone() },
-            entries: Entries { context: context.clone() },
+            entries: Entries { store: store.clone() },
             websub: WebSub { checker },
             validator: Validator {
                 context: context.clone(),

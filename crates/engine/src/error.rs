@@ -50,3 +50,11 @@ impl From<UrlError> for Error {
         Self::Invalid(error.into())
     }
 }
+
+/// For work inside a transaction: the store must see its own errors, to undo it.
+pub(crate) fn lift_store_error<T>(result: Result<T>) -> mannerly_store::Result<Result<T>> {
+    match result {
+        Err(Error::Store(error)) => Err(error),
+        other => Ok(other),
+    }
+}

@@ -25,7 +25,7 @@ pub(super) struct SilentRefusals {
     pages_with_links: u64,
     /// The last of those, and when it was returned, once there are enough to have hit a limit.
     last_with_links: Option<(Url, Time)>,
-    being_tested: BTreeMap<Fingerprint, LookalikeTest>,
+    being_tested: BTreeMap<Fingerprint, IdenticalPageTest>,
     /// No URL is fetched again twice, however often its page changes.
     refetched: BTreeSet<UrlKey>,
     robots: Vec<(Url, Symptom)>,
@@ -33,7 +33,7 @@ pub(super) struct SilentRefusals {
 }
 
 /// Of one page that several URLs returned.
-struct LookalikeTest {
+struct IdenticalPageTest {
     pages: Vec<UrlKey>,
     /// A URL that had another page, if the limiter may have refused everything since.
     control: Option<Url>,
@@ -114,7 +114,7 @@ impl SilentRefusals {
             let last_seen = self.examples.get(&page).map(|&(_, at)| at);
             let control = self.last_with_links.clone().filter(|&(_, at)| Some(at) <= last_seen);
             let control = control.map(|(url, _)| url);
-            let test = LookalikeTest { pages, control, is_asking_control: false };
+            let test = IdenticalPageTest { pages, control, is_asking_control: false };
             self.being_tested.insert(page, test);
         }
         std::mem::take(&mut self.examples)

@@ -1,4 +1,4 @@
-//! When a feed is due. Every change to a feed is stored by [`save`], so its due time is never stale.
+//! When a feed is due. Every change to a feed is stored by [`save`], so its due time is never too late.
 
 use mannerly_policy::schedule::{Audience, Schedule};
 use mannerly_store::entries::hashes;

@@ -12,7 +12,8 @@ use mannerly_store::{Result, Store, Tx, optouts};
 use tokio::sync::Notify;
 use url::Url;
 
-use crate::{Config, Error};
+use crate::Config;
+use crate::error::lift_store_error;
 
 /// What all work on feeds needs. It runs [`FeedTransaction`]s.
 #[derive(Clone)]
@@ -78,14 +79,6 @@ impl FeedContext {
         work: impl FnOnce(&FeedTransaction) -> crate::Result<T> + Send + 'static,
     ) -> crate::Result<T> {
         self.write_and_wake(|tx| lift_store_error(work(tx))).await?
-    }
-}
-
-/// The store must see its own errors, to undo the transaction.
-fn lift_store_error<T>(result: crate::Result<T>) -> Result<crate::Result<T>> {
-    match result {
-        Err(Error::Store(error)) => Err(error),
-        other => Ok(other),
     }
 }
 

@@ -1,14 +1,15 @@
 use mannerly_policy::Note;
-use mannerly_store::Tx;
 use mannerly_store::entries::log::{self, LogScope};
 use mannerly_store::entries::{self, Cursor, Entry, EntryId};
+use mannerly_store::{Store, Tx};
 
-use crate::feeds::{FeedContext, FeedRef, lookup};
+use crate::error::lift_store_error;
+use crate::feeds::{FeedRef, lookup};
 use crate::{Error, Result};
 
 #[derive(Clone)]
 pub struct Entries {
-    pub(crate) context: FeedContext,
+    pub(crate) store: Store,
 }
 
 /// Which entries to list.
@@ -27,31 +28,28 @@ impl Entries {
         after: Cursor,
         limit: usize,
     ) -> Result<Vec<Entry>> {
-        self.context
-            .try_read(move |tx| {
-                let scope = scope(tx, &filter)?;
-                match log::gap(tx, scope, after)? {
-                    Some(gap) => Err(Error::gap(gap, "entries", "start again without a cursor")),
-                    None => Ok(log::page(tx, scope, after, limit)?),
-                }
-            })
-            .await
+        let read = self.store.read(move |tx| lift_store_error(list(tx, &filter, after, limit)));
+        read.await?
     }
 
     pub async fn get(&self, id: EntryId) -> Result<Entry> {
-        self.context
-            .try_read(move |tx| {
-                if let Some(entry) = entries::get(tx, id)? {
-                    return Ok(entry);
-                }
-                let message = if entries::has_expired(tx, id)? {
-                    format!("retention has removed entry {id}")
-                } else {
-                    format!("there is no entry {id}")
-                };
-                Err(Error::NotFound(Note::new("no_such_entry", message)))
-            })
-            .await
+        if let Some(entry) = self.store.read(move |tx| entries::get(tx, id)).await? {
+            return Ok(entry);
+        }
+        let message = if self.store.read(move |tx| entries::has_expired(tx, id)).await? {
+            format!("retention has removed entry {id}")
+        } else {
+            format!("there is no entry {id}")
+        };
+        Err(Error::NotFound(Note::new("no_such_entry", message)))
+    }
+}
+
+fn list(tx: &Tx, filter: &EntryFilter, after: Cursor, limit: usize) -> Result<Vec<Entry>> {
+    let scope = scope(tx, filter)?;
+    match log::gap(tx, scope, after)? {
+        Some(gap) => Err(Error::gap(gap, "entries", "start again without a cursor")),
+        None => Ok(log::page(tx, scope, after, limit)?),
     }
 }
 

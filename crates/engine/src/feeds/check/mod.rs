@@ -83,9 +83,9 @@ impl Checker {
         };
 
         // 3. Find the new and edited entries, and write them with the check and the next due time.
+        let now = self.context.clock.now();
         let changes = self.compare(id, &response).await?;
-        let mut record =
-            CheckRecord::new(feed, (id, url), response, started, self.context.clock.now());
+        let mut record = CheckRecord::new(feed, (id, url), response, started, now);
         record.more_requests_follow = unconfirmed_move.is_some();
         let Some(check) = record.write(&self.context, &self.intake, changes).await? else {
             return Ok(CheckEnd::Obsolete);

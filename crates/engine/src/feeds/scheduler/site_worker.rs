@@ -112,8 +112,9 @@ impl SiteWorker {
                 }
                 step = self.run.next(), if has_room && !self.run.is_empty() => self.on_step(step),
                 () = async { sleep(STALL).await }, if slot.is_some() => {
-                    // While checks are backed up, the stall may be ours and not the site's.
-                    if !self.job.checker.intake.is_backed_up() {
+                    // If its responses only wait to be stored, the stall is ours and not the site's.
+                    let has_responses = self.checks.len() > self.run.status().in_flight as usize;
+                    if !(has_responses && self.job.checker.intake.is_backed_up()) {
                         slot = None;
                     }
                 }
