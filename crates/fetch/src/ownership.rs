@@ -23,6 +23,10 @@ impl SiteOwnership {
         self.partitions.subscribe()
     }
 
+    pub fn owned(&self) -> Partitions {
+        *self.partitions.borrow()
+    }
+
     pub fn set_partitions(&self, partitions: Partitions) {
         self.partitions.send_if_modified(|own| std::mem::replace(own, partitions) != partitions);
     }
@@ -31,7 +35,7 @@ impl SiteOwnership {
         self.deadline.send_replace(deadline);
     }
 
-    pub(crate) fn owns(&self, site: &Site) -> bool {
+    pub fn owns(&self, site: &Site) -> bool {
         self.partitions.borrow().has(site)
     }
 

@@ -1,7 +1,7 @@
 //! A page's way through a crawl.
 
 use super::batch::ResultCollector;
-use super::download::{FetchResult, Resource};
+use super::download::FetchResult;
 use super::page_result::PageResult;
 use super::pending_page::requested_url;
 use super::site_queue::{PageStage, SiteQueue};
@@ -13,13 +13,9 @@ use super::site_queue::{PageStage, SiteQueue};
 /// the result becomes the page's row, and each new link becomes a pending row.
 pub(super) fn crawl_page(stage: PageStage, site: &mut SiteQueue, results: &mut ResultCollector) {
     match stage {
-        // 1. Obey robots.txt, and wait for the governor. `admit` keeps a page whose robots.txt is
-        // still to be fetched, and sends a disallowed one on to stage 3.
-        PageStage::Pending(page) => {
-            if let Some(page) = site.admit(page) {
-                site.push(Resource::Page(page));
-            }
-        }
+        // 1. Obey robots.txt, and wait for the governor. A page whose robots.txt is still to be
+        // fetched waits for that first, and a disallowed one skips to stage 3.
+        PageStage::Pending(page) => site.push_if_allowed(page),
         // 2. Send the request and read the response, in a task, so that pages are parsed in
         // parallel. After a refusal the page waits for the governor again.
         PageStage::Permitted(page, queue_entry, permit) => {

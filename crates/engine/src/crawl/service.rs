@@ -41,7 +41,7 @@ struct CrawlService<'a> {
 
 impl CrawlService<'_> {
     fn owns(&self, partition: u16) -> bool {
-        self.crawls.door.ownership().partitions().borrow().contains(partition)
+        self.crawls.door.ownership().owned().contains(partition)
     }
 
     /// Interrupts the crawls whose sites are now another node's, which resumes them.

@@ -85,9 +85,16 @@ impl SiteQueue {
         }
     }
 
+    /// Queues the page for the governor, once the opt-outs and robots.txt allow it.
+    pub fn push_if_allowed(&mut self, page: PendingPage) {
+        if let Some(page) = self.admit(page) {
+            self.push(Resource::Page(page));
+        }
+    }
+
     /// Returns the page if the opt-outs and robots.txt allow it now. Otherwise the queue keeps it:
     /// it ends as disallowed, or is admitted again when its robots.txt has arrived.
-    pub fn admit(&mut self, page: PendingPage) -> Option<PendingPage> {
+    fn admit(&mut self, page: PendingPage) -> Option<PendingPage> {
         let check = match self.fetcher.door.check(&page.url) {
             Err(error) => RobotsCheck::Disallowed(page, PageResult::new(error_row(&error))),
             Ok(()) if self.fetcher.ignore_robots => RobotsCheck::Allowed(page),
@@ -319,7 +326,7 @@ impl SiteQueue {
         self.crawl_delay = self.crawl_delay.max(delay.unwrap_or_default());
         self.run.set_delay(self.crawl_delay);
         for page in waiting {
-            self.admit_again(page);
+            self.push_if_allowed(page);
         }
     }
 
@@ -337,15 +344,9 @@ impl SiteQueue {
         }
         for entry in self.run.drain() {
             match entry.item.resource {
-                Resource::Page(page) => self.admit_again(page),
+                Resource::Page(page) => self.push_if_allowed(page),
                 resource => self.push(resource),
             }
-        }
-    }
-
-    fn admit_again(&mut self, page: PendingPage) {
-        if let Some(page) = self.admit(page) {
-            self.push(Resource::Page(page));
         }
     }
 

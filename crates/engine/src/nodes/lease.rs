@@ -111,7 +111,7 @@ impl LeaseHolder<'_> {
     }
 
     fn open(&self, partitions: Partitions) {
-        if self.lease.is_some() && partitions != *self.door.ownership().partitions().borrow() {
+        if self.lease.is_some() && partitions != self.door.ownership().owned() {
             tracing::info!(node = %self.id, partitions = partitions.count(), "share changed");
         }
         self.door.ownership().set_partitions(partitions);

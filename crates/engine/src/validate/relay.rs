@@ -21,8 +21,7 @@ pub(super) fn foreign_site(context: &FeedContext, url: &Url) -> Option<Site> {
     if !context.store.location().is_shared() {
         return None;
     }
-    let own = *context.door.ownership().partitions().borrow();
-    context.door.governors().site_of(url).filter(|site| !own.has(site))
+    context.door.governors().site_of(url).filter(|site| !context.door.ownership().owns(site))
 }
 
 pub(super) async fn ask_owner(context: &FeedContext, site: Site, url: Url) -> Result<Report> {
@@ -52,7 +51,7 @@ pub(super) async fn take_requests(
     context: &FeedContext,
     node: ProcessId,
 ) -> Result<Vec<(ValidationRequestId, Url)>> {
-    let own = *context.door.ownership().partitions().borrow();
+    let own = context.door.ownership().owned();
     if !context.read(move |tx| validation_requests::any_waiting(tx, own)).await? {
         return Ok(Vec::new());
     }

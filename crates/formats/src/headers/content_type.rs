@@ -16,7 +16,7 @@ impl ContentType {
         values(headers, "content-type").filter_map(|line| Self::parse(&line)).last()
     }
 
-    pub fn parse(text: &str) -> Option<Self> {
+    fn parse(text: &str) -> Option<Self> {
         split(&text.to_ascii_lowercase(), ',').filter_map(Self::parse_one).last()
     }
 

@@ -1,4 +1,4 @@
-//! The fingerprint by which each entry is recognised, and when it was posted. Both outlive it.
+//! The hashes by which each entry is recognised, and when it was posted. Both outlive it.
 
 use std::collections::HashSet;
 use std::time::Duration;

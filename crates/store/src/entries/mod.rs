@@ -130,7 +130,7 @@ pub fn has_expired(tx: &Tx, id: EntryId) -> Result<bool> {
 }
 
 /// Removes those of the `limit` oldest entries that were first seen before then, and says how
-/// many. Their fingerprints stay.
+/// many. Their hashes stay.
 pub fn remove_before(tx: &Tx, time: Time, limit: usize) -> Result<u64> {
     let mut removed: Vec<(FeedId, EntryId)> = tx.all(
         "DELETE FROM entries
