@@ -97,14 +97,6 @@ pub fn since(tx: &Tx, feed: FeedId, since: Time) -> Result<Vec<Check>> {
     )
 }
 
-/// Removes those of the `limit` oldest checks that are from before then, and says how many.
-pub fn remove_before(tx: &Tx, time: Time, limit: usize) -> Result<u64> {
-    tx.execute_and_count(
-        "DELETE FROM checks WHERE id IN (SELECT id FROM checks ORDER BY id LIMIT ?2) AND at < ?1",
-        params![time, limit],
-    )
-}
-
 pub fn remove_failed(tx: &Tx, feed: FeedId) -> Result<()> {
     tx.execute("DELETE FROM checks WHERE feed_id = ?1 AND error IS NOT NULL", params![feed])
 }

@@ -26,6 +26,7 @@ pub mod nodes;
 pub mod optouts;
 pub mod processes;
 pub mod readers;
+pub mod retention;
 pub mod sign_ins;
 pub mod sites;
 pub mod tokens;

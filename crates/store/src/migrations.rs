@@ -20,6 +20,12 @@ const MIGRATIONS: &[&[&str]] = &[
     &[include_str!("../migrations/0002/crawls.sql")],
     &[include_str!("../migrations/0003/tokens.sql")],
     &[include_str!("../migrations/0004/entries.sql"), include_str!("../migrations/0004/feeds.sql")],
+    &[
+        include_str!("../migrations/0005/crawls.sql"),
+        include_str!("../migrations/0005/feeds.sql"),
+        include_str!("../migrations/0005/parsing.sql"),
+        include_str!("../migrations/0005/retention.sql"),
+    ],
 ];
 
 pub(crate) fn migrate(connection: &dyn Backend, location: &Location) -> Result<()> {

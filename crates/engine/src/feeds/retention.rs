@@ -1,7 +1,7 @@
 //! Removing what `[retention]` no longer keeps.
 
 use mannerly_policy::Time;
-use mannerly_store::{Result, Tx, checks, entries, events};
+use mannerly_store::{Result, Tx, retention};
 
 use super::{FeedContext, erasure};
 
@@ -12,10 +12,10 @@ pub(super) async fn apply(context: &FeedContext) -> Result<()> {
     let before = now - retention.private_feeds;
     while !context.write(move |tx| erasure::erase_abandoned_before(tx, before)).await? {}
     if let Some(age) = retention.entries {
-        remove_all(context, now - age, entries::remove_before).await?;
+        remove_all(context, now - age, retention::remove_entries).await?;
     }
-    remove_all(context, now - retention.checks, checks::remove_before).await?;
-    remove_all(context, now - retention.events, events::remove_before).await
+    remove_all(context, now - retention.checks, retention::remove_checks).await?;
+    remove_all(context, now - retention.events, retention::remove_events).await
 }
 
 async fn remove_all(

@@ -9,8 +9,6 @@ pub mod log;
 mod position;
 pub mod withheld;
 
-use std::collections::BTreeMap;
-
 use mannerly_formats::feed::Enclosure;
 use mannerly_policy::Time;
 use serde::Serialize;
@@ -21,7 +19,6 @@ pub use cursor::{Cursor, CursorError};
 pub use position::{LogPosition, reserve};
 
 use crate::feeds::FeedId;
-use crate::gaps::{self, Log};
 pub use crate::ids::EntryId;
 use crate::sql::{FromRow, Params, SqlRow, from_row, json_column, params};
 use crate::{Result, Tx};
@@ -127,27 +124,6 @@ pub fn has_expired(tx: &Tx, id: EntryId) -> Result<bool> {
     let sql = "SELECT count(*) FROM entry_marks
                WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM entries WHERE id = ?1)";
     tx.one(sql, params![id])
-}
-
-/// Removes those of the `limit` oldest entries that were first seen before then, and says how
-/// many. Their hashes stay.
-pub fn remove_before(tx: &Tx, time: Time, limit: usize) -> Result<u64> {
-    let mut removed: Vec<(FeedId, EntryId)> = tx.all(
-        "DELETE FROM entries
-         WHERE id IN (SELECT id FROM entries ORDER BY id LIMIT ?2) AND first_seen < ?1
-         RETURNING feed_id, id",
-        params![time, limit],
-    )?;
-    removed.sort_by_key(|&(_, id)| id);
-    let last_of_each_feed: BTreeMap<_, _> = removed.iter().copied().collect();
-    for (feed, last) in last_of_each_feed {
-        let sql = "UPDATE feeds SET expired_through = ?2 WHERE id = ?1 AND expired_through < ?2";
-        tx.execute(sql, params![feed, last])?;
-    }
-    if let Some((_, last)) = removed.last() {
-        gaps::add_expired(tx, Log::Entries, None, last.0)?;
-    }
-    Ok(removed.len() as u64)
 }
 
 #[cfg(test)]

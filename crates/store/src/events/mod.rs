@@ -2,8 +2,6 @@
 
 mod kind;
 
-use std::collections::HashMap;
-
 use mannerly_policy::Time;
 
 pub use self::kind::EventKind;
@@ -39,22 +37,6 @@ pub fn append(tx: &Tx, event: &StoredEvent) -> Result<()> {
         "INSERT INTO events (at, kind, backfill, subject, data) VALUES (?1, ?2, ?3, ?4, ?5)",
         params![event.at, event.kind, event.backfill, event.subject, event.data],
     )
-}
-
-/// Removes those of the `limit` oldest events that are from before then, and says how many.
-pub fn remove_before(tx: &Tx, time: Time, limit: usize) -> Result<u64> {
-    let mut removed: Vec<(EventKind, EventPosition)> = tx.all(
-        "DELETE FROM events
-         WHERE position IN (SELECT position FROM events ORDER BY position LIMIT ?2) AND at < ?1
-         RETURNING kind, position",
-        params![time, limit],
-    )?;
-    removed.sort_by_key(|&(_, position)| position);
-    let last_of_each_kind: HashMap<_, _> = removed.iter().copied().collect();
-    for (kind, last) in last_of_each_kind {
-        gaps::add_expired(tx, Log::Events, Some(kind), last.0)?;
-    }
-    Ok(removed.len() as u64)
 }
 
 /// Clears the data of a feed's events. The rows stay, or a cursor could lie beyond the last one.

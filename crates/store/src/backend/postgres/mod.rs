@@ -1,6 +1,7 @@
 //! PostgreSQL, made to behave as SQLite does: one writer at a time, so ids commit in order.
 
 mod config;
+mod connect;
 mod dialect;
 mod errors;
 mod load;
@@ -36,6 +37,9 @@ const LOCK_SPACE: &str = "hashtext(coalesce(current_schema(), ''))";
 /// How long a writer may keep all others waiting while it sends nothing. Well within a lease, so
 /// that a frozen node does not make the others lose theirs.
 const WRITER_IDLE_TIMEOUT: &str = "8s";
+
+/// A plan outlives the small table that it was made for, so indexes are always preferred.
+const SETTINGS: &str = "SET LOCAL enable_seqscan = off; SET LOCAL jit = off";
 
 pub(crate) struct Postgres {
     config: PostgresConfig,
@@ -76,10 +80,12 @@ impl Backend for Postgres {
             TxMode::Read => "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
             TxMode::Write => &format!(
                 "BEGIN ISOLATION LEVEL READ COMMITTED;
+                 SET LOCAL lock_timeout = '20s';
                  SET LOCAL idle_in_transaction_session_timeout = '{WRITER_IDLE_TIMEOUT}';
                  SELECT pg_advisory_xact_lock({LOCK_SPACE}, 0)"
             ),
         };
+        let sql = &format!("{sql}; {SETTINGS}");
         let begun = self.batch(BEGIN_TIMEOUT, sql);
         // Nothing has been done yet, so nothing is lost by starting over.
         if self.session.borrow().is_lost() {

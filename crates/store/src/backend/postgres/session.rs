@@ -5,25 +5,15 @@ use std::collections::HashMap;
 use std::time::Duration;
 
 use futures_util::future::try_join;
-use tokio_postgres::{Client, Config, Statement};
+use tokio_postgres::{Client, Statement};
 
-use super::errors::causes;
 use super::runtime::BlockingRuntime;
-use super::tls::TlsOptions;
-use super::{PostgresConfig, dialect, values};
+use super::{PostgresConfig, connect, dialect, values};
 use crate::sql::Params;
 use crate::{Error, Result};
 
-/// For one host, from the first packet to the end of the login.
-const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Statements whose text is put together at run time must not pile up on the server.
 const CACHED_STATEMENTS: usize = 512;
-
-/// A plan outlives the small table that it was made for, so indexes are always preferred. The TCP
-/// settings let the server notice a machine that has vanished, and free its locks.
-const SETTINGS: &str = "
-    SET enable_seqscan = off; SET jit = off; SET lock_timeout = '20s';
-    SET tcp_keepalives_idle = 5; SET tcp_keepalives_interval = 5; SET tcp_user_timeout = '15s'";
 
 pub(super) struct ServerSession {
     pub(super) client: Client,
@@ -36,31 +26,10 @@ pub(super) struct ServerSession {
 }
 
 impl ServerSession {
-    /// Takes the first host that lets us in. Fails with the last one's cause.
     pub(super) fn open(config: &PostgresConfig) -> Result<Self> {
-        let mut cause = String::new();
-        for host in &config.hosts {
-            match Self::open_at(host, &config.tls) {
-                Ok(session) => return Ok(session),
-                Err(failure) => cause = failure,
-            }
-        }
-        Err(Error::Unavailable(format!("{config}: {cause}")))
-    }
-
-    fn open_at(host: &Config, tls: &TlsOptions) -> Result<Self, String> {
-        let runtime = BlockingRuntime::new().map_err(|error| error.to_string())?;
-        let tls = tls.connector()?;
-        let connect = async {
-            let (client, connection) = host.connect(tls).await?;
-            runtime.spawn(connection);
-            client.batch_execute(SETTINGS).await?;
-            Ok(client)
-        };
-        let timeout = *host.get_connect_timeout().unwrap_or(&CONNECT_TIMEOUT);
-        let client = runtime.block_on(timeout, connect).ok_or_else(no_answer)?;
+        let (client, runtime) = connect::to_first_host(config)?;
         Ok(Self {
-            client: client.map_err(|error| causes(&error))?,
+            client,
             statements: RefCell::default(),
             deferred: RefCell::default(),
             lost: Cell::new(false),
@@ -93,7 +62,8 @@ impl ServerSession {
         };
         let both = try_join(first, async { work.await.map_err(Error::from) });
         let result = self.runtime.block_on(timeout, both);
-        let result = result.unwrap_or_else(|| Err(Error::Unavailable(no_answer())));
+        let result =
+            result.unwrap_or_else(|| Err(Error::Unavailable(connect::NO_ANSWER.to_owned())));
         self.lost.set(matches!(result, Err(Error::Unavailable(_))));
         let ((), value) = result?;
         Ok(value)
@@ -116,8 +86,4 @@ impl ServerSession {
         statements.insert(sql.to_owned(), statement.clone());
         Ok(statement)
     }
-}
-
-fn no_answer() -> String {
-    "the server does not answer".to_owned()
 }
