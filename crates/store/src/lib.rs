@@ -12,6 +12,8 @@ mod gaps;
 mod ids;
 mod location;
 mod migrations;
+mod pending_writes;
+mod pool;
 mod sql;
 mod store;
 mod writer;

@@ -16,8 +16,21 @@ pub fn join(tx: &Tx, now: Time) -> Result<ProcessId> {
     Ok(id)
 }
 
+/// If so, a write can rely on it: the process cannot be removed before that write ends.
 pub(crate) fn exists(tx: &Tx, id: ProcessId) -> Result<bool> {
-    tx.one("SELECT count(*) FROM processes WHERE id = ?1", params![id])
+    let locking = if tx.has_row_locks() { "FOR KEY SHARE" } else { "" };
+    let sql = format!("SELECT id FROM processes WHERE id = ?1 {locking}");
+    Ok(tx.optional::<ProcessId>(&sql, params![id])?.is_some())
+}
+
+/// Lets go of the locks that were taken in a write that was undone. SQLite gives their ids out again.
+pub(crate) fn release_unregistered(tx: &Tx) -> Result<()> {
+    for id in tx.backend.process_locks() {
+        if !exists(tx, id)? {
+            tx.backend.release_process_lock(id)?;
+        }
+    }
+    Ok(())
 }
 
 /// The registered processes that have ended. A node with a lease is judged by that alone: it may
@@ -43,8 +56,21 @@ pub fn remove(tx: &Tx, id: ProcessId) -> Result<()> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::Store;
     use crate::testing::TestDatabase;
+    use crate::{Error, Store};
+
+    #[tokio::test]
+    async fn a_join_that_was_undone_keeps_no_process_from_joining() {
+        let database = TestDatabase::new().await;
+        let other = Store::open(database.location().clone()).await.unwrap();
+        for next in [&*database, &other] {
+            let undone =
+                database.write(|tx| join(tx, Time::UNIX_EPOCH).and(Err::<(), _>(Error::Full)));
+            assert!(matches!(undone.await, Err(Error::Full)));
+            next.write(|tx| join(tx, Time::UNIX_EPOCH)).await.unwrap();
+        }
+        assert_eq!(database.read(ended).await.unwrap(), []);
+    }
 
     #[tokio::test]
     async fn a_process_counts_as_ended_once_its_store_is_closed() {

@@ -1,9 +1,10 @@
 //! Group commit: the writes that arrive during one commit share the next.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, VecDeque};
 use std::mem;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use tokio::sync::{oneshot, watch};
@@ -11,6 +12,9 @@ use tokio::sync::{oneshot, watch};
 use crate::processes::{self, ProcessId};
 use crate::sql::{Backend, TxMode, transaction};
 use crate::{Error, Result, Tx};
+
+/// After this long a transaction takes no further write, so that other processes get their turn.
+const GROUP_TIME: Duration = Duration::from_millis(50);
 
 pub(crate) struct GroupWriter {
     connection: Mutex<Box<dyn Backend>>,
@@ -20,15 +24,17 @@ pub(crate) struct GroupWriter {
 
 #[derive(Default)]
 struct WriteQueue {
-    jobs: Vec<(QueuedWrite, oneshot::Sender<Result<()>>)>,
+    jobs: VecDeque<QueuedWrite>,
     draining: bool,
 }
 
 struct QueuedWrite {
     fence: Option<ProcessId>,
     work: WriteWork,
+    caller: Caller,
 }
 
+type Caller = oneshot::Sender<Result<()>>;
 type WriteWork = Box<dyn FnOnce(&Tx) -> Result<()> + Send>;
 
 impl GroupWriter {
@@ -54,7 +60,7 @@ impl GroupWriter {
         let (caller, committed) = oneshot::channel();
         let was_draining = {
             let mut queue = self.queue.lock();
-            queue.jobs.push((QueuedWrite { fence, work }, caller));
+            queue.jobs.push_back(QueuedWrite { fence, work, caller });
             mem::replace(&mut queue.draining, true)
         };
         if !was_draining {
@@ -68,53 +74,83 @@ impl GroupWriter {
     fn drain(&self) {
         let connection = self.connection.lock();
         loop {
-            let (writes, callers): (Vec<_>, Vec<_>) = {
+            let mut group = {
                 let mut queue = self.queue.lock();
                 if queue.jobs.is_empty() {
                     queue.draining = false;
                     return;
                 }
-                queue.jobs.drain(..).unzip()
+                mem::take(&mut queue.jobs)
             };
-            let results = transaction(&**connection, TxMode::Write, |tx| run_group(tx, writes));
-            let results = results.unwrap_or_else(|error| vec![Err(error); callers.len()]);
-            self.commits.send_replace(());
-            for (caller, result) in callers.into_iter().zip(results) {
-                let _ = caller.send(result);
+            while !group.is_empty() {
+                self.commit_some(&**connection, &mut group);
             }
+        }
+    }
+
+    /// Takes as many writes as one transaction has time for, and tells their callers the results.
+    fn commit_some(&self, connection: &dyn Backend, group: &mut VecDeque<QueuedWrite>) {
+        let mut results = Vec::new();
+        let committed =
+            transaction(connection, TxMode::Write, |tx| run_group(tx, group, &mut results));
+        if let Err(error) = committed {
+            let callers = results.drain(..).map(|(caller, _)| caller);
+            let callers: Vec<_> =
+                callers.chain(group.drain(..).map(|write| write.caller)).collect();
+            results.extend(callers.into_iter().map(|caller| (caller, Err(error.clone()))));
+        }
+        if results.iter().any(|(_, result)| result.is_err()) {
+            // If this fails too, the next failed write tries again.
+            let _ = transaction(connection, TxMode::Read, processes::release_unregistered);
+        }
+        self.commits.send_replace(());
+        for (caller, result) in results {
+            let _ = caller.send(result);
         }
     }
 }
 
 /// A write that fails is undone without the rest of its group.
-fn run_group(tx: &Tx, writes: Vec<QueuedWrite>) -> Result<Vec<Result<()>>> {
-    // No other writer can remove a process before the commit.
+fn run_group(
+    tx: &Tx,
+    group: &mut VecDeque<QueuedWrite>,
+    results: &mut Vec<(Caller, Result<()>)>,
+) -> Result<()> {
+    let started = Instant::now();
     let mut removed = Vec::new();
-    for fence in writes.iter().filter_map(|write| write.fence).collect::<BTreeSet<_>>() {
+    for fence in group.iter().filter_map(|write| write.fence).collect::<BTreeSet<_>>() {
         if !processes::exists(tx, fence)? {
             removed.push(fence);
         }
     }
-    let is_alone = writes.len() == 1;
-    let mut results = Vec::new();
-    for QueuedWrite { fence, work } in writes {
+    let is_alone = group.len() == 1;
+    while let Some(QueuedWrite { fence, work, caller }) = group.pop_front() {
         let run = || catch_unwind(AssertUnwindSafe(|| work(tx))).map_err(|_| Error::aborted())?;
-        if fence.is_some_and(|fence| removed.contains(&fence)) {
-            results.push(Err(Error::Fenced));
+        // The outer error is one that ends the transaction.
+        let result = if fence.is_some_and(|fence| removed.contains(&fence)) {
+            Ok(Err(Error::Fenced))
         } else if is_alone {
-            run()?;
-            results.push(Ok(()));
+            run().map(Ok)
         } else {
-            tx.backend.savepoint("SAVEPOINT job")?;
-            let result = run();
-            if let Err(error) = &result {
-                tx.execute("ROLLBACK TO SAVEPOINT job", &[]).map_err(|_| error.clone())?;
-            }
-            tx.backend.savepoint("RELEASE SAVEPOINT job")?;
-            results.push(result);
+            in_savepoint(tx, run)
+        };
+        results.push((caller, result.clone().flatten()));
+        let _ = result?;
+        if started.elapsed() >= GROUP_TIME {
+            break;
         }
     }
-    Ok(results)
+    Ok(())
+}
+
+fn in_savepoint(tx: &Tx, run: impl FnOnce() -> Result<()>) -> Result<Result<()>> {
+    tx.execute("SAVEPOINT job", &[])?;
+    let result = run().and(tx.backend.flush());
+    if let Err(error) = &result {
+        tx.execute_and_count("ROLLBACK TO SAVEPOINT job", &[]).map_err(|_| error.clone())?;
+    }
+    tx.execute("RELEASE SAVEPOINT job", &[])?;
+    Ok(result)
 }
 
 #[cfg(test)]

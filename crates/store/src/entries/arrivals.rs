@@ -4,6 +4,7 @@
 //! feeds in the table `held`.
 
 use crate::Tx;
+use crate::sql::Dialect;
 
 pub(super) struct Arrivals {
     /// Which of the held feeds `h` can bring any.
@@ -67,7 +68,7 @@ impl Arrivals {
     pub fn query(&self, tx: &Tx) -> String {
         let Self { feeds, tables, condition, position, order } = self;
         let condition = format!("{condition} AND {}", has_no_duplicate(position));
-        if !tx.backend.has_lateral_joins() {
+        if tx.dialect() == Dialect::Sqlite {
             return format!(
                 "SELECT {position} AS place, e.id FROM held h CROSS JOIN {tables}
                  WHERE {feeds} AND {condition} ORDER BY {order} LIMIT ?5"

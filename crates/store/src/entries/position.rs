@@ -15,8 +15,10 @@ pub(super) fn head(tx: &Tx) -> Result<LogPosition> {
     Ok(tx.optional(sql, params![Log::Entries])?.unwrap_or_default())
 }
 
-/// Takes so many positions in a row, and returns the first.
+/// Takes so many positions in a row, and returns the first. Other writes that need any then wait
+/// for this one to end, so do it late.
 pub fn reserve(tx: &Tx, count: usize) -> Result<LogPosition> {
+    tx.backend.lock_positions()?;
     tx.one(
         "INSERT INTO log_heads AS head (log, position) VALUES (?1, ?2)
          ON CONFLICT (log) DO UPDATE SET position = head.position + ?2

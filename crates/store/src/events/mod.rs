@@ -8,7 +8,7 @@ pub use self::kind::EventKind;
 use crate::entries::{self, EntryId};
 use crate::feeds::FeedId;
 use crate::gaps::{self, Gap, Log};
-use crate::sql::{from_row, id_type, json_column, params};
+use crate::sql::{Rows, from_row, id_type, json_column, params};
 use crate::{Result, Tx};
 
 id_type! {
@@ -33,10 +33,20 @@ json_column!(serde_json::Value);
 from_row!(StoredEvent: at, kind, backfill, subject, data);
 
 pub fn append(tx: &Tx, event: &StoredEvent) -> Result<()> {
-    tx.execute(
-        "INSERT INTO events (at, kind, backfill, subject, data) VALUES (?1, ?2, ?3, ?4, ?5)",
-        params![event.at, event.kind, event.backfill, event.subject, event.data],
-    )
+    append_all(tx, std::slice::from_ref(event))
+}
+
+/// Other writes that have events then wait for this one to end, so do it last.
+pub fn append_all(tx: &Tx, events: &[StoredEvent]) -> Result<()> {
+    if events.is_empty() {
+        return Ok(());
+    }
+    let mut rows = Rows::default();
+    for event in events {
+        rows.push(params![event.at, event.kind, event.backfill, event.subject, event.data]);
+    }
+    tx.backend.lock_positions()?;
+    tx.insert_rows("events (at, kind, backfill, subject, data)", "", rows)
 }
 
 /// Clears the data of a feed's events. The rows stay, or a cursor could lie beyond the last one.

@@ -2,13 +2,15 @@
 
 mod backend;
 mod row;
+mod rows;
 #[cfg(test)]
 mod tests;
 mod tx;
 mod value;
 
-pub(crate) use backend::{Backend, TxMode, is_ours};
+pub(crate) use backend::{Backend, Dialect, TxMode, Visitor, is_ours};
 pub(crate) use row::{FromRow, RawRow, SqlRow, from_row};
+pub(crate) use rows::Rows;
 pub use tx::Tx;
 pub(crate) use tx::transaction;
 pub(crate) use value::{

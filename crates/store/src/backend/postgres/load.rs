@@ -57,6 +57,6 @@ impl Postgres {
     fn continue_ids(&self, table: &str, last: Option<i64>) -> Result<()> {
         let sql = "SELECT setval(pg_get_serial_sequence(?1, attname), ?2) FROM pg_attribute
                    WHERE attrelid = CAST(?1 AS regclass) AND attidentity <> ''";
-        self.execute(sql, params![table, last.filter(|&id| id > 0)]).map(drop)
+        self.execute(sql, params![table, last.filter(|&id| id > 0)])
     }
 }

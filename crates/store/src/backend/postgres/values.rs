@@ -18,6 +18,15 @@ pub(super) fn parameter_type(kind: ValueKind) -> Type {
     }
 }
 
+pub(super) fn array_type(kind: ValueKind) -> Type {
+    match kind {
+        ValueKind::Integer => Type::INT8_ARRAY,
+        ValueKind::Real => Type::FLOAT8_ARRAY,
+        ValueKind::Text => Type::TEXT_ARRAY,
+        ValueKind::Blob => Type::BYTEA_ARRAY,
+    }
+}
+
 impl ToSql for Value<'_> {
     fn to_sql(&self, wanted: &Type, out: &mut BytesMut) -> Converted<IsNull> {
         match self {

@@ -1,39 +1,33 @@
-use std::cell::RefCell;
-use std::collections::BTreeMap;
-use std::fs::{self, File, OpenOptions, Permissions, TryLockError};
+//! SQLite: one file, and one writer at a time.
+
+mod process_locks;
+mod turn;
+
+use std::fs::{self, OpenOptions, Permissions};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 use std::{io, thread};
 
+use itertools::Itertools;
 use mannerly_policy::Time;
 use rusqlite::config::DbConfig;
 use rusqlite::types::ValueRef;
-use rusqlite::{CachedStatement, ErrorCode};
+use rusqlite::{ErrorCode, Statement};
 
+use self::process_locks::ProcessLocks;
+use self::turn::{LOCK_RETRY, WriteTurn};
 use crate::ids::ProcessId;
-use crate::sql::{Backend, Params, RawRow, TxMode, Value, is_ours, params, to_values};
+use crate::sql::{
+    Backend, Dialect, Params, RawRow, Rows, TxMode, Value, Visitor, is_ours, params, to_values,
+};
 use crate::{Error, Result, Tx};
 
-/// Short steps, so that a command finds the gaps between the writes of a busy service.
-const LOCK_RETRY: Duration = Duration::from_millis(2);
 const LOCK_RETRIES: i32 = 10_000;
 
 pub(crate) struct Sqlite {
     connection: rusqlite::Connection,
-    path: PathBuf,
-    process_locks: RefCell<BTreeMap<ProcessId, ProcessLock>>,
-}
-
-struct ProcessLock {
-    path: PathBuf,
-    _file: File,
-}
-
-impl Drop for ProcessLock {
-    fn drop(&mut self) {
-        let _ = fs::remove_file(&self.path);
-    }
+    process_locks: ProcessLocks,
+    turn: WriteTurn,
 }
 
 impl Sqlite {
@@ -49,44 +43,56 @@ impl Sqlite {
                 known => known,
             }
         })?;
-        let sqlite = Self { connection, path, process_locks: RefCell::default() };
+        let process_locks = ProcessLocks::beside(path.clone());
+        let sqlite = Self { connection, process_locks, turn: WriteTurn::new() };
         // A mistyped path may name another program's database, whose permissions must stay.
         if sqlite.table_names().is_ok_and(|tables| is_ours(&tables)) {
-            make_private(&sqlite.path);
+            make_private(&path);
         }
         Ok(sqlite)
     }
 
     /// The file must be empty.
     pub(crate) fn vacuum_into(&self, file: &Path) -> Result<()> {
-        self.execute("VACUUM INTO ?1", params![&*file.to_string_lossy()]).map(drop)
+        self.execute("VACUUM INTO ?1", params![&*file.to_string_lossy()])
     }
 
     /// The highest id that the table has ever given out.
-    pub(super) fn last_id(&self, table: &str) -> Result<Option<i64>> {
+    pub(crate) fn last_id(&self, table: &str) -> Result<Option<i64>> {
         Tx::on(self).optional("SELECT seq FROM sqlite_sequence WHERE name = ?1", params![table])
     }
 
-    fn prepare(&self, sql: &str, params: Params) -> Result<CachedStatement<'_>> {
+    fn run(&self, sql: &str, values: &[Value]) -> Result<u64> {
         let mut statement = self.connection.prepare_cached(sql)?;
-        if statement.parameter_count() != params.len() {
-            return Err(Error::Other(format!("{} parameters for: {sql}", params.len())));
-        }
-        for (index, value) in (1..).zip(to_values(params)) {
-            match value {
-                Value::Null => statement.raw_bind_parameter(index, rusqlite::types::Null),
-                Value::Integer(number) => statement.raw_bind_parameter(index, number),
-                Value::Real(number) => statement.raw_bind_parameter(index, number),
-                Value::Text(text) => statement.raw_bind_parameter(index, &*text),
-                Value::Blob(bytes) => statement.raw_bind_parameter(index, &*bytes),
-            }?;
-        }
-        Ok(statement)
+        bind(&mut statement, values)?;
+        Ok(statement.raw_execute()? as u64)
     }
+}
 
-    fn process_lock_path(&self, process: ProcessId) -> PathBuf {
-        self.path.with_added_extension(format!("process-{process}"))
+fn bind(statement: &mut Statement, values: &[Value]) -> Result<()> {
+    let wanted = statement.parameter_count();
+    if wanted != values.len() {
+        return Err(Error::Other(format!("{} parameters in place of {wanted}", values.len())));
     }
+    for (index, value) in (1..).zip(values) {
+        match value {
+            Value::Null => statement.raw_bind_parameter(index, rusqlite::types::Null),
+            Value::Integer(number) => statement.raw_bind_parameter(index, number),
+            Value::Real(number) => statement.raw_bind_parameter(index, number),
+            Value::Text(text) => statement.raw_bind_parameter(index, &**text),
+            Value::Blob(bytes) => statement.raw_bind_parameter(index, &**bytes),
+        }?;
+    }
+    Ok(())
+}
+
+fn visit_rows(statement: &mut Statement, values: &[Value], visit: Visitor) -> Result<()> {
+    bind(statement, values)?;
+    let mut rows = statement.raw_query();
+    while let Some(row) = rows.next()? {
+        visit(row)?;
+    }
+    Ok(())
 }
 
 /// Makes the file readable by its owner alone, since it will hold credentials.
@@ -147,46 +153,64 @@ fn wait_for_lock(tries: i32) -> bool {
 }
 
 impl Backend for Sqlite {
+    fn dialect(&self) -> Dialect {
+        Dialect::Sqlite
+    }
+
     fn begin(&self, mode: TxMode) -> Result<()> {
-        let sql = match mode {
-            TxMode::Read => "BEGIN",
-            TxMode::Write => "BEGIN IMMEDIATE",
-        };
-        self.execute(sql, &[]).map(drop)
+        if mode == TxMode::Read {
+            return self.execute("BEGIN", &[]);
+        }
+        self.turn.let_others_in();
+        self.execute("BEGIN IMMEDIATE", &[])
+    }
+
+    fn flush(&self) -> Result<()> {
+        Ok(())
     }
 
     fn commit(&self) -> Result<()> {
-        self.execute("COMMIT", &[]).map(drop)
+        self.execute("COMMIT", &[])?;
+        self.turn.note_commit();
+        Ok(())
     }
 
-    fn savepoint(&self, sql: &str) -> Result<()> {
-        self.execute(sql, &[]).map(drop)
+    fn rollback(&self) -> Result<()> {
+        self.execute("ROLLBACK", &[])
     }
 
-    fn execute(&self, sql: &str, params: Params) -> Result<u64> {
-        Ok(self.prepare(sql, params)?.raw_execute()? as u64)
+    fn execute(&self, sql: &str, params: Params) -> Result<()> {
+        self.execute_and_count(sql, params).map(drop)
     }
 
-    fn query(
-        &self,
-        sql: &str,
-        params: Params,
-        visit: &mut dyn FnMut(&dyn RawRow) -> Result<()>,
-    ) -> Result<()> {
-        let mut statement = self.prepare(sql, params)?;
-        let mut rows = statement.raw_query();
-        while let Some(row) = rows.next()? {
-            visit(row)?;
+    fn execute_and_count(&self, sql: &str, params: Params) -> Result<u64> {
+        self.run(sql, &to_values(params).collect_vec())
+    }
+
+    fn query(&self, sql: &str, params: Params, visit: Visitor) -> Result<()> {
+        let mut statement = self.connection.prepare_cached(sql)?;
+        visit_rows(&mut statement, &to_values(params).collect_vec(), visit)
+    }
+
+    fn execute_for_rows(&self, sql: &str, rows: Rows) -> Result<()> {
+        let mut statement = self.connection.prepare_cached(sql)?;
+        for row in rows.iter() {
+            bind(&mut statement, row)?;
+            statement.raw_execute()?;
+        }
+        Ok(())
+    }
+
+    fn query_for_rows(&self, sql: &str, rows: Rows, visit: Visitor) -> Result<()> {
+        let mut statement = self.connection.prepare_cached(sql)?;
+        for row in rows.iter() {
+            visit_rows(&mut statement, row, visit)?;
         }
         Ok(())
     }
 
     fn define(&self, schema: &str) -> Result<()> {
         Ok(self.connection.execute_batch(schema)?)
-    }
-
-    fn has_lateral_joins(&self) -> bool {
-        false
     }
 
     fn table_names(&self) -> Result<Vec<String>> {
@@ -199,39 +223,26 @@ impl Backend for Sqlite {
         Tx::on(self).one("SELECT CAST(unixepoch('subsec') * 1e6 AS BIGINT)", &[])
     }
 
-    fn hold_process_lock(&self, process: ProcessId) -> Result<()> {
-        let path = self.process_lock_path(process);
-        let file = File::create(&path).map_err(|error| lock_error(&path, &error))?;
-        file.lock().map_err(|error| lock_error(&path, &error))?;
-        self.process_locks.borrow_mut().insert(process, ProcessLock { path, _file: file });
+    fn lock_positions(&self) -> Result<()> {
         Ok(())
+    }
+
+    fn hold_process_lock(&self, process: ProcessId) -> Result<()> {
+        self.process_locks.hold(process)
     }
 
     fn release_process_lock(&self, process: ProcessId) -> Result<()> {
-        self.process_locks.borrow_mut().remove(&process);
+        self.process_locks.release(process);
         Ok(())
     }
 
-    fn is_process_lock_held(&self, process: ProcessId) -> Result<bool> {
-        let path = self.process_lock_path(process);
-        let file = match File::open(&path) {
-            Err(error) if error.kind() == io::ErrorKind::NotFound => return Ok(false),
-            file => file.map_err(|error| lock_error(&path, &error))?,
-        };
-        match file.try_lock_shared() {
-            Ok(()) => {
-                // Its process is dead, so the file is removed.
-                drop(ProcessLock { path, _file: file });
-                Ok(false)
-            }
-            Err(TryLockError::WouldBlock) => Ok(true),
-            Err(TryLockError::Error(error)) => Err(lock_error(&path, &error)),
-        }
+    fn process_locks(&self) -> Vec<ProcessId> {
+        self.process_locks.own()
     }
-}
 
-fn lock_error(path: &Path, error: &io::Error) -> Error {
-    Error::Other(format!("cannot lock {}: {error}", path.display()))
+    fn is_process_lock_held(&self, process: ProcessId) -> Result<bool> {
+        self.process_locks.is_held(process)
+    }
 }
 
 impl RawRow for rusqlite::Row<'_> {
