@@ -114,11 +114,7 @@ impl Engine {
         let FeedContext { config, door, clock, .. } = &resources.context;
         let process = Process::new(store.clone(), *clock);
         let context = FeedContext { store: store.clone(), ..resources.context.clone() };
-        let checker = Checker {
-            context: context.clone(),
-            intake: intake.clone(),
-            totals: resources.check_totals.clone(),
-        };
+        let checker = Checker::new(context.clone(), intake.clone(), resources.check_totals.clone());
         Self {
             feeds: Feeds { context: context.clone() },
             scheduler: Scheduler {

@@ -6,7 +6,7 @@ use strum::{AsRefStr, EnumString};
 use utoipa::ToSchema;
 
 use crate::feeds::FeedId;
-use crate::sql::{from_row, params, text_column};
+use crate::sql::{Rows, from_row, params, text_column};
 use crate::{Result, Tx};
 
 #[derive(
@@ -68,12 +68,13 @@ impl Check {
 from_row!(Check: at, outcome, http_status, route, new_entries, possible_gap, error, bytes,
     saved_bytes);
 
-pub fn insert(tx: &Tx, feed: FeedId, check: &Check) -> Result<()> {
-    tx.execute(
-        "INSERT INTO checks (feed_id, at, outcome, http_status, route, new_entries, possible_gap,
-             error, bytes, saved_bytes)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10)",
-        params![
+pub fn insert_all<'a>(
+    tx: &Tx,
+    checks: impl IntoIterator<Item = (FeedId, &'a Check)>,
+) -> Result<()> {
+    let mut rows = Rows::default();
+    for (feed, check) in checks {
+        rows.push(params![
             feed,
             check.at,
             check.outcome,
@@ -84,8 +85,11 @@ pub fn insert(tx: &Tx, feed: FeedId, check: &Check) -> Result<()> {
             check.error,
             check.bytes,
             check.saved_bytes,
-        ],
-    )
+        ]);
+    }
+    let into = "checks (feed_id, at, outcome, http_status, route, new_entries, possible_gap, error,
+                    bytes, saved_bytes)";
+    tx.insert_rows(into, "", rows)
 }
 
 /// Newest first.

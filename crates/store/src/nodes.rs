@@ -74,13 +74,20 @@ pub fn renew(tx: &Tx, node: ProcessId, lease: Option<Duration>, leaving: bool) -
     tx.execute(sql, params![node, lease.map(|lease| now + lease), leaving])
 }
 
-/// Removes the nodes whose leases have run out, with their claims, and returns them.
+pub fn has_any_expired(tx: &Tx) -> Result<bool> {
+    tx.one("SELECT count(*) FROM nodes WHERE expires_at < ?1", params![tx.backend.now()?])
+}
+
+/// Removes the nodes whose leases have run out, with their claims, and returns them. One that is
+/// in the middle of a write is left until that has ended, or the server has ended it.
 pub fn evict_expired(tx: &Tx) -> Result<Vec<ProcessId>> {
-    tx.all(
-        "DELETE FROM processes WHERE id IN (SELECT process FROM nodes WHERE expires_at < ?1)
-         RETURNING id",
-        params![tx.backend.now()?],
-    )
+    let unless_writing = if tx.has_row_locks() { "FOR UPDATE SKIP LOCKED" } else { "" };
+    let sql = format!(
+        "DELETE FROM processes WHERE id IN (
+             SELECT id FROM processes JOIN nodes ON process = id WHERE expires_at < ?1 {unless_writing})
+         RETURNING id"
+    );
+    tx.all(&sql, params![tx.backend.now()?])
 }
 
 /// The partitions that `node` holds, and those that are free.
@@ -161,10 +168,10 @@ mod tests {
         let site = Site::from_stored("example.com");
         let only_its_own = Partitions::from_iter([site.partition()]);
         let seen = database.write(move |tx| {
-            sites::mark_due(tx, &site, Time::UNIX_EPOCH)?;
-            sites::claim(tx, id, &site)?;
+            sites::mark_due(tx, [(&site, Time::UNIX_EPOCH)])?;
+            sites::claim(tx, id, std::slice::from_ref(&site))?;
             let claimed = busy_partitions(tx, id)?;
-            sites::release(tx, id, &site, None)?;
+            sites::release(tx, id, &[(&site, Time::MIN)].into())?;
             Ok((claimed, busy_partitions(tx, id)?))
         });
         assert_eq!(seen.await.unwrap(), (only_its_own, Partitions::NONE));

@@ -7,7 +7,7 @@ use utoipa::ToSchema;
 use crate::entries::LogPosition;
 use crate::feeds::FeedId;
 pub use crate::ids::ReaderId;
-use crate::sql::{Param, from_row, params};
+use crate::sql::{Rows, from_row, params};
 use crate::{Result, Tx};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
@@ -42,6 +42,11 @@ pub fn save(tx: &Tx, reader: &Reader) -> Result<()> {
 
 pub fn settle(tx: &Tx, reader: ReaderId) -> Result<()> {
     tx.execute("UPDATE readers SET unsettled = 0 WHERE id = ?1", params![reader])
+}
+
+/// The readers whose last change has not reached all of their feeds.
+pub fn unsettled(tx: &Tx) -> Result<Vec<ReaderId>> {
+    tx.all("SELECT id FROM readers WHERE unsettled = 1", params![])
 }
 
 pub fn named(tx: &Tx, name: &str) -> Result<Option<Reader>> {
@@ -100,41 +105,52 @@ pub(crate) fn count_subscriptions(tx: &Tx, reader: ReaderId, limit: usize) -> Re
     )
 }
 
-/// Visits the plan, the last-seen time and the boost of each reader who follows the feed.
-pub fn each_follower(
-    tx: &Tx,
-    feed: FeedId,
-    visit: impl FnMut((String, Option<Time>, bool)),
-) -> Result<()> {
-    let sql = "SELECT plan, last_seen, boost FROM subscriptions JOIN readers ON id = reader_id
-               WHERE feed_id = ?1";
-    tx.each(sql, params![feed], visit)
+/// Those of a feed's followers who count alike.
+#[derive(Debug)]
+pub struct FollowerGroup {
+    pub feed: FeedId,
+    pub plan: String,
+    /// The earliest among them.
+    pub last_seen: Option<Time>,
+    pub boosts: bool,
+    pub count: u32,
 }
 
-/// Visits the kinds of follower that each feed has among those who boost it or were last seen by
-/// `lapsed_by`. A kind is a plan, the earliest last-seen time, and whether they boost.
-pub fn each_boosting_or_lapsed(
+from_row!(FollowerGroup: feed, plan, last_seen, boosts, count);
+
+/// Those who were last seen by `lapsed_by` are in groups of their own.
+pub fn follower_groups(
+    tx: &Tx,
+    feeds: impl IntoIterator<Item = FeedId>,
+    lapsed_by: Time,
+) -> Result<Vec<FollowerGroup>> {
+    groups(tx, feeds, lapsed_by, "TRUE")
+}
+
+/// The groups of those who boost a feed or were last seen by `lapsed_by`.
+pub fn boosting_or_lapsed(
     tx: &Tx,
     feeds: &[FeedId],
     lapsed_by: Time,
-    mut visit: impl FnMut((FeedId, String, Option<Time>, bool)),
-) -> Result<()> {
-    // The list is padded to one length, so that one prepared statement serves all.
-    const FEEDS_PER_QUERY: usize = 64;
-    let list: Vec<_> = (0..FEEDS_PER_QUERY).map(|index| format!("?{}", index + 2)).collect();
-    let sql = format!(
-        "SELECT feed_id, plan, min(last_seen), boost
-         FROM subscriptions JOIN readers ON id = reader_id
-         WHERE feed_id IN ({}) AND (boost = 1 OR last_seen <= ?1)
-         GROUP BY feed_id, plan, boost ORDER BY feed_id, plan, boost",
-        list.join(", ")
-    );
-    for part in feeds.chunks(FEEDS_PER_QUERY) {
-        let mut params: Vec<&dyn Param> = vec![&lapsed_by];
-        for id in part.iter().cycle().take(FEEDS_PER_QUERY) {
-            params.push(id);
-        }
-        tx.each(&sql, &params, &mut visit)?;
+) -> Result<Vec<FollowerGroup>> {
+    groups(tx, feeds.iter().copied(), lapsed_by, "(boost = 1 OR last_seen <= lapsed_by)")
+}
+
+fn groups(
+    tx: &Tx,
+    feeds: impl IntoIterator<Item = FeedId>,
+    lapsed_by: Time,
+    condition: &str,
+) -> Result<Vec<FollowerGroup>> {
+    let mut rows = Rows::default();
+    for feed in feeds {
+        rows.push(params![feed, lapsed_by]);
     }
-    Ok(())
+    let sql = format!(
+        "SELECT feed_id, plan, min(last_seen), boost, count(*)
+         FROM batch CROSS JOIN subscriptions CROSS JOIN readers
+         WHERE feed_id = wanted AND id = reader_id AND {condition}
+         GROUP BY feed_id, plan, boost, last_seen <= lapsed_by ORDER BY feed_id, plan, boost"
+    );
+    tx.all_for_rows("wanted, lapsed_by", &sql, rows)
 }

@@ -1,12 +1,14 @@
 //! Subscriptions to WebSub hubs.
 
+use std::collections::HashMap;
+
 use mannerly_policy::Time;
 use mannerly_policy::identity::StableHash;
 use mannerly_policy::websub::{Callback, HubMode, Subscription};
 use url::{Position, Url};
 
 use crate::feeds::FeedId;
-use crate::sql::{FromRow, Params, SqlRow, id_type, params, text_column};
+use crate::sql::{FromRow, Params, Rows, SqlRow, id_type, params, text_column};
 use crate::{Result, Tx};
 
 id_type!(SubscriptionId);
@@ -66,16 +68,28 @@ impl FromRow for StoredSubscription {
 }
 
 pub fn of_feed(tx: &Tx, feed: FeedId) -> Result<Option<StoredSubscription>> {
-    tx.optional(&format!("{SELECT} WHERE feed_id = ?1"), params![feed])
+    Ok(of_feeds(tx, [feed])?.remove(&feed))
+}
+
+pub fn of_feeds(
+    tx: &Tx,
+    feeds: impl IntoIterator<Item = FeedId>,
+) -> Result<HashMap<FeedId, StoredSubscription>> {
+    let sql = format!("{SELECT} JOIN batch ON feed_id = wanted {}", tx.locking("websub"));
+    let found = tx.all_for_rows::<StoredSubscription>("wanted", &sql, Rows::of(feeds))?;
+    Ok(found.into_iter().filter_map(|stored| Some((stored.feed?, stored))).collect())
 }
 
 pub fn by_token(tx: &Tx, token: &str) -> Result<Option<StoredSubscription>> {
-    tx.optional(&format!("{SELECT} WHERE token = ?1"), params![token])
+    tx.optional(&format!("{SELECT} WHERE token = ?1 {}", tx.locking("websub")), params![token])
 }
 
 /// Those that have a feed, in the order of their ids.
 pub fn page(tx: &Tx, after: SubscriptionId, limit: usize) -> Result<Vec<StoredSubscription>> {
-    let sql = format!("{SELECT} WHERE id > ?1 AND feed_id IS NOT NULL ORDER BY id LIMIT ?2");
+    let sql = format!(
+        "{SELECT} WHERE id > ?1 AND feed_id IS NOT NULL ORDER BY id LIMIT ?2 {}",
+        tx.locking("websub")
+    );
     tx.all(&sql, params![after, limit])
 }
 
@@ -95,7 +109,10 @@ pub fn due_at_hub(
     now: Time,
     limit: usize,
 ) -> Result<Vec<StoredSubscription>> {
-    let sql = format!("{SELECT} WHERE hub_key = ?1 AND due_at <= ?2 ORDER BY due_at LIMIT ?3");
+    let sql = format!(
+        "{SELECT} WHERE hub_key = ?1 AND due_at <= ?2 ORDER BY due_at LIMIT ?3 {}",
+        tx.locking("websub")
+    );
     tx.all(&sql, params![hub, now, limit])
 }
 

@@ -2,17 +2,30 @@
 
 use mannerly_formats::urls;
 use mannerly_policy::presence::Presence;
-use mannerly_policy::websub::{Subscription, SubscriptionEvent, WebSubStatus};
+use mannerly_policy::websub::{HubOffer, Subscription, SubscriptionEvent, WebSubStatus};
 use mannerly_policy::{Note, Time};
 use mannerly_store::Result;
-use mannerly_store::feeds::Feed;
+use mannerly_store::feeds::{Feed, FeedId};
 use mannerly_store::websub::{self, StoredSubscription};
 
 use super::FeedTransaction;
 
-/// Subscribes or unsubscribes as the feed's facts call for, and adds to them until when its
-/// hub pushes. A feed that names no hub costs no query.
-pub(crate) fn sync_subscription(tx: &FeedTransaction, feed: &mut Feed) -> Result<()> {
+/// Subscribes or unsubscribes as each feed's facts call for, and adds to them until when its
+/// hub pushes. Feeds that name no hub cost no query.
+pub(crate) fn sync_subscriptions(tx: &FeedTransaction, feeds: &mut [Feed]) -> Result<()> {
+    let with_hub = feeds.iter().filter(|feed| feed.last_document.offer.is_some());
+    let mut stored = websub::of_feeds(tx, with_hub.map(|feed| feed.id))?;
+    for feed in feeds {
+        sync_subscription(tx, stored.remove(&feed.id), feed)?;
+    }
+    Ok(())
+}
+
+fn sync_subscription(
+    tx: &FeedTransaction,
+    stored: Option<StoredSubscription>,
+    feed: &mut Feed,
+) -> Result<()> {
     let Some(offer) = &feed.last_document.offer else {
         feed.facts.pushed_until = None;
         return Ok(());
@@ -21,7 +34,7 @@ pub(crate) fn sync_subscription(tx: &FeedTransaction, feed: &mut Feed) -> Result
         && feed.presence == Presence::Present
         && !feed.is_private()
         && !tx.is_opted_out(&feed.url)?;
-    let Some(mut stored) = websub::of_feed(tx, feed.id)? else {
+    let Some(mut stored) = stored else {
         let subscription = Subscription { wanted, ..Subscription::new(offer.clone(), tx.now) };
         let stored =
             StoredSubscription { id: None, feed: Some(feed.id), former_feed: None, subscription };
@@ -32,21 +45,38 @@ pub(crate) fn sync_subscription(tx: &FeedTransaction, feed: &mut Feed) -> Result
     Ok(())
 }
 
-/// For a good check of a feed that named a hub before it. The feed must be saved afterwards.
-pub(crate) fn after_check(
-    tx: &FeedTransaction,
-    feed: &Feed,
-    began: Time,
-    oldest_new_post: Option<Time>,
-) -> Result<()> {
-    let Some(offer) = feed.last_document.offer.clone() else { return leave(tx, feed) };
-    let Some(mut stored) = websub::of_feed(tx, feed.id)? else { return Ok(()) };
-    apply_event(tx, &mut stored, SubscriptionEvent::Checked { began, offer, oldest_new_post })
+/// A good check of a feed that named a hub before it.
+pub(crate) struct HubCheck {
+    pub feed: FeedId,
+    /// What the feed names now.
+    pub offer: Option<HubOffer>,
+    pub began: Time,
+    pub oldest_new_post: Option<Time>,
 }
 
-/// For a feed that names no hub any more, or is about to be merged.
+/// The feeds must be saved afterwards.
+pub(crate) fn after_checks(tx: &FeedTransaction, checks: Vec<HubCheck>) -> Result<()> {
+    let mut subscriptions = websub::of_feeds(tx, checks.iter().map(|check| check.feed))?;
+    for HubCheck { feed, offer, began, oldest_new_post } in checks {
+        let Some(mut stored) = subscriptions.remove(&feed) else { continue };
+        match offer {
+            Some(offer) => {
+                let event = SubscriptionEvent::Checked { began, offer, oldest_new_post };
+                apply_event(tx, &mut stored, event)?;
+            }
+            None => unsubscribe(tx, stored)?,
+        }
+    }
+    Ok(())
+}
+
+/// For a feed that is about to be merged or to get another URL.
 pub(crate) fn leave(tx: &FeedTransaction, feed: &Feed) -> Result<()> {
-    let Some(mut stored) = websub::of_feed(tx, feed.id)? else { return Ok(()) };
+    let Some(stored) = websub::of_feed(tx, feed.id)? else { return Ok(()) };
+    unsubscribe(tx, stored)
+}
+
+fn unsubscribe(tx: &FeedTransaction, mut stored: StoredSubscription) -> Result<()> {
     apply_event(tx, &mut stored, SubscriptionEvent::Wanted(false))?;
     websub::remove(tx, &stored)
 }

@@ -90,7 +90,7 @@ pub(crate) fn merge(tx: &FeedTransaction, mut feed: Feed, target: &mut Feed) -> 
     feed.facts.failures = 0;
     feeds::merge(tx, &mut feed, MergedInto { into: target.id, at })?;
     schedule::save(tx, &mut feed)?;
-    schedule::count_readers(tx, target)?;
+    schedule::count_readers(tx, [&mut *target])?;
     let duplicates = predecessors::add_predecessors(tx, target, predecessors, at)?;
 
     let mut pairs = Vec::new();

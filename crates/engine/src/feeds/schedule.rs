@@ -1,5 +1,8 @@
 //! When a feed is due. Every change to a feed is stored by [`save`], so its due time is never too late.
 
+use std::collections::HashMap;
+use std::slice;
+
 use mannerly_policy::schedule::{Audience, Schedule};
 use mannerly_store::entries::hashes;
 use mannerly_store::feeds::{self, Feed, sites};
@@ -7,28 +10,45 @@ use mannerly_store::{Result, readers};
 
 use super::{FeedTransaction, hub};
 
-pub(crate) fn count_readers(tx: &FeedTransaction, feed: &mut Feed) -> Result<()> {
-    let mut audience = Audience::default();
-    readers::each_follower(tx, feed.id, |(plan, last_seen, boosts)| {
-        audience.add(tx.follower(&plan, last_seen, boosts), 1, tx.rules(), tx.now);
-    })?;
-    feed.facts.audience = audience;
+pub(crate) fn count_readers<'a>(
+    tx: &FeedTransaction,
+    feeds: impl IntoIterator<Item = &'a mut Feed>,
+) -> Result<()> {
+    let feeds = Vec::from_iter(feeds);
+    let lapsed_by = tx.now - tx.rules().active_for;
+    let mut audiences = HashMap::<_, Audience>::new();
+    for group in readers::follower_groups(tx, feeds.iter().map(|feed| feed.id), lapsed_by)? {
+        let follower = tx.follower(&group.plan, group.last_seen, group.boosts);
+        audiences.entry(group.feed).or_default().add(follower, group.count, tx.rules(), tx.now);
+    }
+    for feed in feeds {
+        feed.facts.audience = audiences.remove(&feed.id).unwrap_or_default();
+    }
     Ok(())
 }
 
-pub(crate) fn count_posts(tx: &FeedTransaction, feed: &mut Feed) -> Result<()> {
-    feed.facts.posts = hashes::posts(tx, feed.id, tx.rules().post_window, tx.now)?;
+pub(crate) fn count_posts<'a>(
+    tx: &FeedTransaction,
+    feeds: impl IntoIterator<Item = &'a mut Feed>,
+) -> Result<()> {
+    let feeds = Vec::from_iter(feeds);
+    let ids = feeds.iter().map(|feed| feed.id);
+    let mut posts = hashes::posts(tx, ids, tx.rules().post_window, tx.now)?;
+    for feed in feeds {
+        feed.facts.posts = posts.remove(&feed.id).unwrap_or_default();
+    }
     Ok(())
+}
+
+/// Counts again where a reader has lapsed or a post has aged. It spares [`update`] its queries.
+pub(crate) fn recount_stale(tx: &FeedTransaction, feeds: &mut [Feed]) -> Result<()> {
+    count_readers(tx, feeds.iter_mut().filter(|feed| feed.facts.audience.is_stale(tx.now)))?;
+    count_posts(tx, feeds.iter_mut().filter(|feed| feed.facts.posts.is_stale(tx.now)))
 }
 
 /// Works out the feed's due time as of now, in memory only.
 pub(crate) fn update(tx: &FeedTransaction, feed: &mut Feed) -> Result<Schedule> {
-    if feed.facts.audience.is_stale(tx.now) {
-        count_readers(tx, feed)?;
-    }
-    if feed.facts.posts.is_stale(tx.now) {
-        count_posts(tx, feed)?;
-    }
+    recount_stale(tx, slice::from_mut(feed))?;
     feed.facts.opted_out = tx.is_opted_out(&feed.url)?;
     let schedule = Schedule::of(&feed.facts, feed.id.0.cast_unsigned(), tx.rules(), tx.now);
     let is_followed = feed.facts.audience.subscribers > 0;
@@ -50,14 +70,23 @@ pub(crate) fn update(tx: &FeedTransaction, feed: &mut Feed) -> Result<Schedule> 
 
 /// Stores the feed with the due time that its facts now give.
 pub(crate) fn save(tx: &FeedTransaction, feed: &mut Feed) -> Result<()> {
-    let was_due = feed.due;
-    hub::sync_subscription(tx, feed)?;
-    update(tx, feed)?;
-    feeds::save(tx, feed)?;
-    match feed.due {
-        Some(due) if was_due.is_none_or(|was_due| due < was_due) => {
-            sites::mark_due(tx, &feed.site, due)
+    save_all(tx, slice::from_mut(feed))
+}
+
+/// As [`save`], in the same few statements for any number of feeds.
+pub(crate) fn save_all(tx: &FeedTransaction, feeds: &mut [Feed]) -> Result<()> {
+    recount_stale(tx, feeds)?;
+    hub::sync_subscriptions(tx, feeds)?;
+    let mut brought_forward = Vec::new();
+    for feed in feeds.iter_mut() {
+        let was_due = feed.due;
+        update(tx, feed)?;
+        if let Some(due) = feed.due
+            && was_due.is_none_or(|was_due| due < was_due)
+        {
+            brought_forward.push((&feed.site, due));
         }
-        _ => Ok(()),
     }
+    sites::mark_due(tx, brought_forward)?;
+    feeds::save_all(tx, &*feeds)
 }

@@ -1,5 +1,7 @@
 //! Reading and writing feeds in the database, with the configuration and the time at hand.
 
+use std::cell::RefCell;
+use std::collections::HashMap;
 use std::ops::Deref;
 use std::sync::Arc;
 
@@ -32,6 +34,22 @@ pub(crate) struct FeedTransaction<'a> {
     pub config: &'a Config,
     pub door: &'a Door,
     pub now: Time,
+    /// Whether the database has each domain that the door takes to be opted out.
+    confirmed_optouts: RefCell<HashMap<String, bool>>,
+}
+
+/// What a [`FeedTransaction`] takes with it to the database's thread.
+struct ScheduleInputs {
+    config: Arc<Config>,
+    door: Door,
+    now: Time,
+}
+
+impl ScheduleInputs {
+    fn with<'a>(&'a self, tx: &'a Tx) -> FeedTransaction<'a> {
+        let Self { config, door, now } = self;
+        FeedTransaction { tx, config, door, now: *now, confirmed_optouts: RefCell::default() }
+    }
 }
 
 impl FeedContext {
@@ -39,10 +57,8 @@ impl FeedContext {
         &self,
         work: impl FnOnce(&FeedTransaction) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let (config, door, now) = (self.config.clone(), self.door.clone(), self.clock.now());
-        self.store
-            .read(move |tx| work(&FeedTransaction { tx, config: &config, door: &door, now }))
-            .await
+        let inputs = self.schedule_inputs();
+        self.store.read(move |tx| work(&inputs.with(tx))).await
     }
 
     /// For work that brings no check forward.
@@ -50,10 +66,26 @@ impl FeedContext {
         &self,
         work: impl FnOnce(&FeedTransaction) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let (config, door, now) = (self.config.clone(), self.door.clone(), self.clock.now());
-        self.store
-            .write(move |tx| work(&FeedTransaction { tx, config: &config, door: &door, now }))
-            .await
+        let inputs = self.schedule_inputs();
+        self.store.write(move |tx| work(&inputs.with(tx))).await
+    }
+
+    /// For work on feeds that exist, which changes neither their URLs nor their subscribers. It
+    /// holds up no write but one on the same feeds, and may be run more than once.
+    pub async fn write_yielding<T: Send + 'static>(
+        &self,
+        work: impl Fn(&FeedTransaction) -> Result<T> + Send + Sync + 'static,
+    ) -> Result<T> {
+        let inputs = self.schedule_inputs();
+        self.store.write_yielding(move |tx| work(&inputs.with(tx))).await
+    }
+
+    fn schedule_inputs(&self) -> ScheduleInputs {
+        ScheduleInputs {
+            config: self.config.clone(),
+            door: self.door.clone(),
+            now: self.clock.now(),
+        }
     }
 
     pub async fn write_and_wake<T: Send + 'static>(
@@ -102,10 +134,15 @@ impl FeedTransaction<'_> {
 
     /// The door may not yet know that another process has removed an opt-out.
     pub fn is_opted_out(&self, url: &Url) -> Result<bool> {
-        match self.door.check(url) {
-            Err(mannerly_fetch::Error::OptedOut { domain }) => optouts::contains(self, &domain),
-            _ => Ok(false),
+        let Err(mannerly_fetch::Error::OptedOut { domain }) = self.door.check(url) else {
+            return Ok(false);
+        };
+        if let Some(&is_opted_out) = self.confirmed_optouts.borrow().get(&domain) {
+            return Ok(is_opted_out);
         }
+        let is_opted_out = optouts::contains(self, &domain)?;
+        self.confirmed_optouts.borrow_mut().insert(domain, is_opted_out);
+        Ok(is_opted_out)
     }
 
     /// A plan that is no longer configured promises nothing.
@@ -114,9 +151,11 @@ impl FeedTransaction<'_> {
         Follower { plan, last_seen, boosts }
     }
 
+    pub fn event(&self, kind: EventKind, feed: FeedId, data: serde_json::Value) -> StoredEvent {
+        StoredEvent { at: self.now, kind, backfill: false, subject: feed.0, data: Some(data) }
+    }
+
     pub fn emit(&self, kind: EventKind, feed: FeedId, data: serde_json::Value) -> Result<()> {
-        let event =
-            StoredEvent { at: self.now, kind, backfill: false, subject: feed.0, data: Some(data) };
-        events::append(self, &event)
+        events::append(self, &self.event(kind, feed, data))
     }
 }

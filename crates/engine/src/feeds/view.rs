@@ -59,16 +59,17 @@ pub(crate) fn named(tx: &FeedTransaction, name: &FeedRef) -> crate::Result<FeedV
 
 /// Counts afresh, so that it is true to this process's configuration.
 pub(crate) fn with_checks(tx: &FeedTransaction, mut feed: Feed) -> Result<FeedView> {
-    schedule::count_posts(tx, &mut feed)?;
+    schedule::count_posts(tx, [&mut feed])?;
     if !replan::config_matches(tx)? {
-        schedule::count_readers(tx, &mut feed)?;
+        schedule::count_readers(tx, [&mut feed])?;
     }
     let checks = checks::since(tx, feed.id, tx.now - 2 * DAY)?;
     let followers = boosting_or_lapsed(tx, &[feed.id])?;
     Ok(FeedView { checks: Some(checks), ..build(tx, feed, &mirror_url::base(tx)?, &followers)? })
 }
 
-pub(super) fn list(tx: &FeedTransaction, feeds: Vec<Feed>) -> Result<Vec<FeedView>> {
+pub(super) fn list(tx: &FeedTransaction, mut feeds: Vec<Feed>) -> Result<Vec<FeedView>> {
+    schedule::recount_stale(tx, &mut feeds)?;
     let base_url = mirror_url::base(tx)?;
     let ids: Vec<_> = feeds.iter().map(|feed| feed.id).collect();
     let followers = boosting_or_lapsed(tx, &ids)?;
@@ -120,9 +121,10 @@ fn explain(
 fn boosting_or_lapsed(tx: &FeedTransaction, feeds: &[FeedId]) -> Result<FollowersByFeed> {
     let mut followers = FollowersByFeed::new();
     let lapsed_by = tx.now - tx.rules().active_for;
-    readers::each_boosting_or_lapsed(tx, feeds, lapsed_by, |(feed, plan, last_seen, boosts)| {
-        followers.entry(feed).or_default().push(tx.follower(&plan, last_seen, boosts));
-    })?;
+    for group in readers::boosting_or_lapsed(tx, feeds, lapsed_by)? {
+        let follower = tx.follower(&group.plan, group.last_seen, group.boosts);
+        followers.entry(group.feed).or_default().push(follower);
+    }
     Ok(followers)
 }
 

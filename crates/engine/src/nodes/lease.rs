@@ -2,10 +2,13 @@
 
 use std::convert::Infallible;
 use std::future::pending;
+use std::time::Duration;
 
+use futures_util::FutureExt;
 use mannerly_fetch::Door;
 use mannerly_policy::Note;
 use mannerly_policy::nodes::{Lease, Partitions, share};
+use mannerly_store::nodes::Node;
 use mannerly_store::processes::ProcessId;
 use mannerly_store::{Store, Tx, nodes};
 use tokio::time::{Instant, sleep, sleep_until};
@@ -27,69 +30,86 @@ pub(super) struct LeaseHolder<'a> {
 }
 
 struct Assignment {
-    /// The partitions that the node holds, and is to keep.
+    /// The partitions that the node is to hold.
     share: Partitions,
-    /// Those that it is to give up.
-    surplus: Partitions,
+    held: Partitions,
     is_leader: bool,
 }
 
 impl LeaseHolder<'_> {
-    /// Keeps the lease, and the door in step with it, until that fails.
-    pub(super) async fn keep_renewing(&self, stop: &CancellationToken) -> Result<Infallible> {
+    /// Keeps the lease, and the door in step with the node's share, until either fails.
+    pub(super) async fn hold(&self, stop: &CancellationToken) -> Result<Infallible> {
         let Some(lease) = self.lease else {
-            self.open(self.heartbeat(Partitions::NONE, false).await?.share);
+            self.open(self.move_toward_share(Partitions::NONE, false).await?.share);
             return pending().await;
         };
-        let mut deadline = self.began + lease.usable();
-        let (mut taken, mut surplus) = (Partitions::NONE, Partitions::NONE);
-        loop {
-            let (asked, leaving) = (Instant::now(), stop.is_cancelled());
-            let renewal = async { self.heartbeat(self.vacated(surplus).await?, leaving).await };
-            let assignment = before(deadline, renewal).await?;
-            deadline = asked + lease.usable();
-
-            // A partition that was just taken opens with the next heartbeat, once we have read the
-            // pauses that its last owner left.
-            let fresh = assignment.share.without(taken);
-            self.open(assignment.share.without(fresh));
-            self.door.ownership().set_deadline(Some(deadline));
-            taken = assignment.share;
-            surplus = assignment.surplus;
-            let sites_wait = leaving || fresh != Partitions::NONE;
-            let interval = if sites_wait {
-                lease.heartbeat_interval() / 4
-            } else {
-                lease.heartbeat_interval()
-            };
-            before(deadline, async {
-                tokio::select! {
-                    () = sleep(interval) => {}
-                    () = stop.cancelled(), if !leaving => {}
-                }
-                if fresh != Partitions::NONE {
-                    self.site_sync.catch_up().await?;
-                }
-                Ok(())
-            })
-            .await?;
+        self.door.ownership().set_deadline(Some(self.began));
+        tokio::select! {
+            biased;
+            failed = self.keep_renewing(lease, stop) => failed,
+            failed = self.keep_share(lease, stop) => failed,
         }
     }
 
-    /// The one write by which a node renews its lease and moves toward its share.
-    async fn heartbeat(&self, vacated: Partitions, leaving: bool) -> Result<Assignment> {
-        let evicts = self.lease.is_some_and(|lease| self.began.elapsed() > lease.grace_period());
-        let lease = self.lease.map(Lease::length);
+    /// A renewal has a connection of its own and changes one row, so it waits for no other write.
+    async fn keep_renewing(&self, lease: Lease, stop: &CancellationToken) -> Result<Infallible> {
         let id = self.id;
-        let write = self.store.write(move |tx| {
-            nodes::renew(tx, id, lease, leaving)?;
-            nodes::release(tx, id, vacated)?;
-            let evicted = if evicts { nodes::evict_expired(tx)? } else { Vec::new() };
-            Ok((evicted, take_share(tx, id)?))
+        let mut deadline = self.began + lease.usable();
+        loop {
+            let (asked, leaving) = (Instant::now(), stop.is_cancelled());
+            let renew = move |tx: &Tx| nodes::renew(tx, id, Some(lease.length()), leaving);
+            before(deadline, async { Ok(self.store.write_lease(renew).await?) }).await?;
+            deadline = asked + lease.usable();
+            self.door.ownership().set_deadline(Some(deadline));
+            let pause = wait(lease.heartbeat_interval(), leaving, stop);
+            before(deadline, pause.map(Ok)).await?;
+        }
+    }
+
+    async fn keep_share(&self, lease: Lease, stop: &CancellationToken) -> Result<Infallible> {
+        let (mut taken, mut surplus) = (Partitions::NONE, Partitions::NONE);
+        loop {
+            let leaving = stop.is_cancelled();
+            let Assignment { share, held, .. } =
+                self.move_toward_share(self.vacated(surplus).await?, leaving).await?;
+
+            // A partition that was just taken opens with the next step, once we have read the
+            // pauses that its last owner left.
+            let fresh = share.without(taken);
+            self.open(share.without(fresh));
+            taken = share;
+            surplus = held.without(share);
+            let sites_wait = leaving || fresh != Partitions::NONE;
+            let divisor = if sites_wait { 4 } else { 1 };
+            wait(lease.heartbeat_interval() / divisor, leaving, stop).await;
+            if fresh != Partitions::NONE {
+                self.site_sync.catch_up().await?;
+            }
+        }
+    }
+
+    /// It writes only if there is something to give up, to take or to evict.
+    async fn move_toward_share(&self, vacated: Partitions, leaving: bool) -> Result<Assignment> {
+        let may_evict = self.lease.is_some_and(|lease| self.began.elapsed() > lease.grace_period());
+        let id = self.id;
+        let read = self.store.read(move |tx| {
+            Ok((assign(tx, id, leaving)?, may_evict && nodes::has_any_expired(tx)?))
         });
-        let (evicted, assignment) = write.await?;
-        for node in evicted {
-            tracing::warn!(%node, "a node has let its lease run out; the others take its sites");
+        let (mut assignment, evicts) = read.await?;
+        let lacking = assignment.share.without(assignment.held);
+        if evicts || vacated != Partitions::NONE || lacking != Partitions::NONE {
+            let write = self.store.write(move |tx| {
+                nodes::release(tx, id, vacated)?;
+                let evicted = if evicts { nodes::evict_expired(tx)? } else { Vec::new() };
+                let assignment = assign(tx, id, leaving)?;
+                nodes::take(tx, id, assignment.share.without(assignment.held))?;
+                Ok((evicted, assignment))
+            });
+            let (evicted, taken) = write.await?;
+            for node in evicted {
+                tracing::warn!(%node, "a node has let its lease run out; the others take its sites");
+            }
+            assignment = taken;
         }
         if assignment.is_leader {
             self.became_leader.cancel();
@@ -124,15 +144,22 @@ impl Drop for LeaseHolder<'_> {
     }
 }
 
-fn take_share(tx: &Tx, id: ProcessId) -> mannerly_store::Result<Assignment> {
+fn assign(tx: &Tx, id: ProcessId, leaving: bool) -> mannerly_store::Result<Assignment> {
     let all = nodes::list(tx)?;
-    let staying: Vec<_> = all.iter().filter(|node| !node.leaving).map(|node| node.id).collect();
+    let is_staying = |node: &&Node| !(node.leaving || leaving && node.id == id);
+    let staying: Vec<_> = all.iter().filter(is_staying).map(|node| node.id).collect();
     let (held, free) = nodes::held_and_free(tx, id)?;
-    let share = share(&id, &staying, held, free);
-    nodes::take(tx, id, share.without(held))?;
     // Ids only grow, so the oldest node stays so until it has left or is evicted.
     let is_leader = all.first().is_some_and(|oldest| oldest.id == id);
-    Ok(Assignment { share, surplus: held.without(share), is_leader })
+    Ok(Assignment { share: share(&id, &staying, held, free), held, is_leader })
+}
+
+/// It ends early when the node begins to leave.
+async fn wait(time: Duration, leaving: bool, stop: &CancellationToken) {
+    tokio::select! {
+        () = sleep(time) => {}
+        () = stop.cancelled(), if !leaving => {}
+    }
 }
 
 /// Looks at the deadline first, so that a process that was frozen past it takes no further step.

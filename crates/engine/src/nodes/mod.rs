@@ -116,7 +116,7 @@ impl LocalNode {
         let jobs = async { tokio::try_join!(site_jobs(id), leader_jobs) };
         tokio::select! {
             biased;
-            Err(error) = holder.keep_renewing(stop) => return Err(error),
+            Err(error) = holder.hold(stop) => return Err(error),
             done = jobs => done?,
         };
         door.governors().hand_over(Partitions::ALL);

@@ -53,9 +53,7 @@ impl Readers {
             })
             .await?;
         if reader.unsettled {
-            let id = reader.id;
-            replan::selection(&self.context, FeedSelection::FollowedBy(id)).await?;
-            self.context.write(move |tx| readers::settle(tx, id)).await?;
+            replan::feeds_of_reader(&self.context, reader.id).await?;
         }
         Ok((reader, created))
     }

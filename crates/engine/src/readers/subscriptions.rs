@@ -114,7 +114,7 @@ impl Subscriptions {
             let is_followed = readers::set_boost(tx, reader.id, feed, boost)?;
             if is_followed {
                 let mut feed = lookup::feed(tx, &feed.into())?;
-                schedule::count_readers(tx, &mut feed)?;
+                schedule::count_readers(tx, [&mut feed])?;
                 schedule::save(tx, &mut feed)?;
             }
             Ok(is_followed)
@@ -187,7 +187,7 @@ fn subscribe(
     if let Some(one) = present().find(|one| one.access == access)
         && let Some(mut feed) = feeds::get_even_if_merged(tx, one.feed)?
     {
-        let since = if feed.facts.fetched { entries::reserve(tx, 1)? } else { LogPosition(0) };
+        let since = if feed.may_have_entries() { entries::reserve(tx, 1)? } else { LogPosition(0) };
         readers::subscribe(tx, reader.id, feed.id, since)?;
         join(&mut feed);
         schedule::save(tx, &mut feed)?;
@@ -202,7 +202,7 @@ fn subscribe(
     schedule::update(tx, &mut feed)?;
     feeds::insert(tx, &mut feed)?;
     if let Some(due) = feed.due {
-        sites::mark_due(tx, &feed.site, due)?;
+        sites::mark_due(tx, [(&feed.site, due)])?;
     }
     readers::subscribe(tx, reader.id, feed.id, LogPosition(0))?;
     Ok((feed.id, true))
@@ -218,7 +218,7 @@ pub(super) fn unsubscribe(
     for &id in &left {
         let Some(mut feed) = feeds::get_even_if_merged(tx, id)? else { continue };
         feed.abandoned_by = Some(reader);
-        schedule::count_readers(tx, &mut feed)?;
+        schedule::count_readers(tx, [&mut feed])?;
         schedule::save(tx, &mut feed)?;
     }
     Ok(!left.is_empty())

@@ -2,7 +2,6 @@ use std::net::Ipv6Addr;
 use std::sync::Arc;
 
 use mannerly_policy::Note;
-use mannerly_store::feeds::FeedSelection;
 use mannerly_store::optouts;
 use url::Url;
 
@@ -36,7 +35,7 @@ impl OptOuts {
         let message = format!("{domain} is not opted out; `mannerly optout list` shows what is");
         let removed = self.context.write(move |tx| optouts::remove(tx, &domain)).await?;
         self.sync.catch_up().await?;
-        replan::selection(&self.context, FeedSelection::OptedOut).await?;
+        replan::opted_out(&self.context).await?;
         removed.ok_or(Error::NotFound(Note::new("no_such_optout", message)))
     }
 

@@ -73,7 +73,7 @@ fn is_listed(tx: &FeedTransaction, site: &Site) -> Result<bool> {
         return Ok(true);
     }
     // Without a setting, a platform's suffix is a site only if it is a host that we ask.
-    let has_feeds = feeds::due::next(tx, site, Time::MIN)?.is_some();
+    let has_feeds = feeds::due::next(tx, [(site, Time::MIN)])?.contains_key(site);
     Ok(has_feeds || sites::get(tx, site)?.last_request.is_some())
 }
 

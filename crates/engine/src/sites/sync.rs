@@ -21,6 +21,8 @@ const WRITE_GAP: Duration = Duration::from_millis(100);
 /// The activity is written once for so many looks, or less often while many sites are busy.
 const LOOKS_PER_RECORD: u32 = 4;
 const RECORD_TIME_PER_SITE: Duration = Duration::from_millis(6);
+const SITES_PER_WRITE: usize = 500;
+const SITES_PER_SWEEP: usize = 5000;
 const SITES_KEPT: Duration = DAY.saturating_mul(30);
 
 pub(crate) struct SiteSync {
@@ -31,7 +33,8 @@ pub(crate) struct SiteSync {
     seen: Mutex<Revisions>,
     /// Kept here until they are written.
     unsaved: Mutex<HashMap<Site, Memory>>,
-    swept_at: Mutex<Time>,
+    /// So that a flush also waits for the activity that is being written.
+    recording: Mutex<()>,
     regrouped: watch::Sender<()>,
 }
 
@@ -55,7 +58,7 @@ impl SiteSync {
             config: config.clone(),
             seen: Mutex::default(),
             unsaved: Mutex::default(),
-            swept_at: Mutex::new(Time::MIN),
+            recording: Mutex::default(),
             regrouped: watch::Sender::new(()),
         };
         site_sync.catch_up().await?;
@@ -97,11 +100,18 @@ impl SiteSync {
 
     async fn keep_recording(&self, interval: Duration) {
         let mut busy_sites = 0;
+        let mut swept_at = Time::MIN;
         loop {
             sleep((RECORD_TIME_PER_SITE * busy_sites).max(interval)).await;
             match self.record_activity().await {
                 Ok(count) => busy_sites = u32::try_from(count).unwrap_or(u32::MAX),
                 Err(error) => tracing::debug!(%error, "the sites' activity could not be stored"),
+            }
+            if busy_sites > 0 && self.clock.now().since(swept_at) > HOUR {
+                swept_at = self.clock.now();
+                if let Err(error) = self.sweep().await {
+                    tracing::debug!(%error, "idle sites could not be forgotten");
+                }
             }
         }
     }
@@ -154,48 +164,53 @@ impl SiteSync {
     pub(crate) async fn save_memories(&self) -> Result<()> {
         let mut unsaved = self.unsaved.lock().await;
         unsaved.extend(self.door.governors().take_changed_memories());
-        if !unsaved.is_empty() {
-            let (memories, now) = (unsaved.clone(), self.clock.now());
-            let write = self.store.write(move |tx| {
-                memories
-                    .iter()
-                    .try_for_each(|(site, memory)| sites::merge_memory(tx, site, memory, now))
-            });
-            write.await?;
-            unsaved.clear();
+        while !unsaved.is_empty() {
+            let part = unsaved.iter().take(SITES_PER_WRITE);
+            let part: HashMap<_, _> =
+                part.map(|(site, memory)| (site.clone(), memory.clone())).collect();
+            let (saved, now) = (Vec::from_iter(part.keys().cloned()), self.clock.now());
+            self.store.write(move |tx| sites::merge_memories(tx, part, now)).await?;
+            for site in saved {
+                unsaved.remove(&site);
+            }
         }
         Ok(())
     }
 
     /// Returns how many sites had any.
     async fn record_activity(&self) -> Result<usize> {
-        let mut swept_at = self.swept_at.lock().await;
+        let _one_at_a_time = self.recording.lock().await;
         let (mut seen, now) = (self.door.governors().take_activity(), self.clock.now());
-        let count = seen.len();
-        if count == 0 {
-            return Ok(0);
+        seen.sort_unstable_by(|(one, _), (other, _)| one.cmp(other));
+        for part in seen.chunks(SITES_PER_WRITE).map(<[_]>::to_vec) {
+            self.store.write_yielding(move |tx| record(tx, &part, now)).await?;
         }
-        let sweep = now.since(*swept_at) > HOUR;
-        if sweep {
-            *swept_at = now;
+        Ok(seen.len())
+    }
+
+    /// Forgets the sites that have not been asked for long.
+    async fn sweep(&self) -> Result<()> {
+        let idle_since = self.clock.now() - SITES_KEPT;
+        let mut next = Some(String::new());
+        while let Some(after) = next {
+            let sweep =
+                move |tx: &Tx| sites::remove_idle_since(tx, idle_since, &after, SITES_PER_SWEEP);
+            next = self.store.write_yielding(sweep).await?.map(|last| last.to_string());
         }
-        let write = self.store.write(move |tx| {
-            seen.sort_unstable_by(|(one, _), (other, _)| one.cmp(other));
-            for (site, activity) in &seen {
-                record(tx, site, activity, now)?;
-            }
-            if sweep {
-                sites::remove_idle_since(tx, now - SITES_KEPT)?;
-            }
-            activity::prune(tx, now)
-        });
-        write.await?;
-        Ok(count)
+        Ok(())
     }
 }
 
-fn record(tx: &Tx, site: &Site, seen: &SiteActivity, at: Time) -> Result<()> {
-    let SiteActivity { requests, refusals, pauses, connections, max_connections, pace } = *seen;
-    activity::add(tx, site, Bucket { at, requests, refusals, pauses, pace })?;
-    sites::set_last_request(tx, site, LastRequest { at, connections, max_connections })
+fn record(tx: &Tx, seen: &[(Site, SiteActivity)], at: Time) -> Result<()> {
+    let (mut buckets, mut last_requests) = (Vec::new(), Vec::new());
+    for (site, activity) in seen {
+        let SiteActivity { requests, refusals, pauses, connections, max_connections, pace } =
+            *activity;
+        buckets.push((site, Bucket { at, requests, refusals, pauses, pace }));
+        last_requests.push((site, LastRequest { at, connections, max_connections }));
+    }
+    activity::add(tx, &buckets)?;
+    sites::set_last_requests(tx, last_requests)?;
+    // More than a write adds, so that a backlog shrinks.
+    activity::prune(tx, at, 2 * SITES_PER_WRITE)
 }

@@ -1,0 +1,1 @@
+CREATE INDEX readers_unsettled ON readers (id) WHERE unsettled = 1;

@@ -1,6 +1,6 @@
 //! The hashes by which each entry is recognised, and when it was posted. Both outlive it.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
 use mannerly_policy::Time;
@@ -11,7 +11,7 @@ use mannerly_policy::schedule::Posts;
 
 use super::{EntryId, LogPosition};
 use crate::feeds::{FeedId, Predecessor};
-use crate::sql::{Params, from_row, params, value_column};
+use crate::sql::{Params, Rows, from_row, params, value_column};
 use crate::{Error, Result, Tx};
 
 value_column!(StableHash: Integer, |mark| mark.0, |number| Some(Self(number)));
@@ -40,35 +40,40 @@ const IS_WITHHELD: &str =
 
 from_row!(IdentityHashes: key, link, title, content, text, file, wording, date, is_dated_at_fetch);
 
-pub fn insert(
-    tx: &Tx,
-    id: EntryId,
-    feed: FeedId,
-    hashes: &EntryHashes,
-    posted: Option<Time>,
-) -> Result<()> {
-    let sql =
-        "INSERT INTO entry_marks (id, key_mark, link_mark, title_mark, content_mark, text_mark,
-                   file_mark, wording_mark, dated_at, dated_at_fetch, revision, digest, feed_id,
-                   posted_at)
-               VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)";
-    write(tx, sql, id, hashes, params![feed, posted])
+/// Hashes to be added and changed, all in two statements.
+#[derive(Default)]
+pub struct HashWrites {
+    new: Rows,
+    changed: Rows,
 }
 
-pub fn update(tx: &Tx, id: EntryId, hashes: &EntryHashes) -> Result<()> {
-    let sql = "UPDATE entry_marks SET key_mark = ?2, link_mark = ?3, title_mark = ?4,
-                   content_mark = ?5, text_mark = ?6, file_mark = ?7, wording_mark = ?8,
-                   dated_at = ?9, dated_at_fetch = ?10, revision = ?11, digest = ?12
-               WHERE id = ?1";
-    write(tx, sql, id, hashes, &[])
+impl HashWrites {
+    pub fn insert(
+        &mut self,
+        id: EntryId,
+        feed: FeedId,
+        hashes: &EntryHashes,
+        posted: Option<Time>,
+    ) {
+        push_hashes(&mut self.new, params![id, feed, posted], hashes);
+    }
+
+    pub fn update(&mut self, id: EntryId, hashes: &EntryHashes) {
+        push_hashes(&mut self.changed, params![id], hashes);
+    }
+
+    pub fn write(self, tx: &Tx) -> Result<()> {
+        let columns = format!("{COLUMNS}, revision, digest");
+        tx.insert_rows(&format!("entry_marks (id, feed_id, posted_at, {columns})"), "", self.new)?;
+        tx.update_rows("entry_marks", "id", &columns, self.changed)
+    }
 }
 
-fn write(tx: &Tx, sql: &str, id: EntryId, hashes: &EntryHashes, more: Params) -> Result<()> {
+fn push_hashes(rows: &mut Rows, first: Params, hashes: &EntryHashes) {
     let EntryHashes { identity, revision, digest } = hashes;
     let IdentityHashes { key, link, title, content, text, file, wording, date, is_dated_at_fetch } =
         identity;
     let values: Params = params![
-        id,
         key,
         link,
         title,
@@ -81,7 +86,7 @@ fn write(tx: &Tx, sql: &str, id: EntryId, hashes: &EntryHashes, more: Params) ->
         revision,
         digest,
     ];
-    tx.execute(sql, &[values, more].concat())
+    rows.push(&[first, values].concat());
 }
 
 pub fn stored_version(tx: &Tx, id: EntryId) -> Result<StoredVersion> {
@@ -100,14 +105,28 @@ pub fn of_predecessor(tx: &Tx, predecessor: Predecessor) -> Result<Vec<(EntryId,
     tx.all(&sql, params![predecessor.feed, predecessor.until])
 }
 
-/// Counts the feed's posts of the last `window`.
-pub fn posts(tx: &Tx, feed: FeedId, window: Duration, now: Time) -> Result<Posts> {
-    let (recent, oldest, last): (_, Option<Time>, _) = tx.one(
-        "SELECT count(*), min(posted_at), (SELECT max(posted_at) FROM entry_marks WHERE feed_id = ?1)
-         FROM entry_marks WHERE feed_id = ?1 AND posted_at > ?2",
-        params![feed, now - window],
-    )?;
-    Ok(Posts { recent, last, stale_at: oldest.map(|oldest| oldest + window) })
+/// Counts each feed's posts of the last `window`.
+pub fn posts(
+    tx: &Tx,
+    feeds: impl IntoIterator<Item = FeedId>,
+    window: Duration,
+    now: Time,
+) -> Result<HashMap<FeedId, Posts>> {
+    let mut rows = Rows::default();
+    for feed in feeds {
+        rows.push(params![feed, now - window]);
+    }
+    let sql = "SELECT wanted,
+                   (SELECT count(*) FROM entry_marks WHERE feed_id = wanted AND posted_at > since),
+                   (SELECT min(posted_at) FROM entry_marks WHERE feed_id = wanted AND posted_at > since),
+                   (SELECT max(posted_at) FROM entry_marks WHERE feed_id = wanted)
+               FROM batch";
+    let mut counts = HashMap::new();
+    let found = tx.all_for_rows::<(_, _, Option<Time>, _)>("wanted, since", sql, rows)?;
+    for (feed, recent, oldest, last) in found {
+        counts.insert(feed, Posts { recent, last, stale_at: oldest.map(|oldest| oldest + window) });
+    }
+    Ok(counts)
 }
 
 /// The entries that one feed has ever had.

@@ -5,7 +5,7 @@ use mannerly_policy::identity::StableHash;
 
 use super::EntryId;
 use crate::feeds::FeedId;
-use crate::sql::params;
+use crate::sql::{Rows, params};
 use crate::{Result, Tx};
 
 /// Each entry's digest (a hash of all its fields) and id.
@@ -21,17 +21,18 @@ pub fn get(tx: &Tx, feed: FeedId) -> Result<ListedEntries> {
 }
 
 /// Keeps which entries were listed, and has each of them compared in full the next time.
-pub(crate) fn forget_digests(tx: &Tx, feed: FeedId) -> Result<()> {
+pub fn forget_digests(tx: &Tx, feed: FeedId) -> Result<()> {
     let listing = get(tx, feed)?.into_iter().map(|(_, id)| (StableHash(0), id)).collect();
-    set(tx, feed, &listing)
+    set_all(tx, &[(feed, listing)])
 }
 
-pub fn set(tx: &Tx, feed: FeedId, listing: &ListedEntries) -> Result<()> {
-    let numbers = listing.iter().flat_map(|(digest, id)| [digest.0, id.0]);
-    let bytes: Vec<u8> = numbers.flat_map(i64::to_le_bytes).collect();
-    tx.execute(
-        "INSERT INTO feed_listings (feed_id, entries) VALUES (?1, ?2)
-         ON CONFLICT (feed_id) DO UPDATE SET entries = excluded.entries",
-        params![feed, bytes],
-    )
+pub fn set_all(tx: &Tx, listings: &[(FeedId, ListedEntries)]) -> Result<()> {
+    let mut rows = Rows::default();
+    for (feed, listing) in listings {
+        let numbers = listing.iter().flat_map(|(digest, id)| [digest.0, id.0]);
+        let bytes: Vec<u8> = numbers.flat_map(i64::to_le_bytes).collect();
+        rows.push(params![feed, bytes]);
+    }
+    let on_conflict = "ON CONFLICT (feed_id) DO UPDATE SET entries = excluded.entries";
+    tx.insert_rows("feed_listings (feed_id, entries)", on_conflict, rows)
 }

@@ -9,6 +9,8 @@ pub mod log;
 mod position;
 pub mod withheld;
 
+use std::collections::HashMap;
+
 use mannerly_formats::feed::Enclosure;
 use mannerly_policy::Time;
 use serde::Serialize;
@@ -20,7 +22,7 @@ pub use position::{LogPosition, reserve};
 
 use crate::feeds::FeedId;
 pub use crate::ids::EntryId;
-use crate::sql::{FromRow, Params, SqlRow, from_row, json_column, params};
+use crate::sql::{FromRow, Params, Rows, SqlRow, from_row, json_column, params};
 use crate::{Result, Tx};
 
 #[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
@@ -56,6 +58,9 @@ pub struct Post {
 const COLUMNS: &str = "e.id, e.feed_id, first_seen, guid, url, title, author, published, updated,
     summary, content_html, image, categories, enclosures";
 
+const POST_COLUMNS: &str = "guid, url, title, author, published, updated, summary, content_html,
+    image, categories, enclosures";
+
 json_column!(Vec<String>);
 json_column!(Vec<Enclosure>);
 from_row!(Post: guid, url, title, author, published, updated, summary, content_html, image,
@@ -69,23 +74,39 @@ impl FromRow for Entry {
     }
 }
 
-/// `id` is a position that was [reserved](reserve) for it.
-pub fn insert(tx: &Tx, id: EntryId, feed: FeedId, post: &Post, now: Time) -> Result<()> {
-    let sql = "INSERT INTO entries (guid, url, title, author, published, updated, summary,
-                   content_html, image, categories, enclosures, id, feed_id, first_seen)
-               VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14)";
-    write(tx, sql, post, params![id, feed, now])
+/// Entries to be added and changed, all in a few statements.
+#[derive(Default)]
+pub struct EntryWrites {
+    new: Rows,
+    replaced: Rows,
+    relabelled: Rows,
 }
 
-pub fn replace(tx: &Tx, id: EntryId, post: &Post) -> Result<()> {
-    let sql = "UPDATE entries SET guid = ?1, url = ?2, title = ?3, author = ?4, published = ?5,
-                   updated = ?6, summary = ?7, content_html = ?8, image = ?9, categories = ?10,
-                   enclosures = ?11
-               WHERE id = ?12";
-    write(tx, sql, post, params![id])
+impl EntryWrites {
+    /// `id` is a position that was [reserved](reserve) for it.
+    pub fn insert(&mut self, id: EntryId, feed: FeedId, post: &Post, now: Time) {
+        push_post(&mut self.new, params![id, feed, now], post);
+    }
+
+    /// An entry that retention has removed stays so.
+    pub fn replace(&mut self, id: EntryId, post: &Post) {
+        push_post(&mut self.replaced, params![id], post);
+    }
+
+    /// Changes only what can change without an edit: the guid, the link's spelling and `updated`.
+    pub fn relabel(&mut self, id: EntryId, post: &Post) {
+        self.relabelled.push(params![id, post.guid, post.url, post.updated]);
+    }
+
+    pub fn write(self, tx: &Tx) -> Result<()> {
+        let into = format!("entries (id, feed_id, first_seen, {POST_COLUMNS})");
+        tx.insert_rows(&into, "", self.new)?;
+        tx.update_rows("entries", "id", POST_COLUMNS, self.replaced)?;
+        tx.update_rows("entries", "id", "guid, url, updated", self.relabelled)
+    }
 }
 
-fn write(tx: &Tx, sql: &str, post: &Post, more: Params) -> Result<()> {
+fn push_post(rows: &mut Rows, first: Params, post: &Post) {
     let values: Params = params![
         post.guid,
         post.url,
@@ -99,13 +120,13 @@ fn write(tx: &Tx, sql: &str, post: &Post, more: Params) -> Result<()> {
         post.categories,
         post.enclosures,
     ];
-    tx.execute(sql, &[values, more].concat())
+    rows.push(&[first, values].concat());
 }
 
-/// Updates only what can change without an edit: the guid, the link's spelling and `updated`.
-pub fn update_metadata(tx: &Tx, id: EntryId, post: &Post) -> Result<()> {
-    let sql = "UPDATE entries SET guid = ?2, url = ?3, updated = ?4 WHERE id = ?1";
-    tx.execute(sql, params![id, post.guid, post.url, post.updated])
+/// Those that retention has removed are left out.
+pub fn posts(tx: &Tx, ids: impl IntoIterator<Item = EntryId>) -> Result<HashMap<EntryId, Post>> {
+    let sql = format!("SELECT id, {POST_COLUMNS} FROM batch CROSS JOIN entries WHERE id = wanted");
+    Ok(tx.all_for_rows::<(EntryId, Post)>("wanted", &sql, Rows::of(ids))?.into_iter().collect())
 }
 
 pub fn get(tx: &Tx, id: EntryId) -> Result<Option<Entry>> {
@@ -167,17 +188,21 @@ mod tests {
 
         let checked = database.write(move |tx| {
             feeds::insert(tx, &mut feed)?;
-            feeds::save(tx, &feed)?;
+            feeds::save_all(tx, [&feed])?;
             assert!(feeds::page(tx, FeedSelection::Followed, FeedId(0), 9)? == [feed.clone()]);
             assert!(feeds::page(tx, FeedSelection::OptedOut, FeedId(0), 9)?.is_empty());
 
             let id = EntryId(7);
-            insert(tx, id, feed.id, &post("first"), now)?;
+            let mut writes = EntryWrites::default();
+            writes.insert(id, feed.id, &post("first"), now);
+            writes.write(tx)?;
             let entry = get(tx, id)?.unwrap();
             assert_eq!((entry.feed_id, entry.first_seen), (feed.id, now));
             assert_eq!(entry.post, post("first"));
-            replace(tx, id, &post("second"))?;
-            assert_eq!(get(tx, id)?.unwrap().post, post("second"));
+            let mut writes = EntryWrites::default();
+            writes.replace(id, &post("second"));
+            writes.write(tx)?;
+            assert_eq!(posts(tx, [id])?[&id], post("second"));
             Ok(())
         });
         checked.await.unwrap();

@@ -1,27 +1,52 @@
 //! Which feeds of a site are due.
 
+use std::collections::HashMap;
 use std::time::Duration;
 
 use mannerly_policy::{Site, Time};
 
 use super::FeedId;
-use crate::sql::params;
+use crate::sql::{Rows, from_row, params};
 use crate::{Result, Tx};
 
-/// Visits each feed of the site that is due by then, with its due time and its interval.
-pub fn each(
-    tx: &Tx,
-    site: &Site,
-    by: Time,
-    visit: impl FnMut((FeedId, Time, Option<Duration>)),
-) -> Result<()> {
-    let sql = "SELECT id, due_at, check_interval FROM feeds WHERE site = ?1 AND due_at <= ?2";
-    tx.each(sql, params![site, by], visit)
+#[derive(Debug, Clone, Copy)]
+pub struct DueFeed {
+    pub id: FeedId,
+    pub due: Time,
+    pub interval: Option<Duration>,
 }
 
-/// The site's first due time after this one.
-pub fn next(tx: &Tx, site: &Site, after: Time) -> Result<Option<Time>> {
-    tx.one("SELECT min(due_at) FROM feeds WHERE site = ?1 AND due_at > ?2", params![site, after])
+from_row!(DueFeed: id, due, interval);
+
+/// For each site, its feeds that are due by that time.
+pub fn of_sites(tx: &Tx, sites: &[(Site, Time)]) -> Result<Vec<Vec<DueFeed>>> {
+    let mut rows = Rows::default();
+    for (number, (site, by)) in sites.iter().enumerate() {
+        rows.push(params![number, site, by]);
+    }
+    let sql = "SELECT number, id, due_at, check_interval FROM batch CROSS JOIN feeds
+               WHERE site = wanted AND due_at <= due_by";
+    let mut found = vec![Vec::new(); sites.len()];
+    for (number, feed) in tx.all_for_rows::<(usize, _)>("number, wanted, due_by", sql, rows)? {
+        found[number].push(feed);
+    }
+    Ok(found)
+}
+
+/// Each site's first due time after the one given, if it has any.
+pub fn next<'a>(
+    tx: &Tx,
+    sites: impl IntoIterator<Item = (&'a Site, Time)>,
+) -> Result<HashMap<Site, Time>> {
+    let mut rows = Rows::default();
+    for (site, after) in sites {
+        rows.push(params![site, after]);
+    }
+    let sql =
+        "SELECT wanted, (SELECT min(due_at) FROM feeds WHERE site = wanted AND due_at > due_after)
+               FROM batch";
+    let found = tx.all_for_rows::<(Site, Option<Time>)>("wanted, due_after", sql, rows)?;
+    Ok(found.into_iter().filter_map(|(site, due)| Some((site, due?))).collect())
 }
 
 /// How many of the site's feeds are due, and since when the first is.

@@ -124,6 +124,16 @@ impl Feed {
         urls::has_login(&self.url) || !self.access.is_open()
     }
 
+    /// Whether it has neither moved nor merged since it was fetched from `url`.
+    pub fn is_still_at(&self, url: &Url) -> bool {
+        self.merged.is_none() && self.url == *url
+    }
+
+    /// A long document's first entries are stored before the feed counts as fetched.
+    pub fn may_have_entries(&self) -> bool {
+        self.facts.fetched || self.version > 0
+    }
+
     /// The URL that its validators belong to.
     pub fn source(&self) -> &Url {
         self.last_document.source.as_ref().unwrap_or(&self.url)

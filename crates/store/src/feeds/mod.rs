@@ -1,5 +1,8 @@
 //! Feeds: what was last seen of each, and when it is due.
 //!
+//! A write that reads a feed keeps all others from changing it until it ends. That covers what
+//! belongs to the feed too: its entries, its subscribers and its WebSub subscription.
+//!
 //! A permanent redirect (301 or 308) is stored in `moves.rs`.
 
 pub mod due;
@@ -11,6 +14,8 @@ pub mod search;
 pub mod settings;
 pub mod sites;
 
+use std::collections::HashMap;
+
 use mannerly_policy::Site;
 use mannerly_policy::identity::StableHash;
 use url::Url;
@@ -21,7 +26,7 @@ pub use moves::{FeedAtUrl, ever_at_url, forget_login, merge, move_to, set_site};
 
 pub use crate::ids::FeedId;
 use crate::readers::ReaderId;
-use crate::sql::{AsJson, params};
+use crate::sql::{AsJson, Rows, params};
 use crate::{Result, Tx};
 
 /// Stores a feed that has never been checked, and gives it its id.
@@ -55,21 +60,18 @@ pub fn insert(tx: &Tx, feed: &mut Feed) -> Result<()> {
 }
 
 /// Writes all but what has a function of its own: the URL, the site, a merge and the mirror.
-pub fn save(tx: &Tx, feed: &Feed) -> Result<()> {
-    let Feed { last_document, facts, .. } = feed;
-    let audience = &facts.audience;
-    let posts = &facts.posts;
-    tx.execute(
-        "UPDATE feeds SET title = ?2, site_url = ?3, offer = ?4, etag = ?5,
-             last_modified = ?6, body_hash = ?7, body_bytes = ?8, version = ?9, subscribers = ?10,
-             active_readers = ?11, plan_interval = ?12, boosted = ?13, readers_stale_at = ?14,
-             recent_posts = ?15, last_post_at = ?16, posts_stale_at = ?17, fetched = ?18,
-             checked_at = ?19, failures = ?20, pushed_until = ?21, opted_out = ?22, asked_at = ?23,
-             check_interval = ?24, due_at = ?25, gone = ?26, preferred_route = ?27, missing_since = ?28,
-             source_url = ?29, new_url = ?30, predecessors = ?31, abandoned_at = ?32,
-             abandoned_by = ?33
-         WHERE id = ?1",
-        params![
+pub fn save_all<'a>(tx: &Tx, feeds: impl IntoIterator<Item = &'a Feed>) -> Result<()> {
+    let columns = "title, site_url, offer, etag, last_modified, body_hash, body_bytes, version,
+        subscribers, active_readers, plan_interval, boosted, readers_stale_at, recent_posts,
+        last_post_at, posts_stale_at, fetched, checked_at, failures, pushed_until, opted_out,
+        asked_at, check_interval, due_at, gone, preferred_route, missing_since, source_url, new_url,
+        predecessors, abandoned_at, abandoned_by";
+    let mut rows = Rows::default();
+    for feed in feeds {
+        let Feed { last_document, facts, .. } = feed;
+        let audience = &facts.audience;
+        let posts = &facts.posts;
+        rows.push(params![
             feed.id,
             last_document.title,
             last_document.site_url,
@@ -103,8 +105,9 @@ pub fn save(tx: &Tx, feed: &Feed) -> Result<()> {
             stored_predecessors(feed),
             feed.abandoned,
             feed.abandoned_by,
-        ],
-    )
+        ]);
+    }
+    tx.update_rows("feeds", "id", columns, rows)
 }
 
 fn stored_predecessors(feed: &Feed) -> Option<AsJson<&[Predecessor]>> {
@@ -119,7 +122,14 @@ pub fn set_mirror_secret(tx: &Tx, feed: &mut Feed, secret: String) -> Result<()>
 
 /// The feed with this id, also if it was merged. `None` once it is erased.
 pub fn get_even_if_merged(tx: &Tx, id: FeedId) -> Result<Option<Feed>> {
-    tx.optional(&format!("{SELECT} WHERE id = ?1"), params![id])
+    tx.optional(&format!("{SELECT} WHERE id = ?1 {}", tx.locking("feeds")), params![id])
+}
+
+/// As [`get_even_if_merged`], for many.
+pub fn get_all(tx: &Tx, ids: impl IntoIterator<Item = FeedId>) -> Result<HashMap<FeedId, Feed>> {
+    let sql = format!("{SELECT} JOIN batch ON id = wanted {}", tx.locking("feeds"));
+    let feeds = tx.all_for_rows::<Feed>("wanted", &sql, Rows::of(ids))?;
+    Ok(feeds.into_iter().map(|feed| (feed.id, feed)).collect())
 }
 
 /// The feed with this id, or the one that it became.
@@ -135,7 +145,7 @@ pub fn get(tx: &Tx, mut id: FeedId) -> Result<Option<Feed>> {
 /// The feed as it is now, unless it has moved, merged or been erased since it was read. What was
 /// fetched for it must then not be stored.
 pub fn reread(tx: &Tx, id: FeedId, url: &Url) -> Result<Option<Feed>> {
-    Ok(get_even_if_merged(tx, id)?.filter(|feed| feed.merged.is_none() && feed.url == *url))
+    Ok(get_even_if_merged(tx, id)?.filter(|feed| feed.is_still_at(url)))
 }
 
 /// Which feeds a list holds. No merged one is among them.
@@ -150,6 +160,7 @@ pub enum FeedSelection {
 
 /// In the order of their ids.
 pub fn page(tx: &Tx, selection: FeedSelection, after: FeedId, limit: usize) -> Result<Vec<Feed>> {
+    let locking = tx.locking("feeds");
     let filter = match selection {
         FeedSelection::All => "",
         FeedSelection::Followed => "AND subscribers > 0",
@@ -157,21 +168,23 @@ pub fn page(tx: &Tx, selection: FeedSelection, after: FeedId, limit: usize) -> R
         FeedSelection::FollowedBy(reader) => {
             let sql = format!(
                 "{SELECT} JOIN subscriptions ON feed_id = id
-                 WHERE reader_id = ?3 AND feed_id > ?1 AND moved_to IS NULL ORDER BY feed_id LIMIT ?2"
+                 WHERE reader_id = ?3 AND feed_id > ?1 AND moved_to IS NULL
+                 ORDER BY feed_id LIMIT ?2 {locking}"
             );
             return tx.all(&sql, params![after, limit, reader]);
         }
     };
-    let sql =
-        format!("{SELECT} WHERE id > ?1 {filter} AND merged_into IS NULL ORDER BY id LIMIT ?2");
+    let sql = format!(
+        "{SELECT} WHERE id > ?1 {filter} AND merged_into IS NULL ORDER BY id LIMIT ?2 {locking}"
+    );
     tx.all(&sql, params![after, limit])
 }
 
-/// The feeds whose site is `suffix` or ends in it, in the order of their ids.
-pub fn page_under(tx: &Tx, suffix: &Site, after: FeedId, limit: usize) -> Result<Vec<Feed>> {
+/// The feeds whose site is `suffix` or ends in it, in order. It may have to read all feeds.
+pub fn ids_under(tx: &Tx, suffix: &Site, after: FeedId, limit: usize) -> Result<Vec<FeedId>> {
     let sql =
-        format!("{SELECT} WHERE id > ?1 AND (site = ?3 OR site LIKE ?4) ORDER BY id LIMIT ?2");
-    tx.all(&sql, params![after, limit, suffix, format!("%.{suffix}")])
+        "SELECT id FROM feeds WHERE id > ?1 AND (site = ?3 OR site LIKE ?4) ORDER BY id LIMIT ?2";
+    tx.all(sql, params![after, limit, suffix, format!("%.{suffix}")])
 }
 
 fn url_hash(url: &Url) -> StableHash {

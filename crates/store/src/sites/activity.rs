@@ -6,7 +6,7 @@ use mannerly_policy::{HOUR, Rate, SECOND, Site, Time};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::sql::{from_row, params};
+use crate::sql::{Rows, from_row, params};
 use crate::{Result, Tx};
 
 /// How far back a series goes. Each has buckets of its own length.
@@ -51,20 +51,22 @@ pub struct Bucket {
 
 from_row!(Bucket: at, requests, refusals, pauses, pace);
 
-/// Adds to each bucket that holds the time `seen.at`.
-pub fn add(tx: &Tx, site: &Site, seen: Bucket) -> Result<()> {
+/// Adds what each site saw to the buckets that hold its time.
+pub fn add(tx: &Tx, seen: &[(&Site, Bucket)]) -> Result<()> {
+    let mut rows = Rows::default();
     for period in Period::ALL {
-        let Bucket { at, requests, refusals, pauses, pace } = seen;
-        tx.execute(
-            "INSERT INTO site_activity (span, starts_at, site, requests, refusals, pauses, pace)
-             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7)
-             ON CONFLICT (span, starts_at, site) DO UPDATE SET
-                 requests = site_activity.requests + ?4, refusals = site_activity.refusals + ?5,
-                 pauses = site_activity.pauses + ?6, pace = ?7",
-            params![period.span(), period.bucket_of(at), site, requests, refusals, pauses, pace],
-        )?;
+        for &(site, Bucket { at, requests, refusals, pauses, pace }) in seen {
+            let (span, start) = (period.span(), period.bucket_of(at));
+            rows.push(params![span, start, site, requests, refusals, pauses, pace]);
+        }
     }
-    Ok(())
+    tx.insert_rows(
+        "site_activity AS a (span, starts_at, site, requests, refusals, pauses, pace)",
+        "ON CONFLICT (span, starts_at, site) DO UPDATE SET
+             requests = a.requests + excluded.requests, refusals = a.refusals + excluded.refusals,
+             pauses = a.pauses + excluded.pauses, pace = excluded.pace",
+        rows,
+    )
 }
 
 /// The buckets that start after `since`, oldest first. Those without a request are left out.
@@ -79,11 +81,14 @@ pub fn series(tx: &Tx, site: &Site, period: Period, since: Time, now: Time) -> R
     )
 }
 
-pub fn prune(tx: &Tx, now: Time) -> Result<()> {
+/// Removes the oldest buckets that no series reaches, at most `limit` of each length.
+pub fn prune(tx: &Tx, now: Time, limit: usize) -> Result<()> {
     for period in Period::ALL {
         tx.execute(
-            "DELETE FROM site_activity WHERE span = ?1 AND starts_at < ?2",
-            params![period.span(), now - period.length()],
+            "DELETE FROM site_activity WHERE (span, starts_at, site) IN (
+                 SELECT span, starts_at, site FROM site_activity WHERE span = ?1 AND starts_at < ?2
+                 ORDER BY starts_at LIMIT ?3)",
+            params![period.span(), now - period.length(), limit],
         )?;
     }
     Ok(())

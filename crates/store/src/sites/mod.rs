@@ -2,10 +2,12 @@
 
 pub mod activity;
 
+use std::collections::HashMap;
+
 use mannerly_policy::governor::{Memory, SiteSettings};
 use mannerly_policy::{Site, Time};
 
-use crate::sql::{AsJson, FromRow, SqlRow, params};
+use crate::sql::{AsJson, FromRow, Rows, SqlRow, params};
 use crate::{Result, Tx};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -68,11 +70,24 @@ pub fn names(tx: &Tx, after: &str, limit: usize) -> Result<Vec<Site>> {
     tx.all("SELECT site FROM sites WHERE site > ?1 ORDER BY site LIMIT ?2", params![after, limit])
 }
 
-/// Merges `memory` into what is stored, which another process may have written.
-pub fn merge_memory(tx: &Tx, site: &Site, memory: &Memory, now: Time) -> Result<()> {
-    let mut merged = memory.clone();
-    merged.merge(&get(tx, site)?.memory, now);
-    replace_memory(tx, site, merged)
+/// Merges each memory into what is stored, which another process may have written.
+pub fn merge_memories(tx: &Tx, mut memories: HashMap<Site, Memory>, now: Time) -> Result<()> {
+    let revision = next_revision(tx, "sites")?;
+    let sql = format!("{SELECT} JOIN batch ON site = wanted");
+    for stored in tx.all_for_rows::<StoredSite>("wanted", &sql, Rows::of(memories.keys()))? {
+        if let Some(memory) = memories.get_mut(&stored.site) {
+            memory.merge(&stored.memory, now);
+        }
+    }
+    let mut rows = Rows::default();
+    for (site, memory) in memories {
+        rows.push(params![site, revision, AsJson(memory)]);
+    }
+    tx.insert_rows(
+        "sites (site, revision, memory)",
+        "ON CONFLICT (site) DO UPDATE SET revision = excluded.revision, memory = excluded.memory",
+        rows,
+    )
 }
 
 pub(crate) fn replace_memory(tx: &Tx, site: &Site, memory: Memory) -> Result<()> {
@@ -95,11 +110,19 @@ pub fn change_settings(tx: &Tx, site: &Site, change: impl FnOnce(&mut SiteSettin
     )
 }
 
-pub fn set_last_request(tx: &Tx, site: &Site, asked: LastRequest) -> Result<()> {
-    tx.execute(
-        "INSERT INTO sites (site, asked_at, connections, max_connections) VALUES (?1, ?2, ?3, ?4)
-         ON CONFLICT (site) DO UPDATE SET asked_at = ?2, connections = ?3, max_connections = ?4",
-        params![site, asked.at, asked.connections, asked.max_connections],
+pub fn set_last_requests<'a>(
+    tx: &Tx,
+    requests: impl IntoIterator<Item = (&'a Site, LastRequest)>,
+) -> Result<()> {
+    let mut rows = Rows::default();
+    for (site, asked) in requests {
+        rows.push(params![site, asked.at, asked.connections, asked.max_connections]);
+    }
+    tx.insert_rows(
+        "sites (site, asked_at, connections, max_connections)",
+        "ON CONFLICT (site) DO UPDATE SET asked_at = excluded.asked_at,
+             connections = excluded.connections, max_connections = excluded.max_connections",
+        rows,
     )
 }
 
@@ -107,9 +130,15 @@ pub fn clear_last_request(tx: &Tx, site: &Site) -> Result<()> {
     tx.execute("UPDATE sites SET asked_at = NULL WHERE site = ?1", params![site])
 }
 
-/// Forgets the sites that have no memory or settings, and were last asked before `time`.
-pub fn remove_idle_since(tx: &Tx, time: Time) -> Result<()> {
-    tx.execute("DELETE FROM sites WHERE revision IS NULL AND asked_at < ?1", params![time])
+/// Of the `limit` sites after this one, forgets those that have no memory or settings, and were
+/// last asked before `time`. Returns the last that it looked at.
+pub fn remove_idle_since(tx: &Tx, time: Time, after: &str, limit: usize) -> Result<Option<Site>> {
+    let last = names(tx, after, limit)?.pop();
+    tx.execute(
+        "DELETE FROM sites WHERE site > ?2 AND site <= ?3 AND revision IS NULL AND asked_at < ?1",
+        params![time, after, last],
+    )?;
+    Ok(last)
 }
 
 #[cfg(test)]

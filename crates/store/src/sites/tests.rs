@@ -15,9 +15,9 @@ async fn only_sites_changed_after_a_revision_are_read_again() {
         change_settings(tx, &site("a.example"), |settings| settings.connections = Some(2))?;
         change_settings(tx, &site("b.example"), |settings| settings.connections = Some(3))?;
         let seen = revisions(tx)?;
-        merge_memory(tx, &site("a.example"), &Memory::default(), Time::UNIX_EPOCH)?;
+        merge_memories(tx, [(site("a.example"), Memory::default())].into(), Time::UNIX_EPOCH)?;
         let asked = LastRequest { at: Time::UNIX_EPOCH, connections: 1, max_connections: 4 };
-        set_last_request(tx, &site("c.example"), asked)?;
+        set_last_requests(tx, [(&site("c.example"), asked)])?;
         changed_after(tx, seen.sites)
     });
     let changed = changed.await.unwrap();
@@ -35,7 +35,7 @@ async fn activity_is_summed_in_buckets_and_pruned_by_period() {
         {
             let at = start + second * SECOND;
             let seen = Bucket { at, requests: 5, refusals: 1, pauses: 1, pace: None };
-            activity::add(tx, &site(name), seen)?;
+            activity::add(tx, &[(&site(name), seen)])?;
         }
         let requests = |period| -> Result<Vec<u64>> {
             let buckets =
@@ -43,7 +43,7 @@ async fn activity_is_summed_in_buckets_and_pruned_by_period() {
             Ok(buckets.iter().map(|bucket| bucket.requests).collect())
         };
         let before = [requests(Period::Hour)?, requests(Period::TwoDays)?];
-        activity::prune(tx, start + 2 * HOUR)?;
+        activity::prune(tx, start + 2 * HOUR, 10)?;
         Ok([before, [requests(Period::Hour)?, requests(Period::TwoDays)?]])
     });
     assert_eq!(series.await.unwrap(), [[vec![10, 5], vec![15]], [vec![], vec![15]]]);

@@ -2,11 +2,14 @@
 
 mod discovery;
 pub(crate) mod failure;
+mod outcome;
 mod record;
+mod recorder;
 pub(crate) mod redirects;
 mod request;
 mod response;
 mod unconfirmed_move;
+mod write;
 
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
@@ -31,6 +34,7 @@ pub(crate) use response::is_page;
 use super::intake::{Changes, Coverage, Intake};
 use super::{FeedContext, Tally, moves};
 use record::CheckRecord;
+use recorder::Recorder;
 use response::Fetcher;
 use unconfirmed_move::UnconfirmedMove;
 
@@ -40,6 +44,7 @@ pub(crate) struct Checker {
     pub intake: Intake,
     /// All checks and pushes since this process started.
     pub totals: Arc<Mutex<Tally>>,
+    recorder: Recorder,
 }
 
 pub(super) enum ResponseSource {
@@ -60,6 +65,11 @@ pub(super) enum CheckEnd {
 }
 
 impl Checker {
+    pub(crate) fn new(context: FeedContext, intake: Intake, totals: Arc<Mutex<Tally>>) -> Self {
+        let recorder = Recorder::new(context.clone(), intake.clone());
+        Self { context, intake, totals, recorder }
+    }
+
     /// The scheduler calls this for each due feed, once the site's governor allows a request.
     async fn check(&self, feed: &Feed, source: ResponseSource, started: Time) -> Result<CheckEnd> {
         // 1. Send the request, and read the response.
@@ -87,7 +97,7 @@ impl Checker {
         let changes = self.compare(id, &response).await?;
         let mut record = CheckRecord::new(feed, (id, url), response, started, now);
         record.more_requests_follow = unconfirmed_move.is_some();
-        let Some(check) = record.write(&self.context, &self.intake, changes).await? else {
+        let Some(check) = self.recorder.record(record, changes).await? else {
             return Ok(CheckEnd::Obsolete);
         };
 
@@ -155,7 +165,7 @@ impl Checker {
         let changes =
             self.intake.compare(&self.context.store, feed.id, &parsed, Coverage::Part).await?;
         let record = CheckRecord::of_push(feed, bytes, self.context.clock.now());
-        let Some(check) = record.write(&self.context, &self.intake, Some(changes)).await? else {
+        let Some(check) = self.recorder.record(record, Some(changes)).await? else {
             return Ok(false);
         };
         self.totals.lock().count(&check, Duration::ZERO);

@@ -1,27 +1,27 @@
-//! The write that ends a check: entries, a merge, validators, the log, events and the next due time.
+//! A check that has ended, and what it changes in its feed's row.
 
 use mannerly_formats::urls;
 use mannerly_policy::Time;
-use mannerly_policy::presence::Presence;
 use mannerly_policy::routes::{self, Preference};
 use mannerly_store::Result;
-use mannerly_store::checks::{self, Check, CheckOutcome};
-use mannerly_store::events::EventKind;
+use mannerly_store::checks::{Check, CheckOutcome};
+use mannerly_store::events::StoredEvent;
 use mannerly_store::feeds::{self, Feed, FeedId, LastDocument};
-use serde_json::json;
 use url::Url;
 
+use super::outcome;
 use super::response::{Content, FeedResponse};
-use crate::feeds::intake::{self, Applied, Changes, Intake};
-use crate::feeds::{FeedContext, FeedTransaction, hub, moves, schedule};
+use crate::feeds::hub::HubCheck;
+use crate::feeds::intake::apply::Applied;
+use crate::feeds::{FeedContext, FeedTransaction, moves, schedule};
 
 /// A check that is ready to be written.
 pub(super) struct CheckRecord {
     /// The feed that it is written to, if that is still at `url`.
-    id: FeedId,
-    url: Url,
+    pub id: FeedId,
+    pub url: Url,
     /// The feed that was checked, if it led to another and merges into it.
-    merging: Option<(FeedId, Url)>,
+    pub merging: Option<(FeedId, Url)>,
     started: Time,
     check: Check,
     /// `None` leaves what was seen before.
@@ -32,11 +32,11 @@ pub(super) struct CheckRecord {
     pub more_requests_follow: bool,
 }
 
-enum WriteEnd {
-    /// `None` if the feed was moved, merged or erased.
-    Done(Option<Check>),
-    /// The feed's entries have changed since the comparison.
-    Stale(Box<(CheckRecord, Changes)>),
+/// What a write of checks must store besides their feeds and their entries.
+#[derive(Default)]
+pub(super) struct Consequences {
+    pub hub_checks: Vec<HubCheck>,
+    pub events: Vec<StoredEvent>,
 }
 
 impl CheckRecord {
@@ -51,7 +51,7 @@ impl CheckRecord {
             Content::NotModified(last_document) => {
                 (CheckOutcome::NotModified, Some(last_document), None)
             }
-            // `update_feed` makes this `Updated` if any entry has changed.
+            // `apply_to` makes this `Updated` if any entry has changed.
             Content::SameBody(last_document) | Content::Document(last_document, _) => {
                 (CheckOutcome::Unchanged, Some(last_document), None)
             }
@@ -110,131 +110,70 @@ impl CheckRecord {
         }
     }
 
-    /// `None` if the feed has been moved, merged or erased since it was read.
-    pub async fn write(
-        mut self,
-        context: &FeedContext,
-        intake: &Intake,
-        mut changes: Option<Changes>,
-    ) -> Result<Option<Check>> {
-        let _waiting = intake.count_waiting();
-        // New readers, or the first post after a quiet time, may bring the next check forward.
-        let wakes_scheduler = self.merging.is_some() || self.check.outcome == CheckOutcome::Pushed;
-        let check = loop {
-            let (record, stale) = match context.write(move |tx| self.try_write(tx, changes)).await?
-            {
-                WriteEnd::Done(check) => break check,
-                WriteEnd::Stale(returned) => *returned,
-            };
-            changes = Some(
-                intake.compare(&context.store, record.id, &stale.parsed, stale.coverage).await?,
-            );
-            self = record;
-        };
-        if wakes_scheduler {
-            context.schedule_changed.notify_one();
-        }
-        Ok(check)
+    pub fn is_push(&self) -> bool {
+        self.check.outcome == CheckOutcome::Pushed
     }
 
-    fn try_write(mut self, tx: &FeedTransaction, changes: Option<Changes>) -> Result<WriteEnd> {
-        let Some(mut feed) = feeds::reread(tx, self.id, &self.url)? else {
-            return Ok(WriteEnd::Done(None));
-        };
-        let applied = match changes {
-            Some(changes) if changes.is_stale(&feed) => {
-                return Ok(WriteEnd::Stale(Box::new((self, changes))));
-            }
-            Some(changes) => intake::apply(tx, &mut feed, changes)?,
-            None => Applied::default(),
-        };
-        self.check.new_entries = applied.created;
-        self.check.possible_gap = applied.possible_gap;
-        if self.check.outcome != CheckOutcome::Pushed {
-            self.update_feed(tx, &mut feed, applied)?;
-        }
-        schedule::save(tx, &mut feed)?;
-        checks::insert(tx, feed.id, &self.check)?;
-        Ok(WriteEnd::Done(Some(self.check)))
-    }
-
-    fn update_feed(
-        &mut self,
+    /// Updates the feed, which must be saved afterwards. Returns the check as it is to be logged.
+    pub fn apply_to(
+        &self,
         tx: &FeedTransaction,
         feed: &mut Feed,
         applied: Applied,
-    ) -> Result<()> {
+        consequences: &mut Consequences,
+    ) -> Result<Check> {
+        let mut check = self.check.clone();
+        check.new_entries = applied.created;
+        check.possible_gap = applied.possible_gap;
+        if self.is_push() {
+            return Ok(check);
+        }
         if applied.first_fetch || applied.created + applied.edited > 0 {
-            self.check.outcome = CheckOutcome::Updated;
+            check.outcome = CheckOutcome::Updated;
         }
         if self.merging.is_none() {
-            feed.preferred_route = self.preferred_route.take();
-        } else if let Some(last_document) = &mut self.last_document {
-            // In a merge, a hub that the old feed's web page named must not become the target's.
-            // The target keeps the hub that its own web page named, if any.
+            feed.preferred_route.clone_from(&self.preferred_route);
+        }
+        if let Some(last_document) = &self.last_document {
+            let had_hub = feed.last_document.offer.is_some();
+            self.set_last_document(feed, LastDocument::clone(last_document));
+            if had_hub {
+                consequences.hub_checks.push(HubCheck {
+                    feed: feed.id,
+                    offer: feed.last_document.offer.clone(),
+                    began: self.started,
+                    oldest_new_post: applied.oldest_new,
+                });
+            }
+        }
+        if self.was_requested {
+            consequences.events.extend(outcome::count(tx, feed, &check));
+        }
+        feed.facts.last_check = Some(check.at);
+        if !self.more_requests_follow {
+            feed.requested_at.take_if(|asked| *asked <= self.started);
+        }
+        moves::regroup(tx, feed)?;
+        Ok(check)
+    }
+
+    fn set_last_document(&self, feed: &mut Feed, mut last_document: LastDocument) {
+        if self.merging.is_some() {
+            // A hub that the old feed's web page named must not become the target's. The target
+            // keeps the hub that its own web page named, if any.
             let of_own_page = feed.last_document.offer.clone().filter(|offer| offer.from_page);
             last_document.offer =
                 last_document.offer.take().filter(|offer| !offer.from_page).or(of_own_page);
         }
-        if let Some(last_document) = self.last_document.take() {
-            set_last_document(tx, feed, *last_document, self.started, applied)?;
+        last_document.source.take_if(|source| urls::are_same_but_for_login(source, &feed.url));
+        if feed.is_private() {
+            last_document.offer = None;
         }
-        if self.was_requested {
-            count_outcome(tx, feed, &self.check)?;
+        if last_document.title != feed.last_document.title {
+            feed.version += 1;
         }
-        feed.facts.last_check = Some(self.check.at);
-        if !self.more_requests_follow {
-            feed.requested_at.take_if(|asked| *asked <= self.started);
-        }
-        if let Some((id, url)) = &self.merging
-            && let Some(merging) = feeds::reread(tx, *id, url)?
-        {
-            moves::merge(tx, merging, feed)?;
-        }
-        moves::regroup(tx, feed)?;
-        Ok(())
+        feed.last_document = last_document;
     }
-}
-
-fn set_last_document(
-    tx: &FeedTransaction,
-    feed: &mut Feed,
-    mut last_document: LastDocument,
-    started: Time,
-    applied: Applied,
-) -> Result<()> {
-    last_document.source.take_if(|source| urls::are_same_but_for_login(source, &feed.url));
-    if feed.is_private() {
-        last_document.offer = None;
-    }
-    if last_document.title != feed.last_document.title {
-        feed.version += 1;
-    }
-    let had_hub = feed.last_document.offer.is_some();
-    feed.last_document = last_document;
-    if had_hub { hub::after_check(tx, feed, started, applied.oldest_new) } else { Ok(()) }
-}
-
-fn count_outcome(tx: &FeedTransaction, feed: &mut Feed, check: &Check) -> Result<()> {
-    if !matches!(check.outcome, CheckOutcome::Failed | CheckOutcome::RateLimited) {
-        feed.facts.fetched = true;
-        feed.facts.failures = 0;
-        feed.presence = Presence::Present;
-        return Ok(());
-    }
-    feed.facts.failures = feed.facts.failures.saturating_add(1);
-    let gone_after = tx.config.feeds.gone_after();
-    feed.presence = feed.presence.after_failure(check.http_status, gone_after, tx.now);
-    if feed.facts.failures > 1 {
-        return Ok(());
-    }
-    let data = json!({
-        "feed_id": feed.id,
-        "url": moves::event_url(&feed.url),
-        "http_status": check.http_status,
-        "error": check.error,
-    });
-    tx.emit(EventKind::FeedFailing, feed.id, data)
 }
 
 /// Ends a check whose feed has not moved after all.
@@ -245,7 +184,7 @@ pub(super) async fn not_moved(
     forget_new_url: bool,
 ) -> Result<()> {
     let (id, url) = (feed.id, feed.url.clone());
-    let write = context.write(move |tx| {
+    let write = context.write_yielding(move |tx| {
         let Some(mut feed) = feeds::reread(tx, id, &url)? else { return Ok(()) };
         if forget_new_url {
             feed.last_document.new_url = None;

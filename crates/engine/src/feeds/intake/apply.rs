@@ -1,15 +1,21 @@
-//! The write that stores what a document has changed.
+//! Storing what documents have changed, in the same few statements for any number of them.
+//!
+//! The feeds' own rows come first, with [`count`]. Then [`store`] takes positions in the log, after
+//! which other writes may be waiting.
+
+use std::collections::HashSet;
 
 use mannerly_policy::Time;
-use mannerly_policy::identity::{IdentityHashes, link_hash, without_query};
+use mannerly_policy::identity::{link_hash, without_query};
 use mannerly_policy::schedule::post_time;
 use mannerly_store::Result;
-use mannerly_store::entries::hashes::{self, EntryHashes};
-use mannerly_store::entries::{self, EntryId, Post, listings, withheld};
+use mannerly_store::entries::hashes::HashWrites;
+use mannerly_store::entries::listings::{self, ListedEntries};
+use mannerly_store::entries::{self, EntryId, EntryWrites, LogPosition, Post, withheld};
 use mannerly_store::events::{self, EventKind, StoredEvent};
 use mannerly_store::feeds::Feed;
 
-use super::compare::{Changes, EntryChange};
+use super::changes::{Changes, EntryChange};
 use crate::feeds::{FeedTransaction, predecessors};
 
 /// What a document brought.
@@ -23,93 +29,158 @@ pub(crate) struct Applied {
     pub oldest_new: Option<Time>,
 }
 
-/// The changes must not be stale, and the feed must be saved afterwards.
-pub(crate) fn apply(tx: &FeedTransaction, feed: &mut Feed, changes: Changes) -> Result<Applied> {
-    let Changes { parsed, entries: changes, unchanged: mut listing, shares_none, .. } = changes;
-    let first_fetch = !feed.facts.fetched;
-    let mut applied = Applied { first_fetch, possible_gap: shares_none, ..Applied::default() };
-    if !changes.is_empty() {
-        feed.version += 1;
+/// The rewritten entries in which a reader would see a difference.
+pub(crate) struct Edits(HashSet<EntryId>);
+
+impl Edits {
+    pub fn among<'a>(
+        tx: &FeedTransaction,
+        documents: impl IntoIterator<Item = &'a Changes>,
+    ) -> Result<Self> {
+        let mut rewrites = Vec::new();
+        for (_, change, post) in documents.into_iter().flat_map(|changes| &changes.entries) {
+            if let EntryChange::Rewrite(id) | EntryChange::Release(id) = *change {
+                rewrites.push((id, post));
+            }
+        }
+        let mut stored = entries::posts(tx, rewrites.iter().map(|&(id, _)| id))?;
+        rewrites.retain(|(id, new)| stored.remove(id).is_some_and(|old| is_edit(old, new)));
+        Ok(Self(rewrites.into_iter().map(|(id, _)| id).collect()))
     }
 
-    let arrivals = changes.iter().filter(|(_, change, _)| change.takes_a_position()).count();
-    let mut position =
-        if arrivals > 0 { entries::reserve(tx, arrivals)? } else { Default::default() };
-    let mut created = Vec::<(EntryId, IdentityHashes)>::new();
-    for (index, change, post) in changes {
-        let hashes = &parsed.entry_hashes[index];
-        let id = change.id().unwrap_or(EntryId(position.0));
-        match change {
-            EntryChange::Create => {
-                create(tx, feed, id, hashes, &post, &mut applied)?;
-                created.push((id, hashes.identity));
-            }
-            EntryChange::Relabel(_) => {
-                hashes::update(tx, id, hashes)?;
-                entries::update_metadata(tx, id, &post)?;
-            }
-            EntryChange::Rewrite(_) => applied.edited += u32::from(rewrite(tx, id, hashes, post)?),
-            EntryChange::Release(_) => {
-                applied.edited += u32::from(rewrite(tx, id, hashes, post)?);
-                withheld::release(tx, id, position)?;
-            }
-            EntryChange::Keep(_) => {}
-        }
-        if change.takes_a_position() {
-            position.0 += 1;
-        }
-        listing.push((hashes.digest, id));
+    fn contains(&self, change: EntryChange) -> bool {
+        change.id().is_some_and(|id| self.0.contains(&id))
     }
-    if arrivals > created.len() {
-        withheld::forget_unawaited(tx, feed.id)?;
-    }
-    predecessors::pair_new_entries(tx, feed, &created)?;
-    listings::set(tx, feed.id, &listing)?;
-    Ok(applied)
 }
 
-fn create(
+/// Adds the changes to the feed's facts, and to `applied`. They must not be stale.
+pub(crate) fn count(
     tx: &FeedTransaction,
     feed: &mut Feed,
-    id: EntryId,
-    hashes: &EntryHashes,
-    post: &Post,
+    changes: &Changes,
+    edits: &Edits,
     applied: &mut Applied,
-) -> Result<()> {
-    let posted = post_time(post.published, applied.first_fetch, tx.now);
-    hashes::insert(tx, id, feed.id, hashes, posted)?;
-    entries::insert(tx, id, feed.id, post, tx.now)?;
-    emit(tx, EventKind::EntryCreated, id, applied.first_fetch)?;
-    if let Some(posted) = posted {
-        feed.facts.posts.add(posted, tx.rules(), tx.now);
-        applied.oldest_new = Some(applied.oldest_new.map_or(posted, |oldest| oldest.min(posted)));
+) {
+    applied.first_fetch = !feed.facts.fetched;
+    applied.possible_gap |= changes.shares_none;
+    if !changes.entries.is_empty() {
+        feed.version += 1;
     }
-    applied.created += 1;
-    Ok(())
+    for (_, change, post) in &changes.entries {
+        if *change != EntryChange::Create {
+            applied.edited += u32::from(edits.contains(*change));
+            continue;
+        }
+        applied.created += 1;
+        if let Some(posted) = post_time(post.published, applied.first_fetch, tx.now) {
+            feed.facts.posts.add(posted, tx.rules(), tx.now);
+            applied.oldest_new =
+                Some(applied.oldest_new.map_or(posted, |oldest| oldest.min(posted)));
+        }
+    }
 }
 
-/// Says whether it was an edit.
-fn rewrite(tx: &FeedTransaction, id: EntryId, hashes: &EntryHashes, post: Post) -> Result<bool> {
-    hashes::update(tx, id, hashes)?;
-    // Retention may have removed it.
-    let Some(stored) = entries::get(tx, id)? else { return Ok(false) };
-    entries::replace(tx, id, &post)?;
-    let is_edited = is_edit(stored.post, post);
-    if is_edited {
-        emit(tx, EventKind::EntryUpdated, id, false)?;
-    }
-    Ok(is_edited)
+/// One feed's part of a write.
+pub(crate) struct CountedChanges<'a> {
+    pub feed: &'a Feed,
+    pub changes: &'a Changes,
+    pub first_fetch: bool,
 }
 
-fn emit(tx: &FeedTransaction, kind: EventKind, entry: EntryId, backfill: bool) -> Result<()> {
-    let event = StoredEvent { at: tx.now, kind, backfill, subject: entry.0, data: None };
-    events::append(tx, &event)
+/// Stores the entries with their events. Returns those of each document, with the ids that they got.
+pub(crate) fn store(
+    tx: &FeedTransaction,
+    documents: &[CountedChanges],
+    edits: &Edits,
+) -> Result<Vec<ListedEntries>> {
+    let all_changes = documents.iter().flat_map(|document| &document.changes.entries);
+    let arrivals = all_changes.filter(|(_, change, _)| change.takes_a_position()).count();
+    let mut rows = EntryRows::default();
+    if arrivals > 0 {
+        rows.next_position = entries::reserve(tx, arrivals)?;
+    }
+    let mut stored = Vec::new();
+    let mut listings = Vec::new();
+    for document in documents {
+        let listed = rows.add(tx, document, edits)?;
+        if let Some(unchanged) = &document.changes.unchanged {
+            listings.push((document.feed.id, [&unchanged[..], &listed].concat()));
+        }
+        stored.push(listed);
+    }
+    rows.hashes.write(tx)?;
+    rows.entries.write(tx)?;
+    listings::set_all(tx, &listings)?;
+    events::append_all(tx, &rows.events)?;
+    Ok(stored)
+}
+
+#[derive(Default)]
+struct EntryRows {
+    next_position: LogPosition,
+    hashes: HashWrites,
+    entries: EntryWrites,
+    events: Vec<StoredEvent>,
+}
+
+impl EntryRows {
+    fn add(
+        &mut self,
+        tx: &FeedTransaction,
+        &CountedChanges { feed, changes, first_fetch }: &CountedChanges,
+        edits: &Edits,
+    ) -> Result<ListedEntries> {
+        let (mut listed, mut created) = (Vec::new(), Vec::new());
+        let mut has_released = false;
+        for (index, change, post) in &changes.entries {
+            let hashes = &changes.parsed.entry_hashes[*index];
+            let id = change.id().unwrap_or(EntryId(self.next_position.0));
+            match change {
+                EntryChange::Create => {
+                    let posted = post_time(post.published, first_fetch, tx.now);
+                    self.hashes.insert(id, feed.id, hashes, posted);
+                    self.entries.insert(id, feed.id, post, tx.now);
+                    self.events.push(event(EventKind::EntryCreated, id, first_fetch, tx.now));
+                    created.push((id, hashes.identity));
+                }
+                EntryChange::Relabel(_) => {
+                    self.hashes.update(id, hashes);
+                    self.entries.relabel(id, post);
+                }
+                EntryChange::Rewrite(_) | EntryChange::Release(_) => {
+                    self.hashes.update(id, hashes);
+                    self.entries.replace(id, post);
+                }
+                EntryChange::Keep(_) => {}
+            }
+            if edits.contains(*change) {
+                self.events.push(event(EventKind::EntryUpdated, id, false, tx.now));
+            }
+            if matches!(change, EntryChange::Release(_)) {
+                withheld::release(tx, id, self.next_position)?;
+                has_released = true;
+            }
+            if change.takes_a_position() {
+                self.next_position.0 += 1;
+            }
+            listed.push((hashes.digest, id));
+        }
+        if has_released {
+            withheld::forget_unawaited(tx, feed.id)?;
+        }
+        predecessors::pair_new_entries(tx, feed, &created)?;
+        Ok(listed)
+    }
+}
+
+fn event(kind: EventKind, entry: EntryId, backfill: bool, at: Time) -> StoredEvent {
+    StoredEvent { at, kind, backfill, subject: entry.0, data: None }
 }
 
 /// Whether a reader would see a difference. A token in the URL of an enclosure makes none.
-fn is_edit(old: Post, new: Post) -> bool {
+fn is_edit(old: Post, new: &Post) -> bool {
     let link = |post: &Post| post.url.as_deref().map(link_hash);
-    link(&old) != link(&new) || substance(old) != substance(new)
+    link(&old) != link(new) || substance(old) != substance(new.clone())
 }
 
 fn substance(mut post: Post) -> Post {

@@ -4,9 +4,11 @@
 //! entries have changed since, the write finds the [`Changes`] stale and the document is compared
 //! again. So two documents that race never double a post.
 
-mod apply;
+pub(super) mod apply;
+mod changes;
 mod compare;
 mod entry;
+mod parsed;
 
 use std::sync::Arc;
 
@@ -20,8 +22,8 @@ use tokio_util::task::TaskTracker;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 use url::Url;
 
-pub(super) use apply::{Applied, apply};
-pub(super) use compare::{Changes, Coverage, ParsedFeed};
+pub(super) use changes::{Changes, Coverage};
+pub(super) use parsed::ParsedFeed;
 
 use crate::cpu::CpuPool;
 use compare::match_entries;

@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use mannerly_policy::{MINUTE, Site, Time};
-use mannerly_store::feeds::{FeedId, due};
+use mannerly_store::feeds::FeedId;
+use mannerly_store::feeds::due::{self, DueFeed};
 use mannerly_store::{Result, Tx};
 
 /// Ranking takes time in proportion to the feeds, so the more there are, the rarer it is.
@@ -24,19 +25,25 @@ impl DueFeeds {
         Self { ids: [feed].into(), ..Self::default() }
     }
 
+    /// For each site, the feeds that are due by that time.
+    pub fn of_sites(tx: &Tx, sites: &[(Site, Time)]) -> Result<Vec<Self>> {
+        let due = due::of_sites(tx, sites)?;
+        let later = due::next(tx, sites.iter().map(|(site, by)| (site, *by)))?;
+        let rank = |((site, by), feeds): (&(Site, Time), _)| {
+            Self::rank(feeds, *by, later.get(site).copied())
+        };
+        Ok(sites.iter().zip(due).map(rank).collect())
+    }
+
     /// Requested checks go first, and then the most overdue, relative to their interval.
-    pub fn rank(tx: &Tx, site: &Site, by: Time) -> Result<Self> {
-        let mut ranked = Vec::new();
-        due::each(tx, site, by, |(id, due, interval)| {
-            let late = |interval| by.since(due).div_duration_f64(interval);
-            ranked.push((interval.map_or(f64::INFINITY, late), id));
-        })?;
-        ranked.sort_by(|(a, _), (b, _)| b.total_cmp(a));
-        Ok(Self {
-            ranked: Some((by, ranked.len())),
-            ids: ranked.into_iter().map(|(_, id)| id).collect(),
-            next_due: due::next(tx, site, by)?,
-        })
+    fn rank(mut feeds: Vec<DueFeed>, by: Time, next_due: Option<Time>) -> Self {
+        let lateness = |feed: &DueFeed| match feed.interval {
+            Some(interval) => by.since(feed.due).div_duration_f64(interval),
+            None => f64::INFINITY,
+        };
+        feeds.sort_by(|a, b| lateness(b).total_cmp(&lateness(a)));
+        let ids = feeds.iter().map(|feed| feed.id).collect();
+        Self { ids, next_due, ranked: Some((by, feeds.len())) }
     }
 
     /// The time by which the ranked feeds were due.

@@ -7,12 +7,13 @@ use mannerly_fetch::{Error, FailedAttempt, Permit, Response, RetryDecision};
 use mannerly_policy::governor::{self, QueueEntry, Reputation};
 use mannerly_policy::{SECOND, Site, Time};
 use mannerly_store::Result;
-use mannerly_store::feeds::{self, Feed, FeedId};
+use mannerly_store::feeds::{Feed, FeedId};
 use mannerly_store::processes::ProcessId;
 
 use super::PollProgress;
+use super::site_store::SiteStore;
+use crate::feeds::FeedContext;
 use crate::feeds::check::{CheckEnd, Checker, ResponseSource};
-use crate::feeds::{FeedContext, schedule};
 use crate::sites::SiteSync;
 
 /// A row that has waited longer for its turn is read again: its readers may have left.
@@ -30,6 +31,7 @@ pub(super) enum JobScope {
 /// The same for all workers of one poll or service.
 pub(super) struct SiteJob {
     pub checker: Checker,
+    pub site_store: SiteStore,
     pub site_sync: Arc<SiteSync>,
     pub process: ProcessId,
     pub scope: JobScope,
@@ -125,39 +127,15 @@ impl SiteJob {
         TaskEnd::Done(feed.id)
     }
 
-    /// Reads those of the feeds that are still due. Readers may have lapsed and posts aged since a
-    /// due time was stored, and a feed that is put off by that gets its new one here.
+    /// Reads those of the feeds that are still due.
     pub async fn load_due(&self, site: &Site, ids: Vec<FeedId>) -> Result<Vec<Feed>> {
-        let (context, site, by) = (self.context(), site.clone(), self.due_by());
-        let is_due = move |feed: &Feed| feed.due.is_some_and(|due| due <= by);
-        let read = context.read(move |tx| {
-            let (mut due, mut put_off) = (Vec::new(), Vec::new());
-            for id in ids {
-                let Some(mut feed) = feeds::get_even_if_merged(tx, id)? else { continue };
-                if feed.site == site && is_due(&feed) {
-                    schedule::update(tx, &mut feed)?;
-                    if is_due(&feed) { due.push(feed) } else { put_off.push(id) }
-                }
-            }
-            Ok((due, put_off))
-        });
-        let (due, put_off) = read.await?;
+        let context = self.context();
+        let due = self.site_store.load_due(site.clone(), ids, self.due_by()).await?;
         let is_regrouped =
             |feed: &Feed| context.door.governors().site_of(&feed.url).as_ref() != Some(&feed.site);
         if due.iter().any(|feed| context.door.check(&feed.url).is_err() || is_regrouped(feed)) {
             // Another process may have removed its opt-out, or grouped its platform, a moment ago.
             self.site_sync.catch_up().await?;
-        }
-        if !put_off.is_empty() {
-            let write = context.write(move |tx| {
-                for id in put_off {
-                    if let Some(mut feed) = feeds::get_even_if_merged(tx, id)? {
-                        schedule::save(tx, &mut feed)?;
-                    }
-                }
-                Ok(())
-            });
-            write.await?;
         }
         Ok(due)
     }

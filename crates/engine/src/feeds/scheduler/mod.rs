@@ -9,14 +9,15 @@ mod job;
 mod poll;
 mod progress;
 mod service;
+mod site_store;
 mod site_worker;
 mod workers;
 
 use std::sync::Arc;
 use std::time::Duration;
 
-use mannerly_policy::{Note, SECOND, Site, Time};
-use mannerly_store::feeds::{Feed, FeedSelection, due, sites};
+use mannerly_policy::{MINUTE, Note, SECOND, Site, Time};
+use mannerly_store::feeds::{Feed, due, sites};
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
@@ -28,13 +29,15 @@ use crate::process::Process;
 use crate::sites::SiteSync;
 use crate::{Error, Result};
 use job::{JobScope, SiteJob};
+use site_store::SiteStore;
 use workers::Workers;
 
 /// How long requests in flight may go on after a stop. Those that take longer stay due.
 const SERVICE_GRACE: Duration = SECOND.saturating_mul(30);
 /// The same for a poll, where somebody waits at a terminal.
 const POLL_GRACE: Duration = SECOND.saturating_mul(2);
-const SITES_PER_WRITE: usize = 32;
+/// How often to look for a change that a process has left half done.
+const REPLAN_EVERY: Duration = MINUTE.saturating_mul(10);
 
 #[derive(Clone)]
 pub struct Scheduler {
@@ -84,18 +87,13 @@ impl Scheduler {
         let context = &self.checker.context;
         // First, since registering may bring feeds forward.
         self.process.id().await?;
-        replan::if_config_changed(context).await?;
-        replan::selection(context, FeedSelection::OptedOut).await?;
+        replan::catch_up(context).await?;
+        replan::opted_out(context).await?;
         let now = context.clock.now();
         let by = if which == Which::All { Time::MAX } else { now };
         let sites = context.read(move |tx| sites::due(tx, by)).await?;
         if which == Which::All {
-            for part in sites.chunks(SITES_PER_WRITE).map(<[Site]>::to_vec) {
-                let write = context.write(move |tx| {
-                    part.iter().try_for_each(|site| sites::request_checks(tx, site, now))
-                });
-                write.await?;
-            }
+            poll::request_checks(context, &sites, now).await?;
         }
         let (due, _) = context.read(move |tx| due::all(tx, now)).await?;
         progress.set_due(due);
@@ -159,7 +157,7 @@ impl Scheduler {
             feed.requested_at = Some(tx.now);
             schedule::save(tx, &mut feed)?;
             // Also if it was due already: it now goes first, and perhaps on a host that is open.
-            sites::mark_due(tx, &feed.site, tx.now)?;
+            sites::mark_due(tx, [(&feed.site, tx.now)])?;
             Ok((feed, tx.now))
         });
         write.await
@@ -187,7 +185,8 @@ impl Scheduler {
     ) -> Result<Workers> {
         let (checker, site_sync) = (self.checker.clone(), self.site_sync.clone());
         let process = self.process.id().await?;
-        let job = SiteJob { checker, site_sync, process, scope, grace, progress };
+        let site_store = SiteStore::new(&checker.context, process);
+        let job = SiteJob { checker, site_store, site_sync, process, scope, grace, progress };
         Ok(Workers::new(job, self.process.clone(), stop))
     }
 
@@ -195,9 +194,8 @@ impl Scheduler {
     async fn follow_config(&self) -> mannerly_store::Result<()> {
         let mut regrouped = self.site_sync.regrouped();
         loop {
-            replan::if_config_changed(&self.checker.context).await?;
-            // The sender lasts as long as `self`.
-            let _ = regrouped.changed().await;
+            replan::catch_up(&self.checker.context).await?;
+            let _ = tokio::time::timeout(REPLAN_EVERY, regrouped.changed()).await;
         }
     }
 }

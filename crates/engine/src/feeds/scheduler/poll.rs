@@ -9,9 +9,12 @@ use mannerly_store::{Result, Tx};
 
 use super::job::{JobScope, SiteJob};
 use super::workers::Workers;
+use crate::feeds::FeedContext;
 
 /// How often to look whether another process has done its part.
 pub(super) const LOOK_EVERY: Duration = Duration::from_millis(100);
+const SITES_PER_REQUEST: usize = 64;
+const FEEDS_PER_REQUEST: usize = 2048;
 
 pub(super) async fn run(workers: &mut Workers, mut waiting: VecDeque<Site>) -> Result<()> {
     let stop = workers.stop.clone();
@@ -48,19 +51,11 @@ async fn claim(workers: &mut Workers, sites: Vec<Site>) -> Result<Vec<Site>> {
         return Ok(sites);
     }
     let SiteJob { process, scope, .. } = *workers.job;
-    let write = workers.job.context().write(move |tx| {
-        let (mut claimed, mut with_others) = (Vec::new(), Vec::new());
-        for site in sites {
-            if !has_work(tx, &site, scope)? {
-                continue;
-            }
-            if sites::claim(tx, process, &site)? {
-                claimed.push(site);
-            } else {
-                with_others.push(site);
-            }
-        }
-        Ok((claimed, with_others))
+    let write = workers.job.context().write_yielding(move |tx| {
+        let mut wanted = with_work(tx, &sites, scope)?;
+        let claimed = sites::claim(tx, process, &wanted)?;
+        wanted.retain(|site| !claimed.contains(site));
+        Ok((claimed, wanted))
     });
     let (claimed, with_others) = write.await?;
     for site in claimed {
@@ -69,12 +64,30 @@ async fn claim(workers: &mut Workers, sites: Vec<Site>) -> Result<Vec<Site>> {
     Ok(with_others)
 }
 
-fn has_work(tx: &Tx, site: &Site, scope: JobScope) -> Result<bool> {
-    Ok(match scope {
-        JobScope::Ongoing => true,
-        JobScope::DueBy(by) => due::next(tx, site, Time::MIN)?.is_some_and(|due| due <= by),
-        JobScope::OneDueBy(feed, asked) => !was_checked(tx, feed, asked)?,
-    })
+fn with_work(tx: &Tx, sites: &[Site], scope: JobScope) -> Result<Vec<Site>> {
+    let mut sites = sites.to_vec();
+    match scope {
+        JobScope::DueBy(by) => {
+            let first_due = due::next(tx, sites.iter().map(|site| (site, Time::MIN)))?;
+            sites.retain(|site| first_due.get(site).is_some_and(|&due| due <= by));
+        }
+        JobScope::OneDueBy(feed, asked) if was_checked(tx, feed, asked)? => sites.clear(),
+        JobScope::OneDueBy(..) | JobScope::Ongoing => {}
+    }
+    Ok(sites)
+}
+
+/// Makes every scheduled feed of the sites due, in short writes.
+pub(super) async fn request_checks(context: &FeedContext, sites: &[Site], now: Time) -> Result<()> {
+    for part in sites.chunks(SITES_PER_REQUEST) {
+        let mut part = part.to_vec();
+        while !part.is_empty() {
+            let limit = FEEDS_PER_REQUEST / part.len();
+            let write = move |tx: &Tx| sites::request_checks(tx, &part, now, limit);
+            part = context.store.write_yielding(write).await?;
+        }
+    }
+    Ok(())
 }
 
 /// Whether a check has ended since one was asked for, and it was not one that began earlier.

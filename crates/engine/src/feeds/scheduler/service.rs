@@ -60,11 +60,8 @@ async fn claim_ready(
         }
     }
 
-    let write = context.write(move |tx| {
-        let changed = sites::with_new_due_feeds(tx, process)?;
-        for site in &changed {
-            sites::clear_new_due_feeds(tx, site)?;
-        }
+    let write = context.write_yielding(move |tx| {
+        let changed = sites::take_new_due_feeds(tx, process)?;
         let claimed = sites::claim_ready(tx, process, &partitions, now, wanted)?;
         Ok((changed, claimed, sites::next_ready(tx, &partitions)?))
     });

@@ -1,6 +1,7 @@
 //! The task that checks one site's due feeds, as fast as its governor allows.
 
 use std::collections::HashSet;
+use std::ops::RangeInclusive;
 use std::panic;
 use std::sync::Arc;
 use std::time::Duration;
@@ -8,7 +9,7 @@ use std::time::Duration;
 use mannerly_fetch::{Run, RunStep};
 use mannerly_policy::{MINUTE, SECOND, Site, Time};
 use mannerly_store::Result;
-use mannerly_store::feeds::{FeedId, due, sites};
+use mannerly_store::feeds::FeedId;
 use tokio::sync::{Notify, OwnedSemaphorePermit};
 use tokio::task::{JoinError, JoinSet};
 use tokio::time::{sleep, timeout};
@@ -16,13 +17,16 @@ use tokio_util::sync::CancellationToken;
 
 use super::due_feeds::DueFeeds;
 use super::job::{JobScope, LastAttempt, QueuedFeed, SiteJob, TaskEnd};
+use super::site_store::Postponement;
 use crate::feeds::check::{self, FeedResponse, ResponseSource};
 
-/// Rows are read this many at a time, when fewer than `RUNNING_LOW` wait for their turn.
-const BATCH: usize = 16;
+/// Rows are read when fewer than this wait for their turn.
 const RUNNING_LOW: usize = 4;
-/// How many checks may be under way beyond the site's connections: being parsed, say.
-const SPARE_CHECKS: usize = 8;
+/// How many are read at a time. It doubles for a site that gets through them quickly.
+const ROWS_PER_READ: RangeInclusive<usize> = 16..=256;
+/// How many checks may be under way beyond the site's connections: being parsed, or waiting for a
+/// database that is far away.
+const SPARE_CHECKS: usize = 128;
 /// After this long with nothing to show, a worker gives its slot to another site.
 const STALL: Duration = SECOND.saturating_mul(2);
 
@@ -40,6 +44,8 @@ struct SiteWorker {
     due: DueFeeds,
     /// A feed has been brought forward since `due` was ranked.
     schedule_changed: bool,
+    /// When rows were last read, and how many.
+    last_read: (Time, usize),
     /// The feeds that are queued or being checked.
     taken: HashSet<FeedId>,
     checks: JoinSet<Result<TaskEnd>>,
@@ -75,6 +81,7 @@ impl SiteWorker {
             site,
             due: DueFeeds::default(),
             schedule_changed: false,
+            last_read: (Time::MIN, 0),
             taken: HashSet::new(),
             checks: JoinSet::new(),
             postponed_until: None,
@@ -128,14 +135,15 @@ impl SiteWorker {
         self.schedule_changed = false;
         self.due = match self.job.scope {
             JobScope::OneDueBy(feed, _) => DueFeeds::of(feed),
-            _ => self.job.context().read(move |tx| DueFeeds::rank(tx, &site, by)).await?,
+            _ => self.job.site_store.rank(site, by).await?,
         };
         Ok(())
     }
 
     async fn refill(&mut self) -> Result<()> {
         while self.run.fresh_len() < RUNNING_LOW && !self.due.ids.is_empty() {
-            let ids = self.due.take(BATCH);
+            let count = self.next_read_size();
+            let ids = self.due.take(count);
             for queued in self.take(ids).await? {
                 let request = queued.for_governor();
                 self.run.push(Box::new(queued), request);
@@ -148,6 +156,14 @@ impl SiteWorker {
             }
         }
         Ok(())
+    }
+
+    fn next_read_size(&mut self) -> usize {
+        let (last_time, last_size) = self.last_read;
+        let doubled = if self.now().since(last_time) < SECOND / 2 { 2 * last_size } else { 0 };
+        let size = doubled.clamp(*ROWS_PER_READ.start(), *ROWS_PER_READ.end());
+        self.last_read = (self.now(), size);
+        size
     }
 
     async fn take(&mut self, mut ids: Vec<FeedId>) -> Result<Vec<QueuedFeed>> {
@@ -241,23 +257,16 @@ impl SiteWorker {
     }
 
     async fn release(self) -> Result<()> {
-        let soonest = self.paused_until().unwrap_or(self.now() + MINUTE);
+        let others_not_before = self.paused_until().unwrap_or(self.now() + MINUTE);
         let Self { job, site, due, postponed_until, run, checks, .. } = self;
         // Nothing of this worker may still run when the next one claims the site.
         drop((checks, run));
         job.progress.set_pause(&site, None);
 
-        let (process, ranked_by) = (job.process, due.ranked_by());
-        let write = job.context().write(move |tx| {
-            let Some(until) = postponed_until else {
-                return sites::release(tx, process, &site, None);
-            };
-            // While one host pauses, the feeds of the site's other hosts still fall due.
-            let others = due::next(tx, &site, ranked_by.unwrap_or(Time::MIN))?;
-            let not_before = others.map_or(until, |due| due.max(soonest).min(until));
-            sites::release(tx, process, &site, Some(not_before))
-        });
-        write.await
+        let ranked_by = due.ranked_by().unwrap_or(Time::MIN);
+        let postponement =
+            postponed_until.map(|until| Postponement { until, ranked_by, others_not_before });
+        job.site_store.release(site, postponement).await
     }
 }
 

@@ -17,7 +17,7 @@ use crate::process::Process;
 
 /// How many sites are worked on at once. One that pauses or hangs gives its slot up.
 const SLOTS: usize = 1024;
-const SITES_PER_CLAIM: usize = 16;
+const SITES_PER_CLAIM: usize = 128;
 /// While checks are backed up, only one site is started in this time: none then waits for ever.
 const BACKED_UP_START_GAP: Duration = Duration::from_millis(200);
 const BACKED_UP_LOOK_EVERY: Duration = Duration::from_millis(5);

@@ -1,0 +1,89 @@
+//! Gets checks into the database: many in one write, and a long document in several.
+
+use std::sync::Arc;
+
+use mannerly_store::checks::Check;
+use mannerly_store::{Error, Result};
+
+use super::record::CheckRecord;
+use super::write::{CheckWrite, WriteEnd, write_all};
+use crate::batcher::Batcher;
+use crate::feeds::FeedContext;
+use crate::feeds::intake::{Changes, Intake};
+
+/// Checks and entries together.
+const ROWS_PER_WRITE: usize = 600;
+
+#[derive(Clone)]
+pub(super) struct Recorder {
+    context: FeedContext,
+    intake: Intake,
+    writes: Batcher<CheckWrite, WriteEnd>,
+}
+
+impl Recorder {
+    pub fn new(context: FeedContext, intake: Intake) -> Self {
+        let shared = context.clone();
+        let writes = Batcher::new(ROWS_PER_WRITE, move |writes: Vec<CheckWrite>| {
+            let context = shared.clone();
+            async move { context.write_yielding(move |tx| write_all(tx, &writes)).await }
+        });
+        Self { context, intake, writes }
+    }
+
+    /// `None` if the feed has been moved, merged or erased since it was read.
+    pub async fn record(
+        &self,
+        record: CheckRecord,
+        mut changes: Option<Changes>,
+    ) -> Result<Option<Check>> {
+        let _waiting = self.intake.count_waiting();
+        let record = Arc::new(record);
+        let document = changes.as_ref().map(|changes| (changes.parsed.clone(), changes.coverage));
+        let mut earlier = None;
+        loop {
+            let step = changes.as_mut().and_then(Changes::take_step);
+            let is_last = step.is_none();
+            let write = CheckWrite {
+                record: record.clone(),
+                changes: if is_last { changes.take() } else { step },
+                earlier,
+                is_last,
+            };
+            match self.write(write).await? {
+                WriteEnd::Recorded(check) => {
+                    // New readers, or the first post after a quiet time, may bring a check forward.
+                    if record.merging.is_some() || record.is_push() {
+                        self.context.schedule_changed.notify_one();
+                    }
+                    return Ok(Some(check));
+                }
+                WriteEnd::Obsolete => return Ok(None),
+                WriteEnd::StepStored { applied, entries, feed_version } => {
+                    earlier = Some(applied);
+                    if let Some(rest) = &mut changes {
+                        rest.step_stored(entries, feed_version);
+                    }
+                }
+                WriteEnd::Stale => {
+                    drop(changes.take());
+                    if let Some((parsed, coverage)) = &document {
+                        let store = &self.context.store;
+                        changes =
+                            Some(self.intake.compare(store, record.id, parsed, *coverage).await?);
+                    }
+                }
+            }
+        }
+    }
+
+    async fn write(&self, write: CheckWrite) -> Result<WriteEnd> {
+        if write.is_last && write.record.merging.is_some() {
+            // A merge moves subscribers, so it takes its turn with the writes that add them.
+            let mut ends = self.context.write(move |tx| write_all(tx, &[write])).await?;
+            return ends.pop().ok_or_else(|| Error::Other("a check was not written".to_owned()));
+        }
+        let rows = 1 + write.changes.as_ref().map_or(0, Changes::rows);
+        self.writes.submit(write, rows).await
+    }
+}
