@@ -1,0 +1,1 @@
+"""Mannerly on a PostgreSQL at a distance."""
