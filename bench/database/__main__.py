@@ -20,7 +20,8 @@ from .sites import Sites
 
 SCENARIOS: dict[str, Callable[[Setup], None]] = {
     "checks": checks.all_due,
-    "stalls": stalls.on_both,
+    "stalls": stalls.on_postgres,
+    "stalls-sqlite": stalls.on_sqlite,
     "first-crawl": first_crawl.growth,
     "costs": costs.of_each,
     "mix": mix.steady,

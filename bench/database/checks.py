@@ -42,7 +42,7 @@ def all_due(setup: Setup) -> None:
                     if not new and not delay:
                         undelayed[count] = rate
                     verdicts = [] if new else goals(delay, rate, undelayed.get(count))
-                    sound = not cluster.lapsed and not twice
+                    sound = checked == feeds and not cluster.lapsed and not twice
                     measure.row(
                         *[
                             answer,
@@ -53,7 +53,7 @@ def all_due(setup: Setup) -> None:
                         ],
                         "yes" if cluster.lapsed else "no",
                         f"{twice:,}",
-                        "; ".join([*verdicts, verdict("no lapse, none twice", sound)]),
+                        "; ".join([*verdicts, verdict("each once, no lapse", sound)]),
                     )
                     # What is left over would count towards the next round.
                     if checked < feeds:

@@ -13,6 +13,8 @@ from . import process
 from .postgres import Postgres, program
 
 PINGS = 50
+TRIES = 6
+TOLERANCE_MS = 0.08
 
 
 @dataclass
@@ -43,11 +45,15 @@ def proxied(postgres: Postgres, added_ms: float) -> Iterator[Distance]:
 
 @contextmanager
 def of(postgres: Postgres, round_trip_ms: float) -> Iterator[Distance]:
-    """A first proxy shows how much the hops and late timers add by themselves."""
+    """The hops and late timers add some time by themselves, which is found by trying."""
     if round_trip_ms == 0:
         yield measured(postgres, postgres.port)
         return
-    with proxied(postgres, round_trip_ms) as trial:
-        excess = trial.measured_ms - round_trip_ms
-    with proxied(postgres, max(0, round_trip_ms - excess)) as distance:
-        yield distance
+    added_ms = round_trip_ms
+    for tries_left in reversed(range(TRIES)):
+        with proxied(postgres, added_ms) as distance:
+            excess = distance.measured_ms - round_trip_ms
+            if abs(excess) <= TOLERANCE_MS or not tries_left:
+                yield distance
+                return
+        added_ms = max(0, added_ms - excess)

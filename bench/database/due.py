@@ -1,6 +1,7 @@
 """A round of checks through `serve`.
 
 No command makes feeds due without checking them, so their due times are set in the database.
+Their last checks move back too, or Mannerly would work out that they are not due after all.
 """
 
 import time
@@ -33,7 +34,8 @@ class Round:
         starts_at = time.time() + NOTICE_SECONDS
         session.ask(
             f"""BEGIN;
-            UPDATE feeds SET due_at = {starts_at * 1e6:.0f} + turn * {seconds * 1e6 / feeds}
+            UPDATE feeds SET checked_at = checked_at - 2 * check_interval,
+                due_at = {starts_at * 1e6:.0f} + turn * {seconds * 1e6 / feeds}
             FROM (SELECT id, row_number() OVER (ORDER BY id) - 1 AS turn FROM feeds) turns
             WHERE turns.id = feeds.id;
             UPDATE feed_sites SET due_at = first, ready_at = first, news = 1

@@ -55,12 +55,16 @@ def growth(setup: Setup) -> None:
         small = crawl(setup, away, pages)
         measure.row(str(away), f"{pages:,}", *cells(small), "")
         large = crawl(setup, away, FACTOR * pages)
-        linear = bool(small and large) and all(
-            big <= MOST_GROWTH * little
-            for little, big in zip(small or [], large or [], strict=True)
-        )
+        linear = is_linear(small, large)
         goal = verdict(f"each grows {MOST_GROWTH} times at most", linear)
         measure.row(str(away), f"{FACTOR * pages:,}", *cells(large), goal)
+
+
+def is_linear(small: list[float] | None, large: list[float] | None) -> bool:
+    if small is None or large is None:
+        return False
+    pairs = zip(small, large, strict=True)
+    return all(big <= MOST_GROWTH * little for little, big in pairs)
 
 
 def cells(figures: list[float] | None) -> list[str]:

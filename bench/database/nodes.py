@@ -75,8 +75,12 @@ class Cluster:
     lapsed: bool = False
 
     def watch_leases(self) -> None:
-        """A node that has lost its lease comes back under another id."""
-        sql = "SELECT process, expires_at < extract(epoch FROM now()) * 1e6 FROM nodes"
+        """A node that has lost its lease comes back under another id.
+
+        Each also takes a new one as it starts, before it has any sites.
+        """
+        sql = """SELECT process, expires_at < extract(epoch FROM now()) * 1e6 FROM nodes
+            WHERE process IN (SELECT node FROM leases)"""
         leases = dict(row.split("|") for row in self.session.ask(sql))
         gone = self.ids - leases.keys()
         self.lapsed |= bool(gone) or "t" in leases.values()

@@ -137,8 +137,3 @@ def on_sqlite(setup: Setup) -> None:
         took = None if output is None else time.monotonic() - started
         time.sleep(AFTERMATH_SECONDS)
     row([f"`crawls remove` of {rows:,} rows", "–", "1"], took, probes, lapsed=False)
-
-
-def on_both(setup: Setup) -> None:
-    on_postgres(setup)
-    on_sqlite(setup)
