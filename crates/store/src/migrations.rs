@@ -22,6 +22,7 @@ const MIGRATIONS: &[&[&str]] = &[
     &[include_str!("../migrations/0004/entries.sql"), include_str!("../migrations/0004/feeds.sql")],
     &[
         include_str!("../migrations/0005/crawls.sql"),
+        include_str!("../migrations/0005/erasure.sql"),
         include_str!("../migrations/0005/feeds.sql"),
         include_str!("../migrations/0005/parsing.sql"),
         include_str!("../migrations/0005/retention.sql"),

@@ -1,5 +1,7 @@
 //! Readers, and the feeds that they follow.
 
+use std::collections::HashSet;
+
 use mannerly_policy::Time;
 use serde::Serialize;
 use utoipa::ToSchema;
@@ -7,7 +9,7 @@ use utoipa::ToSchema;
 use crate::entries::LogPosition;
 use crate::feeds::FeedId;
 pub use crate::ids::ReaderId;
-use crate::sql::{Rows, from_row, params};
+use crate::sql::{Dialect, Rows, from_row, params};
 use crate::{Result, Tx};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
@@ -67,28 +69,56 @@ pub fn remove(tx: &Tx, reader: ReaderId) -> Result<()> {
     tx.execute("DELETE FROM readers WHERE id = ?1", params![reader])
 }
 
-pub fn follows(tx: &Tx, reader: ReaderId, feed: FeedId) -> Result<bool> {
-    let sql = "SELECT count(*) FROM subscriptions WHERE reader_id = ?1 AND feed_id = ?2";
-    tx.one(sql, params![reader, feed])
+/// Those of the feeds that the reader follows, or followed into another.
+pub fn followed_among(
+    tx: &Tx,
+    reader: ReaderId,
+    feeds: impl IntoIterator<Item = FeedId>,
+) -> Result<HashSet<FeedId>> {
+    let sql = "SELECT feed_id FROM batch CROSS JOIN subscriptions
+               WHERE reader_id = reader AND feed_id = feed";
+    Ok(tx.all_for_rows("reader, feed", sql, with_each(reader, feeds))?.into_iter().collect())
 }
 
-/// The reader gets the feed's stored entries at `since`.
-pub fn subscribe(tx: &Tx, reader: ReaderId, feed: FeedId, since: LogPosition) -> Result<()> {
-    let sql = "INSERT INTO subscriptions (reader_id, feed_id, boost, since) VALUES (?1, ?2, 0, ?3)";
-    tx.execute(sql, params![reader, feed, since])
+/// The reader gets each feed's stored entries at its position.
+pub fn subscribe(
+    tx: &Tx,
+    reader: ReaderId,
+    feeds: impl IntoIterator<Item = (FeedId, LogPosition)>,
+) -> Result<()> {
+    let mut rows = Rows::default();
+    for (feed, since) in feeds {
+        rows.push(params![reader, feed, false, since]);
+    }
+    tx.insert_rows("subscriptions (reader_id, feed_id, boost, since)", "", rows)
 }
 
-/// Returns the feeds that lost the reader: the one named, if they followed it, and those of
-/// theirs that were merged into it.
-pub fn unsubscribe(tx: &Tx, reader: ReaderId, feed: FeedId) -> Result<Vec<FeedId>> {
+/// Returns the feeds that lost the reader: those named, if they followed them, and those of theirs
+/// that were merged into these.
+pub fn unsubscribe(tx: &Tx, reader: ReaderId, feeds: &[FeedId]) -> Result<Vec<FeedId>> {
     let mut left = Vec::new();
-    for sql in [
-        "DELETE FROM subscriptions WHERE reader_id = ?1 AND feed_id = ?2 RETURNING feed_id",
-        "DELETE FROM subscriptions WHERE reader_id = ?1 AND moved_to = ?2 RETURNING feed_id",
-    ] {
-        left.extend(tx.all::<FeedId>(sql, params![reader, feed])?);
+    for column in ["feed_id", "moved_to"] {
+        let source = match tx.dialect() {
+            Dialect::Sqlite => {
+                format!("WHERE (reader_id, {column}) = (SELECT reader, feed FROM batch)")
+            }
+            Dialect::Postgres => {
+                format!("USING batch WHERE reader_id = reader AND {column} = feed")
+            }
+        };
+        let sql = format!("DELETE FROM subscriptions {source} RETURNING feed_id");
+        let rows = with_each(reader, feeds.iter().copied());
+        left.extend(tx.all_for_rows::<FeedId>("reader, feed", &sql, rows)?);
     }
     Ok(left)
+}
+
+fn with_each(reader: ReaderId, feeds: impl IntoIterator<Item = FeedId>) -> Rows {
+    let mut rows = Rows::default();
+    for feed in feeds {
+        rows.push(params![reader, feed]);
+    }
+    rows
 }
 
 /// False if the reader does not follow the feed.

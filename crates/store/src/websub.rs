@@ -80,17 +80,20 @@ pub fn of_feeds(
     Ok(found.into_iter().filter_map(|stored| Some((stored.feed?, stored))).collect())
 }
 
+/// A write locks the feed first, as a check does, so that the two never wait for each other.
 pub fn by_token(tx: &Tx, token: &str) -> Result<Option<StoredSubscription>> {
+    if tx.has_row_locks() {
+        let sql = "SELECT FROM feeds WHERE id = (SELECT feed_id FROM websub WHERE token = ?1)";
+        tx.execute(&format!("{sql} {}", tx.locking("feeds")), params![token])?;
+    }
     tx.optional(&format!("{SELECT} WHERE token = ?1 {}", tx.locking("websub")), params![token])
 }
 
-/// Those that have a feed, in the order of their ids.
-pub fn page(tx: &Tx, after: SubscriptionId, limit: usize) -> Result<Vec<StoredSubscription>> {
-    let sql = format!(
-        "{SELECT} WHERE id > ?1 AND feed_id IS NOT NULL ORDER BY id LIMIT ?2 {}",
-        tx.locking("websub")
-    );
-    tx.all(&sql, params![after, limit])
+/// The feeds that have a subscription, in the order of their ids.
+pub fn feeds(tx: &Tx, after: FeedId, limit: usize) -> Result<Vec<(FeedId, Url)>> {
+    let sql = "SELECT feed_id, (SELECT url FROM feeds WHERE feeds.id = feed_id) FROM websub
+               WHERE feed_id > ?1 ORDER BY feed_id LIMIT ?2";
+    tx.all(sql, params![after, limit])
 }
 
 /// The hubs that have a request due, and when the next request after `now` is.

@@ -23,7 +23,8 @@ pub struct FeedChange {
     pub new_mirror: bool,
 }
 
-pub(super) fn apply(tx: &FeedTransaction, name: &FeedRef, change: FeedChange) -> Result<FeedView> {
+/// Returns the feed that was changed, or the one that the change has merged it into.
+pub(super) fn apply(tx: &FeedTransaction, name: &FeedRef, change: FeedChange) -> Result<Feed> {
     let typed = change.url.as_deref().map(urls::parse_typed).transpose()?;
     let mut feed = lookup::named_feed(tx, name)?;
     let url = match typed {
@@ -36,8 +37,12 @@ pub(super) fn apply(tx: &FeedTransaction, name: &FeedRef, change: FeedChange) ->
     if url != feed.url {
         feed = change_url(tx, feed, url)?;
     }
-    // A merged feed is shown as the one that it became, but has a mirror of its own.
-    let mirror_url = mirror_url::of(&mirror_url::base(tx)?, &feed);
+    Ok(feed)
+}
+
+/// A merged feed is shown as the one that it became, but has a mirror of its own.
+pub(super) fn show(tx: &FeedTransaction, feed: &Feed) -> Result<FeedView> {
+    let mirror_url = mirror_url::of(&mirror_url::base(tx)?, feed);
     Ok(FeedView { mirror_url, ..view::named(tx, &feed.id.into())? })
 }
 
@@ -67,7 +72,7 @@ fn checked_url(feed: &Feed, mut url: Url) -> Result<Url> {
 /// Returns the feed that is at `url` afterwards.
 fn change_url(tx: &FeedTransaction, mut feed: Feed, url: Url) -> Result<Feed> {
     if !urls::have_same_login(&feed.url, &url) {
-        feeds::forget_login(tx, feed.id)?;
+        feeds::forget_login(tx, &feed)?;
     }
     if let Some(mut other) = moves::feed_at(tx, &url, &feed.access)? {
         moves::merge(tx, feed, &mut other)?;

@@ -2,15 +2,15 @@
 
 use mannerly_policy::Time;
 use mannerly_store::entries::LogPosition;
-use mannerly_store::feeds::{self, Feed, FeedId, erasure};
+use mannerly_store::feeds::{self, Feed, FeedId, erasure, remains};
 use mannerly_store::readers::ReaderId;
 use mannerly_store::{Result, Tx};
 use serde::Serialize;
 use url::Url;
 
-use super::{FeedRef, lookup, view};
+use super::{FeedContext, FeedRef, lookup, view};
 
-/// Each takes its entries with it.
+/// Each costs several statements, and may have many failed checks.
 const ERASURES_PER_WRITE: usize = 20;
 
 #[derive(Debug, Serialize)]
@@ -21,6 +21,7 @@ pub struct Erased {
     pub spared: Option<FeedId>,
 }
 
+/// This, like the other ways to erase, leaves the entries to [`finish`].
 pub(super) fn erase(tx: &Tx, name: &FeedRef) -> crate::Result<Erased> {
     let feed = lookup::named_feed(tx, name)?;
     let url = match name {
@@ -48,30 +49,44 @@ pub(crate) fn erase_abandoned_by(tx: &Tx, reader: ReaderId) -> Result<bool> {
 }
 
 fn erase_each(tx: &Tx, feeds: &[FeedId]) -> Result<bool> {
-    for &feed in feeds {
-        erasure::erase(tx, feed)?;
-    }
+    erasure::erase(tx, feeds)?;
     Ok(feeds.len() < ERASURES_PER_WRITE)
+}
+
+/// Removes the entries and checks of all that has been erased, also by a process that has stopped.
+pub(crate) async fn finish(context: &FeedContext) -> Result<()> {
+    let mut is_unfinished = context.read(|tx| remains::exist(tx)).await?;
+    while is_unfinished {
+        let step = context.write_yielding(|tx| {
+            remains::remove_some(tx)?;
+            remains::exist(tx)
+        });
+        is_unfinished = step.await?;
+    }
+    Ok(())
 }
 
 /// A URL that was added again after a move has left a feed behind each time.
 fn erase_all_from(tx: &Tx, url: &Url, named: &Feed) -> Result<()> {
     if named.url == *url {
-        erasure::erase(tx, named.id)?;
+        erasure::erase(tx, &[named.id])?;
     }
-    for one in feeds::ever_at_url(tx, url)? {
-        let Some(left_at) = one.left_at else { continue };
-        let Some(feed) = feeds::get_even_if_merged(tx, one.feed)? else { continue };
-        if feed.access != named.access {
+    let mut former = feeds::ever_at_url(tx, url)?;
+    former.retain(|one| one.left_at.is_some() && one.access == named.access);
+    let stored = feeds::get_all(tx, former.iter().map(|one| one.feed))?;
+    let mut erased = Vec::new();
+    for one in former {
+        let (Some(feed), Some(left_at)) = (stored.get(&one.feed), one.left_at) else { continue };
+        if feed.url == *url {
+            erased.push(feed.id);
             continue;
         }
-        let first_stranger = erasure::first_joined_since(tx, feed.id, left_at)?;
-        if feed.url == *url || feed.id == named.id && first_stranger.is_none() {
-            erasure::erase(tx, feed.id)?;
-        } else {
-            let until = first_stranger.unwrap_or(LogPosition(i64::MAX));
-            erasure::erase_past(tx, feed.id, until)?;
+        match erasure::first_joined_since(tx, feed.id, left_at)? {
+            None if feed.id == named.id => erased.push(feed.id),
+            first_stranger => {
+                erasure::erase_past(tx, feed.id, first_stranger.unwrap_or(LogPosition::END))?;
+            }
         }
     }
-    Ok(())
+    erasure::erase(tx, &erased)
 }

@@ -1,5 +1,7 @@
 //! Keeps a feed and its WebSub subscription in step, within the write that changes either.
 
+use std::collections::HashMap;
+
 use mannerly_formats::urls;
 use mannerly_policy::presence::Presence;
 use mannerly_policy::websub::{HubOffer, Subscription, SubscriptionEvent, WebSubStatus};
@@ -11,10 +13,9 @@ use mannerly_store::websub::{self, StoredSubscription};
 use super::FeedTransaction;
 
 /// Subscribes or unsubscribes as each feed's facts call for, and adds to them until when its
-/// hub pushes. Feeds that name no hub cost no query.
+/// hub pushes.
 pub(crate) fn sync_subscriptions(tx: &FeedTransaction, feeds: &mut [Feed]) -> Result<()> {
-    let with_hub = feeds.iter().filter(|feed| feed.last_document.offer.is_some());
-    let mut stored = websub::of_feeds(tx, with_hub.map(|feed| feed.id))?;
+    let mut stored = subscriptions_of(tx, feeds)?;
     for feed in feeds {
         sync_subscription(tx, stored.remove(&feed.id), feed)?;
     }
@@ -81,20 +82,32 @@ fn unsubscribe(tx: &FeedTransaction, mut stored: StoredSubscription) -> Result<(
     websub::remove(tx, &stored)
 }
 
-/// The feed's `websub` field, and what its schedule's explanation says of the hub.
-pub(crate) fn describe(tx: &FeedTransaction, feed: &Feed) -> Result<(WebSubStatus, Option<Note>)> {
-    if feed.last_document.offer.is_none() {
-        return Ok(Default::default());
-    }
-    let Some(StoredSubscription { subscription, .. }) = websub::of_feed(tx, feed.id)? else {
-        return Ok(Default::default());
+/// For each feed that names a hub: its `websub` field, and what its schedule's explanation says of
+/// the hub.
+pub(crate) fn describe(
+    tx: &FeedTransaction,
+    feeds: &[Feed],
+) -> Result<HashMap<FeedId, (WebSubStatus, Note)>> {
+    let stored = subscriptions_of(tx, feeds)?;
+    let reachable = !stored.is_empty() && websub::base_url(tx)?.is_some();
+    let describe = |(feed, StoredSubscription { subscription, .. })| {
+        let hub = &subscription.offer.hub;
+        let shown = urls::without_credentials(hub.clone()).into();
+        let status = subscription.status(shown, reachable, tx.now);
+        // The public validator shows the explanation too.
+        let reason = subscription.reason(status.state, &urls::masked(hub));
+        (feed, (status, reason))
     };
-    let (hub, reachable) = (&subscription.offer.hub, websub::base_url(tx)?.is_some());
-    let shown = urls::without_credentials(hub.clone()).into();
-    let status = subscription.status(shown, reachable, tx.now);
-    // The public validator shows the explanation too.
-    let reason = subscription.reason(status.state, &urls::masked(hub));
-    Ok((status, Some(reason)))
+    Ok(stored.into_iter().map(describe).collect())
+}
+
+/// Feeds that name no hub cost no query.
+fn subscriptions_of(
+    tx: &FeedTransaction,
+    feeds: &[Feed],
+) -> Result<HashMap<FeedId, StoredSubscription>> {
+    let with_hub = feeds.iter().filter(|feed| feed.last_document.offer.is_some());
+    websub::of_feeds(tx, with_hub.map(|feed| feed.id))
 }
 
 /// Applies an event that leaves the feed's schedule as it is, and stores what it changed.

@@ -1,5 +1,6 @@
 //! Finding what a request names, or saying that it is not there.
 
+use std::collections::HashSet;
 use std::fmt;
 use std::str::FromStr;
 
@@ -69,12 +70,15 @@ fn feed_id(tx: &Tx, name: &FeedRef, reader: Option<ReaderId>) -> Result<FeedId> 
         FeedRef::Id(id) => return Ok(*id),
         FeedRef::Url(url) => feeds::ever_at_url(tx, url)?,
     };
-    if let Some(reader) = reader {
-        for one in &at_url {
-            let current = feeds::get(tx, one.feed)?.map_or(one.feed, |feed| feed.id);
-            if readers::follows(tx, reader, current)? {
-                return Ok(one.feed);
-            }
+    if let Some(reader) = reader
+        && at_url.len() > 1
+    {
+        let successors = feeds::successors(tx, at_url.iter().map(|one| one.feed))?;
+        let followed = readers::followed_among(tx, reader, successors.iter().map(|&(_, id)| id))?;
+        let own = successors.iter().filter(|(_, successor)| followed.contains(successor));
+        let own: HashSet<_> = own.map(|&(feed, _)| feed).collect();
+        if let Some(one) = at_url.iter().find(|one| own.contains(&one.feed)) {
+            return Ok(one.feed);
         }
     }
     if let Some(shared) = at_url.iter().find(|one| one.access.is_open()) {

@@ -117,17 +117,25 @@ impl Feeds {
     }
 
     pub async fn edit(&self, feed: FeedRef, change: FeedChange) -> Result<FeedView> {
-        self.context.try_write_and_wake(move |tx| edit::apply(tx, &feed, change)).await
+        let write = self.context.try_write_and_wake(move |tx| edit::apply(tx, &feed, change));
+        let feed = write.await?;
+        self.context.try_read(move |tx| edit::show(tx, &feed)).await
     }
 
     /// Erases a feed for all readers, with its entries and credentials. If it is named by an id or
     /// a URL that it has left for one that others follow, only what came from there is erased.
     pub async fn erase(&self, feed: FeedRef) -> Result<Erased> {
-        self.context.try_write_and_wake(move |tx| erasure::erase(tx, &feed)).await
+        let erased = self.context.try_write_and_wake(move |tx| erasure::erase(tx, &feed)).await;
+        // Whoever repeats an erasure that was cut short finds no such feed, and still completes it.
+        erasure::finish(&self.context).await?;
+        erased
     }
 
     /// Removes the private feeds, entries, checks and events that `[retention]` no longer keeps.
+    /// It first completes any erasure that was cut short.
     pub(crate) async fn apply_retention(&self) -> Result<()> {
-        Ok(retention::apply(&self.context).await?)
+        erasure::finish(&self.context).await?;
+        retention::apply(&self.context).await?;
+        Ok(erasure::finish(&self.context).await?)
     }
 }

@@ -4,6 +4,7 @@
 //! which they did not follow.
 
 use mannerly_formats::urls;
+use mannerly_store::entries::{LogPosition, listings};
 use mannerly_store::events::EventKind;
 use mannerly_store::feeds::{
     self, Feed, FeedAccess, FeedId, LastDocument, MergedInto, Predecessor,
@@ -12,7 +13,8 @@ use mannerly_store::{Result, checks, entries};
 use serde_json::json;
 use url::Url;
 
-use super::{FeedTransaction, hub, predecessors, schedule};
+use super::predecessors::{self, Succession};
+use super::{FeedTransaction, hub, schedule};
 
 /// A feed's URL in an event.
 pub(super) fn event_url(url: &Url) -> Url {
@@ -43,7 +45,8 @@ pub(crate) fn feed_at(
 ) -> Result<Option<Feed>> {
     let at_url = feeds::ever_at_url(tx, url)?;
     match at_url.iter().find(|one| one.left_at.is_none() && one.access == *access) {
-        Some(one) => feeds::get_even_if_merged(tx, one.feed),
+        // A check may have merged it before it was locked.
+        Some(one) => feeds::reread(tx, one.feed, url),
         None => Ok(None),
     }
 }
@@ -51,12 +54,18 @@ pub(crate) fn feed_at(
 /// No other feed may be at `url`. The feed stays with its site, which may still be checking it.
 pub(crate) fn relocate(tx: &FeedTransaction, feed: &mut Feed, url: Url) -> Result<()> {
     let data = json!({"feed_id": feed.id, "url": event_url(&url), "old_url": event_url(&feed.url)});
-    let former = predecessors::predecessors_at(tx, &feeds::ever_at_url(tx, &url)?, &feed.access)?;
-    let at = entries::reserve(tx, 1)?;
-    predecessors::add_predecessors(tx, feed, former, at)?;
-    feeds::move_to(tx, feed, url, at)?;
+    let at_url = feeds::ever_at_url(tx, &url)?;
+    let former: Vec<_> = predecessors::formerly_at(&at_url, &feed.access).collect();
+    let former_feeds = feeds::get_all(tx, former.iter().map(|one| one.feed))?;
+    let succession =
+        Succession::begin(tx, feed, predecessors::with_ancestors(former, &former_feeds))?;
     // An error may quote what the old URL answered, key included.
     checks::remove_failed(tx, feed.id)?;
+    listings::forget_digests(tx, feed.id)?;
+
+    let at = entries::reserve(tx, 1)?;
+    succession.end(tx, feed, at)?;
+    feeds::move_to(tx, feed, url, at)?;
     feed.last_document =
         LastDocument { offer: feed.last_document.offer.take(), ..LastDocument::default() };
     feed.version += 1;
@@ -79,23 +88,22 @@ pub(crate) fn regroup(tx: &FeedTransaction, feed: &mut Feed) -> Result<bool> {
 
 /// `target` must be saved afterwards.
 pub(crate) fn merge(tx: &FeedTransaction, mut feed: Feed, target: &mut Feed) -> Result<()> {
-    let at = entries::reserve(tx, 1)?;
     let mut predecessors = feed.predecessors.clone();
-    if feed.facts.fetched {
-        predecessors.push(Predecessor { feed: feed.id, until: at });
+    if feed.may_have_entries() {
+        predecessors.push(Predecessor { feed: feed.id, until: LogPosition::END });
     }
-
+    let succession = Succession::begin(tx, target, predecessors)?;
     hub::leave(tx, &feed)?;
     feed.last_document = LastDocument::default();
     feed.facts.failures = 0;
+
+    let at = entries::reserve(tx, 1)?;
     feeds::merge(tx, &mut feed, MergedInto { into: target.id, at })?;
     schedule::save(tx, &mut feed)?;
     schedule::count_readers(tx, [&mut *target])?;
-    let duplicates = predecessors::add_predecessors(tx, target, predecessors, at)?;
-
     let mut pairs = Vec::new();
-    for (earlier_feed, pair) in duplicates {
-        if earlier_feed == feed.id {
+    for pair in succession.end(tx, target, at)? {
+        if pair.predecessor.feed == feed.id {
             pairs.push(json!({"old_id": pair.earlier, "id": pair.later}));
         }
     }

@@ -1,108 +1,168 @@
 //! Finding which of a feed's posts its readers have had from an earlier feed.
 
+use std::collections::HashMap;
+
 use mannerly_policy::identity::{DocumentEntry, IdentityHashes, Match, identify};
+use mannerly_store::entries::candidates::Candidates;
 use mannerly_store::entries::duplicates::{self, DuplicatePair};
-use mannerly_store::entries::hashes::{self, FeedHistory};
-use mannerly_store::entries::{EntryId, LogPosition};
+use mannerly_store::entries::{EntryId, LogPosition, hashes};
 use mannerly_store::feeds::{self, Feed, FeedAccess, FeedAtUrl, FeedId, Predecessor};
 use mannerly_store::{Result, Tx};
 
 /// Each new entry is looked up in so many earlier feeds at most: the last to have arrived.
 const MOST_PREDECESSORS: usize = 64;
 
-/// The feeds that were once read at a URL, and those before them.
-pub(crate) fn predecessors_at(
-    tx: &Tx,
+type HashedEntries<'a> = &'a [(EntryId, IdentityHashes)];
+
+/// The feeds that were once read at a URL.
+pub(crate) fn formerly_at(
     at_url: &[FeedAtUrl],
     access: &FeedAccess,
-) -> Result<Vec<Predecessor>> {
-    let mut found = Vec::new();
-    for one in at_url.iter().rev().filter(|one| one.was_read && one.access == *access) {
-        let Some(until) = one.left_at else { continue };
-        let earlier = feeds::get_even_if_merged(tx, one.feed)?.map(|feed| feed.predecessors);
-        found.extend(earlier.into_iter().flatten().filter(|one| one.until < until));
-        found.push(Predecessor { feed: one.feed, until });
-    }
-    Ok(found)
+) -> impl Iterator<Item = Predecessor> {
+    let read = at_url.iter().rev().filter(move |one| one.was_read && one.access == *access);
+    read.filter_map(|one| Some(Predecessor { feed: one.feed, until: one.left_at? }))
 }
 
-/// Gives a feed more predecessors, and pairs their entries with those that it has. Returns the
-/// pairs, each with the feed of its earlier entry.
-pub(crate) fn add_predecessors(
-    tx: &Tx,
-    feed: &mut Feed,
-    predecessors: Vec<Predecessor>,
-    at: LogPosition,
-) -> Result<Vec<(FeedId, DuplicatePair)>> {
+/// Each of the `former` feeds, after its own predecessors, which are found in `feeds`.
+pub(crate) fn with_ancestors(
+    former: impl IntoIterator<Item = Predecessor>,
+    feeds: &HashMap<FeedId, Feed>,
+) -> Vec<Predecessor> {
     let mut found = Vec::new();
-    for predecessor in predecessors {
+    for one in former {
+        let earlier = feeds.get(&one.feed).into_iter().flat_map(|feed| &feed.predecessors);
+        found.extend(earlier.filter(|earlier| earlier.until < one.until));
+        found.push(one);
+    }
+    found
+}
+
+/// Gives a feed more predecessors, and returns those that are new to it. If it has entries, that
+/// is for [`Succession`] to do.
+pub(crate) fn adopt(feed: &mut Feed, mut predecessors: Vec<Predecessor>) -> Vec<Predecessor> {
+    predecessors.retain(|&predecessor| {
         let covers_it = |known: &Predecessor| {
             known.feed == predecessor.feed && known.until >= predecessor.until
         };
         if predecessor.feed == feed.id || feed.predecessors.iter().any(covers_it) {
-            continue;
+            return false;
         }
         feed.predecessors.retain(|known| known.feed != predecessor.feed);
         feed.predecessors.push(predecessor);
-        if !feed.facts.fetched {
-            continue;
-        }
-        let earlier = hashes::of_predecessor(tx, predecessor)?;
-        let history = FeedHistory::foreign(tx, feed.id, at);
-        for (earlier, later) in pair(tx, &earlier, history, predecessor, feed)? {
-            let pair = DuplicatePair { earlier, later };
-            duplicates::insert(tx, pair, feed.id, predecessor, at)?;
-            found.push((predecessor.feed, pair));
-        }
-    }
+        true
+    });
     feed.predecessors.drain(..feed.predecessors.len().saturating_sub(MOST_PREDECESSORS));
-    Ok(found)
+    predecessors
+}
+
+/// The posts that a feed shares with its new predecessors. They are found before the write takes
+/// its position in the log, so that no other write waits for that.
+pub(crate) struct Succession(Vec<SharedPost>);
+
+impl Succession {
+    /// A predecessor whose time ends with this write has [`LogPosition::END`] for now.
+    pub fn begin(tx: &Tx, feed: &mut Feed, predecessors: Vec<Predecessor>) -> Result<Self> {
+        let adopted = adopt(feed, predecessors);
+        if !feed.may_have_entries() {
+            return Ok(Self(Vec::new()));
+        }
+        let earlier = hashes::of_predecessors(tx, &adopted)?;
+        let searches: Vec<_> = earlier.iter().map(|entries| (&entries[..], feed.id)).collect();
+        let mut shared = Vec::new();
+        for (predecessor, found) in adopted.into_iter().zip(search(tx, &searches)?) {
+            for (earlier, later, is_same_version) in found {
+                let paired_at = LogPosition::END;
+                let pair = DuplicatePair { earlier, later, predecessor, feed: feed.id, paired_at };
+                shared.push(SharedPost { pair, is_same_version });
+            }
+        }
+        Ok(Self(shared))
+    }
+
+    /// Stores the pairs, and returns them. The feed must be saved afterwards.
+    pub fn end(mut self, tx: &Tx, feed: &mut Feed, at: LogPosition) -> Result<Vec<DuplicatePair>> {
+        for predecessor in &mut feed.predecessors {
+            predecessor.until = predecessor.until.min(at);
+        }
+        for SharedPost { pair, .. } in &mut self.0 {
+            pair.predecessor.until = pair.predecessor.until.min(at);
+            pair.paired_at = at;
+        }
+        store(tx, self.0)
+    }
 }
 
 /// A feed may list a post later than its predecessor did.
-pub(crate) fn pair_new_entries(
-    tx: &Tx,
-    feed: &Feed,
-    new: &[(EntryId, IdentityHashes)],
-) -> Result<()> {
-    for &predecessor in &feed.predecessors {
-        let history = FeedHistory::foreign(tx, predecessor.feed, LogPosition(i64::MAX));
-        for (later, earlier) in pair(tx, new, history, predecessor, feed)? {
-            let pair = DuplicatePair { earlier, later };
-            duplicates::insert(tx, pair, feed.id, predecessor, LogPosition(later.0))?;
-        }
-    }
-    Ok(())
+pub(crate) fn pair_new_entries(tx: &Tx, feed: &Feed, new: HashedEntries) -> Result<()> {
+    pair_new_entries_of_all(tx, &[(feed, new)])
 }
 
-/// Each of `entries` that the history has too, with its id there.
-///
-/// A merge brings no other version of a post. A URL that is added again does: what its readers
-/// have may be a teaser.
-fn pair(
-    tx: &Tx,
-    entries: &[(EntryId, IdentityHashes)],
-    mut history: FeedHistory,
-    predecessor: Predecessor,
-    feed: &Feed,
-) -> Result<Vec<(EntryId, EntryId)>> {
-    let mut pairs = Vec::new();
-    if entries.is_empty() {
-        return Ok(pairs);
+/// As [`pair_new_entries`], in the same few statements for any number of feeds.
+pub(crate) fn pair_new_entries_of_all(tx: &Tx, feeds: &[(&Feed, HashedEntries)]) -> Result<()> {
+    let (mut successions, mut searches) = (Vec::new(), Vec::new());
+    for &(feed, new) in feeds {
+        for &predecessor in &feed.predecessors {
+            successions.push((predecessor, feed.id));
+            searches.push((new, predecessor.feed));
+        }
     }
-    let is_merge = feeds::get(tx, predecessor.feed)?.is_some_and(|now| now.id == feed.id);
+    let mut shared = Vec::new();
+    for ((predecessor, feed), found) in successions.into_iter().zip(search(tx, &searches)?) {
+        for (later, earlier, is_same_version) in found {
+            let paired_at = LogPosition(later.0);
+            let pair = DuplicatePair { earlier, later, predecessor, feed, paired_at };
+            shared.push(SharedPost { pair, is_same_version });
+        }
+    }
+    store(tx, shared).map(drop)
+}
+
+struct SharedPost {
+    pair: DuplicatePair,
+    is_same_version: bool,
+}
+
+/// The entry that was looked for, the one that was found, and whether they have the same content.
+type Counterpart = (EntryId, EntryId, bool);
+
+/// Looks for each list of entries in its feed.
+fn search(tx: &Tx, searches: &[(HashedEntries, FeedId)]) -> Result<Vec<Vec<Counterpart>>> {
+    Candidates::new(tx).settle(|candidates| {
+        searches.iter().map(|&(entries, feed)| counterparts(candidates, entries, feed)).collect()
+    })
+}
+
+fn counterparts(
+    candidates: &mut Candidates,
+    entries: HashedEntries,
+    feed: FeedId,
+) -> Result<Vec<Counterpart>> {
     let listed = |&(_, identity): &(_, IdentityHashes)| DocumentEntry {
         identity,
         has_guid: false,
         story: None,
     };
     let document: Vec<_> = entries.iter().map(listed).collect();
-    for ((id, own), matched) in entries.iter().zip(identify(&document, |_| None, &mut history)?) {
-        if let Match::Known(other) = matched
-            && (is_merge || own.has_content_of(&hashes::get(tx, other)?))
-        {
-            pairs.push((*id, other));
+    let matches = identify(&document, |_| None, &mut candidates.foreign(feed))?;
+    let mut found = Vec::new();
+    for ((id, own), matched) in entries.iter().zip(matches) {
+        if let Match::Known(other) = matched {
+            let theirs = candidates.version(other)?.hashes.identity;
+            found.push((*id, other, own.has_content_of(&theirs)));
         }
     }
+    Ok(found)
+}
+
+/// A merge brings no other version of a post. A URL that is added again does: what its readers
+/// have may be a teaser.
+fn store(tx: &Tx, shared: Vec<SharedPost>) -> Result<Vec<DuplicatePair>> {
+    let differing = shared.iter().filter(|post| !post.is_same_version);
+    let merges = feeds::successors(tx, differing.map(|post| post.pair.predecessor.feed))?;
+    let is_duplicate = |SharedPost { pair, is_same_version }: &SharedPost| {
+        *is_same_version || merges.contains(&(pair.predecessor.feed, pair.feed))
+    };
+    let pairs: Vec<_> = shared.into_iter().filter(is_duplicate).map(|post| post.pair).collect();
+    duplicates::insert_all(tx, &pairs)?;
     Ok(pairs)
 }

@@ -1,10 +1,11 @@
 //! Feeds, as the front ends show them.
 
 use std::collections::HashMap;
+use std::slice;
 
 use mannerly_formats::urls;
 use mannerly_policy::schedule::{Explanation, Follower};
-use mannerly_policy::{DAY, Time, websub};
+use mannerly_policy::{DAY, Note, Time, websub};
 use mannerly_store::checks::{self, Check};
 use mannerly_store::feeds::{self, Feed, FeedId};
 use mannerly_store::{Result, readers};
@@ -64,26 +65,37 @@ pub(crate) fn with_checks(tx: &FeedTransaction, mut feed: Feed) -> Result<FeedVi
         schedule::count_readers(tx, [&mut feed])?;
     }
     let checks = checks::since(tx, feed.id, tx.now - 2 * DAY)?;
-    let followers = boosting_or_lapsed(tx, &[feed.id])?;
-    Ok(FeedView { checks: Some(checks), ..build(tx, feed, &mirror_url::base(tx)?, &followers)? })
+    let mut details = ViewDetails::of(tx, slice::from_ref(&feed))?;
+    Ok(FeedView { checks: Some(checks), ..build(tx, feed, &mut details)? })
 }
 
 pub(super) fn list(tx: &FeedTransaction, mut feeds: Vec<Feed>) -> Result<Vec<FeedView>> {
     schedule::recount_stale(tx, &mut feeds)?;
-    let base_url = mirror_url::base(tx)?;
-    let ids: Vec<_> = feeds.iter().map(|feed| feed.id).collect();
-    let followers = boosting_or_lapsed(tx, &ids)?;
-    feeds.into_iter().map(|feed| build(tx, feed, &base_url, &followers)).collect()
+    let mut details = ViewDetails::of(tx, &feeds)?;
+    feeds.into_iter().map(|feed| build(tx, feed, &mut details)).collect()
 }
 
-fn build(
-    tx: &FeedTransaction,
-    mut feed: Feed,
-    base_url: &str,
-    followers: &FollowersByFeed,
-) -> Result<FeedView> {
-    let mut schedule = explain(tx, &mut feed, followers)?;
-    let (websub, reason) = hub::describe(tx, &feed)?;
+/// What the views of some feeds need besides their rows.
+struct ViewDetails {
+    base_url: String,
+    followers: FollowersByFeed,
+    hubs: HashMap<FeedId, (websub::WebSubStatus, Note)>,
+}
+
+impl ViewDetails {
+    fn of(tx: &FeedTransaction, feeds: &[Feed]) -> Result<Self> {
+        let ids: Vec<_> = feeds.iter().map(|feed| feed.id).collect();
+        Ok(Self {
+            base_url: mirror_url::base(tx)?,
+            followers: boosting_or_lapsed(tx, &ids)?,
+            hubs: hub::describe(tx, feeds)?,
+        })
+    }
+}
+
+fn build(tx: &FeedTransaction, mut feed: Feed, details: &mut ViewDetails) -> Result<FeedView> {
+    let mut schedule = explain(tx, &mut feed, &details.followers)?;
+    let (websub, reason) = details.hubs.remove(&feed.id).unzip();
     schedule.reasons.extend(reason);
     Ok(FeedView {
         id: feed.id,
@@ -94,8 +106,8 @@ fn build(
         posts_30d: feed.facts.posts.recent,
         failures: feed.facts.failures,
         last_check: feed.facts.last_check,
-        mirror_url: mirror_url::of(base_url, &feed),
-        websub,
+        mirror_url: mirror_url::of(&details.base_url, &feed),
+        websub: websub.unwrap_or_default(),
         schedule,
         checks: None,
         title: feed.last_document.title,

@@ -1,6 +1,7 @@
 //! The people who read feeds: their plans, what they follow, and the entries that reach them.
 
 mod entries;
+mod following;
 mod privacy;
 mod subscriptions;
 
@@ -73,6 +74,7 @@ impl Readers {
         let reader = self.get(name).await?;
         let id = reader.id;
         while !self.context.write(move |tx| remove_part_of(tx, id)).await? {}
+        erasure::finish(&self.context).await?;
         Ok(reader)
     }
 
@@ -98,14 +100,15 @@ fn affects_schedules(tx: &FeedTransaction, before: &Reader, after: &Reader) -> b
     before.plan != after.plan || before.last_seen != after.last_seen && !(was_active && seen_again)
 }
 
-/// Ends some of the reader's subscriptions. After the last it removes the reader, and says so.
+/// Ends some of the reader's subscriptions. Once there is none it removes the reader, and says so.
 fn remove_part_of(tx: &FeedTransaction, reader: ReaderId) -> mannerly_store::Result<bool> {
     let selection = FeedSelection::FollowedBy(reader);
     let followed = feeds::page(tx, selection, Default::default(), FEEDS_PER_WRITE)?;
-    for feed in &followed {
-        subscriptions::unsubscribe(tx, reader, feed.id)?;
-    }
-    let is_done = erasure::erase_abandoned_by(tx, reader)? && followed.len() < FEEDS_PER_WRITE;
+    // A check may have merged a feed before it was locked. The next part has the one it became.
+    let part = followed[..replan::feeds_per_recount(&followed)].iter();
+    let part: Vec<_> = part.filter(|feed| feed.merged.is_none()).map(|feed| feed.id).collect();
+    following::unsubscribe(tx, reader, &part)?;
+    let is_done = followed.is_empty() && erasure::erase_abandoned_by(tx, reader)?;
     if is_done {
         readers::remove(tx, reader)?;
     }

@@ -3,26 +3,25 @@
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
+use itertools::Itertools;
 use mannerly_formats::subscriptions::{self, ListedFeed, Rejected, SubscriptionList};
 use mannerly_policy::Note;
-use mannerly_store::entries::{self, LogPosition};
-use mannerly_store::feeds::{self, Feed, FeedId, FeedSelection, sites};
-use mannerly_store::readers::{self, Reader, ReaderId};
+use mannerly_store::feeds::{self, Feed, FeedId, FeedSelection};
+use mannerly_store::readers::{self, Reader};
 use serde::Serialize;
 use url::Url;
 use utoipa::ToSchema;
 
 use super::Privacy;
-use crate::feeds::{
-    FeedContext, FeedRef, FeedTransaction, FeedView, lookup, mirror_url, predecessors, replan,
-    schedule, view,
-};
+use super::following::{self, Subscribed};
+use crate::feeds::replan::{self, FEEDS_PER_WRITE};
+use crate::feeds::{FeedContext, FeedRef, FeedTransaction, FeedView, lookup, schedule, view};
 use crate::{Error, Result};
 
-/// Each commit of an import rewrites much of two indexes, so it makes few, and leaves a break
-/// after each in which another process can get the database.
-const IMPORT_PART: Duration = Duration::from_millis(500);
-const IMPORT_BREAK: Duration = Duration::from_millis(5);
+/// After this long a write takes no more of a list.
+const IMPORT_PART: Duration = Duration::from_millis(50);
+/// On SQLite each commit of an import rewrites much of two indexes, so it makes fewer.
+const IMPORT_PART_ON_SQLITE: Duration = Duration::from_millis(250);
 
 /// What became of a list of feeds.
 #[derive(Debug, Default, Serialize, ToSchema)]
@@ -42,14 +41,17 @@ impl Subscriptions {
     /// Also says whether the subscription is new.
     pub async fn add(&self, reader: &str, url: Url, privacy: Privacy) -> Result<(FeedView, bool)> {
         let name = reader.to_owned();
-        self.context
-            .try_write_and_wake(move |tx| {
-                let (reader, _) = lookup::reader_or_new(tx, &name)?;
-                replan::note_config(tx)?;
-                let (id, new) = subscribe(tx, &reader, url, &privacy)?;
-                Ok((view::named(tx, &id.into())?, new))
-            })
-            .await
+        let write = self.context.try_write_and_wake(move |tx| {
+            let (reader, _) = lookup::reader_or_new(tx, &name)?;
+            replan::note_config(tx)?;
+            let mut subscribed = Subscribed::default();
+            subscribed.add(tx, &reader, vec![url], &privacy.access_for(reader.id))?;
+            subscribed.finish(tx, reader.id)?;
+            Ok(subscribed)
+        });
+        let Subscribed { added, already_followed, .. } = write.await?;
+        let feed = added.first().or(already_followed.first()).copied().unwrap_or_default();
+        Ok((self.view(feed).await?, !added.is_empty()))
     }
 
     /// OPML, or a list of URLs.
@@ -71,19 +73,18 @@ impl Subscriptions {
         privacy: Privacy,
     ) -> Result<Import> {
         let mut import = Import { rejected: list.rejected, ..Import::default() };
+        let is_shared = self.context.store.location().is_shared();
+        let time = if is_shared { IMPORT_PART } else { IMPORT_PART_ON_SQLITE };
         let mut rest = list.feeds.into_iter();
         while rest.len() > 0 {
             let (name, privacy, listed) = (reader.to_owned(), privacy.clone(), rest.len());
             let part = self.context.try_write_and_wake(move |tx| {
-                Ok((import_part(tx, &name, &mut rest, &privacy)?, rest))
+                Ok((import_part(tx, &name, &mut rest, &privacy, time)?, rest))
             });
             let (added, remaining) = part.await?;
             rest = remaining;
             import.added += added;
             import.already_followed += (listed - rest.len()) as u64 - added;
-            if rest.len() > 0 {
-                tokio::time::sleep(IMPORT_BREAK).await;
-            }
         }
         Ok(import)
     }
@@ -101,19 +102,18 @@ impl Subscriptions {
     /// The feed and its entries stay, and a private one for as long as `[retention]` says.
     pub async fn remove(&self, reader: &str, feed: FeedRef) -> Result<FeedView> {
         self.change_subscription(reader, feed, |tx, reader, feed| {
-            Ok(unsubscribe(tx, reader.id, feed)?)
+            Ok(following::unsubscribe(tx, reader.id, &[feed.id])?)
         })
         .await
     }
 
     pub async fn set_boost(&self, reader: &str, feed: FeedRef, boost: bool) -> Result<FeedView> {
-        self.change_subscription(reader, feed, move |tx, reader, feed| {
+        self.change_subscription(reader, feed, move |tx, reader, mut feed| {
             if boost {
                 require_boosting_plan(tx, reader)?;
             }
-            let is_followed = readers::set_boost(tx, reader.id, feed, boost)?;
+            let is_followed = readers::set_boost(tx, reader.id, feed.id, boost)?;
             if is_followed {
-                let mut feed = lookup::feed(tx, &feed.into())?;
                 schedule::count_readers(tx, [&mut feed])?;
                 schedule::save(tx, &mut feed)?;
             }
@@ -127,20 +127,25 @@ impl Subscriptions {
         &self,
         reader: &str,
         feed: FeedRef,
-        change: impl FnOnce(&FeedTransaction, &Reader, FeedId) -> Result<bool> + Send + 'static,
+        change: impl FnOnce(&FeedTransaction, &Reader, Feed) -> Result<bool> + Send + 'static,
     ) -> Result<FeedView> {
         let name = reader.to_owned();
-        self.context
-            .try_write_and_wake(move |tx| {
-                let reader = lookup::reader(tx, &name)?;
-                let id = lookup::feed_for(tx, &feed, reader.id)?.id;
-                if !change(tx, &reader, id)? {
-                    let message = format!("the reader {name:?} does not follow feed {id}");
-                    return Err(Error::NotFound(Note::new("not_subscribed", message)));
-                }
-                view::named(tx, &id.into())
-            })
-            .await
+        let write = self.context.try_write_and_wake(move |tx| {
+            let reader = lookup::reader(tx, &name)?;
+            let feed = lookup::feed_for(tx, &feed, reader.id)?;
+            let id = feed.id;
+            if !change(tx, &reader, feed)? {
+                let message = format!("the reader {name:?} does not follow feed {id}");
+                return Err(Error::NotFound(Note::new("not_subscribed", message)));
+            }
+            Ok(id)
+        });
+        self.view(write.await?).await
+    }
+
+    /// It takes several queries, for which no write should wait.
+    async fn view(&self, feed: FeedId) -> Result<FeedView> {
+        self.context.try_read(move |tx| view::named(tx, &feed.into())).await
     }
 }
 
@@ -150,78 +155,23 @@ fn import_part(
     reader: &str,
     list: impl Iterator<Item = ListedFeed>,
     privacy: &Privacy,
+    time: Duration,
 ) -> Result<u64> {
+    let started = Instant::now();
     let (reader, _) = lookup::reader_or_new(tx, reader)?;
     replan::note_config(tx)?;
-    let (started, mut added) = (Instant::now(), 0);
-    for listed in list {
-        let (_, is_new) = subscribe(tx, &reader, listed.url, privacy)?;
-        added += u64::from(is_new);
-        if started.elapsed() >= IMPORT_PART {
-            break;
-        }
-    }
-    Ok(added)
-}
-
-/// A URL that a feed has moved away from becomes a feed of its own. If it still redirects, its
-/// first check merges the two.
-fn subscribe(
-    tx: &FeedTransaction,
-    reader: &Reader,
-    url: Url,
-    privacy: &Privacy,
-) -> mannerly_store::Result<(FeedId, bool)> {
-    let follower = tx.follower(&reader.plan, reader.last_seen, false);
-    let join = |feed: &mut Feed| feed.facts.audience.add(follower, 1, tx.rules(), tx.now);
     let access = privacy.access_for(reader.id);
-    let at_url = feeds::ever_at_url(tx, &url)?;
-    let present = || at_url.iter().filter(|one| one.left_at.is_none());
-
-    // An export has the bare URL of a private feed, and to import it again must add nothing.
-    for one in present().filter(|one| one.access == access || access.is_open()) {
-        if readers::follows(tx, reader.id, one.feed)? {
-            return Ok((one.feed, false));
+    let mut urls = list.map(|listed| listed.url).unique();
+    let mut subscribed = Subscribed::default();
+    loop {
+        let some: Vec<_> = urls.by_ref().take(FEEDS_PER_WRITE).collect();
+        let is_last = some.len() < FEEDS_PER_WRITE;
+        subscribed.add(tx, &reader, some, &access)?;
+        if is_last || started.elapsed() >= time {
+            subscribed.finish(tx, reader.id)?;
+            return Ok(subscribed.added.len() as u64);
         }
     }
-    if let Some(one) = present().find(|one| one.access == access)
-        && let Some(mut feed) = feeds::get_even_if_merged(tx, one.feed)?
-    {
-        let since = if feed.may_have_entries() { entries::reserve(tx, 1)? } else { LogPosition(0) };
-        readers::subscribe(tx, reader.id, feed.id, since)?;
-        join(&mut feed);
-        schedule::save(tx, &mut feed)?;
-        return Ok((feed.id, true));
-    }
-
-    let site = tx.site_of(&url);
-    let predecessors = predecessors::predecessors_at(tx, &at_url, &access)?;
-    let mut feed = Feed::new(url, access, site, mirror_url::new_secret(), tx.now);
-    predecessors::add_predecessors(tx, &mut feed, predecessors, LogPosition(0))?;
-    join(&mut feed);
-    schedule::update(tx, &mut feed)?;
-    feeds::insert(tx, &mut feed)?;
-    if let Some(due) = feed.due {
-        sites::mark_due(tx, [(&feed.site, due)])?;
-    }
-    readers::subscribe(tx, reader.id, feed.id, LogPosition(0))?;
-    Ok((feed.id, true))
-}
-
-/// False if the reader does not follow the feed.
-pub(super) fn unsubscribe(
-    tx: &FeedTransaction,
-    reader: ReaderId,
-    feed: FeedId,
-) -> mannerly_store::Result<bool> {
-    let left = readers::unsubscribe(tx, reader, feed)?;
-    for &id in &left {
-        let Some(mut feed) = feeds::get_even_if_merged(tx, id)? else { continue };
-        feed.abandoned_by = Some(reader);
-        schedule::count_readers(tx, [&mut feed])?;
-        schedule::save(tx, &mut feed)?;
-    }
-    Ok(!left.is_empty())
 }
 
 fn require_boosting_plan(tx: &FeedTransaction, reader: &Reader) -> Result<()> {

@@ -1,18 +1,16 @@
 //! The hashes by which each entry is recognised, and when it was posted. Both outlive it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::time::Duration;
 
 use mannerly_policy::Time;
-use mannerly_policy::identity::{
-    EntryLookup, IdentityHashes, StableHash, StoredEntries, StoredEntry,
-};
+use mannerly_policy::identity::{IdentityHashes, StableHash};
 use mannerly_policy::schedule::Posts;
 
-use super::{EntryId, LogPosition};
+use super::EntryId;
 use crate::feeds::{FeedId, Predecessor};
 use crate::sql::{Params, Rows, from_row, params, value_column};
-use crate::{Error, Result, Tx};
+use crate::{Result, Tx};
 
 value_column!(StableHash: Integer, |mark| mark.0, |number| Some(Self(number)));
 
@@ -26,19 +24,12 @@ pub struct EntryHashes {
     pub digest: StableHash,
 }
 
-/// What is stored of an entry, to tell whether it has changed.
-pub struct StoredVersion {
-    pub revision: StableHash,
-    pub digest: StableHash,
-    pub is_withheld: bool,
-}
-
-const COLUMNS: &str = "key_mark, link_mark, title_mark, content_mark, text_mark, file_mark,
+pub(super) const COLUMNS: &str =
+    "key_mark, link_mark, title_mark, content_mark, text_mark, file_mark,
     wording_mark, dated_at, dated_at_fetch";
-const IS_WITHHELD: &str =
-    "(SELECT count(*) FROM withheld_entries WHERE entry_id = id AND listed_at IS NULL)";
 
 from_row!(IdentityHashes: key, link, title, content, text, file, wording, date, is_dated_at_fetch);
+from_row!(EntryHashes: identity, revision, digest);
 
 /// Hashes to be added and changed, all in two statements.
 #[derive(Default)]
@@ -89,20 +80,25 @@ fn push_hashes(rows: &mut Rows, first: Params, hashes: &EntryHashes) {
     rows.push(&[first, values].concat());
 }
 
-pub fn stored_version(tx: &Tx, id: EntryId) -> Result<StoredVersion> {
-    let sql = format!("SELECT revision, digest, {IS_WITHHELD} FROM entry_marks WHERE id = ?1");
-    let (revision, digest, is_withheld) = tx.one(&sql, params![id])?;
-    Ok(StoredVersion { revision, digest, is_withheld })
-}
-
-pub fn get(tx: &Tx, id: EntryId) -> Result<IdentityHashes> {
-    tx.one(&format!("SELECT {COLUMNS} FROM entry_marks WHERE id = ?1"), params![id])
-}
-
-pub fn of_predecessor(tx: &Tx, predecessor: Predecessor) -> Result<Vec<(EntryId, IdentityHashes)>> {
-    let sql =
-        format!("SELECT id, {COLUMNS} FROM entry_marks WHERE feed_id = ?1 AND id < ?2 ORDER BY id");
-    tx.all(&sql, params![predecessor.feed, predecessor.until])
+/// The entries that each predecessor had by its time, in the order in which they were stored.
+pub fn of_predecessors(
+    tx: &Tx,
+    predecessors: &[Predecessor],
+) -> Result<Vec<Vec<(EntryId, IdentityHashes)>>> {
+    let mut rows = Rows::default();
+    for (number, predecessor) in predecessors.iter().enumerate() {
+        rows.push(params![number, predecessor.feed, predecessor.until]);
+    }
+    let sql = format!(
+        "SELECT number, id, {COLUMNS} FROM batch CROSS JOIN entry_marks
+         WHERE feed_id = wanted AND id + 0 < until ORDER BY id"
+    );
+    let mut entries = vec![Vec::new(); predecessors.len()];
+    let found = tx.all_for_rows::<(usize, _, _)>("number, wanted, until", &sql, rows)?;
+    for (number, id, identity) in found {
+        entries[number].push((id, identity));
+    }
+    Ok(entries)
 }
 
 /// Counts each feed's posts of the last `window`.
@@ -127,72 +123,4 @@ pub fn posts(
         counts.insert(feed, Posts { recent, last, stale_at: oldest.map(|oldest| oldest + window) });
     }
     Ok(counts)
-}
-
-/// The entries that one feed has ever had.
-pub struct FeedHistory<'a> {
-    tx: &'a Tx<'a>,
-    feed: FeedId,
-    until: LogPosition,
-    /// Those of the last document. `None` when the entries of another feed are looked up.
-    listed: Option<HashSet<EntryId>>,
-    /// Spares a first fetch all of its look-ups.
-    is_empty: bool,
-}
-
-impl<'a> FeedHistory<'a> {
-    /// For the feed's own documents.
-    pub fn of(tx: &'a Tx<'a>, feed: FeedId, listed: HashSet<EntryId>) -> Result<Self> {
-        let sql = "SELECT id FROM entry_marks WHERE feed_id = ?1 LIMIT 1";
-        let is_empty = listed.is_empty() && tx.optional::<EntryId>(sql, params![feed])?.is_none();
-        Ok(Self { tx, feed, until: LogPosition(i64::MAX), listed: Some(listed), is_empty })
-    }
-
-    /// For the entries of another feed.
-    pub fn foreign(tx: &'a Tx<'a>, feed: FeedId, until: LogPosition) -> Self {
-        Self { tx, feed, until, listed: None, is_empty: false }
-    }
-}
-
-impl StoredEntries for FeedHistory<'_> {
-    type Id = EntryId;
-    type Error = Error;
-
-    fn find(&mut self, probe: EntryLookup, limit: usize) -> Result<Vec<StoredEntry<EntryId>>> {
-        if self.is_empty {
-            return Ok(Vec::new());
-        }
-        let (condition, hashes): (_, Params) = match &probe {
-            EntryLookup::Key(key) => ("key_mark = ?4", &[key]),
-            EntryLookup::KeyLink(key, link) => ("key_mark = ?4 AND link_mark = ?5", &[key, link]),
-            EntryLookup::KeyLinkTitle(key, link, title) => {
-                ("key_mark = ?4 AND link_mark = ?5 AND title_mark = ?6", &[key, link, title])
-            }
-            EntryLookup::KeyLinkContent(key, link, content) => {
-                ("key_mark = ?4 AND link_mark = ?5 AND content_mark = ?6", &[key, link, content])
-            }
-            EntryLookup::KeyLinkTitleContent(key, link, title, content) => (
-                "key_mark = ?4 AND link_mark = ?5 AND title_mark = ?6 AND content_mark = ?7",
-                &[key, link, title, content],
-            ),
-            EntryLookup::TitleDate(title, date) => {
-                ("title_mark = ?4 AND dated_at = ?5", &[title, date])
-            }
-            EntryLookup::Wording(wording) => ("wording_mark = ?4 ORDER BY id DESC", &[wording]),
-        };
-        // With the bare column, a planner may go by the ids and not by the hashes.
-        let sql = format!(
-            "SELECT id, {COLUMNS}, {IS_WITHHELD} FROM entry_marks
-             WHERE feed_id = ?1 AND id + 0 < ?2 AND {condition} LIMIT ?3"
-        );
-        let bounds: Params = params![self.feed, self.until, limit];
-        let found = self.tx.all(&sql, &[bounds, hashes].concat())?;
-        let stored = |(id, identity, is_withheld): (_, _, bool)| StoredEntry {
-            id,
-            identity,
-            was_listed: self.listed.as_ref().is_some_and(|listed| listed.contains(&id)),
-            is_foreign: is_withheld || self.listed.is_none(),
-        };
-        Ok(found.into_iter().map(stored).collect())
-    }
 }

@@ -11,13 +11,37 @@ use crate::{Result, Tx};
 /// Each entry's digest (a hash of all its fields) and id.
 pub type ListedEntries = Vec<(StableHash, EntryId)>;
 
+/// What a feed's next document is compared with.
+#[derive(Default)]
+pub struct Baseline {
+    /// `None` if the feed has been erased.
+    pub feed_version: Option<u64>,
+    pub listing: ListedEntries,
+    pub has_entries: bool,
+}
+
+pub fn baseline(tx: &Tx, feed: FeedId) -> Result<Baseline> {
+    let sql = "SELECT version, (SELECT entries FROM feed_listings WHERE feed_id = ?1),
+                   (SELECT feed_id FROM entry_marks WHERE feed_id = ?1 LIMIT 1)
+               FROM feeds WHERE id = ?1";
+    let found = tx.optional::<(_, Option<Vec<u8>>, Option<FeedId>)>(sql, params![feed])?;
+    Ok(found.map_or_else(Baseline::default, |(feed_version, bytes, any_entry)| Baseline {
+        feed_version,
+        listing: decode(&bytes.unwrap_or_default()),
+        has_entries: any_entry.is_some(),
+    }))
+}
+
 pub fn get(tx: &Tx, feed: FeedId) -> Result<ListedEntries> {
     let sql = "SELECT entries FROM feed_listings WHERE feed_id = ?1";
-    let bytes: Vec<u8> = tx.optional(sql, params![feed])?.unwrap_or_default();
+    Ok(decode(&tx.optional::<Vec<u8>>(sql, params![feed])?.unwrap_or_default()))
+}
+
+fn decode(bytes: &[u8]) -> ListedEntries {
     let (numbers, _) = bytes.as_chunks();
     let (pairs, _) = numbers.as_chunks();
     let read = |pair: &[[u8; 8]; 2]| pair.map(i64::from_le_bytes);
-    Ok(pairs.iter().map(read).map(|[digest, id]| (StableHash(digest), EntryId(id))).collect())
+    pairs.iter().map(read).map(|[digest, id]| (StableHash(digest), EntryId(id))).collect()
 }
 
 /// Keeps which entries were listed, and has each of them compared in full the next time.

@@ -8,7 +8,7 @@
 use super::arrivals::{
     self, RELEASED, STORED_BEFORE, STORED_FOR_ALL, STORED_SINCE, has_no_duplicate,
 };
-use super::{COLUMNS, Cursor, Entry, position};
+use super::{COLUMNS, Cursor, Entry, IS_NOT_ERASED, position};
 use crate::feeds::FeedId;
 use crate::gaps::{self, Gap, Log};
 use crate::readers::{self, ReaderId};
@@ -70,8 +70,10 @@ impl Holdings {
 /// At most `limit` entries after a cursor.
 pub fn page(tx: &Tx, scope: LogScope, Cursor(after): Cursor, limit: usize) -> Result<Vec<Entry>> {
     let Some(Holdings { table, values }) = Holdings::of(scope) else {
-        let sql =
-            format!("SELECT e.id, {COLUMNS} FROM entries e WHERE id > ?1 ORDER BY id LIMIT ?2");
+        let sql = format!(
+            "SELECT e.id, {COLUMNS} FROM entries e WHERE id > ?1 AND {IS_NOT_ERASED}
+             ORDER BY id LIMIT ?2"
+        );
         return tx.all(&sql, params![after.position, limit]);
     };
     let stored_since = match scope {

@@ -1,6 +1,7 @@
 //! Entries, in the order in which they were stored.
 
 mod arrivals;
+pub mod candidates;
 mod cursor;
 pub mod duplicates;
 pub mod hashes;
@@ -18,6 +19,7 @@ use utoipa::ToSchema;
 
 use cursor::Arrival;
 pub use cursor::{Cursor, CursorError};
+pub(crate) use position::head;
 pub use position::{LogPosition, reserve};
 
 use crate::feeds::FeedId;
@@ -57,6 +59,10 @@ pub struct Post {
 /// Of `entries e`. The position of the entry's cursor goes before them.
 const COLUMNS: &str = "e.id, e.feed_id, first_seen, guid, url, title, author, published, updated,
     summary, content_html, image, categories, enclosures";
+
+/// Of `entries e`. Those of an erased feed are removed step by step, and shown no more meanwhile.
+const IS_NOT_ERASED: &str =
+    "(SELECT 1 FROM erasures x WHERE x.feed_id = e.feed_id AND x.left_by IS NULL) IS NULL";
 
 const POST_COLUMNS: &str = "guid, url, title, author, published, updated, summary, content_html,
     image, categories, enclosures";
@@ -130,7 +136,8 @@ pub fn posts(tx: &Tx, ids: impl IntoIterator<Item = EntryId>) -> Result<HashMap<
 }
 
 pub fn get(tx: &Tx, id: EntryId) -> Result<Option<Entry>> {
-    tx.optional(&format!("SELECT id, {COLUMNS} FROM entries e WHERE id = ?1"), params![id])
+    let sql = format!("SELECT id, {COLUMNS} FROM entries e WHERE id = ?1 AND {IS_NOT_ERASED}");
+    tx.optional(&sql, params![id])
 }
 
 /// The feed's last entries, the last stored first.
@@ -142,9 +149,11 @@ pub fn latest(tx: &Tx, feed: FeedId, limit: usize) -> Result<Vec<Entry>> {
 
 /// Whether retention has removed the entry. An erased one has left no trace.
 pub fn has_expired(tx: &Tx, id: EntryId) -> Result<bool> {
-    let sql = "SELECT count(*) FROM entry_marks
-               WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM entries WHERE id = ?1)";
-    tx.one(sql, params![id])
+    let sql = format!(
+        "SELECT count(*) FROM entry_marks e
+         WHERE id = ?1 AND NOT EXISTS (SELECT 1 FROM entries WHERE id = ?1) AND {IS_NOT_ERASED}"
+    );
+    tx.one(&sql, params![id])
 }
 
 #[cfg(test)]
@@ -187,7 +196,7 @@ mod tests {
         feed.facts.failures = 4;
 
         let checked = database.write(move |tx| {
-            feeds::insert(tx, &mut feed)?;
+            feeds::insert_all(tx, std::slice::from_mut(&mut feed))?;
             feeds::save_all(tx, [&feed])?;
             assert!(feeds::page(tx, FeedSelection::Followed, FeedId(0), 9)? == [feed.clone()]);
             assert!(feeds::page(tx, FeedSelection::OptedOut, FeedId(0), 9)?.is_empty());

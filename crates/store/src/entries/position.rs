@@ -9,8 +9,13 @@ id_type! {
     LogPosition
 }
 
+impl LogPosition {
+    /// After all that will ever be given out.
+    pub const END: Self = Self(i64::MAX);
+}
+
 /// The last position that was given out.
-pub(super) fn head(tx: &Tx) -> Result<LogPosition> {
+pub(crate) fn head(tx: &Tx) -> Result<LogPosition> {
     let sql = "SELECT position FROM log_heads WHERE log = ?1";
     Ok(tx.optional(sql, params![Log::Entries])?.unwrap_or_default())
 }

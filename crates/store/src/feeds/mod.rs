@@ -9,7 +9,9 @@ pub mod due;
 pub mod erasure;
 mod feed;
 pub mod history;
+mod insertion;
 mod moves;
+pub mod remains;
 pub mod search;
 pub mod settings;
 pub mod sites;
@@ -22,7 +24,10 @@ use url::Url;
 
 use feed::SELECT;
 pub use feed::{Feed, FeedAccess, Headers, LastDocument, MergedInto, Predecessor, Validators};
-pub use moves::{FeedAtUrl, ever_at_url, forget_login, merge, move_to, set_site};
+pub use insertion::insert_all;
+pub use moves::{
+    FeedAtUrl, ever_at_url, ever_at_urls, forget_login, merge, move_to, set_site, successors,
+};
 
 pub use crate::ids::FeedId;
 use crate::readers::ReaderId;

@@ -4,9 +4,9 @@ use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
 use mannerly_policy::identity::{Match, identify};
-use mannerly_store::entries::hashes::{self, FeedHistory};
-use mannerly_store::entries::listings;
-use mannerly_store::feeds::{self, FeedId};
+use mannerly_store::entries::candidates::{Candidates, NoHistory};
+use mannerly_store::entries::listings::{self, Baseline};
+use mannerly_store::feeds::FeedId;
 use mannerly_store::{Result, Tx};
 
 use super::changes::{Changes, Coverage, EntryChange};
@@ -19,13 +19,18 @@ pub(super) fn match_entries(
     parsed: Arc<ParsedFeed>,
     coverage: Coverage,
 ) -> Result<Changes> {
-    let feed_version = feeds::get_even_if_merged(tx, feed)?.map(|feed| feed.version);
-    let mut listing = listings::get(tx, feed)?;
-    let listed: HashMap<_, _> = listing.iter().copied().collect();
-    let recall = |index: usize| listed.get(&parsed.entry_hashes[index].digest).copied();
+    let Baseline { feed_version, mut listing, has_entries } = listings::baseline(tx, feed)?;
+    let by_digest: HashMap<_, _> = listing.iter().copied().collect();
+    let recall = |index: usize| by_digest.get(&parsed.entry_hashes[index].digest).copied();
 
-    let mut history = FeedHistory::of(tx, feed, listing.iter().map(|&(_, id)| id).collect())?;
-    let matches = identify(&parsed.listed, recall, &mut history)?;
+    let mut candidates = Candidates::new(tx);
+    let matches = if has_entries {
+        let listed = listing.iter().map(|&(_, id)| id).collect();
+        candidates
+            .settle(|stored| identify(&parsed.listed, recall, &mut stored.own(feed, &listed)))?
+    } else {
+        identify(&parsed.listed, recall, &mut NoHistory)?
+    };
 
     let mut changes = Vec::with_capacity(matches.len());
     for (index, (matched, hashes)) in matches.into_iter().zip(&parsed.entry_hashes).enumerate() {
@@ -33,10 +38,10 @@ pub(super) fn match_entries(
             Match::Repeat => continue,
             Match::New => EntryChange::Create,
             Match::Known(id) if recall(index) == Some(id) => EntryChange::Keep(id),
-            Match::Known(id) => match hashes::stored_version(tx, id)? {
+            Match::Known(id) => match candidates.version(id)? {
                 stored if stored.is_withheld => EntryChange::Release(id),
-                stored if stored.digest == hashes.digest => EntryChange::Keep(id),
-                stored if stored.revision == hashes.revision => EntryChange::Relabel(id),
+                stored if stored.hashes.digest == hashes.digest => EntryChange::Keep(id),
+                stored if stored.hashes.revision == hashes.revision => EntryChange::Relabel(id),
                 _ => EntryChange::Rewrite(id),
             },
         };
