@@ -14,6 +14,9 @@ use ureq::{Agent, Body};
 
 use crate::support::Mannerly;
 
+/// A configuration under which every feed is always about to be due.
+pub const EVERY_SECOND: &str = "schedule = { tiers = [], shortest_interval = '1s', \
+    quiet_interval = '1s', max_backoff = '1s', few_readers = 0 }\n";
 const TOKEN: &str = "the-token-of-the-tests";
 const TOKEN_VARIABLE: &str = "MANNERLY_TOKEN";
 

@@ -39,6 +39,8 @@ pub mod websub;
 
 #[cfg(test)]
 mod testing;
+#[cfg(test)]
+mod tests;
 
 pub use connection_string::may_hold_password;
 pub use error::{Error, Result};

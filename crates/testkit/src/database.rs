@@ -1,6 +1,7 @@
 use std::collections::BTreeMap;
+use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Child, Command, Stdio};
 use std::{env, fs};
 
 use tempfile::TempDir;
@@ -55,6 +56,16 @@ impl Database {
         })
     }
 
+    /// Runs a statement on PostgreSQL, and keeps its transaction open until the result is dropped.
+    pub fn hold(&self, sql: &str) -> impl Drop + use<> {
+        let mut client = psql(&self.address, "--file", "-");
+        let mut client = client.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
+        writeln!(client.stdin.as_ref().unwrap(), "BEGIN; {sql}; SELECT 'held';").unwrap();
+        let mut lines = BufReader::new(client.stdout.as_mut().unwrap()).lines();
+        assert!(lines.any(|line| line.unwrap() == "held"));
+        OpenTransaction(client)
+    }
+
     /// Each table, and how many rows it has.
     pub fn row_counts(&self) -> BTreeMap<String, u64> {
         let tables = self.sql(match self.home {
@@ -97,6 +108,15 @@ impl Drop for Database {
             let sql = format!("DROP DATABASE {name} WITH (FORCE)");
             let _ = psql(&format!("{url}/postgres"), "--command", &sql).output();
         }
+    }
+}
+
+struct OpenTransaction(Child);
+
+impl Drop for OpenTransaction {
+    fn drop(&mut self) {
+        // This closes the client's input, at which it ends.
+        let _ = self.0.wait();
     }
 }
 

@@ -5,11 +5,11 @@ use std::io::{BufRead, BufReader, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
 
-use mannerly_testkit::{Database, Reply, Server};
+use mannerly_testkit::{Database, Reply, Server, eventually};
 use serde_json::Value;
 
 use super::{post, rss};
-use crate::service::Service;
+use crate::service::{EVERY_SECOND, Service};
 use crate::support::{Mannerly, Run};
 
 /// A SQLite file with one feed and its post, and the list of entries that it gives.
@@ -140,4 +140,25 @@ fn the_database_of_another_program_keeps_its_mode() {
     open_to_all(mannerly.database.address());
     mannerly.run(&["entries"]).fails(1, "another program's tables");
     assert_eq!(mode(mannerly.database.address()), 0o666);
+}
+
+#[test]
+fn a_service_goes_on_by_itself_once_the_disk_has_room_again() {
+    let server = small_feeds();
+    let mannerly = Mannerly::on(Database::sqlite(), EVERY_SECOND);
+    mannerly.json(&["feeds", "add", &server.url("/first")]);
+    let mut service = Service::start(&mannerly);
+    service.until("/v1/entries", |list| list["items"][0].is_object());
+
+    // Past the end of the service's own log, and short of where the database writes.
+    service.daemon.limit_file_size(Some(16 << 10));
+    // The second failure is that of the write by which the service starts afresh.
+    eventually("two failures", || {
+        (service.log().matches("disk is full").count() > 2).then_some(())
+    });
+    service.get("/healthz").is(503);
+    service.daemon.limit_file_size(None);
+    let asked = server.hits("/first");
+    eventually("another check", || (server.hits("/first") > asked).then_some(()));
+    assert!(service.stop().success());
 }

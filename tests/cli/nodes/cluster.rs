@@ -11,8 +11,6 @@ use crate::support::Mannerly;
 /// Only a hand-over can move a site within a test.
 pub const LONG_LEASE: &str = "nodes.lease = '1h'\n";
 pub const SHORT_LEASE: &str = "nodes.lease = '6s'\n";
-pub const EVERY_SECOND: &str = "schedule = { tiers = [], shortest_interval = '1s', \
-    quiet_interval = '1s', max_backoff = '1s', few_readers = 0 }\n";
 
 pub struct Cluster {
     pub nodes: BTreeMap<String, Service>,

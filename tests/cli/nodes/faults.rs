@@ -6,10 +6,9 @@ use std::time::{Duration, Instant};
 use mannerly_testkit::{Reply, Server, eventually};
 use rustix::process::Signal;
 
-use super::cluster::{
-    Cluster, EVERY_SECOND, Follower, SHORT_LEASE, all_are_checked, next_sender, sender,
-};
+use super::cluster::{Cluster, Follower, SHORT_LEASE, all_are_checked, next_sender, sender};
 use super::{growing, rss, site};
+use crate::service::EVERY_SECOND;
 
 const FEEDS: usize = 2;
 
@@ -98,4 +97,45 @@ fn the_nodes_wait_for_a_database_that_restarts_and_go_on() {
     cluster.settle();
     all_are_checked(&sites);
     follower.gets_each_post(&cluster, &sites, FEEDS);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL; run scripts/test"]
+fn a_cursor_skips_no_post_while_three_nodes_have_commits_in_flight() {
+    let (cluster, sites, mut follower) = busy_cluster(|number| site(number, growing()));
+    cluster.mannerly.database.sql(
+        "CREATE FUNCTION linger() RETURNS trigger LANGUAGE plpgsql
+             AS 'BEGIN PERFORM pg_sleep(NEW.id % 4 * 0.02); RETURN NULL; END';
+         CREATE CONSTRAINT TRIGGER slow_commits AFTER INSERT ON entries
+             DEFERRABLE INITIALLY DEFERRED FOR EACH ROW EXECUTE FUNCTION linger()",
+    );
+    for _ in 0..4 {
+        all_are_checked(&sites);
+        follower.gets_each_post(&cluster, &sites, FEEDS);
+    }
+}
+
+#[test]
+#[ignore = "needs PostgreSQL; run scripts/test"]
+fn while_other_writes_hang_the_leases_hold_and_checks_go_on_and_health_says_so() {
+    let (cluster, sites, mut follower) = busy_cluster(|number| site(number, growing()));
+    let ids =
+        || Vec::from_iter(cluster.any().items("/v1/nodes").iter().map(|node| node["id"].clone()));
+    let before = ids();
+    let database = &cluster.mannerly.database;
+    let lock = database.hold("SELECT pg_advisory_xact_lock(hashtext('public'), 0)");
+    std::thread::scope(|scope| {
+        let node = cluster.any();
+        let waiting = scope.spawn(|| node.put("/v1/readers/new", serde_json::json!({})));
+        // By now more than a lease has passed.
+        let unwell =
+            eventually("bad health", || Some(node.get("/healthz")).filter(|it| it.status != 200));
+        unwell.refuses(503, "write");
+        all_are_checked(&sites);
+        drop(lock);
+        waiting.join().unwrap();
+    });
+    cluster.any().get("/healthz").is(200);
+    follower.gets_each_post(&cluster, &sites, FEEDS);
+    assert_eq!(ids(), before);
 }

@@ -6,9 +6,9 @@ use std::time::Duration;
 use mannerly_testkit::{Reply, Server, eventually};
 use serde_json::json;
 
-use super::cluster::{Cluster, EVERY_SECOND, LONG_LEASE, all_are_checked, next_sender, sender};
+use super::cluster::{Cluster, LONG_LEASE, all_are_checked, next_sender, sender};
 use super::{growing, rss, site};
-use crate::service::{Call, Service};
+use crate::service::{Call, EVERY_SECOND, Service};
 
 const LATENCY: Duration = Duration::from_millis(100);
 

@@ -5,9 +5,8 @@ use std::os::unix::fs::PermissionsExt;
 use mannerly_testkit::{Database, Postgres, Reply, eventually};
 use serde_json::Value;
 
-use super::cluster::EVERY_SECOND;
 use super::{growing, site};
-use crate::service::Service;
+use crate::service::{EVERY_SECOND, Service};
 use crate::support::Mannerly;
 
 fn rows(list: &Value) -> &[Value] {

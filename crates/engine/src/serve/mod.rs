@@ -1,6 +1,7 @@
 //! The long-running service: its background jobs, and what its front end needs to know.
 
 mod config;
+mod health;
 mod jobs;
 mod metrics;
 mod supervisor;
@@ -9,18 +10,18 @@ use std::sync::Arc;
 
 use mannerly_policy::Note;
 use mannerly_store::{Tx, events};
-use serde::Serialize;
 use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 use url::Url;
-use utoipa::ToSchema;
 
 pub use config::ServeConfig;
+pub use health::Health;
 pub use metrics::{Backlog, Metrics};
 
 use crate::access::{Authenticator, PROBE_TIMEOUT, Secret};
 use crate::nodes::LocalNode;
 use crate::{Engine, Result};
+use health::VitalSigns;
 use supervisor::Supervisor;
 
 pub struct ServiceOptions {
@@ -32,13 +33,6 @@ pub struct ServiceOptions {
     pub public_url: Option<Url>,
     /// The operator's own token, beside those in the database.
     pub token: Option<Secret>,
-}
-
-/// The service is well.
-#[derive(Debug, Serialize, ToSchema)]
-pub struct Health {
-    /// Always `ok`.
-    status: &'static str,
 }
 
 /// Clones are cheap.
@@ -89,16 +83,12 @@ impl Service {
 
     /// Anyone may ask, so the cause of a failure is left to the log.
     pub async fn health(&self) -> Result<Health, Note> {
-        if self.probe(events::latest).await.is_none() {
-            let message = "the database does not answer; the service waits for it";
-            return Err(Note::new("database_unavailable", message));
-        }
-        let failing = self.0.supervisor.failing_jobs();
-        if !failing.is_empty() {
-            let message = format!("these jobs failed, and are tried again: {}", failing.join(", "));
-            return Err(Note::new("jobs_failing", message));
-        }
-        Ok(Health { status: "ok" })
+        let signs = VitalSigns {
+            can_read: self.probe(events::latest).await.is_some(),
+            longest_pending_write: self.engine().store().longest_pending_write(),
+            failing_jobs: self.0.supervisor.failing_jobs(),
+        };
+        signs.judge()
     }
 
     pub async fn metrics(&self) -> Metrics {

@@ -33,6 +33,12 @@ pub fn mark_due<'a>(tx: &Tx, due: impl IntoIterator<Item = (&'a Site, Time)>) ->
     )
 }
 
+/// Has the site claimed before all others that are ready, for a check that somebody waits for.
+pub fn put_first(tx: &Tx, site: &Site) -> Result<()> {
+    let sql = "UPDATE feed_sites SET ready_at = ?2 WHERE site = ?1";
+    tx.execute(sql, params![site, Time::UNIX_EPOCH])
+}
+
 /// The sites with a feed that is due by then, paused or not, the longest overdue first.
 pub fn due(tx: &Tx, by: Time) -> Result<Vec<Site>> {
     tx.all("SELECT site FROM feed_sites WHERE due_at <= ?1 ORDER BY due_at", params![by])

@@ -12,9 +12,8 @@ async fn with_table() -> TestDatabase {
     database
 }
 
-async fn add(store: &Store, name: &'static str) -> Result<i64> {
-    let sql = "INSERT INTO things (name) VALUES (?1) RETURNING id";
-    store.write(move |tx| tx.one(sql, params![name])).await
+async fn add(store: &Store, name: &'static str) -> Result<()> {
+    store.write(move |tx| tx.execute("INSERT INTO things (name) VALUES (?1)", params![name])).await
 }
 
 #[tokio::test]
@@ -75,26 +74,4 @@ async fn a_statement_that_fails_late_undoes_its_write() {
     assert!(write.await.unwrap_err().to_string().to_lowercase().contains("unique"));
     let count = database.read(|tx| tx.one("SELECT count(*) FROM things", &[]));
     assert_eq!(count.await.ok(), Some(0_u64));
-}
-
-#[tokio::test]
-async fn ids_become_visible_in_order_whichever_process_writes() {
-    let database = with_table().await;
-    let mut writers = tokio::task::JoinSet::new();
-    for _ in 0..3 {
-        let store = Store::open(database.location().clone()).await.unwrap();
-        writers.spawn(async move {
-            for _ in 0..60 {
-                add(&store, "x").await.unwrap();
-            }
-        });
-    }
-    let mut seen: Vec<i64> = Vec::new();
-    while seen.last() != Some(&180) {
-        let cursor = seen.last().copied().unwrap_or(0);
-        let sql = "SELECT id FROM things WHERE id > ?1 ORDER BY id";
-        seen.extend(database.read(move |tx| tx.all::<i64>(sql, params![cursor])).await.unwrap());
-    }
-    assert_eq!(seen, (1..=180).collect::<Vec<_>>());
-    writers.join_all().await;
 }

@@ -158,6 +158,7 @@ impl Scheduler {
             schedule::save(tx, &mut feed)?;
             // Also if it was due already: it now goes first, and perhaps on a host that is open.
             sites::mark_due(tx, [(&feed.site, tx.now)])?;
+            sites::put_first(tx, &feed.site)?;
             Ok((feed, tx.now))
         });
         write.await

@@ -20,4 +20,5 @@ mod publisher;
 mod reasons;
 mod service;
 mod silent_limits;
+mod steps;
 mod world;

@@ -1,0 +1,146 @@
+//! Work that is too long for one write.
+
+use mannerly_fetch::RunStep;
+use mannerly_policy::governor::RequestState;
+use mannerly_policy::{HOUR, MINUTE, SECOND};
+use mannerly_store::checks::CheckOutcome;
+use mannerly_store::entries::Cursor;
+use mannerly_store::events::EventKind;
+use mannerly_store::feeds::settings::{self, SharedSetting};
+use mannerly_store::feeds::{self, Feed, FeedId, FeedSelection};
+use mannerly_store::readers;
+use tokio::time::sleep;
+
+use super::world::{FEED, World, feed, header, items, numbered};
+use crate::feeds::check::ResponseSource;
+use crate::feeds::{Which, replan};
+use crate::readers::EntryFilter;
+
+const POSTS: usize = 3000;
+
+fn long_list() -> String {
+    items(&(0..POSTS).map(|number| format!("p{number} ")).collect::<String>())
+}
+
+impl World {
+    async fn rows(&self) -> Vec<Feed> {
+        let all = self.store().read(|tx| feeds::page(tx, FeedSelection::All, FeedId(0), 100_000));
+        all.await.unwrap()
+    }
+
+    /// With no worker, so that it gets no further than this future is polled.
+    async fn check_in_this_task(&self) {
+        let feed = self.rows().await.remove(0);
+        let mut run = self.door().run(&feed.site, self.config().feeds.limits());
+        run.push((), RequestState::to(feed.host()));
+        let RunStep::Start(_, permit) = run.next().await else { panic!("no permit") };
+        let source = ResponseSource::Request(permit);
+        self.scheduler.checker.check_guarded(&feed, source, self.now()).await.unwrap();
+    }
+
+    /// Runs `work` up to the first commit after which `is_begun` holds, and drops it.
+    async fn interrupt(&self, work: impl Future, is_begun: impl AsyncFn() -> bool) {
+        let mut work = std::pin::pin!(work);
+        let mut commits = self.store().commits();
+        while !is_begun().await {
+            tokio::select! {
+                biased;
+                _ = commits.changed() => {}
+                _ = &mut work => panic!("it was done in one go"),
+            }
+        }
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_long_document_is_one_check_with_each_post_once_and_the_oldest_first() {
+    let world = World::following().await;
+    let check = world.check_with(&long_list()).await;
+    assert_eq!((check.outcome, check.new_entries as usize), (CheckOutcome::Updated, POSTS));
+    let expected: Vec<_> = (0..POSTS).rev().map(|number| format!("p{number}")).collect();
+    assert_eq!(world.titles().await, expected);
+    assert!(world.events(EventKind::EntryCreated).await.iter().all(|event| event.backfill));
+
+    let check = world.check_with(&(items("new") + &long_list())).await;
+    assert_eq!((check.new_entries, check.possible_gap), (1, false));
+    assert_eq!(world.show(FEED).await.checks.unwrap().len(), 2);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_long_document_that_was_stored_in_part_is_fetched_again_and_reaches_a_late_reader() {
+    let mut world = World::following().await;
+    world.on(FEED, |request, _| {
+        assert_eq!(header(request, "if-none-match"), None);
+        feed(&long_list()).header("etag", "\"1\"")
+    });
+    world.interrupt(world.check_in_this_task(), async || world.rows().await[0].version > 0).await;
+    world.engine.restart().await;
+    let part = world.stored().await;
+    assert!((1..POSTS).contains(&part.len()), "{}", part.len());
+
+    world.follow("late", [FEED]).await;
+    world.poll(Which::Due).await;
+    assert_eq!(world.stored().await.len(), POSTS);
+    // Its cursor was at the end of the log when it subscribed.
+    let cursor: Cursor = part.last().unwrap().cursor;
+    let of_reader = EntryFilter { reader: Some("late".to_owned()), ..EntryFilter::default() };
+    assert_eq!(world.entries.list(of_reader, cursor, 10_000).await.unwrap().len(), POSTS);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_recount_goes_on_where_it_was_and_is_undone_if_the_configuration_goes_back() {
+    const CHANGED: &str = "schedule.shortest_interval = '40m'";
+    let mut world = World::new().await;
+    world.follow("me", numbered("example.org", 5 * replan::FEEDS_PER_WRITE)).await;
+    let before = world.rows().await;
+    let progress = async |world: &World| {
+        let stored = world.store().read(|tx| settings::get(tx, SharedSetting::Planning));
+        stored.await.unwrap().unwrap().rsplit_once(' ').map(|(_, id)| id.parse::<i64>().unwrap())
+    };
+    let recount_in_part = async |world: &World| {
+        let from = progress(world).await;
+        let recount = replan::catch_up(&world.feeds.context);
+        world.interrupt(recount, async || progress(world).await != from).await;
+        progress(world).await.unwrap()
+    };
+
+    world.engine.restart_with(CHANGED).await;
+    let first = recount_in_part(&world).await;
+    world.engine.restart().await;
+    assert!(recount_in_part(&world).await > first);
+    assert!(world.rows().await != before);
+
+    world.engine.restart_with("").await;
+    replan::catch_up(&world.feeds.context).await.unwrap();
+    assert!(world.rows().await == before);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_new_plan_that_was_cut_short_reaches_all_feeds_after_a_restart() {
+    let world = World::following().await;
+    world.check_with(&items("a")).await;
+    let cut_short = world.store().write(|tx| {
+        let reader = readers::named(tx, "me")?.unwrap();
+        readers::save(tx, &readers::Reader { plan: "pro".to_owned(), unsettled: true, ..reader })
+    });
+    cut_short.await.unwrap();
+    let serving = world.serve();
+    sleep(HOUR + MINUTE).await;
+    assert_eq!(world.requests(FEED).len(), 2);
+    serving.stop().await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_refresh_goes_ahead_of_the_sites_that_are_due() {
+    let world = World::new().await;
+    world.follow("me", (0..1000).map(|number| format!("https://site{number}.org/feed"))).await;
+    sleep(SECOND).await;
+    world.follow("me", [FEED]).await;
+    world.scheduler.await_check(FEED.parse().unwrap(), SECOND).await.unwrap();
+
+    let serving = world.serve();
+    sleep(SECOND).await;
+    let place = world.log().iter().position(|(_, url)| url == FEED).unwrap();
+    assert!(place < 500, "{place}");
+    serving.stop().await;
+}

@@ -1,0 +1,123 @@
+//! Writes of several processes at once.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Barrier};
+use std::thread;
+use std::time::Duration;
+
+use mannerly_policy::{Site, Time};
+use mannerly_testkit::{Database, Postgres};
+use tokio::sync::oneshot;
+use tokio::task::JoinSet;
+
+use crate::events::{self, EventKind, EventPosition, StoredEvent};
+use crate::feeds::sites;
+use crate::{Result, Store, Tx};
+
+async fn open(database: &Database) -> Store {
+    Store::open(database.address().parse().unwrap()).await.unwrap()
+}
+
+fn emit(tx: &Tx) -> Result<()> {
+    let kind = EventKind::EntryCreated;
+    events::append(
+        tx,
+        &StoredEvent { at: Time::UNIX_EPOCH, kind, backfill: false, subject: 1, data: None },
+    )?;
+    tx.backend.flush()
+}
+
+/// Locks one row, and goes on only once it has it.
+fn change_site(tx: &Tx) -> Result<()> {
+    sites::mark_due(tx, [(&Site::from_stored("example.com"), Time::UNIX_EPOCH)])?;
+    tx.backend.flush()
+}
+
+#[tokio::test]
+async fn a_cursor_skips_no_event_while_three_nodes_have_commits_in_flight() {
+    const WRITES: u64 = 30;
+    let database = Database::new();
+    let mut nodes = JoinSet::new();
+    for node in 0..3 {
+        let store = open(&database).await;
+        nodes.spawn(async move {
+            for number in 0..WRITES {
+                // Each commit comes a different while after its position was taken.
+                let delay = Duration::from_millis((number + node) % 3 * 8);
+                let write = move |tx: &Tx| emit(tx).inspect(|()| thread::sleep(delay));
+                match number % 2 {
+                    0 => store.write_yielding(write).await.unwrap(),
+                    _ => store.write(write).await.unwrap(),
+                }
+            }
+        });
+    }
+    let reader = open(&database).await;
+    let mut seen = Vec::new();
+    loop {
+        while let Some(node) = nodes.try_join_next() {
+            node.unwrap();
+        }
+        let was_complete = nodes.is_empty();
+        let after = seen.last().copied().unwrap_or(EventPosition(0));
+        seen.extend(reader.read(move |tx| events::scan(tx, after, &[], 1000)).await.unwrap().found);
+        if was_complete {
+            break;
+        }
+    }
+    assert_eq!(seen.len() as u64, 3 * WRITES);
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL; run scripts/test"]
+async fn a_write_that_hangs_with_both_locks_holds_up_no_lease_and_no_write_without_events() {
+    let postgres = Postgres::start();
+    let database = postgres.database();
+    let store = open(&database).await;
+    let (has_locks, locked) = oneshot::channel();
+    let (go_on, told) = oneshot::channel();
+    let hanging = store.write(move |tx| {
+        emit(tx)?;
+        has_locks.send(()).unwrap();
+        told.blocking_recv().unwrap();
+        Ok(())
+    });
+    let others = async {
+        locked.await.unwrap();
+        store.write_lease(change_site).await.unwrap();
+        store.write_own(change_site).await.unwrap();
+        store.write_yielding(change_site).await.unwrap();
+        assert!(store.longest_pending_write() > Duration::ZERO);
+        go_on.send(()).unwrap();
+    };
+    tokio::join!(hanging, others).0.unwrap();
+    assert_eq!(store.longest_pending_write(), Duration::ZERO);
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL; run scripts/test"]
+async fn in_a_deadlock_the_yielding_write_gives_way_and_both_are_stored() {
+    let postgres = Postgres::start();
+    let database = postgres.database();
+    let store = open(&database).await;
+    let both_have_a_lock = Arc::new(Barrier::new(2));
+    let tries = Arc::new(AtomicU32::new(0));
+    let (barrier, counted) = (both_have_a_lock.clone(), tries.clone());
+    let yielding = store.write_yielding(move |tx| {
+        let is_first = counted.fetch_add(1, Ordering::Relaxed) == 0;
+        change_site(tx)?;
+        if is_first {
+            barrier.wait();
+        }
+        emit(tx)
+    });
+    let ordinary = store.write(move |tx| {
+        emit(tx)?;
+        both_have_a_lock.wait();
+        change_site(tx)
+    });
+    tokio::try_join!(yielding, ordinary).unwrap();
+    assert!(tries.load(Ordering::Relaxed) > 1);
+    let stored = store.read(|tx| events::scan(tx, EventPosition(0), &[], 10)).await.unwrap();
+    assert_eq!(stored.found.len(), 2);
+}
