@@ -6,6 +6,7 @@
 //! This crate is internal and makes no promise of stability.
 
 mod backend;
+mod backup;
 mod connection_string;
 mod error;
 mod gaps;

@@ -1,14 +1,14 @@
 //! Whole databases: a backup of a SQLite file, and its move to PostgreSQL.
 
-use std::fs::{self, File};
 use std::io;
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
 
 use crate::backend::{Postgres, Sqlite, blocking};
+use crate::backup::{self, BackupError};
 use crate::sql::{TxMode, transaction};
-use crate::{Location, Result, Store, Tx, gaps, migrations};
+use crate::{Location, Result, Store, Tx, migrations};
 
 #[derive(Debug, thiserror::Error)]
 pub enum TransferError {
@@ -54,37 +54,28 @@ impl Store {
     }
 }
 
-fn sqlite(location: &Location) -> TransferResult<Sqlite> {
+fn sqlite_file(location: &Location) -> TransferResult<&Path> {
     match location {
-        Location::File(path) => Ok(Sqlite::open(path)?),
+        Location::File(path) => Ok(path),
         Location::Postgres(_) => Err(TransferError::NotSqlite(location.to_string())),
     }
 }
 
 fn back_up(source: &Location, target: &Path) -> TransferResult<u64> {
-    let source = sqlite(source)?;
+    let source = sqlite_file(source)?;
+    // This names the fault of a file that is no database.
+    Sqlite::open(source)?;
     if target.exists() {
         return Err(TransferError::Exists(target.to_owned()));
     }
-    let unwritable = |cause| TransferError::Unwritable { path: target.to_owned(), cause };
-    let target = std::path::absolute(target).map_err(unwritable)?;
-    let folder = target.parent().unwrap_or(&target);
-    // Only its owner can read it, and it gets its name once it is whole.
-    let draft = tempfile::NamedTempFile::new_in(folder).map_err(unwritable)?;
-    source.vacuum_into(draft.path())?;
-    transaction(&Sqlite::open(draft.path())?, TxMode::Write, |backup| {
-        // A backup migrates nothing, so it may have an older format.
-        let has_gaps = backup.backend.table_names()?.iter().any(|table| table == "log_gaps");
-        if has_gaps { gaps::skip_ahead(backup) } else { Ok(()) }
-    })?;
-    draft.as_file().sync_all().map_err(unwritable)?;
-    draft.persist_noclobber(&target).map_err(|failed| unwritable(failed.error))?;
-    File::open(folder).and_then(|folder| folder.sync_all()).map_err(unwritable)?;
-    Ok(fs::metadata(&target).map_err(unwritable)?.len())
+    backup::save(source, target).map_err(|error| match error {
+        BackupError::Target(cause) => TransferError::Unwritable { path: target.to_owned(), cause },
+        BackupError::Source(error) => error.into(),
+    })
 }
 
 fn copy(from: &Location, to: &Location) -> TransferResult<Vec<Copied>> {
-    let source = sqlite(from)?;
+    let source = Sqlite::open(sqlite_file(from)?)?;
     let Location::Postgres(config) = to else {
         return Err(TransferError::NotPostgres(to.to_string()));
     };

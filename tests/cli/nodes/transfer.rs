@@ -1,14 +1,16 @@
 //! `database backup` and `database copy`.
 
+use std::fs;
 use std::os::unix::fs::PermissionsExt;
 
-use mannerly_testkit::{Database, Postgres, Reply, eventually};
+use mannerly_testkit::{Daemon, Database, Postgres, Reply, eventually};
+use rustix::process::Signal;
 use serde_json::Value;
 
 use super::cluster::EVERY_SECOND;
 use super::{growing, site};
 use crate::service::Service;
-use crate::support::Mannerly;
+use crate::support::{Mannerly, Run};
 
 fn rows(list: &Value) -> &[Value] {
     list.as_array().unwrap()
@@ -48,6 +50,59 @@ fn a_backup_migrates_nothing() {
     mannerly.database.sql("VACUUM");
     mannerly.json(&["database", "backup", "saved.db"]);
     assert_eq!(mannerly.database.sql("SELECT count(*) FROM sqlite_schema").trim(), "0");
+}
+
+#[test]
+#[ignore = "needs sqlite3; run scripts/test"]
+fn a_backup_has_what_an_operator_added_to_the_database() {
+    let (mannerly, restored) = (Mannerly::on(Database::sqlite(), ""), Database::sqlite());
+    mannerly.json(&["feeds", "add", "https://example.org/feed"]);
+    mannerly.database.sql(
+        "CREATE VIEW [my feeds] AS SELECT id FROM feeds; CREATE TABLE [a\"b] (c UNIQUE);
+         CREATE VIRTUAL TABLE notes USING fts5(note); INSERT INTO notes VALUES ('kept');
+         CREATE TRIGGER never BEFORE INSERT ON feeds BEGIN SELECT raise(FAIL, 'no'); END; ANALYZE",
+    );
+    mannerly.json(&["database", "backup", restored.address()]);
+    let contents =
+        "PRAGMA integrity_check; SELECT type, name, sql FROM sqlite_schema ORDER BY name;
+        SELECT * FROM feeds; SELECT * FROM notes('kept');
+        SELECT * FROM sqlite_sequence WHERE name <> 'events' ORDER BY name";
+    assert_eq!(restored.sql(contents), mannerly.database.sql(contents));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+#[ignore = "needs sqlite3; run scripts/test"]
+fn an_interrupted_backup_leaves_nothing_behind() {
+    let mannerly = Mannerly::on(Database::sqlite(), "");
+    mannerly.json(&["feeds", "list"]);
+    mannerly
+        .database
+        .sql("CREATE TABLE bulk AS SELECT randomblob(999) FROM generate_series(1, 6e4)");
+    let (folder, backup) = (mannerly.path("backups"), ["database", "backup", "backups/saved.db"]);
+    fs::create_dir(&folder).unwrap();
+    let files = || Vec::from_iter(fs::read_dir(&folder).unwrap().map(|file| file.unwrap().path()));
+
+    Run::of(&mut mannerly.command_after("ulimit -f 9000", &backup)).fails(1, "cannot write");
+    assert!(files().is_empty());
+
+    for signal in [Signal::INT, Signal::TERM, Signal::KILL] {
+        let mut process = Daemon::start(&mut mannerly.command(&backup));
+        let saved = folder.join("saved.db");
+        eventually("data to be written", || {
+            let open = fs::read_dir(format!("/proc/{}/fd", process.id())).ok()?;
+            let has_data = open.flatten().map(|file| file.path()).any(|file| {
+                file.read_link().is_ok_and(|name| name.starts_with(&folder))
+                    && file.metadata().is_ok_and(|file| file.len() > 1 << 20)
+            });
+            (has_data || saved.exists()).then_some(())
+        });
+        process.signal(signal);
+        process.wait();
+        // The backup may have been faster than the signal.
+        _ = fs::remove_file(saved);
+        assert!(files().is_empty(), "{:?}", files());
+    }
 }
 
 #[test]

@@ -52,11 +52,6 @@ impl Sqlite {
         Ok(sqlite)
     }
 
-    /// The file must be empty.
-    pub(crate) fn vacuum_into(&self, file: &Path) -> Result<()> {
-        self.execute("VACUUM INTO ?1", params![&*file.to_string_lossy()])
-    }
-
     /// The highest id that the table has ever given out.
     pub(crate) fn last_id(&self, table: &str) -> Result<Option<i64>> {
         Tx::on(self).optional("SELECT seq FROM sqlite_sequence WHERE name = ?1", params![table])
