@@ -1,5 +1,8 @@
 //! The schema's versions. A released migration is never edited: a change is a new one.
 
+use std::collections::BTreeSet;
+
+use crate::backend::privileges;
 use crate::sql::{Backend, TxMode, is_ours, params, transaction};
 use crate::tokens::SecretHash;
 use crate::{Error, Location, Result, Tx};
@@ -28,26 +31,68 @@ const MIGRATIONS: &[&[&str]] = &[
     ],
 ];
 
+/// Before this version, tables kept the rights that default privileges gave to other roles.
+const PRIVATE_SINCE: usize = 5;
+
 pub(crate) fn migrate(connection: &dyn Backend, location: &Location) -> Result<()> {
-    if transaction(connection, TxMode::Read, |tx| version(tx, location))? == MIGRATIONS.len() {
+    migrate_with(MIGRATIONS, connection, location)
+}
+
+fn migrate_with(
+    migrations: &[&[&str]],
+    connection: &dyn Backend,
+    location: &Location,
+) -> Result<()> {
+    let known = migrations.len();
+    if transaction(connection, TxMode::Read, |tx| version(tx, location, known))? == known {
         return Ok(());
     }
     transaction(connection, TxMode::Write, |tx| {
         // Read again: another process may have got here first.
-        for (number, files) in (1_usize..).zip(MIGRATIONS).skip(version(tx, location)?) {
-            for file in *files {
-                tx.backend.define(file)?;
-            }
-            if number == 3 {
-                hash_stored_token(tx)?;
-            }
-            tx.execute("INSERT INTO mannerly_migrations (version) VALUES (?1)", params![number])?;
+        let found = version(tx, location, known)?;
+        match location {
+            Location::File(_) => apply(tx, migrations, found),
+            Location::Postgres(_) => apply_privately(tx, migrations, found),
         }
-        Ok(())
     })
 }
 
-fn version(tx: &Tx, location: &Location) -> Result<usize> {
+fn apply(tx: &Tx, migrations: &[&[&str]], found: usize) -> Result<()> {
+    for (number, files) in (1_usize..).zip(migrations).skip(found) {
+        for file in *files {
+            tx.backend.define(file)?;
+        }
+        if number == 3 {
+            hash_stored_token(tx)?;
+        }
+        tx.execute("INSERT INTO mannerly_migrations (version) VALUES (?1)", params![number])?;
+    }
+    Ok(())
+}
+
+/// Each of our tables is made private once, so a right that an operator grants later stays.
+fn apply_privately(tx: &Tx, migrations: &[&[&str]], found: usize) -> Result<()> {
+    let settled = if found < PRIVATE_SINCE { Vec::new() } else { privileges::tables(tx)? };
+    apply(tx, migrations, found)?;
+    let ours = defined_names(migrations);
+    let mut tables = privileges::tables(tx)?;
+    tables.retain(|table| ours.contains(table.1.as_str()) && !settled.contains(table));
+    privileges::revoke_from_others(tx, tables.into_iter().map(|(id, _)| id))
+}
+
+/// The names that tables and views are created with, or renamed to.
+fn defined_names<'a>(migrations: &[&[&'a str]]) -> BTreeSet<&'a str> {
+    let files = migrations.iter().copied().flatten();
+    let words = files.flat_map(|file| file.split(|c: char| !c.is_alphanumeric() && c != '_'));
+    let words = Vec::from_iter(words.filter(|word| !word.is_empty()));
+    let name = |pair: &[&'a str]| match pair {
+        ["TABLE" | "VIEW" | "EXISTS" | "TO", name] => Some(*name),
+        _ => None,
+    };
+    words.windows(2).filter_map(name).collect()
+}
+
+fn version(tx: &Tx, location: &Location, known: usize) -> Result<usize> {
     let tables = tx.backend.table_names()?;
     if tables.is_empty() {
         return Ok(0);
@@ -57,7 +102,7 @@ fn version(tx: &Tx, location: &Location) -> Result<usize> {
         return Err(Error::Open { location: location.to_string(), cause });
     }
     match tx.one("SELECT max(version) FROM mannerly_migrations", params![])? {
-        found if found > MIGRATIONS.len() => Err(Error::Newer { found, known: MIGRATIONS.len() }),
+        found if found > known => Err(Error::Newer { found, known }),
         found => Ok(found),
     }
 }
@@ -106,6 +151,38 @@ mod tests {
 
         let applied = stores[0].read(|tx| tx.one("SELECT count(*) FROM mannerly_migrations", &[]));
         assert_eq!(applied.await.ok(), Some(MIGRATIONS.len()));
+    }
+
+    #[test]
+    #[ignore = "needs PostgreSQL; run scripts/test"]
+    fn other_roles_have_only_the_rights_that_an_operator_gave_them_afterwards() {
+        let postgres = mannerly_testkit::Postgres::start();
+        let defaults = r#"ALTER DEFAULT PRIVILEGES GRANT SELECT ON TABLES TO PUBLIC;
+            ALTER DEFAULT PRIVILEGES IN SCHEMA public GRANT ALL ON TABLES TO "An On" WITH GRANT OPTION;
+            ALTER DEFAULT PRIVILEGES GRANT ALL ON SEQUENCES TO "An On""#;
+        let shared = "SELECT DISTINCT relname FROM pg_class, aclexplode(relacl)
+            WHERE relnamespace = 'public'::regnamespace AND grantee <> relowner ORDER BY 1";
+        let migrate_to = |migrations: &[&[&str]], database: &mannerly_testkit::Database| {
+            let location = database.address().parse().unwrap();
+            let connection = crate::backend::connect(&location).unwrap();
+            migrate_with(migrations, &*connection, &location).unwrap();
+            database.sql(shared)
+        };
+
+        let new = postgres.database();
+        new.sql(&format!(r#"CREATE ROLE "An On"; {defaults}"#));
+        assert_eq!(migrate_to(MIGRATIONS, &new), "");
+        new.sql(r#"GRANT SELECT ON feeds TO "An On""#);
+        let later: &[&str] = &["CREATE TABLE later (id INTEGER PRIMARY KEY AUTOINCREMENT)"];
+        assert_eq!(migrate_to(&[MIGRATIONS, &[later]].concat(), &new), "feeds\n");
+
+        let old = postgres.database();
+        migrate_to(&MIGRATIONS[..2], &old);
+        old.sql(&format!(
+            r#"{defaults}; CREATE TABLE reports (); GRANT ALL ON ALL TABLES IN SCHEMA public TO PUBLIC;
+               GRANT ALL ON ALL SEQUENCES IN SCHEMA public TO "An On""#
+        ));
+        assert_eq!(migrate_to(MIGRATIONS, &old), "reports\n");
     }
 
     #[tokio::test]

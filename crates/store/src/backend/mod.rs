@@ -3,8 +3,8 @@
 mod postgres;
 mod sqlite;
 
-pub(crate) use self::postgres::Postgres;
 pub use self::postgres::PostgresConfig;
+pub(crate) use self::postgres::{Postgres, privileges};
 pub(crate) use self::sqlite::Sqlite;
 use crate::sql::Backend;
 use crate::{Error, Location, Result};

@@ -5,6 +5,7 @@ mod connect;
 mod dialect;
 mod errors;
 mod load;
+pub(crate) mod privileges;
 mod runtime;
 mod session;
 mod tls;
