@@ -17,7 +17,7 @@ use crate::output::OutputFormat;
 #[derive(Args)]
 #[command(next_help_heading = "Global options")]
 pub struct GlobalOptions {
-    /// A SQLite file, or a postgres:// URL [default: mannerly/mannerly.db in your data folder]
+    /// A SQLite file, or a postgres:// URL or keywords as psql takes them [default: mannerly/mannerly.db in your data folder]
     #[arg(long, global = true, value_name = "PATH", env = "MANNERLY_DATABASE")]
     #[arg(hide_env_values = true)]
     database: Option<String>,

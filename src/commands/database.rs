@@ -19,7 +19,7 @@ pub enum DatabaseCommand {
     },
     /// Copy a SQLite database into an empty one on PostgreSQL, with its ids and cursors
     Copy {
-        /// postgres://USER@HOST/NAME
+        /// postgres://USER@HOST/NAME, or keywords as psql takes them
         // Not parsed by clap, whose errors quote the value, and so its password.
         target: String,
     },

@@ -15,7 +15,10 @@ pub enum Location {
 }
 
 #[derive(Debug, thiserror::Error)]
-#[error("{0}; write a database as the path of a SQLite file, or as postgres://USER@HOST/NAME")]
+#[error(
+    "{0}; write a database as the path of a SQLite file, as postgres://USER@HOST/NAME, \
+     or as 'host=HOST dbname=NAME'"
+)]
 pub struct LocationError(String);
 
 impl Location {
@@ -29,16 +32,11 @@ impl FromStr for Location {
     type Err = LocationError;
 
     fn from_str(text: &str) -> Result<Self, LocationError> {
-        match text.trim().split_once("://") {
-            Some((scheme, rest))
-                if ["postgres", "postgresql"].contains(&scheme.to_lowercase().as_str()) =>
-            {
-                Ok(Self::Postgres(PostgresConfig::parse(rest).map_err(LocationError)?.into()))
+        match PostgresConfig::parse(text) {
+            Some(config) => Ok(Self::Postgres(config.map_err(LocationError)?.into())),
+            None if is_connection_string(text) => {
+                Err(LocationError("this kind of URL or connection string is not supported".into()))
             }
-            Some(_) => Err(LocationError("this kind of URL is not supported".to_owned())),
-            None if is_connection_string(text) => Err(LocationError(
-                "keywords and other forms of connection string are not supported".to_owned(),
-            )),
             None => Ok(Self::File(text.into())),
         }
     }

@@ -100,6 +100,10 @@ impl Drop for Database {
     }
 }
 
+pub(crate) fn sql_at(url: &str, sql: &str) -> String {
+    output(psql(url, "--command", sql))
+}
+
 fn psql(database: &str, flag: &str, value: &str) -> Command {
     let mut command = program("psql");
     command.args(["--no-psqlrc", "--tuples-only", "--no-align", "--set=ON_ERROR_STOP=1"]);

@@ -58,6 +58,10 @@ impl Postgres {
         Database::on_server(format!("postgres://mannerly:{}@{}", Self::PASSWORD, self.address))
     }
 
+    pub fn address(&self) -> SocketAddr {
+        self.address
+    }
+
     /// The file of the server's self-signed certificate, which names its address.
     pub fn certificate(&self) -> PathBuf {
         self.folder.path().join("server.crt")
@@ -78,6 +82,20 @@ impl Postgres {
         let mut ready = program("pg_isready");
         ready.args(["--quiet", "--dbname", &format!("postgres://{}", self.address)]);
         eventually("PostgreSQL to be ready", || ready.status().unwrap().success().then_some(()));
+    }
+
+    /// Starts it again as a standby, which has no primary to follow.
+    pub fn demote(&mut self) {
+        self.stop();
+        self.write("data/standby.signal", "");
+        self.resume();
+    }
+
+    /// Starts it again with this `pg_hba.conf`.
+    pub fn admit(&mut self, rules: &str) {
+        self.stop();
+        self.write("data/pg_hba.conf", rules);
+        self.resume();
     }
 
     fn write(&self, name: &str, content: &str) {

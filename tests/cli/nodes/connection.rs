@@ -1,6 +1,9 @@
 //! Reaching PostgreSQL, and getting from it what SQLite gives.
 
+use std::fs::{self, Permissions};
 use std::net::TcpListener;
+use std::os::unix::fs::PermissionsExt;
+use std::process::Command;
 
 use mannerly_testkit::{Certificate, Database, Postgres, Reply, Server, eventually, free_address};
 use serde_json::Value;
@@ -61,6 +64,111 @@ fn the_password_and_the_certificate_are_checked() {
     Run::of(list.env("SSL_CERT_FILE", own)).fails(1, "not valid for name");
 }
 
+/// Whether `psql` gets in, having checked that Mannerly does the same.
+#[track_caller]
+fn both_connect(home: &Mannerly, database: &str, variables: &[(&str, &str)]) -> bool {
+    let mut psql = Command::new("psql");
+    psql.args(["--no-psqlrc", "--no-password", "--command=SELECT", database]);
+    let ours = home.command(&["feeds", "list", "--database", database]);
+    let [theirs, ours] = [psql, ours].map(|mut command| {
+        command.env_clear().env("PATH", env!("PATH")).env("HOME", home.path(""));
+        Run::of(command.envs(variables.iter().copied()).current_dir(home.path("")))
+    });
+    assert_eq!(theirs.status == Some(0), ours.status == Some(0), "{theirs:?} {ours:?}");
+    assert!(!ours.stderr.contains(Postgres::PASSWORD), "{ours:?}");
+    ours.status == Some(0)
+}
+
+#[test]
+#[ignore = "needs PostgreSQL; run scripts/test"]
+fn a_database_is_found_as_psql_finds_it() {
+    let (mut postgres, home) = (Postgres::start(), Mannerly::on(Database::sqlite(), ""));
+    let database = postgres.database();
+    let (url, password) = (database.address(), Postgres::PASSWORD);
+    let (host, port) = (postgres.address().ip().to_string(), postgres.address().port().to_string());
+    let name = url.rsplit('/').next().unwrap();
+    let keywords = format!("host={host} port = {port} user='mannerly' dbname={name}");
+    let variables = [
+        ("PGHOST", &*host),
+        ("PGPORT", &port),
+        ("PGUSER", "mannerly"),
+        ("PGDATABASE", name),
+        ("PGPASSWORD", password),
+    ];
+    assert!(both_connect(&home, "postgres://", &variables));
+    assert!(both_connect(&home, &format!("{keywords} password={password}"), &[]));
+    assert!(!both_connect(&home, &keywords, &[]));
+    assert!(!both_connect(&home, url, &[("PGGSSENCMODE", "require")]));
+
+    let parameters = "gssencmode=disable&client_encoding=LATIN1&keepalives_count=3&sslsni=0&\
+        target_session_attrs=primary&sslcompression=0&channel_binding=require&krbsrvname=x&\
+        ssl_min_protocol_version=TLSv1.3&fallback_application_name=it's&sslpassword=x";
+    assert!(both_connect(&home, &format!("{url}?{parameters}"), &[]));
+
+    home.write(".pgpass", format!("*:1:*:*:wrong\n{host}:{port}:*:mannerly:{password}\n"));
+    let set_mode = |mode| fs::set_permissions(home.path(".pgpass"), Permissions::from_mode(mode));
+    set_mode(0o640).unwrap();
+    assert!(!both_connect(&home, &keywords, &[]));
+    let mut list = home.command(&["feeds", "list", "--database", &keywords]);
+    Run::of(list.env_remove("PGPASSWORD").env("PGPASSFILE", ".pgpass")).fails(1, "chmod 600");
+    set_mode(0o600).unwrap();
+    assert!(both_connect(&home, &keywords, &[]));
+    assert!(!both_connect(&home, &keywords, &[("PGPASSWORD", "wrong")]));
+    assert!(!both_connect(&home, &keywords, &[("PGPASSFILE", "other")]));
+
+    let service = format!("[feeds]\nhost={host}\nport={port}\nuser=mannerly\ndbname={name}\n");
+    home.write(".pg_service.conf", service);
+    assert!(both_connect(&home, "service=feeds", &[]));
+    assert!(both_connect(&home, "postgres://", &[("PGSERVICE", "feeds"), ("PGUSER", "other")]));
+
+    fs::create_dir(home.path(".postgresql")).unwrap();
+    home.write(".postgresql/root.crt", Certificate::for_host("db.example").pem());
+    assert!(both_connect(&home, url, &[]));
+    assert!(!both_connect(&home, url, &[("PGSSLMODE", "require")]));
+    fs::copy(postgres.certificate(), home.path(".postgresql/root.crt")).unwrap();
+    assert!(both_connect(&home, url, &[("PGSSLMODE", "verify-full")]));
+
+    postgres.admit("hostnossl all all all scram-sha-256");
+    assert!(both_connect(&home, url, &[]));
+    assert!(!both_connect(&home, url, &[("PGSSLMODE", "require")]));
+}
+
+#[test]
+fn the_variables_of_psql_do_not_replace_the_default_database() {
+    let (mannerly, nobody) = (Mannerly::on(Database::sqlite(), ""), free_address());
+    let mut list = mannerly.command(&["feeds", "list"]);
+    list.env_remove("MANNERLY_DATABASE").env("PGDATABASE", "feeds");
+    list.env("PGHOST", nobody.ip().to_string()).env("PGPORT", nobody.port().to_string());
+    Run::of(list.env_remove("XDG_DATA_HOME").env("HOME", mannerly.path(""))).exits(0);
+}
+
+#[test]
+#[ignore = "needs PostgreSQL; run scripts/test"]
+fn the_first_host_of_the_wanted_kind_is_taken() {
+    let (primary, mut standby) = (Postgres::start(), Postgres::start());
+    let mannerly = Mannerly::on(Database::sqlite(), "");
+    let url = |servers: &[&Postgres], wanted: &str| {
+        let hosts = Vec::from_iter(servers.iter().map(|server| server.address().to_string()));
+        let login = format!("mannerly:{}", Postgres::PASSWORD);
+        format!("postgres://{login}@{}/postgres?target_session_attrs={wanted}", hosts.join(","))
+    };
+    mannerly.json(&["optout", "add", "standby.example", "--database", &url(&[&standby], "any")]);
+    standby.demote();
+
+    let finds_standby = |servers: &[&Postgres], wanted| {
+        let optouts = mannerly.json(&["optout", "list", "--database", &url(servers, wanted)]);
+        optouts.to_string().contains("standby.example")
+    };
+    for wanted in ["primary", "read-write"] {
+        assert!(!finds_standby(&[&standby, &primary], wanted), "{wanted}");
+    }
+    for wanted in ["standby", "read-only", "prefer-standby"] {
+        assert!(finds_standby(&[&primary, &standby], wanted), "{wanted}");
+    }
+    assert!(!finds_standby(&[&primary], "prefer-standby"));
+    list_on(&url(&[&standby], "primary")).fails(1, "is a standby");
+}
+
 #[test]
 #[ignore = "needs PostgreSQL; run scripts/test"]
 fn a_silent_host_is_passed_over_and_every_connection_ends_with_a_goodbye() {
@@ -113,7 +221,7 @@ fn nul_characters_and_long_urls_give_the_same_results_on_both_databases() {
 }
 
 #[test]
-fn a_connection_string_in_any_form_makes_no_file_and_is_not_quoted() {
+fn a_wrong_connection_string_in_any_form_makes_no_file_and_is_not_quoted() {
     let mannerly = Mannerly::on(Database::sqlite(), "");
     mannerly.json(&["feeds", "list"]);
     let refuses = |args: &[&str]| {
@@ -122,8 +230,9 @@ fn a_connection_string_in_any_form_makes_no_file_and_is_not_quoted() {
     };
     let nobody = free_address();
     for text in [
-        "password=hunter2 host=db",
-        "  sslmode = require password = hunter2",
+        "password=hunter2 hots=db",
+        "  sslmode = require user = password = hunter2",
+        "Server=db;Password=hunter2",
         "postgres:/user:hunter2@db/feeds",
         "jdbc:postgresql:feeds?password=hunter2",
         &format!("postgres://{nobody}/feeds password=hunter2"),
@@ -137,6 +246,6 @@ fn a_connection_string_in_any_form_makes_no_file_and_is_not_quoted() {
     refuses(&["database", "copy", "host=db", "password=hunter2"]);
     refuses(&["serve", "--public-url", "https://user:hunter2@fetch.example/"]);
 
-    let files = std::fs::read_dir(mannerly.path("")).unwrap();
+    let files = fs::read_dir(mannerly.path("")).unwrap();
     assert_eq!(Vec::from_iter(files.map(|file| file.unwrap().file_name())), ["config.toml"]);
 }

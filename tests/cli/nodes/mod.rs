@@ -3,6 +3,7 @@
 mod cluster;
 mod connection;
 mod faults;
+mod pooler;
 mod sharing;
 mod transfer;
 

@@ -1,7 +1,8 @@
-//! The `ssl…` parameters of a URL, with the meanings that libpq gives them.
+//! The `ssl…` parameters, with the meanings that libpq gives them.
 //!
 //! <https://www.postgresql.org/docs/current/libpq-ssl.html>
 
+use std::path::Path;
 use std::sync::Arc;
 
 use rustls::client::danger::{HandshakeSignatureValid, ServerCertVerified, ServerCertVerifier};
@@ -10,7 +11,10 @@ use rustls::crypto::{WebPkiSupportedAlgorithms, verify_tls12_signature, verify_t
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName, UnixTime};
 use rustls::server::ParsedCertificate;
-use rustls::{ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme};
+use rustls::version::{TLS12, TLS13};
+use rustls::{
+    ClientConfig, DigitallySignedStruct, RootCertStore, SignatureScheme, SupportedProtocolVersion,
+};
 use strum::EnumString;
 use tokio_postgres::config::SslMode;
 use tokio_postgres_rustls::MakeRustlsConnect;
@@ -29,35 +33,65 @@ enum TlsMode {
     VerifyFull,
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(super) struct TlsOptions {
-    mode: Option<TlsMode>,
+    mode: TlsMode,
     roots: Option<String>,
     certificate: Option<String>,
     key: Option<String>,
+    sends_name: bool,
+    versions: Vec<&'static SupportedProtocolVersion>,
 }
 
 impl TlsOptions {
-    /// Says whether the parameter is one of these.
-    pub(super) fn set(&mut self, key: &str, value: &str) -> Result<bool, &'static str> {
-        let modes = "sslmode is one of disable, allow, prefer, require, verify-ca and verify-full";
-        match key {
-            "sslmode" => self.mode = Some(value.parse().map_err(|_| modes)?),
-            "sslrootcert" => self.roots = Some(value.to_owned()),
-            "sslcert" => self.certificate = Some(value.to_owned()),
-            "sslkey" => self.key = Some(value.to_owned()),
-            _ => return Ok(false),
-        }
-        Ok(true)
-    }
+    /// `folder` is `~/.postgresql`, whose files stand in for parameters that are left out.
+    pub(super) fn new<'a>(
+        parameter: impl Fn(&str) -> Option<&'a str>,
+        folder: Option<&Path>,
+    ) -> Result<Self, String> {
+        let given = |keyword| parameter(keyword).filter(|value| !value.is_empty());
+        let usual = |name| {
+            let path = folder?.join(name);
+            path.exists().then(|| path.display().to_string())
+        };
+        let file = |keyword, name| given(keyword).map(str::to_owned).or_else(|| usual(name));
 
-    fn mode(&self) -> TlsMode {
-        let public = self.roots.as_deref() == Some(SYSTEM);
-        self.mode.unwrap_or(if public { TlsMode::VerifyFull } else { TlsMode::Prefer })
+        let modes = "sslmode is one of disable, allow, prefer, require, verify-ca and verify-full";
+        let mode = match parameter("sslmode") {
+            Some(mode) => mode.parse().map_err(|_| modes)?,
+            None if given("sslrootcert") == Some(SYSTEM) => TlsMode::VerifyFull,
+            None => TlsMode::Prefer,
+        };
+        let roots = match mode {
+            TlsMode::Disable => None,
+            // Where `root.crt` is another server's, libpq would go on without TLS.
+            TlsMode::Prefer => given("sslrootcert").map(str::to_owned),
+            _ => file("sslrootcert", "root.crt"),
+        };
+        let is_verified = roots.is_some() || mode >= TlsMode::VerifyCa;
+        if is_verified && (file("sslcrl", "root.crl").is_some() || given("sslcrldir").is_some()) {
+            return Err(
+                "lists of revoked certificates (sslcrl, sslcrldir, ~/.postgresql/root.crl) \
+                        are not supported; give the server's own certificate as sslrootcert instead"
+                    .to_owned(),
+            );
+        }
+        let may_identify = mode != TlsMode::Disable && given("sslcertmode") != Some("disable");
+        Ok(Self {
+            mode,
+            roots,
+            certificate: file("sslcert", "postgresql.crt").filter(|_| may_identify),
+            key: file("sslkey", "postgresql.key"),
+            sends_name: given("sslsni").is_none_or(|value| value.starts_with('1')),
+            versions: versions(
+                given("ssl_min_protocol_version"),
+                given("ssl_max_protocol_version"),
+            )?,
+        })
     }
 
     pub(super) fn negotiation(&self) -> SslMode {
-        match self.mode() {
+        match self.mode {
             TlsMode::Disable => SslMode::Disable,
             TlsMode::Prefer => SslMode::Prefer,
             _ => SslMode::Require,
@@ -71,37 +105,56 @@ impl TlsOptions {
         let verifier = Verifier {
             trusted: self.trusted()?,
             // The system's authorities sign for anyone, so without the name they prove nothing.
-            checks_name: self.mode() == TlsMode::VerifyFull
+            checks_name: self.mode == TlsMode::VerifyFull
                 || matches!(self.roots.as_deref(), None | Some(SYSTEM)),
             algorithms: provider.signature_verification_algorithms,
         };
         let builder = ClientConfig::builder_with_provider(provider)
-            .with_safe_default_protocol_versions()
+            .with_protocol_versions(&self.versions)
             .map_err(|error| error.to_string())?
             .dangerous()
             .with_custom_certificate_verifier(Arc::new(verifier));
         let mut config = match (&self.certificate, &self.key) {
-            (None, None) => builder.with_no_client_auth(),
+            (None, _) => builder.with_no_client_auth(),
             (Some(certificate), Some(key)) => {
-                let key = PrivateKeyDer::from_pem_file(key).map_err(|e| format!("{key}: {e}"))?;
+                let key = PrivateKeyDer::from_pem_file(key).map_err(|error| {
+                    format!("{key} must hold a PEM key that is not encrypted: {error}")
+                })?;
                 builder
                     .with_client_auth_cert(certificates(certificate)?, key)
                     .map_err(|error| format!("{certificate}: {error}"))?
             }
-            _ => return Err("give both sslcert and sslkey".to_owned()),
+            (Some(certificate), None) => return Err(format!("{certificate} needs an sslkey")),
         };
+        config.enable_sni = self.sends_name;
         config.alpn_protocols = vec![b"postgresql".to_vec()];
         Ok(MakeRustlsConnect::new(config))
     }
 
     fn trusted(&self) -> Result<Option<Vec<CertificateDer<'static>>>, String> {
         match self.roots.as_deref() {
-            _ if self.mode() == TlsMode::Disable => Ok(None),
-            None if self.mode() < TlsMode::VerifyCa => Ok(None),
+            None if self.mode < TlsMode::VerifyCa => Ok(None),
             None | Some(SYSTEM) => Ok(Some(rustls_native_certs::load_native_certs().certs)),
             Some(path) => certificates(path).map(Some),
         }
     }
+}
+
+fn versions(
+    least: Option<&str>,
+    most: Option<&str>,
+) -> Result<Vec<&'static SupportedProtocolVersion>, &'static str> {
+    const NAMES: [&str; 4] = ["TLSv1", "TLSv1.1", "TLSv1.2", "TLSv1.3"];
+    const ADVICE: &str =
+        "ssl_min_protocol_version and ssl_max_protocol_version must allow TLSv1.2 or TLSv1.3";
+    let minor = |name: &str| NAMES.iter().position(|known| known.eq_ignore_ascii_case(name));
+    let allowed =
+        least.map_or(Some(0), minor).ok_or(ADVICE)?..=most.map_or(Some(3), minor).ok_or(ADVICE)?;
+    let supported = [(3, &TLS13), (2, &TLS12)].into_iter();
+    let versions = Vec::from_iter(
+        supported.filter_map(|(minor, version)| allowed.contains(&minor).then_some(version)),
+    );
+    if versions.is_empty() { Err(ADVICE) } else { Ok(versions) }
 }
 
 fn certificates(path: &str) -> Result<Vec<CertificateDer<'static>>, String> {
