@@ -10,6 +10,7 @@ use url::Url;
 
 use crate::client::Client;
 use crate::governors::{Parent, Via};
+use crate::lane::is_prompt;
 use crate::{Cookies, Error, FailedAttempt, Permit, Request, Response, Run, RunStep, SendOutcome};
 
 /// A URL followed to its end.
@@ -22,6 +23,9 @@ pub struct Fetched {
     /// How many requests that took, and how many of them were refused.
     pub requests: u32,
     pub refusals: u32,
+    /// It was answered, and each hop's response was soon complete. Keep this for
+    /// [`Run::expect_prompt`].
+    pub was_prompt: bool,
 }
 
 #[derive(Debug)]
@@ -62,7 +66,8 @@ impl From<Result<Response, Error>> for FetchEnd {
 impl Fetched {
     /// A URL that gave this result to its one request.
     pub fn directly(url: Url, result: Result<Response, Error>) -> Self {
-        Self { redirects: Vec::new(), url, end: result.into(), requests: 1, refusals: 0 }
+        let (was_prompt, end) = (result.as_ref().is_ok_and(is_prompt), result.into());
+        Self { redirects: Vec::new(), url, end, requests: 1, refusals: 0, was_prompt }
     }
 }
 
@@ -92,6 +97,7 @@ pub(crate) struct RedirectChain {
     earlier_cookies: Vec<Cookies>,
     requests: u32,
     refusals: u32,
+    had_slow_hop: bool,
 }
 
 impl RedirectChain {
@@ -106,6 +112,7 @@ impl RedirectChain {
             earlier_cookies: Vec::new(),
             requests: 0,
             refusals: 0,
+            had_slow_hop: false,
         }
     }
 
@@ -176,7 +183,10 @@ impl RedirectChain {
         let outcome = permit.send_via(&self.via, &self.request).await;
         self.requests += u32::from(outcome.was_requested());
         match outcome {
-            SendOutcome::Answered(response) => Ok(FetchEnd::Answered(response)),
+            SendOutcome::Answered(response) => {
+                self.had_slow_hop |= !is_prompt(&response);
+                Ok(FetchEnd::Answered(response))
+            }
             SendOutcome::Failed(error) => Ok(FetchEnd::Failed(error)),
             SendOutcome::AttemptFailed(attempt) => {
                 self.refusals += u32::from(attempt.decision.is_refusal());
@@ -233,7 +243,9 @@ impl RedirectChain {
     }
 
     fn finish(self, end: FetchEnd) -> Fetched {
-        let Self { redirects, request, requests, refusals, .. } = self;
-        Fetched { redirects, url: request.url, end, requests, refusals }
+        let Self { redirects, request, requests, refusals, had_slow_hop, .. } = self;
+        let was_prompt =
+            !had_slow_hop && matches!(&end, FetchEnd::Answered(last) if is_prompt(last));
+        Fetched { redirects, url: request.url, end, requests, refusals, was_prompt }
     }
 }

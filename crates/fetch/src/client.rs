@@ -11,9 +11,11 @@ use tokio::sync::Semaphore;
 use url::Url;
 
 use crate::guard::Guard;
+use crate::lane::Lane;
 use crate::network::{IsRefusal, MaySend, Network, Outgoing};
 use crate::request::basic_authentication;
 use crate::signing::Signer;
+use crate::slots::SlotBudget;
 use crate::transport::ACCEPTED_CODINGS;
 use crate::{
     Bot, Clock, Error, Governors, Limits, Purpose, Request, Response, Route, SiteOwnership,
@@ -32,7 +34,7 @@ pub(crate) struct Client {
     pub ownership: Arc<SiteOwnership>,
     /// One for each request in flight. It is taken before the governor is asked, so that a
     /// request starts when its permit says.
-    pub sockets: Arc<Semaphore>,
+    pub sockets: Arc<SlotBudget>,
     pub browsers: Arc<Semaphore>,
     pub routes: Vec<Arc<Route>>,
     pub signer: Arc<Signer>,
@@ -65,6 +67,7 @@ impl Client {
         &self,
         request: &Request,
         route: Option<&Route>,
+        lane: Lane,
         may_send: MaySend<'_>,
         resends: bool,
         is_refusal: IsRefusal<'_>,
@@ -75,7 +78,7 @@ impl Client {
         let headers = self.headers(request);
         let guard = self.guard(request);
         let outgoing =
-            Outgoing { request, headers, guard, limits, route, ownership, may_send, resends };
+            Outgoing { request, headers, guard, limits, route, lane, ownership, may_send, resends };
         self.network.send(outgoing, is_refusal).await
     }
 

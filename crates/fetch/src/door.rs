@@ -14,9 +14,11 @@ use crate::chain::RedirectChain;
 use crate::client::Client;
 use crate::governors::{Parent, Via};
 use crate::guard::is_public;
+use crate::lane::Lane;
 use crate::network::Network;
 use crate::routes;
 use crate::signing::Signer;
+use crate::slots::SlotBudget;
 use crate::transport::Transport;
 use crate::{
     Bot, Clock, Error, Fetched, Governors, KeyDirectory, Limits, Request, Response, Route, Routed,
@@ -46,14 +48,14 @@ pub struct Door {
 
 impl Door {
     pub fn new(options: DoorOptions, clock: Clock) -> Result<Self, SetupError> {
-        let sockets = Arc::new(Semaphore::new(options.limits.socket_budget()));
+        let sockets = SlotBudget::new(options.limits.socket_budget());
         let transport = Transport::new(&options.limits, sockets.clone());
         Self::with_network(Arc::new(transport), sockets, options, clock)
     }
 
     pub(crate) fn with_network(
         network: Arc<dyn Network>,
-        sockets: Arc<Semaphore>,
+        sockets: Arc<SlotBudget>,
         options: DoorOptions,
         clock: Clock,
     ) -> Result<Self, SetupError> {
@@ -142,9 +144,9 @@ impl Door {
 
     /// Sends a webhook: past the governor, and with no redirect followed.
     pub async fn deliver(&self, request: &Request) -> Result<Response, Error> {
-        let _socket = self.client.sockets.acquire().await;
+        let _socket = self.client.sockets.take(Lane::Ordinary).await;
         let may_send = &|| self.check(&request.url);
-        self.client.send(request, None, may_send, true, &mut |_| false).await
+        self.client.send(request, None, Lane::Ordinary, may_send, true, &mut |_| false).await
     }
 
     /// Replaces the domains that get no request, each with its subdomains.

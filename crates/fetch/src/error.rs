@@ -23,6 +23,8 @@ pub enum Error {
     UrlTooLong(Size),
     #[error("the site asked for a pause before the request was sent")]
     Paused,
+    #[error("the request was slow, and gave way to others")]
+    GaveWay,
     #[error("{host} asked for fewer requests (HTTP/2's ENHANCE_YOUR_CALM); try again later")]
     EnhanceYourCalm { host: String },
 
@@ -34,10 +36,8 @@ pub enum Error {
     ConnectionRefused { host: String, port: u16 },
     #[error("the connection to {host} failed ({cause}); try again later")]
     Connection { host: String, cause: String },
-    #[error(
-        "the certificate of {host} is not valid ({cause}); its owner must mend it, or \
-         SSL_CERT_FILE can name an authority to trust"
-    )]
+    /// The cause comes with its way out, here and in [`Error::Tls`].
+    #[error("the certificate of {host} is not valid: {cause}")]
     BadCertificate { host: String, cause: String },
     #[error(
         "the certificate of {host} is self-signed and marked as an authority, which no server's may \
@@ -46,7 +46,7 @@ pub enum Error {
     )]
     #[strum(serialize = "bad_certificate")]
     AuthorityAsServer { host: String },
-    #[error("the TLS handshake with {host} failed ({cause}); for plain HTTP, write http://")]
+    #[error("the TLS handshake with {host} failed: {cause}")]
     Tls { host: String, cause: String },
     #[error(
         "{host} timed out: no response within {}; `header_timeout` under [limits] allows more",

@@ -20,6 +20,7 @@ mod error;
 mod governors;
 mod guard;
 mod identity;
+mod lane;
 mod limits;
 mod network;
 mod ownership;
@@ -30,6 +31,8 @@ mod routes;
 mod signing;
 #[cfg(any(test, feature = "simulation"))]
 mod simulated;
+mod slots;
+mod stopwatch;
 mod transport;
 
 pub use chain::{FetchEnd, Fetched, Redirect};

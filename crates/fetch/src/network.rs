@@ -4,6 +4,7 @@ use futures_util::future::BoxFuture;
 use http::HeaderMap;
 
 use crate::guard::Guard;
+use crate::lane::Lane;
 use crate::{Error, Head, Limits, Request, Response, Route, SiteOwnership};
 
 pub(crate) trait Network: Send + Sync {
@@ -23,6 +24,7 @@ pub(crate) struct Outgoing<'a> {
     pub limits: &'a Limits,
     /// `None` for the direct one.
     pub route: Option<&'a Route>,
+    pub lane: Lane,
     pub ownership: &'a SiteOwnership,
     pub may_send: MaySend<'a>,
     /// Whether the request is sent again at once if a kept connection closes on it.

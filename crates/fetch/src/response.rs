@@ -1,4 +1,5 @@
 use std::net::SocketAddr;
+use std::time::Duration;
 
 use bytes::Bytes;
 use http::header::{AsHeaderName, LOCATION};
@@ -23,6 +24,8 @@ pub struct Head {
     pub remote: Option<SocketAddr>,
     /// The request's headers, if it asked to be recorded. Credentials are marked as sensitive.
     pub sent: Option<HeaderMap>,
+    /// How long the server took, to the end of the body once that has been read.
+    pub(crate) took: Duration,
 }
 
 impl Head {

@@ -7,10 +7,10 @@ use bytes::Bytes;
 use futures_util::future::BoxFuture;
 use http::{HeaderMap, HeaderName, HeaderValue, StatusCode, Version};
 use parking_lot::Mutex;
-use tokio::sync::Semaphore;
 
 use crate::error::host_of;
 use crate::network::{IsRefusal, Network, Outgoing};
+use crate::slots::SlotBudget;
 use crate::{Body, Clock, Door, DoorOptions, Error, Head, Request, Response};
 
 type Handler = dyn FnMut(&Request) -> Reply + Send;
@@ -35,7 +35,7 @@ impl Simulated {
 
     /// A door that opens on this network.
     pub fn door(&self, options: DoorOptions, clock: Clock) -> Door {
-        let sockets = Arc::new(Semaphore::new(options.limits.socket_budget()));
+        let sockets = SlotBudget::new(options.limits.socket_budget());
         Door::with_network(Arc::new(self.clone()), sockets, options, clock).expect("valid options")
     }
 }
@@ -57,8 +57,8 @@ impl Network for Simulated {
                 return Err(Error::Timeout { host: host_of(&request.url), limit });
             }
             let sent = request.record.then_some(request.headers);
-            let head =
-                Head { status: result?, version: Version::HTTP_11, headers, remote: None, sent };
+            let (status, version) = (result?, Version::HTTP_11);
+            let head = Head { status, version, headers, remote: None, sent, took: latency };
             let (limit, setting) = outgoing.limits.of_body(request.limit);
             let body = if is_refusal(&head) || !(request.wants_body)(&head) {
                 Body::Skipped

@@ -1,6 +1,6 @@
 use std::collections::HashSet;
 
-use mannerly_testkit::{Certificate, Server, ServerBuilder};
+use mannerly_testkit::{Certificate, OpenSsl, Server, ServerBuilder};
 
 use super::*;
 use crate::support::Run;
@@ -48,7 +48,7 @@ fn a_bad_certificate_is_named_with_its_fault() {
         assert!(error["message"].as_str().unwrap().contains(fault), "{error}");
         assert!(server.requests().is_empty());
     };
-    refuses(unknown, "no trusted authority");
+    refuses(unknown, "self-signed");
     for (certificate, fault) in [
         (Certificate::for_host("other.example"), "for another name"),
         (Certificate::authority_for_host(host), "CA:FALSE"),
@@ -56,5 +56,50 @@ fn a_bad_certificate_is_named_with_its_fault() {
         (Certificate::valid_in(2999, host), "has not begun"),
     ] {
         refuses(trusted_with(&mannerly, &certificate), fault);
+    }
+}
+
+#[test]
+fn a_missing_intermediate_is_told_from_an_unknown_authority() {
+    let (mannerly, host) = (Mannerly::new(), "127.0.0.1");
+    let (root, stranger) = (Certificate::authority("Root"), Certificate::authority("Stranger"));
+    let middle = Certificate::authority("Middle").issued_by(&root);
+    let branch = Certificate::authority("Branch").issued_by(&stranger);
+    mannerly.write("roots.pem", root.pem());
+    let check = |certificate: Certificate| {
+        let server = Server::builder().tls(&certificate).start(|_| feed());
+        poll(&mannerly, &[server.url("/")])
+    };
+    let from = |issuer| Certificate::for_host(host).issued_by(issuer);
+    assert_eq!(check(from(&middle).sent_with(&[&middle]))["outcome"], "updated");
+
+    let public = Certificate::pointing_to_issuer(host).issued_by(&middle);
+    for (certificate, fault) in [
+        (public, r#"does not send the intermediate certificate "CN=Middle""#),
+        (from(&middle), "sends no intermediate certificate"),
+        (from(&branch).sent_with(&[&branch]), r#"ends at the unknown authority "CN=Stranger""#),
+        (from(&branch).sent_with(&[&stranger, &branch]), r#"from the unknown authority "CN=Str"#),
+    ] {
+        let error = &check(certificate)["error"];
+        assert_eq!(error["code"], "bad_certificate");
+        assert!(error["message"].as_str().unwrap().contains(fault), "{error}");
+    }
+}
+
+#[test]
+#[ignore = "needs openssl; run scripts/test"]
+fn a_handshake_that_openssl_refuses_is_named_with_its_cause() {
+    for (options, cause) in [
+        ("-tls1 -cipher ALL:@SECLEVEL=0", "older than 1.2"),
+        ("-tls1_2 -cipher ECDHE-ECDSA-AES128-SHA", "no safe cipher suite"),
+        ("-tls1_2 -Verify 1", "requires a client certificate"),
+        ("-tls1_3 -Verify 1", "requires a client certificate"),
+    ] {
+        let (mannerly, root) = (Mannerly::new(), Certificate::authority("Root"));
+        mannerly.write("roots.pem", root.pem());
+        let server = OpenSsl::start(|host| Certificate::for_host(host).issued_by(&root), options);
+        let error = &poll(&mannerly, &[server.url()])["error"];
+        assert_eq!(error["code"], "tls", "{options}: {error}");
+        assert!(error["message"].as_str().unwrap().contains(cause), "{options}: {error}");
     }
 }

@@ -1,13 +1,15 @@
+use std::pin::pin;
 use std::sync::Arc;
 
 use bytes::Bytes;
 use http::StatusCode;
 use mannerly_policy::governor::{self, Reputation, Retry, Symptom, Verdict};
 use parking_lot::Mutex;
-use tokio::sync::OwnedSemaphorePermit;
 
 use super::site::{GovernorState, Membership, Parent};
 use crate::client::Client;
+use crate::lane::{Lane, Promptness, is_prompt};
+use crate::slots::HeldSlot;
 use crate::{Body, Error, Head, Purpose, Request, Response, Route, classify};
 
 /// Allows one request, and is to be used at once. Dropping it frees its connection.
@@ -16,7 +18,8 @@ pub struct Permit {
     member: Arc<Membership>,
     /// Gone once the governor has it back.
     grant: Mutex<Option<Box<governor::SitePermit>>>,
-    _socket: OwnedSemaphorePermit,
+    socket: HeldSlot,
+    lane: Lane,
 }
 
 /// How one request ended.
@@ -27,7 +30,7 @@ pub enum SendOutcome {
     AttemptFailed(Box<FailedAttempt>),
 }
 
-/// A request that was refused, is suspect or met a pause. Its URL must go back to its run.
+/// A request that was refused, is suspect, met a pause or gave way. Its URL must go back to its run.
 #[derive(Debug)]
 pub struct FailedAttempt {
     /// For the caller to keep: it is the URL's result if the run later says that the URL failed.
@@ -54,7 +57,7 @@ impl FailedAttempt {
 }
 
 impl RetryDecision {
-    /// False if another request began a pause while this one was connecting.
+    /// False if the attempt does not count: a pause began while it was connecting, or it gave way.
     pub fn was_sent(&self) -> bool {
         self.0.is_some()
     }
@@ -75,7 +78,7 @@ impl RetryDecision {
 
 impl SendOutcome {
     fn new(result: Result<Response, Error>, decision: Option<governor::Requeue>) -> Self {
-        if decision.is_none() && !matches!(result, Err(Error::Paused)) {
+        if decision.is_none() && !matches!(result, Err(Error::Paused | Error::GaveWay)) {
             return result.map_or_else(Self::Failed, Self::Answered);
         }
         let result = result.map(outside_the_budget);
@@ -100,9 +103,10 @@ impl Permit {
         client: Arc<Client>,
         member: Arc<Membership>,
         grant: governor::SitePermit,
-        socket: OwnedSemaphorePermit,
+        socket: HeldSlot,
+        lane: Lane,
     ) -> Self {
-        Self { client, member, grant: Mutex::new(Some(Box::new(grant))), _socket: socket }
+        Self { client, member, grant: Mutex::new(Some(Box::new(grant))), socket, lane }
     }
 
     pub(crate) fn parent(&self) -> Parent {
@@ -135,7 +139,12 @@ impl Permit {
             }
             reported.is_some()
         };
-        let sent = self.client.send(request, route, &may_send, resends, is_refusal).await;
+        let sent = {
+            let send =
+                pin!(self.client.send(request, route, self.lane, &may_send, resends, is_refusal));
+            self.socket.unless_recalled(send).await.unwrap_or(Err(Error::GaveWay))
+        };
+        self.note_promptness(&sent);
         if let Some(decision) = reported {
             return SendOutcome::new(sent, decision);
         }
@@ -156,6 +165,17 @@ impl Permit {
             self.keep_as_control(request, firsthand && !response.head.status.is_client_error());
         }
         SendOutcome::new(Ok(response), self.report(verdict))
+    }
+
+    fn note_promptness(&self, sent: &Result<Response, Error>) {
+        let promptness = match sent {
+            Err(Error::GaveWay) => Promptness::GaveWay,
+            Ok(response) if self.lane == Lane::Ordinary && is_prompt(response) => {
+                Promptness::Prompt
+            }
+            _ => return,
+        };
+        *self.member.promptness.lock() = promptness;
     }
 
     /// Hands the verdict to the governor, which decides on a pause, and on another attempt.

@@ -12,6 +12,8 @@ use url::Url;
 
 use super::site::{Membership, Parent, SharedGovernor};
 use crate::client::Client;
+use crate::lane::{Lane, Promptness};
+use crate::slots::{Arrival, HeldSlot};
 use crate::{Error, Permit, RetryDecision, SendOutcome};
 
 /// The URLs that one job wants from one site. They wait here as plain values, not as tasks.
@@ -20,6 +22,8 @@ pub struct Run<T> {
     member: Arc<Membership>,
     queue: RunQueue<T>,
     priority: Option<HopPriority>,
+    /// Its place among those who wait for a socket.
+    arrival: Option<Arrival>,
     _single_url_slot: Option<OwnedSemaphorePermit>,
 }
 
@@ -48,7 +52,14 @@ impl<T> Run<T> {
 
     fn within(client: &Arc<Client>, member: Arc<Membership>) -> Self {
         let queue = RunQueue::new(member.id);
-        Self { client: client.clone(), member, queue, priority: None, _single_url_slot: None }
+        Self {
+            client: client.clone(),
+            member,
+            queue,
+            priority: None,
+            arrival: None,
+            _single_url_slot: None,
+        }
     }
 
     /// Postpones whatever would take the run's waits, added up, past `total`.
@@ -67,6 +78,15 @@ impl<T> Run<T> {
     /// Queues an item whose URL is on a host of the run's site.
     pub fn push(&mut self, item: T, request: RequestState) {
         self.queue.push(item, request);
+    }
+
+    /// Says that the site [was prompt](crate::Fetched::was_prompt) last time, so that this run does
+    /// not wait behind sites that drip or hang.
+    pub fn expect_prompt(&self) {
+        let mut promptness = self.member.promptness.lock();
+        if *promptness == Promptness::Unknown {
+            *promptness = Promptness::Prompt;
+        }
     }
 
     /// See [`RunQueue::wanted_sample`].
@@ -158,14 +178,22 @@ impl<T> Run<T> {
     pub async fn next(&mut self) -> RunStep<T> {
         let shared = self.member.shared.clone();
         loop {
-            let sockets = &self.client.sockets;
-            let socket = match sockets.clone().try_acquire_owned() {
-                Ok(socket) => socket,
-                Err(_) if self.queue.is_empty() => return RunStep::Empty,
-                Err(_) => sockets.clone().acquire_owned().await.expect("it is never closed"),
+            let (sockets, lane) = (&self.client.sockets, self.member.promptness.lock().lane());
+            let socket = match sockets.try_take(lane) {
+                Some(socket) => socket,
+                None if self.queue.is_empty() => return RunStep::Empty,
+                None => {
+                    let arrival = *self.arrival.get_or_insert_with(|| sockets.arrive());
+                    sockets.take_from(arrival, lane).await
+                }
             };
+            self.arrival = None;
+            if self.member.promptness.lock().lane() != lane && lane == Lane::Prompt {
+                // Another of its requests gave way meanwhile.
+                continue;
+            }
             let changed = shared.changed.notified();
-            match self.poll(socket) {
+            match self.poll(socket, lane) {
                 Ok(None) => {}
                 Ok(Some(step)) => {
                     self.priority = None;
@@ -183,7 +211,7 @@ impl<T> Run<T> {
     }
 
     /// `None` if the governor asked for a control request, which has been started.
-    fn poll(&mut self, socket: OwnedSemaphorePermit) -> Result<Option<RunStep<T>>, PermitWait> {
+    fn poll(&mut self, socket: HeldSlot, lane: Lane) -> Result<Option<RunStep<T>>, PermitWait> {
         let member = &self.member;
         if self.priority.is_none() && !self.queue.is_empty() && member.hops_waiting.load(SeqCst) > 0
         {
@@ -199,7 +227,7 @@ impl<T> Run<T> {
         }
         let step = self.queue.poll(&mut state.governor, now);
         drop(state);
-        let permit = |grant| Permit::new(self.client.clone(), member.clone(), grant, socket);
+        let permit = |grant| Permit::new(self.client.clone(), member.clone(), grant, socket, lane);
         Ok(Some(match step {
             governor::QueueStep::Start(entry, grant) => RunStep::Start(entry, permit(grant)),
             governor::QueueStep::Control(grant) => {
@@ -259,7 +287,11 @@ impl Run<()> {
                 priority: Some(HopPriority::over(member)),
                 ..Self::within(client, member.clone())
             },
-            Parent::Run(member) => Self::single(client, &site, member.limits).await,
+            Parent::Run(member) => {
+                let run = Self::single(client, &site, member.limits).await;
+                *run.member.promptness.lock() = *member.promptness.lock();
+                run
+            }
             Parent::Standalone(limits) => Self::single(client, &site, *limits).await,
         };
         run.push((), RequestState::to(url.host_str().unwrap_or_default()));

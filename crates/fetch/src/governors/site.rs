@@ -7,6 +7,7 @@ use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use tokio::sync::{Notify, Semaphore};
 
 use super::controls::Controls;
+use crate::lane::Promptness;
 
 /// Each change wakes all of a site's runs, so only this many runs of a single URL join the governor
 /// at a time. The others wait on a semaphore.
@@ -85,6 +86,7 @@ pub(crate) struct Membership {
     /// Redirect hops that wait to go ahead of the run's queue.
     pub(super) hops_waiting: AtomicUsize,
     pub(super) controls: Mutex<Controls>,
+    pub(super) promptness: Mutex<Promptness>,
 }
 
 impl Membership {
@@ -96,6 +98,7 @@ impl Membership {
             limits,
             hops_waiting: AtomicUsize::new(0),
             controls: Mutex::default(),
+            promptness: Mutex::new(Promptness::Unknown),
         })
     }
 }

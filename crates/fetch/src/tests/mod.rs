@@ -2,6 +2,7 @@
 
 mod bodies;
 mod connections;
+mod lanes;
 mod redirects;
 mod waiting;
 

@@ -119,7 +119,7 @@ async fn a_fast_pace_is_kept_although_timers_tick_in_milliseconds() {
 
 #[tokio::test(start_paused = true)]
 async fn waiting_for_a_socket_is_not_a_timeout() {
-    let limits = Limits { sockets: NonZeroUsize::new(2), ..Limits::default() };
+    let limits = Limits { sockets: NonZeroUsize::new(3), ..Limits::default() };
     let (door, log) = simulated(limits, |_| Reply::status(200).after(20 * SECOND));
     let urls: Vec<_> = (0..20).map(|number| format!("https://site{number}.org/")).collect();
     assert!(join_all(urls.iter().map(|url| get(&door, url))).await.iter().all(Result::is_ok));

@@ -19,16 +19,16 @@ use hyper::body::{Body as _, Incoming};
 use hyper::client::conn::{http1, http2};
 use hyper_util::rt::{TokioExecutor, TokioIo};
 use tokio::net::TcpStream;
-use tokio_rustls::client::TlsStream;
 use tokio_util::either::Either;
 
 use super::rejection::{GoAway, Rejection};
+use super::tls::TlsSocket;
 use crate::limits::Size;
 
 pub(super) const HEADERS_LIMIT: Size = Size::kib(128);
 const MOST_HEADERS: usize = 256;
 
-pub(super) type Socket = Either<TcpStream, Box<TlsStream<TcpStream>>>;
+pub(super) type Socket = Either<TcpStream, Box<TlsSocket>>;
 type Http1Driver = Box<http1::Connection<TokioIo<Socket>, Full<Bytes>>>;
 
 pub(super) struct Connection {

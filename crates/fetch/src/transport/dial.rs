@@ -10,7 +10,7 @@ use tokio_util::either::Either;
 use url::{Host, Url};
 
 use super::connection::Connection;
-use super::dns::Dns;
+use super::dns::{Asker, Dns};
 use super::proxy::{TunnelError, tunnel};
 use super::tls::{HTTP2, TlsClient};
 use crate::error::root_cause;
@@ -37,9 +37,10 @@ impl Dialler {
         guard: Guard<'_>,
         route: Option<&Route>,
         offers_http2: bool,
+        asker: Asker<'_>,
     ) -> Result<Connection, Error> {
         let (host, port) = host_and_port(url)?;
-        let found = self.dns.resolve(&host).await?;
+        let found = self.dns.resolve(&host, asker).await?;
         let allowed: Vec<_> =
             found.iter().copied().filter(|&address| guard.allows(address)).collect();
         let Some(&first) = allowed.first() else {
@@ -52,7 +53,7 @@ impl Dialler {
                 // A proxy that forwards resolves the host itself, and may pick any of its addresses.
                 let may_forward = !is_tls && allowed == found;
                 let (socket, forwarded) =
-                    self.dial_through(route, proxy, &host, remote, may_forward).await?;
+                    self.dial_through(route, proxy, &host, remote, may_forward, asker).await?;
                 (socket, remote, forwarded)
             }
             _ => {
@@ -88,21 +89,30 @@ impl Dialler {
         host: &Host<&str>,
         remote: SocketAddr,
         may_forward: bool,
+        asker: Asker<'_>,
     ) -> Result<(TcpStream, bool), Error> {
         if !may_forward || matches!(host, Host::Domain(_)) {
-            match tunnel(self.dial_proxy(route, proxy).await?, proxy, remote).await {
+            match tunnel(self.dial_proxy(route, proxy, asker).await?, proxy, remote).await {
                 Ok(socket) => return Ok((socket, false)),
                 Err(TunnelError::Declined(_)) if may_forward => {}
                 Err(error) => return Err(route.failure(error)),
             }
         }
-        Ok((self.dial_proxy(route, proxy).await?, true))
+        Ok((self.dial_proxy(route, proxy, asker).await?, true))
     }
 
     /// The operator named the proxy, so its own address is not guarded.
-    async fn dial_proxy(&self, route: &Route, proxy: &Proxy) -> Result<TcpStream, Error> {
+    async fn dial_proxy(
+        &self,
+        route: &Route,
+        proxy: &Proxy,
+        asker: Asker<'_>,
+    ) -> Result<TcpStream, Error> {
         let (host, port) = host_and_port(&proxy.url)?;
-        let addresses = self.dns.resolve(&host).await.map_err(|error| route.failure(error))?;
+        let addresses = self.dns.resolve(&host, asker).await.map_err(|error| match error {
+            Error::GaveWay => error,
+            _ => route.failure(error),
+        })?;
         let unreachable =
             |error| route.failure(format!("its proxy {host}:{port} is down: {error}"));
         Ok(connect(&addresses, port, None).await.map_err(unreachable)?.0)

@@ -1,5 +1,5 @@
 use std::net::IpAddr;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use hickory_resolver::config::{LookupIpStrategy, ResolveHosts, ResolverConfig, ResolverOpts};
 use hickory_resolver::net::NetError;
@@ -7,16 +7,28 @@ use hickory_resolver::net::runtime::TokioRuntimeProvider;
 use hickory_resolver::proto::op::Query;
 use hickory_resolver::proto::rr::{Name, RecordType};
 use hickory_resolver::{Hosts, TokioResolver, system_conf};
-use tokio::sync::Semaphore;
 use url::Host;
 
 use crate::Error;
+use crate::lane::Lane;
+use crate::slots::SlotBudget;
+use crate::stopwatch::Stopwatch;
+
+/// Enough for each lane to have a share.
+const FEWEST_LOOKUPS: usize = 4;
 
 pub(super) struct Dns {
     /// Read on first use: a command that names only addresses never needs the system's settings.
     sources: OnceLock<Sources>,
     /// A lookup takes more sockets than the one that its request has a right to.
-    lookups: Semaphore,
+    lookups: Arc<SlotBudget>,
+}
+
+/// The request that a lookup is made for.
+#[derive(Clone, Copy)]
+pub(super) struct Asker<'a> {
+    pub(super) lane: Lane,
+    pub(super) stopwatch: &'a Stopwatch,
 }
 
 struct Sources {
@@ -26,11 +38,18 @@ struct Sources {
 
 impl Dns {
     pub(super) fn new(sockets: usize) -> Self {
-        Self { sources: OnceLock::new(), lookups: Semaphore::new(sockets.div_ceil(16)) }
+        Self {
+            sources: OnceLock::new(),
+            lookups: SlotBudget::new(sockets.div_ceil(16).max(FEWEST_LOOKUPS)),
+        }
     }
 
     /// IPv4 comes first, since more machines lack a working IPv6 route than the other way round.
-    pub(super) async fn resolve(&self, host: &Host<&str>) -> Result<Vec<IpAddr>, Error> {
+    pub(super) async fn resolve(
+        &self,
+        host: &Host<&str>,
+        asker: Asker<'_>,
+    ) -> Result<Vec<IpAddr>, Error> {
         let host = match *host {
             Host::Ipv4(address) => return Ok(vec![address.into()]),
             Host::Ipv6(address) => return Ok(vec![address.to_canonical()]),
@@ -48,8 +67,11 @@ impl Dns {
         let mut addresses = sources.listed(&name);
         if addresses.is_empty() {
             let resolver = sources.resolver.as_ref().map_err(failure)?;
-            let _turn = self.lookups.acquire().await;
-            let found = resolver.lookup_ip(name).await.map_err(|error| failure(&error))?;
+            let stopped = asker.stopwatch.stop();
+            let turn = self.lookups.take(asker.lane).await;
+            drop(stopped);
+            let found = turn.unless_recalled(resolver.lookup_ip(name)).await;
+            let found = found.ok_or(Error::GaveWay)?.map_err(|error| failure(&error))?;
             addresses.extend(found.iter().map(|address| address.to_canonical()));
         }
         addresses.sort_by_key(IpAddr::is_ipv6);
@@ -85,6 +107,7 @@ impl Sources {
 
 #[cfg(test)]
 mod tests {
+    use futures_util::future::join_all;
     use hickory_resolver::config::NameServerConfig;
     use hickory_resolver::proto::op::{Message, OpCode, ResponseCode};
     use hickory_resolver::proto::rr::{RData, Record};
@@ -92,7 +115,8 @@ mod tests {
 
     use super::*;
 
-    /// Names that start with `my_` have an address of each family, and `broken` ones fail.
+    /// Names that start with `my_` have an address of each family, `broken` ones fail, and `silent`
+    /// ones get no answer.
     async fn name_server(socket: UdpSocket) {
         let mut packet = [0; 512];
         while let Ok((length, peer)) = socket.recv_from(&mut packet).await {
@@ -104,6 +128,8 @@ mod tests {
                 let address = if query.query_type() == RecordType::A { "127.0.0.5" } else { "::1" };
                 let data = RData::from(address.parse::<IpAddr>().unwrap());
                 reply.add_answer(Record::from_rdata(query.name().clone(), 60, data));
+            } else if name.starts_with("silent") {
+                continue;
             } else if name.starts_with("broken") {
                 reply.metadata.response_code = ResponseCode::ServFail;
             } else {
@@ -114,7 +140,7 @@ mod tests {
         }
     }
 
-    async fn resolve(name: &str) -> Result<String, Error> {
+    async fn dns() -> Dns {
         let socket = UdpSocket::bind("127.0.0.1:0").await.unwrap();
         let mut server = NameServerConfig::udp([127, 0, 0, 1].into());
         server.connections[0].port = socket.local_addr().unwrap().port();
@@ -123,9 +149,31 @@ mod tests {
         let mut hosts = Hosts::default();
         hosts.read_hosts_conf(&b"127.0.0.9 staging.example.org"[..]).unwrap();
         let config = ResolverConfig::from_name_servers(vec![server]);
-        let sources = Sources::new(hosts, config, ResolverOpts::default()).into();
-        let addresses = Dns { sources, ..Dns::new(16) }.resolve(&Host::Domain(name)).await?;
-        Ok(format!("{addresses:?}"))
+        let mut options = ResolverOpts::default();
+        options.timeout = mannerly_policy::HOUR;
+        Dns { sources: Sources::new(hosts, config, options).into(), ..Dns::new(16) }
+    }
+
+    async fn resolve_in(lane: Lane, dns: &Dns, name: &str) -> Result<String, Error> {
+        let asker = Asker { lane, stopwatch: &Stopwatch::start() };
+        Ok(format!("{:?}", dns.resolve(&Host::Domain(name), asker).await?))
+    }
+
+    async fn resolve(name: &str) -> Result<String, Error> {
+        resolve_in(Lane::Ordinary, &dns().await, name).await
+    }
+
+    #[tokio::test]
+    async fn lookups_that_hang_in_either_lane_leave_a_turn_for_a_prompt_site() {
+        for lane in [Lane::Ordinary, Lane::Prompt] {
+            let dns = dns().await;
+            let hanging = (0..FEWEST_LOOKUPS).map(|_| resolve_in(lane, &dns, "silent.example.org"));
+            tokio::select! {
+                biased;
+                ended = join_all(hanging) => panic!("{ended:?}"),
+                found = resolve_in(Lane::Prompt, &dns, "my_blog.example.org") => found.unwrap(),
+            };
+        }
     }
 
     #[tokio::test]

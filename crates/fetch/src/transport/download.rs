@@ -1,18 +1,18 @@
-use std::sync::Arc;
 use std::time::Duration;
 
 use bytes::Bytes;
 use tokio::io::AsyncReadExt;
-use tokio::time::{Instant, timeout};
+use tokio::time::timeout;
 use tokio_util::io::StreamReader;
 
-use super::body::{BodyError, ResponseBuffer};
-use super::budget::BufferBudget;
+use super::body::{BodyError, ResponseBuffer, TimeLimit};
+use super::budget::Share;
 use super::coding::Coding;
 use super::connection::BodyStream;
 use super::pool::{HttpPool, PoolKey};
 use super::rejection::Rejection;
 use crate::error::{host_of, root_cause};
+use crate::stopwatch::Stopwatch;
 use crate::{BodyLimit, Error, Head, Limits, Request};
 
 /// An unwanted body is read to its end, to keep the connection, if that is this cheap.
@@ -32,8 +32,8 @@ impl Download<'_> {
         request: &Request,
         head: &Head,
         limits: &Limits,
-        budget: &Arc<BufferBudget>,
-        started: Instant,
+        share: Share,
+        stopwatch: Stopwatch,
     ) -> Result<Bytes, Error> {
         let Self { pool, key, stream } = self;
         let url = &request.url;
@@ -41,7 +41,7 @@ impl Download<'_> {
         let time = limits.total_timeout;
         let length = stream.length();
         let mut source = StreamReader::new(stream);
-        let buffer = ResponseBuffer::new(budget, size.bytes(), started + time);
+        let buffer = ResponseBuffer::new(share, size.bytes(), TimeLimit { stopwatch, total: time });
         // Feeds and sitemaps are also published as `.gz` files.
         let unpack_file = request.limit == BodyLimit::Feed;
         let codings = Coding::all_in(&head.headers);
@@ -63,6 +63,7 @@ impl Download<'_> {
         pool.keep(&key, connection);
         body.map_err(|error| match error {
             BodyError::TooLarge => Error::TooLarge { limit: size, setting },
+            BodyError::GaveWay => Error::GaveWay,
             BodyError::Timeout => Error::BodyTimeout { host: host_of(url), limit: time },
             BodyError::Broken(error) => {
                 let is_cut = error.get_ref().is_some_and(|cause| cause.is::<hyper::Error>());

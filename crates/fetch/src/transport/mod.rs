@@ -14,6 +14,7 @@ mod rejection;
 mod tests;
 mod tls;
 
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -21,20 +22,22 @@ use futures_util::future::BoxFuture;
 use http::header::PROXY_AUTHORIZATION;
 use http::{HeaderValue, StatusCode, Uri};
 use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
-use tokio::sync::Semaphore;
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::sleep;
 use url::{Position, Url};
 
 use self::budget::BufferBudget;
 pub(crate) use self::coding::ACCEPTED_CODINGS;
 use self::connection::{BodyStream, Connection, HEADERS_LIMIT};
 use self::dial::Dialler;
+use self::dns::Asker;
 use self::download::Download;
 use self::pool::{HttpPool, PoolKey};
 use self::rejection::Rejection;
 use crate::error::{host_of, root_cause};
 use crate::network::{IsRefusal, Network, Outgoing};
 use crate::routes::RouteKind;
+use crate::slots::SlotBudget;
+use crate::stopwatch::Stopwatch;
 use crate::{Body, Error, Head, Limits, Request, Response, Route};
 
 /// The wait before each further try of a request that the server left unprocessed.
@@ -45,7 +48,7 @@ pub(crate) struct Transport {
     dialler: Dialler,
     pool: HttpPool,
     /// Each request in flight holds one of these. Idle connections may use those that are free.
-    sockets: Arc<Semaphore>,
+    sockets: Arc<SlotBudget>,
     budget: Arc<BufferBudget>,
 }
 
@@ -60,9 +63,9 @@ impl Network for Transport {
 }
 
 impl Transport {
-    pub(crate) fn new(limits: &Limits, sockets: Arc<Semaphore>) -> Self {
+    pub(crate) fn new(limits: &Limits, sockets: Arc<SlotBudget>) -> Self {
         Self {
-            dialler: Dialler::new(sockets.available_permits()),
+            dialler: Dialler::new(sockets.free()),
             pool: HttpPool::default(),
             budget: BufferBudget::new(limits.buffered.bytes()),
             sockets,
@@ -74,12 +77,13 @@ impl Transport {
         outgoing: Outgoing<'_>,
         is_refusal: IsRefusal<'_>,
     ) -> Result<Response, Error> {
-        let Outgoing { request, limits, .. } = outgoing;
+        let Outgoing { request, limits, lane, .. } = outgoing;
         let url = &request.url;
         let (uri, key) = target(url, outgoing.route)?;
-        let started = Instant::now();
+        let stopwatch = Stopwatch::start();
         let limit = limits.header_timeout.min(limits.total_timeout);
-        let result = timeout(limit, self.exchange(&outgoing, &uri, &key)).await;
+        let result =
+            stopwatch.timeout(limit, pin!(self.exchange(&outgoing, &uri, &key, &stopwatch))).await;
         let (connection, response) = result
             .unwrap_or_else(|_| Err(Error::Timeout { host: host_of(url), limit }))
             .inspect_err(|_| self.pool.close_all(&key))?;
@@ -95,15 +99,21 @@ impl Transport {
         let stream = BodyStream::new(connection, &parts, body);
         let http::response::Parts { status, version, headers, .. } = parts;
         let sent = request.record.then_some(outgoing.headers);
-        let head = Head { status, version, headers, remote, sent };
+        let mut head = Head { status, version, headers, remote, sent, took: stopwatch.elapsed() };
 
         let download = Download { pool: &self.pool, key, stream };
         let body = if is_refusal(&head) {
             self.pool.close_all(&download.key);
             Body::Skipped
         } else if (request.wants_body)(&head) {
-            let read = download.read(request, &head, limits, &self.budget, started).await;
-            read.map_or_else(Body::Failed, Body::Read)
+            let share = self.budget.share(lane);
+            let read = download.read(request, &head, limits, share, stopwatch.clone()).await;
+            head.took = stopwatch.elapsed();
+            match read {
+                Ok(bytes) => Body::Read(bytes),
+                Err(Error::GaveWay) => return Err(Error::GaveWay),
+                Err(error) => Body::Failed(error),
+            }
         } else {
             download.skip().await;
             Body::Skipped
@@ -116,6 +126,7 @@ impl Transport {
         outgoing: &Outgoing<'_>,
         uri: &Uri,
         key: &PoolKey,
+        stopwatch: &Stopwatch,
     ) -> Result<(Connection, http::Response<hyper::body::Incoming>), Error> {
         let Outgoing { request, headers, guard, route, ownership, may_send, resends, .. } =
             outgoing;
@@ -128,7 +139,7 @@ impl Transport {
             let mut connection = match kept.take() {
                 Some(connection) => connection,
                 // Boxed, so that its large state is not carried by every request.
-                None => Box::pin(self.dial(outgoing, key)).await?,
+                None => Box::pin(self.dial(outgoing, key, stopwatch)).await?,
             };
             let mut headers = headers.clone();
             let via = if connection.forwarded { *route } else { None };
@@ -166,11 +177,17 @@ impl Transport {
         }
     }
 
-    async fn dial(&self, outgoing: &Outgoing<'_>, key: &PoolKey) -> Result<Connection, Error> {
-        self.pool.trim(self.sockets.available_permits());
-        let Outgoing { request, guard, route, .. } = *outgoing;
+    async fn dial(
+        &self,
+        outgoing: &Outgoing<'_>,
+        key: &PoolKey,
+        stopwatch: &Stopwatch,
+    ) -> Result<Connection, Error> {
+        self.pool.trim(self.sockets.free());
+        let Outgoing { request, guard, route, lane, .. } = *outgoing;
         let offers_http2 = key.tls && !self.pool.is_downgraded(key);
-        let connection = self.dialler.dial(&request.url, guard, route, offers_http2).await?;
+        let asker = Asker { lane, stopwatch };
+        let connection = self.dialler.dial(&request.url, guard, route, offers_http2, asker).await?;
         // Another request may have been told to use HTTP/1.1 meanwhile.
         if let Some(shared) = connection.share()
             && !self.pool.is_downgraded(key)
@@ -207,6 +224,8 @@ fn failure(url: &Url, error: &hyper::Error) -> Error {
         Error::HeadersTooLarge(HEADERS_LIMIT)
     } else if error.is_parse() {
         Error::BadResponse { host, cause }
+    } else if let Some(cause) = tls::late_refusal(&cause) {
+        Error::Tls { host, cause }
     } else {
         Error::Connection { host, cause }
     }

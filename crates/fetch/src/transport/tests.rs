@@ -4,20 +4,22 @@ use bytes::Bytes;
 use h2::Reason;
 use http::{HeaderMap, Version};
 use mannerly_testkit::{Certificate, Http2Fault as Fault, Server};
+use rustls::client::WebPkiServerVerifier;
 use rustls::pki_types::CertificateDer;
 use rustls::pki_types::pem::PemObject;
 
 use super::tls::{self, TlsClient};
 use super::*;
 use crate::guard::Guard;
+use crate::lane::Lane;
 use crate::network::MaySend;
 use crate::{Purpose, SiteOwnership};
 
 fn trusting(pem: &str) -> TlsClient {
     let mut roots = rustls::RootCertStore::empty();
     roots.add(CertificateDer::from_pem_slice(pem.as_bytes()).unwrap()).unwrap();
-    let config = tls::builder().unwrap().with_root_certificates(roots).with_no_client_auth();
-    TlsClient(Ok(Arc::new(config).into()).into())
+    let verifier = WebPkiServerVerifier::builder_with_provider(roots.into(), tls::provider());
+    TlsClient(tls::connector(verifier.build().unwrap()).into())
 }
 
 struct Pair {
@@ -28,7 +30,7 @@ struct Pair {
 impl Pair {
     fn new(faults: impl IntoIterator<Item = Fault>) -> Self {
         let certificate = Certificate::for_host("127.0.0.1");
-        let mut transport = Transport::new(&Limits::default(), Arc::new(Semaphore::new(8)));
+        let mut transport = Transport::new(&Limits::default(), SlotBudget::new(8));
         transport.dialler.tls = trusting(&certificate.pem());
         Self { transport, server: Server::builder().tls(&certificate).start_with_faults(faults) }
     }
@@ -44,6 +46,7 @@ impl Pair {
             guard: Guard::Open,
             limits: &Limits::default(),
             route: None,
+            lane: Lane::Ordinary,
             ownership: &SiteOwnership::default(),
             may_send,
             resends: true,
