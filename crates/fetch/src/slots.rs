@@ -18,14 +18,14 @@ pub(crate) struct SlotBudget {
 
 /// A place in the order of arrival. Whoever keeps it can stop waiting, and come back.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) struct Arrival(u64);
+pub(crate) struct SlotPlace(u64);
 
 #[derive(Default)]
 struct SlotLedger {
     size: usize,
     held: PerLane<usize>,
-    waiting: PerLane<BTreeMap<Arrival, oneshot::Sender<()>>>,
-    last_arrival: Arrival,
+    waiting: PerLane<BTreeMap<SlotPlace, oneshot::Sender<()>>>,
+    last_place: SlotPlace,
     served_newest: bool,
 }
 
@@ -55,23 +55,23 @@ impl SlotBudget {
         })
     }
 
-    pub(crate) fn arrive(&self) -> Arrival {
+    pub(crate) fn arrive(&self) -> SlotPlace {
         let mut ledger = self.ledger.lock();
-        ledger.last_arrival.0 += 1;
-        ledger.last_arrival
+        ledger.last_place.0 += 1;
+        ledger.last_place
     }
 
     pub(crate) async fn take(self: &Arc<Self>, lane: Lane) -> HeldSlot {
         self.take_from(self.arrive(), lane).await
     }
 
-    pub(crate) async fn take_from(self: &Arc<Self>, arrival: Arrival, lane: Lane) -> HeldSlot {
+    pub(crate) async fn take_from(self: &Arc<Self>, place: SlotPlace, lane: Lane) -> HeldSlot {
         let (grant, granted) = oneshot::channel();
-        self.change(|ledger| ledger.waiting[lane].insert(arrival, grant));
-        let mut wait = SlotWait { budget: self, lane, arrival: Some(arrival) };
+        self.change(|ledger| ledger.waiting[lane].insert(place, grant));
+        let mut wait = SlotWait { budget: self, lane, place: Some(place) };
         // The sender leaves the queue only with a slot.
         let _ = granted.await;
-        wait.arrival = None;
+        wait.place = None;
         self.slot(lane)
     }
 
@@ -137,24 +137,29 @@ impl HeldSlot {
     }
 
     async fn recalled(&self) {
-        sleep_until(self.taken + PROMPT).await;
-        while *self.lane.lock() == Some(Lane::Prompt) {
-            self.budget.wanted.notified().await;
-            self.budget.change(|ledger| self.give_way(ledger));
+        if *self.lane.lock() != Some(Lane::Prompt) {
+            return pending().await;
         }
-        if self.lane.lock().is_some() {
-            pending().await
+        sleep_until(self.taken + PROMPT).await;
+        loop {
+            match self.budget.change(|ledger| self.give_way(ledger)) {
+                Some(Lane::Prompt) => self.budget.wanted.notified().await,
+                Some(Lane::Ordinary) => pending().await,
+                None => return,
+            }
         }
     }
 
+    /// Leaves the prompt lane if anyone waits there, and returns the lane that it then counts in.
     /// As far as the ordinary lane's share goes, slow work goes on there.
-    fn give_way(&self, ledger: &mut SlotLedger) {
+    fn give_way(&self, ledger: &mut SlotLedger) -> Option<Lane> {
+        let mut lane = self.lane.lock();
         if !ledger.waiting[Lane::Prompt].is_empty() {
-            let lane = ledger.ordinary_lacks_its_share().then_some(Lane::Ordinary);
+            *lane = ledger.ordinary_lacks_its_share().then_some(Lane::Ordinary);
             ledger.held[Lane::Prompt] -= 1;
             ledger.held[Lane::Ordinary] += usize::from(lane.is_some());
-            *self.lane.lock() = lane;
         }
+        *lane
     }
 }
 
@@ -170,14 +175,14 @@ impl Drop for HeldSlot {
 struct SlotWait<'a> {
     budget: &'a SlotBudget,
     lane: Lane,
-    arrival: Option<Arrival>,
+    place: Option<SlotPlace>,
 }
 
 impl Drop for SlotWait<'_> {
     fn drop(&mut self) {
-        let Some(arrival) = self.arrival else { return };
+        let Some(place) = self.place else { return };
         self.budget.change(|ledger| {
-            if ledger.waiting[self.lane].remove(&arrival).is_none() {
+            if ledger.waiting[self.lane].remove(&place).is_none() {
                 ledger.held[self.lane] -= 1;
             }
         });

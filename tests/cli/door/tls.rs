@@ -94,6 +94,7 @@ fn a_handshake_that_openssl_refuses_is_named_with_its_cause() {
         ("-tls1_2 -cipher ECDHE-ECDSA-AES128-SHA", "no safe cipher suite"),
         ("-tls1_2 -Verify 1", "requires a client certificate"),
         ("-tls1_3 -Verify 1", "requires a client certificate"),
+        ("-tls1_3 -Verify 1 -alpn h2", "requires a client certificate"),
     ] {
         let (mannerly, root) = (Mannerly::new(), Certificate::authority("Root"));
         mannerly.write("roots.pem", root.pem());

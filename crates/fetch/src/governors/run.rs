@@ -13,7 +13,7 @@ use url::Url;
 use super::site::{Membership, Parent, SharedGovernor};
 use crate::client::Client;
 use crate::lane::{Lane, Promptness};
-use crate::slots::{Arrival, HeldSlot};
+use crate::slots::{HeldSlot, SlotPlace};
 use crate::{Error, Permit, RetryDecision, SendOutcome};
 
 /// The URLs that one job wants from one site. They wait here as plain values, not as tasks.
@@ -23,7 +23,7 @@ pub struct Run<T> {
     queue: RunQueue<T>,
     priority: Option<HopPriority>,
     /// Its place among those who wait for a socket.
-    arrival: Option<Arrival>,
+    place: Option<SlotPlace>,
     _single_url_slot: Option<OwnedSemaphorePermit>,
 }
 
@@ -57,7 +57,7 @@ impl<T> Run<T> {
             member,
             queue,
             priority: None,
-            arrival: None,
+            place: None,
             _single_url_slot: None,
         }
     }
@@ -183,11 +183,11 @@ impl<T> Run<T> {
                 Some(socket) => socket,
                 None if self.queue.is_empty() => return RunStep::Empty,
                 None => {
-                    let arrival = *self.arrival.get_or_insert_with(|| sockets.arrive());
-                    sockets.take_from(arrival, lane).await
+                    let place = *self.place.get_or_insert_with(|| sockets.arrive());
+                    sockets.take_from(place, lane).await
                 }
             };
-            self.arrival = None;
+            self.place = None;
             if self.member.promptness.lock().lane() != lane && lane == Lane::Prompt {
                 // Another of its requests gave way meanwhile.
                 continue;

@@ -37,6 +37,8 @@ pub(super) struct Connection {
     pub(super) remote: SocketAddr,
     /// Whether it leads to a proxy that forwards requests, rather than through a tunnel.
     pub(super) forwarded: bool,
+    /// The server asked for a client certificate, and got none.
+    pub(super) lacks_certificate: bool,
 }
 
 enum Protocol {
@@ -57,7 +59,7 @@ impl Connection {
             .handshake(TokioIo::new(socket))
             .await?;
         let protocol = Protocol::Http1(sender, Some(Box::new(driver)));
-        Ok(Self { protocol, remote, forwarded: false })
+        Ok(Self { protocol, remote, forwarded: false, lacks_certificate: false })
     }
 
     pub(super) async fn http2(socket: Socket, remote: SocketAddr) -> hyper::Result<Self> {
@@ -71,7 +73,12 @@ impl Connection {
             .handshake(TokioIo::new(goaway.clone().watch(socket)))
             .await?;
         tokio::spawn(driver);
-        Ok(Self { protocol: Protocol::Http2(sender, goaway), remote, forwarded: false })
+        Ok(Self {
+            protocol: Protocol::Http2(sender, goaway),
+            remote,
+            forwarded: false,
+            lacks_certificate: false,
+        })
     }
 
     /// Another handle on the same connection, if it carries many requests at once.

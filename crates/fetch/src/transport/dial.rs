@@ -10,9 +10,9 @@ use tokio_util::either::Either;
 use url::{Host, Url};
 
 use super::connection::Connection;
-use super::dns::{Asker, Dns};
+use super::dns::{Dns, Requester};
 use super::proxy::{TunnelError, tunnel};
-use super::tls::{HTTP2, TlsClient};
+use super::tls::{HTTP2, TlsClient, certificate_required};
 use crate::error::root_cause;
 use crate::guard::Guard;
 use crate::routes::{Proxy, RouteKind};
@@ -37,10 +37,10 @@ impl Dialler {
         guard: Guard<'_>,
         route: Option<&Route>,
         offers_http2: bool,
-        asker: Asker<'_>,
+        requester: Requester<'_>,
     ) -> Result<Connection, Error> {
         let (host, port) = host_and_port(url)?;
-        let found = self.dns.resolve(&host, asker).await?;
+        let found = self.dns.resolve(&host, requester).await?;
         let allowed: Vec<_> =
             found.iter().copied().filter(|&address| guard.allows(address)).collect();
         let Some(&first) = allowed.first() else {
@@ -53,7 +53,7 @@ impl Dialler {
                 // A proxy that forwards resolves the host itself, and may pick any of its addresses.
                 let may_forward = !is_tls && allowed == found;
                 let (socket, forwarded) =
-                    self.dial_through(route, proxy, &host, remote, may_forward, asker).await?;
+                    self.dial_through(route, proxy, &host, remote, may_forward, requester).await?;
                 (socket, remote, forwarded)
             }
             _ => {
@@ -63,20 +63,30 @@ impl Dialler {
                 (socket, remote, false)
             }
         };
-        let connection = if is_tls {
-            let socket = Box::new(self.tls.secure(&host, socket, offers_http2).await?);
-            match socket.get_ref().1.alpn_protocol() {
-                Some(HTTP2) => Connection::http2(Either::Right(socket), remote).await,
-                _ => Connection::http1(Either::Right(socket), remote).await,
+        let (connection, lacks_certificate) = if is_tls {
+            let (socket, was_asked) = self.tls.secure(&host, socket, offers_http2).await?;
+            let is_http2 = socket.get_ref().1.alpn_protocol() == Some(HTTP2);
+            let socket = Either::Right(Box::new(socket));
+            if is_http2 {
+                (Connection::http2(socket, remote).await, was_asked)
+            } else {
+                (Connection::http1(socket, remote).await, was_asked)
             }
         } else {
-            Connection::http1(Either::Left(socket), remote).await
+            (Connection::http1(Either::Left(socket), remote).await, false)
         };
-        let mut connection = connection.map_err(|error| Error::Connection {
-            host: host.to_string(),
-            cause: root_cause(&error),
-        })?;
+        let mut connection = match connection {
+            Ok(connection) => connection,
+            Err(_) if lacks_certificate => return Err(certificate_required(host.to_string())),
+            Err(error) => {
+                return Err(Error::Connection {
+                    host: host.to_string(),
+                    cause: root_cause(&error),
+                });
+            }
+        };
         connection.forwarded = forwarded;
+        connection.lacks_certificate = lacks_certificate;
         Ok(connection)
     }
 
@@ -89,16 +99,16 @@ impl Dialler {
         host: &Host<&str>,
         remote: SocketAddr,
         may_forward: bool,
-        asker: Asker<'_>,
+        requester: Requester<'_>,
     ) -> Result<(TcpStream, bool), Error> {
         if !may_forward || matches!(host, Host::Domain(_)) {
-            match tunnel(self.dial_proxy(route, proxy, asker).await?, proxy, remote).await {
+            match tunnel(self.dial_proxy(route, proxy, requester).await?, proxy, remote).await {
                 Ok(socket) => return Ok((socket, false)),
                 Err(TunnelError::Declined(_)) if may_forward => {}
                 Err(error) => return Err(route.failure(error)),
             }
         }
-        Ok((self.dial_proxy(route, proxy, asker).await?, true))
+        Ok((self.dial_proxy(route, proxy, requester).await?, true))
     }
 
     /// The operator named the proxy, so its own address is not guarded.
@@ -106,10 +116,10 @@ impl Dialler {
         &self,
         route: &Route,
         proxy: &Proxy,
-        asker: Asker<'_>,
+        requester: Requester<'_>,
     ) -> Result<TcpStream, Error> {
         let (host, port) = host_and_port(&proxy.url)?;
-        let addresses = self.dns.resolve(&host, asker).await.map_err(|error| match error {
+        let addresses = self.dns.resolve(&host, requester).await.map_err(|error| match error {
             Error::GaveWay => error,
             _ => route.failure(error),
         })?;

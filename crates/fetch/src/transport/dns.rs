@@ -26,7 +26,7 @@ pub(super) struct Dns {
 
 /// The request that a lookup is made for.
 #[derive(Clone, Copy)]
-pub(super) struct Asker<'a> {
+pub(super) struct Requester<'a> {
     pub(super) lane: Lane,
     pub(super) stopwatch: &'a Stopwatch,
 }
@@ -48,7 +48,7 @@ impl Dns {
     pub(super) async fn resolve(
         &self,
         host: &Host<&str>,
-        asker: Asker<'_>,
+        requester: Requester<'_>,
     ) -> Result<Vec<IpAddr>, Error> {
         let host = match *host {
             Host::Ipv4(address) => return Ok(vec![address.into()]),
@@ -67,8 +67,8 @@ impl Dns {
         let mut addresses = sources.listed(&name);
         if addresses.is_empty() {
             let resolver = sources.resolver.as_ref().map_err(failure)?;
-            let stopped = asker.stopwatch.stop();
-            let turn = self.lookups.take(asker.lane).await;
+            let stopped = requester.stopwatch.stop();
+            let turn = self.lookups.take(requester.lane).await;
             drop(stopped);
             let found = turn.unless_recalled(resolver.lookup_ip(name)).await;
             let found = found.ok_or(Error::GaveWay)?.map_err(|error| failure(&error))?;
@@ -155,8 +155,8 @@ mod tests {
     }
 
     async fn resolve_in(lane: Lane, dns: &Dns, name: &str) -> Result<String, Error> {
-        let asker = Asker { lane, stopwatch: &Stopwatch::start() };
-        Ok(format!("{:?}", dns.resolve(&Host::Domain(name), asker).await?))
+        let requester = Requester { lane, stopwatch: &Stopwatch::start() };
+        Ok(format!("{:?}", dns.resolve(&Host::Domain(name), requester).await?))
     }
 
     async fn resolve(name: &str) -> Result<String, Error> {

@@ -29,7 +29,7 @@ use self::budget::BufferBudget;
 pub(crate) use self::coding::ACCEPTED_CODINGS;
 use self::connection::{BodyStream, Connection, HEADERS_LIMIT};
 use self::dial::Dialler;
-use self::dns::Asker;
+use self::dns::Requester;
 use self::download::Download;
 use self::pool::{HttpPool, PoolKey};
 use self::rejection::Rejection;
@@ -168,6 +168,9 @@ impl Transport {
                     self.pool.close_all(key);
                     sleep(wait).await;
                 }
+                None if is_fresh && connection.lacks_certificate && !error.is_parse() => {
+                    return Err(tls::certificate_required(host_of(url)));
+                }
                 None if is_fresh || !resends || error.is_parse() => {
                     return Err(failure(url, &error));
                 }
@@ -186,8 +189,9 @@ impl Transport {
         self.pool.trim(self.sockets.free());
         let Outgoing { request, guard, route, lane, .. } = *outgoing;
         let offers_http2 = key.tls && !self.pool.is_downgraded(key);
-        let asker = Asker { lane, stopwatch };
-        let connection = self.dialler.dial(&request.url, guard, route, offers_http2, asker).await?;
+        let requester = Requester { lane, stopwatch };
+        let connection =
+            self.dialler.dial(&request.url, guard, route, offers_http2, requester).await?;
         // Another request may have been told to use HTTP/1.1 meanwhile.
         if let Some(shared) = connection.share()
             && !self.pool.is_downgraded(key)
@@ -224,8 +228,6 @@ fn failure(url: &Url, error: &hyper::Error) -> Error {
         Error::HeadersTooLarge(HEADERS_LIMIT)
     } else if error.is_parse() {
         Error::BadResponse { host, cause }
-    } else if let Some(cause) = tls::late_refusal(&cause) {
-        Error::Tls { host, cause }
     } else {
         Error::Connection { host, cause }
     }

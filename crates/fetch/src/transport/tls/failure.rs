@@ -5,6 +5,7 @@ use std::io;
 use rustls::{AlertDescription as Alert, CertificateError, ContentType, PeerIncompatible};
 
 use super::certificate;
+use super::client_certificate::certificate_required;
 use crate::Error;
 
 const OLD_VERSION: &str = "the server has only TLS versions older than 1.2, which are not safe; \
@@ -14,15 +15,12 @@ const NOTHING_IN_COMMON: &str = "the server accepts no safe cipher suite, or has
     for this name; its owner must offer TLS 1.3, or TLS 1.2 with ECDHE and AES-GCM, for this name";
 const UNKNOWN_NAME: &str =
     "the server has no certificate for this name (SNI); check the host name, or tell its owner";
-const CLIENT_CERTIFICATE: &str = "the server requires a client certificate, and Mannerly has none; \
-    ask its owner for a URL that needs none";
 
 /// What the server sent first.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(super) enum Greeting {
     Nothing,
-    TlsHandshake,
-    TlsAlert,
+    Tls,
     Http,
     Other,
 }
@@ -35,8 +33,7 @@ impl Greeting {
         };
         match bytes.first().map(|&byte| ContentType::from(byte)) {
             None => Self::Nothing,
-            Some(ContentType::Handshake) => Self::TlsHandshake,
-            Some(ContentType::Alert) => Self::TlsAlert,
+            Some(ContentType::Handshake | ContentType::Alert) => Self::Tls,
             Some(_)
                 if [&b"HTTP/"[..], b"<!DOCTYPE HTML", b"<html"].into_iter().any(starts_with) =>
             {
@@ -47,7 +44,12 @@ impl Greeting {
     }
 }
 
-pub(super) fn of_handshake(host: String, error: &io::Error, greeting: Greeting) -> Error {
+pub(super) fn of_handshake(
+    host: String,
+    error: &io::Error,
+    greeting: Greeting,
+    wants_certificate: bool,
+) -> Error {
     let cause = match (greeting, error.get_ref().and_then(|cause| cause.downcast_ref())) {
         (Greeting::Http, _) => {
             "the server speaks plain HTTP on this port; write http://".to_owned()
@@ -61,7 +63,10 @@ pub(super) fn of_handshake(host: String, error: &io::Error, greeting: Greeting) 
         (_, Some(rustls::Error::InvalidCertificate(fault))) => {
             return Error::BadCertificate { host, cause: certificate::in_words(fault) };
         }
-        (_, Some(fault)) => known_cause(fault, greeting).map_or_else(
+        (_, Some(rustls::Error::AlertReceived(_)) | None) if wants_certificate => {
+            return certificate_required(host);
+        }
+        (_, Some(fault)) => known_cause(fault).map_or_else(
             || format!("the server's TLS is faulty ({fault}); its owner must mend it"),
             str::to_owned,
         ),
@@ -73,18 +78,12 @@ pub(super) fn of_handshake(host: String, error: &io::Error, greeting: Greeting) 
     Error::Tls { host, cause }
 }
 
-fn known_cause(fault: &rustls::Error, greeting: Greeting) -> Option<&'static str> {
+fn known_cause(fault: &rustls::Error) -> Option<&'static str> {
     use rustls::Error::{AlertReceived, PeerIncompatible as Incompatible};
-    // An alert that comes first is about our offer. A later one is about what we sent next.
-    let had_agreed = greeting == Greeting::TlsHandshake;
     Some(match fault {
         AlertReceived(Alert::ProtocolVersion)
         | Incompatible(PeerIncompatible::ServerDoesNotSupportTls12Or13) => OLD_VERSION,
         AlertReceived(Alert::UnrecognisedName) => UNKNOWN_NAME,
-        AlertReceived(Alert::CertificateRequired) => CLIENT_CERTIFICATE,
-        AlertReceived(Alert::HandshakeFailure | Alert::BadCertificate) if had_agreed => {
-            CLIENT_CERTIFICATE
-        }
         AlertReceived(Alert::HandshakeFailure | Alert::InsufficientSecurity) => NOTHING_IN_COMMON,
         AlertReceived(Alert::InternalError) => {
             "the server reported an error of its own, as some do when they have no certificate for \
@@ -96,12 +95,4 @@ fn known_cause(fault: &rustls::Error, greeting: Greeting) -> Option<&'static str
         }
         _ => return None,
     })
-}
-
-/// In TLS 1.3, a server misses our certificate only after our side of the handshake is over. The
-/// alert then ends the first request, and HTTP/2 passes it on as text.
-pub(in crate::transport) fn late_refusal(cause: &str) -> Option<String> {
-    let is_cause = |alert| rustls::Error::AlertReceived(alert).to_string() == cause;
-    let alerts = [Alert::CertificateRequired, Alert::BadCertificate];
-    alerts.into_iter().any(is_cause).then(|| CLIENT_CERTIFICATE.to_owned())
 }

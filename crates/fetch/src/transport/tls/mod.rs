@@ -1,6 +1,7 @@
 //! The TLS handshake.
 
 mod certificate;
+mod client_certificate;
 mod failure;
 
 use std::sync::{Arc, OnceLock};
@@ -16,8 +17,9 @@ use tokio_util::io::InspectReader;
 use url::Host;
 
 use self::certificate::ExplainingVerifier;
+use self::client_certificate::NoCertificate;
+pub(super) use self::client_certificate::certificate_required;
 use self::failure::Greeting;
-pub(super) use self::failure::late_refusal;
 use crate::Error;
 
 pub(super) const HTTP2: &[u8] = b"h2";
@@ -31,12 +33,13 @@ type Inspector = Box<dyn FnMut(&[u8]) + Send + Sync>;
 pub(super) struct TlsClient(pub(super) OnceLock<Result<TlsConnector, rustls::Error>>);
 
 impl TlsClient {
+    /// Also returns whether the server asked for a client certificate.
     pub(super) async fn secure(
         &self,
         host: &Host<&str>,
         socket: TcpStream,
         offers_http2: bool,
-    ) -> Result<TlsSocket, Error> {
+    ) -> Result<(TlsSocket, bool), Error> {
         let connector = self.0.get_or_init(platform_connector).as_ref().map_err(|error| {
             let cause = format!(
                 "it cannot be checked ({error}); install the system's root certificates, or name \
@@ -59,10 +62,13 @@ impl TlsClient {
             noted.get_or_init(|| Greeting::of(bytes));
         });
         let socket = InspectReader::new(socket, inspector);
-        connector.with_alpn(protocols).connect(name, socket).await.map_err(|error| {
+        let handshake = connector.with_alpn(protocols).connect(name, socket);
+        let (secured, wants_certificate) = client_certificate::noticing(handshake).await;
+        let socket = secured.map_err(|error| {
             let greeting = greeting.get().copied().unwrap_or(Greeting::Nothing);
-            failure::of_handshake(host.to_string(), &error, greeting)
-        })
+            failure::of_handshake(host.to_string(), &error, greeting, wants_certificate)
+        })?;
+        Ok((socket, wants_certificate))
     }
 }
 
@@ -77,7 +83,7 @@ pub(super) fn connector(
         .with_safe_default_protocol_versions()?
         .dangerous()
         .with_custom_certificate_verifier(Arc::new(ExplainingVerifier(verifier)))
-        .with_no_client_auth();
+        .with_client_cert_resolver(Arc::new(NoCertificate));
     Ok(Arc::new(config).into())
 }
 
