@@ -3,8 +3,10 @@
 use std::time::Duration;
 
 use mannerly_fetch::Clock;
+use mannerly_policy::clock::{ClockReading, ClockRecord};
 use mannerly_policy::{MINUTE, SECOND, Time, words};
-use mannerly_store::{Result, Store, clock_correction};
+use mannerly_store::clock_correction::{ResetStep, WaitReset};
+use mannerly_store::{Result, Store, clock_record};
 
 /// The clocks of several nodes may differ by this much.
 pub(crate) const SKEW: Duration = MINUTE.saturating_mul(5);
@@ -25,13 +27,39 @@ pub async fn jumped(clock: Clock) {
     }
 }
 
+/// Shows the clock to the database. Whoever deletes things for their age goes by the
+/// [trusted time](ClockRecord::trusted_time) of the answer.
+pub(crate) async fn observe(store: &Store, clock: Clock) -> Result<ClockRecord> {
+    let reading = ClockReading { started_at: clock.started_at(), now: clock.now() };
+    let write = store.write(move |tx| {
+        let before = match clock_record::get(tx)? {
+            Some(record) => record,
+            None => ClockRecord::new(clock_record::latest_work(tx)?.map_or(reading, lone_reading)),
+        };
+        let record = before.after(reading);
+        clock_record::save(tx, record)?;
+        Ok((before, record))
+    });
+    let (before, record) = write.await?;
+    if record.doubted > before.doubted {
+        let last = before.latest.now;
+        tracing::info!(%last, "the clock has leapt ahead; retention believes it after a day");
+    }
+    Ok(record)
+}
+
+fn lone_reading(now: Time) -> ClockReading {
+    ClockReading { started_at: now, now }
+}
+
 /// A clock that was a year ahead must not leave feeds unchecked for a year. This is for a process
 /// that is about to fetch: one that only reads changes nothing, whatever its clock says.
-pub(crate) async fn undo_future(store: &Store, now: Time) -> Result<()> {
+pub(crate) async fn undo_future(store: &Store, clock: Clock) -> Result<()> {
+    let now = observe(store, clock).await?.latest.now;
     let horizon = now + SKEW;
-    let latest = store.read(clock_correction::latest_time).await?;
+    let latest = store.read(clock_record::latest_work).await?;
     if let Some(latest) = latest.filter(|&latest| latest > horizon)
-        && store.write(move |tx| clock_correction::reset_waits(tx, horizon, now)).await? > 0
+        && reset_waits(store, WaitReset { horizon, now }).await? > 0
     {
         tracing::warn!(
             "the database was written at {latest}, but the clock says {now}; what was waiting now \
@@ -39,4 +67,14 @@ pub(crate) async fn undo_future(store: &Store, now: Time) -> Result<()> {
         );
     }
     Ok(())
+}
+
+/// Returns how many there were.
+async fn reset_waits(store: &Store, reset: WaitReset) -> Result<u64> {
+    let (mut total, mut next) = (0, Some(ResetStep::FIRST));
+    while let Some(step) = next {
+        let (count, following) = store.write(move |tx| reset.take(tx, step)).await?;
+        (total, next) = (total + count, following);
+    }
+    Ok(total)
 }

@@ -26,7 +26,7 @@ impl Process {
     pub(crate) async fn id(&self) -> Result<ProcessId> {
         let register = async || {
             let now = self.clock.now();
-            undo_future(&self.store, now).await?;
+            undo_future(&self.store, self.clock).await?;
             self.store.write(move |tx| processes::join(tx, now)).await
         };
         self.id.get_or_try_init(register).await.copied()

@@ -3,7 +3,7 @@
 use std::ops::Deref;
 
 use mannerly_fetch::{Clock, Simulated};
-use mannerly_policy::HOUR;
+use mannerly_policy::{HOUR, Time};
 use mannerly_store::Store;
 use mannerly_testkit::Database;
 
@@ -43,6 +43,13 @@ impl TestEngine {
     pub(crate) async fn restart_with(&mut self, config: &str) {
         config.clone_into(&mut self.config);
         self.restart().await;
+    }
+
+    /// As a restart on a machine whose clock has been set.
+    pub(crate) async fn restart_at(&mut self, now: Time) {
+        self.engine.stop().await.unwrap();
+        let clock = Clock::starting_at(now);
+        self.engine = start(&self.database, &self.config, &self.network, clock).await;
     }
 
     /// The bytes of a backup, made in the way that the manual gives for this kind of database.

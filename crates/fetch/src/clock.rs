@@ -23,6 +23,10 @@ impl Clock {
         Self { started_at: now, started: Instant::now() }
     }
 
+    pub fn started_at(self) -> Time {
+        self.started_at
+    }
+
     pub fn now(self) -> Time {
         self.started_at + self.started.elapsed()
     }

@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use crate::identity::StableHash;
 use crate::time::doubled;
 use crate::{HOUR, SECOND, Time};
 
@@ -31,12 +32,27 @@ impl Failures {
 
 impl Retries {
     /// `None` gives up. The wait that the receiver `asked` for counts if it is the longer.
-    pub fn next(self, failures: Failures, asked: Option<Duration>, now: Time) -> Option<Time> {
+    /// `delivery` tells apart those that failed together, so that they do not come back together.
+    pub fn next(
+        self,
+        delivery: StableHash,
+        failures: Failures,
+        asked: Option<Duration>,
+        now: Time,
+    ) -> Option<Time> {
         let end = failures.first.unwrap_or(now) + self.period;
         let backoff = doubled(self.first_wait, failures.count.saturating_sub(1));
+        let backoff = with_jitter(backoff, delivery.and(failures.count.to_le_bytes()));
         let wait = backoff.max(asked.unwrap_or_default());
         (now < end).then(|| end.min(now + wait))
     }
+}
+
+/// Up to a quarter longer.
+fn with_jitter(wait: Duration, chance: StableHash) -> Duration {
+    let [low, high, ..] = chance.0.to_le_bytes();
+    let share = f64::from(u16::from_le_bytes([low, high])) / f64::from(u16::MAX);
+    wait.saturating_add((wait / 4).mul_f64(share))
 }
 
 /// The wait between batches, so that a backlog does not flood a receiver that is down.
@@ -66,20 +82,35 @@ mod tests {
     fn tries_come_ever_more_rarely_and_the_last_ends_the_period() {
         let (mut now, mut waits) = (Time::UNIX_EPOCH, Vec::new());
         let mut failures = Failures::default().and_one(now);
-        while let Some(next) = USUAL.next(failures, None, now) {
+        while let Some(next) = USUAL.next(StableHash(1), failures, None, now) {
             waits.push(next.since(now));
             (now, failures) = (next, failures.and_one(next));
         }
-        assert_eq!(waits[..3], [5 * SECOND, 10 * SECOND, 20 * SECOND]);
-        assert!(waits.is_sorted_by(|earlier, later| earlier < later));
         assert_eq!((now, waits.len()), (Time::UNIX_EPOCH + 3 * DAY, 16));
+        for (times, wait) in (0..15).zip(waits) {
+            let least = doubled(5 * SECOND, times);
+            assert!((least..=least + least / 4).contains(&wait), "{wait:?}");
+        }
+    }
+
+    #[test]
+    fn deliveries_that_failed_together_come_back_apart() {
+        let now = Time::UNIX_EPOCH;
+        let failures = Failures::default().and_one(now);
+        let mut in_each_quarter_second = [0; 6];
+        for delivery in (0..1000).map(StableHash) {
+            let late = USUAL.next(delivery, failures, None, now).unwrap().since(now + 5 * SECOND);
+            in_each_quarter_second[late.as_millis() as usize / 250] += 1;
+        }
+        assert!(in_each_quarter_second[..5].iter().all(|count| (150..250).contains(count)));
     }
 
     #[test]
     fn a_receiver_can_lengthen_the_wait_within_the_period() {
         let now = Time::UNIX_EPOCH;
-        let next = |asked| USUAL.next(Failures::default().and_one(now), Some(asked), now);
-        assert_eq!(next(SECOND), Some(now + 5 * SECOND));
+        let failures = Failures::default().and_one(now);
+        let next = |asked| USUAL.next(StableHash(1), failures, Some(asked), now);
+        assert_eq!(next(SECOND), next(Duration::ZERO));
         assert_eq!(next(HOUR), Some(now + HOUR));
         assert_eq!(next(Duration::MAX), Some(now + 3 * DAY));
     }

@@ -43,6 +43,13 @@ pub(crate) fn end(tx: &Tx, log: Log) -> Result<i64> {
     tx.one("SELECT coalesce(max(before_position), 0) FROM log_gaps WHERE log = ?1", params![log])
 }
 
+/// The last position that retention has removed.
+pub(crate) fn expired_through(tx: &Tx, log: Log) -> Result<i64> {
+    let sql =
+        "SELECT coalesce(max(before_position), 0) FROM log_gaps WHERE log = ?1 AND cause = ?2";
+    tx.one(sql, params![log, Gap::Expired])
+}
+
 pub(crate) fn add_expired(tx: &Tx, log: Log, kind: Option<EventKind>, last: i64) -> Result<()> {
     tx.execute(
         "INSERT INTO log_gaps AS gap (log, cause, kind, after_position, before_position)

@@ -20,6 +20,7 @@ mod writer;
 
 pub mod checks;
 pub mod clock_correction;
+pub mod clock_record;
 pub mod crawls;
 pub mod entries;
 pub mod events;

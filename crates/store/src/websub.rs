@@ -73,6 +73,15 @@ pub fn by_token(tx: &Tx, token: &str) -> Result<Option<StoredSubscription>> {
     tx.optional(&format!("{SELECT} WHERE token = ?1"), params![token])
 }
 
+/// In any order.
+pub fn by_tokens<'a>(
+    tx: &Tx,
+    tokens: impl IntoIterator<Item = &'a str>,
+) -> Result<Vec<StoredSubscription>> {
+    let sql = format!("{SELECT} JOIN batch ON token = batch.wanted");
+    tx.all_for_rows("wanted", &sql, crate::sql::Rows::of(tokens))
+}
+
 /// Those that have a feed, in the order of their ids.
 pub fn page(tx: &Tx, after: SubscriptionId, limit: usize) -> Result<Vec<StoredSubscription>> {
     let sql = format!("{SELECT} WHERE id > ?1 AND feed_id IS NOT NULL ORDER BY id LIMIT ?2");

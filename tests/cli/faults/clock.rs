@@ -75,3 +75,22 @@ fn a_pause_from_a_year_ahead_keeps_its_length() {
     Run::of(&mut on_set_clock(&mannerly, &["poll"])).exits(3);
     assert_eq!(server.requests().len(), 2);
 }
+
+#[test]
+#[ignore = "needs faketime; run scripts/test"]
+fn a_poll_a_year_ahead_deletes_nothing_and_does_not_block_retention() {
+    let mut posts = 0..;
+    let server = Server::start(move |_| Reply::xml(post(&posts.next().unwrap().to_string())));
+    let mannerly = Mannerly::with_config("retention.entries = '30d'");
+    let entries = || mannerly.json(&["entries"]).as_array().unwrap().len();
+    mannerly.json(&["feeds", "add", &server.url("/")]);
+    mannerly.json(&["poll"]);
+    set_clock(&mannerly, "+1y");
+    Run::of(&mut on_set_clock(&mannerly, &["poll"])).exits(0);
+    mannerly.run(&["poll"]).exits(0);
+    assert_eq!(entries(), 3);
+
+    mannerly.write("config.toml", "retention.entries = '1ms'");
+    mannerly.run(&["poll"]).exits(0);
+    assert_eq!(entries(), 0);
+}

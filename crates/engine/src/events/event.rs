@@ -1,6 +1,9 @@
+use std::collections::{HashMap, HashSet};
+
 use mannerly_policy::Time;
 use mannerly_store::entries::{self, Entry, EntryId};
-use mannerly_store::{Result, Tx, events};
+use mannerly_store::events::{self, StoredEvent};
+use mannerly_store::{Result, Tx};
 use serde::Serialize;
 use utoipa::ToSchema;
 
@@ -29,24 +32,28 @@ enum Data {
 }
 
 impl Event {
-    /// `None` if retention has removed it or its entry, or its feed was erased.
-    pub(crate) fn read(tx: &Tx, position: EventPosition) -> Result<Option<Self>> {
-        let Some(event) = events::get(tx, position)? else { return Ok(None) };
-        let data = match event.data {
-            Some(stored) => Some(Data::Stored(stored)),
-            None if event.kind.is_of_entry() => {
-                entries::get(tx, EntryId(event.subject))?.map(Box::new).map(Data::Entry)
-            }
-            None => None,
-        };
-        let Some(data) = data else { return Ok(None) };
-        Ok(Some(Self {
-            position,
-            kind: event.kind,
-            timestamp: event.at,
-            backfill: event.backfill,
-            data,
-        }))
+    /// In the order of their positions. One is left out if retention has removed it or its entry,
+    /// or its feed was erased.
+    pub(crate) fn read_many(tx: &Tx, positions: &[EventPosition]) -> Result<Vec<Self>> {
+        let mut stored = events::get_many(tx, positions)?;
+        stored.sort_by_key(|&(position, _)| position);
+        let of_entries = stored.iter().filter(|(_, event)| event.kind.is_of_entry());
+        let ids: HashSet<_> = of_entries.map(|(_, event)| EntryId(event.subject)).collect();
+        let entries = entries::get_many(tx, ids)?.into_iter();
+        let entries: HashMap<_, _> = entries.map(|entry| (entry.id, entry)).collect();
+
+        let events = stored.into_iter().filter_map(|(position, event)| {
+            let StoredEvent { at, kind, backfill, subject, data } = event;
+            let data = match data {
+                Some(stored) => Data::Stored(stored),
+                None if kind.is_of_entry() => {
+                    Data::Entry(Box::new(entries.get(&EntryId(subject))?.clone()))
+                }
+                None => return None,
+            };
+            Some(Self { position, kind, timestamp: at, backfill, data })
+        });
+        Ok(events.collect())
     }
 
     pub fn to_json(&self) -> String {

@@ -91,8 +91,7 @@ impl EventStream {
         let (after, kinds) = (self.position, self.kinds.clone());
         let read = self.outbox.store.read(move |tx| {
             let scan = events::scan(tx, after, &kinds, BATCH)?;
-            let found = scan.found.iter().filter_map(|&at| Event::read(tx, at).transpose());
-            let found = found.collect::<mannerly_store::Result<_>>()?;
+            let found = Event::read_many(tx, &scan.found)?;
             Ok((events::gap(tx, after, &kinds)?, scan.reached, found))
         });
         let (gap, reached, events) = read.await?;

@@ -1,28 +1,43 @@
 //! Removing what `[retention]` no longer keeps.
 
-use mannerly_policy::Time;
-use mannerly_store::{Result, Tx, retention};
+use std::time::Duration;
+
+use mannerly_policy::clock::ClockRecord;
+use mannerly_store::retention::{self, ExpiringLog, LogExpiry};
+use mannerly_store::{Result, Store};
 
 use super::{FeedContext, erasure};
-
-const ROWS_PER_WRITE: usize = 2000;
+use crate::clock;
 
 pub(super) async fn apply(context: &FeedContext) -> Result<()> {
-    let (retention, now) = (&context.config.retention, context.clock.now());
-    let before = now - retention.private_feeds;
+    let (store, ages) = (&context.store, &context.config.retention);
+    let record = clock::observe(store, context.clock).await?;
+    let before = record.trusted_time() - ages.private_feeds;
     while !context.write(move |tx| erasure::erase_abandoned_before(tx, before)).await? {}
-    if let Some(age) = retention.entries {
-        remove_all(context, now - age, retention::remove_entries).await?;
+    if let Some(age) = ages.entries {
+        prune(store, ExpiringLog::Entries, age, record).await?;
     }
-    remove_all(context, now - retention.checks, retention::remove_checks).await?;
-    remove_all(context, now - retention.events, retention::remove_events).await
+    prune(store, ExpiringLog::Checks, ages.checks, record).await?;
+    prune(store, ExpiringLog::Events, ages.events, record).await
 }
 
-async fn remove_all(
-    context: &FeedContext,
-    before: Time,
-    remove_some: fn(&Tx, Time, usize) -> Result<u64>,
-) -> Result<()> {
-    while context.write(move |tx| remove_some(tx, before, ROWS_PER_WRITE)).await? > 0 {}
+async fn prune(store: &Store, log: ExpiringLog, age: Duration, record: ClockRecord) -> Result<()> {
+    let now = record.latest.now;
+    // Checks are the bulk of a database, and no client waits for one.
+    let today = if log == ExpiringLog::Checks { now } else { record.trusted_time() };
+    let mark = store.write_own(move |tx| retention::mark(tx, log, record.stopwatch, age));
+    let aged_through = mark.await?;
+    let expiry =
+        LogExpiry { log, aged_through, dated_before: today - age, horizon: now + clock::SKEW };
+
+    let mut next = Some(0);
+    while let Some(after) = next {
+        let stretch = store.read(move |tx| expiry.stretch_after(tx, after)).await?;
+        if stretch.has_expired_rows {
+            // An erasure may be at the same rows, and takes them in another order.
+            store.write_yielding(move |tx| expiry.remove(tx, stretch)).await?;
+        }
+        next = stretch.next;
+    }
     Ok(())
 }

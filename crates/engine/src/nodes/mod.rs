@@ -49,7 +49,7 @@ impl Nodes {
     /// Makes this process a node, with no sites yet.
     pub(crate) async fn join(&self, url: Url) -> Result<LocalNode> {
         let started_at = self.clock.now();
-        crate::clock::undo_future(&self.store, started_at).await?;
+        crate::clock::undo_future(&self.store, self.clock).await?;
         self.door.ownership().set_partitions(Partitions::NONE);
         let node = LocalNode { nodes: self.clone(), url, started_at, id: Mutex::default() };
         let (_, other) = node.register().await?;

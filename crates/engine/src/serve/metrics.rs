@@ -5,7 +5,7 @@ use std::time::Duration;
 use mannerly_fetch::Totals;
 use mannerly_policy::Time;
 use mannerly_store::feeds::due;
-use mannerly_store::webhooks::{self, deliveries};
+use mannerly_store::webhooks::{self, backlog};
 use mannerly_store::{Result, Tx, events};
 
 use crate::events::EventPosition;
@@ -32,14 +32,16 @@ pub struct Backlog {
 }
 
 pub(super) fn backlog(tx: &Tx, now: Time) -> Result<Backlog> {
-    let latest_event = events::latest(tx)?;
-    let slowest = webhooks::oldest_position(tx)?.unwrap_or(latest_event);
-    let unread = u64::try_from(latest_event.0 - slowest.0).unwrap_or(0);
+    let (mut unread, mut deliveries) = (0, 0);
+    for receiver in webhooks::enabled(tx)? {
+        unread = backlog::count(tx, &receiver)?.max(unread);
+        deliveries += receiver.delivery_count;
+    }
     let (feeds_due, first_due) = due::all(tx, now)?;
     Ok(Backlog {
         feeds_due,
         lateness: now.since(first_due.unwrap_or(now)),
-        undelivered: unread + deliveries::count_all(tx)?,
-        latest_event,
+        undelivered: unread + deliveries,
+        latest_event: events::latest(tx)?,
     })
 }

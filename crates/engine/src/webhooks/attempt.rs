@@ -6,17 +6,17 @@ use bytes::Bytes;
 use http::StatusCode;
 use mannerly_fetch::{Purpose, Request};
 use mannerly_formats::headers;
+use mannerly_policy::identity::StableHash;
 use mannerly_policy::{Note, Time, retry};
-use mannerly_store::Result;
 use mannerly_store::webhooks::Receiver;
-use mannerly_store::webhooks::deliveries::{self, Delivery};
+use mannerly_store::webhooks::deliveries::Delivery;
 
 use super::{Webhooks, signature};
 use crate::events::Event;
 
 pub(super) enum AttemptEnd {
     Delivered,
-    /// The event or its receiver was removed meanwhile.
+    /// The event was removed meanwhile.
     Obsolete,
     /// To be attempted again then, or never.
     Failed {
@@ -34,22 +34,15 @@ pub(super) async fn attempt(
     webhooks: &Webhooks,
     receiver: &Receiver,
     delivery: Delivery,
-) -> Result<(Delivery, AttemptEnd)> {
-    let read = webhooks.store.read(move |tx| {
-        if deliveries::is_wanted(tx, delivery)? {
-            Event::read(tx, delivery.position)
-        } else {
-            Ok(None)
-        }
-    });
-    let Some(event) = read.await? else { return Ok((delivery, AttemptEnd::Obsolete)) };
-
+    event: Option<Event>,
+) -> (Delivery, AttemptEnd) {
+    let Some(event) = event else { return (delivery, AttemptEnd::Obsolete) };
     let answer = webhooks.door.deliver(&request(receiver, &event, webhooks.clock.now())).await;
     let now = webhooks.clock.now();
     let (error, asked, pause) = match answer.map(|response| response.head) {
-        Ok(head) if head.status.is_success() => return Ok((delivery, AttemptEnd::Delivered)),
+        Ok(head) if head.status.is_success() => return (delivery, AttemptEnd::Delivered),
         Ok(head) if head.status == StatusCode::GONE => {
-            return Ok((delivery, AttemptEnd::Gone(bad_status(head.status))));
+            return (delivery, AttemptEnd::Gone(bad_status(head.status)));
         }
         Ok(head) => {
             let asked = headers::retry_after(&head.headers, now);
@@ -58,11 +51,9 @@ pub(super) async fn attempt(
         Err(error) => (error.note(), None, Duration::ZERO),
     };
     let failures = delivery.failures.and_one(now);
-    let retry = webhooks.config.retries().next(failures, asked, now);
-    Ok((
-        Delivery { failures, ..delivery },
-        AttemptEnd::Failed { retry, pause_end: now + pause, error },
-    ))
+    let name = StableHash(delivery.webhook.0).and(delivery.position.0.to_le_bytes());
+    let retry = webhooks.config.retries().next(name, failures, asked, now);
+    (Delivery { failures, ..delivery }, AttemptEnd::Failed { retry, pause_end: now + pause, error })
 }
 
 fn request(receiver: &Receiver, event: &Event, now: Time) -> Request {

@@ -2,6 +2,8 @@
 
 mod attempt;
 mod config;
+mod job;
+mod outcomes;
 mod receivers;
 mod sender;
 mod signature;
@@ -9,6 +11,6 @@ mod signature;
 mod tests;
 
 pub use config::WebhooksConfig;
+pub(crate) use job::send_all;
 pub use mannerly_store::webhooks::WebhookId;
 pub use receivers::{DeliveryCounts, NewWebhook, Webhook, Webhooks};
-pub(crate) use sender::send_all;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use mannerly_fetch::{Clock, Door, random};
 use mannerly_formats::urls;
 use mannerly_policy::{Note, Time};
-use mannerly_store::webhooks::{self, Receiver, deliveries};
+use mannerly_store::webhooks::{self, Receiver, backlog, deliveries};
 use mannerly_store::{Store, Tx};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
@@ -38,7 +38,7 @@ pub struct Webhook {
     pub created_at: Time,
     /// The receiver answered 410, and gets nothing more.
     pub disabled: bool,
-    /// Events that are on their way, or wait for another try.
+    /// Events that it has yet to get: not sent yet, on their way, or waiting for another try.
     pub pending: u64,
     /// Of the last try, if it failed.
     pub error: Option<Note>,
@@ -46,8 +46,13 @@ pub struct Webhook {
 
 impl Webhook {
     fn of(tx: &Tx, receiver: Receiver) -> mannerly_store::Result<Self> {
+        let pending = if receiver.disabled {
+            0
+        } else {
+            receiver.delivery_count + backlog::count(tx, &receiver)?
+        };
         let Receiver { id, url, kinds, created_at, disabled, error, .. } = receiver;
-        let (url, pending) = (urls::without_credentials(url), deliveries::count(tx, id)?);
+        let url = urls::without_credentials(url);
         Ok(Self { id, url, types: kinds, secret: None, created_at, disabled, pending, error })
     }
 }
@@ -97,8 +102,19 @@ impl Webhooks {
     }
 
     pub async fn remove(&self, id: WebhookId) -> Result<()> {
-        let removed = self.store.write(move |tx| webhooks::remove(tx, id)).await?;
+        self.disable_and_clear(id).await?;
+        let removed = self.store.write_own(move |tx| webhooks::remove(tx, id)).await?;
         if removed { Ok(()) } else { Err(no_such_webhook(id)) }
+    }
+
+    /// In steps, since a receiver that was down for days may have millions of deliveries.
+    pub(super) async fn disable_and_clear(&self, id: WebhookId) -> mannerly_store::Result<()> {
+        let step = move |tx: &Tx| {
+            webhooks::disable(tx, id)?;
+            deliveries::clear_some(tx, id)
+        };
+        while self.store.write_own(step).await? {}
+        Ok(())
     }
 }
 

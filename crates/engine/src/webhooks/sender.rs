@@ -3,8 +3,8 @@
 //! A sender takes events from the outbox only as fast as it can send them. One that fails waits
 //! in the database for its next try, and is in the way of no later one.
 
-use std::collections::{HashSet, VecDeque};
-use std::iter;
+use std::collections::{HashMap, VecDeque};
+use std::mem;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -12,49 +12,48 @@ use mannerly_policy::{Time, retry};
 use mannerly_store::webhooks::deliveries::{self, Delivery};
 use mannerly_store::webhooks::{self, Receiver};
 use mannerly_store::{Result, Tx, events};
-use tokio::task::JoinSet;
-use tokio::time::{sleep, timeout};
+use tokio::task::{JoinError, JoinSet};
+use tokio::time::timeout;
 use tokio_util::sync::CancellationToken;
 
 use super::attempt::{AttemptEnd, attempt};
+use super::outcomes::AttemptOutcomes;
 use super::{WebhookId, Webhooks};
+use crate::events::{Event, EventPosition};
 
 /// So many new events, and as many retries, are taken at a time.
 const BATCH: usize = 64;
 /// How long requests in flight get after a stop. Those that take longer are sent again.
 const GRACE: Duration = Duration::from_secs(5);
-/// How often to look for receivers that were added.
-const LOOK_EVERY: Duration = Duration::from_millis(500);
-
-/// The job that sends webhooks. A database must have only one at a time.
-pub(crate) async fn send_all(webhooks: &Webhooks, stop: &CancellationToken) -> crate::Result<()> {
-    let (mut served, mut senders) = (HashSet::new(), JoinSet::new());
-    while !stop.is_cancelled() {
-        for id in webhooks.store.read(webhooks::enabled).await? {
-            if served.insert(id) {
-                senders.spawn(send_to(webhooks.clone(), id, stop.clone()));
-            }
-        }
-        tokio::select! {
-            Some(ended) = senders.join_next() => ended.expect("a sender does not panic")?,
-            _ = stop.run_until_cancelled(sleep(LOOK_EVERY)) => {}
-        }
-    }
-    Ok(senders.join_all().await.into_iter().collect::<Result<()>>()?)
-}
+/// An event that has waited longer is read again: it may have been edited or erased since.
+const FRESH_FOR: Duration = Duration::from_millis(500);
+/// How long an outcome waits for others to share its write.
+const GATHER_FOR: Duration = Duration::from_millis(100);
 
 /// Sends to one receiver until `stop`, or until it is removed or disabled.
-async fn send_to(webhooks: Webhooks, id: WebhookId, stop: CancellationToken) -> Result<()> {
-    let now = webhooks.clock.now();
-    let start = move |tx: &Tx| {
-        deliveries::requeue_unfinished(tx, id, now).and_then(|()| webhooks::get(tx, id))
-    };
-    let Some(receiver) = webhooks.store.write(start).await? else { return Ok(()) };
+pub(super) async fn send_to(
+    webhooks: Webhooks,
+    receiver: Receiver,
+    stop: CancellationToken,
+) -> Result<()> {
+    let (id, now) = (receiver.id, webhooks.clock.now());
+    let requeue = webhooks.store.write_own(move |tx| {
+        webhooks::lock(tx, id)?;
+        deliveries::requeue_unfinished(tx, id, now)?;
+        deliveries::next_due(tx, id)
+    });
     let sender = Sender {
+        next_retry: requeue.await?.unwrap_or(Time::MAX),
         webhooks,
+        position: receiver.position,
         receiver: Arc::new(receiver),
+        is_wanted: true,
         queue: VecDeque::new(),
+        events: HashMap::new(),
+        events_stale_at: now,
         in_flight: JoinSet::new(),
+        outcomes: AttemptOutcomes::default(),
+        record_at: Time::MAX,
         failures_in_a_row: 0,
         next_batch_at: now,
         pause_end: now,
@@ -67,8 +66,18 @@ type Attempted = (Delivery, AttemptEnd);
 struct Sender {
     webhooks: Webhooks,
     receiver: Arc<Receiver>,
+    /// False once the receiver is removed or disabled.
+    is_wanted: bool,
+    position: EventPosition,
+    next_retry: Time,
     queue: VecDeque<Delivery>,
-    in_flight: JoinSet<Result<Attempted>>,
+    /// Those of the queue.
+    events: HashMap<EventPosition, Event>,
+    events_stale_at: Time,
+    in_flight: JoinSet<Attempted>,
+    /// Those that are not stored yet.
+    outcomes: AttemptOutcomes,
+    record_at: Time,
     failures_in_a_row: u32,
     /// No batch is taken before this.
     next_batch_at: Time,
@@ -76,86 +85,138 @@ struct Sender {
     pause_end: Time,
 }
 
+struct DeliveryBatch {
+    deliveries: Vec<Delivery>,
+    reached: EventPosition,
+    next_retry: Option<Time>,
+}
+
 impl Sender {
     async fn run(mut self, stop: &CancellationToken) -> Result<()> {
+        let clock = self.webhooks.clock;
         while !stop.is_cancelled() {
-            let (id, clock) = (self.receiver.id, self.webhooks.clock);
-            let look = move |tx: &Tx| Ok((webhooks::get(tx, id)?, deliveries::next_due(tx, id)?));
-            let (Some(Receiver { disabled: false, position, .. }), retry) =
-                self.webhooks.store.read(look).await?
-            else {
-                return Ok(());
-            };
+            if self.outcomes.is_receiver_gone {
+                return self.record().await;
+            }
             let is_paused = clock.now() < self.pause_end;
             if !is_paused {
-                self.send();
+                self.send().await?;
+            }
+            if !self.is_wanted {
+                return Ok(());
             }
             let work = async {
                 clock.sleep_until(self.next_batch_at).await;
                 tokio::select! {
-                    () = self.webhooks.outbox.grown_past(position) => {}
-                    () = clock.sleep_until(retry.unwrap_or(Time::MAX)) => {}
+                    () = self.webhooks.outbox.grown_past(self.position) => {}
+                    () = clock.sleep_until(self.next_retry) => {}
                 }
             };
             tokio::select! {
                 () = stop.cancelled() => {}
                 () = clock.sleep_until(self.pause_end), if is_paused => {}
-                Some(attempted) = self.in_flight.join_next() => self.record_ended(attempted).await?,
-                () = work, if self.queue.is_empty() => self.take(position).await?,
+                Some(attempted) = self.in_flight.join_next() => self.gather(attempted),
+                () = clock.sleep_until(self.record_at) => self.record().await?,
+                () = work, if self.queue.is_empty() => self.take().await?,
             }
         }
-        timeout(GRACE, self.finish()).await.unwrap_or(Ok(()))
+        let _in_time_or_not = timeout(GRACE, self.finish()).await;
+        self.record().await
     }
 
-    async fn finish(&mut self) -> Result<()> {
+    async fn finish(&mut self) {
         while let Some(attempted) = self.in_flight.join_next().await {
-            self.record_ended(attempted).await?;
+            self.gather(attempted);
         }
-        Ok(())
     }
 
-    async fn take(&mut self, after: events::EventPosition) -> Result<()> {
-        let (store, now) = (&self.webhooks.store, self.webhooks.clock.now());
-        let (id, receiver) = (self.receiver.id, self.receiver.clone());
-        let scan = store.read(move |tx| events::scan(tx, after, &receiver.kinds, BATCH)).await?;
-        let take = store.write(move |tx| {
-            Ok([deliveries::take_due(tx, id, now, BATCH)?, deliveries::take_new(tx, id, &scan)?])
-        });
-        self.queue.extend(take.await?.into_iter().flatten());
+    /// Stores the outcomes so far, and fills the queue.
+    async fn take(&mut self) -> Result<()> {
+        let now = self.webhooks.clock.now();
+        let batch = self.record_and(move |tx, receiver| take_batch(tx, receiver, now)).await?;
+        let Some(batch) = batch else { return Ok(()) };
+        self.queue.extend(batch.deliveries);
+        self.events_stale_at = Time::MIN;
+        self.position = batch.reached;
+        self.next_retry = batch.next_retry.unwrap_or(Time::MAX);
         self.next_batch_at = now + retry::rest_after(self.failures_in_a_row);
         Ok(())
     }
 
-    fn send(&mut self) {
+    async fn send(&mut self) -> Result<()> {
         let free = self.webhooks.config.connections.get() - self.in_flight.len();
+        if free == 0 || self.queue.is_empty() || !self.is_wanted {
+            return Ok(());
+        }
+        if self.webhooks.clock.now() >= self.events_stale_at {
+            self.read_events().await?;
+        }
         for delivery in self.queue.drain(..free.min(self.queue.len())) {
             let (webhooks, receiver) = (self.webhooks.clone(), self.receiver.clone());
-            self.in_flight.spawn(async move { attempt(&webhooks, &receiver, delivery).await });
+            let event = self.events.remove(&delivery.position);
+            self.in_flight
+                .spawn(async move { attempt(&webhooks, &receiver, delivery, event).await });
         }
+        Ok(())
     }
 
-    /// Stores `first`, and all others that have ended by now, in one write.
-    async fn record_ended(
+    async fn read_events(&mut self) -> Result<()> {
+        let id = self.receiver.id;
+        let positions: Vec<_> = self.queue.iter().map(|delivery| delivery.position).collect();
+        let read = self.webhooks.store.read(move |tx| {
+            is_enabled(tx, id)?.then(|| Event::read_many(tx, &positions)).transpose()
+        });
+        let events = read.await?;
+        self.is_wanted &= events.is_some();
+        self.events = events.into_iter().flatten().map(|event| (event.position, event)).collect();
+        self.events_stale_at = self.webhooks.clock.now() + FRESH_FOR;
+        Ok(())
+    }
+
+    /// Notes `first`, and all others that have ended by now.
+    fn gather(&mut self, first: std::result::Result<Attempted, JoinError>) {
+        let mut next = Some(first);
+        while let Some(ended) = next {
+            let (delivery, end) = ended.expect("an attempt does not panic");
+            self.count(delivery, &end);
+            if let AttemptEnd::Failed { retry, pause_end, .. } = end {
+                self.pause_end = self.pause_end.max(pause_end);
+                self.next_retry = self.next_retry.min(retry.unwrap_or(Time::MAX));
+            }
+            self.outcomes.add(delivery, end);
+            next = self.in_flight.try_join_next();
+        }
+        self.record_at = self.record_at.min(self.webhooks.clock.now() + GATHER_FOR);
+    }
+
+    async fn record(&mut self) -> Result<()> {
+        if self.record_at < Time::MAX {
+            self.record_and(|_, _| Ok(())).await?;
+        }
+        Ok(())
+    }
+
+    /// Stores the outcomes, and does `more` in the same write if the receiver is still wanted.
+    async fn record_and<T: Send + 'static>(
         &mut self,
-        first: std::result::Result<Result<Attempted>, tokio::task::JoinError>,
-    ) -> Result<()> {
-        let ended = iter::once(first).chain(iter::from_fn(|| self.in_flight.try_join_next()));
-        let ended = ended.map(|task| task.expect("an attempt does not panic"));
-        let attempted = ended.collect::<Result<Vec<_>>>()?;
-        for one in &attempted {
-            self.count(one);
-        }
-        self.webhooks
-            .store
-            .write(move |tx| attempted.iter().try_for_each(|one| record(tx, one)))
-            .await
+        more: impl FnOnce(&Tx, &Receiver) -> Result<T> + Send + 'static,
+    ) -> Result<Option<T>> {
+        let (id, outcomes) = (self.receiver.id, mem::take(&mut self.outcomes));
+        self.record_at = Time::MAX;
+        let write = self.webhooks.store.write_own(move |tx| {
+            let Some(receiver) = webhooks::lock(tx, id)?.filter(|one| !one.disabled) else {
+                return Ok(None);
+            };
+            outcomes.store(tx, id)?;
+            more(tx, &receiver).map(Some)
+        });
+        let done = write.await?;
+        self.is_wanted &= done.is_some();
+        Ok(done)
     }
 
-    fn count(&mut self, (delivery, end): &Attempted) {
+    fn count(&mut self, delivery: Delivery, end: &AttemptEnd) {
         let (webhook, event) = (delivery.webhook.0, delivery.position.0);
-        if let AttemptEnd::Failed { pause_end, .. } = *end {
-            self.pause_end = self.pause_end.max(pause_end);
-        }
         let mut counts = self.webhooks.counts.lock();
         match end {
             AttemptEnd::Obsolete => return,
@@ -183,17 +244,14 @@ impl Sender {
     }
 }
 
-fn record(tx: &Tx, (delivery, end): &Attempted) -> Result<()> {
-    match end {
-        AttemptEnd::Failed { retry: Some(at), .. } => deliveries::postpone(tx, *delivery, *at)?,
-        AttemptEnd::Gone(_) => webhooks::disable(tx, delivery.webhook)?,
-        _ => deliveries::remove(tx, *delivery)?,
-    }
-    match end {
-        AttemptEnd::Obsolete => Ok(()),
-        AttemptEnd::Delivered => webhooks::set_error(tx, delivery.webhook, None),
-        AttemptEnd::Failed { error, .. } | AttemptEnd::Gone(error) => {
-            webhooks::set_error(tx, delivery.webhook, Some(error))
-        }
-    }
+fn take_batch(tx: &Tx, receiver: &Receiver, now: Time) -> Result<DeliveryBatch> {
+    let scan = events::scan(tx, receiver.position, &receiver.kinds, BATCH)?;
+    let mut taken = deliveries::take_due(tx, receiver.id, now, BATCH)?;
+    taken.extend(deliveries::take_new(tx, receiver.id, &scan)?);
+    let next_retry = deliveries::next_due(tx, receiver.id)?;
+    Ok(DeliveryBatch { deliveries: taken, reached: scan.reached, next_retry })
+}
+
+fn is_enabled(tx: &Tx, id: WebhookId) -> Result<bool> {
+    Ok(webhooks::get(tx, id)?.is_some_and(|receiver| !receiver.disabled))
 }

@@ -5,9 +5,10 @@ use std::time::Duration;
 use mannerly_fetch::{Reply, Simulated};
 use mannerly_policy::{HOUR, MINUTE, SECOND};
 use mannerly_store::events;
+use mannerly_store::webhooks::backlog;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, timeout};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -113,7 +114,8 @@ async fn a_failing_event_is_retried_under_one_id_until_the_period_ends() {
     sleep(3 * MINUTE).await;
 
     let tries = log.those(|seen| seen.number == 0);
-    assert_eq!(Vec::from_iter(tries.iter().map(|seen| seen.after.as_secs())), [0, 5, 15, 35, 60]);
+    let seconds = Vec::from_iter(tries.iter().map(|seen| seen.after.as_secs()));
+    assert!(matches!(seconds[..], [0, 5..=6, 15..=18, 35..=43, 60]), "{seconds:?}");
     assert!(tries.iter().all(|seen| seen.id == tries[0].id && seen.host == "a.example"));
     assert_eq!(log.those(|seen| seen.number > 0 && seen.after < SECOND).len(), 199);
     assert_eq!(
@@ -173,10 +175,7 @@ async fn a_hanging_receiver_holds_up_no_other_and_loses_nothing() {
     sleep(10 * SECOND).await;
     assert_eq!(log.numbers_at("well.example"), Vec::from_iter(0..500));
     assert_eq!(log.numbers_at("hangs.example").len(), 8);
-    assert!(
-        engine.webhooks.get(hanging).await.unwrap().pending < 100,
-        "the backlog stays in the outbox"
-    );
+    assert_eq!(engine.webhooks.get(hanging).await.unwrap().pending, 500);
 
     sleep(5 * MINUTE).await;
     let taken = log.those(|seen| seen.host == "hangs.example" && seen.after >= 2 * MINUTE);
@@ -230,6 +229,66 @@ async fn a_backlog_is_not_thrown_at_a_receiver_that_is_down() {
     let _jobs = deliver(&engine);
     sleep(4 * SECOND).await;
     assert!((500..1000).contains(&log.numbers_at("down.example").len()));
+}
+
+#[tokio::test(start_paused = true)]
+async fn events_that_failed_together_are_not_retried_together() {
+    let log = Log::default();
+    let engine = engine(log.network(|_| Reply::status(500))).await;
+    add(&engine, "down.example", &[]).await;
+    announce(&engine, EventKind::FeedMoved, 0..50).await;
+    let _jobs = deliver(&engine);
+    sleep(10 * SECOND).await;
+    let retries = log.those(|seen| seen.after >= 5 * SECOND);
+    assert_eq!(retries.len(), 50);
+    assert!(retries[49].after > retries[0].after + SECOND);
+}
+
+#[tokio::test(start_paused = true)]
+async fn pending_counts_a_long_backlog_of_the_wanted_types_while_it_shrinks() {
+    let log = Log::default();
+    let network = log.network(|seen| match seen.number {
+        0..100 => Reply::status(200),
+        _ => Reply::status(429).header("retry-after", "3600"),
+    });
+    let engine = engine_with("retention.events = '1m'", network).await;
+    let all = add(&engine, "all.example", &[]).await;
+    let some = add(&engine, "some.example", &[EventKind::FeedFailing]).await;
+    let pending = async || {
+        let of = async |id| engine.webhooks.get(id).await.unwrap().pending;
+        [of(all).await, of(some).await]
+    };
+    announce(&engine, EventKind::FeedFailing, 0..12_000).await;
+    engine.feeds.apply_retention().await.unwrap();
+    assert_eq!(pending().await, [12_000, 12_000]);
+
+    let _jobs = deliver(&engine);
+    sleep(2 * MINUTE).await;
+    announce(&engine, EventKind::FeedMoved, 12_000..31_000).await;
+    announce(&engine, EventKind::FeedFailing, 31_000..31_007).await;
+    sleep(MINUTE).await;
+    assert!(engine.store().read(backlog::untallied).await.unwrap().is_none());
+    assert_eq!(pending().await, [30_907, 11_907]);
+
+    // A dead receiver keeps no event beyond its time. What it had taken counts until its next try.
+    engine.feeds.apply_retention().await.unwrap();
+    assert_eq!(pending().await, [19_007 + 28, 7 + 28]);
+    engine.webhooks.remove(all).await.unwrap();
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_backlog_takes_a_write_for_each_batch() {
+    let log = Log::default();
+    let engine = engine(log.network(|_| Reply::status(200).after(SECOND / 200))).await;
+    add(&engine, "a.example", &[]).await;
+    announce(&engine, EventKind::FeedMoved, 0..640).await;
+    let (mut commits, mut writes) = (engine.store().commits(), 0);
+    let _jobs = deliver(&engine);
+    while timeout(SECOND, commits.changed()).await.is_ok() {
+        writes += 1;
+    }
+    assert_eq!(log.numbers_at("a.example").len(), 640);
+    assert!(writes < 20, "{writes}");
 }
 
 #[tokio::test(start_paused = true)]

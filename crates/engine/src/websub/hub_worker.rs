@@ -13,7 +13,8 @@ use mannerly_store::websub::{self, HubKey, StoredSubscription};
 use url::Url;
 
 use super::callback::fresh_callback;
-use super::{request, subscription};
+use super::request::{self, HubOutcome};
+use super::subscription;
 use crate::feeds::{FeedContext, FeedTransaction, hub};
 
 const MOST_WORKERS: usize = 256;
@@ -63,14 +64,22 @@ async fn set_public_url(context: &FeedContext, public_url: Option<Url>) -> Resul
     context.write(move |tx| websub::set_base_url(tx, public_url.as_ref())).await
 }
 
-/// Returns the hub once it has nothing due.
+/// Returns the hub once it has nothing due. One write ends a batch, and begins the next.
 async fn run(context: &FeedContext, base: &Url, hub: HubKey) -> Result<HubKey> {
+    let mut outcomes: Vec<HubOutcome> = Vec::new();
     loop {
         let base = base.clone();
-        let taken = context.write(move |tx| take_due(tx, &base, hub)).await?;
-        let Some(batch) = taken else { return Ok(hub) };
-        try_join_all(batch.iter().map(|stored| request::send(context, &stored.subscription)))
-            .await?;
+        let taken = context.write(move |tx| {
+            let postponed = outcomes.iter().filter_map(|outcome| outcome.postponed).max();
+            request::record(tx, outcomes)?;
+            if let Some(until) = postponed {
+                websub::postpone(tx, hub, until)?;
+            }
+            take_due(tx, &base, hub)
+        });
+        let Some(batch) = taken.await? else { return Ok(hub) };
+        let sending = batch.iter().map(|stored| request::send(context, &stored.subscription));
+        outcomes = try_join_all(sending).await?.into_iter().flatten().collect();
     }
 }
 

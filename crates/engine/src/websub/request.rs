@@ -9,17 +9,29 @@ use mannerly_formats::websub as wire;
 use mannerly_policy::websub::{Callback, HubMode, Subscription, SubscriptionEvent};
 use mannerly_policy::{Note, Time, governor};
 use mannerly_store::Result;
-use mannerly_store::websub::{self, HubKey};
+use mannerly_store::websub::{self, StoredSubscription};
 use url::Url;
 
-use crate::feeds::{FeedContext, hub};
+use crate::feeds::{FeedContext, FeedTransaction, hub};
 
 /// Enough for a pace, and too little for a pause, which is waited out in the database.
 const PATIENCE: Duration = Duration::from_secs(10);
 
-pub(super) async fn send(context: &FeedContext, subscription: &Subscription) -> Result<()> {
+/// What became of a request.
+pub(super) struct HubOutcome {
+    token: String,
+    mode: HubMode,
+    event: SubscriptionEvent,
+    /// Until when the hub's other requests are to wait.
+    pub postponed: Option<Time>,
+}
+
+pub(super) async fn send(
+    context: &FeedContext,
+    subscription: &Subscription,
+) -> Result<Option<HubOutcome>> {
     let Subscription { offer, mode, callback: Some(callback), .. } = subscription else {
-        return Ok(());
+        return Ok(None);
     };
     let form = wire::request_form(*mode, &offer.topic, callback, context.config.websub.lease);
     let request = HubRequest { context, mode: *mode, callback, form: form.into() };
@@ -28,16 +40,24 @@ pub(super) async fn send(context: &FeedContext, subscription: &Subscription) -> 
     let postponed = postponed_until(&end, context.clock.now() + context.config.websub.retry_wait);
     // A hub's path may repeat the feed's, with a reader's key in it.
     let hub = offer.hub.host_str();
-    match failure(end) {
-        None => request.record(SubscriptionEvent::Accepted).await?,
-        Some(error) => {
-            tracing::info!(hub, mode = mode.as_ref(), %error, "a request to a hub failed");
-            request.record(SubscriptionEvent::Failed(error)).await?;
+    let event = failure(end).map_or(SubscriptionEvent::Accepted, |error| {
+        tracing::info!(hub, mode = mode.as_ref(), %error, "a request to a hub failed");
+        SubscriptionEvent::Failed(error)
+    });
+    Ok(Some(HubOutcome { postponed, ..request.outcome(event) }))
+}
+
+/// A subscription may have moved on meanwhile, and then the outcome is not about it.
+pub(super) fn record(tx: &FeedTransaction, outcomes: Vec<HubOutcome>) -> Result<()> {
+    let mut found = websub::by_tokens(tx, outcomes.iter().map(|outcome| &*outcome.token))?;
+    for HubOutcome { token, mode, event, .. } in outcomes {
+        let own = found.iter_mut().find(|StoredSubscription { subscription, .. }| {
+            let callback = subscription.callback.as_ref();
+            subscription.mode == mode && callback.is_some_and(|callback| callback.token() == token)
+        });
+        if let Some(stored) = own {
+            hub::apply_event(tx, stored, event)?;
         }
-    }
-    if let Some(until) = postponed {
-        let hub = HubKey::of(&offer.hub);
-        context.write(move |tx| websub::postpone(tx, hub, until)).await?;
     }
     Ok(())
 }
@@ -78,7 +98,8 @@ impl HubRequest<'_> {
             }
         }
         if guards_secret {
-            self.record(SubscriptionEvent::Exposing).await?;
+            let exposing = self.outcome(SubscriptionEvent::Exposing);
+            self.context.write(move |tx| record(tx, vec![exposing])).await?;
         }
         Ok(self.fetch(self.request(url)).await.end)
     }
@@ -93,16 +114,9 @@ impl HubRequest<'_> {
         self.context.door.fetch(request, limits).await
     }
 
-    /// The subscription may have moved on meanwhile, and then the event is not about it.
-    async fn record(&self, event: SubscriptionEvent) -> Result<()> {
-        let (mode, token) = (self.mode, self.callback.token().to_owned());
-        let recorded = self.context.write(move |tx| match websub::by_token(tx, &token)? {
-            Some(mut stored) if stored.subscription.mode == mode => {
-                hub::apply_event(tx, &mut stored, event)
-            }
-            _ => Ok(()),
-        });
-        recorded.await
+    fn outcome(&self, event: SubscriptionEvent) -> HubOutcome {
+        let token = self.callback.token().to_owned();
+        HubOutcome { token, mode: self.mode, event, postponed: None }
     }
 }
 

@@ -112,6 +112,12 @@ pub fn get(tx: &Tx, id: EntryId) -> Result<Option<Entry>> {
     tx.optional(&format!("SELECT id, {COLUMNS} FROM entries e WHERE id = ?1"), params![id])
 }
 
+/// Those that are still stored, in any order.
+pub fn get_many(tx: &Tx, ids: impl IntoIterator<Item = EntryId>) -> Result<Vec<Entry>> {
+    let sql = format!("SELECT e.id, {COLUMNS} FROM batch JOIN entries e ON e.id = batch.wanted");
+    tx.all_for_rows("wanted", &sql, crate::sql::Rows::of(ids))
+}
+
 /// The feed's last entries, the last stored first.
 pub fn latest(tx: &Tx, feed: FeedId, limit: usize) -> Result<Vec<Entry>> {
     let sql =

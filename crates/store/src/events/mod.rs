@@ -87,6 +87,13 @@ pub fn get(tx: &Tx, position: EventPosition) -> Result<Option<StoredEvent>> {
     tx.optional(sql, params![position])
 }
 
+/// Those that are still stored, in any order.
+pub fn get_many(tx: &Tx, positions: &[EventPosition]) -> Result<Vec<(EventPosition, StoredEvent)>> {
+    let sql = "SELECT position, at, kind, backfill, subject, data
+               FROM batch JOIN events ON position = batch.wanted";
+    tx.all_for_rows("wanted", sql, Rows::of(positions))
+}
+
 pub fn latest(tx: &Tx) -> Result<EventPosition> {
     tx.one("SELECT coalesce(max(position), 0) FROM events", params![])
 }

@@ -5,8 +5,10 @@ use mannerly_policy::retry::Failures;
 
 use super::WebhookId;
 use crate::events::{EventPosition, EventScan};
-use crate::sql::{from_row, params};
+use crate::sql::{Rows, from_row, params};
 use crate::{Result, Tx};
+
+const CLEARED_PER_STEP: usize = 5000;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Delivery {
@@ -20,17 +22,16 @@ from_row!(Delivery: webhook, position, failures);
 
 /// Makes a delivery of each of the scan's events, and moves the receiver's position past them.
 pub fn take_new(tx: &Tx, webhook: WebhookId, scan: &EventScan) -> Result<Vec<Delivery>> {
-    let advance =
-        "UPDATE webhooks SET position = ?2 WHERE id = ?1 AND position < ?2 AND disabled = 0";
-    if tx.execute_and_count(advance, params![webhook, scan.reached])? == 0 {
-        return Ok(Vec::new());
-    }
-    let mut deliveries = Vec::new();
+    tx.execute(
+        "UPDATE webhooks SET position = ?2, delivery_count = delivery_count + ?3 WHERE id = ?1",
+        params![webhook, scan.reached, scan.found.len()],
+    )?;
+    let (mut rows, mut deliveries) = (Rows::default(), Vec::new());
     for &position in &scan.found {
-        let sql = "INSERT INTO deliveries (webhook, position) VALUES (?1, ?2)";
-        tx.execute(sql, params![webhook, position])?;
+        rows.push(params![webhook, position]);
         deliveries.push(Delivery { webhook, position, failures: Failures::default() });
     }
+    tx.insert_rows("deliveries (webhook, position)", "", rows)?;
     Ok(deliveries)
 }
 
@@ -56,30 +57,38 @@ pub fn next_due(tx: &Tx, webhook: WebhookId) -> Result<Option<Time>> {
     tx.one("SELECT min(due_at) FROM deliveries WHERE webhook = ?1", params![webhook])
 }
 
-/// False once its receiver is removed or disabled.
-pub fn is_wanted(tx: &Tx, delivery: Delivery) -> Result<bool> {
-    let sql = "SELECT count(*) FROM deliveries WHERE webhook = ?1 AND position = ?2";
-    tx.one(sql, params![delivery.webhook, delivery.position])
+/// Each waits until its time.
+pub fn postpone(tx: &Tx, deliveries: &[(Delivery, Time)]) -> Result<()> {
+    let mut rows = Rows::default();
+    for (Delivery { webhook, position, failures }, until) in deliveries {
+        rows.push(params![webhook, position, failures.count, failures.first, until]);
+    }
+    tx.update_rows("deliveries", "webhook, position", "failures, first_failure, due_at", rows)
 }
 
-pub fn postpone(tx: &Tx, delivery: Delivery, until: Time) -> Result<()> {
-    let Delivery { webhook, position, failures } = delivery;
-    tx.execute(
-        "UPDATE deliveries SET failures = ?3, first_failure = ?4, due_at = ?5
-         WHERE webhook = ?1 AND position = ?2",
-        params![webhook, position, failures.count, failures.first, until],
-    )
+pub fn remove(tx: &Tx, webhook: WebhookId, positions: &[EventPosition]) -> Result<()> {
+    let mut rows = Rows::default();
+    for position in positions {
+        rows.push(params![webhook, position]);
+    }
+    let sql = "DELETE FROM deliveries WHERE (webhook, position) IN (SELECT * FROM batch)
+               RETURNING position";
+    let removed: Vec<EventPosition> = tx.all_for_rows("webhook, position", sql, rows)?;
+    count_off(tx, webhook, removed.len() as u64)
 }
 
-pub fn remove(tx: &Tx, delivery: Delivery) -> Result<()> {
-    let sql = "DELETE FROM deliveries WHERE webhook = ?1 AND position = ?2";
-    tx.execute(sql, params![delivery.webhook, delivery.position])
+/// One step of removing all of a receiver's deliveries. Says whether any may be left.
+pub fn clear_some(tx: &Tx, webhook: WebhookId) -> Result<bool> {
+    let removed = tx.execute_and_count(
+        "DELETE FROM deliveries WHERE webhook = ?1 AND position IN (
+             SELECT position FROM deliveries WHERE webhook = ?1 ORDER BY position LIMIT ?2)",
+        params![webhook, CLEARED_PER_STEP],
+    )?;
+    count_off(tx, webhook, removed)?;
+    Ok(removed == CLEARED_PER_STEP as u64)
 }
 
-pub fn count(tx: &Tx, webhook: WebhookId) -> Result<u64> {
-    tx.one("SELECT count(*) FROM deliveries WHERE webhook = ?1", params![webhook])
-}
-
-pub fn count_all(tx: &Tx) -> Result<u64> {
-    tx.one("SELECT count(*) FROM deliveries", params![])
+fn count_off(tx: &Tx, webhook: WebhookId, removed: u64) -> Result<()> {
+    let sql = "UPDATE webhooks SET delivery_count = delivery_count - ?2 WHERE id = ?1";
+    tx.execute(sql, params![webhook, removed])
 }

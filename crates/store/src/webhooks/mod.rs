@@ -1,5 +1,8 @@
 //! The receivers of webhooks, each with its own position in the outbox.
+//!
+//! Whoever changes a receiver's deliveries locks its row first, and so needs no other lock.
 
+pub mod backlog;
 pub mod deliveries;
 
 use mannerly_policy::{Note, Time};
@@ -23,14 +26,16 @@ pub struct Receiver {
     pub disabled: bool,
     /// Each event up to here is done with, or is among the [`deliveries`].
     pub position: EventPosition,
+    pub delivery_count: u64,
     /// Of the last try, if it failed.
     pub error: Option<Note>,
 }
 
-const COLUMNS: &str = "id, url, kinds, secret, created_at, disabled, position, error";
+const COLUMNS: &str =
+    "id, url, kinds, secret, created_at, disabled, position, delivery_count, error";
 
 json_column!(Vec<EventKind>);
-from_row!(Receiver: id, url, kinds, secret, created_at, disabled, position, error);
+from_row!(Receiver: id, url, kinds, secret, created_at, disabled, position, delivery_count, error);
 
 /// It gets the events from now on.
 pub fn insert(
@@ -56,13 +61,29 @@ pub fn page(tx: &Tx, after: WebhookId, limit: usize) -> Result<Vec<Receiver>> {
     tx.all(&sql, params![after, limit])
 }
 
-pub fn enabled(tx: &Tx) -> Result<Vec<WebhookId>> {
-    tx.all("SELECT id FROM webhooks WHERE disabled = 0", params![])
+pub fn enabled(tx: &Tx) -> Result<Vec<Receiver>> {
+    tx.all(&format!("SELECT {COLUMNS} FROM webhooks WHERE disabled = 0"), params![])
 }
 
-/// The position of the receiver that is furthest behind.
-pub fn oldest_position(tx: &Tx) -> Result<Option<EventPosition>> {
-    tx.one("SELECT min(position) FROM webhooks WHERE disabled = 0", params![])
+/// Those that are disabled, and whose deliveries have yet to be [cleared](deliveries::clear_some).
+pub fn uncleared(tx: &Tx) -> Result<Vec<WebhookId>> {
+    tx.all("SELECT id FROM webhooks WHERE disabled = 1 AND delivery_count > 0", params![])
+}
+
+/// Reads a receiver, and keeps other writes from it and its deliveries.
+pub fn lock(tx: &Tx, id: WebhookId) -> Result<Option<Receiver>> {
+    let sql = format!("UPDATE webhooks SET disabled = disabled WHERE id = ?1 RETURNING {COLUMNS}");
+    tx.optional(&sql, params![id])
+}
+
+/// The first event that some receiver is not done with.
+pub(crate) fn first_owed(tx: &Tx) -> Result<Option<EventPosition>> {
+    tx.one(
+        "SELECT min(coalesce(
+             (SELECT min(d.position) FROM deliveries d WHERE d.webhook = w.id), w.position + 1))
+         FROM webhooks w WHERE disabled = 0",
+        params![],
+    )
 }
 
 pub fn set_error(tx: &Tx, id: WebhookId, error: Option<&Note>) -> Result<()> {
@@ -70,7 +91,6 @@ pub fn set_error(tx: &Tx, id: WebhookId, error: Option<&Note>) -> Result<()> {
 }
 
 pub fn disable(tx: &Tx, id: WebhookId) -> Result<()> {
-    tx.execute("DELETE FROM deliveries WHERE webhook = ?1", params![id])?;
     tx.execute("UPDATE webhooks SET disabled = 1 WHERE id = ?1", params![id])
 }
 

@@ -21,3 +21,4 @@ mod reasons;
 mod service;
 mod silent_limits;
 mod world;
+mod wrong_clocks;
