@@ -46,8 +46,8 @@ impl ClockRecord {
         let (last, now) = (std::mem::replace(&mut self.latest, reading), reading.now);
         let (ahead, back) = (now.since(last.now), last.now.since(now));
         if !self.doubted.is_zero() && now >= self.doubted_since + PROBATION {
-            self.stopwatch = self.stopwatch + self.doubted.min(PROBATION);
-            self.doubted = Duration::ZERO;
+            let stopwatch = self.stopwatch + self.doubted.min(PROBATION);
+            self = Self { doubted: Duration::ZERO, stopwatch, ..self };
         }
         if reading.started_at == last.started_at || ahead.max(back) <= LONGEST_STEP {
             self.stopwatch = self.stopwatch + ahead - back;

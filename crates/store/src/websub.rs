@@ -89,8 +89,8 @@ pub fn by_tokens<'a>(
     tx: &Tx,
     tokens: impl IntoIterator<Item = &'a str>,
 ) -> Result<Vec<StoredSubscription>> {
-    let sql = format!("{SELECT} JOIN batch ON token = batch.wanted");
-    tx.all_for_rows("wanted", &sql, crate::sql::Rows::of(tokens))
+    let sql = format!("{SELECT} JOIN batch ON token = wanted {}", tx.locking("websub"));
+    tx.all_for_rows("wanted", &sql, Rows::of(tokens))
 }
 
 /// Those that have a feed, in the order of their ids.

@@ -136,7 +136,7 @@ pub fn get(tx: &Tx, id: EntryId) -> Result<Option<Entry>> {
 /// Those that are still stored, in any order.
 pub fn get_many(tx: &Tx, ids: impl IntoIterator<Item = EntryId>) -> Result<Vec<Entry>> {
     let sql = format!("SELECT e.id, {COLUMNS} FROM batch JOIN entries e ON e.id = batch.wanted");
-    tx.all_for_rows("wanted", &sql, crate::sql::Rows::of(ids))
+    tx.all_for_rows("wanted", &sql, Rows::of(ids))
 }
 
 /// The feed's last entries, the last stored first.

@@ -113,9 +113,9 @@ async fn checks_from_the_future_hide_none_and_last_the_usual_time() {
     let world = World::following().await;
     let now = world.now();
     let log = world.store().write(move |tx| {
-        let mut times = [now + YEAR; 4500].into_iter().chain([now - 8 * DAY; 2500]).chain([now]);
-        times
-            .try_for_each(|at| checks::insert(tx, FeedId(1), &Check::new(at, CheckOutcome::Failed)))
+        let times = [now + YEAR; 4500].into_iter().chain([now - 8 * DAY; 2500]).chain([now]);
+        let made: Vec<_> = times.map(|at| Check::new(at, CheckOutcome::Failed)).collect();
+        checks::insert_all(tx, made.iter().map(|check| (FeedId(1), check)))
     });
     log.await.unwrap();
     assert_eq!(kept_checks(&world).await, 4501);
