@@ -84,6 +84,15 @@ pub fn by_token(tx: &Tx, token: &str) -> Result<Option<StoredSubscription>> {
     tx.optional(&format!("{SELECT} WHERE token = ?1 {}", tx.locking("websub")), params![token])
 }
 
+/// In any order.
+pub fn by_tokens<'a>(
+    tx: &Tx,
+    tokens: impl IntoIterator<Item = &'a str>,
+) -> Result<Vec<StoredSubscription>> {
+    let sql = format!("{SELECT} JOIN batch ON token = wanted {}", tx.locking("websub"));
+    tx.all_for_rows("wanted", &sql, Rows::of(tokens))
+}
+
 /// Those that have a feed, in the order of their ids.
 pub fn page(tx: &Tx, after: SubscriptionId, limit: usize) -> Result<Vec<StoredSubscription>> {
     let sql = format!(

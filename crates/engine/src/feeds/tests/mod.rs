@@ -22,3 +22,4 @@ mod service;
 mod silent_limits;
 mod steps;
 mod world;
+mod wrong_clocks;
