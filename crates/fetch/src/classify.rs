@@ -2,7 +2,7 @@
 
 use http::header::CONTENT_TYPE;
 use mannerly_formats::headers::{self, ContentType};
-use mannerly_formats::{feed, notice, xml};
+use mannerly_formats::{feed, notice};
 use mannerly_policy::Time;
 use mannerly_policy::governor::{Symptom, Verdict};
 
@@ -70,5 +70,5 @@ fn may_lead_to_feed(response: &Response, body: &[u8]) -> bool {
     let content_type = response.head.text(CONTENT_TYPE);
     ContentType::of(&response.head.headers).is_some_and(|kind| kind.media_type.ends_with("xml"))
         || notice::contains(body, "href")
-        || feed::parse(body, content_type, None, xml::MAX_DEPTH).is_ok()
+        || feed::parse(body, content_type, None, feed::FeedLimits::default()).is_ok()
 }

@@ -5,6 +5,7 @@ use std::num::NonZeroUsize;
 use std::time::Duration;
 
 use bytesize::ByteSize;
+use mannerly_formats::feed::FeedLimits;
 use mannerly_formats::urls;
 use mannerly_policy::SECOND;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
@@ -15,6 +16,10 @@ use serde::Deserialize;
 pub struct Limits {
     /// A feed or a sitemap, after decompression.
     pub feed: Size,
+    /// One entry of a feed.
+    pub entry: Size,
+    /// In one document of a feed.
+    pub entries: usize,
     /// A page, after decompression.
     pub page: Size,
     pub url: Size,
@@ -29,12 +34,18 @@ pub struct Limits {
     pub sockets: Option<NonZeroUsize>,
     /// Bodies held in memory, for the whole process.
     pub buffered: Size,
+    /// Large feeds that are read and not yet stored, for the whole process. By default it grows
+    /// with `feed`.
+    pub parsed: Option<Size>,
 }
 
 impl Default for Limits {
     fn default() -> Self {
+        let FeedLimits { entry_bytes, entries, .. } = FeedLimits::default();
         Self {
             feed: Size::mib(64),
+            entry: Size(ByteSize::b(entry_bytes as u64)),
+            entries,
             page: Size::mib(16),
             url: Size(ByteSize::b(urls::MAX_LENGTH as u64)),
             redirects: 10,
@@ -43,12 +54,25 @@ impl Default for Limits {
             total_timeout: 120 * SECOND,
             sockets: None,
             buffered: Size::mib(96),
+            parsed: None,
         }
     }
 }
 
 impl Limits {
     const MOST_SOCKETS: usize = 8192;
+
+    /// What reading one feed may take, if no other large one is being read.
+    pub fn of_feed(&self) -> FeedLimits {
+        let usual = self.feed.bytes().saturating_mul(3).max(FeedLimits::default().memory);
+        FeedLimits {
+            depth: self.xml_depth,
+            entries: self.entries,
+            entry_bytes: self.entry.bytes(),
+            memory: self.parsed.map_or(usual, Size::bytes),
+            spare_memory: 0,
+        }
+    }
 
     /// The limit, and its name in the configuration.
     pub(crate) fn of_body(&self, limit: BodyLimit) -> (Size, &'static str) {

@@ -1,6 +1,6 @@
 use std::process::Command;
 
-use mannerly_formats::feed::parse;
+use mannerly_formats::feed::{FeedLimits, parse};
 use serde_json::Value;
 
 use super::blog::{Blog, refresh};
@@ -17,7 +17,9 @@ fn the_mirror_is_atom_whose_etag_changes_with_its_posts() {
     let service = Service::start(&mannerly);
     let feed = blog.follow(&service, "/feed");
     let first = fetch(&feed, "\"other\"").is(200);
-    let document = parse(first.body.as_bytes(), first.header("content-type"), None, 9).unwrap();
+    let document =
+        parse(first.body.as_bytes(), first.header("content-type"), None, FeedLimits::default())
+            .unwrap();
     assert_eq!((document.title.as_deref(), document.entries.len()), (Some("A blog"), 120));
     assert_eq!(document.entries[0].title.as_deref(), Some("Post 119 & more"));
 

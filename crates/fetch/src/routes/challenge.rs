@@ -1,6 +1,6 @@
 use http::header::CONTENT_TYPE;
 use mannerly_formats::headers::{self, ContentType};
-use mannerly_formats::{feed, html, text, xml};
+use mannerly_formats::{feed, html, text};
 use url::Url;
 
 use crate::{Body, Response};
@@ -26,7 +26,7 @@ pub(crate) fn is_challenge(response: &Response, url: &Url) -> bool {
     // Feeds are served as HTML too, and may quote scripts.
     let content_type = response.head.text(CONTENT_TYPE);
     let page = text::decode_html(bytes, content_type).text;
-    feed::parse(bytes, content_type, None, xml::MAX_DEPTH).is_err()
+    feed::parse(bytes, content_type, None, feed::FeedLimits::default()).is_err()
         && html::discover(&page, url).feeds.is_empty()
         && feed::Html::new(page.into_owned(), None).to_text().len() <= LONGEST_TEXT
 }

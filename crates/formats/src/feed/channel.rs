@@ -2,8 +2,11 @@
 
 use url::Url;
 
+use super::entry_list::EntryList;
+use super::limits::MAX_HUBS;
 use super::links::{self, Base};
-use super::{Document, FeedFormat, NotAFeed, ParsedEntry, fields, item};
+use super::{Document, FeedFormat, NotAFeed, fields, item};
+use crate::text::{excerpt, shorten};
 use crate::urls;
 use crate::xml::{self, Element, Namespace};
 
@@ -11,8 +14,14 @@ pub(super) const ROOTS: [&str; 5] = ["rss", "RDF", "channel", "feed", "entry"];
 
 /// Each entry without an author gets a copy of the feed's, so that must be short.
 const MAX_SHARED_AUTHOR_BYTES: usize = 256;
+/// The title is loaded with the feed, for each check and in each list.
+const MAX_TITLE_BYTES: usize = 4096;
 
-pub(super) fn read(root: Element, base: &Base) -> Result<Document, NotAFeed> {
+pub(super) fn read(
+    root: Element,
+    base: &Base,
+    mut entries: EntryList,
+) -> Result<Document, NotAFeed> {
     let format =
         if root.is("feed") || root.is("entry") { FeedFormat::Atom } else { FeedFormat::Rss };
     let inner = root.children().find(|child| format == FeedFormat::Rss && child.is("channel"));
@@ -26,13 +35,13 @@ pub(super) fn read(root: Element, base: &Base) -> Result<Document, NotAFeed> {
 
     let channel = inner.unwrap_or(root);
     let outer_base = base.within(root);
-    let entries = if root.is("entry") {
-        vec![item::read(root, format, base)]
+    if root.is("entry") {
+        entries.push(item::read(root, format, base))?;
     } else {
-        entries(root, format, &outer_base, 2)
-    };
+        find_entries(root, format, &outer_base, 2, &mut entries)?;
+    }
     if root.is("RDF") && inner.is_none() && entries.is_empty() {
-        return Err(xml::XmlError::OtherRoot(root.name().to_owned()).into());
+        return Err(xml::XmlError::OtherRoot(excerpt(root.name())).into());
     }
 
     let base = inner.map_or(outer_base.clone(), |inner| outer_base.within(inner));
@@ -40,17 +49,18 @@ pub(super) fn read(root: Element, base: &Base) -> Result<Document, NotAFeed> {
         links::with_relation(channel, relation)
             .filter_map(|link| base.web_url(&links::target(link, &base)?))
     };
-    let mut document = Document {
+    let (entries, left_out) = entries.finish();
+    let document = Document {
         format,
         title: if root.is("entry") { None } else { fields::title(channel, format) },
         site_url: links::page(channel, &base).and_then(|page| base.web_url(&page)),
         self_url: urls("self").next(),
-        hubs: urls("hub").collect(),
+        hubs: urls("hub").take(MAX_HUBS).collect(),
         new_url: new_url(channel),
         entries,
+        left_out,
     };
-    document.share_author(fields::author(channel));
-    Ok(document)
+    Ok(document.finished(fields::author(channel)))
 }
 
 /// It must be absolute: against a base, any stray word would become a URL.
@@ -61,8 +71,13 @@ fn new_url(channel: Element) -> Option<Url> {
 
 /// RSS 1.0 has its items beside the channel, RSS 2.0 within it, RSS 1.1 within `<items>`, and some
 /// publishers within a wrapper of their own.
-fn entries(parent: Element, format: FeedFormat, base: &Base, levels: u8) -> Vec<ParsedEntry> {
-    let mut found = Vec::new();
+fn find_entries(
+    parent: Element,
+    format: FeedFormat,
+    base: &Base,
+    levels: u8,
+    found: &mut EntryList,
+) -> Result<(), NotAFeed> {
     for child in parent.children() {
         let is_extension = child.namespace() != parent.namespace()
             && matches!(child.namespace(), Namespace::Other(_))
@@ -71,20 +86,23 @@ fn entries(parent: Element, format: FeedFormat, base: &Base, levels: u8) -> Vec<
             continue;
         }
         if child.is("item") || child.is("entry") {
-            found.push(item::read(child, format, base));
+            found.push(item::read(child, format, base))?;
         } else if levels > 0 {
-            found.append(&mut entries(child, format, &base.within(child), levels - 1));
+            find_entries(child, format, &base.within(child), levels - 1, found)?;
         }
     }
-    found
+    Ok(())
 }
 
 impl Document {
-    /// <https://www.rfc-editor.org/rfc/rfc4287#section-4.2.1>
-    pub(super) fn share_author(&mut self, author: Option<String>) {
+    /// Shortens the title, and gives entries the feed's `author`
+    /// (<https://www.rfc-editor.org/rfc/rfc4287#section-4.2.1>).
+    pub(super) fn finished(mut self, author: Option<String>) -> Self {
+        self.title = self.title.map(|title| shorten(title, MAX_TITLE_BYTES));
         let author = author.filter(|author| author.len() <= MAX_SHARED_AUTHOR_BYTES);
         for entry in self.entries.iter_mut().filter(|entry| entry.author.is_none()) {
             entry.author.clone_from(&author);
         }
+        self
     }
 }

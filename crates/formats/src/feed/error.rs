@@ -1,5 +1,6 @@
 use mannerly_policy::Note;
 
+use super::wording::in_bytes;
 use crate::text::WideEncoding;
 use crate::xml;
 
@@ -18,16 +19,25 @@ pub enum NotAFeed {
     BrokenJson(String),
     #[error("not a feed: it is JSON, but not a JSON Feed with a version and a list of items")]
     OtherJson,
+    #[error("the feed has more than the limit of {0} entries; `entries` under [limits] raises it")]
+    TooManyEntries(usize),
+    #[error(
+        "reading the feed takes more memory than the limit of {}; `parsed` under [limits] raises it",
+        in_bytes(*.0)
+    )]
+    TooLarge(usize),
 }
 
 impl NotAFeed {
-    pub(super) fn instead_of_xml(error: xml::XmlError, text: &str) -> Self {
-        use xml::XmlError::{NoMarkup, OtherRoot};
+    pub(super) fn instead_of_xml(error: xml::XmlError, text: &str, memory: usize) -> Self {
+        use xml::XmlError::{NoMarkup, OtherRoot, TooLong, TooManyEntries};
         let text = text.trim();
         match error {
             NoMarkup(_) | OtherRoot(_) if text.contains('\0') => Self::Binary,
             NoMarkup(_) if text.starts_with('<') => Self::CutShort,
             NoMarkup(_) if text.starts_with('[') && text.ends_with(']') => Self::OtherJson,
+            TooLong => Self::TooLarge(memory),
+            TooManyEntries(limit) => Self::TooManyEntries(limit),
             error => Self::Xml(error),
         }
     }
@@ -43,7 +53,8 @@ impl NotAFeed {
             Self::Xml(Empty) => "empty_body",
             Self::Xml(WebPage { .. }) => "web_page",
             Self::Xml(TooDeep(_)) => "too_deep",
-            Self::Xml(TooLong) => "too_large",
+            Self::Xml(TooLong) | Self::TooLarge(_) => "too_large",
+            Self::Xml(TooManyEntries(_)) | Self::TooManyEntries(_) => "too_many_entries",
             Self::Xml(EntityExpansion | ExternalEntity(_)) => "unsafe_entities",
             Self::Encoding(_) => "bad_encoding",
             Self::CutShort => "cut_short",

@@ -7,6 +7,7 @@ use itertools::Itertools;
 
 use super::FeedFormat;
 use super::html::{Html, to_text};
+use super::limits::MAX_LISTED;
 use super::links::Base;
 use crate::text::one_line;
 use crate::xml::Namespace::{self, Atom, DublinCore, Itunes, Media, Plain, Xhtml};
@@ -28,6 +29,8 @@ const AUTHOR: &[QualifiedName] = &[
     (DublinCore, "author"),
     (Itunes, "author"),
 ];
+/// A paper in physics may have 5,000 authors.
+const MAX_NAMES_BYTES: usize = 256 * 1024;
 const CATEGORY: &[QualifiedName] =
     &[(Plain, "category"), (Atom, "category"), (DublinCore, "subject"), (Media, "category")];
 
@@ -128,7 +131,12 @@ pub(super) fn author(parent: Element) -> Option<String> {
 }
 
 pub(super) fn names(people: impl Iterator<Item = String>) -> Option<String> {
-    Some(people.unique().join(", ")).filter(|names| !names.is_empty())
+    let mut bytes = 0;
+    let fits = |name: &String| {
+        bytes += name.len();
+        bytes <= MAX_NAMES_BYTES
+    };
+    Some(people.take_while(fits).unique().join(", ")).filter(|names| !names.is_empty())
 }
 
 fn person(element: Element) -> Option<String> {
@@ -156,5 +164,5 @@ pub(super) fn categories(item: Element) -> Vec<String> {
         let term = category.attribute("term").or_else(|| category.attribute("label"));
         untyped_line(&term.unwrap_or_else(|| category.text()))
     });
-    names.unique().collect()
+    names.unique().take(MAX_LISTED).collect()
 }

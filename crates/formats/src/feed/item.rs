@@ -38,7 +38,11 @@ const SUMMARY: &[QualifiedName] = &[
     (Itunes, "subtitle"),
 ];
 
-pub(super) fn read(item: Element, format: FeedFormat, base: &Base) -> ParsedEntry {
+/// `None` if it is too large.
+pub(super) fn read(item: Element, format: FeedFormat, base: &Base) -> Option<ParsedEntry> {
+    if item.is_oversized() {
+        return None;
+    }
     let base = base.within(item);
     let url = links::page(item, &base).or_else(|| permalink(item, format, &base));
     let (summary, content) = texts(item, format, &base.for_content(url.as_deref()), &base);
@@ -56,7 +60,7 @@ pub(super) fn read(item: Element, format: FeedFormat, base: &Base) -> ParsedEntr
     };
     entry.published = date(item, PUBLISHED, &mut entry);
     entry.updated = date(item, UPDATED, &mut entry);
-    entry
+    Some(entry)
 }
 
 fn guid(item: Element) -> Option<String> {

@@ -1,111 +1,137 @@
 //! [JSON Feed](https://www.jsonfeed.org/version/1.1/). A value of the wrong type is skipped.
 
-use std::borrow::Cow;
-
 use itertools::Itertools;
-use serde::Deserialize;
-use serde_json::Value;
+use url::Url;
 
+use super::entry_list::EntryList;
+use super::json_value::JsonValue;
+use super::limits::{MAX_HUBS, MAX_LISTED};
 use super::links::Base;
-use super::{Document, Enclosure, FeedFormat, Html, NotAFeed, ParsedEntry, fields};
+use super::{Document, Enclosure, FeedFormat, FeedLimits, Html, NotAFeed, ParsedEntry, fields};
 
-pub(super) fn read(text: &str, base: &Base) -> Result<Document, NotAFeed> {
-    // Whatever a server appends after the object is left unread.
-    let feed =
-        Value::deserialize(&mut serde_json::Deserializer::from_str(text)).map_err(|error| {
-            if error.is_eof() {
-                NotAFeed::CutShort
-            } else {
-                NotAFeed::BrokenJson(error.to_string())
-            }
-        })?;
-    let has_version = feed["version"].as_str().is_some_and(|version| version.contains("jsonfeed"));
-    let items = list(&feed["items"]);
-    let has_posts =
-        items.iter().any(|item| item.get("content_html").or(item.get("content_text")).is_some());
-    if !has_version && !has_posts {
+pub(super) fn read(
+    text: &str,
+    base: &Base,
+    limits: FeedLimits,
+    mut entries: EntryList,
+) -> Result<Document, NotAFeed> {
+    let feed = JsonValue::parse(text).map_err(|error| {
+        if error.is_eof() { NotAFeed::CutShort } else { NotAFeed::BrokenJson(error.to_string()) }
+    })?;
+    let keys =
+        ["items", "version", "title", "home_page_url", "feed_url", "hubs", "authors", "author"];
+    let [items, fields @ ..] = feed.members(keys);
+    let [version, title, home_page_url, feed_url, hubs, authors, author] =
+        fields.map(|field| field.within(limits.entry_bytes).unwrap_or_default());
+
+    let items = items.list(limits.entries.saturating_add(1));
+    let has_version = version.text().is_some_and(|version| version.contains("jsonfeed"));
+    if !has_version && !items.iter().copied().any(is_post) {
         return Err(NotAFeed::OtherJson);
     }
+    if items.len() > limits.entries {
+        return Err(NotAFeed::TooManyEntries(limits.entries));
+    }
+    for item in items.into_iter().filter(|item| item.is_object()) {
+        entries.push(item.within(limits.entry_bytes).map(|item| entry(item, base)))?;
+    }
 
-    let url = |value: &Value| base.web_url(&link(value, base)?);
-    let is_websub =
-        |hub: &&Value| line(&hub["type"]).is_none_or(|kind| !kind.eq_ignore_ascii_case("rssCloud"));
-    let mut document = Document {
+    let (entries, left_out) = entries.finish();
+    let document = Document {
         format: FeedFormat::Json,
-        title: line(&feed["title"]),
-        site_url: url(&feed["home_page_url"]),
-        self_url: url(&feed["feed_url"]),
-        hubs: list(&feed["hubs"])
-            .iter()
-            .filter(is_websub)
-            .filter_map(|hub| url(&hub["url"]))
-            .collect(),
+        title: line(title),
+        site_url: web_url(home_page_url, base),
+        self_url: web_url(feed_url, base),
+        hubs: hubs.list(MAX_HUBS).into_iter().filter_map(|hub| websub_hub(hub, base)).collect(),
         new_url: None,
-        entries: items
-            .iter()
-            .filter(|item| item.is_object())
-            .map(|item| entry(item, base))
-            .collect(),
+        entries,
+        left_out,
     };
-    document.share_author(author(&feed));
-    Ok(document)
+    Ok(document.finished(names([authors, author])))
 }
 
-fn entry(item: &Value, base: &Base) -> ParsedEntry {
-    let url = link(&item["url"], base).or_else(|| link(&item["external_url"], base));
-    let summary = text(&item["summary"]).and_then(|summary| Html::from_text(&summary));
-    let content = text(&item["content_html"])
-        .and_then(|html| Html::non_empty(html.into_owned(), base.for_content(url.as_deref())))
-        .or_else(|| Html::from_text(&text(&item["content_text"])?))
+fn is_post(item: JsonValue) -> bool {
+    item.members(["content_html", "content_text"]).into_iter().any(JsonValue::is_present)
+}
+
+fn websub_hub(hub: JsonValue, base: &Base) -> Option<Url> {
+    let [kind, url] = hub.members(["type", "url"]);
+    let is_websub = line(kind).is_none_or(|kind| !kind.eq_ignore_ascii_case("rssCloud"));
+    web_url(url, base).filter(|_| is_websub)
+}
+
+fn entry(item: JsonValue, base: &Base) -> ParsedEntry {
+    let [id, url, external_url, title, authors, author, tags, attachments] = item.members([
+        "id",
+        "url",
+        "external_url",
+        "title",
+        "authors",
+        "author",
+        "tags",
+        "attachments",
+    ]);
+    let [summary, content_html, content_text, image, banner_image, published, modified] = item
+        .members([
+            "summary",
+            "content_html",
+            "content_text",
+            "image",
+            "banner_image",
+            "date_published",
+            "date_modified",
+        ]);
+
+    let url = link(url, base).or_else(|| link(external_url, base));
+    let summary = summary.text().and_then(|summary| Html::from_text(&summary));
+    let content = content_html
+        .text()
+        .and_then(|html| Html::non_empty(html, base.for_content(url.as_deref())))
+        .or_else(|| Html::from_text(&content_text.text()?))
         .or_else(|| summary.clone());
+    let attachments = attachments.list(MAX_LISTED).into_iter();
     let mut entry = ParsedEntry {
-        guid: line(&item["id"]),
+        guid: line(id),
         url,
-        title: line(&item["title"]),
-        author: author(item),
+        title: line(title),
+        author: names([authors, author]),
         summary,
         content,
-        image: link(&item["image"], base).or_else(|| link(&item["banner_image"], base)),
-        categories: list(&item["tags"]).iter().filter_map(line).unique().collect(),
-        enclosures: list(&item["attachments"])
-            .iter()
-            .filter_map(|one| enclosure(one, base))
-            .collect(),
+        image: link(image, base).or_else(|| link(banner_image, base)),
+        categories: tags.list(MAX_LISTED).into_iter().filter_map(line).unique().collect(),
+        enclosures: attachments.filter_map(|one| enclosure(one, base)).collect(),
         ..ParsedEntry::default()
     };
-    entry.published = text(&item["date_published"]).and_then(|date| entry.read_date(&date));
-    entry.updated = text(&item["date_modified"]).and_then(|date| entry.read_date(&date));
+    entry.published = published.text().and_then(|date| entry.read_date(&date));
+    entry.updated = modified.text().and_then(|date| entry.read_date(&date));
     entry
 }
 
-fn enclosure(attachment: &Value, base: &Base) -> Option<Enclosure> {
+fn enclosure(attachment: JsonValue, base: &Base) -> Option<Enclosure> {
+    let [url, mime_type, size] = attachment.members(["url", "mime_type", "size_in_bytes"]);
     Some(Enclosure {
-        url: link(&attachment["url"], base)?,
-        media_type: line(&attachment["mime_type"]),
-        length: text(&attachment["size_in_bytes"]).and_then(|size| Enclosure::length(&size)),
+        url: link(url, base)?,
+        media_type: line(mime_type),
+        length: size.text().and_then(|size| Enclosure::length(&size)),
     })
 }
 
-fn author(owner: &Value) -> Option<String> {
-    let name = |person| line(person).or_else(|| line(&person["name"]));
-    ["authors", "author"]
-        .iter()
-        .find_map(|key| fields::names(list(&owner[key]).iter().filter_map(name)))
+/// The people in the first of these lists that names any.
+fn names(lists: [JsonValue; 2]) -> Option<String> {
+    let name = |person: JsonValue| line(person).or_else(|| line(person.members(["name"])[0]));
+    lists
+        .into_iter()
+        .find_map(|people| fields::names(people.list(MAX_LISTED).into_iter().filter_map(name)))
 }
 
-/// A lone value counts as a list of one.
-fn list(value: &Value) -> &[Value] {
-    value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
+fn line(value: JsonValue) -> Option<String> {
+    fields::line(&value.text()?)
 }
 
-fn text(value: &Value) -> Option<Cow<'_, str>> {
-    value.as_str().map(Cow::Borrowed).or_else(|| Some(value.as_number()?.to_string().into()))
-}
-
-fn line(value: &Value) -> Option<String> {
-    fields::line(&text(value)?)
-}
-
-fn link(value: &Value, base: &Base) -> Option<String> {
+fn link(value: JsonValue, base: &Base) -> Option<String> {
     base.resolve(&line(value)?)
+}
+
+fn web_url(value: JsonValue, base: &Base) -> Option<Url> {
+    base.web_url(&link(value, base)?)
 }

@@ -48,6 +48,11 @@ impl Base {
         self.url.as_deref()
     }
 
+    /// How many bytes it may add to a relative link.
+    pub fn length(&self) -> usize {
+        self.url().map_or(0, |url| url.as_str().len())
+    }
+
     /// <https://www.w3.org/TR/xmlbase/#resolution>
     pub fn within(&self, element: Element) -> Self {
         match element.attribute("base").and_then(|base| self.web_url(&base)) {
@@ -65,6 +70,8 @@ impl Base {
     }
 
     pub fn web_url(&self, link: &str) -> Option<Url> {
+        // Parsing can triple a link, so one that is too long already is spared it.
+        let link = Some(link.trim_ascii()).filter(|link| link.len() <= urls::MAX_LENGTH)?;
         let url = Url::options().base_url(self.url()).parse(link).ok()?;
         (is_web(&url) && url.as_str().len() <= urls::MAX_LENGTH).then_some(url)
     }

@@ -6,6 +6,7 @@ use itertools::Itertools;
 
 use super::Enclosure;
 use super::fields::line;
+use super::limits::MAX_LISTED;
 use super::links::{self, Base};
 use crate::xml::Element;
 use crate::xml::Namespace::{Itunes, Media, Plain};
@@ -20,7 +21,7 @@ pub(super) fn enclosures(item: Element, base: &Base) -> Vec<Enclosure> {
             length: length.and_then(|length| Enclosure::length(&length)),
         })
     });
-    enclosures.unique_by(|enclosure| enclosure.url.clone()).collect()
+    enclosures.unique_by(|enclosure| enclosure.url.clone()).take(MAX_LISTED).collect()
 }
 
 pub(super) fn image(item: Element, base: &Base) -> Option<String> {

@@ -4,12 +4,15 @@ mod atom_writer;
 mod channel;
 mod complexity;
 mod date;
+mod entry_list;
 mod error;
 mod fields;
 mod html;
 mod html_tokens;
 mod item;
 mod json;
+mod json_value;
+mod limits;
 mod links;
 mod media;
 mod model;
@@ -17,16 +20,19 @@ mod players;
 mod problems;
 #[cfg(test)]
 mod tests;
+mod wording;
 
 pub use atom_writer::{AtomEntry, AtomFeed, AtomWriter};
 pub use error::NotAFeed;
 pub use html::Html;
-pub use model::{Document, Enclosure, FeedFormat, ParsedEntry};
+pub use limits::FeedLimits;
+pub use model::{Document, Enclosure, FeedFormat, LeftOut, ParsedEntry};
 pub use problems::{FeedProblem, Severity};
 use url::Url;
 
-use crate::text::{self, Decoded, WideEncoding};
+use crate::text::{self, Decoded};
 use crate::xml::{self, Tree};
+use entry_list::EntryList;
 use links::Base;
 
 /// Reads a feed in any format. `url` is where it came from, and the base of relative links.
@@ -34,9 +40,9 @@ pub fn parse(
     bytes: &[u8],
     content_type: Option<&str>,
     url: Option<&Url>,
-    max_depth: usize,
+    limits: FeedLimits,
 ) -> Result<Document, NotAFeed> {
-    let (document, _) = read(&decode(bytes, content_type)?, url, max_depth)?;
+    let (document, _) = read(&decode(bytes, content_type, limits)?, url, limits)?;
     Ok(document)
 }
 
@@ -45,18 +51,24 @@ pub fn inspect(
     bytes: &[u8],
     content_type: Option<&str>,
     url: Option<&Url>,
-    max_depth: usize,
+    limits: FeedLimits,
 ) -> Result<(Document, Vec<FeedProblem>), NotAFeed> {
-    let decoded = decode(bytes, content_type)?;
-    let (document, tree) = read(&decoded, url, max_depth)?;
+    let decoded = decode(bytes, content_type, limits)?;
+    let (document, tree) = read(&decoded, url, limits)?;
     let problems = problems::find(&decoded, tree.as_ref(), &document);
     Ok((document, problems))
 }
 
-fn decode<'a>(bytes: &'a [u8], content_type: Option<&str>) -> Result<Decoded<'a>, WideEncoding> {
-    text::decode_file(bytes, content_type, |head| {
+fn decode<'a>(
+    bytes: &'a [u8],
+    content_type: Option<&str>,
+    limits: FeedLimits,
+) -> Result<Decoded<'a>, NotAFeed> {
+    let find_in_head = |head: &str| {
         if is_json(head) { None } else { xml::declared_encoding(head, &channel::ROOTS) }
-    })
+    };
+    text::decode_file_within(bytes, content_type, find_in_head, limits.memory)?
+        .ok_or(NotAFeed::TooLarge(limits.memory))
 }
 
 fn is_json(text: &str) -> bool {
@@ -66,13 +78,15 @@ fn is_json(text: &str) -> bool {
 fn read<'a>(
     decoded: &'a Decoded,
     url: Option<&Url>,
-    max_depth: usize,
+    limits: FeedLimits,
 ) -> Result<(Document, Option<Tree<'a>>), NotAFeed> {
     let base = Base::of_document(url);
-    if is_json(&decoded.text) {
-        return Ok((json::read(&decoded.text, &base)?, None));
+    let (text, taken) = (&*decoded.text, text::owned_bytes(&decoded.text));
+    if is_json(text) {
+        return Ok((json::read(text, &base, limits, EntryList::new(limits, taken))?, None));
     }
-    let tree = Tree::parse(&decoded.text, &channel::ROOTS, max_depth)
-        .map_err(|error| NotAFeed::instead_of_xml(error, &decoded.text))?;
-    Ok((channel::read(tree.root(), &base)?, Some(tree)))
+    let tree = Tree::parse_within(text, &channel::ROOTS, limits.of_tree(taken))
+        .map_err(|error| NotAFeed::instead_of_xml(error, text, limits.memory))?;
+    let entries = EntryList::new(limits, taken + tree.memory());
+    Ok((channel::read(tree.root(), &base, entries)?, Some(tree)))
 }

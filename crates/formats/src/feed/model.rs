@@ -1,11 +1,12 @@
 //! What a feed says, whatever its format.
 
-use mannerly_policy::Time;
+use mannerly_policy::{Note, Time};
 use serde::{Deserialize, Serialize};
 use url::Url;
 use utoipa::ToSchema;
 
 use super::Html;
+use super::wording::{entry_numbers, in_bytes};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, ToSchema, strum::Display)]
 #[serde(rename_all = "snake_case")]
@@ -31,6 +32,28 @@ pub struct Document {
     pub new_url: Option<Url>,
     /// In document order.
     pub entries: Vec<ParsedEntry>,
+    pub left_out: Option<LeftOut>,
+}
+
+/// The entries of a document that were too large to be read.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct LeftOut {
+    /// Where they stand among all its entries, from 1.
+    pub(super) numbers: Vec<usize>,
+    /// In bytes.
+    pub(super) limit: usize,
+}
+
+impl LeftOut {
+    pub fn note(&self) -> Note {
+        let (place, limit) = (entry_numbers(&self.numbers), in_bytes(self.limit));
+        let were = if self.numbers.len() == 1 { "was" } else { "were" };
+        let message = format!(
+            "{place} of the feed {were} left out, as larger than the limit of {limit}; \
+             `entry` under [limits] raises it"
+        );
+        Note::new("entry_too_large", message)
+    }
 }
 
 /// One post. No string is empty or holds a control character, and all but [`Html`] is plain text.

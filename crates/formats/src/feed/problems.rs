@@ -7,6 +7,7 @@ use mannerly_policy::Note;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::wording::entry_numbers;
 use super::{Document, ParsedEntry};
 use crate::text::{Decoded, LineCounter, excerpt};
 use crate::xml::{Repair, Tree};
@@ -132,15 +133,9 @@ fn find_entries<'a>(
     entries: &'a [ParsedEntry],
     mut faulty: impl FnMut(&'a ParsedEntry) -> bool,
 ) -> Option<(&'a ParsedEntry, String)> {
-    const SHOWN: usize = 3;
-    let found: Vec<usize> = (0..entries.len()).filter(|&index| faulty(&entries[index])).collect();
-    let shown: Vec<_> = found.iter().take(SHOWN).map(|index| (index + 1).to_string()).collect();
-    let place = match found.len() {
-        1 => format!("entry {}", shown[0]),
-        ..=SHOWN => format!("entries {}", shown.join(", ")),
-        all => format!("entries {} and {} more", shown.join(", "), all - SHOWN),
-    };
-    Some((&entries[*found.first()?], place))
+    let numbered = (1..).zip(entries).filter(|(_, entry)| faulty(entry));
+    let numbers: Vec<usize> = numbered.map(|(number, _)| number).collect();
+    Some((&entries[numbers.first()? - 1], entry_numbers(&numbers)))
 }
 
 fn check_guids(entries: &[ParsedEntry], problems: &mut Vec<FeedProblem>) {
@@ -191,7 +186,11 @@ fn check_feed(document: &Document, problems: &mut Vec<FeedProblem>) {
         let note = Note::new("missing_title", "The feed has no title.");
         problems.push(FeedProblem::new(Severity::Warning, note, "feed", "Give it one."));
     }
-    if document.entries.is_empty() {
+    if let Some(left_out) = &document.left_out {
+        let place = entry_numbers(&left_out.numbers);
+        let remedy = "Shorten the post, and link to its images in place of embedding them.";
+        problems.push(FeedProblem::new(Severity::Error, left_out.note(), place, remedy));
+    } else if document.entries.is_empty() {
         let note = Note::new("no_entries", "The feed has no entries.");
         let remedy = "List the latest posts, however old.";
         problems.push(FeedProblem::new(Severity::Info, note, "feed", remedy));

@@ -18,6 +18,9 @@ const COMMENT_WORDS: [&str; 9] = [
     "комментариев",
 ];
 
+/// For each list. Each link becomes a copy of the base, and only the first few are ever tried.
+const MAX_LINKS: usize = 1000;
+
 /// What a page's `<link>` elements say about feeds, each list in document order.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct Discovered {
@@ -42,6 +45,7 @@ pub fn discover(html: &str, url: &Url) -> Discovered {
             relations.any(|relation| relation.eq_ignore_ascii_case(wanted))
         };
         match element {
+            _ if href.len() > urls::MAX_LENGTH => {}
             TagName::Base if base.is_none() => base = Some(href.to_owned()),
             TagName::Link if has_rel("hub") => hubs.push(href.to_owned()),
             TagName::Link if has_rel("self") => topics.push(href.to_owned()),
@@ -82,6 +86,7 @@ fn is_feed_type(media_type: &str) -> bool {
 fn resolve(base: &Url, links: &[String]) -> Vec<Url> {
     links
         .iter()
+        .take(MAX_LINKS)
         .filter(|link| !link.is_empty())
         .filter_map(|link| urls::parse_typed_whole(base.join(link).ok()?.as_str()).ok())
         .unique()

@@ -1,5 +1,7 @@
 //! Makes other people's text safe to store and print.
 
+use std::borrow::Cow;
+
 /// A control character other than a tab or a line end.
 pub(crate) fn is_control(c: char) -> bool {
     c.is_control() && !matches!(c, '\t' | '\n' | '\r')
@@ -32,6 +34,25 @@ pub fn excerpt(text: &str) -> String {
     let text = text.trim();
     let (start, rest) = text.split_at(text.floor_char_boundary(MAX_BYTES));
     one_line(start) + if rest.is_empty() { "" } else { "…" }
+}
+
+/// Cuts a text that is longer than `max_bytes`, and marks the cut.
+pub(crate) fn shorten(mut text: String, max_bytes: usize) -> String {
+    if text.len() > max_bytes {
+        text.truncate(text.floor_char_boundary(max_bytes));
+        text.push('…');
+        text.shrink_to_fit();
+    }
+    text
+}
+
+/// The bytes that a text takes beside the one that it may be borrowed from.
+#[expect(clippy::ptr_arg, reason = "the variant is what is asked for")]
+pub(crate) fn owned_bytes(text: &Cow<'_, str>) -> usize {
+    match text {
+        Cow::Borrowed(_) => 0,
+        Cow::Owned(text) => text.len(),
+    }
 }
 
 #[cfg(test)]

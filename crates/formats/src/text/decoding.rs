@@ -3,13 +3,16 @@
 
 use std::borrow::Cow;
 
-use encoding_rs::{Encoding, UTF_8};
+use encoding_rs::{CoderResult, Encoding, UTF_8};
 
 use super::encoding_named;
 use crate::{html, xml};
 
 /// How far into a document its own label is looked for.
 const HEAD_BYTES: usize = 1024;
+/// The most bytes of UTF-8 that one byte becomes.
+const MAX_GROWTH: usize = 3;
+const PIECE_BYTES: usize = 64 * 1024;
 
 #[derive(Debug)]
 pub struct Decoded<'a> {
@@ -25,9 +28,10 @@ pub struct WideEncoding;
 
 /// A web page. XHTML may have an XML declaration in place of a `<meta>`.
 pub fn decode_html<'a>(bytes: &'a [u8], content_type: Option<&str>) -> Decoded<'a> {
-    decode_as_labelled(bytes, content_type, |head| {
+    let encoding = labelled(bytes, content_type, |head| {
         html::meta_charset(head).or_else(|| xml::declared_encoding(head, &["html"]))
-    })
+    });
+    decode(bytes, encoding)
 }
 
 /// A feed, a sitemap or a list of URLs. `find_in_head` is the format's way to find its own label.
@@ -36,7 +40,33 @@ pub(crate) fn decode_file<'a>(
     content_type: Option<&str>,
     find_in_head: impl FnOnce(&str) -> Option<&'static Encoding>,
 ) -> Result<Decoded<'a>, WideEncoding> {
-    let decoded = decode_as_labelled(bytes, content_type, find_in_head);
+    unless_wide(decode(bytes, labelled(bytes, content_type, find_in_head)))
+}
+
+/// As [`decode_file`], but `None` if the text would be a copy of more than `max_bytes`.
+pub(crate) fn decode_file_within<'a>(
+    bytes: &'a [u8],
+    content_type: Option<&str>,
+    find_in_head: impl FnOnce(&str) -> Option<&'static Encoding>,
+    max_bytes: usize,
+) -> Result<Option<Decoded<'a>>, WideEncoding> {
+    let encoding = labelled(bytes, content_type, find_in_head);
+    let surely_fits = bytes.len() <= max_bytes / MAX_GROWTH / 2;
+    if surely_fits || (encoding == UTF_8 && str::from_utf8(bytes).is_ok()) {
+        return unless_wide(decode(bytes, encoding)).map(Some);
+    }
+    // Measuring first spares the room that `decode` sets aside for the worst case.
+    let mut length = 0;
+    decode_in_pieces(bytes, encoding, |piece| length += piece.len());
+    if length > max_bytes {
+        return Ok(None);
+    }
+    let mut text = String::with_capacity(length);
+    let (encoding, lossy) = decode_in_pieces(bytes, encoding, |piece| text.push_str(piece));
+    unless_wide(Decoded { text: text.into(), encoding: encoding.name(), lossy }).map(Some)
+}
+
+fn unless_wide(decoded: Decoded<'_>) -> Result<Decoded<'_>, WideEncoding> {
     // Wide text has NULs between its ASCII characters. The XML reader would drop those in silence,
     // and leave all other characters wrong.
     let start = decoded.text.trim_start_matches(['\0', '\t', '\n', '\r', ' ', '\u{fffd}']);
@@ -46,19 +76,44 @@ pub(crate) fn decode_file<'a>(
     }
 }
 
-fn decode_as_labelled<'a>(
-    bytes: &'a [u8],
+fn labelled(
+    bytes: &[u8],
     content_type: Option<&str>,
     find_in_head: impl FnOnce(&str) -> Option<&'static Encoding>,
-) -> Decoded<'a> {
+) -> &'static Encoding {
     let of_header = content_type.and_then(|header| encoding_named("charset", header));
     let labelled = of_header.or_else(|| {
         let head = String::from_utf8_lossy(&bytes[..bytes.len().min(HEAD_BYTES)]);
         // A label that could be read as ASCII is not in UTF-16, whatever it says.
         find_in_head(&head).map(Encoding::output_encoding)
     });
-    let (text, encoding, lossy) = labelled.unwrap_or(UTF_8).decode(bytes);
+    labelled.unwrap_or(UTF_8)
+}
+
+fn decode<'a>(bytes: &'a [u8], encoding: &'static Encoding) -> Decoded<'a> {
+    let (text, encoding, lossy) = encoding.decode(bytes);
     Decoded { text, encoding: encoding.name(), lossy }
+}
+
+/// Returns the encoding, which a byte-order mark may have changed, and whether bytes were replaced.
+fn decode_in_pieces(
+    mut bytes: &[u8],
+    encoding: &'static Encoding,
+    mut take: impl FnMut(&str),
+) -> (&'static Encoding, bool) {
+    let mut decoder = encoding.new_decoder();
+    let mut piece = String::with_capacity(PIECE_BYTES);
+    let mut lossy = false;
+    loop {
+        piece.clear();
+        let (result, read, replaced) = decoder.decode_to_string(bytes, &mut piece, true);
+        take(&piece);
+        bytes = &bytes[read..];
+        lossy |= replaced;
+        if result == CoderResult::InputEmpty {
+            return (decoder.encoding(), lossy);
+        }
+    }
 }
 
 #[cfg(test)]
@@ -169,6 +224,17 @@ mod tests {
     #[test]
     fn utf_16_needs_no_byte_order_mark_if_the_header_names_it() {
         assert_eq!(xml_text(b"<\0\xe9\0", Some("text/xml; charset=utf-16le")), "<é");
+    }
+
+    #[test]
+    fn a_text_that_may_not_fit_is_measured_first() {
+        let euros = vec![0x80; PIECE_BYTES];
+        let within = |max_bytes| {
+            let decoded = decode_file_within(&euros, Some("charset=latin1"), |_| None, max_bytes);
+            decoded.unwrap().map(|decoded| decoded.text)
+        };
+        assert_eq!(within(3 * PIECE_BYTES).unwrap(), "€".repeat(PIECE_BYTES));
+        assert_eq!(within(3 * PIECE_BYTES - 1), None);
     }
 
     #[test]

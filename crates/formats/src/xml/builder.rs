@@ -1,14 +1,18 @@
 //! Matches start tags with end tags, also where some are missing or left over.
 
-use std::collections::HashMap;
+use std::collections::hash_map::{Entry, HashMap};
 use std::ops::Range;
 
 use super::element::ElementNode;
 use super::repair::Repairs;
-use super::{Attributes, Lexer, Namespace, Repair, XmlError, XmlToken, is_void, split_prefix};
+use super::{Attributes, Lexer, Namespace, Repair, TreeLimits, XmlError, XmlToken};
+use super::{is_among, is_void, split_prefix};
 
 /// These hold fields and no text, so they keep their children even if they are never closed.
 const CONTAINERS: [&str; 5] = ["rss", "channel", "item", "feed", "entry"];
+const ENTRIES: [&str; 2] = ["item", "entry"];
+/// For each element. Further prefixes count as undeclared.
+const MAX_DECLARED_PREFIXES: usize = 256;
 
 struct OpenElement<'a> {
     name: &'a str,
@@ -21,18 +25,22 @@ struct OpenElement<'a> {
 
 pub(super) struct Builder<'a> {
     text: &'a str,
-    max_depth: usize,
+    limits: TreeLimits,
     repairs: &'a mut Repairs,
     nodes: Vec<ElementNode>,
     open: Vec<OpenElement<'a>>,
     /// What each prefix is bound to, innermost last.
     prefixes: HashMap<&'a str, Vec<Namespace>>,
+    /// The index of the outermost entry that is open.
+    entry: Option<usize>,
+    entry_count: usize,
 }
 
 impl<'a> Builder<'a> {
     /// `text` must be shorter than 4 GiB.
-    pub fn new(text: &'a str, max_depth: usize, repairs: &'a mut Repairs) -> Self {
-        Self { text, max_depth, repairs, nodes: vec![], open: vec![], prefixes: HashMap::new() }
+    pub fn new(text: &'a str, limits: TreeLimits, repairs: &'a mut Repairs) -> Self {
+        let (nodes, open, prefixes) = Default::default();
+        Self { text, limits, repairs, nodes, open, prefixes, entry: None, entry_count: 0 }
     }
 
     /// Reads the element whose start tag is at `root`.
@@ -63,8 +71,8 @@ impl<'a> Builder<'a> {
         }
         while let Some(index) = self.open.last().map(|open| open.index) {
             self.note(Repair::UnclosedElement, self.nodes[index].name.start as usize);
-            self.close(self.text.len());
             self.nodes[index].closed = false;
+            self.close(self.text.len());
         }
         Ok(self.nodes)
     }
@@ -79,9 +87,8 @@ impl<'a> Builder<'a> {
         if follows_itself && matches!(name, "item" | "entry") {
             self.close_unclosed(tag.start);
         }
-        if self.open.len() >= self.max_depth {
-            return Err(XmlError::TooDeep(self.max_depth));
-        }
+        let (prefix, local) = split_prefix(name);
+        self.admit(local)?;
         let mut default_namespace = Namespace::Plain;
         if let Some(parent) = self.open.last_mut() {
             parent.first_child.get_or_insert(tag.start);
@@ -98,7 +105,6 @@ impl<'a> Builder<'a> {
         if attributes.contains("xmlns") {
             self.declare(attributes, &mut open);
         }
-        let (prefix, local) = split_prefix(name);
         let namespace = prefix.map_or(open.default_namespace, |one| self.resolve(one, tag.start));
         let name_end = tag.start + "<".len() + name.len();
         self.nodes.push(ElementNode {
@@ -107,8 +113,33 @@ impl<'a> Builder<'a> {
             next: 0,
             namespace,
             closed: true,
+            oversized: false,
         });
         self.open.push(open);
+        Ok(())
+    }
+
+    /// Counts the next element against the limits.
+    fn admit(&mut self, local_name: &str) -> Result<(), XmlError> {
+        let (limits, index) = (self.limits, self.nodes.len());
+        if self.open.len() >= limits.depth {
+            return Err(XmlError::TooDeep(limits.depth));
+        }
+        // While the list grows, it is in memory three times over.
+        if index >= limits.memory / (3 * size_of::<ElementNode>()) {
+            return Err(XmlError::TooLong);
+        }
+        match self.entry {
+            Some(entry) => self.nodes[entry].oversized |= index - entry > limits.entry_elements,
+            None if is_among(&ENTRIES, local_name) => {
+                self.entry = Some(index);
+                self.entry_count += 1;
+            }
+            None => {}
+        }
+        if self.entry_count > limits.entries {
+            return Err(XmlError::TooManyEntries(limits.entries));
+        }
         Ok(())
     }
 
@@ -116,7 +147,7 @@ impl<'a> Builder<'a> {
         for (name, address) in Attributes::new(attributes) {
             match split_prefix(name) {
                 (None, "xmlns") => open.default_namespace = Namespace::declared(None, address),
-                (Some("xmlns"), prefix) => {
+                (Some("xmlns"), prefix) if open.declared_prefixes.len() < MAX_DECLARED_PREFIXES => {
                     let namespace = Namespace::declared(Some(prefix), address);
                     self.prefixes.entry(prefix).or_default().push(namespace);
                     open.declared_prefixes.push(prefix);
@@ -154,19 +185,35 @@ impl<'a> Builder<'a> {
         self.close(at);
         if let Some(first_child) = first_child
             && !CONTAINERS.contains(&split_prefix(name).1)
+            && let Some(node) = self.nodes.get_mut(index)
         {
-            self.nodes[index].content.end = first_child as u32;
-            self.nodes[index].next = index as u32 + 1;
+            node.content.end = first_child as u32;
+            node.next = index as u32 + 1;
         }
     }
 
     fn close(&mut self, at: usize) {
         let Some(open) = self.open.pop() else { return };
         for prefix in open.declared_prefixes {
-            self.prefixes.get_mut(prefix).and_then(Vec::pop);
+            if let Entry::Occupied(mut bound) = self.prefixes.entry(prefix) {
+                bound.get_mut().pop();
+                if bound.get().is_empty() {
+                    bound.remove();
+                }
+            }
         }
-        self.nodes[open.index].next = self.nodes.len() as u32;
-        self.nodes[open.index].content.end = at as u32;
+        let node = &mut self.nodes[open.index];
+        node.content.end = at as u32;
+        node.oversized |= at - node.name.start as usize > self.limits.element_bytes;
+        // What is within an oversized entry is never read, and must not use up the memory.
+        if let Some(entry) = self.entry.filter(|&entry| self.nodes[entry].oversized) {
+            self.nodes.truncate(open.index.max(entry + 1));
+        }
+        self.entry.take_if(|entry| *entry == open.index);
+        let next = self.nodes.len() as u32;
+        if let Some(node) = self.nodes.get_mut(open.index) {
+            node.next = next;
+        }
     }
 
     fn note(&mut self, repair: Repair, at: usize) {

@@ -27,6 +27,7 @@ pub(super) struct ElementNode {
     pub namespace: Namespace,
     /// The document did not end within it.
     pub closed: bool,
+    pub oversized: bool,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -65,6 +66,11 @@ impl<'a> Element<'a> {
         self.node().closed
     }
 
+    /// Whether it is too large to be read. Such an entry has no children.
+    pub(crate) fn is_oversized(self) -> bool {
+        self.node().oversized
+    }
+
     pub fn children(self) -> impl Iterator<Item = Self> + Clone {
         let within = move |index| {
             (index < self.node().next as usize).then_some(Self::new(self.arena, index))
@@ -72,11 +78,13 @@ impl<'a> Element<'a> {
         successors(within(self.index + 1), move |child| within(child.node().next as usize))
     }
 
-    /// The children of this name. [`Namespace::Plain`] also matches this element's own namespace.
+    /// The children of this name that are not oversized. [`Namespace::Plain`] also matches this
+    /// element's own namespace.
     pub fn named(self, namespace: Namespace, name: &str) -> impl Iterator<Item = Self> + Clone {
         let own = if namespace == Namespace::Plain { self.namespace() } else { namespace };
         self.children()
             .filter(move |child| child.is(name) && [namespace, own].contains(&child.namespace()))
+            .filter(|child| !child.is_oversized())
     }
 
     /// The first child of this name that belongs to no extension.

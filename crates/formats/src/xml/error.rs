@@ -13,6 +13,8 @@ pub enum XmlError {
     TooDeep(usize),
     #[error("XML that is too long to read")]
     TooLong,
+    #[error("XML with more than {0} entries")]
+    TooManyEntries(usize),
     #[error("XML whose entities expand past the limit; write their text out instead")]
     EntityExpansion,
     #[error("XML that uses the external entity &{0}; which is never fetched")]

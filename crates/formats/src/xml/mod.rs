@@ -7,6 +7,7 @@ mod builder;
 mod element;
 mod error;
 mod lexer;
+mod limits;
 mod namespace;
 mod prolog;
 mod references;
@@ -19,12 +20,11 @@ mod write;
 pub use element::Element;
 pub use error::XmlError;
 use lexer::{Attributes, Lexer, XmlToken, is_among, is_void, split_prefix};
+pub use limits::MAX_DEPTH;
+pub(crate) use limits::TreeLimits;
 pub use namespace::Namespace;
 pub(crate) use prolog::{declared_encoding, expand_entities};
 pub(crate) use references::unescape;
 pub use repair::Repair;
 pub use tree::Tree;
 pub(crate) use write::XmlWriter;
-
-/// The default for how deep elements may nest.
-pub const MAX_DEPTH: usize = 256;

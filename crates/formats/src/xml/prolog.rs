@@ -12,6 +12,8 @@ use crate::text::{encoding_named, excerpt};
 /// Entities may add as many bytes as the document has, or this many to a small one.
 const MIN_BUDGET: usize = 256 * 1024;
 const MAX_NESTING: usize = 16;
+/// HTML has some 2,000 entities, which a few documents declare in full.
+const MAX_ENTITIES: usize = 10_000;
 
 /// The encoding in the `<?xml …?>` before the root. A server's warnings may stand before that too.
 pub(crate) fn declared_encoding(text: &str, roots: &[&str]) -> Option<&'static Encoding> {
@@ -34,15 +36,26 @@ pub(crate) fn declared_encoding(text: &str, roots: &[&str]) -> Option<&'static E
 
 /// The text with its own entities written out, or `None` if it declares none.
 pub(crate) fn expand_entities(text: &str) -> Result<Option<String>, XmlError> {
+    expand_entities_within(text, usize::MAX)
+}
+
+/// As [`expand_entities`], for a text that must not grow past `max_bytes`.
+pub(super) fn expand_entities_within(
+    text: &str,
+    max_bytes: usize,
+) -> Result<Option<String>, XmlError> {
     let entities: HashMap<_, _> = Lexer::new(text)
         .take_while(|(token, _)| !matches!(token, XmlToken::Start { .. }))
         .filter_map(|(token, _)| declaration(token))
+        .take(MAX_ENTITIES)
         .collect();
     if entities.is_empty() {
         return Ok(None);
     }
-    let mut expansion =
-        Expansion { entities, budget: text.len().max(MIN_BUDGET), output: String::new() };
+    let budget = text.len().max(MIN_BUDGET);
+    let spare = max_bytes.checked_sub(text.len()).ok_or(XmlError::TooLong)?;
+    let output = String::with_capacity(text.len() + budget.min(spare));
+    let mut expansion = Expansion { entities, budget, spare, output };
     for (token, span) in Lexer::new(text) {
         match token {
             XmlToken::CData(_) | XmlToken::CommentOrDeclaration(_) => {
@@ -51,6 +64,7 @@ pub(crate) fn expand_entities(text: &str) -> Result<Option<String>, XmlError> {
             _ => expansion.write(&text[span], 0)?,
         }
     }
+    expansion.output.shrink_to_fit();
     Ok(Some(expansion.output))
 }
 
@@ -76,7 +90,9 @@ fn declaration(token: XmlToken<'_>) -> Option<(&str, Entity<'_>)> {
 
 struct Expansion<'a> {
     entities: HashMap<&'a str, Entity<'a>>,
+    /// The bytes that entities may still add, by their own limit and by that of memory.
     budget: usize,
+    spare: usize,
     output: String,
 }
 
@@ -93,6 +109,7 @@ impl Expansion<'_> {
                 return Err(XmlError::EntityExpansion);
             }
             self.budget -= value.len();
+            self.spare = self.spare.checked_sub(value.len()).ok_or(XmlError::TooLong)?;
             self.output.push_str(&raw[copied..at]);
             self.write(value, nesting + 1)?;
             copied = at + name.len() + "&;".len();

@@ -3,12 +3,13 @@
 use std::borrow::Cow;
 
 use super::builder::Builder;
-use super::element::Arena;
+use super::element::{Arena, ElementNode};
+use super::prolog::expand_entities_within;
 use super::references::{fault, references};
 use super::repair::Repairs;
-use super::{Attributes, Element, Lexer, Repair, XmlError, XmlToken};
-use super::{expand_entities, is_among, split_prefix, unescape};
-use crate::text::{LineCounter, excerpt, has_controls, is_control};
+use super::{Attributes, Element, Lexer, Repair, TreeLimits, XmlError, XmlToken};
+use super::{is_among, split_prefix, unescape};
+use crate::text::{LineCounter, excerpt, has_controls, is_control, owned_bytes};
 
 #[derive(Debug)]
 pub struct Tree<'a> {
@@ -21,6 +22,14 @@ impl<'a> Tree<'a> {
     ///
     /// A document that is cut short is read as far as it goes: see [`Element::is_closed`].
     pub fn parse(text: &'a str, roots: &[&str], max_depth: usize) -> Result<Self, XmlError> {
+        Self::parse_within(text, roots, TreeLimits::of_depth(max_depth))
+    }
+
+    pub(crate) fn parse_within(
+        text: &'a str,
+        roots: &[&str],
+        limits: TreeLimits,
+    ) -> Result<Self, XmlError> {
         let mut repairs = Repairs::new();
         let mut text = Cow::Borrowed(text);
         if has_controls(&text) {
@@ -28,17 +37,26 @@ impl<'a> Tree<'a> {
             if let Some(at) = text.find(|c| is_control(c) && c < ' ') {
                 repairs.insert(Repair::ControlCharacter, at);
             }
-            text = Cow::Owned(text.replace(is_control, ""));
+            if text.len() > limits.memory {
+                return Err(XmlError::TooLong);
+            }
+            text.to_mut().retain(|c| !is_control(c));
         }
-        if let Some(expanded) = expand_entities(&text)? {
+        if let Some(expanded) = expand_entities_within(&text, limits.memory - owned_bytes(&text))? {
             text = Cow::Owned(expanded);
         }
         if u32::try_from(text.len()).is_err() {
             return Err(XmlError::TooLong);
         }
         let start = find_root(&text, roots, &mut repairs)?;
-        let nodes = Builder::new(&text, max_depth, &mut repairs).build(start)?;
+        let limits = TreeLimits { memory: limits.memory - owned_bytes(&text), ..limits };
+        let nodes = Builder::new(&text, limits, &mut repairs).build(start)?;
         Ok(Self { arena: Arena { text, nodes }, repairs })
+    }
+
+    /// The bytes that it has taken of [`TreeLimits::memory`].
+    pub(crate) fn memory(&self) -> usize {
+        owned_bytes(&self.arena.text) + self.arena.nodes.len() * size_of::<ElementNode>()
     }
 
     pub fn root(&self) -> Element<'_> {

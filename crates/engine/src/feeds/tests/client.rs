@@ -1,6 +1,6 @@
 //! What a reader's app sees: the entries after its cursor, and a mirror.
 
-use mannerly_formats::feed::parse;
+use mannerly_formats::feed::{FeedLimits, parse};
 use mannerly_store::entries::{Cursor, Entry};
 
 use crate::feeds::Mirror;
@@ -52,7 +52,7 @@ pub(super) async fn try_mirror(engine: &Engine, url: &str) -> Result<Option<Stri
 /// The titles in a mirror, in the order of the alphabet, or `None` if it is gone.
 pub(super) async fn mirrored(engine: &Engine, url: &str) -> Option<Vec<String>> {
     let atom = try_mirror(engine, url).await.unwrap()?;
-    let entries = parse(atom.as_bytes(), None, None, 9).unwrap().entries;
+    let entries = parse(atom.as_bytes(), None, None, FeedLimits::default()).unwrap().entries;
     let mut titles: Vec<_> = entries.into_iter().map(|entry| entry.title.unwrap()).collect();
     titles.sort();
     Some(titles)

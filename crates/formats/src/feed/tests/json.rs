@@ -33,3 +33,15 @@ fn markup_within_a_string_does_not_choose_the_encoding() {
         assert_eq!(entry.title.unwrap(), "Café");
     }
 }
+
+#[test]
+fn nesting_of_any_depth_is_passed_over() {
+    let nested = "[".repeat(100_000) + &"]".repeat(100_000);
+    assert_eq!(item(&format!(r#""tags": {nested}, "id": "a""#)).guid.unwrap(), "a");
+}
+
+#[test]
+fn half_a_surrogate_pair_costs_no_text() {
+    let title = item(r#""title": "a\ud83d b""#).title.unwrap();
+    assert_eq!(title.replace(char::REPLACEMENT_CHARACTER, ""), "a b");
+}

@@ -1,5 +1,6 @@
 mod atom;
 mod json;
+mod limits;
 mod not_feeds;
 mod problems;
 mod rss;
@@ -9,7 +10,7 @@ use crate::xml::MAX_DEPTH;
 
 fn attempt(bytes: impl AsRef<[u8]>) -> Result<Document, NotAFeed> {
     let url = "https://user:secret@example.org/feeds/main?token=secret".parse().unwrap();
-    parse(bytes.as_ref(), None, Some(&url), MAX_DEPTH)
+    parse(bytes.as_ref(), None, Some(&url), FeedLimits::default())
 }
 
 fn document(bytes: impl AsRef<[u8]>) -> Document {

@@ -39,8 +39,6 @@ fn a_feed_that_is_cut_anywhere_is_refused() {
 fn deep_nesting_is_refused() {
     let xml = format!("<rss>{}", "<a>".repeat(MAX_DEPTH));
     assert_eq!(attempt(xml).unwrap_err().note().code, "too_deep");
-    let json = format!(r#"{{"items": {}"#, "[".repeat(100_000));
-    assert!(attempt(json).unwrap_err().to_string().contains("recursion limit"));
 }
 
 #[test]

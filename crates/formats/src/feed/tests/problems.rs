@@ -1,7 +1,7 @@
 use super::*;
 
 fn problems(bytes: &[u8]) -> Vec<String> {
-    let (_, problems) = inspect(bytes, None, None, MAX_DEPTH).unwrap();
+    let (_, problems) = inspect(bytes, None, None, FeedLimits::default()).unwrap();
     problems
         .iter()
         .map(|one| format!("{} {} at {}", one.severity, one.note.code, one.place))

@@ -1,0 +1,84 @@
+//! Collects a document's entries, for as long as they fit into its memory.
+
+use super::{Enclosure, FeedLimits, Html, LeftOut, NotAFeed, ParsedEntry};
+
+/// What an entry without any text takes until it is stored: itself, its hashes and its post.
+const ENTRY_BYTES: usize = 768;
+/// Short HTML can grow the most for its length, so it gets the spare memory of this much more.
+const HEAD_START_BYTES: usize = 1024;
+
+pub(super) struct EntryList {
+    limits: FeedLimits,
+    entries: Vec<ParsedEntry>,
+    left_out: Vec<usize>,
+    /// The memory in use now, with the document's text and tree.
+    while_reading: usize,
+    /// The memory in use once those are gone, and each entry has a sanitised copy.
+    while_storing: usize,
+}
+
+impl EntryList {
+    /// `taken` is the memory of the document's text and tree.
+    pub fn new(limits: FeedLimits, taken: usize) -> Self {
+        Self { limits, entries: vec![], left_out: vec![], while_reading: taken, while_storing: 0 }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.count() == 0
+    }
+
+    fn count(&self) -> usize {
+        self.entries.len() + self.left_out.len()
+    }
+
+    /// `None` stands for an entry that is too large to be read.
+    pub fn push(&mut self, entry: Option<ParsedEntry>) -> Result<(), NotAFeed> {
+        if self.count() == self.limits.entries {
+            return Err(NotAFeed::TooManyEntries(self.limits.entries));
+        }
+        let Some(entry) = entry else {
+            self.left_out.push(self.count() + 1);
+            return Ok(());
+        };
+        let texts = || entry.summary.iter().chain(&entry.content);
+        let plain = plain_bytes(&entry);
+        let read = plain + texts().map(Html::memory).sum::<usize>();
+        let sanitised = plain + texts().map(usual_sanitised_bytes).sum::<usize>();
+        self.while_reading += size_of::<ParsedEntry>() + read;
+        self.while_storing += ENTRY_BYTES + read + sanitised;
+        if self.while_reading.max(self.while_storing) > self.limits.memory {
+            return Err(NotAFeed::TooLarge(self.limits.memory));
+        }
+        self.entries.push(entry);
+        Ok(())
+    }
+
+    /// Shares the memory that is left among the entries' HTML, to grow into.
+    pub fn finish(mut self) -> (Vec<ParsedEntry>, Option<LeftOut>) {
+        let FeedLimits { memory, spare_memory, entry_bytes, .. } = self.limits;
+        let spare = (memory - self.while_storing).saturating_add(spare_memory);
+        let shares = |html: &Html| html.source().len() + HEAD_START_BYTES;
+        let all_shares: usize = self.entries.iter().flat_map(|one| &one.content).map(shares).sum();
+        for html in self.entries.iter_mut().flat_map(|entry| &mut entry.content) {
+            let own = spare as f64 * shares(html) as f64 / all_shares as f64;
+            html.limit_sanitized(usual_sanitised_bytes(html).saturating_add(own as usize));
+        }
+        let left_out = LeftOut { numbers: self.left_out, limit: entry_bytes };
+        (self.entries, (!left_out.numbers.is_empty()).then_some(left_out))
+    }
+}
+
+/// Sanitising closes tags, quotes values and makes links absolute.
+fn usual_sanitised_bytes(html: &Html) -> usize {
+    html.source().len() + html.source().len() / 4
+}
+
+/// The memory of all that is not HTML.
+fn plain_bytes(entry: &ParsedEntry) -> usize {
+    let ParsedEntry { guid, url, title, author, image, categories, enclosures, .. } = entry;
+    let fields = [guid, url, title, author, image].into_iter().flatten();
+    let of_files = enclosures.iter().flat_map(|file| file.media_type.iter().chain([&file.url]));
+    fields.chain(categories).chain(of_files).map(String::capacity).sum::<usize>()
+        + categories.capacity() * size_of::<String>()
+        + enclosures.capacity() * size_of::<Enclosure>()
+}
