@@ -13,7 +13,8 @@ pub(crate) struct CpuPool {
 impl CpuPool {
     pub(crate) fn new() -> Self {
         let cores = thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        Self { cores: Arc::new(Semaphore::new(cores)) }
+        // A huge feed takes one turn for many seconds, so even a single core offers two.
+        Self { cores: Arc::new(Semaphore::new(cores.max(2))) }
     }
 
     pub(crate) async fn run<T: Send + 'static>(

@@ -2,6 +2,7 @@
 //!
 //! This crate is internal and makes no promise of stability.
 
+pub mod crashes;
 pub mod crawl;
 pub mod governor;
 mod groups;

@@ -26,6 +26,7 @@ pub mod events;
 pub mod feeds;
 pub mod nodes;
 pub mod optouts;
+pub mod parse_markers;
 pub mod processes;
 pub mod readers;
 pub mod retention;

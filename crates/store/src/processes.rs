@@ -47,6 +47,12 @@ pub fn ended(tx: &Tx) -> Result<Vec<ProcessId>> {
     Ok(ended)
 }
 
+/// As [`remove`], for a process that stops in good order: what it was parsing is not to blame.
+pub fn leave(tx: &Tx, id: ProcessId) -> Result<()> {
+    tx.execute("DELETE FROM parse_markers WHERE process = ?1", params![id])?;
+    remove(tx, id)
+}
+
 /// Frees every claim of a process.
 pub fn remove(tx: &Tx, id: ProcessId) -> Result<()> {
     tx.execute("DELETE FROM processes WHERE id = ?1", params![id])?;

@@ -1,6 +1,7 @@
 //! Each limit, just under and just past it, with memory and processor time capped.
 
 use std::io::Write;
+use std::process::Command;
 use std::time::Duration;
 
 use flate2::Compression;
@@ -14,11 +15,17 @@ use crate::support::{Mannerly, Run};
 
 const MIB: usize = 1 << 20;
 
-/// Runs a command with 384 MiB and two minutes.
-fn capped(mannerly: &Mannerly, args: &[&str]) -> Value {
-    let mut command = mannerly.command_after("ulimit -d 393216 && ulimit -t 120", args);
+/// A command with 384 MiB and two minutes.
+fn capped_command(mannerly: &Mannerly, args: &[&str]) -> Command {
+    let caps = "ulimit -d 393216 && ulimit -t 120 && ulimit -c 0";
+    let mut command = mannerly.command_after(caps, args);
     // Each thread's stack counts as memory, and a large machine would start many.
-    Run::of(command.arg("--format=json").env("TOKIO_WORKER_THREADS", "2")).exits(0).json()
+    command.arg("--format=json").env("TOKIO_WORKER_THREADS", "2");
+    command
+}
+
+fn capped(mannerly: &Mannerly, args: &[&str]) -> Value {
+    Run::of(&mut capped_command(mannerly, args)).exits(0).json()
 }
 
 /// Answers `/N` with `reply(N)`.
@@ -67,6 +74,43 @@ fn swelling(kind: &str, text: &str, length: usize) -> Reply {
 fn a_feed_may_swell_to_64_mib() {
     let server = serving(|length| swelling("application/xml", &post("a"), length));
     assert_limit("", &server, [64 * MIB, 64 * MIB + 1], "64 MiB");
+}
+
+#[test]
+fn a_feed_may_have_50_000_entries() {
+    let server = serving(|entries| Reply::xml(rss(&"<item><guid>a</guid></item>".repeat(entries))));
+    assert_limit("", &server, [50_000, 50_001], "50000 entries");
+    assert_limit("", &server, [1, 1_900_000], "`entries` under [limits]");
+}
+
+#[test]
+fn an_entry_may_have_8_mib_and_a_larger_one_costs_no_other() {
+    let server = serving(|length| {
+        let text = "<p>a</p>".repeat(length / 8);
+        let large = format!("<item><description><![CDATA[{text}]]></description></item>");
+        Reply::xml(rss(&format!("{large}<item><guid>a</guid></item>")))
+    });
+    let mannerly = Mannerly::new();
+    let [under, past] = [8 * MIB - 64, 53 * MIB].map(|length| server.url(&format!("/{length}")));
+    mannerly.json(&["feeds", "add", &under, &past]);
+    capped(&mannerly, &["poll"]);
+    let [under, past] = ["1", "2"].map(|feed| last_check(&mannerly, feed));
+    assert_eq!([&under["new_entries"], &past["new_entries"]], [2, 1]);
+    assert!(past["error"]["message"].as_str().unwrap().contains("8 MiB"), "{past}");
+}
+
+#[test]
+fn a_feed_that_exhausts_the_memory_does_not_do_so_at_the_next_start() {
+    // Each byte becomes three, which these limits allow and the cap does not.
+    let mannerly = Mannerly::with_config("limits = { entry = '1 GiB', parsed = '4 GiB' }");
+    let (start, end) = (b"<rss><item><title>".as_slice(), b"</title></item></rss>".as_slice());
+    let body = [start, &vec![0x80; 60 * MIB], end].concat();
+    let server = Server::start(move |_| Reply::ok("text/xml; charset=windows-1252", body.clone()));
+    mannerly.json(&["feeds", "add", &server.url("/")]);
+    let mut first = capped_command(&mannerly, &["poll"]);
+    assert_eq!(first.output().unwrap().status.code(), None);
+    capped(&mannerly, &["poll"]);
+    assert_eq!(last_check(&mannerly, "1")["error"]["code"], "crashed");
 }
 
 #[test]

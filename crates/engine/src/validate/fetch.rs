@@ -3,21 +3,19 @@
 
 use http::header::{CONTENT_TYPE, ETAG, IF_MODIFIED_SINCE, IF_NONE_MATCH, LAST_MODIFIED};
 use mannerly_fetch::{Door, FetchEnd, Fetched, Head, Purpose, Redirect, Request, Response};
-use mannerly_formats::feed::{self, Document, FeedProblem};
-use mannerly_formats::{html, text, websub};
+use mannerly_formats::feed::{Document, FeedProblem};
+use mannerly_formats::websub;
 use mannerly_policy::governor::{RunLimits, Work};
 use mannerly_policy::{Note, SECOND};
 use url::Url;
 
-use super::{Asker, http_problems};
-use crate::cpu::CpuPool;
-use crate::feeds::FeedContext;
+use super::{Asker, http_problems, reduction};
 use crate::feeds::check::redirects::feed_link;
 use crate::feeds::check::{MOST_ALTERNATES, failure, is_page};
+use crate::feeds::{FeedContext, FeedParser, ParseFailure, Unparsed};
 
 pub(super) struct Validation<'a> {
-    cpu: &'a CpuPool,
-    xml_depth: usize,
+    parser: &'a FeedParser,
     door: Door,
     limits: RunLimits,
     asker: Asker,
@@ -40,7 +38,7 @@ enum NoFeed {
 }
 
 impl<'a> Validation<'a> {
-    pub fn new(context: &FeedContext, cpu: &'a CpuPool, typed: &Url, asker: Asker) -> Self {
+    pub fn new(context: &FeedContext, parser: &'a FeedParser, typed: &Url, asker: Asker) -> Self {
         let mut limits = RunLimits { work: Work::Validator, ..context.config.feeds.limits() };
         let door = match asker {
             Asker::Operator => context.door.trusting(typed),
@@ -49,7 +47,7 @@ impl<'a> Validation<'a> {
                 context.door.clone()
             }
         };
-        Self { cpu, xml_depth: context.config.limits.xml_depth, door, limits, asker }
+        Self { parser, door, limits, asker }
     }
 
     pub async fn find_feed(&self, url: Url) -> Result<FoundFeed, Note> {
@@ -109,19 +107,24 @@ impl<'a> Validation<'a> {
     ) -> Result<(Head, Document, Vec<FeedProblem>), NoFeed> {
         let Response { head, body } = response;
         let body = body.into_bytes().map_err(|error| NoFeed::Other(error.note()))?;
-        let max_depth = self.xml_depth;
-        let inspect = move || {
-            let content_type = head.text(CONTENT_TYPE);
-            match feed::inspect(&body, content_type, Some(&url), max_depth) {
-                Ok((document, problems)) => Ok((head, document, problems)),
-                Err(error) if is_page(&error, &head) => {
-                    let page = html::discover(&text::decode_html(&body, content_type).text, &url);
-                    Err(NoFeed::Page(error.note(), page.feeds))
-                }
-                Err(error) => Err(NoFeed::Other(error.note())),
-            }
+        let content_type = head.text(CONTENT_TYPE).map(str::to_owned);
+        let unparsed = Unparsed {
+            body: body.clone(),
+            content_type: content_type.clone(),
+            url: Some(url.clone()),
         };
-        self.cpu.run(inspect).await
+        let reduce = match self.asker {
+            Asker::Operator => reduction::drop_html,
+            Asker::Public => reduction::keep_first_entries,
+        };
+        match self.parser.inspect(unparsed, reduce).await {
+            Ok((document, problems)) => Ok((head, document, problems)),
+            Err(ParseFailure::NotAFeed(error)) if is_page(&error, &head) => {
+                let page = self.parser.discover(body, content_type, url).await;
+                Err(NoFeed::Page(error.note(), page.feeds))
+            }
+            Err(failure) => Err(NoFeed::Other(failure.note())),
+        }
     }
 
     /// A request that is refused or fails tells nothing about 304, and is not repeated.

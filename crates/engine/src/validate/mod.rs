@@ -7,6 +7,7 @@ mod config;
 mod fetch;
 mod http_problems;
 mod public;
+mod reduction;
 mod relay;
 mod report;
 #[cfg(test)]

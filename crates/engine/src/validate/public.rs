@@ -10,13 +10,13 @@ use parking_lot::Mutex;
 use tokio::sync::{OnceCell, Semaphore};
 use url::Url;
 
+use super::reduction::PUBLIC_ENTRIES;
 use super::{Asker, Report, Validator, ValidatorConfig};
 use crate::Result;
 
 const FETCHES_AT_ONCE: usize = 8;
 const MOST_CLIENTS: usize = 10_000;
 const MOST_REPORTS: usize = 256;
-const ENTRIES_KEPT: usize = 20;
 
 #[derive(Debug, Clone)]
 pub struct PublicReport {
@@ -99,7 +99,7 @@ impl PublicValidator {
         let _turn = self.fetches.acquire().await;
         let mut report = self.validator.validate(url, Asker::Public).await?;
         let entry_count = report.entries.len() as u64;
-        report.entries.truncate(ENTRIES_KEPT);
+        report.entries.truncate(PUBLIC_ENTRIES);
         report.entries.shrink_to_fit();
         Ok(PublicReport { report, entry_count, fetched_at: self.validator.context.clock.now() })
     }

@@ -74,6 +74,8 @@ impl Report {
             "opted_out" => "If the publisher agrees, `mannerly optout remove` ends the opt-out.",
             "bad_encoding" => "Save the feed as UTF-8.",
             "cut_short" | "empty_body" => "Look for an error in the program that writes the feed.",
+            "internal_error" => "Report it to Mannerly's maintainers.",
+            "too_many_entries" => "List only the latest posts.",
             "too_deep" | "too_large" | "unsafe_entities" => "Make the feed smaller or simpler.",
             _ => "Check that the address leads to RSS, Atom or JSON Feed.",
         };

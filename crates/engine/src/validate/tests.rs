@@ -100,3 +100,16 @@ async fn only_the_operator_waits_out_a_pause() {
     assert_eq!(own.error, None);
     assert!(engine.now() >= start + MINUTE);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_public_report_holds_no_huge_field() {
+    let feed = FEED.replace("<guid>", &format!("<title>{}</title><guid>", "x".repeat(100_000)));
+    let report = report("https://a.example/", move |_| Reply::ok("text/xml", feed.clone())).await;
+    assert_eq!((&report.entries[0].title, report.entries[0].guid.is_some()), (&None, true));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_panic_ends_in_a_report() {
+    let report = report("https://a.example/", |_| panic!("on purpose")).await;
+    assert_eq!(codes(&report), ["internal_error"]);
+}

@@ -1,7 +1,10 @@
+use std::panic::AssertUnwindSafe;
+
 use bytes::Bytes;
-use futures_util::StreamExt;
 use futures_util::stream::FuturesUnordered;
-use mannerly_formats::feed::{self, Document};
+use futures_util::{FutureExt, StreamExt};
+use mannerly_formats::feed::Document;
+use mannerly_policy::Note;
 use mannerly_policy::schedule::{Explanation, Follower, Plans, Schedule, ScheduleFacts, post_time};
 use mannerly_policy::websub::Links;
 use mannerly_store::validation_requests::{self, ValidationRequestId};
@@ -10,16 +13,16 @@ use tokio_util::sync::CancellationToken;
 use url::Url;
 
 use super::fetch::Validation;
-use super::{Asker, Report, http_problems, relay};
+use super::{Asker, Report, http_problems, reduction, relay};
 use crate::Result;
-use crate::cpu::CpuPool;
-use crate::feeds::{FeedContext, view};
+use crate::feeds::check::failure;
+use crate::feeds::{FeedContext, FeedParser, ParseFailure, Unparsed, view};
 use crate::process::Process;
 
 #[derive(Clone)]
 pub struct Validator {
     pub(crate) context: FeedContext,
-    pub(crate) cpu: CpuPool,
+    pub(crate) parser: FeedParser,
     pub(crate) process: Process,
 }
 
@@ -36,10 +39,8 @@ impl Validator {
 
     async fn validate_here(&self, url: Url, asker: Asker) -> Result<Report> {
         let mut known_urls = vec![url.clone()];
-        let mut report = match Validation::new(&self.context, &self.cpu, &url, asker)
-            .find_feed(url.clone())
-            .await
-        {
+        let validation = Validation::new(&self.context, &self.parser, &url, asker);
+        let mut report = match unless_it_panics(validation.find_feed(url.clone())).await {
             Ok(found) => {
                 let schedule = self.likely_schedule(&found.document);
                 let hub = found.hub.map(|hub| asker.show(&hub));
@@ -55,15 +56,16 @@ impl Validator {
 
     /// Judges a document that was not fetched, such as a file called `name`.
     pub async fn validate_document(&self, name: String, bytes: Bytes) -> Report {
-        let max_depth = self.context.config.limits.xml_depth;
-        match self.cpu.run(move || feed::inspect(&bytes, None, None, max_depth)).await {
+        let unparsed = Unparsed { body: bytes, content_type: None, url: None };
+        let inspect = self.parser.inspect(unparsed, reduction::drop_html);
+        match unless_it_panics(inspect.map(|result| result.map_err(ParseFailure::note))).await {
             Ok((document, mut problems)) => {
                 problems.extend(http_problems::hub_without_self(&Links::default(), &document));
                 let schedule = self.likely_schedule(&document);
                 let hub = document.hubs.first().map(|hub| Asker::Operator.show(hub));
                 Report::of_feed(name, document, hub, problems, schedule)
             }
-            Err(error) => Report::of_failure(name, error.note()),
+            Err(cause) => Report::of_failure(name, cause),
         }
     }
 
@@ -124,4 +126,9 @@ impl Validator {
         }
         Explanation { next_check: None, ..Schedule::of(&facts, 0, rules, now).explain(rules) }
     }
+}
+
+/// A document that trips up a parser gets a report too.
+async fn unless_it_panics<T>(work: impl Future<Output = Result<T, Note>>) -> Result<T, Note> {
+    AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|_| Err(failure::panicked()))
 }

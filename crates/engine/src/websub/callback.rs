@@ -1,7 +1,10 @@
 //! What hubs send to our callbacks.
 
+use std::panic::AssertUnwindSafe;
+
 use bytes::Bytes;
 use data_encoding::HEXLOWER;
+use futures_util::FutureExt;
 use http::HeaderMap;
 use http::header::CONTENT_TYPE;
 use mannerly_fetch::random;
@@ -75,7 +78,9 @@ impl Inbox {
             tracing::warn!(feed = feed.id.0, "ignored a push whose signature is wrong or missing");
             return Ok(());
         }
-        let is_stored = is_trusted && checker.store_push(&feed, body, content_type).await?;
+        // A push that trips up a parser causes a check, which records the fault.
+        let store = AssertUnwindSafe(checker.store_push(&feed, body, content_type)).catch_unwind();
+        let is_stored = is_trusted && store.await.unwrap_or(Ok(false))?;
         if is_stored && !unreliable {
             return Ok(());
         }

@@ -44,3 +44,8 @@ pub(crate) fn bad_status(head: &Head) -> Note {
     };
     Note::new(code, format!("the server answered {status}{hint}"))
 }
+
+pub(crate) fn panicked() -> Note {
+    let message = "a fault in Mannerly stopped the check; please report it, with the feed";
+    Note::new("internal_error", message)
+}

@@ -9,7 +9,7 @@ use mannerly_fetch::{FetchEnd, Head, Response, Routed};
 use mannerly_formats::feed::NotAFeed;
 use mannerly_formats::headers::ContentType;
 use mannerly_formats::websub::response_links;
-use mannerly_formats::{html, text, urls};
+use mannerly_formats::{html, urls};
 use mannerly_policy::identity::StableHash;
 use mannerly_policy::routes::Preference;
 use mannerly_policy::websub::{HubOffer, Links};
@@ -21,7 +21,7 @@ use url::Url;
 use super::redirects::Redirects;
 use super::{failure, request};
 use crate::feeds::FeedContext;
-use crate::feeds::intake::{Intake, ParsedFeed};
+use crate::feeds::intake::{Intake, ParseFailure, ParsedFeed};
 
 pub(crate) struct FeedResponse {
     pub(super) status: Option<StatusCode>,
@@ -177,12 +177,20 @@ impl Fetcher<'_> {
         let parsed = match self.intake.parse(body.clone(), content_type, url.clone(), now).await {
             Ok(parsed) => parsed,
             // A feed that was once read is not replaced by whatever its error page links to.
-            Err(error) if feed.last_document.body_hash.is_none() && is_page(&error, head) => {
+            Err(ParseFailure::NotAFeed(error))
+                if feed.last_document.body_hash.is_none() && is_page(&error, head) =>
+            {
                 return self.read_page(head, body, url, error.note()).await;
             }
             Err(error) => return Content::Error(CheckOutcome::Failed, error.note()),
         };
         let document = &parsed.document;
+        // A document that was not read whole must not count as seen. Each check then tells of the
+        // loss, and the first one under a higher limit makes it good.
+        let (validators, body_hash) = match document.left_out {
+            Some(_) => (Validators::default(), body_hash.map(|hash| hash.and("in part"))),
+            None => (validators, body_hash),
+        };
         let links = Links { hubs: document.hubs.clone(), topic: document.self_url.clone() };
         let last_document = Box::new(LastDocument {
             title: document.title.clone(),
@@ -201,10 +209,9 @@ impl Fetcher<'_> {
     }
 
     async fn read_page(&self, head: &Head, body: Bytes, url: Url, error: Note) -> Content {
-        let (content_type, page) = (head.text(CONTENT_TYPE).map(str::to_owned), url.clone());
-        let discover =
-            move || html::discover(&text::decode_html(&body, content_type.as_deref()).text, &page);
-        let html::Discovered { feeds, hubs, topic } = self.intake.cpu.run(discover).await;
+        let content_type = head.text(CONTENT_TYPE).map(str::to_owned);
+        let html::Discovered { feeds, hubs, topic } =
+            self.intake.parser.discover(body, content_type, url.clone()).await;
         let links = response_links(&head.headers, &url, Some(Links { hubs, topic }));
         Content::WebPage { error, feed_links: feeds, hub: HubOffer::of_page(&links).map(Box::new) }
     }

@@ -8,45 +8,53 @@ pub(super) mod apply;
 mod changes;
 mod compare;
 mod entry;
+mod marker;
+mod memory;
 mod parsed;
+mod parser;
 
 use std::sync::Arc;
 
 use bytes::Bytes;
-use mannerly_formats::feed::{self, NotAFeed};
+use mannerly_formats::feed::FeedLimits;
 use mannerly_policy::Time;
 use mannerly_store::feeds::FeedId;
 use mannerly_store::{Result, Store};
-use tokio::sync::Semaphore;
 use tokio_util::task::TaskTracker;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 use url::Url;
 
 pub(super) use changes::{Changes, Coverage};
+pub(crate) use marker::Markers;
 pub(super) use parsed::ParsedFeed;
+pub(crate) use parser::{FeedParser, ParseFailure, Unparsed};
 
 use crate::cpu::CpuPool;
 use compare::match_entries;
 
-/// A parsed document takes several times its bytes, until it is stored.
-const MOST_PARSED: usize = 128;
 /// So many checks fill a commit well.
 const BACKED_UP: usize = 512;
 
-/// One for each process. Clones are cheap.
+/// Clones are cheap.
 #[derive(Clone)]
 pub(crate) struct Intake {
     pub cpu: CpuPool,
-    xml_depth: usize,
-    parsed_slots: Arc<Semaphore>,
+    pub parser: FeedParser,
+    markers: Option<Markers>,
     /// The responses that wait for a core or for the database.
     waiting: TaskTracker,
 }
 
 impl Intake {
-    pub(crate) fn new(cpu: CpuPool, xml_depth: usize) -> Self {
-        let parsed_slots = Arc::new(Semaphore::new(MOST_PARSED));
-        Self { cpu, xml_depth, parsed_slots, waiting: TaskTracker::new() }
+    /// One for each process.
+    pub(crate) fn new(cpu: CpuPool, limits: FeedLimits) -> Self {
+        let parser = FeedParser::new(cpu.clone(), limits);
+        Self { cpu, parser, markers: None, waiting: TaskTracker::new() }
+    }
+
+    /// The same intake, which leaves a marker while it parses a large document.
+    pub(crate) fn marking(&self, markers: Markers) -> Self {
+        Self { markers: Some(markers), ..self.clone() }
     }
 
     /// Whether responses come faster than they are stored. More requests would then finish no
@@ -66,15 +74,13 @@ impl Intake {
         content_type: Option<String>,
         url: Url,
         fetched_at: Option<Time>,
-    ) -> Result<Arc<ParsedFeed>, NotAFeed> {
+    ) -> Result<Arc<ParsedFeed>, ParseFailure> {
         let _waiting = self.count_waiting();
-        let slot = self.parsed_slots.clone().acquire_owned().await.ok();
-        let xml_depth = self.xml_depth;
-        let parse = move || {
-            let document = feed::parse(&body, content_type.as_deref(), Some(&url), xml_depth)?;
-            Ok(Arc::new(ParsedFeed::new(document, fetched_at, body, slot)))
+        let finish = move |document, body, reserved| {
+            Arc::new(ParsedFeed::new(document, fetched_at, body, reserved))
         };
-        self.cpu.run(parse).await
+        let unparsed = Unparsed { body, content_type, url: Some(url) };
+        self.parser.parse(unparsed, self.markers.as_ref(), finish).await
     }
 
     /// Finds the entries that are new or edited, and sanitises them.
@@ -88,6 +94,8 @@ impl Intake {
         let _waiting = self.count_waiting();
         let parsed = parsed.clone();
         let changes = store.read(move |tx| match_entries(tx, feed, parsed, coverage)).await?;
-        Ok(self.cpu.run(move || changes.sanitised()).await)
+        let changes = self.cpu.run(move || changes.sanitised()).await;
+        changes.parsed.reserved.remove_marker();
+        Ok(changes)
     }
 }

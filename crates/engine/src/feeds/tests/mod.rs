@@ -9,6 +9,7 @@ mod entries;
 mod erasure;
 mod identity;
 mod isolation;
+mod large;
 mod merges;
 mod mirrors;
 mod month;

@@ -25,7 +25,7 @@ fn titles(document: &Document) -> Vec<&str> {
 
 #[test]
 fn an_entry_that_is_too_large_is_left_out_and_named() {
-    for large in ["x".repeat(4096), "<b/>".repeat(100_000), "<b>x</b><br><i>y</b>".repeat(9999)] {
+    for large in ["x".repeat(4096), "<b/>".repeat(100_000), "<b><i>y</b><br>".repeat(9999)] {
         for feed in feeds(&["a", &large, "b"]) {
             let document = within(SMALL, feed).unwrap();
             assert_eq!(titles(&document), ["a", "b"]);

@@ -1,0 +1,79 @@
+//! Documents that are past a limit, or that a process did not survive.
+
+use mannerly_policy::HOUR;
+use mannerly_policy::crashes::ParseDecision;
+use mannerly_policy::identity::StableHash;
+use mannerly_store::checks::{Check, CheckOutcome};
+use mannerly_store::processes::{self, ProcessId};
+use mannerly_store::{Result, Tx, parse_markers};
+
+use super::world::{FEED, World, items};
+
+fn code(check: &Check) -> Option<&str> {
+    check.error.as_ref().map(|error| &*error.code)
+}
+
+/// Large enough to be parsed under a marker.
+fn large(words: &str) -> String {
+    format!("{}<!--{}-->", items(words), " ".repeat(4 << 20))
+}
+
+/// Another process begins to parse the feed, and comes to this `end`.
+async fn parse_elsewhere(world: &World, crashes: u32, end: fn(&Tx, ProcessId) -> Result<()>) {
+    let now = world.clock().now();
+    let write = world.store().write(move |tx| {
+        let process = processes::join(tx, now)?;
+        let decision = ParseDecision::Parse { crashes };
+        parse_markers::set(tx, StableHash::of(FEED), decision, process, now)?;
+        end(tx, process)
+    });
+    write.await.unwrap();
+}
+
+#[tokio::test(start_paused = true)]
+async fn each_check_tells_of_an_entry_that_is_left_out() {
+    let world = World::with_config("limits.entry = '1 KiB'").await;
+    world.follow("me", [FEED]).await;
+    let listed = items(&format!("a {} b", "x".repeat(1024)));
+    for outcome in [CheckOutcome::Updated, CheckOutcome::Unchanged] {
+        let check = world.check_with(&listed).await;
+        assert_eq!((check.outcome, code(&check)), (outcome, Some("entry_too_large")));
+    }
+    assert_eq!(world.stored().await.len(), 2);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_document_that_outgrows_its_estimate_is_read_all_the_same() {
+    let world = World::following().await;
+    let listed: String = (0..1000).map(|n| format!("<item><guid>{n}</guid></item>")).collect();
+    assert_eq!(world.check_with(&listed).await.new_entries, 1000);
+}
+
+#[tokio::test(start_paused = true)]
+async fn one_crash_fails_one_check_and_a_good_one_leaves_no_marker() {
+    let world = World::following().await;
+    parse_elsewhere(&world, 0, processes::remove).await;
+    assert_eq!(code(&world.check_with(&large("a")).await), Some("crashed"));
+    assert_eq!(world.check(FEED).await.new_entries, 1);
+    let marker = world.store().read(|tx| parse_markers::get(tx, StableHash::of(FEED)));
+    assert_eq!(marker.await.unwrap(), None);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_second_crash_holds_large_documents_for_an_hour() {
+    let world = World::following().await;
+    parse_elsewhere(&world, 1, processes::remove).await;
+    for words in ["a", "b"] {
+        assert_eq!(code(&world.check_with(&large(words)).await), Some("crashed"));
+    }
+    assert_eq!(world.check_with(&items("c")).await.new_entries, 1);
+    tokio::time::sleep(HOUR).await;
+    assert_eq!(world.check_with(&large("d")).await.new_entries, 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_orderly_stop_is_no_crash() {
+    let world = World::following().await;
+    parse_elsewhere(&world, 0, processes::leave).await;
+    assert_eq!(world.check_with(&large("a")).await.new_entries, 1);
+}
