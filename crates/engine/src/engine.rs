@@ -16,7 +16,7 @@ use crate::cpu::CpuPool;
 use crate::crawl::Crawls;
 use crate::events::Outbox;
 use crate::feeds::check::Checker;
-use crate::feeds::{FeedContext, Feeds, Intake, Scheduler, Tally};
+use crate::feeds::{FeedContext, Feeds, Intake, Markers, Scheduler, Tally};
 use crate::nodes::Nodes;
 use crate::process::Process;
 use crate::readers::{Entries, Readers, Subscriptions};
@@ -85,7 +85,7 @@ impl Engine {
     ) -> Result<Self> {
         let site_sync = SiteSync::load(store.clone(), door.clone(), clock, &config.sites).await?;
         let resources = Resources {
-            intake: Intake::new(CpuPool::new(), config.limits.xml_depth),
+            intake: Intake::new(CpuPool::new(), config.limits.of_feed()),
             outbox: Outbox::new(store.clone()),
             _syncing: site_sync.clone().spawn(look_every),
             context: FeedContext {
@@ -114,7 +114,9 @@ impl Engine {
         let FeedContext { config, door, clock, .. } = &resources.context;
         let process = Process::new(store.clone(), *clock);
         let context = FeedContext { store: store.clone(), ..resources.context.clone() };
-        let checker = Checker::new(context.clone(), intake.clone(), resources.check_totals.clone());
+        let markers = Markers { store: store.clone(), process: process.clone(), clock: *clock };
+        let checker =
+            Checker::new(context.clone(), intake.marking(markers), resources.check_totals.clone());
         Self {
             feeds: Feeds { context: context.clone() },
             scheduler: Scheduler {
@@ -128,7 +130,7 @@ impl Engine {
             websub: WebSub { checker },
             validator: Validator {
                 context: context.clone(),
-                cpu: intake.cpu.clone(),
+                parser: intake.parser.clone(),
                 process: process.clone(),
             },
             crawls: Crawls {

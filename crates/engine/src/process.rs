@@ -34,7 +34,7 @@ impl Process {
 
     pub(crate) async fn free_own_claims(&self) -> Result<()> {
         let Some(&id) = self.id.get() else { return Ok(()) };
-        self.store.write(move |tx| processes::remove(tx, id)).await
+        self.store.write(move |tx| processes::leave(tx, id)).await
     }
 
     /// Frees the claims of processes that were killed.

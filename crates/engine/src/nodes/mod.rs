@@ -121,7 +121,7 @@ impl LocalNode {
         };
         door.governors().hand_over(Partitions::ALL);
         site_sync.flush().await?;
-        Ok(store.write(move |tx| processes::remove(tx, id)).await?)
+        Ok(store.write(move |tx| processes::leave(tx, id)).await?)
     }
 
     /// Takes a new id, which frees the claims of the last one and fences its writes off. Also

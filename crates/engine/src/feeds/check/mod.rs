@@ -19,7 +19,7 @@ use bytes::Bytes;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use mannerly_fetch::{FailedAttempt, Permit, Routed};
-use mannerly_policy::{Note, Time};
+use mannerly_policy::Time;
 use mannerly_store::Result;
 use mannerly_store::checks::Check;
 use mannerly_store::feeds::{Feed, FeedId};
@@ -121,8 +121,7 @@ impl Checker {
         {
             return ended;
         }
-        let message = "a fault in Mannerly stopped the check; please report it, with the feed";
-        let failure = FeedResponse::failed(Note::new("internal_error", message));
+        let failure = FeedResponse::failed(failure::panicked());
         self.check(feed, ResponseSource::Known(Box::new(failure)), started).await
     }
 
@@ -150,7 +149,7 @@ impl Checker {
     }
 
     /// Stores a document that a hub pushed. It removes nothing, and does not move the next check.
-    /// Says whether it had any entry, and was stored.
+    /// Says whether it had any entry, and all were stored.
     pub(crate) async fn store_push(
         &self,
         feed: &Feed,
@@ -169,6 +168,6 @@ impl Checker {
             return Ok(false);
         };
         self.totals.lock().count(&check, Duration::ZERO);
-        Ok(true)
+        Ok(parsed.document.left_out.is_none())
     }
 }

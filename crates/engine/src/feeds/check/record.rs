@@ -1,5 +1,6 @@
 //! A check that has ended, and what it changes in its feed's row.
 
+use mannerly_formats::feed::LeftOut;
 use mannerly_formats::urls;
 use mannerly_policy::Time;
 use mannerly_policy::routes::{self, Preference};
@@ -52,7 +53,11 @@ impl CheckRecord {
                 (CheckOutcome::NotModified, Some(last_document), None)
             }
             // `apply_to` makes this `Updated` if any entry has changed.
-            Content::SameBody(last_document) | Content::Document(last_document, _) => {
+            Content::Document(last_document, parsed) => {
+                let left_out = parsed.document.left_out.as_ref().map(LeftOut::note);
+                (CheckOutcome::Unchanged, Some(last_document), left_out)
+            }
+            Content::SameBody(last_document) => {
                 (CheckOutcome::Unchanged, Some(last_document), None)
             }
             Content::WebPage { error, .. } => (CheckOutcome::Failed, None, Some(error)),

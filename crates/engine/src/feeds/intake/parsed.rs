@@ -5,9 +5,9 @@ use mannerly_formats::feed::Document;
 use mannerly_policy::Time;
 use mannerly_policy::identity::{DocumentEntry, StableHash};
 use mannerly_store::entries::hashes::EntryHashes;
-use tokio::sync::OwnedSemaphorePermit;
 
 use super::entry;
+use super::memory::Reservation;
 
 /// A document, with the hashes of its entries.
 pub(crate) struct ParsedFeed {
@@ -16,7 +16,7 @@ pub(crate) struct ParsedFeed {
     pub(super) listed: Vec<DocumentEntry>,
     /// It counts against the budget of buffered bytes, so fetching cannot outrun storing.
     _body: Bytes,
-    _slot: Option<OwnedSemaphorePermit>,
+    pub(super) reserved: Reservation,
 }
 
 impl ParsedFeed {
@@ -24,11 +24,11 @@ impl ParsedFeed {
         document: Document,
         fetched_at: Option<Time>,
         body: Bytes,
-        slot: Option<OwnedSemaphorePermit>,
+        reserved: Reservation,
     ) -> Self {
         let pairs = document.entries.iter().map(|one| entry::hashes(one, fetched_at));
         let (entry_hashes, listed) = pairs.unzip();
-        Self { document, entry_hashes, listed, _body: body, _slot: slot }
+        Self { document, entry_hashes, listed, _body: body, reserved }
     }
 
     /// A hash for each post, which no token in a URL changes.
