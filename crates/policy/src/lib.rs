@@ -3,6 +3,7 @@
 //! This crate is internal and makes no promise of stability.
 
 pub mod clock;
+pub mod crashes;
 pub mod crawl;
 pub mod governor;
 mod groups;
