@@ -23,6 +23,7 @@ const MIGRATIONS: &[&[&str]] = &[
     &[
         include_str!("../migrations/0005/crawls.sql"),
         include_str!("../migrations/0005/feeds.sql"),
+        include_str!("../migrations/0005/outages.sql"),
         include_str!("../migrations/0005/parsing.sql"),
         include_str!("../migrations/0005/retention.sql"),
     ],
