@@ -17,6 +17,7 @@ mod clock;
 mod cookies;
 mod door;
 mod error;
+mod freeze;
 mod governors;
 mod guard;
 mod identity;

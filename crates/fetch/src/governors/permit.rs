@@ -1,3 +1,4 @@
+use std::pin::pin;
 use std::sync::Arc;
 
 use bytes::Bytes;
@@ -8,7 +9,7 @@ use tokio::sync::OwnedSemaphorePermit;
 
 use super::site::{GovernorState, Membership, Parent};
 use crate::client::Client;
-use crate::{Body, Error, Head, Purpose, Request, Response, Route, classify};
+use crate::{Body, Error, Head, Purpose, Request, Response, Route, classify, freeze};
 
 /// Allows one request, and is to be used at once. Dropping it frees its connection.
 pub struct Permit {
@@ -135,7 +136,10 @@ impl Permit {
             }
             reported.is_some()
         };
-        let sent = self.client.send(request, route, &may_send, resends, is_refusal).await;
+        let sent = {
+            let send = pin!(self.client.send(request, route, &may_send, resends, is_refusal));
+            freeze::excusing(send).await
+        };
         if let Some(decision) = reported {
             return SendOutcome::new(sent, decision);
         }
