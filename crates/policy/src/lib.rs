@@ -2,7 +2,9 @@
 //!
 //! This crate is internal and makes no promise of stability.
 
+pub mod connectivity;
 pub mod crawl;
+pub mod failure_causes;
 pub mod governor;
 mod groups;
 pub mod identity;

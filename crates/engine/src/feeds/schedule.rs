@@ -58,6 +58,9 @@ pub(crate) fn update(tx: &FeedTransaction, feed: &mut Feed) -> Result<Schedule> 
         feed.requested_at = None;
         feed.due = None;
     }
+    if feed.due.is_none() {
+        feed.facts.network_wait = None;
+    }
     feed.interval = if feed.requested_at.is_some() { None } else { schedule.interval };
     if is_followed || !feed.is_private() {
         feed.abandoned = None;

@@ -59,6 +59,9 @@ pub(super) enum Factor {
         until: Time,
         whole_site: bool,
     },
+    NetworkDown {
+        since: Time,
+    },
 }
 
 /// Why a feed is not checked as a plan or a boost says.
@@ -154,6 +157,10 @@ impl Factor {
                 let paused = if whole_site { "site" } else { "host" };
                 format!("Its {paused} is paused: no check starts before {until}.")
             }
+            Self::NetworkDown { since } => format!(
+                "Our own network went down at {since}: no failure counts, and it is checked \
+                 within minutes once any site answers."
+            ),
         };
         Note::new(self.into(), message)
     }

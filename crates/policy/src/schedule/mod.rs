@@ -24,6 +24,7 @@ pub use posts::{Posts, post_time};
 pub use rules::{ScheduleRules, Tier};
 
 use crate::Time;
+use crate::connectivity::NetworkWait;
 use crate::governor::{Memory, RunLimits};
 use crate::time::doubled;
 
@@ -42,6 +43,7 @@ pub struct ScheduleFacts {
     /// The end of the lease of a WebSub subscription that works.
     pub pushed_until: Option<Time>,
     pub opted_out: bool,
+    pub network_wait: Option<NetworkWait>,
 }
 
 impl ScheduleFacts {
@@ -56,6 +58,7 @@ impl ScheduleFacts {
             failures: 0,
             pushed_until: None,
             opted_out: false,
+            network_wait: None,
         }
     }
 }
@@ -79,7 +82,7 @@ impl Schedule {
             return Self::never(Factor::NoActiveReader);
         }
         let lease_end = facts.pushed_until.filter(|&end| end > now);
-        let wait = Interval::of(facts, lease_end.is_some(), rules, now);
+        let mut wait = Interval::of(facts, lease_end.is_some(), rules, now);
         let next_check = facts.last_check.map_or(facts.added, |last| {
             let share = spread(seed, last) * rules.spread();
             let next = last + wait.spread_by(share);
@@ -89,6 +92,10 @@ impl Schedule {
                 }
                 _ => next,
             }
+        });
+        let next_check = facts.network_wait.map_or(next_check, |for_network| {
+            wait.factors.push(Factor::NetworkDown { since: for_network.outage_since });
+            for_network.end(seed)
         });
         Self { interval: Some(wait.length), next_check: Some(next_check), factors: wait.factors }
     }

@@ -23,6 +23,9 @@ pub enum EventKind {
     #[serde(rename = "feed.failing")]
     #[strum(serialize = "feed.failing")]
     FeedFailing,
+    #[serde(rename = "feed.recovered")]
+    #[strum(serialize = "feed.recovered")]
+    FeedRecovered,
     #[serde(rename = "crawl.finished")]
     #[strum(serialize = "crawl.finished")]
     CrawlFinished,

@@ -1,6 +1,8 @@
 use std::time::Duration;
 
 use mannerly_formats::urls;
+use mannerly_policy::connectivity::NetworkWait;
+use mannerly_policy::failure_causes::KnownCauses;
 use mannerly_policy::identity::StableHash;
 use mannerly_policy::presence::Presence;
 use mannerly_policy::routes::Preference;
@@ -28,6 +30,8 @@ pub struct Feed {
     /// Grows with each change to the title or the entries.
     pub version: u64,
     pub presence: Presence,
+    /// Of its failures since the last good check.
+    pub known_causes: KnownCauses,
     /// A merged feed is not fetched. It keeps its entries for those who followed it.
     pub merged: Option<MergedInto>,
     pub predecessors: Vec<Predecessor>,
@@ -108,6 +112,7 @@ impl Feed {
             last_document: LastDocument::default(),
             version: 0,
             presence: Presence::Present,
+            known_causes: KnownCauses::default(),
             merged: None,
             predecessors: Vec::new(),
             abandoned: None,
@@ -178,8 +183,8 @@ pub(super) const SELECT: &str = "
         new_url, etag, last_modified, body_hash, body_bytes, version, missing_since, gone,
         merged_into, merged_at, predecessors, abandoned_at, abandoned_by, subscribers,
         active_readers, plan_interval, boosted, readers_stale_at, recent_posts, last_post_at,
-        posts_stale_at, added_at, fetched, checked_at, failures, pushed_until, opted_out, asked_at,
-        check_interval, due_at, preferred_route
+        posts_stale_at, added_at, fetched, checked_at, failures, pushed_until, opted_out,
+        outage_since, put_off_at, asked_at, check_interval, due_at, preferred_route, known_causes
     FROM feeds";
 
 json_column!(HubOffer);
@@ -187,7 +192,27 @@ from_row!(Validators: etag, last_modified);
 from_row!(LastDocument: title, site_url, offer, source, new_url, validators, body_hash, body_bytes);
 from_row!(Audience: subscribers, active, max_interval, boosted, stale_at);
 from_row!(Posts: recent, last, stale_at);
-from_row!(ScheduleFacts: audience, posts, added, fetched, last_check, failures, pushed_until, opted_out);
+
+impl FromRow for ScheduleFacts {
+    fn from_row(row: &mut SqlRow) -> Result<Self> {
+        Ok(Self {
+            audience: row.take()?,
+            posts: row.take()?,
+            added: row.take()?,
+            fetched: row.take()?,
+            last_check: row.take()?,
+            failures: row.take()?,
+            pushed_until: row.take()?,
+            opted_out: row.take()?,
+            network_wait: match row.take()? {
+                (Some(outage_since), Some(put_off_at)) => {
+                    Some(NetworkWait { outage_since, put_off_at })
+                }
+                _ => None,
+            },
+        })
+    }
+}
 
 impl FromRow for FeedAccess {
     fn from_row(row: &mut SqlRow) -> Result<Self> {
@@ -223,6 +248,7 @@ impl FromRow for Feed {
             interval: row.take()?,
             due: row.take()?,
             preferred_route: row.take::<Option<AsJson<_>>>()?.map(|json| json.0),
+            known_causes: row.take::<Option<AsJson<_>>>()?.map(|json| json.0).unwrap_or_default(),
         })
     }
 }

@@ -13,6 +13,7 @@ mod moves;
 pub mod search;
 pub mod settings;
 pub mod sites;
+pub mod witnesses;
 
 use std::collections::HashMap;
 
@@ -65,7 +66,7 @@ pub fn save_all<'a>(tx: &Tx, feeds: impl IntoIterator<Item = &'a Feed>) -> Resul
         subscribers, active_readers, plan_interval, boosted, readers_stale_at, recent_posts,
         last_post_at, posts_stale_at, fetched, checked_at, failures, pushed_until, opted_out,
         asked_at, check_interval, due_at, gone, preferred_route, missing_since, source_url, new_url,
-        predecessors, abandoned_at, abandoned_by";
+        predecessors, abandoned_at, abandoned_by, outage_since, put_off_at, known_causes";
     let mut rows = Rows::default();
     for feed in feeds {
         let Feed { last_document, facts, .. } = feed;
@@ -105,6 +106,9 @@ pub fn save_all<'a>(tx: &Tx, feeds: impl IntoIterator<Item = &'a Feed>) -> Resul
             stored_predecessors(feed),
             feed.abandoned,
             feed.abandoned_by,
+            facts.network_wait.map(|wait| wait.outage_since),
+            facts.network_wait.map(|wait| wait.put_off_at),
+            (!feed.known_causes.is_empty()).then_some(AsJson(&feed.known_causes)),
         ]);
     }
     tx.update_rows("feeds", "id", columns, rows)

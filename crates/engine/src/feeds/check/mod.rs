@@ -2,6 +2,8 @@
 
 mod discovery;
 pub(crate) mod failure;
+mod hearing;
+mod network;
 mod outcome;
 mod record;
 mod recorder;
@@ -19,6 +21,7 @@ use bytes::Bytes;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use mannerly_fetch::{FailedAttempt, Permit, Routed};
+use mannerly_policy::connectivity::NetworkVerdict;
 use mannerly_policy::{Note, Time};
 use mannerly_store::Result;
 use mannerly_store::checks::Check;
@@ -33,6 +36,7 @@ pub(crate) use response::is_page;
 
 use super::intake::{Changes, Coverage, Intake};
 use super::{FeedContext, Tally, moves};
+use network::{Contact, NetworkWatch};
 use record::CheckRecord;
 use recorder::Recorder;
 use response::Fetcher;
@@ -44,6 +48,7 @@ pub(crate) struct Checker {
     pub intake: Intake,
     /// All checks and pushes since this process started.
     pub totals: Arc<Mutex<Tally>>,
+    pub network: NetworkWatch,
     recorder: Recorder,
 }
 
@@ -62,26 +67,42 @@ pub(super) enum CheckEnd {
     Retry(Box<FailedAttempt>),
     /// The feed was moved, merged or erased meanwhile, so the response is not its own any more.
     Obsolete,
+    /// The request failed in an outage of our own network, which began then. Nothing was stored.
+    Offline(Time),
 }
 
 impl Checker {
     pub(crate) fn new(context: FeedContext, intake: Intake, totals: Arc<Mutex<Tally>>) -> Self {
         let recorder = Recorder::new(context.clone(), intake.clone());
-        Self { context, intake, totals, recorder }
+        let network = NetworkWatch::new(context.clone());
+        Self { context, intake, totals, network, recorder }
     }
 
     /// The scheduler calls this for each due feed, once the site's governor allows a request.
     async fn check(&self, feed: &Feed, source: ResponseSource, started: Time) -> Result<CheckEnd> {
-        // 1. Send the request, and read the response.
+        // 1. Send the request, and read the response. An outage of our own ends the check here.
         let fetcher = Fetcher { context: &self.context, intake: &self.intake };
-        let mut response = match source {
+        let (contact, mut response) = match source {
             ResponseSource::Request(permit) => match request::send(feed, permit).await {
-                Ok(fetched) => fetcher.read(feed, fetched).await,
-                Err(attempt) => return Ok(CheckEnd::Retry(attempt)),
+                Ok(routed) => {
+                    let contact = Contact::at(&routed.fetched.end);
+                    self.network.note(feed, contact);
+                    (contact, fetcher.read(feed, routed).await)
+                }
+                Err(attempt) => return self.after_failed_attempt(feed, attempt, started).await,
             },
-            ResponseSource::OtherRoutes(fetch) => fetcher.read(feed, fetch.await).await,
-            ResponseSource::Known(response) => *response,
+            ResponseSource::OtherRoutes(fetch) => {
+                // It may be the direct request's result, which was noted when it came.
+                let routed = fetch.await;
+                (Contact::at(&routed.fetched.end), fetcher.read(feed, routed).await)
+            }
+            ResponseSource::Known(response) => (Contact::Unknown, *response),
         };
+        if contact == Contact::Lost
+            && let NetworkVerdict::Down { since } = self.network.judge(&feed.site, started).await?
+        {
+            return Ok(CheckEnd::Offline(since));
+        }
         if response.is_web_page() {
             response = discovery::first_linked_feed(&fetcher, feed, response).await;
         }
@@ -124,6 +145,25 @@ impl Checker {
         let message = "a fault in Mannerly stopped the check; please report it, with the feed";
         let failure = FeedResponse::failed(Note::new("internal_error", message));
         self.check(feed, ResponseSource::Known(Box::new(failure)), started).await
+    }
+
+    /// The governor must not go on with a site that our own network keeps us from: it would pause
+    /// the site, and rest it for hours if the site is known to refuse by closing connections.
+    async fn after_failed_attempt(
+        &self,
+        feed: &Feed,
+        attempt: Box<FailedAttempt>,
+        started: Time,
+    ) -> Result<CheckEnd> {
+        let contact = Contact::of(attempt.result.as_ref());
+        self.network.note(feed, contact);
+        if contact == Contact::Lost
+            && (attempt.decision.is_refusal() || self.network.is_in_doubt(started))
+            && let NetworkVerdict::Down { since } = self.network.judge(&feed.site, started).await?
+        {
+            return Ok(CheckEnd::Offline(since));
+        }
+        Ok(CheckEnd::Retry(attempt))
     }
 
     /// Gives the feed the URL at which its document was found: after a 301 or 308, a web page's link

@@ -150,6 +150,7 @@ impl CheckRecord {
             consequences.events.extend(outcome::count(tx, feed, &check));
         }
         feed.facts.last_check = Some(check.at);
+        feed.facts.network_wait = None;
         if !self.more_requests_follow {
             feed.requested_at.take_if(|asked| *asked <= self.started);
         }

@@ -27,7 +27,7 @@ pub(crate) fn by_other_routes<T>(
 
 /// A conditional request, where the last good check allows one
 /// (<https://www.rfc-editor.org/rfc/rfc9110#section-13.1>).
-fn conditional(feed: &Feed) -> Request {
+pub(super) fn conditional(feed: &Feed) -> Request {
     Request { conditions: conditions(feed).map(Box::new), ..unconditional(feed, feed.url.clone()) }
 }
 

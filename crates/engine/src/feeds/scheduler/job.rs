@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use mannerly_fetch::{Error, FailedAttempt, Permit, Response, RetryDecision};
+use mannerly_policy::connectivity::NetworkVerdict;
 use mannerly_policy::governor::{self, QueueEntry, Reputation};
 use mannerly_policy::{SECOND, Site, Time};
 use mannerly_store::Result;
@@ -11,6 +12,7 @@ use mannerly_store::feeds::{Feed, FeedId};
 use mannerly_store::processes::ProcessId;
 
 use super::PollProgress;
+use super::network_waits::NetworkWaits;
 use super::site_store::SiteStore;
 use crate::feeds::FeedContext;
 use crate::feeds::check::{CheckEnd, Checker, ResponseSource};
@@ -32,6 +34,7 @@ pub(super) enum JobScope {
 pub(super) struct SiteJob {
     pub checker: Checker,
     pub site_store: SiteStore,
+    pub network_waits: NetworkWaits,
     pub site_sync: Arc<SiteSync>,
     pub process: ProcessId,
     pub scope: JobScope,
@@ -68,9 +71,30 @@ impl QueuedFeed {
 pub(super) enum TaskEnd {
     Done(FeedId),
     Requeue(QueueEntry<Box<QueuedFeed>>, RetryDecision),
+    /// The feed gave up its turn to wait for our own network, which has since come back.
+    Unsent(QueueEntry<Box<QueuedFeed>>),
+    /// Our own network is down, so the feed must be put off.
+    Offline {
+        feed: FeedId,
+        since: Time,
+    },
+    PutOff(Vec<FeedId>),
 }
 
 impl SiteJob {
+    pub fn new(
+        checker: Checker,
+        site_sync: Arc<SiteSync>,
+        process: ProcessId,
+        scope: JobScope,
+        grace: Duration,
+        progress: PollProgress,
+    ) -> Self {
+        let site_store = SiteStore::new(&checker.context, process);
+        let network_waits = NetworkWaits::new(&checker.context);
+        Self { checker, site_store, network_waits, site_sync, process, scope, grace, progress }
+    }
+
     pub fn context(&self) -> &FeedContext {
         &self.checker.context
     }
@@ -93,6 +117,14 @@ impl SiteJob {
                 Some(feed) => queued.feed = feed,
                 None => return Ok(TaskEnd::Done(queued.feed.id)),
             }
+        }
+        if !self.checker.network.lets_through(&queued.feed) {
+            // A witness may need the connection.
+            drop(permit);
+            return Ok(match self.checker.network.current(&queued.feed.site).await? {
+                NetworkVerdict::Up => TaskEnd::Unsent(entry),
+                NetworkVerdict::Down { since } => TaskEnd::Offline { feed: queued.feed.id, since },
+            });
         }
         let end = self
             .checker
@@ -118,7 +150,15 @@ impl SiteJob {
         Ok(self.count(&feed, started, end))
     }
 
+    pub async fn put_off(self: Arc<Self>, feeds: Vec<FeedId>, since: Time) -> Result<TaskEnd> {
+        self.network_waits.put_off(&feeds, since).await?;
+        Ok(TaskEnd::PutOff(feeds))
+    }
+
     fn count(&self, feed: &Feed, started: Time, end: CheckEnd) -> TaskEnd {
+        if let CheckEnd::Offline(since) = end {
+            return TaskEnd::Offline { feed: feed.id, since };
+        }
         if let CheckEnd::Recorded(check) = end {
             let lateness = started.since(feed.due.unwrap_or(started));
             self.progress.count(&check, lateness);

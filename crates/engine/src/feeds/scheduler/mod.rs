@@ -6,6 +6,7 @@
 
 mod due_feeds;
 mod job;
+mod network_waits;
 mod poll;
 mod progress;
 mod service;
@@ -29,7 +30,6 @@ use crate::process::Process;
 use crate::sites::SiteSync;
 use crate::{Error, Result};
 use job::{JobScope, SiteJob};
-use site_store::SiteStore;
 use workers::Workers;
 
 /// How long requests in flight may go on after a stop. Those that take longer stay due.
@@ -185,8 +185,7 @@ impl Scheduler {
     ) -> Result<Workers> {
         let (checker, site_sync) = (self.checker.clone(), self.site_sync.clone());
         let process = self.process.id().await?;
-        let site_store = SiteStore::new(&checker.context, process);
-        let job = SiteJob { checker, site_store, site_sync, process, scope, grace, progress };
+        let job = SiteJob::new(checker, site_sync, process, scope, grace, progress);
         Ok(Workers::new(job, self.process.clone(), stop))
     }
 

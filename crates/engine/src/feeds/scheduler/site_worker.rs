@@ -210,7 +210,22 @@ impl SiteWorker {
                 }
                 self.show_pause();
             }
+            TaskEnd::Unsent(entry) => self.run.push(entry.item, entry.request),
+            TaskEnd::Offline { feed, since } => self.wait_for_network(feed, since),
+            TaskEnd::PutOff(feeds) => {
+                for feed in &feeds {
+                    self.taken.remove(feed);
+                }
+            }
         }
+    }
+
+    /// Puts off this feed and the site's other due ones, whose requests would only fail too.
+    fn wait_for_network(&mut self, feed: FeedId, outage_since: Time) {
+        let mut feeds = self.due.take(usize::MAX);
+        feeds.retain(|&id| self.taken.insert(id));
+        feeds.extend(self.run.drain().map(|entry| entry.item.feed.id).chain([feed]));
+        self.checks.spawn(self.job.clone().put_off(feeds, outage_since));
     }
 
     /// The feed's suspect result was no limiter's doing.

@@ -98,7 +98,8 @@ async fn failures_double_the_wait_until_one_good_check() {
         check(&world, reply).await;
         assert_eq!(world.show(FEED).await.schedule.interval_seconds, Some(hours * 3600));
     }
-    assert_eq!(world.events(EventKind::FeedFailing).await.len(), 1);
+    assert_eq!(world.events(EventKind::FeedFailing).await.len(), 3);
+    assert_eq!(world.events(EventKind::FeedRecovered).await.len(), 1);
 }
 
 #[tokio::test(start_paused = true)]

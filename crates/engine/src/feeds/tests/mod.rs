@@ -13,6 +13,7 @@ mod merges;
 mod mirrors;
 mod month;
 mod moves;
+mod outages;
 mod pauses;
 mod platforms;
 mod private;
