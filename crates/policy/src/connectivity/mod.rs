@@ -15,7 +15,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 pub use wait::NetworkWait;
 
-use crate::{DAY, MINUTE, Site, Time};
+use crate::{DAY, MINUTE, SECOND, Site, Time};
 
 /// So many healthy sites that are silent, with no answer between, make an outage.
 const SITES_FOR_OUTAGE: usize = 3;
@@ -25,7 +25,7 @@ const LONGEST_OUTAGE_OF_FEW: Duration = DAY.saturating_mul(2);
 /// Enough that one provider's outage is seldom taken for ours.
 const MOST_WITNESSES: usize = 8;
 const MOST_SILENT_KEPT: usize = 256;
-/// During an outage, one witness is asked in this time at most.
+/// During an outage, one witness is asked in this time at most, unless feeds are checked more often.
 const RETEST_AFTER: Duration = MINUTE;
 /// For so long after a test, the further failures of the site that caused it need no other.
 const BLAME_LASTS: Duration = MINUTE.saturating_mul(5);
@@ -157,9 +157,10 @@ impl Connectivity {
         }
     }
 
-    /// How it stands for a feed that has waited for it. `None` if it is time for a test.
-    pub fn current(&self, now: Time) -> Option<NetworkVerdict> {
-        let is_fresh = self.tested_at.is_some_and(|at| now.since(at) < RETEST_AFTER);
+    /// How it stands for a feed with this interval that has waited. `None` if it is time for a test.
+    pub fn current(&self, interval: Duration, now: Time) -> Option<NetworkVerdict> {
+        let retest_after = interval.clamp(SECOND, RETEST_AFTER);
+        let is_fresh = self.tested_at.is_some_and(|at| now.since(at) < retest_after);
         match self.state {
             LinkState::Up | LinkState::GivenUp => Some(NetworkVerdict::Up),
             LinkState::Recalled { .. } => None,

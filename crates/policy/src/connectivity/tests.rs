@@ -1,6 +1,6 @@
 use super::NetworkVerdict::{Down, Up};
 use super::*;
-use crate::{HOUR, SECOND};
+use crate::HOUR;
 
 fn at(seconds: u32) -> Time {
     Time::UNIX_EPOCH + seconds * SECOND
@@ -78,7 +78,10 @@ fn a_site_that_was_blamed_needs_no_test_for_a_while_or_until_it_answers() {
 #[test]
 fn an_outage_is_tested_once_a_minute_by_changing_witnesses() {
     let link = down(30);
-    assert_eq!([link.current(at(69)), link.current(at(70))], [Some(Down { since: at(10) }), None]);
+    assert_eq!(
+        [link.current(HOUR, at(69)), link.current(HOUR, at(70))],
+        [Some(Down { since: at(10) }), None]
+    );
     let drawn: Vec<_> = (0..20).flat_map(|now| link.choose_witnesses(sites(30), at(now))).collect();
     assert!(drawn.len() == 20 && HashSet::<_>::from_iter(drawn).len() > 10);
 }
@@ -97,7 +100,7 @@ fn the_silence_of_a_few_sites_is_an_outage_for_two_days_and_that_of_many_for_goo
     let (mut few, mut many) = (down(4), down(5));
     assert_eq!(test_in_silence(&mut few, 4, at(0) + 47 * HOUR), None);
     assert_eq!(test_in_silence(&mut few, 4, at(0) + 49 * HOUR), Some(OutageChange::GivenUp));
-    assert_eq!(few.current(at(0) + 49 * HOUR), Some(Up));
+    assert_eq!(few.current(HOUR, at(0) + 49 * HOUR), Some(Up));
     assert_eq!(test_in_silence(&mut many, 5, at(0) + 90 * DAY), None);
 }
 
@@ -105,7 +108,7 @@ fn the_silence_of_a_few_sites_is_an_outage_for_two_days_and_that_of_many_for_goo
 fn a_new_process_tests_an_outage_that_it_recalls_or_knows_that_it_is_over() {
     let (since, wait) = (at(10), NetworkWait { outage_since: at(10), put_off_at: at(50) });
     let mut link = Connectivity::default();
-    assert_eq!((link.recall(wait), link.current(at(99))), (None, None));
+    assert_eq!((link.recall(wait), link.current(HOUR, at(99))), (None, None));
     assert_eq!(test_in_silence(&mut link, 30, at(99)), Some(OutageChange::GoesOn { since }));
 
     let mut link = Connectivity::default();
@@ -116,6 +119,14 @@ fn a_new_process_tests_an_outage_that_it_recalls_or_knows_that_it_is_over() {
 #[test]
 fn waits_that_begin_together_end_over_a_few_minutes() {
     let wait = NetworkWait { outage_since: at(0), put_off_at: at(0) };
-    let minutes: HashSet<_> = (0..50).map(|seed| wait.end(seed).unix_seconds() / 60).collect();
+    let minutes: HashSet<_> =
+        (0..50).map(|seed| wait.end(seed, HOUR).unix_seconds() / 60).collect();
     assert_eq!(minutes, HashSet::from([1, 2, 3, 4]));
+}
+
+#[test]
+fn a_feed_with_a_short_interval_waits_no_longer_for_its_check_or_for_a_test() {
+    let wait = NetworkWait { outage_since: at(0), put_off_at: at(0) };
+    assert!((0..50).all(|seed| wait.end(seed, 10 * SECOND) <= at(10)));
+    assert_eq!(down(30).current(10 * SECOND, at(20)), None);
 }

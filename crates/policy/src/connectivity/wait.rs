@@ -4,8 +4,9 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::{MINUTE, Time};
 
-const SHORTEST: Duration = MINUTE;
-const SPREAD_OVER: Duration = MINUTE.saturating_mul(4);
+const LONGEST: Duration = MINUTE.saturating_mul(5);
+/// As a share of the longest.
+const SHORTEST: f64 = 0.2;
 
 /// A check that was put off because our own network was down.
 ///
@@ -18,9 +19,10 @@ pub struct NetworkWait {
 }
 
 impl NetworkWait {
-    /// `seed` tells feeds apart.
-    pub fn end(self, seed: u64) -> Time {
+    /// `seed` tells feeds apart. No feed waits longer than its own `interval`.
+    pub fn end(self, seed: u64, interval: Duration) -> Time {
         let hash = xxh3_64_with_seed(&self.put_off_at.unix_micros().to_le_bytes(), seed);
-        self.put_off_at + SHORTEST + SPREAD_OVER.mul_f64(hash as f64 / u64::MAX as f64)
+        let share = SHORTEST + (1.0 - SHORTEST) * (hash as f64 / u64::MAX as f64);
+        self.put_off_at + LONGEST.min(interval).mul_f64(share)
     }
 }

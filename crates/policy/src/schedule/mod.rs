@@ -95,7 +95,7 @@ impl Schedule {
         });
         let next_check = facts.network_wait.map_or(next_check, |for_network| {
             wait.factors.push(Factor::NetworkDown { since: for_network.outage_since });
-            for_network.end(seed)
+            for_network.end(seed, wait.length)
         });
         Self { interval: Some(wait.length), next_check: Some(next_check), factors: wait.factors }
     }

@@ -88,12 +88,16 @@ impl NetworkWatch {
         let Some(wait) = feed.facts.network_wait else { return true };
         self.change(|known| known.recall(wait));
         feed.requested_at.is_some()
-            || self.connectivity.lock().current(self.now()) == Some(NetworkVerdict::Up)
+            || self.verdict_for(feed, &self.connectivity.lock()) == Some(NetworkVerdict::Up)
     }
 
-    /// How the network stands now, for a feed of this site that was not let through.
-    pub(crate) async fn current(&self, site: &Site) -> Result<NetworkVerdict> {
-        self.test_until(site, |known| known.current(self.now())).await
+    /// How the network stands now, for a feed that was not let through.
+    pub(crate) async fn current(&self, feed: &Feed) -> Result<NetworkVerdict> {
+        self.test_until(&feed.site, |known| self.verdict_for(feed, known)).await
+    }
+
+    fn verdict_for(&self, feed: &Feed, known: &Connectivity) -> Option<NetworkVerdict> {
+        known.current(feed.interval.unwrap_or(Duration::MAX), self.now())
     }
 
     async fn test_until(

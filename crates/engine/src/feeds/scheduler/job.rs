@@ -121,7 +121,7 @@ impl SiteJob {
         if !self.checker.network.lets_through(&queued.feed) {
             // A witness may need the connection.
             drop(permit);
-            return Ok(match self.checker.network.current(&queued.feed.site).await? {
+            return Ok(match self.checker.network.current(&queued.feed).await? {
                 NetworkVerdict::Up => TaskEnd::Unsent(entry),
                 NetworkVerdict::Down { since } => TaskEnd::Offline { feed: queued.feed.id, since },
             });
