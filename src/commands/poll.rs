@@ -27,7 +27,7 @@ impl PollCommand {
         if stop.is_cancelled() {
             return Ok(ExitStatus::Interrupted);
         }
-        Ok(if polled.left + polled.checks.rate_limited == 0 {
+        Ok(if polled.left + polled.waiting_for_network + polled.checks.rate_limited == 0 {
             ExitStatus::Done
         } else {
             ExitStatus::Partial
@@ -47,8 +47,9 @@ pub fn progress_line(engine: &Engine, progress: &PollProgress) -> String {
     format!("{checks} of {due} checked, {} new, {} failed{pause}", tally.new_entries, tally.failed)
 }
 
-fn describe(text: &mut Text, &Polled { checks, left }: &Polled, interrupted: bool) {
-    if checks.checks() + left == 0 {
+fn describe(text: &mut Text, polled: &Polled, interrupted: bool) {
+    let &Polled { checks, left, waiting_for_network } = polled;
+    if checks.checks() + left + waiting_for_network == 0 {
         return text.line("No feed is due. `mannerly poll --all` checks them all the same.");
     }
     let outcomes = checks.by_outcome();
@@ -62,6 +63,13 @@ fn describe(text: &mut Text, &Polled { checks, left }: &Polled, interrupted: boo
         text.line(
             "A disallowed feed is opted out, or at an address that needs --allow-network CIDR.",
         );
+    }
+    if waiting_for_network > 0 {
+        text.heading(format_args!(
+            "{} put off for a few minutes: no site answers, so this machine's network seems to be \
+             down.",
+            count(waiting_for_network, "feed")
+        ));
     }
     if left > 0 {
         let cause = if interrupted { "" } else { "; `mannerly sites list` shows the pauses" };

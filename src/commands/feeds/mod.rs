@@ -131,7 +131,7 @@ async fn refresh(engine: &Engine, out: &mut Output, feed: FeedRef) -> CommandRes
     out.object(&feed, |text| {
         show::feed(text, &feed);
         if !checked {
-            text.heading("It was not checked now, and stays due; see `mannerly sites list`.");
+            text.heading("It was not checked now; its schedule and `mannerly sites list` say why.");
         }
     })?;
     let refused =

@@ -152,6 +152,7 @@ impl SiteJob {
 
     pub async fn put_off(self: Arc<Self>, feeds: Vec<FeedId>, since: Time) -> Result<TaskEnd> {
         self.network_waits.put_off(&feeds, since).await?;
+        self.progress.count_put_off(feeds.len());
         Ok(TaskEnd::PutOff(feeds))
     }
 

@@ -60,6 +60,8 @@ pub struct Polled {
     pub checks: Tally,
     /// Feeds that were not reached, and are still due.
     pub left: u64,
+    /// Feeds that were put off because our own network is down.
+    pub waiting_for_network: u64,
 }
 
 impl Scheduler {
@@ -102,7 +104,7 @@ impl Scheduler {
             retention::apply(context).await?;
         }
         let (left, _) = context.read(move |tx| due::all(tx, now)).await?;
-        Ok(Polled { checks: progress.tally(), left })
+        Ok(Polled { checks: progress.tally(), left, waiting_for_network: progress.put_off() })
     }
 
     /// Checks one feed now, or has the process that is at its site do so. Also says whether that

@@ -16,6 +16,7 @@ pub struct PollProgress(Arc<Mutex<PollCounts>>);
 struct PollCounts {
     due: u64,
     tally: Tally,
+    put_off: u64,
     paused: BTreeMap<Site, Time>,
 }
 
@@ -34,6 +35,15 @@ impl PollProgress {
         let counts = self.0.lock();
         let paused = counts.paused.iter().filter(|&(_, &until)| until > now);
         paused.map(|(site, &until)| (site.clone(), until)).collect()
+    }
+
+    /// How many feeds were put off because our own network is down.
+    pub(super) fn put_off(&self) -> u64 {
+        self.0.lock().put_off
+    }
+
+    pub(super) fn count_put_off(&self, feeds: usize) {
+        self.0.lock().put_off += feeds as u64;
     }
 
     pub(super) fn set_due(&self, due: u64) {

@@ -128,7 +128,8 @@ async fn checks_that_were_asked_for_in_an_outage_are_made_after_it() {
     let mut sites = Sites::new(4, 2, SECOND).await;
     sites.turn(RESET);
     for _ in 0..2 {
-        assert_eq!(sites.world.poll(Which::All).await.checks.checks(), 0);
+        let polled = sites.world.poll(Which::All).await;
+        assert_eq!((polled.checks.checks(), polled.left, polled.waiting_for_network), (0, 0, 8));
         sites.world.engine.restart().await;
     }
     let back = sites.turn(HEALTHY);
