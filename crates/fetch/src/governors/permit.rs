@@ -10,7 +10,7 @@ use super::site::{GovernorState, Membership, Parent};
 use crate::client::Client;
 use crate::lane::{Lane, Promptness, is_prompt};
 use crate::slots::HeldSlot;
-use crate::{Body, Error, Head, Purpose, Request, Response, Route, classify};
+use crate::{Body, Error, Head, Purpose, Request, Response, Route, classify, freeze};
 
 /// Allows one request, and is to be used at once. Dropping it frees its connection.
 pub struct Permit {
@@ -142,6 +142,7 @@ impl Permit {
         let sent = {
             let send =
                 pin!(self.client.send(request, route, self.lane, &may_send, resends, is_refusal));
+            let send = pin!(freeze::excusing(send));
             self.socket.unless_recalled(send).await.unwrap_or(Err(Error::GaveWay))
         };
         self.note_promptness(&sent);

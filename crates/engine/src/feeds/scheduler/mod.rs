@@ -6,6 +6,7 @@
 
 mod due_feeds;
 mod job;
+mod network_waits;
 mod poll;
 mod progress;
 mod service;
@@ -29,7 +30,6 @@ use crate::process::Process;
 use crate::sites::SiteSync;
 use crate::{Error, Result};
 use job::{JobScope, SiteJob};
-use site_store::SiteStore;
 use workers::Workers;
 
 /// How long requests in flight may go on after a stop. Those that take longer stay due.
@@ -60,6 +60,8 @@ pub struct Polled {
     pub checks: Tally,
     /// Feeds that were not reached, and are still due.
     pub left: u64,
+    /// Feeds that were put off because our own network is down.
+    pub waiting_for_network: u64,
 }
 
 impl Scheduler {
@@ -102,7 +104,7 @@ impl Scheduler {
             retention::apply(context).await?;
         }
         let (left, _) = context.read(move |tx| due::all(tx, now)).await?;
-        Ok(Polled { checks: progress.tally(), left })
+        Ok(Polled { checks: progress.tally(), left, waiting_for_network: progress.put_off() })
     }
 
     /// Checks one feed now, or has the process that is at its site do so. Also says whether that
@@ -186,8 +188,7 @@ impl Scheduler {
     ) -> Result<Workers> {
         let (checker, site_sync) = (self.checker.clone(), self.site_sync.clone());
         let process = self.process.id().await?;
-        let site_store = SiteStore::new(&checker.context, process);
-        let job = SiteJob { checker, site_store, site_sync, process, scope, grace, progress };
+        let job = SiteJob::new(checker, site_sync, process, scope, grace, progress);
         Ok(Workers::new(job, self.process.clone(), stop))
     }
 
