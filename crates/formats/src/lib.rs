@@ -6,6 +6,7 @@ pub mod feed;
 pub mod gzip;
 pub mod headers;
 pub mod html;
+mod link_list;
 pub mod notice;
 pub mod robots;
 pub mod sitemap;
@@ -16,3 +17,5 @@ pub mod urls;
 pub mod warc;
 pub mod websub;
 pub mod xml;
+
+pub use link_list::LinkList;

@@ -1,14 +1,21 @@
 //! Sitemaps (<https://www.sitemaps.org/protocol.html>): XML, indexes or text.
 
-use crate::{text, xml};
+use std::borrow::Cow;
+
+use crate::{LinkList, text, xml};
 
 const ROOTS: [&str; 2] = ["urlset", "sitemapindex"];
+/// The protocol allows 50,000 of either, but real sitemaps list more pages.
+pub const MOST_PAGES: usize = 1_000_000;
+pub const MOST_SITEMAPS: usize = 50_000;
 
 /// The URLs that a sitemap lists, as written, so perhaps relative.
 #[derive(Debug, Default, PartialEq, Eq)]
 pub struct ParsedSitemap {
-    pub pages: Vec<String>,
-    pub sitemaps: Vec<String>,
+    pub pages: LinkList,
+    pub sitemaps: LinkList,
+    /// It lists more than [`MOST_PAGES`] or [`MOST_SITEMAPS`], and the rest are left out.
+    pub is_cut_short: bool,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -24,26 +31,39 @@ impl ParsedSitemap {
         let text =
             text::decode_file(bytes, None, |head| xml::declared_encoding(head, &ROOTS))?.text;
         match xml::Tree::parse(&text, &ROOTS, max_depth) {
-            Ok(tree) => {
-                Ok(Self { pages: locations(&tree, "url"), sitemaps: locations(&tree, "sitemap") })
-            }
+            Ok(tree) => Ok(Self::of_tree(&tree)),
             Err(other @ xml::XmlError::NoMarkup(_)) => Self::of_lines(&text).ok_or(other.into()),
             Err(other) => Err(other.into()),
         }
     }
 
+    fn of_tree(tree: &xml::Tree) -> Self {
+        let (pages, has_more_pages) = first(locations(tree, "url"), MOST_PAGES);
+        let (sitemaps, has_more_sitemaps) = first(locations(tree, "sitemap"), MOST_SITEMAPS);
+        Self { pages, sitemaps, is_cut_short: has_more_pages || has_more_sitemaps }
+    }
+
     fn of_lines(text: &str) -> Option<Self> {
         let is_url = |line: &&str| ["http://", "https://", "/"].iter().any(|s| line.starts_with(s));
-        let pages: Vec<String> =
-            text.split(['\r', '\n']).map(str::trim).filter(is_url).map(str::to_owned).collect();
-        if pages.is_empty() { None } else { Some(Self { pages, sitemaps: Vec::new() }) }
+        let lines = text.split(['\r', '\n']).map(str::trim).filter(is_url);
+        let (pages, is_cut_short) = first(lines, MOST_PAGES);
+        (!pages.is_empty()).then(|| Self { pages, is_cut_short, ..Self::default() })
     }
 }
 
-fn locations(tree: &xml::Tree, kind: &str) -> Vec<String> {
-    let items = tree.root().children().filter(|item| item.is(kind));
+fn locations<'a>(tree: &'a xml::Tree, kind: &str) -> impl Iterator<Item = Cow<'a, str>> {
+    let items = tree.root().children().filter(move |item| item.is(kind));
     let locations = items.filter_map(|item| item.child("loc")).filter(|loc| loc.is_closed());
-    locations.map(|loc| loc.text().trim().to_owned()).filter(|url| !url.is_empty()).collect()
+    locations.map(|loc| loc.text()).filter(|url| !url.trim().is_empty())
+}
+
+/// Also returns whether there are more.
+fn first(mut urls: impl Iterator<Item = impl AsRef<str>>, most: usize) -> (LinkList, bool) {
+    let mut list = LinkList::default();
+    for url in urls.by_ref().take(most) {
+        list.push(url.as_ref().trim());
+    }
+    (list, urls.next().is_some())
 }
 
 #[cfg(test)]
@@ -61,18 +81,30 @@ mod tests {
         ParsedSitemap::parse(bytes, xml::MAX_DEPTH)
     }
 
+    fn pages(bytes: &[u8]) -> Vec<String> {
+        parse(bytes).unwrap().pages.iter().map(str::to_owned).collect()
+    }
+
+    #[test]
+    fn what_is_past_the_limit_is_left_out() {
+        for (lines, is_cut_short) in [(MOST_PAGES, false), (MOST_PAGES + 1, true)] {
+            let sitemap = parse("/\n".repeat(lines).as_bytes()).unwrap();
+            assert_eq!((sitemap.pages.len(), sitemap.is_cut_short), (MOST_PAGES, is_cut_short));
+        }
+    }
+
     #[test]
     fn reads_the_pages_that_are_whole() {
-        let pages = parse(PAGES.as_bytes()).unwrap().pages;
+        let pages = pages(PAGES.as_bytes());
         assert_eq!(pages, ["/a?b&c", "https://example.org/b", "/c?d=1&copy=2"]);
     }
 
     #[test]
     fn reads_an_index_and_a_text_file() {
         let index = b"<sitemapindex><sitemap><loc>one.xml</loc></sitemap></sitemapindex>";
-        assert_eq!(parse(index).unwrap().sitemaps, ["one.xml"]);
+        assert_eq!(Vec::from_iter(parse(index).unwrap().sitemaps.iter()), ["one.xml"]);
         let text = "\u{feff}https://example.org/a \r\n\r\n# note\r\n/b";
-        let pages = parse(text.as_bytes()).unwrap().pages;
+        let pages = pages(text.as_bytes());
         assert_eq!(pages, ["https://example.org/a", "/b"]);
     }
 
@@ -86,7 +118,7 @@ mod tests {
     #[test]
     fn it_is_read_in_the_encoding_that_it_declares_and_none_is_guessed() {
         let latin = b"<?xml version='1.0' encoding='latin1'?><urlset><url><loc>/\xe9</loc></url>";
-        assert_eq!(parse(latin).unwrap().pages, ["/é"]);
+        assert_eq!(pages(latin), ["/é"]);
         let wide: Vec<u8> = PAGES.encode_utf16().flat_map(u16::to_le_bytes).collect();
         assert!(matches!(parse(&wide), Err(SitemapError::Encoding(_))));
     }

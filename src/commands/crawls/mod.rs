@@ -110,6 +110,7 @@ impl CrawlsCommand {
             }
             Self::Remove { id } => {
                 let crawl = crawls.remove(id).await?;
+                crawls.finish_removals().await?;
                 out.line(&crawl, format_args!("Removed crawl {id} of {}", crawl.url))
             }
         }

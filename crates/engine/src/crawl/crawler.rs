@@ -2,33 +2,37 @@
 //! go back in batches.
 
 use std::collections::BTreeMap;
-use std::mem;
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::FutureExt;
-use futures_util::future::{BoxFuture, OptionFuture, select_all};
+use futures_util::future::{BoxFuture, OptionFuture};
 use mannerly_fetch::{Clock, Credentials, Door};
 use mannerly_formats::warc::Redaction;
 use mannerly_policy::crawl::{Counts, PageStatus};
-use mannerly_policy::{SECOND, Site, Time};
-use mannerly_store::Store;
+use mannerly_policy::{Note, SECOND, Site, Time};
 use mannerly_store::crawls::{self, Crawl, CrawlId, CrawlOwner, Live, StoredCrawl, pages};
 use mannerly_store::processes::ProcessId;
+use mannerly_store::{self as store, Store, Tx};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use super::archive::Archive;
-use super::batch::{BatchItem, NextWork, ResultCollector};
+use super::batch::NextWork;
+use super::collector::ResultCollector;
 use super::download::Resource;
 use super::ending::{self, CrawlerReport, StopReason};
+use super::enqueue::reopen_some;
 use super::fetcher::CrawlFetcher;
-use super::frontier::Frontier;
+use super::frontier::{Frontier, Written};
 use super::link_resolver::LinkResolver;
 use super::live::RateMeter;
 use super::options::CrawlSettings;
 use super::page::crawl_page;
+use super::parse_guard::{CRASHED, ParseGuard};
 use super::site_queue::{PageStage, SiteEvent, SiteQueue};
+use super::site_queues::SiteQueues;
 use crate::{Error, Result};
 
 /// How often a waiting crawl stores its status, and looks for a request to cancel.
@@ -37,6 +41,8 @@ const HEARTBEAT: Duration = SECOND;
 const BATCH_DELAY: Duration = Duration::from_millis(20);
 /// How long a crawl that stops waits for its requests in flight.
 const GRACE: Duration = SECOND.saturating_mul(2);
+/// A service stops taking up a crawl whose process has died so often with nothing to show.
+const MOST_DEATHS: u32 = 10;
 
 /// A crawl that this process has claimed.
 pub struct Crawler {
@@ -60,7 +66,7 @@ pub struct Crawler {
     stopping: Option<(StopReason, Time)>,
 }
 
-type BatchWrite = BoxFuture<'static, Result<(Box<Frontier>, NextWork, Live)>>;
+type BatchWrite = BoxFuture<'static, Result<(Box<Frontier>, Written<NextWork>, Live)>>;
 
 /// How a running crawl stands.
 #[derive(Debug, Clone, Default)]
@@ -78,15 +84,17 @@ impl Crawler {
         mut door: Door,
         clock: Clock,
     ) -> Result<Self> {
-        let frontier_door = door.clone();
         let read = store.read(move |tx| {
             let stored: StoredCrawl<CrawlSettings> = crawls::stored(tx, id)?;
-            let frontier = Frontier::load(tx, id, runner.process, &stored, frontier_door)?;
             let working_page = pages::list(tx, id, &[PageStatus::Ok], 0, 1)?.items.pop();
-            Ok((stored, frontier, working_page))
+            Ok((stored, working_page))
         });
-        let (StoredCrawl { settings, start_url, progress, .. }, frontier, working_page) =
-            read.await?;
+        let (stored, working_page) = read.await?;
+        let frontier = Frontier::new(id, runner.process, &stored, door.clone());
+        let StoredCrawl { settings, start_url, progress, deaths, .. } = stored;
+        if deaths >= MOST_DEATHS && !runner.is_command {
+            return Err(died_too_often(id));
+        }
         let options = &settings.options;
         let typed_url = options.typed_url()?;
         let headers = options.headers()?;
@@ -106,6 +114,7 @@ impl Crawler {
             credentials: Credentials::new(&typed_url, headers),
             ignore_robots: options.ignore_robots,
             archive,
+            parsing: ParseGuard::new(id, store.clone(), deaths > 0),
         });
         let mut queues = SiteQueues { fetcher: fetcher.clone(), by_site: BTreeMap::new() };
         // All that is left of a resumed crawl may be broken, so the governor needs a control.
@@ -138,10 +147,14 @@ impl Crawler {
 
     /// Runs the crawl to its end, or until `interrupt`. How it ended is in its state.
     pub async fn run(mut self, interrupt: CancellationToken) -> Result<Crawl> {
-        let reason = match self.run_until_stopped(&interrupt).await {
-            Ok(reason) => reason,
-            Err(Error::Failed(why)) => StopReason::Failed(why),
-            Err(error) => return Err(error),
+        let reason = match AssertUnwindSafe(self.work(&interrupt)).catch_unwind().await {
+            Ok(Ok(reason)) => reason,
+            Ok(Err(Error::Failed(why))) => StopReason::Failed(why),
+            Ok(Err(error)) => return Err(error),
+            Err(_) => {
+                let why = "the crawl met a bug in Mannerly; please report it";
+                StopReason::Failed(Note::new(CRASHED, why))
+            }
         };
         let statuses = || self.queues.all().map(|queue| queue.run.status());
         let report = CrawlerReport {
@@ -151,11 +164,71 @@ impl Crawler {
             opted_out: self.results.opted_out,
             sites: self.queues.all().map(|queue| queue.run.observations()).collect(),
             asked_until: statuses().filter_map(|status| status.asked_until).max(),
+            unlisted: self
+                .frontier
+                .iter()
+                .flat_map(|frontier| frontier.unlisted.by_reason())
+                .collect(),
         };
         drop(self.queues);
         let at = self.clock.now();
-        let end = self.store.write(move |tx| ending::end(tx, self.id, self.process, report, at));
+        let ending = self.store.read(move |tx| ending::conclude(tx, self.id, report, at)).await?;
+        let end = self.store.write(move |tx| ending::end(tx, self.id, self.process, ending));
         end.await?.ok_or_else(|| ending::claim_lost(self.id))
+    }
+
+    async fn work(&mut self, interrupt: &CancellationToken) -> Result<StopReason> {
+        let id = self.id;
+        self.load_frontier().await?;
+        if self.frontier.as_ref().is_some_and(|frontier| frontier.progress.reopened_to.is_some()) {
+            let reopen = move |frontier: &mut Frontier, tx: &Tx| {
+                reopen_some(tx, id, &mut frontier.progress)?;
+                Ok(frontier.progress.reopened_to.is_some())
+            };
+            if let Some(reason) = self.take_steps(interrupt, reopen).await? {
+                return Ok(reason);
+            }
+            self.load_frontier().await?;
+        }
+        let reason = self.run_until_stopped(interrupt).await?;
+        if !matches!(reason, StopReason::Exhausted) {
+            return Ok(reason);
+        }
+        Ok(self.take_steps(interrupt, Frontier::skip_some_pending).await?.unwrap_or(reason))
+    }
+
+    async fn load_frontier(&mut self) -> Result<()> {
+        let mut frontier = self.take_frontier();
+        self.frontier =
+            Some(self.store.read(move |tx| frontier.load(tx).map(|()| frontier)).await?);
+        Ok(())
+    }
+
+    /// Gives `step` one write after another, for as long as it says that more is left. Returns why
+    /// it stopped before that, if it did.
+    async fn take_steps(
+        &mut self,
+        interrupt: &CancellationToken,
+        step: impl Fn(&mut Frontier, &Tx) -> store::Result<bool> + Copy + Send + 'static,
+    ) -> Result<Option<StopReason>> {
+        loop {
+            let mut frontier = self.take_frontier();
+            let write = self.store.write_own(move |tx| {
+                Ok((frontier.write(tx, &Live::default(), |frontier| step(frontier, tx))?, frontier))
+            });
+            let (written, frontier) = write.await?;
+            self.frontier = Some(frontier);
+            match written.ok_or_else(|| ending::claim_lost(self.id))? {
+                Written { value: false, .. } => return Ok(None),
+                Written { cancel_requested: true, .. } => return Ok(Some(StopReason::Cancelled)),
+                _ if interrupt.is_cancelled() => return Ok(Some(StopReason::Interrupted)),
+                _ => {}
+            }
+        }
+    }
+
+    fn take_frontier(&mut self) -> Box<Frontier> {
+        self.frontier.take().expect("no other write is in flight")
     }
 
     async fn run_until_stopped(&mut self, interrupt: &CancellationToken) -> Result<StopReason> {
@@ -164,7 +237,7 @@ impl Crawler {
             let now = self.clock.now();
             if self.write.is_none() {
                 if let Some(reason) = self.take_stop_reason(now) {
-                    self.start_write(now).await?;
+                    self.frontier = Some(self.start_write(now).await?.0);
                     return Ok(reason);
                 }
                 if now >= self.write_due {
@@ -177,7 +250,13 @@ impl Crawler {
                     self.stop(StopReason::Interrupted);
                 }
                 Some(written) = OptionFuture::from(self.write.as_mut()) => {
-                    let (frontier, work, live) = written?;
+                    let (frontier, Written { value: work, cancel_requested }, live) = written?;
+                    if cancel_requested {
+                        self.stop(StopReason::Cancelled);
+                    }
+                    if frontier.is_behind() {
+                        self.write_due = now;
+                    }
                     let is_exhausted = frontier.is_exhausted();
                     self.snapshot.send_replace(CrawlSnapshot { pages: frontier.progress.pages, live });
                     self.frontier = Some(frontier);
@@ -187,16 +266,15 @@ impl Crawler {
                         return Ok(reason);
                     }
                 }
-                (site, event) = self.queues.next_event() => self.on_event(&site, event),
+                (site, event) = self.queues.next_event(self.results.is_swamped()) => {
+                    self.on_event(&site, event);
+                }
                 () = self.clock.sleep_until(self.write_due), if self.write.is_none() => {}
             }
         }
     }
 
     fn queue_work(&mut self, work: NextWork, is_exhausted: bool) {
-        if work.cancel_requested {
-            self.stop(StopReason::Cancelled);
-        }
         if self.stopping.is_some() {
             return;
         }
@@ -230,13 +308,14 @@ impl Crawler {
                 }
             }
             SiteEvent::Sitemap(result) => self.results.add_sitemap(result),
-            SiteEvent::Refetch(urls) => self.results.batch.items.push(BatchItem::Refetch(urls)),
+            SiteEvent::Refetch(urls) => self.results.add_refetch(urls),
             SiteEvent::StatusChanged => {}
         }
         // A queue that is empty, or is refused all it has, needs the pages that a write brings.
         let is_empty = queue.run.is_empty() && !queue.has_events();
         let needs_pages = is_empty || queue.run.wanted_sample().is_some();
-        let delay = if needs_pages { Duration::ZERO } else { BATCH_DELAY };
+        let delay =
+            if needs_pages || self.results.is_full() { Duration::ZERO } else { BATCH_DELAY };
         self.write_due = self.write_due.min(self.clock.now() + delay);
         self.has_unwritten_changes = true;
         if let Some(why) = self.results.fatal_error.take() {
@@ -246,8 +325,8 @@ impl Crawler {
 
     /// Hands the batch to [`Frontier::write_batch`]. Requests go on while it is written.
     fn start_write(&mut self, now: Time) -> BatchWrite {
-        let mut frontier = self.frontier.take().expect("no other write is in flight");
-        let mut batch = mem::take(&mut self.results.batch);
+        let mut frontier = self.take_frontier();
+        let mut batch = self.results.take_batch();
         for (site, queue) in &mut self.queues.by_site {
             let (requests, refusals) = queue.take_counts();
             frontier.progress.requests += requests;
@@ -259,8 +338,8 @@ impl Crawler {
         frontier.progress.refusals += batch.refusals;
         frontier.progress.elapsed = now.since(self.started);
         batch.live = self.meter.live(self.queues.all(), frontier.progress.requests, now);
-        self.write_due = now + HEARTBEAT;
-        self.has_unwritten_changes = false;
+        self.has_unwritten_changes = !self.results.is_empty();
+        self.write_due = if self.has_unwritten_changes { now } else { now + HEARTBEAT };
 
         let id = self.id;
         let store = self.store.clone();
@@ -270,7 +349,11 @@ impl Crawler {
                 frontier.progress.warc_length = archive.sync().await?;
             }
             let live = batch.live.clone();
-            let write = store.write(move |tx| Ok((frontier.write_batch(tx, batch)?, frontier)));
+            let write = store.write_own(move |tx| {
+                let work =
+                    frontier.write(tx, &batch.live, |frontier| frontier.write_batch(tx, &batch))?;
+                Ok((work, frontier))
+            });
             let (work, frontier) = write.await?;
             Ok((frontier, work.ok_or_else(|| ending::claim_lost(id))?, live))
         })
@@ -299,34 +382,18 @@ impl Crawler {
     /// `None` unless the crawl is stopping, and has waited enough for its requests in flight.
     fn take_stop_reason(&mut self, now: Time) -> Option<StopReason> {
         let (_, deadline) = self.stopping.as_ref()?;
-        if now < *deadline && self.queues.all().any(SiteQueue::is_busy) {
+        if now < *deadline && (self.results.is_full() || self.queues.all().any(SiteQueue::is_busy))
+        {
             return None;
         }
         self.stopping.take().map(|(reason, _)| reason)
     }
 }
 
-struct SiteQueues {
-    fetcher: Arc<CrawlFetcher>,
-    by_site: BTreeMap<Site, SiteQueue>,
-}
-
-impl SiteQueues {
-    fn of(&mut self, site: &Site) -> &mut SiteQueue {
-        let new = || SiteQueue::new(self.fetcher.clone(), site);
-        self.by_site.entry(site.clone()).or_insert_with(new)
-    }
-
-    fn all(&self) -> impl Iterator<Item = &SiteQueue> {
-        self.by_site.values()
-    }
-
-    async fn next_event(&mut self) -> (Site, SiteEvent) {
-        if self.by_site.is_empty() {
-            return std::future::pending().await;
-        }
-        let events = (self.by_site.iter_mut())
-            .map(|(site, queue)| Box::pin(queue.next_event().map(|event| (site.clone(), event))));
-        select_all(events).await.0
-    }
+fn died_too_often(id: CrawlId) -> Error {
+    let why = format!(
+        "its process died {MOST_DEATHS} times in a row before it stored a page; look for the cause \
+         in the log, such as a lack of memory, and then `mannerly crawls resume {id}`"
+    );
+    Error::Failed(Note::new(CRASHED, why))
 }

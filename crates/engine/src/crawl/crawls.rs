@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::Arc;
+use std::time::Duration;
 
 use mannerly_fetch::{Clock, Door, Purpose};
 use mannerly_formats::urls;
@@ -22,7 +23,7 @@ use super::archive::ArchiveId;
 use super::comparison_cache::ComparisonCache;
 use super::enqueue::{queue_again, queue_new};
 use super::options::CrawlSettings;
-use super::{CrawlConfig, CrawlOptions, Crawler, ending};
+use super::{CrawlConfig, CrawlOptions, Crawler, ending, removal};
 use crate::process::Process;
 use crate::{Error, Result};
 
@@ -116,9 +117,22 @@ impl Crawls {
         cancel.await?.ok_or_else(|| unknown(id))
     }
 
-    /// Returns the crawl as it was. Its WARC file stays.
+    /// Returns the crawl as it was. It is gone at once, but a large one takes up space until
+    /// [`Crawls::finish_removals`]. Its WARC file stays.
     pub async fn remove(&self, id: CrawlId) -> Result<Crawl> {
-        self.unless_running(id, move |tx, _| crawls::remove(tx, id)).await
+        let crawl = self.unless_running(id, move |tx, _| crawls::removal::begin(tx, &[id])).await?;
+        self.store.write_own(move |tx| crawls::removal::step(tx, id)).await?;
+        Ok(crawl)
+    }
+
+    /// Deletes what is left of removed crawls, in short writes. Cancelling this loses nothing.
+    pub async fn finish_removals(&self) -> Result<()> {
+        Ok(removal::finish_all(&self.store).await?)
+    }
+
+    /// Removes the crawls that ended longer ago than `age`.
+    pub(crate) async fn apply_retention(&self, age: Option<Duration>) -> Result<()> {
+        Ok(removal::remove_expired(&self.store, age, self.clock.now()).await?)
     }
 
     pub async fn get(&self, id: CrawlId) -> Result<Crawl> {
@@ -275,7 +289,7 @@ fn side(crawl: &Crawl, stored: &StoredCrawl<CrawlSettings>) -> Result<ComparedCr
         bounds: stored.settings.bounds,
         pages: crawl.pages,
     };
-    Ok(ComparedCrawl { id: crawl.id, extent })
+    Ok(ComparedCrawl { id: crawl.id, extent, has_unlisted: stored.progress.unlisted > 0 })
 }
 
 fn unknown(id: CrawlId) -> Error {

@@ -1,19 +1,18 @@
-//! The last write of a crawl: its state, and its advice.
+//! How a crawl ends: its state, and its advice.
 
 use mannerly_formats::urls;
-use mannerly_policy::crawl::{self, CrawlState, Findings, PageStatus, Skip, UrlKey};
+use mannerly_policy::crawl::{self, CrawlState, Findings, PageStatus, Skip, Skipped, UrlKey};
 use mannerly_policy::governor::Observations;
 use mannerly_policy::{Note, Time};
 use mannerly_store::crawls::pages::{self, Page};
-use mannerly_store::crawls::{
-    self, Crawl, CrawlEnd, CrawlId, Live, StoredCrawl, frontier, sitemaps,
-};
+use mannerly_store::crawls::{self, Crawl, CrawlEnd, CrawlId, StoredCrawl, sitemaps};
 use mannerly_store::events::{self, EventKind, StoredEvent};
 use mannerly_store::processes::ProcessId;
 use mannerly_store::{self as store, Tx};
 use url::Url;
 
 use super::options::CrawlSettings;
+use super::removal;
 use super::robots::origin_of;
 use crate::Error;
 
@@ -39,45 +38,36 @@ pub(super) struct CrawlerReport {
     /// What each of its sites has shown.
     pub sites: Vec<Observations>,
     pub asked_until: Option<Time>,
+    /// The skipped URLs that have no row.
+    pub unlisted: Vec<(Skip, u64)>,
 }
 
 pub(super) fn claim_lost(id: CrawlId) -> Error {
     Error::Conflict(Note::new("claim_lost", format!("another process has taken crawl {id} over")))
 }
 
-/// `None` if another process has the crawl by now.
-pub(super) fn end(
+/// Works out how the crawl ends. That may read many rows, so it is no part of the write.
+pub(super) fn conclude(
     tx: &Tx,
     id: CrawlId,
-    process: ProcessId,
     report: CrawlerReport,
     at: Time,
-) -> store::Result<Option<Crawl>> {
-    let Some(cancel_requested) = crawls::cancel_requested(tx, id, process)? else {
-        return Ok(None);
-    };
-    let StoredCrawl::<CrawlSettings> { settings, url, start_url: final_url, mut progress } =
+) -> store::Result<CrawlEnd> {
+    let StoredCrawl::<CrawlSettings> { settings, url, start_url: final_url, progress, .. } =
         crawls::stored(tx, id)?;
     let start = match pages::get(tx, id, UrlKey::of(&final_url))? {
         None => pages::get(tx, id, UrlKey::of(&url))?,
         found => found,
     };
     let (state, error) = match report.reason {
-        // Left as interrupted, it would be taken up again.
-        StopReason::Interrupted if cancel_requested => (CrawlState::Cancelled, None),
         StopReason::Interrupted => (CrawlState::Interrupted, None),
         StopReason::Cancelled => (CrawlState::Cancelled, None),
         StopReason::Failed(why) => (CrawlState::Failed, Some(why)),
-        StopReason::Exhausted => {
-            let past_limit = frontier::skip_pending(tx, id, &Skip::MaxPages.note())?;
-            progress.pages.shift(past_limit, PageStatus::Pending, PageStatus::Skipped);
-            crawls::save(tx, id, &progress, &Live::default())?;
-            match start.and_then(start_page_failure).or(report.opted_out) {
-                Some(why) => (CrawlState::Failed, Some(why)),
-                None if report.left_unreached => (CrawlState::GaveUp, None),
-                None => (CrawlState::Finished, None),
-            }
-        }
+        StopReason::Exhausted => match start.and_then(start_page_failure).or(report.opted_out) {
+            Some(why) => (CrawlState::Failed, Some(why)),
+            None if report.left_unreached => (CrawlState::GaveUp, None),
+            None => (CrawlState::Finished, None),
+        },
     };
 
     let mut advice = crawl::advice(&Findings {
@@ -88,14 +78,32 @@ pub(super) fn end(
         connections: report.connections,
         sites: report.sites,
         asked_until: report.asked_until,
-        skipped: pages::skipped(tx, id, SAMPLE)?,
+        skipped: with_unlisted(pages::skipped(tx, id, SAMPLE)?, report.unlisted),
+        unlisted: progress.unlisted,
     });
     advice.extend(credentials_left_behind(&settings, &url, &final_url));
     for (url, why) in sitemaps::errors(tx, id, MOST_SITEMAP_NOTES)? {
         let message = format!("The sitemap {url} was not read, so pages may be missing: {why}.");
         advice.push(Note::new("sitemap_unread", message));
     }
-    record(tx, id, &CrawlEnd { state, advice, error, at })
+    Ok(CrawlEnd { state, advice, error, at })
+}
+
+/// `None` if another process has the crawl by now.
+pub(super) fn end(
+    tx: &Tx,
+    id: CrawlId,
+    process: ProcessId,
+    mut ending: CrawlEnd,
+) -> store::Result<Option<Crawl>> {
+    let Some(cancel_requested) = crawls::cancel_requested(tx, id, process)? else {
+        return Ok(None);
+    };
+    // Left as interrupted, it would be taken up again.
+    if cancel_requested && ending.state == CrawlState::Interrupted {
+        ending.state = CrawlState::Cancelled;
+    }
+    record(tx, id, &ending)
 }
 
 /// Stores the ending, and tells the outbox unless the crawl is only interrupted.
@@ -103,6 +111,7 @@ pub(super) fn record(tx: &Tx, id: CrawlId, ending: &CrawlEnd) -> store::Result<O
     crawls::end(tx, id, ending)?;
     let crawl = crawls::get(tx, id)?;
     if ending.state != CrawlState::Interrupted {
+        removal::keep_last_of_schedule(tx, id)?;
         let kind = EventKind::CrawlFinished;
         let data = serde_json::to_value(&crawl).ok();
         events::append(
@@ -111,6 +120,16 @@ pub(super) fn record(tx: &Tx, id: CrawlId, ending: &CrawlEnd) -> store::Result<O
         )?;
     }
     Ok(crawl)
+}
+
+fn with_unlisted(mut groups: Vec<Skipped>, unlisted: Vec<(Skip, u64)>) -> Vec<Skipped> {
+    for (reason, pages) in unlisted {
+        match groups.iter_mut().find(|group| group.reason == reason) {
+            Some(group) => group.pages += pages,
+            None => groups.push(Skipped { reason, pages, sample: Vec::new(), sources: Vec::new() }),
+        }
+    }
+    groups
 }
 
 /// A rate limit or a bot check is no failure: the page may well exist.

@@ -1,10 +1,12 @@
 //! Putting a crawl in the queue, as a part of any write.
 
+use std::collections::HashMap;
+
 use http::StatusCode;
 use mannerly_formats::headers;
 use mannerly_policy::Note;
 use mannerly_policy::crawl::{CrawlState, PageStatus, UrlKey, outage};
-use mannerly_store::crawls::frontier::{self, DiscoveredPage};
+use mannerly_store::crawls::frontier::{self, DiscoveredPage, KnownPage, RequeuedPage};
 use mannerly_store::crawls::pages::{self, Page};
 use mannerly_store::crawls::{
     self, Crawl, CrawlId, CrawlProgress, NewCrawl, StoredCrawl, sitemaps,
@@ -14,17 +16,25 @@ use mannerly_store::{Result, Tx};
 use super::options::CrawlSettings;
 use super::pending_page::RedirectHistory;
 
-const PAGES_PER_READ: usize = 1000;
+/// Few, since the first step is part of a write that all others wait for.
+const REOPENED_PER_STEP: usize = 1000;
 
 /// Stores a crawl, with its start page as the only pending row.
 pub(super) fn queue_new(tx: &Tx, new: &NewCrawl<CrawlSettings>) -> Result<CrawlId> {
     let id = crawls::insert(tx, new)?;
     let NewCrawl { url, site, .. } = new;
-    let key = UrlKey::of(url);
-    let redirects = None::<&RedirectHistory>;
-    let start =
-        DiscoveredPage { key, url, site, depth: 0, linked_from: None, skipped: None, redirects };
-    frontier::insert(tx, id, 1, &start, None)?;
+    let start = DiscoveredPage {
+        position: 1,
+        key: UrlKey::of(url),
+        url,
+        site: site.clone(),
+        depth: 0,
+        linked_from: None,
+        skipped: None,
+        redirects: None::<&RedirectHistory>,
+        variant_of: None,
+    };
+    frontier::insert(tx, id, &[start])?;
     let mut progress = CrawlProgress { last_position: 1, ..CrawlProgress::default() };
     progress.pages.pending = 1;
     crawls::queue(tx, id, &progress)?;
@@ -33,50 +43,61 @@ pub(super) fn queue_new(tx: &Tx, new: &NewCrawl<CrawlSettings>) -> Result<CrawlI
 
 /// Queues a crawl that is not running. One that came to an end tries again what was out of reach.
 pub(super) fn queue_again(tx: &Tx, crawl: &Crawl) -> Result<()> {
-    let mut stored = crawls::stored(tx, crawl.id)?;
-    if matches!(crawl.state, CrawlState::Finished | CrawlState::GaveUp | CrawlState::Failed) {
-        reopen_pages(tx, crawl, &mut stored)?;
-        sitemaps::reopen(tx, crawl.id)?;
+    let StoredCrawl::<CrawlSettings> { start_url, mut progress, .. } =
+        crawls::stored(tx, crawl.id)?;
+    if crawl.state == CrawlState::Failed
+        && let Some(start) = frontier::find(tx, crawl.id, [UrlKey::of(&start_url)])?.pop()
+        && matches!(
+            start.status,
+            PageStatus::NotFound | PageStatus::Failed | PageStatus::Disallowed
+        )
+    {
+        frontier::requeue(tx, crawl.id, &[reopened(&mut progress, &start, false)])?;
     }
-    crawls::queue(tx, crawl.id, &stored.progress)
+    if matches!(crawl.state, CrawlState::Finished | CrawlState::GaveUp | CrawlState::Failed) {
+        progress.reopened_to = Some(0);
+        reopen_some(tx, crawl.id, &mut progress)?;
+    }
+    crawls::queue(tx, crawl.id, &progress)
 }
 
-/// Makes pending what was out of reach. The pages never requested keep their positions, and so go first.
-fn reopen_pages(tx: &Tx, crawl: &Crawl, stored: &mut StoredCrawl<CrawlSettings>) -> Result<()> {
-    let StoredCrawl { start_url, progress, .. } = stored;
-    let unreached = frontier::reopen_unreached(tx, crawl.id)?;
-    progress.pages.shift(unreached, PageStatus::RateLimited, PageStatus::Pending);
+/// One step of making pending what was out of reach. The crawler takes those after the first.
+pub(super) fn reopen_some(tx: &Tx, id: CrawlId, progress: &mut CrawlProgress) -> Result<()> {
+    use PageStatus::{Challenged, Disallowed, Failed, RateLimited};
+    let Some(after) = progress.reopened_to else { return Ok(()) };
+    let statuses = [RateLimited, Challenged, Failed, Disallowed];
+    let part = pages::list(tx, id, &statuses, after, REOPENED_PER_STEP)?;
+    let is_unreached: HashMap<UrlKey, bool> = (part.items.iter())
+        .filter(|page| matches!(page.status, RateLimited | Challenged) || is_worth_retrying(page))
+        .map(|page| {
+            (UrlKey::of_stored(&page.url), page.status == RateLimited && page.http_status.is_none())
+        })
+        .collect();
+    let mut rows = frontier::find(tx, id, is_unreached.keys().copied())?;
+    rows.sort_by_key(|row| row.position);
+    let pages: Vec<_> =
+        rows.iter().map(|row| reopened(progress, row, is_unreached[&row.key])).collect();
+    frontier::requeue(tx, id, &pages)?;
 
-    let mut requeue = |key, status| {
+    let has_more =
+        part.has_more || sitemaps::reopen(tx, id, REOPENED_PER_STEP)? == REOPENED_PER_STEP;
+    progress.reopened_to = has_more.then_some(part.next);
+    Ok(())
+}
+
+/// A page that was never requested keeps its position, and so goes first.
+fn reopened(
+    progress: &mut CrawlProgress,
+    row: &KnownPage,
+    is_unreached: bool,
+) -> RequeuedPage<'static, RedirectHistory> {
+    progress.pages.shift(1, row.status, PageStatus::Pending);
+    let mut position = row.position;
+    if !is_unreached {
         progress.last_position += 1;
-        progress.pages.shift(1, status, PageStatus::Pending);
-        frontier::requeue(tx, crawl.id, key, progress.last_position, None::<&RedirectHistory>)
-    };
-    if let Some(row) = frontier::find(tx, crawl.id, UrlKey::of(start_url))?
-        && crawl.state == CrawlState::Failed
-        && matches!(row.status, PageStatus::NotFound | PageStatus::Failed | PageStatus::Disallowed)
-    {
-        requeue(row.key, row.status)?;
+        position = progress.last_position;
     }
-    for status in [PageStatus::RateLimited, PageStatus::Challenged] {
-        for key in frontier::keys(tx, crawl.id, status)? {
-            requeue(key, status)?;
-        }
-    }
-    let mut after = 0;
-    loop {
-        let statuses = [PageStatus::Failed, PageStatus::Disallowed];
-        let part = pages::list(tx, crawl.id, &statuses, after, PAGES_PER_READ)?;
-        for page in part.items.into_iter().filter(is_worth_retrying) {
-            if let Ok(url) = page.url.parse() {
-                requeue(UrlKey::of(&url), page.status)?;
-            }
-        }
-        if !part.has_more {
-            return Ok(());
-        }
-        after = part.next;
-    }
+    RequeuedPage { old_position: row.position, position, redirects: None, variant_of: None }
 }
 
 /// Whether a limiter, an outage or an opt-out may have been the cause.

@@ -11,7 +11,7 @@ pub(super) const CACHE_ENTRIES: usize = (1 << 18) / 8 * 7;
 #[derive(Debug)]
 pub(super) struct ResolvedLink {
     pub key: UrlKey,
-    /// `None` if an earlier link has already taken this URL to the frontier.
+    /// `None` if an earlier link has already taken this URL to the frontier, at no greater depth.
     pub url: Option<Box<Url>>,
 }
 
@@ -20,7 +20,8 @@ pub(super) struct LinkResolver {
     pub scope: CrawlScope,
     ignored_parameters: Vec<String>,
     /// Most links are those of menus, and parsing a URL costs many times more than a look-up.
-    resolved: HashMap<u64, Option<UrlKey>>,
+    /// Each comes with the least depth at which it was found.
+    resolved: HashMap<u64, (Option<UrlKey>, u32)>,
 }
 
 impl LinkResolver {
@@ -32,18 +33,19 @@ impl LinkResolver {
         urls::normalise(url, &self.ignored_parameters)
     }
 
-    /// The links must reach the frontier, and in the order of these calls.
+    /// Gives `None` for a link outside the scope. The others must reach the frontier, in order.
     pub fn resolve<'a>(
         &mut self,
         base: &Url,
+        depth: u32,
         written: impl Iterator<Item = &'a str>,
-    ) -> Vec<ResolvedLink> {
+    ) -> impl Iterator<Item = Option<ResolvedLink>> {
         let path = &base[..Position::AfterPath];
         let folder = path.rfind('/').map_or(path, |slash| &path[..=slash]);
         let [origin, folder, whole] = [&base[..Position::BeforePath], folder, base.as_str()]
             .map(|part| xxh3_64(part.as_bytes()));
 
-        let links = written.filter_map(|link| {
+        written.map(move |link| {
             // The cache's key includes only the part of the base that the result depends on.
             let depends_on = match link.bytes().next() {
                 _ if link.starts_with("https://") || link.starts_with("http://") => 0,
@@ -51,13 +53,21 @@ impl LinkResolver {
                 Some(b'!'..) if !link.starts_with('?') && !link.contains(':') => folder,
                 _ => whole,
             };
-            self.resolve_one(base, link, xxh3_64_with_seed(link.as_bytes(), depends_on))
-        });
-        links.collect()
+            self.resolve_one(base, link, depth, xxh3_64_with_seed(link.as_bytes(), depends_on))
+        })
     }
 
-    fn resolve_one(&mut self, base: &Url, link: &str, cache_key: u64) -> Option<ResolvedLink> {
-        if let Some(&key) = self.resolved.get(&cache_key) {
+    fn resolve_one(
+        &mut self,
+        base: &Url,
+        link: &str,
+        depth: u32,
+        cache_key: u64,
+    ) -> Option<ResolvedLink> {
+        // A URL that was only counted has no row, and may earn one by a shorter way.
+        if let Some(&(key, found_at)) = self.resolved.get(&cache_key)
+            && found_at <= depth
+        {
             return Some(ResolvedLink { key: key?, url: None });
         }
         let url = base.join(link).ok().map(|url| self.normalise(url));
@@ -66,7 +76,7 @@ impl LinkResolver {
         if self.resolved.len() >= CACHE_ENTRIES {
             self.resolved.clear();
         }
-        self.resolved.insert(cache_key, key);
+        self.resolved.insert(cache_key, (key, depth));
         Some(ResolvedLink { key: key?, url: url.map(Box::new) })
     }
 }
@@ -94,10 +104,10 @@ mod tests {
         for (base, link) in
             bases.iter().chain(&bases).flat_map(|base| links.map(|link| (base, link)))
         {
-            let found = resolver.resolve(base, [link].into_iter());
+            let found = resolver.resolve(base, 1, [link].into_iter()).next().flatten();
             let parsed = base.join(link).ok().filter(|url| resolver.scope.contains(url));
             assert_eq!(
-                found.first().map(|link| link.key),
+                found.map(|link| link.key),
                 parsed.as_ref().map(UrlKey::of),
                 "{base} {link}"
             );

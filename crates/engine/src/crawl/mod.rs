@@ -6,6 +6,7 @@
 
 mod archive;
 mod batch;
+mod collector;
 mod comparison_cache;
 mod config;
 mod crawler;
@@ -20,12 +21,16 @@ mod live;
 mod options;
 mod page;
 mod page_result;
+mod parse_guard;
+mod parsed_file;
 mod pending_page;
+mod removal;
 mod robots;
 mod schedules;
 mod service;
 mod silent_refusals;
 mod site_queue;
+mod site_queues;
 mod sitemaps;
 
 pub use config::CrawlConfig;
@@ -40,7 +45,7 @@ pub use mannerly_store::crawls::pages::Page;
 pub use mannerly_store::crawls::schedules::ScheduleId;
 pub use mannerly_store::crawls::{Crawl, CrawlId, Live, Part, Waiting};
 pub use options::CrawlOptions;
-pub use schedules::{CrawlSchedule, NewSchedule};
+pub use schedules::{CrawlSchedule, KeepChange, NewSchedule};
 
 #[cfg(test)]
 mod tests;

@@ -1,9 +1,8 @@
 //! A page's way through a crawl.
 
-use super::batch::ResultCollector;
+use super::collector::ResultCollector;
 use super::download::FetchResult;
 use super::page_result::PageResult;
-use super::pending_page::requested_url;
 use super::site_queue::{PageStage, SiteQueue};
 
 /// Takes a page through one of its three stages. In between it waits in its site's queue, and
@@ -24,19 +23,17 @@ pub(super) fn crawl_page(stage: PageStage, site: &mut SiteQueue, results: &mut R
                 let request = fetcher.page_request(&page);
                 let sent_at = fetcher.clock.now();
                 let outcome = permit.send(&request).await;
-                let result = PageResult::read(&page, &outcome);
+                let read = async { PageResult::read(&page, &outcome) };
+                let result =
+                    fetcher.parsing.run(page.key, read).await.unwrap_or_else(PageResult::failed);
                 fetcher.add_to_archive(request.url, sent_at, &outcome).await;
                 FetchResult::of_page(page, result, outcome, queue_entry)
             });
         }
         // 3. Find the pages that it leads to, and add its result to the batch for the next write.
         PageStage::Done(page, mut result) => {
-            if let Some(html) = result.html.take() {
-                let base = html.base(requested_url(&page));
-                result.links = results.resolver.resolve(&base, html.links());
-            }
             results.resolve_redirect(&page, &mut result);
-            results.batch.new_sitemaps.extend(site.take_sitemaps(&page, &result));
+            result.sitemaps = site.take_sitemaps(&page, &result);
             results.add_page(page, result);
         }
     }

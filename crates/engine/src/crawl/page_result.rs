@@ -6,12 +6,12 @@ use mannerly_fetch::{self as fetch, Body, Error, Head, Response};
 use mannerly_formats::headers::{self, ContentType};
 use mannerly_formats::{html, notice, text};
 use mannerly_policy::Note;
-use mannerly_policy::crawl::PageStatus;
+use mannerly_policy::crawl::{PageStatus, UrlKey};
 use mannerly_policy::governor::Fingerprint;
 use mannerly_store::crawls::frontier::PageOutcome;
+use mannerly_store::crawls::sitemaps::KnownSitemap;
 use url::Url;
 
-use super::link_resolver::ResolvedLink;
 use super::pending_page::{PendingPage, RedirectHistory, requested_url};
 
 /// All that a crawl has learned of one page.
@@ -19,9 +19,12 @@ use super::pending_page::{PendingPage, RedirectHistory, requested_url};
 pub(super) struct PageResult {
     /// What goes into the page's row.
     pub row: PageOutcome,
-    /// The document, if it has links, until they are resolved into `links`.
+    /// The document, if it has links, until they are resolved.
     pub html: Option<html::ParsedPage>,
-    pub links: Vec<ResolvedLink>,
+    /// The pages that it links to.
+    pub targets: Vec<UrlKey>,
+    /// Those that its origin's robots.txt names, if it is the first page to tell.
+    pub sitemaps: Vec<KnownSitemap>,
     /// For the page that it redirects to.
     pub redirect: Option<RedirectHistory>,
     pub redirect_is_in_scope: bool,
@@ -34,6 +37,10 @@ pub(super) struct PageResult {
 impl PageResult {
     pub fn new(row: PageOutcome) -> Box<Self> {
         Box::new(Self { row, ..Self::default() })
+    }
+
+    pub fn failed(why: Note) -> Box<Self> {
+        Self::new(PageOutcome::new(PageStatus::Failed, Some(why)))
     }
 
     pub fn read(page: &PendingPage, outcome: &fetch::SendOutcome) -> Box<Self> {

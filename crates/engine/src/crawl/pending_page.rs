@@ -6,12 +6,12 @@ use http::HeaderMap;
 use mannerly_fetch::Cookies;
 use mannerly_formats::urls;
 use mannerly_policy::crawl::UrlKey;
-use mannerly_store::crawls::frontier;
+use mannerly_store::crawls::pending::PendingRow;
 use serde::{Deserialize, Serialize};
 use url::Url;
 use xxhash_rust::xxh3::Xxh3Default;
 
-pub(super) type PendingPage = frontier::PendingRow<RedirectHistory>;
+pub(super) type PendingPage = PendingRow<RedirectHistory>;
 
 /// The page's normal URL, unless a redirect spelled it otherwise.
 pub(super) fn requested_url(page: &PendingPage) -> &Url {

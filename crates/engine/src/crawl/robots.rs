@@ -39,6 +39,13 @@ enum OriginRules {
     },
 }
 
+/// What a request for a robots.txt has told.
+pub(super) struct RobotsAnswer {
+    rules: OriginRules,
+    /// If not, the file could not be had, and rules that have expired still hold.
+    is_conclusive: bool,
+}
+
 pub(super) enum RobotsCheck {
     Allowed(PendingPage),
     Disallowed(PendingPage, Box<PageResult>),
@@ -87,8 +94,7 @@ impl RobotsCache {
     pub fn insert(
         &mut self,
         url: &Url,
-        file: FileResult,
-        bot: &str,
+        answer: RobotsAnswer,
         now: Time,
     ) -> (Option<Duration>, Vec<PendingPage>) {
         let (waiting, expired) = match self.0.remove(origin_of(url)) {
@@ -96,11 +102,10 @@ impl RobotsCache {
             _ => (Vec::new(), None),
         };
         let rules = match expired {
-            // While the file cannot be had, the old rules hold.
-            Some(robots) if !matches!(file, FileResult::Read(_) | FileResult::Absent(_)) => {
+            Some(robots) if !answer.is_conclusive => {
                 OriginRules::Known { robots, sitemaps: Vec::new(), read_at: now }
             }
-            _ => OriginRules::of(url, file, bot, now),
+            _ => answer.rules,
         };
         let delay = match &rules {
             OriginRules::Known { robots, .. } => robots.crawl_delay,
@@ -137,24 +142,38 @@ impl RobotsCache {
     }
 }
 
+impl RobotsAnswer {
+    pub fn read(url: &Url, file: &FileResult, bot: &str, now: Time) -> Self {
+        let is_conclusive = matches!(file, FileResult::Read(_) | FileResult::Absent(_));
+        Self { rules: OriginRules::of(url, file, bot, now), is_conclusive }
+    }
+
+    pub fn unreadable(url: &Url, cause: Note) -> Self {
+        let rules = OriginRules::unreadable(url, PageStatus::Disallowed, cause);
+        Self { rules, is_conclusive: false }
+    }
+}
+
 impl OriginRules {
-    fn of(url: &Url, file: FileResult, bot: &str, read_at: Time) -> Self {
+    fn unreadable(url: &Url, status: PageStatus, cause: Note) -> Self {
+        let message = format!("{url} could not be read: {cause}");
+        let row = PageOutcome::new(status, Some(Note { message, ..cause }));
+        Self::Unavailable { row: Box::new(row), is_unreadable: true }
+    }
+
+    fn of(url: &Url, file: &FileResult, bot: &str, read_at: Time) -> Self {
         let known =
             |robots| Self::Known { sitemaps: sitemaps::named_by(&robots, url), robots, read_at };
         let unavailable = |row| Self::Unavailable { row: Box::new(row), is_unreadable: false };
-        let unreadable = |status, cause: Note| {
-            let message = format!("{url} could not be read: {cause}");
-            let row = PageOutcome::new(status, Some(Note { message, ..cause }));
-            Self::Unavailable { row: Box::new(row), is_unreadable: true }
-        };
+        let unreadable = |status, cause| Self::unreadable(url, status, cause);
         match file {
-            FileResult::Read(bytes) => known(Robots::parse(&bytes, bot)),
+            FileResult::Read(bytes) => known(Robots::parse(bytes, bot)),
             FileResult::Absent(_) | FileResult::Challenged => known(Robots::default()),
             FileResult::Failed(
                 Error::RedirectLoop | Error::TooManyRedirects(_) | Error::BadRedirect,
             ) => known(Robots::default()),
             FileResult::Refused => unavailable(rate_limited_row(0, None)),
-            FileResult::Failed(error) if error.is_disallowed() => unavailable(error_row(&error)),
+            FileResult::Failed(error) if error.is_disallowed() => unavailable(error_row(error)),
             FileResult::Failed(error) => unreadable(PageStatus::Failed, error.note()),
             FileResult::ServerError(cause) => {
                 let message = format!("{cause}; try again later, or pass --ignore-robots");
@@ -176,12 +195,9 @@ mod tests {
         let mut cache = RobotsCache::default();
         let read_at = Time::UNIX_EPOCH;
         let url: Url = "https://example.org/robots.txt".parse().unwrap();
-        cache.insert(
-            &url,
-            FileResult::Read("User-agent: *\nDisallow: /page".into()),
-            "Mannerly",
-            read_at,
-        );
+        let answer = |file, at| RobotsAnswer::read(&url, &file, "Mannerly", at);
+        let rules = FileResult::Read("User-agent: *\nDisallow: /page".into());
+        cache.insert(&url, answer(rules, read_at), read_at);
         let page = || PendingPage {
             position: 1,
             key: UrlKey::of(&url),
@@ -194,7 +210,8 @@ mod tests {
         let later = cache.check(page(), read_at + DAY + SECOND);
         assert!(matches!(later, RobotsCheck::Waiting(Some(again)) if again == url));
 
-        cache.insert(&url, FileResult::Challenged, "Mannerly", read_at + DAY + SECOND);
+        let tried_at = read_at + DAY + SECOND;
+        cache.insert(&url, answer(FileResult::Challenged, tried_at), tried_at);
         assert!(matches!(cache.check(page(), read_at + 2 * DAY), RobotsCheck::Disallowed(..)));
     }
 }

@@ -1,16 +1,18 @@
 //! Crawls that the service repeats.
 
 use std::borrow::Cow;
+use std::num::NonZeroU32;
 use std::time::Duration;
 
 use mannerly_formats::urls;
 use mannerly_policy::crawl::recurrence::Turn;
 use mannerly_policy::{Note, SECOND, Time};
 use mannerly_store::crawls::schedules::{self, ScheduleId};
-use mannerly_store::crawls::{self, CrawlId};
+use mannerly_store::crawls::{self, CrawlId, removal, retention};
 use mannerly_store::{self as store, Tx};
 use serde::{Deserialize, Serialize};
 use url::Url;
+use utoipa::openapi::schema::SchemaType;
 use utoipa::openapi::{Object, RefOr, Schema, Type};
 use utoipa::{PartialSchema, ToSchema};
 
@@ -25,8 +27,28 @@ type ScheduleRow = schedules::StoredSchedule<CrawlOptions>;
 pub struct NewSchedule {
     #[serde(with = "humantime_serde")]
     pub every: Duration,
+    /// How many of its crawls are kept; `None` for all.
+    #[serde(default = "NewSchedule::usual_keep")]
+    pub keep: Option<NonZeroU32>,
     #[serde(flatten)]
     pub options: CrawlOptions,
+}
+
+impl NewSchedule {
+    pub fn usual_keep() -> Option<NonZeroU32> {
+        NonZeroU32::new(30)
+    }
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+#[schema(as = CrawlScheduleChange)]
+pub struct KeepChange {
+    /// How many of its last crawls are kept; null for all.
+    // Left out, it is an error and not null.
+    #[serde(deserialize_with = "Option::deserialize")]
+    #[schema(value_type = Option<u32>, minimum = 1, required)]
+    pub keep: Option<NonZeroU32>,
 }
 
 /// The derived schema would join the options with `allOf`, and they allow no further field.
@@ -37,6 +59,12 @@ impl PartialSchema for NewSchedule {
             let every = Object::builder().schema_type(Type::String).examples(["24h"]);
             object.description = Some("A crawl's options, and how often it starts.".to_owned());
             object.properties.insert("every".to_owned(), every.into());
+            let keep = Object::builder()
+                .schema_type(SchemaType::from_iter([Type::Integer, Type::Null]))
+                .minimum(Some(1))
+                .default(Self::usual_keep().map(|keep| keep.get().into()))
+                .description(Some("How many of its last crawls are kept; null for all."));
+            object.properties.insert("keep".to_owned(), keep.into());
             object.required.push("every".to_owned());
         }
         schema
@@ -67,10 +95,12 @@ pub struct CrawlSchedule {
     pub last_crawl: Option<CrawlId>,
     /// How often the last crawl was resumed after it gave up or found the site down.
     pub resumes: u32,
+    /// How many of its last crawls are kept, while older ones are removed; null for all.
+    pub keep: Option<u32>,
 }
 
 impl From<ScheduleRow> for CrawlSchedule {
-    fn from(ScheduleRow { id, options, recurrence, crawl, .. }: ScheduleRow) -> Self {
+    fn from(ScheduleRow { id, options, recurrence, crawl, keep, .. }: ScheduleRow) -> Self {
         let url = options.typed_url().map(urls::without_credentials);
         Self {
             id,
@@ -80,6 +110,7 @@ impl From<ScheduleRow> for CrawlSchedule {
             next_crawl: recurrence.next,
             last_crawl: crawl,
             resumes: recurrence.resumes,
+            keep,
         }
     }
 }
@@ -94,7 +125,8 @@ impl Crawls {
         }
         let crawls = self.clone();
         let add = self.store.write(move |tx| {
-            let id = schedules::insert(tx, &new.options, new.every, crawls.clock.now())?;
+            let keep = new.keep.map(NonZeroU32::get);
+            let id = schedules::insert(tx, &new.options, new.every, crawls.clock.now(), keep)?;
             crawls.queue_if_due(tx, id)?;
             Ok(id)
         });
@@ -110,6 +142,20 @@ impl Crawls {
         let page: Vec<ScheduleRow> =
             self.store.read(move |tx| schedules::page(tx, after, limit)).await?;
         Ok(page.into_iter().map(Into::into).collect())
+    }
+
+    /// The crawls past the new number are removed at once.
+    pub async fn change_schedule(
+        &self,
+        id: ScheduleId,
+        change: KeepChange,
+    ) -> Result<CrawlSchedule> {
+        let change = self.store.write(move |tx| {
+            schedules::set_keep(tx, id, change.keep.map(NonZeroU32::get))?;
+            removal::begin(tx, &retention::past_keeping(tx, id)?)
+        });
+        change.await?;
+        self.schedule(id).await
     }
 
     /// Its crawls stay, and one that is under way continues.
@@ -150,7 +196,11 @@ impl Crawls {
             queue_again(tx, &last)?;
         } else {
             match self.new_crawl(options) {
-                Ok(new) => crawl = Some(queue_new(tx, &new)?),
+                Ok(new) => {
+                    let queued = queue_new(tx, &new)?;
+                    schedules::adopt(tx, id, queued)?;
+                    crawl = Some(queued);
+                }
                 Err(error) => tracing::warn!(schedule = id.0, %error, "scheduled crawl skipped"),
             }
         }
@@ -242,12 +292,8 @@ mod tests {
             let (error, at) = (Some(Note::new(code, "it failed")), engine.now());
             let fail = engine.store().write(move |tx| {
                 let start = PageOutcome::new(PageStatus::Failed, error.clone());
-                frontier::record(
-                    tx,
-                    CRAWL,
-                    1,
-                    &PageOutcome { http_status: start_status, ..start },
-                )?;
+                let start = PageOutcome { http_status: start_status, ..start };
+                frontier::record(tx, CRAWL, &[(1, &start)])?;
                 let ending = CrawlEnd { state: CrawlState::Failed, advice: Vec::new(), error, at };
                 crawls::end(tx, CRAWL, &ending)
             });

@@ -18,12 +18,14 @@ use super::download::{
 };
 use super::fetcher::CrawlFetcher;
 use super::page_result::{PageResult, error_row, rate_limited_row};
+use super::parsed_file::{ParsedFile, ParsedRobots};
 use super::pending_page::PendingPage;
 use super::robots::{RobotsCache, RobotsCheck};
-use super::silent_refusals::{
-    IdenticalPageVerdict, Refetch, SilentRefusals, identical_page_symptom,
-};
+use super::silent_refusals::{IdenticalPageVerdict, Refetch, SilentRefusals};
 use super::sitemaps::SitemapResult;
+
+/// While documents are parsed one at a time, more would only pile up in memory.
+const MOST_IN_FLIGHT_WHILE_WATCHED: usize = 8;
 
 pub(super) struct SiteQueue {
     pub fetcher: Arc<CrawlFetcher>,
@@ -31,6 +33,7 @@ pub(super) struct SiteQueue {
     pub run: Run<CrawlDownload>,
     /// Each task also returns how many requests it sent.
     pub in_flight: JoinSet<(FetchResult, u32)>,
+    parsing: JoinSet<ParsedFile>,
     /// Downloads that join the run at a later time.
     delayed: VecDeque<(Time, Resource)>,
     events: VecDeque<SiteEvent>,
@@ -71,6 +74,7 @@ impl SiteQueue {
             run: fetcher.door.run(site, fetcher.limits),
             fetcher,
             in_flight: JoinSet::new(),
+            parsing: JoinSet::new(),
             delayed: VecDeque::new(),
             events: VecDeque::new(),
             robots: RobotsCache::default(),
@@ -157,7 +161,7 @@ impl SiteQueue {
 
     /// Whether a result is on its way.
     pub fn is_busy(&self) -> bool {
-        !self.in_flight.is_empty() || self.has_events()
+        !self.in_flight.is_empty() || !self.parsing.is_empty() || self.has_events()
     }
 
     /// Whether it will do nothing more unless it is given pages.
@@ -175,17 +179,24 @@ impl SiteQueue {
     }
 
     /// Works until there is something for the crawler to do. Cancelling this loses nothing.
-    pub async fn next_event(&mut self) -> SiteEvent {
+    /// While it `is_held`, it starts no request.
+    pub async fn next_event(&mut self, is_held: bool) -> SiteEvent {
         loop {
             if let Some(event) = self.events.pop_front() {
                 return event;
             }
-            let may_start = !self.is_closed && !self.run.is_empty();
+            let is_crowded = self.fetcher.parsing.is_watching()
+                && self.in_flight.len() >= MOST_IN_FLIGHT_WHILE_WATCHED;
+            let may_start = !(self.is_closed || is_held || is_crowded || self.run.is_empty());
             let delay_ends = self.delayed.front().map_or(Time::MAX, |&(until, _)| until);
             tokio::select! {
                 biased;
                 Some(task) = self.in_flight.join_next() => match task {
                     Ok((result, requests)) => self.on_fetched(result, requests),
+                    Err(error) => std::panic::resume_unwind(error.into_panic()),
+                },
+                Some(task) = self.parsing.join_next() => match task {
+                    Ok(file) => self.on_parsed(file),
                     Err(error) => std::panic::resume_unwind(error.into_panic()),
                 },
                 step = self.run.next(), if may_start => self.on_governor_step(step),
@@ -299,30 +310,43 @@ impl SiteQueue {
     }
 
     fn finish_file(&mut self, download: CrawlDownload, found_at: Url, file: FileResult) {
+        let fetcher = self.fetcher.clone();
         match download.resource {
-            Resource::Robots(url) => self.finish_robots(&url, file, &download.attempts),
+            Resource::Robots(url) => {
+                let last_status = download.attempts.last_status;
+                self.parsing.spawn(ParsedFile::robots(fetcher, url, file, last_status));
+            }
             Resource::Sitemap(sitemap) => {
-                let symptom = identical_page_symptom(&file);
-                let result = SitemapResult::read(&self.fetcher.door, sitemap, found_at, file);
-                if let Some(symptom) = symptom
-                    && result.pages.is_empty()
-                {
-                    self.silent_refusals.add_sitemap(&result.url, symptom);
-                }
-                self.events.push_back(SiteEvent::Sitemap(Box::new(result)));
+                self.parsing.spawn(ParsedFile::sitemap(fetcher, sitemap, found_at, file));
             }
             Resource::IdenticalPage(_, page) => self.continue_identical_page_test(page, &file),
             Resource::Page(_) => {}
         }
     }
 
-    fn finish_robots(&mut self, url: &Url, file: FileResult, attempts: &AttemptHistory) {
+    fn on_parsed(&mut self, file: ParsedFile) {
+        match file {
+            ParsedFile::Robots(robots) => {
+                self.finish_robots(*robots);
+                self.refetch_refused_robots();
+            }
+            ParsedFile::Sitemap(result, symptom) => {
+                if let Some(symptom) = symptom
+                    && result.pages.is_empty()
+                {
+                    self.silent_refusals.add_sitemap(&result.url, symptom);
+                }
+                self.events.push_back(SiteEvent::Sitemap(result));
+            }
+        }
+    }
+
+    fn finish_robots(&mut self, ParsedRobots { url, file, last_status, answer }: ParsedRobots) {
         let is_tested = self.run.has_working_url();
         let known = if is_tested { self.run.observations().refuses_with } else { Vec::new() };
-        self.silent_refusals.add_robots(url, &file, attempts.last_status, &known);
+        self.silent_refusals.add_robots(&url, &file, last_status, &known);
 
-        let bot = &self.fetcher.door.bot().name;
-        let (delay, waiting) = self.robots.insert(url, file, bot, self.fetcher.clock.now());
+        let (delay, waiting) = self.robots.insert(&url, answer, self.fetcher.clock.now());
         self.crawl_delay = self.crawl_delay.max(delay.unwrap_or_default());
         self.run.set_delay(self.crawl_delay);
         for page in waiting {

@@ -4,14 +4,14 @@ use http::StatusCode;
 use mannerly_fetch::{Door, Error};
 use mannerly_formats::robots::Robots;
 use mannerly_formats::sitemap::SitemapError;
-use mannerly_formats::{sitemap, urls};
+use mannerly_formats::{LinkList, sitemap, urls};
 use mannerly_policy::Note;
 use mannerly_policy::crawl::ReadState;
+use mannerly_store::crawls::listings::SitemapListing;
 use mannerly_store::crawls::sitemaps::{KnownSitemap, SitemapSource, SitemapState};
 use url::Url;
 
 use super::download::FileResult;
-use super::link_resolver::ResolvedLink;
 use super::page_result::http_error;
 
 /// The protocol allows one index above a sitemap; real sites have a few.
@@ -22,17 +22,26 @@ pub(super) struct SitemapResult {
     pub url: Url,
     pub state: SitemapState,
     pub error: Option<Note>,
-    /// Whether a page that is not in `links` is known not to be listed.
-    pub evidence: ReadState,
     /// Where it was found in the end, and so what `pages` are relative to.
     pub base: Url,
-    /// As they are written, until they are resolved into `links`.
-    pub pages: Vec<String>,
-    pub links: Vec<ResolvedLink>,
+    /// These two become keys in `listing` on their way into a batch.
+    pub pages: LinkList,
     pub sitemaps: Vec<KnownSitemap>,
+    pub listing: SitemapListing,
 }
 
 impl SitemapResult {
+    fn empty(url: Url, base: Url, state: SitemapState, answer: ReadState) -> Self {
+        let listing = SitemapListing { answer, sitemaps: Vec::new(), pages: Vec::new() };
+        let (pages, sitemaps) = Default::default();
+        Self { url, state, error: None, base, pages, sitemaps, listing }
+    }
+
+    pub fn unreadable(url: Url, why: Note) -> Self {
+        let empty = Self::empty(url.clone(), url, SitemapState::Done, ReadState::Unknown);
+        Self { error: Some(why), ..empty }
+    }
+
     pub fn read(door: &Door, sitemap: KnownSitemap, base: Url, file: FileResult) -> Self {
         let KnownSitemap { url, source } = sitemap;
         let state = match &file {
@@ -46,16 +55,7 @@ impl SitemapResult {
             FileResult::Absent(StatusCode::NOT_FOUND | StatusCode::GONE) => ReadState::Gone,
             _ => ReadState::Unknown,
         };
-        let mut result = Self {
-            url,
-            state,
-            error: None,
-            evidence,
-            base,
-            pages: vec![],
-            links: vec![],
-            sitemaps: vec![],
-        };
+        let mut result = Self::empty(url, base, state, evidence);
         match source {
             SitemapSource::Robots => result.read_robots(door, &file),
             _ => result.error = result.parse(door, source, file).err(),
@@ -99,22 +99,34 @@ impl SitemapResult {
             let why = format!("it is an index beneath {MOST_INDEXES} others, which is the limit");
             return Err(Note::new("bad_sitemap", why));
         }
-        self.sitemaps = resolved(&listed.sitemaps, &self.base, indexes);
-        self.evidence = ReadState::Read;
+        self.sitemaps = resolved(listed.sitemaps.iter(), &self.base, indexes);
+        if listed.is_cut_short {
+            let why = format!(
+                "it lists more than {} pages or {} sitemaps, and only those were taken",
+                sitemap::MOST_PAGES,
+                sitemap::MOST_SITEMAPS
+            );
+            return Err(Note::new("bad_sitemap", why));
+        }
+        self.listing.answer = ReadState::Read;
         Ok(())
     }
 }
 
 pub(super) fn named_by(robots: &Robots, base: &Url) -> Vec<KnownSitemap> {
-    resolved(&robots.sitemaps, base, 0)
+    resolved(robots.sitemaps.iter().map(String::as_str), base, 0)
 }
 
 pub(super) fn guessed(on: &Url) -> Option<KnownSitemap> {
     Some(KnownSitemap { url: on.join("/sitemap.xml").ok()?, source: SitemapSource::Guessed })
 }
 
-fn resolved(written: &[String], base: &Url, indexes: u8) -> Vec<KnownSitemap> {
-    let found = written.iter().filter_map(|url| base.join(url).ok()).filter(urls::is_web);
+fn resolved<'a>(
+    written: impl Iterator<Item = &'a str>,
+    base: &Url,
+    indexes: u8,
+) -> Vec<KnownSitemap> {
+    let found = written.filter_map(|url| base.join(url).ok()).filter(urls::is_web);
     found
         .map(|url| KnownSitemap {
             url: urls::normalise(url, &[]),

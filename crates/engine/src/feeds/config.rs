@@ -55,10 +55,19 @@ pub struct Retention {
     /// From when its last subscriber left.
     #[serde(with = "humantime_serde")]
     pub private_feeds: Duration,
+    /// From when they ended. For good, unless it is set.
+    #[serde(with = "humantime_serde")]
+    pub crawls: Option<Duration>,
 }
 
 impl Default for Retention {
     fn default() -> Self {
-        Self { entries: None, checks: 7 * DAY, events: 30 * DAY, private_feeds: 30 * DAY }
+        Self {
+            entries: None,
+            checks: 7 * DAY,
+            events: 30 * DAY,
+            private_feeds: 30 * DAY,
+            crawls: None,
+        }
     }
 }

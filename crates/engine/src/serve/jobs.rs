@@ -1,6 +1,8 @@
 //! The background jobs. Each works until its token is cancelled, stops whole when it is dropped,
 //! and may simply return an error: it is started again, and finds its place in the database.
 
+use std::time::Duration;
+
 use mannerly_policy::{MINUTE, SECOND};
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
@@ -43,13 +45,26 @@ async fn follow_crawl_schedules(engine: &Engine, stop: &CancellationToken) -> Re
 }
 
 async fn apply_retention(engine: &Engine, stop: &CancellationToken) -> Result<()> {
-    let Retention { entries, checks, events, private_feeds } = engine.config().retention;
+    let Retention { entries, checks, events, private_feeds, crawls } = engine.config().retention;
     // Nothing outstays its time by more than a tenth.
-    let shortest = entries.unwrap_or(checks).min(checks).min(events).min(private_feeds);
-    let every = (shortest / 10).clamp(SECOND, 10 * MINUTE);
-    while let Some(applied) = stop.run_until_cancelled(engine.feeds.apply_retention()).await {
-        applied?;
-        stop.run_until_cancelled(sleep(every)).await;
+    let shortest = [entries, crawls].into_iter().flatten().fold(checks, Duration::min);
+    let every = (shortest.min(events).min(private_feeds) / 10).clamp(SECOND, 10 * MINUTE);
+    tokio::try_join!(
+        repeat(every, stop, || engine.feeds.apply_retention()),
+        repeat(every, stop, || engine.crawls.apply_retention(crawls)),
+        repeat(SECOND, stop, || engine.crawls.finish_removals()),
+    )?;
+    Ok(())
+}
+
+async fn repeat<F: Future<Output = Result<()>>>(
+    pause: Duration,
+    stop: &CancellationToken,
+    work: impl Fn() -> F,
+) -> Result<()> {
+    while let Some(done) = stop.run_until_cancelled(work()).await {
+        done?;
+        stop.run_until_cancelled(sleep(pause)).await;
     }
     Ok(())
 }

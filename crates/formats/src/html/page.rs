@@ -1,9 +1,7 @@
-use std::ops::Range;
-
 use url::Url;
 
 use super::tags::{Attribute, TagName, scan};
-use crate::text;
+use crate::{LinkList, text};
 
 /// A longer title is cut: an unclosed `<title>` holds the whole rest of the page.
 const MAX_TITLE_BYTES: usize = 2048;
@@ -13,9 +11,7 @@ const MAX_TITLE_BYTES: usize = 2048;
 pub struct ParsedPage {
     pub title: Option<String>,
     base: Option<String>,
-    /// All links, end to end, which spares an allocation for each.
-    text: String,
-    links: Vec<Range<usize>>,
+    links: LinkList,
 }
 
 impl ParsedPage {
@@ -42,14 +38,16 @@ impl ParsedPage {
 
     /// The targets of `<a>`, `<area>` and meta refresh in document order, without their fragments.
     pub fn links(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.links.iter().map(|range| &self.text[range.clone()])
+        self.links.iter()
+    }
+
+    pub fn into_links(self) -> LinkList {
+        self.links
     }
 
     fn push(&mut self, link: Option<&str>) {
         let Some(link) = link else { return };
-        let start = self.text.len();
-        self.text.push_str(link.split_once('#').map_or(link, |(target, _)| target));
-        self.links.push(start..self.text.len());
+        self.links.push(link.split_once('#').map_or(link, |(target, _)| target));
     }
 }
 

@@ -28,6 +28,8 @@ pub struct Findings {
     /// The time that the server asked us to wait for, if that has not come yet.
     pub asked_until: Option<Time>,
     pub skipped: Vec<Skipped>,
+    /// How many of the skipped pages have no row.
+    pub unlisted: u64,
 }
 
 /// The pages skipped for one reason.
@@ -63,6 +65,9 @@ pub fn advice(findings: &Findings) -> Vec<Note> {
         notes.push(resume(findings));
     }
     notes.extend(findings.skipped.iter().map(|skipped| skip(skipped, &findings.bounds)));
+    if findings.unlisted > 0 {
+        notes.push(unlisted(findings.unlisted, &findings.bounds));
+    }
     notes
 }
 
@@ -191,6 +196,15 @@ fn skip(skipped: &Skipped, bounds: &Bounds) -> Note {
     };
     let remedy = remedy.map(|remedy| format!(" {remedy}")).unwrap_or_default();
     Note::new(reason.into(), format!("Skipped {} {why}.{remedy}", count(skipped.pages, "URL")))
+}
+
+fn unlisted(pages: u64, bounds: &Bounds) -> Note {
+    let message = format!(
+        "The inventory lists up to {} skipped URLs, and only counts {pages} more; \
+         `max_skipped_rows` under [crawl.limits] raises that.",
+        bounds.max_skipped_rows
+    );
+    Note::new("unlisted", message)
 }
 
 fn how_to_avoid(Skipped { sample, sources, .. }: &Skipped) -> Option<String> {

@@ -6,9 +6,11 @@ mod key;
 pub mod outage;
 mod pattern;
 pub mod recurrence;
+mod retention;
 mod scope;
 mod stall;
 mod status;
+mod tally;
 mod traps;
 
 pub use advice::{Findings, Skipped, advice};
@@ -17,7 +19,9 @@ pub use diff::{
     PageSnapshot, ReadState, SitemapNode,
 };
 pub use key::UrlKey;
+pub use retention::RetentionClock;
 pub use scope::{CrawlScope, ScopeError, ScopeRules};
 pub use stall::Stall;
 pub use status::{Counts, CrawlState, PageStatus};
-pub use traps::{Bounds, Skip, parameters};
+pub use tally::SkipTally;
+pub use traps::{Bounds, Rank, Skip, parameters};

@@ -4,7 +4,7 @@ use std::hash::Hash;
 
 use itertools::Itertools;
 use serde::{Deserialize, Serialize};
-use strum::{EnumString, IntoStaticStr};
+use strum::{AsRefStr, EnumString, IntoStaticStr};
 use url::Url;
 
 use crate::Note;
@@ -19,6 +19,8 @@ pub struct Bounds {
     pub max_segment_repeats: usize,
     /// URLs that differ only in their parameters.
     pub max_query_variants: u64,
+    /// Past so many rows of skipped URLs, the rest are only counted.
+    pub max_skipped_rows: u64,
     /// Failures in a row, at which the wait for a site that is down ends.
     pub max_errors_in_a_row: u32,
 }
@@ -30,6 +32,7 @@ impl Default for Bounds {
             max_depth: 100,
             max_segment_repeats: 3,
             max_query_variants: 10_000,
+            max_skipped_rows: 100_000,
             max_errors_in_a_row: 30,
         }
     }
@@ -49,8 +52,24 @@ impl Bounds {
     }
 }
 
+/// The order in which a limit takes URLs: the shallowest, then the shortest.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Rank<'a> {
+    depth: u32,
+    length: usize,
+    url: &'a str,
+}
+
+impl<'a> Rank<'a> {
+    pub fn of(depth: u32, url: &'a str) -> Self {
+        Self { depth, length: url.len(), url }
+    }
+}
+
 /// Why a page is `skipped`: the code of its error.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumString, IntoStaticStr)]
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, AsRefStr, EnumString, IntoStaticStr,
+)]
 #[strum(serialize_all = "snake_case")]
 pub enum Skip {
     RepeatedSegment,

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-use mannerly_policy::crawl::{Counts, CrawlState};
+use mannerly_policy::crawl::{Counts, CrawlState, UrlKey};
 use mannerly_policy::{Note, Rate, Time};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -67,6 +67,12 @@ pub struct CrawlProgress {
     pub last_position: i64,
     /// How many bytes of the WARC file are whole records.
     pub warc_length: u64,
+    /// How many of the skipped pages are only counted, and have no row.
+    pub unlisted: u64,
+    /// A sitemap whose pages are stored in part.
+    pub begun_sitemap: Option<UrlKey>,
+    /// While a resumption makes pages pending again: the position that it has come to.
+    pub reopened_to: Option<i64>,
 }
 
 /// What it takes to run a crawl, or to compare it with another.
@@ -77,6 +83,8 @@ pub struct StoredCrawl<S> {
     /// Where the start URL's own redirects led.
     pub start_url: Url,
     pub progress: CrawlProgress,
+    /// How often in a row its process died before it had stored a result.
+    pub deaths: u32,
 }
 
 const COLUMNS: &str =
@@ -120,7 +128,8 @@ pub fn list(tx: &Tx, after: i64, limit: usize) -> Result<Part<Crawl>> {
 }
 
 pub fn stored<S: DeserializeOwned>(tx: &Tx, id: CrawlId) -> Result<StoredCrawl<S>> {
-    let (AsJson(settings), url, start_url, AsJson(progress)) =
-        tx.one("SELECT settings, url, home, progress FROM crawls WHERE id = ?1", params![id])?;
-    Ok(StoredCrawl { settings, url, start_url, progress })
+    let sql = "SELECT settings, url, home, progress, deaths FROM crawls WHERE id = ?1";
+    let ((AsJson(settings), url, start_url), AsJson(progress), deaths) =
+        tx.one(sql, params![id])?;
+    Ok(StoredCrawl { settings, url, start_url, progress, deaths })
 }

@@ -1,4 +1,4 @@
-//! Writing a crawl's inventory, and taking its pending pages.
+//! Writing a crawl's inventory, many pages at a time.
 //!
 //! A link becomes a pending row of `crawl_pages` in [`insert`], and [`record`] stores the
 //! result of its request. A page's position in the crawl's queue is the column `turn`.
@@ -8,34 +8,26 @@
 use mannerly_policy::crawl::{PageStatus, UrlKey};
 use mannerly_policy::{Note, Site};
 use serde::Serialize;
-use serde::de::DeserializeOwned;
 use url::Url;
 
 use super::CrawlId;
-use crate::sql::{AsJson, FromRow, SqlRow, from_row, params};
+use super::indexes::BY_KEY;
+use crate::sql::{AsJson, Dialect, Rows, from_row, params};
 use crate::{Result, Tx};
 
 /// A URL that the crawl has just discovered.
 pub struct DiscoveredPage<'a, C> {
+    pub position: i64,
     pub key: UrlKey,
     pub url: &'a Url,
-    pub site: &'a Site,
+    pub site: Site,
     pub depth: u32,
     pub linked_from: Option<&'a str>,
     /// Why it is not to be requested.
     pub skipped: Option<Note>,
     pub redirects: Option<&'a C>,
-}
-
-/// A page that waits for its request.
-#[derive(Debug)]
-pub struct PendingRow<C> {
-    pub position: i64,
-    pub key: UrlKey,
-    pub url: Url,
-    pub site: Site,
-    pub depth: u32,
-    pub redirects: Option<C>,
+    /// The key of its path, if it is a deferred [variant](super::variants).
+    pub variant_of: Option<UrlKey>,
 }
 
 /// What became of a page.
@@ -67,186 +59,170 @@ pub struct KnownPage {
     pub depth: u32,
     pub site: Site,
     pub redirects_to: Option<Url>,
+    /// These two are read only for a skipped page.
+    pub skipped_url: Option<Url>,
+    pub skipped_for: Option<Note>,
 }
 
-const PENDING: &str = "SELECT turn, url_key, url, site, depth, chain FROM crawl_pages
-                       WHERE crawl = ?1 AND status = 'pending' AND variant_of IS NULL";
+from_row!(KnownPage: key, position, status, depth, site, redirects_to, skipped_url, skipped_for);
 
-impl<C: DeserializeOwned> FromRow for PendingRow<C> {
-    fn from_row(row: &mut SqlRow) -> Result<Self> {
-        Ok(Self {
-            position: row.take()?,
-            key: row.take()?,
-            url: row.take()?,
-            site: row.take()?,
-            depth: row.take()?,
-            redirects: row.take::<Option<AsJson<C>>>()?.map(|redirects| redirects.0),
-        })
+/// A page that becomes pending again.
+pub struct RequeuedPage<'a, C> {
+    pub old_position: i64,
+    pub position: i64,
+    pub redirects: Option<&'a C>,
+    pub variant_of: Option<UrlKey>,
+}
+
+/// The pages that have a row, in no order.
+pub fn find(
+    tx: &Tx,
+    crawl: CrawlId,
+    keys: impl IntoIterator<Item = UrlKey>,
+) -> Result<Vec<KnownPage>> {
+    let mut rows = Rows::default();
+    for key in keys {
+        rows.push(params![crawl, key]);
+    }
+    let sql = format!(
+        "SELECT url_key, turn, status, depth, site, redirects_to,
+             CASE WHEN status = 'skipped' THEN url END, CASE WHEN status = 'skipped' THEN error END
+         FROM batch CROSS JOIN crawl_pages WHERE {BY_KEY} = batch.id + 0 AND url_key = batch.wanted"
+    );
+    tx.all_for_rows("id, wanted", &sql, rows)
+}
+
+/// Makes URLs rows.
+pub fn insert(tx: &Tx, crawl: CrawlId, pages: &[DiscoveredPage<impl Serialize>]) -> Result<()> {
+    let mut rows = Rows::default();
+    for page in pages {
+        let status = if page.skipped.is_some() { PageStatus::Skipped } else { PageStatus::Pending };
+        rows.push(params![
+            crawl,
+            page.position,
+            page.key,
+            status,
+            page.site,
+            page.depth,
+            0_u32,
+            page.url,
+            page.linked_from,
+            page.skipped,
+            page.redirects.map(AsJson),
+            page.variant_of
+        ]);
+    }
+    let into = "crawl_pages (crawl, turn, url_key, status, site, depth, attempts, url,
+                    linked_from, error, chain, variant_of)";
+    tx.insert_rows(into, "", rows)
+}
+
+/// Stores what became of the pages at these positions.
+pub fn record(tx: &Tx, crawl: CrawlId, pages: &[(i64, &PageOutcome)]) -> Result<()> {
+    let mut rows = Rows::default();
+    for (position, page) in pages {
+        rows.push(params![
+            crawl,
+            position,
+            page.status,
+            page.http_status,
+            page.attempts,
+            page.error,
+            page.redirects_to,
+            page.content_type,
+            page.bytes,
+            page.title
+        ]);
+    }
+    // SQLite would copy each row through a temporary table for the statement with FROM.
+    match tx.dialect() {
+        Dialect::Sqlite => tx.run_for_rows(
+            "UPDATE crawl_pages SET status = ?3, http_status = ?4, attempts = attempts + ?5,
+                 error = ?6, redirects_to = ?7, content_type = ?8, bytes = ?9, title = ?10,
+                 chain = NULL
+             WHERE crawl = ?1 AND turn = ?2",
+            rows,
+        ),
+        Dialect::Postgres => tx.execute_for_rows(
+            "id, turn, status, http_status, attempts, error, target, content_type, bytes, title",
+            "UPDATE crawl_pages page SET status = batch.status, http_status = batch.http_status,
+                 attempts = page.attempts + batch.attempts, error = batch.error,
+                 redirects_to = batch.target, content_type = batch.content_type,
+                 bytes = batch.bytes, title = batch.title, chain = NULL
+             FROM batch WHERE crawl = batch.id AND page.turn = batch.turn",
+            rows,
+        ),
     }
 }
 
-from_row!(KnownPage: key, position, status, depth, site, redirects_to);
+/// Gives the page at each position its depth, and the page that leads to it by that shorter way.
+pub fn set_depths(tx: &Tx, crawl: CrawlId, pages: &[(i64, u32, &str)]) -> Result<()> {
+    let mut rows = Rows::default();
+    for (position, depth, linked_from) in pages {
+        rows.push(params![crawl, position, depth, linked_from]);
+    }
+    tx.update_rows("crawl_pages", "crawl, turn", "depth, linked_from", rows)
+}
 
-pub fn find(tx: &Tx, crawl: CrawlId, key: UrlKey) -> Result<Option<KnownPage>> {
-    tx.optional(
-        "SELECT url_key, turn, status, depth, site, redirects_to FROM crawl_pages
-         WHERE crawl = ?1 AND url_key = ?2",
-        params![crawl, key],
+/// For the pending pages at these positions.
+pub fn set_redirects(tx: &Tx, crawl: CrawlId, pages: &[(i64, &impl Serialize)]) -> Result<()> {
+    let mut rows = Rows::default();
+    for (position, redirects) in pages {
+        rows.push(params![crawl, position, AsJson(redirects)]);
+    }
+    tx.update_rows("crawl_pages", "crawl, turn", "chain", rows)
+}
+
+/// Each page takes its list of links along to its new position.
+pub fn requeue(tx: &Tx, crawl: CrawlId, pages: &[RequeuedPage<impl Serialize>]) -> Result<()> {
+    let (mut rows, mut lists) = (Rows::default(), Rows::default());
+    for RequeuedPage { old_position, position, redirects, variant_of } in pages {
+        rows.push(params![crawl, old_position, position, redirects.map(AsJson), variant_of]);
+        lists.push(params![crawl, old_position, position]);
+    }
+    tx.execute_for_rows(
+        "id, old_turn, new_turn, redirects, path_key",
+        "UPDATE crawl_pages SET turn = new_turn, status = 'pending', error = NULL,
+             chain = redirects, variant_of = path_key, http_status = NULL, redirects_to = NULL,
+             content_type = NULL, bytes = NULL
+         FROM batch WHERE crawl = batch.id AND turn = old_turn",
+        rows,
+    )?;
+    tx.execute_for_rows(
+        "id, old_turn, new_turn",
+        "UPDATE crawl_links SET turn = new_turn FROM batch WHERE crawl = batch.id AND turn = old_turn",
+        lists,
     )
 }
 
-/// Makes a URL a row. With the key of its path, the page is a deferred [variant](super::variants).
-pub fn insert(
+/// Turns the redirects at these positions into failures.
+pub fn fail_redirects(tx: &Tx, crawl: CrawlId, pages: &[(i64, &Note)]) -> Result<()> {
+    let mut rows = Rows::default();
+    for (position, error) in pages {
+        rows.push(params![crawl, position, PageStatus::Failed, error]);
+    }
+    tx.update_rows("crawl_pages", "crawl, turn", "status, error", rows)
+}
+
+/// For the pending pages at these positions.
+pub fn skip(
     tx: &Tx,
     crawl: CrawlId,
-    position: i64,
-    page: &DiscoveredPage<impl Serialize>,
-    path: Option<UrlKey>,
+    positions: impl IntoIterator<Item = i64>,
+    why: &Note,
 ) -> Result<()> {
-    let DiscoveredPage { key, url, site, depth, linked_from, skipped, redirects } = page;
-    let status = if skipped.is_some() { PageStatus::Skipped } else { PageStatus::Pending };
-    let redirects = redirects.map(AsJson);
-    tx.execute(
-        "INSERT INTO crawl_pages (crawl, turn, url_key, status, site, depth, attempts, url,
-             linked_from, error, chain, variant_of)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6, 0, ?7, ?8, ?9, ?10, ?11)",
-        params![
-            crawl,
-            position,
-            key,
-            status,
-            site,
-            depth,
-            url,
-            linked_from,
-            skipped,
-            redirects,
-            path
-        ],
-    )
+    let mut rows = Rows::default();
+    for position in positions {
+        rows.push(params![crawl, position, PageStatus::Skipped, why, None::<&str>, None::<UrlKey>]);
+    }
+    tx.update_rows("crawl_pages", "crawl, turn", "status, error, chain, variant_of", rows)
 }
 
-pub fn record(tx: &Tx, crawl: CrawlId, position: i64, page: &PageOutcome) -> Result<()> {
-    tx.execute(
-        "UPDATE crawl_pages SET status = ?3, http_status = ?4, attempts = attempts + ?5, error = ?6,
-             redirects_to = ?7, content_type = ?8, bytes = ?9, title = ?10, chain = NULL
-         WHERE crawl = ?1 AND turn = ?2",
-        params![
-            crawl, position, page.status, page.http_status, page.attempts, page.error,
-            page.redirects_to, page.content_type, page.bytes, page.title
-        ],
-    )
-}
-
-/// Lowers a page's depth, if it is greater. Then returns the page's URL, and its error.
-pub fn lower_depth(
-    tx: &Tx,
-    crawl: CrawlId,
-    key: UrlKey,
-    depth: u32,
-    linked_from: &str,
-) -> Result<Option<(String, Option<Note>)>> {
-    tx.optional(
-        "UPDATE crawl_pages SET depth = ?3, linked_from = ?4
-         WHERE crawl = ?1 AND url_key = ?2 AND depth > ?3 RETURNING url, error",
-        params![crawl, key, depth, linked_from],
-    )
-}
-
-/// Does nothing to a page that is no longer pending.
-pub fn set_redirects(
-    tx: &Tx,
-    crawl: CrawlId,
-    key: UrlKey,
-    redirects: &impl Serialize,
-) -> Result<()> {
-    tx.execute(
-        "UPDATE crawl_pages SET chain = ?3 WHERE crawl = ?1 AND url_key = ?2 AND status = 'pending'",
-        params![crawl, key, AsJson(redirects)],
-    )
-}
-
-/// Makes a page pending, at a new turn.
-pub fn requeue(
-    tx: &Tx,
-    crawl: CrawlId,
-    key: UrlKey,
-    position: i64,
-    redirects: Option<&impl Serialize>,
-) -> Result<()> {
-    tx.execute(
-        "UPDATE crawl_pages SET turn = ?3, status = 'pending', error = NULL, chain = ?4,
-             http_status = NULL, redirects_to = NULL, content_type = NULL, bytes = NULL
-         WHERE crawl = ?1 AND url_key = ?2",
-        params![crawl, key, position, redirects.map(AsJson)],
-    )
-}
-
-/// Turns a redirect into a failure. Returns how many pages that changed: one or none.
-pub fn fail_redirect(tx: &Tx, crawl: CrawlId, key: UrlKey, error: &Note) -> Result<u64> {
-    tx.execute_and_count(
-        "UPDATE crawl_pages SET status = 'failed', error = ?3
-         WHERE crawl = ?1 AND url_key = ?2 AND status = 'redirect'",
-        params![crawl, key, error],
-    )
-}
-
-/// Returns how many pages were pending.
-pub fn skip_pending(tx: &Tx, crawl: CrawlId, why: &Note) -> Result<u64> {
-    tx.execute_and_count(
-        "UPDATE crawl_pages SET status = 'skipped', error = ?2, chain = NULL, variant_of = NULL
-         WHERE crawl = ?1 AND status = 'pending'",
-        params![crawl, why],
-    )
-}
-
-/// Makes the rate-limited pages that were never requested pending, at their old turns.
-pub fn reopen_unreached(tx: &Tx, crawl: CrawlId) -> Result<u64> {
-    tx.execute_and_count(
-        "UPDATE crawl_pages SET status = 'pending', error = NULL
-         WHERE crawl = ?1 AND status = 'rate_limited' AND http_status IS NULL",
-        params![crawl],
-    )
-}
-
-pub fn keys(tx: &Tx, crawl: CrawlId, status: PageStatus) -> Result<Vec<UrlKey>> {
-    let sql = "SELECT url_key FROM crawl_pages WHERE crawl = ?1 AND status = ?2 ORDER BY turn";
-    tx.all(sql, params![crawl, status])
-}
-
-pub fn pending_sites(tx: &Tx, crawl: CrawlId) -> Result<Vec<Site>> {
-    let sql = "SELECT DISTINCT site FROM crawl_pages WHERE crawl = ?1 AND status = 'pending'";
-    tx.all(sql, params![crawl])
-}
-
-/// A site's pending pages, in the order of the queue.
-pub fn pending<C: DeserializeOwned>(
-    tx: &Tx,
-    crawl: CrawlId,
-    site: &Site,
-    after: i64,
-    limit: usize,
-) -> Result<Vec<PendingRow<C>>> {
-    let sql = format!("{PENDING} AND turn > ?2 AND site = ?3 ORDER BY turn LIMIT ?4");
-    tx.all(&sql, params![crawl, after, site, limit])
-}
-
-/// The last in the queue of the pages that can be handed out, and are shallower than `depth`.
-pub fn last_shallower_than(tx: &Tx, crawl: CrawlId, depth: u32) -> Result<Option<UrlKey>> {
-    // Every turn is above 0, but saying so makes SQLite take the index of statuses.
-    tx.optional(
-        "SELECT url_key FROM crawl_pages
-         WHERE crawl = ?1 AND status = 'pending' AND turn > 0 AND variant_of IS NULL AND depth < ?2
-         ORDER BY turn DESC LIMIT 1",
-        params![crawl, depth],
-    )
-}
-
-/// Pending pages in an order that does not depend on timing: the shallowest, then the shortest URL.
-pub fn shallowest_pending<C: DeserializeOwned>(
-    tx: &Tx,
-    crawl: CrawlId,
-    limit: usize,
-) -> Result<Vec<PendingRow<C>>> {
-    tx.all(&format!("{PENDING} ORDER BY depth, length(url), url LIMIT ?2"), params![crawl, limit])
+pub fn delete(tx: &Tx, crawl: CrawlId, positions: impl IntoIterator<Item = i64>) -> Result<()> {
+    let mut rows = Rows::default();
+    for position in positions {
+        rows.push(params![crawl, position]);
+    }
+    let sql = "DELETE FROM crawl_pages WHERE (crawl, turn) IN (SELECT id, wanted FROM batch)";
+    tx.execute_for_rows("id, wanted", sql, rows)
 }

@@ -8,7 +8,7 @@ use url::Url;
 use super::{CrawlId, CrawlProgress, Live};
 use crate::processes::ProcessId;
 use crate::sql::{AsJson, params};
-use crate::{Result, Tx};
+use crate::{Error, Result, Tx};
 
 pub struct NewCrawl<S> {
     pub url: Url,
@@ -32,6 +32,9 @@ pub struct CrawlEnd {
     pub at: Time,
 }
 
+/// For a crawl that no process has: if it still says that it runs, its last one died.
+const COUNT_DEATH: &str = "deaths = deaths + CASE WHEN state = 'running' THEN 1 ELSE 0 END";
+
 /// A queued crawl with no pages.
 pub fn insert(tx: &Tx, new: &NewCrawl<impl Serialize>) -> Result<CrawlId> {
     tx.one(
@@ -43,12 +46,12 @@ pub fn insert(tx: &Tx, new: &NewCrawl<impl Serialize>) -> Result<CrawlId> {
 
 /// Puts a crawl that has stopped in the queue again.
 pub fn queue(tx: &Tx, id: CrawlId, progress: &CrawlProgress) -> Result<()> {
-    tx.execute(
+    let sql = format!(
         "UPDATE crawls SET state = 'queued', by_command = 0, cancel_requested = 0, progress = ?2,
-             finished_at = NULL, advice = '[]', error = NULL
-         WHERE id = ?1",
-        params![id, AsJson(progress)],
-    )
+             finished_at = NULL, advice = '[]', error = NULL, {COUNT_DEATH}
+         WHERE id = ?1"
+    );
+    tx.execute(&sql, params![id, AsJson(progress)])
 }
 
 const CLAIMABLE: &str =
@@ -63,7 +66,7 @@ pub fn claimable(tx: &Tx) -> Result<Vec<(CrawlId, u16)>> {
 pub fn claim(tx: &Tx, id: CrawlId, runner: CrawlOwner) -> Result<bool> {
     let sql = format!(
         "UPDATE crawls SET state = 'running', process = ?2, by_command = ?3, live = NULL,
-             finished_at = NULL, advice = '[]'
+             finished_at = NULL, advice = '[]', {COUNT_DEATH}
          WHERE id = ?1 AND {CLAIMABLE}"
     );
     Ok(tx.execute_and_count(&sql, params![id, runner.process, runner.is_command])? > 0)
@@ -75,9 +78,22 @@ pub fn cancel_requested(tx: &Tx, id: CrawlId, process: ProcessId) -> Result<Opti
     tx.optional(sql, params![id, process])
 }
 
-pub fn save(tx: &Tx, id: CrawlId, progress: &CrawlProgress, live: &Live) -> Result<()> {
-    let sql = "UPDATE crawls SET progress = ?2, live = ?3 WHERE id = ?1";
-    tx.execute(sql, params![id, AsJson(progress), AsJson(live)])
+/// Ends a write of the crawl's rows, and fails it if `process` has lost the claim meanwhile. Until
+/// the commit, no other process can take the claim.
+pub fn save(
+    tx: &Tx,
+    id: CrawlId,
+    process: ProcessId,
+    progress: &CrawlProgress,
+    live: &Live,
+) -> Result<()> {
+    let sql = "UPDATE crawls SET progress = ?3, live = ?4 WHERE id = ?1 AND process = ?2";
+    let saved = tx.execute_and_count(sql, params![id, process, AsJson(progress), AsJson(live)])?;
+    if saved > 0 { Ok(()) } else { Err(Error::Fenced) }
+}
+
+pub fn forget_deaths(tx: &Tx, id: CrawlId) -> Result<()> {
+    tx.execute("UPDATE crawls SET deaths = 0 WHERE id = ?1", params![id])
 }
 
 pub fn set_start_url(tx: &Tx, id: CrawlId, start_url: &Url) -> Result<()> {
@@ -94,17 +110,8 @@ pub fn end(tx: &Tx, id: CrawlId, ending: &CrawlEnd) -> Result<()> {
     let finished_at = if ending.state == CrawlState::Interrupted { None } else { Some(ending.at) };
     tx.execute(
         "UPDATE crawls SET state = ?2, advice = ?3, error = ?4, finished_at = ?5, process = NULL,
-             live = NULL
+             live = NULL, deaths = 0
          WHERE id = ?1",
         params![id, ending.state, AsJson(&ending.advice), ending.error, finished_at],
     )
-}
-
-pub fn remove(tx: &Tx, id: CrawlId) -> Result<()> {
-    for table in
-        ["crawl_pages", "crawl_links", "crawl_variants", "crawl_sitemaps", "crawl_listings"]
-    {
-        tx.execute(&format!("DELETE FROM {table} WHERE crawl = ?1"), params![id])?;
-    }
-    tx.execute("DELETE FROM crawls WHERE id = ?1", params![id])
 }

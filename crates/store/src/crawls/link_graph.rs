@@ -3,6 +3,7 @@
 //! A row for each link would cost more than fetching the page does. The price is that finding the
 //! pages that link to a URL reads the lists one by one.
 
+use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use mannerly_policy::crawl::UrlKey;
@@ -10,38 +11,31 @@ use mannerly_policy::crawl::UrlKey;
 use super::pages::{self, Page};
 use super::part::STEP;
 use super::{CrawlId, Part};
-use crate::sql::{Param, params};
+use crate::sql::{Param, Rows, params};
 use crate::{Result, Tx};
 
 /// How many pages [`from_all`] takes.
 pub(super) const BATCH: usize = 200;
 
-/// Adds to the page's list, which it has already if it redirected and was then requested again.
-pub fn add(tx: &Tx, crawl: CrawlId, position: i64, targets: &[UrlKey]) -> Result<()> {
-    let sql = "INSERT INTO crawl_links (crawl, turn, targets) VALUES (?1, ?2, ?3)
-               ON CONFLICT DO NOTHING";
-    if tx.execute_and_count(sql, params![crawl, position, pack(targets)])? > 0 {
-        return Ok(());
+/// Adds to the list of the page at each position, which has one already if it was requested before.
+pub fn add(tx: &Tx, crawl: CrawlId, mut lists: BTreeMap<i64, Vec<UrlKey>>) -> Result<()> {
+    let mut positions = Rows::default();
+    for position in lists.keys() {
+        positions.push(params![crawl, position]);
     }
-    let mut all = from(tx, crawl, position)?;
-    all.extend(targets);
-    all.sort_unstable();
-    all.dedup();
-    let sql = "UPDATE crawl_links SET targets = ?3 WHERE crawl = ?1 AND turn = ?2";
-    tx.execute(sql, params![crawl, position, pack(&all)])
-}
-
-/// Keeps a page's list with it when it gets a new turn.
-pub fn move_to(tx: &Tx, crawl: CrawlId, old_turn: i64, new_turn: i64) -> Result<()> {
-    let sql = "UPDATE crawl_links SET turn = ?3 WHERE crawl = ?1 AND turn = ?2";
-    tx.execute(sql, params![crawl, old_turn, new_turn])
-}
-
-/// What the page at `position` links or redirects to.
-pub fn from(tx: &Tx, crawl: CrawlId, position: i64) -> Result<Vec<UrlKey>> {
-    let sql = "SELECT targets FROM crawl_links WHERE crawl = ?1 AND turn = ?2";
-    let packed: Vec<u8> = tx.optional(sql, params![crawl, position])?.unwrap_or_default();
-    Ok(unpack(&packed).collect())
+    let sql =
+        "SELECT turn, targets FROM batch CROSS JOIN crawl_links WHERE crawl = id AND turn = wanted";
+    for (position, packed) in tx.all_for_rows::<(i64, Vec<u8>)>("id, wanted", sql, positions)? {
+        lists.entry(position).or_default().extend(unpack(&packed));
+    }
+    let mut rows = Rows::default();
+    for (position, mut targets) in lists {
+        targets.sort_unstable();
+        targets.dedup();
+        rows.push(params![crawl, position, pack(&targets)]);
+    }
+    let replace = "ON CONFLICT (crawl, turn) DO UPDATE SET targets = excluded.targets";
+    tx.insert_rows("crawl_links (crawl, turn, targets)", replace, rows)
 }
 
 /// What the pages at up to [`BATCH`] turns link or redirect to.
@@ -87,6 +81,8 @@ pub fn to(tx: &Tx, crawl: CrawlId, target: UrlKey, after: i64, limit: usize) -> 
         Ok(lists.last().map(|&(read_to, _)| (found, read_to)))
     })
 }
+
+pub(super) const KEY_BYTES: usize = size_of::<i64>();
 
 pub(super) fn pack(keys: &[UrlKey]) -> Vec<u8> {
     keys.iter().flat_map(|key| key.0.to_le_bytes()).collect()

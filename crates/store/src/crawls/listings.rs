@@ -48,10 +48,10 @@ impl FromRow for SitemapNode {
 
 pub(super) fn summaries(tx: &Tx, crawl: CrawlId) -> Result<Vec<SitemapNode>> {
     tx.all(
-        "SELECT known.url_key, known.source, known.state, known.error, gave.answer, gave.sitemaps
-         FROM crawl_sitemaps known
-         LEFT JOIN crawl_listings gave ON gave.crawl = ?1 AND gave.url_key = known.url_key
-         WHERE known.crawl = ?1",
+        "SELECT known.url_key, known.source, known.state, known.error,
+             (SELECT answer FROM crawl_listings WHERE crawl = ?1 AND url_key = known.url_key),
+             (SELECT sitemaps FROM crawl_listings WHERE crawl = ?1 AND url_key = known.url_key)
+         FROM crawl_sitemaps known WHERE known.crawl = ?1",
         params![crawl],
     )
 }

@@ -1,32 +1,40 @@
 //! Crawls, with their inventories and link graphs.
 //!
-//! A link becomes a row of the inventory in [`frontier`], and an edge of the graph in [`links`].
+//! A link becomes a row of the inventory in [`frontier`], and an edge of the graph in [`link_graph`].
 
 mod crawl;
 pub mod diff;
 pub mod failures;
 pub mod frontier;
+mod indexes;
 mod lifecycle;
 pub mod link_graph;
 pub mod listings;
+pub mod lowered;
 pub mod pages;
+pub mod parses;
 mod part;
+pub mod pending;
+pub mod removal;
+pub mod retention;
 pub mod schedules;
 pub mod sitemaps;
+pub mod unlisted;
 pub mod variants;
 
 pub use crawl::{Crawl, CrawlId, CrawlProgress, Live, StoredCrawl, Waiting, get, list, stored};
 pub use lifecycle::{
-    CrawlEnd, CrawlOwner, NewCrawl, cancel_requested, claim, claimable, end, insert, queue, remove,
-    request_cancel, save, set_start_url,
+    CrawlEnd, CrawlOwner, NewCrawl, cancel_requested, claim, claimable, end, forget_deaths, insert,
+    queue, request_cancel, save, set_start_url,
 };
-use mannerly_policy::crawl::{CrawlState, PageStatus, UrlKey};
+use mannerly_policy::crawl::{CrawlState, PageStatus, Skip, UrlKey};
 pub use part::Part;
 
 use crate::sql::{text_column, value_column};
 
 text_column!(CrawlState);
 text_column!(PageStatus);
+text_column!(Skip);
 value_column!(UrlKey: Integer, |key| key.0, |key| Some(Self(key)));
 
 #[cfg(test)]

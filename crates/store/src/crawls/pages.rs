@@ -6,6 +6,7 @@ use serde::Serialize;
 use url::Url;
 use utoipa::ToSchema;
 
+use super::indexes::{BY_KEY, BY_STATUS};
 use super::{CrawlId, Part};
 use crate::sql::{from_row, params};
 use crate::{Result, Tx};
@@ -35,7 +36,7 @@ from_row!(Page: url, status, http_status, attempts, error, depth, linked_from, r
     content_type, bytes, title);
 
 pub fn get(tx: &Tx, crawl: CrawlId, key: UrlKey) -> Result<Option<Page>> {
-    let sql = format!("SELECT {COLUMNS} FROM crawl_pages WHERE crawl = ?1 AND url_key = ?2");
+    let sql = format!("SELECT {COLUMNS} FROM crawl_pages WHERE {BY_KEY} = ?1 AND url_key = ?2");
     tx.optional(&sql, params![crawl, key])
 }
 
@@ -55,17 +56,19 @@ pub fn list(
     let select = |filter: &str| {
         format!(
             "SELECT turn, {COLUMNS} FROM crawl_pages
-             WHERE crawl = ?1 AND turn > ?2 {filter} ORDER BY turn LIMIT ?3"
+             WHERE {filter} AND turn > ?2 ORDER BY turn LIMIT ?3"
         )
     };
     let wanted = limit.saturating_add(1);
     if statuses.is_empty() {
-        return Ok(Part::of(tx.all(&select(""), params![crawl, after, wanted])?, after, limit));
+        let pages = tx.all(&select("crawl = ?1"), params![crawl, after, wanted])?;
+        return Ok(Part::of(pages, after, limit));
     }
     // The index is in order for one status only, so each is read by itself.
     let mut pages: Vec<(i64, Page)> = Vec::new();
+    let sql = select(&format!("{BY_STATUS} = ?1 AND status = ?4"));
     for status in statuses {
-        pages.extend(tx.all(&select("AND status = ?4"), params![crawl, after, wanted, status])?);
+        pages.extend(tx.all(&sql, params![crawl, after, wanted, status])?);
     }
     pages.sort_by_key(|&(position, _)| position);
     pages.dedup_by_key(|&mut (position, _)| position);
@@ -74,10 +77,12 @@ pub fn list(
 
 /// The skipped pages by reason, each group with a sample of up to `sample` URLs.
 pub fn skipped(tx: &Tx, crawl: CrawlId, sample: usize) -> Result<Vec<Skipped>> {
-    let sql = "SELECT error, url, linked_from FROM crawl_pages
-               WHERE crawl = ?1 AND status = 'skipped' ORDER BY turn";
+    let sql = format!(
+        "SELECT error, url, linked_from FROM crawl_pages
+         WHERE {BY_STATUS} = ?1 AND status = 'skipped' ORDER BY turn"
+    );
     let mut groups: Vec<Skipped> = Vec::new();
-    tx.each(sql, params![crawl], |(why, url, linked_from): (Note, String, Option<String>)| {
+    tx.each(&sql, params![crawl], |(why, url, linked_from): (Note, String, Option<String>)| {
         let Ok(reason) = why.code.parse::<Skip>() else { return };
         let index = groups.iter().position(|group| group.reason == reason).unwrap_or_else(|| {
             groups.push(Skipped { reason, pages: 0, sample: Vec::new(), sources: Vec::new() });

@@ -20,9 +20,12 @@ pub struct StoredSchedule<O> {
     pub recurrence: Recurrence,
     pub crawl: Option<CrawlId>,
     pub latest: Latest,
+    /// How many of its crawls are kept; `None` for all.
+    pub keep: Option<u32>,
 }
 
-/// A crawl that a command left interrupted waits for its user, and so is not under way.
+/// A crawl that a command left interrupted waits for its user, and so is not under way. The
+/// crawl of a page is spelt for [the index of statuses](super::indexes::BY_STATUS).
 const SELECT: &str = "
     SELECT s.id, s.options, s.period, s.next_at, s.resumes, s.crawl,
         CASE WHEN c.state IN ('queued', 'running', 'interrupted')
@@ -32,7 +35,8 @@ const SELECT: &str = "
         c.error,
         CASE WHEN c.state = 'failed' THEN (
             SELECT max(p.http_status) FROM crawl_pages p
-            WHERE p.crawl = c.id AND p.status = 'failed' AND p.depth = 0) END
+            WHERE p.crawl * 1 = c.id + 0 AND p.status = 'failed' AND p.depth = 0) END,
+        s.keep
     FROM crawl_schedules s LEFT JOIN crawls c ON c.id = s.crawl";
 
 impl<O: DeserializeOwned> FromRow for StoredSchedule<O> {
@@ -53,7 +57,8 @@ impl<O: DeserializeOwned> FromRow for StoredSchedule<O> {
         } else {
             Latest::Over
         };
-        Ok(Self { id, options, recurrence: Recurrence { every, next, resumes }, crawl, latest })
+        let recurrence = Recurrence { every, next, resumes };
+        Ok(Self { id, options, recurrence, crawl, latest, keep: row.take()? })
     }
 }
 
@@ -62,10 +67,12 @@ pub fn insert(
     options: &impl Serialize,
     every: Duration,
     first: Time,
+    keep: Option<u32>,
 ) -> Result<ScheduleId> {
     tx.one(
-        "INSERT INTO crawl_schedules (options, period, next_at) VALUES (?1, ?2, ?3) RETURNING id",
-        params![AsJson(options), every, first],
+        "INSERT INTO crawl_schedules (options, period, next_at, keep) VALUES (?1, ?2, ?3, ?4)
+         RETURNING id",
+        params![AsJson(options), every, first, keep],
     )
 }
 
@@ -97,6 +104,19 @@ pub fn candidates<O: DeserializeOwned>(
 pub fn advance(tx: &Tx, id: ScheduleId, to: Recurrence, crawl: Option<CrawlId>) -> Result<()> {
     let sql = "UPDATE crawl_schedules SET next_at = ?2, resumes = ?3, crawl = ?4 WHERE id = ?1";
     tx.execute(sql, params![id, to.next, to.resumes, crawl])
+}
+
+pub fn set_keep(tx: &Tx, id: ScheduleId, keep: Option<u32>) -> Result<()> {
+    tx.execute("UPDATE crawl_schedules SET keep = ?2 WHERE id = ?1", params![id, keep])
+}
+
+/// Notes that the schedule has started this crawl.
+pub fn adopt(tx: &Tx, id: ScheduleId, crawl: CrawlId) -> Result<()> {
+    tx.execute("UPDATE crawls SET schedule = ?1 WHERE id = ?2", params![id, crawl])
+}
+
+pub fn of_crawl(tx: &Tx, crawl: CrawlId) -> Result<Option<ScheduleId>> {
+    Ok(tx.optional("SELECT schedule FROM crawls WHERE id = ?1", params![crawl])?.flatten())
 }
 
 /// Whether there was one. Its crawls stay.

@@ -7,13 +7,21 @@ use strum::{AsRefStr, EnumString};
 use url::Url;
 
 use super::CrawlId;
-use crate::sql::{AsJson, params, text_column};
+use super::indexes::BY_STATUS;
+use crate::sql::{AsJson, FromRow, Rows, SqlRow, params, text_column};
 use crate::{Result, Tx};
 
 #[derive(Debug, Clone)]
 pub struct KnownSitemap {
     pub url: Url,
     pub source: SitemapSource,
+}
+
+impl FromRow for KnownSitemap {
+    fn from_row(row: &mut SqlRow) -> Result<Self> {
+        let (url, AsJson(source)) = row.take()?;
+        Ok(Self { url, source })
+    }
 }
 
 /// How a crawl came to know of a sitemap.
@@ -39,22 +47,27 @@ pub enum SitemapState {
 
 text_column!(SitemapState);
 
-/// Does nothing for one that is known.
-pub fn add(tx: &Tx, crawl: CrawlId, sitemap: &KnownSitemap) -> Result<()> {
-    tx.execute(
-        "INSERT INTO crawl_sitemaps (crawl, url_key, state, source, url)
-         VALUES (?1, ?2, 'pending', ?3, ?4) ON CONFLICT DO NOTHING",
-        params![crawl, UrlKey::of(&sitemap.url), AsJson(sitemap.source), sitemap.url],
-    )
+/// Does nothing for those that are known.
+pub fn add(tx: &Tx, crawl: CrawlId, sitemaps: &[KnownSitemap]) -> Result<()> {
+    let mut rows = Rows::default();
+    for KnownSitemap { url, source } in sitemaps {
+        rows.push(params![crawl, UrlKey::of(url), SitemapState::Pending, AsJson(source), url]);
+    }
+    let into = "crawl_sitemaps (crawl, url_key, state, source, url)";
+    tx.insert_rows(into, "ON CONFLICT DO NOTHING", rows)
+}
+
+pub fn get(tx: &Tx, crawl: CrawlId, key: UrlKey) -> Result<Option<KnownSitemap>> {
+    let sql = "SELECT url, source FROM crawl_sitemaps WHERE crawl = ?1 AND url_key = ?2";
+    tx.optional(sql, params![crawl, key])
 }
 
 pub fn next(tx: &Tx, crawl: CrawlId) -> Result<Option<KnownSitemap>> {
-    let row = tx.optional(
+    let sql = format!(
         "SELECT url, source FROM crawl_sitemaps
-         WHERE crawl = ?1 AND state = 'pending' ORDER BY url_key LIMIT 1",
-        params![crawl],
-    )?;
-    Ok(row.map(|(url, AsJson(source))| KnownSitemap { url, source }))
+         WHERE {BY_STATUS} = ?1 AND state = 'pending' ORDER BY url_key LIMIT 1"
+    );
+    tx.optional(&sql, params![crawl])
 }
 
 pub fn record(
@@ -68,13 +81,18 @@ pub fn record(
     tx.execute(sql, params![crawl, UrlKey::of(url), state, error])
 }
 
-/// Makes those that were out of reach pending again.
-pub fn reopen(tx: &Tx, crawl: CrawlId) -> Result<()> {
-    tx.execute(
-        "UPDATE crawl_sitemaps SET state = 'pending', error = NULL
-         WHERE crawl = ?1 AND state = 'out_of_reach'",
-        params![crawl],
-    )
+/// Makes up to `limit` that were out of reach pending again, and says how many.
+pub fn reopen(tx: &Tx, crawl: CrawlId, limit: usize) -> Result<usize> {
+    let sql = format!(
+        "SELECT url_key FROM crawl_sitemaps WHERE {BY_STATUS} = ?1 AND state = 'out_of_reach' LIMIT ?2"
+    );
+    let keys: Vec<UrlKey> = tx.all(&sql, params![crawl, limit])?;
+    let mut rows = Rows::default();
+    for key in &keys {
+        rows.push(params![crawl, key, SitemapState::Pending, None::<&Note>]);
+    }
+    tx.update_rows("crawl_sitemaps", "crawl, url_key", "state, error", rows)?;
+    Ok(keys.len())
 }
 
 pub fn errors(tx: &Tx, crawl: CrawlId, limit: usize) -> Result<Vec<(Url, Note)>> {

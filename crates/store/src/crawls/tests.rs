@@ -26,17 +26,19 @@ fn crawl_of(tx: &Tx, pages: impl Iterator<Item = (i64, PageStatus)>) -> Result<C
     for (position, (page, status)) in (1..).zip(pages) {
         let own = url(page);
         let found = DiscoveredPage {
+            position,
             key: UrlKey::of(&own),
             url: &own,
-            site: &site,
+            site: site.clone(),
             depth: 1,
             linked_from: Some("https://example.org/"),
             skipped: None,
             redirects: None::<&()>,
+            variant_of: None,
         };
-        frontier::insert(tx, id, position, &found, None)?;
-        frontier::record(tx, id, position, &PageOutcome::new(status, None))?;
-        link_graph::add(tx, id, position, &[UrlKey::of(&url(page + 1))])?;
+        frontier::insert(tx, id, &[found])?;
+        frontier::record(tx, id, &[(position, &PageOutcome::new(status, None))])?;
+        link_graph::add(tx, id, [(position, vec![UrlKey::of(&url(page + 1))])].into())?;
     }
     Ok(id)
 }
@@ -44,7 +46,11 @@ fn crawl_of(tx: &Tx, pages: impl Iterator<Item = (i64, PageStatus)>) -> Result<C
 fn side(id: CrawlId) -> ComparedCrawl {
     let scope = CrawlScope::new(&url(0), &ScopeRules::default()).unwrap();
     let (ignored_parameters, bounds, pages) = Default::default();
-    ComparedCrawl { id, extent: CrawlExtent { scope, ignored_parameters, bounds, pages } }
+    ComparedCrawl {
+        id,
+        extent: CrawlExtent { scope, ignored_parameters, bounds, pages },
+        has_unlisted: false,
+    }
 }
 
 fn whole<T>(read: impl Fn(i64) -> Result<Part<T>>) -> Result<Vec<T>> {
@@ -124,7 +130,7 @@ fn crawl_with_sitemap(
 ) -> Result<CrawlId> {
     let all = [0].iter().chain(pages).map(|&page| (page, PageStatus::Ok));
     let id = crawl_of(tx, all)?;
-    sitemaps::add(tx, id, &KnownSitemap { url: url(-1), source })?;
+    sitemaps::add(tx, id, &[KnownSitemap { url: url(-1), source }])?;
     sitemaps::record(tx, id, &url(-1), state, None)?;
     Ok(id)
 }
@@ -160,7 +166,7 @@ async fn links_that_lost_their_page_make_nothing_unlinked() {
     let read = database.write(|tx| {
         let older = crawl_of(tx, [0, 10, 20].map(|page| (page, PageStatus::Ok)).into_iter())?;
         let newer = crawl_of(tx, [(0, PageStatus::Ok)].into_iter())?;
-        link_graph::add(tx, older, 99, &[UrlKey::of(&url(10))])?;
+        link_graph::add(tx, older, [(99, vec![UrlKey::of(&url(10))])].into())?;
         CrawlComparison::new(side(older), side(newer)).changes(tx, 0, 10)
     });
     let changes: Vec<_> = read.await.unwrap().items.iter().map(|page| page.change).collect();

@@ -3,66 +3,86 @@
 //! A variant is *deferred* when it is found: pending, but not handed out. Those of one depth are
 //! counted together, so that which of them fit does not depend on the order of responses.
 
-use mannerly_policy::Note;
+use std::collections::BTreeMap;
+
 use mannerly_policy::crawl::UrlKey;
 
 use super::CrawlId;
-use crate::sql::params;
+use super::indexes::DEFERRED;
+use super::pending::{CANDIDATE_COLUMNS, CandidatePage};
+use crate::sql::{Rows, params};
 use crate::{Result, Tx};
-
-const OF_DEPTH: &str = "crawl = ?1 AND depth = ?2 AND variant_of IS NOT NULL";
-/// Every turn is above 0, but saying so makes SQLite take the index and not the whole crawl.
-const OF_PATH: &str = "crawl = ?1 AND depth = ?2 AND variant_of = ?3 AND turn > 0";
-
-/// Defers a page that has become pending again.
-pub fn defer(tx: &Tx, crawl: CrawlId, key: UrlKey, path: UrlKey) -> Result<()> {
-    let sql = "UPDATE crawl_pages SET variant_of = ?3 WHERE crawl = ?1 AND url_key = ?2";
-    tx.execute(sql, params![crawl, key, path])
-}
 
 /// The depth of the shallowest that is deferred.
 pub fn next_depth(tx: &Tx, crawl: CrawlId) -> Result<Option<u32>> {
-    tx.optional(
-        "SELECT depth FROM crawl_pages WHERE crawl = ?1 AND variant_of IS NOT NULL
-         ORDER BY depth LIMIT 1",
-        params![crawl],
-    )
+    let sql = format!(
+        "SELECT depth FROM crawl_pages WHERE {DEFERRED} = ?1 AND variant_of IS NOT NULL
+         ORDER BY depth LIMIT 1"
+    );
+    tx.optional(&sql, params![crawl])
 }
 
-/// Counts the deferred pages at `depth`. Where that takes a path past `most`, skips its longest
-/// URLs, and returns how many those were.
-pub fn count(tx: &Tx, crawl: CrawlId, depth: u32, most: u64, why: &Note) -> Result<u64> {
-    let add = format!(
-        "INSERT INTO crawl_variants (crawl, path_key, variants)
-         SELECT crawl, variant_of, count(*) FROM crawl_pages WHERE {OF_DEPTH}
-         GROUP BY crawl, variant_of
-         ON CONFLICT (crawl, path_key)
-         DO UPDATE SET variants = crawl_variants.variants + excluded.variants
-         RETURNING path_key, variants"
+/// The deferred pages at `depth`, path after path, each with the key of its path.
+pub fn at_depth(
+    tx: &Tx,
+    crawl: CrawlId,
+    depth: u32,
+    limit: usize,
+) -> Result<Vec<(UrlKey, CandidatePage)>> {
+    let sql = format!(
+        "SELECT variant_of, {CANDIDATE_COLUMNS} FROM crawl_pages
+         WHERE {DEFERRED} = ?1 AND depth = ?2 AND variant_of IS NOT NULL
+         ORDER BY variant_of LIMIT ?3"
     );
-    let last_kept = format!(
-        "SELECT url FROM crawl_pages WHERE {OF_PATH}
-         ORDER BY length(url) DESC, url DESC LIMIT 1 OFFSET ?4"
+    tx.all(&sql, params![crawl, depth, limit])
+}
+
+/// One path's deferred pages at `depth`, the shortest first, but for the first `offset`.
+pub fn of_path(
+    tx: &Tx,
+    crawl: CrawlId,
+    depth: u32,
+    path: UrlKey,
+    offset: u64,
+    limit: usize,
+) -> Result<Vec<CandidatePage>> {
+    let sql = format!(
+        "SELECT {CANDIDATE_COLUMNS} FROM crawl_pages
+         WHERE {DEFERRED} = ?1 AND depth = ?2 AND variant_of = ?3
+         ORDER BY length(url), url LIMIT ?4 OFFSET ?5"
     );
-    let skip_longer = format!(
-        "UPDATE crawl_pages SET status = 'skipped', error = ?5, chain = NULL, variant_of = NULL
-         WHERE {OF_PATH} AND (length(url), url) > (length(?4), ?4)"
-    );
-    let mut skipped = 0;
-    for (path, variants) in tx.all::<(UrlKey, u64)>(&add, params![crawl, depth])? {
-        if variants > most {
-            // If the excess is all that the path has at this depth, none is kept.
-            let excess = variants - most;
-            let url: String =
-                tx.optional(&last_kept, params![crawl, depth, path, excess])?.unwrap_or_default();
-            skipped += tx.execute_and_count(&skip_longer, params![crawl, depth, path, url, why])?;
-        }
+    tx.all(&sql, params![crawl, depth, path, limit, offset])
+}
+
+/// How many variants each of these paths has had, unless that is none.
+pub fn counts(
+    tx: &Tx,
+    crawl: CrawlId,
+    paths: impl IntoIterator<Item = UrlKey>,
+) -> Result<BTreeMap<UrlKey, u64>> {
+    let mut rows = Rows::default();
+    for path in paths {
+        rows.push(params![crawl, path]);
     }
-    Ok(skipped)
+    let sql = "SELECT path_key, variants FROM batch CROSS JOIN crawl_variants
+               WHERE crawl = id AND path_key = wanted";
+    Ok(tx.all_for_rows::<(UrlKey, u64)>("id, wanted", sql, rows)?.into_iter().collect())
 }
 
-/// Lets the deferred pages at `depth` be handed out. Returns the first of their turns.
-pub fn release(tx: &Tx, crawl: CrawlId, depth: u32) -> Result<Option<i64>> {
-    let sql = format!("UPDATE crawl_pages SET variant_of = NULL WHERE {OF_DEPTH} RETURNING turn");
-    Ok(tx.all(&sql, params![crawl, depth])?.into_iter().min())
+pub fn set_counts(tx: &Tx, crawl: CrawlId, counts: &BTreeMap<UrlKey, u64>) -> Result<()> {
+    let mut rows = Rows::default();
+    for (path, variants) in counts {
+        rows.push(params![crawl, path, variants]);
+    }
+    let replace = "ON CONFLICT (crawl, path_key) DO UPDATE SET variants = excluded.variants";
+    tx.insert_rows("crawl_variants (crawl, path_key, variants)", replace, rows)
+}
+
+/// Lets the deferred pages at these positions be handed out.
+pub fn release(tx: &Tx, crawl: CrawlId, positions: &[i64]) -> Result<()> {
+    let mut rows = Rows::default();
+    for position in positions {
+        rows.push(params![crawl, position, None::<UrlKey>]);
+    }
+    tx.update_rows("crawl_pages", "crawl, turn", "variant_of", rows)
 }

@@ -124,7 +124,9 @@ impl Tx<'_> {
         Ok(found)
     }
 
-    fn run_for_rows(&self, sql: &str, rows: Rows) -> Result<()> {
+    /// `sql` has the values of a row as parameters on SQLite, and each column as an array on
+    /// PostgreSQL.
+    pub(crate) fn run_for_rows(&self, sql: &str, rows: Rows) -> Result<()> {
         if rows.is_empty() { Ok(()) } else { self.backend.execute_for_rows(sql, rows) }
     }
 

@@ -1,7 +1,7 @@
 use axum::extract::State;
 use axum::http::StatusCode;
 use mannerly_engine::Engine;
-use mannerly_engine::crawl::{CrawlSchedule, NewSchedule, ScheduleId};
+use mannerly_engine::crawl::{CrawlSchedule, KeepChange, NewSchedule, ScheduleId};
 
 use crate::extract::{Json, Path, Query};
 use crate::paging::{Paged, Paging};
@@ -35,6 +35,20 @@ pub async fn get_crawl_schedule(
     Path(id): Path<ScheduleId>,
 ) -> Result<Json<CrawlSchedule>> {
     Ok(Json(engine.crawls.schedule(id).await?))
+}
+
+/// Change how many of its crawls a schedule keeps
+///
+/// Those past the new number are removed at once.
+#[utoipa::path(patch, path = "/v1/crawl-schedules/{id}", tag = "crawls", params(("id" = i64, Path)),
+    request_body = KeepChange,
+    responses((status = OK, description = "The schedule", body = CrawlSchedule)))]
+pub async fn change_crawl_schedule(
+    State(engine): State<Engine>,
+    Path(id): Path<ScheduleId>,
+    Json(change): Json<KeepChange>,
+) -> Result<Json<CrawlSchedule>> {
+    Ok(Json(engine.crawls.change_schedule(id, change).await?))
 }
 
 /// Remove a schedule, and keep its crawls

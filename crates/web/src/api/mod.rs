@@ -42,6 +42,7 @@ pub fn routes() -> OpenApiRouter<App> {
         .routes(routes!(crawl_schedules::list_crawl_schedules, crawl_schedules::add_crawl_schedule))
         .routes(routes!(
             crawl_schedules::get_crawl_schedule,
+            crawl_schedules::change_crawl_schedule,
             crawl_schedules::remove_crawl_schedule
         ))
         .routes(routes!(sites::list_sites))

@@ -1,13 +1,14 @@
 //! Which pending pages the crawler gets next.
 
+use std::mem;
+
 use mannerly_policy::Site;
-use mannerly_policy::crawl::UrlKey;
-use mannerly_store::crawls::{frontier, sitemaps};
+use mannerly_store::crawls::{pending, sitemaps};
 use mannerly_store::{Result, Tx};
 
 use super::memory::{Frontier, QueueCursor};
 use crate::crawl::batch::Batch;
-use crate::crawl::pending_page::{PendingPage, RedirectHistory};
+use crate::crawl::pending_page::PendingPage;
 
 /// How many of a site's pages are out at once, which also bounds the results not yet written.
 const PAGES_PER_SITE: usize = 1024;
@@ -15,26 +16,36 @@ const PAGES_PER_SITE: usize = 1024;
 impl Frontier {
     /// Fills `next_work`.
     pub(super) fn hand_out(&mut self, tx: &Tx, batch: &Batch) -> Result<()> {
-        let mut is_stalled = false;
         for (site, _) in &batch.wanted_samples {
-            is_stalled |= self.cursor(site).stall.needs_other_pages(batch.refusals);
+            self.is_stalled |= self.cursor(site).stall.needs_other_pages(batch.refusals);
         }
-        if self.goes_by_depth() && !self.handed_out.is_empty() && !is_stalled {
+        self.has_more_to_choose = self.variants.choosing.is_some();
+        let is_level_open = !self.handed_out.is_empty() && !self.is_stalled;
+        if self.goes_by_depth() && (is_level_open || self.may_have_lowered) {
             return Ok(());
         }
-        self.hand_out_sitemap(tx)?;
-        let mut at_once = is_stalled;
-        while self.choose_variants(tx, at_once)? {
-            at_once = false;
-            // The variants that were skipped may have made room for a sitemap.
+        // Which variants are the shallowest shows only when all depths are right.
+        if !self.may_have_lowered {
             self.hand_out_sitemap(tx)?;
-        }
-        if self.goes_by_depth() {
-            if !self.is_reading_sitemap || is_stalled {
-                self.hand_out_shallowest(tx)?;
+            let pending = self.progress.pages.pending;
+            self.has_more_to_choose = self.choose_variants(tx)?;
+            if self.has_more_to_choose {
+                return Ok(());
             }
-            return Ok(());
+            if self.progress.pages.pending < pending {
+                // The variants that were skipped may have made room for a sitemap.
+                self.hand_out_sitemap(tx)?;
+            }
+            let was_stalled = mem::take(&mut self.is_stalled);
+            if self.goes_by_depth() {
+                let may_go_on = !self.is_reading_sitemap || was_stalled;
+                return if may_go_on { self.hand_out_shallowest(tx) } else { Ok(()) };
+            }
         }
+        self.hand_out_in_turn(tx, batch)
+    }
+
+    fn hand_out_in_turn(&mut self, tx: &Tx, batch: &Batch) -> Result<()> {
         let low = self.cursors.iter().filter(|(_, site)| site.handed_out <= PAGES_PER_SITE / 2);
         for site in low.map(|(site, _)| site.clone()).collect::<Vec<_>>() {
             self.refill(tx, &site)?;
@@ -45,34 +56,30 @@ impl Frontier {
         Ok(())
     }
 
-    /// Hands a page out again at once, so that no other takes its share of `max_pages`.
-    pub(super) fn retry_now(
-        &mut self,
-        tx: &Tx,
-        key: UrlKey,
-        history: &RedirectHistory,
-    ) -> Result<()> {
-        let Some(row) = frontier::find(tx, self.id, key)? else { return Ok(()) };
-        self.requeue(tx, &row, Some(history))?;
-        let page = frontier::pending(tx, self.id, &row.site, self.progress.last_position - 1, 1)?;
-        self.hand_out_pages(page);
-        Ok(())
-    }
-
     fn hand_out_sitemap(&mut self, tx: &Tx) -> Result<()> {
-        let pages = self.progress.pages;
-        if !self.is_reading_sitemap && pages.spent() + pages.pending < self.bounds.max_pages {
-            self.next_work.sitemap = sitemaps::next(tx, self.id)?;
-            self.is_reading_sitemap = self.next_work.sitemap.is_some();
+        if self.is_reading_sitemap || self.variants.choosing.is_some() {
+            return Ok(());
         }
+        let pages = self.progress.pages;
+        self.next_work.sitemap = match self.progress.begun_sitemap {
+            Some(key) => sitemaps::get(tx, self.id, key)?,
+            None if pages.spent() + pages.pending < self.bounds.max_pages => {
+                sitemaps::next(tx, self.id)?
+            }
+            None => None,
+        };
+        self.is_reading_sitemap = self.next_work.sitemap.is_some();
         Ok(())
     }
 
     fn hand_out_shallowest(&mut self, tx: &Tx) -> Result<()> {
         let wanted = self.room().min(4 * PAGES_PER_SITE);
+        if wanted == 0 {
+            return Ok(());
+        }
         // After a stall, some of the first ones are still out.
         let limit = wanted + self.handed_out.len();
-        let mut pages: Vec<PendingPage> = frontier::shallowest_pending(tx, self.id, limit)?;
+        let mut pages: Vec<PendingPage> = pending::shallowest(tx, self.id, limit)?;
         pages.retain(|page| !self.handed_out.contains_key(&page.key));
         pages.truncate(wanted);
         let depth = pages.first().map(|page| page.depth);
@@ -88,7 +95,7 @@ impl Frontier {
             if wanted == 0 || read_to >= end {
                 return Ok(());
             }
-            let pages: Vec<PendingPage> = frontier::pending(tx, self.id, site, read_to, wanted)?;
+            let pages: Vec<PendingPage> = pending::of_site(tx, self.id, site, read_to, wanted)?;
             self.cursor(site).read_to = pages.get(wanted - 1).map_or(end, |page| page.position);
             self.hand_out_pages(pages);
         }
@@ -100,13 +107,13 @@ impl Frontier {
         let first = read_to - handed_out as i64;
         let after = first + (fraction * (end - first) as f64) as i64;
         if after >= read_to && self.room() > 0 {
-            let page = self.mark_handed_out(frontier::pending(tx, self.id, site, after, 1)?);
+            let page = self.mark_handed_out(pending::of_site(tx, self.id, site, after, 1)?);
             self.next_work.samples.extend(page);
         }
         Ok(())
     }
 
-    fn hand_out_pages(&mut self, pages: Vec<PendingPage>) {
+    pub(super) fn hand_out_pages(&mut self, pages: Vec<PendingPage>) {
         let pages = self.mark_handed_out(pages);
         self.next_work.pages.extend(pages);
     }

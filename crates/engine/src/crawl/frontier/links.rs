@@ -1,140 +1,160 @@
 //! Where a link becomes a row.
-//!
-//! Responses come in any order, so a page may be found by a long way before a short one. Its depth
-//! is then lowered, with that of all beneath it: the inventory does not depend on timing, and no
-//! depth has to wait for the slowest page of the one above.
 
-use std::collections::VecDeque;
-use std::rc::Rc;
+use std::collections::BTreeSet;
+use std::collections::hash_map::Entry;
 
+use foldhash::HashMap;
 use mannerly_policy::crawl::{PageStatus, Skip, UrlKey};
 use mannerly_store::crawls::frontier::{self, DiscoveredPage, KnownPage};
-use mannerly_store::crawls::{link_graph, variants};
+use mannerly_store::crawls::{lowered, variants};
 use mannerly_store::{Result, Tx};
 use url::Url;
 
 use super::memory::Frontier;
-use crate::crawl::link_resolver::{CACHE_ENTRIES, ResolvedLink};
-use crate::crawl::page_result::PageResult;
-use crate::crawl::pending_page::{PendingPage, RedirectHistory};
+use crate::crawl::batch::{Batch, FoundLinks, LinkSource};
+use crate::crawl::link_resolver::CACHE_ENTRIES;
+use crate::crawl::pending_page::RedirectHistory;
 
-/// A page's row, compared with the depth at which a link has found it.
-enum TargetRow {
-    Missing,
-    Deeper(KnownPage),
-    NoDeeper,
+/// A link or a redirect to a page.
+#[derive(Clone, Copy)]
+pub(super) struct Mention<'a> {
+    pub key: UrlKey,
+    /// Without it the page gets no new row.
+    pub url: Option<&'a Url>,
+    pub depth: u32,
+    pub from: &'a str,
+    pub history: Option<&'a RedirectHistory>,
+}
+
+/// The shallowest mention of each page, in the order in which the pages were found.
+#[derive(Default)]
+pub(super) struct Mentions<'a> {
+    list: Vec<Mention<'a>>,
+    index: HashMap<UrlKey, usize>,
 }
 
 impl Frontier {
-    /// Gives the target of a link on the page `from` a pending row at `depth`. If it has a row
-    /// already, only its depth may change.
-    pub(super) fn add_link(
-        &mut self,
-        tx: &Tx,
-        link: &ResolvedLink,
-        depth: u32,
-        from: &str,
-        history: Option<&RedirectHistory>,
-    ) -> Result<()> {
-        match self.target_row(tx, link.key, depth)? {
-            TargetRow::Missing => self.insert_row(tx, link, depth, from, history),
-            TargetRow::Deeper(row) => self.lower_depth(tx, row, depth, from),
-            TargetRow::NoDeeper => Ok(()),
-        }
-    }
-
-    fn insert_row(
-        &mut self,
-        tx: &Tx,
-        link: &ResolvedLink,
-        depth: u32,
-        from: &str,
-        history: Option<&RedirectHistory>,
-    ) -> Result<()> {
-        let Some(url) = &link.url else { return Ok(()) };
-        let Some(site) = &self.door.governors().site_of(url) else { return Ok(()) };
-        let skipped = self.bounds.skip(url, depth).map(Skip::note);
-        let status = if skipped.is_some() { PageStatus::Skipped } else { PageStatus::Pending };
-        let variant_of = if skipped.is_some() { None } else { UrlKey::of_path(url) };
-        self.may_have_deferred_variants |= variant_of.is_some();
-        self.progress.pages[status] += 1;
-        let position = self.next_position(site);
-        let linked_from = Some(from);
-        let row = DiscoveredPage {
-            key: link.key,
-            url,
-            site,
-            depth,
-            linked_from,
-            skipped,
-            redirects: history,
-        };
-        frontier::insert(tx, self.id, position, &row, variant_of)
-    }
-
-    /// Stores which pages `page` links or redirects to, packed into one row.
-    pub(super) fn write_link_list(
-        &self,
-        tx: &Tx,
-        page: &PendingPage,
-        result: &PageResult,
-    ) -> Result<()> {
-        let mut targets: Vec<UrlKey> = result.links.iter().map(|link| link.key).collect();
-        if result.redirect_is_in_scope {
-            targets.extend(result.row.redirects_to.as_ref().map(UrlKey::of));
-        }
-        targets.retain(|&key| key != page.key);
-        targets.sort_unstable();
-        targets.dedup();
-        if targets.is_empty() {
-            return Ok(());
-        }
-        link_graph::add(tx, self.id, page.position, &targets)
-    }
-
-    fn target_row(&mut self, tx: &Tx, key: UrlKey, depth: u32) -> Result<TargetRow> {
-        if self.depths.get(&key).is_some_and(|&known| known <= depth) {
-            return Ok(TargetRow::NoDeeper);
-        }
-        let row = frontier::find(tx, self.id, key)?;
-        if self.depths.len() >= CACHE_ENTRIES {
-            self.depths.clear();
-        }
-        self.depths.insert(key, row.as_ref().map_or(depth, |row| row.depth.min(depth)));
-        Ok(match row {
-            None => TargetRow::Missing,
-            Some(row) if row.depth > depth => TargetRow::Deeper(row),
-            Some(_) => TargetRow::NoDeeper,
-        })
-    }
-
-    fn lower_depth(&mut self, tx: &Tx, row: KnownPage, depth: u32, from: &str) -> Result<()> {
-        let mut to_lower = VecDeque::from([(row, depth, Rc::<str>::from(from))]);
-        while let Some((row, depth, from)) = to_lower.pop_front() {
-            let key = row.key;
-            // An earlier step of this loop may have lowered it further.
-            let Some((url, error)) = frontier::lower_depth(tx, self.id, key, depth, &from)? else {
-                continue;
+    pub(super) fn mention_links<'a>(&self, mentions: &mut Mentions<'a>, batch: &'a Batch) {
+        for FoundLinks { source, from, links } in &batch.links {
+            let depth = match source {
+                LinkSource::Page(key, _) if let Some(page) = self.handed_out.get(key) => {
+                    page.depth + 1
+                }
+                _ => source.target_depth(),
             };
-            if let Some(page) = self.handed_out.get_mut(&key) {
-                page.depth = depth;
-            }
-            let was_too_deep = error.is_some_and(|error| error.code.parse() == Ok(Skip::MaxDepth));
-            if was_too_deep && depth <= self.bounds.max_depth {
-                self.requeue(tx, &row, None)?;
-                if let Some(path) = Url::parse(&url).ok().as_ref().and_then(UrlKey::of_path) {
-                    variants::defer(tx, self.id, key, path)?;
-                    self.may_have_deferred_variants = true;
-                }
-            }
-            let url = Rc::<str>::from(url);
-            let target_depth = if row.redirects_to.is_some() { depth } else { depth + 1 };
-            for target in link_graph::from(tx, self.id, row.position)? {
-                if let TargetRow::Deeper(row) = self.target_row(tx, target, target_depth)? {
-                    to_lower.push_back((row, target_depth, url.clone()));
-                }
+            for link in links {
+                let (key, url, from) = (link.key, link.url.as_deref(), from.as_str());
+                self.mention(mentions, Mention { key, url, depth, from, history: None });
             }
         }
-        Ok(())
+    }
+
+    /// Leaves it out if it is known to change nothing.
+    pub(super) fn mention<'a>(&self, mentions: &mut Mentions<'a>, new: Mention<'a>) {
+        if self.depths.get(&new.key).is_some_and(|&known| known <= new.depth) {
+            return;
+        }
+        match mentions.index.entry(new.key) {
+            Entry::Vacant(entry) => {
+                entry.insert(mentions.list.len());
+                mentions.list.push(new);
+            }
+            Entry::Occupied(entry) => {
+                let old = &mut mentions.list[*entry.get()];
+                let shallower = if new.depth < old.depth { new } else { *old };
+                *old = Mention { url: old.url.or(new.url), history: old.history, ..shallower };
+            }
+        }
+    }
+
+    /// Gives each page a pending row. If it has a row already, only its depth may change.
+    pub(super) fn add_links(&mut self, tx: &Tx, Mentions { list, .. }: Mentions) -> Result<()> {
+        let rows = frontier::find(tx, self.id, list.iter().map(|mention| mention.key))?;
+        let mut rows: HashMap<_, _> = rows.into_iter().map(|row| (row.key, row)).collect();
+        let (mut missing, mut deeper) = (Vec::new(), Vec::new());
+        for mention in list {
+            let mut depth = mention.depth;
+            match (rows.remove(&mention.key), mention.url) {
+                (Some(row), _) if row.depth > depth => deeper.push((row, mention)),
+                (Some(row), _) => depth = row.depth,
+                (None, Some(url)) => missing.push((url, mention)),
+                (None, None) => continue,
+            }
+            if self.depths.len() >= CACHE_ENTRIES {
+                self.depths.clear();
+            }
+            self.depths.insert(mention.key, depth);
+        }
+        self.insert_rows(tx, missing)?;
+        self.lower_rows(tx, &deeper)
+    }
+
+    fn insert_rows(&mut self, tx: &Tx, pages: Vec<(&Url, Mention)>) -> Result<()> {
+        let paths: Vec<_> = pages.iter().map(|(url, _)| UrlKey::of_path(url)).collect();
+        let distinct_paths: BTreeSet<_> = paths.iter().flatten().copied().collect();
+        let variant_counts = variants::counts(tx, self.id, distinct_paths)?;
+        let mut rows = Vec::new();
+        for ((url, Mention { key, depth, from, history, .. }), path) in pages.into_iter().zip(paths)
+        {
+            let Some(site) = self.door.governors().site_of(url) else { continue };
+            let is_spare = |path| self.is_spare_variant(url, depth, path, &variant_counts);
+            let skip = (self.bounds.skip(url, depth))
+                .or_else(|| path.is_some_and(is_spare).then_some(Skip::QueryVariants))
+                .or_else(|| self.is_past_reach(url, depth).then_some(Skip::MaxPages));
+            if skip.is_some_and(|reason| !self.gets_row(key, reason)) {
+                self.unlisted.set(key, skip);
+                continue;
+            }
+            self.unlisted.set(key, None);
+            let status = if skip.is_some() { PageStatus::Skipped } else { PageStatus::Pending };
+            self.progress.pages[status] += 1;
+            let variant_of = path.filter(|_| skip.is_none());
+            if let Some(path) = variant_of {
+                self.variants.add(depth, path);
+            }
+            rows.push(DiscoveredPage {
+                position: self.next_position(&site),
+                key,
+                url,
+                site,
+                depth,
+                linked_from: Some(from),
+                skipped: skip.map(Skip::note),
+                redirects: history,
+                variant_of,
+            });
+        }
+        frontier::insert(tx, self.id, &rows)
+    }
+
+    fn lower_rows(&mut self, tx: &Tx, pages: &[(KnownPage, Mention)]) -> Result<()> {
+        let (mut depths, mut may_have_links, mut revived) = (Vec::new(), Vec::new(), Vec::new());
+        for (row, Mention { depth, from, .. }) in pages {
+            depths.push((row.position, *depth, *from));
+            if let Some(page) = self.handed_out.get_mut(&row.key) {
+                page.depth = *depth;
+            }
+            let reason = row.skipped_for.as_ref().and_then(|why| why.code.parse().ok());
+            match reason {
+                None => may_have_links.push((row.key, *depth)),
+                Some(Skip::MaxDepth | Skip::QueryVariants) if *depth <= self.bounds.max_depth => {
+                    let mut page = self.requeued(row, None);
+                    page.variant_of = row.skipped_url.as_ref().and_then(UrlKey::of_path);
+                    if let Some(path) = page.variant_of {
+                        self.variants.add(*depth, path);
+                    }
+                    revived.push(page);
+                }
+                Some(_) => {}
+            }
+        }
+        frontier::set_depths(tx, self.id, &depths)?;
+        frontier::requeue(tx, self.id, &revived)?;
+        self.queue_lowered(tx, &may_have_links)
+    }
+
+    pub(super) fn queue_lowered(&mut self, tx: &Tx, pages: &[(UrlKey, u32)]) -> Result<()> {
+        self.may_have_lowered |= !pages.is_empty();
+        lowered::add(tx, self.id, pages)
     }
 }

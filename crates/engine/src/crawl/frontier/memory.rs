@@ -5,13 +5,15 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 use mannerly_fetch::Door;
 use mannerly_policy::Site;
-use mannerly_policy::crawl::{Bounds, PageStatus, Stall, UrlKey};
-use mannerly_store::crawls::frontier::{self, KnownPage};
-use mannerly_store::crawls::{CrawlId, CrawlProgress, StoredCrawl, link_graph};
+use mannerly_policy::crawl::{Bounds, PageStatus, SkipTally, Stall, UrlKey};
+use mannerly_store::crawls::frontier::{self, KnownPage, RequeuedPage};
+use mannerly_store::crawls::pending::{self, CandidatePage};
+use mannerly_store::crawls::{CrawlId, CrawlProgress, StoredCrawl, unlisted};
 use mannerly_store::processes::ProcessId;
 use mannerly_store::{Result, Tx};
 
-use crate::crawl::batch::NextWork;
+use super::deferred_variants::DeferredVariants;
+use crate::crawl::batch::{NextWork, ROWS_PER_STEP};
 use crate::crawl::options::CrawlSettings;
 use crate::crawl::pending_page::{PendingPage, RedirectHistory};
 
@@ -31,10 +33,16 @@ pub(in crate::crawl) struct Frontier {
     pub(super) handed_out: HashMap<UrlKey, HandedOutPage>,
     pub(super) cursors: BTreeMap<Site, QueueCursor>,
     pub(super) is_reading_sitemap: bool,
-    /// False spares a crawl without query variants the search for them.
-    pub(super) may_have_deferred_variants: bool,
-    /// A page that the deferred variants were last found to wait for.
-    pub(super) variants_wait_for: Option<UrlKey>,
+    /// A site refuses all that is being waited for, so the next depth may go ahead.
+    pub(super) is_stalled: bool,
+    pub(super) variants: DeferredVariants,
+    pub(super) has_more_to_choose: bool,
+    pub(super) may_have_lowered: bool,
+    /// The skipped URLs that have no row.
+    pub unlisted: SkipTally,
+    /// The foremost page that lost its row because `max_pages` would never reach it.
+    pub(super) first_past_reach: Option<CandidatePage>,
+    pub(super) has_deaths: bool,
     pub(super) next_work: NextWork,
 }
 
@@ -54,35 +62,52 @@ pub(super) struct QueueCursor {
 }
 
 impl Frontier {
-    pub fn load(
-        tx: &Tx,
+    /// [`Frontier::load`] must follow, before pages are handed out.
+    pub fn new(
         id: CrawlId,
         process: ProcessId,
         stored: &StoredCrawl<CrawlSettings>,
         door: Door,
-    ) -> Result<Self> {
-        let cursor =
-            || QueueCursor { end: stored.progress.last_position, ..QueueCursor::default() };
-        let sites = frontier::pending_sites(tx, id)?;
-        Ok(Self {
+    ) -> Self {
+        let bounds = stored.settings.bounds;
+        let crowd = bounds.max_query_variants.saturating_add(ROWS_PER_STEP as u64);
+        Self {
             id,
             process,
-            bounds: stored.settings.bounds,
+            bounds,
             door,
             progress: stored.progress,
             depths: HashMap::default(),
             handed_out: HashMap::default(),
-            cursors: sites.into_iter().map(|site| (site, cursor())).collect(),
+            cursors: BTreeMap::new(),
             is_reading_sitemap: false,
-            may_have_deferred_variants: true,
-            variants_wait_for: None,
+            is_stalled: false,
+            variants: DeferredVariants::new(crowd),
+            has_more_to_choose: false,
+            may_have_lowered: true,
+            unlisted: SkipTally::default(),
+            first_past_reach: None,
+            has_deaths: stored.deaths > 0,
             next_work: NextWork::default(),
-        })
+        }
+    }
+
+    pub fn load(&mut self, tx: &Tx) -> Result<()> {
+        self.unlisted = unlisted::load(tx, self.id)?;
+        for site in pending::sites(tx, self.id)? {
+            self.cursor(&site).end = self.progress.last_position;
+        }
+        Ok(())
+    }
+
+    /// It needs another write, with or without results.
+    pub fn is_behind(&self) -> bool {
+        self.may_have_lowered || self.has_more_to_choose
     }
 
     /// Nothing is handed out, and so nothing more can be found.
     pub fn is_exhausted(&self) -> bool {
-        self.handed_out.is_empty() && !self.is_reading_sitemap
+        self.handed_out.is_empty() && !self.is_reading_sitemap && !self.is_behind()
     }
 
     /// One depth at a time, so that a crawl cut short by `max_pages` has the same pages each time.
@@ -101,19 +126,25 @@ impl Frontier {
         self.progress.last_position
     }
 
-    /// Makes a page pending again, at the end of the queue.
-    pub(super) fn requeue(
+    /// Counts a page as pending again, at the end of the queue. The caller stores that.
+    pub(super) fn requeued<'a>(
         &mut self,
-        tx: &Tx,
         row: &KnownPage,
-        history: Option<&RedirectHistory>,
-    ) -> Result<()> {
+        redirects: Option<&'a RedirectHistory>,
+    ) -> RequeuedPage<'a, RedirectHistory> {
         self.progress.pages.shift(1, row.status, PageStatus::Pending);
         let position = self.next_position(&row.site);
-        if row.redirects_to.is_some() {
-            link_graph::move_to(tx, self.id, row.position, position)?;
-        }
-        frontier::requeue(tx, self.id, row.key, position, history)
+        RequeuedPage { old_position: row.position, position, redirects, variant_of: None }
+    }
+
+    /// Makes pages pending again, unless they are.
+    pub(super) fn refetch(&mut self, tx: &Tx, pages: &[UrlKey]) -> Result<()> {
+        let mut rows = frontier::find(tx, self.id, pages.iter().copied())?;
+        rows.retain(|row| row.status != PageStatus::Pending);
+        rows.sort_by_key(|row| row.position);
+        rows.dedup_by_key(|row| row.position);
+        let pages: Vec<_> = rows.iter().map(|row| self.requeued(row, None)).collect();
+        frontier::requeue(tx, self.id, &pages)
     }
 
     /// Returns those of `pages` that were not handed out already.

@@ -1,97 +1,133 @@
 //! The part of a crawl that runs inside a write: results go in, and pending pages come out.
+//!
+//! A write makes a fixed few queries however many pages it has. Work that one write cannot hold is
+//! left in the database, and the frontier [is behind](Frontier::is_behind) until it is done.
 
+mod deferred_variants;
+mod depths;
 mod hand_out;
 mod links;
 mod memory;
 mod query_variants;
 mod redirects;
+mod skipping;
 
+use std::collections::BTreeMap;
 use std::mem;
 
 use mannerly_policy::crawl::{PageStatus, UrlKey};
-use mannerly_store::crawls::listings::{self, SitemapListing};
-use mannerly_store::crawls::{self, frontier, sitemaps};
+use mannerly_store::crawls::sitemaps::{self, SitemapState};
+use mannerly_store::crawls::{self, Live, frontier, link_graph, listings, unlisted};
 use mannerly_store::{Result, Tx};
 
+use self::links::Mentions;
 pub(super) use self::memory::Frontier;
-use super::batch::{Batch, BatchItem, NextWork};
+use super::batch::{Batch, LinkSource, NextWork};
 use super::page_result::PageResult;
 use super::pending_page::PendingPage;
-use super::silent_refusals::Refetch;
-use super::sitemaps::SitemapResult;
+
+/// What a write of the frontier gave.
+pub(super) struct Written<T> {
+    pub value: T,
+    pub cancel_requested: bool,
+}
 
 impl Frontier {
-    /// One write of a crawl: results become rows, their links become pending rows (in
-    /// [`Frontier::add_link`]), and the next pending pages are handed out.
-    ///
-    /// `None` if another process has the crawl by now; then nothing was written.
-    pub fn write_batch(&mut self, tx: &Tx, batch: Batch) -> Result<Option<NextWork>> {
+    /// Does `work`, and saves the progress with it. `None` if another process has the crawl by now;
+    /// then nothing was written.
+    pub fn write<T>(
+        &mut self,
+        tx: &Tx,
+        live: &Live,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<Option<Written<T>>> {
         let Some(cancel_requested) = crawls::cancel_requested(tx, self.id, self.process)? else {
             return Ok(None);
         };
-        if let Some(url) = &batch.new_start_url {
-            crawls::set_start_url(tx, self.id, url)?;
+        let value = work(self)?;
+        unlisted::save(tx, self.id, &mut self.unlisted)?;
+        self.progress.pages.skipped = self.skipped_rows() + self.unlisted.total();
+        self.progress.unlisted = self.unlisted.total();
+        crawls::save(tx, self.id, self.process, &self.progress, live)?;
+        Ok(Some(Written { value, cancel_requested }))
+    }
+
+    /// One write of a running crawl: results become rows, their links become pending rows (in
+    /// [`Frontier::add_links`]), and the next pending pages are handed out.
+    pub fn write_batch(&mut self, tx: &Tx, batch: &Batch) -> Result<NextWork> {
+        let mut mentions = Mentions::default();
+        self.mention_links(&mut mentions, batch);
+        let mut redirects = self.load_redirects(tx, batch)?;
+        let mut lowered = Vec::new();
+        for (page, result) in &batch.pages {
+            let returned = self.mark_returned(page, result.row.status);
+            if returned.depth < page.depth {
+                // Some of its links may have been stored at the old depth.
+                lowered.push((page.key, returned.depth));
+            }
+            self.follow_redirect(&mut redirects, &mut mentions, page, result, returned);
         }
-        for sitemap in &batch.new_sitemaps {
-            sitemaps::add(tx, self.id, sitemap)?;
-        }
-        for item in &batch.items {
-            match item {
-                BatchItem::Page(page, result) => self.write_page(tx, page, result)?,
-                BatchItem::Sitemap(result) => self.write_sitemap(tx, result)?,
-                BatchItem::Refetch(urls) => self.make_pending_again(tx, urls)?,
+        self.write_pages(tx, &batch.pages)?;
+        self.write_sitemaps(tx, batch)?;
+        self.queue_lowered(tx, &lowered)?;
+        self.add_links(tx, mentions)?;
+        self.write_redirects(tx, redirects)?;
+        self.refetch(tx, &batch.refused_pages)?;
+
+        self.lower_depths(tx)?;
+        self.trim_variants(tx)?;
+        self.trim_pending(tx)?;
+        self.hand_out(tx, batch)?;
+        // The crawl's own row comes last: a request to cancel waits for its lock.
+        self.write_crawl(tx, batch)?;
+        Ok(mem::take(&mut self.next_work))
+    }
+
+    fn write_pages(&mut self, tx: &Tx, pages: &[(PendingPage, Box<PageResult>)]) -> Result<()> {
+        let mut outcomes = Vec::new();
+        let mut link_lists = BTreeMap::new();
+        for (page, result) in pages {
+            outcomes.push((page.position, &result.row));
+            self.progress.pages.shift(1, PageStatus::Pending, result.row.status);
+            sitemaps::add(tx, self.id, &result.sitemaps)?;
+
+            let redirect = result.row.redirects_to.as_ref().filter(|_| result.redirect_is_in_scope);
+            let targets = result.targets.iter().copied().chain(redirect.map(UrlKey::of));
+            let targets: Vec<_> = targets.filter(|&key| key != page.key).collect();
+            if !targets.is_empty() {
+                link_lists.insert(page.position, targets);
             }
         }
-        self.hand_out(tx, &batch)?;
-        crawls::save(tx, self.id, &self.progress, &batch.live)?;
-        Ok(Some(NextWork { cancel_requested, ..mem::take(&mut self.next_work) }))
+        frontier::record(tx, self.id, &outcomes)?;
+        link_graph::add(tx, self.id, link_lists)
     }
 
-    fn write_page(&mut self, tx: &Tx, page: &PendingPage, result: &PageResult) -> Result<()> {
-        let status = result.row.status;
-        let returned = self.mark_returned(page, status);
-        frontier::record(tx, self.id, page.position, &result.row)?;
-        self.progress.pages.shift(1, PageStatus::Pending, status);
-        self.write_link_list(tx, page, result)?;
-        for link in &result.links {
-            self.add_link(tx, link, returned.depth + 1, page.url.as_str(), None)?;
+    fn write_sitemaps(&mut self, tx: &Tx, batch: &Batch) -> Result<()> {
+        sitemaps::add(tx, self.id, &batch.new_sitemaps)?;
+        if let Some(part) =
+            batch.links.iter().find(|part| matches!(part.source, LinkSource::Sitemap))
+        {
+            self.progress.begun_sitemap = Some(UrlKey::of(&part.from));
         }
-
-        // A redirect may have brought cookies for this page while it was requested without them.
-        let may_need_cookies =
-            result.row.http_status.is_some() && status.is_fetched() && status != PageStatus::Ok;
-        if may_need_cookies && let Some(history) = &returned.late_redirect {
-            return self.retry_now(tx, page.key, history);
+        for result in &batch.sitemaps {
+            self.is_reading_sitemap = false;
+            self.progress.begun_sitemap = None;
+            sitemaps::record(tx, self.id, &result.url, result.state, result.error.as_ref())?;
+            listings::record(tx, self.id, UrlKey::of(&result.url), &result.listing)?;
         }
-        self.follow_redirect(tx, page, returned.depth, result)
-    }
-
-    fn write_sitemap(&mut self, tx: &Tx, result: &SitemapResult) -> Result<()> {
-        self.is_reading_sitemap = false;
-        sitemaps::record(tx, self.id, &result.url, result.state, result.error.as_ref())?;
-        let listing = SitemapListing {
-            answer: result.evidence,
-            sitemaps: result.sitemaps.iter().map(|sitemap| UrlKey::of(&sitemap.url)).collect(),
-            pages: result.links.iter().map(|link| link.key).collect(),
-        };
-        listings::record(tx, self.id, UrlKey::of(&result.url), &listing)?;
-        for sitemap in &result.sitemaps {
-            sitemaps::add(tx, self.id, sitemap)?;
-        }
-        for link in &result.links {
-            self.add_link(tx, link, 1, result.url.as_str(), None)?;
+        for url in &batch.refused_sitemaps {
+            sitemaps::record(tx, self.id, url, SitemapState::Pending, None)?;
         }
         Ok(())
     }
 
-    fn make_pending_again(&mut self, tx: &Tx, urls: &Refetch) -> Result<()> {
-        for &key in &urls.pages {
-            if let Some(row) = frontier::find(tx, self.id, key)? {
-                self.requeue(tx, &row, None)?;
-            }
+    fn write_crawl(&mut self, tx: &Tx, batch: &Batch) -> Result<()> {
+        if let Some(url) = &batch.new_start_url {
+            crawls::set_start_url(tx, self.id, url)?;
         }
-        for url in &urls.sitemaps {
-            sitemaps::record(tx, self.id, url, sitemaps::SitemapState::Pending, None)?;
+        let has_results = !batch.pages.is_empty() || !batch.sitemaps.is_empty();
+        if has_results && mem::take(&mut self.has_deaths) {
+            crawls::forget_deaths(tx, self.id)?;
         }
         Ok(())
     }

@@ -1,12 +1,15 @@
 //! Whole crawls of sites in memory, on a simulated clock.
 
 mod comparing;
+mod crashes;
 mod errors;
 mod inventory;
+mod large;
 mod limits;
 mod luck;
 mod rate_limits;
 mod redirects;
+mod removal;
 mod resuming;
 mod robots;
 mod silent_limits;
@@ -25,9 +28,10 @@ use tokio_util::sync::CancellationToken;
 use url::Position;
 
 use super::PageStatus::{self, *};
-use super::{ChangeKind, Crawl, CrawlState, Crawler, Page};
+use super::{ChangeKind, Counts, Crawl, CrawlId, CrawlState, Crawler, Page};
 use crate::testing::{TestEngine, engine_with};
 
+const FIRST: CrawlId = CrawlId(1);
 const HOME: &str = "https://example.org";
 
 /// A site, and an engine to crawl it. URLs on [`HOME`] are written as paths.
@@ -76,10 +80,25 @@ impl Audit {
     /// Also checks that the counts on the crawl are those of its pages.
     async fn finish(&self, crawler: Crawler) -> Crawl {
         let crawl = crawler.run(CancellationToken::new()).await.unwrap();
-        let mut counts = super::Counts::default();
+        let mut counts = Counts::default();
         self.pages(&crawl).await.values().for_each(|page| counts[page.status] += 1);
+        if crawl.advice.iter().any(|note| note.code == "unlisted") {
+            assert!(crawl.pages.skipped > counts.skipped);
+            counts.skipped = crawl.pages.skipped;
+        }
         assert_eq!(crawl.pages, counts);
         crawl
+    }
+
+    /// Drops the crawler as a kill would, after the first write whose counts pass `is_time`.
+    async fn kill(&mut self, crawler: Crawler, is_time: impl Fn(&Counts) -> bool) {
+        let mut snapshots = crawler.watch();
+        tokio::select! {
+            biased;
+            _ = snapshots.wait_for(|snapshot| is_time(&snapshot.pages)) => {}
+            _ = crawler.run(CancellationToken::new()) => panic!("the crawl came to its end"),
+        }
+        self.engine.restart().await;
     }
 
     async fn pages(&self, crawl: &Crawl) -> BTreeMap<String, Page> {

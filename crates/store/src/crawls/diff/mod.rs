@@ -13,6 +13,7 @@ use utoipa::ToSchema;
 
 pub use self::side::ComparedCrawl;
 use self::side::Sides;
+use super::indexes::BY_KEY;
 use super::{CrawlId, Part};
 use crate::sql::{FromRow, SqlRow, from_row, params};
 use crate::{Result, Tx};
@@ -172,7 +173,9 @@ impl CrawlComparison {
 type ChangeBatch = (Vec<(i64, PageChange)>, i64);
 
 fn seen(tx: &Tx, crawl: CrawlId, key: UrlKey) -> Result<Option<PageSnapshot>> {
-    let sql = "SELECT status, http_status, title, redirects_to FROM crawl_pages
-               WHERE crawl = ?1 AND url_key = ?2";
-    Ok(tx.optional(sql, params![crawl, key])?.flatten())
+    let sql = format!(
+        "SELECT status, http_status, title, redirects_to FROM crawl_pages
+         WHERE {BY_KEY} = ?1 AND url_key = ?2"
+    );
+    Ok(tx.optional(&sql, params![crawl, key])?.flatten())
 }

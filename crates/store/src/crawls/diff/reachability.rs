@@ -11,7 +11,8 @@ use crate::{Result, Tx};
 
 /// The own pages of which `claim` is true, sorted. No row or list of links is read twice.
 pub(super) fn proven(tx: &Tx, claim: Claim, sides: Sides) -> Result<Vec<UrlKey>> {
-    if claim == Claim::Unlinked && !sides.own.extent.has_scope_of(&sides.other.extent) {
+    let has_other_scope = !sides.own.extent.has_scope_of(&sides.other.extent);
+    if sides.other.has_unlisted || (claim == Claim::Unlinked && has_other_scope) {
         return Ok(Vec::new());
     }
     let mut search = LinkSearch::new(claim);

@@ -1,6 +1,7 @@
 use mannerly_policy::crawl::CrawlExtent;
 
 use crate::crawls::CrawlId;
+use crate::crawls::indexes::BY_KEY;
 use crate::crawls::part::STEP;
 use crate::sql::{FromRow, params};
 use crate::{Result, Tx};
@@ -10,6 +11,8 @@ use crate::{Result, Tx};
 pub struct ComparedCrawl {
     pub id: CrawlId,
     pub extent: CrawlExtent,
+    /// It only counted some of its skipped URLs, so a URL without a row may have been found.
+    pub has_unlisted: bool,
 }
 
 // The ids are hidden from PostgreSQL's planner. It takes a crawl that is newer than its statistics
@@ -29,7 +32,8 @@ impl Sides<'_> {
     pub fn next_pages<T: FromRow>(self, tx: &Tx, columns: &str, after: i64) -> Result<Vec<T>> {
         let sql = format!(
             "SELECT {columns} FROM crawl_pages own
-             LEFT JOIN crawl_pages other ON other.crawl = {OTHER} AND other.url_key = own.url_key
+             LEFT JOIN crawl_pages other ON other.{BY_KEY} = {OTHER} + 0
+                 AND other.url_key = own.url_key
              WHERE own.crawl = {OWN} AND own.turn > ?3 ORDER BY own.turn LIMIT ?4"
         );
         tx.all(&sql, params![self.own.id, self.other.id, after, STEP])

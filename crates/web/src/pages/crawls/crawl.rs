@@ -10,7 +10,7 @@ use mannerly_engine::crawl::{Crawl, CrawlId, CrawlOptions, CrawlState, PageFailu
 use mannerly_policy::Site;
 use serde::Deserialize;
 
-use super::start::{REPEATS, schedule};
+use super::start::{KEEPS, REPEATS, schedule};
 use crate::extract::Path;
 use crate::pages::PageLayout;
 use crate::pages::badge::HasBadge;
@@ -28,7 +28,11 @@ pub enum CrawlAction {
     Cancel,
     Resume,
     Again,
-    Schedule { every: String },
+    Schedule {
+        every: String,
+        #[serde(default)]
+        keep: String,
+    },
 }
 
 #[derive(Template)]
@@ -73,8 +77,8 @@ async fn perform(engine: &Engine, id: CrawlId, action: CrawlAction) -> Result<St
         CrawlAction::Cancel => engine.crawls.cancel(id).await?,
         CrawlAction::Resume => engine.crawls.resume(id).await?,
         CrawlAction::Again => engine.crawls.queue(options_again(engine, id).await?).await?,
-        CrawlAction::Schedule { every } => {
-            return schedule(engine, options_again(engine, id).await?, &every).await;
+        CrawlAction::Schedule { every, keep } => {
+            return schedule(engine, options_again(engine, id).await?, &every, &keep).await;
         }
     };
     Ok(format!("/crawls/{}", crawl.id))

@@ -6,7 +6,7 @@ use mannerly_engine::crawl::{Crawl, CrawlSchedule, ScheduleId};
 use serde::Deserialize;
 
 use super::crawl::failed_downloads;
-use super::start::{CrawlForm, REPEATS};
+use super::start::{CrawlForm, KEEPS, REPEATS};
 use crate::extract::{Path, Query};
 use crate::pages::PageLayout;
 use crate::pages::badge::HasBadge;

@@ -15,11 +15,20 @@ pub const REPEATS: [(&str, &str); 4] = [
     ("30days", "Every 30 days"),
 ];
 
+/// The same for the crawls that a schedule keeps. The first is the usual one.
+pub const KEEPS: [(&str, &str); 4] = [
+    ("30", "Last 30 crawls"),
+    ("7", "Last 7 crawls"),
+    ("365", "Last 365 crawls"),
+    ("all", "All crawls"),
+];
+
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct CrawlForm {
     pub url: String,
     pub every: String,
+    pub keep: String,
     pub connections: String,
     pub max_rate: String,
     pub max_pages: String,
@@ -36,7 +45,7 @@ impl CrawlForm {
         let options = self.options()?;
         match self.every.as_str() {
             "" => Ok(format!("/crawls/{}", engine.crawls.queue(options).await?.id)),
-            every => schedule(engine, options, every).await,
+            every => schedule(engine, options, every, &self.keep).await,
         }
     }
 
@@ -59,9 +68,19 @@ impl CrawlForm {
     }
 }
 
-pub async fn schedule(engine: &Engine, options: CrawlOptions, every: &str) -> Result<String> {
+pub async fn schedule(
+    engine: &Engine,
+    options: CrawlOptions,
+    every: &str,
+    keep: &str,
+) -> Result<String> {
     let every = humantime::parse_duration(every);
     let every = every.map_err(|error| Problem::invalid("invalid_form", error))?;
-    engine.crawls.add_schedule(NewSchedule { every, options }).await?;
+    let keep = match keep {
+        "all" => None,
+        number => form::optional(number, "the crawls to keep must be a number, 1 or more")?
+            .or_else(NewSchedule::usual_keep),
+    };
+    engine.crawls.add_schedule(NewSchedule { every, keep, options }).await?;
     Ok("/crawls".to_owned())
 }

@@ -1,0 +1,11 @@
+//! How a query names the crawl in order to get one index, whatever the statistics say.
+//!
+//! The plain column gives the primary key. A value to compare these with must be a parameter or a
+//! sum: SQLite would not use the index for a column or a cast.
+
+/// Goes on with `url_key`.
+pub(super) const BY_KEY: &str = "crawl + 0";
+/// Goes on with `status` and `turn`, or for sitemaps with `state` and `url_key`.
+pub(super) const BY_STATUS: &str = "crawl * 1";
+/// Goes on with `depth` and `variant_of`, which must not be NULL.
+pub(super) const DEFERRED: &str = "crawl - 0";
