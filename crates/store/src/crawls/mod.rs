@@ -38,4 +38,6 @@ text_column!(Skip);
 value_column!(UrlKey: Integer, |key| key.0, |key| Some(Self(key)));
 
 #[cfg(test)]
+mod plan_tests;
+#[cfg(test)]
 mod tests;
