@@ -17,9 +17,11 @@ mod clock;
 mod cookies;
 mod door;
 mod error;
+mod freeze;
 mod governors;
 mod guard;
 mod identity;
+mod lane;
 mod limits;
 mod network;
 mod ownership;
@@ -30,6 +32,8 @@ mod routes;
 mod signing;
 #[cfg(any(test, feature = "simulation"))]
 mod simulated;
+mod slots;
+mod stopwatch;
 mod transport;
 
 pub use chain::{FetchEnd, Fetched, Redirect};

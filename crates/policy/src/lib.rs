@@ -2,7 +2,11 @@
 //!
 //! This crate is internal and makes no promise of stability.
 
+pub mod clock;
+pub mod connectivity;
+pub mod crashes;
 pub mod crawl;
+pub mod failure_causes;
 pub mod governor;
 mod groups;
 pub mod identity;

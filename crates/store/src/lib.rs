@@ -6,6 +6,7 @@
 //! This crate is internal and makes no promise of stability.
 
 mod backend;
+mod backup;
 mod connection_string;
 mod error;
 mod gaps;
@@ -20,12 +21,14 @@ mod writer;
 
 pub mod checks;
 pub mod clock_correction;
+pub mod clock_record;
 pub mod crawls;
 pub mod entries;
 pub mod events;
 pub mod feeds;
 pub mod nodes;
 pub mod optouts;
+pub mod parse_markers;
 pub mod processes;
 pub mod readers;
 pub mod retention;
@@ -39,6 +42,8 @@ pub mod websub;
 
 #[cfg(test)]
 mod testing;
+#[cfg(test)]
+mod tests;
 
 pub use connection_string::may_hold_password;
 pub use error::{Error, Result};

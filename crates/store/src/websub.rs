@@ -89,6 +89,15 @@ pub fn by_token(tx: &Tx, token: &str) -> Result<Option<StoredSubscription>> {
     tx.optional(&format!("{SELECT} WHERE token = ?1 {}", tx.locking("websub")), params![token])
 }
 
+/// In any order.
+pub fn by_tokens<'a>(
+    tx: &Tx,
+    tokens: impl IntoIterator<Item = &'a str>,
+) -> Result<Vec<StoredSubscription>> {
+    let sql = format!("{SELECT} JOIN batch ON token = wanted {}", tx.locking("websub"));
+    tx.all_for_rows("wanted", &sql, Rows::of(tokens))
+}
+
 /// The feeds that have a subscription, in the order of their ids.
 pub fn feeds(tx: &Tx, after: FeedId, limit: usize) -> Result<Vec<(FeedId, Url)>> {
     let sql = "SELECT feed_id, (SELECT url FROM feeds WHERE feeds.id = feed_id) FROM websub
