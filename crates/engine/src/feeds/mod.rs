@@ -132,10 +132,8 @@ impl Feeds {
     }
 
     /// Removes the private feeds, entries, checks and events that `[retention]` no longer keeps.
-    /// It first completes any erasure that was cut short.
+    /// It also completes any erasure that was cut short.
     pub(crate) async fn apply_retention(&self) -> Result<()> {
-        erasure::finish(&self.context).await?;
-        retention::apply(&self.context).await?;
-        Ok(erasure::finish(&self.context).await?)
+        Ok(retention::apply(&self.context).await?)
     }
 }

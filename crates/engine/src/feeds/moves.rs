@@ -45,8 +45,7 @@ pub(crate) fn feed_at(
 ) -> Result<Option<Feed>> {
     let at_url = feeds::ever_at_url(tx, url)?;
     match at_url.iter().find(|one| one.left_at.is_none() && one.access == *access) {
-        // A check may have merged it before it was locked.
-        Some(one) => feeds::reread(tx, one.feed, url),
+        Some(one) => feeds::get_even_if_merged(tx, one.feed),
         None => Ok(None),
     }
 }

@@ -12,7 +12,7 @@ use mannerly_store::{Result, Tx};
 /// Each new entry is looked up in so many earlier feeds at most: the last to have arrived.
 const MOST_PREDECESSORS: usize = 64;
 
-type HashedEntries<'a> = &'a [(EntryId, IdentityHashes)];
+pub(crate) type HashedEntries = Vec<(EntryId, IdentityHashes)>;
 
 /// The feeds that were once read at a URL.
 pub(crate) fn formerly_at(
@@ -67,7 +67,7 @@ impl Succession {
             return Ok(Self(Vec::new()));
         }
         let earlier = hashes::of_predecessors(tx, &adopted)?;
-        let searches: Vec<_> = earlier.iter().map(|entries| (&entries[..], feed.id)).collect();
+        let searches: Vec<_> = earlier.iter().map(|entries| (entries, feed.id)).collect();
         let mut shared = Vec::new();
         for (predecessor, found) in adopted.into_iter().zip(search(tx, &searches)?) {
             for (earlier, later, is_same_version) in found {
@@ -92,15 +92,11 @@ impl Succession {
     }
 }
 
-/// A feed may list a post later than its predecessor did.
-pub(crate) fn pair_new_entries(tx: &Tx, feed: &Feed, new: HashedEntries) -> Result<()> {
-    pair_new_entries_of_all(tx, &[(feed, new)])
-}
-
-/// As [`pair_new_entries`], in the same few statements for any number of feeds.
-pub(crate) fn pair_new_entries_of_all(tx: &Tx, feeds: &[(&Feed, HashedEntries)]) -> Result<()> {
+/// A feed may list a post later than its predecessor did. This takes the same few statements for
+/// any number of feeds.
+pub(crate) fn pair_new_entries(tx: &Tx, feeds: &[(&Feed, HashedEntries)]) -> Result<()> {
     let (mut successions, mut searches) = (Vec::new(), Vec::new());
-    for &(feed, new) in feeds {
+    for (feed, new) in feeds {
         for &predecessor in &feed.predecessors {
             successions.push((predecessor, feed.id));
             searches.push((new, predecessor.feed));
@@ -126,7 +122,7 @@ struct SharedPost {
 type Counterpart = (EntryId, EntryId, bool);
 
 /// Looks for each list of entries in its feed.
-fn search(tx: &Tx, searches: &[(HashedEntries, FeedId)]) -> Result<Vec<Vec<Counterpart>>> {
+fn search(tx: &Tx, searches: &[(&HashedEntries, FeedId)]) -> Result<Vec<Vec<Counterpart>>> {
     Candidates::new(tx).settle(|candidates| {
         searches.iter().map(|&(entries, feed)| counterparts(candidates, entries, feed)).collect()
     })
@@ -134,7 +130,7 @@ fn search(tx: &Tx, searches: &[(HashedEntries, FeedId)]) -> Result<Vec<Vec<Count
 
 fn counterparts(
     candidates: &mut Candidates,
-    entries: HashedEntries,
+    entries: &HashedEntries,
     feed: FeedId,
 ) -> Result<Vec<Counterpart>> {
     let listed = |&(_, identity): &(_, IdentityHashes)| DocumentEntry {

@@ -14,6 +14,7 @@ pub(super) async fn apply(context: &FeedContext) -> Result<()> {
     let record = clock::observe(store, context.clock).await?;
     let before = record.trusted_time() - ages.private_feeds;
     while !context.write(move |tx| erasure::erase_abandoned_before(tx, before)).await? {}
+    erasure::finish(context).await?;
     if let Some(age) = ages.entries {
         prune(store, ExpiringLog::Entries, age, record).await?;
     }

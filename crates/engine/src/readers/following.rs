@@ -1,7 +1,5 @@
 //! Beginning and ending a reader's subscriptions, in the same few statements for any number.
 
-use std::collections::HashMap;
-
 use itertools::Itertools;
 use mannerly_store::Result;
 use mannerly_store::entries::{self, LogPosition};
@@ -30,7 +28,9 @@ impl Subscribed {
         urls: Vec<Url>,
         access: &FeedAccess,
     ) -> Result<()> {
-        let (at_urls, mut stored) = lock_feeds_at(tx, &urls, access)?;
+        let at_urls = feeds::ever_at_urls(tx, &urls)?;
+        let alike = at_urls.iter().flatten().filter(|one| one.access == *access);
+        let mut stored = feeds::get_all(tx, alike.map(|one| one.feed).unique())?;
         // An export has the bare URL of a private feed, and to import it again must add nothing.
         let may_be_meant =
             |one: &&FeedAtUrl| one.left_at.is_none() && (one.access == *access || access.is_open());
@@ -92,26 +92,6 @@ impl Subscribed {
         let first = entries::reserve(tx, self.with_entries.len())?;
         let positions = (first.0..).map(LogPosition);
         readers::subscribe(tx, reader, self.with_entries.iter().copied().zip(positions))
-    }
-}
-
-/// The feeds that were ever at each URL, and the rows of those that have this access.
-fn lock_feeds_at(
-    tx: &FeedTransaction,
-    urls: &[Url],
-    access: &FeedAccess,
-) -> Result<(Vec<Vec<FeedAtUrl>>, HashMap<FeedId, Feed>)> {
-    loop {
-        let at_urls = feeds::ever_at_urls(tx, urls)?;
-        let alike = || at_urls.iter().flatten().filter(|one| one.access == *access);
-        let stored = feeds::get_all(tx, alike().map(|one| one.feed).unique())?;
-        // A check may have merged a feed before it was locked.
-        let has_just_left = |one: &FeedAtUrl| {
-            one.left_at.is_none() && stored.get(&one.feed).is_some_and(|feed| feed.merged.is_some())
-        };
-        if !alike().any(has_just_left) {
-            return Ok((at_urls, stored));
-        }
     }
 }
 

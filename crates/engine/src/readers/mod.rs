@@ -104,9 +104,8 @@ fn affects_schedules(tx: &FeedTransaction, before: &Reader, after: &Reader) -> b
 fn remove_part_of(tx: &FeedTransaction, reader: ReaderId) -> mannerly_store::Result<bool> {
     let selection = FeedSelection::FollowedBy(reader);
     let followed = feeds::page(tx, selection, Default::default(), FEEDS_PER_WRITE)?;
-    // A check may have merged a feed before it was locked. The next part has the one it became.
-    let part = followed[..replan::feeds_per_recount(&followed)].iter();
-    let part: Vec<_> = part.filter(|feed| feed.merged.is_none()).map(|feed| feed.id).collect();
+    let part = &followed[..replan::feeds_per_recount(&followed)];
+    let part: Vec<_> = part.iter().map(|feed| feed.id).collect();
     following::unsubscribe(tx, reader, &part)?;
     let is_done = followed.is_empty() && erasure::erase_abandoned_by(tx, reader)?;
     if is_done {

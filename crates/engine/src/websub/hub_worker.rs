@@ -58,7 +58,7 @@ async fn set_public_url(context: &FeedContext, public_url: Option<Url>) -> Resul
         return Ok(());
     }
     let give_up = |tx: &FeedTransaction, stored: &mut StoredSubscription| {
-        subscription::apply_and_reschedule(tx, stored, SubscriptionEvent::CallbackMoved)
+        hub::apply_event(tx, stored, SubscriptionEvent::CallbackMoved)
     };
     subscription::change_all(context, give_up).await?;
     context.write(move |tx| websub::set_base_url(tx, public_url.as_ref())).await

@@ -220,3 +220,65 @@ fn query_all(tx: &Tx, questions: &[Question]) -> Result<Vec<(usize, EntryId, Sto
     );
     tx.all_for_rows("number, kind, feed, most, a, b, c, d", &sql, rows)
 }
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use mannerly_policy::identity::{DocumentEntry, IdentityHashes, Match, StableHash, identify};
+
+    use super::*;
+    use crate::entries::hashes::HashWrites;
+    use crate::testing::TestDatabase;
+
+    fn identity(number: i64) -> IdentityHashes {
+        let hash = |field: &str| StableHash::of(format!("{field} {number}"));
+        IdentityHashes {
+            key: hash("key"),
+            link: hash("link"),
+            title: hash("title"),
+            content: hash("content"),
+            text: hash("text"),
+            file: hash("file"),
+            wording: hash("wording"),
+            date: None,
+            is_dated_at_fetch: false,
+        }
+    }
+
+    /// Matches a document of which every second entry is stored.
+    fn rounds_to_match(tx: &Tx, feed: FeedId, numbers: Vec<i64>) -> Result<u32> {
+        let (mut writes, mut document, mut expected) = (HashWrites::default(), vec![], vec![]);
+        for number in numbers {
+            let (identity, revision, digest) = (identity(number), StableHash(1), StableHash(2));
+            document.push(DocumentEntry { identity, has_guid: true, story: None });
+            if number % 2 == 0 {
+                let hashes = EntryHashes { identity, revision, digest };
+                writes.insert(EntryId(number), feed, &hashes, None);
+                expected.push(Match::Known(EntryId(number)));
+            } else {
+                expected.push(Match::New);
+            }
+        }
+        writes.write(tx)?;
+
+        let (rounds, listed) = (Cell::new(0), HashSet::new());
+        let matches = Candidates::new(tx).settle(|candidates| {
+            rounds.set(rounds.get() + 1);
+            identify(&document, |_| None, &mut candidates.own(feed, &listed))
+        })?;
+        assert_eq!(matches, expected);
+        Ok(rounds.get())
+    }
+
+    #[tokio::test]
+    async fn a_long_document_takes_no_more_rounds_of_questions_than_a_short_one() {
+        let database = TestDatabase::new().await;
+        let rounds = database.write(|tx| {
+            let short = rounds_to_match(tx, FeedId(1), (1..=4).collect())?;
+            Ok((short, rounds_to_match(tx, FeedId(2), (5..=5000).collect())?))
+        });
+        let (short, long) = rounds.await.unwrap();
+        assert!(long == short && long <= 3, "{short} and {long}");
+    }
+}

@@ -142,7 +142,10 @@ pub fn get(tx: &Tx, id: EntryId) -> Result<Option<Entry>> {
 
 /// Those that are still stored, in any order.
 pub fn get_many(tx: &Tx, ids: impl IntoIterator<Item = EntryId>) -> Result<Vec<Entry>> {
-    let sql = format!("SELECT e.id, {COLUMNS} FROM batch JOIN entries e ON e.id = batch.wanted");
+    let sql = format!(
+        "SELECT e.id, {COLUMNS} FROM batch JOIN entries e ON e.id = batch.wanted
+         WHERE {IS_NOT_ERASED}"
+    );
     tx.all_for_rows("wanted", &sql, Rows::of(ids))
 }
 

@@ -2,7 +2,7 @@
 
 use super::{EntryId, LogPosition};
 use crate::feeds::FeedId;
-use crate::sql::params;
+use crate::sql::{Dialect, Rows, params};
 use crate::{Result, Tx};
 
 pub(crate) fn withhold_all(tx: &Tx, feed: FeedId, moved_at: LogPosition) -> Result<()> {
@@ -14,10 +14,22 @@ pub(crate) fn withhold_all(tx: &Tx, feed: FeedId, moved_at: LogPosition) -> Resu
     )
 }
 
-pub fn release(tx: &Tx, entry: EntryId, listed_at: LogPosition) -> Result<()> {
-    let sql =
-        "UPDATE withheld_entries SET listed_at = ?2 WHERE entry_id = ?1 AND listed_at IS NULL";
-    tx.execute(sql, params![entry, listed_at])
+/// Each entry comes with the position at which it was listed.
+pub fn release_all(tx: &Tx, entries: &[(EntryId, LogPosition)]) -> Result<()> {
+    let mut rows = Rows::default();
+    for (entry, listed_at) in entries {
+        rows.push(params![entry, listed_at]);
+    }
+    let sql = match tx.dialect() {
+        Dialect::Sqlite => {
+            "UPDATE withheld_entries SET listed_at = ?2 WHERE entry_id = ?1 AND listed_at IS NULL"
+        }
+        Dialect::Postgres => {
+            "UPDATE withheld_entries SET listed_at = at FROM unnest(?1, ?2) AS batch (entry, at)
+             WHERE entry_id = entry AND listed_at IS NULL"
+        }
+    };
+    tx.run_for_rows(sql, rows)
 }
 
 /// Forgets the releases that no subscriber has waited for, so that they do not pile up in a feed

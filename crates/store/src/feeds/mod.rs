@@ -35,36 +35,6 @@ use crate::readers::ReaderId;
 use crate::sql::{AsJson, Rows, params};
 use crate::{Result, Tx};
 
-/// Stores a feed that has never been checked, and gives it its id.
-pub fn insert(tx: &Tx, feed: &mut Feed) -> Result<()> {
-    let audience = &feed.facts.audience;
-    feed.id = tx.one(
-        "INSERT INTO feeds (url, url_hash, site, mirror_secret, added_at, subscribers,
-             active_readers, plan_interval, boosted, readers_stale_at, opted_out, check_interval,
-             due_at, headers, owner_id, predecessors)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16) RETURNING id",
-        params![
-            feed.url,
-            url_hash(&feed.url),
-            feed.site,
-            feed.mirror_secret,
-            feed.facts.added,
-            audience.subscribers,
-            audience.active,
-            audience.max_interval,
-            audience.boosted,
-            audience.stale_at,
-            feed.facts.opted_out,
-            feed.interval,
-            feed.due,
-            feed.access.headers.stored(),
-            feed.access.owner,
-            stored_predecessors(feed),
-        ],
-    )?;
-    Ok(())
-}
-
 /// Writes all but what has a function of its own: the URL, the site, a merge and the mirror.
 pub fn save_all<'a>(tx: &Tx, feeds: impl IntoIterator<Item = &'a Feed>) -> Result<()> {
     let columns = "title, site_url, offer, etag, last_modified, body_hash, body_bytes, version,

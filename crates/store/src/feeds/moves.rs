@@ -29,7 +29,6 @@ pub struct FeedAtUrl {
 from_row!(FeedAtUrl: feed, access, was_read, left_at);
 
 /// Those that are there now come first, then those that were read there, the last to leave first.
-/// It locks none, so a check may merge one of them at any time.
 pub fn ever_at_url(tx: &Tx, url: &Url) -> Result<Vec<FeedAtUrl>> {
     Ok(ever_at_urls(tx, slice::from_ref(url))?.concat())
 }

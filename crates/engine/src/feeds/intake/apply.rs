@@ -3,7 +3,7 @@
 //! The feeds' own rows come first, with [`count`]. Then [`store`] takes positions in the log, after
 //! which other writes may be waiting.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 
 use mannerly_policy::Time;
 use mannerly_policy::identity::{link_hash, without_query};
@@ -13,10 +13,11 @@ use mannerly_store::entries::hashes::HashWrites;
 use mannerly_store::entries::listings::{self, ListedEntries};
 use mannerly_store::entries::{self, EntryId, EntryWrites, LogPosition, Post, withheld};
 use mannerly_store::events::{self, EventKind, StoredEvent};
-use mannerly_store::feeds::Feed;
+use mannerly_store::feeds::{Feed, FeedId};
 
 use super::changes::{Changes, EntryChange};
-use crate::feeds::{FeedTransaction, predecessors};
+use crate::feeds::FeedTransaction;
+use crate::feeds::predecessors::{self, HashedEntries};
 
 /// What a document brought.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -102,11 +103,16 @@ pub(crate) fn store(
     let mut stored = Vec::new();
     let mut listings = Vec::new();
     for document in documents {
-        let listed = rows.add(tx, document, edits)?;
+        let listed = rows.add(tx, document, edits);
         if let Some(unchanged) = &document.changes.unchanged {
             listings.push((document.feed.id, [&unchanged[..], &listed].concat()));
         }
         stored.push(listed);
+    }
+    predecessors::pair_new_entries(tx, &rows.created)?;
+    withheld::release_all(tx, &rows.released)?;
+    for feed in rows.releasing_feeds {
+        withheld::forget_unawaited(tx, feed)?;
     }
     rows.hashes.write(tx)?;
     rows.entries.write(tx)?;
@@ -116,22 +122,24 @@ pub(crate) fn store(
 }
 
 #[derive(Default)]
-struct EntryRows {
+struct EntryRows<'a> {
     next_position: LogPosition,
     hashes: HashWrites,
     entries: EntryWrites,
     events: Vec<StoredEvent>,
+    created: Vec<(&'a Feed, HashedEntries)>,
+    released: Vec<(EntryId, LogPosition)>,
+    releasing_feeds: BTreeSet<FeedId>,
 }
 
-impl EntryRows {
+impl<'a> EntryRows<'a> {
     fn add(
         &mut self,
         tx: &FeedTransaction,
-        &CountedChanges { feed, changes, first_fetch }: &CountedChanges,
+        &CountedChanges { feed, changes, first_fetch }: &CountedChanges<'a>,
         edits: &Edits,
-    ) -> Result<ListedEntries> {
+    ) -> ListedEntries {
         let (mut listed, mut created) = (Vec::new(), Vec::new());
-        let mut has_released = false;
         for (index, change, post) in &changes.entries {
             let hashes = &changes.parsed.entry_hashes[*index];
             let id = change.id().unwrap_or(EntryId(self.next_position.0));
@@ -157,19 +165,16 @@ impl EntryRows {
                 self.events.push(event(EventKind::EntryUpdated, id, false, tx.now));
             }
             if matches!(change, EntryChange::Release(_)) {
-                withheld::release(tx, id, self.next_position)?;
-                has_released = true;
+                self.released.push((id, self.next_position));
+                self.releasing_feeds.insert(feed.id);
             }
             if change.takes_a_position() {
                 self.next_position.0 += 1;
             }
             listed.push((hashes.digest, id));
         }
-        if has_released {
-            withheld::forget_unawaited(tx, feed.id)?;
-        }
-        predecessors::pair_new_entries(tx, feed, &created)?;
-        Ok(listed)
+        self.created.push((feed, created));
+        listed
     }
 }
 

@@ -1,19 +1,22 @@
 //! Work that is too long for one write.
 
 use mannerly_fetch::RunStep;
+use mannerly_formats::subscriptions::SubscriptionList;
 use mannerly_policy::governor::RequestState;
 use mannerly_policy::{HOUR, MINUTE, SECOND};
 use mannerly_store::checks::CheckOutcome;
 use mannerly_store::entries::Cursor;
-use mannerly_store::events::EventKind;
+use mannerly_store::events::{self, EventKind};
 use mannerly_store::feeds::settings::{self, SharedSetting};
-use mannerly_store::feeds::{self, Feed, FeedId, FeedSelection};
+use mannerly_store::feeds::{self, Feed, FeedId, FeedSelection, remains};
 use mannerly_store::readers;
 use tokio::time::sleep;
 
-use super::world::{FEED, World, feed, header, items, numbered};
+use super::client::Client;
+use super::world::{FEED, World, backup_holds, error_code, feed, header, items, numbered};
+use crate::events::Event;
 use crate::feeds::check::ResponseSource;
-use crate::feeds::{Which, replan};
+use crate::feeds::{FeedChange, Which, replan};
 use crate::readers::EntryFilter;
 
 const POSTS: usize = 3000;
@@ -26,6 +29,11 @@ impl World {
     async fn rows(&self) -> Vec<Feed> {
         let all = self.store().read(|tx| feeds::page(tx, FeedSelection::All, FeedId(0), 100_000));
         all.await.unwrap()
+    }
+
+    async fn count_of(&self, reader: &str) -> usize {
+        let filter = EntryFilter { reader: Some(reader.to_owned()), ..EntryFilter::default() };
+        self.entries.list(filter, Cursor::default(), 10_000).await.unwrap().len()
     }
 
     /// With no worker, so that it gets no further than this future is polled.
@@ -85,6 +93,88 @@ async fn a_long_document_that_was_stored_in_part_is_fetched_again_and_reaches_a_
     let cursor: Cursor = part.last().unwrap().cursor;
     let of_reader = EntryFilter { reader: Some("late".to_owned()), ..EntryFilter::default() };
     assert_eq!(world.entries.list(of_reader, cursor, 10_000).await.unwrap().len(), POSTS);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_long_feed_moves_and_merges_and_each_reader_gets_each_post_once() {
+    let [moved, target] = ["https://example.org/moved", "https://example.org/target"];
+    let world = World::following().await;
+    world.follow("other", [target]).await;
+    world.publish("example.org", &long_list());
+    world.poll(Which::All).await;
+
+    // The posts are withheld from it until the new URL has listed them.
+    let change = FeedChange { url: Some(moved.to_owned()), ..FeedChange::default() };
+    world.feeds.edit(FeedId(1).into(), change).await.unwrap();
+    world.follow("late", [moved]).await;
+    assert_eq!(world.count_of("late").await, 0);
+    world.check(moved).await;
+    assert_eq!(world.count_of("late").await, POSTS);
+
+    world.redirect(moved, 301, target);
+    world.check(moved).await;
+    assert_eq!(world.events(EventKind::FeedMerged).await.len(), 1);
+    for reader in ["me", "late", "other"] {
+        assert_eq!(world.count_of(reader).await, POSTS, "{reader}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_erasure_that_was_cut_short_shows_nothing_and_is_completed_by_the_next_poll() {
+    let mut world = World::following().await;
+    world.check_with(&(items("for-members") + &long_list())).await;
+    let last = world.stored().await.pop().unwrap().id;
+    let erasure = world.feeds.erase(FeedId(1).into());
+    world.interrupt(erasure, async || world.rows().await.is_empty()).await;
+    world.engine.restart().await;
+    assert!(world.store().read(remains::exist).await.unwrap());
+
+    assert!(world.stored().await.is_empty());
+    assert!(Client::of("me").titles(&world).await.is_empty());
+    assert_eq!(error_code(world.entries.get(last).await), "no_such_entry");
+    let shown = world.store().read(|tx| {
+        let positions = events::scan(tx, Default::default(), &[EventKind::EntryCreated], 10_000)?;
+        assert_eq!(positions.found.len(), POSTS + 1);
+        Event::read_many(tx, &positions.found)
+    });
+    assert!(shown.await.unwrap().is_empty());
+
+    world.poll(Which::Due).await;
+    assert!(!world.store().read(remains::exist).await.unwrap());
+    assert!(!backup_holds(&world, "for-members").await);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_long_list_is_imported_with_each_feed_once_and_the_posts_that_are_stored() {
+    const FEEDS: usize = 4 * replan::FEEDS_PER_WRITE;
+    let world = World::following().await;
+    world.check_with(&items("a")).await;
+    world.follow("new", numbered("example.org", 3)).await;
+
+    let mut list = SubscriptionList::default();
+    list.add(1, FEED);
+    numbered("example.org", FEEDS).for_each(|url| list.add(1, &url));
+    let import = world.subscriptions.import("new", list, Default::default()).await.unwrap();
+    assert_eq!((import.added as usize, import.already_followed), (FEEDS + 1 - 3, 3));
+    let subscribers: Vec<_> =
+        world.rows().await.iter().map(|feed| feed.facts.audience.subscribers).collect();
+    assert_eq!(subscribers, [vec![2], vec![1; FEEDS]].concat());
+    assert_eq!(Client::of("new").titles(&world).await, ["a"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_removal_of_a_reader_that_was_cut_short_can_be_repeated() {
+    let mut world = World::new().await;
+    world.follow("me", numbered("example.org", 5 * replan::FEEDS_PER_WRITE)).await;
+    let due = async |world: &World| world.rows().await.iter().filter_map(|feed| feed.due).count();
+    let before = due(&world).await;
+    world.interrupt(world.readers.remove("me"), async || due(&world).await < before).await;
+    world.engine.restart().await;
+    assert!(due(&world).await > 0);
+
+    world.readers.remove("me").await.unwrap();
+    assert_eq!(due(&world).await, 0);
+    assert_eq!(error_code(world.readers.get("me").await), "no_such_reader");
 }
 
 #[tokio::test(start_paused = true)]
