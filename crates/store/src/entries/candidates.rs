@@ -238,9 +238,9 @@ mod tests {
             link: hash("link"),
             title: hash("title"),
             content: hash("content"),
-            text: hash("text"),
-            file: hash("file"),
-            wording: hash("wording"),
+            text: Some(hash("text")),
+            file: Some(hash("file")),
+            wording: Some(hash("wording")),
             date: None,
             is_dated_at_fetch: false,
         }
