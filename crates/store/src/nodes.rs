@@ -171,7 +171,8 @@ mod tests {
             sites::mark_due(tx, [(&site, Time::UNIX_EPOCH)])?;
             sites::claim(tx, id, std::slice::from_ref(&site))?;
             let claimed = busy_partitions(tx, id)?;
-            sites::release(tx, id, &[(&site, Time::MIN)].into())?;
+            let release = sites::Release { not_before: Time::MIN, was_prompt: None };
+            sites::release(tx, id, &[(&site, release)].into())?;
             Ok((claimed, busy_partitions(tx, id)?))
         });
         assert_eq!(seen.await.unwrap(), (only_its_own, Partitions::NONE));

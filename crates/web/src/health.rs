@@ -7,7 +7,8 @@ use crate::problem::{Problem, Result};
 
 /// Whether the service is well
 ///
-/// It answers 503 while the database is away or a background job keeps failing.
+/// It answers 503, with the reason, while the database is away, a write hangs, a background job
+/// keeps failing, or feeds are due and no check has moved for a minute.
 #[utoipa::path(get, path = "/healthz", tag = "service",
     responses((status = OK, description = "All is well", body = Health)))]
 pub async fn health(State(service): State<Service>) -> Result<Json<Health>> {

@@ -130,9 +130,10 @@ fn a_schedule_repeats_its_crawl_until_it_is_removed() {
     service.until("/v1/crawl-schedules/1", |schedule| schedule["last_crawl"].as_u64() >= Some(3));
     assert_eq!(until_state(&service, 2, "finished")["pages"]["ok"], 2);
     assert!(server.requests().iter().all(|request| request.header("x-key") == Some("hunter2")));
-    assert_eq!(service.get("/v1/crawl-schedules/1").is(200).body["keep"], 30);
-    service.patch("/v1/crawl-schedules/1", json!({})).refuses(422, "keep");
-    service.patch("/v1/crawl-schedules/1", json!({ "keep": 1 })).is(200);
+    assert_eq!(service.json("/v1/crawl-schedules/1")["keep"], 30);
+    let change = |body| service.call("PATCH", "/v1/crawl-schedules/1").json(&body);
+    change(json!({})).refuses(422, "keep");
+    change(json!({ "keep": 1 })).is(200);
     service.get("/v1/crawls/1").is(404);
     service.delete("/v1/crawl-schedules/1").is(204);
     assert_eq!(service.items("/v1/crawl-schedules").len(), 0);

@@ -43,8 +43,8 @@ pub(super) struct ResultCollector {
 }
 
 enum Finding {
-    Page(PendingPage, Box<PageResult>, Option<WrittenLinks>),
-    Sitemap(Box<SitemapResult>, WrittenLinks),
+    Page(PendingPage, Box<PageResult>, Option<Box<WrittenLinks>>),
+    Sitemap(Box<SitemapResult>, Box<WrittenLinks>),
     NewSitemap(KnownSitemap),
     RefusedPage(UrlKey),
     RefusedSitemap(Url),
@@ -115,7 +115,7 @@ impl ResultCollector {
             list: html.into_links(),
             resolved: 0,
         });
-        self.add(Finding::Page(page, result, links));
+        self.add(Finding::Page(page, result, links.map(Box::new)));
     }
 
     pub fn add_sitemap(&mut self, mut result: Box<SitemapResult>) {
@@ -130,7 +130,7 @@ impl ResultCollector {
             list: mem::take(&mut result.pages),
             resolved: 0,
         };
-        self.add(Finding::Sitemap(result, links));
+        self.add(Finding::Sitemap(result, Box::new(links)));
     }
 
     pub fn add_refetch(&mut self, Refetch { pages, sitemaps }: Refetch) {

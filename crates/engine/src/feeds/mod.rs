@@ -13,6 +13,7 @@ mod intake;
 pub(crate) mod lookup;
 mod mirror;
 pub(crate) mod mirror_url;
+mod momentum;
 mod moves;
 mod overview;
 pub(crate) mod predecessors;

@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
-use mannerly_policy::{Note, SECOND, words};
+use mannerly_policy::{MINUTE, Note, SECOND, words};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 /// Longer than a frozen node can keep a lock, which the others get over by themselves.
 const HANGING_WRITE: Duration = SECOND.saturating_mul(10);
+const STALLED_CHECKS: Duration = MINUTE;
 
 /// The service is well.
 #[derive(Debug, Serialize, ToSchema)]
@@ -19,6 +20,7 @@ pub struct Health {
 pub(super) struct VitalSigns {
     pub can_read: bool,
     pub longest_pending_write: Duration,
+    pub checks_stalled_for: Duration,
     pub failing_jobs: Vec<&'static str>,
 }
 
@@ -41,6 +43,34 @@ impl VitalSigns {
             let message = format!("these jobs failed, and are tried again: {jobs}");
             return Err(Note::new("jobs_failing", message));
         }
+        if self.checks_stalled_for >= STALLED_CHECKS {
+            let message = format!(
+                "feeds are due, and no check has moved for over {}; look at the load of this \
+                 machine and of the database, or restart the service",
+                words::duration(STALLED_CHECKS)
+            );
+            return Err(Note::new("checks_stalled", message));
+        }
         Ok(Health { status: "ok" })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn checks_that_stand_still_for_a_minute_are_a_fault() {
+        let fault = |checks_stalled_for| {
+            let signs = VitalSigns {
+                can_read: true,
+                longest_pending_write: Duration::ZERO,
+                checks_stalled_for,
+                failing_jobs: Vec::new(),
+            };
+            signs.judge().err().map(|note| note.code.to_string())
+        };
+        assert_eq!(fault(MINUTE - SECOND), None);
+        assert_eq!(fault(MINUTE).as_deref(), Some("checks_stalled"));
     }
 }

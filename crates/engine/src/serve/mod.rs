@@ -86,6 +86,7 @@ impl Service {
         let signs = VitalSigns {
             can_read: self.probe(events::latest).await.is_some(),
             longest_pending_write: self.engine().store().longest_pending_write(),
+            checks_stalled_for: self.engine().scheduler.stalled_for(),
             failing_jobs: self.0.supervisor.failing_jobs(),
         };
         signs.judge()

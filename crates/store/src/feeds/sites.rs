@@ -9,8 +9,39 @@ use mannerly_policy::nodes::Partitions;
 use mannerly_policy::{Site, Time};
 
 use crate::processes::ProcessId;
-use crate::sql::{Rows, params};
+use crate::sql::{Rows, from_row, params};
 use crate::{Result, Tx};
+
+#[derive(Debug, Clone)]
+pub struct ClaimedSite {
+    pub site: Site,
+    pub was_prompt: bool,
+}
+
+from_row!(ClaimedSite: site, was_prompt);
+
+/// When the first of the unclaimed sites is ready, and the first of the prompt ones among them.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct NextReady {
+    pub any: Option<Time>,
+    pub prompt: Option<Time>,
+}
+
+from_row!(NextReady: any, prompt);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Among {
+    All,
+    Prompt,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Release {
+    /// It does not hold if a feed was made due earlier.
+    pub not_before: Time,
+    /// `None` if no feed was checked.
+    pub was_prompt: Option<bool>,
+}
 
 /// Notes that one of each site's feeds is due then. A site may be named more than once.
 pub fn mark_due<'a>(tx: &Tx, due: impl IntoIterator<Item = (&'a Site, Time)>) -> Result<()> {
@@ -39,20 +70,34 @@ pub fn put_first(tx: &Tx, site: &Site) -> Result<()> {
     tx.execute(sql, params![site, Time::UNIX_EPOCH])
 }
 
-/// The sites with a feed that is due by then, paused or not, the longest overdue first.
+/// The sites with a feed that is due by then, paused or not: prompt ones first, and then the
+/// longest overdue.
 pub fn due(tx: &Tx, by: Time) -> Result<Vec<Site>> {
-    tx.all("SELECT site FROM feed_sites WHERE due_at <= ?1 ORDER BY due_at", params![by])
+    let sql = "SELECT site FROM feed_sites WHERE due_at <= ?1 ORDER BY was_prompt DESC, due_at";
+    tx.all(sql, params![by])
 }
 
-/// When the first of the unclaimed sites is ready.
-pub fn next_ready(tx: &Tx, partitions: &Partitions) -> Result<Option<Time>> {
-    tx.optional(
-        "SELECT ready_at FROM feed_sites
-         WHERE claimed_by IS NULL AND ready_at IS NOT NULL
-             AND substr(?1, CAST(partition + 1 AS INTEGER), 1) = '1'
-         ORDER BY ready_at LIMIT 1",
-        params![partitions],
+/// The condition for free sites in the partitions of parameter 1.
+fn unclaimed(among: Among) -> String {
+    let promptness = match among {
+        Among::All => "",
+        Among::Prompt => "AND was_prompt = 1",
+    };
+    format!(
+        "claimed_by IS NULL {promptness} AND substr(?1, CAST(partition + 1 AS INTEGER), 1) = '1'"
     )
+}
+
+pub fn next_ready(tx: &Tx, partitions: &Partitions) -> Result<NextReady> {
+    let first = |among| {
+        format!(
+            "SELECT ready_at FROM feed_sites WHERE {} AND ready_at IS NOT NULL
+             ORDER BY ready_at LIMIT 1",
+            unclaimed(among)
+        )
+    };
+    let sql = format!("SELECT ({}), ({})", first(Among::All), first(Among::Prompt));
+    tx.one(&sql, params![partitions])
 }
 
 /// Claims the sites that have been ready the longest.
@@ -61,28 +106,29 @@ pub fn claim_ready(
     process: ProcessId,
     partitions: &Partitions,
     now: Time,
-    limit: usize,
-) -> Result<Vec<Site>> {
-    tx.all(
-        "UPDATE feed_sites SET claimed_by = ?1, news = 0 WHERE site IN (
-             SELECT site FROM feed_sites
-             WHERE claimed_by IS NULL AND ready_at <= ?3
-                 AND substr(?2, CAST(partition + 1 AS INTEGER), 1) = '1'
-             ORDER BY ready_at LIMIT ?4)
+    (among, limit): (Among, usize),
+) -> Result<Vec<ClaimedSite>> {
+    if limit == 0 {
+        return Ok(Vec::new());
+    }
+    let sql = format!(
+        "UPDATE feed_sites SET claimed_by = ?2, news = 0 WHERE site IN (
+             SELECT site FROM feed_sites WHERE {} AND ready_at <= ?3 ORDER BY ready_at LIMIT ?4)
              AND claimed_by IS NULL
-         RETURNING site",
-        params![process, partitions, now, limit],
-    )
+         RETURNING site, was_prompt",
+        unclaimed(among)
+    );
+    tx.all(&sql, params![partitions, process, now, limit])
 }
 
 /// Claims the sites even if they are paused. Returns those that were not claimed already.
-pub fn claim(tx: &Tx, process: ProcessId, sites: &[Site]) -> Result<Vec<Site>> {
+pub fn claim(tx: &Tx, process: ProcessId, sites: &[Site]) -> Result<Vec<ClaimedSite>> {
     let mut rows = Rows::default();
     for site in sites {
         rows.push(params![site, process]);
     }
     let sql = "UPDATE feed_sites SET claimed_by = process, news = 0 FROM batch
-               WHERE site = wanted AND claimed_by IS NULL RETURNING site";
+               WHERE site = wanted AND claimed_by IS NULL RETURNING site, was_prompt";
     tx.all_for_rows("wanted, process", sql, rows)
 }
 
@@ -97,25 +143,27 @@ pub fn take_new_due_feeds(tx: &Tx, process: ProcessId) -> Result<Vec<Site>> {
     tx.all(sql, params![process])
 }
 
-/// Frees each site until its next feed is due, or until the time given unless one was made due earlier.
-pub fn release(tx: &Tx, process: ProcessId, not_before: &HashMap<&Site, Time>) -> Result<()> {
+/// Frees each site until its next feed is due.
+pub fn release(tx: &Tx, process: ProcessId, releases: &HashMap<&Site, Release>) -> Result<()> {
     // The sites are locked before their feeds are read, so none is brought forward unseen.
     let sql = format!(
-        "SELECT site, claimed_by, news FROM batch CROSS JOIN feed_sites WHERE site = wanted {}",
+        "SELECT site, was_prompt, claimed_by, news FROM batch CROSS JOIN feed_sites
+         WHERE site = wanted {}",
         tx.locking("feed_sites")
     );
-    let mut sites: Vec<(Site, Option<ProcessId>, bool)> =
-        tx.all_for_rows("wanted", &sql, Rows::of(not_before.keys()))?;
+    let mut sites: Vec<(ClaimedSite, Option<ProcessId>, bool)> =
+        tx.all_for_rows("wanted", &sql, Rows::of(releases.keys()))?;
     sites.retain(|(_, claimant, _)| *claimant == Some(process));
-    let first_due = super::due::next(tx, sites.iter().map(|(site, ..)| (site, Time::MIN)))?;
+    let first_due = super::due::next(tx, sites.iter().map(|(one, ..)| (&one.site, Time::MIN)))?;
 
     let mut rows = Rows::default();
-    for (site, _, has_news) in &sites {
-        let due = first_due.get(site).copied();
-        let ready = if *has_news { due } else { due.map(|due| due.max(not_before[site])) };
-        rows.push(params![site, None::<ProcessId>, due, ready]);
+    for (ClaimedSite { site, was_prompt }, _, has_news) in &sites {
+        let (release, due) = (releases[site], first_due.get(site).copied());
+        let ready = if *has_news { due } else { due.map(|due| due.max(release.not_before)) };
+        let was_prompt = release.was_prompt.unwrap_or(*was_prompt);
+        rows.push(params![site, None::<ProcessId>, due, ready, was_prompt]);
     }
-    tx.update_rows("feed_sites", "site", "claimed_by, due_at, ready_at", rows)
+    tx.update_rows("feed_sites", "site", "claimed_by, due_at, ready_at, was_prompt", rows)
 }
 
 /// In order. A site stays here after its last feed has left.

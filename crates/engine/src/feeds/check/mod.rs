@@ -21,8 +21,8 @@ use bytes::Bytes;
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use mannerly_fetch::{FailedAttempt, Permit, Routed};
+use mannerly_policy::Time;
 use mannerly_policy::connectivity::NetworkVerdict;
-use mannerly_policy::{Note, Time};
 use mannerly_store::Result;
 use mannerly_store::checks::Check;
 use mannerly_store::feeds::{Feed, FeedId};
@@ -62,7 +62,10 @@ pub(super) enum ResponseSource {
 }
 
 pub(super) enum CheckEnd {
-    Recorded(Check),
+    Recorded {
+        check: Check,
+        was_prompt: bool,
+    },
     /// The site refused, or may have. The site's worker queues the feed again.
     Retry(Box<FailedAttempt>),
     /// The feed was moved, merged or erased meanwhile, so the response is not its own any more.
@@ -103,6 +106,7 @@ impl Checker {
         {
             return Ok(CheckEnd::Offline(since));
         }
+        let was_prompt = response.was_prompt;
         if response.is_web_page() {
             response = discovery::first_linked_feed(&fetcher, feed, response).await;
         }
@@ -128,7 +132,7 @@ impl Checker {
         {
             return Box::pin(self.check(feed, ResponseSource::Known(moved), started)).await;
         }
-        Ok(CheckEnd::Recorded(check))
+        Ok(CheckEnd::Recorded { check, was_prompt })
     }
 
     /// [`Checker::check`], where a document that trips up a parser stops no other feed's check.

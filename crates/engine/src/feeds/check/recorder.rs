@@ -50,7 +50,9 @@ impl Recorder {
                 earlier,
                 is_last,
             };
-            match self.write(write).await? {
+            let end = self.write(write).await?;
+            self.intake.momentum.moved();
+            match end {
                 WriteEnd::Recorded(check) => {
                     // New readers, or the first post after a quiet time, may bring a check forward.
                     if record.merging.is_some() || record.is_push() {

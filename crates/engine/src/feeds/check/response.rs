@@ -32,6 +32,7 @@ pub(crate) struct FeedResponse {
     pub(super) is_transient: bool,
     /// If the request was never sent, nothing counts as a failure.
     pub(super) was_requested: bool,
+    pub(super) was_prompt: bool,
     /// The route that it came by, and which to try first next time. `None` if it came by none.
     pub(super) route: Option<(Arc<str>, Preference)>,
 }
@@ -54,6 +55,7 @@ impl FeedResponse {
             redirects,
             is_transient: false,
             was_requested: true,
+            was_prompt: false,
             route: None,
         }
     }
@@ -119,7 +121,8 @@ impl Fetcher<'_> {
             FetchEnd::Failed(error) => FeedResponse::failed(error.note()),
         };
         let redirects = Redirects::of(feed, &fetched.redirects);
-        FeedResponse { route: Some((route, preference)), redirects, is_transient, ..response }
+        let (route, was_prompt) = (Some((route, preference)), fetched.was_prompt);
+        FeedResponse { route, redirects, is_transient, was_prompt, ..response }
     }
 
     /// Reads another URL for the feed, in full, whatever the feed has seen before.

@@ -29,6 +29,7 @@ pub(crate) use marker::Markers;
 pub(super) use parsed::ParsedFeed;
 pub(crate) use parser::{FeedParser, ParseFailure, Unparsed};
 
+use super::momentum::{Momentum, Waiting};
 use crate::cpu::CpuPool;
 use compare::match_entries;
 
@@ -40,6 +41,7 @@ const BACKED_UP: usize = 512;
 pub(crate) struct Intake {
     pub cpu: CpuPool,
     pub parser: FeedParser,
+    pub momentum: Momentum,
     markers: Option<Markers>,
     /// The responses that wait for a core or for the database.
     waiting: TaskTracker,
@@ -49,7 +51,8 @@ impl Intake {
     /// One for each process.
     pub(crate) fn new(cpu: CpuPool, limits: FeedLimits) -> Self {
         let parser = FeedParser::new(cpu.clone(), limits);
-        Self { cpu, parser, markers: None, waiting: TaskTracker::new() }
+        let (momentum, waiting) = Default::default();
+        Self { cpu, parser, momentum, markers: None, waiting }
     }
 
     /// The same intake, which leaves a marker while it parses a large document.
@@ -63,9 +66,9 @@ impl Intake {
         self.waiting.len() > BACKED_UP
     }
 
-    /// Counts a response toward [`Intake::is_backed_up`] until the token is dropped.
-    pub(super) fn count_waiting(&self) -> TaskTrackerToken {
-        self.waiting.token()
+    /// Counts a response toward [`Intake::is_backed_up`] until the tokens are dropped.
+    pub(super) fn count_waiting(&self) -> (TaskTrackerToken, Waiting) {
+        (self.waiting.token(), self.momentum.wait())
     }
 
     pub(super) async fn parse(

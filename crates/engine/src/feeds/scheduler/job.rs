@@ -69,7 +69,12 @@ impl QueuedFeed {
 
 /// How a feed's task ended.
 pub(super) enum TaskEnd {
-    Done(FeedId),
+    Checked {
+        feed: FeedId,
+        was_prompt: bool,
+    },
+    /// It needs no check any more.
+    Dropped(FeedId),
     Requeue(QueueEntry<Box<QueuedFeed>>, RetryDecision),
     /// The feed gave up its turn to wait for our own network, which has since come back.
     Unsent(QueueEntry<Box<QueuedFeed>>),
@@ -90,7 +95,7 @@ impl SiteJob {
         grace: Duration,
         progress: PollProgress,
     ) -> Self {
-        let site_store = SiteStore::new(&checker.context, process);
+        let site_store = SiteStore::new(&checker.context, checker.intake.momentum.clone(), process);
         let network_waits = NetworkWaits::new(&checker.context);
         Self { checker, site_store, network_waits, site_sync, process, scope, grace, progress }
     }
@@ -115,7 +120,7 @@ impl SiteJob {
         if started.since(queued.read_at) > ROW_STALE_AFTER {
             match self.load_due(&queued.feed.site, vec![queued.feed.id]).await?.pop() {
                 Some(feed) => queued.feed = feed,
-                None => return Ok(TaskEnd::Done(queued.feed.id)),
+                None => return Ok(TaskEnd::Dropped(queued.feed.id)),
             }
         }
         if !self.checker.network.lets_through(&queued.feed) {
@@ -157,15 +162,16 @@ impl SiteJob {
     }
 
     fn count(&self, feed: &Feed, started: Time, end: CheckEnd) -> TaskEnd {
-        if let CheckEnd::Offline(since) = end {
-            return TaskEnd::Offline { feed: feed.id, since };
+        match end {
+            CheckEnd::Recorded { check, was_prompt } => {
+                let lateness = started.since(feed.due.unwrap_or(started));
+                self.progress.count(&check, lateness);
+                self.checker.totals.lock().count(&check, lateness);
+                TaskEnd::Checked { feed: feed.id, was_prompt }
+            }
+            CheckEnd::Offline(since) => TaskEnd::Offline { feed: feed.id, since },
+            CheckEnd::Retry(_) | CheckEnd::Obsolete => TaskEnd::Dropped(feed.id),
         }
-        if let CheckEnd::Recorded(check) = end {
-            let lateness = started.since(feed.due.unwrap_or(started));
-            self.progress.count(&check, lateness);
-            self.checker.totals.lock().count(&check, lateness);
-        }
-        TaskEnd::Done(feed.id)
     }
 
     /// Reads those of the feeds that are still due.

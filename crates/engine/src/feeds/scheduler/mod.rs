@@ -146,6 +146,11 @@ impl Scheduler {
         *self.checker.totals.lock()
     }
 
+    /// For how long feeds have waited on this process, with none getting any further.
+    pub(crate) fn stalled_for(&self) -> Duration {
+        self.checker.intake.momentum.stalled_for()
+    }
+
     async fn ask_for_check(&self, feed: FeedRef) -> Result<(Feed, Time)> {
         let write = self.checker.context.try_write_and_wake(move |tx| {
             let mut feed = lookup::feed(tx, &feed)?;

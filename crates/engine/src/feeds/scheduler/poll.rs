@@ -4,7 +4,8 @@ use std::collections::VecDeque;
 use std::time::Duration;
 
 use mannerly_policy::{Site, Time};
-use mannerly_store::feeds::{self, FeedId, due, sites};
+use mannerly_store::feeds::sites::{self, Among};
+use mannerly_store::feeds::{self, FeedId, due};
 use mannerly_store::{Result, Tx};
 
 use super::job::{JobScope, SiteJob};
@@ -23,7 +24,7 @@ pub(super) async fn run(workers: &mut Workers, mut waiting: VecDeque<Site>) -> R
     let mut with_others = Vec::new();
     let mut next_look = clock.now() + LOOK_EVERY;
     while !stop.is_cancelled() {
-        let count = workers.sites_wanted().min(waiting.len());
+        let count = workers.sites_wanted().any.min(waiting.len());
         with_others.extend(claim(workers, waiting.drain(..count).collect()).await?);
         if waiting.is_empty() && with_others.is_empty() && workers.is_idle() {
             break;
@@ -31,7 +32,7 @@ pub(super) async fn run(workers: &mut Workers, mut waiting: VecDeque<Site>) -> R
         tokio::select! {
             biased;
             () = stop.cancelled() => {}
-            changed = workers.changed(!waiting.is_empty()) => changed?,
+            changed = workers.changed(waiting.front().map(|_| Among::All)) => changed?,
             () = clock.sleep_until(next_look), if !with_others.is_empty() => {
                 workers.process.free_dead_claims().await?;
                 if clock.now() >= give_up {
@@ -54,7 +55,7 @@ async fn claim(workers: &mut Workers, sites: Vec<Site>) -> Result<Vec<Site>> {
     let write = workers.job.context().write_yielding(move |tx| {
         let mut wanted = with_work(tx, &sites, scope)?;
         let claimed = sites::claim(tx, process, &wanted)?;
-        wanted.retain(|site| !claimed.contains(site));
+        wanted.retain(|site| claimed.iter().all(|one| one.site != *site));
         Ok((claimed, wanted))
     });
     let (claimed, with_others) = write.await?;

@@ -5,7 +5,7 @@ use std::time::Duration;
 use mannerly_policy::Time;
 use mannerly_policy::nodes::Partitions;
 use mannerly_store::Result;
-use mannerly_store::feeds::sites;
+use mannerly_store::feeds::sites::{self, Among, NextReady};
 
 use super::workers::Workers;
 
@@ -15,24 +15,31 @@ pub(super) async fn run(workers: &mut Workers, look_every: Duration) -> Result<(
     let clock = context.clock;
     let mut partitions = context.door.ownership().partitions();
     let mut next_look = clock.now();
-    let mut next_ready = None;
+    let mut next_ready = NextReady::default();
+    let momentum = workers.job.checker.intake.momentum.clone();
+    let mut unserved = None;
     while !stop.is_cancelled() {
+        unserved.get_or_insert_with(|| momentum.wait());
         if next_look <= clock.now() {
             workers.process.free_dead_claims().await?;
             next_look = clock.now() + look_every;
         }
         let owned = *partitions.borrow();
         next_ready = claim_ready(workers, owned, next_ready).await?;
-        let is_overdue = next_ready.is_some_and(|ready| ready <= clock.now());
-        let wake = match next_ready {
-            Some(ready) if !is_overdue => ready.min(next_look),
-            _ => next_look,
-        };
+        let now = clock.now();
+        let overdue = [(Among::Prompt, next_ready.prompt), (Among::All, next_ready.any)]
+            .into_iter()
+            .find_map(|(among, ready)| is_ready(ready, now).then_some(among));
+        if overdue.is_none() {
+            unserved = None;
+        }
+        let upcoming = [next_ready.any, next_ready.prompt].into_iter().flatten();
+        let wake = upcoming.filter(|&ready| ready > now).fold(next_look, Time::min);
         tokio::select! {
             biased;
             () = stop.cancelled() => {}
             Ok(()) = partitions.changed() => workers.stop_outside(*partitions.borrow()),
-            changed = workers.changed(is_overdue) => changed?,
+            changed = workers.changed(overdue) => changed?,
             () = context.schedule_changed.notified() => {}
             () = clock.sleep_until(wake) => {}
         }
@@ -40,16 +47,23 @@ pub(super) async fn run(workers: &mut Workers, look_every: Duration) -> Result<(
     Ok(())
 }
 
+fn is_ready(ready: Option<Time>, now: Time) -> bool {
+    ready.is_some_and(|ready| ready <= now)
+}
+
 /// Starts workers for the sites that are ready, and wakes those whose feeds were brought forward.
 /// Returns when the next site is ready. Passing that in as `next_ready` next time saves a query.
 async fn claim_ready(
     workers: &mut Workers,
     partitions: Partitions,
-    next_ready: Option<Time>,
-) -> Result<Option<Time>> {
+    next_ready: NextReady,
+) -> Result<NextReady> {
     let (context, process) = (workers.job.context(), workers.job.process);
     let (now, wanted) = (context.clock.now(), workers.sites_wanted());
-    let can_start = |ready: Option<Time>| wanted > 0 && ready.is_some_and(|ready| ready <= now);
+    let can_start = |ready: NextReady| {
+        wanted.any > 0 && is_ready(ready.any, now)
+            || wanted.prompt > 0 && is_ready(ready.prompt, now)
+    };
     if !can_start(next_ready) {
         let read = context.read(move |tx| {
             Ok((sites::next_ready(tx, &partitions)?, sites::with_new_due_feeds(tx, process)?))
@@ -62,7 +76,9 @@ async fn claim_ready(
 
     let write = context.write_yielding(move |tx| {
         let changed = sites::take_new_due_feeds(tx, process)?;
-        let claimed = sites::claim_ready(tx, process, &partitions, now, wanted)?;
+        let claim = |wanted| sites::claim_ready(tx, process, &partitions, now, wanted);
+        let mut claimed = claim((Among::All, wanted.any))?;
+        claimed.extend(claim((Among::Prompt, wanted.prompt))?);
         Ok((changed, claimed, sites::next_ready(tx, &partitions)?))
     });
     let (changed, claimed, next_ready) = write.await?;

@@ -3,12 +3,14 @@
 use std::collections::HashMap;
 
 use mannerly_policy::{Site, Time};
-use mannerly_store::feeds::{self, Feed, FeedId, due, sites};
+use mannerly_store::feeds::sites::{self, Release};
+use mannerly_store::feeds::{self, Feed, FeedId, due};
 use mannerly_store::processes::ProcessId;
 use mannerly_store::{Result, Tx};
 
 use super::due_feeds::DueFeeds;
 use crate::batcher::Batcher;
+use crate::feeds::momentum::Momentum;
 use crate::feeds::{FeedContext, FeedTransaction, schedule};
 
 const SITES_PER_BATCH: usize = 256;
@@ -16,9 +18,10 @@ const FEEDS_PER_BATCH: usize = 1024;
 
 pub(super) struct SiteStore {
     context: FeedContext,
+    momentum: Momentum,
     rankings: Batcher<(Site, Time), DueFeeds>,
     loads: Batcher<WantedFeeds, LoadedFeeds>,
-    releases: Batcher<(Site, Option<Postponement>), ()>,
+    releases: Batcher<FinishedSite, ()>,
 }
 
 struct WantedFeeds {
@@ -34,6 +37,12 @@ struct LoadedFeeds {
     put_off: Vec<FeedId>,
 }
 
+pub(super) struct FinishedSite {
+    pub site: Site,
+    pub postponement: Option<Postponement>,
+    pub was_prompt: Option<bool>,
+}
+
 /// Some of a site's feeds were left due, because their host pauses.
 #[derive(Clone, Copy)]
 pub(super) struct Postponement {
@@ -45,7 +54,7 @@ pub(super) struct Postponement {
 }
 
 impl SiteStore {
-    pub fn new(context: &FeedContext, process: ProcessId) -> Self {
+    pub fn new(context: &FeedContext, momentum: Momentum, process: ProcessId) -> Self {
         let shared = context.clone();
         let rankings = Batcher::new(SITES_PER_BATCH, move |sites: Vec<_>| {
             let context = shared.clone();
@@ -61,15 +70,17 @@ impl SiteStore {
             let context = shared.clone();
             async move { context.write_yielding(move |tx| release_all(tx, process, &sites)).await }
         });
-        Self { context: context.clone(), rankings, loads, releases }
+        Self { context: context.clone(), momentum, rankings, loads, releases }
     }
 
     pub async fn rank(&self, site: Site, by: Time) -> Result<DueFeeds> {
+        let _waiting = self.momentum.wait();
         self.rankings.submit((site, by), 1).await
     }
 
     /// Reads those of the feeds that are still due. One that is put off gets its new due time here.
     pub async fn load_due(&self, site: Site, ids: Vec<FeedId>, due_by: Time) -> Result<Vec<Feed>> {
+        let _waiting = self.momentum.wait();
         let rows = ids.len();
         let LoadedFeeds { due, put_off } =
             self.loads.submit(WantedFeeds { site, ids, due_by }, rows).await?;
@@ -83,8 +94,9 @@ impl SiteStore {
         Ok(due)
     }
 
-    pub async fn release(&self, site: Site, postponement: Option<Postponement>) -> Result<()> {
-        self.releases.submit((site, postponement), 1).await
+    pub async fn release(&self, site: FinishedSite) -> Result<()> {
+        let _waiting = self.momentum.wait();
+        self.releases.submit(site, 1).await
     }
 }
 
@@ -109,23 +121,20 @@ fn load_all(tx: &FeedTransaction, wanted: &[WantedFeeds]) -> Result<Vec<LoadedFe
     Ok(all)
 }
 
-fn release_all(
-    tx: &Tx,
-    process: ProcessId,
-    released: &[(Site, Option<Postponement>)],
-) -> Result<Vec<()>> {
-    let postponed = released.iter().filter_map(|(site, one)| Some((site, one.as_ref()?.ranked_by)));
+fn release_all(tx: &Tx, process: ProcessId, finished: &[FinishedSite]) -> Result<Vec<()>> {
+    let postponed =
+        finished.iter().filter_map(|one| Some((&one.site, one.postponement?.ranked_by)));
     let others_due = due::next(tx, postponed)?;
-    let mut not_before = HashMap::new();
-    for (site, postponement) in released {
-        let time = match (postponement, others_due.get(site)) {
+    let mut releases = HashMap::new();
+    for FinishedSite { site, postponement, was_prompt } in finished {
+        let not_before = match (postponement, others_due.get(site)) {
             (None, _) => Time::MIN,
             (Some(pause), None) => pause.until,
             // While one host pauses, the feeds of the site's other hosts still fall due.
             (Some(pause), Some(&due)) => due.max(pause.others_not_before).min(pause.until),
         };
-        not_before.insert(site, time);
+        releases.insert(site, Release { not_before, was_prompt: *was_prompt });
     }
-    sites::release(tx, process, &not_before)?;
-    Ok(vec![(); released.len()])
+    sites::release(tx, process, &releases)?;
+    Ok(vec![(); finished.len()])
 }

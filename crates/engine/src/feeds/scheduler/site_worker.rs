@@ -10,6 +10,7 @@ use mannerly_fetch::{Run, RunStep};
 use mannerly_policy::{MINUTE, SECOND, Site, Time};
 use mannerly_store::Result;
 use mannerly_store::feeds::FeedId;
+use mannerly_store::feeds::sites::ClaimedSite;
 use tokio::sync::{Notify, OwnedSemaphorePermit};
 use tokio::task::{JoinError, JoinSet};
 use tokio::time::{sleep, timeout};
@@ -17,7 +18,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::due_feeds::DueFeeds;
 use super::job::{JobScope, LastAttempt, QueuedFeed, SiteJob, TaskEnd};
-use super::site_store::Postponement;
+use super::site_store::{FinishedSite, Postponement};
 use crate::feeds::check::{self, FeedResponse, ResponseSource};
 
 /// Rows are read when fewer than this wait for their turn.
@@ -51,12 +52,14 @@ struct SiteWorker {
     checks: JoinSet<Result<TaskEnd>>,
     /// The earliest time at which a feed that was postponed can be checked.
     postponed_until: Option<Time>,
+    /// Whether any feed was answered promptly. `None` until one has been checked.
+    was_prompt: Option<bool>,
 }
 
 /// Checks the feeds, and releases the site.
 pub(super) async fn run(
     job: Arc<SiteJob>,
-    site: Site,
+    site: ClaimedSite,
     signals: Signals,
     slot: Option<OwnedSemaphorePermit>,
 ) -> Result<()> {
@@ -69,9 +72,12 @@ pub(super) async fn run(
 }
 
 impl SiteWorker {
-    fn new(job: Arc<SiteJob>, site: Site) -> Self {
+    fn new(job: Arc<SiteJob>, ClaimedSite { site, was_prompt }: ClaimedSite) -> Self {
         let limits = job.context().config.feeds.limits();
         let run = job.context().door.run(&site, limits);
+        if was_prompt {
+            run.expect_prompt();
+        }
         Self {
             run: match job.scope {
                 JobScope::Ongoing => run,
@@ -85,6 +91,7 @@ impl SiteWorker {
             taken: HashSet::new(),
             checks: JoinSet::new(),
             postponed_until: None,
+            was_prompt: None,
         }
     }
 
@@ -200,8 +207,12 @@ impl SiteWorker {
 
     fn on_task_end(&mut self, end: TaskEnd) {
         match end {
-            TaskEnd::Done(id) => {
-                self.taken.remove(&id);
+            TaskEnd::Checked { feed, was_prompt } => {
+                self.taken.remove(&feed);
+                *self.was_prompt.get_or_insert(false) |= was_prompt;
+            }
+            TaskEnd::Dropped(feed) => {
+                self.taken.remove(&feed);
             }
             TaskEnd::Requeue(entry, decision) => {
                 if let Some(entry) = self.run.requeue(entry, decision) {
@@ -273,7 +284,7 @@ impl SiteWorker {
 
     async fn release(self) -> Result<()> {
         let others_not_before = self.paused_until().unwrap_or(self.now() + MINUTE);
-        let Self { job, site, due, postponed_until, run, checks, .. } = self;
+        let Self { job, site, due, postponed_until, was_prompt, run, checks, .. } = self;
         // Nothing of this worker may still run when the next one claims the site.
         drop((checks, run));
         job.progress.set_pause(&site, None);
@@ -281,7 +292,7 @@ impl SiteWorker {
         let ranked_by = due.ranked_by().unwrap_or(Time::MIN);
         let postponement =
             postponed_until.map(|until| Postponement { until, ranked_by, others_not_before });
-        job.site_store.release(site, postponement).await
+        job.site_store.release(FinishedSite { site, postponement, was_prompt }).await
     }
 }
 

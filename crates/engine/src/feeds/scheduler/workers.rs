@@ -7,6 +7,7 @@ use std::time::Duration;
 use mannerly_policy::nodes::Partitions;
 use mannerly_policy::{Site, Time};
 use mannerly_store::Result;
+use mannerly_store::feeds::sites::{Among, ClaimedSite};
 use tokio::sync::{Notify, Semaphore};
 use tokio::task::{self, JoinSet};
 use tokio_util::sync::CancellationToken;
@@ -17,6 +18,8 @@ use crate::process::Process;
 
 /// How many sites are worked on at once. One that pauses or hangs gives its slot up.
 const SLOTS: usize = 1024;
+/// So many more are kept for sites that were prompt last time.
+const PROMPT_SLOTS: usize = 256;
 const SITES_PER_CLAIM: usize = 128;
 /// While checks are backed up, only one site is started in this time: none then waits for ever.
 const BACKED_UP_START_GAP: Duration = Duration::from_millis(200);
@@ -27,9 +30,17 @@ pub(super) struct Workers {
     pub process: Process,
     pub stop: CancellationToken,
     slots: Arc<Semaphore>,
+    prompt_slots: Arc<Semaphore>,
     tasks: JoinSet<(Site, Result<()>)>,
     by_site: HashMap<Site, (task::Id, Signals)>,
     last_start: Time,
+}
+
+/// How many sites to claim next: of any kind, and then of the prompt ones.
+#[derive(Clone, Copy)]
+pub(super) struct SitesWanted {
+    pub any: usize,
+    pub prompt: usize,
 }
 
 impl Workers {
@@ -39,14 +50,14 @@ impl Workers {
             process,
             stop: stop.child_token(),
             slots: Arc::new(Semaphore::new(SLOTS)),
+            prompt_slots: Arc::new(Semaphore::new(PROMPT_SLOTS)),
             tasks: JoinSet::new(),
             by_site: HashMap::new(),
             last_start: Time::MIN,
         }
     }
 
-    /// How many sites to claim next.
-    pub fn sites_wanted(&self) -> usize {
+    pub fn sites_wanted(&self) -> SitesWanted {
         let wanted = if !self.job.checker.intake.is_backed_up() {
             SITES_PER_CLAIM
         } else if self.job.context().clock.now().since(self.last_start) >= BACKED_UP_START_GAP {
@@ -54,23 +65,27 @@ impl Workers {
         } else {
             0
         };
-        self.slots.available_permits().min(wanted)
+        let any = self.slots.available_permits().min(wanted);
+        SitesWanted { any, prompt: self.prompt_slots.available_permits().min(wanted - any) }
     }
 
     pub fn is_idle(&self) -> bool {
         self.tasks.is_empty()
     }
 
-    /// The site must be claimed. Its worker releases it.
-    pub fn start(&mut self, site: Site) {
+    /// The site's worker releases it.
+    pub fn start(&mut self, claimed: ClaimedSite) {
+        let site = claimed.site.clone();
         let signals =
             Signals { schedule_changed: Arc::new(Notify::new()), stop: self.stop.child_token() };
-        let slot = self.slots.clone().try_acquire_owned().ok();
-        let worker = site_worker::run(self.job.clone(), site.clone(), signals.clone(), slot);
+        let slot = self.slots.clone().try_acquire_owned();
+        let slot = slot.or_else(|_| self.prompt_slots.clone().try_acquire_owned()).ok();
+        let worker = site_worker::run(self.job.clone(), claimed, signals.clone(), slot);
         let ended_site = site.clone();
         let task = self.tasks.spawn(async { (ended_site, worker.await) });
         self.by_site.insert(site, (task.id(), signals));
         self.last_start = self.job.context().clock.now();
+        self.job.checker.intake.momentum.moved();
     }
 
     /// Tells a site's worker that one of its feeds was brought forward.
@@ -89,19 +104,20 @@ impl Workers {
         }
     }
 
-    /// Waits until a worker has ended or, if one is wanted, until a slot may be free. Cancelling
-    /// this loses nothing.
-    pub async fn changed(&mut self, wants_slot: bool) -> Result<()> {
+    /// Waits until a worker has ended, or a slot may be free for the sites that are `waiting`.
+    /// Cancelling this loses nothing.
+    pub async fn changed(&mut self, waiting: Option<Among>) -> Result<()> {
         let is_backed_up = self.job.checker.intake.is_backed_up();
-        let slot = async {
+        let free_slot = async |slots: &Semaphore| {
             if is_backed_up {
                 tokio::time::sleep(BACKED_UP_LOOK_EVERY).await;
             }
-            self.slots.acquire().await
+            drop(slots.acquire().await);
         };
         let mut ended = tokio::select! {
             Some(ended) = self.tasks.join_next_with_id() => Some(ended),
-            _ = slot, if wants_slot => None,
+            () = free_slot(&self.slots), if waiting.is_some() => None,
+            () = free_slot(&self.prompt_slots), if waiting == Some(Among::Prompt) => None,
             else => std::future::pending().await,
         };
         while let Some(task) = ended.take().or_else(|| self.tasks.try_join_next_with_id()) {
@@ -120,7 +136,7 @@ impl Workers {
         self.stop.cancel();
         let mut result = Ok(());
         while !self.is_idle() {
-            result = result.and(self.changed(false).await);
+            result = result.and(self.changed(None).await);
         }
         result
     }

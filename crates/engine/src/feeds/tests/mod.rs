@@ -22,6 +22,7 @@ mod publisher;
 mod reasons;
 mod service;
 mod silent_limits;
+mod stalls;
 mod steps;
 mod world;
 mod wrong_clocks;
