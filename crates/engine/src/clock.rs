@@ -43,7 +43,7 @@ pub(crate) async fn observe(store: &Store, clock: Clock) -> Result<ClockRecord> 
     let (before, record) = write.await?;
     if record.doubted > before.doubted {
         let last = before.latest.now;
-        tracing::info!(%last, "the clock has leapt ahead; retention believes it after a day");
+        tracing::info!(%last, "the clock has leapt ahead; retention deletes nothing for that today");
     }
     Ok(record)
 }

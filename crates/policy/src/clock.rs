@@ -1,7 +1,7 @@
 //! How far a clock is believed by those who delete things for their age.
 //!
 //! A clock that was set wrong looks just like a machine that was switched off. So a leap ahead
-//! counts only once the clock has kept to it for a day, in which clients can catch up.
+//! counts only once the clock has kept to it for a day.
 
 use std::time::Duration;
 

@@ -44,7 +44,12 @@ impl Retries {
         let backoff = doubled(self.first_wait, failures.count.saturating_sub(1));
         let backoff = with_jitter(backoff, delivery.and(failures.count.to_le_bytes()));
         let wait = backoff.max(asked.unwrap_or_default());
-        (now < end).then(|| end.min(now + wait))
+        if now < end {
+            return Some(end.min(now + wait));
+        }
+        // The last try is made at `end`. If this one is far later, we were stopped or the clock
+        // was set, and the receiver is still owed the tries that it has missed.
+        (now > end + HOUR && wait < self.period).then(|| now + wait)
     }
 }
 
@@ -91,6 +96,17 @@ mod tests {
             let least = doubled(5 * SECOND, times);
             assert!((least..=least + least / 4).contains(&wait), "{wait:?}");
         }
+    }
+
+    #[test]
+    fn a_leap_of_the_clock_costs_no_try() {
+        let mut failures = Failures::default().and_one(Time::UNIX_EPOCH);
+        let mut next = Some(Time::UNIX_EPOCH + 365 * DAY);
+        while let Some(now) = next {
+            failures = failures.and_one(now);
+            next = USUAL.next(StableHash(1), failures, None, now);
+        }
+        assert_eq!(failures.count, 17);
     }
 
     #[test]

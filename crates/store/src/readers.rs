@@ -40,8 +40,16 @@ pub fn save(tx: &Tx, reader: &Reader) -> Result<()> {
     )
 }
 
-pub fn settle(tx: &Tx, reader: ReaderId) -> Result<()> {
-    tx.execute("UPDATE readers SET unsettled = 0 WHERE id = ?1", params![reader])
+pub fn get(tx: &Tx, reader: ReaderId) -> Result<Option<Reader>> {
+    let sql = "SELECT id, name, plan, last_seen, unsettled FROM readers WHERE id = ?1";
+    tx.optional(sql, params![reader])
+}
+
+/// All of the reader's feeds know of this plan and last visit. A later change stays unsettled.
+pub fn settle(tx: &Tx, reader: &Reader) -> Result<()> {
+    let sql = "UPDATE readers SET unsettled = 0
+               WHERE id = ?1 AND plan = ?2 AND last_seen IS NOT DISTINCT FROM ?3";
+    tx.execute(sql, params![reader.id, reader.plan, reader.last_seen])
 }
 
 /// The readers whose last change has not reached all of their feeds.

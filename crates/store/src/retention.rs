@@ -11,7 +11,7 @@ use strum::{AsRefStr, EnumString};
 use crate::events::EventKind;
 use crate::gaps::{self, Log};
 use crate::sql::{Params, params, text_column};
-use crate::{Result, Tx, webhooks};
+use crate::{Result, Tx};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, AsRefStr, EnumString)]
 #[strum(serialize_all = "snake_case")]
@@ -65,7 +65,7 @@ pub struct LogExpiry {
     pub log: ExpiringLog,
     /// The rows up to this position have, whatever their date.
     pub aged_through: i64,
-    /// So have those with an earlier date, but for events that a webhook has yet to get.
+    /// So have those with an earlier date.
     pub dated_before: Time,
     /// A later date comes from a wrong clock, and says nothing of the rows that follow.
     pub horizon: Time,
@@ -84,18 +84,16 @@ pub struct LogStretch {
 impl LogExpiry {
     pub fn stretch_after(self, tx: &Tx, after: i64) -> Result<LogStretch> {
         let Self { log, aged_through, dated_before, horizon } = self;
-        let owed = if log == ExpiringLog::Events { webhooks::first_owed(tx)? } else { None };
-        let owed = owed.map_or(i64::MAX, |first| first.0);
         let ([table, position, date], limit) = (log.names(), log.rows_per_step());
         let sql = format!(
             "SELECT count(*), coalesce(max(id), 0),
                  min(CASE WHEN id <= ?3 OR at < ?4 THEN id END),
-                 min(CASE WHEN id > ?3 AND (at BETWEEN ?4 AND ?5 OR id >= ?6) THEN id END)
+                 min(CASE WHEN id > ?3 AND at BETWEEN ?4 AND ?5 THEN id END)
              FROM (SELECT {position} AS id, {date} AS at FROM {table}
                    WHERE {position} > ?1 ORDER BY {position} LIMIT ?2) step"
         );
         let (rows, end, first_expired, first_kept): (usize, i64, Option<i64>, Option<i64>) =
-            tx.one(&sql, params![after, limit, aged_through, dated_before, horizon, owed])?;
+            tx.one(&sql, params![after, limit, aged_through, dated_before, horizon])?;
         let last = first_kept.map_or(end, |kept| kept - 1);
         Ok(LogStretch {
             after,

@@ -1,6 +1,7 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use crate::pending_writes::PendingWrites;
@@ -14,6 +15,7 @@ const READ_CONNECTIONS: usize = 4;
 const OWN_WRITE_CONNECTIONS: usize = 3;
 /// As long as any other write waits for a lock.
 const YIELDING_PATIENCE: Duration = Duration::from_secs(20);
+const TOUCH_WRITER_EVERY: Duration = Duration::from_secs(2);
 
 /// A handle on one database. Clones share its connections.
 ///
@@ -32,6 +34,7 @@ struct Connections {
     own_writes: Arc<ConnectionPool>,
     lease_writes: Arc<ConnectionPool>,
     pending_writes: PendingWrites,
+    writer_touched: Mutex<Instant>,
 }
 
 impl Store {
@@ -46,6 +49,7 @@ impl Store {
                 own_writes: ConnectionPool::new(&location, OWN_WRITE_CONNECTIONS),
                 lease_writes: ConnectionPool::new(&location, 1),
                 pending_writes: PendingWrites::default(),
+                writer_touched: Mutex::new(Instant::now()),
                 location,
             };
             Ok(Self { connections: Arc::new(connections), fence: None })
@@ -90,16 +94,18 @@ impl Store {
         &self,
         work: impl FnOnce(&Tx) -> Result<T> + Send + 'static,
     ) -> Result<T> {
+        self.keep_process_lock();
         self.write_on(&self.connections.own_writes, TxMode::OwnWrite, work).await
     }
 
     /// Runs `work` beside all other writes, on rows that they may change too, such as feeds. If it
-    /// has to wait for one, it is undone and run again. So it may lock rows in any order, and no
-    /// deadlock ever fails the other write.
+    /// has to wait for one, it is undone and run again. So it may lock rows in any order: in a
+    /// deadlock it gives way, as a rule long before the server would fail either write.
     pub async fn write_yielding<T: Send + 'static>(
         &self,
         work: impl Fn(&Tx) -> Result<T> + Send + Sync + 'static,
     ) -> Result<T> {
+        self.keep_process_lock();
         let _pending = self.connections.pending_writes.add();
         let (work, started) = (Arc::new(work), Instant::now());
         loop {
@@ -117,6 +123,19 @@ impl Store {
         work: impl FnOnce(&Tx) -> Result<T> + Send + 'static,
     ) -> Result<T> {
         self.write_on(&self.connections.lease_writes, TxMode::OwnWrite, work).await
+    }
+
+    /// The lock that shows a command to be alive is on the writer's connection, which a long crawl
+    /// has no use for. An empty write keeps that from being closed as idle, or opens it again.
+    fn keep_process_lock(&self) {
+        if self.fence.is_some() || !self.location().is_shared() {
+            return;
+        }
+        let mut touched = self.connections.writer_touched.lock();
+        if touched.elapsed() >= TOUCH_WRITER_EVERY {
+            *touched = Instant::now();
+            tokio::spawn(self.connections.writer.clone().write(None, |_| Ok(())));
+        }
     }
 
     async fn write_on<T: Send + 'static>(

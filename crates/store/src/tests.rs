@@ -12,7 +12,7 @@ use tokio::task::JoinSet;
 
 use crate::events::{self, EventKind, EventPosition, StoredEvent};
 use crate::feeds::sites;
-use crate::{Result, Store, Tx};
+use crate::{Result, Store, Tx, processes};
 
 async fn open(database: &Database) -> Store {
     Store::open(database.address().parse().unwrap()).await.unwrap()
@@ -120,4 +120,24 @@ async fn in_a_deadlock_the_yielding_write_gives_way_and_both_are_stored() {
     assert!(tries.load(Ordering::Relaxed) > 1);
     let stored = store.read(|tx| events::scan(tx, EventPosition(0), &[], 10)).await.unwrap();
     assert_eq!(stored.found.len(), 2);
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL; run scripts/test"]
+async fn a_command_that_only_writes_its_own_rows_takes_its_lost_lock_again() {
+    let postgres = Postgres::start();
+    let database = postgres.database();
+    let store = open(&database).await;
+    let id = store.write(|tx| processes::join(tx, Time::UNIX_EPOCH)).await.unwrap();
+    database.sql(
+        "SELECT pg_terminate_backend(pid, 10000) FROM pg_stat_activity
+         WHERE datname = current_database() AND pid <> pg_backend_pid()",
+    );
+    assert_eq!(store.read(processes::ended).await.unwrap(), [id]);
+    let crawling = async {
+        while !store.write_own(processes::ended).await.unwrap().is_empty() {
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+    };
+    tokio::time::timeout(mannerly_policy::MINUTE, crawling).await.unwrap();
 }

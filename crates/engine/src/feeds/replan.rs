@@ -21,8 +21,11 @@ pub(crate) const FEEDS_PER_WRITE: usize = 250;
 const SUBSCRIBERS_PER_WRITE: u32 = 20_000;
 
 pub(crate) async fn feeds_of_reader(context: &FeedContext, reader: ReaderId) -> Result<()> {
-    replan_all(context, FeedSelection::FollowedBy(reader)).await?;
-    context.write(move |tx| readers::settle(tx, reader)).await
+    let Some(reader) = context.read(move |tx| readers::get(tx, reader)).await? else {
+        return Ok(());
+    };
+    replan_all(context, FeedSelection::FollowedBy(reader.id)).await?;
+    context.write(move |tx| readers::settle(tx, &reader)).await
 }
 
 pub(crate) async fn opted_out(context: &FeedContext) -> Result<()> {

@@ -23,8 +23,12 @@ pub(super) async fn apply(context: &FeedContext) -> Result<()> {
 
 async fn prune(store: &Store, log: ExpiringLog, age: Duration, record: ClockRecord) -> Result<()> {
     let now = record.latest.now;
-    // Checks are the bulk of a database, and no client waits for one.
-    let today = if log == ExpiringLog::Checks { now } else { record.trusted_time() };
+    let today = match log {
+        // They are the bulk of a database, and no client waits for one.
+        ExpiringLog::Checks => now,
+        // Clients may have yet to read these, so only time that was seen to pass counts.
+        ExpiringLog::Events | ExpiringLog::Entries => record.trusted_time().min(record.stopwatch),
+    };
     let mark = store.write_own(move |tx| retention::mark(tx, log, record.stopwatch, age));
     let aged_through = mark.await?;
     let expiry =

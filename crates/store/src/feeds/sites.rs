@@ -172,18 +172,27 @@ pub fn names(tx: &Tx, after: &str, limit: usize) -> Result<Vec<Site>> {
     tx.all(sql, params![after, limit])
 }
 
-/// Asks for a check of the sites' feeds that are scheduled at all, `limit` of each at most.
-/// Returns the sites that may have more.
+/// Asks for a check of the sites' scheduled feeds that have had none since `now`, `limit` of each
+/// at most. Returns the sites that may have more.
 pub fn request_checks(tx: &Tx, sites: &[Site], now: Time, limit: usize) -> Result<Vec<Site>> {
-    let mut unfinished = Vec::new();
-    let later = super::due::next(tx, sites.iter().map(|site| (site, now)))?;
-    for site in later.into_keys() {
-        tx.execute(
-            "UPDATE feeds SET asked_at = ?2, due_at = ?2 WHERE due_at > ?2 AND id IN (
-                 SELECT id FROM feeds WHERE site = ?1 AND due_at > ?2 LIMIT ?3)",
-            params![site, now, limit],
-        )?;
-        unfinished.push(site);
+    let unasked = |now| format!("due_at > {now} AND coalesce(checked_at, {now}) <= {now}");
+    let mut rows = Rows::default();
+    for site in sites {
+        rows.push(params![site, now]);
+    }
+    let sql = format!(
+        "SELECT wanted FROM batch
+         WHERE (SELECT 1 FROM feeds WHERE site = wanted AND {} LIMIT 1) = 1",
+        unasked("asked")
+    );
+    let unfinished: Vec<Site> = tx.all_for_rows("wanted, asked", &sql, rows)?;
+    let unasked = unasked("?2");
+    let sql = format!(
+        "UPDATE feeds SET asked_at = ?2, due_at = ?2 WHERE {unasked} AND id IN (
+             SELECT id FROM feeds WHERE site = ?1 AND {unasked} LIMIT ?3)"
+    );
+    for site in &unfinished {
+        tx.execute(&sql, params![site, now, limit])?;
     }
     mark_due(tx, sites.iter().map(|site| (site, now)))?;
     Ok(unfinished)

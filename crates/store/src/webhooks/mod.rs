@@ -76,16 +76,6 @@ pub fn lock(tx: &Tx, id: WebhookId) -> Result<Option<Receiver>> {
     tx.optional(&sql, params![id])
 }
 
-/// The first event that some receiver is not done with.
-pub(crate) fn first_owed(tx: &Tx) -> Result<Option<EventPosition>> {
-    tx.one(
-        "SELECT min(coalesce(
-             (SELECT min(d.position) FROM deliveries d WHERE d.webhook = w.id), w.position + 1))
-         FROM webhooks w WHERE disabled = 0",
-        params![],
-    )
-}
-
 pub fn set_error(tx: &Tx, id: WebhookId, error: Option<&Note>) -> Result<()> {
     tx.execute("UPDATE webhooks SET error = ?2 WHERE id = ?1", params![id, error])
 }

@@ -200,6 +200,8 @@ impl Scheduler {
     /// Replans now, and again whenever a platform is grouped or let go. It ends only with an error.
     async fn follow_config(&self) -> mannerly_store::Result<()> {
         let mut regrouped = self.site_sync.regrouped();
+        // The removal of an opt-out may have been cut short.
+        replan::opted_out(&self.checker.context).await?;
         loop {
             replan::catch_up(&self.checker.context).await?;
             let _ = tokio::time::timeout(REPLAN_EVERY, regrouped.changed()).await;

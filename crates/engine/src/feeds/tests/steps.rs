@@ -7,8 +7,8 @@ use mannerly_store::checks::CheckOutcome;
 use mannerly_store::entries::Cursor;
 use mannerly_store::events::EventKind;
 use mannerly_store::feeds::settings::{self, SharedSetting};
-use mannerly_store::feeds::{self, Feed, FeedId, FeedSelection};
-use mannerly_store::readers;
+use mannerly_store::feeds::{self, Feed, FeedId, FeedSelection, sites};
+use mannerly_store::{optouts, readers};
 use tokio::time::sleep;
 
 use super::world::{FEED, World, feed, header, items, numbered};
@@ -143,4 +143,43 @@ async fn a_refresh_goes_ahead_of_the_sites_that_are_due() {
     let place = world.log().iter().position(|(_, url)| url == FEED).unwrap();
     assert!(place < 500, "{place}");
     serving.stop().await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_plan_that_changes_again_during_its_recount_stays_unsettled() {
+    let world = World::following().await;
+    let unsettled = world.store().write(|tx| {
+        let first = readers::Reader { unsettled: true, ..readers::named(tx, "me")?.unwrap() };
+        let second = readers::Reader { plan: "pro".to_owned(), ..first.clone() };
+        readers::save(tx, &second)?;
+        readers::settle(tx, &first)?;
+        let after_the_first = readers::unsettled(tx)?.len();
+        readers::settle(tx, &second)?;
+        Ok((after_the_first, readers::unsettled(tx)?.len()))
+    });
+    assert_eq!(unsettled.await.unwrap(), (1, 0));
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_removal_of_an_opt_out_that_was_cut_short_is_completed_by_the_service() {
+    let mut world = World::following().await;
+    world.optouts.add("example.org").await.unwrap();
+    world.poll(Which::Due).await;
+    world.store().write(|tx| optouts::remove(tx, "example.org")).await.unwrap();
+    world.engine.restart().await;
+    let serving = world.serve();
+    sleep(HOUR).await;
+    assert!(!world.log().is_empty());
+    serving.stop().await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_request_for_all_checks_passes_over_the_feeds_checked_since_its_first_step() {
+    let world = World::following().await;
+    let (asked, site) = (world.now(), ["example.org".parse().unwrap()]);
+    sleep(SECOND).await;
+    world.check_with(&items("a")).await;
+    let step = world.store().write(move |tx| sites::request_checks(tx, &site, asked, 1));
+    assert_eq!(step.await.unwrap(), []);
+    assert_eq!(world.poll(Which::Due).await.checks.checks(), 0);
 }

@@ -10,7 +10,6 @@ use tokio::time::sleep;
 
 use super::world::{FEED, World, items, numbered};
 use crate::feeds::Which;
-use crate::webhooks::NewWebhook;
 
 const YEAR: Duration = DAY.saturating_mul(365);
 
@@ -54,26 +53,21 @@ async fn a_clock_that_is_a_year_ahead_for_an_hour_costs_no_entry_event_or_privat
 }
 
 #[tokio::test(start_paused = true)]
-async fn after_two_months_of_rest_clients_have_a_day_to_catch_up() {
+async fn a_clock_that_stays_a_year_ahead_leaves_clients_the_usual_time_but_for_a_day() {
     let mut world = with_one_post().await;
-    world.engine.restart_at(world.now() + 60 * DAY).await;
-    for (wait, left) in [(Duration::ZERO, (1, 1)), (DAY - SECOND, (1, 1)), (SECOND, (0, 0))] {
+    world.engine.restart_at(world.now() + YEAR).await;
+    for (wait, left) in [(Duration::ZERO, (1, 1)), (28 * DAY, (1, 1)), (DAY + SECOND, (0, 0))] {
         sleep(wait).await;
         assert_eq!(kept(&world).await, left);
     }
 }
 
 #[tokio::test(start_paused = true)]
-async fn a_clock_that_stays_wrong_costs_a_webhook_no_event() {
+async fn one_leap_after_another_costs_no_entry_or_event() {
     let mut world = with_one_post().await;
-    let webhook = NewWebhook { url: "https://reader.example/".to_owned(), types: None };
-    world.webhooks.add(webhook).await.unwrap();
-    world.check_with(&items("b a")).await;
-
-    world.engine.restart_at(world.now() + YEAR).await;
-    for (wait, events) in [(Duration::ZERO, 2), (20 * DAY, 1), (10 * DAY, 0)] {
-        sleep(wait).await;
-        assert_eq!(kept(&world).await.1, events);
+    for _ in 0..5 {
+        world.engine.restart_at(world.now() + YEAR).await;
+        assert_eq!(kept(&world).await, (1, 1));
     }
 }
 

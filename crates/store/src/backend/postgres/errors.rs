@@ -31,7 +31,7 @@ impl From<tokio_postgres::Error> for Error {
         let cause = causes(&error);
         match error.code() {
             Some(&SqlState::DISK_FULL) => Self::Full,
-            Some(&SqlState::LOCK_NOT_AVAILABLE) => Self::Locked,
+            Some(&SqlState::LOCK_NOT_AVAILABLE | &SqlState::T_R_DEADLOCK_DETECTED) => Self::Locked,
             Some(&SqlState::DATA_CORRUPTED | &SqlState::INDEX_CORRUPTED) => Self::Damaged(cause),
             // After a failover, the old primary may come back as a standby.
             Some(&SqlState::READ_ONLY_SQL_TRANSACTION) => Self::Unavailable(cause),
