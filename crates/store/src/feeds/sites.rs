@@ -100,7 +100,8 @@ pub fn next_ready(tx: &Tx, partitions: &Partitions) -> Result<NextReady> {
     tx.one(&sql, params![partitions])
 }
 
-/// Claims the sites that have been ready the longest.
+/// Claims the sites that have been ready the longest, or the prompt ones that became so last. If
+/// many prompt sites begin to hang at once, one that falls due after them is then not the last.
 pub fn claim_ready(
     tx: &Tx,
     process: ProcessId,
@@ -111,9 +112,11 @@ pub fn claim_ready(
     if limit == 0 {
         return Ok(Vec::new());
     }
+    let order = if among == Among::Prompt { "DESC" } else { "ASC" };
     let sql = format!(
         "UPDATE feed_sites SET claimed_by = ?2, news = 0 WHERE site IN (
-             SELECT site FROM feed_sites WHERE {} AND ready_at <= ?3 ORDER BY ready_at LIMIT ?4)
+             SELECT site FROM feed_sites WHERE {} AND ready_at <= ?3
+             ORDER BY ready_at {order} LIMIT ?4)
              AND claimed_by IS NULL
          RETURNING site, was_prompt",
         unclaimed(among)

@@ -33,6 +33,26 @@ async fn a_site_that_was_prompt_goes_ahead_of_thousands_that_hang_also_after_a_r
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_prompt_site_is_not_the_last_after_thousands_that_have_begun_to_hang() {
+    let world = World::with_config("[limits]\nsockets = 40").await;
+    let hosts = (0..HANGING_SITES).map(|number| format!("hang{number}.example"));
+    hosts.clone().for_each(|host| world.publish(&host, ""));
+    world.follow("me", hosts.clone().map(|host| format!("https://{host}/feed"))).await;
+    world.poll(Which::Due).await;
+    hosts.for_each(|host| world.on(&host, |_, _| feed("").after(HOUR)));
+    sleep(6 * HOUR).await;
+    world.follow("me", [FEED]).await;
+    world.check_with("").await;
+
+    let due = world.show(FEED).await.schedule.next_check.unwrap();
+    sleep(due.since(world.now()) - SECOND / 2).await;
+    let serving = world.serve();
+    sleep(3 * SECOND + SECOND / 4).await;
+    assert_eq!(world.requests(FEED).len(), 2);
+    serving.kill().await;
+}
+
+#[tokio::test(start_paused = true)]
 async fn waiting_for_sites_is_no_stall() {
     let world = World::new().await;
     world.on("hangs.example", |_, _| feed("").after(HOUR));
