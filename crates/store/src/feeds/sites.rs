@@ -100,7 +100,8 @@ pub fn next_ready(tx: &Tx, partitions: &Partitions) -> Result<NextReady> {
     tx.one(&sql, params![partitions])
 }
 
-/// Claims the sites that have been ready the longest.
+/// Claims the sites that have been ready the longest, or the prompt ones that became so last. If
+/// many prompt sites begin to hang at once, one that falls due after them is then not the last.
 pub fn claim_ready(
     tx: &Tx,
     process: ProcessId,
@@ -111,9 +112,11 @@ pub fn claim_ready(
     if limit == 0 {
         return Ok(Vec::new());
     }
+    let order = if among == Among::Prompt { "DESC" } else { "ASC" };
     let sql = format!(
         "UPDATE feed_sites SET claimed_by = ?2, news = 0 WHERE site IN (
-             SELECT site FROM feed_sites WHERE {} AND ready_at <= ?3 ORDER BY ready_at LIMIT ?4)
+             SELECT site FROM feed_sites WHERE {} AND ready_at <= ?3
+             ORDER BY ready_at {order} LIMIT ?4)
              AND claimed_by IS NULL
          RETURNING site, was_prompt",
         unclaimed(among)
@@ -172,18 +175,27 @@ pub fn names(tx: &Tx, after: &str, limit: usize) -> Result<Vec<Site>> {
     tx.all(sql, params![after, limit])
 }
 
-/// Asks for a check of the sites' feeds that are scheduled at all, `limit` of each at most.
-/// Returns the sites that may have more.
+/// Asks for a check of the sites' scheduled feeds that have had none since `now`, `limit` of each
+/// at most. Returns the sites that may have more.
 pub fn request_checks(tx: &Tx, sites: &[Site], now: Time, limit: usize) -> Result<Vec<Site>> {
-    let mut unfinished = Vec::new();
-    let later = super::due::next(tx, sites.iter().map(|site| (site, now)))?;
-    for site in later.into_keys() {
-        tx.execute(
-            "UPDATE feeds SET asked_at = ?2, due_at = ?2 WHERE due_at > ?2 AND id IN (
-                 SELECT id FROM feeds WHERE site = ?1 AND due_at > ?2 LIMIT ?3)",
-            params![site, now, limit],
-        )?;
-        unfinished.push(site);
+    let unasked = |now| format!("due_at > {now} AND coalesce(checked_at, {now}) <= {now}");
+    let mut rows = Rows::default();
+    for site in sites {
+        rows.push(params![site, now]);
+    }
+    let sql = format!(
+        "SELECT wanted FROM batch
+         WHERE (SELECT 1 FROM feeds WHERE site = wanted AND {} LIMIT 1) = 1",
+        unasked("asked")
+    );
+    let unfinished: Vec<Site> = tx.all_for_rows("wanted, asked", &sql, rows)?;
+    let unasked = unasked("?2");
+    let sql = format!(
+        "UPDATE feeds SET asked_at = ?2, due_at = ?2 WHERE {unasked} AND id IN (
+             SELECT id FROM feeds WHERE site = ?1 AND {unasked} LIMIT ?3)"
+    );
+    for site in &unfinished {
+        tx.execute(&sql, params![site, now, limit])?;
     }
     mark_due(tx, sites.iter().map(|site| (site, now)))?;
     Ok(unfinished)
