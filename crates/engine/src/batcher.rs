@@ -5,8 +5,10 @@
 
 use std::collections::VecDeque;
 use std::mem;
+use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 
+use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
 use mannerly_store::{Error, Result};
 use parking_lot::Mutex;
@@ -65,8 +67,12 @@ impl<Item: Send + 'static, Output: Send + 'static> Batcher<Item, Output> {
         if !was_draining {
             tokio::spawn(self.0.clone().drain());
         }
-        output.await.unwrap_or_else(|_| Err(Error::Other("the batch was aborted".to_owned())))
+        output.await.unwrap_or_else(|_| Err(aborted()))
     }
+}
+
+fn aborted() -> Error {
+    Error::Other("the batch was aborted".to_owned())
 }
 
 impl<Item, Output> BatchQueue<Item, Output> {
@@ -74,7 +80,9 @@ impl<Item, Output> BatchQueue<Item, Output> {
         while let Some(batch) = self.next_batch() {
             let (items, callers): (Vec<_>, Vec<_>) =
                 batch.into_iter().map(|one| (one.item, one.caller)).unzip();
-            match (self.run)(items).await {
+            // A panic must not end the draining, or all later items would wait for good.
+            let ran = AssertUnwindSafe((self.run)(items)).catch_unwind().await;
+            match ran.unwrap_or_else(|_| Err(aborted())) {
                 Ok(outputs) => {
                     for (caller, output) in callers.into_iter().zip(outputs) {
                         let _ = caller.send(Ok(output));
@@ -124,5 +132,13 @@ mod tests {
         };
         let outputs = join_all((0..7).map(submit)).await;
         assert_eq!(outputs, [(0, 1), (1, 4), (2, 4), (3, 4), (4, 4), (5, 2), (6, 2)]);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn a_batch_that_panics_fails_alone() {
+        let batcher = Batcher::new(1, async |items: Vec<u32>| Ok(vec![6 / items[0]]));
+        assert!(batcher.submit(0, 1).await.is_err());
+        let next = tokio::time::timeout(SECOND, batcher.submit(2, 1));
+        assert_eq!(next.await.unwrap().unwrap(), 3);
     }
 }

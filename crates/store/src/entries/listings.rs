@@ -12,7 +12,6 @@ use crate::{Result, Tx};
 pub type ListedEntries = Vec<(StableHash, EntryId)>;
 
 /// What a feed's next document is compared with.
-#[derive(Default)]
 pub struct Baseline {
     /// `None` if the feed has been erased.
     pub feed_version: Option<u64>,
@@ -20,16 +19,26 @@ pub struct Baseline {
     pub has_entries: bool,
 }
 
-pub fn baseline(tx: &Tx, feed: FeedId) -> Result<Baseline> {
-    let sql = "SELECT version, (SELECT entries FROM feed_listings WHERE feed_id = ?1),
-                   (SELECT feed_id FROM entry_marks WHERE feed_id = ?1 LIMIT 1)
-               FROM feeds WHERE id = ?1";
-    let found = tx.optional::<(_, Option<Vec<u8>>, Option<FeedId>)>(sql, params![feed])?;
-    Ok(found.map_or_else(Baseline::default, |(feed_version, bytes, any_entry)| Baseline {
+type BaselineRow = (usize, Option<u64>, Option<Vec<u8>>, Option<FeedId>);
+
+/// One for each feed, in their order.
+pub fn baselines(tx: &Tx, feeds: impl IntoIterator<Item = FeedId>) -> Result<Vec<Baseline>> {
+    let mut rows = Rows::default();
+    for (number, feed) in feeds.into_iter().enumerate() {
+        rows.push(params![number, feed]);
+    }
+    let sql = "SELECT number, (SELECT version FROM feeds WHERE id = feed),
+                   (SELECT entries FROM feed_listings WHERE feed_id = feed),
+                   (SELECT feed_id FROM entry_marks WHERE feed_id = feed LIMIT 1)
+               FROM batch";
+    let mut found: Vec<BaselineRow> = tx.all_for_rows("number, feed", sql, rows)?;
+    found.sort_by_key(|&(number, ..)| number);
+    let baselines = found.into_iter().map(|(_, feed_version, bytes, any_entry)| Baseline {
         feed_version,
         listing: decode(&bytes.unwrap_or_default()),
         has_entries: any_entry.is_some(),
-    }))
+    });
+    Ok(baselines.collect())
 }
 
 pub fn get(tx: &Tx, feed: FeedId) -> Result<ListedEntries> {

@@ -34,7 +34,7 @@ pub(super) use request::by_other_routes;
 pub(super) use response::FeedResponse;
 pub(crate) use response::is_page;
 
-use super::intake::{Changes, Coverage, Intake};
+use super::intake::{Changes, Comparer, Coverage, Intake};
 use super::{FeedContext, Tally, moves};
 use network::{Contact, NetworkWatch};
 use record::CheckRecord;
@@ -49,6 +49,7 @@ pub(crate) struct Checker {
     /// All checks and pushes since this process started.
     pub totals: Arc<Mutex<Tally>>,
     pub network: NetworkWatch,
+    comparer: Comparer,
     recorder: Recorder,
 }
 
@@ -76,9 +77,10 @@ pub(super) enum CheckEnd {
 
 impl Checker {
     pub(crate) fn new(context: FeedContext, intake: Intake, totals: Arc<Mutex<Tally>>) -> Self {
-        let recorder = Recorder::new(context.clone(), intake.clone());
+        let comparer = Comparer::new(context.store.clone());
+        let recorder = Recorder::new(context.clone(), intake.clone(), comparer.clone());
         let network = NetworkWatch::new(context.clone());
-        Self { context, intake, totals, network, recorder }
+        Self { context, intake, totals, network, comparer, recorder }
     }
 
     /// The scheduler calls this for each due feed, once the site's governor allows a request.
@@ -189,7 +191,7 @@ impl Checker {
     /// `None` if the response has no new document.
     async fn compare(&self, feed: FeedId, response: &FeedResponse) -> Result<Option<Changes>> {
         let Some(parsed) = response.parsed() else { return Ok(None) };
-        self.intake.compare(&self.context.store, feed, parsed, Coverage::Whole).await.map(Some)
+        self.intake.compare(&self.comparer, feed, parsed, Coverage::Whole).await.map(Some)
     }
 
     /// Stores a document that a hub pushed. It removes nothing, and does not move the next check.
@@ -205,8 +207,7 @@ impl Checker {
             Ok(parsed) if !parsed.document.entries.is_empty() => parsed,
             _ => return Ok(false),
         };
-        let changes =
-            self.intake.compare(&self.context.store, feed.id, &parsed, Coverage::Part).await?;
+        let changes = self.intake.compare(&self.comparer, feed.id, &parsed, Coverage::Part).await?;
         let record = CheckRecord::of_push(feed, bytes, self.context.clock.now());
         let Some(check) = self.recorder.record(record, Some(changes)).await? else {
             return Ok(false);

@@ -9,7 +9,7 @@ use super::record::CheckRecord;
 use super::write::{CheckWrite, WriteEnd, write_all};
 use crate::batcher::Batcher;
 use crate::feeds::FeedContext;
-use crate::feeds::intake::{Changes, Intake};
+use crate::feeds::intake::{Changes, Comparer, Intake};
 
 /// Checks and entries together.
 const ROWS_PER_WRITE: usize = 600;
@@ -18,17 +18,18 @@ const ROWS_PER_WRITE: usize = 600;
 pub(super) struct Recorder {
     context: FeedContext,
     intake: Intake,
+    comparer: Comparer,
     writes: Batcher<CheckWrite, WriteEnd>,
 }
 
 impl Recorder {
-    pub fn new(context: FeedContext, intake: Intake) -> Self {
+    pub fn new(context: FeedContext, intake: Intake, comparer: Comparer) -> Self {
         let shared = context.clone();
         let writes = Batcher::new(ROWS_PER_WRITE, move |writes: Vec<CheckWrite>| {
             let context = shared.clone();
             async move { context.write_yielding(move |tx| write_all(tx, &writes)).await }
         });
-        Self { context, intake, writes }
+        Self { context, intake, comparer, writes }
     }
 
     /// `None` if the feed has been moved, merged or erased since it was read.
@@ -70,9 +71,9 @@ impl Recorder {
                 WriteEnd::Stale => {
                     drop(changes.take());
                     if let Some((parsed, coverage)) = &document {
-                        let store = &self.context.store;
-                        changes =
-                            Some(self.intake.compare(store, record.id, parsed, *coverage).await?);
+                        let again =
+                            self.intake.compare(&self.comparer, record.id, parsed, *coverage);
+                        changes = Some(again.await?);
                     }
                 }
             }

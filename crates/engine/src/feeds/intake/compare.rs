@@ -3,41 +3,103 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
-use mannerly_policy::identity::{Match, identify};
+use mannerly_policy::identity::{Match, StableHash, identify};
+use mannerly_store::entries::EntryId;
 use mannerly_store::entries::candidates::{Candidates, NoHistory};
 use mannerly_store::entries::listings::{self, Baseline};
 use mannerly_store::feeds::FeedId;
-use mannerly_store::{Result, Tx};
+use mannerly_store::{Result, Store, Tx};
 
 use super::changes::{Changes, Coverage, EntryChange};
 use super::entry;
 use super::parsed::ParsedFeed;
+use crate::batcher::Batcher;
 
-pub(super) fn match_entries(
-    tx: &Tx,
-    feed: FeedId,
-    parsed: Arc<ParsedFeed>,
-    coverage: Coverage,
-) -> Result<Changes> {
-    let Baseline { feed_version, mut listing, has_entries } = listings::baseline(tx, feed)?;
-    let by_digest: HashMap<_, _> = listing.iter().copied().collect();
-    let recall = |index: usize| by_digest.get(&parsed.entry_hashes[index].digest).copied();
+/// A longer document is read by itself, so that the others do not wait for it.
+const ENTRIES_PER_READ: usize = 2000;
 
+/// Documents that come together share their queries. Clones are cheap.
+#[derive(Clone)]
+pub(crate) struct Comparer {
+    store: Store,
+    reads: Batcher<Received, Changes>,
+}
+
+pub(super) struct Received {
+    pub feed: FeedId,
+    pub parsed: Arc<ParsedFeed>,
+    pub coverage: Coverage,
+}
+
+impl Comparer {
+    pub fn new(store: Store) -> Self {
+        let shared = store.clone();
+        let reads = Batcher::new(ENTRIES_PER_READ, move |documents| {
+            let store = shared.clone();
+            async move { store.read(move |tx| compare_all(tx, documents)).await }
+        });
+        Self { store, reads }
+    }
+
+    pub(super) async fn compare(&self, document: Received) -> Result<Changes> {
+        let entries = document.parsed.listed.len();
+        if entries < ENTRIES_PER_READ {
+            return self.reads.submit(document, 1 + entries).await;
+        }
+        Self::new(self.store.clone()).reads.submit(document, entries).await
+    }
+}
+
+/// A document beside what is stored of its feed.
+struct Comparison {
+    document: Received,
+    baseline: Baseline,
+    by_digest: HashMap<StableHash, EntryId>,
+}
+
+fn compare_all(tx: &Tx, documents: Vec<Received>) -> Result<Vec<Changes>> {
+    let baselines = listings::baselines(tx, documents.iter().map(|document| document.feed))?;
+    let comparisons: Vec<_> = documents.into_iter().zip(baselines).map(Comparison::new).collect();
     let mut candidates = Candidates::new(tx);
-    let matches = if has_entries {
-        let listed = listing.iter().map(|&(_, id)| id).collect();
-        candidates
-            .settle(|stored| identify(&parsed.listed, recall, &mut stored.own(feed, &listed)))?
-    } else {
-        identify(&parsed.listed, recall, &mut NoHistory)?
-    };
+    let matches: Vec<_> =
+        candidates.settle(|stored| comparisons.iter().map(|one| one.identify(stored)).collect())?;
+    let matched = comparisons.into_iter().zip(matches);
+    matched.map(|(comparison, matches)| changes(comparison, matches, &candidates)).collect()
+}
 
+impl Comparison {
+    fn new((document, baseline): (Received, Baseline)) -> Self {
+        let by_digest = baseline.listing.iter().copied().collect();
+        Self { document, baseline, by_digest }
+    }
+
+    /// The entry of the last document that has the very same fields.
+    fn recall(&self, index: usize) -> Option<EntryId> {
+        self.by_digest.get(&self.document.parsed.entry_hashes[index].digest).copied()
+    }
+
+    fn identify(&self, stored: &mut Candidates) -> Result<Vec<Match<EntryId>>> {
+        let (entries, recall) = (&self.document.parsed.listed, |index| self.recall(index));
+        if !self.baseline.has_entries {
+            return identify(entries, recall, &mut NoHistory);
+        }
+        let listed = self.baseline.listing.iter().map(|&(_, id)| id).collect();
+        identify(entries, recall, &mut stored.own(self.document.feed, &listed))
+    }
+}
+
+fn changes(
+    comparison: Comparison,
+    matches: Vec<Match<EntryId>>,
+    candidates: &Candidates,
+) -> Result<Changes> {
+    let entry_hashes = &comparison.document.parsed.entry_hashes;
     let mut changes = Vec::with_capacity(matches.len());
-    for (index, (matched, hashes)) in matches.into_iter().zip(&parsed.entry_hashes).enumerate() {
+    for (index, (matched, hashes)) in matches.into_iter().zip(entry_hashes).enumerate() {
         let change = match matched {
             Match::Repeat => continue,
             Match::New => EntryChange::Create,
-            Match::Known(id) if recall(index) == Some(id) => EntryChange::Keep(id),
+            Match::Known(id) if comparison.recall(index) == Some(id) => EntryChange::Keep(id),
             Match::Known(id) => match candidates.version(id)? {
                 stored if stored.is_withheld => EntryChange::Release(id),
                 stored if stored.hashes.digest == hashes.digest => EntryChange::Keep(id),
@@ -48,6 +110,8 @@ pub(super) fn match_entries(
         changes.push((index, change));
     }
 
+    let Received { parsed, coverage, .. } = comparison.document;
+    let Baseline { feed_version, mut listing, .. } = comparison.baseline;
     let present: HashSet<_> = changes.iter().filter_map(|(_, change)| change.id()).collect();
     let listed = listing.len();
     listing.retain(|(_, id)| !present.contains(id));

@@ -18,20 +18,21 @@ use std::sync::Arc;
 use bytes::Bytes;
 use mannerly_formats::feed::FeedLimits;
 use mannerly_policy::Time;
+use mannerly_store::Result;
 use mannerly_store::feeds::FeedId;
-use mannerly_store::{Result, Store};
 use tokio_util::task::TaskTracker;
 use tokio_util::task::task_tracker::TaskTrackerToken;
 use url::Url;
 
 pub(super) use changes::{Changes, Coverage};
+pub(super) use compare::Comparer;
 pub(crate) use marker::Markers;
 pub(super) use parsed::ParsedFeed;
 pub(crate) use parser::{FeedParser, ParseFailure, Unparsed};
 
 use super::momentum::{Momentum, Waiting};
 use crate::cpu::CpuPool;
-use compare::match_entries;
+use compare::Received;
 
 /// So many checks fill a commit well.
 const BACKED_UP: usize = 512;
@@ -89,14 +90,13 @@ impl Intake {
     /// Finds the entries that are new or edited, and sanitises them.
     pub(super) async fn compare(
         &self,
-        store: &Store,
+        comparer: &Comparer,
         feed: FeedId,
         parsed: &Arc<ParsedFeed>,
         coverage: Coverage,
     ) -> Result<Changes> {
         let _waiting = self.count_waiting();
-        let parsed = parsed.clone();
-        let changes = store.read(move |tx| match_entries(tx, feed, parsed, coverage)).await?;
+        let changes = comparer.compare(Received { feed, parsed: parsed.clone(), coverage }).await?;
         let changes = self.cpu.run(move || changes.sanitised()).await;
         changes.parsed.reserved.remove_marker();
         Ok(changes)
