@@ -23,6 +23,7 @@ impl PollCommand {
         let which = if self.all { Which::All } else { Which::Due };
         let job = engine.scheduler.poll(which, progress.clone(), stop.clone());
         let polled = progress::during(job, || progress_line(engine, &progress)).await?;
+        stop.run_until_cancelled(remove_old_crawls(engine)).await.transpose()?;
         out.object(&polled, |text| describe(text, &polled, stop.is_cancelled()))?;
         if stop.is_cancelled() {
             return Ok(ExitStatus::Interrupted);
@@ -33,6 +34,12 @@ impl PollCommand {
             ExitStatus::Partial
         })
     }
+}
+
+/// The poll itself applies the rest of `[retention]`.
+async fn remove_old_crawls(engine: &Engine) -> mannerly_engine::Result<()> {
+    engine.crawls.apply_retention(engine.config().retention.crawls).await?;
+    engine.crawls.finish_removals().await
 }
 
 pub fn progress_line(engine: &Engine, progress: &PollProgress) -> String {

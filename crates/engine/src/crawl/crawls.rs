@@ -130,9 +130,11 @@ impl Crawls {
         Ok(removal::finish_all(&self.store).await?)
     }
 
-    /// Removes the crawls that ended longer ago than `age`.
-    pub(crate) async fn apply_retention(&self, age: Option<Duration>) -> Result<()> {
-        Ok(removal::remove_expired(&self.store, age, self.clock.now()).await?)
+    /// Removes the crawls that ended longer ago than `age`, if there is one. They take up space
+    /// until [`Crawls::finish_removals`].
+    pub async fn apply_retention(&self, age: Option<Duration>) -> Result<()> {
+        let Some(age) = age else { return Ok(()) };
+        Ok(removal::remove_expired(&self.store, age, self.clock).await?)
     }
 
     pub async fn get(&self, id: CrawlId) -> Result<Crawl> {

@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use mannerly_policy::crawl::RetentionClock;
-use mannerly_policy::{HOUR, Time};
+use mannerly_fetch::Clock;
 use mannerly_store::crawls::{CrawlId, removal, retention, schedules};
 use mannerly_store::{Result, Store, Tx};
+
+use crate::clock;
 
 const CRAWLS_PER_WRITE: usize = 500;
 
@@ -26,12 +27,9 @@ pub(super) fn keep_last_of_schedule(tx: &Tx, ended: CrawlId) -> Result<()> {
     removal::begin(tx, &old)
 }
 
-/// Removes the crawls that ended longer ago than `age`. The clock is followed also without one,
-/// so that a leap shows when one is set.
-pub(super) async fn remove_expired(store: &Store, age: Option<Duration>, now: Time) -> Result<()> {
-    let clock = read_clock(store, now).await?;
-    let Some(age) = age else { return Ok(()) };
-    let before = clock.at_least(now) - age;
+/// Removes the crawls that ended longer ago than `age`.
+pub(super) async fn remove_expired(store: &Store, age: Duration, clock: Clock) -> Result<()> {
+    let before = clock::observe(store, clock).await?.trusted_time() - age;
     let remove_some = move |tx: &Tx| {
         let expired = retention::ended_before(tx, before, CRAWLS_PER_WRITE)?;
         removal::begin(tx, &expired)?;
@@ -39,25 +37,4 @@ pub(super) async fn remove_expired(store: &Store, age: Option<Duration>, now: Ti
     };
     while store.write(remove_some).await? == CRAWLS_PER_WRITE {}
     Ok(())
-}
-
-async fn read_clock(store: &Store, now: Time) -> Result<RetentionClock> {
-    let stored = store.read(retention::clock).await?;
-    let before = match stored {
-        Some(clock) => clock,
-        None => RetentionClock::at(store.read(retention::last_end).await?.unwrap_or(now)),
-    };
-    let clock = before.after_reading(now);
-    let has_new_doubt = clock.doubted_since != before.doubted_since;
-    if has_new_doubt && clock.doubted_since.is_some() {
-        tracing::warn!(
-            "the clock has leapt from {} to {now}; no crawl grows older until it has kept to that \
-             for a week; if it is wrong, set it",
-            before.trusted
-        );
-    }
-    if stored.is_none() || has_new_doubt || clock.trusted.since(before.trusted) >= HOUR {
-        store.write(move |tx| retention::set_clock(tx, clock)).await?;
-    }
-    Ok(clock)
 }

@@ -6,7 +6,6 @@ mod key;
 pub mod outage;
 mod pattern;
 pub mod recurrence;
-mod retention;
 mod scope;
 mod stall;
 mod status;
@@ -19,7 +18,6 @@ pub use diff::{
     PageSnapshot, ReadState, SitemapNode,
 };
 pub use key::UrlKey;
-pub use retention::RetentionClock;
 pub use scope::{CrawlScope, ScopeError, ScopeRules};
 pub use stall::Stall;
 pub use status::{Counts, CrawlState, PageStatus};

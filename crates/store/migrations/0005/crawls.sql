@@ -46,9 +46,3 @@ CREATE TABLE crawl_removals (crawl BIGINT NOT NULL PRIMARY KEY) WITHOUT ROWID;
 ALTER TABLE crawl_schedules ADD COLUMN keep BIGINT; -- how many of its crawls; NULL for all
 ALTER TABLE crawls ADD COLUMN schedule BIGINT; -- which may have been removed since
 CREATE INDEX crawls_by_schedule ON crawls (schedule, id) WHERE schedule IS NOT NULL;
-
--- At most one row: the time by which the age of crawls is judged.
-CREATE TABLE crawl_retention_clock (
-    trusted BIGINT NOT NULL,
-    doubted_since BIGINT
-);

@@ -39,7 +39,8 @@ pub async fn get_crawl_schedule(
 
 /// Change how many of its crawls a schedule keeps
 ///
-/// Those past the new number are removed at once.
+/// Those past the new number are removed at once, except its newest `finished` crawl. Crawls that
+/// release 0.1.0 started belong to no schedule: they are not counted, and are not removed.
 #[utoipa::path(patch, path = "/v1/crawl-schedules/{id}", tag = "crawls", params(("id" = i64, Path)),
     request_body = KeepChange,
     responses((status = OK, description = "The schedule", body = CrawlSchedule)))]

@@ -7,6 +7,8 @@ use tokio::time::sleep;
 use super::*;
 use crate::crawl::ScheduleId;
 
+const MONTH: Option<Duration> = Some(DAY.saturating_mul(30));
+
 async fn ids(audit: &Audit) -> Vec<i64> {
     let crawls = audit.engine.crawls.list(0, 100).await.unwrap().items;
     crawls.iter().rev().map(|crawl| crawl.id.0).collect()
@@ -57,16 +59,41 @@ async fn a_schedule_keeps_its_last_crawls_and_touches_no_others() {
 }
 
 #[tokio::test(start_paused = true)]
-async fn retention_takes_ended_crawls_but_not_on_the_word_of_a_clock_that_has_leapt() {
+async fn crawls_that_fail_do_not_push_out_the_last_that_finished() {
+    let mut has_home = [true, true, false, false, true].into_iter();
+    let audit = Audit::of(move |url| (url == "/" && has_home.next()?).then(|| html(url))).await;
+    let crawls = &audit.engine.crawls;
+    let hourly = serde_json::from_value(json!({"url": HOME, "every": "1h", "keep": 1})).unwrap();
+    crawls.add_schedule(hourly).await.unwrap();
+    for (id, left) in (1..).zip([&[1][..], &[2], &[2, 3], &[2, 4], &[5]]) {
+        audit.finish(crawls.claim(CrawlId(id)).await.unwrap().unwrap()).await;
+        assert_eq!(ids(&audit).await, left);
+        sleep(HOUR).await;
+        crawls.queue_due_schedules().await.unwrap();
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn retention_takes_the_crawls_that_ended_long_enough_ago() {
     let audit = Audit::of(|url| (url == "/").then(|| html(url))).await;
-    let (store, start) = (audit.engine.store(), audit.engine.now());
     let queued = audit.crawl().await.id;
     audit.crawl().await;
     audit.engine.crawls.resume(queued).await.unwrap();
-    let month = Some(30 * DAY);
-    for (age, day, left) in [(month, 365, 2), (None, 40, 2), (month, 29, 2), (month, 31, 1)] {
-        crate::crawl::removal::remove_expired(store, age, start + day * DAY).await.unwrap();
-        assert_eq!(ids(&audit).await.len(), left, "on day {day}");
+    for (days, age, left) in [(29, MONTH, &[1, 2][..]), (2, None, &[1, 2]), (0, MONTH, &[1])] {
+        sleep(days * DAY).await;
+        audit.engine.crawls.apply_retention(age).await.unwrap();
+        assert_eq!(ids(&audit).await, left);
     }
-    assert_eq!(ids(&audit).await, [queued.0]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_clock_that_has_leapt_two_months_removes_nothing_until_it_has_kept_to_that() {
+    let mut audit = Audit::of(|url| (url == "/").then(|| html(url))).await;
+    audit.crawl().await;
+    audit.engine.restart_at(audit.engine.now() + 60 * DAY).await;
+    for (wait, left) in [(Duration::ZERO, 1), (HOUR, 1), (DAY, 0)] {
+        sleep(wait).await;
+        audit.engine.crawls.apply_retention(MONTH).await.unwrap();
+        assert_eq!(ids(&audit).await.len(), left);
+    }
 }
