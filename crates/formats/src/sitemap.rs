@@ -8,6 +8,10 @@ const ROOTS: [&str; 2] = ["urlset", "sitemapindex"];
 /// The protocol allows 50,000 of either, but real sitemaps list more pages.
 pub const MOST_PAGES: usize = 1_000_000;
 pub const MOST_SITEMAPS: usize = 50_000;
+/// Room for over three million elements. The protocol's 50 MB hold about two million at most.
+const TREE_MEMORY: usize = 256 << 20;
+/// For a longer document, which only a raised limit on downloads lets in.
+const TREE_MEMORY_PER_BYTE: usize = 4;
 
 /// The URLs that a sitemap lists, as written, so perhaps relative.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -24,15 +28,20 @@ pub enum SitemapError {
     Encoding(#[from] text::WideEncoding),
     #[error("it is {0}")]
     NotASitemap(#[from] xml::XmlError),
+    #[error("it has millions of XML elements, more than a sitemap can have; split it into several")]
+    TooManyElements,
 }
 
 impl ParsedSitemap {
     pub fn parse(bytes: &[u8], max_depth: usize) -> Result<Self, SitemapError> {
         let text =
             text::decode_file(bytes, None, |head| xml::declared_encoding(head, &ROOTS))?.text;
-        match xml::Tree::parse(&text, &ROOTS, max_depth) {
+        let memory = TREE_MEMORY.max(bytes.len().saturating_mul(TREE_MEMORY_PER_BYTE));
+        let limits = xml::TreeLimits { memory, ..xml::TreeLimits::of_depth(max_depth) };
+        match xml::Tree::parse_within(&text, &ROOTS, limits) {
             Ok(tree) => Ok(Self::of_tree(&tree)),
             Err(other @ xml::XmlError::NoMarkup(_)) => Self::of_lines(&text).ok_or(other.into()),
+            Err(xml::XmlError::TooLong) => Err(SitemapError::TooManyElements),
             Err(other) => Err(other.into()),
         }
     }
@@ -91,6 +100,17 @@ mod tests {
             let sitemap = parse("/\n".repeat(lines).as_bytes()).unwrap();
             assert_eq!((sitemap.pages.len(), sitemap.is_cut_short), (MOST_PAGES, is_cut_short));
         }
+    }
+
+    #[test]
+    fn the_densest_sitemap_that_the_protocol_allows_is_read() {
+        let images = "<i:image><i:loc>http://a.io/b</i:loc></i:image>".repeat(20);
+        let other_language = "<x:link rel='alternate' hreflang='de' href='http://a.io/de'/>";
+        let page = format!("<url><loc>http://a.io/</loc>{other_language}{images}</url>");
+        // The control character makes the reader copy the text.
+        let sitemap = format!("<urlset>\u{1}{}</urlset>", page.repeat(50_000));
+        assert!(sitemap.len() > 50_000_000);
+        assert_eq!(parse(sitemap.as_bytes()).unwrap().pages.len(), 50_000);
     }
 
     #[test]

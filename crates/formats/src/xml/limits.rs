@@ -17,7 +17,7 @@ pub(crate) struct TreeLimits {
 
 impl TreeLimits {
     /// For a document that is no feed.
-    pub(super) fn of_depth(depth: usize) -> Self {
+    pub(crate) fn of_depth(depth: usize) -> Self {
         let any = usize::MAX;
         Self { depth, memory: any, entries: any, element_bytes: any, entry_elements: any }
     }

@@ -162,3 +162,15 @@ async fn resuming_reopens_more_pages_than_one_write_takes() {
     assert!(queued.pages.rate_limited > 0, "one write took it all");
     assert_eq!(audit.resume(&queued).await.pages.ok, LOST as u64);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_sitemap_of_millions_of_elements_is_named_and_not_read() {
+    let audit = Audit::of(|url| match url {
+        "/sitemap.xml" => Some(text(&format!("<urlset>{}", "<a/>".repeat(4_000_000)))),
+        _ => (url == "/").then(|| html(url)),
+    })
+    .await;
+    let crawl = audit.crawl().await;
+    assert_eq!(crawl.state, CrawlState::Finished);
+    assert!(advice(&crawl).contains("millions of XML elements"), "{}", advice(&crawl));
+}
