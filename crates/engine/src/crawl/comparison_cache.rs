@@ -84,7 +84,6 @@ mod tests {
             let scope = CrawlScope::new(&crawl.url, &ScopeRules::default()).unwrap();
             let (ignored_parameters, bounds, pages) = Default::default();
             ComparedCrawl {
-                has_unlisted: false,
                 id: crawl.id,
                 extent: CrawlExtent { scope, ignored_parameters, bounds, pages },
             }

@@ -291,7 +291,7 @@ fn side(crawl: &Crawl, stored: &StoredCrawl<CrawlSettings>) -> Result<ComparedCr
         bounds: stored.settings.bounds,
         pages: crawl.pages,
     };
-    Ok(ComparedCrawl { id: crawl.id, extent, has_unlisted: stored.progress.unlisted > 0 })
+    Ok(ComparedCrawl { id: crawl.id, extent })
 }
 
 fn unknown(id: CrawlId) -> Error {

@@ -57,6 +57,11 @@ impl SkipTally {
         self.keys.iter().find(|(_, keys)| keys.contains(&key)).map(|(&reason, _)| reason)
     }
 
+    /// Whether it holds the key of every URL that it counts.
+    pub fn is_exact(&self) -> bool {
+        self.halvings == 0
+    }
+
     pub fn by_reason(&self) -> impl Iterator<Item = (Skip, u64)> {
         let counts = self.keys.iter().filter(|(_, keys)| !keys.is_empty());
         counts.map(|(&reason, keys)| (reason, (keys.len() as u64) << self.halvings))
@@ -101,7 +106,7 @@ mod tests {
         let total = |numbers: Vec<u32>| {
             let mut tally = SkipTally::holding(4000);
             numbers.into_iter().for_each(|number| tally.set(key(number), Some(Skip::MaxPages)));
-            assert!(tally.keys[&Skip::MaxPages].len() < 4000);
+            assert!(tally.keys[&Skip::MaxPages].len() < 4000 && !tally.is_exact());
             tally.total()
         };
         let forwards = total((0..50_000).collect());

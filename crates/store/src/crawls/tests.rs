@@ -46,11 +46,7 @@ fn crawl_of(tx: &Tx, pages: impl Iterator<Item = (i64, PageStatus)>) -> Result<C
 fn side(id: CrawlId) -> ComparedCrawl {
     let scope = CrawlScope::new(&url(0), &ScopeRules::default()).unwrap();
     let (ignored_parameters, bounds, pages) = Default::default();
-    ComparedCrawl {
-        id,
-        extent: CrawlExtent { scope, ignored_parameters, bounds, pages },
-        has_unlisted: false,
-    }
+    ComparedCrawl { id, extent: CrawlExtent { scope, ignored_parameters, bounds, pages } }
 }
 
 fn whole<T>(read: impl Fn(i64) -> Result<Part<T>>) -> Result<Vec<T>> {

@@ -174,3 +174,24 @@ async fn a_sitemap_of_millions_of_elements_is_named_and_not_read() {
     assert_eq!(crawl.state, CrawlState::Finished);
     assert!(advice(&crawl).contains("millions of XML elements"), "{}", advice(&crawl));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_url_that_was_only_counted_is_compared_as_a_skipped_one() {
+    use ChangeKind::{New, NotReached, Reached, Unlinked};
+    let mut homes = [["/a", "/old"], ["/a", "/new"]].into_iter();
+    let audit = Audit::with("[crawl.limits]\nmax_skipped_rows = 0", move |url, _| match url {
+        "/" => homes.next().map(links),
+        "/a" => Some(links(["/deep", "/t/t/t/t"])),
+        _ => (!url.contains('.')).then(|| html(url)),
+    })
+    .await;
+    let (shallow, deep) = (audit.crawl_with(json!({"max_depth": 1})).await, audit.crawl().await);
+    assert_eq!((shallow.pages.skipped, deep.pages.skipped), (2, 1));
+    for (older, newer, expected) in [
+        (&shallow, &deep, [("/deep", Reached), ("/new", New), ("/old", Unlinked)]),
+        (&deep, &shallow, [("/deep", NotReached), ("/new", Unlinked), ("/old", New)]),
+    ] {
+        let expected = expected.map(|(url, change)| (url.to_owned(), change));
+        assert_eq!(audit.diff(older, newer).await, expected.into());
+    }
+}

@@ -2,21 +2,26 @@
 
 use std::collections::HashSet;
 
-use mannerly_policy::crawl::{Claim, LinkSearch, PageStatus, ReadState, UrlKey};
+use mannerly_policy::crawl::{Claim, LinkSearch, PageStatus, ReadState, SkipTally, UrlKey};
 
 use super::side::{OWN, Sides};
-use crate::crawls::{CrawlId, link_graph, listings};
+use crate::crawls::{CrawlId, link_graph, listings, unlisted};
 use crate::sql::{from_row, params};
 use crate::{Result, Tx};
 
 /// The own pages of which `claim` is true, sorted. No row or list of links is read twice.
 pub(super) fn proven(tx: &Tx, claim: Claim, sides: Sides) -> Result<Vec<UrlKey>> {
     let has_other_scope = !sides.own.extent.has_scope_of(&sides.other.extent);
-    if sides.other.has_unlisted || (claim == Claim::Unlinked && has_other_scope) {
+    if claim == Claim::Unlinked && has_other_scope {
+        return Ok(Vec::new());
+    }
+    let unlisted_in_other = unlisted::load(tx, sides.other.id)?;
+    // Then any URL without a row may have been found and skipped.
+    if !unlisted_in_other.is_exact() {
         return Ok(Vec::new());
     }
     let mut search = LinkSearch::new(claim);
-    add_pages(tx, &mut search, claim, sides)?;
+    add_pages(tx, &mut search, claim, sides, &unlisted_in_other)?;
     follow_sitemaps(tx, &mut search, claim, sides)?;
     loop {
         let turns = search.next_pages(link_graph::BATCH);
@@ -44,7 +49,13 @@ from_row!(PageNode: position, url, status, depth, linked_from, in_other);
 /// No page has this turn, so it has no links.
 const DEAD_END: i64 = 0;
 
-fn add_pages(tx: &Tx, search: &mut LinkSearch<i64>, claim: Claim, sides: Sides) -> Result<()> {
+fn add_pages(
+    tx: &Tx,
+    search: &mut LinkSearch<i64>,
+    claim: Claim,
+    sides: Sides,
+    unlisted_in_other: &SkipTally,
+) -> Result<()> {
     let Sides { own, other } = sides;
     // A crawl that was out of pages would have skipped a new one, and never seen what lies beneath.
     let stops_at_first = claim == Claim::New && other.extent.ran_out_before(&own.extent);
@@ -54,11 +65,13 @@ fn add_pages(tx: &Tx, search: &mut LinkSearch<i64>, claim: Claim, sides: Sides) 
         let Some(last) = nodes.last() else { break };
         after = last.position;
         for node in nodes {
-            if let Some(status) = node.in_other {
+            let key = || UrlKey::of_stored(&node.url);
+            let as_unlisted = || unlisted_in_other.reason_for(key()).map(|_| PageStatus::Skipped);
+            if let Some(status) = node.in_other.or_else(as_unlisted) {
                 search.add_source(node.position, ReadState::of_page(status));
             } else if is_candidate(&node, claim, sides) {
                 let position = if stops_at_first { DEAD_END } else { node.position };
-                search.add_candidate(UrlKey::of_stored(&node.url), position);
+                search.add_candidate(key(), position);
             } else {
                 search.add_source(node.position, ReadState::Unknown);
             }

@@ -11,8 +11,6 @@ use crate::{Result, Tx};
 pub struct ComparedCrawl {
     pub id: CrawlId,
     pub extent: CrawlExtent,
-    /// It only counted some of its skipped URLs, so a URL without a row may have been found.
-    pub has_unlisted: bool,
 }
 
 // The ids are hidden from PostgreSQL's planner. It takes a crawl that is newer than its statistics
