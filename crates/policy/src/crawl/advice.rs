@@ -64,7 +64,12 @@ pub fn advice(findings: &Findings) -> Vec<Note> {
     if pages.out_of_reach() + pages.pending > 0 {
         notes.push(resume(findings));
     }
-    notes.extend(findings.skipped.iter().map(|skipped| skip(skipped, &findings.bounds)));
+    notes.extend(findings.skipped.iter().map(|skipped| match skipped.reason {
+        Skip::MaxPages if pages.spent() + pages.pending < findings.bounds.max_pages => {
+            crowded_out(skipped.pages, &findings.bounds)
+        }
+        _ => skip(skipped, &findings.bounds),
+    }));
     if findings.unlisted > 0 {
         notes.push(unlisted(findings.unlisted, &findings.bounds));
     }
@@ -196,6 +201,18 @@ fn skip(skipped: &Skipped, bounds: &Bounds) -> Note {
     };
     let remedy = remedy.map(|remedy| format!(" {remedy}")).unwrap_or_default();
     Note::new(reason.into(), format!("Skipped {} {why}.{remedy}", count(skipped.pages, "URL")))
+}
+
+/// For URLs that seemed to be past `max_pages`, until those ahead of them used none of it.
+fn crowded_out(pages: u64, bounds: &Bounds) -> Note {
+    let message = format!(
+        "Skipped {} although the limit of {} was not reached: the queue was full of URLs that \
+         were then not requested, such as those that robots.txt disallows. Leave those out with \
+         --exclude, or raise `max_skipped_rows` under [crawl.limits] for a longer queue.",
+        count(pages, "URL"),
+        count(bounds.max_pages, "page"),
+    );
+    Note::new(Skip::MaxPages.into(), message)
 }
 
 fn unlisted(pages: u64, bounds: &Bounds) -> Note {

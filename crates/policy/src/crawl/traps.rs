@@ -79,6 +79,11 @@ pub enum Skip {
 }
 
 impl Skip {
+    /// Whether the page may be requested after all, if a shorter way to it is found.
+    pub fn depends_on_depth(self) -> bool {
+        matches!(self, Self::MaxDepth | Self::QueryVariants)
+    }
+
     pub fn note(self) -> Note {
         let message = match self {
             Self::RepeatedSegment => "a trap: the path repeats a segment",

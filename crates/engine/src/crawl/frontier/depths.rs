@@ -40,7 +40,7 @@ impl Frontier {
 
     /// Only the page itself can tell the URL of a target that was too deep, and got no row.
     fn now_reaches_unlisted(&self, page: &LoweredPage) -> bool {
-        let was_too_deep = |&key| self.unlisted.reason_for(key) == Some(Skip::MaxDepth);
+        let was_too_deep = |&key| self.unlisted.reason_for(key).is_some_and(Skip::depends_on_depth);
         page.target_depth <= self.bounds.max_depth && page.targets.iter().any(was_too_deep)
     }
 }

@@ -134,10 +134,11 @@ impl Frontier {
             if let Some(page) = self.handed_out.get_mut(&row.key) {
                 page.depth = *depth;
             }
-            let reason = row.skipped_for.as_ref().and_then(|why| why.code.parse().ok());
+            let reason: Option<Skip> =
+                row.skipped_for.as_ref().and_then(|why| why.code.parse().ok());
             match reason {
                 None => may_have_links.push((row.key, *depth)),
-                Some(Skip::MaxDepth | Skip::QueryVariants) if *depth <= self.bounds.max_depth => {
+                Some(reason) if reason.depends_on_depth() && *depth <= self.bounds.max_depth => {
                     let mut page = self.requeued(row, None);
                     page.variant_of = row.skipped_url.as_ref().and_then(UrlKey::of_path);
                     if let Some(path) = page.variant_of {

@@ -195,3 +195,38 @@ async fn a_url_that_was_only_counted_is_compared_as_a_skipped_one() {
         assert_eq!(audit.diff(older, newer).await, expected.into());
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_variant_that_was_only_counted_is_fetched_once_it_is_the_shallowest() {
+    let no_rows = "[crawl.limits]\nmax_skipped_rows = 0\nmax_query_variants = 4";
+    for (short_cut_takes, reads) in [(Duration::ZERO, 1), (10 * SECOND, 2)] {
+        let audit = Audit::with(no_rows, move |url, _| {
+            Some(match url {
+                "/" => links(["/short-cut", "/a"]),
+                "/a" => links(["/b"]),
+                "/b" => links(["/crowd", "/last"]),
+                "/crowd" => links((0..MANY).map(|n| format!("/v?{n}"))),
+                "/short-cut" => links(["/last"]).after(short_cut_takes),
+                "/last" => links(["/v?the-longest"]).after(SECOND),
+                _ => html(url),
+            })
+        })
+        .await;
+        audit.crawl().await;
+        let hits = ["/v?the-longest", "/v?2", "/v?3", "/last"].map(|url| audit.hits(url));
+        assert_eq!(hits, [1, 1, 0, reads]);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn max_pages_is_not_blamed_for_a_queue_that_disallowed_urls_filled() {
+    let audit = Audit::with(FEW_ROWS, |url, _| match url {
+        "/robots.txt" => Some(text("User-agent: *\nDisallow: /p")),
+        "/" => Some(links((0..MANY).map(|n| format!("/p{n}")).chain(["/a-real-page".into()]))),
+        _ => None,
+    })
+    .await;
+    let advice = advice(&audit.crawl_with(json!({"max_pages": 20})).await);
+    assert!(advice.contains("the limit of 20 pages was not reached"), "{advice}");
+    assert!(!advice.contains("--max-pages"), "{advice}");
+}
