@@ -16,7 +16,8 @@ use crate::cpu::CpuPool;
 use crate::crawl::Crawls;
 use crate::events::Outbox;
 use crate::feeds::check::Checker;
-use crate::feeds::{FeedContext, Feeds, Intake, Markers, Scheduler, Tally};
+use crate::feeds::{FeedContext, Feeds, Intake, Scheduler, Tally, explain_crash};
+use crate::marker::Markers;
 use crate::nodes::Nodes;
 use crate::process::Process;
 use crate::readers::{Entries, Readers, Subscriptions};
@@ -114,7 +115,12 @@ impl Engine {
         let FeedContext { config, door, clock, .. } = &resources.context;
         let process = Process::new(store.clone(), *clock);
         let context = FeedContext { store: store.clone(), ..resources.context.clone() };
-        let markers = Markers { store: store.clone(), process: process.clone(), clock: *clock };
+        let markers = Markers {
+            store: store.clone(),
+            process: process.clone(),
+            clock: *clock,
+            explain: explain_crash,
+        };
         let checker =
             Checker::new(context.clone(), intake.marking(markers), resources.check_totals.clone());
         Self {

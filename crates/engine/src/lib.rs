@@ -14,6 +14,7 @@ mod error;
 pub mod events;
 pub mod feeds;
 pub mod given_headers;
+mod marker;
 pub mod nodes;
 mod process;
 pub mod readers;

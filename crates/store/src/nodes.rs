@@ -65,7 +65,7 @@ pub fn join(tx: &Tx, url: &Url, started_at: Time, lease: Option<Duration>) -> Re
 /// Gives a node's new id whatever partitions its old one still has, and frees that one's claims.
 pub fn transfer_leases(tx: &Tx, old: ProcessId, new: ProcessId) -> Result<()> {
     tx.execute("UPDATE leases SET node = ?2 WHERE node = ?1", params![old, new])?;
-    processes::remove(tx, old)
+    processes::leave(tx, old)
 }
 
 pub fn renew(tx: &Tx, node: ProcessId, lease: Option<Duration>, leaving: bool) -> Result<()> {

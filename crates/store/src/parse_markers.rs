@@ -10,12 +10,13 @@ use crate::processes::ProcessId;
 use crate::sql::params;
 use crate::{Result, Tx};
 
-/// A marker that is this old belongs to a feed that has shrunk, moved or gone.
+/// A marker that is this old belongs to a document that has shrunk, moved or gone.
 const KEPT_FOR: Duration = DAY.saturating_mul(90);
 
 /// What became of the last attempt, and how many crashes have been noticed.
 pub fn get(tx: &Tx, url: StableHash) -> Result<Option<(LastParse, u32)>> {
-    let sql = "SELECT process, held_since, crashes FROM parse_markers WHERE url_hash = ?1";
+    let sql = "SELECT (SELECT id FROM processes WHERE id = process), held_since, crashes
+               FROM parse_markers WHERE url_hash = ?1";
     let row: Option<(Option<ProcessId>, Option<Time>, u32)> = tx.optional(sql, params![url.0])?;
     Ok(row.map(|row| match row {
         (Some(_), _, crashes) => (LastParse::Running, crashes),

@@ -7,7 +7,7 @@ use mannerly_policy::Time;
 
 pub use crate::ids::ProcessId;
 use crate::sql::params;
-use crate::{Result, Tx};
+use crate::{Result, Tx, crawls};
 
 /// Registers this process for as long as its [`Store`](crate::Store) is open.
 pub fn join(tx: &Tx, now: Time) -> Result<ProcessId> {
@@ -47,8 +47,14 @@ pub fn ended(tx: &Tx) -> Result<Vec<ProcessId>> {
     Ok(ended)
 }
 
-/// As [`remove`], for a process that stops in good order: what it was parsing is not to blame.
+/// As [`remove`], for a process that is alive: what it was parsing or crawling has killed nothing.
+/// It may have been removed already.
 pub fn leave(tx: &Tx, id: ProcessId) -> Result<()> {
+    if tx.has_row_locks() {
+        // Its writes in flight lock this row and then their crawl's, so this must do the same.
+        tx.optional::<ProcessId>("SELECT id FROM processes WHERE id = ?1 FOR UPDATE", params![id])?;
+    }
+    crawls::interrupt_all(tx, id)?;
     tx.execute("DELETE FROM parse_markers WHERE process = ?1", params![id])?;
     remove(tx, id)
 }

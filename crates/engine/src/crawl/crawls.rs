@@ -264,8 +264,7 @@ impl Crawls {
 
     /// A claimed crawl that cannot be run ends as failed, so that no service claims it for ever.
     async fn crawler(&self, id: CrawlId, runner: CrawlOwner) -> Result<Crawler> {
-        let crawler =
-            Crawler::load(id, runner, self.store.clone(), self.door.clone(), self.clock).await;
+        let crawler = Crawler::load(id, runner, self).await;
         if let Err(Error::Failed(why) | Error::Invalid(why)) = &crawler {
             let state = CrawlState::Failed;
             let error = Some(why.clone());

@@ -9,8 +9,8 @@ use url::Url;
 
 use super::archive::Archive;
 use super::page_result::{is_worth_reading, response_of};
-use super::parse_guard::ParseGuard;
 use super::pending_page::{PendingPage, requested_url};
+use crate::marker::Markers;
 
 /// What all requests of one crawl share.
 pub(super) struct CrawlFetcher {
@@ -20,7 +20,7 @@ pub(super) struct CrawlFetcher {
     pub credentials: Credentials,
     pub ignore_robots: bool,
     pub archive: Option<Arc<Archive>>,
-    pub parsing: ParseGuard,
+    pub markers: Markers,
 }
 
 impl CrawlFetcher {

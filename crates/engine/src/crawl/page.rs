@@ -2,7 +2,8 @@
 
 use super::collector::ResultCollector;
 use super::download::FetchResult;
-use super::page_result::PageResult;
+use super::page_result::{PageResult, bytes_to_parse};
+use super::parse_guard::guarded;
 use super::site_queue::{PageStage, SiteQueue};
 
 /// Takes a page through one of its three stages. In between it waits in its site's queue, and
@@ -24,8 +25,9 @@ pub(super) fn crawl_page(stage: PageStage, site: &mut SiteQueue, results: &mut R
                 let sent_at = fetcher.clock.now();
                 let outcome = permit.send(&request).await;
                 let read = async { PageResult::read(&page, &outcome) };
-                let result =
-                    fetcher.parsing.run(page.key, read).await.unwrap_or_else(PageResult::failed);
+                let bytes = bytes_to_parse(&outcome);
+                let result = guarded(&fetcher.markers, &page.url, bytes, read).await;
+                let result = result.unwrap_or_else(PageResult::failed);
                 fetcher.add_to_archive(request.url, sent_at, &outcome).await;
                 FetchResult::of_page(page, result, outcome, queue_entry)
             });

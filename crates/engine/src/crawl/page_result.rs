@@ -89,6 +89,14 @@ pub(super) fn response_of(outcome: &fetch::SendOutcome) -> Result<&Response, &Er
     }
 }
 
+/// How much HTML [`PageResult::read`] has to go through.
+pub(super) fn bytes_to_parse(outcome: &fetch::SendOutcome) -> usize {
+    match response_of(outcome) {
+        Ok(Response { head, body: Body::Read(body) }) if may_have_links(head) => body.len(),
+        _ => 0,
+    }
+}
+
 /// A few words of plain text or JSON have no links, but may be a rate limiter's notice.
 pub(super) fn is_worth_reading(head: &Head) -> bool {
     let is_short = || content_length(head).is_some_and(|length| length <= notice::MAX_BYTES as u64);

@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use http::StatusCode;
-use mannerly_policy::crawl::UrlKey;
 use mannerly_policy::governor::Symptom;
 use mannerly_store::crawls::sitemaps::KnownSitemap;
 use tokio::task::spawn_blocking;
@@ -11,6 +10,7 @@ use url::Url;
 
 use super::download::FileResult;
 use super::fetcher::CrawlFetcher;
+use super::parse_guard::{catching_panic, guarded};
 use super::robots::RobotsAnswer;
 use super::silent_refusals::identical_page_symptom;
 use super::sitemaps::SitemapResult;
@@ -38,7 +38,8 @@ impl ParsedFile {
     ) -> Self {
         let bot = &fetcher.door.bot().name;
         let read = async { RobotsAnswer::read(&url, &file, bot, fetcher.clock.now()) };
-        let answer = fetcher.parsing.run(UrlKey::of(&url), read).await;
+        // Only its start is read, so it needs no marker.
+        let answer = catching_panic(read).await;
         let answer = answer.unwrap_or_else(|why| RobotsAnswer::unreadable(&url, why));
         Self::Robots(Box::new(ParsedRobots { url, file, last_status, answer }))
     }
@@ -51,6 +52,7 @@ impl ParsedFile {
     ) -> Self {
         let (url, door) = (sitemap.url.clone(), fetcher.door.clone());
         let symptom = identical_page_symptom(&file);
+        let bytes = if let FileResult::Read(body) = &file { body.len() } else { 0 };
         let read = async {
             match spawn_blocking(move || SitemapResult::read(&door, sitemap, found_at, file)).await
             {
@@ -58,7 +60,7 @@ impl ParsedFile {
                 Err(error) => std::panic::resume_unwind(Box::new(error)),
             }
         };
-        let result = fetcher.parsing.run(UrlKey::of(&url), read).await;
+        let result = guarded(&fetcher.markers, &url, bytes, read).await;
         let result = result.unwrap_or_else(|why| SitemapResult::unreadable(url, why));
         Self::Sitemap(Box::new(result), symptom)
     }

@@ -24,9 +24,6 @@ use super::robots::{RobotsCache, RobotsCheck};
 use super::silent_refusals::{IdenticalPageVerdict, Refetch, SilentRefusals};
 use super::sitemaps::SitemapResult;
 
-/// While documents are parsed one at a time, more would only pile up in memory.
-const MOST_IN_FLIGHT_WHILE_WATCHED: usize = 8;
-
 pub(super) struct SiteQueue {
     pub fetcher: Arc<CrawlFetcher>,
     /// The downloads that wait for the governor.
@@ -185,9 +182,7 @@ impl SiteQueue {
             if let Some(event) = self.events.pop_front() {
                 return event;
             }
-            let is_crowded = self.fetcher.parsing.is_watching()
-                && self.in_flight.len() >= MOST_IN_FLIGHT_WHILE_WATCHED;
-            let may_start = !(self.is_closed || is_held || is_crowded || self.run.is_empty());
+            let may_start = !(self.is_closed || is_held || self.run.is_empty());
             let delay_ends = self.delayed.front().map_or(Time::MAX, |&(until, _)| until);
             tokio::select! {
                 biased;

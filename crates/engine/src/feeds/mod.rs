@@ -35,7 +35,7 @@ pub use analytics::Analytics;
 pub use config::{FeedsConfig, Retention};
 pub use edit::FeedChange;
 pub use erasure::Erased;
-pub(crate) use intake::{FeedParser, Intake, Markers, ParseFailure, Unparsed};
+pub(crate) use intake::{FeedParser, Intake, ParseFailure, Unparsed, explain_crash};
 pub use lookup::{DEFAULT_READER, FeedRef};
 pub use mannerly_store::feeds::history::Subscriber;
 pub use mannerly_store::feeds::search::FeedCondition;

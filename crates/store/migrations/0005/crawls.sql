@@ -32,14 +32,6 @@ CREATE TABLE crawl_unlisted (
 -- How often in a row its process died before it had stored a result.
 ALTER TABLE crawls ADD COLUMN deaths BIGINT NOT NULL DEFAULT 0;
 
--- Documents whose parsing began and did not end.
-CREATE TABLE crawl_parses (
-    crawl BIGINT NOT NULL,
-    url_key BIGINT NOT NULL,
-    tries BIGINT NOT NULL,
-    PRIMARY KEY (crawl, url_key)
-) WITHOUT ROWID;
-
 -- Crawls that are gone, but still have rows in the other tables.
 CREATE TABLE crawl_removals (crawl BIGINT NOT NULL PRIMARY KEY) WITHOUT ROWID;
 

@@ -92,6 +92,12 @@ pub fn save(
     if saved > 0 { Ok(()) } else { Err(Error::Fenced) }
 }
 
+/// For a process that lets go of its crawls while it lives, so that they count no death.
+pub(crate) fn interrupt_all(tx: &Tx, process: ProcessId) -> Result<()> {
+    let sql = "UPDATE crawls SET state = 'interrupted', live = NULL WHERE process = ?1";
+    tx.execute(sql, params![process])
+}
+
 pub fn forget_deaths(tx: &Tx, id: CrawlId) -> Result<()> {
     tx.execute("UPDATE crawls SET deaths = 0 WHERE id = ?1", params![id])
 }

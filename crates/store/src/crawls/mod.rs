@@ -12,7 +12,6 @@ pub mod link_graph;
 pub mod listings;
 pub mod lowered;
 pub mod pages;
-pub mod parses;
 mod part;
 pub mod pending;
 pub mod removal;
@@ -23,6 +22,7 @@ pub mod unlisted;
 pub mod variants;
 
 pub use crawl::{Crawl, CrawlId, CrawlProgress, Live, StoredCrawl, Waiting, get, list, stored};
+pub(crate) use lifecycle::interrupt_all;
 pub use lifecycle::{
     CrawlEnd, CrawlOwner, NewCrawl, cancel_requested, claim, claimable, end, forget_deaths, insert,
     queue, request_cancel, save, set_start_url,

@@ -9,7 +9,7 @@ const ROWS_PER_STEP: usize = 5000;
 const BYTES_PER_ROW: usize = 4096;
 
 /// Each table, the second column of its primary key, and the bytes of a row's packed lists.
-const TABLES: [(&str, &str, &str); 8] = [
+const TABLES: [(&str, &str, &str); 7] = [
     ("crawl_pages", "turn", "0"),
     ("crawl_links", "turn", "length(targets)"),
     ("crawl_variants", "path_key", "0"),
@@ -17,7 +17,6 @@ const TABLES: [(&str, &str, &str); 8] = [
     ("crawl_listings", "url_key", "length(pages) + length(sitemaps)"),
     ("crawl_lowered", "depth", "0"),
     ("crawl_unlisted", "part", "length(url_keys)"),
-    ("crawl_parses", "url_key", "0"),
 ];
 
 /// From here on the crawls do not exist. [`step`] frees their space.

@@ -21,6 +21,7 @@ use std::time::Duration;
 
 use mannerly_fetch::{Error, Reply, Request, Simulated};
 use mannerly_policy::{MINUTE, SECOND};
+use mannerly_store::processes;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use tokio::time::Instant;
@@ -98,6 +99,13 @@ impl Audit {
             _ = snapshots.wait_for(|snapshot| is_time(&snapshot.pages)) => {}
             _ = crawler.run(CancellationToken::new()) => panic!("the crawl came to its end"),
         }
+        self.die().await;
+    }
+
+    /// Starts another process, after this one has ended without a word.
+    async fn die(&mut self) {
+        let process = self.engine.crawls.process.id().await.unwrap();
+        self.engine.store().write(move |tx| processes::remove(tx, process)).await.unwrap();
         self.engine.restart().await;
     }
 

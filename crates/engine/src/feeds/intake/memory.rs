@@ -5,7 +5,7 @@ use std::sync::Arc;
 use mannerly_formats::feed::FeedLimits;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
-use super::marker::Marker;
+use crate::marker::Marker;
 
 const KIB: usize = 1 << 10;
 /// Small documents have this much to themselves, so that they never wait for a large one.

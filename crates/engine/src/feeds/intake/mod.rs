@@ -7,8 +7,8 @@
 pub(super) mod apply;
 mod changes;
 mod compare;
+mod crash;
 mod entry;
-mod marker;
 mod memory;
 mod parsed;
 mod parser;
@@ -25,12 +25,13 @@ use tokio_util::task::task_tracker::TaskTrackerToken;
 use url::Url;
 
 pub(super) use changes::{Changes, Coverage};
-pub(crate) use marker::Markers;
+pub(crate) use crash::explain_crash;
 pub(super) use parsed::ParsedFeed;
 pub(crate) use parser::{FeedParser, ParseFailure, Unparsed};
 
 use super::momentum::{Momentum, Waiting};
 use crate::cpu::CpuPool;
+use crate::marker::Markers;
 use compare::match_entries;
 
 /// So many checks fill a commit well.

@@ -9,9 +9,9 @@ use mannerly_formats::text;
 use mannerly_policy::Note;
 use url::Url;
 
-use super::marker::Markers;
 use super::memory::{ParseBudget, Reservation};
 use crate::cpu::CpuPool;
+use crate::marker::Markers;
 
 /// A document that may take this much memory is worth the two writes of a marker.
 const MARKED_FROM: usize = 64 << 20;

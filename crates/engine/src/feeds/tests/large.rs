@@ -1,11 +1,11 @@
 //! Documents that are past a limit, or that a process did not survive.
 
-use mannerly_policy::HOUR;
 use mannerly_policy::crashes::ParseDecision;
 use mannerly_policy::identity::StableHash;
+use mannerly_policy::{HOUR, Time};
 use mannerly_store::checks::{Check, CheckOutcome};
 use mannerly_store::processes::{self, ProcessId};
-use mannerly_store::{Result, Tx, parse_markers};
+use mannerly_store::{Result, Tx, nodes, parse_markers};
 
 use super::world::{FEED, World, items};
 
@@ -75,5 +75,16 @@ async fn a_second_crash_holds_large_documents_for_an_hour() {
 async fn an_orderly_stop_is_no_crash() {
     let world = World::following().await;
     parse_elsewhere(&world, 0, processes::leave).await;
+    assert_eq!(world.check_with(&large("a")).await.new_entries, 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_lost_lease_is_no_crash_once_the_node_is_back() {
+    let world = World::following().await;
+    parse_elsewhere(&world, 0, |tx, evicted| {
+        processes::remove(tx, evicted)?;
+        nodes::transfer_leases(tx, evicted, processes::join(tx, Time::UNIX_EPOCH)?)
+    })
+    .await;
     assert_eq!(world.check_with(&large("a")).await.new_entries, 1);
 }

@@ -1,7 +1,7 @@
 //! Keeps a document that kills the process from doing so at every start.
 //!
 //! Running out of memory cannot be caught. So a marker is stored before a large document is parsed,
-//! and one that a dead process has left makes the next check a failure.
+//! and one that a dead process has left makes the next attempt a failure.
 
 use std::sync::atomic::{AtomicBool, Ordering};
 
@@ -16,15 +16,20 @@ use url::Url;
 
 use crate::process::Process;
 
+/// The code of the error.
+pub(crate) const CRASHED: &str = "crashed";
+
 #[derive(Clone)]
 pub(crate) struct Markers {
     pub store: Store,
     pub process: Process,
     pub clock: Clock,
+    /// Says why a document is not parsed. It is given the end of the wait, if there is one.
+    pub explain: fn(Option<Time>) -> String,
 }
 
 /// It is removed when it is dropped, at the latest.
-pub(super) struct Marker {
+pub(crate) struct Marker {
     store: Store,
     url: StableHash,
     is_removed: AtomicBool,
@@ -33,17 +38,19 @@ pub(super) struct Marker {
 impl Markers {
     /// The error says why the document must not be parsed now.
     ///
-    /// It goes by the URL, since many feeds have another body at each request.
-    pub(super) async fn mark(&self, url: &Url) -> Result<Option<Marker>, Note> {
+    /// It goes by the URL, since many documents have another body at each request.
+    pub(crate) async fn mark(&self, url: &Url) -> Result<Option<Marker>, Note> {
         let url = StableHash::of(url.as_str());
         match self.decide(url).await {
             Ok(ParseDecision::Parse { .. }) => {
                 Ok(Some(Marker { store: self.store.clone(), url, is_removed: false.into() }))
             }
-            Ok(ParseDecision::Hold { since, until, .. }) => Err(crashed(since, until)),
-            // That is no fault of the feed's, and the check's own write will meet it too.
+            Ok(ParseDecision::Hold { since, until, .. }) => {
+                Err(Note::new(CRASHED, (self.explain)((until > since).then_some(until))))
+            }
+            // That is no fault of the document's, and the caller's own write will meet it too.
             Err(error) => {
-                tracing::warn!(%error, "cannot note that a large feed is being read");
+                tracing::warn!(%error, "cannot note that a large document is being read");
                 Ok(None)
             }
         }
@@ -65,7 +72,7 @@ impl Markers {
 
 impl Marker {
     /// Queues the write, which needs nobody to wait for it.
-    pub(super) fn remove(&self) {
+    pub(crate) fn remove(&self) {
         if !self.is_removed.swap(true, Ordering::Relaxed) && Handle::try_current().is_ok() {
             let url = self.url;
             self.store.write(move |tx| parse_markers::remove(tx, url)).now_or_never();
@@ -77,14 +84,4 @@ impl Drop for Marker {
     fn drop(&mut self) {
         self.remove();
     }
-}
-
-fn crashed(since: Time, until: Time) -> Note {
-    let when =
-        if until > since { format!("after {until}") } else { "at its next check".to_owned() };
-    let message = format!(
-        "Mannerly was killed or ran out of memory while it read this large feed, which is read \
-         again {when}; if that recurs, give it more memory, or lower `parsed` under [limits]"
-    );
-    Note::new("crashed", message)
 }
