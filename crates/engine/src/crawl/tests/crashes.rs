@@ -3,7 +3,7 @@
 use mannerly_policy::crashes::ParseDecision;
 use mannerly_policy::identity::StableHash;
 use mannerly_policy::{HOUR, Time};
-use mannerly_store::{Tx, crawls, nodes, parse_markers};
+use mannerly_store::{crawls, nodes, parse_markers};
 
 use super::*;
 use crate::crawl::parse_guard::MARKED_FROM;
@@ -30,13 +30,14 @@ fn hash(path: &str) -> StableHash {
 
 /// The crawl, after `deaths` processes in a row have died while they parsed `path`.
 async fn after_deaths(path: &str, deaths: u32) -> (Audit, Crawl) {
-    let mut audit = queued().await;
+    let audit = queued().await;
     let (url, now) = (hash(path), audit.engine.now());
-    let process = audit.engine.crawls.process.id().await.unwrap();
-    let parsing = ParseDecision::Parse { crashes: deaths - 1 };
-    let mark = move |tx: &Tx| parse_markers::set(tx, url, parsing, process, now);
-    audit.engine.store().write(mark).await.unwrap();
-    audit.die().await;
+    let die = audit.engine.store().write(move |tx| {
+        let process = processes::join(tx, now)?;
+        parse_markers::set(tx, url, ParseDecision::Parse { crashes: deaths - 1 }, process, now)?;
+        processes::remove(tx, process)
+    });
+    die.await.unwrap();
     let crawl = audit.finish(audit.engine.crawls.claim(FIRST).await.unwrap().unwrap()).await;
     (audit, crawl)
 }

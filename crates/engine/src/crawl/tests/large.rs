@@ -114,6 +114,7 @@ async fn a_url_that_was_only_counted_is_fetched_once_it_is_shallow_enough() {
                 "/b" => links(["/last"]),
                 "/slow" => links(["/last"]).after(10 * SECOND),
                 "/last" => links(["/beyond"]),
+                "/robots.txt" | "/sitemap.xml" => return None,
                 _ => html(url),
             })
         })
@@ -125,7 +126,7 @@ async fn a_url_that_was_only_counted_is_fetched_once_it_is_shallow_enough() {
 #[tokio::test(start_paused = true)]
 async fn resuming_reopens_more_pages_than_one_write_takes() {
     const LOST: i64 = 1200;
-    let audit = Audit::of(|url| Some(html(url))).await;
+    let audit = Audit::of(|url| (url == "/" || number(url).is_some()).then(|| html(url))).await;
     let options = serde_json::from_value(json!({"url": HOME})).unwrap();
     audit.engine.crawls.queue(options).await.unwrap();
     let at = audit.engine.now();
@@ -208,6 +209,7 @@ async fn a_variant_that_was_only_counted_is_fetched_once_it_is_the_shallowest() 
                 "/crowd" => links((0..MANY).map(|n| format!("/v?{n}"))),
                 "/short-cut" => links(["/last"]).after(short_cut_takes),
                 "/last" => links(["/v?the-longest"]).after(SECOND),
+                "/robots.txt" | "/sitemap.xml" => return None,
                 _ => html(url),
             })
         })
