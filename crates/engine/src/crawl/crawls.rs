@@ -130,9 +130,11 @@ impl Crawls {
         Ok(removal::finish_all(&self.store).await?)
     }
 
-    /// Removes the crawls that ended longer ago than `age`.
-    pub(crate) async fn apply_retention(&self, age: Option<Duration>) -> Result<()> {
-        Ok(removal::remove_expired(&self.store, age, self.clock.now()).await?)
+    /// Removes the crawls that ended longer ago than `age`, if there is one. They take up space
+    /// until [`Crawls::finish_removals`].
+    pub async fn apply_retention(&self, age: Option<Duration>) -> Result<()> {
+        let Some(age) = age else { return Ok(()) };
+        Ok(removal::remove_expired(&self.store, age, self.clock).await?)
     }
 
     pub async fn get(&self, id: CrawlId) -> Result<Crawl> {
@@ -262,8 +264,7 @@ impl Crawls {
 
     /// A claimed crawl that cannot be run ends as failed, so that no service claims it for ever.
     async fn crawler(&self, id: CrawlId, runner: CrawlOwner) -> Result<Crawler> {
-        let crawler =
-            Crawler::load(id, runner, self.store.clone(), self.door.clone(), self.clock).await;
+        let crawler = Crawler::load(id, runner, self).await;
         if let Err(Error::Failed(why) | Error::Invalid(why)) = &crawler {
             let state = CrawlState::Failed;
             let error = Some(why.clone());
@@ -289,7 +290,7 @@ fn side(crawl: &Crawl, stored: &StoredCrawl<CrawlSettings>) -> Result<ComparedCr
         bounds: stored.settings.bounds,
         pages: crawl.pages,
     };
-    Ok(ComparedCrawl { id: crawl.id, extent, has_unlisted: stored.progress.unlisted > 0 })
+    Ok(ComparedCrawl { id: crawl.id, extent })
 }
 
 fn unknown(id: CrawlId) -> Error {

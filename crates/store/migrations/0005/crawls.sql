@@ -32,23 +32,9 @@ CREATE TABLE crawl_unlisted (
 -- How often in a row its process died before it had stored a result.
 ALTER TABLE crawls ADD COLUMN deaths BIGINT NOT NULL DEFAULT 0;
 
--- Documents whose parsing began and did not end.
-CREATE TABLE crawl_parses (
-    crawl BIGINT NOT NULL,
-    url_key BIGINT NOT NULL,
-    tries BIGINT NOT NULL,
-    PRIMARY KEY (crawl, url_key)
-) WITHOUT ROWID;
-
 -- Crawls that are gone, but still have rows in the other tables.
 CREATE TABLE crawl_removals (crawl BIGINT NOT NULL PRIMARY KEY) WITHOUT ROWID;
 
 ALTER TABLE crawl_schedules ADD COLUMN keep BIGINT; -- how many of its crawls; NULL for all
 ALTER TABLE crawls ADD COLUMN schedule BIGINT; -- which may have been removed since
 CREATE INDEX crawls_by_schedule ON crawls (schedule, id) WHERE schedule IS NOT NULL;
-
--- At most one row: the time by which the age of crawls is judged.
-CREATE TABLE crawl_retention_clock (
-    trusted BIGINT NOT NULL,
-    doubted_since BIGINT
-);

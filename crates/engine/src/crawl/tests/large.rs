@@ -114,6 +114,7 @@ async fn a_url_that_was_only_counted_is_fetched_once_it_is_shallow_enough() {
                 "/b" => links(["/last"]),
                 "/slow" => links(["/last"]).after(10 * SECOND),
                 "/last" => links(["/beyond"]),
+                "/robots.txt" | "/sitemap.xml" => return None,
                 _ => html(url),
             })
         })
@@ -125,7 +126,7 @@ async fn a_url_that_was_only_counted_is_fetched_once_it_is_shallow_enough() {
 #[tokio::test(start_paused = true)]
 async fn resuming_reopens_more_pages_than_one_write_takes() {
     const LOST: i64 = 1200;
-    let audit = Audit::of(|url| Some(html(url))).await;
+    let audit = Audit::of(|url| (url == "/" || number(url).is_some()).then(|| html(url))).await;
     let options = serde_json::from_value(json!({"url": HOME})).unwrap();
     audit.engine.crawls.queue(options).await.unwrap();
     let at = audit.engine.now();
@@ -161,4 +162,73 @@ async fn resuming_reopens_more_pages_than_one_write_takes() {
     let queued = audit.engine.crawls.resume(FIRST).await.unwrap();
     assert!(queued.pages.rate_limited > 0, "one write took it all");
     assert_eq!(audit.resume(&queued).await.pages.ok, LOST as u64);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_sitemap_of_millions_of_elements_is_named_and_not_read() {
+    let audit = Audit::of(|url| match url {
+        "/sitemap.xml" => Some(text(&format!("<urlset>{}", "<a/>".repeat(4_000_000)))),
+        _ => (url == "/").then(|| html(url)),
+    })
+    .await;
+    let crawl = audit.crawl().await;
+    assert_eq!(crawl.state, CrawlState::Finished);
+    assert!(advice(&crawl).contains("millions of XML elements"), "{}", advice(&crawl));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_url_that_was_only_counted_is_compared_as_a_skipped_one() {
+    use ChangeKind::{New, NotReached, Reached, Unlinked};
+    let mut homes = [["/a", "/old"], ["/a", "/new"]].into_iter();
+    let audit = Audit::with("[crawl.limits]\nmax_skipped_rows = 0", move |url, _| match url {
+        "/" => homes.next().map(links),
+        "/a" => Some(links(["/deep", "/t/t/t/t"])),
+        _ => (!url.contains('.')).then(|| html(url)),
+    })
+    .await;
+    let (shallow, deep) = (audit.crawl_with(json!({"max_depth": 1})).await, audit.crawl().await);
+    assert_eq!((shallow.pages.skipped, deep.pages.skipped), (2, 1));
+    for (older, newer, expected) in [
+        (&shallow, &deep, [("/deep", Reached), ("/new", New), ("/old", Unlinked)]),
+        (&deep, &shallow, [("/deep", NotReached), ("/new", Unlinked), ("/old", New)]),
+    ] {
+        let expected = expected.map(|(url, change)| (url.to_owned(), change));
+        assert_eq!(audit.diff(older, newer).await, expected.into());
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_variant_that_was_only_counted_is_fetched_once_it_is_the_shallowest() {
+    let no_rows = "[crawl.limits]\nmax_skipped_rows = 0\nmax_query_variants = 4";
+    for (short_cut_takes, reads) in [(Duration::ZERO, 1), (10 * SECOND, 2)] {
+        let audit = Audit::with(no_rows, move |url, _| {
+            Some(match url {
+                "/" => links(["/short-cut", "/a"]),
+                "/a" => links(["/b"]),
+                "/b" => links(["/crowd", "/last"]),
+                "/crowd" => links((0..MANY).map(|n| format!("/v?{n}"))),
+                "/short-cut" => links(["/last"]).after(short_cut_takes),
+                "/last" => links(["/v?the-longest"]).after(SECOND),
+                "/robots.txt" | "/sitemap.xml" => return None,
+                _ => html(url),
+            })
+        })
+        .await;
+        audit.crawl().await;
+        let hits = ["/v?the-longest", "/v?2", "/v?3", "/last"].map(|url| audit.hits(url));
+        assert_eq!(hits, [1, 1, 0, reads]);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn max_pages_is_not_blamed_for_a_queue_that_disallowed_urls_filled() {
+    let audit = Audit::with(FEW_ROWS, |url, _| match url {
+        "/robots.txt" => Some(text("User-agent: *\nDisallow: /p")),
+        "/" => Some(links((0..MANY).map(|n| format!("/p{n}")).chain(["/a-real-page".into()]))),
+        _ => None,
+    })
+    .await;
+    let advice = advice(&audit.crawl_with(json!({"max_pages": 20})).await);
+    assert!(advice.contains("the limit of 20 pages was not reached"), "{advice}");
+    assert!(!advice.contains("--max-pages"), "{advice}");
 }
