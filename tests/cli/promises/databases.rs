@@ -27,8 +27,9 @@ const CHANGING: [&str; 8] = [
 ];
 /// These rows belong to the process that was killed.
 const PASSING: [&str; 3] = ["processes", "nodes", "leases"];
-/// It has rows only while a webhook is thousands of events behind, and they are derived.
-const TALLIES: &str = "event_tallies";
+/// These have rows only in the middle of some long piece of work.
+const UNFINISHED: [&str; 5] =
+    ["crawl_lowered", "crawl_removals", "erasures", "event_tallies", "parse_markers"];
 /// Tables whose rows a migration has moved, and where to.
 const MOVED: [(&str, &str); 2] = [("secrets", "tokens"), ("merged_feeds", "feeds")];
 
@@ -69,7 +70,7 @@ fn the_sample_uses_every_table() {
     let sample = Sample::of_commands(Mannerly::new()).and_history().and_service();
     let (mannerly, name) = (&sample.mannerly, file_name(&sample.mannerly));
     let mut unused = mannerly.database.row_counts();
-    unused.retain(|table, rows| *rows == 0 && table != TALLIES);
+    unused.retain(|table, rows| *rows == 0 && !UNFINISHED.contains(&table.as_str()));
     assert!(unused.is_empty(), "{unused:?}");
     record(name, |file| {
         mannerly.database.save(file);

@@ -91,15 +91,16 @@ impl Sample {
         self.site.url(path)
     }
 
-    /// Adds what a move, a merge, an erasure and retention leave behind.
+    /// Adds what a move, a merge, an erasure, retention and a limit on rows leave behind.
     pub fn and_history(self) -> Self {
-        self.mannerly.write("config.toml", "retention.events = '1ms'");
+        self.mannerly.write("config.toml", "retention.events = '1ms'\ncrawl.limits.max_skipped_rows = 1");
         for command in [
             "feeds add SITE/copy SITE/erased",
             "poll",
             "feeds set 4 --url SITE/moved",
             "feeds set 4 --url SITE/feed",
             "feeds erase 5",
+            "crawl SITE/ --max-depth 0",
         ] {
             let line = command.replace("SITE", &self.url(""));
             self.mannerly.json(&Vec::from_iter(line.split(' ')));
