@@ -11,7 +11,7 @@ use tokio::sync::Semaphore;
 use url::Url;
 
 use crate::guard::Guard;
-use crate::lane::Lane;
+use crate::lane::Requester;
 use crate::network::{IsRefusal, MaySend, Network, Outgoing};
 use crate::request::basic_authentication;
 use crate::signing::Signer;
@@ -67,18 +67,30 @@ impl Client {
         &self,
         request: &Request,
         route: Option<&Route>,
-        lane: Lane,
+        Requester { lane, stopwatch }: Requester<'_>,
         may_send: MaySend<'_>,
         resends: bool,
         is_refusal: IsRefusal<'_>,
     ) -> Result<Response, Error> {
         let Self { limits, ownership, .. } = self;
+        let stopped = stopwatch.stop();
         ownership.wait_for_lease().await;
+        drop(stopped);
         may_send()?;
         let headers = self.headers(request);
         let guard = self.guard(request);
-        let outgoing =
-            Outgoing { request, headers, guard, limits, route, lane, ownership, may_send, resends };
+        let outgoing = Outgoing {
+            request,
+            headers,
+            guard,
+            limits,
+            route,
+            lane,
+            stopwatch,
+            ownership,
+            may_send,
+            resends,
+        };
         self.network.send(outgoing, is_refusal).await
     }
 

@@ -14,11 +14,12 @@ use crate::chain::RedirectChain;
 use crate::client::Client;
 use crate::governors::{Parent, Via};
 use crate::guard::is_public;
-use crate::lane::Lane;
+use crate::lane::{Lane, Requester};
 use crate::network::Network;
 use crate::routes;
 use crate::signing::Signer;
 use crate::slots::SlotBudget;
+use crate::stopwatch::Stopwatch;
 use crate::transport::Transport;
 use crate::{
     Bot, Clock, Error, Fetched, Governors, KeyDirectory, Limits, Request, Response, Route, Routed,
@@ -146,7 +147,8 @@ impl Door {
     pub async fn deliver(&self, request: &Request) -> Result<Response, Error> {
         let _socket = self.client.sockets.take(Lane::Ordinary).await;
         let may_send = &|| self.check(&request.url);
-        self.client.send(request, None, Lane::Ordinary, may_send, true, &mut |_| false).await
+        let requester = Requester { lane: Lane::Ordinary, stopwatch: &Stopwatch::start() };
+        self.client.send(request, None, requester, may_send, true, &mut |_| false).await
     }
 
     /// Replaces the domains that get no request, each with its subdomains.

@@ -25,6 +25,8 @@ pub enum Error {
     Paused,
     #[error("the request was slow, and gave way to others")]
     GaveWay,
+    #[error("the request failed while this process stood still")]
+    Frozen,
     #[error("{host} asked for fewer requests (HTTP/2's ENHANCE_YOUR_CALM); try again later")]
     EnhanceYourCalm { host: String },
 

@@ -9,32 +9,46 @@ use tokio::time::{Instant, timeout};
 use crate::{Body, Clock, Error, Response};
 
 const LOOK_EVERY: Duration = Duration::from_millis(500);
-/// A longer time between two looks was a freeze.
-const LONGEST_GAP: Duration = Duration::from_millis(1500);
-/// The same by the system's clock, since the monotonic one may stop while the machine sleeps.
+/// A shorter time between two looks is only a busy machine.
+const SHORTEST_FREEZE: Duration = Duration::from_millis(1500);
+/// Servers and resolvers do not give up on us sooner.
+const PATIENCE_OF_OTHERS: Duration = SECOND.saturating_mul(5);
+/// The monotonic clock may stop while the machine sleeps. The system's clock does not, but it may
+/// be set, so only a longer gap counts.
 const LONGEST_SYSTEM_GAP: Duration = SECOND.saturating_mul(30);
 
-/// Gives [`Error::Paused`] for a request that fails at the network after a freeze, so that it is
-/// made again as if it had never been sent. Its timeouts ran on while nobody was listening.
+/// Gives [`Error::Frozen`] for a request whose failure a freeze can explain, so that it is made
+/// again. Its timeouts ran on while nobody was listening.
 pub(crate) async fn excusing(
     mut request: Pin<&mut impl Future<Output = Result<Response, Error>>>,
 ) -> Result<Response, Error> {
-    let mut was_frozen = false;
+    // Gaps are not added up: a process that is only slow still hears a server that answers.
+    let mut longest_gap = Duration::ZERO;
     let sent = loop {
         let (looked, looked_at) = (Instant::now(), Clock::system().now());
         let sent = timeout(LOOK_EVERY, request.as_mut()).await;
-        was_frozen |= looked.elapsed() > LONGEST_GAP
-            || Clock::system().now().since(looked_at) > LONGEST_SYSTEM_GAP;
+        let system_gap = Clock::system().now().since(looked_at);
+        let gap = if system_gap > LONGEST_SYSTEM_GAP { system_gap } else { looked.elapsed() };
+        longest_gap = longest_gap.max(gap);
         if let Ok(sent) = sent {
             break sent;
         }
     };
     match &sent {
         Err(error) | Ok(Response { body: Body::Failed(error), .. })
-            if was_frozen && error.is_network() =>
+            if explains(longest_gap, error) =>
         {
-            Err(Error::Paused)
+            Err(Error::Frozen)
         }
         _ => sent,
+    }
+}
+
+fn explains(gap: Duration, error: &Error) -> bool {
+    match error {
+        Error::Timeout { limit, .. } | Error::BodyTimeout { limit, .. } => {
+            gap > SHORTEST_FREEZE.max(*limit / 4)
+        }
+        _ => error.is_network() && gap > PATIENCE_OF_OTHERS,
     }
 }

@@ -7,6 +7,7 @@
 use std::ops::{Index, IndexMut};
 use std::time::Duration;
 
+use crate::stopwatch::Stopwatch;
 use crate::{Body, Response};
 
 /// A response that is complete within this time is prompt.
@@ -27,6 +28,13 @@ impl Lane {
             Self::Ordinary => Self::Prompt,
         }
     }
+}
+
+/// A request, as the budgets see it.
+#[derive(Clone, Copy)]
+pub(crate) struct Requester<'a> {
+    pub lane: Lane,
+    pub stopwatch: &'a Stopwatch,
 }
 
 /// Each lane's share of a budget: a quarter, rounded.

@@ -5,6 +5,7 @@ use http::HeaderMap;
 
 use crate::guard::Guard;
 use crate::lane::Lane;
+use crate::stopwatch::Stopwatch;
 use crate::{Error, Head, Limits, Request, Response, Route, SiteOwnership};
 
 pub(crate) trait Network: Send + Sync {
@@ -25,6 +26,7 @@ pub(crate) struct Outgoing<'a> {
     /// `None` for the direct one.
     pub route: Option<&'a Route>,
     pub lane: Lane,
+    pub stopwatch: &'a Stopwatch,
     pub ownership: &'a SiteOwnership,
     pub may_send: MaySend<'a>,
     /// Whether the request is sent again at once if a kept connection closes on it.

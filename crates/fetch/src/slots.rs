@@ -6,9 +6,9 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use tokio::sync::{Notify, oneshot};
-use tokio::time::{Instant, sleep_until};
 
 use crate::lane::{Lane, PROMPT, PerLane, share_of};
+use crate::stopwatch::Stopwatch;
 
 pub(crate) struct SlotBudget {
     ledger: Mutex<SlotLedger>,
@@ -34,7 +34,6 @@ pub(crate) struct HeldSlot {
     budget: Arc<SlotBudget>,
     /// The lane that it counts in. `None` once it has given way.
     lane: Mutex<Option<Lane>>,
-    taken: Instant,
 }
 
 impl SlotBudget {
@@ -76,7 +75,7 @@ impl SlotBudget {
     }
 
     fn slot(self: &Arc<Self>, lane: Lane) -> HeldSlot {
-        HeldSlot { budget: self.clone(), lane: Mutex::new(Some(lane)), taken: Instant::now() }
+        HeldSlot { budget: self.clone(), lane: Mutex::new(Some(lane)) }
     }
 
     /// Changes the ledger, and serves those who wait as far as it then allows.
@@ -127,20 +126,25 @@ impl SlotLedger {
 }
 
 impl HeldSlot {
-    /// Runs `work`, or breaks it off with `None` if it is slow while the prompt lane needs the slot.
-    pub(crate) async fn unless_recalled<T>(&self, work: impl Future<Output = T>) -> Option<T> {
+    /// Runs `work`, or breaks it off with `None` if the prompt lane needs the slot, and the
+    /// request's `stopwatch` shows that its server is slow.
+    pub(crate) async fn unless_recalled<T>(
+        &self,
+        stopwatch: &Stopwatch,
+        work: impl Future<Output = T>,
+    ) -> Option<T> {
         tokio::select! {
             biased;
             result = work => Some(result),
-            () = self.recalled() => None,
+            () = self.recalled(stopwatch) => None,
         }
     }
 
-    async fn recalled(&self) {
+    async fn recalled(&self, stopwatch: &Stopwatch) {
         if *self.lane.lock() != Some(Lane::Prompt) {
             return pending().await;
         }
-        sleep_until(self.taken + PROMPT).await;
+        stopwatch.reaches(PROMPT).await;
         loop {
             match self.budget.change(|ledger| self.give_way(ledger)) {
                 Some(Lane::Prompt) => self.budget.wanted.notified().await,
@@ -192,6 +196,8 @@ impl Drop for SlotWait<'_> {
 #[cfg(test)]
 mod tests {
     use futures_util::FutureExt;
+    use mannerly_policy::MINUTE;
+    use tokio::time::{Instant, sleep};
 
     use super::*;
 
@@ -210,5 +216,24 @@ mod tests {
         drop(back);
         assert!(late.now_or_never().is_some());
         assert_eq!(budget.free(), 1);
+    }
+
+    #[tokio::test(start_paused = true)]
+    async fn our_own_waits_do_not_get_a_slot_recalled() {
+        let budget = SlotBudget::new(2);
+        let held = [Lane::Ordinary, Lane::Prompt].map(|lane| budget.try_take(lane).unwrap());
+        let mut waiting = Box::pin(budget.take(Lane::Prompt));
+        assert!(waiting.as_mut().now_or_never().is_none());
+        sleep(MINUTE).await;
+
+        let (stopwatch, start) = (Stopwatch::start(), Instant::now());
+        let work = async {
+            let stopped = stopwatch.stop();
+            sleep(MINUTE).await;
+            drop(stopped);
+            sleep(MINUTE).await;
+        };
+        assert_eq!(held[1].unless_recalled(&stopwatch, work).await, None);
+        assert_eq!(start.elapsed(), MINUTE + PROMPT);
     }
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use tokio::time::error::Elapsed;
-use tokio::time::{Instant, timeout};
+use tokio::time::{Instant, sleep, timeout};
 
 /// Clones show the same time.
 #[derive(Clone)]
@@ -32,6 +32,12 @@ impl Stopwatch {
         let mut state = self.0.lock();
         *state = StopwatchState { counted: state.elapsed(), running_since: None };
         StoppedWatch(self)
+    }
+
+    pub(crate) async fn reaches(&self, time: Duration) {
+        while self.elapsed() < time {
+            sleep(time.saturating_sub(self.elapsed())).await;
+        }
     }
 
     /// Gives `work` up once the stopwatch shows `limit`.
@@ -67,7 +73,6 @@ impl Drop for StoppedWatch<'_> {
 #[cfg(test)]
 mod tests {
     use mannerly_policy::{MINUTE, SECOND};
-    use tokio::time::sleep;
 
     use super::*;
 

@@ -8,8 +8,9 @@ use parking_lot::Mutex;
 
 use super::site::{GovernorState, Membership, Parent};
 use crate::client::Client;
-use crate::lane::{Lane, Promptness, is_prompt};
+use crate::lane::{Lane, Promptness, Requester, is_prompt};
 use crate::slots::HeldSlot;
+use crate::stopwatch::Stopwatch;
 use crate::{Body, Error, Head, Purpose, Request, Response, Route, classify, freeze};
 
 /// Allows one request, and is to be used at once. Dropping it frees its connection.
@@ -30,7 +31,8 @@ pub enum SendOutcome {
     AttemptFailed(Box<FailedAttempt>),
 }
 
-/// A request that was refused, is suspect, met a pause or gave way. Its URL must go back to its run.
+/// A request that was refused, is suspect, gave way, or met a pause or a freeze. Its URL must go
+/// back to its run.
 #[derive(Debug)]
 pub struct FailedAttempt {
     /// For the caller to keep: it is the URL's result if the run later says that the URL failed.
@@ -57,7 +59,8 @@ impl FailedAttempt {
 }
 
 impl RetryDecision {
-    /// False if the attempt does not count: a pause began while it was connecting, or it gave way.
+    /// False if the attempt does not count: a pause began while it was connecting, it gave way, or
+    /// the process was frozen.
     pub fn was_sent(&self) -> bool {
         self.0.is_some()
     }
@@ -78,7 +81,9 @@ impl RetryDecision {
 
 impl SendOutcome {
     fn new(result: Result<Response, Error>, decision: Option<governor::Requeue>) -> Self {
-        if decision.is_none() && !matches!(result, Err(Error::Paused | Error::GaveWay)) {
+        if decision.is_none()
+            && !matches!(result, Err(Error::Paused | Error::GaveWay | Error::Frozen))
+        {
             return result.map_or_else(Self::Failed, Self::Answered);
         }
         let result = result.map(outside_the_budget);
@@ -140,10 +145,12 @@ impl Permit {
             reported.is_some()
         };
         let sent = {
+            let stopwatch = &Stopwatch::start();
+            let requester = Requester { lane: self.lane, stopwatch };
             let send =
-                pin!(self.client.send(request, route, self.lane, &may_send, resends, is_refusal));
+                pin!(self.client.send(request, route, requester, &may_send, resends, is_refusal));
             let send = pin!(freeze::excusing(send));
-            self.socket.unless_recalled(send).await.unwrap_or(Err(Error::GaveWay))
+            self.socket.unless_recalled(stopwatch, send).await.unwrap_or(Err(Error::GaveWay))
         };
         self.note_promptness(&sent);
         if let Some(decision) = reported {

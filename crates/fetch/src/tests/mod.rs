@@ -2,6 +2,7 @@
 
 mod bodies;
 mod connections;
+mod freezes;
 mod lanes;
 mod redirects;
 mod waiting;

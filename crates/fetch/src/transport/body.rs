@@ -10,7 +10,6 @@ use futures_util::{FutureExt, StreamExt, stream};
 use mannerly_formats::gzip;
 use tokio::io::{AsyncBufRead, AsyncRead, AsyncReadExt};
 use tokio::task::coop::cooperative;
-use tokio::time::sleep;
 use tokio_util::io::StreamReader;
 
 use super::budget::{Share, UNCOUNTED};
@@ -197,7 +196,7 @@ impl TimeLimit {
 
 /// Ends once the server has turned out slow, and the prompt lane needs the bytes that it holds.
 async fn recalled(share: &Share, stopwatch: &Stopwatch) {
-    sleep(PROMPT.saturating_sub(stopwatch.elapsed())).await;
+    stopwatch.reaches(PROMPT).await;
     share.wanted().await;
 }
 
@@ -206,7 +205,7 @@ mod tests {
     use mannerly_policy::MINUTE;
     use tokio::io::BufReader;
     use tokio::task::JoinSet;
-    use tokio::time::Instant;
+    use tokio::time::{Instant, sleep};
 
     use super::*;
     use crate::lane::Lane;

@@ -10,11 +10,12 @@ use tokio_util::either::Either;
 use url::{Host, Url};
 
 use super::connection::Connection;
-use super::dns::{Dns, Requester};
+use super::dns::Dns;
 use super::proxy::{TunnelError, tunnel};
 use super::tls::{HTTP2, TlsClient, certificate_required};
 use crate::error::root_cause;
 use crate::guard::Guard;
+use crate::lane::Requester;
 use crate::routes::{Proxy, RouteKind};
 use crate::{Error, Route};
 

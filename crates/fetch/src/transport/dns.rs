@@ -10,9 +10,8 @@ use hickory_resolver::{Hosts, TokioResolver, system_conf};
 use url::Host;
 
 use crate::Error;
-use crate::lane::Lane;
+use crate::lane::Requester;
 use crate::slots::SlotBudget;
-use crate::stopwatch::Stopwatch;
 
 /// Enough for each lane to have a share.
 const FEWEST_LOOKUPS: usize = 4;
@@ -22,13 +21,6 @@ pub(super) struct Dns {
     sources: OnceLock<Sources>,
     /// A lookup takes more sockets than the one that its request has a right to.
     lookups: Arc<SlotBudget>,
-}
-
-/// The request that a lookup is made for.
-#[derive(Clone, Copy)]
-pub(super) struct Requester<'a> {
-    pub(super) lane: Lane,
-    pub(super) stopwatch: &'a Stopwatch,
 }
 
 struct Sources {
@@ -70,7 +62,7 @@ impl Dns {
             let stopped = requester.stopwatch.stop();
             let turn = self.lookups.take(requester.lane).await;
             drop(stopped);
-            let found = turn.unless_recalled(resolver.lookup_ip(name)).await;
+            let found = turn.unless_recalled(requester.stopwatch, resolver.lookup_ip(name)).await;
             let found = found.ok_or(Error::GaveWay)?.map_err(|error| failure(&error))?;
             addresses.extend(found.iter().map(|address| address.to_canonical()));
         }
@@ -114,6 +106,8 @@ mod tests {
     use tokio::net::UdpSocket;
 
     use super::*;
+    use crate::lane::Lane;
+    use crate::stopwatch::Stopwatch;
 
     /// Names that start with `my_` have an address of each family, `broken` ones fail, and `silent`
     /// ones get no answer.

@@ -29,15 +29,14 @@ use self::budget::BufferBudget;
 pub(crate) use self::coding::ACCEPTED_CODINGS;
 use self::connection::{BodyStream, Connection, HEADERS_LIMIT};
 use self::dial::Dialler;
-use self::dns::Requester;
 use self::download::Download;
 use self::pool::{HttpPool, PoolKey};
 use self::rejection::Rejection;
 use crate::error::{host_of, root_cause};
+use crate::lane::Requester;
 use crate::network::{IsRefusal, Network, Outgoing};
 use crate::routes::RouteKind;
 use crate::slots::SlotBudget;
-use crate::stopwatch::Stopwatch;
 use crate::{Body, Error, Head, Limits, Request, Response, Route};
 
 /// The wait before each further try of a request that the server left unprocessed.
@@ -77,13 +76,11 @@ impl Transport {
         outgoing: Outgoing<'_>,
         is_refusal: IsRefusal<'_>,
     ) -> Result<Response, Error> {
-        let Outgoing { request, limits, lane, .. } = outgoing;
+        let Outgoing { request, limits, lane, stopwatch, .. } = outgoing;
         let url = &request.url;
         let (uri, key) = target(url, outgoing.route)?;
-        let stopwatch = Stopwatch::start();
         let limit = limits.header_timeout.min(limits.total_timeout);
-        let result =
-            stopwatch.timeout(limit, pin!(self.exchange(&outgoing, &uri, &key, &stopwatch))).await;
+        let result = stopwatch.timeout(limit, pin!(self.exchange(&outgoing, &uri, &key))).await;
         let (connection, response) = result
             .unwrap_or_else(|_| Err(Error::Timeout { host: host_of(url), limit }))
             .inspect_err(|_| self.pool.close_all(&key))?;
@@ -126,7 +123,6 @@ impl Transport {
         outgoing: &Outgoing<'_>,
         uri: &Uri,
         key: &PoolKey,
-        stopwatch: &Stopwatch,
     ) -> Result<(Connection, http::Response<hyper::body::Incoming>), Error> {
         let Outgoing { request, headers, guard, route, ownership, may_send, resends, .. } =
             outgoing;
@@ -139,7 +135,7 @@ impl Transport {
             let mut connection = match kept.take() {
                 Some(connection) => connection,
                 // Boxed, so that its large state is not carried by every request.
-                None => Box::pin(self.dial(outgoing, key, stopwatch)).await?,
+                None => Box::pin(self.dial(outgoing, key)).await?,
             };
             let mut headers = headers.clone();
             let via = if connection.forwarded { *route } else { None };
@@ -180,14 +176,9 @@ impl Transport {
         }
     }
 
-    async fn dial(
-        &self,
-        outgoing: &Outgoing<'_>,
-        key: &PoolKey,
-        stopwatch: &Stopwatch,
-    ) -> Result<Connection, Error> {
+    async fn dial(&self, outgoing: &Outgoing<'_>, key: &PoolKey) -> Result<Connection, Error> {
         self.pool.trim(self.sockets.free());
-        let Outgoing { request, guard, route, lane, .. } = *outgoing;
+        let Outgoing { request, guard, route, lane, stopwatch, .. } = *outgoing;
         let offers_http2 = key.tls && !self.pool.is_downgraded(key);
         let requester = Requester { lane, stopwatch };
         let connection =

@@ -13,6 +13,7 @@ use super::*;
 use crate::guard::Guard;
 use crate::lane::Lane;
 use crate::network::MaySend;
+use crate::stopwatch::Stopwatch;
 use crate::{Purpose, SiteOwnership};
 
 fn trusting(pem: &str) -> TlsClient {
@@ -47,6 +48,7 @@ impl Pair {
             limits: &Limits::default(),
             route: None,
             lane: Lane::Ordinary,
+            stopwatch: &Stopwatch::start(),
             ownership: &SiteOwnership::default(),
             may_send,
             resends: true,

@@ -1,6 +1,6 @@
 //! Collects a document's entries, for as long as they fit into its memory.
 
-use super::{Enclosure, FeedLimits, Html, LeftOut, NotAFeed, ParsedEntry};
+use super::{Document, Enclosure, FeedLimits, Html, LeftOut, NotAFeed, ParsedEntry};
 
 /// What an entry without any text takes until it is stored: itself, its hashes and its post.
 const ENTRY_BYTES: usize = 768;
@@ -40,12 +40,8 @@ impl EntryList {
             self.left_out.push(self.count() + 1);
             return Ok(());
         };
-        let texts = || entry.summary.iter().chain(&entry.content);
-        let plain = plain_bytes(&entry);
-        let read = plain + texts().map(Html::memory).sum::<usize>();
-        let sanitised = plain + texts().map(usual_sanitised_bytes).sum::<usize>();
-        self.while_reading += size_of::<ParsedEntry>() + read;
-        self.while_storing += ENTRY_BYTES + read + sanitised;
+        self.while_reading += size_of::<ParsedEntry>() + read_bytes(&entry);
+        self.while_storing += storing_bytes(&entry);
         if self.while_reading.max(self.while_storing) > self.limits.memory {
             return Err(NotAFeed::TooLarge(self.limits.memory));
         }
@@ -66,6 +62,26 @@ impl EntryList {
         let left_out = LeftOut { numbers: self.left_out, limit: entry_bytes };
         (self.entries, (!left_out.numbers.is_empty()).then_some(left_out))
     }
+}
+
+impl Document {
+    /// What it takes until it is stored, if sanitising makes no entry much longer.
+    pub fn usual_memory(&self) -> usize {
+        self.entries.iter().map(storing_bytes).sum()
+    }
+}
+
+fn read_bytes(entry: &ParsedEntry) -> usize {
+    plain_bytes(entry) + texts(entry).map(Html::memory).sum::<usize>()
+}
+
+fn storing_bytes(entry: &ParsedEntry) -> usize {
+    let sanitised = plain_bytes(entry) + texts(entry).map(usual_sanitised_bytes).sum::<usize>();
+    ENTRY_BYTES + read_bytes(entry) + sanitised
+}
+
+fn texts(entry: &ParsedEntry) -> impl Iterator<Item = &Html> {
+    entry.summary.iter().chain(&entry.content)
 }
 
 /// Sanitising closes tags, quotes values and makes links absolute.

@@ -152,6 +152,7 @@ pub(super) fn to_text(html: &str) -> String {
                 text.push(b' ');
             }
         }
+        CallbackEvent::CloseStartTag { self_closing: true } => hidden = false,
         CallbackEvent::String { value } if !hidden => text.extend_from_slice(value),
         _ => {}
     });
@@ -205,11 +206,24 @@ mod tests {
     #[test]
     fn html_that_is_too_complex_keeps_only_its_words() {
         assert_eq!(html(&("<div>".repeat(5000) + "a &lt; b")).sanitize(), "a &lt; b");
-        let reopened = format!("<p><b title={}>{}", "x".repeat(999), "<p>".repeat(999));
-        assert_eq!(html(&(reopened + "a")).sanitize(), "a");
+        let reopened = format!("<p><b title={}>{}", "x".repeat(999), "<p>a".repeat(999));
+        assert_eq!(html(&reopened).sanitize(), ["a"; 999].join(" "));
         let attributes: String = (0..5000).map(|n| format!(" a{n}")).collect();
         assert_eq!(html(&format!("<b{attributes}>a</b>")).sanitize(), "a");
         assert!(html(&"<p>a<ul><li>b<li>c</ul>".repeat(1000)).sanitize().starts_with("<p>a</p>"));
+    }
+
+    #[test]
+    fn the_words_after_a_self_closed_tag_are_kept_too() {
+        let source = "<div>".repeat(5000) + "<svg><style/><title/></svg>a <script src='b'/>c";
+        assert_eq!(html(&source).sanitize(), "a c");
+    }
+
+    #[test]
+    fn an_icon_costs_a_gallery_no_picture() {
+        let pictures = "<a href=/large.jpg><img src=/small.jpg></a>".repeat(60);
+        let clean = html(&format!("<svg><defs/><path/></svg>{pictures}")).sanitize();
+        assert_eq!(clean.matches("<img").count(), 60);
     }
 
     #[test]

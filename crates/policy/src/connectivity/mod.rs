@@ -44,6 +44,8 @@ pub struct Connectivity {
     /// Healthy sites that have failed since the last answer.
     silent: HashSet<Site>,
     blamed_at: HashMap<Site, Time>,
+    /// For want of a witness, one waiting feed of this site is tried.
+    probe: Option<Site>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
@@ -99,6 +101,7 @@ impl Connectivity {
     pub fn on_answer(&mut self, site: &Site, now: Time) -> Option<OutageChange> {
         self.answered_at = Some(now);
         self.silent.clear();
+        self.probe = None;
         self.blamed_at.remove(site);
         match std::mem::take(&mut self.state) {
             LinkState::Up | LinkState::GivenUp => None,
@@ -181,6 +184,23 @@ impl Connectivity {
         let could_show_outage = healthy.len() + self.silent.len() >= SITES_FOR_OUTAGE;
         healthy.truncate(if could_show_outage { MOST_WITNESSES } else { 0 });
         healthy
+    }
+
+    /// A test that `suspect` caused could ask nobody. No answer would ever end the outage, so a
+    /// feed of that site stands in for the witness.
+    pub fn on_no_witness(&mut self, suspect: &Site) {
+        if let LinkState::Down { .. } = self.state {
+            self.probe = Some(suspect.clone());
+        }
+    }
+
+    pub fn wants_probe(&self, site: &Site) -> bool {
+        self.probe.as_ref() == Some(site)
+    }
+
+    /// Whether a waiting feed of this site is to be tried now. It is true once for each test.
+    pub fn take_probe(&mut self, site: &Site) -> bool {
+        self.probe.take_if(|probe| probe == site).is_some()
     }
 
     /// Ends a test that `suspect` caused. Each witness's answer or silence has been noted.

@@ -89,7 +89,7 @@ impl Checker {
             ResponseSource::Request(permit) => match request::send(feed, permit).await {
                 Ok(routed) => {
                     let contact = Contact::at(&routed.fetched.end);
-                    self.network.note(feed, contact);
+                    self.network.note(feed, &contact);
                     (contact, fetcher.read(feed, routed).await)
                 }
                 Err(attempt) => return self.after_failed_attempt(feed, attempt, started).await,
@@ -101,7 +101,7 @@ impl Checker {
             }
             ResponseSource::Known(response) => (Contact::Unknown, *response),
         };
-        if contact == Contact::Lost
+        if contact.is_lost()
             && let NetworkVerdict::Down { since } = self.network.judge(&feed.site, started).await?
         {
             return Ok(CheckEnd::Offline(since));
@@ -159,8 +159,8 @@ impl Checker {
         started: Time,
     ) -> Result<CheckEnd> {
         let contact = Contact::of(attempt.result.as_ref());
-        self.network.note(feed, contact);
-        if contact == Contact::Lost
+        self.network.note(feed, &contact);
+        if contact.is_lost()
             && (attempt.decision.is_refusal() || self.network.is_in_doubt(started))
             && let NetworkVerdict::Down { since } = self.network.judge(&feed.site, started).await?
         {

@@ -22,15 +22,17 @@ const WAIT_FOR_ANSWER: Duration = Duration::from_millis(500);
 pub(crate) struct NetworkWatch {
     context: FeedContext,
     connectivity: Arc<Mutex<Connectivity>>,
+    /// How a healthy site last failed. What looks like silence may be a missing root certificate.
+    last_error: Arc<Mutex<Option<Error>>>,
     /// One test serves all who wait for it.
     testing: Arc<tokio::sync::Mutex<()>>,
 }
 
 /// What a request has shown of the network.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq)]
 pub(super) enum Contact {
     Answered,
-    Lost,
+    Lost(Error),
     Unknown,
 }
 
@@ -38,11 +40,15 @@ impl Contact {
     pub fn of(result: std::result::Result<&Response, &Error>) -> Self {
         match result {
             Err(error) | Ok(Response { body: Body::Failed(error), .. }) if error.is_network() => {
-                Self::Lost
+                Self::Lost(error.clone())
             }
             Ok(_) => Self::Answered,
             Err(_) => Self::Unknown,
         }
+    }
+
+    pub fn is_lost(&self) -> bool {
+        matches!(self, Self::Lost(_))
     }
 
     pub fn at(end: &FetchEnd) -> Self {
@@ -56,15 +62,19 @@ impl Contact {
 
 impl NetworkWatch {
     pub(super) fn new(context: FeedContext) -> Self {
-        Self { context, connectivity: Arc::default(), testing: Arc::default() }
+        let (connectivity, last_error, testing) = Default::default();
+        Self { context, connectivity, last_error, testing }
     }
 
-    pub(super) fn note(&self, feed: &Feed, contact: Contact) {
+    pub(super) fn note(&self, feed: &Feed, contact: &Contact) {
         let is_healthy = feed.facts.fetched && feed.facts.failures == 0;
         match contact {
             Contact::Answered => self.change(|known| known.on_answer(&feed.site, self.now())),
-            Contact::Lost if is_healthy => self.connectivity.lock().on_silence(&feed.site),
-            Contact::Lost | Contact::Unknown => {}
+            Contact::Lost(error) if is_healthy => {
+                *self.last_error.lock() = Some(error.clone());
+                self.connectivity.lock().on_silence(&feed.site);
+            }
+            Contact::Lost(_) | Contact::Unknown => {}
         }
     }
 
@@ -83,12 +93,14 @@ impl NetworkWatch {
     }
 
     /// False for a feed that waits for the network, until that is known to be back. A check that
-    /// somebody has asked for is always tried.
+    /// somebody has asked for is always tried, and so is one that stands in for a witness.
     pub(crate) fn lets_through(&self, feed: &Feed) -> bool {
         let Some(wait) = feed.facts.network_wait else { return true };
         self.change(|known| known.recall(wait));
-        feed.requested_at.is_some()
-            || self.verdict_for(feed, &self.connectivity.lock()) == Some(NetworkVerdict::Up)
+        let mut known = self.connectivity.lock();
+        known.take_probe(&feed.site)
+            || feed.requested_at.is_some()
+            || self.verdict_for(feed, &known) == Some(NetworkVerdict::Up)
     }
 
     /// How the network stands now, for a feed that was not let through.
@@ -97,6 +109,9 @@ impl NetworkWatch {
     }
 
     fn verdict_for(&self, feed: &Feed, known: &Connectivity) -> Option<NetworkVerdict> {
+        if known.wants_probe(&feed.site) {
+            return Some(NetworkVerdict::Up);
+        }
         known.current(feed.interval.unwrap_or(Duration::MAX), self.now())
     }
 
@@ -127,12 +142,17 @@ impl NetworkWatch {
         let feeds = chosen.iter().filter_map(|site| healthy.remove(site)).collect();
 
         let mut hearing = Hearing::of(&self.context, feeds).await?;
+        let mut was_any_asked = false;
         while let Some((witness, result)) = hearing.next().await {
             let contact = Contact::of(result.as_ref());
-            self.note(&witness, contact);
+            self.note(&witness, &contact);
+            was_any_asked |= contact != Contact::Unknown;
             if contact == Contact::Answered {
                 break;
             }
+        }
+        if !was_any_asked {
+            self.connectivity.lock().on_no_witness(suspect);
         }
         self.change(|known| known.on_tested(suspect, began, self.now()));
         Ok(())
@@ -140,13 +160,19 @@ impl NetworkWatch {
 
     fn change(&self, change: impl FnOnce(&mut Connectivity) -> Option<OutageChange>) {
         let Some(change) = change(&mut self.connectivity.lock()) else { return };
+        let last_error = self.last_error.lock().clone().map(tracing::field::display);
         match change {
             OutageChange::Began => tracing::warn!(
+                last_error,
                 "an outage of our own network has begun: no healthy site answers; feeds wait for \
                  its end, and no failure counts"
             ),
             OutageChange::GoesOn { since } => {
-                tracing::warn!(%since, "the outage of our own network goes on; feeds wait for it");
+                tracing::warn!(
+                    %since,
+                    last_error,
+                    "the outage of our own network goes on; feeds wait for it"
+                );
             }
             OutageChange::Ended { since } => {
                 let length = words::duration(self.now().since(since));

@@ -188,12 +188,6 @@ impl Fetcher<'_> {
             Err(error) => return Content::Error(CheckOutcome::Failed, error.note()),
         };
         let document = &parsed.document;
-        // A document that was not read whole must not count as seen. Each check then tells of the
-        // loss, and the first one under a higher limit makes it good.
-        let (validators, body_hash) = match document.left_out {
-            Some(_) => (Validators::default(), body_hash.map(|hash| hash.and("in part"))),
-            None => (validators, body_hash),
-        };
         let links = Links { hubs: document.hubs.clone(), topic: document.self_url.clone() };
         let last_document = Box::new(LastDocument {
             title: document.title.clone(),

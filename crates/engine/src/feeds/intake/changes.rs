@@ -74,6 +74,12 @@ impl Changes {
         self.entries.iter().map(|(_, _, post)| rows(post)).sum()
     }
 
+    /// At least what they and their document take, once they are sanitised.
+    pub(super) fn memory(&self) -> usize {
+        let html: usize = self.entries.iter().map(|(_, _, post)| text_bytes(post)).sum();
+        self.parsed.document.usual_memory() + html
+    }
+
     /// Takes out the oldest changes for a write of their own, unless one write can store them all.
     pub fn take_step(&mut self) -> Option<Self> {
         let mut total = 0;
@@ -106,7 +112,9 @@ impl Changes {
 }
 
 fn rows(post: &Post) -> usize {
-    let bytes: usize =
-        [&post.summary, &post.content_html].into_iter().flatten().map(String::len).sum();
-    1 + bytes / BYTES_PER_ROW
+    1 + text_bytes(post) / BYTES_PER_ROW
+}
+
+fn text_bytes(post: &Post) -> usize {
+    [&post.summary, &post.content_html].into_iter().flatten().map(String::len).sum()
 }

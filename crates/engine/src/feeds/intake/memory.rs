@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use mannerly_formats::feed::FeedLimits;
+use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 use super::marker::Marker;
@@ -23,7 +24,7 @@ pub(super) struct ParseBudget {
 pub(crate) struct Reservation {
     pub(super) limits: FeedLimits,
     pub(super) marker: Option<Arc<Marker>>,
-    _permits: Option<OwnedSemaphorePermit>,
+    permits: Mutex<Option<OwnedSemaphorePermit>>,
 }
 
 impl ParseBudget {
@@ -50,11 +51,18 @@ impl ParseBudget {
         // for more, while there is more.
         let spare_memory = if bytes < self.limits.memory { bytes / 2 } else { 0 };
         let limits = FeedLimits { memory: bytes - spare_memory, spare_memory, ..self.limits };
-        Reservation { limits, marker: None, _permits: permits }
+        Reservation { limits, marker: None, permits: Mutex::new(permits) }
     }
 }
 
 impl Reservation {
+    /// Gives back what it has beyond `bytes`.
+    pub(super) fn shrink_to(&self, bytes: usize) {
+        if let Some(held) = &mut *self.permits.lock() {
+            drop(held.split(held.num_permits().saturating_sub(permits(bytes) as usize)));
+        }
+    }
+
     /// The document has been parsed and sanitised, and can crash nothing any more.
     pub(super) fn remove_marker(&self) {
         if let Some(marker) = &self.marker {

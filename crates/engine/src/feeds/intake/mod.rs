@@ -99,6 +99,7 @@ impl Intake {
         let changes = store.read(move |tx| match_entries(tx, feed, parsed, coverage)).await?;
         let changes = self.cpu.run(move || changes.sanitised()).await;
         changes.parsed.reserved.remove_marker();
+        changes.parsed.reserved.shrink_to(changes.memory());
         Ok(changes)
     }
 }

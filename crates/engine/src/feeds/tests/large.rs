@@ -1,13 +1,20 @@
 //! Documents that are past a limit, or that a process did not survive.
 
+use bytes::Bytes;
+use mannerly_fetch::Reply;
+use mannerly_formats::feed::FeedLimits;
 use mannerly_policy::HOUR;
 use mannerly_policy::crashes::ParseDecision;
 use mannerly_policy::identity::StableHash;
 use mannerly_store::checks::{Check, CheckOutcome};
+use mannerly_store::feeds::FeedId;
 use mannerly_store::processes::{self, ProcessId};
 use mannerly_store::{Result, Tx, parse_markers};
+use tokio::time::timeout;
 
-use super::world::{FEED, World, items};
+use super::world::{FEED, World, feed, header, items, rss};
+use crate::cpu::CpuPool;
+use crate::feeds::intake::{Coverage, Intake};
 
 fn code(check: &Check) -> Option<&str> {
     check.error.as_ref().map(|error| &*error.code)
@@ -31,15 +38,34 @@ async fn parse_elsewhere(world: &World, crashes: u32, end: fn(&Tx, ProcessId) ->
 }
 
 #[tokio::test(start_paused = true)]
-async fn each_check_tells_of_an_entry_that_is_left_out() {
+async fn a_feed_with_an_entry_that_is_left_out_says_so_and_is_not_read_again_unchanged() {
     let world = World::with_config("limits.entry = '1 KiB'").await;
     world.follow("me", [FEED]).await;
     let listed = items(&format!("a {} b", "x".repeat(1024)));
-    for outcome in [CheckOutcome::Updated, CheckOutcome::Unchanged] {
-        let check = world.check_with(&listed).await;
-        assert_eq!((check.outcome, code(&check)), (outcome, Some("entry_too_large")));
-    }
+    let tagged = listed.clone();
+    world.on(FEED, move |request, _| match header(request, "if-none-match") {
+        Some("1") => Reply::status(304),
+        _ => feed(&tagged).header("etag", "1"),
+    });
+    let check = world.check(FEED).await;
+    assert_eq!((check.outcome, code(&check)), (CheckOutcome::Updated, Some("entry_too_large")));
     assert_eq!(world.stored().await.len(), 2);
+    assert_eq!(world.check(FEED).await.outcome, CheckOutcome::NotModified);
+    assert_eq!(code(&world.check_with(&listed).await), None);
+    assert_eq!(code(&world.check_with(&(listed + &items("c"))).await), Some("entry_too_large"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_document_that_waits_to_be_stored_holds_only_the_memory_that_it_takes() {
+    let world = World::following().await;
+    let limits = FeedLimits { memory: 16 << 20, ..FeedLimits::default() };
+    let intake = Intake::new(CpuPool::new(), limits);
+    let body = Bytes::from(rss(&format!("{}<!--{}-->", items("a"), " ".repeat(800 << 10))));
+    let parse = || timeout(HOUR, intake.parse(body.clone(), None, FEED.parse().unwrap(), None));
+    let Ok(Ok(first)) = parse().await else { panic!() };
+    assert!(parse().await.is_err());
+    let _changes = intake.compare(world.store(), FeedId(1), &first, Coverage::Whole).await.unwrap();
+    assert!(matches!(parse().await, Ok(Ok(_))));
 }
 
 #[tokio::test(start_paused = true)]

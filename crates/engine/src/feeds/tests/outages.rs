@@ -5,11 +5,15 @@ use std::time::Duration;
 
 use mannerly_fetch::{Error, Reply};
 use mannerly_policy::governor::Symptom;
+use mannerly_policy::routes::PreferredRoute;
 use mannerly_policy::{DAY, HOUR, MINUTE, SECOND, Time};
 use mannerly_store::events::EventKind::{FeedFailing, FeedRecovered};
-use mannerly_store::feeds::FeedId;
+use mannerly_store::feeds::{self, FeedId};
 use parking_lot::Mutex;
+use tempfile::NamedTempFile;
 use tokio::time::{advance, sleep};
+use tracing::Dispatch;
+use tracing::subscriber::{NoSubscriber, set_default};
 
 use super::world::{FEED, World, feed, items, numbered};
 use crate::feeds::{FeedFilter, FeedView, Which};
@@ -108,6 +112,47 @@ async fn an_outage_costs_no_feed_a_failure_and_all_are_checked_soon_after_it() {
         let checked = sites.assert_unharmed_and_checked_since(back).await;
         let (first, last) = (checked.iter().min().unwrap(), checked.iter().max().unwrap());
         assert!(last.since(*first) > MINUTE);
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn without_a_witness_a_waiting_feed_finds_the_end_of_an_outage() {
+    let sites = Sites::new(6, 2, MINUTE).await;
+    let world = &sites.world;
+    sites.turn(NO_DNS);
+    let serving = world.serve();
+    sleep(2 * HOUR).await;
+    let route = PreferredRoute { route: "relay".to_owned(), direct_tried: world.now() };
+    let reroute = world.store().write(move |tx| {
+        let mut all = feeds::get_all(tx, (1..=12).map(FeedId))?;
+        all.values_mut().for_each(|feed| feed.preferred_route = Some(route.clone()));
+        feeds::save_all(tx, all.values())
+    });
+    reroute.await.unwrap();
+    let asked = world.log().len();
+    sleep(HOUR).await;
+    assert!((1..=60).contains(&(world.log().len() - asked)));
+
+    let back = sites.turn(HEALTHY);
+    sleep(8 * MINUTE).await;
+    serving.stop().await;
+    sites.assert_unharmed_and_checked_since(back).await;
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_log_says_how_the_sites_fail_in_an_outage() {
+    let log = NamedTempFile::new().unwrap();
+    // With only one subscriber, tracing lets another test's thread switch a line off for all.
+    let _second = Dispatch::new(NoSubscriber::new());
+    let _logging =
+        set_default(tracing_subscriber::fmt().with_writer(log.reopen().unwrap()).finish());
+    let mut sites = Sites::new(4, 1, SECOND).await;
+    sites.turn(NO_DNS);
+    sites.cron(90 * MINUTE).await;
+    let log = std::fs::read_to_string(log.path()).unwrap();
+    for news in ["network has begun", "network goes on"] {
+        let line = log.lines().find(|line| line.contains(news)).unwrap();
+        assert!(line.contains("no resolver"), "{line}");
     }
 }
 
