@@ -93,7 +93,8 @@ impl Sample {
 
     /// Adds what a move, a merge, an erasure, retention and a limit on rows leave behind.
     pub fn and_history(self) -> Self {
-        self.mannerly.write("config.toml", "retention.events = '1ms'\ncrawl.limits.max_skipped_rows = 1");
+        self.mannerly
+            .write("config.toml", "retention.events = '1ms'\ncrawl.limits.max_skipped_rows = 1");
         for command in [
             "feeds add SITE/copy SITE/erased",
             "poll",

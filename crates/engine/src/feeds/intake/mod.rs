@@ -100,6 +100,7 @@ impl Intake {
         let changes = comparer.compare(Received { feed, parsed: parsed.clone(), coverage }).await?;
         let changes = self.cpu.run(move || changes.sanitised()).await;
         changes.parsed.reserved.remove_marker();
+        changes.parsed.reserved.shrink_to(changes.memory());
         Ok(changes)
     }
 }
