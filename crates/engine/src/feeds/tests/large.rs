@@ -14,7 +14,7 @@ use tokio::time::timeout;
 
 use super::world::{FEED, World, feed, header, items, rss};
 use crate::cpu::CpuPool;
-use crate::feeds::intake::{Coverage, Intake};
+use crate::feeds::intake::{Comparer, Coverage, Intake};
 
 fn code(check: &Check) -> Option<&str> {
     check.error.as_ref().map(|error| &*error.code)
@@ -64,7 +64,8 @@ async fn a_document_that_waits_to_be_stored_holds_only_the_memory_that_it_takes(
     let parse = || timeout(HOUR, intake.parse(body.clone(), None, FEED.parse().unwrap(), None));
     let Ok(Ok(first)) = parse().await else { panic!() };
     assert!(parse().await.is_err());
-    let _changes = intake.compare(world.store(), FeedId(1), &first, Coverage::Whole).await.unwrap();
+    let comparer = Comparer::new(world.store().clone());
+    let _changes = intake.compare(&comparer, FeedId(1), &first, Coverage::Whole).await.unwrap();
     assert!(matches!(parse().await, Ok(Ok(_))));
 }
 
