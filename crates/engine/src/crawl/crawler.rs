@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use futures_util::FutureExt;
 use futures_util::future::{BoxFuture, OptionFuture};
-use mannerly_fetch::{Clock, Credentials};
+use mannerly_fetch::{Clock, Credentials, Door};
 use mannerly_formats::warc::Redaction;
 use mannerly_policy::crawl::{Counts, PageStatus};
 use mannerly_policy::{Note, SECOND, Site, Time};
@@ -30,10 +30,11 @@ use super::link_resolver::LinkResolver;
 use super::live::RateMeter;
 use super::options::CrawlSettings;
 use super::page::crawl_page;
+use super::parse_guard;
 use super::site_queue::{PageStage, SiteEvent, SiteQueue};
 use super::site_queues::SiteQueues;
-use super::{Crawls, parse_guard};
 use crate::marker::{CRASHED, Markers};
+use crate::process::Process;
 use crate::{Error, Result};
 
 /// How often a waiting crawl stores its status, and looks for a request to cancel.
@@ -78,8 +79,14 @@ pub struct CrawlSnapshot {
 
 impl Crawler {
     /// Loads a crawl that `runner` has claimed.
-    pub(super) async fn load(id: CrawlId, runner: CrawlOwner, crawls: &Crawls) -> Result<Self> {
-        let Crawls { store, mut door, process, clock, .. } = crawls.clone();
+    pub(super) async fn load(
+        id: CrawlId,
+        runner: CrawlOwner,
+        store: Store,
+        mut door: Door,
+        process: Process,
+        clock: Clock,
+    ) -> Result<Self> {
         let read = store.read(move |tx| {
             let stored: StoredCrawl<CrawlSettings> = crawls::stored(tx, id)?;
             let working_page = pages::list(tx, id, &[PageStatus::Ok], 0, 1)?.items.pop();

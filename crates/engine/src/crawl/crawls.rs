@@ -264,7 +264,8 @@ impl Crawls {
 
     /// A claimed crawl that cannot be run ends as failed, so that no service claims it for ever.
     async fn crawler(&self, id: CrawlId, runner: CrawlOwner) -> Result<Crawler> {
-        let crawler = Crawler::load(id, runner, self).await;
+        let Self { store, door, process, clock, .. } = self.clone();
+        let crawler = Crawler::load(id, runner, store, door, process, clock).await;
         if let Err(Error::Failed(why) | Error::Invalid(why)) = &crawler {
             let state = CrawlState::Failed;
             let error = Some(why.clone());

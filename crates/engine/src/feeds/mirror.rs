@@ -44,11 +44,12 @@ pub(super) fn read(
     if feed.presence.is_gone() || is_opted_out {
         return Ok(Mirror::Gone);
     }
-    let edition = format!("{}-{}", feed.id, feed.version);
+    let length = listings::get(tx, feed.id)?.len().max(FEWEST_ENTRIES);
+    // The last write of a long document may change the length and nothing else.
+    let edition = format!("{}-{}-{length}", feed.id, feed.version);
     if client_has(&edition) {
         return Ok(Mirror::Unchanged { edition });
     }
-    let length = listings::get(tx, feed.id)?.len().max(FEWEST_ENTRIES);
     let atom = write(&feed, &log::mirrored(tx, id, length)?);
     Ok(Mirror::Document { edition, atom: atom.expect("memory takes every write") })
 }

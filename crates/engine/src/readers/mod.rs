@@ -71,11 +71,13 @@ impl Readers {
     /// Removes a reader with their subscriptions, and erases the private feeds that they were the
     /// last to follow.
     pub async fn remove(&self, name: &str) -> Result<Reader> {
-        let reader = self.get(name).await?;
-        let id = reader.id;
-        while !self.context.write(move |tx| remove_part_of(tx, id)).await? {}
+        let reader = self.get(name).await;
+        if let Ok(Reader { id, .. }) = reader {
+            while !self.context.write(move |tx| remove_part_of(tx, id)).await? {}
+        }
+        // Whoever repeats a removal that was cut short may find no such reader, and completes it.
         erasure::finish(&self.context).await?;
-        Ok(reader)
+        reader
     }
 
     fn require_plan(&self, plan: &str) -> Result<()> {

@@ -4,7 +4,7 @@ use super::CrawlId;
 use crate::sql::{Rows, params};
 use crate::{Result, Tx};
 
-const ROWS_PER_STEP: usize = 5000;
+const ROWS_PER_STEP: usize = 2000;
 /// Deleting so many bytes of a packed list takes about as long as deleting a row.
 const BYTES_PER_ROW: usize = 4096;
 

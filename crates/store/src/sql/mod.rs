@@ -3,6 +3,7 @@
 mod backend;
 mod row;
 mod rows;
+mod sets;
 #[cfg(test)]
 mod tests;
 mod tx;

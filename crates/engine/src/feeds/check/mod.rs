@@ -10,6 +10,7 @@ mod recorder;
 pub(crate) mod redirects;
 mod request;
 mod response;
+mod spacing;
 mod unconfirmed_move;
 mod write;
 

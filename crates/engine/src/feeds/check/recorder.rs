@@ -6,6 +6,7 @@ use mannerly_store::checks::Check;
 use mannerly_store::{Error, Result};
 
 use super::record::CheckRecord;
+use super::spacing::WriteSpacing;
 use super::write::{CheckWrite, WriteEnd, write_all};
 use crate::batcher::Batcher;
 use crate::feeds::FeedContext;
@@ -24,10 +25,10 @@ pub(super) struct Recorder {
 
 impl Recorder {
     pub fn new(context: FeedContext, intake: Intake, comparer: Comparer) -> Self {
-        let shared = context.clone();
-        let writes = Batcher::new(ROWS_PER_WRITE, move |writes: Vec<CheckWrite>| {
-            let context = shared.clone();
-            async move { context.write_yielding(move |tx| write_all(tx, &writes)).await }
+        let shared = (context.clone(), Arc::new(WriteSpacing::default()));
+        let writes = Batcher::new(ROWS_PER_WRITE, move |writes| {
+            let (context, spacing) = shared.clone();
+            async move { write_batch(&context, &spacing, writes).await }
         });
         Self { context, intake, comparer, writes }
     }
@@ -86,7 +87,22 @@ impl Recorder {
             let mut ends = self.context.write(move |tx| write_all(tx, &[write])).await?;
             return ends.pop().ok_or_else(|| Error::Other("a check was not written".to_owned()));
         }
-        let rows = 1 + write.changes.as_ref().map_or(0, Changes::rows);
+        let rows = write.rows();
         self.writes.submit(write, rows).await
+    }
+}
+
+async fn write_batch(
+    context: &FeedContext,
+    spacing: &WriteSpacing,
+    writes: Vec<CheckWrite>,
+) -> Result<Vec<WriteEnd>> {
+    let rows = writes.iter().map(CheckWrite::rows).sum();
+    let has_entries = rows > writes.len();
+    let write = context.write_yielding(move |tx| write_all(tx, &writes));
+    if has_entries && context.store.location().is_shared() {
+        spacing.run(rows, write).await
+    } else {
+        write.await
     }
 }

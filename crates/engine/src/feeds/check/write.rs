@@ -23,6 +23,13 @@ pub(super) struct CheckWrite {
     pub is_last: bool,
 }
 
+impl CheckWrite {
+    /// The check's own, and those of its entries.
+    pub fn rows(&self) -> usize {
+        1 + self.changes.as_ref().map_or(0, Changes::rows)
+    }
+}
+
 pub(super) enum WriteEnd {
     Recorded(Check),
     StepStored {

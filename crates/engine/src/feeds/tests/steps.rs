@@ -5,7 +5,7 @@ use mannerly_formats::subscriptions::SubscriptionList;
 use mannerly_policy::governor::RequestState;
 use mannerly_policy::{HOUR, MINUTE, SECOND};
 use mannerly_store::checks::CheckOutcome;
-use mannerly_store::entries::Cursor;
+use mannerly_store::entries::{Cursor, listings};
 use mannerly_store::events::{self, EventKind};
 use mannerly_store::feeds::settings::{self, SharedSetting};
 use mannerly_store::feeds::{self, Feed, FeedId, FeedSelection, remains, sites};
@@ -16,7 +16,7 @@ use super::client::Client;
 use super::world::{FEED, World, backup_holds, error_code, feed, header, items, numbered};
 use crate::events::Event;
 use crate::feeds::check::ResponseSource;
-use crate::feeds::{FeedChange, Which, replan};
+use crate::feeds::{FeedChange, Mirror, Which, replan};
 use crate::readers::EntryFilter;
 
 const POSTS: usize = 3000;
@@ -142,6 +142,36 @@ async fn an_erasure_that_was_cut_short_shows_nothing_and_is_completed_by_the_nex
     world.poll(Which::Due).await;
     assert!(!world.store().read(remains::exist).await.unwrap());
     assert!(!backup_holds(&world, "for-members").await);
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_removal_of_a_reader_that_was_cut_short_is_completed_by_repeating_it() {
+    let world = World::new().await;
+    world.follow_privately("member", FEED, true, &[]).await;
+    world.publish(FEED, &long_list());
+    world.poll(Which::Due).await;
+    let is_gone = async || world.readers.get("member").await.is_err();
+    world.interrupt(world.readers.remove("member"), is_gone).await;
+    assert!(world.store().read(remains::exist).await.unwrap());
+
+    assert_eq!(error_code(world.readers.remove("member").await), "no_such_reader");
+    assert!(!world.store().read(remains::exist).await.unwrap());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_mirror_that_was_read_before_the_last_write_of_a_document_is_out_of_date_after_it() {
+    let world = World::following().await;
+    world.check_with(&long_list()).await;
+    let url = world.show(FEED).await.mirror_url;
+    let edition = async || {
+        let token = url.rsplit('/').next().unwrap().to_owned();
+        let mirror = world.feeds.mirror(token, |_| true).await.unwrap();
+        let Mirror::Unchanged { edition } = mirror else { panic!() };
+        edition
+    };
+    let after = edition().await;
+    world.store().write(|tx| listings::set_all(tx, &[(FeedId(1), Vec::new())])).await.unwrap();
+    assert_ne!(edition().await, after);
 }
 
 #[tokio::test(start_paused = true)]

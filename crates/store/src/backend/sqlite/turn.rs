@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 pub(super) const LOCK_RETRY: Duration = Duration::from_millis(2);
 /// Every process that waits tries at least once in this time.
 const GAP: Duration = LOCK_RETRY.saturating_mul(2);
-const LONGEST_TURN: Duration = Duration::from_millis(200);
+const LONGEST_TURN: Duration = Duration::from_millis(100);
 
 /// A run of writes with no gap between them.
 pub(super) struct WriteTurn {
