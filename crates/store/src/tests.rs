@@ -5,13 +5,14 @@ use std::sync::{Arc, Barrier};
 use std::thread;
 use std::time::Duration;
 
+use mannerly_policy::nodes::Partitions;
 use mannerly_policy::{Site, Time};
 use mannerly_testkit::{Database, Postgres};
 use tokio::sync::oneshot;
 use tokio::task::JoinSet;
 
 use crate::events::{self, EventKind, EventPosition, StoredEvent};
-use crate::feeds::sites;
+use crate::feeds::sites::{self, Among};
 use crate::{Result, Store, Tx, processes};
 
 async fn open(database: &Database) -> Store {
@@ -140,4 +141,23 @@ async fn a_command_that_only_writes_its_own_rows_takes_its_lost_lock_again() {
         }
     };
     tokio::time::timeout(mannerly_policy::MINUTE, crawling).await.unwrap();
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL; run scripts/test"]
+async fn a_claim_passes_over_a_site_that_another_write_has_locked() {
+    let postgres = Postgres::start();
+    let database = postgres.database();
+    let store = open(&database).await;
+    let names = ["free.example", "locked.example"].map(Site::from_stored);
+    let partitions = Partitions::from_iter(names.iter().map(Site::partition));
+    let joined = store.write(move |tx| {
+        sites::mark_due(tx, names.iter().map(|site| (site, Time::UNIX_EPOCH)))?;
+        processes::join(tx, Time::UNIX_EPOCH)
+    });
+    let id = joined.await.unwrap();
+    let _held = database.hold("UPDATE feed_sites SET news = 1 WHERE site = 'locked.example'");
+    let claim = move |tx: &Tx| sites::claim_ready(tx, id, &partitions, Time::MAX, (Among::All, 9));
+    let claimed = store.write_yielding(claim).await.unwrap();
+    assert_eq!(Vec::from_iter(claimed.iter().map(|one| one.site.as_str())), ["free.example"]);
 }

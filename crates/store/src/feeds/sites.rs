@@ -2,9 +2,13 @@
 //!
 //! A claim on a site covers all of its feeds, so a check itself costs no claim, and two processes
 //! never add up their connections.
+//!
+//! Many writes change these rows at once. So that they do not deadlock, they lock sites in the order
+//! of their names, or pass over those that are locked.
 
 use std::collections::{BTreeMap, HashMap};
 
+use itertools::Itertools;
 use mannerly_policy::nodes::Partitions;
 use mannerly_policy::{Site, Time};
 
@@ -116,10 +120,11 @@ pub fn claim_ready(
     let sql = format!(
         "UPDATE feed_sites SET claimed_by = ?2, news = 0 WHERE site IN (
              SELECT site FROM feed_sites WHERE {} AND ready_at <= ?3
-             ORDER BY ready_at {order} LIMIT ?4)
+             ORDER BY ready_at {order} LIMIT ?4 {})
              AND claimed_by IS NULL
          RETURNING site, was_prompt",
-        unclaimed(among)
+        unclaimed(among),
+        tx.locking_free_rows("feed_sites")
     );
     tx.all(&sql, params![partitions, process, now, limit])
 }
@@ -127,7 +132,7 @@ pub fn claim_ready(
 /// Claims the sites even if they are paused. Returns those that were not claimed already.
 pub fn claim(tx: &Tx, process: ProcessId, sites: &[Site]) -> Result<Vec<ClaimedSite>> {
     let mut rows = Rows::default();
-    for site in sites {
+    for site in sites.iter().sorted() {
         rows.push(params![site, process]);
     }
     let sql = "UPDATE feed_sites SET claimed_by = process, news = 0 FROM batch
@@ -142,8 +147,13 @@ pub fn with_new_due_feeds(tx: &Tx, process: ProcessId) -> Result<Vec<Site>> {
 
 /// As [`with_new_due_feeds`], and each is then named no more.
 pub fn take_new_due_feeds(tx: &Tx, process: ProcessId) -> Result<Vec<Site>> {
-    let sql = "UPDATE feed_sites SET news = 0 WHERE claimed_by = ?1 AND news = 1 RETURNING site";
-    tx.all(sql, params![process])
+    let sql = format!(
+        "UPDATE feed_sites SET news = 0 WHERE site IN (
+             SELECT site FROM feed_sites WHERE claimed_by = ?1 AND news = 1 {})
+         RETURNING site",
+        tx.locking_free_rows("feed_sites")
+    );
+    tx.all(&sql, params![process])
 }
 
 /// Frees each site until its next feed is due.
@@ -155,7 +165,7 @@ pub fn release(tx: &Tx, process: ProcessId, releases: &HashMap<&Site, Release>) 
         tx.locking("feed_sites")
     );
     let mut sites: Vec<(ClaimedSite, Option<ProcessId>, bool)> =
-        tx.all_for_rows("wanted", &sql, Rows::of(releases.keys()))?;
+        tx.all_for_rows("wanted", &sql, Rows::of(releases.keys().sorted()))?;
     sites.retain(|(_, claimant, _)| *claimant == Some(process));
     let first_due = super::due::next(tx, sites.iter().map(|(one, ..)| (&one.site, Time::MIN)))?;
 

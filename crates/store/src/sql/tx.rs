@@ -23,6 +23,11 @@ impl<'a> Tx<'a> {
         if self.has_row_locks() { format!("FOR NO KEY UPDATE OF {table}") } else { String::new() }
     }
 
+    /// As [`Tx::locking`], but the query passes over rows that another write has locked.
+    pub(crate) fn locking_free_rows(&self, table: &str) -> String {
+        if self.has_row_locks() { self.locking(table) + " SKIP LOCKED" } else { String::new() }
+    }
+
     pub(crate) fn has_row_locks(&self) -> bool {
         self.dialect() == Dialect::Postgres && self.mode != TxMode::Read
     }
