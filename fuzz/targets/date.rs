@@ -6,7 +6,11 @@ use mannerly_policy::Time;
 
 fn read(date: &str) -> Option<Time> {
     let text = format!("<rss><channel><item><title>A</title><pubDate><![CDATA[{date}]]></pubDate>");
-    feed::parse(text.as_bytes(), None, None, feed::FeedLimits::default()).ok()?.entries.first()?.published
+    feed::parse(text.as_bytes(), None, None, feed::FeedLimits::default())
+        .ok()?
+        .entries
+        .first()?
+        .published
 }
 
 libfuzzer_sys::fuzz_target!(|date: &str| {

@@ -5,7 +5,10 @@ use mannerly_formats::feed;
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let url = "https://example.org/feed".parse().unwrap();
-    let Ok((document, _)) = feed::inspect(bytes, None, Some(&url), feed::FeedLimits::default()) else { return };
+    let Ok((document, _)) = feed::inspect(bytes, None, Some(&url), feed::FeedLimits::default())
+    else {
+        return;
+    };
     for entry in document.entries {
         assert!(!entry.title.unwrap_or_default().contains(char::is_control));
         assert!(!entry.url.unwrap_or_default().starts_with("javascript:"));
