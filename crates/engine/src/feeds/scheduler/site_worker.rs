@@ -13,7 +13,7 @@ use mannerly_store::feeds::FeedId;
 use mannerly_store::feeds::sites::ClaimedSite;
 use tokio::sync::{Notify, OwnedSemaphorePermit};
 use tokio::task::{JoinError, JoinSet};
-use tokio::time::{sleep, timeout};
+use tokio::time::{Instant, sleep_until, timeout};
 use tokio_util::sync::CancellationToken;
 
 use super::due_feeds::DueFeeds;
@@ -28,7 +28,7 @@ const ROWS_PER_READ: RangeInclusive<usize> = 16..=256;
 /// How many checks may be under way beyond the site's connections: being parsed, or waiting for a
 /// database that is far away.
 const SPARE_CHECKS: usize = 128;
-/// After this long with nothing to show, a worker gives its slot to another site.
+/// After this long with no feed checked, a worker gives its slot to another site.
 const STALL: Duration = SECOND.saturating_mul(2);
 
 /// How the scheduler reaches a worker.
@@ -54,6 +54,7 @@ struct SiteWorker {
     postponed_until: Option<Time>,
     /// Whether any feed was answered promptly. `None` until one has been checked.
     was_prompt: Option<bool>,
+    stalls_at: Instant,
 }
 
 /// Checks the feeds, and releases the site.
@@ -92,6 +93,7 @@ impl SiteWorker {
             checks: JoinSet::new(),
             postponed_until: None,
             was_prompt: None,
+            stalls_at: Instant::now() + STALL,
         }
     }
 
@@ -125,10 +127,12 @@ impl SiteWorker {
                     self.rank().await?;
                 }
                 step = self.run.next(), if has_room && !self.run.is_empty() => self.on_step(step),
-                () = async { sleep(STALL).await }, if slot.is_some() => {
+                () = async { sleep_until(self.stalls_at).await }, if slot.is_some() => {
                     // If its responses only wait to be stored, the stall is ours and not the site's.
                     let has_responses = self.checks.len() > self.run.status().in_flight as usize;
-                    if !(has_responses && self.job.checker.intake.is_backed_up()) {
+                    if has_responses && self.job.checker.intake.is_backed_up() {
+                        self.stalls_at = Instant::now() + STALL;
+                    } else {
                         slot = None;
                     }
                 }
@@ -210,6 +214,7 @@ impl SiteWorker {
             TaskEnd::Checked { feed, was_prompt } => {
                 self.taken.remove(&feed);
                 *self.was_prompt.get_or_insert(false) |= was_prompt;
+                self.stalls_at = Instant::now() + STALL;
             }
             TaskEnd::Dropped(feed) => {
                 self.taken.remove(&feed);

@@ -34,7 +34,7 @@ async fn a_site_that_was_prompt_goes_ahead_of_thousands_that_hang_also_after_a_r
 
 #[tokio::test(start_paused = true)]
 async fn a_prompt_site_is_not_the_last_after_thousands_that_have_begun_to_hang() {
-    let world = World::with_config("[limits]\nsockets = 750").await;
+    let world = World::with_config("[limits]\nsockets = 2000").await;
     let hosts = (0..HANGING_SITES).map(|number| format!("hang{number}.example"));
     hosts.clone().for_each(|host| world.publish(&host, ""));
     world.follow("me", hosts.clone().map(|host| format!("https://{host}/feed"))).await;
@@ -47,7 +47,7 @@ async fn a_prompt_site_is_not_the_last_after_thousands_that_have_begun_to_hang()
     let due = world.show(FEED).await.schedule.next_check.unwrap();
     sleep(due.since(world.now()) - SECOND / 2).await;
     let serving = world.serve();
-    sleep(3 * SECOND + SECOND / 4).await;
+    sleep(2 * SECOND + SECOND / 4).await;
     assert_eq!(world.requests(FEED).len(), 2);
     serving.kill().await;
 }
