@@ -2,6 +2,7 @@
 
 mod process_locks;
 mod turn;
+mod wal;
 
 use std::fs::{self, OpenOptions, Permissions};
 use std::os::unix::fs::{OpenOptionsExt, PermissionsExt};
@@ -15,19 +16,19 @@ use rusqlite::types::ValueRef;
 use rusqlite::{ErrorCode, Statement};
 
 use self::process_locks::ProcessLocks;
-use self::turn::{LOCK_RETRY, WriteTurn};
+use self::turn::{LOCK_RETRY, WriteTurn, wait_for_lock};
+use self::wal::WalTrimmer;
 use crate::ids::ProcessId;
 use crate::sql::{
     Backend, Dialect, Params, RawRow, Rows, TxMode, Value, Visitor, is_ours, params, to_values,
 };
 use crate::{Error, Result, Tx};
 
-const LOCK_RETRIES: i32 = 10_000;
-
 pub(crate) struct Sqlite {
     connection: rusqlite::Connection,
     process_locks: ProcessLocks,
     turn: WriteTurn,
+    wal: WalTrimmer,
 }
 
 impl Sqlite {
@@ -44,7 +45,8 @@ impl Sqlite {
             }
         })?;
         let process_locks = ProcessLocks::beside(path.clone());
-        let sqlite = Self { connection, process_locks, turn: WriteTurn::new() };
+        let (turn, wal) = (WriteTurn::new(), WalTrimmer::beside(&path));
+        let sqlite = Self { connection, process_locks, turn, wal };
         // A mistyped path may name another program's database, whose permissions must stay.
         if sqlite.table_names().is_ok_and(|tables| is_ours(&tables)) {
             make_private(&path);
@@ -142,11 +144,6 @@ fn connect(path: &Path) -> rusqlite::Result<rusqlite::Connection> {
     Ok(connection)
 }
 
-fn wait_for_lock(tries: i32) -> bool {
-    thread::sleep(LOCK_RETRY);
-    tries < LOCK_RETRIES
-}
-
 impl Backend for Sqlite {
     fn dialect(&self) -> Dialect {
         Dialect::Sqlite
@@ -157,6 +154,7 @@ impl Backend for Sqlite {
             return self.execute("BEGIN", &[]);
         }
         self.turn.let_others_in();
+        self.wal.trim()?;
         self.execute("BEGIN IMMEDIATE", &[])
     }
 

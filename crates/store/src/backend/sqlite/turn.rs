@@ -6,9 +6,16 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 pub(super) const LOCK_RETRY: Duration = Duration::from_millis(2);
+const LOCK_RETRIES: i32 = 10_000;
 /// Every process that waits tries at least once in this time.
 const GAP: Duration = LOCK_RETRY.saturating_mul(2);
 const LONGEST_TURN: Duration = Duration::from_millis(100);
+
+/// SQLite's busy handler.
+pub(super) fn wait_for_lock(tries: i32) -> bool {
+    thread::sleep(LOCK_RETRY);
+    tries < LOCK_RETRIES
+}
 
 /// A run of writes with no gap between them.
 pub(super) struct WriteTurn {
