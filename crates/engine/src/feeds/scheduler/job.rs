@@ -12,6 +12,7 @@ use mannerly_store::feeds::{Feed, FeedId};
 use mannerly_store::processes::ProcessId;
 
 use super::PollProgress;
+use super::lookahead::Lookahead;
 use super::network_waits::NetworkWaits;
 use super::site_store::SiteStore;
 use crate::feeds::FeedContext;
@@ -102,6 +103,10 @@ impl SiteJob {
 
     pub fn context(&self) -> &FeedContext {
         &self.checker.context
+    }
+
+    pub fn lookahead(&self) -> Lookahead {
+        Lookahead::of(self.context().store.location())
     }
 
     pub fn due_by(&self) -> Time {

@@ -6,6 +6,7 @@
 
 mod due_feeds;
 mod job;
+mod lookahead;
 mod network_waits;
 mod poll;
 mod progress;

@@ -1,7 +1,6 @@
 //! The task that checks one site's due feeds, as fast as its governor allows.
 
 use std::collections::HashSet;
-use std::ops::RangeInclusive;
 use std::panic;
 use std::sync::Arc;
 use std::time::Duration;
@@ -23,11 +22,8 @@ use crate::feeds::check::{self, FeedResponse, ResponseSource};
 
 /// Rows are read when fewer than this wait for their turn.
 const RUNNING_LOW: usize = 4;
-/// How many are read at a time. It doubles for a site that gets through them quickly.
-const ROWS_PER_READ: RangeInclusive<usize> = 16..=256;
-/// How many checks may be under way beyond the site's connections: being parsed, or waiting for a
-/// database that is far away.
-const SPARE_CHECKS: usize = 128;
+/// How many are read at a time. It may double for a site that gets through them quickly.
+const FEWEST_ROWS_PER_READ: usize = 16;
 /// After this long with no feed checked, a worker gives its slot to another site.
 const STALL: Duration = SECOND.saturating_mul(2);
 
@@ -111,7 +107,7 @@ impl SiteWorker {
                 break;
             }
             let is_backed_up = self.job.checker.intake.is_backed_up();
-            let spare = if is_backed_up { 0 } else { SPARE_CHECKS };
+            let spare = if is_backed_up { 0 } else { self.job.lookahead().spare_checks };
             let has_room = self.checks.len() < self.run.status().max_connections as usize + spare;
             let stale_at = match self.job.scope {
                 JobScope::Ongoing => self.due.stale_at(self.schedule_changed),
@@ -172,7 +168,7 @@ impl SiteWorker {
     fn next_read_size(&mut self) -> usize {
         let (last_time, last_size) = self.last_read;
         let doubled = if self.now().since(last_time) < SECOND / 2 { 2 * last_size } else { 0 };
-        let size = doubled.clamp(*ROWS_PER_READ.start(), *ROWS_PER_READ.end());
+        let size = doubled.clamp(FEWEST_ROWS_PER_READ, self.job.lookahead().most_rows_per_read);
         self.last_read = (self.now(), size);
         size
     }

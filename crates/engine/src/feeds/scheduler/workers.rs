@@ -20,7 +20,6 @@ use crate::process::Process;
 const SLOTS: usize = 1024;
 /// So many more are kept for sites that were prompt last time.
 const PROMPT_SLOTS: usize = 256;
-const SITES_PER_CLAIM: usize = 128;
 /// While checks are backed up, only one site is started in this time: none then waits for ever.
 const BACKED_UP_START_GAP: Duration = Duration::from_millis(200);
 const BACKED_UP_LOOK_EVERY: Duration = Duration::from_millis(5);
@@ -59,7 +58,7 @@ impl Workers {
 
     pub fn sites_wanted(&self) -> SitesWanted {
         let wanted = if !self.job.checker.intake.is_backed_up() {
-            SITES_PER_CLAIM
+            self.job.lookahead().sites_per_claim
         } else if self.job.context().clock.now().since(self.last_start) >= BACKED_UP_START_GAP {
             1
         } else {
