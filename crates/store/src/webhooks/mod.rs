@@ -72,7 +72,7 @@ pub fn uncleared(tx: &Tx) -> Result<Vec<WebhookId>> {
 
 /// Reads a receiver, and keeps other writes from it and its deliveries.
 pub fn lock(tx: &Tx, id: WebhookId) -> Result<Option<Receiver>> {
-    let sql = format!("UPDATE webhooks SET disabled = disabled WHERE id = ?1 RETURNING {COLUMNS}");
+    let sql = format!("SELECT {COLUMNS} FROM webhooks WHERE id = ?1 {}", tx.locking("webhooks"));
     tx.optional(&sql, params![id])
 }
 
