@@ -35,8 +35,7 @@ impl Event {
     /// In the order of their positions. One is left out if retention has removed it or its entry,
     /// or its feed was erased.
     pub(crate) fn read_many(tx: &Tx, positions: &[EventPosition]) -> Result<Vec<Self>> {
-        let mut stored = events::get_many(tx, positions)?;
-        stored.sort_by_key(|&(position, _)| position);
+        let stored = events::get_many(tx, positions)?;
         let of_entries = stored.iter().filter(|(_, event)| event.kind.is_of_entry());
         let ids: HashSet<_> = of_entries.map(|(_, event)| EntryId(event.subject)).collect();
         let entries = entries::get_many(tx, ids)?.into_iter();

@@ -82,16 +82,13 @@ pub fn gap(tx: &Tx, after: EventPosition, kinds: &[EventKind]) -> Result<Option<
     }
 }
 
-pub fn get(tx: &Tx, position: EventPosition) -> Result<Option<StoredEvent>> {
-    let sql = "SELECT at, kind, backfill, subject, data FROM events WHERE position = ?1";
-    tx.optional(sql, params![position])
-}
-
-/// Those that are still stored, in any order.
+/// Those that are still stored, in the order of their positions.
 pub fn get_many(tx: &Tx, positions: &[EventPosition]) -> Result<Vec<(EventPosition, StoredEvent)>> {
     let sql = "SELECT position, at, kind, backfill, subject, data
                FROM batch JOIN events ON position = batch.wanted";
-    tx.all_for_rows("wanted", sql, Rows::of(positions))
+    let mut found: Vec<(EventPosition, _)> = tx.all_for_rows("wanted", sql, Rows::of(positions))?;
+    found.sort_by_key(|&(position, _)| position);
+    Ok(found)
 }
 
 pub fn latest(tx: &Tx) -> Result<EventPosition> {

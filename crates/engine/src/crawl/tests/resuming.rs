@@ -15,10 +15,7 @@ async fn endings(audit: &Audit) -> Vec<Value> {
     let read = audit.engine.store().read(|tx| {
         let found = events::scan(tx, Default::default(), &[EventKind::CrawlFinished], 10)?.found;
         let state = |event: events::StoredEvent| event.data.unwrap()["state"].clone();
-        found
-            .into_iter()
-            .map(|position| events::get(tx, position).map(|event| state(event.unwrap())))
-            .collect()
+        events::get_many(tx, &found).map(|all| all.into_iter().map(|(_, one)| state(one)).collect())
     });
     read.await.unwrap()
 }

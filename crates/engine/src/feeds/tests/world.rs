@@ -165,7 +165,7 @@ impl World {
     pub async fn events(&self, kind: EventKind) -> Vec<StoredEvent> {
         let read = self.store().read(move |tx| {
             let found = events::scan(tx, EventPosition::default(), &[kind], 1_000_000)?.found;
-            found.into_iter().filter_map(|position| events::get(tx, position).transpose()).collect()
+            Ok(events::get_many(tx, &found)?.into_iter().map(|(_, event)| event).collect())
         });
         read.await.unwrap()
     }
