@@ -85,7 +85,7 @@ pub fn followed_among(
 ) -> Result<HashSet<FeedId>> {
     let sql = "SELECT feed_id FROM batch CROSS JOIN subscriptions
                WHERE reader_id = reader AND feed_id = feed";
-    Ok(tx.all_for_rows("reader, feed", sql, with_each(reader, feeds))?.into_iter().collect())
+    Ok(tx.all_for_rows("reader, feed", sql, Rows::each_after(reader, feeds))?.into_iter().collect())
 }
 
 /// The reader gets each feed's stored entries at its position.
@@ -115,18 +115,10 @@ pub fn unsubscribe(tx: &Tx, reader: ReaderId, feeds: &[FeedId]) -> Result<Vec<Fe
             }
         };
         let sql = format!("DELETE FROM subscriptions {source} RETURNING feed_id");
-        let rows = with_each(reader, feeds.iter().copied());
+        let rows = Rows::each_after(reader, feeds);
         left.extend(tx.all_for_rows::<FeedId>("reader, feed", &sql, rows)?);
     }
     Ok(left)
-}
-
-fn with_each(reader: ReaderId, feeds: impl IntoIterator<Item = FeedId>) -> Rows {
-    let mut rows = Rows::default();
-    for feed in feeds {
-        rows.push(params![reader, feed]);
-    }
-    rows
 }
 
 /// False if the reader does not follow the feed.
@@ -180,15 +172,12 @@ fn groups(
     lapsed_by: Time,
     condition: &str,
 ) -> Result<Vec<FollowerGroup>> {
-    let mut rows = Rows::default();
-    for feed in feeds {
-        rows.push(params![feed, lapsed_by]);
-    }
+    let rows = Rows::each_after(lapsed_by, feeds);
     let sql = format!(
         "SELECT feed_id, plan, min(last_seen), boost, count(*)
          FROM batch CROSS JOIN subscriptions CROSS JOIN readers
          WHERE feed_id = wanted AND id = reader_id AND {condition}
          GROUP BY feed_id, plan, boost, last_seen <= lapsed_by ORDER BY feed_id, plan, boost"
     );
-    tx.all_for_rows("wanted, lapsed_by", &sql, rows)
+    tx.all_for_rows("lapsed_by, wanted", &sql, rows)
 }

@@ -80,10 +80,7 @@ pub fn find(
     crawl: CrawlId,
     keys: impl IntoIterator<Item = UrlKey>,
 ) -> Result<Vec<KnownPage>> {
-    let mut rows = Rows::default();
-    for key in keys {
-        rows.push(params![crawl, key]);
-    }
+    let rows = Rows::each_after(crawl, keys);
     let sql = format!(
         "SELECT url_key, turn, status, depth, site, redirects_to,
              CASE WHEN status = 'skipped' THEN url END, CASE WHEN status = 'skipped' THEN error END
@@ -219,10 +216,7 @@ pub fn skip(
 }
 
 pub fn delete(tx: &Tx, crawl: CrawlId, positions: impl IntoIterator<Item = i64>) -> Result<()> {
-    let mut rows = Rows::default();
-    for position in positions {
-        rows.push(params![crawl, position]);
-    }
+    let rows = Rows::each_after(crawl, positions);
     let sql = "DELETE FROM crawl_pages WHERE (crawl, turn) IN (SELECT id, wanted FROM batch)";
     tx.execute_for_rows("id, wanted", sql, rows)
 }

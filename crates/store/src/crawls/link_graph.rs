@@ -19,10 +19,7 @@ pub(super) const BATCH: usize = 200;
 
 /// Adds to the list of the page at each position, which has one already if it was requested before.
 pub fn add(tx: &Tx, crawl: CrawlId, mut lists: BTreeMap<i64, Vec<UrlKey>>) -> Result<()> {
-    let mut positions = Rows::default();
-    for position in lists.keys() {
-        positions.push(params![crawl, position]);
-    }
+    let positions = Rows::each_after(crawl, lists.keys());
     let sql =
         "SELECT turn, targets FROM batch CROSS JOIN crawl_links WHERE crawl = id AND turn = wanted";
     for (position, packed) in tx.all_for_rows::<(i64, Vec<u8>)>("id, wanted", sql, positions)? {

@@ -96,10 +96,7 @@ pub fn at<C: DeserializeOwned>(
     crawl: CrawlId,
     positions: impl IntoIterator<Item = i64>,
 ) -> Result<Vec<PendingRow<C>>> {
-    let mut rows = Rows::default();
-    for position in positions {
-        rows.push(params![crawl, position]);
-    }
+    let rows = Rows::each_after(crawl, positions);
     let sql = format!(
         "SELECT {COLUMNS} FROM batch CROSS JOIN crawl_pages WHERE crawl = id AND turn = wanted"
     );

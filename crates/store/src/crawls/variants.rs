@@ -60,10 +60,7 @@ pub fn counts(
     crawl: CrawlId,
     paths: impl IntoIterator<Item = UrlKey>,
 ) -> Result<BTreeMap<UrlKey, u64>> {
-    let mut rows = Rows::default();
-    for path in paths {
-        rows.push(params![crawl, path]);
-    }
+    let rows = Rows::each_after(crawl, paths);
     let sql = "SELECT path_key, variants FROM batch CROSS JOIN crawl_variants
                WHERE crawl = id AND path_key = wanted";
     Ok(tx.all_for_rows::<(UrlKey, u64)>("id, wanted", sql, rows)?.into_iter().collect())

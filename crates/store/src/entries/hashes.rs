@@ -108,17 +108,14 @@ pub fn posts(
     window: Duration,
     now: Time,
 ) -> Result<HashMap<FeedId, Posts>> {
-    let mut rows = Rows::default();
-    for feed in feeds {
-        rows.push(params![feed, now - window]);
-    }
+    let rows = Rows::each_after(now - window, feeds);
     let sql = "SELECT wanted,
                    (SELECT count(*) FROM entry_marks WHERE feed_id = wanted AND posted_at > since),
                    (SELECT min(posted_at) FROM entry_marks WHERE feed_id = wanted AND posted_at > since),
                    (SELECT max(posted_at) FROM entry_marks WHERE feed_id = wanted)
                FROM batch";
     let mut counts = HashMap::new();
-    let found = tx.all_for_rows::<(_, _, Option<Time>, _)>("wanted, since", sql, rows)?;
+    let found = tx.all_for_rows::<(_, _, Option<Time>, _)>("since, wanted", sql, rows)?;
     for (feed, recent, oldest, last) in found {
         counts.insert(feed, Posts { recent, last, stale_at: oldest.map(|oldest| oldest + window) });
     }

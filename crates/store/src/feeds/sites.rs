@@ -131,13 +131,10 @@ pub fn claim_ready(
 
 /// Claims the sites even if they are paused. Returns those that were not claimed already.
 pub fn claim(tx: &Tx, process: ProcessId, sites: &[Site]) -> Result<Vec<ClaimedSite>> {
-    let mut rows = Rows::default();
-    for site in sites.iter().sorted() {
-        rows.push(params![site, process]);
-    }
+    let rows = Rows::each_after(process, sites.iter().sorted());
     let sql = "UPDATE feed_sites SET claimed_by = process, news = 0 FROM batch
                WHERE site = wanted AND claimed_by IS NULL RETURNING site, was_prompt";
-    tx.all_for_rows("wanted, process", sql, rows)
+    tx.all_for_rows("process, wanted", sql, rows)
 }
 
 /// The sites of this process where a feed was made due earlier (`news`) after it claimed them.
@@ -189,16 +186,13 @@ pub fn names(tx: &Tx, after: &str, limit: usize) -> Result<Vec<Site>> {
 /// at most. Returns the sites that may have more.
 pub fn request_checks(tx: &Tx, sites: &[Site], now: Time, limit: usize) -> Result<Vec<Site>> {
     let unasked = |now| format!("due_at > {now} AND coalesce(checked_at, {now}) <= {now}");
-    let mut rows = Rows::default();
-    for site in sites {
-        rows.push(params![site, now]);
-    }
+    let rows = Rows::each_after(now, sites);
     let sql = format!(
         "SELECT wanted FROM batch
          WHERE (SELECT 1 FROM feeds WHERE site = wanted AND {} LIMIT 1) = 1",
         unasked("asked")
     );
-    let unfinished: Vec<Site> = tx.all_for_rows("wanted, asked", &sql, rows)?;
+    let unfinished: Vec<Site> = tx.all_for_rows("asked, wanted", &sql, rows)?;
     let unasked = unasked("?2");
     let sql = format!(
         "UPDATE feeds SET asked_at = ?2, due_at = ?2 WHERE {unasked} AND id IN (

@@ -29,6 +29,18 @@ impl Rows {
         rows
     }
 
+    /// A row of two columns for each value, of which the first is always the same.
+    pub(crate) fn each_after<T: ToValue>(
+        first: impl ToValue,
+        values: impl IntoIterator<Item = T>,
+    ) -> Self {
+        let mut rows = Self::default();
+        for value in values {
+            rows.push(&[&first, &value]);
+        }
+        rows
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.values.is_empty()
     }

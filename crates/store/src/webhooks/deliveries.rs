@@ -67,10 +67,7 @@ pub fn postpone(tx: &Tx, deliveries: &[(Delivery, Time)]) -> Result<()> {
 }
 
 pub fn remove(tx: &Tx, webhook: WebhookId, positions: &[EventPosition]) -> Result<()> {
-    let mut rows = Rows::default();
-    for position in positions {
-        rows.push(params![webhook, position]);
-    }
+    let rows = Rows::each_after(webhook, positions);
     let sql = "DELETE FROM deliveries WHERE (webhook, position) IN (SELECT * FROM batch)
                RETURNING position";
     let removed: Vec<EventPosition> = tx.all_for_rows("webhook, position", sql, rows)?;
