@@ -31,6 +31,7 @@ const MIGRATIONS: &[&[&str]] = &[
         include_str!("../migrations/0005/parsing.sql"),
         include_str!("../migrations/0005/retention.sql"),
     ],
+    &[include_str!("../migrations/0006/audits.sql")],
 ];
 
 /// Before this version, tables kept the rights that default privileges gave to other roles.

@@ -1,11 +1,36 @@
 //! What an audit decides: which results are faults, and what a crawl's findings add up to.
+//!
+//! A *target* is a URL with one result. A *reference* is a page's mention of one. Findings are a
+//! join of the two, in [`Targets::judge`], and what each page shows by itself.
 
 mod anchors;
+mod choices;
+mod coverage;
+mod document;
 mod facts;
+mod fault;
 mod finding;
-mod reference;
+mod links;
+mod retest;
+mod soft_404;
+mod summary;
+mod targets;
+mod titles;
+mod verdict;
+mod visibility;
 
 pub use anchors::{Anchor, Anchors};
-pub use facts::PageTraits;
+pub use choices::{Check, FailOn, IgnoreError, Ignored};
+pub use coverage::{Coverage, Unchecked};
+pub use document::{Document, Flaw, FlawKind, Reference, Role};
+pub use facts::{Facts, Likeness, PageFacts, PageTraits};
+pub use fault::{Fault, FaultKey};
 pub use finding::{FindingCode, FindingCounts, Severity};
-pub use reference::Role;
+pub use links::{is_sign_out_text, is_sign_out_url, mistyped_scheme};
+pub use retest::AuditExtent;
+pub use soft_404::ErrorPage;
+pub use summary::{AuditSummary, FindingKind, Scores, score};
+pub use targets::{LONGEST_CHAIN, Targets};
+pub use titles::{SharedTitles, Titles};
+pub use verdict::{OUT_OF_TIME, TargetResult, Verdict};
+pub use visibility::{OtherHosts, Visibility};

@@ -14,8 +14,9 @@ const ASK_FOR_EXEMPTION: &str = "Ask whoever runs the site's CDN or platform to 
 const NARROW_SCOPE: &str =
     "Choose a narrower scope with --include, --exclude, --max-depth or --max-pages.";
 
+/// How a crawl went.
 #[derive(Debug, Default)]
-pub struct Findings {
+pub struct CrawlAccount {
     /// The crawl's id.
     pub id: i64,
     pub bounds: Bounds,
@@ -43,15 +44,15 @@ pub struct Skipped {
 }
 
 /// The easiest remedy comes first.
-pub fn advice(findings: &Findings) -> Vec<Note> {
-    let Findings { pages, refusals, .. } = *findings;
+pub fn advice(account: &CrawlAccount) -> Vec<Note> {
+    let CrawlAccount { pages, refusals, .. } = *account;
     let limited = refusals > 0 || pages.rate_limited > 0;
     let mut notes = Vec::new();
     if limited {
-        notes.extend([rate_limit(findings), slow_down(findings)]);
+        notes.extend([rate_limit(account), slow_down(account)]);
     }
-    notes.extend(findings.sites.iter().find_map(outage));
-    notes.extend(findings.sites.iter().find_map(|site| site.capacity).map(congestion));
+    notes.extend(account.sites.iter().find_map(outage));
+    notes.extend(account.sites.iter().find_map(|site| site.capacity).map(congestion));
     if pages.challenged > 0 {
         notes.push(challenges(pages.challenged));
     }
@@ -62,21 +63,21 @@ pub fn advice(findings: &Findings) -> Vec<Note> {
         notes.push(Note::new("narrow_scope", NARROW_SCOPE));
     }
     if pages.out_of_reach() + pages.pending > 0 {
-        notes.push(resume(findings));
+        notes.push(resume(account));
     }
-    notes.extend(findings.skipped.iter().map(|skipped| match skipped.reason {
-        Skip::MaxPages if pages.spent() + pages.pending < findings.bounds.max_pages => {
-            crowded_out(skipped.pages, &findings.bounds)
+    notes.extend(account.skipped.iter().map(|skipped| match skipped.reason {
+        Skip::MaxPages if pages.spent() + pages.pending < account.bounds.max_pages => {
+            crowded_out(skipped.pages, &account.bounds)
         }
-        _ => skip(skipped, &findings.bounds),
+        _ => skip(skipped, &account.bounds),
     }));
-    if findings.unlisted > 0 {
-        notes.push(unlisted(findings.unlisted, &findings.bounds));
+    if account.unlisted > 0 {
+        notes.push(unlisted(account.unlisted, &account.bounds));
     }
     notes
 }
 
-impl Findings {
+impl CrawlAccount {
     /// One that every site of the crawl accepts.
     fn rate(&self) -> Option<Rate> {
         self.sites.iter().filter_map(|site| site.rate).max_by_key(|rate| rate.spacing())
@@ -87,15 +88,15 @@ impl Findings {
     }
 }
 
-fn rate_limit(findings: &Findings) -> Note {
-    let limit = match (findings.connection_limit(), findings.rate()) {
+fn rate_limit(account: &CrawlAccount) -> Note {
+    let limit = match (account.connection_limit(), account.rate()) {
         (Some(most), _) => format!("a rate limit of {} at a time", count(most.into(), "request")),
         (None, Some(rate)) => format!("a rate limit that allows at least {rate}"),
         (None, None) => "a rate limit".to_owned(),
     };
-    let symptom = findings.sites.iter().find_map(|site| site.refuses_with.first());
+    let symptom = account.sites.iter().find_map(|site| site.refuses_with.first());
     let manner = symptom.map(|symptom| format!(", with {symptom},")).unwrap_or_default();
-    let results = match findings.pages.rate_limited + findings.pages.pending {
+    let results = match account.pages.rate_limited + account.pages.pending {
         0 => "No page was lost to it.".to_owned(),
         left => format!(
             "The results are incomplete: {} could not be fetched, and may well exist.",
@@ -105,16 +106,16 @@ fn rate_limit(findings: &Findings) -> Note {
     let message = format!(
         "The site refused {}{manner} because of {limit}. The pages are fine: such a limit is \
          usually set by a CDN, a firewall or the host. {results}",
-        count(findings.refusals, "request"),
+        count(account.refusals, "request"),
     );
     Note::new("rate_limited", message)
 }
 
-fn slow_down(findings: &Findings) -> Note {
-    let guess = (findings.connections > 1).then(|| (findings.connections / 4).max(1));
-    let fewer = findings.connection_limit().or(guess);
+fn slow_down(account: &CrawlAccount) -> Note {
+    let guess = (account.connections > 1).then(|| (account.connections / 4).max(1));
+    let fewer = account.connection_limit().or(guess);
     let fewer = fewer.map(|connections| format!("fewer connections (--connections {connections})"));
-    let message = match (fewer, findings.rate()) {
+    let message = match (fewer, account.rate()) {
         (Some(fewer), Some(rate)) => format!(
             "Crawl with {fewer}, or at the rate that the site was measured to accept \
              (--max-rate {rate})."
@@ -161,12 +162,12 @@ fn challenges(pages: u64) -> Note {
     Note::new("challenged", message)
 }
 
-fn resume(findings: &Findings) -> Note {
-    let left = count(findings.pages.out_of_reach() + findings.pages.pending, "page");
-    let when = findings.asked_until.map(|time| format!(" after {time}, as the server asked"));
+fn resume(account: &CrawlAccount) -> Note {
+    let left = count(account.pages.out_of_reach() + account.pages.pending, "page");
+    let when = account.asked_until.map(|time| format!(" after {time}, as the server asked"));
     let message = format!(
         "To fetch the {left} left, run `mannerly crawls resume {}`{}.",
-        findings.id,
+        account.id,
         when.unwrap_or_default()
     );
     Note::new("resume", message)
@@ -190,11 +191,16 @@ fn skip(skipped: &Skipped, bounds: &Bounds) -> Note {
             "past the limit of {}; --max-pages raises that",
             count(bounds.max_pages, "page")
         ),
+        Skip::Nofollow => {
+            "that only rel=nofollow links name; --follow-nofollow requests them".to_owned()
+        }
+        Skip::SignOut => "that would have signed the crawl out".to_owned(),
     };
     let remedy = match reason {
         Skip::RepeatedSegment => {
             pattern::repetition(sample).map(|p| format!("To stay out, pass --exclude '{p}'."))
         }
+        Skip::Nofollow | Skip::SignOut => None,
         Skip::MaxDepth if bounds.max_depth < SUSPICIOUS_DEPTH => None,
         Skip::MaxPages if !pattern::is_uniform(sample) => None,
         _ => how_to_avoid(skipped),
@@ -239,24 +245,24 @@ fn how_to_avoid(Skipped { sample, sources, .. }: &Skipped) -> Option<String> {
 mod tests {
     use super::*;
 
-    fn codes(findings: &Findings) -> Vec<String> {
-        advice(findings).into_iter().map(|note| note.code.into()).collect()
+    fn codes(account: &CrawlAccount) -> Vec<String> {
+        advice(account).into_iter().map(|note| note.code.into()).collect()
     }
 
     #[test]
     fn a_crawl_that_met_nothing_has_no_advice() {
-        assert_eq!(codes(&Findings::default()), [""; 0]);
+        assert_eq!(codes(&CrawlAccount::default()), [""; 0]);
     }
 
     #[test]
     fn refusals_bring_the_remedies_easiest_first_with_the_measured_rate() {
         let sites = vec![Observations { rate: Rate::per_second(18.5), ..Default::default() }];
-        let findings = Findings { refusals: 9, connections: 8, sites, ..Default::default() };
+        let account = CrawlAccount { refusals: 9, connections: 8, sites, ..Default::default() };
         assert_eq!(
-            codes(&findings),
+            codes(&account),
             ["rate_limited", "slow_down", "ask_for_exemption", "narrow_scope"]
         );
-        let notes = advice(&findings);
+        let notes = advice(&account);
         assert!(!notes[0].message.contains("incomplete"));
         assert!(notes[1].message.contains("--connections 2"));
         assert!(notes[1].message.contains("--max-rate 18.5/s"));
@@ -266,7 +272,8 @@ mod tests {
     fn the_limit_is_named_and_no_rate_is_guessed() {
         let refuses_with = vec![crate::governor::Symptom::Status(503)];
         let sites = vec![Observations { refuses_with, connections: Some(3), ..Default::default() }];
-        let notes = advice(&Findings { refusals: 4, connections: 8, sites, ..Default::default() });
+        let notes =
+            advice(&CrawlAccount { refusals: 4, connections: 8, sites, ..Default::default() });
         assert!(notes[0].message.contains("HTTP 503, because of a rate limit of 3 requests at a"));
         assert_eq!(notes[1].message, "Crawl with fewer connections (--connections 3).");
     }
@@ -274,13 +281,13 @@ mod tests {
     #[test]
     fn pages_that_are_pending_make_it_incomplete() {
         let pages = Counts { pending: 2, ..Default::default() };
-        let notes = advice(&Findings { refusals: 1, pages, ..Default::default() });
+        let notes = advice(&CrawlAccount { refusals: 1, pages, ..Default::default() });
         assert!(notes[0].message.contains("incomplete: 2 pages"));
     }
 
     #[test]
     fn lost_pages_make_it_incomplete_and_say_when_to_resume() {
-        let notes = advice(&Findings {
+        let notes = advice(&CrawlAccount {
             id: 4,
             refusals: 30,
             pages: Counts { rate_limited: 7, ..Default::default() },

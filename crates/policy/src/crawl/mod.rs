@@ -12,13 +12,14 @@ mod status;
 mod tally;
 mod traps;
 
-pub use advice::{Findings, Skipped, advice};
+pub use advice::{CrawlAccount, Skipped, advice};
 pub use diff::{
     ChangeKind, Claim, CrawlExtent, Difference, DifferenceField, HopComparison, LinkSearch,
     PageSnapshot, ReadState, SitemapNode,
 };
 pub use key::UrlKey;
-pub use scope::{CrawlScope, ScopeError, ScopeRules};
+pub use scope::{CrawlScope, ScopeError, ScopeRules, TargetKind};
+pub(crate) use scope::{compile_pattern, matches_url};
 pub use stall::Stall;
 pub use status::{Counts, CrawlState, PageStatus};
 pub use tally::SkipTally;

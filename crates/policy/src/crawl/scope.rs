@@ -20,6 +20,17 @@ pub enum ScopeError {
     Pattern { flag: &'static str, pattern: String, cause: String },
 }
 
+/// What a URL is to a crawl.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum TargetKind {
+    /// It is in the inventory, and its links are followed.
+    Page,
+    /// It is on one of the crawl's hosts, and is only checked: an asset, or a page not included.
+    Own,
+    /// It is on another host, and is only checked.
+    Outside,
+}
+
 /// Which URLs belong to a crawl.
 #[derive(Debug, Clone)]
 pub struct CrawlScope {
@@ -46,17 +57,35 @@ impl CrawlScope {
         host_of(start_url).clone_into(&mut self.start_url);
     }
 
-    /// Patterns are tried on the whole URL and on its path and query, so `^/docs/` works too.
+    /// Whether a link to it leads to a page of the crawl.
     pub fn contains(&self, url: &Url) -> bool {
-        let matches = |pattern: &Regex| {
-            pattern.is_match(url.as_str()) || pattern.is_match(&url[Position::BeforePath..])
-        };
-        matches!(url.scheme(), "http" | "https")
-            && self.has_host(host_of(url))
-            // Cloudflare's own addresses, such as its e-mail protection, are no pages of the site.
-            && !url.path().starts_with("/cdn-cgi/")
-            && (self.include.is_empty() || self.include.iter().any(matches))
-            && !self.exclude.iter().any(matches)
+        self.kind_of(url) == Some(TargetKind::Page)
+    }
+
+    /// What a link to it leads to, or `None` if it is never requested.
+    pub fn kind_of(&self, url: &Url) -> Option<TargetKind> {
+        // Cloudflare's own addresses, such as its e-mail protection, work only in a browser.
+        if !matches!(url.scheme(), "http" | "https") || url.path().starts_with("/cdn-cgi/") {
+            return None;
+        }
+        if !self.has_host(host_of(url)) {
+            // A pattern for a path means one of the site's own.
+            let is_excluded = self.exclude.iter().any(|pattern| pattern.is_match(url.as_str()));
+            return (!is_excluded).then_some(TargetKind::Outside);
+        }
+        let matches = |pattern| matches_url(pattern, url);
+        if self.exclude.iter().any(matches) {
+            None
+        } else if self.include.is_empty() || self.include.iter().any(matches) {
+            Some(TargetKind::Page)
+        } else {
+            Some(TargetKind::Own)
+        }
+    }
+
+    /// Whether `--include` or `--exclude` may keep pages of its hosts from the crawl.
+    pub fn is_narrowed(&self) -> bool {
+        !self.include.is_empty() || !self.exclude.is_empty()
     }
 
     fn has_host(&self, host: &str) -> bool {
@@ -97,15 +126,21 @@ fn host(text: &str) -> Result<String, ScopeError> {
 }
 
 fn patterns(flag: &'static str, texts: &BTreeSet<String>) -> Result<Vec<Regex>, ScopeError> {
-    let compile = |text: &String| {
-        Regex::new(text).map_err(|error| {
-            // The lines before the last draw the pattern again.
-            let error = error.to_string();
-            let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
-            ScopeError::Pattern { flag, pattern: text.clone(), cause: cause.to_owned() }
-        })
-    };
-    texts.iter().map(compile).collect()
+    texts.iter().map(|text| compile_pattern(flag, text)).collect()
+}
+
+pub(crate) fn compile_pattern(flag: &'static str, text: &str) -> Result<Regex, ScopeError> {
+    Regex::new(text).map_err(|error| {
+        // The lines before the last draw the pattern again.
+        let error = error.to_string();
+        let cause = error.lines().last().unwrap_or_default().trim_start_matches("error: ");
+        ScopeError::Pattern { flag, pattern: text.to_owned(), cause: cause.to_owned() }
+    })
+}
+
+/// Tries it on the whole URL and on its path and query, so `^/docs/` works too.
+pub(crate) fn matches_url(pattern: &Regex, url: &Url) -> bool {
+    pattern.is_match(url.as_str()) || pattern.is_match(&url[Position::BeforePath..])
 }
 
 #[cfg(test)]

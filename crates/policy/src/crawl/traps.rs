@@ -76,6 +76,8 @@ pub enum Skip {
     QueryVariants,
     MaxDepth,
     MaxPages,
+    Nofollow,
+    SignOut,
 }
 
 impl Skip {
@@ -84,12 +86,24 @@ impl Skip {
         matches!(self, Self::MaxDepth | Self::QueryVariants)
     }
 
+    /// Whether the reason lies in the links that name the page, so that another link lifts it.
+    pub fn depends_on_link(self) -> bool {
+        matches!(self, Self::Nofollow | Self::SignOut)
+    }
+
+    /// Whether the page is likely to have links that no other page has.
+    pub fn may_hide_pages(self) -> bool {
+        matches!(self, Self::MaxDepth | Self::MaxPages | Self::QueryVariants)
+    }
+
     pub fn note(self) -> Note {
         let message = match self {
             Self::RepeatedSegment => "a trap: the path repeats a segment",
             Self::QueryVariants => "a trap: too many query variants of one path",
             Self::MaxDepth => "deeper than --max-depth",
             Self::MaxPages => "past --max-pages",
+            Self::Nofollow => "only rel=nofollow links name it; --follow-nofollow follows those",
+            Self::SignOut => "it would sign the crawl out",
         };
         Note::new(self.into(), message)
     }

@@ -1,5 +1,6 @@
 use std::time::Duration;
 
+use mannerly_policy::audit::{self, AuditSummary, Coverage, FindingCounts, FindingKind, Likeness};
 use mannerly_policy::crawl::{Counts, CrawlState, UrlKey};
 use mannerly_policy::{Note, Rate, Time};
 use serde::de::DeserializeOwned;
@@ -19,14 +20,31 @@ pub struct Crawl {
     pub id: CrawlId,
     pub url: Url,
     pub state: CrawlState,
-    /// Those for robots.txt and sitemaps too.
+    /// Those for robots.txt, sitemaps, assets and outside URLs too.
     pub requests: u64,
+    /// By the audited site.
     pub refusals: u64,
     /// How long it has run, over all its resumptions.
     pub seconds: f64,
     pub advice: Vec<Note>,
     pub error: Option<Note>,
     pub pages: Counts,
+    /// They are worked out when the crawl ends, and are all 0 until then.
+    pub findings: FindingCounts,
+    /// The percentage of tested pages that have no error.
+    pub score: Option<f64>,
+    pub coverage: Coverage,
+    /// The site kept pages from it, or showed only script shells or a sign-in form.
+    pub incomplete: bool,
+    /// The crawl of the same URL against which findings are new or mended.
+    pub previous: Option<CrawlId>,
+    pub new_findings: u64,
+    pub mended_findings: u64,
+    #[serde(skip)]
+    pub kinds: Vec<FindingKind>,
+    /// Whether its findings have been worked out.
+    #[serde(skip)]
+    pub is_reviewed: bool,
     pub created_at: Time,
     pub finished_at: Option<Time>,
     /// Only while it runs.
@@ -45,6 +63,9 @@ pub struct Live {
     /// The rate that the site was measured to accept.
     pub pace: Option<Rate>,
     pub waiting: Option<Waiting>,
+    /// The assets and outside URLs that are still to be checked.
+    #[serde(default)]
+    pub targets_left: u64,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -73,6 +94,10 @@ pub struct CrawlProgress {
     pub begun_sitemap: Option<UrlKey>,
     /// While a resumption makes pages pending again: the position that it has come to.
     pub reopened_to: Option<i64>,
+    /// The last position in the queue of targets that was given out.
+    pub last_target: i64,
+    /// The page that the site gave with a 200 for a URL that it does not have.
+    pub error_page: Option<Likeness>,
 }
 
 /// What it takes to run a crawl, or to compare it with another.
@@ -85,10 +110,11 @@ pub struct StoredCrawl<S> {
     pub progress: CrawlProgress,
     /// How often in a row its process died before it had stored a result.
     pub deaths: u32,
+    pub audit: Option<AuditSummary>,
 }
 
-const COLUMNS: &str =
-    "id, url, state, process, progress, live, advice, error, created_at, finished_at";
+pub(super) const COLUMNS: &str =
+    "id, url, state, process, progress, live, audit, advice, error, created_at, finished_at";
 
 impl FromRow for Crawl {
     fn from_row(row: &mut SqlRow) -> Result<Self> {
@@ -99,6 +125,11 @@ impl FromRow for Crawl {
         };
         let AsJson::<CrawlProgress>(progress) = row.take()?;
         let live: Option<AsJson<Live>> = row.take()?;
+        let audit: Option<AsJson<AuditSummary>> = row.take()?;
+        let is_reviewed = audit.is_some();
+        let unreviewed =
+            || AuditSummary { coverage: Coverage::of_pages(&progress.pages), ..Default::default() };
+        let audit = audit.map_or_else(unreviewed, |audit| audit.0);
         Ok(Self {
             id,
             url,
@@ -107,6 +138,15 @@ impl FromRow for Crawl {
             refusals: progress.refusals,
             seconds: progress.elapsed.as_millis() as f64 / 1000.0,
             pages: progress.pages,
+            findings: audit.counts(),
+            score: audit::score(audit.tested_pages, audit.pages_with_errors),
+            coverage: audit.coverage,
+            incomplete: audit.is_blind || progress.pages.out_of_reach() > 0,
+            previous: audit.previous.map(CrawlId),
+            new_findings: audit.new_findings,
+            mended_findings: audit.mended_findings,
+            kinds: audit.kinds,
+            is_reviewed,
             live: if state == CrawlState::Running { live.map(|live| live.0) } else { None },
             advice: row.take::<AsJson<_>>()?.0,
             error: row.take()?,
@@ -128,8 +168,9 @@ pub fn list(tx: &Tx, after: i64, limit: usize) -> Result<Part<Crawl>> {
 }
 
 pub fn stored<S: DeserializeOwned>(tx: &Tx, id: CrawlId) -> Result<StoredCrawl<S>> {
-    let sql = "SELECT settings, url, home, progress, deaths FROM crawls WHERE id = ?1";
-    let ((AsJson(settings), url, start_url), AsJson(progress), deaths) =
+    let sql = "SELECT settings, url, home, progress, deaths, audit FROM crawls WHERE id = ?1";
+    let ((AsJson(settings), url, start_url), AsJson(progress), deaths, audit) =
         tx.one(sql, params![id])?;
-    Ok(StoredCrawl { settings, url, start_url, progress, deaths })
+    let audit = Option::map(audit, |AsJson(audit)| audit);
+    Ok(StoredCrawl { settings, url, start_url, progress, deaths, audit })
 }

@@ -5,6 +5,7 @@
 //!
 //! `C` is the crawler's own record of the redirects that led to a page.
 
+use mannerly_policy::audit::Facts;
 use mannerly_policy::crawl::{PageStatus, UrlKey};
 use mannerly_policy::{Note, Site};
 use serde::Serialize;
@@ -42,6 +43,7 @@ pub struct PageOutcome {
     pub content_type: Option<String>,
     pub bytes: Option<u64>,
     pub title: Option<String>,
+    pub facts: Option<Facts>,
 }
 
 impl PageOutcome {
@@ -128,7 +130,8 @@ pub fn record(tx: &Tx, crawl: CrawlId, pages: &[(i64, &PageOutcome)]) -> Result<
             page.redirects_to,
             page.content_type,
             page.bytes,
-            page.title
+            page.title,
+            page.facts
         ]);
     }
     // SQLite would copy each row through a temporary table for the statement with FROM.
@@ -136,16 +139,16 @@ pub fn record(tx: &Tx, crawl: CrawlId, pages: &[(i64, &PageOutcome)]) -> Result<
         Dialect::Sqlite => tx.run_for_rows(
             "UPDATE crawl_pages SET status = ?3, http_status = ?4, attempts = attempts + ?5,
                  error = ?6, redirects_to = ?7, content_type = ?8, bytes = ?9, title = ?10,
-                 chain = NULL
+                 facts = ?11, chain = NULL
              WHERE crawl = ?1 AND turn = ?2",
             rows,
         ),
         Dialect::Postgres => tx.execute_for_rows(
-            "id, turn, status, http_status, attempts, error, target, content_type, bytes, title",
+            "id, turn, status, http_status, attempts, error, target, content_type, bytes, title, facts",
             "UPDATE crawl_pages page SET status = batch.status, http_status = batch.http_status,
                  attempts = page.attempts + batch.attempts, error = batch.error,
                  redirects_to = batch.target, content_type = batch.content_type,
-                 bytes = batch.bytes, title = batch.title, chain = NULL
+                 bytes = batch.bytes, title = batch.title, facts = batch.facts, chain = NULL
              FROM batch WHERE crawl = batch.id AND page.turn = batch.turn",
             rows,
         ),

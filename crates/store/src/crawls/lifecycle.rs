@@ -1,5 +1,6 @@
 //! A crawl's changes of state. One process at a time holds the claim to run it.
 
+use mannerly_policy::audit::AuditSummary;
 use mannerly_policy::crawl::CrawlState;
 use mannerly_policy::{Note, Site, Time};
 use serde::Serialize;
@@ -30,6 +31,14 @@ pub struct CrawlEnd {
     pub advice: Vec<Note>,
     pub error: Option<Note>,
     pub at: Time,
+    pub audit: Option<AuditSummary>,
+}
+
+impl CrawlEnd {
+    /// With no advice, error or audit.
+    pub fn plain(state: CrawlState, at: Time) -> Self {
+        Self { state, advice: Vec::new(), error: None, at, audit: None }
+    }
 }
 
 /// For a crawl that no process has: if it still says that it runs, its last one died.
@@ -48,7 +57,7 @@ pub fn insert(tx: &Tx, new: &NewCrawl<impl Serialize>) -> Result<CrawlId> {
 pub fn queue(tx: &Tx, id: CrawlId, progress: &CrawlProgress) -> Result<()> {
     let sql = format!(
         "UPDATE crawls SET state = 'queued', by_command = 0, cancel_requested = 0, progress = ?2,
-             finished_at = NULL, advice = '[]', error = NULL, {COUNT_DEATH}
+             finished_at = NULL, advice = '[]', error = NULL, audit = NULL, {COUNT_DEATH}
          WHERE id = ?1"
     );
     tx.execute(&sql, params![id, AsJson(progress)])
@@ -76,6 +85,13 @@ pub fn claim(tx: &Tx, id: CrawlId, runner: CrawlOwner) -> Result<bool> {
 pub fn cancel_requested(tx: &Tx, id: CrawlId, process: ProcessId) -> Result<Option<bool>> {
     let sql = "SELECT cancel_requested FROM crawls WHERE id = ?1 AND process = ?2";
     tx.optional(sql, params![id, process])
+}
+
+/// If so, no other process can take the claim until this write ends.
+pub fn holds_claim(tx: &Tx, id: CrawlId, process: ProcessId) -> Result<bool> {
+    let sql =
+        format!("SELECT id FROM crawls WHERE id = ?1 AND process = ?2 {}", tx.locking("crawls"));
+    Ok(tx.optional::<CrawlId>(&sql, params![id, process])?.is_some())
 }
 
 /// Ends a write of the crawl's rows, and fails it if `process` has lost the claim meanwhile. Until
@@ -114,10 +130,11 @@ pub fn request_cancel(tx: &Tx, id: CrawlId) -> Result<()> {
 /// Also frees the claim.
 pub fn end(tx: &Tx, id: CrawlId, ending: &CrawlEnd) -> Result<()> {
     let finished_at = if ending.state == CrawlState::Interrupted { None } else { Some(ending.at) };
+    let audit = ending.audit.as_ref().map(AsJson);
     tx.execute(
         "UPDATE crawls SET state = ?2, advice = ?3, error = ?4, finished_at = ?5, process = NULL,
-             live = NULL, deaths = 0
+             live = NULL, deaths = 0, audit = ?6
          WHERE id = ?1",
-        params![id, ending.state, AsJson(&ending.advice), ending.error, finished_at],
+        params![id, ending.state, AsJson(&ending.advice), ending.error, finished_at, audit],
     )
 }

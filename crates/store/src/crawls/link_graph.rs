@@ -6,33 +6,51 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
+use mannerly_policy::audit::{Anchors, Document};
 use mannerly_policy::crawl::UrlKey;
 
+use super::documents::StoredDocument;
 use super::pages::{self, Page};
 use super::part::STEP;
 use super::{CrawlId, Part};
-use crate::sql::{Param, Rows, params};
+use crate::sql::{Packed, Param, Rows, params};
 use crate::{Result, Tx};
 
 /// How many pages [`from_all`] takes.
 pub(super) const BATCH: usize = 200;
 
+/// What one page leads to, and what else its audit needs.
+#[derive(Default)]
+pub struct PageLinks<'a> {
+    pub targets: Vec<UrlKey>,
+    pub anchors: Option<&'a Anchors>,
+    pub document: Option<&'a Document>,
+}
+
 /// Adds to the list of the page at each position, which has one already if it was requested before.
-pub fn add(tx: &Tx, crawl: CrawlId, mut lists: BTreeMap<i64, Vec<UrlKey>>) -> Result<()> {
+pub fn add(tx: &Tx, crawl: CrawlId, mut lists: BTreeMap<i64, PageLinks>) -> Result<()> {
     let positions = Rows::each_after(crawl, lists.keys());
     let sql =
         "SELECT turn, targets FROM batch CROSS JOIN crawl_links WHERE crawl = id AND turn = wanted";
     for (position, packed) in tx.all_for_rows::<(i64, Vec<u8>)>("id, wanted", sql, positions)? {
-        lists.entry(position).or_default().extend(unpack(&packed));
+        lists.entry(position).or_default().targets.extend(unpack(&packed));
     }
     let mut rows = Rows::default();
-    for (position, mut targets) in lists {
+    for (position, PageLinks { mut targets, anchors, document }) in lists {
         targets.sort_unstable();
         targets.dedup();
-        rows.push(params![crawl, position, pack(&targets)]);
+        let document = document.map(|document| StoredDocument::new(document, &targets));
+        rows.push(params![crawl, position, pack(&targets), anchors.map(Packed), document]);
     }
-    let replace = "ON CONFLICT (crawl, turn) DO UPDATE SET targets = excluded.targets";
-    tx.insert_rows("crawl_links (crawl, turn, targets)", replace, rows)
+    let replace = "ON CONFLICT (crawl, turn) DO UPDATE SET targets = excluded.targets,
+                       anchors = excluded.anchors, document = excluded.document";
+    tx.insert_rows("crawl_links (crawl, turn, targets, anchors, document)", replace, rows)
+}
+
+/// Visits the target of every link and redirect, once for each page that has it.
+pub fn each_target(tx: &Tx, crawl: CrawlId, mut visit: impl FnMut(UrlKey)) -> Result<()> {
+    let sql = "SELECT targets FROM crawl_links WHERE crawl = ?1";
+    tx.each(sql, params![crawl], |packed: Vec<u8>| unpack(&packed).for_each(&mut visit))
 }
 
 /// What the pages at up to [`BATCH`] turns link or redirect to.

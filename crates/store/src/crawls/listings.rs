@@ -1,6 +1,7 @@
 //! What each sitemap listed: its part of the link graph.
 
 use mannerly_policy::crawl::{ReadState, SitemapNode, UrlKey};
+use url::Url;
 
 use super::CrawlId;
 use super::link_graph::{pack, unpack};
@@ -46,6 +47,24 @@ impl FromRow for SitemapNode {
     }
 }
 
+/// Each sitemap that the crawl has heard of, and what it knows of its list.
+pub fn states(tx: &Tx, crawl: CrawlId) -> Result<Vec<(Url, ReadState)>> {
+    let rows: Vec<(Url, SitemapState, Option<String>, Option<ReadState>)> = tx.all(
+        "SELECT url, state, error,
+             (SELECT answer FROM crawl_listings WHERE crawl = ?1 AND url_key = known.url_key)
+         FROM crawl_sitemaps known WHERE crawl = ?1 ORDER BY url_key",
+        params![crawl],
+    )?;
+    let of_row = |(url, state, error, answer): (_, _, Option<_>, _)| match answer {
+        // It was a guess, and what stands there is no sitemap.
+        Some(ReadState::Unknown) if state == SitemapState::Done && error.is_none() => {
+            (url, ReadState::Gone)
+        }
+        answer => (url, answer.unwrap_or(ReadState::Unknown)),
+    };
+    Ok(rows.into_iter().map(of_row).collect())
+}
+
 pub(super) fn summaries(tx: &Tx, crawl: CrawlId) -> Result<Vec<SitemapNode>> {
     tx.all(
         "SELECT known.url_key, known.source, known.state, known.error,
@@ -56,7 +75,7 @@ pub(super) fn summaries(tx: &Tx, crawl: CrawlId) -> Result<Vec<SitemapNode>> {
     )
 }
 
-pub(super) fn pages(tx: &Tx, crawl: CrawlId, sitemap: UrlKey) -> Result<Vec<UrlKey>> {
+pub fn pages(tx: &Tx, crawl: CrawlId, sitemap: UrlKey) -> Result<Vec<UrlKey>> {
     let sql = "SELECT pages FROM crawl_listings WHERE crawl = ?1 AND url_key = ?2";
     let packed: Vec<u8> = tx.optional(sql, params![crawl, sitemap])?.unwrap_or_default();
     Ok(unpack(&packed).collect())

@@ -3,7 +3,7 @@
 //! `C` is the crawler's own record of the redirects that led to a page.
 
 use mannerly_policy::Site;
-use mannerly_policy::crawl::UrlKey;
+use mannerly_policy::crawl::{TargetKind, UrlKey};
 use serde::de::DeserializeOwned;
 use url::Url;
 
@@ -15,9 +15,10 @@ use crate::{Result, Tx};
 const COLUMNS: &str = "turn, url_key, url, site, depth, chain";
 pub(super) const CANDIDATE_COLUMNS: &str = "turn, url_key, depth, url";
 
-/// A page that waits for its request.
+/// A page or another target that waits for its request.
 #[derive(Debug)]
 pub struct PendingRow<C> {
+    pub kind: TargetKind,
     pub position: i64,
     pub key: UrlKey,
     pub url: Url,
@@ -29,6 +30,7 @@ pub struct PendingRow<C> {
 impl<C: DeserializeOwned> FromRow for PendingRow<C> {
     fn from_row(row: &mut SqlRow) -> Result<Self> {
         Ok(Self {
+            kind: TargetKind::Page,
             position: row.take()?,
             key: row.take()?,
             url: row.take()?,

@@ -62,7 +62,8 @@ fn crawl_some(tx: &Tx, crawl: CrawlId, after: i64) -> Result<()> {
 
     let ok = PageOutcome::new(PageStatus::Ok, None);
     frontier::record(tx, crawl, &Vec::from_iter(positions.iter().map(|&at| (at, &ok))))?;
-    link_graph::add(tx, crawl, positions.iter().map(|&at| (at, vec![path])).collect())?;
+    let links = || link_graph::PageLinks { targets: vec![path], ..Default::default() };
+    link_graph::add(tx, crawl, positions.iter().map(|&at| (at, links())).collect())?;
     frontier::set_depths(tx, crawl, &[(after + 1, 1, "https://example.org/")])?;
     lowered::add(tx, crawl, &[(keys[0], 1)])?;
     lowered::take(tx, crawl, 1000)?;

@@ -8,10 +8,15 @@ const ROWS_PER_STEP: usize = 2000;
 /// Deleting so many bytes of a packed list takes about as long as deleting a row.
 const BYTES_PER_ROW: usize = 4096;
 
-/// Each table, the second column of its primary key, and the bytes of a row's packed lists.
-const TABLES: [(&str, &str, &str); 7] = [
+/// A table, the second column of its primary key, and the bytes of a row's packed lists.
+type Table = (&'static str, &'static str, &'static str);
+
+const FINDINGS: [Table; 2] =
+    [("crawl_findings", "number", "0"), ("crawl_finding_groups", "number", "0")];
+const TABLES: [Table; 8] = [
     ("crawl_pages", "turn", "0"),
-    ("crawl_links", "turn", "length(targets)"),
+    ("crawl_links", "turn", "length(targets) + coalesce(length(document), 0)"),
+    ("crawl_targets", "turn", "coalesce(length(document), 0)"),
     ("crawl_variants", "path_key", "0"),
     ("crawl_sitemaps", "url_key", "0"),
     ("crawl_listings", "url_key", "length(pages) + length(sitemaps)"),
@@ -39,8 +44,21 @@ pub fn step(tx: &Tx, crawl: CrawlId) -> Result<bool> {
     if tx.optional::<CrawlId>(&sql, params![crawl])?.is_none() {
         return Ok(true);
     }
+    let is_done = delete_some(tx, crawl, &[TABLES.as_slice(), &FINDINGS].concat())?;
+    if is_done {
+        tx.execute("DELETE FROM crawl_removals WHERE crawl = ?1", params![crawl])?;
+    }
+    Ok(is_done)
+}
+
+/// Deletes some of the findings of a crawl that is to be reviewed. Returns whether none is left.
+pub fn clear_findings(tx: &Tx, crawl: CrawlId) -> Result<bool> {
+    delete_some(tx, crawl, &FINDINGS)
+}
+
+fn delete_some(tx: &Tx, crawl: CrawlId, tables: &[Table]) -> Result<bool> {
     let mut room = ROWS_PER_STEP;
-    for (table, column, bytes) in TABLES {
+    for (table, column, bytes) in tables {
         let sql = format!(
             "SELECT {column}, CAST({bytes} AS BIGINT) FROM {table}
              WHERE crawl = ?1 ORDER BY {column} LIMIT ?2"
@@ -61,6 +79,5 @@ pub fn step(tx: &Tx, crawl: CrawlId) -> Result<bool> {
             return Ok(false);
         }
     }
-    tx.execute("DELETE FROM crawl_removals WHERE crawl = ?1", params![crawl])?;
     Ok(true)
 }

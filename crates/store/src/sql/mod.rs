@@ -15,8 +15,8 @@ pub(crate) use rows::Rows;
 pub use tx::Tx;
 pub(crate) use tx::transaction;
 pub(crate) use value::{
-    AsJson, FromValue, Param, ToValue, Value, ValueKind, id_type, json, json_column, text_column,
-    value_column,
+    AsJson, FromValue, Packed, Param, ToValue, Value, ValueKind, id_type, json, json_column,
+    packed, text_column, value_column,
 };
 
 /// The values of `?1`, `?2` and so on.

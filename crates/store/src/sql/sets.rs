@@ -61,17 +61,35 @@ impl Tx<'_> {
         rows: Rows,
     ) -> Result<Vec<T>> {
         let mut found = Vec::new();
-        if !rows.is_empty() {
-            self.backend.query_for_rows(
-                &self.with_batch(columns, sql, &rows),
-                rows,
-                &mut |row| {
-                    found.push(T::from_row(&mut SqlRow::new(row))?);
-                    Ok(())
-                },
-            )?;
-        }
+        self.each_for_rows(columns, sql, rows, |row| found.push(row))?;
         Ok(found)
+    }
+
+    /// As [`Tx::all_for_rows`], for results that are too large to hold together.
+    pub(crate) fn each_for_rows<T: FromRow>(
+        &self,
+        columns: &str,
+        sql: &str,
+        rows: Rows,
+        visit: impl FnMut(T),
+    ) -> Result<()> {
+        self.query_for_rows(&self.with_batch(columns, sql, &rows), rows, visit)
+    }
+
+    /// As [`Tx::run_for_rows`], for a query.
+    pub(crate) fn query_for_rows<T: FromRow>(
+        &self,
+        sql: &str,
+        rows: Rows,
+        mut visit: impl FnMut(T),
+    ) -> Result<()> {
+        if rows.is_empty() {
+            return Ok(());
+        }
+        self.backend.query_for_rows(sql, rows, &mut |row| {
+            visit(T::from_row(&mut SqlRow::new(row))?);
+            Ok(())
+        })
     }
 
     /// `sql` has the values of a row as parameters on SQLite, and each column as an array on

@@ -193,6 +193,29 @@ impl<T: FromValue> FromValue for Option<T> {
     }
 }
 
+/// A value that no query looks into and many rows have, stored in as few bytes as may be. Its
+/// fields have no names there, so its type must never change.
+pub(crate) struct Packed<T>(pub T);
+
+pub(crate) fn packed(value: &impl Serialize) -> Vec<u8> {
+    postcard::to_stdvec(value).expect("stored lists know their lengths")
+}
+
+impl<T: Serialize> ToValue for Packed<T> {
+    const KIND: ValueKind = ValueKind::Blob;
+
+    fn to_value(&self) -> Value<'_> {
+        Value::Blob(packed(&self.0).into())
+    }
+}
+
+impl<T: DeserializeOwned> FromValue for Packed<T> {
+    fn from_value(value: Value) -> Option<Self> {
+        let Value::Blob(bytes) = value else { return None };
+        postcard::from_bytes(&bytes).ok().map(Self)
+    }
+}
+
 /// A value that no query looks into, stored as JSON text.
 pub(crate) struct AsJson<T>(pub T);
 

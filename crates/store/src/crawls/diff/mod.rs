@@ -1,7 +1,7 @@
 //! Two crawls, page by page.
 
 mod reachability;
-mod side;
+pub(super) mod side;
 
 use std::sync::OnceLock;
 
@@ -139,6 +139,11 @@ impl CrawlComparison {
             new_status: newer.map(|page| page.status),
             differences: Difference::between(older, newer),
         }))
+    }
+
+    /// The pages that nothing leads to in the newer crawl, sorted.
+    pub fn unlinked(&self, tx: &Tx) -> Result<&[UrlKey]> {
+        self.proven(tx, Claim::Unlinked)
     }
 
     fn proven(&self, tx: &Tx, claim: Claim) -> Result<&[UrlKey]> {

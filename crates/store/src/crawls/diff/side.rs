@@ -26,14 +26,23 @@ pub(super) struct Sides<'a> {
 }
 
 impl Sides<'_> {
-    /// The next [`STEP`] pages of `own`, each beside the same URL in `other`.
     pub fn next_pages<T: FromRow>(self, tx: &Tx, columns: &str, after: i64) -> Result<Vec<T>> {
-        let sql = format!(
-            "SELECT {columns} FROM crawl_pages own
-             LEFT JOIN crawl_pages other ON other.{BY_KEY} = {OTHER} + 0
-                 AND other.url_key = own.url_key
-             WHERE own.crawl = {OWN} AND own.turn > ?3 ORDER BY own.turn LIMIT ?4"
-        );
-        tx.all(&sql, params![self.own.id, self.other.id, after, STEP])
+        next_pages(tx, [self.own.id, self.other.id], columns, after)
     }
+}
+
+/// The next [`STEP`] pages of `own`, each beside the same URL in `other`.
+pub(in crate::crawls) fn next_pages<T: FromRow>(
+    tx: &Tx,
+    [own, other]: [CrawlId; 2],
+    columns: &str,
+    after: i64,
+) -> Result<Vec<T>> {
+    let sql = format!(
+        "SELECT {columns} FROM crawl_pages own
+         LEFT JOIN crawl_pages other ON other.{BY_KEY} = {OTHER} + 0
+             AND other.url_key = own.url_key
+         WHERE own.crawl = {OWN} AND own.turn > ?3 ORDER BY own.turn LIMIT ?4"
+    );
+    tx.all(&sql, params![own, other, after, STEP])
 }

@@ -1,0 +1,65 @@
+//! How much of a site an audit has checked.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use strum::Display;
+use utoipa::ToSchema;
+
+use super::{Check, Verdict};
+use crate::crawl::Counts;
+
+/// Counts URLs: pages, assets and outside links alike.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct Coverage {
+    /// Those known to be fine or broken.
+    pub checked: u64,
+    /// The others, by reason.
+    pub unchecked: BTreeMap<Unchecked, u64>,
+    /// The checks that were skipped. Their URLs are not counted.
+    pub left_out: Vec<Check>,
+}
+
+/// Why it is not known whether a URL works.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema, Display,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Unchecked {
+    RateLimited,
+    Challenged,
+    Disallowed,
+    TimedOut,
+    /// It failed in a way that a visitor may well not see.
+    Inconclusive,
+    Skipped,
+    Pending,
+}
+
+impl Coverage {
+    /// As far as the inventory's counts tell.
+    pub fn of_pages(pages: &Counts) -> Self {
+        let checked = pages.spent() - pages.out_of_reach();
+        let mut coverage = Self { checked, ..Self::default() };
+        coverage.add_unchecked(Unchecked::RateLimited, pages.rate_limited);
+        coverage.add_unchecked(Unchecked::Challenged, pages.challenged);
+        coverage.add_unchecked(Unchecked::Disallowed, pages.disallowed);
+        coverage.add_unchecked(Unchecked::Skipped, pages.skipped);
+        coverage.add_unchecked(Unchecked::Pending, pages.pending);
+        coverage
+    }
+
+    pub fn add(&mut self, verdict: Verdict) {
+        match verdict {
+            Verdict::Fine | Verdict::Broken => self.checked += 1,
+            Verdict::Unknown(reason) => self.add_unchecked(reason, 1),
+        }
+    }
+
+    pub fn add_unchecked(&mut self, reason: Unchecked, urls: u64) {
+        if urls > 0 {
+            *self.unchecked.entry(reason).or_default() += urls;
+        }
+    }
+}

@@ -1,0 +1,90 @@
+//! What an audit keeps of a page or stylesheet. Databases depend on the order of all that is here.
+
+use serde::{Deserialize, Serialize};
+
+use crate::crawl::UrlKey;
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Document {
+    /// Without those whose target was known to be fine, as a menu's soon are.
+    pub references: Vec<Reference>,
+    pub flaws: Vec<Flaw>,
+}
+
+impl Document {
+    pub fn is_empty(&self) -> bool {
+        self.references.is_empty() && self.flaws.is_empty()
+    }
+}
+
+/// A document's mention of a URL.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Reference {
+    pub target: UrlKey,
+    pub role: Role,
+    pub line: Option<u32>,
+    pub text: String,
+    pub fragment: Option<String>,
+}
+
+impl Reference {
+    /// One of which only the target is known.
+    pub fn to(target: UrlKey, role: Role) -> Self {
+        Self { target, role, line: None, text: String::new(), fragment: None }
+    }
+}
+
+/// What a document wants with a URL.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum Role {
+    /// `<a>`, `<area>` or a refresh.
+    Link,
+    /// A page within the scope, and an asset beyond it.
+    Frame,
+    /// What a browser loads to show the page.
+    Asset,
+    /// What others load to show a link to the page, such as `og:image`.
+    Preview,
+    Canonical,
+    Hreflang,
+    /// A sitemap lists it.
+    Listed,
+}
+
+impl Role {
+    /// Whether a URL within the scope becomes a page of the crawl.
+    pub fn leads_to_page(self) -> bool {
+        matches!(self, Self::Link | Self::Frame | Self::Listed)
+    }
+
+    /// Whether the browser loads it with the page, and so refuses it without TLS.
+    pub fn is_embedded(self) -> bool {
+        matches!(self, Self::Frame | Self::Asset)
+    }
+
+    pub fn is_asset(self) -> bool {
+        self.is_embedded() || self == Self::Preview
+    }
+}
+
+/// A fault that shows without any request.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Flaw {
+    pub kind: FlawKind,
+    pub line: u32,
+    pub text: String,
+    /// `None` for the document itself.
+    pub url: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub enum FlawKind {
+    /// With the cause.
+    InvalidUrl(String),
+    MixedContent,
+    MissingAlt,
+    /// A fragment that leads to no part of this same page.
+    DeadFragment,
+    /// A limit, which this states, kept some references from being read.
+    CutShort(String),
+}

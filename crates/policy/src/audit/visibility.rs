@@ -1,0 +1,82 @@
+//! Whether a crawl saw the site at all, or only what stands in front of it.
+
+use url::Url;
+
+use super::PageTraits;
+use crate::Note;
+use crate::words::count;
+
+/// Beside a sign-in form stand a few pages, such as the terms and a reset of the password.
+const PAGES_BESIDE_SIGN_IN: u64 = 20;
+
+/// Counts the HTML pages that a crawl has read.
+#[derive(Debug, Default)]
+pub struct Visibility {
+    pub pages: u64,
+    shells: u64,
+    sign_in_forms: u64,
+}
+
+impl Visibility {
+    pub fn add(&mut self, page: PageTraits) {
+        self.pages += 1;
+        self.shells += u64::from(page.is_script_shell);
+        self.sign_in_forms += u64::from(page.is_sign_in_form);
+    }
+
+    /// Why the crawl is incomplete, if it is. `start` is where the start URL led.
+    pub fn blindness(
+        &self,
+        start: PageTraits,
+        start_redirected: bool,
+        redirects: u64,
+    ) -> Option<Note> {
+        let others = self.pages - self.sign_in_forms;
+        let is_shut_out = match (start.is_sign_in_form, start_redirected) {
+            (true, true) => others <= PAGES_BESIDE_SIGN_IN,
+            (true, false) => others <= 1,
+            (false, _) => others <= 1 && self.sign_in_forms > 0 && redirects > 0,
+        };
+        if is_shut_out {
+            let advice = "The site led only to its sign-in form, so the results are incomplete. \
+                          Pass the cookie of a signed-in browser with --header 'Cookie: …'.";
+            return Some(Note::new("sign_in_form", advice));
+        }
+        (self.shells * 2 > self.pages).then(|| {
+            let advice = format!(
+                "The site is drawn by scripts, which a crawl does not run: {} of {} had nothing \
+                 to read or follow, so the results are incomplete. Crawl a build that is rendered \
+                 on the server or ahead of time.",
+                self.shells,
+                count(self.pages, "page"),
+            );
+            Note::new("script_shell", advice)
+        })
+    }
+}
+
+/// The hosts that a site names in place of its own, as a staging copy names production.
+#[derive(Debug, Clone, Default)]
+pub struct OtherHosts {
+    /// A sitemap that lists no URL of the crawl's hosts, and the host that it does name.
+    pub of_sitemap: Option<(Url, String)>,
+    /// The same for the links of the start page.
+    pub of_start_page: Option<String>,
+}
+
+impl OtherHosts {
+    pub fn advice(&self) -> impl Iterator<Item = Note> {
+        let remedy = |host: &str| {
+            format!("If {host} is the same site, start the crawl there, or pass --host {host}.")
+        };
+        let of_sitemap = self.of_sitemap.as_ref().map(|(sitemap, host)| {
+            let what = format!("The sitemap {sitemap} names only another host, and added no page.");
+            Note::new("sitemap_names_other_host", format!("{what} {}", remedy(host)))
+        });
+        let of_start_page = self.of_start_page.as_ref().map(|host| {
+            let what = "The start page's links name only another host, and none was followed.";
+            Note::new("links_name_other_host", format!("{what} {}", remedy(host)))
+        });
+        of_sitemap.into_iter().chain(of_start_page)
+    }
+}

@@ -1,0 +1,85 @@
+//! The results of pages and other targets, as an audit sees them.
+
+use std::collections::{BTreeSet, HashMap};
+
+use mannerly_policy::audit::{LONGEST_CHAIN, TargetResult, Targets};
+use mannerly_policy::crawl::{PageStatus, UrlKey};
+
+use super::CrawlId;
+use super::indexes::{BY_KEY, BY_STATUS};
+use crate::sql::{Rows, from_row, params};
+use crate::{Result, Tx};
+
+pub(super) const PAGE_COLUMNS: &str = "url_key, url, CAST(0 AS BIGINT), status, http_status, \
+                                       error, redirects_to, CAST(0 AS BIGINT), facts";
+pub(super) const TARGET_COLUMNS: &str =
+    "url_key, url, is_outside, status, http_status, error, redirects_to, hops, facts";
+
+from_row!(TargetResult: key, url, is_outside, status, http_status, error, redirects_to, hops, facts);
+
+/// Those of `keys` that have a row, and all that their redirects lead to.
+pub fn following_redirects(
+    tx: &Tx,
+    crawl: CrawlId,
+    keys: impl IntoIterator<Item = UrlKey>,
+    is_online: bool,
+) -> Result<Targets> {
+    let mut results = HashMap::new();
+    let mut wanted = BTreeSet::from_iter(keys);
+    for _ in 0..=LONGEST_CHAIN {
+        let found = find(tx, crawl, wanted)?;
+        wanted = found.iter().filter_map(TargetResult::next_hop).collect();
+        results.extend(found.into_iter().map(|result| (result.key, result)));
+        wanted.retain(|key| !results.contains_key(key));
+    }
+    Ok(Targets { results, is_online })
+}
+
+/// A page that was skipped may have been checked as an asset. That result then comes later.
+fn find(tx: &Tx, crawl: CrawlId, mut keys: BTreeSet<UrlKey>) -> Result<Vec<TargetResult>> {
+    let read = |table, columns, keys: &BTreeSet<UrlKey>| {
+        let sql = format!(
+            "SELECT {columns} FROM batch CROSS JOIN {table}
+             WHERE {BY_KEY} = id + 0 AND url_key = wanted"
+        );
+        tx.all_for_rows::<TargetResult>("id, wanted", &sql, Rows::each_after(crawl, keys))
+    };
+    let mut found = read("crawl_pages", PAGE_COLUMNS, &keys)?;
+    for page in found.iter().filter(|page| page.status != PageStatus::Skipped) {
+        keys.remove(&page.key);
+    }
+    found.extend(read("crawl_targets", TARGET_COLUMNS, &keys)?);
+    Ok(found)
+}
+
+/// Each comes with its title.
+pub fn each_page(
+    tx: &Tx,
+    crawl: CrawlId,
+    visit: impl FnMut((TargetResult, Option<String>)),
+) -> Result<()> {
+    let sql = format!("SELECT {PAGE_COLUMNS}, title FROM crawl_pages WHERE crawl = ?1");
+    tx.each(&sql, params![crawl], visit)
+}
+
+/// Those that are no pages.
+pub fn each_target(tx: &Tx, crawl: CrawlId, visit: impl FnMut(TargetResult)) -> Result<()> {
+    let sql = format!("SELECT {TARGET_COLUMNS} FROM crawl_targets WHERE crawl = ?1");
+    tx.each(&sql, params![crawl], visit)
+}
+
+/// Whether any outside site has answered, if only for its robots.txt.
+pub fn is_online(tx: &Tx, crawl: CrawlId) -> Result<bool> {
+    let sql = r#"SELECT turn FROM crawl_targets WHERE crawl = ?1 AND is_outside = 1
+                 AND (http_status IS NOT NULL OR error LIKE '{"code":"robots%') LIMIT 1"#;
+    Ok(tx.optional::<i64>(sql, params![crawl])?.is_some())
+}
+
+/// The first pages that are `ok`, which are those that menus lead to.
+pub fn first_working_pages(tx: &Tx, crawl: CrawlId, limit: usize) -> Result<Vec<UrlKey>> {
+    let sql = format!(
+        "SELECT url_key FROM crawl_pages WHERE {BY_STATUS} = ?1 AND status = 'ok'
+         ORDER BY turn LIMIT ?2"
+    );
+    tx.all(&sql, params![crawl, limit])
+}
