@@ -1,13 +1,16 @@
-//! Bytes to values and back: feeds, pages, robots.txt, sitemaps, headers, WARC and CSV.
+//! Bytes to values and back: feeds, pages, CSS, robots.txt, sitemaps, headers, WARC and CSV.
 //!
 //! This crate is internal and makes no promise of stability.
 
+mod base;
+pub mod css;
 pub mod feed;
 pub mod gzip;
 pub mod headers;
 pub mod html;
 mod link_list;
 pub mod notice;
+mod references;
 pub mod robots;
 pub mod sitemap;
 pub mod spreadsheet;
@@ -18,4 +21,6 @@ pub mod warc;
 pub mod websub;
 pub mod xml;
 
+pub use base::Base;
 pub use link_list::LinkList;
+pub use references::{Reference, References};

@@ -1,6 +1,7 @@
 //! The Content-Type header (RFC 9110, section 8.3).
 
 use http::HeaderMap;
+use http::header::CONTENT_TYPE;
 
 use super::syntax::{split, values};
 
@@ -28,4 +29,13 @@ impl ContentType {
     pub fn is_html(&self) -> bool {
         matches!(self.media_type.as_str(), "text/html" | "application/xhtml+xml")
     }
+
+    pub fn is_css(&self) -> bool {
+        self.media_type == "text/css"
+    }
+}
+
+/// The header as it is written, to look for an encoding in.
+pub(crate) fn content_type_text(headers: &HeaderMap) -> Option<&str> {
+    str::from_utf8(headers.get(CONTENT_TYPE)?.as_bytes()).ok()
 }

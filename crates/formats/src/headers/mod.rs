@@ -12,7 +12,9 @@ use mannerly_policy::Time;
 use mannerly_policy::governor::{Symptom, Verdict};
 
 pub use content_type::ContentType;
-pub(crate) use link::link_targets;
+pub(crate) use content_type::content_type_text;
+pub(crate) use link::{link_targets, translation_targets};
+pub(crate) use syntax::values;
 pub use timing::retry_after;
 
 /// How the governor should take a response, as far as its head tells.

@@ -1,8 +1,9 @@
 use itertools::Itertools;
 use url::Url;
 
+use super::names::{Attribute, Element};
 use super::page::resolve_base;
-use super::tags::{Attribute, TagName, scan};
+use super::scanner::start_tags;
 use crate::urls;
 
 /// What marks a feed of comments, in the languages that blogs most often have.
@@ -38,22 +39,18 @@ pub fn discover(html: &str, url: &Url) -> Discovered {
     let mut feeds = Vec::new();
     let mut hubs = Vec::new();
     let mut topics = Vec::new();
-    scan(html, |element, tag| {
+    start_tags(html, |tag| {
         let Some(href) = tag.get(Attribute::Href) else { return };
-        let has_rel = |wanted: &str| {
-            let mut relations = tag.get(Attribute::Rel).unwrap_or_default().split_whitespace();
-            relations.any(|relation| relation.eq_ignore_ascii_case(wanted))
-        };
-        match element {
+        let has_rel = |wanted| tag.lists(Attribute::Rel, &[wanted]);
+        let is_feed = || tag.get(Attribute::Type).is_some_and(|kind| is_feed_type(&kind));
+        match tag.element {
             _ if href.len() > urls::MAX_LENGTH => {}
-            TagName::Base if base.is_none() => base = Some(href.to_owned()),
-            TagName::Link if has_rel("hub") => hubs.push(href.to_owned()),
-            TagName::Link if has_rel("self") => topics.push(href.to_owned()),
-            TagName::Link
-                if has_rel("alternate") && tag.get(Attribute::Type).is_some_and(is_feed_type) =>
-            {
+            Element::Base if base.is_none() => base = Some(href),
+            Element::Link if has_rel("hub") => hubs.push(href.into_owned()),
+            Element::Link if has_rel("self") => topics.push(href.into_owned()),
+            Element::Link if has_rel("alternate") && is_feed() => {
                 let title = tag.get(Attribute::Title).unwrap_or_default();
-                feeds.push(((names_comments(href), names_comments(title)), href.to_owned()));
+                feeds.push(((names_comments(&href), names_comments(&title)), href.into_owned()));
             }
             _ => {}
         }
@@ -74,7 +71,7 @@ fn names_comments(text: &str) -> bool {
     text.split(|letter: char| !letter.is_alphabetic()).any(|word| COMMENT_WORDS.contains(&word))
 }
 
-fn is_feed_type(media_type: &str) -> bool {
+pub(super) fn is_feed_type(media_type: &str) -> bool {
     let media_type = media_type.split(';').next().unwrap_or_default().trim().to_ascii_lowercase();
     let subtype = media_type.rsplit('/').next().unwrap_or_default();
     matches!(

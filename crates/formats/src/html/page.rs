@@ -1,53 +1,141 @@
-use url::Url;
+use http::HeaderMap;
+use mannerly_policy::audit::{Anchor, Anchors, PageTraits};
+use url::{Position, Url};
 
-use super::tags::{Attribute, TagName, scan};
-use crate::{LinkList, text};
+use super::collector::{Collected, Collector};
+use super::content::Content;
+use super::images::ImageCheck;
+use super::metadata::Metadata;
+use super::names::{Attribute, Element};
+use super::nesting::Nesting;
+use super::scanner::{Visitor, scan};
+use super::tag::Tag;
+use super::{CutShort, UnnamedImage};
+use crate::headers::{self, ContentType};
+use crate::{Base, References, text};
 
 /// A longer title is cut: an unclosed `<title>` holds the whole rest of the page.
 const MAX_TITLE_BYTES: usize = 2048;
 
 /// What a crawl takes from a page.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct ParsedPage {
     pub title: Option<String>,
-    base: Option<String>,
-    links: LinkList,
+    pub base: Base,
+    /// Those of the headers come first, on line 1.
+    pub references: References,
+    pub anchors: Anchors,
+    pub traits: PageTraits,
+    pub unnamed_images: Vec<UnnamedImage>,
+    /// Its Content Security Policy has `upgrade-insecure-requests`.
+    pub upgrades_requests: bool,
+    pub cut_short: Vec<CutShort>,
 }
 
 impl ParsedPage {
-    pub fn read(html: &str) -> Self {
-        let mut page = Self::default();
-        let title = scan(html, |element, tag| match element {
-            TagName::Anchor => page.push(tag.get(Attribute::Href)),
-            TagName::Base if page.base.is_none() => {
-                page.base = tag.get(Attribute::Href).map(str::to_owned);
+    /// Reads the response that came from `url`.
+    pub fn read(body: &[u8], headers: &HeaderMap, url: &Url) -> Self {
+        let html = text::decode_html(body, headers::content_type_text(headers));
+        let mut reader = PageReader::new(&html.text);
+        reader.metadata.read_headers(headers);
+        reader.collector.headers(headers, url);
+        scan(&html.text, &mut reader);
+
+        let PageReader { metadata, collector, anchors, images, content, .. } = reader;
+        let Collected { references, cut_short, refresh } = collector.finish();
+        let base = Base::in_encoding(resolve_base(metadata.base.as_deref(), url), html.encoding);
+        let title = metadata.first_title.map(tidy).filter(|title| !title.is_empty());
+        let anchors = Anchors::new(anchors);
+        let content_type = ContentType::of(headers);
+        let traits = PageTraits {
+            lacks_title: !metadata.has_title()
+                && content_type.as_ref().is_some_and(ContentType::is_html),
+            lacks_lang: !metadata.has_lang()
+                && content_type.is_some_and(|kind| kind.media_type == "text/html"),
+            is_noindex: metadata.is_noindex,
+            has_scripts: metadata.has_scripts,
+            is_script_shell: metadata.has_scripts && refresh.is_none() && content.is_blank(),
+            is_sign_in_form: content.is_sign_in_form(),
+            says_not_found: content.says_not_found(title.as_deref().unwrap_or_default()),
+            moves_on: refresh.is_some_and(|target| leads_away(&target, &base, url)),
+        };
+        Self {
+            title,
+            base,
+            references,
+            unnamed_images: images.finish(&html.text, &anchors),
+            anchors,
+            traits,
+            upgrades_requests: metadata.upgrades_requests,
+            cut_short,
+        }
+    }
+}
+
+/// Hands each part of a page to those that want it.
+struct PageReader<'a> {
+    nesting: Nesting,
+    metadata: Metadata<'a>,
+    collector: Collector<'a>,
+    anchors: Vec<Anchor>,
+    images: ImageCheck<'a>,
+    content: Content,
+}
+
+impl<'a> PageReader<'a> {
+    fn new(html: &'a str) -> Self {
+        Self {
+            nesting: Nesting::default(),
+            metadata: Metadata::default(),
+            collector: Collector::new(html),
+            anchors: Vec::new(),
+            images: ImageCheck::default(),
+            content: Content::default(),
+        }
+    }
+
+    fn read_anchors(&mut self, tag: &Tag) {
+        let name = if tag.element == Element::A { tag.source(Attribute::Name) } else { None };
+        for name in [tag.source(Attribute::Id), name].into_iter().flatten() {
+            self.anchors.push(Anchor::named(&name.value()));
+        }
+    }
+
+    fn measures_content(&self) -> bool {
+        !self.content.is_long() && !self.nesting.in_noscript()
+    }
+}
+
+impl<'a> Visitor<'a> for PageReader<'a> {
+    fn start_tag(&mut self, tag: &Tag<'a>) {
+        self.metadata.start_tag(tag, &self.nesting);
+        if !self.nesting.in_template() {
+            self.collector.start_tag(tag);
+            self.read_anchors(tag);
+            self.images.start_tag(tag, &self.nesting);
+            if self.measures_content() {
+                self.content.start_tag(tag, &self.nesting);
             }
-            TagName::Meta if tag.has(Attribute::HttpEquiv, "refresh") => {
-                page.push(tag.get(Attribute::Content).and_then(refresh_target));
+        }
+        self.nesting.enter(tag);
+    }
+
+    fn end_tag(&mut self, element: Element, name: &str) {
+        self.nesting.leave(element);
+        if !self.nesting.in_template() {
+            self.collector.end_tag(element);
+            self.images.end_tag(name);
+            self.content.end_tag(element);
+        }
+    }
+
+    fn text(&mut self, raw: &'a str) {
+        if !self.nesting.in_template() {
+            self.collector.text(raw);
+            if self.measures_content() {
+                self.content.text(raw, &self.nesting);
             }
-            _ => {}
-        });
-        page.title = title.map(|title| tidy(&title)).filter(|title| !title.is_empty());
-        page
-    }
-
-    /// What the links are relative to, on a page that came from `url`.
-    pub fn base(&self, url: &Url) -> Url {
-        resolve_base(self.base.as_deref(), url)
-    }
-
-    /// The targets of `<a>`, `<area>` and meta refresh in document order, without their fragments.
-    pub fn links(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.links.iter()
-    }
-
-    pub fn into_links(self) -> LinkList {
-        self.links
-    }
-
-    fn push(&mut self, link: Option<&str>) {
-        let Some(link) = link else { return };
-        self.links.push(link.split_once('#').map_or(link, |(target, _)| target));
+        }
     }
 }
 
@@ -56,73 +144,13 @@ pub(super) fn resolve_base(base: Option<&str>, url: &Url) -> Url {
     base.filter(|base| !base.cannot_be_a_base()).unwrap_or_else(|| url.clone())
 }
 
-/// The URL of `5; url='/next'`.
-// https://html.spec.whatwg.org/multipage/semantics.html#shared-declarative-refresh-steps
-fn refresh_target(content: &str) -> Option<&str> {
-    let rest = content.trim_start_matches(|c: char| c.is_ascii_digit() || c == '.');
-    let rest = rest.strip_prefix([';', ',', ' '])?.trim_start_matches([';', ',', ' ']);
-    let target = match rest.split_once('=') {
-        Some((name, target)) if name.trim().eq_ignore_ascii_case("url") => target.trim_start(),
-        _ => rest,
-    };
-    let target = match target.chars().next()? {
-        quote @ ('"' | '\'') => target[1..].split(quote).next()?,
-        _ => target,
-    };
-    Some(target.trim())
+fn leads_away(target: &str, base: &Base, url: &Url) -> bool {
+    let is_other = |target: Url| target[..Position::AfterQuery] != url[..Position::AfterQuery];
+    !target.is_empty() && base.join(target).is_ok_and(is_other)
 }
 
-fn tidy(title: &str) -> String {
-    let mut title = text::one_line(title);
+fn tidy(raw_title: &str) -> String {
+    let mut title = text::one_line(&htmlize::unescape(raw_title));
     title.truncate(title.floor_char_boundary(MAX_TITLE_BYTES));
     title
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    fn links(html: &str) -> Vec<String> {
-        ParsedPage::read(html).links().map(str::to_owned).collect()
-    }
-
-    #[test]
-    fn finds_links_however_they_are_written() {
-        let html = r#"<A class=x HREF=one>1</A><area href = ' two#top '>
-            <a download href="three?a=1&amp;b=2&copy=3" href="second">
-            <noscript><a href="four"></a></noscript><script src="s.js"/><a name="x"><a href=five>"#;
-        assert_eq!(links(html), ["one", "two", "three?a=1&b=2&copy=3", "four", "five"]);
-    }
-
-    #[test]
-    fn what_only_looks_like_a_link_is_none() {
-        let html = r#"<!-- <a href=a> --><script>"</b><a href=b>"</script><img src=c href=d>
-            <textarea><a href=e></textarea><p title="<a href=f>"><link href=g></a href=h>"#;
-        assert_eq!(links(html), [""; 0]);
-    }
-
-    #[test]
-    fn reads_each_form_of_meta_refresh() {
-        for content in ["0;url=/a?b=c", "5; URL = '/a?b=c'", "0.5, /a?b=c", "1 ; url=/a?b=c "] {
-            let html = format!(r#"<meta content="{content}" http-equiv="Refresh">"#);
-            assert_eq!(links(&html), ["/a?b=c"], "{content}");
-        }
-        assert_eq!(links("<meta http-equiv=refresh content=30>"), [""; 0]);
-    }
-
-    #[test]
-    fn the_first_base_holds_for_all_links() {
-        let page =
-            ParsedPage::read("<a href=x><base target=_top><base href=/docs/><base href=/other/>");
-        let base = page.base(&"https://example.org/a/b".parse().unwrap());
-        assert_eq!(base.as_str(), "https://example.org/docs/");
-    }
-
-    #[test]
-    fn the_title_is_one_line_of_text_and_not_that_of_an_svg() {
-        let html =
-            "<svg><title>Icon</title></svg><title>\n Q &amp; <b>A\x1b</title><title>2</title>";
-        assert_eq!(ParsedPage::read(html).title.as_deref(), Some("Q & <b>A"));
-        assert_eq!(ParsedPage::read("<title> </title>").title, None);
-    }
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 
 use encoding_rs::{CoderResult, Encoding, UTF_8};
 
-use super::encoding_named;
+use super::{encoding_named, encoding_of_label};
 use crate::{html, xml};
 
 /// How far into a document its own label is looked for.
@@ -30,6 +30,14 @@ pub struct WideEncoding;
 pub fn decode_html<'a>(bytes: &'a [u8], content_type: Option<&str>) -> Decoded<'a> {
     let encoding = labelled(bytes, content_type, |head| {
         html::meta_charset(head).or_else(|| xml::declared_encoding(head, &["html"]))
+    });
+    decode(bytes, encoding)
+}
+
+/// A stylesheet, whose `@charset` counts only as its very first bytes.
+pub(crate) fn decode_css<'a>(bytes: &'a [u8], content_type: Option<&str>) -> Decoded<'a> {
+    let encoding = labelled(bytes, content_type, |head| {
+        encoding_of_label(head.strip_prefix("@charset \"")?.split_once("\";")?.0)
     });
     decode(bytes, encoding)
 }
@@ -169,13 +177,6 @@ mod tests {
         ] {
             assert_eq!(page_encoding(html), "UTF-8", "{html}");
         }
-    }
-
-    #[test]
-    fn a_link_is_read_by_the_meta_element_that_is_not_commented_out() {
-        let html = r#"<!-- <meta charset="windows-1251"> --><meta charset="utf-8"><a href="café">"#;
-        let page = html::ParsedPage::read(&decode_html(html.as_bytes(), Some("text/html")).text);
-        assert_eq!(Vec::from_iter(page.links()), ["café"]);
     }
 
     #[test]
