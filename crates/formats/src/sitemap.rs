@@ -1,10 +1,10 @@
-//! Sitemaps (<https://www.sitemaps.org/protocol.html>): XML, indexes or text.
+//! Sitemaps (<https://www.sitemaps.org/protocol.html>): XML, indexes, feeds or text.
 
 use std::borrow::Cow;
 
-use crate::{LinkList, text, xml};
+use crate::{LinkList, feed, text, xml};
 
-const ROOTS: [&str; 2] = ["urlset", "sitemapindex"];
+const ROOTS: [&str; 5] = ["urlset", "sitemapindex", "rss", "RDF", "feed"];
 /// The protocol allows 50,000 of either, but real sitemaps list more pages.
 pub const MOST_PAGES: usize = 1_000_000;
 pub const MOST_SITEMAPS: usize = 50_000;
@@ -39,7 +39,10 @@ impl ParsedSitemap {
         let memory = TREE_MEMORY.max(bytes.len().saturating_mul(TREE_MEMORY_PER_BYTE));
         let limits = xml::TreeLimits { memory, ..xml::TreeLimits::of_depth(max_depth) };
         match xml::Tree::parse_within(&text, &ROOTS, limits) {
-            Ok(tree) => Ok(Self::of_tree(&tree)),
+            Ok(tree) if tree.root().is("urlset") || tree.root().is("sitemapindex") => {
+                Ok(Self::of_tree(&tree))
+            }
+            Ok(tree) => Ok(Self::of_feed(&tree)),
             Err(other @ xml::XmlError::NoMarkup(_)) => Self::of_lines(&text).ok_or(other.into()),
             Err(xml::XmlError::TooLong) => Err(SitemapError::TooManyElements),
             Err(other) => Err(other.into()),
@@ -50,6 +53,11 @@ impl ParsedSitemap {
         let (pages, has_more_pages) = first(locations(tree, "url"), MOST_PAGES);
         let (sitemaps, has_more_sitemaps) = first(locations(tree, "sitemap"), MOST_SITEMAPS);
         Self { pages, sitemaps, is_cut_short: has_more_pages || has_more_sitemaps }
+    }
+
+    fn of_feed(tree: &xml::Tree) -> Self {
+        let (pages, is_cut_short) = first(feed::entry_pages(tree.root()).into_iter(), MOST_PAGES);
+        Self { pages, is_cut_short, ..Self::default() }
     }
 
     fn of_lines(text: &str) -> Option<Self> {
@@ -126,6 +134,20 @@ mod tests {
         let text = "\u{feff}https://example.org/a \r\n\r\n# note\r\n/b";
         let pages = pages(text.as_bytes());
         assert_eq!(pages, ["https://example.org/a", "/b"]);
+    }
+
+    #[test]
+    fn the_entries_of_a_feed_are_its_pages() {
+        let rss = r#"<rss><channel><link>https://example.org/</link>
+            <item><link>https://example.org/a?b&amp;c</link><enclosure url="/a.mp3"/></item>
+            <item><guid>/b</guid></item><item><title>No page</title></item><item><link>/cut-sh"#;
+        assert_eq!(pages(rss.as_bytes()), ["https://example.org/a?b&c", "/b"]);
+        let atom = r#"<feed xmlns="http://www.w3.org/2005/Atom"><link rel="self" href="/feed"/>
+            <entry><link rel="edit" href="/edit"/><link href="a"/></entry>
+            <entry xml:base="https://example.org/news/"><link href="b"/></entry></feed>"#;
+        assert_eq!(pages(atom.as_bytes()), ["a", "https://example.org/news/b"]);
+        let rdf = "<rdf:RDF><channel/><item><link>/a</link></item></rdf:RDF>";
+        assert_eq!(pages(rdf.as_bytes()), ["/a"]);
     }
 
     #[test]

@@ -1,5 +1,7 @@
 //! An RSS channel or an Atom feed. Publishers mix the two, so one reader takes both.
 
+use std::convert::Infallible;
+
 use url::Url;
 
 use super::entry_list::EntryList;
@@ -16,14 +18,15 @@ pub(super) const ROOTS: [&str; 5] = ["rss", "RDF", "channel", "feed", "entry"];
 const MAX_SHARED_AUTHOR_BYTES: usize = 256;
 /// The title is loaded with the feed, for each check and in each list.
 const MAX_TITLE_BYTES: usize = 4096;
+/// How many elements may lie between the root and an entry.
+const MAX_WRAPPERS: u8 = 2;
 
 pub(super) fn read(
     root: Element,
     base: &Base,
     mut entries: EntryList,
 ) -> Result<Document, NotAFeed> {
-    let format =
-        if root.is("feed") || root.is("entry") { FeedFormat::Atom } else { FeedFormat::Rss };
+    let format = format_of(root);
     let inner = root.children().find(|child| format == FeedFormat::Rss && child.is("channel"));
     // Once an RSS 2.0 channel has ended, nothing but the root's end tag can be missing.
     let last = root.children().last();
@@ -38,7 +41,9 @@ pub(super) fn read(
     if root.is("entry") {
         entries.push(item::read(root, format, base))?;
     } else {
-        find_entries(root, format, &outer_base, 2, &mut entries)?;
+        find_entries(root, &outer_base, MAX_WRAPPERS, &mut |entry, base| {
+            entries.push(item::read(entry, format, base))
+        })?;
     }
     if root.is("RDF") && inner.is_none() && entries.is_empty() {
         return Err(xml::XmlError::OtherRoot(excerpt(root.name())).into());
@@ -63,6 +68,23 @@ pub(super) fn read(
     Ok(document.finished(fields::author(channel)))
 }
 
+/// The page of each entry that is whole. Without an `xml:base`, it may be relative.
+pub(crate) fn entry_pages(root: Element) -> Vec<String> {
+    let mut pages = Vec::new();
+    let Ok(()) =
+        find_entries(root, &Base::default().within(root), MAX_WRAPPERS, &mut |entry, base| {
+            if entry.is_closed() {
+                pages.extend(item::page(entry, format_of(root), &base.within(entry)));
+            }
+            Ok::<_, Infallible>(())
+        });
+    pages
+}
+
+fn format_of(root: Element) -> FeedFormat {
+    if root.is("feed") || root.is("entry") { FeedFormat::Atom } else { FeedFormat::Rss }
+}
+
 /// It must be absolute: against a base, any stray word would become a URL.
 fn new_url(channel: Element) -> Option<Url> {
     let text = channel.named(Namespace::Itunes, "new-feed-url").next()?.text();
@@ -71,13 +93,12 @@ fn new_url(channel: Element) -> Option<Url> {
 
 /// RSS 1.0 has its items beside the channel, RSS 2.0 within it, RSS 1.1 within `<items>`, and some
 /// publishers within a wrapper of their own.
-fn find_entries(
+fn find_entries<E>(
     parent: Element,
-    format: FeedFormat,
     base: &Base,
     levels: u8,
-    found: &mut EntryList,
-) -> Result<(), NotAFeed> {
+    found: &mut impl FnMut(Element, &Base) -> Result<(), E>,
+) -> Result<(), E> {
     for child in parent.children() {
         let is_extension = child.namespace() != parent.namespace()
             && matches!(child.namespace(), Namespace::Other(_))
@@ -86,9 +107,9 @@ fn find_entries(
             continue;
         }
         if child.is("item") || child.is("entry") {
-            found.push(item::read(child, format, base))?;
+            found(child, base)?;
         } else if levels > 0 {
-            find_entries(child, format, &base.within(child), levels - 1, found)?;
+            find_entries(child, &base.within(child), levels - 1, found)?;
         }
     }
     Ok(())

@@ -44,7 +44,7 @@ pub(super) fn read(item: Element, format: FeedFormat, base: &Base) -> Option<Par
         return None;
     }
     let base = base.within(item);
-    let url = links::page(item, &base).or_else(|| permalink(item, format, &base));
+    let url = page(item, format, &base);
     let (summary, content) = texts(item, format, &base.for_content(url.as_deref()), &base);
     let mut entry = ParsedEntry {
         guid: guid(item),
@@ -61,6 +61,10 @@ pub(super) fn read(item: Element, format: FeedFormat, base: &Base) -> Option<Par
     entry.published = date(item, PUBLISHED, &mut entry);
     entry.updated = date(item, UPDATED, &mut entry);
     Some(entry)
+}
+
+pub(super) fn page(item: Element, format: FeedFormat, base: &Base) -> Option<String> {
+    links::page(item, base).or_else(|| permalink(item, format, base))
 }
 
 fn guid(item: Element) -> Option<String> {

@@ -23,6 +23,7 @@ mod tests;
 mod wording;
 
 pub use atom_writer::{AtomEntry, AtomFeed, AtomWriter};
+pub(crate) use channel::entry_pages;
 pub use error::NotAFeed;
 pub use html::Html;
 pub use limits::FeedLimits;

@@ -68,4 +68,4 @@ pub fn is_challenge(headers: &HeaderMap) -> bool {
 }
 
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;

@@ -9,7 +9,7 @@ use super::*;
 
 const DATE: &str = "Date: Sun, 06 Nov 1994 08:49:37 GMT";
 
-fn headers(lines: &[&str]) -> HeaderMap {
+pub(crate) fn headers(lines: &[&str]) -> HeaderMap {
     let header = |line: &&str| {
         let (name, value) = line.split_once(':').unwrap();
         (name.parse::<HeaderName>().unwrap(), HeaderValue::from_bytes(value.as_bytes()).unwrap())

@@ -134,7 +134,9 @@ fn printed_characters(text: &str) -> usize {
 
 fn is_placeholder(text: &str) -> bool {
     let text = text.to_lowercase();
-    let asks_to_wait =
-        text.split(' ').count() <= 4 && WAITING_WORDS.iter().any(|word| text.contains(word));
-    asks_to_wait || text.contains("enable javascript") || text.contains("requires javascript")
+    let text = text.trim_start_matches(|c: char| !c.is_alphabetic());
+    let is_waiting = |word: &&str| text.starts_with(word) || text.contains(&format!(" {word}"));
+    (text.split(' ').count() <= 4 && WAITING_WORDS.iter().any(is_waiting))
+        || text.contains("enable javascript")
+        || text.contains("requires javascript")
 }

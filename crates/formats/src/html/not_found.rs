@@ -67,5 +67,6 @@ pub(super) fn is_phrase(text: &str) -> bool {
     let text = text.to_lowercase().replace(['\'', '’'], "");
     let words = || text.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
     let phrase = words().filter(|word| !FILLERS.split(' ').contains(word)).join(" ");
-    PHRASES.contains(&phrase.as_str()) || (phrase.is_empty() && words().contains(&"404"))
+    PHRASES.contains(&phrase.as_str())
+        || (phrase.is_empty() && words().contains(&"404") && !words().contains(&"the"))
 }
