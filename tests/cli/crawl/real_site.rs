@@ -11,6 +11,11 @@ use crate::support::Run;
 const ROOT: &str = "root /usr/share/doc/python3/html;";
 const BROKEN: &str = "/whatsnew/changelog.html";
 
+/// The pages link to real hosts, which must not be asked.
+fn crawl(mannerly: &Mannerly, nginx: &Nginx, flags: &[&str]) {
+    mannerly.json(&[&["crawl", &nginx.url("/index.html"), "--skip", "outside"], flags].concat());
+}
+
 fn is_html(target: &str) -> bool {
     target.ends_with(".html")
 }
@@ -25,7 +30,7 @@ fn finds_what_wget_finds_and_requests_each_page_once() {
     let by_wget: BTreeSet<_> =
         nginx.log().into_iter().map(|line| line.target).filter(|t| is_html(t)).collect();
 
-    mannerly.json(&["crawl", &nginx.url("/index.html")]);
+    crawl(&mannerly, &nginx, &[]);
     let pages = pages(&mannerly, "1");
     assert!(by_wget.len() > 500);
     assert_eq!(
@@ -55,7 +60,7 @@ fn loses_no_page_behind_a_rate_limit() {
     );
     let mannerly = Mannerly::new();
     let [free, slowed] = [("1", open), ("2", limited)].map(|(id, nginx)| {
-        mannerly.json(&["crawl", &nginx.url("/index.html")]);
+        crawl(&mannerly, &nginx, &[]);
         let pages = pages(&mannerly, id).into_iter();
         pages
             .map(|(url, page)| format!("{url} {} {}", page["status"], page["depth"]))
@@ -69,7 +74,7 @@ fn loses_no_page_behind_a_rate_limit() {
 #[ignore = "needs nginx, python3-doc and warcio; run scripts/test"]
 fn its_warc_passes_warcio_and_lists_every_page() {
     let (nginx, mannerly) = (Nginx::start("gzip on;", ROOT), Mannerly::new());
-    mannerly.json(&["crawl", &nginx.url("/index.html"), "--warc", "site.warc.gz"]);
+    crawl(&mannerly, &nginx, &["--warc", "site.warc.gz"]);
     let warcio = |args: &[&str]| {
         let mut warcio = Command::new(python_tool("warcio"));
         Run::of(warcio.args(args).arg(mannerly.path("site.warc.gz"))).exits(0).stdout
