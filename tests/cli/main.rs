@@ -2,6 +2,7 @@
 
 #![allow(clippy::unwrap_used, reason = "a failure here should fail the test")]
 
+mod audit;
 mod crawl;
 mod door;
 mod faults;
