@@ -6,23 +6,18 @@ The rows are written with SQL. Every site is held back, so the service fetches n
 """
 
 import argparse
-import json
 import sqlite3
-import statistics
 import subprocess
 import tempfile
 import threading
 import time
 from contextlib import closing
 from functools import partial
-from http.client import HTTPConnection
 from http.server import HTTPServer, SimpleHTTPRequestHandler
 from pathlib import Path
-from urllib.parse import urlsplit
 
-from bench import tools
+from bench import service, tools
 
-REPEATS = 5
 PATHS = [
     "/",
     "/feeds",
@@ -56,7 +51,7 @@ INSERT INTO feeds (id, url, url_hash, site, mirror_secret, added_at, title, subs
     SELECT n, 'http://' || site || '/feeds/' || n || '.xml', random(), site, hex(randomblob(16)),
         {now}, 'The writings of blog number ' || n, 1, 1, 0, n % 5, {now} - 40 * {day}, 1, {now},
         n % 10 = 1, {now} + iif(n % 50 = 3, -{day}, {day}) + n FROM numbers;
-INSERT INTO subscriptions SELECT 1, n, 0 FROM numbers;
+INSERT INTO subscriptions (reader_id, feed_id, boost) SELECT 1, n, 0 FROM numbers;
 DELETE FROM feed_sites;
 INSERT INTO feed_sites (site, partition, due_at, ready_at, news)
     SELECT site, 0, min(due_at), {now} + {day}, 0 FROM feeds GROUP BY site;
@@ -71,7 +66,7 @@ INSERT INTO crawl_pages (crawl, turn, url_key, status, site, depth, attempts, ht
         CASE n % 4 WHEN 0 THEN 'rate_limited' WHEN 1 THEN 'not_found' ELSE 'ok' END, '127.0.0.1',
         3, 1, CASE n % 4 WHEN 0 THEN 429 WHEN 1 THEN 404 ELSE 200 END, url || 'articles/' || n,
         url, 'Article number ' || n FROM crawls CROSS JOIN numbers;
-INSERT INTO crawl_links SELECT 2, n, randomblob(8 * 40) FROM numbers;
+INSERT INTO crawl_links (crawl, turn, targets) SELECT 2, n, randomblob(8 * 40) FROM numbers;
 """
 
 
@@ -99,44 +94,6 @@ def fill(command: list[str], folder: Path, rows: int) -> None:
         database.executescript(script)
 
 
-def milliseconds(client: HTTPConnection, path: str, token: str) -> float:
-    start = time.perf_counter()
-    client.request("GET", path, headers={"Authorization": f"Bearer {token}"})
-    answer = client.getresponse()
-    body = answer.read()
-    if answer.status != 200:
-        raise SystemExit(f"{path} answered {answer.status}: {body!r}")
-    return (time.perf_counter() - start) * 1000
-
-
-def measure(command: list[str]) -> None:
-    serve = [
-        *command,
-        "serve",
-        "--listen",
-        "127.0.0.1:0",
-        "--format",
-        "jsonl",
-        "--log",
-        "warn",
-    ]
-    create = [*command, "tokens", "create", "bench", "--format", "json"]
-    token = json.loads(subprocess.check_output(create))["token"]
-    with subprocess.Popen(serve, stdout=subprocess.PIPE) as service:
-        try:
-            assert service.stdout
-            url = urlsplit(json.loads(service.stdout.readline())["url"])
-            client = HTTPConnection(url.netloc)
-            print("| page | median, ms | slowest, ms |\n|---|---|---|")
-            for path in PATHS:
-                times = [milliseconds(client, path, token) for _ in range(REPEATS)]
-                print(
-                    f"| `{path}` | {statistics.median(times):.0f} | {max(times):.0f} |"
-                )
-        finally:
-            service.terminate()
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--binary", type=Path)
@@ -146,7 +103,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         command = [str(binary), "--database", f"{folder}/pages.db"]
         fill(command, Path(folder), options.rows)
-        measure(command)
+        with service.running(command) as client:
+            client.print_times(PATHS)
 
 
 if __name__ == "__main__":
