@@ -15,7 +15,9 @@ worker_processes 1;
 pid nginx.pid;
 events {{ worker_connections {sockets}; }}
 http {{
-    types {{ text/html html; application/xml xml; }}
+    types {{
+        text/html html; text/css css; text/javascript js; image/png png; application/xml xml;
+    }}
     access_log off;
     keepalive_requests 1000000;
     client_body_temp_path temp; proxy_temp_path temp; fastcgi_temp_path temp;

@@ -1,4 +1,4 @@
-"""Pages and feeds as publishers make them: real sizes, and dense with markup."""
+"""Text and feeds as publishers make them: real sizes, and dense with markup."""
 
 import email.utils
 import html
@@ -15,9 +15,6 @@ had not but what all were when we there can an your which their said if will eac
 how up out them then many some so these would other into has more her two like council
 harbour measure evening library weather café naïve “quoted” it’s — R&amp;D"""
 WORDS = VOCABULARY.split()
-MENU_LINKS = 50
-CHILDREN = 10
-RELATED = 10
 ENTRIES = 20
 DAY = 24 * 3600
 
@@ -26,65 +23,30 @@ def words(draw: random.Random, count: int) -> str:
     return " ".join(draw.choices(WORDS, k=count))
 
 
-def paragraph(draw: random.Random) -> str:
+def paragraph(draw: random.Random, link: str) -> str:
     """About 500 bytes, with inline markup and a link to another site."""
-    link = f"https://example.org/{draw.randrange(10**6)}/story?from=text"
     return (
         f"<p>{words(draw, 30)} <em>{words(draw, 3)}</em> {words(draw, 20)} "
         f'<a href="{link}">{words(draw, 4)}</a> {words(draw, 20)}.</p>\n'
     )
 
 
-def figure(draw: random.Random) -> str:
+def figure(draw: random.Random, image: str) -> str:
     return (
         '<figure class="block-image size-large"><img loading="lazy" width="1024" '
-        f'height="683" src="https://example.org/uploads/{draw.randrange(10**6)}.jpg" '
+        f'height="683" src="{image}" '
         f'alt="{words(draw, 5)}"><figcaption>{words(draw, 8)}</figcaption></figure>\n'
     )
 
 
-def section(draw: random.Random) -> str:
-    tags = "".join(f'<li><span class="tag">{words(draw, 2)}</span></li>' for _ in "123")
-    return (
-        f'<div class="row"><div class="column wide"><h2>{words(draw, 5)}</h2>\n'
-        f"{paragraph(draw)}<p>{words(draw, 60)}</p>{figure(draw)}"
-        f'<ul class="tags">{tags}</ul></div></div>\n'
-    )
-
-
-def page_path(number: int) -> str:
-    return f"/articles/{number // 1000}/story-{number}.html" if number else "/"
-
-
-def link_list(name: str, numbers: list[int]) -> str:
-    items = (
-        f'<li class="{name}-item"><a class="link" href="{page_path(n)}">Story {n}</a></li>\n'
-        for n in numbers
-    )
-    return f'<nav class="{name}"><ul>{"".join(items)}</ul></nav>\n'
-
-
-def write_pages(folder: Path, pages: int) -> float:
-    """A tree with a menu, and links across it at random. Returns the mean size."""
-    draw, size = random.Random(1), 0
-    sections = [section(draw) for _ in range(2000)]
-    style = ".column > p { margin: 0 0 1em; color: #222 }\n" * 40
-    script = "for (let i = 0; i < queue.length; i++) { send(queue[i]); }\n" * 30
-    head = f'<meta charset="utf-8"><style>{style}</style><script>{script}</script>'
-    menu = link_list("menu", list(range(min(MENU_LINKS, pages))))
-    for number in range(pages):
-        first = number * CHILDREN + 1
-        linked = list(range(first, min(first + CHILDREN, pages)))
-        linked += draw.choices(range(pages), k=RELATED)
-        text = "".join(draw.choices(sections, k=round(draw.lognormvariate(2.5, 0.7))))
-        page = (
-            f"<!doctype html><html><head><title>Story {number}</title>{head}</head>"
-            f"<body>{menu}<main>{text}</main>{link_list('related', linked)}</body></html>"
-        )
-        file = folder / (page_path(number).lstrip("/") or "index.html")
-        file.parent.mkdir(parents=True, exist_ok=True)
-        size += file.write_bytes(page.encode())
-    return size / pages
+def post(draw: random.Random, paragraphs: int) -> str:
+    """Only for feeds: a crawl would ask the real host that it names."""
+    text = ""
+    for _ in range(paragraphs):
+        link = f"https://example.org/{draw.randrange(10**6)}/story?from=text"
+        text += paragraph(draw, link)
+    image = f"https://example.org/uploads/{draw.randrange(10**6)}.jpg"
+    return text + figure(draw, image)
 
 
 def feed(seed: int, numbers: range, paragraphs: int = 3) -> bytes:
@@ -94,7 +56,7 @@ def feed(seed: int, numbers: range, paragraphs: int = 3) -> bytes:
         draw = random.Random(seed * 1000 + number)
         link = f"https://example.org/{seed}/post-{number}"
         date = email.utils.formatdate(today - (ENTRIES + 1 - number) * DAY)
-        text = "".join(paragraph(draw) for _ in range(paragraphs)) + figure(draw)
+        text = post(draw, paragraphs)
         items.append(
             f"<item><title>{words(draw, 7)}</title><link>{link}</link>"
             f"<guid>{link}</guid><pubDate>{date}</pubDate><category>News</category>"
