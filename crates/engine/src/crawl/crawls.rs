@@ -6,7 +6,6 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use mannerly_fetch::{Clock, Door, Purpose};
-use mannerly_formats::urls;
 use mannerly_policy::Note;
 use mannerly_policy::crawl::recurrence::Resuming;
 use mannerly_policy::crawl::{CrawlExtent, CrawlState, PageStatus, UrlKey};
@@ -106,8 +105,8 @@ impl Crawls {
             match crawl.state {
                 CrawlState::Running => crawls::request_cancel(tx, id)?,
                 CrawlState::Queued | CrawlState::Interrupted => {
-                    let state = CrawlState::Cancelled;
-                    let ending = CrawlEnd { state, advice: crawl.advice, error: None, at };
+                    let cancelled = CrawlEnd::plain(CrawlState::Cancelled, at);
+                    let ending = CrawlEnd { advice: crawl.advice, ..cancelled };
                     return ending::record(tx, id, &ending);
                 }
                 _ => {}
@@ -174,11 +173,7 @@ impl Crawls {
         limit: usize,
     ) -> Result<Part<Page>> {
         let (_, stored) = self.stored_crawl(id).await?;
-        let url = match stored.start_url.join(url) {
-            Ok(on_site) if url.starts_with('/') => on_site,
-            _ => urls::parse_typed_whole(url)?,
-        };
-        let url = urls::normalise(url, &stored.settings.options.ignored_parameters());
+        let url = stored.settings.page_url(&stored.start_url, url)?;
         let key = UrlKey::of(&url);
         let read = self.store.read(move |tx| match pages::get(tx, id, key)? {
             Some(_) => link_graph::to(tx, id, key, after, limit).map(Some),
@@ -201,7 +196,7 @@ impl Crawls {
     ) -> Result<Part<PageChange>> {
         let (older, before) = self.stored_crawl(older).await?;
         let (newer, now) = self.stored_crawl(newer).await?;
-        let fresh = CrawlComparison::new(side(&older, &before)?, side(&newer, &now)?);
+        let fresh = CrawlComparison::new(compared(older.id, &before)?, compared(newer.id, &now)?);
         let comparison = self.comparisons.reuse_or([older, newer], after == 0, fresh);
         Ok(self.store.read(move |tx| comparison.changes(tx, after, limit)).await?)
     }
@@ -267,15 +262,14 @@ impl Crawls {
         let Self { store, door, process, clock, .. } = self.clone();
         let crawler = Crawler::load(id, runner, store, door, process, clock).await;
         if let Err(Error::Failed(why) | Error::Invalid(why)) = &crawler {
-            let state = CrawlState::Failed;
-            let error = Some(why.clone());
-            let ending = CrawlEnd { state, advice: Vec::new(), error, at: self.clock.now() };
+            let failed = CrawlEnd::plain(CrawlState::Failed, self.clock.now());
+            let ending = CrawlEnd { error: Some(why.clone()), ..failed };
             self.store.write(move |tx| ending::record(tx, id, &ending)).await?;
         }
         crawler
     }
 
-    async fn stored_crawl(&self, id: CrawlId) -> Result<(Crawl, StoredCrawl<CrawlSettings>)> {
+    pub(super) async fn stored_crawl(&self, id: CrawlId) -> Result<(Crawl, StoredCrawl<CrawlSettings>)> {
         let read = self.store.read(move |tx| {
             let Some(crawl) = crawls::get(tx, id)? else { return Ok(None) };
             Ok(Some((crawl, crawls::stored(tx, id)?)))
@@ -284,14 +278,14 @@ impl Crawls {
     }
 }
 
-fn side(crawl: &Crawl, stored: &StoredCrawl<CrawlSettings>) -> Result<ComparedCrawl> {
+pub(super) fn compared(id: CrawlId, stored: &StoredCrawl<CrawlSettings>) -> Result<ComparedCrawl> {
     let extent = CrawlExtent {
         scope: stored.settings.options.scope(&stored.start_url)?,
         ignored_parameters: stored.settings.options.ignored_parameters(),
         bounds: stored.settings.bounds,
-        pages: crawl.pages,
+        pages: stored.progress.pages,
     };
-    Ok(ComparedCrawl { id: crawl.id, extent })
+    Ok(ComparedCrawl { id, extent })
 }
 
 fn unknown(id: CrawlId) -> Error {

@@ -15,7 +15,9 @@ mod download;
 mod ending;
 mod enqueue;
 mod fetcher;
+mod findings;
 mod frontier;
+mod history;
 mod link_resolver;
 mod live;
 mod options;
@@ -36,11 +38,19 @@ mod sitemaps;
 pub use config::CrawlConfig;
 pub use crawler::{CrawlSnapshot, Crawler};
 pub use crawls::Crawls;
+pub use findings::FindingFilter;
+pub use history::CrawlName;
+pub use mannerly_policy::audit::{
+    Check, Coverage, FailOn, FindingCode, FindingCounts, FindingKind, Scores, Severity, Unchecked,
+};
 pub use mannerly_policy::crawl::{
     ChangeKind, Counts, CrawlState, Difference, DifferenceField, PageStatus,
 };
 pub use mannerly_store::crawls::diff::PageChange;
 pub use mannerly_store::crawls::failures::PageFailure;
+pub use mannerly_store::crawls::findings::{
+    Finding, FindingChange, FindingChangeKind, FindingGroup, GroupId,
+};
 pub use mannerly_store::crawls::pages::Page;
 pub use mannerly_store::crawls::schedules::ScheduleId;
 pub use mannerly_store::crawls::{Crawl, CrawlId, Live, Part, Waiting};

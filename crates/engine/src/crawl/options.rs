@@ -3,7 +3,8 @@ use std::time::Duration;
 
 use http::HeaderMap;
 use mannerly_formats::urls;
-use mannerly_policy::crawl::{Bounds, CrawlScope, PageStatus, ScopeRules};
+use mannerly_policy::audit::{Check, FailOn, Ignored};
+use mannerly_policy::crawl::{Bounds, CrawlScope, ScopeRules};
 use mannerly_policy::{Note, Rate, governor};
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -51,9 +52,17 @@ pub struct CrawlOptions {
     #[serde(default, with = "humantime_serde")]
     #[schema(value_type = Option<String>, example = "5m")]
     pub max_retry_after: Option<Duration>,
-    /// The statuses for which a command that runs this crawl exits with 4.
+    /// The checks to leave out.
     #[serde(default)]
-    pub fail_on: Vec<PageStatus>,
+    pub skip: Vec<Check>,
+    /// The findings to leave out, each as `CODE` or `CODE=REGEX`.
+    #[serde(default, deserialize_with = "one_or_many")]
+    pub ignore: Vec<String>,
+    #[serde(default)]
+    pub follow_nofollow: bool,
+    /// The statuses and severities for which a command that runs this crawl exits with 4.
+    #[serde(default)]
+    pub fail_on: Vec<FailOn>,
 }
 
 fn one_or_many<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {
@@ -75,6 +84,7 @@ impl CrawlOptions {
         let start = urls::normalise(self.typed_url()?, &self.ignored_parameters());
         self.scope(&start)?;
         self.headers()?;
+        self.ignored_findings()?;
         Ok(start)
     }
 
@@ -100,6 +110,15 @@ impl CrawlOptions {
         names.sort();
         names.dedup();
         names
+    }
+
+    pub(super) fn left_out(&self) -> Vec<Check> {
+        Check::ALL.iter().copied().filter(|check| self.skip.contains(check)).collect()
+    }
+
+    pub(super) fn ignored_findings(&self) -> Result<Ignored> {
+        Ignored::new(&self.ignore)
+            .map_err(|error| Error::Invalid(Note::new("bad_ignore", error.to_string())))
     }
 
     pub(super) fn headers(&self) -> Result<HeaderMap> {
@@ -136,6 +155,15 @@ impl CrawlSettings {
             ..config.limits
         };
         Self { options, bounds, usual_connections: config.connections, typed: false, archive: None }
+    }
+
+    /// As the inventory spells a URL that was typed, or a path on the crawled site.
+    pub fn page_url(&self, start_url: &Url, typed: &str) -> Result<Url> {
+        let url = match start_url.join(typed) {
+            Ok(on_site) if typed.starts_with('/') => on_site,
+            _ => urls::parse_typed_whole(typed)?,
+        };
+        Ok(urls::normalise(url, &self.options.ignored_parameters()))
     }
 
     pub fn limits(&self) -> governor::RunLimits {

@@ -11,8 +11,10 @@ pub struct Fault {
     pub code: FindingCode,
     pub line: Option<u32>,
     pub text: Option<String>,
-    /// The target with its fragment, or `None` for the page itself.
+    /// The target, or `None` for the page itself. It has a fragment only if that is the fault.
     pub url: Option<String>,
+    /// The link's, if it makes no difference.
+    pub fragment: Option<String>,
     pub http_status: Option<u16>,
     pub message: String,
 }
@@ -23,16 +25,17 @@ pub struct FaultKey(pub i64);
 
 impl Fault {
     pub fn of_page(code: FindingCode, message: impl Into<String>) -> Self {
-        Self { code, line: None, text: None, url: None, http_status: None, message: message.into() }
+        let (line, text, url, fragment, http_status) = Default::default();
+        Self { code, line, text, url, fragment, http_status, message: message.into() }
     }
 
     pub(super) fn at(reference: &Reference, code: FindingCode, url: &str, message: String) -> Self {
-        let url = match &reference.fragment {
-            Some(fragment) => format!("{url}#{fragment}"),
-            None => url.to_owned(),
+        let (url, fragment) = match &reference.fragment {
+            Some(dead) if code == FindingCode::BrokenFragment => (format!("{url}#{dead}"), None),
+            fragment => (url.to_owned(), fragment.clone()),
         };
         let text = (!reference.text.is_empty()).then(|| reference.text.clone());
-        Self { line: reference.line, text, url: Some(url), ..Self::of_page(code, message) }
+        Self { line: reference.line, text, url: Some(url), fragment, ..Self::of_page(code, message) }
     }
 
     /// Those of a page's markup as a whole.

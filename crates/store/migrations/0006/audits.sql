@@ -51,6 +51,7 @@ CREATE TABLE crawl_findings (
     page TEXT, -- NULL if crawl_pages has it
     line BIGINT,
     link_text TEXT,
+    fragment TEXT,
     since BIGINT NOT NULL,
     PRIMARY KEY (crawl, number)
 ) WITHOUT ROWID;

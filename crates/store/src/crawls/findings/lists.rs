@@ -82,7 +82,7 @@ pub(super) struct FindingRow {
 }
 
 from_row!(FindingRow: number, page_key, page, since, fault);
-from_row!(Fault: line, text, code, url, http_status, message);
+from_row!(Fault: line, text, fragment, code, url, http_status, message);
 
 impl FindingRow {
     pub fn url(&self) -> &str {
@@ -90,7 +90,10 @@ impl FindingRow {
     }
 
     pub fn into_finding(self) -> Finding {
-        let url = self.url().to_owned();
+        let url = match &self.fault.fragment {
+            Some(fragment) => format!("{}#{fragment}", self.url()),
+            None => self.url().to_owned(),
+        };
         let Self {
             page, since, fault: Fault { code, line, text, http_status, message, .. }, ..
         } = self;
@@ -170,7 +173,7 @@ pub(super) fn with_numbers(
         "SELECT own.number, page_key,
              coalesce(page,
                  (SELECT url FROM crawl_pages WHERE {BY_KEY} = id + 0 AND url_key = page_key + 0)),
-             since, line, link_text, code, common.url, http_status, message
+             since, line, link_text, fragment, code, common.url, http_status, message
          FROM batch CROSS JOIN crawl_findings own CROSS JOIN crawl_finding_groups common
          WHERE own.crawl = id AND own.number = wanted
              AND common.crawl = id AND common.number = ((wanted >> {GROUP_SHIFT}) << {GROUP_SHIFT})"

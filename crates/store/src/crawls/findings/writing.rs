@@ -24,15 +24,15 @@ pub struct NewFinding {
 pub fn insert(tx: &Tx, crawl: CrawlId, findings: &[NewFinding]) -> Result<()> {
     let (mut groups, mut rows) = (Rows::default(), Rows::default());
     for NewFinding { number, page_key, page, fault, since } in findings {
-        let Fault { code, line, text, url, http_status, message } = fault;
+        let Fault { code, line, text, url, fragment, http_status, message } = fault;
         if numbers::group_of(*number).0 == *number {
             groups.push(params![crawl, number, code, url, http_status, message]);
         }
-        rows.push(params![crawl, number, page_key, fault.key(), page, line, text, since]);
+        rows.push(params![crawl, number, page_key, fault.key(), page, line, text, fragment, since]);
     }
     let into = "crawl_finding_groups (crawl, number, code, url, http_status, message)";
     tx.insert_rows(into, "", groups)?;
-    let into = "crawl_findings (crawl, number, page_key, fault_key, page, line, link_text, since)";
+    let into = "crawl_findings (crawl, number, page_key, fault_key, page, line, link_text, fragment, since)";
     tx.insert_rows(into, "", rows)
 }
 
