@@ -112,6 +112,11 @@ impl Credentials {
         Self { follow_to_https: true, ..Self::new(url, headers) }
     }
 
+    /// Whether a request for `url` would carry any.
+    pub fn go_to(&self, url: &Url) -> bool {
+        self.for_url(url).is_some_and(|headers| !headers.is_empty())
+    }
+
     pub(crate) fn for_url(&self, url: &Url) -> Option<&HeaderMap> {
         let may_go = if self.follow_to_https {
             urls::may_forward_credentials(&self.url, url)

@@ -20,6 +20,11 @@ pub struct Reference<'a> {
 }
 
 impl<'a> Reference<'a> {
+    /// An entry of a sitemap.
+    pub fn listed(url: &'a str) -> Self {
+        Self { role: Role::Listed, url, fragment: None, line: 1, text: "", nofollow: false }
+    }
+
     /// `None` if there is nothing to request.
     pub(crate) fn new(role: Role, written: &'a str, line: u32) -> Option<Self> {
         let written = written.trim_ascii();

@@ -3,35 +3,36 @@
 use std::collections::VecDeque;
 use std::mem;
 
-use mannerly_formats::LinkList;
+use mannerly_formats::Base;
 use mannerly_policy::Note;
+use mannerly_policy::audit::{OtherHosts, Role};
 use mannerly_policy::crawl::outage::OPTED_OUT;
-use mannerly_policy::crawl::{PageStatus, UrlKey};
+use mannerly_policy::crawl::{PageStatus, TargetKind, UrlKey};
 use mannerly_store::crawls::sitemaps::KnownSitemap;
 use url::Url;
 
-use super::batch::{Batch, FoundLinks, LinkSource, ROWS_PER_STEP};
+use super::batch::{Batch, FoundTarget};
 use super::link_resolver::LinkResolver;
+use super::other_hosts;
 use super::page_result::PageResult;
-use super::pending_page::{PendingPage, requested_url};
+use super::pending_page::PendingPage;
+use super::references::{ReferenceSorter, Sorting};
 use super::robots::origin_of;
 use super::silent_refusals::Refetch;
 use super::sitemaps::SitemapResult;
+use super::written_document::WrittenDocument;
 
-/// What a row costs to write, where a link that was seen before costs 1.
-const ROW_COST: usize = 16;
-const URL_BYTES_PER_COST: usize = 64;
-const BATCH_COST: usize = ROWS_PER_STEP * ROW_COST;
 /// With more bytes of links waiting for a batch, no request starts.
 const MOST_WAITING_BYTES: usize = 2 << 20;
 
 pub(super) struct ResultCollector {
     batch: Batch,
-    batch_cost: usize,
-    /// What the batch had no room for.
-    waiting: VecDeque<Finding>,
+    /// What the batch had no room for, each with its bytes.
+    waiting: VecDeque<(Arrival, usize)>,
     waiting_bytes: usize,
-    resolver: LinkResolver,
+    /// Of the first that waits.
+    sorting: Sorting,
+    sorter: ReferenceSorter,
     /// After its redirects so far.
     start_url: Url,
     /// Why the crawl cannot go on: the start URL's robots.txt could not be read.
@@ -40,117 +41,109 @@ pub(super) struct ResultCollector {
     pub left_unreached: bool,
     /// The first opt-out that kept a page from being requested.
     pub opted_out: Option<Note>,
+    pub other_hosts: OtherHosts,
 }
 
-enum Finding {
-    Page(PendingPage, Box<PageResult>, Option<Box<WrittenLinks>>),
-    Sitemap(Box<SitemapResult>, Box<WrittenLinks>),
+enum Arrival {
+    Result(PendingPage, Box<PageResult>, Option<Box<WrittenDocument>>),
+    Sitemap(Box<SitemapResult>),
     NewSitemap(KnownSitemap),
+    NewTarget(FoundTarget),
     RefusedPage(UrlKey),
     RefusedSitemap(Url),
 }
 
-/// A document's links, which are resolved only as batches have room for them.
-struct WrittenLinks {
-    source: LinkSource,
-    from: Url,
-    base: Url,
-    list: LinkList,
-    resolved: usize,
-}
-
-impl Finding {
-    fn bytes(&self) -> usize {
-        match self {
-            Self::Page(_, _, Some(links)) | Self::Sitemap(_, links) => links.list.size(),
-            _ => 0,
-        }
-    }
-}
-
 impl ResultCollector {
-    pub fn new(resolver: LinkResolver, start_url: Url) -> Self {
+    pub fn new(sorter: ReferenceSorter, start_url: Url) -> Self {
         Self {
             batch: Batch::default(),
-            batch_cost: 0,
             waiting: VecDeque::new(),
             waiting_bytes: 0,
-            resolver,
+            sorting: Sorting::default(),
+            sorter,
             start_url,
             fatal_error: None,
             left_unreached: false,
             opted_out: None,
+            other_hosts: OtherHosts::default(),
         }
     }
 
-    /// Finds the page that a redirect leads to. The start page takes the crawl's scope with it.
+    pub fn resolver(&self) -> &LinkResolver {
+        &self.sorter.resolver
+    }
+
+    /// Finds the URL that a page redirects to. The start page takes the crawl's scope with it.
     pub fn resolve_redirect(&mut self, page: &PendingPage, result: &mut PageResult) {
         let Some(history) = &result.redirect else { return };
-        let target = self.resolver.normalise(history.url.clone());
+        let resolver = &mut self.sorter.resolver;
+        let target = resolver.normalise(history.url.clone());
         if page.depth == 0 {
-            self.resolver.scope.move_to(&target);
+            resolver.scope.move_to(&target);
             self.start_url = target.clone();
             self.batch.new_start_url = Some(target.clone());
         }
-        result.redirect_is_in_scope = page.depth == 0 || self.resolver.scope.contains(&target);
+        result.redirect_is_in_scope = page.depth == 0 || resolver.scope.contains(&target);
+        if !result.redirect_is_in_scope
+            && let Some(kind) = resolver.target_kind(&target)
+        {
+            self.add_target(FoundTarget::after(page, target.clone(), kind));
+        }
         result.row.redirects_to = Some(target);
     }
 
-    pub fn add_page(&mut self, page: PendingPage, mut result: Box<PageResult>) {
+    pub fn add_target(&mut self, target: FoundTarget) {
+        self.add(Arrival::NewTarget(target), 0);
+    }
+
+    /// Takes the result of a page, or of another target.
+    pub fn add_result(&mut self, page: PendingPage, mut result: Box<PageResult>) {
         if result.robots_unreadable && origin_of(&page.url) == origin_of(&self.start_url) {
             self.fatal_error = result.row.error;
             return;
         }
-        let row = &result.row;
-        self.left_unreached |= row.status == PageStatus::RateLimited && row.attempts == 0;
-        if let Some(why) = &row.error
-            && why.code == OPTED_OUT
-        {
-            self.opted_out.get_or_insert_with(|| why.clone());
+        let written = result.written.take();
+        if page.kind == TargetKind::Page {
+            self.note_page(&page, &result, written.as_deref());
         }
-        let links = result.html.take().map(|html| WrittenLinks {
-            source: LinkSource::Page(page.key, page.depth),
-            from: page.url.clone(),
-            base: html.base(requested_url(&page)),
-            list: html.into_links(),
-            resolved: 0,
-        });
-        self.add(Finding::Page(page, result, links.map(Box::new)));
+        let bytes = written.as_ref().map_or(0, |written| written.size());
+        self.add(Arrival::Result(page, result, written), bytes);
     }
 
     pub fn add_sitemap(&mut self, mut result: Box<SitemapResult>) {
         for sitemap in mem::take(&mut result.sitemaps) {
             result.listing.sitemaps.push(UrlKey::of(&sitemap.url));
-            self.add(Finding::NewSitemap(sitemap));
+            self.add(Arrival::NewSitemap(sitemap), 0);
         }
-        let links = WrittenLinks {
-            source: LinkSource::Sitemap,
-            from: result.url.clone(),
-            base: result.base.clone(),
-            list: mem::take(&mut result.pages),
-            resolved: 0,
-        };
-        self.add(Finding::Sitemap(result, Box::new(links)));
+        let settled = &mut self.sorter.settled;
+        settled.error_page = settled.error_page.or(result.error_page);
+        if self.other_hosts.of_sitemap.is_none() {
+            let base = Base::of(result.base.clone());
+            let host =
+                other_hosts::named_instead(&self.resolver().scope, &base, result.pages.iter());
+            self.other_hosts.of_sitemap = host.map(|host| (result.url.clone(), host));
+        }
+        let bytes = result.pages.size();
+        self.add(Arrival::Sitemap(result), bytes);
     }
 
     pub fn add_refetch(&mut self, Refetch { pages, sitemaps }: Refetch) {
-        pages.into_iter().for_each(|key| self.add(Finding::RefusedPage(key)));
-        sitemaps.into_iter().for_each(|url| self.add(Finding::RefusedSitemap(url)));
+        pages.into_iter().for_each(|key| self.add(Arrival::RefusedPage(key), 0));
+        sitemaps.into_iter().for_each(|url| self.add(Arrival::RefusedSitemap(url), 0));
     }
 
     pub fn take_batch(&mut self) -> Batch {
         self.fill_batch();
-        self.batch_cost = 0;
         mem::take(&mut self.batch)
     }
 
     /// Whether the next batch has no reason to wait for more.
     pub fn is_full(&self) -> bool {
-        self.batch_cost >= BATCH_COST || !self.waiting.is_empty()
+        self.batch.is_full() || !self.waiting.is_empty()
     }
 
     pub fn is_empty(&self) -> bool {
-        self.batch_cost == 0 && self.waiting.is_empty()
+        self.batch.is_empty() && self.waiting.is_empty()
     }
 
     /// Whether results come faster than they are stored.
@@ -158,55 +151,72 @@ impl ResultCollector {
         self.waiting_bytes > MOST_WAITING_BYTES
     }
 
-    fn fill_batch(&mut self) {
-        while self.batch_cost < BATCH_COST
-            && let Some(mut finding) = self.waiting.pop_front()
+    /// Keeps what the crawl's ending has to say of this page.
+    fn note_page(
+        &mut self,
+        page: &PendingPage,
+        result: &PageResult,
+        written: Option<&WrittenDocument>,
+    ) {
+        let row = &result.row;
+        self.left_unreached |= row.status == PageStatus::RateLimited && row.attempts == 0;
+        if let Some(why) = &row.error
+            && why.code == OPTED_OUT
         {
-            let is_resolved = match &mut finding {
-                Finding::Page(_, result, Some(links)) => self.resolve(links, &mut result.targets),
-                Finding::Sitemap(result, links) => self.resolve(links, &mut result.listing.pages),
-                _ => true,
-            };
-            if !is_resolved {
-                return self.waiting.push_front(finding);
-            }
-            self.waiting_bytes -= finding.bytes();
-            self.batch_cost += ROW_COST;
-            match finding {
-                Finding::Page(page, result, _) => self.batch.pages.push((page, result)),
-                Finding::Sitemap(result, _) => self.batch.sitemaps.push(*result),
-                Finding::NewSitemap(sitemap) => self.batch.new_sitemaps.push(sitemap),
-                Finding::RefusedPage(key) => self.batch.refused_pages.push(key),
-                Finding::RefusedSitemap(url) => self.batch.refused_sitemaps.push(url),
-            }
+            self.opted_out.get_or_insert_with(|| why.clone());
+        }
+        if let Some(WrittenDocument { base, references, .. }) = written.filter(|_| page.depth == 0)
+        {
+            let links = references.iter().filter(|reference| reference.role == Role::Link);
+            let links = links.map(|link| link.url);
+            self.other_hosts.of_start_page =
+                other_hosts::named_instead(&self.resolver().scope, base, links);
         }
     }
 
-    fn add(&mut self, finding: Finding) {
-        self.waiting_bytes += finding.bytes();
-        self.waiting.push_back(finding);
+    fn add(&mut self, arrival: Arrival, bytes: usize) {
+        self.waiting_bytes += bytes;
+        self.waiting.push_back((arrival, bytes));
         self.fill_batch();
     }
 
-    /// Adds to the batch, and to `targets`, the links that it has room for. False if some are left.
-    fn resolve(&mut self, written: &mut WrittenLinks, targets: &mut Vec<UrlKey>) -> bool {
-        let WrittenLinks { source, from, base, list, resolved } = written;
-        let mut links = Vec::new();
-        for link in self.resolver.resolve(base, source.target_depth(), list.iter_from(*resolved)) {
-            *resolved += 1;
-            self.batch_cost += match link.as_ref().and_then(|link| link.url.as_deref()) {
-                Some(url) => {
-                    ROW_COST + (url.as_str().len() + from.as_str().len()) / URL_BYTES_PER_COST
+    fn fill_batch(&mut self) {
+        while !self.batch.is_full()
+            && let Some((mut arrival, bytes)) = self.waiting.pop_front()
+        {
+            let Self { sorter, sorting, batch, .. } = self;
+            let is_sorted = match &mut arrival {
+                Arrival::Result(page, result, Some(written)) => {
+                    sorter.sort_document(page, result, written, sorting, batch)
                 }
-                None => 1,
+                Arrival::Sitemap(result) => sorter.sort_sitemap(result, sorting, batch),
+                _ => true,
             };
-            links.extend(link);
-            if self.batch_cost >= BATCH_COST {
-                break;
+            if !is_sorted {
+                return self.waiting.push_front((arrival, bytes));
             }
+            self.sorting = Sorting::default();
+            self.waiting_bytes -= bytes;
+            self.put_in_batch(arrival);
         }
-        targets.extend(links.iter().map(|link| link.key));
-        self.batch.links.push(FoundLinks { source: *source, from: from.clone(), links });
-        *resolved == list.len()
+    }
+
+    fn put_in_batch(&mut self, arrival: Arrival) {
+        let batch = &mut self.batch;
+        batch.count_row();
+        match arrival {
+            Arrival::Result(page, result, _) => {
+                self.sorter.settled.add(page.key, &result);
+                match page.kind {
+                    TargetKind::Page => batch.pages.push((page, result)),
+                    _ => batch.checked_targets.push((page, result)),
+                }
+            }
+            Arrival::Sitemap(result) => batch.sitemaps.push(*result),
+            Arrival::NewSitemap(sitemap) => batch.new_sitemaps.push(sitemap),
+            Arrival::NewTarget(target) => batch.found_targets.push(target),
+            Arrival::RefusedPage(key) => batch.refused_pages.push(key),
+            Arrival::RefusedSitemap(url) => batch.refused_sitemaps.push(url),
+        }
     }
 }

@@ -9,7 +9,7 @@ use mannerly_policy::crawl::{CrawlState, PageStatus, UrlKey, outage};
 use mannerly_store::crawls::frontier::{self, DiscoveredPage, KnownPage, RequeuedPage};
 use mannerly_store::crawls::pages::{self, Page};
 use mannerly_store::crawls::{
-    self, Crawl, CrawlId, CrawlProgress, NewCrawl, StoredCrawl, sitemaps,
+    self, Crawl, CrawlId, CrawlProgress, NewCrawl, StoredCrawl, sitemaps, targets,
 };
 use mannerly_store::{Result, Tx};
 
@@ -79,8 +79,9 @@ pub(super) fn reopen_some(tx: &Tx, id: CrawlId, progress: &mut CrawlProgress) ->
         rows.iter().map(|row| reopened(progress, row, is_unreached[&row.key])).collect();
     frontier::requeue(tx, id, &pages)?;
 
-    let has_more =
-        part.has_more || sitemaps::reopen(tx, id, REOPENED_PER_STEP)? == REOPENED_PER_STEP;
+    let has_more = part.has_more
+        || sitemaps::reopen(tx, id, REOPENED_PER_STEP)? == REOPENED_PER_STEP
+        || targets::reopen(tx, id, REOPENED_PER_STEP)? == REOPENED_PER_STEP;
     progress.reopened_to = has_more.then_some(part.next);
     Ok(())
 }

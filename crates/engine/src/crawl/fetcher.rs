@@ -4,28 +4,54 @@ use std::sync::Arc;
 
 use http::header::COOKIE;
 use mannerly_fetch::{BodyLimit, Clock, Credentials, Door, Purpose, Request, SendOutcome};
-use mannerly_policy::{Time, governor};
+use mannerly_policy::crawl::TargetKind;
+use mannerly_policy::{Time, audit, governor};
 use url::Url;
 
 use super::archive::Archive;
-use super::page_result::{is_worth_reading, response_of};
+use super::content::Content;
+use super::page_result::response_of;
 use super::pending_page::{PendingPage, requested_url};
 use crate::marker::Markers;
 
-/// What all requests of one crawl share.
+/// What the requests of one crawl share: those to its own sites, or those to all others.
 pub(super) struct CrawlFetcher {
     pub door: Door,
     pub clock: Clock,
     pub limits: governor::RunLimits,
-    pub credentials: Credentials,
+    pub is_for_outside: bool,
+    pub credentials: Option<Credentials>,
     pub ignore_robots: bool,
     pub archive: Option<Arc<Archive>>,
     pub markers: Markers,
 }
 
 impl CrawlFetcher {
+    /// The audited site's credentials, and its leave to ignore robots.txt, hold for no other.
+    pub fn for_outside(&self, limits: governor::RunLimits) -> Self {
+        Self {
+            door: self.door.clone(),
+            clock: self.clock,
+            limits,
+            is_for_outside: true,
+            credentials: None,
+            ignore_robots: false,
+            archive: None,
+            markers: self.markers.clone(),
+        }
+    }
+
     pub fn request(&self, url: Url) -> Request {
-        Request { credentials: Some(self.credentials.clone()), ..Request::get(url, Purpose::Audit) }
+        Request { credentials: self.credentials.clone(), ..Request::get(url, Purpose::Audit) }
+    }
+
+    /// The URL that the user typed is requested, whatever it is called.
+    pub fn would_sign_out(&self, page: &PendingPage) -> bool {
+        let url = requested_url(page);
+        let is_typed = page.depth == 0 && page.redirects.is_none();
+        !is_typed
+            && self.credentials.as_ref().is_some_and(|credentials| credentials.go_to(url))
+            && audit::is_sign_out_url(url)
     }
 
     pub fn page_request(&self, page: &PendingPage) -> Request {
@@ -33,8 +59,9 @@ impl CrawlFetcher {
         let cookies =
             page.redirects.as_ref().and_then(|history| history.cookies.header(&history.url));
         request.headers.extend(cookies.map(|cookies| (COOKIE, cookies)));
-        request.record = self.archive.is_some();
-        request.wants_body = if request.record { |_| true } else { is_worth_reading };
+        request.record = self.archive.is_some() && page.kind == TargetKind::Page;
+        request.wants_body =
+            if request.record { |_| true } else { Content::is_wanted_of(page.kind) };
         request
     }
 

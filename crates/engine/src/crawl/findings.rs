@@ -1,6 +1,6 @@
 //! Reading and comparing what crawls have found.
 
-use mannerly_policy::audit::{AuditExtent, FindingCode, Scores, Severity};
+use mannerly_policy::audit::{AuditExtent, Check, FindingCode, Scores, Severity};
 use mannerly_policy::crawl::{ReadState, UrlKey};
 use mannerly_store::crawls::findings::{
     self, AuditedCrawl, Finding, FindingChange, FindingGroup, GroupId, Selection,
@@ -102,9 +102,13 @@ pub(super) fn audit_extent(
     is_whole: bool,
 ) -> Result<AuditExtent> {
     let options = &stored.settings.options;
+    let mut left_out = options.left_out();
+    if stored.progress.has_spare_targets {
+        left_out.extend([Check::Assets, Check::Outside]);
+    }
     Ok(AuditExtent {
         scope: options.scope(&stored.start_url)?,
-        left_out: options.left_out(),
+        left_out,
         ignored: options.ignored_findings()?,
         has_unlisted: stored.progress.unlisted > 0,
         is_whole,

@@ -1,83 +1,178 @@
+//! Turns references as they are written into URLs of the crawl.
+
 use foldhash::HashMap;
-use mannerly_formats::urls;
-use mannerly_policy::crawl::{CrawlScope, UrlKey};
+use mannerly_formats::{Base, Reference, urls};
+use mannerly_policy::audit::{self, Check, Role};
+use mannerly_policy::crawl::{CrawlScope, Skip, TargetKind, UrlKey};
 use url::{Position, Url};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
+
+use super::options::CrawlOptions;
+use crate::Result;
 
 /// What a hash table of 2¹⁸ slots holds before it would grow.
 pub(super) const CACHE_ENTRIES: usize = (1 << 18) / 8 * 7;
 
-/// A link within the scope.
 #[derive(Debug)]
 pub(super) struct ResolvedLink {
-    pub key: UrlKey,
+    pub destination: Destination,
     /// `None` if an earlier link has already taken this URL to the frontier, at no greater depth.
     pub url: Option<Box<Url>>,
+    /// Why this link is no reason to request a page.
+    pub restraint: Option<Skip>,
 }
 
-/// Turns links as they are written into pages of the crawl.
+#[derive(Debug, Clone, Copy)]
+pub(super) struct Destination {
+    pub key: UrlKey,
+    /// `None` if the crawl does not check it.
+    pub kind: Option<TargetKind>,
+    pub lacks_tls: bool,
+    depth: u32,
+}
+
+/// Why no browser can follow a reference.
+#[derive(Debug)]
+pub(super) struct InvalidUrl(pub String);
+
 pub(super) struct LinkResolver {
     pub scope: CrawlScope,
     ignored_parameters: Vec<String>,
+    left_out: Vec<Check>,
+    follows_nofollow: bool,
+    has_credentials: bool,
     /// Most links are those of menus, and parsing a URL costs many times more than a look-up.
     /// Each comes with the least depth at which it was found.
-    resolved: HashMap<u64, (Option<UrlKey>, u32)>,
+    resolved: HashMap<u64, Destination>,
+}
+
+/// A base, with a hash of each part of it that a link's URL may depend on.
+pub(super) struct HashedBase<'a> {
+    base: &'a Base,
+    origin: u64,
+    folder: u64,
+    whole: u64,
+}
+
+/// What decides, beside its URL, whether and how a reference is checked.
+#[derive(Clone, Copy)]
+enum Use {
+    Link,
+    RestrainedLink,
+    Frame,
+    Asset,
+    Metadata,
+    Listed,
+}
+
+impl<'a> HashedBase<'a> {
+    pub fn of(base: &'a Base) -> Self {
+        let url = base.url();
+        let path = &url[..Position::AfterPath];
+        let folder = path.rfind('/').map_or(path, |slash| &path[..=slash]);
+        let [origin, folder, whole] = [&url[..Position::BeforePath], folder, url.as_str()]
+            .map(|part| xxh3_64(part.as_bytes()));
+        Self { base, origin, folder, whole }
+    }
+
+    fn cache_key(&self, link: &str, usage: Use) -> u64 {
+        let depends_on = match link.bytes().next() {
+            // The document's encoding decides the query's.
+            _ if !self.base.is_utf8() && !link.is_ascii() => self.whole,
+            _ if link.starts_with("https://") || link.starts_with("http://") => 0,
+            Some(b'/') => self.origin,
+            Some(b'!'..) if !link.starts_with('?') && !link.contains(':') => self.folder,
+            _ => self.whole,
+        };
+        xxh3_64_with_seed(link.as_bytes(), depends_on).wrapping_add(usage as u64)
+    }
 }
 
 impl LinkResolver {
-    pub fn new(scope: CrawlScope, ignored_parameters: Vec<String>) -> Self {
-        Self { scope, ignored_parameters, resolved: HashMap::default() }
+    pub fn new(options: &CrawlOptions, start_url: &Url) -> Result<Self> {
+        Ok(Self {
+            scope: options.scope(start_url)?,
+            ignored_parameters: options.ignored_parameters(),
+            left_out: options.left_out(),
+            follows_nofollow: options.follow_nofollow,
+            has_credentials: options.has_credentials(),
+            resolved: HashMap::default(),
+        })
     }
 
     pub fn normalise(&self, url: Url) -> Url {
         urls::normalise(url, &self.ignored_parameters)
     }
 
-    /// Gives `None` for a link outside the scope. The others must reach the frontier, in order.
-    pub fn resolve<'a>(
-        &mut self,
-        base: &Url,
-        depth: u32,
-        written: impl Iterator<Item = &'a str>,
-    ) -> impl Iterator<Item = Option<ResolvedLink>> {
-        let path = &base[..Position::AfterPath];
-        let folder = path.rfind('/').map_or(path, |slash| &path[..=slash]);
-        let [origin, folder, whole] = [&base[..Position::BeforePath], folder, base.as_str()]
-            .map(|part| xxh3_64(part.as_bytes()));
-
-        written.map(move |link| {
-            // The cache's key includes only the part of the base that the result depends on.
-            let depends_on = match link.bytes().next() {
-                _ if link.starts_with("https://") || link.starts_with("http://") => 0,
-                Some(b'/') => origin,
-                Some(b'!'..) if !link.starts_with('?') && !link.contains(':') => folder,
-                _ => whole,
-            };
-            self.resolve_one(base, link, depth, xxh3_64_with_seed(link.as_bytes(), depends_on))
-        })
+    pub fn checks(&self, check: Check) -> bool {
+        !self.left_out.contains(&check)
     }
 
-    fn resolve_one(
+    /// What a URL is to the crawl, if it is only to be checked.
+    pub fn target_kind(&self, url: &Url) -> Option<TargetKind> {
+        self.kind_of(url, Use::Metadata)
+    }
+
+    /// The links that come with a URL must reach the frontier, in order.
+    pub fn resolve(
         &mut self,
-        base: &Url,
-        link: &str,
+        base: &HashedBase,
+        reference: &Reference,
         depth: u32,
-        cache_key: u64,
-    ) -> Option<ResolvedLink> {
+    ) -> Result<ResolvedLink, InvalidUrl> {
+        let restraint = self.restraint(reference);
+        let usage = match reference.role {
+            Role::Link if restraint.is_some() => Use::RestrainedLink,
+            Role::Link => Use::Link,
+            Role::Frame => Use::Frame,
+            Role::Asset | Role::Preview => Use::Asset,
+            Role::Canonical | Role::Hreflang => Use::Metadata,
+            Role::Listed => Use::Listed,
+        };
+        let cache_key = base.cache_key(reference.url, usage);
         // A URL that was only counted has no row, and may earn one by a shorter way.
-        if let Some(&(key, found_at)) = self.resolved.get(&cache_key)
-            && found_at <= depth
+        if let Some(&destination) = self.resolved.get(&cache_key)
+            && destination.depth <= depth
         {
-            return Some(ResolvedLink { key: key?, url: None });
+            return Ok(ResolvedLink { destination, url: None, restraint });
         }
-        let url = base.join(link).ok().map(|url| self.normalise(url));
-        let url = url.filter(|url| self.scope.contains(url));
-        let key = url.as_ref().map(UrlKey::of);
+        let url = self.normalise(join(base.base, reference.url)?);
+        let (key, kind) = (UrlKey::of(&url), self.kind_of(&url, usage));
+        let destination = Destination { key, kind, lacks_tls: url.scheme() == "http", depth };
         if self.resolved.len() >= CACHE_ENTRIES {
             self.resolved.clear();
         }
-        self.resolved.insert(cache_key, (key, depth));
-        Some(ResolvedLink { key: key?, url: url.map(Box::new) })
+        self.resolved.insert(cache_key, destination);
+        Ok(ResolvedLink { destination, url: kind.map(|_| Box::new(url)), restraint })
+    }
+
+    fn restraint(&self, reference: &Reference) -> Option<Skip> {
+        if reference.role != Role::Link {
+            None
+        } else if self.has_credentials && audit::is_sign_out_text(reference.text) {
+            Some(Skip::SignOut)
+        } else {
+            (reference.nofollow && !self.follows_nofollow).then_some(Skip::Nofollow)
+        }
+    }
+
+    fn kind_of(&self, url: &Url, usage: Use) -> Option<TargetKind> {
+        use TargetKind::{Outside, Own, Page};
+        match (self.scope.kind_of(url)?, usage) {
+            (Page, Use::Link | Use::RestrainedLink | Use::Frame | Use::Listed) => Some(Page),
+            (_, Use::Listed) | (Own, Use::RestrainedLink) => None,
+            (_, Use::Asset) | (Outside, Use::Frame) if !self.checks(Check::Assets) => None,
+            (Outside, _) => self.checks(Check::Outside).then_some(Outside),
+            (Page | Own, _) => Some(Own),
+        }
+    }
+}
+
+fn join(base: &Base, link: &str) -> Result<Url, InvalidUrl> {
+    let url = base.join(link).map_err(|error| InvalidUrl(error.to_string()))?;
+    match audit::mistyped_scheme(url.scheme()) {
+        Some(meant) => Err(InvalidUrl(format!("{}: is a slip for {meant}:", url.scheme()))),
+        None => Ok(url),
     }
 }
 

@@ -5,7 +5,7 @@ use http::HeaderMap;
 use mannerly_formats::urls;
 use mannerly_policy::audit::{Check, FailOn, Ignored};
 use mannerly_policy::crawl::{Bounds, CrawlScope, ScopeRules};
-use mannerly_policy::{Note, Rate, governor};
+use mannerly_policy::{MINUTE, Note, Rate, governor};
 use serde::{Deserialize, Serialize};
 use url::Url;
 use utoipa::ToSchema;
@@ -13,6 +13,11 @@ use utoipa::ToSchema;
 use super::CrawlConfig;
 use super::archive::ArchiveId;
 use crate::{Error, Result, given_headers};
+
+/// An outside URL that would have to wait longer stays unverified.
+const OUTSIDE_PATIENCE: Duration = MINUTE.saturating_mul(3);
+/// Nobody waits for an outside site that is down to come back.
+const OUTSIDE_FAILURES_TO_STOP: u32 = 4;
 
 /// What to crawl, and how. Only `url` is needed.
 #[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
@@ -121,6 +126,10 @@ impl CrawlOptions {
             .map_err(|error| Error::Invalid(Note::new("bad_ignore", error.to_string())))
     }
 
+    pub(super) fn has_credentials(&self) -> bool {
+        !self.header.is_empty() || self.typed_url().is_ok_and(|url| urls::has_login(&url))
+    }
+
     pub(super) fn headers(&self) -> Result<HeaderMap> {
         given_headers::checked(self.header.iter().map(|line| given_headers::split(line)))
     }
@@ -179,6 +188,20 @@ impl CrawlSettings {
                 connections: options.connections.map(NonZeroU32::get),
                 max_rate: options.max_rate,
             },
+            ..usual
+        }
+    }
+
+    /// The crawl's own choices may make it gentler with outside sites, and never harder.
+    pub fn outside_limits(&self) -> governor::RunLimits {
+        let (own, usual) = (self.limits(), governor::RunLimits::CRAWL);
+        let chosen = own.own.connections.unwrap_or(own.connections);
+        governor::RunLimits {
+            connections: chosen.min(usual.connections),
+            first_wait: own.first_wait.max(usual.first_wait),
+            attempts: own.attempts.min(usual.attempts),
+            failures_to_stop: OUTSIDE_FAILURES_TO_STOP,
+            patience: OUTSIDE_PATIENCE,
             ..usual
         }
     }

@@ -1,17 +1,22 @@
-//! A page's way through a crawl.
+//! A page's way through a crawl. An asset or an outside URL goes the same way.
 
-use super::collector::ResultCollector;
+use mannerly_policy::crawl::TargetKind;
+
 use super::download::FetchResult;
 use super::page_result::{PageResult, bytes_to_parse};
 use super::parse_guard::guarded;
+use super::pending_page::PendingPage;
 use super::site_queue::{PageStage, SiteQueue};
 
-/// Takes a page through one of its three stages. In between it waits in its site's queue, and
-/// [`SiteQueue::next_event`] brings it back here.
+/// Takes a page through one of its three stages, and returns its result after the last. In between
+/// it waits in its site's queue, and [`SiteQueue::next_event`] brings it back here.
 ///
 /// The way continues in [`Frontier::write_batch`](super::frontier::Frontier::write_batch), where
 /// the result becomes the page's row, and each new link becomes a pending row.
-pub(super) fn crawl_page(stage: PageStage, site: &mut SiteQueue, results: &mut ResultCollector) {
+pub(super) fn crawl_page(
+    stage: PageStage,
+    site: &mut SiteQueue,
+) -> Option<(PendingPage, Box<PageResult>)> {
     match stage {
         // 1. Obey robots.txt, and wait for the governor. A page whose robots.txt is still to be
         // fetched waits for that first, and a disallowed one skips to stage 3.
@@ -25,18 +30,22 @@ pub(super) fn crawl_page(stage: PageStage, site: &mut SiteQueue, results: &mut R
                 let sent_at = fetcher.clock.now();
                 let outcome = permit.send(&request).await;
                 let read = async { PageResult::read(&page, &outcome) };
-                let bytes = bytes_to_parse(&outcome);
+                let bytes = bytes_to_parse(&page, &outcome);
                 let result = guarded(&fetcher.markers, &page.url, bytes, read).await;
                 let result = result.unwrap_or_else(PageResult::failed);
-                fetcher.add_to_archive(request.url, sent_at, &outcome).await;
+                if request.record {
+                    fetcher.add_to_archive(request.url, sent_at, &outcome).await;
+                }
                 FetchResult::of_page(page, result, outcome, queue_entry)
             });
         }
-        // 3. Find the pages that it leads to, and add its result to the batch for the next write.
+        // 3. Add the sitemaps that its robots.txt named. The result goes into the next batch.
         PageStage::Done(page, mut result) => {
-            results.resolve_redirect(&page, &mut result);
-            result.sitemaps = site.take_sitemaps(&page, &result);
-            results.add_page(page, result);
+            if page.kind == TargetKind::Page {
+                result.sitemaps = site.take_sitemaps(&page, &result);
+            }
+            return Some((page, result));
         }
     }
+    None
 }

@@ -1,36 +1,45 @@
-//! What the response for a page means.
+//! What the response for a page, or for another target, means.
 
 use http::StatusCode;
-use http::header::{CONTENT_LENGTH, CONTENT_TYPE, LOCATION};
+use http::header::LOCATION;
 use mannerly_fetch::{self as fetch, Body, Error, Head, Response};
+use mannerly_formats::css::ParsedStylesheet;
 use mannerly_formats::headers::{self, ContentType};
-use mannerly_formats::{html, notice, text};
+use mannerly_formats::html::ParsedPage;
+use mannerly_formats::notice;
 use mannerly_policy::Note;
-use mannerly_policy::crawl::{PageStatus, UrlKey};
+use mannerly_policy::audit::{Anchors, Document, Facts, Likeness, PageFacts};
+use mannerly_policy::crawl::{PageStatus, TargetKind, UrlKey};
 use mannerly_policy::governor::Fingerprint;
 use mannerly_store::crawls::frontier::PageOutcome;
 use mannerly_store::crawls::sitemaps::KnownSitemap;
 use url::Url;
 
+use super::content::{Content, content_length};
 use super::pending_page::{PendingPage, RedirectHistory, requested_url};
+use super::written_document::WrittenDocument;
 
-/// All that a crawl has learned of one page.
+/// All that a crawl has learned of one page or target.
 #[derive(Default)]
 pub(super) struct PageResult {
-    /// What goes into the page's row.
+    /// What goes into its row.
     pub row: PageOutcome,
-    /// The document, if it has links, until they are resolved.
-    pub html: Option<html::ParsedPage>,
+    /// Until its references are sorted into the next two.
+    pub written: Option<Box<WrittenDocument>>,
     /// The pages that it links to.
     pub targets: Vec<UrlKey>,
+    pub document: Document,
+    pub anchors: Anchors,
     /// Those that its origin's robots.txt names, if it is the first page to tell.
     pub sitemaps: Vec<KnownSitemap>,
     /// For the page that it redirects to.
     pub redirect: Option<RedirectHistory>,
     pub redirect_is_in_scope: bool,
+    /// The redirects that were followed to this result, and have no rows.
+    pub hops: u32,
     /// Of a page that is short and has no links, as a rate limiter's notice would be.
     pub fingerprint: Option<Fingerprint>,
-    /// The page was not requested, since its origin's robots.txt could not be read.
+    /// It was not requested, since its origin's robots.txt could not be read.
     pub robots_unreadable: bool,
 }
 
@@ -49,33 +58,58 @@ impl PageResult {
             Err(error) => return Self::new(error_row(error)),
         };
         let url = requested_url(page);
-        let mut result = Self::new(response_row(url, head, body));
+        let content = Content::of(head, page.kind);
+        let mut result = Self::new(response_row(url, head, body, content));
         if result.row.status == PageStatus::Redirect
             && let Some(Ok(target)) = head.redirect(url)
         {
+            result.row.facts = target.fragment().map(|_| Facts::RedirectToFragment);
             result.redirect = Some(RedirectHistory::after(page, &head.headers, target));
         } else if result.row.status == PageStatus::Ok
-            && let Body::Read(body) = body
+            && let (Body::Read(body), Some(content)) = (body, content)
         {
-            result.read_body(head, body);
+            result.read_body(page, head, body, content);
         }
         result
     }
 
-    fn read_body(&mut self, head: &Head, body: &[u8]) {
-        if may_have_links(head) {
-            let mut html =
-                html::ParsedPage::read(&text::decode_html(body, head.text(CONTENT_TYPE)).text);
-            self.row.title = html.title.take();
-            if html.links().next().is_some() {
-                self.html = Some(html);
+    pub fn has_links(&self) -> bool {
+        self.written.as_ref().is_some_and(|written| written.references.has_links())
+    }
+
+    pub fn anchors_to_store(&self) -> Option<&Anchors> {
+        Some(&self.anchors).filter(|anchors| !anchors.as_slice().is_empty())
+    }
+
+    pub fn document_to_store(&self) -> Option<&Document> {
+        Some(&self.document).filter(|document| !document.is_empty())
+    }
+
+    fn read_body(&mut self, page: &PendingPage, head: &Head, body: &[u8], content: Content) {
+        let url = requested_url(page);
+        match content {
+            Content::Html => self.read_html(page, ParsedPage::read(body, &head.headers, url), body),
+            Content::Css => {
+                let stylesheet = ParsedStylesheet::read(body, &head.headers, url);
+                self.written = Some(WrittenDocument::of_stylesheet(stylesheet));
                 return;
             }
-        } else if !is_text(head) {
-            return;
+            Content::ShortText => {}
         }
-        if head.status == StatusCode::OK && notice::could_be(body) {
+        let may_be_notice = page.kind == TargetKind::Page && head.status == StatusCode::OK;
+        if may_be_notice && !self.has_links() && notice::could_be(body) {
             self.fingerprint = Some(Fingerprint::of(body));
+        }
+    }
+
+    fn read_html(&mut self, page: &PendingPage, mut html: ParsedPage, body: &[u8]) {
+        let likeness = Likeness::of(body, requested_url(page).path());
+        self.row.facts =
+            Some(Facts::Page(PageFacts { traits: html.traits, is_copy: false, likeness }));
+        self.row.title = html.title.take();
+        self.anchors = std::mem::take(&mut html.anchors);
+        if page.kind == TargetKind::Page {
+            self.written = Some(WrittenDocument::of_page(html));
         }
     }
 }
@@ -89,40 +123,25 @@ pub(super) fn response_of(outcome: &fetch::SendOutcome) -> Result<&Response, &Er
     }
 }
 
-/// How much HTML [`PageResult::read`] has to go through.
-pub(super) fn bytes_to_parse(outcome: &fetch::SendOutcome) -> usize {
+/// How much [`PageResult::read`] has to go through.
+pub(super) fn bytes_to_parse(page: &PendingPage, outcome: &fetch::SendOutcome) -> usize {
     match response_of(outcome) {
-        Ok(Response { head, body: Body::Read(body) }) if may_have_links(head) => body.len(),
+        Ok(Response { head, body: Body::Read(body) }) if Content::of(head, page.kind).is_some() => {
+            body.len()
+        }
         _ => 0,
     }
 }
 
-/// A few words of plain text or JSON have no links, but may be a rate limiter's notice.
-pub(super) fn is_worth_reading(head: &Head) -> bool {
-    let is_short = || content_length(head).is_some_and(|length| length <= notice::MAX_BYTES as u64);
-    may_have_links(head) || (head.status == StatusCode::OK && is_text(head) && is_short())
-}
-
-fn may_have_links(head: &Head) -> bool {
-    head.status.is_success() && ContentType::of(&head.headers).is_none_or(|kind| kind.is_html())
-}
-
-fn is_text(head: &Head) -> bool {
-    ContentType::of(&head.headers)
-        .is_some_and(|kind| matches!(&*kind.media_type, "text/plain" | "application/json"))
-}
-
-fn content_length(head: &Head) -> Option<u64> {
-    head.text(CONTENT_LENGTH)?.parse().ok()
-}
-
-fn response_row(url: &Url, head: &Head, body: &Body) -> PageOutcome {
+fn response_row(url: &Url, head: &Head, body: &Body, content: Option<Content>) -> PageOutcome {
     let mut row = match (PageStatus::of_answer(head.status.as_u16()), body) {
         _ if headers::is_challenge(&head.headers) => {
             let why = Note::new("challenged", "a bot check answered in the page's place");
             PageOutcome::new(PageStatus::Challenged, Some(why))
         }
-        (_, Body::Failed(error)) if may_have_links(head) => error_row(error),
+        (_, Body::Failed(error)) if matches!(content, Some(Content::Html | Content::Css)) => {
+ error_row(error)
+ }
         (PageStatus::Failed, _) => {
             PageOutcome::new(PageStatus::Failed, Some(http_error(head.status)))
         }

@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 use xxhash_rust::xxh3::Xxh3Default;
 
+/// Its `kind` tells a page of the crawl from a target that is only checked.
 pub(super) type PendingPage = PendingRow<RedirectHistory>;
 
 /// The page's normal URL, unless a redirect spelled it otherwise.
@@ -59,8 +60,16 @@ impl RedirectHistory {
     /// Whether the next request differs from a plain one for `normal`, and from all before it.
     pub fn next_request_is_new(&self, normal: &Url) -> bool {
         let hash = self.request_hash();
-        (!self.cookies.is_empty() || self.url != *normal)
+        !self.next_request_is_plain(normal)
             && self.earlier.iter().all(|request| request.hash != hash)
+    }
+
+    pub fn next_request_is_plain(&self, normal: &Url) -> bool {
+        self.cookies.is_empty() && self.url == *normal
+    }
+
+    pub fn hops(&self) -> usize {
+        self.earlier.len()
     }
 
     fn request_hash(&self) -> u64 {
@@ -73,6 +82,7 @@ impl RedirectHistory {
 #[cfg(test)]
 mod tests {
     use mannerly_policy::Site;
+    use mannerly_policy::crawl::TargetKind;
 
     use super::*;
 
@@ -83,6 +93,7 @@ mod tests {
         let target = url.join("new").unwrap();
         let site = Site::from_stored("example.org");
         let page = PendingPage {
+            kind: TargetKind::Page,
             position: 1,
             key: UrlKey::of(&url),
             url,

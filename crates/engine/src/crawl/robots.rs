@@ -185,7 +185,7 @@ impl OriginRules {
 
 #[cfg(test)]
 mod tests {
-    use mannerly_policy::crawl::UrlKey;
+    use mannerly_policy::crawl::{TargetKind, UrlKey};
     use mannerly_policy::{SECOND, Site};
 
     use super::*;
@@ -199,6 +199,7 @@ mod tests {
         let rules = FileResult::Read("User-agent: *\nDisallow: /page".into());
         cache.insert(&url, answer(rules, read_at), read_at);
         let page = || PendingPage {
+            kind: TargetKind::Page,
             position: 1,
             key: UrlKey::of(&url),
             url: url.join("page").unwrap(),

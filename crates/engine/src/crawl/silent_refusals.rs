@@ -57,7 +57,7 @@ pub(super) struct Refetch {
 impl SilentRefusals {
     pub fn add_page(&mut self, page: &PendingPage, result: &PageResult, now: Time) {
         let url = requested_url(page);
-        if result.html.is_some() {
+        if result.has_links() {
             self.pages_with_links += 1;
             if self.pages_with_links >= FEWEST_PAGES_BEFORE_LIMIT {
                 self.last_with_links = Some((url.clone(), now));

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use mannerly_fetch::{Permit, Run, RunStep};
-use mannerly_policy::crawl::{PageStatus, outage};
+use mannerly_policy::crawl::{PageStatus, Skip, outage};
 use mannerly_policy::governor::{Fingerprint, GiveUp, QueueEntry, Symptom};
 use mannerly_policy::{Note, Site, Time};
+use mannerly_store::crawls::frontier::PageOutcome;
 use mannerly_store::crawls::sitemaps::KnownSitemap;
 use tokio::task::JoinSet;
 use url::Url;
@@ -98,6 +99,10 @@ impl SiteQueue {
     fn admit(&mut self, page: PendingPage) -> Option<PendingPage> {
         let check = match self.fetcher.door.check(&page.url) {
             Err(error) => RobotsCheck::Disallowed(page, PageResult::new(error_row(&error))),
+            Ok(()) if self.fetcher.would_sign_out(&page) => {
+                let row = PageOutcome::new(PageStatus::Skipped, Some(Skip::SignOut.note()));
+                RobotsCheck::Disallowed(page, PageResult::new(row))
+            }
             Ok(()) if self.fetcher.ignore_robots => RobotsCheck::Allowed(page),
             Ok(()) => self.robots.check(page, self.fetcher.clock.now()),
         };
@@ -216,6 +221,7 @@ impl SiteQueue {
                     self.finish_as_refused(entry.item);
                 }
             }
+            RunStep::GaveUp(_) if self.fetcher.is_for_outside => self.leave_outside_site(),
             RunStep::GaveUp(GiveUp::Down(symptom)) => {
                 self.close(outage::site_down(self.run.site(), symptom));
             }
@@ -234,6 +240,18 @@ impl SiteQueue {
             self.events.push_back(SiteEvent::Page(Box::new(stage)));
         } else {
             self.in_flight.spawn(download::fetch_file(self.fetcher.clone(), entry, permit));
+        }
+    }
+
+    /// The crawl goes on without it. One that has answered may well have shut out only us.
+    fn leave_outside_site(&mut self) {
+        self.gave_up = true;
+        for entry in self.run.drain() {
+            if self.run.has_working_url() {
+                self.finish_as_refused(entry.item);
+            } else {
+                self.finish_with_suspect_result(entry.item);
+            }
         }
     }
 

@@ -6,6 +6,7 @@ use mannerly_formats::robots::Robots;
 use mannerly_formats::sitemap::SitemapError;
 use mannerly_formats::{LinkList, sitemap, urls};
 use mannerly_policy::Note;
+use mannerly_policy::audit::Likeness;
 use mannerly_policy::crawl::ReadState;
 use mannerly_store::crawls::listings::SitemapListing;
 use mannerly_store::crawls::sitemaps::{KnownSitemap, SitemapSource, SitemapState};
@@ -24,6 +25,8 @@ pub(super) struct SitemapResult {
     pub error: Option<Note>,
     /// Where it was found in the end, and so what `pages` are relative to.
     pub base: Url,
+    /// What the site gave with a 200, if it has no sitemap at the URL that was guessed.
+    pub error_page: Option<Likeness>,
     /// These two become keys in `listing` on their way into a batch.
     pub pages: LinkList,
     pub sitemaps: Vec<KnownSitemap>,
@@ -34,7 +37,7 @@ impl SitemapResult {
     fn empty(url: Url, base: Url, state: SitemapState, answer: ReadState) -> Self {
         let listing = SitemapListing { answer, sitemaps: Vec::new(), pages: Vec::new() };
         let (pages, sitemaps) = Default::default();
-        Self { url, state, error: None, base, pages, sitemaps, listing }
+        Self { url, state, error: None, base, error_page: None, pages, sitemaps, listing }
     }
 
     pub fn unreadable(url: Url, why: Note) -> Self {
@@ -90,7 +93,11 @@ impl SitemapResult {
             }
         };
         let listed = match sitemap::ParsedSitemap::parse(&bytes, door.limits().xml_depth) {
-            Err(SitemapError::NotASitemap(_)) if source == SitemapSource::Guessed => return Ok(()),
+            Err(SitemapError::NotASitemap(_)) if source == SitemapSource::Guessed => {
+                let is_direct = self.base == self.url;
+                self.error_page = is_direct.then(|| Likeness::of(&bytes, self.url.path()));
+                return Ok(());
+            }
             listed => listed.map_err(|error| Note::new("bad_sitemap", error.to_string()))?,
         };
         self.pages = listed.pages;

@@ -19,6 +19,8 @@ pub struct Bounds {
     pub max_segment_repeats: usize,
     /// URLs that differ only in their parameters.
     pub max_query_variants: u64,
+    /// The URLs that are checked and are no pages: assets and outside links.
+    pub max_targets: u64,
     /// Past so many rows of skipped URLs, the rest are only counted.
     pub max_skipped_rows: u64,
     /// Failures in a row, at which the wait for a site that is down ends.
@@ -32,6 +34,7 @@ impl Default for Bounds {
             max_depth: 100,
             max_segment_repeats: 3,
             max_query_variants: 10_000,
+            max_targets: 5_000_000,
             max_skipped_rows: 100_000,
             max_errors_in_a_row: 30,
         }

@@ -96,6 +96,8 @@ pub struct CrawlProgress {
     pub reopened_to: Option<i64>,
     /// The last position in the queue of targets that was given out.
     pub last_target: i64,
+    /// Some targets were past their limit, and have no row.
+    pub has_spare_targets: bool,
     /// The page that the site gave with a 200 for a URL that it does not have.
     pub error_page: Option<Likeness>,
 }

@@ -27,8 +27,7 @@ impl Frontier {
             for LoweredPage { url: from, target_depth: depth, targets, .. } in &pages {
                 room = room.saturating_sub(targets.len());
                 for &key in targets {
-                    let mention = Mention { key, url: None, depth: *depth, from, history: None };
-                    self.mention(&mut mentions, mention);
+                    self.mention(&mut mentions, Mention::by_key(key, *depth, from));
                 }
             }
             self.add_links(tx, mentions)?;

@@ -11,7 +11,7 @@ use mannerly_store::{Result, Tx};
 use url::Url;
 
 use super::memory::Frontier;
-use crate::crawl::batch::{Batch, FoundLinks, LinkSource};
+use crate::crawl::batch::{Batch, FoundLinks, LinkSource, PageLink};
 use crate::crawl::link_resolver::CACHE_ENTRIES;
 use crate::crawl::pending_page::RedirectHistory;
 
@@ -24,6 +24,15 @@ pub(super) struct Mention<'a> {
     pub depth: u32,
     pub from: &'a str,
     pub history: Option<&'a RedirectHistory>,
+    /// Why it is no reason to request the page.
+    pub restraint: Option<Skip>,
+}
+
+impl<'a> Mention<'a> {
+    /// One that can only lower the depth of a page that has a row.
+    pub fn by_key(key: UrlKey, depth: u32, from: &'a str) -> Self {
+        Self { key, url: None, depth, from, history: None, restraint: None }
+    }
 }
 
 /// The shallowest mention of each page, in the order in which the pages were found.
@@ -42,9 +51,9 @@ impl Frontier {
                 }
                 _ => source.target_depth(),
             };
-            for link in links {
-                let (key, url, from) = (link.key, link.url.as_deref(), from.as_str());
-                self.mention(mentions, Mention { key, url, depth, from, history: None });
+            for &PageLink { key, ref url, restraint } in links {
+                let mention = Mention::by_key(key, depth, from.as_str());
+                self.mention(mentions, Mention { url: url.as_deref(), restraint, ..mention });
             }
         }
     }
@@ -62,29 +71,48 @@ impl Frontier {
             Entry::Occupied(entry) => {
                 let old = &mut mentions.list[*entry.get()];
                 let shallower = if new.depth < old.depth { new } else { *old };
-                *old = Mention { url: old.url.or(new.url), history: old.history, ..shallower };
+                *old = Mention {
+                    url: old.url.or(new.url),
+                    history: old.history,
+                    restraint: old.restraint.and(new.restraint),
+                    ..shallower
+                };
             }
         }
     }
 
-    /// Gives each page a pending row. If it has a row already, only its depth may change.
+    /// Gives each page a row. If it has one already, only its depth may change, unless it was
+    /// skipped for the links that named it so far.
     pub(super) fn add_links(&mut self, tx: &Tx, Mentions { list, .. }: Mentions) -> Result<()> {
         let rows = frontier::find(tx, self.id, list.iter().map(|mention| mention.key))?;
         let mut rows: HashMap<_, _> = rows.into_iter().map(|row| (row.key, row)).collect();
-        let (mut missing, mut deeper) = (Vec::new(), Vec::new());
-        for mention in list {
+        let (mut missing, mut deeper, mut released) = (Vec::new(), Vec::new(), Vec::new());
+        for mut mention in list {
+            let mut row = rows.remove(&mention.key);
+            let is_plain = mention.restraint.is_none() && mention.url.is_some();
+            if let Some(row) = row.take_if(|row| is_plain && is_restrained(row)) {
+                mention.depth = mention.depth.min(row.depth);
+                released.push(row.position);
+            }
+            let stays_restrained = row.as_ref().map_or(!is_plain, is_restrained);
             let mut depth = mention.depth;
-            match (rows.remove(&mention.key), mention.url) {
+            match (row, mention.url) {
                 (Some(row), _) if row.depth > depth => deeper.push((row, mention)),
                 (Some(row), _) => depth = row.depth,
                 (None, Some(url)) => missing.push((url, mention)),
                 (None, None) => continue,
+            }
+            // Any later link may be the one that lets it be requested.
+            if stays_restrained {
+                continue;
             }
             if self.depths.len() >= CACHE_ENTRIES {
                 self.depths.clear();
             }
             self.depths.insert(mention.key, depth);
         }
+        self.progress.pages.skipped -= released.len() as u64;
+        frontier::delete(tx, self.id, released)?;
         self.insert_rows(tx, missing)?;
         self.lower_rows(tx, &deeper)
     }
@@ -94,11 +122,11 @@ impl Frontier {
         let distinct_paths: BTreeSet<_> = paths.iter().flatten().copied().collect();
         let variant_counts = variants::counts(tx, self.id, distinct_paths)?;
         let mut rows = Vec::new();
-        for ((url, Mention { key, depth, from, history, .. }), path) in pages.into_iter().zip(paths)
-        {
+        for ((url, mention), path) in pages.into_iter().zip(paths) {
+            let Mention { key, depth, from, history, restraint, .. } = mention;
             let Some(site) = self.door.governors().site_of(url) else { continue };
             let is_spare = |path| self.is_spare_variant(url, depth, path, &variant_counts);
-            let skip = (self.bounds.skip(url, depth))
+            let skip = (restraint.or_else(|| self.bounds.skip(url, depth)))
                 .or_else(|| path.is_some_and(is_spare).then_some(Skip::QueryVariants))
                 .or_else(|| self.is_past_reach(url, depth).then_some(Skip::MaxPages));
             if skip.is_some_and(|reason| !self.gets_row(key, reason)) {
@@ -134,9 +162,7 @@ impl Frontier {
             if let Some(page) = self.handed_out.get_mut(&row.key) {
                 page.depth = *depth;
             }
-            let reason: Option<Skip> =
-                row.skipped_for.as_ref().and_then(|why| why.code.parse().ok());
-            match reason {
+            match skip_reason(row) {
                 None => may_have_links.push((row.key, *depth)),
                 Some(reason) if reason.depends_on_depth() && *depth <= self.bounds.max_depth => {
                     let mut page = self.requeued(row, None);
@@ -158,4 +184,12 @@ impl Frontier {
         self.may_have_lowered |= !pages.is_empty();
         lowered::add(tx, self.id, pages)
     }
+}
+
+fn skip_reason(row: &KnownPage) -> Option<Skip> {
+    row.skipped_for.as_ref()?.code.parse().ok()
+}
+
+fn is_restrained(row: &KnownPage) -> bool {
+    skip_reason(row).is_some_and(Skip::depends_on_link)
 }

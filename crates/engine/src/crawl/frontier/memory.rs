@@ -8,11 +8,12 @@ use mannerly_policy::Site;
 use mannerly_policy::crawl::{Bounds, PageStatus, SkipTally, Stall, UrlKey};
 use mannerly_store::crawls::frontier::{self, KnownPage, RequeuedPage};
 use mannerly_store::crawls::pending::{self, CandidatePage};
-use mannerly_store::crawls::{CrawlId, CrawlProgress, StoredCrawl, unlisted};
+use mannerly_store::crawls::{CrawlId, CrawlProgress, StoredCrawl, targets, unlisted};
 use mannerly_store::processes::ProcessId;
 use mannerly_store::{Result, Tx};
 
 use super::deferred_variants::DeferredVariants;
+use super::target_queues::TargetQueues;
 use crate::crawl::batch::{NextWork, ROWS_PER_STEP};
 use crate::crawl::options::CrawlSettings;
 use crate::crawl::pending_page::{PendingPage, RedirectHistory};
@@ -27,6 +28,7 @@ pub(in crate::crawl) struct Frontier {
     pub(super) bounds: Bounds,
     pub(super) door: Door,
     pub progress: CrawlProgress,
+    pub stage: Stage,
     /// The depths of pages that are stored, as far as memory allows: most links need no query.
     pub(super) depths: HashMap<UrlKey, u32>,
     /// The pages whose results have not come back.
@@ -42,8 +44,17 @@ pub(in crate::crawl) struct Frontier {
     pub unlisted: SkipTally,
     /// The foremost page that lost its row because `max_pages` would never reach it.
     pub(super) first_past_reach: Option<CandidatePage>,
+    pub(super) targets: TargetQueues,
+    pub(super) may_have_more_targets: bool,
     pub(super) has_deaths: bool,
     pub(super) next_work: NextWork,
+}
+
+/// What the audited site is asked for.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(in crate::crawl) enum Stage {
+    Pages,
+    Targets,
 }
 
 pub(super) struct HandedOutPage {
@@ -77,6 +88,7 @@ impl Frontier {
             bounds,
             door,
             progress: stored.progress,
+            stage: Stage::Pages,
             depths: HashMap::default(),
             handed_out: HashMap::default(),
             cursors: BTreeMap::new(),
@@ -87,6 +99,8 @@ impl Frontier {
             may_have_lowered: true,
             unlisted: SkipTally::default(),
             first_past_reach: None,
+            targets: TargetQueues::default(),
+            may_have_more_targets: false,
             has_deaths: stored.deaths > 0,
             next_work: NextWork::default(),
         }
@@ -97,17 +111,32 @@ impl Frontier {
         for site in pending::sites(tx, self.id)? {
             self.cursor(&site).end = self.progress.last_position;
         }
+        self.targets = TargetQueues::default();
+        for (queue, pending) in targets::queues(tx, self.id)? {
+            self.targets.add(queue, pending);
+        }
         Ok(())
     }
 
     /// It needs another write, with or without results.
     pub fn is_behind(&self) -> bool {
-        self.may_have_lowered || self.has_more_to_choose
+        self.is_behind_with_pages() || self.may_have_more_targets
     }
 
-    /// Nothing is handed out, and so nothing more can be found.
+    /// Nothing of its stage is handed out, and so nothing more can be found.
     pub fn is_exhausted(&self) -> bool {
-        self.handed_out.is_empty() && !self.is_reading_sitemap && !self.is_behind()
+        match self.stage {
+            Stage::Pages => {
+                self.handed_out.is_empty()
+                    && !self.is_reading_sitemap
+                    && !self.is_behind_with_pages()
+            }
+            Stage::Targets => self.targets.left() == 0,
+        }
+    }
+
+    fn is_behind_with_pages(&self) -> bool {
+        self.may_have_lowered || self.has_more_to_choose
     }
 
     /// One depth at a time, so that a crawl cut short by `max_pages` has the same pages each time.

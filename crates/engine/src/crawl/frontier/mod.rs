@@ -11,17 +11,20 @@ mod memory;
 mod query_variants;
 mod redirects;
 mod skipping;
+mod target_queues;
+mod targets;
 
 use std::collections::BTreeMap;
 use std::mem;
 
 use mannerly_policy::crawl::{PageStatus, UrlKey};
+use mannerly_store::crawls::link_graph::PageLinks;
 use mannerly_store::crawls::sitemaps::{self, SitemapState};
 use mannerly_store::crawls::{self, Live, frontier, link_graph, listings, unlisted};
 use mannerly_store::{Result, Tx};
 
 use self::links::Mentions;
-pub(super) use self::memory::Frontier;
+pub(super) use self::memory::{Frontier, Stage};
 use super::batch::{Batch, LinkSource, NextWork};
 use super::page_result::PageResult;
 use super::pending_page::PendingPage;
@@ -73,11 +76,16 @@ impl Frontier {
         self.add_links(tx, mentions)?;
         self.write_redirects(tx, redirects)?;
         self.refetch(tx, &batch.refused_pages)?;
+        self.write_targets(tx, &batch.checked_targets)?;
+        self.add_targets(tx, &batch.found_targets)?;
 
-        self.lower_depths(tx)?;
-        self.trim_variants(tx)?;
-        self.trim_pending(tx)?;
-        self.hand_out(tx, batch)?;
+        if self.stage == Stage::Pages {
+            self.lower_depths(tx)?;
+            self.trim_variants(tx)?;
+            self.trim_pending(tx)?;
+            self.hand_out(tx, batch)?;
+        }
+        self.hand_out_targets(tx)?;
         // The crawl's own row comes last: a request to cancel waits for its lock.
         self.write_crawl(tx, batch)?;
         Ok(mem::take(&mut self.next_work))
@@ -94,8 +102,9 @@ impl Frontier {
             let redirect = result.row.redirects_to.as_ref().filter(|_| result.redirect_is_in_scope);
             let targets = result.targets.iter().copied().chain(redirect.map(UrlKey::of));
             let targets: Vec<_> = targets.filter(|&key| key != page.key).collect();
-            if !targets.is_empty() {
-                link_lists.insert(page.position, targets);
+            let (anchors, document) = (result.anchors_to_store(), result.document_to_store());
+            if !targets.is_empty() || anchors.is_some() || document.is_some() {
+                link_lists.insert(page.position, PageLinks { targets, anchors, document });
             }
         }
         frontier::record(tx, self.id, &outcomes)?;
@@ -112,6 +121,7 @@ impl Frontier {
         for result in &batch.sitemaps {
             self.is_reading_sitemap = false;
             self.progress.begun_sitemap = None;
+            self.progress.error_page = self.progress.error_page.or(result.error_page);
             sitemaps::record(tx, self.id, &result.url, result.state, result.error.as_ref())?;
             listings::record(tx, self.id, UrlKey::of(&result.url), &result.listing)?;
         }
@@ -125,7 +135,7 @@ impl Frontier {
         if let Some(url) = &batch.new_start_url {
             crawls::set_start_url(tx, self.id, url)?;
         }
-        let has_results = !batch.pages.is_empty() || !batch.sitemaps.is_empty();
+        let has_results = !(batch.pages.is_empty() && batch.sitemaps.is_empty() && batch.checked_targets.is_empty());
         if has_results && mem::take(&mut self.has_deaths) {
             crawls::forget_deaths(tx, self.id)?;
         }

@@ -98,10 +98,10 @@ impl Frontier {
         let (key, from) = (UrlKey::of(target), page.url.as_str());
         redirects.targets.insert(page.key, Some(key));
         let limit = self.door.limits().redirects;
-        let is_too_long = history.pages().len() > limit;
+        let is_too_long = history.hops() > limit;
         if let Some(pages) = redirects.path(key, page.key) {
             // Whichever redirect closes the loop, it may be the shortest way to its target.
-            self.mention(mentions, Mention { key, url: None, depth, from, history: None });
+            self.mention(mentions, Mention::by_key(key, depth, from));
             if history.next_request_is_new(target) && !is_too_long {
                 return redirects.retry(key, history.clone());
             }
@@ -115,7 +115,7 @@ impl Frontier {
         }
         self.mention(
             mentions,
-            Mention { key, url: Some(target), depth, from, history: Some(history) },
+            Mention { url: Some(target), history: Some(history), ..Mention::by_key(key, depth, from) },
         );
         if history.cookies.is_empty() {
             return;
