@@ -18,6 +18,7 @@ use super::page_result::PageResult;
 use super::pending_page::PendingPage;
 use super::references::{ReferenceSorter, Sorting};
 use super::robots::origin_of;
+use super::settled::SettledTargets;
 use super::silent_refusals::Refetch;
 use super::sitemaps::SitemapResult;
 use super::written_document::WrittenDocument;
@@ -130,6 +131,11 @@ impl ResultCollector {
     pub fn add_refetch(&mut self, Refetch { pages, sitemaps }: Refetch) {
         pages.into_iter().for_each(|key| self.add(Arrival::RefusedPage(key), 0));
         sitemaps.into_iter().for_each(|url| self.add(Arrival::RefusedSitemap(url), 0));
+    }
+
+    pub fn forget_links(&mut self) {
+        self.sorter.resolver.forget();
+        self.sorter.settled = SettledTargets::default();
     }
 
     pub fn take_batch(&mut self) -> Batch {

@@ -1,7 +1,7 @@
 //! How a crawl ends: its state, and its advice.
 
-use mannerly_formats::urls;
-use mannerly_policy::crawl::{self, CrawlState, Findings, PageStatus, Skip, Skipped, UrlKey};
+use mannerly_policy::audit::OtherHosts;
+use mannerly_policy::crawl::{self, CrawlAccount, CrawlState, PageStatus, Skip, Skipped, UrlKey};
 use mannerly_policy::governor::Observations;
 use mannerly_policy::{Note, Time};
 use mannerly_store::crawls::pages::{self, Page};
@@ -13,6 +13,7 @@ use url::Url;
 
 use super::options::CrawlSettings;
 use super::removal;
+use super::review::Review;
 use super::robots::origin_of;
 use crate::Error;
 
@@ -22,7 +23,7 @@ const MOST_SITEMAP_NOTES: usize = 5;
 
 /// Why the crawler stopped.
 pub(super) enum StopReason {
-    /// No page is left that it may request.
+    /// Nothing is left that it may request, or wait for.
     Exhausted,
     Interrupted,
     Cancelled,
@@ -32,6 +33,8 @@ pub(super) enum StopReason {
 /// What only the running crawl knew.
 pub(super) struct CrawlerReport {
     pub reason: StopReason,
+    pub review: Option<Review>,
+    pub other_hosts: OtherHosts,
     pub left_unreached: bool,
     pub connections: u32,
     pub opted_out: Option<Note>,
@@ -70,7 +73,9 @@ pub(super) fn conclude(
         },
     };
 
-    let mut advice = crawl::advice(&Findings {
+    let (audit, blindness) = report.review.map(|review| (review.summary, review.blindness)).unzip();
+    let mut advice = Vec::from_iter(blindness.flatten());
+    advice.extend(crawl::advice(&CrawlAccount {
         id: id.0,
         bounds: settings.bounds,
         pages: progress.pages,
@@ -80,13 +85,15 @@ pub(super) fn conclude(
         asked_until: report.asked_until,
         skipped: with_unlisted(pages::skipped(tx, id, SAMPLE)?, report.unlisted),
         unlisted: progress.unlisted,
-    });
+        has_spare_targets: progress.has_spare_targets,
+    }));
+    advice.extend(report.other_hosts.advice());
     advice.extend(credentials_left_behind(&settings, &url, &final_url));
     for (url, why) in sitemaps::errors(tx, id, MOST_SITEMAP_NOTES)? {
         let message = format!("The sitemap {url} was not read, so pages may be missing: {why}.");
         advice.push(Note::new("sitemap_unread", message));
     }
-    Ok(CrawlEnd { state, advice, error, at })
+    Ok(CrawlEnd { state, advice, error, audit, at })
 }
 
 /// `None` if another process has the crawl by now.
@@ -151,11 +158,9 @@ fn start_page_failure(start: Page) -> Option<Note> {
 }
 
 fn credentials_left_behind(settings: &CrawlSettings, url: &Url, final_url: &Url) -> Option<Note> {
-    let has_login = settings.options.typed_url().is_ok_and(|url| urls::has_login(&url));
-    let has_credentials = has_login || !settings.options.header.is_empty();
     let given_for = origin_of(url);
     let reached = origin_of(final_url);
-    if !has_credentials || given_for == reached {
+    if !settings.options.has_credentials() || given_for == reached {
         return None;
     }
     let message = format!(

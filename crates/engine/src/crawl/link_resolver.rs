@@ -146,6 +146,10 @@ impl LinkResolver {
         Ok(ResolvedLink { destination, url: kind.map(|_| Box::new(url)), restraint })
     }
 
+    pub fn forget(&mut self) {
+        self.resolved = HashMap::default();
+    }
+
     fn restraint(&self, reference: &Reference) -> Option<Skip> {
         if reference.role != Role::Link {
             None
@@ -178,8 +182,6 @@ fn join(base: &Base, link: &str) -> Result<Url, InvalidUrl> {
 
 #[cfg(test)]
 mod tests {
-    use mannerly_policy::crawl::ScopeRules;
-
     use super::*;
 
     #[test]
@@ -194,17 +196,16 @@ mod tests {
         let links =
             ["", "x", "../x", "/x", "//e.org/x", "?q", "https:?q", "\u{1}?q", "https://e.org/x"];
         let bases = bases.map(|base| base.parse::<Url>().unwrap());
-        let scope = CrawlScope::new(&bases[0], &ScopeRules::default()).unwrap();
-        let mut resolver = LinkResolver::new(scope, Vec::new());
-        for (base, link) in
+        let mut resolver = LinkResolver::new(&CrawlOptions::default(), &bases[0]).unwrap();
+        for (url, link) in
             bases.iter().chain(&bases).flat_map(|base| links.map(|link| (base, link)))
         {
-            let found = resolver.resolve(base, 1, [link].into_iter()).next().flatten();
-            let parsed = base.join(link).ok().filter(|url| resolver.scope.contains(url));
+            let base = Base::of(url.clone());
+            let found = resolver.resolve(&HashedBase::of(&base), &Reference::listed(link), 1);
             assert_eq!(
-                found.map(|link| link.key),
-                parsed.as_ref().map(UrlKey::of),
-                "{base} {link}"
+                found.ok().map(|link| link.destination.key),
+                url.join(link).ok().as_ref().map(UrlKey::of),
+                "{url} {link}"
             );
         }
     }

@@ -2,13 +2,15 @@
 //!
 //! [`Crawls`] creates and reads crawls, and a [`Crawler`] runs one. Start reading at
 //! `page::crawl_page`, which shows a page's way from robots.txt to its result, and go on to
-//! `Frontier::write_batch`, which stores the results and turns links into pending rows.
+//! `Frontier::write_batch`, which stores the results and turns links into pending rows. `Crawler::run`
+//! shows the stages of a whole crawl, of which the last, the review, works out the findings.
 
 mod archive;
 mod batch;
 mod collector;
 mod comparison_cache;
 mod config;
+mod content;
 mod crawler;
 mod crawls;
 mod download;
@@ -16,24 +18,32 @@ mod ending;
 mod enqueue;
 mod fetcher;
 mod findings;
+mod former_pages;
 mod frontier;
 mod history;
 mod link_resolver;
 mod live;
 mod options;
+mod other_hosts;
+mod outside;
 mod page;
 mod page_result;
 mod parse_guard;
 mod parsed_file;
 mod pending_page;
+mod references;
 mod removal;
+mod review;
 mod robots;
 mod schedules;
 mod service;
+mod settled;
 mod silent_refusals;
 mod site_queue;
 mod site_queues;
 mod sitemaps;
+mod target_redirects;
+mod written_document;
 
 pub use config::CrawlConfig;
 pub use crawler::{CrawlSnapshot, Crawler};

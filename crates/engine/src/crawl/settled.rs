@@ -3,7 +3,7 @@
 //! A reference to one can give no finding, and so is not stored. That spares a crawl its menus.
 
 use foldhash::{HashMap, HashSet};
-use mannerly_policy::audit::{Anchor, Facts, Likeness};
+use mannerly_policy::audit::{Anchor, Facts, Likeness, PageFacts};
 use mannerly_policy::crawl::{PageStatus, UrlKey};
 
 use super::link_resolver::CACHE_ENTRIES;
@@ -22,27 +22,32 @@ pub(super) struct SettledTargets {
 
 impl SettledTargets {
     /// For a crawl that resumes.
-    pub fn new(working_pages: Vec<UrlKey>, error_page: Option<Likeness>) -> Self {
-        let targets = working_pages.into_iter().map(|key| (key, Likeness::default())).collect();
-        Self { targets, error_page, anchors: HashSet::default() }
+    pub fn new(working_pages: Vec<(UrlKey, Option<Facts>)>, error_page: Option<Likeness>) -> Self {
+        let mut settled = Self { error_page, ..Self::default() };
+        for (key, facts) in working_pages {
+            settled.add_working(key, facts, &[]);
+        }
+        settled
     }
 
     pub fn add(&mut self, key: UrlKey, result: &PageResult) {
-        let page = match result.row.facts {
-            Some(Facts::Page(page)) => page,
-            _ => Default::default(),
-        };
         // A page with a fingerprint may turn out to be a refusal.
-        let is_fine = result.row.status == PageStatus::Ok
-            && result.fingerprint.is_none()
-            && result.hops == 0
-            && !page.traits.says_not_found;
-        if !is_fine || self.targets.len() >= MOST_SETTLED {
+        if result.row.status == PageStatus::Ok && result.fingerprint.is_none() && result.hops == 0 {
+            self.add_working(key, result.row.facts, result.anchors.as_slice());
+        }
+    }
+
+    fn add_working(&mut self, key: UrlKey, facts: Option<Facts>, anchors: &[Anchor]) {
+        let page = match facts {
+            Some(Facts::Page(page)) => page,
+            _ => PageFacts::default(),
+        };
+        if page.traits.says_not_found || self.targets.len() >= MOST_SETTLED {
             return;
         }
         self.targets.insert(key, page.likeness);
         let room = CACHE_ENTRIES - self.anchors.len();
-        self.anchors.extend(result.anchors.as_slice().iter().take(room).map(|&at| (key, at)));
+        self.anchors.extend(anchors.iter().take(room).map(|&anchor| (key, anchor)));
     }
 
     pub fn has(&self, key: UrlKey, fragment: Option<&str>) -> bool {

@@ -29,6 +29,8 @@ pub(super) fn next_hop(
 ) -> NextHop {
     if let Some(history) = &target.redirects {
         result.hops = u32::try_from(history.hops()).unwrap_or(u32::MAX);
+        // They are another URL's.
+        result.row.facts = None;
     }
     let Some(history) = result.redirect.take() else { return NextHop::None };
     let url = resolver.normalise(history.url.clone());

@@ -2,6 +2,8 @@
 
 use std::collections::HashMap;
 
+use itertools::Itertools;
+
 use super::fault::DEAD_FRAGMENT;
 use super::{
     Anchors, ErrorPage, Facts, Fault, FindingCode, Reference, Role, TargetResult, Unchecked,
@@ -50,7 +52,11 @@ impl Targets {
             way.hops += 1;
             way.keeps_fragment &= way.last.facts != Some(Facts::RedirectToFragment);
             if visited.contains(&next) {
-                way.verdict = Verdict::Broken;
+                // A sign-in service sends a visitor back with cookies, which do not reach our check.
+                let is_outside = |key| self.results.get(key).map(|result| result.is_outside);
+                let stays_on_one_side = visited.iter().skip_while(|&&key| key != next).map(is_outside).all_equal();
+                let in_doubt = Verdict::Unknown(Unchecked::Inconclusive);
+                way.verdict = if stays_on_one_side { Verdict::Broken } else { in_doubt };
                 way.dead_end = Some("the redirects form a loop");
                 return Some(way);
             }

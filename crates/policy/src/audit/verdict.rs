@@ -1,8 +1,8 @@
 //! Whether one result shows a fault. In doubt it does not.
 
-use super::{Facts, PageFacts, Unchecked};
+use super::{ErrorPage, Facts, PageFacts, Unchecked};
 use crate::Note;
-use crate::crawl::{PageStatus, UrlKey};
+use crate::crawl::{PageStatus, Skip, UrlKey};
 
 /// The error code of an outside URL for which the crawl could wait no longer.
 pub const OUT_OF_TIME: &str = "out_of_time";
@@ -65,6 +65,28 @@ impl TargetResult {
         match self.facts {
             Some(Facts::Page(facts)) if self.status == PageStatus::Ok => Some(facts),
             _ => None,
+        }
+    }
+
+    /// Whether a reference to it can give a finding, apart from a dead fragment.
+    pub fn may_be_at_fault(&self, error_page: &ErrorPage) -> bool {
+        match self.status {
+            PageStatus::Ok => self.hops > 0 || self.page().is_some_and(|page| error_page.may_be(page)),
+            PageStatus::Skipped | PageStatus::Pending => false,
+            _ => true,
+        }
+    }
+
+    /// Whether it is a page that was not read, and may have links that no other has.
+    pub fn may_hide_pages(&self) -> bool {
+        match self.verdict(true) {
+            Verdict::Fine | Verdict::Broken => false,
+            Verdict::Unknown(Unchecked::Skipped) => {
+                self.error_code().parse().is_ok_and(Skip::may_hide_pages)
+            }
+            // No search engine reads it either.
+            Verdict::Unknown(Unchecked::Disallowed) => self.error_code() != "robots",
+            Verdict::Unknown(_) => true,
         }
     }
 

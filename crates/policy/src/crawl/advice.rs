@@ -31,6 +31,8 @@ pub struct CrawlAccount {
     pub skipped: Vec<Skipped>,
     /// How many of the skipped pages have no row.
     pub unlisted: u64,
+    /// Some assets and outside URLs were past `max_targets`.
+    pub has_spare_targets: bool,
 }
 
 /// The pages skipped for one reason.
@@ -73,6 +75,9 @@ pub fn advice(account: &CrawlAccount) -> Vec<Note> {
     }));
     if account.unlisted > 0 {
         notes.push(unlisted(account.unlisted, &account.bounds));
+    }
+    if account.has_spare_targets {
+        notes.push(spare_targets(&account.bounds));
     }
     notes
 }
@@ -228,6 +233,15 @@ fn unlisted(pages: u64, bounds: &Bounds) -> Note {
         bounds.max_skipped_rows
     );
     Note::new("unlisted", message)
+}
+
+fn spare_targets(bounds: &Bounds) -> Note {
+    let message = format!(
+        "Only the first {} assets and outside URLs were checked; `max_targets` under \
+         [crawl.limits] raises that.",
+        bounds.max_targets
+    );
+    Note::new("max_targets", message)
 }
 
 fn how_to_avoid(Skipped { sample, sources, .. }: &Skipped) -> Option<String> {

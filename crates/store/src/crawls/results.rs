@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use mannerly_policy::audit::{LONGEST_CHAIN, TargetResult, Targets};
+use mannerly_policy::audit::{Facts, LONGEST_CHAIN, TargetResult, Targets};
 use mannerly_policy::crawl::{PageStatus, UrlKey};
 
 use super::CrawlId;
@@ -76,9 +76,13 @@ pub fn is_online(tx: &Tx, crawl: CrawlId) -> Result<bool> {
 }
 
 /// The first pages that are `ok`, which are those that menus lead to.
-pub fn first_working_pages(tx: &Tx, crawl: CrawlId, limit: usize) -> Result<Vec<UrlKey>> {
+pub fn first_working_pages(
+    tx: &Tx,
+    crawl: CrawlId,
+    limit: usize,
+) -> Result<Vec<(UrlKey, Option<Facts>)>> {
     let sql = format!(
-        "SELECT url_key FROM crawl_pages WHERE {BY_STATUS} = ?1 AND status = 'ok'
+        "SELECT url_key, facts FROM crawl_pages WHERE {BY_STATUS} = ?1 AND status = 'ok'
          ORDER BY turn LIMIT ?2"
     );
     tx.all(&sql, params![crawl, limit])

@@ -135,6 +135,10 @@ impl Frontier {
         }
     }
 
+    pub fn forget_links(&mut self) {
+        self.depths = HashMap::default();
+    }
+
     fn is_behind_with_pages(&self) -> bool {
         self.may_have_lowered || self.has_more_to_choose
     }

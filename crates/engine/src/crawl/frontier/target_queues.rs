@@ -51,10 +51,11 @@ impl TargetQueues {
     }
 
     /// The queues to read from, each with the position to read after, and how many to take.
+    /// Also returns whether more would follow, if one write had room.
     pub fn refills(
         &mut self,
         may_start: impl Fn(&QueueName) -> bool,
-    ) -> Vec<(QueueName, i64, usize)> {
+    ) -> (Vec<(QueueName, i64, usize)>, bool) {
         self.active.retain(|_, cursor| cursor.waiting > 0 || cursor.handed_out > 0);
         // The audited site's queues come first, and wait for no outside site.
         let mut room = MOST_ACTIVE.saturating_sub(self.active.len());
@@ -78,7 +79,8 @@ impl TargetQueues {
             rows += wanted;
             rows <= ROWS_PER_STEP
         };
-        refills.take_while(fits).collect()
+        let refills = refills.take_while(fits).collect();
+        (refills, rows > ROWS_PER_STEP)
     }
 
     pub fn mark_handed_out(&mut self, queue: QueueName, position: i64) {

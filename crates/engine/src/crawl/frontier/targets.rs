@@ -78,13 +78,11 @@ impl Frontier {
     pub(super) fn hand_out_targets(&mut self, tx: &Tx) -> Result<()> {
         let pages_are_done = self.stage == Stage::Targets;
         let own_are_done = pages_are_done && !self.targets.has_own();
-        let refills = self.targets.refills(|queue| match queue.is_outside {
+        let (refills, is_cut_short) = self.targets.refills(|queue| match queue.is_outside {
             // Another host of the audited site shares its governor, and must not upset it.
             true => own_are_done || !self.cursors.contains_key(&queue.site),
             false => pages_are_done,
         });
-        // They may not have been all, and some may need no request.
-        self.may_have_more_targets = !refills.is_empty();
         let found: Vec<PendingPage> = targets::pending(tx, self.id, &refills)?;
 
         let own = found.iter().filter(|target| target.kind == TargetKind::Own);
@@ -103,6 +101,7 @@ impl Frontier {
                 self.next_work.targets.push(target);
             }
         }
+        self.may_have_more_targets = is_cut_short || !spare.is_empty();
         targets::delete(tx, self.id, spare)
     }
 }

@@ -1,0 +1,233 @@
+//! Runs one crawl through its stages: its pages, all that they refer to, and the review.
+
+mod loading;
+mod requests;
+
+use std::panic::AssertUnwindSafe;
+
+use futures_util::FutureExt;
+use futures_util::future::BoxFuture;
+use mannerly_fetch::Clock;
+use mannerly_policy::crawl::{Counts, UrlKey};
+use mannerly_policy::{Note, Time};
+use mannerly_store::crawls::{Crawl, CrawlId, Live};
+use mannerly_store::processes::ProcessId;
+use mannerly_store::{self as store, Store, Tx};
+use tokio::sync::watch;
+use tokio_util::sync::CancellationToken;
+
+use super::batch::{NextWork, ROWS_PER_STEP};
+use super::collector::ResultCollector;
+use super::ending::{self, CrawlerReport, StopReason};
+use super::enqueue::reopen_some;
+use super::former_pages::FormerPages;
+use super::frontier::{Frontier, Stage, Written};
+use super::live::RateMeter;
+use super::outside::OutsideSites;
+use super::review::{Review, Reviewer};
+use super::site_queues::SiteQueues;
+use crate::marker::CRASHED;
+use crate::{Error, Result};
+
+/// A crawl that this process has claimed.
+pub struct Crawler {
+    id: CrawlId,
+    process: ProcessId,
+    store: Store,
+    clock: Clock,
+    queues: SiteQueues,
+    outside: OutsideSites,
+    results: ResultCollector,
+    /// `None` while `write` has it: one write is in flight at a time.
+    frontier: Option<Box<Frontier>>,
+    write: Option<BatchWrite>,
+    write_due: Time,
+    /// Whether anything has happened on its own sites since the last write began.
+    has_unwritten_changes: bool,
+    /// When its own sites last had anything to do.
+    own_work_at: Time,
+    /// Those of the last crawl that nothing leads to any more, and that are asked for once more.
+    former_pages: Vec<UrlKey>,
+    /// When it would have started, had it never been interrupted.
+    started: Time,
+    meter: RateMeter,
+    snapshot: watch::Sender<CrawlSnapshot>,
+    /// Why it stops, and until when it waits for its requests in flight.
+    stopping: Option<(StopReason, Time)>,
+}
+
+type BatchWrite = BoxFuture<'static, Result<(Box<Frontier>, Written<NextWork>, Live)>>;
+
+/// How a running crawl stands.
+#[derive(Debug, Clone, Default)]
+pub struct CrawlSnapshot {
+    pub pages: Counts,
+    pub live: Live,
+}
+
+/// Why the crawl stops before its end, if it does.
+type EarlyStop = Option<StopReason>;
+
+impl Crawler {
+    pub fn watch(&self) -> watch::Receiver<CrawlSnapshot> {
+        self.snapshot.subscribe()
+    }
+
+    /// Runs the crawl to its end, or until `interrupt`. How it ended is in its state.
+    pub async fn run(mut self, interrupt: CancellationToken) -> Result<Crawl> {
+        let work = AssertUnwindSafe(Box::pin(self.work(&interrupt))).catch_unwind();
+        let (reason, review) = match work.await {
+            Ok(Ok(ending)) => ending,
+            Ok(Err(Error::Failed(why))) => (StopReason::Failed(why), None),
+            Ok(Err(error)) => return Err(error),
+            Err(_) => {
+                let why = "the crawl met a bug in Mannerly; please report it";
+                (StopReason::Failed(Note::new(CRASHED, why)), None)
+            }
+        };
+        let statuses = || self.queues.all().map(|queue| queue.run.status());
+        let report = CrawlerReport {
+            reason,
+            review,
+            left_unreached: self.results.left_unreached,
+            connections: statuses().map(|status| status.max_connections).max().unwrap_or(0),
+            opted_out: self.results.opted_out,
+            other_hosts: self.results.other_hosts,
+            sites: self.queues.all().map(|queue| queue.run.observations()).collect(),
+            asked_until: statuses().filter_map(|status| status.asked_until).max(),
+            unlisted: self
+                .frontier
+                .iter()
+                .flat_map(|frontier| frontier.unlisted.by_reason())
+                .collect(),
+        };
+        drop((self.queues, self.outside));
+        let at = self.clock.now();
+        let ending = self.store.read(move |tx| ending::conclude(tx, self.id, report, at)).await?;
+        let end = self.store.write(move |tx| ending::end(tx, self.id, self.process, ending));
+        end.await?.ok_or_else(|| ending::claim_lost(self.id))
+    }
+
+    async fn work(&mut self, interrupt: &CancellationToken) -> Result<(StopReason, Option<Review>)> {
+        let mut stop = self.prepare(interrupt).await?;
+        if stop.is_none() {
+            stop = self.crawl_pages(interrupt).await?;
+        }
+        if stop.is_none() {
+            stop = self.add_former_pages(interrupt).await?;
+        }
+        if stop.is_none() {
+            stop = self.check_targets(interrupt).await?;
+        }
+        self.outside.close();
+        let reason = match stop.unwrap_or(StopReason::Exhausted) {
+            reason @ (StopReason::Interrupted | StopReason::Cancelled) => return Ok((reason, None)),
+            reason => reason,
+        };
+        self.forget_links();
+        let reviewer = Reviewer { store: &self.store, id: self.id, process: self.process };
+        let review = reviewer.review(std::mem::take(&mut self.former_pages));
+        Ok(match interrupt.run_until_cancelled(review).await {
+            Some(review) => (reason, Some(review?)),
+            None => (StopReason::Interrupted, None),
+        })
+    }
+
+    /// Goes on with what a resumption makes pending again.
+    async fn prepare(&mut self, interrupt: &CancellationToken) -> Result<EarlyStop> {
+        let id = self.id;
+        self.load_frontier().await?;
+        if self.frontier_mut().progress.reopened_to.is_none() {
+            return Ok(None);
+        }
+        let reopen = move |frontier: &mut Frontier, tx: &Tx| {
+            reopen_some(tx, id, &mut frontier.progress)?;
+            Ok(frontier.progress.reopened_to.is_some())
+        };
+        let stop = self.take_steps(interrupt, reopen).await?;
+        self.load_frontier().await?;
+        Ok(stop)
+    }
+
+    async fn crawl_pages(&mut self, interrupt: &CancellationToken) -> Result<EarlyStop> {
+        match self.run_until_stopped(interrupt).await? {
+            StopReason::Exhausted => self.take_steps(interrupt, Frontier::skip_some_pending).await,
+            reason => Ok(Some(reason)),
+        }
+    }
+
+    async fn add_former_pages(&mut self, interrupt: &CancellationToken) -> Result<EarlyStop> {
+        let Some(former) = FormerPages::find(&self.store, self.id).await? else { return Ok(None) };
+        for keys in former.keys.chunks(ROWS_PER_STEP) {
+            let (previous, keys) = (former.previous, keys.to_vec());
+            let pages = self.store.read(move |tx| FormerPages::to_check(tx, previous, keys)).await?;
+            self.former_pages.extend(pages.iter().map(|page| UrlKey::of(&page.url)));
+            let pages = std::sync::Arc::new(pages);
+            let add =
+                move |frontier: &mut Frontier, tx: &Tx| frontier.add_targets(tx, &pages).map(|()| false);
+            self.take_steps(interrupt, add).await?;
+            if interrupt.is_cancelled() {
+                return Ok(Some(StopReason::Interrupted));
+            }
+        }
+        Ok(None)
+    }
+
+    async fn check_targets(&mut self, interrupt: &CancellationToken) -> Result<EarlyStop> {
+        let frontier = self.frontier_mut();
+        frontier.stage = Stage::Targets;
+        if frontier.targets_left() == 0 {
+            return Ok(None);
+        }
+        (self.write_due, self.own_work_at) = (self.clock.now(), self.clock.now());
+        match self.run_until_stopped(interrupt).await? {
+            StopReason::Exhausted => {
+                self.take_steps(interrupt, Frontier::abandon_some_targets).await
+            }
+            reason => Ok(Some(reason)),
+        }
+    }
+
+    /// The review takes the memory that served to tell new links from known ones.
+    fn forget_links(&mut self) {
+        self.results.forget_links();
+        self.frontier_mut().forget_links();
+    }
+
+    async fn load_frontier(&mut self) -> Result<()> {
+        let mut frontier = self.take_frontier();
+        self.frontier =
+            Some(self.store.read(move |tx| frontier.load(tx).map(|()| frontier)).await?);
+        Ok(())
+    }
+
+    /// Gives `step` one write after another, for as long as it says that more is left.
+    async fn take_steps(
+        &mut self,
+        interrupt: &CancellationToken,
+        step: impl Fn(&mut Frontier, &Tx) -> store::Result<bool> + Clone + Send + 'static,
+    ) -> Result<EarlyStop> {
+        loop {
+            let (mut frontier, step) = (self.take_frontier(), step.clone());
+            let write = self.store.write_own(move |tx| {
+                Ok((frontier.write(tx, &Live::default(), |frontier| step(frontier, tx))?, frontier))
+            });
+            let (written, frontier) = write.await?;
+            self.frontier = Some(frontier);
+            match written.ok_or_else(|| ending::claim_lost(self.id))? {
+                Written { value: false, .. } => return Ok(None),
+                Written { cancel_requested: true, .. } => return Ok(Some(StopReason::Cancelled)),
+                _ if interrupt.is_cancelled() => return Ok(Some(StopReason::Interrupted)),
+                _ => {}
+            }
+        }
+    }
+
+    fn take_frontier(&mut self) -> Box<Frontier> {
+        self.frontier.take().expect("no other write is in flight")
+    }
+
+    fn frontier_mut(&mut self) -> &mut Frontier {
+        self.frontier.as_mut().expect("no write is in flight")
+    }
+}
