@@ -26,7 +26,9 @@ impl Content {
             None => is_page.then_some(Self::Html),
             Some(declared) if declared.is_html() => Some(Self::Html),
             Some(declared) if declared.is_css() => Some(Self::Css),
-            Some(declared) => (is_page && is_short_text(head, &declared)).then_some(Self::ShortText),
+            Some(declared) => {
+                (is_page && is_short_text(head, &declared)).then_some(Self::ShortText)
+            }
         }
     }
 

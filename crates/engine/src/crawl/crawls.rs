@@ -269,7 +269,10 @@ impl Crawls {
         crawler
     }
 
-    pub(super) async fn stored_crawl(&self, id: CrawlId) -> Result<(Crawl, StoredCrawl<CrawlSettings>)> {
+    pub(super) async fn stored_crawl(
+        &self,
+        id: CrawlId,
+    ) -> Result<(Crawl, StoredCrawl<CrawlSettings>)> {
         let read = self.store.read(move |tx| {
             let Some(crawl) = crawls::get(tx, id)? else { return Ok(None) };
             Ok(Some((crawl, crawls::stored(tx, id)?)))

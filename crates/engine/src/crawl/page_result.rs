@@ -140,8 +140,8 @@ fn response_row(url: &Url, head: &Head, body: &Body, content: Option<Content>) -
             PageOutcome::new(PageStatus::Challenged, Some(why))
         }
         (_, Body::Failed(error)) if matches!(content, Some(Content::Html | Content::Css)) => {
- error_row(error)
- }
+            error_row(error)
+        }
         (PageStatus::Failed, _) => {
             PageOutcome::new(PageStatus::Failed, Some(http_error(head.status)))
         }

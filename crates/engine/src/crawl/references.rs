@@ -144,7 +144,8 @@ impl ReferenceSorter {
         if self.settled.has(target, to_check) {
             return;
         }
-        if sorting.kept.insert((target, role, to_check.map_or(0, |text| xxh3_64(text.as_bytes())))) {
+        if sorting.kept.insert((target, role, to_check.map_or(0, |text| xxh3_64(text.as_bytes()))))
+        {
             result.document.references.push(Reference {
                 target,
                 role,

@@ -294,7 +294,13 @@ mod tests {
                 let start = PageOutcome::new(PageStatus::Failed, error.clone());
                 let start = PageOutcome { http_status: start_status, ..start };
                 frontier::record(tx, CRAWL, &[(1, &start)])?;
-                let ending = CrawlEnd { state: CrawlState::Failed, advice: Vec::new(), error, at };
+                let ending = CrawlEnd {
+                    audit: None,
+                    state: CrawlState::Failed,
+                    advice: Vec::new(),
+                    error,
+                    at,
+                };
                 crawls::end(tx, CRAWL, &ending)
             });
             fail.await.unwrap();

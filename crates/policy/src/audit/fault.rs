@@ -35,7 +35,13 @@ impl Fault {
             fragment => (url.to_owned(), fragment.clone()),
         };
         let text = (!reference.text.is_empty()).then(|| reference.text.clone());
-        Self { line: reference.line, text, url: Some(url), fragment, ..Self::of_page(code, message) }
+        Self {
+            line: reference.line,
+            text,
+            url: Some(url),
+            fragment,
+            ..Self::of_page(code, message)
+        }
     }
 
     /// Those of a page's markup as a whole.

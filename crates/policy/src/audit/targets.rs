@@ -54,7 +54,8 @@ impl Targets {
             if visited.contains(&next) {
                 // A sign-in service sends a visitor back with cookies, which do not reach our check.
                 let is_outside = |key| self.results.get(key).map(|result| result.is_outside);
-                let stays_on_one_side = visited.iter().skip_while(|&&key| key != next).map(is_outside).all_equal();
+                let stays_on_one_side =
+                    visited.iter().skip_while(|&&key| key != next).map(is_outside).all_equal();
                 let in_doubt = Verdict::Unknown(Unchecked::Inconclusive);
                 way.verdict = if stays_on_one_side { Verdict::Broken } else { in_doubt };
                 way.dead_end = Some("the redirects form a loop");

@@ -108,7 +108,10 @@ impl Crawler {
         end.await?.ok_or_else(|| ending::claim_lost(self.id))
     }
 
-    async fn work(&mut self, interrupt: &CancellationToken) -> Result<(StopReason, Option<Review>)> {
+    async fn work(
+        &mut self,
+        interrupt: &CancellationToken,
+    ) -> Result<(StopReason, Option<Review>)> {
         let mut stop = self.prepare(interrupt).await?;
         if stop.is_none() {
             stop = self.crawl_pages(interrupt).await?;
@@ -121,7 +124,9 @@ impl Crawler {
         }
         self.outside.close();
         let reason = match stop.unwrap_or(StopReason::Exhausted) {
-            reason @ (StopReason::Interrupted | StopReason::Cancelled) => return Ok((reason, None)),
+            reason @ (StopReason::Interrupted | StopReason::Cancelled) => {
+                return Ok((reason, None));
+            }
             reason => reason,
         };
         self.forget_links();
@@ -160,11 +165,13 @@ impl Crawler {
         let Some(former) = FormerPages::find(&self.store, self.id).await? else { return Ok(None) };
         for keys in former.keys.chunks(ROWS_PER_STEP) {
             let (previous, keys) = (former.previous, keys.to_vec());
-            let pages = self.store.read(move |tx| FormerPages::to_check(tx, previous, keys)).await?;
+            let pages =
+                self.store.read(move |tx| FormerPages::to_check(tx, previous, keys)).await?;
             self.former_pages.extend(pages.iter().map(|page| UrlKey::of(&page.url)));
             let pages = std::sync::Arc::new(pages);
-            let add =
-                move |frontier: &mut Frontier, tx: &Tx| frontier.add_targets(tx, &pages).map(|()| false);
+            let add = move |frontier: &mut Frontier, tx: &Tx| {
+                frontier.add_targets(tx, &pages).map(|()| false)
+            };
             self.take_steps(interrupt, add).await?;
             if interrupt.is_cancelled() {
                 return Ok(Some(StopReason::Interrupted));

@@ -135,7 +135,9 @@ impl Frontier {
         if let Some(url) = &batch.new_start_url {
             crawls::set_start_url(tx, self.id, url)?;
         }
-        let has_results = !(batch.pages.is_empty() && batch.sitemaps.is_empty() && batch.checked_targets.is_empty());
+        let has_results = !(batch.pages.is_empty()
+            && batch.sitemaps.is_empty()
+            && batch.checked_targets.is_empty());
         if has_results && mem::take(&mut self.has_deaths) {
             crawls::forget_deaths(tx, self.id)?;
         }

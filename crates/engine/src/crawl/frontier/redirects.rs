@@ -115,7 +115,11 @@ impl Frontier {
         }
         self.mention(
             mentions,
-            Mention { url: Some(target), history: Some(history), ..Mention::by_key(key, depth, from) },
+            Mention {
+                url: Some(target),
+                history: Some(history),
+                ..Mention::by_key(key, depth, from)
+            },
         );
         if history.cookies.is_empty() {
             return;

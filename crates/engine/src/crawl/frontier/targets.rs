@@ -42,7 +42,13 @@ impl Frontier {
             self.progress.last_target += 1;
             let queue = QueueName { is_outside: kind == TargetKind::Outside, site };
             self.targets.add(queue.clone(), 1);
-            rows.push(DiscoveredTarget { position: self.progress.last_target, key, url, queue, depth });
+            rows.push(DiscoveredTarget {
+                position: self.progress.last_target,
+                key,
+                url,
+                queue,
+                depth,
+            });
         }
         targets::insert(tx, self.id, &rows)
     }

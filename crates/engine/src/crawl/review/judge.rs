@@ -71,7 +71,8 @@ impl Judge {
     pub fn sitemap(&self, tx: &Tx, url: &Url) -> Result<PageFaults> {
         let listed = listings::pages(tx, self.id, UrlKey::of(url))?.into_iter();
         let troubled = listed.filter(|&key| self.census.troubled.has(key));
-        let references: Vec<_> = troubled.map(|key| (0, Reference::to(key, Role::Listed))).collect();
+        let references: Vec<_> =
+            troubled.map(|key| (0, Reference::to(key, Role::Listed))).collect();
         let mut faults = Vec::new();
         for step in references.chunks(ROWS_PER_STEP) {
             self.judge_references(tx, step, |_, fault| faults.push(fault))?;

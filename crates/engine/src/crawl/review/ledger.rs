@@ -30,7 +30,9 @@ impl Ledger {
     pub fn sift(&self, pages: &mut Vec<PageFaults>) {
         pages.retain_mut(|PageFaults { url: page, faults, .. }| {
             // The order decides the findings' numbers, which must not depend on timing.
-            faults.sort_by(|a, b| (a.line.is_none(), a.line, &a.url).cmp(&(b.line.is_none(), b.line, &b.url)));
+            faults.sort_by(|a, b| {
+                (a.line.is_none(), a.line, &a.url).cmp(&(b.line.is_none(), b.line, &b.url))
+            });
             let mut seen = HashSet::new();
             faults.retain(|fault| {
                 let url = fault.url.as_deref().unwrap_or(page);

@@ -54,7 +54,8 @@ impl Reviewer<'_> {
         let mut extent = audit_extent(&stored, &sitemaps, false)?;
         let sitemaps: Vec<_> = sitemaps.into_iter().map(|(url, _)| url).collect();
         let (is_narrowed, listed_by) = (extent.scope.is_narrowed(), sitemaps.clone());
-        let census = self.store.read(move |tx| Census::take(tx, id, &stored, &listed_by, is_narrowed));
+        let census =
+            self.store.read(move |tx| Census::take(tx, id, &stored, &listed_by, is_narrowed));
         let census = census.await?;
         extent.is_whole = census.is_whole;
 
@@ -131,7 +132,8 @@ impl Reviewer<'_> {
         let mut standing = Default::default();
         if let Some(previous) = ledger.previous.filter(|_| !pages.is_empty()) {
             let identities: Vec<_> = pages.iter().flat_map(PageFaults::identities).collect();
-            let read = self.store.read(move |tx| findings::standing_since(tx, previous, identities));
+            let read =
+                self.store.read(move |tx| findings::standing_since(tx, previous, identities));
             standing = read.await?;
         }
         self.insert(ledger.enter(pages, &standing)).await

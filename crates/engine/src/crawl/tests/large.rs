@@ -155,7 +155,7 @@ async fn resuming_reopens_more_pages_than_one_write_takes() {
             &CrawlProgress { pages, last_position: LOST, ..Default::default() },
         )?;
         let state = CrawlState::GaveUp;
-        crawls::end(tx, FIRST, &CrawlEnd { state, advice: Vec::new(), error: None, at })
+        crawls::end(tx, FIRST, &CrawlEnd::plain(state, at))
     });
     give_up.await.unwrap();
 
