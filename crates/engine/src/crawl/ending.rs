@@ -73,6 +73,7 @@ pub(super) fn conclude(
         },
     };
 
+    let targets_left = report.review.as_ref().map_or(0, |review| review.targets_left);
     let (audit, blindness) = report.review.map(|review| (review.summary, review.blindness)).unzip();
     let mut advice = Vec::from_iter(blindness.flatten());
     advice.extend(crawl::advice(&CrawlAccount {
@@ -85,6 +86,7 @@ pub(super) fn conclude(
         asked_until: report.asked_until,
         skipped: with_unlisted(pages::skipped(tx, id, SAMPLE)?, report.unlisted),
         unlisted: progress.unlisted,
+        targets_left,
         has_spare_targets: progress.has_spare_targets,
     }));
     advice.extend(report.other_hosts.advice());

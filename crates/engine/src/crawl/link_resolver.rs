@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 use mannerly_formats::{Base, Reference, urls};
 use mannerly_policy::audit::{self, Check, Role};
-use mannerly_policy::crawl::{CrawlScope, Skip, TargetKind, UrlKey};
+use mannerly_policy::crawl::{CrawlScope, Skip, TargetKind, UrlKey, leads_deeper};
 use url::{Position, Url};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
@@ -18,8 +18,6 @@ pub(super) struct ResolvedLink {
     pub destination: Destination,
     /// `None` if an earlier link has already taken this URL to the frontier, at no greater depth.
     pub url: Option<Box<Url>>,
-    /// Why this link is no reason to request a page.
-    pub restraint: Option<Skip>,
 }
 
 #[derive(Debug, Clone, Copy)]
@@ -118,9 +116,9 @@ impl LinkResolver {
         &mut self,
         base: &HashedBase,
         reference: &Reference,
+        restraint: Option<Skip>,
         depth: u32,
     ) -> Result<ResolvedLink, InvalidUrl> {
-        let restraint = self.restraint(reference);
         let usage = match reference.role {
             Role::Link if restraint.is_some() => Use::RestrainedLink,
             Role::Link => Use::Link,
@@ -134,7 +132,7 @@ impl LinkResolver {
         if let Some(&destination) = self.resolved.get(&cache_key)
             && destination.depth <= depth
         {
-            return Ok(ResolvedLink { destination, url: None, restraint });
+            return Ok(ResolvedLink { destination, url: None });
         }
         let url = self.normalise(join(base.base, reference.url)?);
         let (key, kind) = (UrlKey::of(&url), self.kind_of(&url, usage));
@@ -143,16 +141,19 @@ impl LinkResolver {
             self.resolved.clear();
         }
         self.resolved.insert(cache_key, destination);
-        Ok(ResolvedLink { destination, url: kind.map(|_| Box::new(url)), restraint })
+        Ok(ResolvedLink { destination, url: kind.map(|_| Box::new(url)) })
     }
 
     pub fn forget(&mut self) {
         self.resolved = HashMap::default();
     }
 
-    fn restraint(&self, reference: &Reference) -> Option<Skip> {
+    /// Why this reference is no reason to request a page. `is_echo` is said of its own page.
+    pub fn restraint(&self, reference: &Reference, is_echo: bool) -> Option<Skip> {
         if reference.role != Role::Link {
             None
+        } else if is_echo && leads_deeper(reference.url) {
+            Some(Skip::SamePage)
         } else if self.has_credentials && audit::is_sign_out_text(reference.text) {
             Some(Skip::SignOut)
         } else {
@@ -201,7 +202,7 @@ mod tests {
             bases.iter().chain(&bases).flat_map(|base| links.map(|link| (base, link)))
         {
             let base = Base::of(url.clone());
-            let found = resolver.resolve(&HashedBase::of(&base), &Reference::listed(link), 1);
+            let found = resolver.resolve(&HashedBase::of(&base), &Reference::listed(link), None, 1);
             assert_eq!(
                 found.ok().map(|link| link.destination.key),
                 url.join(link).ok().as_ref().map(UrlKey::of),

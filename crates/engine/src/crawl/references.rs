@@ -5,7 +5,7 @@ use std::mem;
 use foldhash::HashSet;
 use mannerly_formats::{self as formats, Base};
 use mannerly_policy::audit::{Check, Facts, Flaw, FlawKind, Reference, Role};
-use mannerly_policy::crawl::{TargetKind, UrlKey};
+use mannerly_policy::crawl::{Echoes, TargetKind, UrlKey};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::batch::{Batch, FoundLinks, FoundTarget, LinkSource, PageLink};
@@ -19,6 +19,7 @@ use super::written_document::{WrittenDocument, quoted};
 pub(super) struct ReferenceSorter {
     pub resolver: LinkResolver,
     pub settled: SettledTargets,
+    echoes: Echoes,
     /// Whether any page has the browser upgrade its requests, and so those of its stylesheets.
     some_page_upgrades: bool,
 }
@@ -27,13 +28,14 @@ pub(super) struct ReferenceSorter {
 #[derive(Default)]
 pub(super) struct Sorting {
     next: usize,
+    is_echo: Option<bool>,
     /// What the audit keeps already, each with the hash of its fragment.
     kept: HashSet<(UrlKey, Role, u64)>,
 }
 
 impl ReferenceSorter {
     pub fn new(resolver: LinkResolver, settled: SettledTargets) -> Self {
-        Self { resolver, settled, some_page_upgrades: false }
+        Self { resolver, settled, echoes: Echoes::default(), some_page_upgrades: false }
     }
 
     /// Takes as many references as the batch has room for. False if some are left.
@@ -50,6 +52,8 @@ impl ReferenceSorter {
         self.some_page_upgrades |= upgrades;
         let needs_tls = source.url.scheme() == "https" && !upgrades;
 
+        let is_echo = *sorting.is_echo.get_or_insert_with(|| self.is_echo(result, written));
+
         let base = HashedBase::of(&written.base);
         let mut links = Vec::new();
         for reference in written.references.iter_from(sorting.next) {
@@ -57,8 +61,9 @@ impl ReferenceSorter {
                 break;
             }
             sorting.next += 1;
-            let ResolvedLink { destination, url, restraint } =
-                match self.resolver.resolve(&base, &reference, source.depth + 1) {
+            let restraint = self.resolver.restraint(&reference, is_echo);
+            let ResolvedLink { destination, url } =
+                match self.resolver.resolve(&base, &reference, restraint, source.depth + 1) {
                     Ok(link) => link,
                     Err(InvalidUrl(cause)) => {
                         let kind = FlawKind::InvalidUrl(cause);
@@ -116,17 +121,24 @@ impl ReferenceSorter {
             }
             sorting.next += 1;
             let listed = formats::Reference::listed(url);
-            let link = self.resolver.resolve(&base, &listed, source.target_depth()).ok();
+            let link = self.resolver.resolve(&base, &listed, None, source.target_depth()).ok();
             batch.count_link(link.as_ref().and_then(|link| link.url.as_deref()), &sitemap.url);
-            if let Some(ResolvedLink { destination, url, restraint }) = link
+            if let Some(ResolvedLink { destination, url }) = link
                 && destination.kind.is_some()
             {
-                links.push(PageLink { key: destination.key, url, restraint });
+                links.push(PageLink { key: destination.key, url, restraint: None });
             }
         }
         sitemap.listing.pages.extend(links.iter().map(|link| link.key));
         batch.links.push(FoundLinks { source, from: sitemap.url.clone(), links });
         sorting.next == sitemap.pages.len()
+    }
+
+    fn is_echo(&mut self, result: &PageResult, written: &WrittenDocument) -> bool {
+        let Some(Facts::Page(page)) = result.row.facts else { return false };
+        let links = written.references.iter().filter(|reference| reference.role == Role::Link);
+        let (url, title) = (written.base.url().as_str(), result.row.title.as_deref());
+        self.echoes.add(url, title, page.likeness, links.map(|link| link.url))
     }
 
     /// Keeps the reference for the audit, unless it can give no finding that is not kept already.

@@ -79,6 +79,12 @@ impl TargetResult {
         }
     }
 
+    /// Whether only a rate limit, or the crawl's end, kept it from being checked.
+    pub fn is_out_of_reach(&self) -> bool {
+        matches!(self.status, PageStatus::RateLimited | PageStatus::Pending)
+            || self.error_code() == OUT_OF_TIME
+    }
+
     /// Whether it is a page that was not read, and may have links that no other has.
     pub fn may_hide_pages(&self) -> bool {
         match self.verdict(true) {

@@ -31,6 +31,8 @@ pub struct CrawlAccount {
     pub skipped: Vec<Skipped>,
     /// How many of the skipped pages have no row.
     pub unlisted: u64,
+    /// The assets and outside URLs that were refused to the end, or for which no time was left.
+    pub targets_left: u64,
     /// Some assets and outside URLs were past `max_targets`.
     pub has_spare_targets: bool,
 }
@@ -64,7 +66,7 @@ pub fn advice(account: &CrawlAccount) -> Vec<Note> {
     if limited {
         notes.push(Note::new("narrow_scope", NARROW_SCOPE));
     }
-    if pages.out_of_reach() + pages.pending > 0 {
+    if pages.out_of_reach() + pages.pending + account.targets_left > 0 {
         notes.push(resume(account));
     }
     notes.extend(account.skipped.iter().map(|skipped| match skipped.reason {
@@ -168,7 +170,10 @@ fn challenges(pages: u64) -> Note {
 }
 
 fn resume(account: &CrawlAccount) -> Note {
-    let left = count(account.pages.out_of_reach() + account.pages.pending, "page");
+    let left = match account.pages.out_of_reach() + account.pages.pending {
+        0 => count(account.targets_left, "URL"),
+        pages => count(pages, "page"),
+    };
     let when = account.asked_until.map(|time| format!(" after {time}, as the server asked"));
     let message = format!(
         "To fetch the {left} left, run `mannerly crawls resume {}`{}.",
@@ -179,7 +184,7 @@ fn resume(account: &CrawlAccount) -> Note {
 }
 
 fn skip(skipped: &Skipped, bounds: &Bounds) -> Note {
-    let Skipped { reason, sample, .. } = skipped;
+    let Skipped { reason, sample, sources, .. } = skipped;
     let why = match reason {
         Skip::RepeatedSegment => format!(
             "in a trap: a path that grows, and repeats a segment more than {} times",
@@ -188,6 +193,14 @@ fn skip(skipped: &Skipped, bounds: &Bounds) -> Note {
         Skip::QueryVariants => {
             format!("in a trap: more than {} query variants of one path", bounds.max_query_variants)
         }
+        Skip::Facets => format!(
+            "in a trap: paths that combine more than {}; `max_facets` under [crawl.limits] raises \
+             that",
+            count(bounds.max_facets as u64, "filter")
+        ),
+        Skip::SamePage => "in a trap: a page answers for every path beneath it, so its relative \
+                           links lead to it again; a link to another site may lack its https://"
+            .to_owned(),
         Skip::MaxDepth => format!(
             "more than {} deep; --max-depth raises that",
             count(bounds.max_depth.into(), "link")
@@ -201,10 +214,11 @@ fn skip(skipped: &Skipped, bounds: &Bounds) -> Note {
         }
         Skip::SignOut => "that would have signed the crawl out".to_owned(),
     };
+    let stay_out = |pattern| format!("To stay out, pass --exclude '{pattern}'.");
     let remedy = match reason {
-        Skip::RepeatedSegment => {
-            pattern::repetition(sample).map(|p| format!("To stay out, pass --exclude '{p}'."))
-        }
+        Skip::RepeatedSegment => pattern::repetition(sample).map(stay_out),
+        Skip::Facets => pattern::length(sample).map(stay_out),
+        Skip::SamePage => pattern::added_folders(sample, sources).map(stay_out),
         Skip::Nofollow | Skip::SignOut => None,
         Skip::MaxDepth if bounds.max_depth < SUSPICIOUS_DEPTH => None,
         Skip::MaxPages if !pattern::is_uniform(sample) => None,

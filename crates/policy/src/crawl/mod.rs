@@ -2,6 +2,8 @@
 
 mod advice;
 mod diff;
+mod echoes;
+mod facets;
 mod key;
 pub mod outage;
 mod pattern;
@@ -17,6 +19,8 @@ pub use diff::{
     ChangeKind, Claim, CrawlExtent, Difference, DifferenceField, HopComparison, LinkSearch,
     PageSnapshot, ReadState, SitemapNode,
 };
+pub use echoes::{Echoes, leads_deeper};
+pub use facets::FacetPath;
 pub use key::UrlKey;
 pub use scope::{CrawlScope, ScopeError, ScopeRules, TargetKind};
 pub(crate) use scope::{compile_pattern, matches_url};

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use itertools::Itertools;
 use url::Url;
 
 use super::parameters;
@@ -9,6 +10,7 @@ use super::traps::{commonest, most_repeated_segment};
 
 /// A growing path differs only after its first segments.
 const SEGMENTS: usize = 3;
+const MOST_NAMES: usize = 10;
 
 /// For `--exclude`: the commonest shape of the URLs.
 pub(super) fn shape(urls: &[Url]) -> Option<String> {
@@ -45,6 +47,26 @@ pub(super) fn repetition(urls: &[Url]) -> Option<String> {
     let segments = urls.iter().filter_map(most_repeated_segment).map(|(segment, _)| segment);
     let segment = literal(commonest(segments)?.0);
     Some(format!("/{segment}/(.*/)?{segment}(/|$)"))
+}
+
+/// For `--exclude`: the paths that begin as most of the URLs do, and have as many segments.
+pub(super) fn length(urls: &[Url]) -> Option<String> {
+    let of_url = |url: &Url| {
+        let mut segments = url.path().split_terminator('/').skip(1);
+        Some((literal(segments.next()?), segments.count()))
+    };
+    let ((first, more), _) = commonest(urls.iter().filter_map(of_url))?;
+    Some(format!("^/{first}(/[^/]+){{{more}}}"))
+}
+
+/// For `--exclude`: the folders that the URLs add to those of the pages that link to them.
+pub(super) fn added_folders(urls: &[Url], sources: &[Url]) -> Option<String> {
+    let added = urls.iter().zip(sources).filter_map(|(url, source)| {
+        let folder = &source.path()[..=source.path().rfind('/')?];
+        url.path().strip_prefix(folder)?.split('/').next().map(literal)
+    });
+    let names: BTreeSet<_> = added.collect();
+    (!names.is_empty()).then(|| format!("/({})/", names.iter().take(MOST_NAMES).join("|")))
 }
 
 /// For `--ignore-param`: the parameter with the most values.

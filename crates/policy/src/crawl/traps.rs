@@ -17,6 +17,8 @@ pub struct Bounds {
     pub max_depth: u32,
     /// How often one segment may stand in a path.
     pub max_segment_repeats: usize,
+    /// How many filters may stand in a path, of those that a site combines in any order.
+    pub max_facets: usize,
     /// URLs that differ only in their parameters.
     pub max_query_variants: u64,
     /// The URLs that are checked and are no pages: assets and outside links.
@@ -33,6 +35,7 @@ impl Default for Bounds {
             max_pages: 1_000_000,
             max_depth: 100,
             max_segment_repeats: 3,
+            max_facets: 3,
             max_query_variants: 10_000,
             max_targets: 5_000_000,
             max_skipped_rows: 100_000,
@@ -77,6 +80,8 @@ impl<'a> Rank<'a> {
 pub enum Skip {
     RepeatedSegment,
     QueryVariants,
+    Facets,
+    SamePage,
     MaxDepth,
     MaxPages,
     Nofollow,
@@ -91,18 +96,20 @@ impl Skip {
 
     /// Whether the reason lies in the links that name the page, so that another link lifts it.
     pub fn depends_on_link(self) -> bool {
-        matches!(self, Self::Nofollow | Self::SignOut)
+        matches!(self, Self::Nofollow | Self::SignOut | Self::SamePage)
     }
 
     /// Whether the page is likely to have links that no other page has.
     pub fn may_hide_pages(self) -> bool {
-        matches!(self, Self::MaxDepth | Self::MaxPages | Self::QueryVariants)
+        matches!(self, Self::MaxDepth | Self::MaxPages | Self::QueryVariants | Self::Facets)
     }
 
     pub fn note(self) -> Note {
         let message = match self {
             Self::RepeatedSegment => "a trap: the path repeats a segment",
             Self::QueryVariants => "a trap: too many query variants of one path",
+            Self::Facets => "a trap: the path combines too many filters",
+            Self::SamePage => "a trap: every path here gives the same page, with new links",
             Self::MaxDepth => "deeper than --max-depth",
             Self::MaxPages => "past --max-pages",
             Self::Nofollow => "only rel=nofollow links name it; --follow-nofollow follows those",

@@ -121,12 +121,15 @@ impl Frontier {
         let paths: Vec<_> = pages.iter().map(|(url, _)| UrlKey::of_path(url)).collect();
         let distinct_paths: BTreeSet<_> = paths.iter().flatten().copied().collect();
         let variant_counts = variants::counts(tx, self.id, distinct_paths)?;
+        let spare_facets =
+            self.past_max_facets(tx, pages.iter().map(|(url, mention)| (mention.key, *url)))?;
         let mut rows = Vec::new();
         for ((url, mention), path) in pages.into_iter().zip(paths) {
             let Mention { key, depth, from, history, restraint, .. } = mention;
             let Some(site) = self.door.governors().site_of(url) else { continue };
             let is_spare = |path| self.is_spare_variant(url, depth, path, &variant_counts);
             let skip = (restraint.or_else(|| self.bounds.skip(url, depth)))
+                .or_else(|| spare_facets.contains(&key).then_some(Skip::Facets))
                 .or_else(|| path.is_some_and(is_spare).then_some(Skip::QueryVariants))
                 .or_else(|| self.is_past_reach(url, depth).then_some(Skip::MaxPages));
             if skip.is_some_and(|reason| !self.gets_row(key, reason)) {

@@ -5,6 +5,7 @@
 
 mod deferred_variants;
 mod depths;
+mod facets;
 mod hand_out;
 mod links;
 mod memory;

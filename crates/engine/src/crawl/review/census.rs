@@ -18,6 +18,8 @@ pub(super) struct Census {
     pub is_whole: bool,
     pub blindness: Option<Note>,
     pub coverage: Coverage,
+    /// The assets and outside URLs that a resumption may well get.
+    pub targets_left: u64,
     /// The HTML pages that were read.
     pub tested_pages: u64,
     pub error_page: ErrorPage,
@@ -80,7 +82,11 @@ impl Census {
                 titles.add(&result.url, &title, page);
             }
         })?;
-        results::each_target(tx, id, |result| count(&result))?;
+        let mut targets_left = 0;
+        results::each_target(tx, id, |result| {
+            count(&result);
+            targets_left += u64::from(result.is_out_of_reach());
+        })?;
 
         let start_page = start.and_then(TargetResult::page).unwrap_or_default();
         let blindness =
@@ -102,6 +108,7 @@ impl Census {
             is_whole,
             blindness,
             coverage,
+            targets_left,
             tested_pages: visibility.pages,
             error_page,
             shared_titles: titles.shared(),

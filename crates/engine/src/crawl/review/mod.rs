@@ -32,6 +32,7 @@ pub(super) struct Review {
     pub summary: AuditSummary,
     /// Why the crawl saw only what stands in front of the site, if it did.
     pub blindness: Option<Note>,
+    pub targets_left: u64,
 }
 
 pub(super) struct Reviewer<'a> {
@@ -85,7 +86,11 @@ impl Reviewer<'_> {
             self.write(move |tx| findings::rank_groups(tx, id, &groups, step * ROWS_PER_STEP))
                 .await?;
         }
-        Ok(Review { summary, blindness: census.blindness.clone() })
+        Ok(Review {
+            summary,
+            blindness: census.blindness.clone(),
+            targets_left: census.targets_left,
+        })
     }
 
     async fn review_documents(

@@ -42,8 +42,8 @@ async fn each_url_in_scope_gets_one_row_and_one_request() {
     assert_eq!((crawl.state, crawl.advice.len()), (CrawlState::Finished, 0));
     assert_eq!(
         (audit.requested().len(), crawl.requests),
-        (11, 11),
-        "with robots.txt, a sitemap and the second try of the 403"
+        (14, 14),
+        "with two robots.txt, a sitemap, an image, an outside URL and the second try of the 403"
     );
     let pages = audit.pages(&crawl).await;
     assert_eq!((pages["/d"].depth, pages["/a"].title.as_deref()), (3, Some("A")));

@@ -3,13 +3,16 @@
 mod comparing;
 mod crashes;
 mod errors;
+mod findings;
 mod inventory;
 mod large;
 mod limits;
 mod luck;
+mod outside;
 mod rate_limits;
 mod redirects;
 mod removal;
+mod restraints;
 mod resuming;
 mod robots;
 mod silent_limits;
@@ -29,7 +32,9 @@ use tokio_util::sync::CancellationToken;
 use url::Position;
 
 use super::PageStatus::{self, *};
-use super::{ChangeKind, Counts, Crawl, CrawlId, CrawlState, Crawler, Page};
+use super::{
+    ChangeKind, Counts, Crawl, CrawlId, CrawlState, Crawler, FindingFilter, Page, Unchecked,
+};
 use crate::testing::{TestEngine, engine_with};
 
 const FIRST: CrawlId = CrawlId(1);
@@ -123,6 +128,20 @@ impl Audit {
     async fn diff(&self, older: &Crawl, newer: &Crawl) -> BTreeMap<String, ChangeKind> {
         let changes = self.engine.crawls.diff(older.id, newer.id, 0, usize::MAX).await.unwrap();
         changes.items.into_iter().map(|page| (short(&page.url), page.change)).collect()
+    }
+
+    /// Each as its code, its page and its URL, without those about a page's title and language.
+    async fn findings(&self, crawl: &Crawl) -> Vec<String> {
+        let all = FindingFilter::default();
+        let found = self.engine.crawls.findings(crawl.id, &all, 0, usize::MAX).await.unwrap().items;
+        assert_eq!(found.len() as u64, crawl.findings.total());
+        let lines = found
+            .iter()
+            .map(|found| format!("{} {} {}", found.code, short(&found.page), short(&found.url)));
+        let is_of_markup = |line: &String| line.starts_with("missing_");
+        let mut lines: Vec<_> = lines.filter(|line| !is_of_markup(line)).collect();
+        lines.sort();
+        lines
     }
 
     fn requested(&self) -> Vec<String> {

@@ -19,7 +19,7 @@ async fn a_target_is_a_row_of_its_own_and_is_requested_once() {
     assert_eq!(pages["/away"].redirects_to.as_deref(), Some("https://example.net/"));
     assert_eq!(
         (pages["/new"].depth, audit.hits("/new"), audit.hits("https://example.net/")),
-        (1, 1, 0)
+        (1, 1, 1)
     );
 }
 

@@ -49,3 +49,64 @@ async fn session_ids_end_after_a_question_mark_or_a_semicolon() {
         assert_eq!(variants.count(), 40);
     }
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_page_that_answers_for_every_path_beneath_it_ends() {
+    for (has_token, most_requests) in [(false, 7), (true, 43)] {
+        let mut token = 0;
+        let audit = Audit::of(move |url| {
+            token += u32::from(has_token);
+            let show = format!(
+                "<title>Show</title><input value={token}>
+                 <a href=www.hall.example/><a href=www.band.example/><a href=bar.example/menu>"
+            );
+            (url == "/")
+                .then(|| links(["/show/7/"]))
+                .or(url.starts_with("/show/7/").then(|| html(show)))
+        })
+        .await;
+        audit.crawl().await;
+        assert_eq!(audit.requested().len(), most_requests);
+        let pattern = r"/(bar\.example|www\.band\.example|www\.hall\.example)/";
+        assert_avoided(&audit, "exclude", pattern, 2).await;
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_tree_with_the_same_folders_at_each_level_is_no_trap() {
+    let audit = Audit::of(|url| {
+        let more = if url.len() < "/a/a/a/".len() { "<a href=a/><a href=b/>" } else { "" };
+        url.ends_with('/').then(|| html(format!("<title>Site</title>{} {more}", url.len())))
+    })
+    .await;
+    let crawl = audit.crawl().await;
+    assert_eq!((crawl.pages.ok, crawl.pages.skipped), (15, 0));
+}
+
+#[tokio::test(start_paused = true)]
+async fn filters_in_the_path_end_in_whatever_order() {
+    let values = ["red", "blue", "xl", "wool", "silk", "sale"];
+    for (name, pattern) in [("", "^/shop(/[^/]+){4}"), ("only/", "^/shop(/[^/]+){8}")] {
+        let audit = Audit::of(move |url| {
+            let unused = values.iter().filter(|value| !url.contains(*value));
+            let more = unused.map(|value| format!("{url}{name}{value}/"));
+            (url == "/")
+                .then(|| links(["/shop/"]))
+                .or(url.starts_with("/shop/").then(|| links(more)))
+        })
+        .await;
+        assert_avoided(&audit, "exclude", pattern, 2 + 6 + 6 * 5 + 6 * 5 * 4).await;
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_deep_page_whose_folders_also_stand_at_the_top_is_no_trap() {
+    let paths =
+        ["/products", "/software", "/support", "/files", "/products/software/support/files"];
+    let audit = Audit::of(move |url| match url {
+        "/" => Some(links(&paths[..4])),
+        url => paths.contains(&url).then(|| links(paths)),
+    })
+    .await;
+    assert_eq!(audit.crawl().await.pages.ok, 6);
+}

@@ -1,0 +1,120 @@
+//! Findings that depend on when things happen.
+
+use super::*;
+
+fn css(body: &str) -> Reply {
+    Reply::ok("text/css", body.to_owned())
+}
+
+fn site_with_faults(url: &str) -> Option<Reply> {
+    match url {
+        "/" => Some(html("<link rel=stylesheet href=/site.css><a href=/p0><h1 id=here>")),
+        "/site.css" => Some(css("@import 'more.css';")),
+        "/more.css" => Some(css("a { background: url(gone.png) }")),
+        url => number(url).map(|page| {
+            let next = (page + 1).min(29);
+            html(format!(
+                "<a href=/p{next}><a href=/#here><a href=/#nowhere><img src=/i{page}.png>
+                 <a href=https://other.example/gone>"
+            ))
+            .after(SECOND)
+        }),
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_crawl_that_was_killed_finds_what_an_unbroken_one_does() {
+    let unbroken = Audit::of(site_with_faults).await;
+    let expected = unbroken.findings(&unbroken.crawl().await).await;
+    assert_eq!(expected.len(), 3 * 30 + 1);
+    assert!(expected.contains(&"broken_asset /more.css /gone.png".to_owned()));
+
+    for pages in [1, 12, 31] {
+        let mut audit = Audit::of(site_with_faults).await;
+        let crawler = audit.start(json!({})).await;
+        audit.kill(crawler, |counts| counts.ok >= pages).await;
+        let killed = audit.engine.crawls.get(FIRST).await.unwrap();
+        assert_eq!(audit.findings(&killed).await, [""; 0]);
+        let crawl = audit.resume(&killed).await;
+        assert_eq!(audit.findings(&crawl).await, expected, "killed after {pages}");
+    }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_second_review_replaces_the_first() {
+    let audit = Audit::of(site_with_faults).await;
+    let first = audit.crawl().await;
+    let expected = audit.findings(&first).await;
+    assert_eq!(audit.findings(&audit.resume(&first).await).await, expected);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_url_that_is_a_page_and_an_asset_is_requested_once() {
+    let audit = Audit::of(|url| match url {
+        "/" => Some(html("<img src=/photo.png><link rel=canonical href=/b><a href=/a>")),
+        "/a" => Some(links(["/photo.png", "/b"])),
+        "/b" => Some(html("")),
+        _ => None,
+    })
+    .await;
+    let crawl = audit.crawl().await;
+    let expected = ["broken_asset / /photo.png", "broken_link /a /photo.png"];
+    assert_eq!(audit.findings(&crawl).await, expected);
+    assert_eq!((audit.hits("/photo.png"), audit.hits("/b"), crawl.coverage.checked), (1, 1, 4));
+}
+
+#[tokio::test(start_paused = true)]
+async fn assets_that_a_limiter_refuses_are_unverified_until_a_resumption_gets_them() {
+    let is_limited = Arc::new(Mutex::new(true));
+    let limit = is_limited.clone();
+    let audit = Audit::of(move |url| match url {
+        "/" => Some(html("<img src=/a.png><img src=/b.png>")),
+        url if url.ends_with(".png") && *limit.lock() => Some(Reply::status(429)),
+        url => (url == "/a.png").then(|| text("")),
+    })
+    .await;
+    let crawl = audit.crawl().await;
+    assert_eq!(audit.findings(&crawl).await, ["unverified / /a.png", "unverified / /b.png"]);
+    assert_eq!(
+        (crawl.state, crawl.pages.total(), crawl.incomplete),
+        (CrawlState::Finished, 1, false)
+    );
+    assert!(advice(&crawl).contains("crawls resume 1"), "{}", advice(&crawl));
+
+    *is_limited.lock() = false;
+    assert_eq!(audit.findings(&audit.resume(&crawl).await).await, ["broken_asset / /b.png"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_site_that_goes_down_among_its_assets_blames_none() {
+    let mut is_down = false;
+    let audit = Audit::of(move |url| {
+        is_down |= url == "/5.png";
+        match url {
+            _ if is_down => Some(hang_up()),
+            "/" => Some(html((0..60).map(|n| format!("<img src=/{n}.png>")).collect::<String>())),
+            url => url.ends_with(".png").then(|| text("")),
+        }
+    })
+    .await;
+    let crawl = audit.crawl().await;
+    assert_eq!((crawl.state, crawl.findings.error), (CrawlState::Failed, 0));
+    assert_eq!(crawl.coverage.unchecked[&Unchecked::Pending], 55);
+}
+
+#[tokio::test(start_paused = true)]
+async fn targets_past_their_limit_get_advice() {
+    let site =
+        |url: &str, _: &Request| (url == "/").then(|| html("<img src=a><img src=b><img src=c>"));
+    let audit = Audit::with("[crawl.limits]\nmax_targets = 2", site).await;
+    let crawl = audit.crawl().await;
+    assert_eq!(audit.findings(&crawl).await, ["broken_asset / /a", "broken_asset / /b"]);
+    assert!(advice(&crawl).contains("`max_targets`"));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_document_that_fills_several_batches_loses_no_reference() {
+    let images = (0..9000).map(|image| format!("<img alt src=/{image}.png>")).collect::<String>();
+    let audit = Audit::of(move |url| (url == "/").then(|| html(images.clone()))).await;
+    assert_eq!(audit.crawl().await.findings.error, 9000);
+}
