@@ -1,13 +1,17 @@
 //! What PostgreSQL reads for a crawl that its statistics know nothing of.
 
 use mannerly_policy::Site;
+use mannerly_policy::audit::{Fault, FindingCode};
 use mannerly_policy::crawl::{PageStatus, UrlKey};
 use mannerly_testkit::Postgres;
 use url::Url;
 
+use super::documents::{self, SourceKind};
+use super::findings::{self, NewFinding};
 use super::frontier::{self, DiscoveredPage, PageOutcome, RequeuedPage};
 use super::sitemaps::{self, KnownSitemap, SitemapSource, SitemapState};
-use super::{CrawlId, link_graph, lowered, pages, pending, variants};
+use super::targets::{self, CheckedTarget, DiscoveredTarget, QueueName};
+use super::{CrawlId, link_graph, lowered, pages, pending, results, variants};
 use crate::{Result, Store, Tx};
 
 const PAGES_PER_WRITE: i64 = 50;
@@ -79,9 +83,67 @@ fn crawl_some(tx: &Tx, crawl: CrawlId, after: i64) -> Result<()> {
     sitemaps::record(tx, crawl, &urls[0], SitemapState::Done, None)
 }
 
+/// Takes new targets through each query of their check, and gives each a finding.
+fn audit_some(tx: &Tx, crawl: CrawlId, after: i64) -> Result<()> {
+    let queue = QueueName { is_outside: true, site: Site::from_stored("example.net") };
+    let positions: Vec<i64> = (after + 1..=after + PAGES_PER_WRITE).collect();
+    let url = |position| format!("https://example.net/{position}").parse().unwrap();
+    let urls: Vec<Url> = positions.iter().map(url).collect();
+    let keys: Vec<_> = urls.iter().map(UrlKey::of).collect();
+
+    assert!(targets::known(tx, crawl, keys.clone())?.is_empty());
+    let found = positions.iter().zip(&urls).map(|(&position, url)| DiscoveredTarget {
+        position,
+        key: UrlKey::of(url),
+        url,
+        queue: queue.clone(),
+        depth: 1,
+    });
+    targets::insert(tx, crawl, &Vec::from_iter(found))?;
+    assert_eq!(targets::pending::<()>(tx, crawl, &[(queue, after, 1000)])?.len(), keys.len());
+    let outcome = &PageOutcome::new(PageStatus::NotFound, None);
+    let checked = positions.iter().map(|&position| CheckedTarget {
+        position,
+        outcome,
+        ended_outside: true,
+        hops: 0,
+        anchors: None,
+        document: None,
+    });
+    targets::record(tx, crawl, &Vec::from_iter(checked))?;
+    targets::delete(tx, crawl, [after + 2])?;
+    documents::sources(tx, crawl, SourceKind::Stylesheet, after)?;
+    documents::each_anchors(tx, crawl, keys.iter().copied(), |_, _| {})?;
+    let results = results::following_redirects(tx, crawl, keys.clone(), true)?.results;
+    assert_eq!(results.len(), keys.len() - 1);
+
+    let fault = Fault::of_page(FindingCode::RemovedPage, "gone");
+    let new = positions.iter().zip(&keys).map(|(&number, &page_key)| NewFinding {
+        number,
+        page_key,
+        page: None,
+        fault: fault.clone(),
+        since: crawl,
+    });
+    findings::insert(tx, crawl, &Vec::from_iter(new))?;
+    let standing = findings::standing_since(tx, crawl, keys.iter().map(|&key| (key, fault.key())))?;
+    assert_eq!(standing.len(), keys.len());
+    Ok(())
+}
+
 #[tokio::test]
 #[ignore = "needs PostgreSQL; run scripts/test"]
 async fn a_crawl_reads_in_proportion_to_its_pages_whatever_the_statistics() {
+    assert_reads_in_proportion(crawl_some).await;
+}
+
+#[tokio::test]
+#[ignore = "needs PostgreSQL; run scripts/test"]
+async fn an_audit_reads_in_proportion_to_its_targets_whatever_the_statistics() {
+    assert_reads_in_proportion(audit_some).await;
+}
+
+async fn assert_reads_in_proportion(work: fn(&Tx, CrawlId, i64) -> Result<()>) {
     let postgres = Postgres::start();
     let database = postgres.database();
     let store = Store::open(database.address().parse().unwrap()).await.unwrap();
@@ -90,7 +152,7 @@ async fn a_crawl_reads_in_proportion_to_its_pages_whatever_the_statistics() {
         for write in 0..WRITES {
             let write = store.write_own(move |tx| {
                 let before = rows_read(tx)?;
-                crawl_some(tx, crawl, write * PAGES_PER_WRITE)?;
+                work(tx, crawl, write * PAGES_PER_WRITE)?;
                 Ok(rows_read(tx)? - before)
             });
             read += write.await.unwrap();

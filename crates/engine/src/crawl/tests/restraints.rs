@@ -30,7 +30,7 @@ async fn no_way_to_signing_out_is_taken_with_credentials() {
              <img src=/pixel?action=logout>",
         )),
         "/bye" => Some(redirect("/users/sign_out")),
-        url => ways.contains(&url).then(|| html("")),
+        url => ways.contains(&url).then(|| links(["/"])),
     })
     .await;
     let crawl = audit.crawl_with(json!({"header": "Cookie: session=1"})).await;

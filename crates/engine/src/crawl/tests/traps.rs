@@ -86,10 +86,11 @@ async fn a_tree_with_the_same_folders_at_each_level_is_no_trap() {
 #[tokio::test(start_paused = true)]
 async fn filters_in_the_path_end_in_whatever_order() {
     let values = ["red", "blue", "xl", "wool", "silk", "sale"];
-    for (name, pattern) in [("", "^/shop(/[^/]+){4}"), ("only/", "^/shop(/[^/]+){8}")] {
+    let named = ["hue/red", "tint/blue", "size/xl", "yarn/wool", "cloth/silk", "offer/sale"];
+    for (values, pattern) in [(values, "^/shop(/[^/]+){4}"), (named, "^/shop(/[^/]+){8}")] {
         let audit = Audit::of(move |url| {
             let unused = values.iter().filter(|value| !url.contains(*value));
-            let more = unused.map(|value| format!("{url}{name}{value}/"));
+            let more = unused.map(|value| format!("{url}{value}/"));
             (url == "/")
                 .then(|| links(["/shop/"]))
                 .or(url.starts_with("/shop/").then(|| links(more)))
