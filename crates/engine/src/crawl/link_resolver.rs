@@ -4,7 +4,7 @@ use foldhash::HashMap;
 use mannerly_formats::{Base, Reference, urls};
 use mannerly_policy::audit::{self, Check, Role};
 use mannerly_policy::crawl::{CrawlScope, Skip, TargetKind, UrlKey, leads_deeper};
-use url::{Position, Url};
+use url::{ParseError, Position, Url};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::options::CrawlOptions;
@@ -124,7 +124,7 @@ impl LinkResolver {
             Role::Link => Use::Link,
             Role::Frame => Use::Frame,
             Role::Asset | Role::Preview => Use::Asset,
-            Role::Canonical | Role::Hreflang => Use::Metadata,
+            Role::Neighbour | Role::Canonical | Role::Hreflang => Use::Metadata,
             Role::Listed => Use::Listed,
         };
         let cache_key = base.cache_key(reference.url, usage);
@@ -174,9 +174,16 @@ impl LinkResolver {
 }
 
 fn join(base: &Base, link: &str) -> Result<Url, InvalidUrl> {
-    let url = base.join(link).map_err(|error| InvalidUrl(error.to_string()))?;
+    let url = base.join(link).map_err(|error| match error {
+        ParseError::IdnaError | ParseError::InvalidDomainCharacter => {
+            InvalidUrl("its host has a character that no host name may have".into())
+        }
+        error => InvalidUrl(error.to_string()),
+    })?;
     match audit::mistyped_scheme(url.scheme()) {
-        Some(meant) => Err(InvalidUrl(format!("{}: is a slip for {meant}:", url.scheme()))),
+        Some(meant) => {
+            Err(InvalidUrl(format!("{:?} is probably meant to be {meant:?}", url.scheme())))
+        }
         None => Ok(url),
     }
 }

@@ -2,7 +2,7 @@
 
 use mannerly_formats::css::ParsedStylesheet;
 use mannerly_formats::html::{CutShort, ParsedPage, UnnamedImage};
-use mannerly_formats::{Base, References};
+use mannerly_formats::{Base, References, urls};
 use mannerly_policy::audit::{Flaw, FlawKind};
 
 /// The most of a faulty URL that a finding quotes.
@@ -44,8 +44,8 @@ impl WrittenDocument {
 /// A URL as a finding names it: whole, or else as it was written, and never with a password.
 pub(super) fn quoted(base: &Base, written: &str) -> String {
     let mut url = match base.join(written) {
-        Ok(url) => mannerly_formats::urls::without_credentials(url).into(),
-        Err(_) => written.to_owned(),
+        Ok(url) => urls::without_credentials(url).into(),
+        Err(_) => String::from_utf8_lossy(&urls::without_logins(written.as_bytes())).into_owned(),
     };
     url.truncate(url.floor_char_boundary(QUOTED_BYTES));
     url

@@ -68,7 +68,9 @@ fn role_of_link(tag: &Tag) -> Option<Role> {
         Some(Role::Asset)
     } else if has_rel(&["canonical"]) {
         Some(Role::Canonical)
-    } else if has_rel(&["prefetch", "prev", "next"]) || (has_rel(&["alternate"]) && is_feed(tag)) {
+    } else if has_rel(&["prev", "next"]) {
+        Some(Role::Neighbour)
+    } else if has_rel(&["prefetch"]) || (has_rel(&["alternate"]) && is_feed(tag)) {
         Some(Role::Preview)
     } else if has_rel(&["alternate"]) && tag.has(Attribute::Hreflang) {
         Some(Role::Hreflang)

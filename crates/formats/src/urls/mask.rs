@@ -1,3 +1,6 @@
+use std::ops::Range;
+
+use memchr::memmem;
 use url::{Position, Url};
 
 /// The URL without its user name and password.
@@ -70,6 +73,32 @@ pub fn masked(url: &Url) -> String {
 /// After a bare base64 token, `=` is padding.
 fn is_value(text: &str) -> bool {
     text.bytes().any(|byte| byte != b'=')
+}
+
+/// Text with URLs in it, such as a Location or Link header, without their `user:password@`.
+pub fn without_logins(text: &[u8]) -> Vec<u8> {
+    let mut text = text.to_vec();
+    for login in logins(&text).into_iter().rev() {
+        text.drain(login);
+    }
+    text
+}
+
+/// Where each `user:password@` is.
+pub(crate) fn logins(text: &[u8]) -> Vec<Range<usize>> {
+    let mut logins = Vec::new();
+    for slashes in memmem::find_iter(text, b"//") {
+        // Within a path, two slashes start no authority.
+        if slashes > 0 && !b":<=\"' ".contains(&text[slashes - 1]) {
+            continue;
+        }
+        let start = slashes + 2;
+        let authority = text[start..].split(|byte| b"/\\?#<>\" ".contains(byte)).next();
+        if let Some(at) = memchr::memrchr(b'@', authority.unwrap_or_default()) {
+            logins.push(start..start + at + 1);
+        }
+    }
+    logins
 }
 
 #[cfg(test)]

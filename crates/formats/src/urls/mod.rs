@@ -4,9 +4,10 @@ mod mask;
 mod normal;
 mod typed;
 
+pub(crate) use mask::logins;
 pub use mask::{
     HIDDEN, are_same_but_for_login, has_login, have_same_login, masked, may_forward_credentials,
-    with_login_hidden, with_login_of, without_credentials,
+    with_login_hidden, with_login_of, without_credentials, without_logins,
 };
 pub(crate) use normal::normal_escapes;
 pub use normal::normalise;

@@ -26,7 +26,7 @@ use crate::urls;
 pub fn info(at: Time, fields: &[(&str, &str)]) -> io::Result<Vec<u8>> {
     let block: String = fields.iter().map(|(name, value)| format!("{name}: {value}\r\n")).collect();
     let block = format!("format: WARC File Format 1.1\r\n{block}");
-    let block = redaction::without_logins(block.as_bytes());
+    let block = crate::urls::without_logins(block.as_bytes());
     let own = [("WARC-Record-ID", new_id()), ("Content-Type", "application/warc-fields".into())];
     record(Vec::new(), "warcinfo", at, &own, &[&block])
 }

@@ -1,7 +1,6 @@
 //! Keeps credentials out of the records, also where a site repeats them.
 
 use std::borrow::Cow;
-use std::ops::Range;
 
 use data_encoding::BASE64;
 use http::header::{AUTHORIZATION, COOKIE, SET_COOKIE};
@@ -10,7 +9,7 @@ use memchr::memmem;
 use percent_encoding::percent_decode_str;
 use url::{Position, Url};
 
-use crate::urls;
+use crate::urls::{self, logins, without_logins};
 
 const CREDENTIAL_HEADERS: [&str; 8] = [
     "authentication-info",
@@ -136,32 +135,6 @@ fn forms_of_login(url: &Url) -> [Vec<u8>; 3] {
 fn cookie_values(list: &[u8]) -> impl Iterator<Item = &[u8]> {
     let pairs = list.split(|&byte| byte == b';');
     pairs.filter_map(|pair| pair.splitn(2, |&byte| byte == b'=').last()).map(<[u8]>::trim_ascii)
-}
-
-/// Text with URLs in it, such as a Location or Link header, without their `user:password@`.
-pub(super) fn without_logins(text: &[u8]) -> Vec<u8> {
-    let mut text = text.to_vec();
-    for login in logins(&text).into_iter().rev() {
-        text.drain(login);
-    }
-    text
-}
-
-/// Where each `user:password@` is.
-fn logins(text: &[u8]) -> Vec<Range<usize>> {
-    let mut logins = Vec::new();
-    for slashes in memmem::find_iter(text, b"//") {
-        // Within a path, two slashes start no authority.
-        if slashes > 0 && !b":<=\"' ".contains(&text[slashes - 1]) {
-            continue;
-        }
-        let start = slashes + 2;
-        let authority = text[start..].split(|byte| b"/\\?#<>\" ".contains(byte)).next();
-        if let Some(at) = memchr::memrchr(b'@', authority.unwrap_or_default()) {
-            logins.push(start..start + at + 1);
-        }
-    }
-    logins
 }
 
 #[cfg(test)]

@@ -45,6 +45,8 @@ pub enum Role {
     Asset,
     /// What others load to show a link to the page, such as `og:image`.
     Preview,
+    /// The page before or after it in a series, named by a `<link>`.
+    Neighbour,
     Canonical,
     Hreflang,
     /// A sitemap lists it.

@@ -152,8 +152,8 @@ impl Destination<'_> {
 
 fn broken(role: Role, is_outside: bool) -> FindingCode {
     match role {
-        Role::Link if is_outside => FindingCode::BrokenOutsideLink,
-        Role::Link => FindingCode::BrokenLink,
+        Role::Link | Role::Neighbour if is_outside => FindingCode::BrokenOutsideLink,
+        Role::Link | Role::Neighbour => FindingCode::BrokenLink,
         Role::Frame if !is_outside => FindingCode::BrokenLink,
         Role::Frame | Role::Asset | Role::Preview => FindingCode::BrokenAsset,
         Role::Canonical => FindingCode::BrokenCanonical,

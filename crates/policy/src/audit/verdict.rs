@@ -116,6 +116,10 @@ impl TargetResult {
             (_, "robots_unreadable") if self.is_outside => {
                 "that site's robots.txt gave a server error".into()
             }
+            // Their way out is for whoever runs the server, or typed the URL.
+            (_, "connection_refused") if self.is_outside => "its host takes no connection".into(),
+            (_, "no_such_host") if self.is_outside => "its host does not exist".into(),
+            (_, "timeout") if self.is_outside => "its host gave no answer in time".into(),
             (Some(error), _) => error.message.clone(),
             (None, _) => format!("the server answered {}", self.http_status.unwrap_or_default()),
         }

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use mannerly_policy::audit::{AuditSummary, FaultKey, Ignored, Severity};
+use mannerly_policy::audit::{AuditSummary, Fault, FaultKey, Ignored, Severity};
 use mannerly_policy::crawl::UrlKey;
 use mannerly_store::crawls::CrawlId;
 use mannerly_store::crawls::findings::{GroupId, Missing, NewFinding, Numbering};
@@ -30,9 +30,7 @@ impl Ledger {
     pub fn sift(&self, pages: &mut Vec<PageFaults>) {
         pages.retain_mut(|PageFaults { url: page, faults, .. }| {
             // The order decides the findings' numbers, which must not depend on timing.
-            faults.sort_by(|a, b| {
-                (a.line.is_none(), a.line, &a.url).cmp(&(b.line.is_none(), b.line, &b.url))
-            });
+            faults.sort_by(|a, b| place(a).cmp(&place(b)));
             let mut seen = HashSet::new();
             faults.retain(|fault| {
                 let url = fault.url.as_deref().unwrap_or(page);
@@ -98,4 +96,9 @@ impl Ledger {
         };
         (summary, groups)
     }
+}
+
+/// A reference that a reader can see comes before one in the page's head.
+fn place(fault: &Fault) -> impl Ord {
+    (fault.text.is_none(), fault.line.is_none(), fault.line, fault.url.as_deref())
 }

@@ -118,3 +118,20 @@ async fn a_document_that_fills_several_batches_loses_no_reference() {
     let audit = Audit::of(move |url| (url == "/").then(|| html(images.clone()))).await;
     assert_eq!(audit.crawl().await.findings.error, 9000);
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_invalid_url_is_quoted_without_its_password() {
+    let audit = Audit::of(|url| (url == "/").then(|| links(["http://me:secret@exa mple/"]))).await;
+    assert_eq!(audit.findings(&audit.crawl().await).await, ["invalid_url / http://exa mple/"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_next_page_of_a_series_is_checked_as_a_link_and_not_crawled() {
+    let audit = Audit::of(|url| match url {
+        "/" => Some(html("<link rel=prev href=/0><link rel=next href=/2><a href=/0>Back</a>")),
+        url => (url == "/2").then(|| links(["/3"])),
+    })
+    .await;
+    assert_eq!(audit.findings(&audit.crawl().await).await, ["broken_link / /0"]);
+    assert_eq!((audit.hits("/2"), audit.hits("/3")), (1, 0));
+}

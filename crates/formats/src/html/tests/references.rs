@@ -77,7 +77,8 @@ fn finds_what_others_load() {
         <link rel=alternate type=application/rss+xml href=e><link rel=prefetch href=f>
         <link rel=prev href=g><link rel=next href=h>
         <link rel=alternate hreflang=en type=application/atom+xml href=i>";
-    assert_eq!(urls(html, Role::Preview), "a b c d e f g h i");
+    assert_eq!(urls(html, Role::Preview), "a b c d e f i");
+    assert_eq!(urls(html, Role::Neighbour), "g h");
     assert_eq!(urls("<link rel=canonical href=a>", Role::Canonical), "a");
     assert_eq!(urls("<link rel=alternate hreflang=de href=a>", Role::Hreflang), "a");
 }
