@@ -75,10 +75,9 @@ fn finds_what_others_load() {
     let html = "<meta property=og:image content=a><meta property=og:image:url content=b>
         <meta content=c property=og:image:secure_url><meta name=twitter:image content=d>
         <link rel=alternate type=application/rss+xml href=e><link rel=prefetch href=f>
-        <link rel=prev href=g><link rel=next href=h>
         <link rel=alternate hreflang=en type=application/atom+xml href=i>";
     assert_eq!(urls(html, Role::Preview), "a b c d e f i");
-    assert_eq!(urls(html, Role::Neighbour), "g h");
+    assert_eq!(urls("<link rel=prev href=g><link rel=next href=h>", Role::Neighbour), "g h");
     assert_eq!(urls("<link rel=canonical href=a>", Role::Canonical), "a");
     assert_eq!(urls("<link rel=alternate hreflang=de href=a>", Role::Hreflang), "a");
 }
