@@ -51,7 +51,7 @@ enum Command {
 enum JobCommand {
     /// Read a feed, and say what its publisher should mend
     Validate(validate::ValidateCommand),
-    /// Crawl a site, and report what is broken and what was out of reach
+    /// Crawl a site, check all that its pages refer to, and say what to fix
     Crawl(Box<crawl::CrawlCommand>),
     /// Look into, compare and resume crawls
     #[command(subcommand)]

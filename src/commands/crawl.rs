@@ -5,10 +5,10 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use clap::Args;
-use mannerly_engine::crawl::{CrawlOptions, Crawls, PageStatus};
+use mannerly_engine::crawl::{Check, CrawlOptions, Crawls, FailOn};
 use mannerly_policy::Rate;
 
-use super::crawls::{foreground, status};
+use super::crawls::{foreground, names};
 use crate::exit::CommandResult;
 use crate::interrupt;
 use crate::output::Output;
@@ -46,10 +46,10 @@ pub struct CrawlCommand {
     /// Follow links to the subdomains of each host
     #[arg(long, help_heading = "Scope")]
     subdomains: bool,
-    /// Only URLs that match one of these, as a whole or by their path
+    /// Crawl only URLs that match one of these, as a whole or by their path
     #[arg(long, value_name = "REGEX", help_heading = "Scope")]
     include: Vec<String>,
-    /// No URLs that match
+    /// Request no URL that matches
     #[arg(long, value_name = "REGEX", help_heading = "Scope")]
     exclude: Vec<String>,
     /// A parameter that makes no new URL, like a session id or 'utm_*'
@@ -58,6 +58,19 @@ pub struct CrawlCommand {
     /// Request what robots.txt disallows, with no Crawl-delay
     #[arg(long, help_heading = "Scope")]
     ignore_robots: bool,
+    /// Request the URLs that only rel=nofollow links name
+    #[arg(long, help_heading = "Scope")]
+    follow_nofollow: bool,
+
+    /// Leave out these checks: assets, outside, fragments
+    #[arg(long, value_name = "CHECK,…", value_delimiter = ',', value_parser = names::check, help_heading = "Audit")]
+    skip: Vec<Check>,
+    /// Give no finding with this code, or none whose URL matches; repeatable
+    #[arg(long, value_name = "CODE[=REGEX]", help_heading = "Audit")]
+    ignore: Vec<String>,
+    /// Exit with 4 if a page has one of these statuses, or a finding one of these severities: error, warning, unknown
+    #[arg(long, value_name = "STATUS|SEVERITY,…", value_delimiter = ',', help_heading = "Audit")]
+    fail_on: Vec<FailOn>,
 
     /// Send this header to the start URL's origin, and nowhere else
     #[arg(long, value_name = "NAME: VALUE")]
@@ -65,9 +78,6 @@ pub struct CrawlCommand {
     /// Keep the requests and responses in this gzipped WARC file
     #[arg(long, value_name = "FILE")]
     warc: Option<PathBuf>,
-    /// Exit with 4 if a page has one of these statuses
-    #[arg(long, value_name = "STATUS,…", value_delimiter = ',', value_parser = status)]
-    fail_on: Vec<PageStatus>,
 }
 
 impl CrawlCommand {
@@ -88,6 +98,9 @@ impl CrawlCommand {
             retry_wait: self.retry_wait,
             max_attempts: self.max_attempts,
             max_retry_after: self.max_retry_after,
+            skip: self.skip,
+            ignore: self.ignore,
+            follow_nofollow: self.follow_nofollow,
             fail_on: self.fail_on.clone(),
         };
         let interrupt = interrupt::token()?;

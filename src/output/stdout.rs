@@ -30,6 +30,10 @@ impl Output {
         Self { format, out: BufWriter::with_capacity(1 << 16, io::stdout()) }
     }
 
+    pub fn is_for_people(&self) -> bool {
+        self.format == OutputFormat::Table
+    }
+
     /// Prints one object. `describe` writes the form that is for people.
     pub fn object(
         &mut self,
@@ -97,9 +101,9 @@ impl Output {
     ) -> io::Result<()> {
         match self.format {
             OutputFormat::Table => {
-                let mut text = Text::default();
+                let mut text = Text::for_stdout();
                 describe(&mut text);
-                write!(self.out, "{}", text.0)
+                write!(self.out, "{}", text.written)
             }
             OutputFormat::Json => writeln!(self.out, "{}", serde_json::to_string_pretty(object)?),
             OutputFormat::Jsonl => writeln!(self.out, "{}", serde_json::to_string(object)?),

@@ -2,11 +2,14 @@
 
 use std::fmt::Display;
 
-use console::{Alignment, measure_text_width, pad_str};
+use console::{Alignment, Term, measure_text_width, pad_str};
 use serde::Serialize;
+use textwrap::{Options, WordSplitter};
 
 /// One long cell sticks out rather than pushing its whole column across the screen.
 const WIDEST_COLUMN: usize = 72;
+/// Longer lines of prose are hard to read, however wide the terminal.
+const WIDEST_PARAGRAPH: usize = 100;
 
 /// One line that cannot steer a terminal: no control characters, and no change of direction.
 pub fn printable(text: &str) -> String {
@@ -36,28 +39,50 @@ pub trait Row: Serialize {
 
 /// The description of one object.
 #[derive(Default)]
-pub struct Text(pub(super) String);
+pub struct Text {
+    pub(super) written: String,
+    /// `None` for a file or a pipe, whose reader may search for whole sentences.
+    width: Option<usize>,
+}
 
 impl Text {
+    pub(super) fn for_stdout() -> Self {
+        let columns = Term::stdout().size_checked().map(|(_, columns)| usize::from(columns));
+        Self { written: String::new(), width: columns.map(|all| all.min(WIDEST_PARAGRAPH)) }
+    }
+
     pub fn line(&mut self, line: impl Display) {
-        self.0 += &printable(&line.to_string());
-        self.0.push('\n');
+        self.written += &printable(&line.to_string());
+        self.written.push('\n');
+    }
+
+    /// Words after `lead`, which wrap to stand under each other. A URL is never split.
+    pub fn paragraph(&mut self, lead: &str, words: impl Display) {
+        let indent = " ".repeat(measure_text_width(lead));
+        let options = Options::new(self.width.unwrap_or(usize::MAX))
+            .initial_indent(lead)
+            .subsequent_indent(&indent)
+            .word_splitter(WordSplitter::NoHyphenation)
+            .break_words(false);
+        for line in textwrap::wrap(&printable(&words.to_string()), options) {
+            self.line(line);
+        }
     }
 
     /// A line after an empty one.
     pub fn heading(&mut self, heading: impl Display) {
-        self.0.push('\n');
+        self.written.push('\n');
         self.line(heading);
     }
 
     /// Labels and their values, in two columns.
     pub fn fields<'a>(&mut self, fields: impl IntoIterator<Item = (&'a str, String)>) {
         let rows = fields.into_iter().map(|(label, value)| vec![label.to_owned(), value]);
-        self.0 += &Columns::default().align(rows);
+        self.written += &Columns::default().align(rows);
     }
 
     pub fn table<T: Row>(&mut self, rows: &[T]) {
-        self.0 += &Columns::default().table(rows, true);
+        self.written += &Columns::default().table(rows, true);
     }
 }
 
@@ -101,9 +126,16 @@ mod tests {
     }
 
     #[test]
+    fn a_paragraph_wraps_between_words_and_keeps_a_url_whole() {
+        let mut text = Text { width: Some(12), ..Text::default() };
+        text.paragraph("- ", "Go to https://e.org/a-b and\nlook");
+        assert_eq!(text.written, "- Go to\n  https://e.org/a-b\n  and look\n");
+    }
+
+    #[test]
     fn columns_line_up_by_their_width_on_screen() {
         let mut text = Text::default();
         text.fields([("日本", "wide".to_owned()), ("a", "narrow".to_owned())]);
-        assert_eq!(text.0, "日本  wide\na     narrow\n");
+        assert_eq!(text.written, "日本  wide\na     narrow\n");
     }
 }

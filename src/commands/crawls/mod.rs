@@ -1,78 +1,74 @@
 //! `mannerly crawls`
 
+mod diff;
+mod findings;
 pub mod foreground;
-mod report;
+pub mod names;
+mod progress;
 mod rows;
+mod summary;
+mod to_fix;
 
 use clap::Subcommand;
 use mannerly_engine::Result;
-use mannerly_engine::crawl::{CrawlId, Crawls, PageStatus, Part};
+use mannerly_engine::crawl::{CrawlName, Crawls, FailOn, PageStatus, Part};
 
 use crate::exit::{CommandError, CommandResult};
 use crate::interrupt;
 use crate::output::{Output, Row};
 
 const PART: usize = 1000;
+const ID_HELP: &str = "As `crawls list` shows it, or `last`";
 
 #[derive(Subcommand)]
 pub enum CrawlsCommand {
     /// List the crawls, newest first
     List,
-    /// Show a crawl's counts, its broken pages and its advice
+    /// Show what a crawl found to fix, its score, its coverage and its advice
     Show {
-        /// As `crawls list` shows it
-        id: CrawlId,
+        #[arg(help = ID_HELP)]
+        id: CrawlName,
     },
+    /// List what a crawl found wrong, with the page and the line to edit
+    Findings(findings::FindingsCommand),
     /// List a crawl's pages
     Pages {
-        /// As `crawls list` shows it
-        id: CrawlId,
+        #[arg(help = ID_HELP)]
+        id: CrawlName,
         /// The failed downloads: not_found, failed, rate_limited and challenged
         #[arg(long)]
         failed: bool,
         /// The pages with one of these statuses
-        #[arg(long, value_name = "STATUS,…", value_delimiter = ',', value_parser = status)]
+        #[arg(long, value_name = "STATUS,…", value_delimiter = ',', value_parser = names::status)]
         status: Vec<PageStatus>,
     },
     /// List the pages that link or redirect to a URL
     Links {
-        /// As `crawls list` shows it
-        id: CrawlId,
+        #[arg(help = ID_HELP)]
+        id: CrawlName,
         /// A URL, or a path on the crawled site
         url: String,
     },
     /// List what changed from one crawl to another
-    Diff {
-        /// The older crawl's id
-        old: CrawlId,
-        /// The newer crawl's id
-        new: CrawlId,
-    },
+    Diff(diff::DiffCommand),
     /// Go on with a crawl that stopped, or try its rate_limited and challenged pages again
     Resume {
-        /// As `crawls list` shows it
-        id: CrawlId,
-        /// Exit with 4 for these statuses too
-        #[arg(long, value_name = "STATUS,…", value_delimiter = ',', value_parser = status)]
-        fail_on: Vec<PageStatus>,
+        #[arg(help = ID_HELP)]
+        id: CrawlName,
+        /// Exit with 4 for these statuses and severities too
+        #[arg(long, value_name = "STATUS|SEVERITY,…", value_delimiter = ',')]
+        fail_on: Vec<FailOn>,
     },
     /// Stop a crawl that another process runs; it can be resumed
     Cancel {
-        /// As `crawls list` shows it
-        id: CrawlId,
+        #[arg(help = ID_HELP)]
+        id: CrawlName,
     },
-    /// Delete a crawl with its pages
+    /// Delete a crawl with its pages and findings
     Remove {
-        /// As `crawls list` shows it
-        id: CrawlId,
+        #[arg(help = ID_HELP)]
+        id: CrawlName,
     },
-}
-
-pub fn status(text: &str) -> Result<PageStatus, String> {
-    text.trim().to_ascii_lowercase().replace('-', "_").parse().map_err(|_| {
-        let names: Vec<_> = PageStatus::ALL.iter().map(AsRef::as_ref).collect();
-        format!("the statuses are {}", names.join(", "))
-    })
 }
 
 impl CrawlsCommand {
@@ -82,25 +78,31 @@ impl CrawlsCommand {
                 let if_empty = "No crawls. `mannerly crawl URL` starts one.";
                 list(out, if_empty, |after| crawls.list(after, PART)).await
             }
-            Self::Show { id } => report::print(crawls, &crawls.get(id).await?, out).await,
+            Self::Show { id } => {
+                let crawl = crawls.get(crawls.named(id).await?).await?;
+                summary::print(crawls, &crawl, out).await
+            }
+            Self::Findings(command) => command.run(crawls, out).await,
             Self::Pages { id, failed, status } => {
                 let statuses = if failed { only_failed(status)? } else { status };
+                let id = crawls.named(id).await?;
                 list(out, "No such pages.", |after| crawls.pages(id, &statuses, after, PART)).await
             }
             Self::Links { id, url } => {
+                let id = crawls.named(id).await?;
                 let if_empty = "No page of this crawl links to it.";
                 list(out, if_empty, |after| crawls.links(id, &url, after, PART)).await
             }
-            Self::Diff { old, new } => {
-                list(out, "Nothing changed.", |after| crawls.diff(old, new, after, PART)).await
-            }
+            Self::Diff(command) => command.run(crawls, out).await,
             Self::Resume { id, mut fail_on } => {
+                let id = crawls.named(id).await?;
                 let interrupt = interrupt::token()?;
                 fail_on.extend(crawls.options(id).await?.fail_on);
                 let crawler = crawls.resume_here(id).await?;
                 foreground::run(crawls, crawler, &fail_on, interrupt, out).await
             }
             Self::Cancel { id } => {
+                let id = crawls.named(id).await?;
                 let crawl = crawls.cancel(id).await?;
                 if crawl.state.is_active() {
                     out.line(&crawl, format_args!("Crawl {id} will stop in a moment."))
@@ -109,6 +111,7 @@ impl CrawlsCommand {
                 }
             }
             Self::Remove { id } => {
+                let id = crawls.named(id).await?;
                 let crawl = crawls.remove(id).await?;
                 crawls.finish_removals().await?;
                 out.line(&crawl, format_args!("Removed crawl {id} of {}", crawl.url))

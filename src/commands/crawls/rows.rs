@@ -1,4 +1,6 @@
-use mannerly_engine::crawl::{Crawl, Difference, DifferenceField, Page, PageChange, PageStatus};
+use mannerly_engine::crawl::{
+    Crawl, Difference, DifferenceField, Finding, FindingChange, Page, PageChange, PageStatus,
+};
 
 use crate::output::{Row, or_dash};
 
@@ -22,16 +24,26 @@ impl Row for Crawl {
         "error.message",
         "created_at",
         "finished_at",
+        "score",
+        "findings.error",
+        "findings.warning",
+        "findings.unknown",
+        "coverage.checked",
+        "incomplete",
+        "new_findings",
+        "mended_findings",
     ];
-    const HEADINGS: &[&str] = &["ID", "STARTED", "STATE", "PAGES", "BROKEN", "NOT REACHED", "URL"];
+    const HEADINGS: &[&str] =
+        &["ID", "STARTED", "STATE", "SCORE", "ERRORS", "PAGES", "NOT REACHED", "URL"];
 
     fn cells(&self) -> Vec<String> {
         vec![
             self.id.to_string(),
             self.created_at.to_string(),
             self.state.to_string(),
+            or_dash(self.score.map(|score| format!("{score:.1}"))),
+            or_dash(self.is_reviewed.then_some(self.findings.error)),
             self.pages.total().to_string(),
-            (self.pages.not_found + self.pages.failed).to_string(),
             self.pages.out_of_reach().to_string(),
             self.url.to_string(),
         ]
@@ -69,6 +81,49 @@ impl Row for Page {
             or_dash(self.linked_from.as_ref()),
             detail.unwrap_or_default(),
         ]
+    }
+}
+
+impl Row for Finding {
+    const FIELDS: &[&str] =
+        &["code", "severity", "page", "line", "text", "url", "http_status", "message", "since"];
+    const HEADINGS: &[&str] = &["SEVERITY", "CODE", "URL", "PAGE", "LINE", "SINCE", "DETAIL"];
+
+    fn cells(&self) -> Vec<String> {
+        let detail = match &self.text {
+            Some(text) => format!("\"{text}\": {}", self.message),
+            None => self.message.clone(),
+        };
+        vec![
+            self.severity.to_string(),
+            self.code.to_string(),
+            self.url.clone(),
+            self.page.clone(),
+            or_dash(self.line),
+            self.since.to_string(),
+            detail,
+        ]
+    }
+}
+
+impl Row for FindingChange {
+    const FIELDS: &[&str] = &[
+        "change",
+        "code",
+        "severity",
+        "page",
+        "line",
+        "text",
+        "url",
+        "http_status",
+        "message",
+        "since",
+    ];
+    const HEADINGS: &[&str] =
+        &["CHANGE", "SEVERITY", "CODE", "URL", "PAGE", "LINE", "SINCE", "DETAIL"];
+
+    fn cells(&self) -> Vec<String> {
+        [vec![self.change.to_string()], self.finding.cells()].concat()
     }
 }
 

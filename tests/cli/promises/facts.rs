@@ -6,6 +6,8 @@ use serde_json::Value;
 
 pub type Facts = BTreeSet<String>;
 
+const MOST_ARGUMENTS: usize = 4;
+
 #[track_caller]
 pub fn assert_kept(release: &std::path::Path, released: &Facts, today: &Facts) {
     let lost: Vec<_> = released.difference(today).collect();
@@ -19,7 +21,8 @@ pub fn of_help(pages: &str) -> Facts {
     for page in pages.split("Usage: ").skip(1) {
         let usage = page.lines().next().unwrap();
         let command = usage.split(['[', '<']).next().unwrap().trim();
-        facts.insert(format!("{command} needs {} arguments", usage.matches('<').count()));
+        let enough = usage.matches('<').count()..=MOST_ARGUMENTS;
+        facts.extend(enough.map(|count| format!("{command} needs at most {count} arguments")));
 
         let page = page.replace("\n      -", "\0-").replace("\n  -", "\0-");
         for entry in page.split('\0').skip(1).filter_map(|entry| entry.split("\n\n").next()) {
@@ -116,6 +119,7 @@ fn an_addition_keeps_every_fact_and_a_break_loses_one() {
     let help = "Usage: m crawl [OPTIONS] <URL>\n\n      --depth <N>  How deep [default: 1]\n";
     let keeps = |old, new| of_help(help).is_subset(&of_help(&help.replace(old, new)));
     assert!(keeps("How deep", "The depth") && keeps("1]\n", "1]\n      --wide  More\n"));
+    assert!(keeps("<URL>", "[URL]"));
     assert!(!keeps("--depth", "--deep") && !keeps(": 1", ": 2") && !keeps("<URL>", "<URL> <TO>"));
 
     let body = r#"{"additionalProperties": false, "required": ["url"], "description": "A"}"#;

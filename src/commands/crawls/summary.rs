@@ -1,0 +1,92 @@
+//! One crawl, with what an auditor wants first: what to fix, then the figures, then the advice.
+
+use std::fmt::Display;
+
+use mannerly_engine::crawl::{Coverage, Crawl, CrawlSnapshot, Crawls, PageStatus};
+use mannerly_policy::words;
+
+use super::findings::why_unreviewed;
+use super::{progress, to_fix};
+use crate::exit::CommandResult;
+use crate::output::{Output, Text};
+
+pub async fn print(crawls: &Crawls, crawl: &Crawl, out: &mut Output) -> CommandResult {
+    let sections = to_fix::sections(crawls, crawl).await?;
+    out.object(crawl, |text| {
+        outcome(text, crawl);
+        for section in &sections {
+            section.write(text);
+        }
+        text.line("");
+        text.fields(figures(crawl));
+        if !crawl.advice.is_empty() {
+            text.heading("Advice");
+            for note in &crawl.advice {
+                text.paragraph("- ", note);
+            }
+        }
+    })
+}
+
+fn outcome(text: &mut Text, crawl: &Crawl) {
+    let gap = if crawl.incomplete { ", incomplete" } else { "" };
+    text.line(format_args!("Crawl {} of {}: {}{gap}", crawl.id, crawl.url, crawl.state));
+    if let Some(live) = crawl.live.clone() {
+        text.paragraph("", progress::line(&CrawlSnapshot { pages: crawl.pages, live }));
+    }
+    if let Some(error) = &crawl.error {
+        text.paragraph("", error);
+    }
+    if let Some(why) = why_unreviewed(crawl) {
+        text.paragraph("", why);
+        if PageStatus::FAILED_DOWNLOADS.iter().any(|&status| crawl.pages[status] > 0) {
+            let id = crawl.id;
+            text.line(format_args!("Its failed downloads: mannerly crawls pages {id} --failed"));
+        }
+    } else if crawl.findings.error + crawl.findings.warning > 0 {
+        let errors = words::count(crawl.findings.error, "error");
+        let warnings = words::count(crawl.findings.warning, "warning");
+        text.line(format_args!("To fix: {errors} and {warnings}."));
+    } else if crawl.score.is_some() {
+        text.line("Nothing to fix in what was checked.");
+    }
+}
+
+fn figures(crawl: &Crawl) -> Vec<(&'static str, String)> {
+    let Coverage { checked, unchecked, left_out } = &crawl.coverage;
+    let mut figures = Vec::new();
+    if let Some(score) = crawl.score {
+        figures.push(("Score", format!("{score:.1}% of the tested pages have no error")));
+    }
+    figures.push(("Checked", words::count(*checked, "URL")));
+    if !unchecked.is_empty() {
+        let reasons = unchecked.iter().map(|(reason, urls)| format!("{urls} {reason}"));
+        figures.push(("Not checked", with_commas(reasons)));
+    }
+    if !left_out.is_empty() {
+        figures.push(("Left out", with_commas(left_out)));
+    }
+    figures.extend(changes(crawl).map(|changes| ("Changes", changes)));
+    if crawl.pages.total() > 0 {
+        let found = PageStatus::ALL.iter().filter(|&&status| crawl.pages[status] > 0);
+        let counts = found.map(|&status| format!("{} {status}", crawl.pages[status]));
+        figures.push(("Pages", with_commas(counts)));
+    }
+    let Crawl { requests, seconds, refusals, .. } = *crawl;
+    let refusals = words::count(refusals, "refusal");
+    figures.push(("Requests", format!("{requests} in {seconds:.1} s, with {refusals}")));
+    figures
+}
+
+fn changes(crawl: &Crawl) -> Option<String> {
+    let previous = crawl.previous?;
+    let Crawl { id, new_findings: new, mended_findings: mended, .. } = *crawl;
+    Some(match new + mended {
+        0 => format!("no finding is new or mended since crawl {previous}"),
+        _ => format!("{new} new, {mended} mended: mannerly crawls diff {previous} {id} --findings"),
+    })
+}
+
+fn with_commas(parts: impl IntoIterator<Item = impl Display>) -> String {
+    parts.into_iter().map(|part| part.to_string()).collect::<Vec<_>>().join(", ")
+}
