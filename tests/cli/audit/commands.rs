@@ -111,6 +111,49 @@ fn the_summary_leads_with_what_to_fix_and_has_a_dead_menu_link_once() {
 }
 
 #[test]
+fn the_summary_shows_the_targets_with_the_most_pages_and_says_how_to_list_the_rest() {
+    let mut plan = "@ /\n<a href=/about>About</a>\n".to_owned();
+    plan.extend((10..35).map(|link| format!("<a href=/gone-{link}>Link</a>\n")));
+    let site = Site::new(&(plan + "@ /about\n<a href=/gone-34>Link</a>"));
+    let summary = site.run(&mut site.crawl_command(&[])).exits(0).stdout;
+
+    let targets = Vec::from_iter(summary.split_whitespace().filter(|w| w.starts_with("/gone-")));
+    assert_eq!((targets[0], targets.len()), ("/gone-34", 10), "{summary}");
+    assert!(summary.contains("15 more: mannerly crawls findings 1 --code broken_link"));
+    assert_eq!(site.print(&["show", "last"]).stdout, summary);
+}
+
+#[test]
+fn a_list_longer_than_one_read_is_whole_in_every_format() {
+    let mut plan = "@ /\n".to_owned();
+    plan.extend((0..2500).map(|part| format!("<a href=#{part}>Part</a>\n")));
+    let site = Site::new(&plan);
+    site.crawl(&[]).exits(0);
+
+    let mut urls = lines(&site.findings(), &["url"]);
+    urls.dedup();
+    assert_eq!(urls.len(), 2500);
+    for (format, headings) in [("table", 1), ("csv", 1), ("jsonl", 0)] {
+        let list = site.print(&["findings", "last", "--format", format]).stdout;
+        assert_eq!(list.lines().count(), 2500 + headings, "{format}");
+    }
+}
+
+#[test]
+fn last_names_the_newest_crawl_in_every_command() {
+    let site = Site::new(SHOP);
+    site.crawl(&[]).exits(0);
+    site.crawl(&["--fail-on", "warning"]).exits(4);
+
+    assert_eq!(lines(&site.list(&["links", "last", "/gone"]), &["url"]), ["/"]);
+    site.resume(&[]).exits(4);
+    for command in ["show", "cancel", "remove"] {
+        assert_eq!(site.list(&[command, "last"])["id"], 2, "{command}");
+    }
+    assert_eq!(site.list(&["show", "last"])["id"], 1);
+}
+
+#[test]
 fn a_wrong_name_fails_before_the_first_request_and_lists_the_right_ones() {
     let site = Site::new(SHOP);
     for (flags, hint) in [

@@ -1,5 +1,7 @@
 //! Findings from one crawl to the next.
 
+use serde_json::json;
+
 use super::lines;
 use super::site::Site;
 
@@ -88,4 +90,43 @@ fn the_last_crawl_is_compared_with_the_one_before_of_the_same_start_url() {
     site.change("@ /gone");
     site.crawl(&[]).exits(0);
     assert_eq!(changes(&site), ["mended broken_link /gone"]);
+}
+
+#[test]
+fn scores_are_compared_over_the_pages_that_both_crawls_tested() {
+    let site = Site::new(
+        "@ /
+         <a href=/a>A</a> <a href=/b>B</a> <a href=/c>C</a>
+         @ /a
+         <a href=/restored>1</a>
+         @ /b
+         <a href=/gone>1</a>
+         @ /c
+         <a href=/gone>1</a>",
+    );
+    assert_eq!(site.crawl(&[]).exits(0).json()["score"], 25.0);
+    site.change("@ /restored\n@ /c 403 | cf-mitigated: challenge");
+    assert_eq!(site.crawl(&[]).exits(3).json()["score"], 75.0);
+
+    let scores = json!({"old": 33.3, "new": 66.7, "pages": 3});
+    assert_eq!(site.list(&["diff", "last", "--scores"]), scores);
+    let table = site.print(&["diff", "last", "--findings"]).stdout;
+    assert!(table.contains("mended") && table.contains("33.3 in crawl 1, 66.7 in"), "{table}");
+    let summary = site.print(&["show", "last"]).stdout;
+    assert!(summary.contains("0 new, 1 mended: mannerly crawls diff 1 2 --findings"), "{summary}");
+}
+
+#[test]
+fn a_resumed_crawl_has_the_findings_of_all_its_pages_once() {
+    let site = Site::new("@ /\n<a href=/shop>1</a> <a href=/gone>2</a>\n@ /shop 429");
+    site.crawl(&["--max-attempts", "1"]).exits(3);
+
+    site.change(
+        "@ /
+         <a href=/shop>1</a> <a href=/gone>2</a> => broken_link /gone
+         @ /shop
+         <img src=/gone.png alt=''> => broken_asset /gone.png",
+    );
+    site.resume(&["--fail-on", "error"]).exits(4);
+    site.assert_findings();
 }

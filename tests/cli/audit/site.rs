@@ -104,6 +104,12 @@ impl Site {
         self.run(self.crawl_command(flags).args(["--format", "json"]))
     }
 
+    /// Goes on with the last crawl.
+    pub fn resume(&self, flags: &[&str]) -> Run {
+        let mut command = self.mannerly.command(&["crawls", "resume", "last"]);
+        self.run(command.args(flags).env("SSL_CERT_FILE", "roots.pem"))
+    }
+
     /// Its output has URLs as a plan writes them.
     pub fn run(&self, command: &mut Command) -> Run {
         let mut run = Run::of(command);

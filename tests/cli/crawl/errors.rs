@@ -23,6 +23,14 @@ fn a_start_url_that_cannot_be_reached_gives_one_line() {
 }
 
 #[test]
+fn a_start_url_that_gives_no_page_fails_and_says_why() {
+    for (status, cause) in [(401, "a login"), (404, "404")] {
+        let site = Server::start(move |_| Reply::status(status));
+        Mannerly::new().run(&["crawl", &site.url("/")]).fails(1, cause);
+    }
+}
+
+#[test]
 fn wrong_input_fails_before_the_first_request() {
     let site = Server::start(|_| Reply::html(""));
     let (mannerly, url) = (Mannerly::new(), site.url("/"));
@@ -43,9 +51,11 @@ fn wrong_input_fails_before_the_first_request() {
     for command in [
         &["show", "7"][..],
         &["pages", "7"],
+        &["findings", "7"],
         &["resume", "7"],
         &["remove", "7"],
         &["diff", "7", "7"],
+        &["diff", "7", "--scores"],
         &["links", "7", "/"],
     ] {
         mannerly.run(&[&["crawls"], command].concat()).fails(1, "no crawl 7");

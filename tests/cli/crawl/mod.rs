@@ -3,6 +3,7 @@
 mod comparing;
 mod errors;
 mod files;
+mod following;
 mod real_site;
 mod report;
 mod stopping;

@@ -16,17 +16,19 @@ fn site() -> Server {
 }
 
 #[test]
-fn the_table_leads_with_counts_then_what_is_broken_then_what_was_not_reached() {
+fn the_summary_has_what_is_broken_then_what_was_not_reached_then_the_figures() {
     let site = site();
     let table = Mannerly::new().run(&["crawl", &site.url("/")]).exits(3).stdout;
     let table = table.replace(&site.url(""), "").split_whitespace().collect::<Vec<_>>().join(" ");
     let parts = [
-        "finished",
-        "ok 2 not_found 1 challenged 1",
-        "Broken",
-        "404 /missing /",
-        "Not reached",
-        "403 /guarded /",
+        "finished, incomplete",
+        "Broken links: 2 errors",
+        "/missing on 2 pages",
+        "Not verified",
+        "/guarded on /",
+        "Score 0.0%",
+        "Checked 3 URLs Not checked 1 challenged",
+        "Pages 2 ok, 1 not_found, 1 challenged",
         "Advice",
     ];
     let places = parts.map(|part| table.find(part));

@@ -104,6 +104,21 @@ fn each_released_database_opens_whole() {
 }
 
 #[test]
+fn a_crawl_from_before_audits_has_no_findings_and_says_so() {
+    let mannerly = Mannerly::new();
+    mannerly.database.restore(&folder().join("0.1.0").join(file_name(&mannerly)));
+
+    for args in [&["findings", "1"][..], &["diff", "1", "2", "--findings"]] {
+        let run = mannerly.run_json(&[&["crawls"], args].concat()).exits(0);
+        assert_eq!(run.json(), json!([]));
+        assert!(run.stderr.contains("an older release stored it"), "{run:?}");
+    }
+    let summary = mannerly.run(&["crawls", "show", "1"]).exits(0).stdout;
+    assert!(summary.contains("crawls pages 1 --failed"), "{summary}");
+    assert!(!summary.contains("Nothing to fix") && !summary.contains("Score"), "{summary}");
+}
+
+#[test]
 fn the_token_of_each_released_database_opens_the_api_until_it_is_revoked() {
     for file in released(file_name(&Mannerly::new())) {
         let (mannerly, (_, token)) = (Mannerly::new(), recorded_contents_and_token(&file));

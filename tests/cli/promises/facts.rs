@@ -6,6 +6,7 @@ use serde_json::Value;
 
 pub type Facts = BTreeSet<String>;
 
+/// A command may come to need fewer, so it has a fact for each number from its own up to this.
 const MOST_ARGUMENTS: usize = 4;
 
 #[track_caller]

@@ -9,7 +9,7 @@ use crate::service::Service;
 use crate::support::Mannerly;
 
 /// Commands that only read.
-pub const READINGS: [&str; 13] = [
+pub const READINGS: [&str; 16] = [
     "entries",
     "feeds list --all",
     "feeds show 1",
@@ -19,7 +19,10 @@ pub const READINGS: [&str; 13] = [
     "crawls show 1",
     "crawls pages 1",
     "crawls pages 2",
+    "crawls findings 2",
     "crawls diff 1 2",
+    "crawls diff 1 2 --findings",
+    "crawls diff 1 2 --scores",
     "sites list",
     "optout list",
     "tokens list",
@@ -37,7 +40,10 @@ fn site() -> Server {
     Server::start(move |request| match request.target.as_str() {
         "/" => {
             visits += 1;
-            Reply::html("<title>Home</title><a href=/list?page=1><a href=/away><a href=/missing>")
+            Reply::html(format!(
+                "<title>Home</title><a href=/list?page=1><a href=/away><a href=/missing>Sale</a>
+                 <img src=/missing-{visits}.png alt=Logo>"
+            ))
         }
         "/list?page=1" if !std::mem::replace(&mut has_refused, true) => Reply::status(429),
         "/list?page=1" => Reply::html(format!("<title>Visit {visits}</title>")),
