@@ -12,6 +12,7 @@ mod health;
 mod listener;
 mod metrics;
 mod mirror;
+mod named_crawl;
 mod observe;
 mod openapi;
 mod pages;

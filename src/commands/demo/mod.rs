@@ -3,6 +3,7 @@
 mod blogs;
 mod samples;
 mod shop;
+mod shop_pages;
 
 use std::net::Ipv4Addr;
 use std::num::NonZeroU32;

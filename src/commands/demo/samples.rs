@@ -17,6 +17,7 @@ use url::Url;
 
 use super::blogs::Blogs;
 use super::shop::Shop;
+use super::shop_pages;
 
 pub struct Samples {
     port: u16,
@@ -27,7 +28,7 @@ impl Samples {
     pub async fn start(clock: Clock) -> io::Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
         let port = listener.local_addr()?.port();
-        let sites = Arc::new((Shop::default(), Blogs::new(clock, port)));
+        let sites = Arc::new((Shop::new(port), Blogs::new(clock, port)));
         let server = axum::serve(listener, Router::new().fallback(answer).with_state(sites));
         Ok(Self { port, _server: AbortOnDropHandle::new(tokio::spawn(server.into_future())) })
     }
@@ -43,6 +44,7 @@ async fn answer(State(sites): State<Arc<(Shop, Blogs)>>, uri: Uri, headers: Head
     let host = headers.get(HOST).and_then(|host| host.to_str().ok());
     match host.and_then(|host| host.split('.').next()).unwrap_or_default() {
         "shop" => shop.answer(uri.path()).await,
+        "reviews" => shop_pages::reviews(uri.path()),
         name => blogs.answer(name, &headers),
     }
 }

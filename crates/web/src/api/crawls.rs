@@ -1,11 +1,13 @@
 use axum::extract::State;
 use axum::http::StatusCode;
 use mannerly_engine::Engine;
-use mannerly_engine::crawl::{Crawl, CrawlId, CrawlOptions, Page, PageChange, PageStatus};
+use mannerly_engine::crawl::{Crawl, CrawlOptions, Page, PageStatus};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
-use crate::extract::{Json, Path, Query, comma_separated};
+use super::crawl_paths::CrawlPath;
+use crate::extract::{Json, Query, comma_separated};
+use crate::named_crawl::NamedCrawl;
 use crate::paging::{Paged, Paging};
 use crate::problem::Result;
 
@@ -30,21 +32,21 @@ pub async fn start_crawl(
 }
 
 /// Show a crawl
-#[utoipa::path(get, path = "/v1/crawls/{id}", tag = "crawls", params(("id" = i64, Path)),
+#[utoipa::path(get, path = "/v1/crawls/{id}", tag = "crawls", params(CrawlPath),
     responses((status = OK, description = "The crawl", body = Crawl)))]
 pub async fn get_crawl(
     State(engine): State<Engine>,
-    Path(id): Path<CrawlId>,
+    NamedCrawl(id): NamedCrawl,
 ) -> Result<Json<Crawl>> {
     Ok(Json(engine.crawls.get(id).await?))
 }
 
 /// Remove a crawl that is not running, with its pages
-#[utoipa::path(delete, path = "/v1/crawls/{id}", tag = "crawls", params(("id" = i64, Path)),
+#[utoipa::path(delete, path = "/v1/crawls/{id}", tag = "crawls", params(CrawlPath),
     responses((status = NO_CONTENT, description = "Removed")))]
 pub async fn remove_crawl(
     State(engine): State<Engine>,
-    Path(id): Path<CrawlId>,
+    NamedCrawl(id): NamedCrawl,
 ) -> Result<StatusCode> {
     engine.crawls.remove(id).await?;
     Ok(StatusCode::NO_CONTENT)
@@ -53,11 +55,11 @@ pub async fn remove_crawl(
 /// Cancel a crawl
 ///
 /// One that is running stops within a few seconds. One that has ended stays as it is.
-#[utoipa::path(post, path = "/v1/crawls/{id}/cancel", tag = "crawls", params(("id" = i64, Path)),
+#[utoipa::path(post, path = "/v1/crawls/{id}/cancel", tag = "crawls", params(CrawlPath),
     responses((status = ACCEPTED, description = "The crawl as it is now", body = Crawl)))]
 pub async fn cancel_crawl(
     State(engine): State<Engine>,
-    Path(id): Path<CrawlId>,
+    NamedCrawl(id): NamedCrawl,
 ) -> Result<(StatusCode, Json<Crawl>)> {
     Ok((StatusCode::ACCEPTED, Json(engine.crawls.cancel(id).await?)))
 }
@@ -65,11 +67,11 @@ pub async fn cancel_crawl(
 /// Resume a crawl
 ///
 /// For one that has ended, this tries its rate-limited and challenged pages again.
-#[utoipa::path(post, path = "/v1/crawls/{id}/resume", tag = "crawls", params(("id" = i64, Path)),
+#[utoipa::path(post, path = "/v1/crawls/{id}/resume", tag = "crawls", params(CrawlPath),
     responses((status = ACCEPTED, description = "The crawl, queued", body = Crawl)))]
 pub async fn resume_crawl(
     State(engine): State<Engine>,
-    Path(id): Path<CrawlId>,
+    NamedCrawl(id): NamedCrawl,
 ) -> Result<(StatusCode, Json<Crawl>)> {
     Ok((StatusCode::ACCEPTED, Json(engine.crawls.resume(id).await?)))
 }
@@ -85,11 +87,11 @@ pub struct PageFilter {
 
 /// List a crawl's pages
 #[utoipa::path(get, path = "/v1/crawls/{id}/pages", tag = "crawls",
-    params(("id" = i64, Path), PageFilter, Paging),
+    params(CrawlPath, PageFilter, Paging),
     responses((status = OK, description = "A part of the inventory", body = Paged<Page>)))]
 pub async fn list_pages(
     State(engine): State<Engine>,
-    Path(id): Path<CrawlId>,
+    NamedCrawl(id): NamedCrawl,
     Query(filter): Query<PageFilter>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Paged<Page>>> {
@@ -105,25 +107,13 @@ pub struct LinkTarget {
 
 /// List the pages that link to a URL
 #[utoipa::path(get, path = "/v1/crawls/{id}/links", tag = "crawls",
-    params(("id" = i64, Path), LinkTarget, Paging),
+    params(CrawlPath, LinkTarget, Paging),
     responses((status = OK, description = "Some of the pages", body = Paged<Page>)))]
 pub async fn list_links(
     State(engine): State<Engine>,
-    Path(id): Path<CrawlId>,
+    NamedCrawl(id): NamedCrawl,
     Query(target): Query<LinkTarget>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Paged<Page>>> {
     paging.part(|after, limit| engine.crawls.links(id, &target.url, after, limit)).await
-}
-
-/// List the pages that differ in a newer crawl
-#[utoipa::path(get, path = "/v1/crawls/{id}/diff/{new}", tag = "crawls",
-    params(("id" = i64, Path), ("new" = i64, Path), Paging),
-    responses((status = OK, description = "A page of changes", body = Paged<PageChange>)))]
-pub async fn list_changes(
-    State(engine): State<Engine>,
-    Path((older, newer)): Path<(CrawlId, CrawlId)>,
-    Query(paging): Query<Paging>,
-) -> Result<Json<Paged<PageChange>>> {
-    paging.part(|after, limit| engine.crawls.diff(older, newer, after, limit)).await
 }

@@ -1,10 +1,13 @@
 //! The `/v1` routes. A handler's comment is its text in the OpenAPI document.
 
+mod comparisons;
+mod crawl_paths;
 mod crawl_schedules;
 mod crawls;
 mod entries;
 mod events;
 mod feeds;
+mod findings;
 mod nodes;
 mod optouts;
 mod readers;
@@ -38,7 +41,10 @@ pub fn routes() -> OpenApiRouter<App> {
         .routes(routes!(crawls::resume_crawl))
         .routes(routes!(crawls::list_pages))
         .routes(routes!(crawls::list_links))
-        .routes(routes!(crawls::list_changes))
+        .routes(routes!(findings::list_findings))
+        .routes(routes!(comparisons::list_changes))
+        .routes(routes!(comparisons::list_finding_changes))
+        .routes(routes!(comparisons::get_scores))
         .routes(routes!(crawl_schedules::list_crawl_schedules, crawl_schedules::add_crawl_schedule))
         .routes(routes!(
             crawl_schedules::get_crawl_schedule,

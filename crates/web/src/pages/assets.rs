@@ -6,8 +6,11 @@ use axum::routing::{MethodRouter, get};
 
 use crate::app::App;
 
-const STYLE: &str =
-    concat!(include_str!("../../assets/base.css"), include_str!("../../assets/parts.css"));
+const STYLE: &str = concat!(
+    include_str!("../../assets/base.css"),
+    include_str!("../../assets/parts.css"),
+    include_str!("../../assets/findings.css")
+);
 const SCRIPT: &str = include_str!("../../assets/pages.js");
 const ICON: &str = include_str!("../../assets/icon.svg");
 

@@ -2,7 +2,9 @@
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use mannerly_engine::crawl::{ChangeKind, CrawlState, PageStatus};
+use mannerly_engine::crawl::{
+    self, ChangeKind, CrawlState, FindingChangeKind, PageStatus, Unchecked,
+};
 use mannerly_engine::feeds::FeedView;
 use mannerly_formats::feed::Severity;
 use mannerly_policy::websub;
@@ -82,6 +84,39 @@ impl HasBadge for ChangeKind {
             Self::Gone => ("Gone", Bad),
             Self::Unlinked => ("Unlinked", Plain),
             Self::NotReached => ("Not reached", Wait),
+        }
+    }
+}
+
+impl HasBadge for crawl::Severity {
+    fn label_and_tone(&self) -> (&'static str, Tone) {
+        match self {
+            Self::Error => ("Error", Bad),
+            Self::Warning => ("Warning", Calm),
+            Self::Unknown => ("Unverified", Wait),
+        }
+    }
+}
+
+impl HasBadge for FindingChangeKind {
+    fn label_and_tone(&self) -> (&'static str, Tone) {
+        match self {
+            Self::New => ("New", Grave),
+            Self::Mended => ("Mended", Good),
+        }
+    }
+}
+
+impl HasBadge for Unchecked {
+    fn label_and_tone(&self) -> (&'static str, Tone) {
+        match self {
+            Self::RateLimited => PageStatus::RateLimited.label_and_tone(),
+            Self::Challenged => PageStatus::Challenged.label_and_tone(),
+            Self::Disallowed => PageStatus::Disallowed.label_and_tone(),
+            Self::Skipped => PageStatus::Skipped.label_and_tone(),
+            Self::Pending => PageStatus::Pending.label_and_tone(),
+            Self::TimedOut => ("Timed out", Wait),
+            Self::Inconclusive => ("Inconclusive", Wait),
         }
     }
 }

@@ -10,8 +10,9 @@ use mannerly_engine::crawl::{Crawl, CrawlId, CrawlOptions, CrawlState, PageFailu
 use mannerly_policy::Site;
 use serde::Deserialize;
 
+use super::audit::Audit;
 use super::start::{KEEPS, REPEATS, schedule};
-use crate::extract::Path;
+use crate::named_crawl::NamedCrawl;
 use crate::pages::PageLayout;
 use crate::pages::badge::HasBadge;
 use crate::pages::chart::Shares;
@@ -38,7 +39,9 @@ pub enum CrawlAction {
 #[derive(Template)]
 #[template(path = "crawl.html")]
 struct CrawlPage<'a> {
-    crawl: Crawl,
+    crawl: &'a Crawl,
+    /// `None` while it is under way.
+    audit: Option<Audit<'a>>,
     failures: Vec<(PageFailure, u64)>,
     /// Of the same site, newest first.
     earlier: Vec<Crawl>,
@@ -49,26 +52,30 @@ struct CrawlPage<'a> {
 pub async fn show(
     State(engine): State<Engine>,
     layout: PageLayout,
-    Path(id): Path<CrawlId>,
+    NamedCrawl(id): NamedCrawl,
 ) -> Result<Response> {
     let crawl = engine.crawls.get(id).await?;
     let site = engine.door().governors().site_of(&crawl.url);
     let mut earlier = engine.crawls.list(id.0, EARLIER_CRAWLS).await?.items;
     earlier.retain(|other| engine.door().governors().site_of(&other.url) == site);
     let failures = engine.crawls.failures(id).await?;
-    let page = CrawlPage { crawl, failures, earlier, site, layout: &layout };
+    let mut audit = None;
+    if !crawl.state.is_active() {
+        audit = Some(Audit::read(&engine.crawls, &crawl).await?);
+    }
+    let page = CrawlPage { crawl: &crawl, audit, failures, earlier, site, layout: &layout };
     Ok(layout.render(&format!("Crawl {id}"), &page))
 }
 
 pub async fn act(
     State(engine): State<Engine>,
     layout: PageLayout,
-    Path(id): Path<CrawlId>,
+    NamedCrawl(id): NamedCrawl,
     Form(action): Form<CrawlAction>,
 ) -> Result<Response> {
     match perform(&engine, id, action).await {
         Ok(path) => form::redirect(&path),
-        Err(error) => show(State(engine), layout.with_error(error)?, Path(id)).await,
+        Err(error) => show(State(engine), layout.with_error(error)?, NamedCrawl(id)).await,
     }
 }
 

@@ -1,27 +1,24 @@
 //! A crawl's pages, as a table and as CSV.
 
-use std::{io, mem};
-
 use askama::Template;
-use async_stream::try_stream;
 use axum::extract::State;
 use axum::response::Response;
 use mannerly_engine::Engine;
 use mannerly_engine::crawl::{self, Crawl, CrawlId, Crawls, PageFailure, PageStatus, Part};
-use mannerly_formats::spreadsheet;
 use serde::Deserialize;
 
 use super::crawl::{failed_downloads, meaning};
 use super::short;
-use crate::extract::{Path, Query, comma_separated};
+use crate::extract::{Query, comma_separated};
+use crate::named_crawl::NamedCrawl;
 use crate::pages::PageLayout;
 use crate::pages::badge::HasBadge;
-use crate::pages::download::{ROWS_AT_ONCE, attachment};
+use crate::pages::download::{self, ROWS_AT_ONCE};
 use crate::pages::pager::{Pager, ROWS};
 use crate::pages::wording::{NumberWords, Sentences};
 use crate::problem::Result;
 
-const COLUMNS: [&str; 11] = [
+const COLUMNS: &[&str] = &[
     "url",
     "status",
     "http_status",
@@ -35,7 +32,7 @@ const COLUMNS: [&str; 11] = [
     "title",
 ];
 
-#[derive(Default, Deserialize)]
+#[derive(Clone, Default, Deserialize)]
 #[serde(default)]
 pub struct InventoryQuery {
     #[serde(deserialize_with = "comma_separated")]
@@ -87,7 +84,7 @@ struct Tab {
 pub async fn show(
     State(engine): State<Engine>,
     layout: PageLayout,
-    Path(id): Path<CrawlId>,
+    NamedCrawl(id): NamedCrawl,
     Query(selection): Query<InventoryQuery>,
 ) -> Result<Response> {
     let crawl = engine.crawls.get(id).await?;
@@ -125,24 +122,14 @@ impl InventoryPage<'_> {
 /// All of the selection, wherever in it the table was.
 pub async fn download(
     State(engine): State<Engine>,
-    Path(id): Path<CrawlId>,
-    Query(mut selection): Query<InventoryQuery>,
+    NamedCrawl(id): NamedCrawl,
+    Query(selection): Query<InventoryQuery>,
 ) -> Result<Response> {
     engine.crawls.get(id).await?;
-    selection.after = 0;
-    let pieces = try_stream! {
-        let mut piece = Vec::from(spreadsheet::BYTE_ORDER_MARK);
-        spreadsheet::write_heading(&mut piece, &COLUMNS)?;
-        loop {
-            let part = selection.read(&engine.crawls, id, ROWS_AT_ONCE).await;
-            let part = part.map_err(io::Error::other)?;
-            spreadsheet::write_rows(&mut piece, &COLUMNS, &part.items)?;
-            yield mem::take(&mut piece);
-            if !part.has_more {
-                break;
-            }
-            selection.after = part.next;
-        }
+    let read = move |after| {
+        let (crawls, selection) =
+            (engine.crawls.clone(), InventoryQuery { after, ..selection.clone() });
+        async move { selection.read(&crawls, id, ROWS_AT_ONCE).await }
     };
-    Ok(attachment(&format!("crawl-{id}.csv"), "text/csv", pieces))
+    download::csv(&format!("crawl-{id}.csv"), COLUMNS, read).await
 }

@@ -4,11 +4,12 @@ use askama::Template;
 use axum::extract::State;
 use axum::response::Response;
 use mannerly_engine::Engine;
-use mannerly_engine::crawl::{self, Crawl, CrawlId};
+use mannerly_engine::crawl::{self, Crawl, PageStatus};
 use serde::Deserialize;
 
 use super::short;
-use crate::extract::{Path, Query};
+use crate::extract::Query;
+use crate::named_crawl::NamedCrawl;
 use crate::pages::PageLayout;
 use crate::pages::badge::HasBadge;
 use crate::pages::pager::{Pager, ROWS};
@@ -35,7 +36,7 @@ struct LinksPage<'a> {
 pub async fn show(
     State(engine): State<Engine>,
     layout: PageLayout,
-    Path(id): Path<CrawlId>,
+    NamedCrawl(id): NamedCrawl,
     Query(LinksQuery { url, after }): Query<LinksQuery>,
 ) -> Result<Response> {
     let crawl = engine.crawls.get(id).await?;

@@ -67,7 +67,7 @@ async fn render(
 ) -> Result<Response> {
     let part = engine.crawls.list(after, ROWS).await?;
     let schedules = engine.crawls.schedules(ScheduleId::default(), MOST_SCHEDULES).await?;
-    let hint = "Enter a site's address above to find its broken and unreachable pages.";
+    let hint = "Enter a site's address above to find what to fix on it.";
     let pager = Pager::of(layout, &part).if_empty("No crawls yet", hint);
     let page = CrawlsPage { crawls: part.items, schedules, pager, after, form, layout };
     Ok(layout.render("Crawls", &page))

@@ -1,9 +1,13 @@
+mod audit;
 pub mod compare;
 pub mod crawl;
+mod finding_list;
+pub mod findings;
 pub mod inventory;
 pub mod links;
 pub mod list;
 mod start;
+mod trend;
 
 use mannerly_engine::crawl::Crawl;
 

@@ -1,7 +1,7 @@
 //! The form that starts a crawl.
 
 use mannerly_engine::Engine;
-use mannerly_engine::crawl::{CrawlOptions, NewSchedule};
+use mannerly_engine::crawl::{Check, CrawlOptions, NewSchedule};
 use serde::Deserialize;
 
 use crate::pages::form;
@@ -37,6 +37,11 @@ pub struct CrawlForm {
     pub exclude: String,
     pub subdomains: bool,
     pub ignore_robots: bool,
+    pub follow_nofollow: bool,
+    pub skip_assets: bool,
+    pub skip_outside: bool,
+    pub skip_fragments: bool,
+    pub ignore: String,
 }
 
 impl CrawlForm {
@@ -46,6 +51,14 @@ impl CrawlForm {
         match self.every.as_str() {
             "" => Ok(format!("/crawls/{}", engine.crawls.queue(options).await?.id)),
             every => schedule(engine, options, every, &self.keep).await,
+        }
+    }
+
+    fn skips(&self, check: Check) -> bool {
+        match check {
+            Check::Assets => self.skip_assets,
+            Check::Outside => self.skip_outside,
+            Check::Fragments => self.skip_fragments,
         }
     }
 
@@ -63,6 +76,9 @@ impl CrawlForm {
             exclude: lines(&self.exclude),
             subdomains: self.subdomains,
             ignore_robots: self.ignore_robots,
+            follow_nofollow: self.follow_nofollow,
+            skip: Check::ALL.iter().copied().filter(|&check| self.skips(check)).collect(),
+            ignore: lines(&self.ignore),
             ..CrawlOptions::default()
         })
     }

@@ -1,0 +1,73 @@
+//! What leads the page of a crawl that has stopped: what to fix, the score and the coverage.
+
+use askama::Template;
+use askama::filters::HtmlSafe;
+use mannerly_engine::crawl::{
+    Check, Crawl, Crawls, FindingFilter, FindingGroup, FindingKind, Severity, Unchecked,
+};
+
+use super::findings::{amount, nothing_found, why_unreviewed};
+use super::short;
+use super::trend::Trend;
+use crate::pages::badge::HasBadge;
+use crate::pages::wording::{NumberWords, Sentences};
+use crate::problem::Result;
+
+/// Of each kind of error.
+const TARGETS_SHOWN: usize = 3;
+const CRAWLS_IN_TREND: usize = 30;
+
+#[derive(Template)]
+#[template(path = "parts/audit.html")]
+pub struct Audit<'a> {
+    crawl: &'a Crawl,
+    /// Each with the targets that the most pages name.
+    kinds: Vec<(FindingKind, Vec<FindingGroup>)>,
+    trend: Option<Trend>,
+}
+
+impl HtmlSafe for Audit<'_> {}
+
+impl<'a> Audit<'a> {
+    pub async fn read(crawls: &Crawls, crawl: &'a Crawl) -> Result<Self> {
+        let mut kinds = Vec::new();
+        for &kind in &crawl.kinds {
+            let mut groups = Vec::new();
+            if kind.code.severity() == Severity::Error {
+                let filter = FindingFilter { codes: vec![kind.code], ..FindingFilter::default() };
+                groups = crawls.finding_groups(crawl.id, &filter, 0, TARGETS_SHOWN).await?.items;
+            }
+            kinds.push((kind, groups));
+        }
+        let trend = Trend::of(&crawls.history(crawl.id, CRAWLS_IN_TREND).await?);
+        Ok(Self { crawl, kinds, trend })
+    }
+
+    fn unchecked(&self) -> u64 {
+        self.crawl.coverage.unchecked.values().sum()
+    }
+}
+
+fn targets_not_shown(kind: &FindingKind) -> u64 {
+    kind.groups.saturating_sub(TARGETS_SHOWN as u64)
+}
+
+fn meaning(reason: &Unchecked) -> &'static str {
+    match reason {
+        Unchecked::RateLimited => "A site asked us to wait.",
+        Unchecked::Challenged => "A bot check answered.",
+        Unchecked::Disallowed => "We may not ask for them.",
+        Unchecked::TimedOut => "No answer came in time.",
+        Unchecked::Inconclusive => "A visitor may see no fault.",
+        Unchecked::Skipped => "Past a limit, or not followed.",
+        Unchecked::Pending => "The crawl stopped first.",
+    }
+}
+
+fn name(check: &Check) -> &'static str {
+    match check {
+        Check::Assets => "assets",
+        Check::Outside => "other sites",
+        Check::Fragments => "fragments",
+    }
+}
