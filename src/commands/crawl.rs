@@ -65,7 +65,7 @@ pub struct CrawlCommand {
     /// Leave out these checks: assets, outside, fragments
     #[arg(long, value_name = "CHECK,…", value_delimiter = ',', value_parser = names::check, help_heading = "Audit")]
     skip: Vec<Check>,
-    /// Give no finding with this code, or none whose URL matches; repeatable
+    /// Drop the findings with this code; with REGEX, only those whose URL matches; repeatable
     #[arg(long, value_name = "CODE[=REGEX]", help_heading = "Audit")]
     ignore: Vec<String>,
     /// Exit with 4 if a page has one of these statuses, or a finding one of these severities: error, warning, unknown

@@ -1,6 +1,7 @@
 //! `mannerly crawls diff`
 
 use clap::Args;
+use mannerly_engine::Result;
 use mannerly_engine::crawl::{CrawlId, CrawlName, Crawls, Scores};
 use mannerly_policy::words;
 
@@ -25,13 +26,12 @@ pub struct DiffCommand {
 
 impl DiffCommand {
     pub async fn run(self, crawls: &Crawls, out: &mut Output) -> CommandResult {
-        let first = crawls.named(self.old).await?;
-        let (old, new) = match self.new {
-            Some(second) => (first, crawls.named(second).await?),
-            None => (crawls.before(first).await?, first),
-        };
+        let (old, new) = self.pair(crawls).await?;
         if !self.findings && !self.scores {
-            return list(out, "Nothing changed.", |after| crawls.diff(old, new, after, PART)).await;
+            let if_empty = format!(
+                "No page changed from crawl {old} to crawl {new}. --findings compares the findings."
+            );
+            return list(out, &if_empty, |after| crawls.diff(old, new, after, PART)).await;
         }
         for id in [old, new] {
             warn_unless_reviewed(&crawls.get(id).await?);
@@ -47,6 +47,18 @@ impl DiffCommand {
         }
         let scores = crawls.scores(old, new).await?;
         out.line(&scores, in_words(scores, old, new))
+    }
+
+    async fn pair(&self, crawls: &Crawls) -> Result<(CrawlId, CrawlId)> {
+        let first = crawls.named(self.old).await?;
+        if let Some(second) = self.new {
+            return Ok((first, crawls.named(second).await?));
+        }
+        // Against a crawl that stopped early, every finding would seem new.
+        match crawls.get(first).await?.previous {
+            Some(previous) if self.findings || self.scores => Ok((previous, first)),
+            _ => Ok((crawls.before(first).await?, first)),
+        }
     }
 }
 

@@ -34,9 +34,11 @@ impl FindingsCommand {
             page: self.page,
             group: None,
         };
-        let if_empty =
-            if crawl.findings.total() > 0 { "No such findings." } else { "No findings." };
-        list(out, if_empty, |after| crawls.findings(crawl.id, &filter, after, PART)).await
+        let if_empty = match crawl.findings.total() {
+            0 => "No findings.".to_owned(),
+            _ => format!("No such findings. `mannerly crawls findings {}` lists all.", crawl.id),
+        };
+        list(out, &if_empty, |after| crawls.findings(crawl.id, &filter, after, PART)).await
     }
 }
 

@@ -64,7 +64,7 @@ impl Section {
             }
         });
         for cause in self.causes() {
-            text.paragraph("  ", format_args!("{cause}:"));
+            text.paragraph("  ", cause);
             for item in self.items.iter().filter(|item| item.first.message == cause) {
                 item.write(text);
             }
@@ -106,7 +106,7 @@ impl Item {
         let Finding { page, line, text, .. } = &self.first;
         let mut place = shortened(page, LONGEST_URL);
         if self.pages > 1 {
-            place = format!("{} pages, first {place}", self.pages);
+            place = format!("{} pages, such as {place}", self.pages);
         }
         // A comma straight after the URL would become part of it in a terminal's link.
         place.extend(line.map(|line| format!(" line {line}")));

@@ -93,6 +93,18 @@ fn the_last_crawl_is_compared_with_the_one_before_of_the_same_start_url() {
 }
 
 #[test]
+fn findings_are_not_compared_with_a_crawl_that_failed() {
+    let site = Site::new("@ /\n<a href=/gone>1</a>");
+    site.crawl(&[]).exits(0);
+    site.change("@ / 404");
+    site.crawl(&[]).exits(1);
+
+    site.change("@ /\n<a href=/gone>1</a> <a href=/added>2</a>");
+    assert_eq!(site.crawl(&[]).exits(0).json()["new_findings"], 1);
+    assert_eq!(changes(&site), ["new broken_link /added"]);
+}
+
+#[test]
 fn scores_are_compared_over_the_pages_that_both_crawls_tested() {
     let site = Site::new(
         "@ /

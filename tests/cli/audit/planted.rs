@@ -6,6 +6,8 @@ use super::lines;
 use super::site::Site;
 
 const PLANTED: &str = include_str!("planted.txt");
+/// An outside site's waits start at a second, so seven attempts would take a minute.
+const FEW_ATTEMPTS: [&str; 2] = ["--max-attempts", "3"];
 
 /// One page loses its URL, one keeps it as a redirect, and one is only no longer linked.
 const RENAMED: &str = r#"
@@ -21,11 +23,11 @@ const RENAMED: &str = r#"
 #[test]
 fn each_kind_of_fault_is_found_and_no_decoy() {
     let site = Site::new(PLANTED);
-    site.crawl(&[]).exits(0);
+    site.crawl(&FEW_ATTEMPTS).exits(0);
     site.assert_findings();
 
     site.change(RENAMED);
-    site.crawl(&[]).exits(0);
+    site.crawl(&FEW_ATTEMPTS).exits(0);
     site.assert_findings();
 
     let found = lines(&site.findings(), &["code", "severity"]);
@@ -37,7 +39,7 @@ fn each_kind_of_fault_is_found_and_no_decoy() {
 #[test]
 fn each_url_is_asked_for_once_and_no_outside_link_is_followed() {
     let site = Site::new(PLANTED);
-    site.crawl(&[]).exits(0);
+    site.crawl(&FEW_ATTEMPTS).exits(0);
 
     for url in ["/guide", "/logo.png", "/site.css", "/gone.png", "{other}/article"] {
         assert_eq!(site.hits(url), 1, "{url}");
@@ -55,7 +57,7 @@ fn on_the_site_itself_any_failure_is_a_fault_but_no_refusal_is() {
         @ /
         <a href="/sick">1</a>             => broken_link /sick
         <img src="/sick.png" alt="">      => broken_asset /sick.png
-        <a href="/guarded#part">2</a>     => unverified /guarded
+        <a href="/guarded#part">2</a>     => unverified /guarded#part
         <a href="/private">3</a>          => unverified /private
         <img src="/private.png" alt="">   => unverified /private.png
         <a href="/busy">4</a>             => unverified /busy
@@ -89,7 +91,7 @@ fn a_dead_page_is_one_fault_whatever_the_fragment_and_wherever_it_is() {
     );
     site.crawl(&[]).exits(0);
     let found = lines(&site.findings(), &["url", "severity", "http_status"]);
-    assert_eq!(found, ["/away error 404", "/gone error 404"]);
+    assert_eq!(found, ["/away error 404", "/gone#first error 404"]);
 }
 
 #[test]

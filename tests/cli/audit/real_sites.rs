@@ -19,8 +19,12 @@ fn errors_in(package: &str) -> Errors {
     let mut errors = Errors::new();
     let findings = mannerly.json(&["crawls", "findings", "last", "--severity", "error"]);
     for finding in findings.as_array().unwrap() {
-        let [code, url, page] = ["code", "url", "page"]
+        let [code, mut url, page] = ["code", "url", "page"]
             .map(|field| finding[field].as_str().unwrap().replace(&nginx.url(""), ""));
+        // A dead page is one target, whichever of its parts a link names.
+        if code != "broken_fragment" {
+            url.truncate(url.find('#').unwrap_or(url.len()));
+        }
         errors.entry(code).or_default().entry(url).or_default().insert(page);
     }
     errors

@@ -11,7 +11,7 @@ use super::sample::{self, READINGS, Sample};
 use super::{facts, folder, record, released};
 use crate::serve::stream::messages;
 use crate::service::Service;
-use crate::support::Mannerly;
+use crate::support::{Mannerly, Run};
 
 const ROUTES: [&str; 2] = ["/v1/webhooks", "/v1/crawl-schedules"];
 /// These fields depend on the day on which they are read.
@@ -116,6 +116,28 @@ fn a_crawl_from_before_audits_has_no_findings_and_says_so() {
     let summary = mannerly.run(&["crawls", "show", "1"]).exits(0).stdout;
     assert!(summary.contains("crawls pages 1 --failed"), "{summary}");
     assert!(!summary.contains("Nothing to fix") && !summary.contains("Score"), "{summary}");
+}
+
+#[test]
+#[ignore = "needs sqlite3; run scripts/test"]
+fn a_crawl_from_before_audits_is_compared_with_one_of_today() {
+    let mannerly = Mannerly::new();
+    mannerly.database.restore(&folder().join("0.1.0").join(file_name(&mannerly)));
+    // The sample's server is gone, so another takes its place. Only its host passes the guard.
+    let site = Server::builder().host([127, 0, 0, 2]).start(|request| match &*request.target {
+        "/" => Reply::html("<html lang=en><title>Home</title><a href=/gone>Sale</a>"),
+        _ => Reply::status(404),
+    });
+    mannerly.database.sql(&format!("UPDATE crawls SET url = '{}' WHERE id = 2", site.url("/")));
+    let mut crawl = mannerly.command(&["crawl", &site.url("/"), "--format", "json"]);
+    let crawl = Run::of(crawl.env_remove("MANNERLY_ALLOW_NETWORK")).exits(0).json();
+    assert_eq!(["previous", "new_findings", "mended_findings"].map(|name| &crawl[name]), [2, 1, 0]);
+
+    let findings = mannerly.json(&["crawls", "diff", "last", "--findings"]);
+    assert_eq!([&findings[0]["change"], &findings[0]["code"]], ["new", "broken_link"]);
+    let pages = mannerly.json(&["crawls", "diff", "last"]);
+    assert!(pages.as_array().unwrap().iter().any(|page| page["url"] == site.url("/gone")));
+    assert_eq!(mannerly.json(&["crawls", "diff", "last", "--scores"])["old"], Value::Null);
 }
 
 #[test]

@@ -69,6 +69,11 @@ pub fn of_openapi(document: &Value) -> Facts {
         if !is_prose && !value.is_object() && !value.is_array() {
             facts.insert(format!("{path} = {value}"));
         }
+        // A type may widen to a choice that includes it.
+        let named = value["$ref"].as_str().and_then(|name| document.pointer(name.get(1..)?));
+        for choice in named.and_then(|schema| schema["oneOf"].as_array()).into_iter().flatten() {
+            facts.extend(choice.get("$ref").map(|name| format!("{path}.$ref = {name}")));
+        }
         if value["additionalProperties"] == false {
             facts.insert(format!("{path} requires {}", value["required"]));
         }
@@ -127,6 +132,10 @@ fn an_addition_keeps_every_fact_and_a_break_loses_one() {
     let facts = |text: &str| of_openapi(&text.parse().unwrap());
     let keeps = |old, new| facts(body).is_subset(&facts(&body.replace(old, new)));
     assert!(keeps("\"A\"", "\"B\"") && !keeps("\"url\"", "\"url\", \"more\""));
+
+    let body = r##"{"field": {"$ref": "#/A"}, "AorB": {"oneOf": [{"$ref": "#/A"}, {}]}}"##;
+    let keeps = |new| facts(body).is_subset(&facts(&body.replacen("#/A", new, 1)));
+    assert!(keeps("#/AorB") && !keeps("#/B"));
 
     let facts = |text: &str| of_objects(&text.parse().unwrap());
     assert!(facts(r#"{"a": null}"#).is_subset(&facts(r#"{"a": 1, "b": 2}"#)));
