@@ -6,6 +6,9 @@ use serde_json::Value;
 
 pub type Facts = BTreeSet<String>;
 
+/// A command may come to need fewer, so it has a fact for each number from its own up to this.
+const MOST_ARGUMENTS: usize = 4;
+
 #[track_caller]
 pub fn assert_kept(release: &std::path::Path, released: &Facts, today: &Facts) {
     let lost: Vec<_> = released.difference(today).collect();
@@ -19,7 +22,8 @@ pub fn of_help(pages: &str) -> Facts {
     for page in pages.split("Usage: ").skip(1) {
         let usage = page.lines().next().unwrap();
         let command = usage.split(['[', '<']).next().unwrap().trim();
-        facts.insert(format!("{command} needs {} arguments", usage.matches('<').count()));
+        let enough = usage.matches('<').count()..=MOST_ARGUMENTS;
+        facts.extend(enough.map(|count| format!("{command} needs at most {count} arguments")));
 
         let page = page.replace("\n      -", "\0-").replace("\n  -", "\0-");
         for entry in page.split('\0').skip(1).filter_map(|entry| entry.split("\n\n").next()) {
@@ -64,6 +68,11 @@ pub fn of_openapi(document: &Value) -> Facts {
             || [".description", ".summary", ".example"].iter().any(|end| path.ends_with(end));
         if !is_prose && !value.is_object() && !value.is_array() {
             facts.insert(format!("{path} = {value}"));
+        }
+        // A type may widen to a choice that includes it.
+        let named = value["$ref"].as_str().and_then(|name| document.pointer(name.get(1..)?));
+        for choice in named.and_then(|schema| schema["oneOf"].as_array()).into_iter().flatten() {
+            facts.extend(choice.get("$ref").map(|name| format!("{path}.$ref = {name}")));
         }
         if value["additionalProperties"] == false {
             facts.insert(format!("{path} requires {}", value["required"]));
@@ -116,12 +125,17 @@ fn an_addition_keeps_every_fact_and_a_break_loses_one() {
     let help = "Usage: m crawl [OPTIONS] <URL>\n\n      --depth <N>  How deep [default: 1]\n";
     let keeps = |old, new| of_help(help).is_subset(&of_help(&help.replace(old, new)));
     assert!(keeps("How deep", "The depth") && keeps("1]\n", "1]\n      --wide  More\n"));
+    assert!(keeps("<URL>", "[URL]"));
     assert!(!keeps("--depth", "--deep") && !keeps(": 1", ": 2") && !keeps("<URL>", "<URL> <TO>"));
 
     let body = r#"{"additionalProperties": false, "required": ["url"], "description": "A"}"#;
     let facts = |text: &str| of_openapi(&text.parse().unwrap());
     let keeps = |old, new| facts(body).is_subset(&facts(&body.replace(old, new)));
     assert!(keeps("\"A\"", "\"B\"") && !keeps("\"url\"", "\"url\", \"more\""));
+
+    let body = r##"{"field": {"$ref": "#/A"}, "AorB": {"oneOf": [{"$ref": "#/A"}, {}]}}"##;
+    let keeps = |new| facts(body).is_subset(&facts(&body.replacen("#/A", new, 1)));
+    assert!(keeps("#/AorB") && !keeps("#/B"));
 
     let facts = |text: &str| of_objects(&text.parse().unwrap());
     assert!(facts(r#"{"a": null}"#).is_subset(&facts(r#"{"a": 1, "b": 2}"#)));
