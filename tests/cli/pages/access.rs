@@ -13,7 +13,16 @@ fn sign_in(service: &Service) -> String {
 fn only_the_printed_link_signs_in() {
     let mannerly = Mannerly::new();
     let service = Service::start(&mannerly);
-    for path in ["/", "/feeds", "/feeds/export", "/crawls", "/crawls/1/inventory.csv", "/sites"] {
+    for path in [
+        "/",
+        "/feeds",
+        "/feeds/export",
+        "/crawls",
+        "/crawls/1/inventory.csv",
+        "/crawls/1/findings",
+        "/crawls/1/findings.csv",
+        "/sites",
+    ] {
         assert_eq!(visit(&service, path).is(303).header("location"), Some("/sign-in"));
         Call::new("GET", &service.url(path)).send("").is(401);
     }

@@ -60,6 +60,12 @@ fn a_new_user_crawls_a_limited_site_twice() {
 
 #[test]
 #[ignore = "needs Chromium and Playwright; run scripts/test"]
+fn a_new_user_audits_the_shop() {
+    with_demo(|started| walk("audit", started));
+}
+
+#[test]
+#[ignore = "needs Chromium and Playwright; run scripts/test"]
 fn a_crawl_that_waits_says_until_when() {
     let site = Server::start(|_| Reply::status(429).header("retry-after", "280"));
     let mannerly = Mannerly::new();
@@ -85,7 +91,10 @@ fn markup_from_others_stays_text() {
             let feed = json!({"version": version, "title": MARKUP, "items": items});
             Reply::ok("application/feed+json", feed.to_string())
         }
-        "/" => Reply::html(format!("<title>{escaped}</title><a href=\"/?{escaped}\"></a>")),
+        "/" => Reply::html(format!(
+            "<title>{escaped}</title><a href=\"/?{escaped}\">{escaped}</a>\
+             <a href=\"#{escaped}\">{escaped}</a><a href=\"http://{escaped}\"></a>"
+        )),
         "/odd" => Reply::ok(MARKUP, MARKUP),
         _ => Reply::status(404),
     });

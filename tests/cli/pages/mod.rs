@@ -3,6 +3,7 @@
 mod access;
 mod bot;
 mod browser;
+mod findings;
 mod lists;
 mod validator;
 

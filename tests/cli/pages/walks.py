@@ -9,6 +9,23 @@ from visitor import Visitor, signed_in
 
 Given = dict[str, str]
 
+SHOP_FAULTS = [
+    "broken_link",
+    "broken_asset",
+    "broken_outside_link",
+    "broken_fragment",
+    "broken_sitemap_url",
+    "invalid_url",
+    "soft_404",
+    "redirect_chain",
+    "orphan",
+    "duplicate_title",
+    "missing_title",
+    "missing_lang",
+    "missing_alt",
+    "unverified",
+]
+
 
 def feeds(user: Visitor, given: Given) -> None:
     user.follow("Validator")
@@ -48,7 +65,7 @@ def feeds(user: Visitor, given: Given) -> None:
 
 
 def crawls(user: Visitor, given: Given) -> None:
-    state = user.page.locator("#head .badge")
+    state = user.page.locator("#head .badge").first
     user.go("/crawls/1")
     expect(state).to_have_text("Finished")
 
@@ -102,6 +119,62 @@ def crawls(user: Visitor, given: Given) -> None:
     user.inspect("sites")
 
 
+def audit(user: Visitor, given: Given) -> None:
+    state = user.page.locator("#head .badge").first
+    user.go("/crawls/1")
+    expect(user.card("What to fix")).to_contain_text("/delivery on 4 pages")
+    user.inspect("audit-first")
+    user.card("What to fix").get_by_role("link", name="/delivery").click()
+    expect(user.card("On 4 pages").get_by_text("Delivery and returns")).to_have_count(4)
+    user.inspect("findings-target")
+
+    user.go("/sites/shop.localhost")
+    user.fill("Maximum connections", "1")
+    user.press("Save")
+    user.press("Crawl again")
+    expect(user.card("Score")).to_contain_text("mended since crawl 1")
+    expect(user.card("Score").get_by_role("img")).to_be_visible()
+    user.inspect("audit")
+    user.follow("All findings")
+    user.inspect("findings")
+    kinds = user.page.get_by_label("Kind").locator("option")
+    assert kinds.evaluate_all("all => all.map(kind => kind.value)")[1:] == SHOP_FAULTS
+    user.page.get_by_label("Kind").select_option("broken_fragment")
+    user.press("Show")
+    expect(user.card("By target").get_by_role("heading", level=3)).to_have_count(1)
+    expect(user.card("By target")).to_contain_text("How to descale a kettle")
+    user.follow("/about")
+    expect(user.card("On /about")).to_contain_text("Where our pots are fired")
+    user.inspect("findings-page")
+    with user.page.expect_download() as download:
+        user.follow("Download CSV")
+    assert "Our clay" in download.value.path().read_text()
+
+    user.follow("Crawl 2")
+    user.card("Score").get_by_role("link", name="mended").click()
+    changes = user.card("New and mended findings")
+    expect(changes).to_contain_text("/images/week-2.svg")
+    changes.get_by_text("And 1 more").click()
+    expect(changes.get_by_text("Delivery and returns").last).to_be_visible()
+    expect(user.card("Changes to pages")).to_contain_text("week 1 → The Teapot Shop")
+    user.inspect("audit-compare")
+
+    user.follow("Crawls")
+    user.fill("Start URL", given["shop"])
+    user.page.get_by_text("Checks to leave out").click()
+    user.page.get_by_label("Skip URLs on other sites").check()
+    user.fill("Findings to ignore", "missing_text")
+    user.press("Start crawl")
+    expect(user.page.get_by_role("alert")).to_contain_text("missing_alt")
+    user.inspect("crawls-form")
+    user.fill("Findings to ignore", "missing_alt\nbroken_fragment=^/care")
+    user.press("Start crawl")
+    expect(state).to_have_text("Finished")
+    expect(user.card("Coverage")).to_contain_text("Left out, as asked: other sites.")
+    for left_out in ("other sites", "text alternative", "descaling"):
+        expect(user.card("What to fix")).not_to_contain_text(left_out)
+
+
 def waiting(user: Visitor, given: Given) -> None:
     user.follow("Crawls")
     user.fill("Start URL", given["site"])
@@ -143,6 +216,9 @@ def markup(user: Visitor, given: Given) -> None:
         "feeds/2",
         f"validator?url={site}/feed",
         f"validator?url={text}",
+        "crawls/2",
+        "crawls/2/findings",
+        f"crawls/2/findings?page=/{text}",
         "crawls/2/inventory",
         "crawls/2/links?url=/",
         "crawls/2/compare?with=1",
@@ -155,9 +231,8 @@ def markup(user: Visitor, given: Given) -> None:
 
 if __name__ == "__main__":
     expect.set_options(timeout=90_000)
-    walk = {walk.__name__: walk for walk in (feeds, crawls, waiting, empty, markup)}[
-        sys.argv[1]
-    ]
+    walks = (feeds, crawls, audit, waiting, empty, markup)
+    walk = {walk.__name__: walk for walk in walks}[sys.argv[1]]
     given = json.loads(sys.argv[2])
     with signed_in(given["sign_in"]) as user:
         walk(user, given)

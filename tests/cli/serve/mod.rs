@@ -3,6 +3,7 @@
 mod blog;
 mod crawls;
 mod figures;
+pub mod findings;
 mod gaps;
 mod kills;
 mod lifecycle;

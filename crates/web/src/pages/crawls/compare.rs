@@ -28,6 +28,7 @@ const FIRST_TARGETS: usize = 12;
 /// Scoring reads every page and error, so past this many it waits to be asked for.
 const SCORED_UNASKED: u64 = 20_000;
 
+const FAULTS: &[(&str, Severity)] = &[("Errors", Severity::Error), ("Warnings", Severity::Warning)];
 const NO_FINDING_DIFFERS: (&str, &str) =
     ("No finding is new or mended", "One that could not be tested again counts as neither.");
 
@@ -129,6 +130,10 @@ impl<'a> AuditChanges<'a> {
 }
 
 impl ComparePage<'_> {
+    fn sides(&self, scores: &Scores) -> [(&str, CrawlId, Option<f64>); 2] {
+        [("Score before", self.older.id, scores.old), ("Score after", self.newer.id, scores.new)]
+    }
+
     /// Whether the newer crawl's counts of new and mended findings are against the older.
     fn is_counted(&self) -> bool {
         self.newer.previous == Some(self.older.id)

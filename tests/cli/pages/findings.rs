@@ -1,0 +1,159 @@
+//! What the pages say of an audit.
+
+use std::fs;
+
+use mannerly_testkit::{Database, Reply, Server};
+use serde_json::json;
+
+use crate::serve::findings::{changing_site, crawl};
+use crate::service::Service;
+use crate::support::Mannerly;
+
+/// What a reader sees, on one line.
+fn text(service: &Service, path: &str) -> String {
+    let page = service.get(path).is(200).body;
+    let pieces = page.split('<').filter_map(|piece| Some(piece.split_once('>')?.1));
+    pieces.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
+}
+
+#[track_caller]
+fn assert_in_order(text: &str, parts: &[&str]) {
+    parts.iter().fold(text, |rest, part| {
+        rest.split_once(part).unwrap_or_else(|| panic!("no {part:?} in its place: {text}")).1
+    });
+}
+
+/// Where the link with these words leads.
+#[track_caller]
+fn link(service: &Service, path: &str, words: &str) -> String {
+    let page = service.get(path).is(200).body;
+    let (before, _) = page.split_once(&format!(">{words}</a>")).expect(words);
+    let url = before.rsplit("href=\"").next().unwrap().split('"').next().unwrap();
+    url.replace("&#38;", "&")
+}
+
+#[test]
+fn findings_are_shown_by_target_severity_kind_and_page() {
+    let (mannerly, site) = (Mannerly::new(), changing_site());
+    let service = Service::start(&mannerly);
+    crawl(&service, &site, json!({}));
+    let shown = |query| text(&service, &format!("/crawls/last/findings?{query}"));
+    let lost = "/lost The server answered 404.";
+    let places = ["/a line 2 Lost since crawl 1", "/b line 2 Also lost", "/gone", "/there.png"];
+    assert_in_order(&shown(""), &[&["Errors 3 Warnings 1", lost], &places[..]].concat());
+
+    for (query, targets) in [
+        ("severity=error&code=&page=", [true, true, false]),
+        ("code=missing_alt", [false, false, true]),
+        ("page=/b", [true, false, false]),
+    ] {
+        let text = shown(query);
+        assert_eq!(["/lost", "/gone", "/there.png"].map(|url| text.contains(url)), targets);
+    }
+    assert_in_order(&shown("page=/"), &["No such findings on this page"]);
+    assert_in_order(&shown("page=a+b"), &["is not a URL", "Page to edit"]);
+    for group in ["group=1", "group=-9223372036854775808", "group=9223372036854775807"] {
+        assert_in_order(&shown(group), &["No such findings"]);
+    }
+
+    let csv = service.get("/crawls/1/findings.csv?severity=error&page=/a").is(200).body;
+    let csv = csv.replace(&site.url(""), "");
+    assert!(csv.lines().count() == 3 && csv.contains("error,/a,3,'=1+1,/gone,404,"), "{csv}");
+    service.get("/crawls/1/findings.csv?page=a+b").is(422);
+}
+
+#[test]
+fn long_lists_come_in_parts_and_their_download_is_whole() {
+    let site = Server::start(|request| {
+        let links = |prefix: &str, count: usize| -> String {
+            (0..count).map(|number| format!("<a href={prefix}{number}>Link</a>")).collect()
+        };
+        match request.target.as_str() {
+            "/" => Reply::html(links("/page/", 60) + &links("#part-", 1100)),
+            page if page.starts_with("/page/") => Reply::html("<a href=/gone>Menu</a>"),
+            _ => Reply::status(404),
+        }
+    });
+    let mannerly = Mannerly::new();
+    let service = Service::start(&mannerly);
+    crawl(&service, &site, json!({"ignore": "missing_title,missing_lang"}));
+    assert_in_order(&text(&service, "/crawls/1"), &["/gone on 60 pages", "and 1,097 more"]);
+
+    let list = "/crawls/1/findings";
+    let count = |path: &str, words| text(&service, path).matches(words).count();
+    let next = |path: &str| format!("{list}{}", link(&service, path, "Next page"));
+    assert_eq!([count(list, "Menu"), count(list, "#part-")], [3, 49]);
+    assert_eq!([count(&next(list), "Menu"), count(&next(list), "#part-")], [0, 50]);
+    let group = link(&service, list, "All 60 pages");
+    assert_eq!([count(&group, "Menu"), count(&next(&group), "Menu")], [50, 10]);
+
+    let rows = |path: &str| service.get(&link(&service, path, "Download CSV")).body.lines().count();
+    assert_eq!([rows(&next(list)), rows(&next(&group))], [1161, 61]);
+}
+
+#[test]
+fn a_second_crawl_shows_its_trend_and_what_is_new_or_mended() {
+    let (mannerly, site) = (Mannerly::new(), changing_site());
+    let service = Service::start(&mannerly);
+    crawl(&service, &site, json!({}));
+    crawl(&service, &site, json!({}));
+    let trend = ["Score 50.0%", "Crawl 2", "50.0", "Crawl 1", "33.3", "1 new finding and 2 mended"];
+    let parts =
+        [&["What to fix", "/gone on 1 page"], &trend[..], &["Coverage", "1 not", "Skipped"]];
+    assert_in_order(&text(&service, "/crawls/2"), &parts.concat());
+    let since = ["/a line 3 =1+1 since crawl 1", "/new.png", "/ line 2 New New"];
+    assert_in_order(&text(&service, "/crawls/2/findings"), &since);
+
+    let findings = ["New Broken images", "/new.png", "Mended Broken links /lost", "/a", "/b"];
+    assert_in_order(&text(&service, "/crawls/2/compare/findings?with=1"), &findings);
+    let scores = ["Score before 33.3%", "3 pages", "Score after 33.3%", "Mended findings 2"];
+    let parts = [&scores[..], &findings, &["Title: Visit 1 → Visit 2"]];
+    assert_in_order(&text(&service, "/crawls/1/compare?with=last"), &parts.concat());
+}
+
+#[test]
+fn a_crawl_that_saw_nothing_does_not_look_clean() {
+    let site = Server::start(|_| Reply::html("<div id=app></div><script src=/app.js></script>"));
+    let mannerly = Mannerly::new();
+    let service = Service::start(&mannerly);
+    crawl(&service, &site, json!({}));
+    for path in ["/", "/crawls", "/crawls/1", "/crawls/1/findings"] {
+        let text = text(&service, path);
+        assert!(text.contains("Incomplete") && !text.contains("Nothing to fix"), "{text}");
+    }
+}
+
+#[test]
+fn a_crawl_without_findings_says_why() {
+    let site = Server::start(|request| match request.target.as_str() {
+        "/" => Reply::html("<img src=/1.png alt=1><img src=/2.png alt=2>"),
+        "/1.png" | "/2.png" => Reply::status(429).header("retry-after", "280"),
+        _ => Reply::status(404),
+    });
+    let mannerly = Mannerly::new();
+    let service = Service::start(&mannerly);
+    service.post("/v1/crawls", json!({"url": site.url("/")})).is(202);
+    service.until("/v1/crawls/1", |crawl| crawl["live"]["targets_left"] == 2);
+    assert_in_order(&text(&service, "/crawls/1"), &["Still to check 2"]);
+    assert_in_order(&text(&service, "/crawls/1/findings"), &["Not reviewed", "still under way"]);
+
+    service.post("/v1/crawls/1/cancel", json!({})).is(202);
+    service.until("/v1/crawls/1", |crawl| crawl["state"] == "cancelled");
+    for path in ["/crawls/1", "/crawls/1/findings"] {
+        assert_in_order(&text(&service, path), &["Resume it to get them"]);
+    }
+}
+
+#[test]
+fn crawls_of_the_first_release_have_pages_to_compare_and_no_findings() {
+    let mannerly = Mannerly::on(Database::sqlite(), "");
+    let released = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/releases/0.1.0/sqlite.db");
+    fs::copy(released, mannerly.path("released.db")).unwrap();
+    let mut serve = mannerly.command(&["serve", "--database", "released.db"]);
+    // Its feeds name ports that are not this test's.
+    let service = Service::of(&mannerly, serve.env_remove("MANNERLY_ALLOW_NETWORK"));
+    for path in ["", "/findings", "/compare?with=2", "/compare/findings?with=2"] {
+        let text = text(&service, &format!("/crawls/1{path}"));
+        assert!(text.contains("An earlier release stored") && !text.contains("Score"), "{text}");
+    }
+}
