@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use http::header::COOKIE;
 use mannerly_fetch::{BodyLimit, Clock, Credentials, Door, Purpose, Request, SendOutcome};
-use mannerly_policy::crawl::TargetKind;
 use mannerly_policy::{Time, audit, governor};
 use url::Url;
 
@@ -59,7 +58,7 @@ impl CrawlFetcher {
         let cookies =
             page.redirects.as_ref().and_then(|history| history.cookies.header(&history.url));
         request.headers.extend(cookies.map(|cookies| (COOKIE, cookies)));
-        request.record = self.archive.is_some() && page.kind == TargetKind::Page;
+        request.record = self.archive.is_some();
         request.wants_body =
             if request.record { |_| true } else { Content::is_wanted_of(page.kind) };
         request

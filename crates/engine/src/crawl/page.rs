@@ -33,9 +33,7 @@ pub(super) fn crawl_page(
                 let bytes = bytes_to_parse(&page, &outcome);
                 let result = guarded(&fetcher.markers, &page.url, bytes, read).await;
                 let result = result.unwrap_or_else(PageResult::failed);
-                if request.record {
-                    fetcher.add_to_archive(request.url, sent_at, &outcome).await;
-                }
+                fetcher.add_to_archive(request.url, sent_at, &outcome).await;
                 FetchResult::of_page(page, result, outcome, queue_entry)
             });
         }
