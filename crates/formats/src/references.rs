@@ -20,11 +20,6 @@ pub struct Reference<'a> {
 }
 
 impl<'a> Reference<'a> {
-    /// An entry of a sitemap.
-    pub fn listed(url: &'a str) -> Self {
-        Self { role: Role::Listed, url, fragment: None, line: 1, text: "", nofollow: false }
-    }
-
     /// `None` if there is nothing to request.
     pub(crate) fn new(role: Role, written: &'a str, line: u32) -> Option<Self> {
         let written = written.trim_ascii();
@@ -47,10 +42,11 @@ fn is_link(role: Role) -> bool {
 
 /// Whether a trimmed URL is of a kind that no server answers for.
 pub(crate) fn is_left_out(url: &str) -> bool {
-    LEFT_OUT_SCHEMES.iter().any(|scheme| {
-        let start = url.as_bytes().get(..scheme.len());
-        start.is_some_and(|start| start.eq_ignore_ascii_case(scheme.as_bytes()))
-    })
+    !url.starts_with('/')
+        && LEFT_OUT_SCHEMES.iter().any(|scheme| {
+            let start = url.as_bytes().get(..scheme.len());
+            start.is_some_and(|start| start.eq_ignore_ascii_case(scheme.as_bytes()))
+        })
 }
 
 /// In document order. Their strings lie end to end, which spares an allocation for each.
@@ -74,6 +70,13 @@ struct Entry {
 }
 
 impl References {
+    /// With room for what a page of so many bytes is likely to have.
+    pub(crate) fn for_page_of(bytes: usize) -> Self {
+        let entries = (bytes / 256).min(1024);
+        let [urls, texts] = [32, 16].map(|each| String::with_capacity(each * entries));
+        Self { urls, texts, entries: Vec::with_capacity(entries) }
+    }
+
     pub fn len(&self) -> usize {
         self.entries.len()
     }

@@ -36,6 +36,8 @@ pub(super) struct Batch {
     pub refused_pages: Vec<UrlKey>,
     pub refused_sitemaps: Vec<Url>,
     pub new_start_url: Option<Url>,
+    /// Some page has the browser upgrade its requests.
+    pub upgrades_requests: bool,
     /// Sites whose governors want a page from elsewhere in the queue, and from where, from 0 to 1.
     pub wanted_samples: Vec<(Site, f64)>,
     pub refusals: u64,
@@ -64,7 +66,7 @@ impl Batch {
     }
 }
 
-/// Some or all of the pages that one page or sitemap links to.
+/// Some or all of the links of one page or sitemap that the frontier has not had at this depth.
 pub(super) struct FoundLinks {
     pub source: LinkSource,
     pub from: Url,
@@ -74,8 +76,7 @@ pub(super) struct FoundLinks {
 #[derive(Debug)]
 pub(super) struct PageLink {
     pub key: UrlKey,
-    /// `None` if an earlier link has already taken this URL to the frontier, at no greater depth.
-    pub url: Option<Box<Url>>,
+    pub url: Box<Url>,
     /// Why this link is no reason to request the page.
     pub restraint: Option<Skip>,
 }
@@ -106,8 +107,7 @@ pub(super) struct FoundTarget {
 impl FoundTarget {
     /// One that `source` refers or redirects to.
     pub fn after(source: &PendingPage, url: Url, kind: TargetKind) -> Self {
-        let depth = if source.kind == TargetKind::Page { 1 } else { source.depth + 1 };
-        Self { url, kind, depth }
+        Self { url, kind, depth: source.target_depth() + 1 }
     }
 }
 

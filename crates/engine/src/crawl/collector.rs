@@ -8,7 +8,7 @@ use mannerly_policy::Note;
 use mannerly_policy::audit::{OtherHosts, Role};
 use mannerly_policy::crawl::outage::OPTED_OUT;
 use mannerly_policy::crawl::{PageStatus, TargetKind, UrlKey};
-use mannerly_store::crawls::sitemaps::KnownSitemap;
+use mannerly_store::crawls::sitemaps::{KnownSitemap, SitemapSource};
 use url::Url;
 
 use super::batch::{Batch, FoundTarget};
@@ -16,7 +16,7 @@ use super::link_resolver::LinkResolver;
 use super::other_hosts;
 use super::page_result::PageResult;
 use super::pending_page::PendingPage;
-use super::references::{ReferenceSorter, Sorting};
+use super::references::ReferenceSorter;
 use super::robots::origin_of;
 use super::settled::SettledTargets;
 use super::silent_refusals::Refetch;
@@ -31,8 +31,6 @@ pub(super) struct ResultCollector {
     /// What the batch had no room for, each with its bytes.
     waiting: VecDeque<(Arrival, usize)>,
     waiting_bytes: usize,
-    /// Of the first that waits.
-    sorting: Sorting,
     sorter: ReferenceSorter,
     /// After its redirects so far.
     start_url: Url,
@@ -60,7 +58,6 @@ impl ResultCollector {
             batch: Batch::default(),
             waiting: VecDeque::new(),
             waiting_bytes: 0,
-            sorting: Sorting::default(),
             sorter,
             start_url,
             fatal_error: None,
@@ -78,9 +75,11 @@ impl ResultCollector {
     pub fn resolve_redirect(&mut self, page: &PendingPage, result: &mut PageResult) {
         let Some(history) = &result.redirect else { return };
         let resolver = &mut self.sorter.resolver;
+        if page.depth == 0 {
+            resolver.scope.move_to(&history.url);
+        }
         let target = resolver.normalise(history.url.clone());
         if page.depth == 0 {
-            resolver.scope.move_to(&target);
             self.start_url = target.clone();
             self.batch.new_start_url = Some(target.clone());
         }
@@ -112,12 +111,13 @@ impl ResultCollector {
     }
 
     pub fn add_sitemap(&mut self, mut result: Box<SitemapResult>) {
+        let settled = &mut self.sorter.settled;
+        settled.error_page = settled.error_page.or(result.error_page);
+        settled.awaits_error_page = result.sitemaps.iter().any(may_show_error_page);
         for sitemap in mem::take(&mut result.sitemaps) {
             result.listing.sitemaps.push(UrlKey::of(&sitemap.url));
             self.add(Arrival::NewSitemap(sitemap), 0);
         }
-        let settled = &mut self.sorter.settled;
-        settled.error_page = settled.error_page.or(result.error_page);
         if self.other_hosts.of_sitemap.is_none() {
             let base = Base::of(result.base.clone());
             let host =
@@ -133,9 +133,10 @@ impl ResultCollector {
         sitemaps.into_iter().for_each(|url| self.add(Arrival::RefusedSitemap(url), 0));
     }
 
-    pub fn forget_links(&mut self) {
+    /// For the end of the crawl. It also frees the memory that served to know links again.
+    pub fn take_settled(&mut self) -> SettledTargets {
         self.sorter.resolver.forget();
-        self.sorter.settled = SettledTargets::default();
+        mem::take(&mut self.sorter.settled)
     }
 
     pub fn take_batch(&mut self) -> Batch {
@@ -164,6 +165,7 @@ impl ResultCollector {
         result: &PageResult,
         written: Option<&WrittenDocument>,
     ) {
+        self.sorter.settled.awaits_error_page |= result.sitemaps.iter().any(may_show_error_page);
         let row = &result.row;
         self.left_unreached |= row.status == PageStatus::RateLimited && row.attempts == 0;
         if let Some(why) = &row.error
@@ -190,18 +192,17 @@ impl ResultCollector {
         while !self.batch.is_full()
             && let Some((mut arrival, bytes)) = self.waiting.pop_front()
         {
-            let Self { sorter, sorting, batch, .. } = self;
+            let Self { sorter, batch, .. } = self;
             let is_sorted = match &mut arrival {
                 Arrival::Result(page, result, Some(written)) => {
-                    sorter.sort_document(page, result, written, sorting, batch)
+                    sorter.sort_document(page, result, written, batch)
                 }
-                Arrival::Sitemap(result) => sorter.sort_sitemap(result, sorting, batch),
+                Arrival::Sitemap(result) => sorter.sort_sitemap(result, batch),
                 _ => true,
             };
             if !is_sorted {
                 return self.waiting.push_front((arrival, bytes));
             }
-            self.sorting = Sorting::default();
             self.waiting_bytes -= bytes;
             self.put_in_batch(arrival);
         }
@@ -225,4 +226,9 @@ impl ResultCollector {
             Arrival::RefusedSitemap(url) => batch.refused_sitemaps.push(url),
         }
     }
+}
+
+/// Whether it is a guess, or a robots.txt that may lead to one.
+fn may_show_error_page(sitemap: &KnownSitemap) -> bool {
+    !matches!(sitemap.source, SitemapSource::Named { .. })
 }

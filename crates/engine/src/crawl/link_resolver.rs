@@ -53,14 +53,24 @@ pub(super) struct HashedBase<'a> {
 }
 
 /// What decides, beside its URL, whether and how a reference is checked.
-#[derive(Clone, Copy)]
-enum Use {
-    Link,
-    RestrainedLink,
-    Frame,
-    Asset,
-    Metadata,
-    Listed,
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) struct Usage {
+    pub role: Role,
+    /// Why it is no reason to request a page.
+    pub restraint: Option<Skip>,
+    /// The browser asks by https, whatever it says.
+    pub is_upgraded: bool,
+}
+
+impl Usage {
+    pub fn plain(role: Role) -> Self {
+        Self { role, restraint: None, is_upgraded: false }
+    }
+
+    fn number(self) -> u64 {
+        let restraint = self.restraint.map_or(0, |reason| reason as u8 + 1);
+        u32::from_le_bytes([self.role as u8, restraint, self.is_upgraded.into(), 0]).into()
+    }
 }
 
 impl<'a> HashedBase<'a> {
@@ -73,7 +83,7 @@ impl<'a> HashedBase<'a> {
         Self { base, origin, folder, whole }
     }
 
-    fn cache_key(&self, link: &str, usage: Use) -> u64 {
+    fn cache_key(&self, link: &str, usage: Usage) -> u64 {
         let depends_on = match link.bytes().next() {
             // The document's encoding decides the query's.
             _ if !self.base.is_utf8() && !link.is_ascii() => self.whole,
@@ -82,7 +92,7 @@ impl<'a> HashedBase<'a> {
             Some(b'!'..) if !link.starts_with('?') && !link.contains(':') => self.folder,
             _ => self.whole,
         };
-        xxh3_64_with_seed(link.as_bytes(), depends_on).wrapping_add(usage as u64)
+        xxh3_64_with_seed(link.as_bytes(), depends_on).wrapping_add(usage.number())
     }
 }
 
@@ -98,8 +108,11 @@ impl LinkResolver {
         })
     }
 
+    /// The parameters to ignore are those of the crawl's own hosts.
     pub fn normalise(&self, url: Url) -> Url {
-        urls::normalise(url, &self.ignored_parameters)
+        let is_outside = || self.scope.kind_of(&url) == Some(TargetKind::Outside);
+        let keeps_all = self.ignored_parameters.is_empty() || is_outside();
+        urls::normalise(url, if keeps_all { &[] } else { &self.ignored_parameters })
     }
 
     pub fn checks(&self, check: Check) -> bool {
@@ -108,33 +121,26 @@ impl LinkResolver {
 
     /// What a URL is to the crawl, if it is only to be checked.
     pub fn target_kind(&self, url: &Url) -> Option<TargetKind> {
-        self.kind_of(url, Use::Metadata)
+        self.kind_of(url, Usage::plain(Role::Canonical))
     }
 
     /// The links that come with a URL must reach the frontier, in order.
     pub fn resolve(
         &mut self,
         base: &HashedBase,
-        reference: &Reference,
-        restraint: Option<Skip>,
+        link: &str,
+        usage: Usage,
         depth: u32,
     ) -> Result<ResolvedLink, InvalidUrl> {
-        let usage = match reference.role {
-            Role::Link if restraint.is_some() => Use::RestrainedLink,
-            Role::Link => Use::Link,
-            Role::Frame => Use::Frame,
-            Role::Asset | Role::Preview => Use::Asset,
-            Role::Neighbour | Role::Canonical | Role::Hreflang => Use::Metadata,
-            Role::Listed => Use::Listed,
-        };
-        let cache_key = base.cache_key(reference.url, usage);
+        let cache_key = base.cache_key(link, usage);
         // A URL that was only counted has no row, and may earn one by a shorter way.
         if let Some(&destination) = self.resolved.get(&cache_key)
             && destination.depth <= depth
         {
             return Ok(ResolvedLink { destination, url: None });
         }
-        let url = self.normalise(join(base.base, reference.url)?);
+        let url = self.normalise(join(base.base, link)?);
+        let url = if usage.is_upgraded { upgraded(url) } else { url };
         let (key, kind) = (UrlKey::of(&url), self.kind_of(&url, usage));
         let destination = Destination { key, kind, lacks_tls: url.scheme() == "http", depth };
         if self.resolved.len() >= CACHE_ENTRIES {
@@ -161,16 +167,30 @@ impl LinkResolver {
         }
     }
 
-    fn kind_of(&self, url: &Url, usage: Use) -> Option<TargetKind> {
+    fn kind_of(&self, url: &Url, Usage { role, restraint, .. }: Usage) -> Option<TargetKind> {
         use TargetKind::{Outside, Own, Page};
-        match (self.scope.kind_of(url)?, usage) {
-            (Page, Use::Link | Use::RestrainedLink | Use::Frame | Use::Listed) => Some(Page),
-            (_, Use::Listed) | (Own, Use::RestrainedLink) => None,
-            (_, Use::Asset) | (Outside, Use::Frame) if !self.checks(Check::Assets) => None,
+        match (self.scope.kind_of(url)?, role) {
+            (Page, _) if role.leads_to_page() => Some(Page),
+            (_, Role::Listed) => None,
+            (Own, _) if restraint.is_some() => None,
+            (_, Role::Asset | Role::Preview) | (Outside, Role::Frame)
+                if !self.checks(Check::Assets) =>
+            {
+                None
+            }
             (Outside, _) => self.checks(Check::Outside).then_some(Outside),
             (Page | Own, _) => Some(Own),
         }
     }
+}
+
+/// <https://www.w3.org/TR/upgrade-insecure-requests/#upgrade-request>. Browsers differ on addresses.
+fn upgraded(mut url: Url) -> Url {
+    if url.scheme() == "http" && url.domain().is_some_and(|host| host != "localhost") {
+        // It fails only between a special scheme and another.
+        let _ = url.set_scheme("https");
+    }
+    url
 }
 
 fn join(base: &Base, link: &str) -> Result<Url, InvalidUrl> {
@@ -209,7 +229,7 @@ mod tests {
             bases.iter().chain(&bases).flat_map(|base| links.map(|link| (base, link)))
         {
             let base = Base::of(url.clone());
-            let found = resolver.resolve(&HashedBase::of(&base), &Reference::listed(link), None, 1);
+            let found = resolver.resolve(&HashedBase::of(&base), link, Usage::plain(Role::Link), 1);
             assert_eq!(
                 found.ok().map(|link| link.destination.key),
                 url.join(link).ok().as_ref().map(UrlKey::of),

@@ -18,6 +18,7 @@ mod ending;
 mod enqueue;
 mod fetcher;
 mod findings;
+mod flaws;
 mod former_pages;
 mod frontier;
 mod history;

@@ -73,6 +73,14 @@ impl PageResult {
         result
     }
 
+    /// `None` unless it was read as HTML.
+    pub fn page(&self) -> Option<PageFacts> {
+        match self.row.facts? {
+            Facts::Page(page) => Some(page),
+            Facts::RedirectToFragment => None,
+        }
+    }
+
     pub fn has_links(&self) -> bool {
         self.written.as_ref().is_some_and(|written| written.references.has_links())
     }
@@ -91,7 +99,8 @@ impl PageResult {
             Content::Html => self.read_html(page, ParsedPage::read(body, &head.headers, url), body),
             Content::Css => {
                 let stylesheet = ParsedStylesheet::read(body, &head.headers, url);
-                self.written = Some(WrittenDocument::of_stylesheet(stylesheet));
+                self.written =
+                    Some(WrittenDocument::of_stylesheet(stylesheet, page.target_depth()));
                 return;
             }
             Content::ShortText => {}
@@ -185,5 +194,6 @@ pub(super) fn rate_limited_row(attempts: u32, last_status: Option<StatusCode>) -
 }
 
 pub(super) fn http_error(status: StatusCode) -> Note {
-    Note::new("http_error", format!("the server answered {status}"))
+    let answer = status.canonical_reason().map_or(status.as_str().into(), |_| status.to_string());
+    Note::new("http_error", format!("the server answered {answer}"))
 }

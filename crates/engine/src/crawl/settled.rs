@@ -2,7 +2,9 @@
 //!
 //! A reference to one can give no finding, and so is not stored. That spares a crawl its menus.
 
-use foldhash::{HashMap, HashSet};
+use std::ops::Range;
+
+use foldhash::HashMap;
 use mannerly_policy::audit::{Anchor, Facts, Likeness, PageFacts};
 use mannerly_policy::crawl::{PageStatus, UrlKey};
 
@@ -11,13 +13,22 @@ use super::page_result::PageResult;
 
 /// The first are kept, since menus lead to those.
 pub(super) const MOST_SETTLED: usize = 2 * CACHE_ENTRIES;
+/// 8 MB.
+const MOST_ANCHORS: usize = 1 << 21;
 
 #[derive(Default)]
 pub(super) struct SettledTargets {
-    /// Each with its likeness, since the site's error page may become known later.
-    targets: HashMap<UrlKey, Likeness>,
-    anchors: HashSet<(UrlKey, Anchor)>,
+    targets: HashMap<UrlKey, Settled>,
+    /// Those of all pages, end to end.
+    anchors: Vec<Anchor>,
     pub error_page: Option<Likeness>,
+    /// A request is to come that may show the site's error page. Until then, any page may be that.
+    pub awaits_error_page: bool,
+}
+
+struct Settled {
+    likeness: Likeness,
+    anchors: Range<u32>,
 }
 
 impl SettledTargets {
@@ -37,6 +48,14 @@ impl SettledTargets {
         }
     }
 
+    pub fn has(&self, key: UrlKey, fragment: Option<&str>) -> bool {
+        let Some(Settled { likeness, anchors }) = self.targets.get(&key) else { return false };
+        let anchors = &self.anchors[anchors.start as usize..anchors.end as usize];
+        !self.awaits_error_page
+            && !self.error_page.is_some_and(|error| error.resembles(*likeness))
+            && fragment.is_none_or(|fragment| Anchor::is_among(fragment, anchors))
+    }
+
     fn add_working(&mut self, key: UrlKey, facts: Option<Facts>, anchors: &[Anchor]) {
         let page = match facts {
             Some(Facts::Page(page)) => page,
@@ -45,16 +64,9 @@ impl SettledTargets {
         if page.traits.says_not_found || self.targets.len() >= MOST_SETTLED {
             return;
         }
-        self.targets.insert(key, page.likeness);
-        let room = CACHE_ENTRIES - self.anchors.len();
-        self.anchors.extend(anchors.iter().take(room).map(|&anchor| (key, anchor)));
-    }
-
-    pub fn has(&self, key: UrlKey, fragment: Option<&str>) -> bool {
-        let is_error_page = |&page| self.error_page.is_some_and(|error| error.resembles(page));
-        let has_anchor = |anchor| self.anchors.contains(&(key, anchor));
-        self.targets.get(&key).is_some_and(|page| !is_error_page(page))
-            && (fragment.and_then(Anchor::wanted_by))
-                .is_none_or(|wanted| wanted.into_iter().any(has_anchor))
+        let start = self.anchors.len();
+        self.anchors.extend(anchors.iter().take(MOST_ANCHORS - start));
+        let anchors = start as u32..self.anchors.len() as u32;
+        self.targets.insert(key, Settled { likeness: page.likeness, anchors });
     }
 }

@@ -245,14 +245,28 @@ impl SiteQueue {
 
     /// The crawl goes on without it. One that has answered may well have shut out only us.
     fn leave_outside_site(&mut self) {
-        self.gave_up = true;
-        for entry in self.run.drain() {
-            if self.run.has_working_url() {
-                self.finish_as_refused(entry.item);
+        let has_answered = self.run.has_working_url();
+        let (tried, untried): (Vec<_>, Vec<_>) = (self.run.drain().map(|entry| entry.item))
+            .partition(|download| download.attempts.suspect.is_some());
+        // A domain may have many hosts that are dead, and one that lives.
+        let is_dead_host = |download: &CrawlDownload| match &download.attempts.suspect {
+            Some(SuspectResult::File(file)) => matches!(**file, FileResult::Failed(_)),
+            _ => false,
+        };
+        if !has_answered && !tried.is_empty() && tried.iter().all(is_dead_host) {
+            self.run = self.fetcher.door.run(self.run.site(), self.fetcher.limits);
+            self.reported_refusals = 0;
+        } else {
+            self.gave_up = true;
+        }
+        for download in tried {
+            if has_answered {
+                self.finish_as_refused(download);
             } else {
-                self.finish_with_suspect_result(entry.item);
+                self.finish_with_suspect_result(download);
             }
         }
+        untried.into_iter().for_each(|download| self.push(download.resource));
     }
 
     fn close(&mut self, outage: Note) {
@@ -327,6 +341,17 @@ impl SiteQueue {
         match download.resource {
             Resource::Robots(url) => {
                 let last_status = download.attempts.last_status;
+                let file = match file {
+                    // The host that failed is not the one whose pages are wanted.
+                    FileResult::Failed(error)
+                        if error.is_network()
+                            && fetcher.is_for_outside
+                            && found_at.origin() != url.origin() =>
+                    {
+                        FileResult::ServerError(error.note())
+                    }
+                    file => file,
+                };
                 self.parsing.spawn(ParsedFile::robots(fetcher, url, file, last_status));
             }
             Resource::Sitemap(sitemap) => {

@@ -5,8 +5,10 @@ use mannerly_formats::html::{CutShort, ParsedPage, UnnamedImage};
 use mannerly_formats::{Base, References, urls};
 use mannerly_policy::audit::{Flaw, FlawKind};
 
-/// The most of a faulty URL that a finding quotes.
-const QUOTED_BYTES: usize = 2048;
+use super::flaws::{self, limit_met, quoted};
+
+/// A stylesheet that answers for every path may import itself without end.
+const DEEPEST_STYLESHEET: u32 = 5;
 
 pub(super) struct WrittenDocument {
     pub base: Base,
@@ -20,42 +22,44 @@ impl WrittenDocument {
     pub fn of_page(page: ParsedPage) -> Box<Self> {
         let ParsedPage { base, references, unnamed_images, upgrades_requests, cut_short, .. } =
             page;
-        let missing_alt = |UnnamedImage { line, source }| {
-            let url = source.map(|source| quoted(&base, &source));
-            Flaw { kind: FlawKind::MissingAlt, line, text: String::new(), url }
-        };
-        let flaws = unnamed_images.into_iter().map(missing_alt).chain(limits_met(cut_short));
-        let flaws = flaws.collect();
+        if base.url().as_str().len() > urls::MAX_LENGTH {
+            let most = urls::MAX_LENGTH;
+            let why = format!("Its base URL is longer than {most} bytes, so no link is checked.");
+            return Self::unread(base, why);
+        }
+        // A page's findings name only the first limit.
+        let mut flaws = Vec::from_iter(cut_short.into_iter().next().map(limit_met));
+        for UnnamedImage { line, source } in unnamed_images {
+            flaws::add_with(&mut flaws, line, || {
+                let url = source.map(|source| quoted(&base, &source));
+                Flaw { kind: FlawKind::MissingAlt, line, text: String::new(), url }
+            });
+        }
         Box::new(Self { base, references, flaws, upgrades_requests: Some(upgrades_requests) })
     }
 
-    pub fn of_stylesheet(stylesheet: ParsedStylesheet) -> Box<Self> {
+    /// `depth` counts the references and redirects from a page.
+    pub fn of_stylesheet(stylesheet: ParsedStylesheet, depth: u32) -> Box<Self> {
         let ParsedStylesheet { base, references, cut_short } = stylesheet;
-        let flaws = limits_met(cut_short).collect();
+        if depth > DEEPEST_STYLESHEET && !references.is_empty() {
+            let why = format!(
+                "It is more than {DEEPEST_STYLESHEET} imports and redirects from a page, so its \
+                 URLs are not checked."
+            );
+            return Self::unread(base, why);
+        }
+        let flaws = cut_short.into_iter().map(limit_met).collect();
         Box::new(Self { base, references, flaws, upgrades_requests: None })
     }
 
     /// About the bytes that it takes in memory.
     pub fn size(&self) -> usize {
-        self.references.size() + size_of_val(self.flaws.as_slice())
+        let of_flaw = |flaw: &Flaw| size_of::<Flaw>() + flaw.url.as_ref().map_or(0, String::len);
+        self.references.size() + self.flaws.iter().map(of_flaw).sum::<usize>()
     }
-}
 
-/// A URL as a finding names it: whole, or else as it was written, and never with a password.
-pub(super) fn quoted(base: &Base, written: &str) -> String {
-    let mut url = match base.join(written) {
-        Ok(url) => urls::without_credentials(url).into(),
-        Err(_) => String::from_utf8_lossy(&urls::without_logins(written.as_bytes())).into_owned(),
-    };
-    url.truncate(url.floor_char_boundary(QUOTED_BYTES));
-    url
-}
-
-fn limits_met(places: Vec<CutShort>) -> impl Iterator<Item = Flaw> {
-    places.into_iter().map(|CutShort { line, why }| Flaw {
-        kind: FlawKind::CutShort(why),
-        line,
-        text: String::new(),
-        url: None,
-    })
+    fn unread(base: Base, why: String) -> Box<Self> {
+        let flaws = vec![limit_met(CutShort { line: 1, why })];
+        Box::new(Self { base, references: References::default(), flaws, upgrades_requests: None })
+    }
 }

@@ -38,7 +38,10 @@ impl<'a> Collector<'a> {
             lines: LineCounter::new(html),
             link_text: LinkText::default(),
             alt: ShortText::default(),
-            collected: Collected::default(),
+            collected: Collected {
+                references: References::for_page_of(html.len()),
+                ..Collected::default()
+            },
         }
     }
 

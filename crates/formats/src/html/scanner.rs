@@ -8,6 +8,9 @@ use memchr::{memchr, memchr_iter, memchr2_iter};
 use super::names::{Attribute, Element};
 use super::tag::{Source, Tag};
 
+/// How many words of 8 bytes [`find`] tries by itself.
+const NEAR_WORDS: usize = 8;
+
 /// Takes a page's parts in document order.
 pub(super) trait Visitor<'a> {
     fn start_tag(&mut self, tag: &Tag<'a>);
@@ -83,6 +86,10 @@ impl<'a> Scanner<'a> {
         let start = self.at;
         let element = self.read_name(start, ends_name, Element::named);
         tag.begin(element, self.since(start));
+        if self.peek()? == b'>' {
+            (tag.closes_itself, self.at) = (false, self.at + 1);
+            return Some(());
+        }
         loop {
             let gap_start = self.at;
             self.skip_until(|byte| !byte.is_ascii_whitespace() && byte != b'/');
@@ -199,8 +206,21 @@ impl<'a> Scanner<'a> {
     }
 }
 
+/// Most values and texts are so short that choosing a vector routine would cost more than it saves.
+#[inline(always)]
 fn find(byte: u8, bytes: &[u8]) -> Option<usize> {
-    memchr(byte, bytes)
+    const ONES: u64 = u64::from_le_bytes([1; 8]);
+    let mut passed = 0;
+    for word in bytes.as_chunks().0.iter().take(NEAR_WORDS) {
+        // Where `byte` stands this has a zero, and the first zero gets its highest bit set.
+        let word = u64::from_le_bytes(*word) ^ (ONES * u64::from(byte));
+        let zeros = word.wrapping_sub(ONES) & !word & (ONES << 7);
+        if zeros != 0 {
+            return Some(passed + zeros.trailing_zeros() as usize / 8);
+        }
+        passed += 8;
+    }
+    memchr(byte, &bytes[passed..]).map(|at| passed + at)
 }
 
 /// A script within `<!--` can write another, whose end tag does not end it.

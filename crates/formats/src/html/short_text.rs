@@ -29,8 +29,8 @@ impl ShortText {
 
     /// Resolves the piece's character references.
     pub fn push_raw(&mut self, raw: &str) {
-        if !self.is_full() {
-            self.push(&htmlize::unescape(raw));
+        if !self.is_full() && !self.push_if_tidy(raw) {
+            self.push_characters(&htmlize::unescape(raw));
         }
     }
 
@@ -39,6 +39,28 @@ impl ShortText {
     }
 
     pub fn push(&mut self, piece: &str) {
+        if !self.push_if_tidy(piece) {
+            self.push_characters(piece);
+        }
+    }
+
+    /// Most texts are a few words of ASCII, and can be taken as they are.
+    fn push_if_tidy(&mut self, piece: &str) -> bool {
+        let bytes = piece.as_bytes();
+        let is_plain = |byte: u8| (b' '..=b'~').contains(&byte) & (byte != b'&');
+        let is_tidy = self.characters == 0
+            && bytes.len() <= MAX_CHARACTERS
+            && bytes.trim_ascii().len() == bytes.len()
+            && bytes.iter().fold(true, |all, &byte| all & is_plain(byte))
+            && bytes.array_windows().fold(true, |all, pair| all & (*pair != *b"  "));
+        if is_tidy {
+            self.text.push_str(piece);
+            self.characters = piece.len();
+        }
+        is_tidy
+    }
+
+    fn push_characters(&mut self, piece: &str) {
         for character in piece.chars() {
             if character.is_whitespace() {
                 self.push_space();

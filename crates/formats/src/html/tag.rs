@@ -13,8 +13,10 @@ pub(super) struct Source<'a> {
 
 impl<'a> Source<'a> {
     /// As an attribute's value, with character references resolved.
+    #[inline]
     pub fn value(self) -> Cow<'a, str> {
-        htmlize::unescape_attribute(self.raw)
+        let has_references = self.raw.bytes().fold(false, |has, byte| has | (byte == b'&'));
+        if has_references { htmlize::unescape_attribute(self.raw) } else { self.raw.into() }
     }
 }
 

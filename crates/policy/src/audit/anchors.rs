@@ -10,7 +10,7 @@ const FRAGMENT: &AsciiSet = &CONTROLS.add(b' ').add(b'"').add(b'<').add(b'>').ad
 /// Stands for an `id`, or the `name` of an `<a>`. Databases depend on it.
 ///
 /// Two names that share one can hide a dead fragment, and never raise a false alarm.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Anchor([u8; 4]);
 
 impl Anchor {
@@ -18,9 +18,19 @@ impl Anchor {
         Self((xxh3_64(name.as_bytes()) as u32).to_le_bytes())
     }
 
+    /// Whether a link with this fragment arrives on a page with these anchors, which are sorted.
+    pub fn is_among(fragment: &str, anchors: &[Self]) -> bool {
+        let is_there = |anchor: &Self| anchors.binary_search(anchor).is_ok();
+        Self::wanted_by(fragment).is_none_or(|wanted| wanted.iter().any(is_there))
+    }
+
     /// The anchors of which a page must have one, or `None` if any page will do.
     // https://html.spec.whatwg.org/multipage/browsing-the-web.html#the-indicated-part-of-the-document
-    pub fn wanted_by(fragment: &str) -> Option<[Self; 2]> {
+    fn wanted_by(fragment: &str) -> Option<[Self; 2]> {
+        let is_plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-_.".contains(&byte);
+        if fragment.len() > "top".len() && fragment.bytes().all(is_plain) {
+            return Some([Self::named(fragment); 2]);
+        }
         // What follows `:~:` quotes the page's text, and `#/…` or `#!…` is for a script's router.
         let fragment = fragment.split_once(":~:").map_or(fragment, |(before, _)| before);
         let decoded = percent_decode_str(fragment).decode_utf8_lossy();
@@ -46,8 +56,7 @@ impl Anchors {
 
     /// Whether a link with this fragment, as it is written, arrives.
     pub fn has(&self, fragment: &str) -> bool {
-        let is_there = |anchor: &Anchor| self.0.binary_search(anchor).is_ok();
-        Anchor::wanted_by(fragment).is_none_or(|wanted| wanted.iter().any(is_there))
+        Anchor::is_among(fragment, &self.0)
     }
 
     pub fn as_slice(&self) -> &[Anchor] {

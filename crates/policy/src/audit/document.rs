@@ -1,5 +1,7 @@
 //! What an audit keeps of a page or stylesheet. Databases depend on the order of all that is here.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 use crate::crawl::UrlKey;
@@ -7,30 +9,56 @@ use crate::crawl::UrlKey;
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Document {
     /// Without those whose target was known to be fine, as a menu's soon are.
-    pub references: Vec<Reference>,
+    references: Vec<Entry>,
+    /// The text and the fragment of each, end to end, which spares two allocations.
+    strings: String,
     pub flaws: Vec<Flaw>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+struct Entry {
+    target: UrlKey,
+    role: Role,
+    line: Option<u32>,
+    text: Range<usize>,
+    fragment_end: usize,
 }
 
 impl Document {
     pub fn is_empty(&self) -> bool {
         self.references.is_empty() && self.flaws.is_empty()
     }
+
+    pub fn push(&mut self, Reference { target, role, line, text, fragment }: Reference) {
+        let start = self.strings.len();
+        self.strings.push_str(text);
+        let text = start..self.strings.len();
+        self.strings.push_str(fragment.unwrap_or_default());
+        self.references.push(Entry { target, role, line, text, fragment_end: self.strings.len() });
+    }
+
+    pub fn references(&self) -> impl ExactSizeIterator<Item = Reference<'_>> {
+        self.references.iter().map(|&Entry { target, role, line, ref text, fragment_end }| {
+            let fragment = Some(&self.strings[text.end..fragment_end]).filter(|is| !is.is_empty());
+            Reference { target, role, line, text: &self.strings[text.clone()], fragment }
+        })
+    }
 }
 
 /// A document's mention of a URL.
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Reference {
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Reference<'a> {
     pub target: UrlKey,
     pub role: Role,
     pub line: Option<u32>,
-    pub text: String,
-    pub fragment: Option<String>,
+    pub text: &'a str,
+    pub fragment: Option<&'a str>,
 }
 
-impl Reference {
+impl Reference<'_> {
     /// One of which only the target is known.
     pub fn to(target: UrlKey, role: Role) -> Self {
-        Self { target, role, line: None, text: String::new(), fragment: None }
+        Self { target, role, line: None, text: "", fragment: None }
     }
 }
 

@@ -30,11 +30,11 @@ impl Fault {
     }
 
     pub(super) fn at(reference: &Reference, code: FindingCode, url: &str, message: String) -> Self {
-        let (url, fragment) = match &reference.fragment {
+        let (url, fragment) = match reference.fragment {
             Some(dead) if code == FindingCode::BrokenFragment => (format!("{url}#{dead}"), None),
-            fragment => (url.to_owned(), fragment.clone()),
+            fragment => (url.to_owned(), fragment.map(str::to_owned)),
         };
-        let text = (!reference.text.is_empty()).then(|| reference.text.clone());
+        let text = (!reference.text.is_empty()).then(|| reference.text.to_owned());
         Self {
             line: reference.line,
             text,

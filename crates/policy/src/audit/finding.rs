@@ -92,6 +92,11 @@ impl FindingCode {
         }
     }
 
+    /// Whether it is no fault in a page that is only shown in a frame.
+    pub fn is_of_whole_windows(self) -> bool {
+        matches!(self, Self::MissingTitle | Self::MissingLang | Self::DuplicateTitle)
+    }
+
     /// A heading for the findings of this kind.
     pub fn heading(self) -> &'static str {
         match self {

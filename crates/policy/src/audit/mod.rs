@@ -31,6 +31,6 @@ pub use retest::AuditExtent;
 pub use soft_404::ErrorPage;
 pub use summary::{AuditSummary, FindingKind, Scores, score};
 pub use targets::{LONGEST_CHAIN, Targets};
-pub use titles::{SharedTitles, Titles};
+pub use titles::{PageNames, SharedTitles, Titles};
 pub use verdict::{OUT_OF_TIME, TargetResult, Verdict};
 pub use visibility::{OtherHosts, Visibility};

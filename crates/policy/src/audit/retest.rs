@@ -6,7 +6,7 @@ use std::collections::HashMap;
 
 use url::Url;
 
-use super::{Check, FindingCode, Ignored, Targets, Verdict};
+use super::{Check, FindingCode, Ignored, TargetResult, Targets, Verdict};
 use crate::crawl::{CrawlScope, ReadState, TargetKind, UrlKey};
 
 /// What one crawl's audit took in.
@@ -30,7 +30,7 @@ impl AuditExtent {
         }
         let page = UrlKey::of_stored(page);
         let result = targets.results.get(&page);
-        let of_page = result.map(|result| ReadState::of_page(result.status));
+        let of_page = result.map(TargetResult::read_state);
         match self.sitemaps.get(&page).copied().or(of_page) {
             None | Some(ReadState::Unknown) => return false,
             Some(ReadState::Gone) => return code != FindingCode::RemovedPage,

@@ -119,7 +119,7 @@ impl Targets {
 
     /// `anchors` are those of the [page for its fragment](Self::page_for_fragment).
     pub fn judge_fragment(&self, reference: &Reference, anchors: &Anchors) -> Option<Fault> {
-        if anchors.has(reference.fragment.as_ref()?) {
+        if anchors.has(reference.fragment?) {
             return None;
         }
         let way = self.follow(reference.target)?;

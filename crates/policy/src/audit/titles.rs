@@ -1,4 +1,4 @@
-//! Which pages share a title.
+//! Which pages share a title, and which are one page under several URLs.
 
 use std::collections::HashSet;
 
@@ -17,10 +17,7 @@ pub struct SharedTitles(HashSet<u64>);
 impl Titles {
     pub fn add(&mut self, url: &str, title: &str, page: PageFacts) {
         if stands_alone(page) {
-            // One file under two spellings of its URL is one page.
-            let body = u32::from_le_bytes(page.likeness.whole).into();
-            let identity = xxh3_64_with_seed(page_address(url).as_bytes(), body);
-            self.0.push((xxh3_64(title.as_bytes()), identity));
+            self.0.push((xxh3_64(title.as_bytes()), identity(url, page)));
         }
     }
 
@@ -36,6 +33,29 @@ impl SharedTitles {
     pub fn has(&self, title: &str, page: PageFacts) -> bool {
         stands_alone(page) && self.0.contains(&xxh3_64(title.as_bytes()))
     }
+}
+
+/// Knows some pages again at their other URLs.
+#[derive(Debug, Default)]
+pub struct PageNames(HashSet<u64>);
+
+impl PageNames {
+    pub fn add(&mut self, url: &str, title: Option<&str>, page: PageFacts) {
+        // A copy has the title of its canonical page.
+        let of_copy = title.filter(|_| page.is_copy).map(|title| xxh3_64(title.as_bytes()));
+        self.0.insert(of_copy.unwrap_or_else(|| identity(url, page)));
+    }
+
+    pub fn has(&self, url: &str, title: Option<&str>, page: PageFacts) -> bool {
+        self.0.contains(&identity(url, page))
+            || title.is_some_and(|title| self.0.contains(&xxh3_64(title.as_bytes())))
+    }
+}
+
+/// One file under two spellings of its URL is one page.
+fn identity(url: &str, page: PageFacts) -> u64 {
+    let body = u32::from_le_bytes(page.likeness.whole).into();
+    xxh3_64_with_seed(page_address(url).as_bytes(), body)
 }
 
 /// Whether a search would list it under this title.

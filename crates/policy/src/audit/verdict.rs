@@ -2,7 +2,7 @@
 
 use super::{ErrorPage, Facts, PageFacts, Unchecked};
 use crate::Note;
-use crate::crawl::{PageStatus, Skip, UrlKey};
+use crate::crawl::{PageStatus, ReadState, Skip, UrlKey};
 
 /// The error code of an outside URL for which the crawl could wait no longer.
 pub const OUT_OF_TIME: &str = "out_of_time";
@@ -12,6 +12,8 @@ pub const OUT_OF_TIME: &str = "out_of_time";
 pub struct TargetResult {
     pub key: UrlKey,
     pub url: String,
+    /// It is in the inventory.
+    pub is_page: bool,
     pub is_outside: bool,
     pub status: PageStatus,
     pub http_status: Option<u16>,
@@ -98,6 +100,15 @@ impl TargetResult {
         }
     }
 
+    /// What the crawl knows of its references. Those of a page that was only checked are not read.
+    pub(super) fn read_state(&self) -> ReadState {
+        let may_be_stylesheet = !self.is_outside && self.facts.is_none() && self.hops == 0;
+        match ReadState::of_page(self.status) {
+            ReadState::Read if !self.is_page && !may_be_stylesheet => ReadState::Unknown,
+            state => state,
+        }
+    }
+
     /// Where a visitor is sent on to.
     pub fn next_hop(&self) -> Option<UrlKey> {
         let target = self.redirects_to.as_deref()?;
@@ -114,7 +125,7 @@ impl TargetResult {
             // The stored words name --ignore-robots, which holds for the audited site alone.
             (_, "robots") if self.is_outside => "that site's robots.txt disallows it".into(),
             (_, "robots_unreadable") if self.is_outside => {
-                "that site's robots.txt gave a server error".into()
+                "that site's robots.txt could not be read".into()
             }
             // Their way out is for whoever runs the server, or typed the URL.
             (_, "connection_refused") if self.is_outside => "its host takes no connection".into(),

@@ -95,8 +95,9 @@ impl Skip {
     }
 
     /// Whether the reason lies in the links that name the page, so that another link lifts it.
+    /// A URL that one link calls a way to sign out is that, whatever the others call it.
     pub fn depends_on_link(self) -> bool {
-        matches!(self, Self::Nofollow | Self::SignOut | Self::SamePage)
+        matches!(self, Self::Nofollow | Self::SamePage)
     }
 
     /// Whether the page is likely to have links that no other page has.

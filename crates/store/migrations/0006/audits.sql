@@ -1,10 +1,17 @@
 -- What the findings add up to, as JSON. NULL until the crawl has ended and been reviewed.
 ALTER TABLE crawls ADD COLUMN audit TEXT;
 
--- These three are packed by postcard, here and in crawl_targets.
+-- Facts, anchors and documents are packed by postcard.
 ALTER TABLE crawl_pages ADD COLUMN facts BLOB;
-ALTER TABLE crawl_links ADD COLUMN anchors BLOB;
-ALTER TABLE crawl_links ADD COLUMN document BLOB;
+
+-- With a rowid, since SQLite is slow with rows of a kilobyte and more in a table without.
+CREATE TABLE crawl_documents (
+    crawl BIGINT NOT NULL,
+    turn BIGINT NOT NULL,
+    anchors BLOB,
+    document BLOB,
+    PRIMARY KEY (crawl, turn)
+);
 
 -- The URLs that are checked, and are no pages: assets, outside links, canonical URLs.
 CREATE TABLE crawl_targets (

@@ -98,6 +98,8 @@ pub struct CrawlProgress {
     pub last_target: i64,
     /// Some targets were past their limit, and have no row.
     pub has_spare_targets: bool,
+    /// Some page has the browser ask by https for what it and its stylesheets name with http.
+    pub upgrades_requests: bool,
     /// The page that the site gave with a 200 for a URL that it does not have.
     pub error_page: Option<Likeness>,
 }

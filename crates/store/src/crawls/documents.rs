@@ -1,15 +1,17 @@
 //! The references and anchors of pages and stylesheets.
 
+use std::borrow::Cow;
+
 use mannerly_policy::audit::{Anchors, Document, Flaw, Reference, Role, TargetResult};
 use mannerly_policy::crawl::UrlKey;
 use serde::{Deserialize, Serialize};
 
 use super::CrawlId;
 use super::indexes::BY_KEY;
-use super::link_graph::unpack;
+use super::link_graph::{PageLinks, unpack};
 use super::part::STEP;
 use super::results::{PAGE_COLUMNS, TARGET_COLUMNS};
-use crate::sql::{FromRow, Packed, Rows, SqlRow, packed, params, value_column};
+use crate::sql::{FromRow, Packed, Rows, SqlRow, packed, params};
 use crate::{Result, Tx};
 
 /// Bounds what [`sources`] holds, but for its last document.
@@ -17,18 +19,19 @@ const BYTES_PER_READ: usize = 1 << 20;
 
 /// A [`Document`] in few bytes. Databases depend on the order of all that is here.
 #[derive(Serialize, Deserialize)]
-pub(super) struct StoredDocument {
-    references: Vec<StoredReference>,
-    flaws: Vec<Flaw>,
+struct StoredDocument<'a> {
+    #[serde(borrow)]
+    references: Vec<StoredReference<'a>>,
+    flaws: Cow<'a, [Flaw]>,
 }
 
 #[derive(Serialize, Deserialize)]
-struct StoredReference {
+struct StoredReference<'a> {
     target: StoredTarget,
     role: Role,
     line: u32,
-    text: String,
-    fragment: Option<String>,
+    text: &'a str,
+    fragment: Option<&'a str>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -38,36 +41,19 @@ enum StoredTarget {
     Other([u8; 8]),
 }
 
-value_column!(StoredDocument: Blob, |document| packed(document).into(),
-    |bytes| postcard::from_bytes(&bytes).ok());
-
-impl StoredDocument {
-    /// `links` is sorted.
-    pub fn new(document: &Document, links: &[UrlKey]) -> Self {
-        let stored = |Reference { target, role, line, text, fragment }| StoredReference {
-            target: links
-                .binary_search(&target)
-                .map_or(StoredTarget::Other(target.0.to_le_bytes()), StoredTarget::Link),
-            role,
-            line: line.unwrap_or_default(),
-            text,
-            fragment,
-        };
-        let references = document.references.iter().cloned().map(stored).collect();
-        Self { references, flaws: document.flaws.clone() }
-    }
-
-    fn into_document(self, links: &[UrlKey]) -> Document {
-        let whole = |StoredReference { target, role, line, text, fragment }| {
-            let target = match target {
-                StoredTarget::Link(index) => *links.get(index)?,
-                StoredTarget::Other(key) => UrlKey(i64::from_le_bytes(key)),
-            };
-            Some(Reference { target, role, line: Some(line), text, fragment })
-        };
-        let references = self.references.into_iter().filter_map(whole).collect();
-        Document { references, flaws: self.flaws }
-    }
+/// `links` is sorted.
+pub(super) fn pack_document(document: &Document, links: &[UrlKey]) -> Vec<u8> {
+    let stored = |Reference { target, role, line, text, fragment }| StoredReference {
+        target: links
+            .binary_search(&target)
+            .map_or(StoredTarget::Other(target.0.to_le_bytes()), StoredTarget::Link),
+        role,
+        line: line.unwrap_or_default(),
+        text,
+        fragment,
+    };
+    let references = document.references().map(stored).collect();
+    packed(&StoredDocument { references, flaws: Cow::Borrowed(&document.flaws) })
 }
 
 /// A page or stylesheet, with what was read in it.
@@ -77,17 +63,50 @@ pub struct Source {
     pub title: Option<String>,
     /// The pages that it links to, sorted.
     pub links: Vec<UrlKey>,
-    pub document: Document,
+    document: Option<Vec<u8>>,
+}
+
+impl Source {
+    /// Its references and its flaws.
+    pub fn read(&self) -> (impl Iterator<Item = Reference<'_>>, Vec<Flaw>) {
+        let stored = self.document.as_ref().and_then(|bytes| postcard::from_bytes(bytes).ok());
+        let (references, flaws) = stored
+            .map(|StoredDocument { references, flaws }| (references, flaws.into_owned()))
+            .unwrap_or_default();
+        let whole = |StoredReference { target, role, line, text, fragment }| {
+            let target = match target {
+                StoredTarget::Link(index) => *self.links.get(index)?,
+                StoredTarget::Other(key) => UrlKey(i64::from_le_bytes(key)),
+            };
+            Some(Reference { target, role, line: Some(line), text, fragment })
+        };
+        (references.into_iter().filter_map(whole), flaws)
+    }
 }
 
 impl FromRow for Source {
     fn from_row(row: &mut SqlRow) -> Result<Self> {
         let (position, result, title) = row.take()?;
-        let (links, document): (Option<Vec<u8>>, Option<StoredDocument>) = row.take()?;
-        let links: Vec<_> = unpack(&links.unwrap_or_default()).collect();
-        let document = document.map(|stored| stored.into_document(&links)).unwrap_or_default();
+        let (links, document): (Option<Vec<u8>>, _) = row.take()?;
+        let links = unpack(&links.unwrap_or_default()).collect();
         Ok(Self { position, result, title, links, document })
     }
+}
+
+/// Stores what the audit keeps of the page at each position, with the sorted list of its links.
+pub(super) fn insert<'a>(
+    tx: &Tx,
+    crawl: CrawlId,
+    pages: impl Iterator<Item = (&'a i64, &'a PageLinks<'a>)>,
+) -> Result<()> {
+    let mut rows = Rows::default();
+    for (position, PageLinks { targets, anchors, document }) in pages {
+        let document = document.map(|document| pack_document(document, targets));
+        rows.push(params![crawl, position, anchors.map(Packed), document]);
+    }
+    let replace = "ON CONFLICT (crawl, turn) DO UPDATE
+                   SET anchors = excluded.anchors, document = excluded.document";
+    tx.insert_rows("crawl_documents (crawl, turn, anchors, document)", replace, rows)
 }
 
 /// Where a [`Source`] has its row.
@@ -99,12 +118,14 @@ pub enum SourceKind {
 
 /// The next rows in the order of their queue, whatever their status. None at the end.
 pub fn sources(tx: &Tx, crawl: CrawlId, kind: SourceKind, after: i64) -> Result<Vec<Source>> {
-    let list = |column| {
-        format!("(SELECT {column} FROM crawl_links WHERE crawl = ?1 AND turn = source.turn)")
+    let of_page = |column, table| {
+        format!("(SELECT {column} FROM {table} WHERE crawl = ?1 AND turn = source.turn)")
     };
     let (table, columns, links, document) = match kind {
         SourceKind::Page => {
-            ("crawl_pages", format!("{PAGE_COLUMNS}, title"), list("targets"), list("document"))
+            let links = of_page("targets", "crawl_links");
+            let document = of_page("document", "crawl_documents");
+            ("crawl_pages", format!("{PAGE_COLUMNS}, title"), links, document)
         }
         SourceKind::Stylesheet => {
             ("crawl_targets", format!("{TARGET_COLUMNS}, NULL"), "NULL".into(), "document".into())
@@ -131,7 +152,7 @@ pub fn each_anchors(
     pages: impl Iterator<Item = UrlKey> + Clone,
     mut visit: impl FnMut(UrlKey, Anchors),
 ) -> Result<()> {
-    let of_pages = "(SELECT anchors FROM crawl_links WHERE crawl = id AND turn = page.turn)";
+    let of_pages = "(SELECT anchors FROM crawl_documents WHERE crawl = id AND turn = page.turn)";
     for (table, anchors) in [("crawl_pages", of_pages), ("crawl_targets", "anchors")] {
         let sql = format!(
             "SELECT url_key, {anchors} FROM batch CROSS JOIN {table} page

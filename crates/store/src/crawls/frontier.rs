@@ -173,12 +173,11 @@ pub fn set_redirects(tx: &Tx, crawl: CrawlId, pages: &[(i64, &impl Serialize)]) 
     tx.update_rows("crawl_pages", "crawl, turn", "chain", rows)
 }
 
-/// Each page takes its list of links along to its new position.
+/// Each page takes its links and its document along to its new position.
 pub fn requeue(tx: &Tx, crawl: CrawlId, pages: &[RequeuedPage<impl Serialize>]) -> Result<()> {
-    let (mut rows, mut lists) = (Rows::default(), Rows::default());
+    let mut rows = Rows::default();
     for RequeuedPage { old_position, position, redirects, variant_of } in pages {
         rows.push(params![crawl, old_position, position, redirects.map(AsJson), variant_of]);
-        lists.push(params![crawl, old_position, position]);
     }
     tx.execute_for_rows(
         "id, old_turn, new_turn, redirects, path_key",
@@ -188,11 +187,17 @@ pub fn requeue(tx: &Tx, crawl: CrawlId, pages: &[RequeuedPage<impl Serialize>]) 
          FROM batch WHERE crawl = batch.id AND turn = old_turn",
         rows,
     )?;
-    tx.execute_for_rows(
-        "id, old_turn, new_turn",
-        "UPDATE crawl_links SET turn = new_turn FROM batch WHERE crawl = batch.id AND turn = old_turn",
-        lists,
-    )
+    for table in ["crawl_links", "crawl_documents"] {
+        let mut moves = Rows::default();
+        for RequeuedPage { old_position, position, .. } in pages {
+            moves.push(params![crawl, old_position, position]);
+        }
+        let sql = format!(
+            "UPDATE {table} SET turn = new_turn FROM batch WHERE crawl = batch.id AND turn = old_turn"
+        );
+        tx.execute_for_rows("id, old_turn, new_turn", &sql, moves)?;
+    }
+    Ok(())
 }
 
 /// Turns the redirects at these positions into failures.

@@ -9,11 +9,10 @@ use std::sync::LazyLock;
 use mannerly_policy::audit::{Anchors, Document};
 use mannerly_policy::crawl::UrlKey;
 
-use super::documents::StoredDocument;
 use super::pages::{self, Page};
 use super::part::STEP;
-use super::{CrawlId, Part};
-use crate::sql::{Packed, Param, Rows, params};
+use super::{CrawlId, Part, documents};
+use crate::sql::{Param, Rows, params};
 use crate::{Result, Tx};
 
 /// How many pages [`from_all`] takes.
@@ -36,15 +35,16 @@ pub fn add(tx: &Tx, crawl: CrawlId, mut lists: BTreeMap<i64, PageLinks>) -> Resu
         lists.entry(position).or_default().targets.extend(unpack(&packed));
     }
     let mut rows = Rows::default();
-    for (position, PageLinks { mut targets, anchors, document }) in lists {
+    for (position, PageLinks { targets, .. }) in &mut lists {
         targets.sort_unstable();
         targets.dedup();
-        let document = document.map(|document| StoredDocument::new(document, &targets));
-        rows.push(params![crawl, position, pack(&targets), anchors.map(Packed), document]);
+        if !targets.is_empty() {
+            rows.push(params![crawl, position, pack(targets)]);
+        }
     }
-    let replace = "ON CONFLICT (crawl, turn) DO UPDATE SET targets = excluded.targets,
-                       anchors = excluded.anchors, document = excluded.document";
-    tx.insert_rows("crawl_links (crawl, turn, targets, anchors, document)", replace, rows)
+    let replace = "ON CONFLICT (crawl, turn) DO UPDATE SET targets = excluded.targets";
+    tx.insert_rows("crawl_links (crawl, turn, targets)", replace, rows)?;
+    documents::insert(tx, crawl, lists.iter())
 }
 
 /// Visits the target of every link and redirect, once for each page that has it.

@@ -13,9 +13,10 @@ type Table = (&'static str, &'static str, &'static str);
 
 const FINDINGS: [Table; 2] =
     [("crawl_findings", "number", "0"), ("crawl_finding_groups", "number", "0")];
-const TABLES: [Table; 8] = [
+const TABLES: [Table; 9] = [
     ("crawl_pages", "turn", "0"),
-    ("crawl_links", "turn", "length(targets) + coalesce(length(document), 0)"),
+    ("crawl_links", "turn", "length(targets)"),
+    ("crawl_documents", "turn", "coalesce(length(document), 0)"),
     ("crawl_targets", "turn", "coalesce(length(document), 0)"),
     ("crawl_variants", "path_key", "0"),
     ("crawl_sitemaps", "url_key", "0"),

@@ -10,12 +10,12 @@ use super::indexes::{BY_KEY, BY_STATUS};
 use crate::sql::{Rows, from_row, params};
 use crate::{Result, Tx};
 
-pub(super) const PAGE_COLUMNS: &str = "url_key, url, CAST(0 AS BIGINT), status, http_status, \
-                                       error, redirects_to, CAST(0 AS BIGINT), facts";
-pub(super) const TARGET_COLUMNS: &str =
-    "url_key, url, is_outside, status, http_status, error, redirects_to, hops, facts";
+pub(super) const PAGE_COLUMNS: &str = "url_key, url, CAST(1 AS BIGINT), CAST(0 AS BIGINT), status, \
+                                       http_status, error, redirects_to, CAST(0 AS BIGINT), facts";
+pub(super) const TARGET_COLUMNS: &str = "url_key, url, CAST(0 AS BIGINT), is_outside, status, http_status, error, redirects_to, hops, facts";
 
-from_row!(TargetResult: key, url, is_outside, status, http_status, error, redirects_to, hops, facts);
+from_row!(TargetResult:
+    key, url, is_page, is_outside, status, http_status, error, redirects_to, hops, facts);
 
 /// Those of `keys` that have a row, and all that their redirects lead to.
 pub fn following_redirects(

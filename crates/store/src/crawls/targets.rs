@@ -8,7 +8,7 @@ use mannerly_policy::{Note, Site};
 use url::Url;
 
 use super::CrawlId;
-use super::documents::StoredDocument;
+use super::documents::pack_document;
 use super::frontier::PageOutcome;
 use super::indexes::{BY_KEY, BY_STATUS};
 use super::pending::PendingRow;
@@ -84,7 +84,7 @@ pub fn record(tx: &Tx, crawl: CrawlId, targets: &[CheckedTarget]) -> Result<()> 
             ended_outside,
             hops,
             anchors.map(Packed),
-            document.map(|document| StoredDocument::new(document, &[]))
+            document.map(|document| pack_document(document, &[]))
         ]);
     }
     let columns =

@@ -66,6 +66,7 @@ impl Crawler {
         let sorter = ReferenceSorter::new(
             LinkResolver::new(&settings.options, &start_url)?,
             SettledTargets::new(settled, progress.error_page),
+            progress.upgrades_requests,
         );
         Ok(Self {
             id,
@@ -79,7 +80,7 @@ impl Crawler {
             write: None,
             write_due: clock.now(),
             has_unwritten_changes: false,
-            own_work_at: clock.now(),
+            waiting_since: None,
             former_pages: Vec::new(),
             started: clock.now() - progress.elapsed,
             meter: RateMeter::default(),

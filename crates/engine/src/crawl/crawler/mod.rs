@@ -3,7 +3,9 @@
 mod loading;
 mod requests;
 
+use std::mem;
 use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
 
 use futures_util::FutureExt;
 use futures_util::future::BoxFuture;
@@ -44,8 +46,8 @@ pub struct Crawler {
     write_due: Time,
     /// Whether anything has happened on its own sites since the last write began.
     has_unwritten_changes: bool,
-    /// When its own sites last had anything to do.
-    own_work_at: Time,
+    /// Since when it has waited for outside sites, with its own done.
+    waiting_since: Option<Time>,
     /// Those of the last crawl that nothing leads to any more, and that are asked for once more.
     former_pages: Vec<UrlKey>,
     /// When it would have started, had it never been interrupted.
@@ -129,9 +131,10 @@ impl Crawler {
             }
             reason => reason,
         };
-        self.forget_links();
+        self.frontier_mut().forget_links();
         let reviewer = Reviewer { store: &self.store, id: self.id, process: self.process };
-        let review = reviewer.review(std::mem::take(&mut self.former_pages));
+        let review =
+            reviewer.review(self.results.take_settled(), mem::take(&mut self.former_pages));
         Ok(match interrupt.run_until_cancelled(review).await {
             Some(review) => (reason, Some(review?)),
             None => (StopReason::Interrupted, None),
@@ -168,7 +171,7 @@ impl Crawler {
             let pages =
                 self.store.read(move |tx| FormerPages::to_check(tx, previous, keys)).await?;
             self.former_pages.extend(pages.iter().map(|page| UrlKey::of(&page.url)));
-            let pages = std::sync::Arc::new(pages);
+            let pages = Arc::new(pages);
             let add = move |frontier: &mut Frontier, tx: &Tx| {
                 frontier.add_targets(tx, &pages).map(|()| false)
             };
@@ -186,19 +189,13 @@ impl Crawler {
         if frontier.targets_left() == 0 {
             return Ok(None);
         }
-        (self.write_due, self.own_work_at) = (self.clock.now(), self.clock.now());
+        self.write_due = self.clock.now();
         match self.run_until_stopped(interrupt).await? {
             StopReason::Exhausted => {
                 self.take_steps(interrupt, Frontier::abandon_some_targets).await
             }
             reason => Ok(Some(reason)),
         }
-    }
-
-    /// The review takes the memory that served to tell new links from known ones.
-    fn forget_links(&mut self) {
-        self.results.forget_links();
-        self.frontier_mut().forget_links();
     }
 
     async fn load_frontier(&mut self) -> Result<()> {

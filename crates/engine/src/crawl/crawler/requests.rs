@@ -91,15 +91,17 @@ impl Crawler {
         self.write = None;
         self.queue_work(work, is_exhausted && stage == Stage::Pages);
 
+        if self.waiting_since.is_some_and(|since| now.since(since) >= OUTSIDE_WAIT) {
+            self.stop(StopReason::Exhausted);
+        }
         if self.has_unwritten_changes || !self.queues.all().all(SiteQueue::is_idle) {
-            self.own_work_at = now;
             return None;
         }
         if is_exhausted {
             return Some(self.stopping.take().map_or(StopReason::Exhausted, |(reason, _)| reason));
         }
-        if stage == Stage::Targets && now.since(self.own_work_at) >= OUTSIDE_WAIT {
-            self.stop(StopReason::Exhausted);
+        if stage == Stage::Targets && !self.frontier_mut().is_behind() {
+            self.waiting_since.get_or_insert(now);
         }
         let outage = self.queues.all().find_map(|queue| queue.outage.clone());
         outage.filter(|_| self.stopping.is_none()).map(StopReason::Failed)

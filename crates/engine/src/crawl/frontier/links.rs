@@ -53,7 +53,7 @@ impl Frontier {
             };
             for &PageLink { key, ref url, restraint } in links {
                 let mention = Mention::by_key(key, depth, from.as_str());
-                self.mention(mentions, Mention { url: url.as_deref(), restraint, ..mention });
+                self.mention(mentions, Mention { url: Some(url), restraint, ..mention });
             }
         }
     }
@@ -74,7 +74,7 @@ impl Frontier {
                 *old = Mention {
                     url: old.url.or(new.url),
                     history: old.history,
-                    restraint: old.restraint.and(new.restraint),
+                    restraint: joint_restraint(old.restraint, new.restraint),
                     ..shallower
                 };
             }
@@ -94,7 +94,8 @@ impl Frontier {
                 mention.depth = mention.depth.min(row.depth);
                 released.push(row.position);
             }
-            let stays_restrained = row.as_ref().map_or(!is_plain, is_restrained);
+            let is_held_back = mention.restraint.is_some_and(Skip::depends_on_link);
+            let stays_restrained = row.as_ref().map_or(is_held_back, is_restrained);
             let mut depth = mention.depth;
             match (row, mention.url) {
                 (Some(row), _) if row.depth > depth => deeper.push((row, mention)),
@@ -195,4 +196,10 @@ fn skip_reason(row: &KnownPage) -> Option<Skip> {
 
 fn is_restrained(row: &KnownPage) -> bool {
     skip_reason(row).is_some_and(Skip::depends_on_link)
+}
+
+/// Of two links to one page.
+fn joint_restraint(one: Option<Skip>, other: Option<Skip>) -> Option<Skip> {
+    let lasting = one.into_iter().chain(other).find(|reason| !reason.depends_on_link());
+    lasting.or(one.and(other))
 }

@@ -102,7 +102,8 @@ impl Frontier {
 
             let redirect = result.row.redirects_to.as_ref().filter(|_| result.redirect_is_in_scope);
             let targets = result.targets.iter().copied().chain(redirect.map(UrlKey::of));
-            let targets: Vec<_> = targets.filter(|&key| key != page.key).collect();
+            let mut targets: Vec<_> = targets.collect();
+            targets.retain(|&key| key != page.key);
             let (anchors, document) = (result.anchors_to_store(), result.document_to_store());
             if !targets.is_empty() || anchors.is_some() || document.is_some() {
                 link_lists.insert(page.position, PageLinks { targets, anchors, document });
@@ -133,6 +134,7 @@ impl Frontier {
     }
 
     fn write_crawl(&mut self, tx: &Tx, batch: &Batch) -> Result<()> {
+        self.progress.upgrades_requests |= batch.upgrades_requests;
         if let Some(url) = &batch.new_start_url {
             crawls::set_start_url(tx, self.id, url)?;
         }

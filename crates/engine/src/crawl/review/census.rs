@@ -2,7 +2,7 @@
 
 use mannerly_policy::Note;
 use mannerly_policy::audit::{
-    Coverage, ErrorPage, SharedTitles, TargetResult, Titles, Unchecked, Visibility,
+    Coverage, ErrorPage, PageNames, SharedTitles, TargetResult, Titles, Unchecked, Visibility,
 };
 use mannerly_policy::crawl::{PageStatus, UrlKey};
 use mannerly_store::crawls::{CrawlId, StoredCrawl, link_graph, listings, results};
@@ -29,6 +29,8 @@ pub(super) struct Census {
     /// These two are of the pages that sitemaps list.
     pub listed: SortedKeys,
     pub orphans: SortedKeys,
+    /// Of the pages that are no orphans, if any is.
+    pub linked_names: PageNames,
 }
 
 /// A set that takes 8 bytes for each URL.
@@ -103,6 +105,14 @@ impl Census {
         if is_whole && !listed.0.is_empty() {
             orphans = without_links(tx, id, &listed, start_key)?;
         }
+        let mut linked_names = PageNames::default();
+        if !orphans.0.is_empty() {
+            results::each_page(tx, id, |(result, title)| {
+                if let Some(page) = result.page().filter(|_| !orphans.has(result.key)) {
+                    linked_names.add(&result.url, title.as_deref(), page);
+                }
+            })?;
+        }
         Ok(Self {
             is_online,
             is_whole,
@@ -115,6 +125,7 @@ impl Census {
             troubled: SortedKeys::new(troubled),
             listed,
             orphans,
+            linked_names,
         })
     }
 }

@@ -3,20 +3,23 @@
 use std::collections::HashMap;
 
 use mannerly_policy::audit::{
-    Anchors, Fault, FaultKey, FindingCode, PageFacts, Reference, Role, Targets,
+    Anchors, Fault, FaultKey, FindingCode, PageFacts, Reference, Role, TargetResult, Targets,
 };
 use mannerly_policy::crawl::{PageStatus, UrlKey};
-use mannerly_store::crawls::documents::{self, Source, SourceKind};
+use mannerly_store::crawls::documents::{self, Source};
 use mannerly_store::crawls::{CrawlId, listings, results};
 use mannerly_store::{Result, Tx};
 use url::Url;
 
 use super::census::Census;
 use crate::crawl::batch::ROWS_PER_STEP;
+use crate::crawl::settled::SettledTargets;
 
 pub(super) struct Judge {
     pub id: CrawlId,
     pub census: Census,
+    /// It spares the look-up of most fragments.
+    pub settled: SettledTargets,
 }
 
 /// What is to be mended in one place.
@@ -26,13 +29,15 @@ pub(super) struct PageFaults {
     pub is_in_inventory: bool,
     /// Whether it counts toward the score.
     pub is_tested_page: bool,
+    /// The URLs that it shows in frames, and that were new to the crawl then.
+    pub frames: Vec<UrlKey>,
     pub faults: Vec<Fault>,
 }
 
 impl PageFaults {
     fn outside_inventory(url: String, faults: Vec<Fault>) -> Self {
         let key = UrlKey::of_stored(&url);
-        Self { key, url, is_in_inventory: false, is_tested_page: false, faults }
+        Self { key, url, is_in_inventory: false, is_tested_page: false, frames: Vec::new(), faults }
     }
 
     pub fn identities(&self) -> impl Iterator<Item = (UrlKey, FaultKey)> {
@@ -41,28 +46,33 @@ impl PageFaults {
 }
 
 impl Judge {
-    pub fn documents(
-        &self,
-        tx: &Tx,
-        kind: SourceKind,
-        sources: Vec<Source>,
-    ) -> Result<Vec<PageFaults>> {
-        let (mut pages, mut references) = (Vec::new(), Vec::new());
-        for source in sources.into_iter().filter(|source| source.result.status == PageStatus::Ok) {
-            let Source { result, title, links, document, .. } = source;
-            let doubtful = self.doubtful(document.references, &links);
-            references.extend(doubtful.into_iter().map(|reference| (pages.len(), reference)));
+    pub fn documents(&self, tx: &Tx, sources: &[Source]) -> Result<Vec<PageFaults>> {
+        let (mut pages, mut doubtful) = (Vec::new(), Vec::new());
+        for source in sources.iter().filter(|source| source.result.status == PageStatus::Ok) {
+            let Source { result, title, links, .. } = source;
+            let (references, flaws) = source.read();
+            let mut frames = Vec::new();
+            let references = references.inspect(|reference| {
+                frames.extend((reference.role == Role::Frame).then_some(reference.target));
+            });
+            let references = self.doubtful(references, links).into_iter();
+            doubtful.extend(references.map(|reference| (pages.len(), reference)));
 
-            let is_in_inventory = kind == SourceKind::Page;
-            let facts = result.page().filter(|_| is_in_inventory);
-            let mut faults: Vec<_> = document.flaws.into_iter().map(Fault::from).collect();
+            let facts = result.page().filter(|_| result.is_page);
+            let mut faults: Vec<_> = flaws.into_iter().map(Fault::from).collect();
             if let Some(facts) = facts {
-                faults.extend(self.faults_of_page(result.key, title.as_deref(), facts));
+                faults.extend(self.faults_of_page(result, title.as_deref(), facts));
             }
-            let (key, url, is_tested_page) = (result.key, result.url, facts.is_some());
-            pages.push(PageFaults { key, url, is_in_inventory, is_tested_page, faults });
+            pages.push(PageFaults {
+                key: result.key,
+                url: result.url.clone(),
+                is_in_inventory: result.is_page,
+                is_tested_page: facts.is_some(),
+                frames,
+                faults,
+            });
         }
-        for step in references.chunks(ROWS_PER_STEP) {
+        for step in doubtful.chunks(ROWS_PER_STEP) {
             self.judge_references(tx, step, |page, fault| pages[page].faults.push(fault))?;
         }
         Ok(pages)
@@ -90,9 +100,16 @@ impl Judge {
     }
 
     /// Those of a document's references that may be faults.
-    fn doubtful(&self, mut references: Vec<Reference>, links: &[UrlKey]) -> Vec<Reference> {
+    fn doubtful<'a>(
+        &self,
+        references: impl Iterator<Item = Reference<'a>>,
+        links: &[UrlKey],
+    ) -> Vec<Reference<'a>> {
         let troubled = &self.census.troubled;
-        references.retain(|kept| kept.fragment.is_some() || troubled.has(kept.target));
+        let is_doubtful = |&Reference { target, fragment, .. }: &Reference| {
+            troubled.has(target) || (fragment.is_some() && !self.settled.has(target, fragment))
+        };
+        let mut references: Vec<_> = references.filter(is_doubtful).collect();
         // A link was not kept if its page seemed fine, or if an earlier version read it.
         let mut unkept: Vec<_> = links.iter().copied().filter(|&key| troubled.has(key)).collect();
         if !unkept.is_empty() {
@@ -104,13 +121,18 @@ impl Judge {
         references
     }
 
-    fn faults_of_page(&self, key: UrlKey, title: Option<&str>, page: PageFacts) -> Vec<Fault> {
-        let census = &self.census;
+    fn faults_of_page(
+        &self,
+        result: &TargetResult,
+        title: Option<&str>,
+        page: PageFacts,
+    ) -> Vec<Fault> {
+        let (census, key) = (&self.census, result.key);
         let mut faults: Vec<_> = Fault::of_facts(page, census.listed.has(key)).collect();
         if census.error_page.may_be(page) {
             return faults;
         }
-        if census.orphans.has(key) {
+        if census.orphans.has(key) && !census.linked_names.has(&result.url, title, page) {
             let why = "a sitemap lists the page, and no page links to it";
             faults.push(Fault::of_page(FindingCode::Orphan, why));
         }

@@ -14,6 +14,8 @@ pub(super) struct Ledger {
     id: CrawlId,
     pub previous: Option<CrawlId>,
     ignored: Ignored,
+    /// The pages that frames have led to. A frame's page comes before them in the inventory.
+    framed: HashSet<UrlKey>,
     numbering: Numbering,
     pages_with_errors: u64,
     new_findings: u64,
@@ -22,13 +24,27 @@ pub(super) struct Ledger {
 
 impl Ledger {
     pub fn new(id: CrawlId, previous: Option<CrawlId>, ignored: Ignored) -> Self {
-        let (numbering, pages_with_errors, new_findings, mended_findings) = Default::default();
-        Self { id, previous, ignored, numbering, pages_with_errors, new_findings, mended_findings }
+        let (framed, numbering, pages_with_errors, new_findings, mended_findings) =
+            Default::default();
+        Self {
+            id,
+            previous,
+            ignored,
+            framed,
+            numbering,
+            pages_with_errors,
+            new_findings,
+            mended_findings,
+        }
     }
 
     /// Leaves each page the first of each fault that is not ignored, and drops those with none.
-    pub fn sift(&self, pages: &mut Vec<PageFaults>) {
-        pages.retain_mut(|PageFaults { url: page, faults, .. }| {
+    pub fn sift(&mut self, pages: &mut Vec<PageFaults>) {
+        pages.retain_mut(|PageFaults { key, url: page, frames, faults, .. }| {
+            if self.framed.remove(key) {
+                faults.retain(|fault| !fault.code.is_of_whole_windows());
+            }
+            self.framed.extend(frames.drain(..));
             // The order decides the findings' numbers, which must not depend on timing.
             faults.sort_by(|a, b| place(a).cmp(&place(b)));
             let mut seen = HashSet::new();
@@ -47,7 +63,7 @@ impl Ledger {
         standing: &HashMap<(UrlKey, FaultKey), CrawlId>,
     ) -> Vec<NewFinding> {
         let mut findings = Vec::new();
-        for PageFaults { key, url, is_in_inventory, is_tested_page, faults } in pages {
+        for PageFaults { key, url, is_in_inventory, is_tested_page, faults, .. } in pages {
             let has_error = faults.iter().any(|fault| fault.code.severity() == Severity::Error);
             self.pages_with_errors += u64::from(is_tested_page && has_error);
             for fault in faults {

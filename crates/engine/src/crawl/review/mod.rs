@@ -26,6 +26,7 @@ use super::batch::ROWS_PER_STEP;
 use super::ending::claim_lost;
 use super::findings::audit_extent;
 use super::options::CrawlSettings;
+use super::settled::SettledTargets;
 use crate::Result;
 
 pub(super) struct Review {
@@ -43,7 +44,11 @@ pub(super) struct Reviewer<'a> {
 
 impl Reviewer<'_> {
     /// Cancelling this loses nothing: the next review starts afresh.
-    pub async fn review(&self, former_pages: Vec<UrlKey>) -> Result<Review> {
+    pub async fn review(
+        &self,
+        settled: SettledTargets,
+        former_pages: Vec<UrlKey>,
+    ) -> Result<Review> {
         let id = self.id;
         while !self.write(move |tx| removal::clear_findings(tx, id)).await? {}
 
@@ -61,7 +66,7 @@ impl Reviewer<'_> {
         extent.is_whole = census.is_whole;
 
         let mut ledger = Ledger::new(id, previous, extent.ignored.clone());
-        let judge = Arc::new(Judge { id, census });
+        let judge = Arc::new(Judge { id, census, settled });
         for kind in [SourceKind::Page, SourceKind::Stylesheet] {
             self.review_documents(&judge, kind, &mut ledger).await?;
         }
@@ -107,7 +112,7 @@ impl Reviewer<'_> {
                 let Some(read_to) = sources.last().map(|last| last.position) else {
                     return Ok(None);
                 };
-                Ok(Some((judge.documents(tx, kind, sources)?, read_to)))
+                Ok(Some((judge.documents(tx, &sources)?, read_to)))
             });
             let Some((faults, read_to)) = read.await? else { return Ok(()) };
             self.record(ledger, faults).await?;

@@ -135,3 +135,88 @@ async fn the_next_page_of_a_series_is_checked_as_a_link_and_not_crawled() {
     assert_eq!(audit.findings(&audit.crawl().await).await, ["broken_link / /0"]);
     assert_eq!((audit.hits("/2"), audit.hits("/3")), (1, 0));
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_page_that_was_only_checked_mends_none_of_its_findings() {
+    let audit = Audit::of(|url| match url {
+        "/" => Some(links(["/blog"])),
+        url => (url == "/blog").then(|| links(["/gone", "htp://typo/"])),
+    })
+    .await;
+    audit.crawl().await;
+    assert_eq!(audit.crawl_with(json!({"include": "^/docs/"})).await.mended_findings, 0);
+    assert_eq!((audit.crawl().await.new_findings, audit.hits("/blog")), (0, 3));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_page_that_is_linked_under_another_url_is_no_orphan() {
+    let audit = Audit::of(|url| match url {
+        "/" => Some(links(["/a/index.html", "/print/b"])),
+        "/sitemap.xml" => {
+            Some(text(&["/a/", "/b", "/c"].map(|path| format!("{HOME}{path}\n")).concat()))
+        }
+        "/a/" | "/a/index.html" => Some(html("<title>A</title><a href=/>")),
+        "/b" | "/print/b" => Some(html("<title>B</title><link rel=canonical href=/b><a href=/>")),
+        url => (url == "/c").then(|| html("<title>C</title><a href=/>")),
+    })
+    .await;
+    assert_eq!(audit.findings(&audit.crawl().await).await, ["orphan /c /c"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_page_in_a_frame_needs_no_title_or_language() {
+    let audit = Audit::of(|url| match url {
+        "/" => Some(html("<html lang=en><title>Home</title><iframe src=/map></iframe>")),
+        url => (url == "/map").then(|| html("<p>A map")),
+    })
+    .await;
+    let crawl = audit.crawl().await;
+    assert_eq!((crawl.pages.ok, crawl.findings.total()), (2, 0));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_link_to_the_error_page_has_its_line_however_late_that_is_known() {
+    let audit = Audit::of(|url| match url {
+        "/" => Some(links(["/gone", "/a"])),
+        "/a" => Some(html("\n<a href=/gone>Gone</a>").after(SECOND)),
+        "/robots.txt" => None,
+        url => {
+            let delay = if url == "/sitemap.xml" { 5 * SECOND } else { Duration::ZERO };
+            Some(html("<title>Shop</title>We have moved things. <a href=/>Home</a>").after(delay))
+        }
+    })
+    .await;
+    let crawl = audit.crawl().await;
+    let filter = FindingFilter { codes: vec![FindingCode::Soft404], ..Default::default() };
+    let found = audit.engine.crawls.findings(crawl.id, &filter, 0, 10).await.unwrap().items;
+    assert_eq!(Vec::from_iter(found.iter().map(|found| found.line)), [Some(1), Some(2)]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn what_a_page_has_upgraded_is_checked_by_https_also_after_a_resumption() {
+    let mut audit = Audit::of(|url| match url {
+        "/" => Some(
+            html("<img src=http://example.org/a.png><link rel=stylesheet href=/site.css>")
+                .header("content-security-policy", "upgrade-insecure-requests"),
+        ),
+        "/site.css" => Some(css("a { background: url(http://example.org/a.png) }").after(SECOND)),
+        url => (url == "/a.png").then(|| text("")),
+    })
+    .await;
+    let crawler = audit.start(json!({})).await;
+    audit.kill(crawler, |counts| counts.ok == 1).await;
+    let crawl = audit.resume(&audit.engine.crawls.get(FIRST).await.unwrap()).await;
+    assert_eq!((audit.findings(&crawl).await, audit.hits("/a.png")), (vec![], 1));
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_huge_base_and_countless_faults_meet_a_stated_limit() {
+    let audit = Audit::of(|url| match url {
+        "/" => Some(links(["/base", "/many"])),
+        "/base" => Some(html(format!("<base href=/{}/><img src=a>", "x".repeat(100_000)))),
+        url => (url == "/many").then(|| links((0..10_005).map(|n| format!("htp://typo/{n}")))),
+    })
+    .await;
+    let crawl = audit.crawl().await;
+    assert_eq!((crawl.findings.error, crawl.findings.unknown), (10_000, 2));
+}

@@ -33,7 +33,8 @@ use url::Position;
 
 use super::PageStatus::{self, *};
 use super::{
-    ChangeKind, Counts, Crawl, CrawlId, CrawlState, Crawler, FindingFilter, Page, Unchecked,
+    ChangeKind, Counts, Crawl, CrawlId, CrawlState, Crawler, FindingCode, FindingFilter, Page,
+    Unchecked,
 };
 use crate::testing::{TestEngine, engine_with};
 

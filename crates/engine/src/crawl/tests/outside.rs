@@ -173,3 +173,65 @@ async fn more_sites_than_are_checked_at_once_all_get_their_turn() {
     .await;
     assert_eq!(audit.crawl().await.findings.error, 1100);
 }
+
+#[tokio::test(start_paused = true)]
+async fn dead_hosts_of_a_domain_do_not_hide_one_that_lives() {
+    let audit = Audit::with("", |url, request| match url {
+        "/" => {
+            let dead = (0..8).map(|host| outside(&format!("old{host}.big"), "/"));
+            Some(links(dead.chain([outside("other", "/ok"), "/later".to_owned()])))
+        }
+        "/later" => {
+            Some(links(["/ok", "/gone"].map(|path| outside("big", path))).after(20 * SECOND))
+        }
+        url if url.contains("//old") => {
+            Some(Reply::failure(Error::ConnectionRefused { host: host_of(request), port: 443 }))
+        }
+        url => url.ends_with("/ok").then(|| text("")),
+    })
+    .await;
+    let crawl = audit.crawl().await;
+    assert_eq!((crawl.findings.error, crawl.findings.unknown), (9, 0), "{:?}", audit.log.lock());
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_robots_txt_that_redirects_to_a_dead_host_breaks_no_link() {
+    let audit = Audit::with("", |url, request| match url {
+        "/" => Some(links([outside("other", "/a"), outside("fine", "/ok")])),
+        "https://other.example/robots.txt" => Some(redirect("https://dead.example/robots.txt")),
+        "https://dead.example/robots.txt" => {
+            Some(Reply::failure(Error::NoSuchHost { host: host_of(request) }))
+        }
+        url => url.ends_with("/ok").then(|| text("")),
+    })
+    .await;
+    assert_eq!(
+        audit.findings(&audit.crawl().await).await,
+        ["unverified / https://other.example/a"]
+    );
+}
+
+#[tokio::test(start_paused = true)]
+async fn an_ignored_parameter_stays_in_an_outside_url() {
+    let audit = Audit::of(|url| match url {
+        "/" => Some(links([outside("other", "/item?id=5")])),
+        url => url.ends_with("?id=5").then(|| text("")),
+    })
+    .await;
+    assert_eq!(audit.crawl_with(json!({"ignore_param": "id"})).await.findings.error, 0);
+}
+
+#[tokio::test(start_paused = true)]
+async fn redirects_back_to_the_site_do_not_lengthen_the_wait() {
+    let audit = Audit::of(|url| match url {
+        "/" => Some(links((0..50).map(|link| outside("short", &format!("/{link}"))))),
+        "https://short.example/robots.txt" => Some(text("User-agent: *\nCrawl-delay: 10")),
+        url if url.starts_with("/?from=") => Some(text("")),
+        url => {
+            Some(redirect(&format!("{HOME}/?from={}", url.strip_prefix("https://short.example/")?)))
+        }
+    })
+    .await;
+    let crawl = audit.crawl().await;
+    assert!((250.0..300.0).contains(&crawl.seconds), "{}", crawl.seconds);
+}

@@ -26,10 +26,11 @@ async fn no_way_to_signing_out_is_taken_with_credentials() {
     let ways = ["/logout", "/session/end", "/users/sign_out", "/pixel?action=logout"];
     let audit = Audit::of(move |url| match url {
         "/" => Some(html(
-            "<a href=/logout><a href=/session/end>Sign out</a><a href=/bye>
-             <img src=/pixel?action=logout>",
+            "<a href=/logout><a href=/session/end>Sign out</a><a href=/session/end><a href=/bye>
+             <img src=/pixel?action=logout><a href=/later>",
         )),
         "/bye" => Some(redirect("/users/sign_out")),
+        "/later" => Some(links(["session/end"])),
         url => ways.contains(&url).then(|| links(["/"])),
     })
     .await;

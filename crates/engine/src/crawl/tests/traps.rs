@@ -111,3 +111,15 @@ async fn a_deep_page_whose_folders_also_stand_at_the_top_is_no_trap() {
     .await;
     assert_eq!(audit.crawl().await.pages.ok, 6);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_stylesheet_that_imports_itself_for_ever_ends() {
+    let audit = Audit::of(|url| match url {
+        "/" => Some(html("<link rel=stylesheet href=/s.css>")),
+        url => (url.ends_with(".css"))
+            .then(|| Reply::ok("text/css", "@import 'a/s.css'; @import 'b/s.css';")),
+    })
+    .await;
+    let crawl = audit.crawl().await;
+    assert_eq!((crawl.coverage.checked, crawl.findings.unknown), (1 + 63, 32));
+}

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::ops::Range;
 
-use mannerly_policy::audit::{self, AuditExtent, Fault, FaultKey, FindingCode, Scores, Targets};
+use mannerly_policy::audit::{self, AuditExtent, Fault, FindingCode, Scores, Targets};
 use mannerly_policy::crawl::{PageStatus, UrlKey};
 use serde::Serialize;
 use strum::Display;
@@ -11,7 +11,7 @@ use utoipa::ToSchema;
 
 use super::lists::{Finding, FindingRow, with_numbers};
 use super::numbers::{self, CARRIED};
-use super::writing::find;
+use super::writing::{Identity, find};
 use crate::crawls::diff::side::next_pages;
 use crate::crawls::part::STEP;
 use crate::crawls::{CrawlId, Part, results};
@@ -167,8 +167,6 @@ impl AuditedCrawl {
         self.extent.has_tested(row.fault.code, &row.page, row.url(), targets)
     }
 }
-
-type Identity = (UrlKey, FaultKey);
 
 /// Some findings in a row, each with its number.
 struct Step {

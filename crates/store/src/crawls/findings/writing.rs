@@ -11,6 +11,9 @@ use crate::crawls::indexes::BY_KEY;
 use crate::sql::{Rows, params};
 use crate::{Result, Tx};
 
+/// A page and a fault: what makes two crawls' findings the same.
+pub type Identity = (UrlKey, FaultKey);
+
 pub struct NewFinding {
     pub number: i64,
     pub page_key: UrlKey,
@@ -49,8 +52,8 @@ pub fn rank_groups(tx: &Tx, crawl: CrawlId, groups: &[(GroupId, u64)], first: us
 pub fn standing_since(
     tx: &Tx,
     crawl: CrawlId,
-    findings: impl IntoIterator<Item = (UrlKey, FaultKey)>,
-) -> Result<HashMap<(UrlKey, FaultKey), CrawlId>> {
+    findings: impl IntoIterator<Item = Identity>,
+) -> Result<HashMap<Identity, CrawlId>> {
     let found = find(tx, crawl, findings)?;
     Ok(found.into_iter().map(|(identity, _, since)| (identity, since)).collect())
 }
@@ -59,8 +62,8 @@ pub fn standing_since(
 pub(super) fn find(
     tx: &Tx,
     crawl: CrawlId,
-    findings: impl IntoIterator<Item = (UrlKey, FaultKey)>,
-) -> Result<Vec<((UrlKey, FaultKey), i64, CrawlId)>> {
+    findings: impl IntoIterator<Item = Identity>,
+) -> Result<Vec<(Identity, i64, CrawlId)>> {
     let mut rows = Rows::default();
     for (page, fault) in findings {
         rows.push(params![crawl, page, fault]);
