@@ -1,6 +1,6 @@
 //! What the pages say of an audit.
 
-use std::fs;
+use std::path::Path;
 
 use mannerly_testkit::{Database, Reply, Server};
 use serde_json::json;
@@ -29,7 +29,7 @@ fn link(service: &Service, path: &str, words: &str) -> String {
     let page = service.get(path).is(200).body;
     let (before, _) = page.split_once(&format!(">{words}</a>")).expect(words);
     let url = before.rsplit("href=\"").next().unwrap().split('"').next().unwrap();
-    url.replace("&#38;", "&")
+    url.replace("&#38;", "&").replace("&amp;", "&")
 }
 
 #[test]
@@ -112,6 +112,36 @@ fn a_second_crawl_shows_its_trend_and_what_is_new_or_mended() {
 }
 
 #[test]
+fn a_large_comparison_comes_in_parts_and_is_scored_when_asked() {
+    let mut visits = 0;
+    let site = Server::start(move |request| {
+        if request.target != "/" {
+            return Reply::status(404);
+        }
+        visits += 1;
+        let dead_links = if visits > 1 { 20_000 } else { 0 };
+        Reply::html(
+            (0..dead_links).map(|part| format!("<a href=#{part}>Link</a>")).collect::<String>(),
+        )
+    });
+    let mannerly = Mannerly::new();
+    let service = Service::start(&mannerly);
+    crawl(&service, &site, json!({}));
+    crawl(&service, &site, json!({}));
+
+    let first = "/crawls/2/compare?with=1";
+    assert!(!text(&service, first).contains("Score before"));
+    let scored = text(&service, &link(&service, first, "Work them out"));
+    assert_in_order(&scored, &["Score before 100.0%", "Score after 0.0%", "New findings 20,000"]);
+    let all = link(&service, first, "See them all");
+    let next = format!("/crawls/2/compare/findings{}", link(&service, &all, "Next page"));
+    assert_eq!(
+        [first, &all, &next].map(|path| text(&service, path).matches("/#").count()),
+        [12, 500, 500]
+    );
+}
+
+#[test]
 fn a_crawl_that_saw_nothing_does_not_look_clean() {
     let site = Server::start(|_| Reply::html("<div id=app></div><script src=/app.js></script>"));
     let mannerly = Mannerly::new();
@@ -145,13 +175,19 @@ fn a_crawl_without_findings_says_why() {
 }
 
 #[test]
+#[ignore = "needs sqlite3; run scripts/test"]
 fn crawls_of_the_first_release_have_pages_to_compare_and_no_findings() {
     let mannerly = Mannerly::on(Database::sqlite(), "");
     let released = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/releases/0.1.0/sqlite.db");
-    fs::copy(released, mannerly.path("released.db")).unwrap();
-    let mut serve = mannerly.command(&["serve", "--database", "released.db"]);
-    // Its feeds name ports that are not this test's.
-    let service = Service::of(&mannerly, serve.env_remove("MANNERLY_ALLOW_NETWORK"));
+    mannerly.database.restore(Path::new(released));
+    // The servers that it names are gone, so the service must find nothing to send.
+    mannerly
+        .database
+        .sql("PRAGMA foreign_keys = ON; DELETE FROM webhooks; DELETE FROM crawl_schedules");
+    for feed in ["1", "3"] {
+        mannerly.json(&["feeds", "erase", feed]);
+    }
+    let service = Service::start(&mannerly);
     for path in ["", "/findings", "/compare?with=2", "/compare/findings?with=2"] {
         let text = text(&service, &format!("/crawls/1{path}"));
         assert!(text.contains("An earlier release stored") && !text.contains("Score"), "{text}");

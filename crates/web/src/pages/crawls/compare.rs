@@ -148,17 +148,18 @@ impl ComparePage<'_> {
     }
 }
 
-fn meaning(change: &ChangeKind) -> &'static str {
-    match change {
+/// `None` where the page's differences say it better.
+fn meaning(change: &ChangeKind) -> Option<&'static str> {
+    Some(match change {
         ChangeKind::New => "The site now leads to it.",
         ChangeKind::Reached => "The older crawl cannot tell. It may well have been there.",
-        ChangeKind::Changed => "It has another status, HTTP code, title or target.",
+        ChangeKind::Changed => return None,
         ChangeKind::Fixed => "It works again.",
         ChangeKind::Broken => "It worked, and now fails.",
         ChangeKind::Gone => "It worked, and no longer exists.",
         ChangeKind::Unlinked => "Nothing links to it any more.",
         ChangeKind::NotReached => "The newer crawl cannot tell. It may well be fine.",
-    }
+    })
 }
 
 /// The status has columns of its own, and so no label.
