@@ -52,6 +52,11 @@ fn targets_not_shown(kind: &FindingKind) -> u64 {
     kind.groups.saturating_sub(TARGETS_SHOWN as u64)
 }
 
+/// The 200 of a page that lacks a fragment would only puzzle.
+fn failing_status(group: &FindingGroup) -> Option<u16> {
+    group.http_status.filter(|&status| status >= 300)
+}
+
 fn meaning(reason: &Unchecked) -> &'static str {
     match reason {
         Unchecked::RateLimited => "A site asked us to wait.",
