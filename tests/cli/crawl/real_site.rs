@@ -81,11 +81,12 @@ fn its_warc_passes_warcio_and_lists_every_page() {
     };
 
     let pages = pages(&mannerly, "1");
-    assert_eq!(warcio(&["check", "-v"]).matches("digest pass").count(), 1 + 2 * pages.len());
     let index = warcio(&["index"]);
     let records = index.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
     let responses = records.filter(|record| record["warc-type"] == "response");
     let listed: BTreeSet<_> =
         responses.map(|r| target(r["warc-target-uri"].as_str().unwrap())).collect();
-    assert!(listed.len() > 500 && listed.iter().eq(pages.keys()));
+    assert!(pages.len() > 500 && pages.keys().all(|page| listed.contains(page)));
+    assert!(listed.contains("/_static/py.svg"));
+    assert_eq!(warcio(&["check", "-v"]).matches("digest pass").count(), 1 + 2 * listed.len());
 }

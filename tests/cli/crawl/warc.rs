@@ -53,6 +53,22 @@ fn it_holds_no_credential_even_where_the_site_repeats_one() {
 }
 
 #[test]
+fn it_holds_the_sites_own_assets_and_nothing_of_another_site() {
+    let other = Server::builder().host([127, 0, 0, 2]).start(|_| Reply::ok("image/png", "theirs"));
+    let page = format!("<img src=/logo.png><img src={}>", other.url("/badge.png"));
+    let site = Server::start(move |request| match request.target.as_str() {
+        "/" => Reply::html(page.clone()),
+        _ => Reply::ok("image/png", "our logo"),
+    });
+    let mannerly = Mannerly::new();
+    mannerly.json(&["crawl", &site.url("/"), "--warc", FILE]);
+
+    let text = warc(&mannerly);
+    assert_eq!((other.hits("/badge.png"), text.matches("WARC-Type: response").count()), (1, 2));
+    assert!(text.contains("our logo") && !text.contains("theirs"), "{text}");
+}
+
+#[test]
 fn it_holds_no_cookie_that_a_redirect_set() {
     let site = Server::start(|request| match request.target.as_str() {
         "/" => Reply::redirect(302, "/home").header("set-cookie", "id=SECRET"),
