@@ -35,7 +35,9 @@ impl ShopPages {
                 _ => StatusCode::NOT_FOUND.into_response(),
             },
             ["about"] => self.about(),
-            ["delivery"] if self.week > 1 => page("Delivery", "<p>We send parcels on Fridays."),
+            ["delivery"] if self.week.is_multiple_of(2) => {
+                page("Delivery", "<p>We send parcels on Fridays.")
+            }
             ["winter-fair"] => page("The winter fair", &link("/", "To the shop")),
             ["care"] => page("Caring for your teapot", r#"<h2 id="washing">Washing</h2>"#),
             ["opening-hours"] => Html("<!doctype html><p>Daily, from nine.").into_response(),

@@ -122,19 +122,24 @@ def crawls(user: Visitor, given: Given) -> None:
 def audit(user: Visitor, given: Given) -> None:
     state = user.page.locator("#head .badge").first
     user.go("/crawls/1")
-    expect(user.card("What to fix")).to_contain_text("/delivery on 4 pages")
+    expect(user.card("What to fix")).to_be_visible()
     user.inspect("audit-first")
+
+    # What the first crawl saw depends on the limiter, so two gentle ones are compared.
+    user.follow("Advanced settings")
+    user.fill("Maximum connections", "1")
+    user.press("Save")
+    for previous in (1, 2):
+        user.press("Crawl again")
+        expect(user.card("Score")).to_contain_text(f"mended since crawl {previous}")
+    expect(user.card("What to fix")).to_contain_text("/delivery on 4 pages")
+    expect(user.card("Score").get_by_role("img")).to_be_visible()
+    user.inspect("audit")
     user.card("What to fix").get_by_role("link", name="/delivery").click()
     expect(user.card("On 4 pages").get_by_text("Delivery and returns")).to_have_count(4)
     user.inspect("findings-target")
 
-    user.go("/sites/shop.localhost")
-    user.fill("Maximum connections", "1")
-    user.press("Save")
-    user.press("Crawl again")
-    expect(user.card("Score")).to_contain_text("mended since crawl 1")
-    expect(user.card("Score").get_by_role("img")).to_be_visible()
-    user.inspect("audit")
+    user.follow("Crawl 3")
     user.follow("All findings")
     user.inspect("findings")
     kinds = user.page.get_by_label("Kind").locator("option")
@@ -150,13 +155,14 @@ def audit(user: Visitor, given: Given) -> None:
         user.follow("Download CSV")
     assert "Our clay" in download.value.path().read_text()
 
-    user.follow("Crawl 2")
+    user.follow("Crawl 3")
     user.card("Score").get_by_role("link", name="mended").click()
     changes = user.card("New and mended findings")
-    expect(changes).to_contain_text("/images/week-2.svg")
+    mended = changes.locator("section", has_text="Mended")
+    expect(mended).to_contain_text("/images/week-2.svg")
     changes.get_by_text("And 1 more").click()
     expect(changes.get_by_text("Delivery and returns").last).to_be_visible()
-    expect(user.card("Changes to pages")).to_contain_text("week 1 → The Teapot Shop")
+    expect(user.card("Changes to pages")).to_contain_text("week 2 → The Teapot Shop")
     user.inspect("audit-compare")
 
     user.follow("Crawls")
