@@ -41,6 +41,12 @@ impl Base {
     }
 }
 
+/// The URL that a `<base>` gives the page at `url`.
+pub(crate) fn resolve_base(base: Option<&str>, url: &Url) -> Url {
+    let base = base.and_then(|base| url.join(base).ok());
+    base.filter(|base| !base.cannot_be_a_base()).unwrap_or_else(|| url.clone())
+}
+
 // https://url.spec.whatwg.org/#string-percent-encode-after-encoding
 fn encode_query(mut query: &str, encoding: &'static Encoding) -> Vec<u8> {
     let mut encoder = encoding.new_encoder();

@@ -6,7 +6,7 @@ use mannerly_engine::crawl::{CrawlId, CrawlName, Crawls, Scores};
 use mannerly_policy::words;
 
 use super::findings::warn_unless_reviewed;
-use super::{PART, list};
+use super::parts::{PART, list};
 use crate::exit::CommandResult;
 use crate::output::Output;
 

@@ -5,7 +5,8 @@ use mannerly_engine::crawl::{
     Crawl, CrawlName, CrawlState, Crawls, FindingCode, FindingFilter, Severity,
 };
 
-use super::{ID_HELP, PART, list, names};
+use super::names::{self, ID_HELP};
+use super::parts::{PART, list};
 use crate::exit::CommandResult;
 use crate::output::Output;
 

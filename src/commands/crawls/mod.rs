@@ -4,21 +4,20 @@ mod diff;
 mod findings;
 pub mod foreground;
 pub mod names;
+mod parts;
 mod progress;
 mod rows;
 mod summary;
 mod to_fix;
 
 use clap::Subcommand;
-use mannerly_engine::Result;
-use mannerly_engine::crawl::{CrawlName, Crawls, FailOn, PageStatus, Part};
+use mannerly_engine::crawl::{CrawlName, Crawls, FailOn, PageStatus};
 
+use self::names::ID_HELP;
+use self::parts::{PART, list};
 use crate::exit::{CommandError, CommandResult};
 use crate::interrupt;
-use crate::output::{Output, Row};
-
-const PART: usize = 1000;
-const ID_HELP: &str = "As `crawls list` shows it, or `last`";
+use crate::output::Output;
 
 #[derive(Subcommand)]
 pub enum CrawlsCommand {
@@ -132,23 +131,4 @@ fn only_failed(mut statuses: Vec<PageStatus>) -> Result<Vec<PageStatus>, Command
         ));
     }
     Ok(statuses)
-}
-
-async fn list<T: Row, F>(out: &mut Output, if_empty: &str, read: impl Fn(i64) -> F) -> CommandResult
-where
-    F: Future<Output = Result<Part<T>>>,
-{
-    let mut next = Some(0);
-    let next_page = async |_: Option<&T>| {
-        // A part can be empty though the list goes on.
-        while let Some(after) = next {
-            let part = read(after).await?;
-            next = part.has_more.then_some(part.next);
-            if !part.items.is_empty() {
-                return Ok(part.items);
-            }
-        }
-        Ok(Vec::new())
-    };
-    out.list(if_empty, next_page).await
 }

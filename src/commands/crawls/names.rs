@@ -2,6 +2,8 @@
 
 use mannerly_engine::crawl::{Check, FindingCode, PageStatus, Severity};
 
+pub const ID_HELP: &str = "As `crawls list` shows it, or `last`";
+
 pub fn status(text: &str) -> Result<PageStatus, String> {
     one_of("statuses", PageStatus::ALL, text)
 }

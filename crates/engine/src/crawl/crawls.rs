@@ -8,8 +8,8 @@ use std::time::Duration;
 use mannerly_fetch::{Clock, Door, Purpose};
 use mannerly_policy::Note;
 use mannerly_policy::crawl::recurrence::Resuming;
-use mannerly_policy::crawl::{CrawlExtent, CrawlState, PageStatus, UrlKey};
-use mannerly_store::crawls::diff::{ComparedCrawl, CrawlComparison, PageChange};
+use mannerly_policy::crawl::{CrawlState, PageStatus, UrlKey};
+use mannerly_store::crawls::diff::{CrawlComparison, PageChange};
 use mannerly_store::crawls::failures::{self, PageFailure};
 use mannerly_store::crawls::pages::{self, Page};
 use mannerly_store::crawls::{
@@ -21,6 +21,7 @@ use url::Url;
 use super::archive::ArchiveId;
 use super::comparison_cache::ComparisonCache;
 use super::enqueue::{queue_again, queue_new};
+use super::extents::compared;
 use super::options::CrawlSettings;
 use super::{CrawlConfig, CrawlOptions, Crawler, ending, removal};
 use crate::process::Process;
@@ -279,16 +280,6 @@ impl Crawls {
         });
         read.await?.ok_or_else(|| unknown(id))
     }
-}
-
-pub(super) fn compared(id: CrawlId, stored: &StoredCrawl<CrawlSettings>) -> Result<ComparedCrawl> {
-    let extent = CrawlExtent {
-        scope: stored.settings.options.scope(&stored.start_url)?,
-        ignored_parameters: stored.settings.options.ignored_parameters(),
-        bounds: stored.settings.bounds,
-        pages: stored.progress.pages,
-    };
-    Ok(ComparedCrawl { id, extent })
 }
 
 fn unknown(id: CrawlId) -> Error {

@@ -15,7 +15,6 @@ use super::options::CrawlSettings;
 use super::removal;
 use super::review::Review;
 use super::robots::origin_of;
-use crate::Error;
 
 /// How many skipped URLs are searched for a pattern, for each reason.
 const SAMPLE: usize = 1000;
@@ -43,10 +42,6 @@ pub(super) struct CrawlerReport {
     pub asked_until: Option<Time>,
     /// The skipped URLs that have no row.
     pub unlisted: Vec<(Skip, u64)>,
-}
-
-pub(super) fn claim_lost(id: CrawlId) -> Error {
-    Error::Conflict(Note::new("claim_lost", format!("another process has taken crawl {id} over")))
 }
 
 /// Works out how the crawl ends. That may read many rows, so it is no part of the write.

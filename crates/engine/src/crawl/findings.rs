@@ -1,15 +1,14 @@
 //! Reading and comparing what crawls have found.
 
-use mannerly_policy::audit::{AuditExtent, Check, FindingCode, Scores, Severity};
-use mannerly_policy::crawl::{ReadState, UrlKey};
+use mannerly_policy::audit::{FindingCode, Scores, Severity};
+use mannerly_policy::crawl::UrlKey;
 use mannerly_store::crawls::findings::{
     self, AuditedCrawl, Finding, FindingChange, FindingGroup, GroupId, Selection,
 };
-use mannerly_store::crawls::{CrawlId, Part, StoredCrawl, listings};
-use url::Url;
+use mannerly_store::crawls::{CrawlId, Part, listings};
 
 use super::Crawls;
-use super::options::CrawlSettings;
+use super::extents::audit_extent;
 use crate::Result;
 
 /// Which findings a list has. What is left empty narrows nothing.
@@ -94,24 +93,4 @@ impl Crawls {
         let extent = audit_extent(&stored, &sitemaps, audit.is_whole)?;
         Ok(Some(AuditedCrawl { id, extent, is_online: audit.is_online }))
     }
-}
-
-pub(super) fn audit_extent(
-    stored: &StoredCrawl<CrawlSettings>,
-    sitemaps: &[(Url, ReadState)],
-    is_whole: bool,
-) -> Result<AuditExtent> {
-    let options = &stored.settings.options;
-    let mut left_out = options.left_out();
-    if stored.progress.has_spare_targets {
-        left_out.extend([Check::Assets, Check::Outside]);
-    }
-    Ok(AuditExtent {
-        scope: options.scope(&stored.start_url)?,
-        left_out,
-        ignored: options.ignored_findings()?,
-        has_unlisted: stored.progress.unlisted > 0,
-        is_whole,
-        sitemaps: sitemaps.iter().map(|(url, state)| (UrlKey::of(url), *state)).collect(),
-    })
 }

@@ -6,7 +6,7 @@ use mannerly_store::crawls::{self, CrawlId, StoredCrawl, history, results};
 use mannerly_store::{self as store, Store, Tx};
 
 use super::batch::FoundTarget;
-use super::crawls::compared;
+use super::extents::compared;
 use super::options::CrawlSettings;
 use crate::Result;
 

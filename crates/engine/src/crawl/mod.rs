@@ -7,6 +7,7 @@
 
 mod archive;
 mod batch;
+mod claim;
 mod collector;
 mod comparison_cache;
 mod config;
@@ -16,6 +17,7 @@ mod crawls;
 mod download;
 mod ending;
 mod enqueue;
+mod extents;
 mod fetcher;
 mod findings;
 mod flaws;

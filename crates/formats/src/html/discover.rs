@@ -2,8 +2,8 @@ use itertools::Itertools;
 use url::Url;
 
 use super::names::{Attribute, Element};
-use super::page::resolve_base;
 use super::scanner::start_tags;
+use crate::base::resolve_base;
 use crate::urls;
 
 /// What marks a feed of comments, in the languages that blogs most often have.

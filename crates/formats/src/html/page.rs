@@ -11,6 +11,7 @@ use super::nesting::Nesting;
 use super::scanner::{Visitor, scan};
 use super::tag::Tag;
 use super::{CutShort, UnnamedImage};
+use crate::base::resolve_base;
 use crate::headers::{self, ContentType};
 use crate::{Base, References, text};
 
@@ -137,11 +138,6 @@ impl<'a> Visitor<'a> for PageReader<'a> {
             }
         }
     }
-}
-
-pub(super) fn resolve_base(base: Option<&str>, url: &Url) -> Url {
-    let base = base.and_then(|base| url.join(base).ok());
-    base.filter(|base| !base.cannot_be_a_base()).unwrap_or_else(|| url.clone())
 }
 
 fn leads_away(target: &str, base: &Base, url: &Url) -> bool {

@@ -3,10 +3,9 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
-use strum::Display;
 use utoipa::ToSchema;
 
-use super::{Check, Verdict};
+use super::{Check, Unchecked, Verdict};
 use crate::crawl::Counts;
 
 /// Counts URLs: pages, assets and outside links alike.
@@ -18,23 +17,6 @@ pub struct Coverage {
     pub unchecked: BTreeMap<Unchecked, u64>,
     /// The checks that were skipped. Their URLs are not counted.
     pub left_out: Vec<Check>,
-}
-
-/// Why it is not known whether a URL works.
-#[derive(
-    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema, Display,
-)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Unchecked {
-    RateLimited,
-    Challenged,
-    Disallowed,
-    TimedOut,
-    /// It failed in a way that a visitor may well not see.
-    Inconclusive,
-    Skipped,
-    Pending,
 }
 
 impl Coverage {

@@ -21,7 +21,7 @@ mod visibility;
 
 pub use anchors::{Anchor, Anchors};
 pub use choices::{Check, FailOn, IgnoreError, Ignored};
-pub use coverage::{Coverage, Unchecked};
+pub use coverage::Coverage;
 pub use document::{Document, Flaw, FlawKind, Reference, Role};
 pub use facts::{Facts, Likeness, PageFacts, PageTraits};
 pub use fault::{Fault, FaultKey};
@@ -32,5 +32,5 @@ pub use soft_404::ErrorPage;
 pub use summary::{AuditSummary, FindingKind, Scores, score};
 pub use targets::{LONGEST_CHAIN, Targets};
 pub use titles::{PageNames, SharedTitles, Titles};
-pub use verdict::{OUT_OF_TIME, TargetResult, Verdict};
+pub use verdict::{OUT_OF_TIME, TargetResult, Unchecked, Verdict};
 pub use visibility::{OtherHosts, Visibility};

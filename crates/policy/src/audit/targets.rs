@@ -129,6 +129,19 @@ impl Targets {
     }
 }
 
+impl TargetResult {
+    /// Whether a reference to it can give a finding, apart from a dead fragment.
+    pub fn may_be_at_fault(&self, error_page: &ErrorPage) -> bool {
+        match self.status {
+            PageStatus::Ok => {
+                self.hops > 0 || self.page().is_some_and(|page| error_page.may_be(page))
+            }
+            PageStatus::Skipped | PageStatus::Pending => false,
+            _ => true,
+        }
+    }
+}
+
 impl Destination<'_> {
     fn cause(&self) -> String {
         self.dead_end.map_or_else(|| self.after_redirects(&self.last.cause()), str::to_owned)

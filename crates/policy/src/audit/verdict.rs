@@ -1,6 +1,10 @@
 //! Whether one result shows a fault. In doubt it does not.
 
-use super::{ErrorPage, Facts, PageFacts, Unchecked};
+use serde::{Deserialize, Serialize};
+use strum::Display;
+use utoipa::ToSchema;
+
+use super::{Facts, PageFacts};
 use crate::Note;
 use crate::crawl::{PageStatus, ReadState, Skip, UrlKey};
 
@@ -29,6 +33,23 @@ pub enum Verdict {
     Fine,
     Broken,
     Unknown(Unchecked),
+}
+
+/// Why it is not known whether a URL works.
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, ToSchema, Display,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Unchecked {
+    RateLimited,
+    Challenged,
+    Disallowed,
+    TimedOut,
+    /// It failed in a way that a visitor may well not see.
+    Inconclusive,
+    Skipped,
+    Pending,
 }
 
 impl TargetResult {
@@ -67,17 +88,6 @@ impl TargetResult {
         match self.facts {
             Some(Facts::Page(facts)) if self.status == PageStatus::Ok => Some(facts),
             _ => None,
-        }
-    }
-
-    /// Whether a reference to it can give a finding, apart from a dead fragment.
-    pub fn may_be_at_fault(&self, error_page: &ErrorPage) -> bool {
-        match self.status {
-            PageStatus::Ok => {
-                self.hops > 0 || self.page().is_some_and(|page| error_page.may_be(page))
-            }
-            PageStatus::Skipped | PageStatus::Pending => false,
-            _ => true,
         }
     }
 
@@ -145,6 +155,7 @@ mod tests {
         TargetResult {
             key: UrlKey(1),
             url: String::new(),
+            is_page: !is_outside,
             is_outside,
             status: PageStatus::Failed,
             http_status,

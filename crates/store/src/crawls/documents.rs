@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::CrawlId;
 use super::indexes::BY_KEY;
-use super::link_graph::{PageLinks, unpack};
+use super::link_graph::unpack;
 use super::part::STEP;
 use super::results::{PAGE_COLUMNS, TARGET_COLUMNS};
 use crate::sql::{FromRow, Packed, Rows, SqlRow, packed, params};
@@ -93,15 +93,20 @@ impl FromRow for Source {
     }
 }
 
-/// Stores what the audit keeps of the page at each position, with the sorted list of its links.
-pub(super) fn insert<'a>(
-    tx: &Tx,
-    crawl: CrawlId,
-    pages: impl Iterator<Item = (&'a i64, &'a PageLinks<'a>)>,
-) -> Result<()> {
+/// What the audit keeps of one page.
+pub struct PageDocument<'a> {
+    pub position: i64,
+    /// As the link graph has them.
+    pub links: &'a [UrlKey],
+    pub anchors: Option<&'a Anchors>,
+    pub document: Option<&'a Document>,
+}
+
+/// Replaces what an earlier request gave.
+pub fn record(tx: &Tx, crawl: CrawlId, pages: &[PageDocument]) -> Result<()> {
     let mut rows = Rows::default();
-    for (position, PageLinks { targets, anchors, document }) in pages {
-        let document = document.map(|document| pack_document(document, targets));
+    for PageDocument { position, links, anchors, document } in pages {
+        let document = document.map(|document| pack_document(document, links));
         rows.push(params![crawl, position, anchors.map(Packed), document]);
     }
     let replace = "ON CONFLICT (crawl, turn) DO UPDATE

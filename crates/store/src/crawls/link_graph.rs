@@ -6,45 +6,34 @@
 use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
-use mannerly_policy::audit::{Anchors, Document};
 use mannerly_policy::crawl::UrlKey;
 
 use super::pages::{self, Page};
 use super::part::STEP;
-use super::{CrawlId, Part, documents};
+use super::{CrawlId, Part};
 use crate::sql::{Param, Rows, params};
 use crate::{Result, Tx};
 
 /// How many pages [`from_all`] takes.
 pub(super) const BATCH: usize = 200;
 
-/// What one page leads to, and what else its audit needs.
-#[derive(Default)]
-pub struct PageLinks<'a> {
-    pub targets: Vec<UrlKey>,
-    pub anchors: Option<&'a Anchors>,
-    pub document: Option<&'a Document>,
-}
-
 /// Adds to the list of the page at each position, which has one already if it was requested before.
-pub fn add(tx: &Tx, crawl: CrawlId, mut lists: BTreeMap<i64, PageLinks>) -> Result<()> {
+/// `lists` then has them as they are stored: whole, and sorted.
+pub fn add(tx: &Tx, crawl: CrawlId, lists: &mut BTreeMap<i64, Vec<UrlKey>>) -> Result<()> {
     let positions = Rows::each_after(crawl, lists.keys());
     let sql =
         "SELECT turn, targets FROM batch CROSS JOIN crawl_links WHERE crawl = id AND turn = wanted";
     for (position, packed) in tx.all_for_rows::<(i64, Vec<u8>)>("id, wanted", sql, positions)? {
-        lists.entry(position).or_default().targets.extend(unpack(&packed));
+        lists.entry(position).or_default().extend(unpack(&packed));
     }
     let mut rows = Rows::default();
-    for (position, PageLinks { targets, .. }) in &mut lists {
+    for (position, targets) in lists {
         targets.sort_unstable();
         targets.dedup();
-        if !targets.is_empty() {
-            rows.push(params![crawl, position, pack(targets)]);
-        }
+        rows.push(params![crawl, position, pack(targets)]);
     }
     let replace = "ON CONFLICT (crawl, turn) DO UPDATE SET targets = excluded.targets";
-    tx.insert_rows("crawl_links (crawl, turn, targets)", replace, rows)?;
-    documents::insert(tx, crawl, lists.iter())
+    tx.insert_rows("crawl_links (crawl, turn, targets)", replace, rows)
 }
 
 /// Visits the target of every link and redirect, once for each page that has it.

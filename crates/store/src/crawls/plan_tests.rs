@@ -6,7 +6,7 @@ use mannerly_policy::crawl::{PageStatus, UrlKey};
 use mannerly_testkit::Postgres;
 use url::Url;
 
-use super::documents::{self, SourceKind};
+use super::documents::{self, PageDocument, SourceKind};
 use super::findings::{self, NewFinding};
 use super::frontier::{self, DiscoveredPage, PageOutcome, RequeuedPage};
 use super::sitemaps::{self, KnownSitemap, SitemapSource, SitemapState};
@@ -66,8 +66,10 @@ fn crawl_some(tx: &Tx, crawl: CrawlId, after: i64) -> Result<()> {
 
     let ok = PageOutcome::new(PageStatus::Ok, None);
     frontier::record(tx, crawl, &Vec::from_iter(positions.iter().map(|&at| (at, &ok))))?;
-    let links = || link_graph::PageLinks { targets: vec![path], ..Default::default() };
-    link_graph::add(tx, crawl, positions.iter().map(|&at| (at, links())).collect())?;
+    link_graph::add(tx, crawl, &mut positions.iter().map(|&at| (at, vec![path])).collect())?;
+    let read = |&position| PageDocument { position, links: &[], anchors: None, document: None };
+    documents::record(tx, crawl, &Vec::from_iter(positions.iter().map(read)))?;
+    documents::sources(tx, crawl, SourceKind::Page, after)?;
     frontier::set_depths(tx, crawl, &[(after + 1, 1, "https://example.org/")])?;
     lowered::add(tx, crawl, &[(keys[0], 1)])?;
     lowered::take(tx, crawl, 1000)?;

@@ -40,14 +40,13 @@ fn crawl_of(tx: &Tx, pages: impl Iterator<Item = (i64, PageStatus)>) -> Result<C
         };
         frontier::insert(tx, id, &[found])?;
         frontier::record(tx, id, &[(position, &PageOutcome::new(status, None))])?;
-        link_graph::add(tx, id, list_of(position, page + 1))?;
+        link_graph::add(tx, id, &mut list_of(position, page + 1))?;
     }
     Ok(id)
 }
 
-fn list_of(position: i64, target: i64) -> BTreeMap<i64, link_graph::PageLinks<'static>> {
-    let targets = vec![UrlKey::of(&url(target))];
-    [(position, link_graph::PageLinks { targets, ..Default::default() })].into()
+fn list_of(position: i64, target: i64) -> BTreeMap<i64, Vec<UrlKey>> {
+    [(position, vec![UrlKey::of(&url(target))])].into()
 }
 
 fn side(id: CrawlId) -> ComparedCrawl {
@@ -169,7 +168,7 @@ async fn links_that_lost_their_page_make_nothing_unlinked() {
     let read = database.write(|tx| {
         let older = crawl_of(tx, [0, 10, 20].map(|page| (page, PageStatus::Ok)).into_iter())?;
         let newer = crawl_of(tx, [(0, PageStatus::Ok)].into_iter())?;
-        link_graph::add(tx, older, list_of(99, 10))?;
+        link_graph::add(tx, older, &mut list_of(99, 10))?;
         CrawlComparison::new(side(older), side(newer)).changes(tx, 0, 10)
     });
     let changes: Vec<_> = read.await.unwrap().items.iter().map(|page| page.change).collect();

@@ -19,6 +19,7 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use super::batch::{NextWork, ROWS_PER_STEP};
+use super::claim::claim_lost;
 use super::collector::ResultCollector;
 use super::ending::{self, CrawlerReport, StopReason};
 use super::enqueue::reopen_some;
@@ -107,7 +108,7 @@ impl Crawler {
         let at = self.clock.now();
         let ending = self.store.read(move |tx| ending::conclude(tx, self.id, report, at)).await?;
         let end = self.store.write(move |tx| ending::end(tx, self.id, self.process, ending));
-        end.await?.ok_or_else(|| ending::claim_lost(self.id))
+        end.await?.ok_or_else(|| claim_lost(self.id))
     }
 
     async fn work(
@@ -218,7 +219,7 @@ impl Crawler {
             });
             let (written, frontier) = write.await?;
             self.frontier = Some(frontier);
-            match written.ok_or_else(|| ending::claim_lost(self.id))? {
+            match written.ok_or_else(|| claim_lost(self.id))? {
                 Written { value: false, .. } => return Ok(None),
                 Written { cancel_requested: true, .. } => return Ok(Some(StopReason::Cancelled)),
                 _ if interrupt.is_cancelled() => return Ok(Some(StopReason::Interrupted)),

@@ -12,8 +12,9 @@ use tokio_util::sync::CancellationToken;
 use super::{BatchWrite, CrawlSnapshot, Crawler};
 use crate::Result;
 use crate::crawl::batch::NextWork;
+use crate::crawl::claim::claim_lost;
 use crate::crawl::download::Resource;
-use crate::crawl::ending::{self, StopReason};
+use crate::crawl::ending::StopReason;
 use crate::crawl::frontier::{Frontier, Stage, Written};
 use crate::crawl::page::crawl_page;
 use crate::crawl::page_result::PageResult;
@@ -215,7 +216,7 @@ impl Crawler {
                 Ok((work, frontier))
             });
             let (work, frontier) = write.await?;
-            Ok((frontier, work.ok_or_else(|| ending::claim_lost(id))?, live))
+            Ok((frontier, work.ok_or_else(|| claim_lost(id))?, live))
         })
     }
 

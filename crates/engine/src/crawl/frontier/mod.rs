@@ -19,7 +19,7 @@ use std::collections::BTreeMap;
 use std::mem;
 
 use mannerly_policy::crawl::{PageStatus, UrlKey};
-use mannerly_store::crawls::link_graph::PageLinks;
+use mannerly_store::crawls::documents::{self, PageDocument};
 use mannerly_store::crawls::sitemaps::{self, SitemapState};
 use mannerly_store::crawls::{self, Live, frontier, link_graph, listings, unlisted};
 use mannerly_store::{Result, Tx};
@@ -104,13 +104,21 @@ impl Frontier {
             let targets = result.targets.iter().copied().chain(redirect.map(UrlKey::of));
             let mut targets: Vec<_> = targets.collect();
             targets.retain(|&key| key != page.key);
-            let (anchors, document) = (result.anchors_to_store(), result.document_to_store());
-            if !targets.is_empty() || anchors.is_some() || document.is_some() {
-                link_lists.insert(page.position, PageLinks { targets, anchors, document });
+            if !targets.is_empty() {
+                link_lists.insert(page.position, targets);
             }
         }
         frontier::record(tx, self.id, &outcomes)?;
-        link_graph::add(tx, self.id, link_lists)
+        link_graph::add(tx, self.id, &mut link_lists)?;
+
+        let read = pages.iter().filter(|(_, result)| result.row.status == PageStatus::Ok);
+        let documents = read.map(|(page, result)| PageDocument {
+            position: page.position,
+            links: link_lists.get(&page.position).map_or(&[], Vec::as_slice),
+            anchors: result.anchors_to_store(),
+            document: result.document_to_store(),
+        });
+        documents::record(tx, self.id, &Vec::from_iter(documents))
     }
 
     fn write_sitemaps(&mut self, tx: &Tx, batch: &Batch) -> Result<()> {
