@@ -66,6 +66,8 @@ INSERT INTO crawl_pages (crawl, turn, url_key, status, site, depth, attempts, ht
         CASE n % 4 WHEN 0 THEN 'rate_limited' WHEN 1 THEN 'not_found' ELSE 'ok' END, '127.0.0.1',
         3, 1, CASE n % 4 WHEN 0 THEN 429 WHEN 1 THEN 404 ELSE 200 END, url || 'articles/' || n,
         url, 'Article number ' || n FROM crawls CROSS JOIN numbers;
+UPDATE crawls SET progress = json_set(progress, '$.pages.ok', {rows} / 2,
+    '$.pages.not_found', {rows} / 4, '$.pages.rate_limited', {rows} / 4);
 INSERT INTO crawl_links (crawl, turn, targets) SELECT 2, n, randomblob(8 * 40) FROM numbers;
 """
 
