@@ -115,14 +115,14 @@ fn a_second_crawl_shows_its_trend_and_what_is_new_or_mended() {
 fn a_large_comparison_comes_in_parts_and_is_scored_when_asked() {
     let mut visits = 0;
     let site = Server::start(move |request| {
-        if request.target != "/" {
-            return Reply::status(404);
+        match request.target.as_str() {
+            "/" => visits += 1,
+            "/guide/" => return Reply::html("<a href=/>Home</a>"),
+            _ => return Reply::status(404),
         }
-        visits += 1;
         let dead_links = if visits > 1 { 20_000 } else { 0 };
-        Reply::html(
-            (0..dead_links).map(|part| format!("<a href=#{part}>Link</a>")).collect::<String>(),
-        )
+        let links = (0..dead_links).map(|part| format!("<a href=/guide/#{part}>Link</a>"));
+        Reply::html(format!("<a href=/guide/>Guide</a>{}", String::from_iter(links)))
     });
     let mannerly = Mannerly::new();
     let service = Service::start(&mannerly);
@@ -132,7 +132,7 @@ fn a_large_comparison_comes_in_parts_and_is_scored_when_asked() {
     let first = "/crawls/2/compare?with=1";
     assert!(!text(&service, first).contains("Score before"));
     let scored = text(&service, &link(&service, first, "Work them out"));
-    assert_in_order(&scored, &["Score before 100.0%", "Score after 0.0%", "New findings 20,000"]);
+    assert_in_order(&scored, &["Score before 100.0%", "Score after 50.0%", "New findings 20,000"]);
     let all = link(&service, first, "See them all");
     let next = format!("/crawls/2/compare/findings{}", link(&service, &all, "Next page"));
     assert_eq!(
