@@ -214,8 +214,9 @@ impl Crawler {
     ) -> Result<EarlyStop> {
         loop {
             let (mut frontier, step) = (self.take_frontier(), step.clone());
+            let live = self.snapshot.borrow().live.clone();
             let write = self.store.write_own(move |tx| {
-                Ok((frontier.write(tx, &Live::default(), |frontier| step(frontier, tx))?, frontier))
+                Ok((frontier.write(tx, &live, |frontier| step(frontier, tx))?, frontier))
             });
             let (written, frontier) = write.await?;
             self.frontier = Some(frontier);

@@ -198,7 +198,6 @@ impl Crawler {
         frontier.progress.refusals += batch.refusals;
         frontier.progress.elapsed = now.since(self.started);
         batch.live = self.meter.live(self.queues.all(), frontier.progress.requests, now);
-        batch.live.targets_left = frontier.targets_left();
         self.has_unwritten_changes = !self.results.is_empty();
         self.write_due = if self.has_unwritten_changes { now } else { now + HEARTBEAT };
 

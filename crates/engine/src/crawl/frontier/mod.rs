@@ -52,7 +52,8 @@ impl Frontier {
         unlisted::save(tx, self.id, &mut self.unlisted)?;
         self.progress.pages.skipped = self.skipped_rows() + self.unlisted.total();
         self.progress.unlisted = self.unlisted.total();
-        crawls::save(tx, self.id, self.process, &self.progress, live)?;
+        let live = Live { targets_left: self.targets.left(), ..live.clone() };
+        crawls::save(tx, self.id, self.process, &self.progress, &live)?;
         Ok(Some(Written { value, cancel_requested }))
     }
 

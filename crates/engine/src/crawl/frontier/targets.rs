@@ -13,6 +13,7 @@ use mannerly_store::crawls::targets::{self, CheckedTarget, DiscoveredTarget, Que
 use mannerly_store::{Result, Tx};
 
 use super::memory::{Frontier, Stage};
+use super::target_queues::TargetQueues;
 use crate::crawl::batch::{FoundTarget, ROWS_PER_STEP};
 use crate::crawl::page_result::PageResult;
 use crate::crawl::pending_page::PendingPage;
@@ -58,6 +59,7 @@ impl Frontier {
     pub fn abandon_some_targets(&mut self, tx: &Tx) -> Result<bool> {
         let why = "that site had not let it be checked when the crawl could wait no longer";
         let abandoned = targets::abandon(tx, self.id, &Note::new(OUT_OF_TIME, why), ROWS_PER_STEP)?;
+        self.targets = TargetQueues::default();
         Ok(abandoned == ROWS_PER_STEP)
     }
 
