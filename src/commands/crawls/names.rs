@@ -1,6 +1,7 @@
 //! The names that flags take, in any case and with `-` for `_`.
 
 use mannerly_engine::crawl::{Check, FindingCode, PageStatus, Severity};
+use mannerly_policy::audit::plain_name;
 
 pub const ID_HELP: &str = "As `crawls list` shows it, or `last`";
 
@@ -21,7 +22,7 @@ pub fn check(text: &str) -> Result<Check, String> {
 }
 
 fn one_of<T: AsRef<str> + Copy>(kind: &str, all: &[T], text: &str) -> Result<T, String> {
-    let name = text.trim().to_ascii_lowercase().replace('-', "_");
+    let name = plain_name(text);
     all.iter().copied().find(|known| known.as_ref() == name).ok_or_else(|| {
         let names: Vec<_> = all.iter().map(AsRef::as_ref).collect();
         format!("the {kind} are {}", names.join(", "))

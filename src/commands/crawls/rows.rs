@@ -85,8 +85,7 @@ impl Row for Page {
 }
 
 impl Row for Finding {
-    const FIELDS: &[&str] =
-        &["code", "severity", "page", "line", "text", "url", "http_status", "message", "since"];
+    const FIELDS: &[&str] = Self::COLUMNS;
     const HEADINGS: &[&str] = &["SEVERITY", "CODE", "URL", "PAGE", "LINE", "SINCE", "DETAIL"];
 
     fn cells(&self) -> Vec<String> {

@@ -75,10 +75,7 @@ impl PageResult {
 
     /// `None` unless it was read as HTML.
     pub fn page(&self) -> Option<PageFacts> {
-        match self.row.facts? {
-            Facts::Page(page) => Some(page),
-            Facts::RedirectToFragment => None,
-        }
+        self.row.facts?.page()
     }
 
     pub fn has_links(&self) -> bool {

@@ -5,7 +5,7 @@
 use std::ops::Range;
 
 use foldhash::HashMap;
-use mannerly_policy::audit::{Anchor, Facts, Likeness, PageFacts};
+use mannerly_policy::audit::{Anchor, Facts, Likeness};
 use mannerly_policy::crawl::{PageStatus, UrlKey};
 
 use super::link_resolver::CACHE_ENTRIES;
@@ -57,10 +57,7 @@ impl SettledTargets {
     }
 
     fn add_working(&mut self, key: UrlKey, facts: Option<Facts>, anchors: &[Anchor]) {
-        let page = match facts {
-            Some(Facts::Page(page)) => page,
-            _ => PageFacts::default(),
-        };
+        let page = facts.and_then(Facts::page).unwrap_or_default();
         if page.traits.says_not_found || self.targets.len() >= MOST_SETTLED {
             return;
         }

@@ -15,8 +15,7 @@ impl<'a> Source<'a> {
     /// As an attribute's value, with character references resolved.
     #[inline]
     pub fn value(self) -> Cow<'a, str> {
-        let has_references = self.raw.bytes().fold(false, |has, byte| has | (byte == b'&'));
-        if has_references { htmlize::unescape_attribute(self.raw) } else { self.raw.into() }
+        htmlize::unescape_attribute(self.raw)
     }
 }
 

@@ -35,9 +35,7 @@ impl<'a> LineCounter<'a> {
     /// A line ends in LF, CRLF or CR.
     fn line_ends(&self, range: Range<usize>) -> usize {
         let passed = &self.text[range.clone()];
-        // In bytes, the sums of a block are added many at a time.
-        let in_block = |block: &[u8]| block.iter().map(|&byte| u8::from(byte == b'\n')).sum::<u8>();
-        let mut ends = passed.chunks(224).map(in_block).map(usize::from).sum();
+        let mut ends = memchr_iter(b'\n', passed).count();
         if self.has_carriage_returns {
             let is_alone = |at: &usize| self.text.get(range.start + at + 1) != Some(&b'\n');
             ends += memchr_iter(b'\r', passed).filter(is_alone).count();

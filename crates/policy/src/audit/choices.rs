@@ -65,7 +65,8 @@ impl FromStr for FailOn {
     }
 }
 
-fn plain_name(text: &str) -> String {
+/// A name that was typed in any case, or with `-` for `_`, as the manual spells it.
+pub fn plain_name(text: &str) -> String {
     text.trim().to_ascii_lowercase().replace('-', "_")
 }
 

@@ -91,10 +91,6 @@ impl Role {
     pub fn is_embedded(self) -> bool {
         matches!(self, Self::Frame | Self::Asset)
     }
-
-    pub fn is_asset(self) -> bool {
-        self.is_embedded() || self == Self::Preview
-    }
 }
 
 /// A fault that shows without any request.

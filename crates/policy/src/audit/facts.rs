@@ -11,6 +11,15 @@ pub enum Facts {
     RedirectToFragment,
 }
 
+impl Facts {
+    pub fn page(self) -> Option<PageFacts> {
+        match self {
+            Self::Page(page) => Some(page),
+            Self::RedirectToFragment => None,
+        }
+    }
+}
+
 /// Of a page that was read as HTML.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PageFacts {

@@ -20,7 +20,7 @@ mod verdict;
 mod visibility;
 
 pub use anchors::{Anchor, Anchors};
-pub use choices::{Check, FailOn, IgnoreError, Ignored};
+pub use choices::{Check, FailOn, IgnoreError, Ignored, plain_name};
 pub use coverage::Coverage;
 pub use document::{Document, Flaw, FlawKind, Reference, Role};
 pub use facts::{Facts, Likeness, PageFacts, PageTraits};

@@ -85,10 +85,7 @@ impl TargetResult {
 
     /// `None` unless it is an HTML page that was read.
     pub fn page(&self) -> Option<PageFacts> {
-        match self.facts {
-            Some(Facts::Page(facts)) if self.status == PageStatus::Ok => Some(facts),
-            _ => None,
-        }
+        self.facts?.page().filter(|_| self.status == PageStatus::Ok)
     }
 
     /// Whether only a rate limit, or the crawl's end, kept it from being checked.

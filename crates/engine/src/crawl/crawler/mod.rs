@@ -59,7 +59,7 @@ pub struct Crawler {
     stopping: Option<(StopReason, Time)>,
 }
 
-type BatchWrite = BoxFuture<'static, Result<(Box<Frontier>, Written<NextWork>, Live)>>;
+type BatchWrite = BoxFuture<'static, Result<(Box<Frontier>, Written<NextWork>)>>;
 
 /// How a running crawl stands.
 #[derive(Debug, Clone, Default)]

@@ -6,7 +6,6 @@ use std::time::Duration;
 use futures_util::future::OptionFuture;
 use mannerly_policy::crawl::TargetKind;
 use mannerly_policy::{SECOND, Site, Time};
-use mannerly_store::crawls::Live;
 use tokio_util::sync::CancellationToken;
 
 use super::{BatchWrite, CrawlSnapshot, Crawler};
@@ -54,8 +53,8 @@ impl Crawler {
                     self.stop(StopReason::Interrupted);
                 }
                 Some(written) = OptionFuture::from(self.write.as_mut()) => {
-                    let (frontier, written, live) = written?;
-                    if let Some(reason) = self.on_written(frontier, written, live) {
+                    let (frontier, written) = written?;
+                    if let Some(reason) = self.on_written(frontier, written) {
                         return Ok(reason);
                     }
                 }
@@ -75,8 +74,7 @@ impl Crawler {
     fn on_written(
         &mut self,
         frontier: Box<Frontier>,
-        Written { value: work, cancel_requested }: Written<NextWork>,
-        mut live: Live,
+        Written { value: work, cancel_requested, live }: Written<NextWork>,
     ) -> Option<StopReason> {
         let now = self.clock.now();
         if cancel_requested {
@@ -86,7 +84,6 @@ impl Crawler {
             self.write_due = now;
         }
         let (is_exhausted, stage) = (frontier.is_exhausted(), frontier.stage);
-        live.targets_left = frontier.targets_left();
         self.snapshot.send_replace(CrawlSnapshot { pages: frontier.progress.pages, live });
         self.frontier = Some(frontier);
         self.write = None;
@@ -208,14 +205,13 @@ impl Crawler {
             if let Some(archive) = archive {
                 frontier.progress.warc_length = archive.sync().await?;
             }
-            let live = batch.live.clone();
             let write = store.write_own(move |tx| {
                 let work =
                     frontier.write(tx, &batch.live, |frontier| frontier.write_batch(tx, &batch))?;
                 Ok((work, frontier))
             });
             let (work, frontier) = write.await?;
-            Ok((frontier, work.ok_or_else(|| claim_lost(id))?, live))
+            Ok((frontier, work.ok_or_else(|| claim_lost(id))?))
         })
     }
 

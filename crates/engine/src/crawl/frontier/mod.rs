@@ -34,6 +34,8 @@ use super::pending_page::PendingPage;
 pub(super) struct Written<T> {
     pub value: T,
     pub cancel_requested: bool,
+    /// As it was stored.
+    pub live: Live,
 }
 
 impl Frontier {
@@ -54,7 +56,7 @@ impl Frontier {
         self.progress.unlisted = self.unlisted.total();
         let live = Live { targets_left: self.targets.left(), ..live.clone() };
         crawls::save(tx, self.id, self.process, &self.progress, &live)?;
-        Ok(Some(Written { value, cancel_requested }))
+        Ok(Some(Written { value, cancel_requested, live }))
     }
 
     /// One write of a running crawl: results become rows, their links become pending rows (in

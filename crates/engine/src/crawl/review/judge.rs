@@ -3,10 +3,11 @@
 use std::collections::HashMap;
 
 use mannerly_policy::audit::{
-    Anchors, Fault, FaultKey, FindingCode, PageFacts, Reference, Role, TargetResult, Targets,
+    Anchors, Fault, FindingCode, PageFacts, Reference, Role, TargetResult, Targets,
 };
 use mannerly_policy::crawl::{PageStatus, UrlKey};
 use mannerly_store::crawls::documents::{self, Source};
+use mannerly_store::crawls::findings::Identity;
 use mannerly_store::crawls::{CrawlId, listings, results};
 use mannerly_store::{Result, Tx};
 use url::Url;
@@ -40,7 +41,7 @@ impl PageFaults {
         Self { key, url, is_in_inventory: false, is_tested_page: false, frames: Vec::new(), faults }
     }
 
-    pub fn identities(&self) -> impl Iterator<Item = (UrlKey, FaultKey)> {
+    pub fn identities(&self) -> impl Iterator<Item = Identity> {
         self.faults.iter().map(|fault| (self.key, fault.key()))
     }
 }

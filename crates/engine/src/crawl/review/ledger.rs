@@ -2,10 +2,10 @@
 
 use std::collections::{HashMap, HashSet};
 
-use mannerly_policy::audit::{AuditSummary, Fault, FaultKey, Ignored, Severity};
+use mannerly_policy::audit::{AuditSummary, Fault, Ignored, Severity};
 use mannerly_policy::crawl::UrlKey;
 use mannerly_store::crawls::CrawlId;
-use mannerly_store::crawls::findings::{GroupId, Missing, NewFinding, Numbering};
+use mannerly_store::crawls::findings::{GroupId, Identity, Missing, NewFinding, Numbering};
 
 use super::census::Census;
 use super::judge::PageFaults;
@@ -60,7 +60,7 @@ impl Ledger {
     pub fn enter(
         &mut self,
         pages: Vec<PageFaults>,
-        standing: &HashMap<(UrlKey, FaultKey), CrawlId>,
+        standing: &HashMap<Identity, CrawlId>,
     ) -> Vec<NewFinding> {
         let mut findings = Vec::new();
         for PageFaults { key, url, is_in_inventory, is_tested_page, faults, .. } in pages {

@@ -31,6 +31,12 @@ pub struct Finding {
     pub since: CrawlId,
 }
 
+impl Finding {
+    /// Its fields, in the order of a spreadsheet.
+    pub const COLUMNS: &[&str] =
+        &["code", "severity", "page", "line", "text", "url", "http_status", "message", "since"];
+}
+
 /// The findings about one target, or those about their own pages that say the same.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct FindingGroup {

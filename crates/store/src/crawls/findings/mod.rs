@@ -13,4 +13,4 @@ pub use comparison::{
 };
 pub use lists::{Finding, FindingGroup, Selection, groups, list};
 pub use numbers::{GroupId, Numbering};
-pub use writing::{NewFinding, insert, rank_groups, standing_since};
+pub use writing::{Identity, NewFinding, insert, rank_groups, standing_since};

@@ -5,8 +5,8 @@ use axum::extract::State;
 use axum::response::Response;
 use mannerly_engine::Engine;
 use mannerly_engine::crawl::{
-    Crawl, CrawlId, CrawlState, Crawls, FindingCode, FindingFilter, FindingGroup, FindingKind,
-    GroupId, Part, Severity,
+    Crawl, CrawlId, CrawlState, Crawls, Finding, FindingCode, FindingFilter, FindingGroup,
+    FindingKind, GroupId, Part, Severity,
 };
 use serde::Deserialize;
 
@@ -19,9 +19,6 @@ use crate::pages::download::{self, ROWS_AT_ONCE};
 use crate::pages::pager::{Pager, ROWS};
 use crate::pages::wording::{NumberWords, Sentences};
 use crate::problem::Result;
-
-const COLUMNS: &[&str] =
-    &["code", "severity", "page", "line", "text", "url", "http_status", "message", "since"];
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
@@ -217,5 +214,5 @@ pub async fn download(
         let (crawls, filter) = (engine.crawls.clone(), filter.clone());
         async move { crawls.findings(id, &filter, after, ROWS_AT_ONCE).await }
     };
-    download::csv(&format!("crawl-{id}-findings.csv"), COLUMNS, read).await
+    download::csv(&format!("crawl-{id}-findings.csv"), Finding::COLUMNS, read).await
 }
