@@ -5,7 +5,7 @@ use std::mem;
 
 use mannerly_formats::Base;
 use mannerly_policy::Note;
-use mannerly_policy::audit::{OtherHosts, Role};
+use mannerly_policy::audit::Role;
 use mannerly_policy::crawl::outage::OPTED_OUT;
 use mannerly_policy::crawl::{PageStatus, TargetKind, UrlKey};
 use mannerly_store::crawls::sitemaps::{KnownSitemap, SitemapSource};
@@ -40,7 +40,6 @@ pub(super) struct ResultCollector {
     pub left_unreached: bool,
     /// The first opt-out that kept a page from being requested.
     pub opted_out: Option<Note>,
-    pub other_hosts: OtherHosts,
 }
 
 enum Arrival {
@@ -63,7 +62,6 @@ impl ResultCollector {
             fatal_error: None,
             left_unreached: false,
             opted_out: None,
-            other_hosts: OtherHosts::default(),
         }
     }
 
@@ -118,11 +116,10 @@ impl ResultCollector {
             result.listing.sitemaps.push(UrlKey::of(&sitemap.url));
             self.add(Arrival::NewSitemap(sitemap), 0);
         }
-        if self.other_hosts.of_sitemap.is_none() {
-            let base = Base::of(result.base.clone());
-            let host =
-                other_hosts::named_instead(&self.resolver().scope, &base, result.pages.iter());
-            self.other_hosts.of_sitemap = host.map(|host| (result.url.clone(), host));
+        let base = Base::of(result.base.clone());
+        let scope = &self.resolver().scope;
+        if let Some(host) = other_hosts::named_instead(scope, &base, result.pages.iter()) {
+            self.batch.other_hosts.of_sitemap.get_or_insert((result.url.clone(), host));
         }
         let bytes = result.pages.size();
         self.add(Arrival::Sitemap(result), bytes);
@@ -177,7 +174,7 @@ impl ResultCollector {
         {
             let links = references.iter().filter(|reference| reference.role == Role::Link);
             let links = links.map(|link| link.url);
-            self.other_hosts.of_start_page =
+            self.batch.other_hosts.of_start_page =
                 other_hosts::named_instead(&self.resolver().scope, base, links);
         }
     }

@@ -1,6 +1,5 @@
 //! How a crawl ends: its state, and its advice.
 
-use mannerly_policy::audit::OtherHosts;
 use mannerly_policy::crawl::{self, CrawlAccount, CrawlState, PageStatus, Skip, Skipped, UrlKey};
 use mannerly_policy::governor::Observations;
 use mannerly_policy::{Note, Time};
@@ -33,7 +32,6 @@ pub(super) enum StopReason {
 pub(super) struct CrawlerReport {
     pub reason: StopReason,
     pub review: Option<Review>,
-    pub other_hosts: OtherHosts,
     pub left_unreached: bool,
     pub connections: u32,
     pub opted_out: Option<Note>,
@@ -84,7 +82,7 @@ pub(super) fn conclude(
         targets_left,
         has_spare_targets: progress.has_spare_targets,
     }));
-    advice.extend(report.other_hosts.advice());
+    advice.extend(progress.other_hosts.advice());
     advice.extend(credentials_left_behind(&settings, &url, &final_url));
     for (url, why) in sitemaps::errors(tx, id, MOST_SITEMAP_NOTES)? {
         let message = format!("The sitemap {url} was not read, so pages may be missing: {why}.");

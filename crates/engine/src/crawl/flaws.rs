@@ -16,20 +16,32 @@ pub(super) fn add(
     url: impl FnOnce() -> String,
 ) {
     let &Reference { line, text, .. } = reference;
-    add_with(flaws, line, || Flaw { kind, line, text: text.to_owned(), url: Some(url()) });
+    add_with(flaws, || Flaw { kind, line: Some(line), text: text.to_owned(), url: Some(url()) });
 }
 
-pub(super) fn add_with(flaws: &mut Vec<Flaw>, line: u32, flaw: impl FnOnce() -> Flaw) {
+/// For an entry of a sitemap.
+pub(super) fn add_invalid(flaws: &mut Vec<Flaw>, base: &Base, written: &str, cause: String) {
+    let kind = FlawKind::InvalidUrl(cause);
+    let url = || Some(quoted(base, written));
+    add_with(flaws, || Flaw { kind, line: None, text: String::new(), url: url() });
+}
+
+pub(super) fn add_with(flaws: &mut Vec<Flaw>, flaw: impl FnOnce() -> Flaw) {
     if flaws.len() < MOST_FLAWS {
         flaws.push(flaw());
     } else if flaws.len() == MOST_FLAWS {
-        let why = format!("Only the first {MOST_FLAWS} faults of a page's own markup are listed.");
-        flaws.push(limit_met(CutShort { line, why }));
+        let why = format!("Only the first {MOST_FLAWS} faults of its own markup are listed.");
+        flaws.push(Flaw {
+            kind: FlawKind::CutShort(why),
+            text: String::new(),
+            url: None,
+            ..flaw()
+        });
     }
 }
 
 pub(super) fn limit_met(CutShort { line, why }: CutShort) -> Flaw {
-    Flaw { kind: FlawKind::CutShort(why), line, text: String::new(), url: None }
+    Flaw { kind: FlawKind::CutShort(why), line: Some(line), text: String::new(), url: None }
 }
 
 /// A URL as a finding names it: whole, or else as it was written, and never with a password.

@@ -193,7 +193,7 @@ fn upgraded(mut url: Url) -> Url {
     url
 }
 
-fn join(base: &Base, link: &str) -> Result<Url, InvalidUrl> {
+pub(super) fn join(base: &Base, link: &str) -> Result<Url, InvalidUrl> {
     let url = base.join(link).map_err(|error| match error {
         ParseError::IdnaError | ParseError::InvalidDomainCharacter => {
             InvalidUrl("its host has a character that no host name may have".into())

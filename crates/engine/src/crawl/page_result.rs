@@ -9,6 +9,7 @@ use mannerly_formats::html::ParsedPage;
 use mannerly_formats::notice;
 use mannerly_policy::Note;
 use mannerly_policy::audit::{Anchors, Document, Facts, Likeness, PageFacts};
+use mannerly_policy::crawl::outage::{ROBOTS_DISALLOW, ROBOTS_UNREADABLE};
 use mannerly_policy::crawl::{PageStatus, TargetKind, UrlKey};
 use mannerly_policy::governor::Fingerprint;
 use mannerly_store::crawls::frontier::PageOutcome;
@@ -76,6 +77,13 @@ impl PageResult {
     /// `None` unless it was read as HTML.
     pub fn page(&self) -> Option<PageFacts> {
         self.row.facts?.page()
+    }
+
+    /// Whether its host answered, if only for its robots.txt.
+    pub fn had_answer(&self) -> bool {
+        let is_of_robots =
+            |error: &Note| matches!(&*error.code, ROBOTS_DISALLOW | ROBOTS_UNREADABLE);
+        self.row.http_status.is_some() || self.row.error.as_ref().is_some_and(is_of_robots)
     }
 
     pub fn has_links(&self) -> bool {

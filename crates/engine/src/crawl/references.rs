@@ -106,7 +106,7 @@ impl ReferenceSorter {
     /// As [`ReferenceSorter::sort_document`].
     pub fn sort_sitemap(&mut self, sitemap: &mut SitemapResult, batch: &mut Batch) -> bool {
         let base = Base::of(sitemap.base.clone());
-        let base = HashedBase::of(&base);
+        let hashed = HashedBase::of(&base);
         let (source, usage) = (LinkSource::Sitemap, Usage::plain(Role::Listed));
         let mut links = Vec::new();
         for listed in sitemap.pages.iter_from(self.next) {
@@ -114,13 +114,18 @@ impl ReferenceSorter {
                 break;
             }
             self.next += 1;
-            let link = self.resolver.resolve(&base, listed, usage, source.target_depth()).ok();
-            batch.count_link(link.as_ref().and_then(|link| link.url.as_deref()), &sitemap.url);
-            if let Some(ResolvedLink { destination: Destination { key, kind, .. }, url }) = link
-                && kind.is_some()
-            {
-                sitemap.listing.pages.push(key);
-                links.extend(url.map(|url| PageLink { key, url, restraint: None }));
+            match self.resolver.resolve(&hashed, listed, usage, source.target_depth()) {
+                Ok(ResolvedLink { destination: Destination { key, kind, .. }, url }) => {
+                    batch.count_link(url.as_deref(), &sitemap.url);
+                    if kind.is_some() {
+                        sitemap.listing.pages.push(key);
+                        links.extend(url.map(|url| PageLink { key, url, restraint: None }));
+                    }
+                }
+                Err(InvalidUrl(cause)) => {
+                    flaws::add_invalid(&mut sitemap.listing.flaws, &base, listed, cause);
+                    batch.count_row();
+                }
             }
         }
         batch.links.push(FoundLinks { source, from: sitemap.url.clone(), links });

@@ -7,6 +7,7 @@ use std::time::Duration;
 use mannerly_fetch::Error;
 use mannerly_formats::robots::{self, Robots};
 use mannerly_policy::crawl::PageStatus;
+use mannerly_policy::crawl::outage::{ROBOTS_DISALLOW, ROBOTS_UNREADABLE};
 use mannerly_policy::{DAY, Note, Time};
 use mannerly_store::crawls::frontier::PageOutcome;
 use mannerly_store::crawls::sitemaps::{KnownSitemap, SitemapSource};
@@ -65,7 +66,8 @@ impl RobotsCache {
                     return RobotsCheck::Allowed(page);
                 }
                 let why = "robots.txt disallows it; --ignore-robots overrides that";
-                let row = PageOutcome::new(PageStatus::Disallowed, Some(Note::new("robots", why)));
+                let row =
+                    PageOutcome::new(PageStatus::Disallowed, Some(Note::new(ROBOTS_DISALLOW, why)));
                 RobotsCheck::Disallowed(page, PageResult::new(row))
             }
             Some(OriginRules::Unavailable { row, is_unreadable }) => {
@@ -177,7 +179,7 @@ impl OriginRules {
             FileResult::Failed(error) => unreadable(PageStatus::Failed, error.note()),
             FileResult::ServerError(cause) => {
                 let message = format!("{cause}; try again later, or pass --ignore-robots");
-                unreadable(PageStatus::Disallowed, Note::new("robots_unreadable", message))
+                unreadable(PageStatus::Disallowed, Note::new(ROBOTS_UNREADABLE, message))
             }
         }
     }

@@ -4,7 +4,7 @@ use http::StatusCode;
 use mannerly_fetch::{Door, Error};
 use mannerly_formats::robots::Robots;
 use mannerly_formats::sitemap::SitemapError;
-use mannerly_formats::{LinkList, sitemap, urls};
+use mannerly_formats::{Base, LinkList, sitemap, urls};
 use mannerly_policy::Note;
 use mannerly_policy::audit::Likeness;
 use mannerly_policy::crawl::ReadState;
@@ -13,6 +13,8 @@ use mannerly_store::crawls::sitemaps::{KnownSitemap, SitemapSource, SitemapState
 use url::Url;
 
 use super::download::FileResult;
+use super::flaws;
+use super::link_resolver::{InvalidUrl, join};
 use super::page_result::http_error;
 
 /// The protocol allows one index above a sitemap; real sites have a few.
@@ -35,7 +37,7 @@ pub(super) struct SitemapResult {
 
 impl SitemapResult {
     fn empty(url: Url, base: Url, state: SitemapState, answer: ReadState) -> Self {
-        let listing = SitemapListing { answer, sitemaps: Vec::new(), pages: Vec::new() };
+        let listing = SitemapListing::empty(answer);
         let (pages, sitemaps) = Default::default();
         Self { url, state, error: None, base, error_page: None, pages, sitemaps, listing }
     }
@@ -107,6 +109,7 @@ impl SitemapResult {
             return Err(Note::new("bad_sitemap", why));
         }
         self.sitemaps = resolved(listed.sitemaps.iter(), &self.base, indexes);
+        self.note_invalid(&listed.sitemaps);
         if listed.is_cut_short {
             let why = format!(
                 "it lists more than {} pages or {} sitemaps, and only those were taken",
@@ -117,6 +120,15 @@ impl SitemapResult {
         }
         self.listing.answer = ReadState::Read;
         Ok(())
+    }
+
+    fn note_invalid(&mut self, sitemaps: &LinkList) {
+        let base = Base::of(self.base.clone());
+        for written in sitemaps.iter() {
+            if let Err(InvalidUrl(cause)) = join(&base, written) {
+                flaws::add_invalid(&mut self.listing.flaws, &base, written, cause);
+            }
+        }
     }
 }
 

@@ -30,9 +30,9 @@ impl WrittenDocument {
         // A page's findings name only the first limit.
         let mut flaws = Vec::from_iter(cut_short.into_iter().next().map(limit_met));
         for UnnamedImage { line, source } in unnamed_images {
-            flaws::add_with(&mut flaws, line, || {
+            flaws::add_with(&mut flaws, || {
                 let url = source.map(|source| quoted(&base, &source));
-                Flaw { kind: FlawKind::MissingAlt, line, text: String::new(), url }
+                Flaw { kind: FlawKind::MissingAlt, line: Some(line), text: String::new(), url }
             });
         }
         Box::new(Self { base, references, flaws, upgrades_requests: Some(upgrades_requests) })

@@ -97,7 +97,7 @@ impl Role {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Flaw {
     pub kind: FlawKind,
-    pub line: u32,
+    pub line: Option<u32>,
     pub text: String,
     /// `None` for the document itself.
     pub url: Option<String>,

@@ -102,6 +102,6 @@ impl From<Flaw> for Fault {
             FlawKind::CutShort(limit) => (FindingCode::Unverified, limit),
         };
         let text = (!text.is_empty()).then_some(text);
-        Self { line: Some(line), text, url, ..Self::of_page(code, message) }
+        Self { line, text, url, ..Self::of_page(code, message) }
     }
 }

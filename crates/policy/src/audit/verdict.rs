@@ -6,6 +6,7 @@ use utoipa::ToSchema;
 
 use super::{Facts, PageFacts};
 use crate::Note;
+use crate::crawl::outage::{ROBOTS_DISALLOW, ROBOTS_UNREADABLE};
 use crate::crawl::{PageStatus, ReadState, Skip, UrlKey};
 
 /// The error code of an outside URL for which the crawl could wait no longer.
@@ -102,7 +103,7 @@ impl TargetResult {
                 self.error_code().parse().is_ok_and(Skip::may_hide_pages)
             }
             // No search engine reads it either.
-            Verdict::Unknown(Unchecked::Disallowed) => self.error_code() != "robots",
+            Verdict::Unknown(Unchecked::Disallowed) => self.error_code() != ROBOTS_DISALLOW,
             Verdict::Unknown(_) => true,
         }
     }
@@ -130,8 +131,8 @@ impl TargetResult {
     pub(super) fn cause(&self) -> String {
         match (&self.error, self.error_code()) {
             // The stored words name --ignore-robots, which holds for the audited site alone.
-            (_, "robots") if self.is_outside => "that site's robots.txt disallows it".into(),
-            (_, "robots_unreadable") if self.is_outside => {
+            (_, ROBOTS_DISALLOW) if self.is_outside => "that site's robots.txt disallows it".into(),
+            (_, ROBOTS_UNREADABLE) if self.is_outside => {
                 "that site's robots.txt could not be read".into()
             }
             // Their way out is for whoever runs the server, or typed the URL.

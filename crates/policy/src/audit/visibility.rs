@@ -1,5 +1,6 @@
 //! Whether a crawl saw the site at all, or only what stands in front of it.
 
+use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::PageTraits;
@@ -56,7 +57,7 @@ impl Visibility {
 }
 
 /// The hosts that a site names in place of its own, as a staging copy names production.
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct OtherHosts {
     /// A sitemap that lists no URL of the crawl's hosts, and the host that it does name.
     pub of_sitemap: Option<(Url, String)>,
@@ -65,6 +66,12 @@ pub struct OtherHosts {
 }
 
 impl OtherHosts {
+    /// Keeps the first of each.
+    pub fn add(&mut self, more: &Self) {
+        self.of_sitemap = self.of_sitemap.take().or_else(|| more.of_sitemap.clone());
+        self.of_start_page = self.of_start_page.take().or_else(|| more.of_start_page.clone());
+    }
+
     pub fn advice(&self) -> impl Iterator<Item = Note> {
         let remedy = |host: &str| {
             format!("If {host} is the same site, start the crawl there, or pass --host {host}.")

@@ -9,6 +9,8 @@ pub const SITE_DOWN: &str = "site_down";
 pub const BANNED: &str = "banned";
 /// The error code of a crawl whose robots.txt gave a 5xx.
 pub const ROBOTS_UNREADABLE: &str = "robots_unreadable";
+/// The error code of a page that robots.txt disallows.
+pub const ROBOTS_DISALLOW: &str = "robots";
 /// The error code of a page, or a crawl, that an opt-out kept from being requested.
 pub const OPTED_OUT: &str = "opted_out";
 

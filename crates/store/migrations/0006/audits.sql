@@ -4,6 +4,9 @@ ALTER TABLE crawls ADD COLUMN audit TEXT;
 -- Facts, anchors and documents are packed by postcard.
 ALTER TABLE crawl_pages ADD COLUMN facts BLOB;
 
+-- The entries of a sitemap that are no URLs.
+ALTER TABLE crawl_listings ADD COLUMN flaws BLOB;
+
 -- With a rowid, since SQLite is slow with rows of a kilobyte and more in a table without.
 CREATE TABLE crawl_documents (
     crawl BIGINT NOT NULL,
@@ -27,6 +30,7 @@ CREATE TABLE crawl_targets (
     error TEXT,
     redirects_to TEXT,
     hops BIGINT NOT NULL DEFAULT 0,
+    ended_outside BIGINT, -- after those hops; NULL before its first result
     facts BLOB,
     anchors BLOB,
     document BLOB,

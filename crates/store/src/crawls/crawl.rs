@@ -1,6 +1,8 @@
 use std::time::Duration;
 
-use mannerly_policy::audit::{self, AuditSummary, Coverage, FindingCounts, FindingKind, Likeness};
+use mannerly_policy::audit::{
+    self, AuditSummary, Coverage, FindingCounts, FindingKind, Likeness, OtherHosts,
+};
 use mannerly_policy::crawl::{Counts, CrawlState, UrlKey};
 use mannerly_policy::{Note, Rate, Time};
 use serde::de::DeserializeOwned;
@@ -76,7 +78,7 @@ pub struct Waiting {
 }
 
 /// Saved with every batch of pages, so that it always agrees with them.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct CrawlProgress {
     pub requests: u64,
@@ -102,6 +104,9 @@ pub struct CrawlProgress {
     pub upgrades_requests: bool,
     /// The page that the site gave with a 200 for a URL that it does not have.
     pub error_page: Option<Likeness>,
+    /// Some outside site has answered, if only for its robots.txt.
+    pub is_online: bool,
+    pub other_hosts: OtherHosts,
 }
 
 /// What it takes to run a crawl, or to compare it with another.

@@ -1,12 +1,13 @@
 //! What each sitemap listed: its part of the link graph.
 
+use mannerly_policy::audit::Flaw;
 use mannerly_policy::crawl::{ReadState, SitemapNode, UrlKey};
 use url::Url;
 
 use super::CrawlId;
 use super::link_graph::{pack, unpack};
 use super::sitemaps::{SitemapSource, SitemapState};
-use crate::sql::{AsJson, FromRow, SqlRow, params, text_column};
+use crate::sql::{AsJson, FromRow, Packed, SqlRow, params, text_column};
 use crate::{Result, Tx};
 
 text_column!(ReadState);
@@ -15,16 +16,25 @@ pub struct SitemapListing {
     pub answer: ReadState,
     pub sitemaps: Vec<UrlKey>,
     pub pages: Vec<UrlKey>,
+    pub flaws: Vec<Flaw>,
+}
+
+impl SitemapListing {
+    pub fn empty(answer: ReadState) -> Self {
+        Self { answer, sitemaps: Vec::new(), pages: Vec::new(), flaws: Vec::new() }
+    }
 }
 
 /// Replaces what an earlier try gave.
 pub fn record(tx: &Tx, crawl: CrawlId, sitemap: UrlKey, listing: &SitemapListing) -> Result<()> {
+    let SitemapListing { answer, sitemaps, pages, flaws } = listing;
     tx.execute(
-        "INSERT INTO crawl_listings (crawl, url_key, answer, sitemaps, pages)
-         VALUES (?1, ?2, ?3, ?4, ?5)
+        "INSERT INTO crawl_listings (crawl, url_key, answer, sitemaps, pages, flaws)
+         VALUES (?1, ?2, ?3, ?4, ?5, ?6)
          ON CONFLICT (crawl, url_key) DO UPDATE
-         SET answer = excluded.answer, sitemaps = excluded.sitemaps, pages = excluded.pages",
-        params![crawl, sitemap, listing.answer, pack(&listing.sitemaps), pack(&listing.pages)],
+         SET answer = excluded.answer, sitemaps = excluded.sitemaps, pages = excluded.pages,
+             flaws = excluded.flaws",
+        params![crawl, sitemap, answer, pack(sitemaps), pack(pages), Packed(flaws)],
     )
 }
 
@@ -79,4 +89,10 @@ pub fn pages(tx: &Tx, crawl: CrawlId, sitemap: UrlKey) -> Result<Vec<UrlKey>> {
     let sql = "SELECT pages FROM crawl_listings WHERE crawl = ?1 AND url_key = ?2";
     let packed: Vec<u8> = tx.optional(sql, params![crawl, sitemap])?.unwrap_or_default();
     Ok(unpack(&packed).collect())
+}
+
+pub fn flaws(tx: &Tx, crawl: CrawlId, sitemap: UrlKey) -> Result<Vec<Flaw>> {
+    let sql = "SELECT flaws FROM crawl_listings
+               WHERE crawl = ?1 AND url_key = ?2 AND flaws IS NOT NULL";
+    Ok(tx.optional(sql, params![crawl, sitemap])?.map_or_else(Vec::new, |Packed(flaws)| flaws))
 }

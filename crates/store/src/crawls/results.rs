@@ -12,7 +12,9 @@ use crate::{Result, Tx};
 
 pub(super) const PAGE_COLUMNS: &str = "url_key, url, CAST(1 AS BIGINT), CAST(0 AS BIGINT), status, \
                                        http_status, error, redirects_to, CAST(0 AS BIGINT), facts";
-pub(super) const TARGET_COLUMNS: &str = "url_key, url, CAST(0 AS BIGINT), is_outside, status, http_status, error, redirects_to, hops, facts";
+pub(super) const TARGET_COLUMNS: &str = "url_key, url, CAST(0 AS BIGINT), \
+                                         coalesce(ended_outside, is_outside), status, http_status, \
+                                         error, redirects_to, hops, facts";
 
 from_row!(TargetResult:
     key, url, is_page, is_outside, status, http_status, error, redirects_to, hops, facts);
@@ -66,13 +68,6 @@ pub fn each_page(
 pub fn each_target(tx: &Tx, crawl: CrawlId, visit: impl FnMut(TargetResult)) -> Result<()> {
     let sql = format!("SELECT {TARGET_COLUMNS} FROM crawl_targets WHERE crawl = ?1");
     tx.each(&sql, params![crawl], visit)
-}
-
-/// Whether any outside site has answered, if only for its robots.txt.
-pub fn is_online(tx: &Tx, crawl: CrawlId) -> Result<bool> {
-    let sql = r#"SELECT turn FROM crawl_targets WHERE crawl = ?1 AND is_outside = 1
-                 AND (http_status IS NOT NULL OR error LIKE '{"code":"robots%') LIMIT 1"#;
-    Ok(tx.optional::<i64>(sql, params![crawl])?.is_some())
 }
 
 /// The first pages that are `ok`, which are those that menus lead to.

@@ -88,7 +88,7 @@ pub fn record(tx: &Tx, crawl: CrawlId, targets: &[CheckedTarget]) -> Result<()> 
         ]);
     }
     let columns =
-        "status, http_status, error, redirects_to, facts, is_outside, hops, anchors, document";
+        "status, http_status, error, redirects_to, facts, ended_outside, hops, anchors, document";
     tx.update_rows("crawl_targets", "crawl, turn", columns, rows)
 }
 

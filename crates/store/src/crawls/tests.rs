@@ -152,8 +152,10 @@ async fn a_sitemap_whose_list_was_not_stored_makes_no_false_claim() {
         let read = database.write(move |tx| {
             let older = crawl_with_sitemap(tx, &[10], source, state)?;
             let newer = crawl_with_sitemap(tx, &[20], source, SitemapState::Done)?;
-            let listing =
-                SitemapListing { answer, sitemaps: Vec::new(), pages: vec![UrlKey::of(&url(20))] };
+            let listing = SitemapListing {
+                pages: vec![UrlKey::of(&url(20))],
+                ..SitemapListing::empty(answer)
+            };
             listings::record(tx, newer, UrlKey::of(&url(-1)), &listing)?;
             CrawlComparison::new(side(older), side(newer)).changes(tx, 0, 10)
         });

@@ -95,7 +95,6 @@ impl Crawler {
             left_unreached: self.results.left_unreached,
             connections: statuses().map(|status| status.max_connections).max().unwrap_or(0),
             opted_out: self.results.opted_out,
-            other_hosts: self.results.other_hosts,
             sites: self.queues.all().map(|queue| queue.run.observations()).collect(),
             asked_until: statuses().filter_map(|status| status.asked_until).max(),
             unlisted: self

@@ -109,11 +109,8 @@ impl Crawler {
         if self.stopping.is_some() {
             return;
         }
-        work.pages.into_iter().for_each(|page| self.request(page));
-        for mut target in work.targets {
-            // A row tells where its last try ended, which may be elsewhere.
-            target.kind = self.results.resolver().target_kind(&target.url).unwrap_or(target.kind);
-            self.request(target);
+        for page in work.pages.into_iter().chain(work.targets) {
+            self.request(page);
         }
         for page in work.samples {
             self.queues.of(&page.site).push_sample(page);

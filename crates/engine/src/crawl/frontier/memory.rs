@@ -87,7 +87,7 @@ impl Frontier {
             process,
             bounds,
             door,
-            progress: stored.progress,
+            progress: stored.progress.clone(),
             stage: Stage::Pages,
             depths: HashMap::default(),
             handed_out: HashMap::default(),

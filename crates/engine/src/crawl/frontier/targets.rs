@@ -71,10 +71,12 @@ impl Frontier {
         let mut rows = Vec::new();
         for (target, result) in checked {
             self.targets.mark_returned(target.position);
+            let ended_outside = target.kind == TargetKind::Outside;
+            self.progress.is_online |= ended_outside && result.had_answer();
             rows.push(CheckedTarget {
                 position: target.position,
                 outcome: &result.row,
-                ended_outside: target.kind == TargetKind::Outside,
+                ended_outside,
                 hops: result.hops,
                 anchors: result.anchors_to_store(),
                 document: result.document_to_store(),

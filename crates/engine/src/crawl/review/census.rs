@@ -58,7 +58,7 @@ impl Census {
         is_narrowed: bool,
     ) -> Result<Self> {
         let StoredCrawl { settings, url, start_url, progress, .. } = stored;
-        let is_online = results::is_online(tx, id)?;
+        let is_online = progress.is_online;
         let start_key = UrlKey::of(start_url);
         let start = results::following_redirects(tx, id, [start_key], is_online)?.results;
         let start = start.get(&start_key);

@@ -80,11 +80,13 @@ impl Judge {
     }
 
     pub fn sitemap(&self, tx: &Tx, url: &Url) -> Result<PageFaults> {
-        let listed = listings::pages(tx, self.id, UrlKey::of(url))?.into_iter();
+        let key = UrlKey::of(url);
+        let listed = listings::pages(tx, self.id, key)?.into_iter();
         let troubled = listed.filter(|&key| self.census.troubled.has(key));
         let references: Vec<_> =
             troubled.map(|key| (0, Reference::to(key, Role::Listed))).collect();
-        let mut faults = Vec::new();
+        let flaws = listings::flaws(tx, self.id, key)?;
+        let mut faults: Vec<_> = flaws.into_iter().map(Fault::from).collect();
         for step in references.chunks(ROWS_PER_STEP) {
             self.judge_references(tx, step, |_, fault| faults.push(fault))?;
         }

@@ -220,3 +220,40 @@ async fn a_huge_base_and_countless_faults_meet_a_stated_limit() {
     let crawl = audit.crawl().await;
     assert_eq!((crawl.findings.error, crawl.findings.unknown), (10_000, 2));
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_entry_of_a_sitemap_or_an_index_that_is_no_url_is_a_finding() {
+    let is_mended = Arc::new(Mutex::new(false));
+    let mended = is_mended.clone();
+    let audit = Audit::of(move |url| match url {
+        "/" => Some(html("")),
+        "/sitemap.xml" => Some(text(
+            "<sitemapindex><sitemap><loc>/pages.xml</loc></sitemap>
+             <sitemap><loc>http://exa mple/posts.xml</loc></sitemap></sitemapindex>",
+        )),
+        "/pages.xml" if *mended.lock() => Some(text("<urlset><url><loc>/</loc></url></urlset>")),
+        "/pages.xml" => Some(text("<urlset><url><loc>htps://example.org/a</loc></url></urlset>")),
+        _ => None,
+    })
+    .await;
+    let expected = [
+        "invalid_url /pages.xml htps://example.org/a",
+        "invalid_url /sitemap.xml http://exa mple/posts.xml",
+    ];
+    assert_eq!(audit.findings(&audit.crawl().await).await, expected);
+
+    *is_mended.lock() = true;
+    assert_eq!(audit.crawl().await.mended_findings, 1);
+}
+
+#[tokio::test(start_paused = true)]
+async fn the_advice_about_another_host_outlasts_a_resumption() {
+    let audit = Audit::of(|url| match url {
+        "/" => Some(links(["https://www.example.net/a"])),
+        url => (url == "/sitemap.xml").then(|| text("https://www.example.net/a")),
+    })
+    .await;
+    let resumed = audit.resume(&audit.crawl().await).await;
+    let codes: Vec<_> = resumed.advice.iter().map(|note| &*note.code).collect();
+    assert_eq!(codes, ["sitemap_names_other_host", "links_name_other_host"]);
+}
