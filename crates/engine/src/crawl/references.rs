@@ -138,6 +138,7 @@ impl ReferenceSorter {
         self.some_page_upgrades |= written.upgrades_requests == Some(true);
         result.document.flaws = mem::take(&mut written.flaws);
         result.targets.reserve(written.references.len());
+        result.document.reserve(written.references.len().min(USUAL_REFERENCES) / 2);
         self.is_echo = result.page().is_some_and(|page| {
             let links = written.references.iter().filter(|found| found.role == Role::Link);
             let (url, title) = (written.base.url().as_str(), result.row.title.as_deref());

@@ -35,7 +35,7 @@ impl<'a> LineCounter<'a> {
     /// A line ends in LF, CRLF or CR.
     fn line_ends(&self, range: Range<usize>) -> usize {
         let passed = &self.text[range.clone()];
-        let mut ends = memchr_iter(b'\n', passed).count();
+        let mut ends = bytecount::count(passed, b'\n');
         if self.has_carriage_returns {
             let is_alone = |at: &usize| self.text.get(range.start + at + 1) != Some(&b'\n');
             ends += memchr_iter(b'\r', passed).filter(is_alone).count();

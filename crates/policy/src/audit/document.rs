@@ -6,6 +6,8 @@ use serde::{Deserialize, Serialize};
 
 use crate::crawl::UrlKey;
 
+const USUAL_TEXT_BYTES: usize = 24;
+
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Document {
     /// Without those whose target was known to be fine, as a menu's soon are.
@@ -27,6 +29,12 @@ struct Entry {
 impl Document {
     pub fn is_empty(&self) -> bool {
         self.references.is_empty() && self.flaws.is_empty()
+    }
+
+    /// Makes room for so many references, with texts of the usual length.
+    pub fn reserve(&mut self, references: usize) {
+        self.references.reserve(references);
+        self.strings.reserve(references * USUAL_TEXT_BYTES);
     }
 
     pub fn push(&mut self, Reference { target, role, line, text, fragment }: Reference) {

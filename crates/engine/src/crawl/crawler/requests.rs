@@ -24,7 +24,7 @@ use crate::crawl::target_redirects::{NextHop, next_hop};
 /// How often a waiting crawl stores its status, and looks for a request to cancel.
 const HEARTBEAT: Duration = SECOND;
 /// How long a result waits for others to share its write. A kill loses no more than this.
-const BATCH_DELAY: Duration = Duration::from_millis(20);
+const BATCH_DELAY: Duration = Duration::from_millis(100);
 /// How long a crawl that stops waits for its requests in flight.
 const GRACE: Duration = SECOND.saturating_mul(2);
 /// How long a crawl waits for outside sites alone. With its ending, that stays within 5 minutes.
