@@ -1,7 +1,6 @@
 //! The results that go into the next write of the frontier, and the work that comes out of it.
 
 use mannerly_policy::Site;
-use mannerly_policy::audit::OtherHosts;
 use mannerly_policy::crawl::{Skip, TargetKind, UrlKey};
 use mannerly_store::crawls::Live;
 use mannerly_store::crawls::sitemaps::KnownSitemap;
@@ -37,9 +36,6 @@ pub(super) struct Batch {
     pub refused_pages: Vec<UrlKey>,
     pub refused_sitemaps: Vec<Url>,
     pub new_start_url: Option<Url>,
-    /// Some page has the browser upgrade its requests.
-    pub upgrades_requests: bool,
-    pub other_hosts: OtherHosts,
     /// Sites whose governors want a page from elsewhere in the queue, and from where, from 0 to 1.
     pub wanted_samples: Vec<(Site, f64)>,
     pub refusals: u64,

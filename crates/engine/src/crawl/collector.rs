@@ -5,9 +5,10 @@ use std::mem;
 
 use mannerly_formats::Base;
 use mannerly_policy::Note;
-use mannerly_policy::audit::Role;
+use mannerly_policy::audit::{OtherHosts, Role};
 use mannerly_policy::crawl::outage::OPTED_OUT;
 use mannerly_policy::crawl::{PageStatus, TargetKind, UrlKey};
+use mannerly_store::crawls::CrawlProgress;
 use mannerly_store::crawls::sitemaps::{KnownSitemap, SitemapSource};
 use url::Url;
 
@@ -40,6 +41,7 @@ pub(super) struct ResultCollector {
     pub left_unreached: bool,
     /// The first opt-out that kept a page from being requested.
     pub opted_out: Option<Note>,
+    other_hosts: OtherHosts,
 }
 
 enum Arrival {
@@ -52,7 +54,7 @@ enum Arrival {
 }
 
 impl ResultCollector {
-    pub fn new(sorter: ReferenceSorter, start_url: Url) -> Self {
+    pub fn new(sorter: ReferenceSorter, start_url: Url, other_hosts: OtherHosts) -> Self {
         Self {
             batch: Batch::default(),
             waiting: VecDeque::new(),
@@ -62,6 +64,7 @@ impl ResultCollector {
             fatal_error: None,
             left_unreached: false,
             opted_out: None,
+            other_hosts,
         }
     }
 
@@ -116,10 +119,11 @@ impl ResultCollector {
             result.listing.sitemaps.push(UrlKey::of(&sitemap.url));
             self.add(Arrival::NewSitemap(sitemap), 0);
         }
-        let base = Base::of(result.base.clone());
-        let scope = &self.resolver().scope;
-        if let Some(host) = other_hosts::named_instead(scope, &base, result.pages.iter()) {
-            self.batch.other_hosts.of_sitemap.get_or_insert((result.url.clone(), host));
+        if self.other_hosts.of_sitemap.is_none() {
+            let base = Base::of(result.base.clone());
+            let host =
+                other_hosts::named_instead(&self.resolver().scope, &base, result.pages.iter());
+            self.other_hosts.of_sitemap = host.map(|host| (result.url.clone(), host));
         }
         let bytes = result.pages.size();
         self.add(Arrival::Sitemap(result), bytes);
@@ -139,6 +143,12 @@ impl ResultCollector {
     pub fn take_batch(&mut self) -> Batch {
         self.fill_batch();
         mem::take(&mut self.batch)
+    }
+
+    /// Adds what it has learned of the whole site, for a resumption to start from.
+    pub fn save_into(&self, progress: &mut CrawlProgress) {
+        progress.upgrades_requests = self.sorter.some_page_upgrades;
+        progress.other_hosts = self.other_hosts.clone();
     }
 
     /// Whether the next batch has no reason to wait for more.
@@ -174,7 +184,7 @@ impl ResultCollector {
         {
             let links = references.iter().filter(|reference| reference.role == Role::Link);
             let links = links.map(|link| link.url);
-            self.batch.other_hosts.of_start_page =
+            self.other_hosts.of_start_page =
                 other_hosts::named_instead(&self.resolver().scope, base, links);
         }
     }

@@ -91,6 +91,6 @@ impl Crawls {
         let Some(audit) = &stored.audit else { return Ok(None) };
         let sitemaps = self.store.read(move |tx| listings::states(tx, id)).await?;
         let extent = audit_extent(&stored, &sitemaps, audit.is_whole)?;
-        Ok(Some(AuditedCrawl { id, extent, is_online: audit.is_online }))
+        Ok(Some(AuditedCrawl { id, extent, is_online: stored.progress.is_online }))
     }
 }

@@ -31,17 +31,16 @@ pub(super) fn add_with(flaws: &mut Vec<Flaw>, flaw: impl FnOnce() -> Flaw) {
         flaws.push(flaw());
     } else if flaws.len() == MOST_FLAWS {
         let why = format!("Only the first {MOST_FLAWS} faults of its own markup are listed.");
-        flaws.push(Flaw {
-            kind: FlawKind::CutShort(why),
-            text: String::new(),
-            url: None,
-            ..flaw()
-        });
+        flaws.push(cut_short(flaw().line, why));
     }
 }
 
 pub(super) fn limit_met(CutShort { line, why }: CutShort) -> Flaw {
-    Flaw { kind: FlawKind::CutShort(why), line: Some(line), text: String::new(), url: None }
+    cut_short(Some(line), why)
+}
+
+fn cut_short(line: Option<u32>, why: String) -> Flaw {
+    Flaw { kind: FlawKind::CutShort(why), line, text: String::new(), url: None }
 }
 
 /// A URL as a finding names it: whole, or else as it was written, and never with a password.

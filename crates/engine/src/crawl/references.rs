@@ -27,7 +27,7 @@ pub(super) struct ReferenceSorter {
     pub settled: SettledTargets,
     echoes: Echoes,
     /// Whether any page has the browser upgrade its requests, and so those of its stylesheets.
-    some_page_upgrades: bool,
+    pub some_page_upgrades: bool,
     /// These three are of the document that is being sorted, which goes on as batches have room.
     next: usize,
     is_echo: bool,
@@ -53,7 +53,6 @@ impl ReferenceSorter {
         if self.next == 0 {
             self.begin_document(result, written);
         }
-        batch.upgrades_requests |= self.some_page_upgrades;
         let upgrades = written.upgrades_requests.unwrap_or(self.some_page_upgrades);
         let needs_tls = source.url.scheme() == "https" && !upgrades;
 

@@ -108,8 +108,7 @@ impl SitemapResult {
             let why = format!("it is an index beneath {MOST_INDEXES} others, which is the limit");
             return Err(Note::new("bad_sitemap", why));
         }
-        self.sitemaps = resolved(listed.sitemaps.iter(), &self.base, indexes);
-        self.note_invalid(&listed.sitemaps);
+        self.read_index(&listed.sitemaps, indexes);
         if listed.is_cut_short {
             let why = format!(
                 "it lists more than {} pages or {} sitemaps, and only those were taken",
@@ -122,34 +121,28 @@ impl SitemapResult {
         Ok(())
     }
 
-    fn note_invalid(&mut self, sitemaps: &LinkList) {
+    fn read_index(&mut self, sitemaps: &LinkList, indexes: u8) {
         let base = Base::of(self.base.clone());
         for written in sitemaps.iter() {
-            if let Err(InvalidUrl(cause)) = join(&base, written) {
-                flaws::add_invalid(&mut self.listing.flaws, &base, written, cause);
+            match join(&base, written) {
+                Ok(url) => self.sitemaps.extend(named(url, indexes)),
+                Err(InvalidUrl(cause)) => {
+                    flaws::add_invalid(&mut self.listing.flaws, &base, written, cause);
+                }
             }
         }
     }
 }
 
 pub(super) fn named_by(robots: &Robots, base: &Url) -> Vec<KnownSitemap> {
-    resolved(robots.sitemaps.iter().map(String::as_str), base, 0)
+    robots.sitemaps.iter().filter_map(|written| named(base.join(written).ok()?, 0)).collect()
 }
 
 pub(super) fn guessed(on: &Url) -> Option<KnownSitemap> {
     Some(KnownSitemap { url: on.join("/sitemap.xml").ok()?, source: SitemapSource::Guessed })
 }
 
-fn resolved<'a>(
-    written: impl Iterator<Item = &'a str>,
-    base: &Url,
-    indexes: u8,
-) -> Vec<KnownSitemap> {
-    let found = written.filter_map(|url| base.join(url).ok()).filter(urls::is_web);
-    found
-        .map(|url| KnownSitemap {
-            url: urls::normalise(url, &[]),
-            source: SitemapSource::Named { indexes },
-        })
-        .collect()
+fn named(url: Url, indexes: u8) -> Option<KnownSitemap> {
+    let source = SitemapSource::Named { indexes };
+    urls::is_web(&url).then(|| KnownSitemap { url: urls::normalise(url, &[]), source })
 }

@@ -18,8 +18,6 @@ pub struct AuditSummary {
     pub is_whole: bool,
     /// It saw only script shells or a sign-in form.
     pub is_blind: bool,
-    /// Some outside site answered.
-    pub is_online: bool,
     /// The id of the crawl that the next two are counted against.
     pub previous: Option<i64>,
     pub new_findings: u64,

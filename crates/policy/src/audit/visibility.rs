@@ -66,12 +66,6 @@ pub struct OtherHosts {
 }
 
 impl OtherHosts {
-    /// Keeps the first of each.
-    pub fn add(&mut self, more: &Self) {
-        self.of_sitemap = self.of_sitemap.take().or_else(|| more.of_sitemap.clone());
-        self.of_start_page = self.of_start_page.take().or_else(|| more.of_start_page.clone());
-    }
-
     pub fn advice(&self) -> impl Iterator<Item = Note> {
         let remedy = |host: &str| {
             format!("If {host} is the same site, start the crawl there, or pass --host {host}.")

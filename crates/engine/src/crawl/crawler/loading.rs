@@ -75,7 +75,7 @@ impl Crawler {
             clock,
             queues,
             outside: OutsideSites::new(fetcher.for_outside(settings.outside_limits())),
-            results: ResultCollector::new(sorter, start_url),
+            results: ResultCollector::new(sorter, start_url, progress.other_hosts),
             frontier: Some(Box::new(frontier)),
             write: None,
             write_due: clock.now(),

@@ -180,6 +180,7 @@ impl Crawler {
     fn start_write(&mut self, now: Time) -> BatchWrite {
         let mut frontier = self.take_frontier();
         let mut batch = self.results.take_batch();
+        self.results.save_into(&mut frontier.progress);
         for (site, queue) in &mut self.queues.by_site {
             let (requests, refusals) = queue.take_counts();
             frontier.progress.requests += requests;

@@ -145,8 +145,6 @@ impl Frontier {
     }
 
     fn write_crawl(&mut self, tx: &Tx, batch: &Batch) -> Result<()> {
-        self.progress.upgrades_requests |= batch.upgrades_requests;
-        self.progress.other_hosts.add(&batch.other_hosts);
         if let Some(url) = &batch.new_start_url {
             crawls::set_start_url(tx, self.id, url)?;
         }

@@ -105,7 +105,6 @@ impl Ledger {
             coverage: census.coverage.clone(),
             is_whole: census.is_whole,
             is_blind: census.blindness.is_some(),
-            is_online: census.is_online,
             previous: self.previous.map(|previous| previous.0),
             new_findings: self.new_findings,
             mended_findings: self.mended_findings,
