@@ -1,11 +1,11 @@
 //! `mannerly crawl`
 
 use std::num::{NonZeroU32, NonZeroU64};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use clap::Args;
-use mannerly_engine::crawl::{Check, CrawlOptions, Crawls, FailOn};
+use mannerly_engine::crawl::{Check, CrawlOptions, Crawls, FailOn, LocalOptions};
 use mannerly_policy::Rate;
 
 use super::crawls::{foreground, names};
@@ -15,7 +15,8 @@ use crate::output::Output;
 
 #[derive(Args)]
 pub struct CrawlCommand {
-    /// Where to start; without a scheme it is https
+    /// Where to start; without a scheme it is https. A path such as ./public audits that folder
+    #[arg(value_name = "URL|FOLDER")]
     url: String,
 
     /// The most connections to one site [default: 8]
@@ -62,6 +63,16 @@ pub struct CrawlCommand {
     #[arg(long, help_heading = "Scope")]
     follow_nofollow: bool,
 
+    /// Where the folder, or the site that this is a copy of, is published; links there are checked here
+    #[arg(long, value_name = "URL", help_heading = "Scope")]
+    base_url: Option<String>,
+    /// Check the URLs that begin with FROM at TO; repeatable
+    #[arg(long, value_name = "FROM=TO", help_heading = "Scope")]
+    map: Vec<String>,
+
+    /// Read the pages after their scripts have run, in Chromium
+    #[arg(long, help_heading = "Audit")]
+    render: bool,
     /// Leave out these checks: assets, outside, fragments
     #[arg(long, value_name = "CHECK,…", value_delimiter = ',', value_parser = names::check, help_heading = "Audit")]
     skip: Vec<Check>,
@@ -73,8 +84,18 @@ pub struct CrawlCommand {
     fail_on: Vec<FailOn>,
 
     /// Send this header to the start URL's origin, and nowhere else
-    #[arg(long, value_name = "NAME: VALUE")]
+    #[arg(long, value_name = "NAME: VALUE", help_heading = "Signing in")]
     header: Vec<String>,
+    /// Start with the site's cookies from this file, as browsers and curl export it
+    #[arg(long, value_name = "FILE", help_heading = "Signing in")]
+    cookies: Option<PathBuf>,
+    /// Sign in by the form on this page
+    #[arg(long, value_name = "URL", help_heading = "Signing in")]
+    login: Option<String>,
+    /// What to enter in that form; a VALUE of env:NAME is read from the environment; repeatable
+    #[arg(long, value_name = "NAME=VALUE", help_heading = "Signing in")]
+    login_field: Vec<String>,
+
     /// Keep the requests and responses in this gzipped WARC file
     #[arg(long, value_name = "FILE")]
     warc: Option<PathBuf>,
@@ -82,6 +103,12 @@ pub struct CrawlCommand {
 
 impl CrawlCommand {
     pub async fn run(self, crawls: &Crawls, out: &mut Output) -> CommandResult {
+        let local = LocalOptions {
+            folder: folder_named_by(&self.url),
+            base_url: self.base_url,
+            warc: self.warc,
+            cookies: self.cookies,
+        };
         let options = CrawlOptions {
             url: self.url,
             connections: self.connections,
@@ -102,9 +129,24 @@ impl CrawlCommand {
             ignore: self.ignore,
             follow_nofollow: self.follow_nofollow,
             fail_on: self.fail_on.clone(),
+            map: self.map,
+            render: self.render,
+            login: self.login,
+            login_field: self.login_field,
         };
         let interrupt = interrupt::token()?;
-        let crawler = crawls.start(options, self.warc.as_deref()).await?;
+        let crawler = crawls.start(options, local).await?;
         foreground::run(crawls, crawler, &self.fail_on, interrupt, out).await
     }
+}
+
+/// `example.org` is a site even beside a directory of that name, as a mirror would leave one.
+fn folder_named_by(typed: &str) -> Option<PathBuf> {
+    if typed.starts_with("file:") {
+        return url::Url::parse(typed).ok()?.to_file_path().ok();
+    }
+    let first = typed.split('/').next().unwrap_or(typed);
+    let is_path = typed.starts_with(['.', '/']) && !typed.starts_with("//");
+    let may_be_host = first.contains(['.', ':']) || first.is_empty() || first == "localhost";
+    (is_path || (!may_be_host && Path::new(first).is_dir())).then(|| typed.into())
 }

@@ -75,7 +75,7 @@ impl Limits {
     }
 
     /// The limit, and its name in the configuration.
-    pub(crate) fn of_body(&self, limit: BodyLimit) -> (Size, &'static str) {
+    pub fn of_body(&self, limit: BodyLimit) -> (Size, &'static str) {
         match limit {
             BodyLimit::Page => (self.page, "page"),
             BodyLimit::Feed => (self.feed, "feed"),

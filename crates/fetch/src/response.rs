@@ -29,6 +29,12 @@ pub struct Head {
 }
 
 impl Head {
+    /// For a response that came from no server.
+    pub fn local(status: StatusCode, headers: HeaderMap) -> Self {
+        let (version, took) = (Version::HTTP_11, Duration::ZERO);
+        Self { status, version, headers, remote: None, sent: None, took }
+    }
+
     /// A header's value, if it is there and is UTF-8.
     pub fn text(&self, name: impl AsHeaderName) -> Option<&str> {
         str::from_utf8(self.headers.get(name)?.as_bytes()).ok()

@@ -117,6 +117,7 @@ impl Row for FindingChange {
         "http_status",
         "message",
         "since",
+        "file",
     ];
     const HEADINGS: &[&str] =
         &["CHANGE", "SEVERITY", "CODE", "URL", "PAGE", "LINE", "SINCE", "DETAIL"];

@@ -103,6 +103,7 @@ impl ResultCollector {
             self.fatal_error = result.row.error;
             return;
         }
+        self.resolver().locate_sitemaps(&mut result.sitemaps);
         let written = result.written.take();
         if page.kind == TargetKind::Page {
             self.note_page(&page, &result, written.as_deref());
@@ -112,6 +113,7 @@ impl ResultCollector {
     }
 
     pub fn add_sitemap(&mut self, mut result: Box<SitemapResult>) {
+        self.resolver().locate_sitemaps(&mut result.sitemaps);
         let settled = &mut self.sorter.settled;
         settled.error_page = settled.error_page.or(result.error_page);
         settled.awaits_error_page = result.sitemaps.iter().any(may_show_error_page);
@@ -121,8 +123,7 @@ impl ResultCollector {
         }
         if self.other_hosts.of_sitemap.is_none() {
             let base = Base::of(result.base.clone());
-            let host =
-                other_hosts::named_instead(&self.resolver().scope, &base, result.pages.iter());
+            let host = other_hosts::named_instead(self.resolver(), &base, result.pages.iter());
             self.other_hosts.of_sitemap = host.map(|host| (result.url.clone(), host));
         }
         let bytes = result.pages.size();
@@ -185,7 +186,7 @@ impl ResultCollector {
             let links = references.iter().filter(|reference| reference.role == Role::Link);
             let links = links.map(|link| link.url);
             self.other_hosts.of_start_page =
-                other_hosts::named_instead(&self.resolver().scope, base, links);
+                other_hosts::named_instead(self.resolver(), base, links);
         }
     }
 

@@ -66,6 +66,7 @@ mod tests {
         Crawl {
             id: CrawlId(id),
             url: "https://example.org/".parse().unwrap(),
+            folder: None,
             state,
             requests,
             refusals: 0,

@@ -1,14 +1,13 @@
 //! Creating, claiming, resuming, cancelling, removing and reading crawls.
 
 use std::num::NonZeroUsize;
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use mannerly_fetch::{Clock, Door, Purpose};
 use mannerly_policy::Note;
 use mannerly_policy::crawl::recurrence::Resuming;
-use mannerly_policy::crawl::{CrawlState, PageStatus, UrlKey};
+use mannerly_policy::crawl::{CrawlState, PageStatus, SiteFolder, UrlKey};
 use mannerly_store::crawls::diff::{CrawlComparison, PageChange};
 use mannerly_store::crawls::failures::{self, PageFailure};
 use mannerly_store::crawls::pages::{self, Page};
@@ -22,8 +21,9 @@ use super::archive::ArchiveId;
 use super::comparison_cache::ComparisonCache;
 use super::enqueue::{queue_again, queue_new};
 use super::extents::compared;
+use super::folder::FolderIndex;
 use super::options::CrawlSettings;
-use super::{CrawlConfig, CrawlOptions, Crawler, ending, removal};
+use super::{CrawlConfig, CrawlOptions, Crawler, LocalOptions, ending, removal};
 use crate::process::Process;
 use crate::{Error, Result};
 
@@ -52,14 +52,16 @@ impl Crawls {
     }
 
     /// Creates a crawl for this command to run. The host that was typed passes the address guard.
-    pub async fn start(&self, options: CrawlOptions, warc: Option<&Path>) -> Result<Crawler> {
-        let mut new = self.new_crawl(options)?;
+    pub async fn start(&self, options: CrawlOptions, local: LocalOptions) -> Result<Crawler> {
+        let mut new = match local.site_folder(&options)? {
+            Some(folder) => self.new_folder_crawl(options, folder).await?,
+            None => self.new_typed_crawl(options, local.base_url.as_deref())?,
+        };
         let runner = self.runner(true).await?;
-        if let Some(path) = warc {
+        if let Some(path) = &local.warc {
             let user_agent = self.door.bot().user_agent(Purpose::Audit);
             new.settings.archive = Some(ArchiveId::new(path, self.clock.now(), &user_agent)?);
         }
-        new.settings.typed = true;
         // Claimed in the same write, before any service can see it.
         let claim = self.store.write(move |tx| {
             let id = queue_new(tx, &new)?;
@@ -229,7 +231,34 @@ impl Crawls {
         let no_host = || Error::Invalid(Note::new("bad_url", "the URL names no host"));
         let site = self.door.governors().site_of(&url).ok_or_else(no_host)?;
         let settings = CrawlSettings::new(options, &self.config);
-        Ok(NewCrawl { url, site, settings, at: self.clock.now() })
+        Ok(NewCrawl { start_url: url.clone(), url, site, settings, at: self.clock.now() })
+    }
+
+    /// `original` is the site of which the typed one is a copy.
+    fn new_typed_crawl(
+        &self,
+        mut options: CrawlOptions,
+        original: Option<&str>,
+    ) -> Result<NewCrawl<CrawlSettings>> {
+        options.map.extend(original.map(|original| format!("{original}=./")));
+        let mut new = self.new_crawl(options)?;
+        new.settings.typed = true;
+        Ok(new)
+    }
+
+    async fn new_folder_crawl(
+        &self,
+        options: CrawlOptions,
+        folder: SiteFolder,
+    ) -> Result<NewCrawl<CrawlSettings>> {
+        let index = FolderIndex::of(folder).await?;
+        let url = index.folder.base().to_string();
+        // Looking for a file costs a site nothing.
+        let mut new = self.new_crawl(CrawlOptions { url, follow_nofollow: true, ..options })?;
+        new.start_url = index.start_url()?;
+        new.url = Url::from_directory_path(&index.folder.path).unwrap_or(new.url);
+        new.settings.folder = Some(index.folder);
+        Ok(new)
     }
 
     async fn runner(&self, is_command: bool) -> Result<CrawlOwner> {

@@ -22,7 +22,7 @@ const REOPENED_PER_STEP: usize = 1000;
 /// Stores a crawl, with its start page as the only pending row.
 pub(super) fn queue_new(tx: &Tx, new: &NewCrawl<CrawlSettings>) -> Result<CrawlId> {
     let id = crawls::insert(tx, new)?;
-    let NewCrawl { url, site, .. } = new;
+    let NewCrawl { start_url: url, site, .. } = new;
     let start = DiscoveredPage {
         position: 1,
         key: UrlKey::of(url),

@@ -11,7 +11,7 @@ use crate::Result;
 
 pub(super) fn compared(id: CrawlId, stored: &StoredCrawl<CrawlSettings>) -> Result<ComparedCrawl> {
     let extent = CrawlExtent {
-        scope: stored.settings.options.scope(&stored.start_url)?,
+        scope: stored.settings.scope(&stored.start_url)?,
         ignored_parameters: stored.settings.options.ignored_parameters(),
         bounds: stored.settings.bounds,
         pages: stored.progress.pages,
@@ -30,7 +30,7 @@ pub(super) fn audit_extent(
         left_out.extend([Check::Assets, Check::Outside]);
     }
     Ok(AuditExtent {
-        scope: options.scope(&stored.start_url)?,
+        scope: stored.settings.scope(&stored.start_url)?,
         left_out,
         ignored: options.ignored_findings()?,
         has_unlisted: stored.progress.unlisted > 0,

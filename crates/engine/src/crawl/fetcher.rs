@@ -9,7 +9,9 @@ use url::Url;
 
 use super::archive::Archive;
 use super::content::Content;
-use super::page_result::response_of;
+use super::folder::FolderReader;
+use super::page_result::{PageResult, bytes_to_parse, response_of};
+use super::parse_guard::guarded;
 use super::pending_page::{PendingPage, requested_url};
 use crate::marker::Markers;
 
@@ -22,6 +24,8 @@ pub(super) struct CrawlFetcher {
     pub credentials: Option<Credentials>,
     pub ignore_robots: bool,
     pub archive: Option<Arc<Archive>>,
+    /// It stands in for the site, if a folder is audited.
+    pub folder: Option<Arc<FolderReader>>,
     pub markers: Markers,
 }
 
@@ -36,6 +40,7 @@ impl CrawlFetcher {
             credentials: None,
             ignore_robots: false,
             archive: None,
+            folder: None,
             markers: self.markers.clone(),
         }
     }
@@ -62,6 +67,12 @@ impl CrawlFetcher {
         request.wants_body =
             if request.record { |_| true } else { Content::is_wanted_of(page.kind) };
         request
+    }
+
+    pub async fn read(&self, page: &PendingPage, outcome: &SendOutcome) -> Box<PageResult> {
+        let read = async { PageResult::read(page, outcome) };
+        let result = guarded(&self.markers, &page.url, bytes_to_parse(page, outcome), read).await;
+        result.unwrap_or_else(PageResult::failed)
     }
 
     /// For a robots.txt or a sitemap.

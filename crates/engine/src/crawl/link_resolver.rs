@@ -1,13 +1,17 @@
 //! Turns references as they are written into URLs of the crawl.
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 use mannerly_formats::{Base, Reference, urls};
 use mannerly_policy::audit::{self, Check, Role};
-use mannerly_policy::crawl::{CrawlScope, Skip, TargetKind, UrlKey, leads_deeper};
+use mannerly_policy::crawl::{CrawlScope, Skip, TargetKind, UrlKey, UrlMap, leads_deeper};
+use mannerly_store::crawls::sitemaps::{KnownSitemap, SitemapSource};
 use url::{ParseError, Position, Url};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::options::CrawlOptions;
+use super::folder::FolderIndex;
+use super::options::CrawlSettings;
 use crate::Result;
 
 /// What a hash table of 2¹⁸ slots holds before it would grow.
@@ -35,6 +39,8 @@ pub(super) struct InvalidUrl(pub String);
 
 pub(super) struct LinkResolver {
     pub scope: CrawlScope,
+    map: UrlMap,
+    folder: Option<Arc<FolderIndex>>,
     ignored_parameters: Vec<String>,
     left_out: Vec<Check>,
     follows_nofollow: bool,
@@ -97,9 +103,16 @@ impl<'a> HashedBase<'a> {
 }
 
 impl LinkResolver {
-    pub fn new(options: &CrawlOptions, start_url: &Url) -> Result<Self> {
+    pub fn new(
+        settings: &CrawlSettings,
+        start_url: &Url,
+        folder: Option<Arc<FolderIndex>>,
+    ) -> Result<Self> {
+        let options = &settings.options;
         Ok(Self {
-            scope: options.scope(start_url)?,
+            scope: settings.scope(start_url)?,
+            map: options.url_map()?,
+            folder,
             ignored_parameters: options.ignored_parameters(),
             left_out: options.left_out(),
             follows_nofollow: options.follow_nofollow,
@@ -113,6 +126,34 @@ impl LinkResolver {
         let is_outside = || self.scope.kind_of(&url) == Some(TargetKind::Outside);
         let keeps_all = self.ignored_parameters.is_empty() || is_outside();
         urls::normalise(url, if keeps_all { &[] } else { &self.ignored_parameters })
+    }
+
+    /// The URL that is checked for one that a document names.
+    pub fn locate(&self, url: Url) -> Url {
+        let url = self.normalise(self.map.apply(urls::normalise(url, &[])));
+        match &self.folder {
+            Some(folder) => folder.locate(url),
+            None => url,
+        }
+    }
+
+    /// Leaves those that are to be read, each with its place. A folder needs no guess.
+    pub fn locate_sitemaps(&self, sitemaps: &mut Vec<KnownSitemap>) {
+        sitemaps.retain_mut(|KnownSitemap { url, source }| {
+            *url = self.map.apply(url.clone());
+            let Some(index) = &self.folder else { return true };
+            *url = index.locate(url.clone());
+            index.folder.holds(url) && matches!(source, SitemapSource::Named { .. })
+        });
+    }
+
+    /// Where a redirect from `from` is followed. A copy that sends all visitors to its original
+    /// would seem to be a loop, if that were mapped too.
+    pub fn map_redirect(&self, from: &Url, to: &mut Url) {
+        let mapped = self.map.apply(to.clone());
+        if mapped != *from {
+            *to = mapped;
+        }
     }
 
     pub fn checks(&self, check: Check) -> bool {
@@ -139,10 +180,12 @@ impl LinkResolver {
         {
             return Ok(ResolvedLink { destination, url: None });
         }
-        let url = self.normalise(join(base.base, link)?);
+        let url = join(base.base, link)?;
         let url = if usage.is_upgraded { upgraded(url) } else { url };
+        let lacks_tls = url.scheme() == "http";
+        let url = self.locate(url);
         let (key, kind) = (UrlKey::of(&url), self.kind_of(&url, usage));
-        let destination = Destination { key, kind, lacks_tls: url.scheme() == "http", depth };
+        let destination = Destination { key, kind, lacks_tls, depth };
         if self.resolved.len() >= CACHE_ENTRIES {
             self.resolved.clear();
         }
@@ -224,7 +267,8 @@ mod tests {
         let links =
             ["", "x", "../x", "/x", "//e.org/x", "?q", "https:?q", "\u{1}?q", "https://e.org/x"];
         let bases = bases.map(|base| base.parse::<Url>().unwrap());
-        let mut resolver = LinkResolver::new(&CrawlOptions::default(), &bases[0]).unwrap();
+        let settings = CrawlSettings::new(Default::default(), &Default::default());
+        let mut resolver = LinkResolver::new(&settings, &bases[0], None).unwrap();
         for (url, link) in
             bases.iter().chain(&bases).flat_map(|base| links.map(|link| (base, link)))
         {

@@ -21,11 +21,13 @@ mod extents;
 mod fetcher;
 mod findings;
 mod flaws;
+mod folder;
 mod former_pages;
 mod frontier;
 mod history;
 mod link_resolver;
 mod live;
+mod local_options;
 mod options;
 mod other_hosts;
 mod outside;
@@ -53,11 +55,13 @@ pub use crawler::{CrawlSnapshot, Crawler};
 pub use crawls::Crawls;
 pub use findings::FindingFilter;
 pub use history::CrawlName;
+pub use local_options::LocalOptions;
 pub use mannerly_policy::audit::{
     Check, Coverage, FailOn, FindingCode, FindingCounts, FindingKind, Scores, Severity, Unchecked,
 };
 pub use mannerly_policy::crawl::{
-    ChangeKind, Counts, CrawlState, Difference, DifferenceField, PageStatus,
+    ChangeKind, Counts, CrawlState, Difference, DifferenceField, PageStatus, is_placeholder,
+    without_placeholder,
 };
 pub use mannerly_store::crawls::diff::PageChange;
 pub use mannerly_store::crawls::failures::PageFailure;

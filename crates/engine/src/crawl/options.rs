@@ -4,7 +4,7 @@ use std::time::Duration;
 use http::HeaderMap;
 use mannerly_formats::urls;
 use mannerly_policy::audit::{Check, FailOn, Ignored};
-use mannerly_policy::crawl::{Bounds, CrawlScope, ScopeRules};
+use mannerly_policy::crawl::{Bounds, CrawlScope, ScopeRules, SiteFolder, UrlMap};
 use mannerly_policy::{MINUTE, Note, Rate, governor};
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -68,6 +68,17 @@ pub struct CrawlOptions {
     /// The statuses and severities for which a command that runs this crawl exits with 4.
     #[serde(default)]
     pub fail_on: Vec<FailOn>,
+    /// Each is `FROM=TO`: the URLs that begin with FROM are checked at TO.
+    #[serde(default, deserialize_with = "one_or_many")]
+    pub map: Vec<String>,
+    /// Read the pages after their scripts have run, in Chromium.
+    #[serde(default)]
+    pub render: bool,
+    /// The page with the site's sign-in form.
+    pub login: Option<String>,
+    /// What to enter there, each as `NAME=VALUE`.
+    #[serde(default, deserialize_with = "one_or_many")]
+    pub login_field: Vec<String>,
 }
 
 fn one_or_many<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Vec<String>, D::Error> {
@@ -90,6 +101,7 @@ impl CrawlOptions {
         self.scope(&start)?;
         self.headers()?;
         self.ignored_findings()?;
+        self.url_map()?;
         Ok(start)
     }
 
@@ -98,7 +110,7 @@ impl CrawlOptions {
         Ok(urls::parse_typed_whole(&self.url)?)
     }
 
-    pub(super) fn scope(&self, start_url: &Url) -> Result<CrawlScope> {
+    fn scope(&self, start_url: &Url) -> Result<CrawlScope> {
         let rules = ScopeRules {
             hosts: listed(&self.host).collect(),
             subdomains: self.subdomains,
@@ -107,6 +119,24 @@ impl CrawlOptions {
         };
         CrawlScope::new(start_url, &rules)
             .map_err(|error| Error::Invalid(Note::new("bad_scope", error.to_string())))
+    }
+
+    pub(super) fn url_map(&self) -> Result<UrlMap> {
+        let pair = |rule: &String| {
+            let (from, to) = rule.split_once('=').ok_or("it has no =".to_owned())?;
+            let parse = |text| urls::parse_typed_whole(text).map_err(|error| error.to_string());
+            let to = match parse(&self.url)?.join(to.trim()) {
+                Ok(on_site) if to.trim().starts_with(['/', '.']) => on_site,
+                _ => parse(to)?,
+            };
+            Ok((urls::normalise(parse(from)?, &[]), urls::normalise(to, &[])))
+        };
+        let pairs: Result<Vec<_>, String> = self.map.iter().map(pair).collect();
+        pairs.map(|pairs| UrlMap::new(&pairs)).map_err(|cause| {
+            let example = "https://example.org=http://localhost:8000";
+            let why = format!("a --map cannot be read: {cause}; write one like {example}");
+            Error::Invalid(Note::new("bad_map", why))
+        })
     }
 
     /// In one order and case, so that two crawls can be compared.
@@ -151,6 +181,7 @@ pub(super) struct CrawlSettings {
     /// An operator typed the URL, so a command lets its host past the address guard.
     pub typed: bool,
     pub archive: Option<ArchiveId>,
+    pub folder: Option<SiteFolder>,
 }
 
 impl CrawlSettings {
@@ -163,11 +194,25 @@ impl CrawlSettings {
             max_depth: options.max_depth.unwrap_or(config.limits.max_depth),
             ..config.limits
         };
-        Self { options, bounds, usual_connections: config.connections, typed: false, archive: None }
+        Self {
+            options,
+            bounds,
+            usual_connections: config.connections,
+            typed: false,
+            archive: None,
+            folder: None,
+        }
     }
 
-    /// As the inventory spells a URL that was typed, or a path on the crawled site.
+    pub fn scope(&self, start_url: &Url) -> Result<CrawlScope> {
+        Ok(self.options.scope(start_url)?.within(self.folder.clone()))
+    }
+
+    /// As the inventory spells a URL that was typed, a path on the crawled site, or a file.
     pub fn page_url(&self, start_url: &Url, typed: &str) -> Result<Url> {
+        if let Some(url) = self.folder.as_ref().and_then(|folder| folder.url_of_file(typed)) {
+            return Ok(url);
+        }
         let url = match start_url.join(typed) {
             Ok(on_site) if typed.starts_with('/') => on_site,
             _ => urls::parse_typed_whole(typed)?,

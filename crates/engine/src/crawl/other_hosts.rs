@@ -2,20 +2,23 @@
 
 use itertools::Itertools;
 use mannerly_formats::Base;
-use mannerly_policy::crawl::{CrawlScope, TargetKind};
+use mannerly_policy::crawl::TargetKind;
+
+use super::link_resolver::LinkResolver;
 
 /// So many links tell enough.
 const SAMPLE: usize = 1000;
 
 /// The host that most of the links name, if none names a page of the crawl's own hosts.
 pub(super) fn named_instead<'a>(
-    scope: &CrawlScope,
+    resolver: &LinkResolver,
     base: &Base,
     links: impl Iterator<Item = &'a str>,
 ) -> Option<String> {
     let mut hosts = Vec::new();
     for url in links.take(SAMPLE).filter_map(|link| base.join(link).ok()) {
-        match scope.kind_of(&url) {
+        let url = resolver.locate(url);
+        match resolver.scope.kind_of(&url) {
             Some(TargetKind::Outside) => hosts.extend(url.host_str().map(str::to_owned)),
             Some(_) if url != *base.url() => return None,
             _ => {}

@@ -3,8 +3,7 @@
 use mannerly_policy::crawl::TargetKind;
 
 use super::download::FetchResult;
-use super::page_result::{PageResult, bytes_to_parse};
-use super::parse_guard::guarded;
+use super::page_result::PageResult;
 use super::pending_page::PendingPage;
 use super::site_queue::{PageStage, SiteQueue};
 
@@ -29,10 +28,7 @@ pub(super) fn crawl_page(
                 let request = fetcher.page_request(&page);
                 let sent_at = fetcher.clock.now();
                 let outcome = permit.send(&request).await;
-                let read = async { PageResult::read(&page, &outcome) };
-                let bytes = bytes_to_parse(&page, &outcome);
-                let result = guarded(&fetcher.markers, &page.url, bytes, read).await;
-                let result = result.unwrap_or_else(PageResult::failed);
+                let result = fetcher.read(&page, &outcome).await;
                 fetcher.add_to_archive(request.url, sent_at, &outcome).await;
                 FetchResult::of_page(page, result, outcome, queue_entry)
             });

@@ -98,6 +98,7 @@ impl SiteQueue {
     /// it ends as disallowed, or is admitted again when its robots.txt has arrived.
     fn admit(&mut self, page: PendingPage) -> Option<PendingPage> {
         let check = match self.fetcher.door.check(&page.url) {
+            _ if self.fetcher.folder.is_some() => RobotsCheck::Allowed(page),
             Err(error) => RobotsCheck::Disallowed(page, PageResult::new(error_row(&error))),
             Ok(()) if self.fetcher.would_sign_out(&page) => {
                 let row = PageOutcome::new(PageStatus::Skipped, Some(Skip::SignOut.note()));
@@ -116,6 +117,14 @@ impl SiteQueue {
     }
 
     pub fn push(&mut self, resource: Resource) {
+        if let Some(folder) = self.fetcher.folder.clone() {
+            self.in_flight.spawn(download::read_from_folder(
+                self.fetcher.clone(),
+                folder,
+                resource,
+            ));
+            return;
+        }
         let download = CrawlDownload::new(resource);
         if self.gave_up {
             return self.finish_as_refused(download);
@@ -157,13 +166,16 @@ impl SiteQueue {
         }
     }
 
-    pub fn has_events(&self) -> bool {
-        !self.events.is_empty()
+    /// Whether it is empty, or is refused all that it has.
+    pub fn needs_pages(&self) -> bool {
+        let has_files = self.fetcher.folder.is_some() && !self.in_flight.is_empty();
+        let is_empty = self.run.is_empty() && self.events.is_empty() && !has_files;
+        is_empty || self.run.wanted_sample().is_some()
     }
 
     /// Whether a result is on its way.
     pub fn is_busy(&self) -> bool {
-        !self.in_flight.is_empty() || !self.parsing.is_empty() || self.has_events()
+        !self.in_flight.is_empty() || !self.parsing.is_empty() || !self.events.is_empty()
     }
 
     /// Whether it will do nothing more unless it is given pages.

@@ -43,6 +43,11 @@ impl Visibility {
                           Pass the cookie of a signed-in browser with --header 'Cookie: …'.";
             return Some(Note::new("sign_in_form", advice));
         }
+        self.script_shells()
+    }
+
+    /// The one cause that holds for a folder too.
+    pub fn script_shells(&self) -> Option<Note> {
         (self.shells * 2 > self.pages).then(|| {
             let advice = format!(
                 "The site is drawn by scripts, which a crawl does not run: {} of {} had nothing \
@@ -68,7 +73,10 @@ pub struct OtherHosts {
 impl OtherHosts {
     pub fn advice(&self) -> impl Iterator<Item = Note> {
         let remedy = |host: &str| {
-            format!("If {host} is the same site, start the crawl there, or pass --host {host}.")
+            format!(
+                "If this is a copy of {host}, pass --base-url https://{host}. If {host} is \
+                 another part of the site, pass --host {host}."
+            )
         };
         let of_sitemap = self.of_sitemap.as_ref().map(|(sitemap, host)| {
             let what = format!("The sitemap {sitemap} names only another host, and added no page.");

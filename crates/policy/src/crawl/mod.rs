@@ -4,6 +4,7 @@ mod advice;
 mod diff;
 mod echoes;
 mod facets;
+mod folder;
 mod key;
 pub mod outage;
 mod pattern;
@@ -13,6 +14,7 @@ mod stall;
 mod status;
 mod tally;
 mod traps;
+mod url_map;
 
 pub use advice::{CrawlAccount, Skipped, advice};
 pub use diff::{
@@ -21,6 +23,7 @@ pub use diff::{
 };
 pub use echoes::{Echoes, leads_deeper};
 pub use facets::FacetPath;
+pub use folder::{SiteFolder, is_placeholder, without_placeholder};
 pub use key::UrlKey;
 pub use scope::{CrawlScope, ScopeError, ScopeRules, TargetKind};
 pub(crate) use scope::{compile_pattern, matches_url};
@@ -28,3 +31,4 @@ pub use stall::Stall;
 pub use status::{Counts, CrawlState, PageStatus};
 pub use tally::SkipTally;
 pub use traps::{Bounds, Rank, Skip, parameters};
+pub use url_map::UrlMap;

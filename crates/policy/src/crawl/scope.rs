@@ -3,6 +3,8 @@ use std::collections::BTreeSet;
 use regex::Regex;
 use url::{Position, Url};
 
+use super::SiteFolder;
+
 /// The choices that widen or narrow a crawl, as they were written.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct ScopeRules {
@@ -39,6 +41,7 @@ pub struct CrawlScope {
     subdomains: bool,
     include: Vec<Regex>,
     exclude: Vec<Regex>,
+    folder: Option<SiteFolder>,
 }
 
 impl CrawlScope {
@@ -49,7 +52,13 @@ impl CrawlScope {
             subdomains: rules.subdomains,
             include: patterns("include", &rules.include)?,
             exclude: patterns("exclude", &rules.exclude)?,
+            folder: None,
         })
+    }
+
+    /// With a folder, the rest of its host is outside.
+    pub fn within(self, folder: Option<SiteFolder>) -> Self {
+        Self { folder, ..self }
     }
 
     /// The start URL has redirected to `start_url`.
@@ -68,7 +77,11 @@ impl CrawlScope {
         if !matches!(url.scheme(), "http" | "https") || url.path().starts_with("/cdn-cgi/") {
             return None;
         }
-        if !self.has_host(host_of(url)) {
+        let is_own = match &self.folder {
+            Some(folder) => folder.holds(url),
+            None => self.has_host(host_of(url)),
+        };
+        if !is_own {
             // A pattern for a path means one of the site's own.
             let is_excluded = self.exclude.iter().any(|pattern| pattern.is_match(url.as_str()));
             return (!is_excluded).then_some(TargetKind::Outside);
@@ -107,6 +120,8 @@ impl PartialEq for CrawlScope {
         self.start_url == other.start_url
             && self.hosts == other.hosts
             && self.subdomains == other.subdomains
+            && self.folder.as_ref().map(SiteFolder::base)
+                == other.folder.as_ref().map(SiteFolder::base)
             && same(&self.include, &other.include)
             && same(&self.exclude, &other.exclude)
     }

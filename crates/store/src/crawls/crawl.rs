@@ -3,7 +3,7 @@ use std::time::Duration;
 use mannerly_policy::audit::{
     self, AuditSummary, Coverage, FindingCounts, FindingKind, Likeness, OtherHosts,
 };
-use mannerly_policy::crawl::{Counts, CrawlState, UrlKey};
+use mannerly_policy::crawl::{Counts, CrawlState, SiteFolder, UrlKey};
 use mannerly_policy::{Note, Rate, Time};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -20,7 +20,10 @@ id_type!(CrawlId);
 #[derive(Debug, Clone, PartialEq, Serialize, ToSchema)]
 pub struct Crawl {
     pub id: CrawlId,
+    /// A folder's is a `file:` URL.
     pub url: Url,
+    /// The folder that was audited, as it was typed.
+    pub folder: Option<String>,
     pub state: CrawlState,
     /// Those for robots.txt, sitemaps, assets and outside URLs too.
     pub requests: u64,
@@ -122,12 +125,17 @@ pub struct StoredCrawl<S> {
     pub audit: Option<AuditSummary>,
 }
 
-pub(super) const COLUMNS: &str =
-    "id, url, state, process, progress, live, audit, advice, error, created_at, finished_at";
+/// All that the store reads of a crawl's settings.
+#[derive(Deserialize)]
+struct FolderSetting {
+    folder: Option<SiteFolder>,
+}
+
+pub(super) const COLUMNS: &str = "id, url, settings, state, process, progress, live, audit, advice, error, created_at, finished_at";
 
 impl FromRow for Crawl {
     fn from_row(row: &mut SqlRow) -> Result<Self> {
-        let (id, url) = row.take()?;
+        let (id, url, AsJson(FolderSetting { folder })) = row.take()?;
         let state = match row.take::<(CrawlState, Option<ProcessId>)>()? {
             (CrawlState::Running, None) => CrawlState::Interrupted,
             (state, _) => state,
@@ -142,6 +150,7 @@ impl FromRow for Crawl {
         Ok(Self {
             id,
             url,
+            folder: folder.map(|folder| folder.typed),
             state,
             requests: progress.requests,
             refusals: progress.refusals,
@@ -167,6 +176,11 @@ impl FromRow for Crawl {
 
 pub fn get(tx: &Tx, id: CrawlId) -> Result<Option<Crawl>> {
     tx.optional(&format!("SELECT {COLUMNS} FROM crawls WHERE id = ?1"), params![id])
+}
+
+pub(super) fn folder(tx: &Tx, id: CrawlId) -> Result<Option<SiteFolder>> {
+    let settings = tx.optional("SELECT settings FROM crawls WHERE id = ?1", params![id])?;
+    Ok(settings.and_then(|AsJson(FolderSetting { folder })| folder))
 }
 
 /// Newest first.

@@ -12,7 +12,9 @@ use crate::sql::{AsJson, params};
 use crate::{Error, Result, Tx};
 
 pub struct NewCrawl<S> {
+    /// Crawls with the same one have one history.
     pub url: Url,
+    pub start_url: Url,
     pub site: Site,
     pub settings: S,
     pub at: Time,
@@ -48,8 +50,8 @@ const COUNT_DEATH: &str = "deaths = deaths + CASE WHEN state = 'running' THEN 1 
 pub fn insert(tx: &Tx, new: &NewCrawl<impl Serialize>) -> Result<CrawlId> {
     tx.one(
         "INSERT INTO crawls (url, home, settings, partition, state, by_command, created_at, progress)
-         VALUES (?1, ?1, ?2, ?3, 'queued', 0, ?4, '{}') RETURNING id",
-        params![new.url, AsJson(&new.settings), new.site.partition(), new.at],
+         VALUES (?1, ?2, ?3, ?4, 'queued', 0, ?5, '{}') RETURNING id",
+        params![new.url, new.start_url, AsJson(&new.settings), new.site.partition(), new.at],
     )
 }
 

@@ -23,7 +23,13 @@ fn crawl_of(tx: &Tx, pages: impl Iterator<Item = (i64, PageStatus)>) -> Result<C
     let site = Site::from_stored("example.org");
     let id = insert(
         tx,
-        &NewCrawl { url: url(0), site: site.clone(), settings: (), at: Time::UNIX_EPOCH },
+        &NewCrawl {
+            url: url(0),
+            start_url: url(0),
+            site: site.clone(),
+            settings: serde_json::json!({}),
+            at: Time::UNIX_EPOCH,
+        },
     )?;
     for (position, (page, status)) in (1..).zip(pages) {
         let own = url(page);

@@ -15,6 +15,7 @@ use super::Crawler;
 use crate::crawl::archive::Archive;
 use crate::crawl::collector::ResultCollector;
 use crate::crawl::fetcher::CrawlFetcher;
+use crate::crawl::folder::{FolderIndex, FolderReader};
 use crate::crawl::frontier::Frontier;
 use crate::crawl::link_resolver::LinkResolver;
 use crate::crawl::live::RateMeter;
@@ -53,7 +54,11 @@ impl Crawler {
         let frontier = Frontier::new(id, runner.process, &stored, door.clone());
         let markers =
             Markers { store: store.clone(), process, clock, explain: parse_guard::explain_crash };
-        let fetcher = Arc::new(own_fetcher(&stored, runner, door, markers)?);
+        let folder = match stored.settings.folder.clone() {
+            Some(folder) => Some(Arc::new(FolderIndex::of(folder).await?)),
+            None => None,
+        };
+        let fetcher = Arc::new(own_fetcher(&stored, runner, door, folder.clone(), markers)?);
         let mut queues = SiteQueues { fetcher: fetcher.clone(), by_site: BTreeMap::new() };
         // All that is left of a resumed crawl may be broken, so the governor needs a control.
         if let Some(url) = working_page.and_then(|page| page.url.parse().ok())
@@ -64,7 +69,7 @@ impl Crawler {
 
         let StoredCrawl { settings, start_url, progress, .. } = stored;
         let sorter = ReferenceSorter::new(
-            LinkResolver::new(&settings.options, &start_url)?,
+            LinkResolver::new(&settings, &start_url, folder)?,
             SettledTargets::new(settled, progress.error_page),
             progress.upgrades_requests,
         );
@@ -94,6 +99,7 @@ fn own_fetcher(
     StoredCrawl { settings, progress, .. }: &StoredCrawl<CrawlSettings>,
     runner: CrawlOwner,
     mut door: Door,
+    folder: Option<Arc<FolderIndex>>,
     markers: Markers,
 ) -> Result<CrawlFetcher> {
     let options = &settings.options;
@@ -108,6 +114,7 @@ fn own_fetcher(
         archive = Some(Arc::new(Archive::open(file, progress.warc_length, redaction)?));
     }
     Ok(CrawlFetcher {
+        folder: folder.map(|index| Arc::new(FolderReader::new(index, door.limits().clone()))),
         door,
         clock: markers.clock,
         limits: settings.limits(),

@@ -116,6 +116,9 @@ impl Crawler {
     ) -> Result<(StopReason, Option<Review>)> {
         let mut stop = self.prepare(interrupt).await?;
         if stop.is_none() {
+            stop = self.add_files(interrupt).await?;
+        }
+        if stop.is_none() {
             stop = self.crawl_pages(interrupt).await?;
         }
         if stop.is_none() {
@@ -155,6 +158,26 @@ impl Crawler {
         let stop = self.take_steps(interrupt, reopen).await?;
         self.load_frontier().await?;
         Ok(stop)
+    }
+
+    /// Each HTML file of a folder is a page, whether or not a link leads to it.
+    async fn add_files(&mut self, interrupt: &CancellationToken) -> Result<EarlyStop> {
+        let Some(folder) = self.queues.fetcher.folder.clone() else { return Ok(None) };
+        let mut pages = folder.index.pages();
+        let mut sitemaps = folder.index.sitemaps();
+        loop {
+            let (scope, step) = (&self.results.resolver().scope, pages.by_ref());
+            let step: Vec<_> = step.filter(|url| scope.contains(url)).take(ROWS_PER_STEP).collect();
+            let is_last = step.len() < ROWS_PER_STEP;
+            let files = Arc::new((step, mem::take(&mut sitemaps)));
+            let add = move |frontier: &mut Frontier, tx: &Tx| {
+                frontier.add_files(tx, &files.0, &files.1).map(|()| false)
+            };
+            self.take_steps(interrupt, add).await?;
+            if is_last || interrupt.is_cancelled() {
+                return Ok(interrupt.is_cancelled().then_some(StopReason::Interrupted));
+            }
+        }
     }
 
     async fn crawl_pages(&mut self, interrupt: &CancellationToken) -> Result<EarlyStop> {

@@ -17,7 +17,7 @@ use crate::crawl::ending::StopReason;
 use crate::crawl::frontier::{Frontier, Stage, Written};
 use crate::crawl::page::crawl_page;
 use crate::crawl::page_result::PageResult;
-use crate::crawl::pending_page::PendingPage;
+use crate::crawl::pending_page::{PendingPage, requested_url};
 use crate::crawl::site_queue::{PageStage, SiteEvent, SiteQueue};
 use crate::crawl::target_redirects::{NextHop, next_hop};
 
@@ -146,10 +146,7 @@ impl Crawler {
             SiteEvent::Refetch(urls) => self.results.add_refetch(urls),
             SiteEvent::StatusChanged => {}
         }
-        // A queue that is empty, or is refused all it has, needs the pages that a write brings.
-        let queue = self.queues.of(site);
-        let is_empty = queue.run.is_empty() && !queue.has_events();
-        let needs_pages = is_empty || queue.run.wanted_sample().is_some();
+        let needs_pages = self.queues.of(site).needs_pages();
         self.write_soon(needs_pages);
         self.has_unwritten_changes = true;
         if let Some(why) = self.results.fatal_error.take() {
@@ -158,6 +155,9 @@ impl Crawler {
     }
 
     fn add_result(&mut self, page: PendingPage, mut result: Box<PageResult>) {
+        if let Some(history) = &mut result.redirect {
+            self.results.resolver().map_redirect(requested_url(&page), &mut history.url);
+        }
         if page.kind == TargetKind::Page {
             self.results.resolve_redirect(&page, &mut result);
         } else {

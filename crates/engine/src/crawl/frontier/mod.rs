@@ -6,6 +6,7 @@
 mod deferred_variants;
 mod depths;
 mod facets;
+mod files;
 mod hand_out;
 mod links;
 mod memory;

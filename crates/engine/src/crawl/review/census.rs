@@ -91,8 +91,12 @@ impl Census {
         })?;
 
         let start_page = start.and_then(TargetResult::page).unwrap_or_default();
-        let blindness =
-            visibility.blindness(start_page.traits, url != start_url, progress.pages.redirect);
+        let blindness = match settings.folder {
+            Some(_) => visibility.script_shells(),
+            None => {
+                visibility.blindness(start_page.traits, url != start_url, progress.pages.redirect)
+            }
+        };
         let has_start = start.is_some_and(|start| start.status == PageStatus::Ok);
         let is_whole = has_start && !has_gaps && blindness.is_none();
 

@@ -174,7 +174,7 @@ async fn the_start_page_of_another_crawl_is_not_unlinked() {
     let site = Site::new().await;
     let older = site.crawl(&[("/", "links /a /b")], json!({})).await;
     let options = serde_json::from_value(json!({"url": format!("{HOME}/a")})).unwrap();
-    let crawler = site.audit.engine.crawls.start(options, None).await.unwrap();
+    let crawler = site.audit.engine.crawls.start(options, Default::default()).await.unwrap();
     let newer = site.audit.finish(crawler).await;
     assert_eq!(site.diff(&older, &newer).await, "/ not_reached, /b not_reached");
     assert_eq!(site.diff(&newer, &older).await, "/ reached, /b reached");

@@ -69,7 +69,11 @@ impl Audit {
 
     async fn start(&self, mut options: Value) -> Crawler {
         options["url"] = HOME.into();
-        self.engine.crawls.start(serde_json::from_value(options).unwrap(), None).await.unwrap()
+        self.engine
+            .crawls
+            .start(serde_json::from_value(options).unwrap(), Default::default())
+            .await
+            .unwrap()
     }
 
     async fn crawl(&self) -> Crawl {

@@ -105,7 +105,7 @@ async fn the_next_crawl_knows_how_the_site_refuses() {
 
     let options = serde_json::from_value(json!({"url": HOME})).unwrap();
     let other = audit.engine.another().await;
-    let crawl = audit.finish(other.crawls.start(options, None).await.unwrap()).await;
+    let crawl = audit.finish(other.crawls.start(options, Default::default()).await.unwrap()).await;
     assert!(crawl.pages.ok == 121 && (1..=3).contains(&crawl.refusals), "{crawl:?}");
 }
 

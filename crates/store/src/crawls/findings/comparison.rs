@@ -12,6 +12,7 @@ use utoipa::ToSchema;
 use super::lists::{Finding, FindingRow, with_numbers};
 use super::numbers::{self, CARRIED};
 use super::writing::{Identity, find};
+use crate::crawls::crawl::folder;
 use crate::crawls::diff::side::next_pages;
 use crate::crawls::part::STEP;
 use crate::crawls::{CrawlId, Part, results};
@@ -70,8 +71,9 @@ pub fn changes(
                 None => HashSet::new(),
             };
             let rows = step.rows_not_in(tx, newer.id, &standing)?.into_iter();
-            let new =
-                rows.map(|row| (row.number, change(FindingChangeKind::New, row.into_finding())));
+            let folder = folder(tx, newer.id)?;
+            let new = rows.map(|row| (row.number, row.into_finding(folder.as_ref())));
+            let new = new.map(|(number, found)| (number, change(FindingChangeKind::New, found)));
             return Ok(Some((new.collect(), step.read_to)));
         }
         let Some(older) = older else { return Ok(None) };
@@ -98,10 +100,11 @@ pub fn missing(
     let Some(step) = step else { return Ok(None) };
     let rows = step.rows_not_in(tx, older, &identities_in(tx, newer.id, &step, CARRIED)?)?;
     let targets = newer.results_for(tx, &rows)?;
+    let folder = folder(tx, older)?;
     let mut found = Missing { read_to: step.read_to, ..Missing::default() };
     for row in rows {
         if newer.has_tested(&row, &targets) {
-            found.mended.push((row.number, row.into_finding()));
+            found.mended.push((row.number, row.into_finding(folder.as_ref())));
         } else if !newer.extent.has_lost(&row.page, &targets) {
             found.carried.push((row.page, row.fault, row.since));
         }

@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use mannerly_policy::audit::{Fault, FindingCode, Severity};
-use mannerly_policy::crawl::UrlKey;
+use mannerly_policy::crawl::{SiteFolder, UrlKey, without_placeholder};
 use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::numbers::{self, GROUP_SHIFT, GroupId};
+use crate::crawls::crawl::folder;
 use crate::crawls::indexes::{BY_KEY, BY_RANKING};
 use crate::crawls::{CrawlId, Part};
 use crate::sql::{FromRow, Rows, SqlRow, from_row, params};
@@ -20,6 +21,8 @@ pub struct Finding {
     pub severity: Severity,
     /// The page, stylesheet or sitemap to edit.
     pub page: String,
+    /// Its file, if a folder was audited.
+    pub file: Option<String>,
     pub line: Option<u32>,
     /// The link's text, or an image's alternative.
     pub text: Option<String>,
@@ -33,8 +36,28 @@ pub struct Finding {
 
 impl Finding {
     /// Its fields, in the order of a spreadsheet.
-    pub const COLUMNS: &[&str] =
-        &["code", "severity", "page", "line", "text", "url", "http_status", "message", "since"];
+    pub const COLUMNS: &[&str] = &[
+        "code",
+        "severity",
+        "page",
+        "line",
+        "text",
+        "url",
+        "http_status",
+        "message",
+        "since",
+        "file",
+    ];
+
+    /// What to edit, as people know it.
+    pub fn place(&self) -> &str {
+        self.file.as_ref().unwrap_or(&self.page)
+    }
+
+    /// The target, as people know it.
+    pub fn shown_url(&self) -> &str {
+        without_placeholder(&self.url)
+    }
 }
 
 /// The findings about one target, or those about their own pages that say the same.
@@ -95,7 +118,7 @@ impl FindingRow {
         self.fault.url.as_ref().unwrap_or(&self.page)
     }
 
-    pub fn into_finding(self) -> Finding {
+    pub fn into_finding(self, folder: Option<&SiteFolder>) -> Finding {
         let url = match &self.fault.fragment {
             Some(fragment) => format!("{}#{fragment}", self.url()),
             None => self.url().to_owned(),
@@ -104,7 +127,8 @@ impl FindingRow {
             page, since, fault: Fault { code, line, text, http_status, message, .. }, ..
         } = self;
         let severity = code.severity();
-        Finding { code, severity, page, line, text, url, http_status, message, since }
+        let file = folder.and_then(|folder| folder.file_at(&page));
+        Finding { code, severity, page, file, line, text, url, http_status, message, since }
     }
 }
 
@@ -126,7 +150,8 @@ pub fn list(
     );
     let numbers = read_ranges(tx, &sql, crawl, selection, after, limit)?;
     let rows = with_numbers(tx, crawl, numbers)?;
-    let findings = rows.into_iter().map(|row| (row.number, row.into_finding()));
+    let folder = folder(tx, crawl)?;
+    let findings = rows.into_iter().map(|row| (row.number, row.into_finding(folder.as_ref())));
     Ok(Part::of(findings.collect(), after, limit))
 }
 

@@ -145,6 +145,7 @@ mod tests {
                 code,
                 severity: code.severity(),
                 page: page.into(),
+                file: None,
                 line: None,
                 text: None,
                 url: url.into(),

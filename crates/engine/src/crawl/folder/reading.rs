@@ -1,0 +1,74 @@
+//! What a static host would answer for a URL of the folder.
+
+use std::fs::{self, File};
+use std::io;
+use std::num::NonZeroUsize;
+use std::path::Path;
+use std::sync::Arc;
+use std::thread::available_parallelism;
+
+use http::header::{CONTENT_LENGTH, CONTENT_TYPE};
+use http::{HeaderMap, HeaderValue, StatusCode};
+use mannerly_fetch::{Body, Error, Head, Limits, Request, Response};
+use mannerly_policy::Note;
+use mannerly_policy::crawl::PageStatus;
+use mannerly_store::crawls::frontier::PageOutcome;
+use tokio::sync::Semaphore;
+
+use super::index::{FolderIndex, Lookup, media_type};
+
+pub(in crate::crawl) struct FolderReader {
+    pub index: Arc<FolderIndex>,
+    /// One for each core. A turn covers the parsing too, so few files are in memory at once.
+    pub turns: Semaphore,
+    limits: Limits,
+}
+
+impl FolderReader {
+    pub fn new(index: Arc<FolderIndex>, limits: Limits) -> Self {
+        let cores = available_parallelism().map_or(1, NonZeroUsize::get);
+        Self { index, turns: Semaphore::new(cores), limits }
+    }
+
+    /// Without a file to serve, it returns the row that says why.
+    pub fn read(&self, request: &Request) -> Result<Response, Box<PageOutcome>> {
+        let (status, why) = match self.index.look_up(&request.url) {
+            Lookup::File { name, path } => match self.serve(request, name, path) {
+                Ok(response) => return Ok(response),
+                Err(cause) => {
+                    let why = format!("the file cannot be read: {cause}");
+                    (PageStatus::Failed, Note::new("unreadable_file", why))
+                }
+            },
+            Lookup::LinkOut => {
+                let why = "it is a symbolic link that leads out of the folder, and is not read";
+                (PageStatus::Disallowed, Note::new("outside_folder", why))
+            }
+            Lookup::Missing => {
+                let why = self.index.why_missing(&request.url);
+                (PageStatus::NotFound, Note::new("no_such_file", why))
+            }
+        };
+        let http_status =
+            (status == PageStatus::NotFound).then_some(StatusCode::NOT_FOUND.as_u16());
+        Err(Box::new(PageOutcome { http_status, ..PageOutcome::new(status, Some(why)) }))
+    }
+
+    fn serve(&self, request: &Request, name: &str, path: &Path) -> io::Result<Response> {
+        let length = File::open(path)?.metadata()?.len();
+        let headers = HeaderMap::from_iter([
+            (CONTENT_TYPE, HeaderValue::from_static(media_type(name))),
+            (CONTENT_LENGTH, length.into()),
+        ]);
+        let head = Head::local(StatusCode::OK, headers);
+        let (limit, setting) = self.limits.of_body(request.limit);
+        let body = if !(request.wants_body)(&head) {
+            Body::Skipped
+        } else if length > limit.bytes() as u64 {
+            Body::Failed(Error::TooLarge { limit, setting })
+        } else {
+            Body::Read(fs::read(path)?.into())
+        };
+        Ok(Response { head, body })
+    }
+}
