@@ -9,21 +9,21 @@ use mannerly_policy::{Groups, Site, governor};
 use tokio::sync::Semaphore;
 use url::Url;
 
-use crate::browser::MOST_BROWSERS;
+use crate::browser::{MOST_BROWSERS, RenderError, Renderer};
 use crate::chain::RedirectChain;
 use crate::client::Client;
 use crate::governors::{Parent, Via};
 use crate::guard::is_public;
 use crate::lane::{Lane, Requester};
 use crate::network::Network;
-use crate::routes;
+use crate::routes::{self, RouteKind};
 use crate::signing::Signer;
 use crate::slots::SlotBudget;
 use crate::stopwatch::Stopwatch;
 use crate::transport::Transport;
 use crate::{
-    Bot, Clock, Error, Fetched, Governors, KeyDirectory, Limits, Request, Response, Route, Routed,
-    Run, SetupError, SiteOwnership,
+    Bot, Clock, Error, Fetched, Governors, KeyDirectory, Limits, Purpose, Request, Response, Route,
+    Routed, Run, SetupError, SiteOwnership,
 };
 
 /// What a [`Door`] starts from.
@@ -149,6 +149,15 @@ impl Door {
         let may_send = &|| self.check(&request.url);
         let requester = Requester { lane: Lane::Ordinary, stopwatch: &Stopwatch::start() };
         self.client.send(request, None, requester, may_send, true, &mut |_| false).await
+    }
+
+    /// Starts a browser for one crawl. It can reach nothing but what its loaders give it.
+    pub async fn renderer(&self) -> Result<Renderer, RenderError> {
+        let of_route = self.client.routes.iter().find_map(|route| match &route.kind {
+            RouteKind::Browser(program) => Some(program.clone()),
+            _ => None,
+        });
+        Renderer::start(of_route, self.bot().user_agent(Purpose::Audit), self.limits().page).await
     }
 
     /// Replaces the domains that get no request, each with its subdomains.

@@ -36,6 +36,9 @@ mod slots;
 mod stopwatch;
 mod transport;
 
+pub use browser::{
+    BrowserRequest, BrowserResponse, Loader, RenderError, RenderedPage, Renderer, ResourceType,
+};
 pub use chain::{FetchEnd, Fetched, Redirect};
 pub use clock::Clock;
 pub use cookies::Cookies;

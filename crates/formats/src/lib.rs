@@ -23,4 +23,4 @@ pub mod xml;
 
 pub use base::Base;
 pub use link_list::LinkList;
-pub use references::{Reference, References};
+pub use references::{NO_LINE, Reference, References};

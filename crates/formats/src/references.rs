@@ -1,9 +1,12 @@
 //! The URLs that a page or a stylesheet names.
 
-use mannerly_policy::audit::Role;
+use mannerly_policy::audit::{self, Role};
 
 /// They name nothing that could be requested.
 const LEFT_OUT_SCHEMES: [&str; 6] = ["data:", "blob:", "javascript:", "about:", "mailto:", "tel:"];
+
+/// The line of what a script has made.
+pub const NO_LINE: u32 = 0;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Reference<'a> {
@@ -12,7 +15,7 @@ pub struct Reference<'a> {
     pub url: &'a str,
     /// As written, and never empty. Only links and frames have one.
     pub fragment: Option<&'a str>,
-    /// From 1.
+    /// From 1, or [`NO_LINE`].
     pub line: u32,
     /// A link's text or an image's `alt`. It may be empty.
     pub text: &'a str,
@@ -93,6 +96,11 @@ impl References {
     /// Whether any is a link or a frame.
     pub fn has_links(&self) -> bool {
         self.entries.iter().any(|entry| is_link(entry.role))
+    }
+
+    /// Whether any names a page of a script's router.
+    pub fn has_routes(&self) -> bool {
+        self.iter().any(|reference| reference.fragment.and_then(audit::route_in).is_some())
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = Reference<'_>> {

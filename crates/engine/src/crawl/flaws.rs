@@ -1,7 +1,7 @@
 //! Noting a document's faults that show without any request, within bounds.
 
 use mannerly_formats::html::CutShort;
-use mannerly_formats::{Base, Reference, urls};
+use mannerly_formats::{Base, NO_LINE, Reference, urls};
 use mannerly_policy::audit::{Flaw, FlawKind};
 
 /// Of one document.
@@ -16,7 +16,12 @@ pub(super) fn add(
     url: impl FnOnce() -> String,
 ) {
     let &Reference { line, text, .. } = reference;
-    add_with(flaws, || Flaw { kind, line: Some(line), text: text.to_owned(), url: Some(url()) });
+    add_with(flaws, || Flaw {
+        kind,
+        line: known_line(line),
+        text: text.to_owned(),
+        url: Some(url()),
+    });
 }
 
 /// For an entry of a sitemap.
@@ -36,7 +41,11 @@ pub(super) fn add_with(flaws: &mut Vec<Flaw>, flaw: impl FnOnce() -> Flaw) {
 }
 
 pub(super) fn limit_met(CutShort { line, why }: CutShort) -> Flaw {
-    cut_short(Some(line), why)
+    cut_short(known_line(line), why)
+}
+
+pub(super) fn known_line(line: u32) -> Option<u32> {
+    (line != NO_LINE).then_some(line)
 }
 
 fn cut_short(line: Option<u32>, why: String) -> Flaw {

@@ -44,6 +44,7 @@ pub(super) struct LinkResolver {
     ignored_parameters: Vec<String>,
     left_out: Vec<Check>,
     follows_nofollow: bool,
+    follows_routes: bool,
     has_credentials: bool,
     /// Most links are those of menus, and parsing a URL costs many times more than a look-up.
     /// Each comes with the least depth at which it was found.
@@ -95,7 +96,7 @@ impl<'a> HashedBase<'a> {
             _ if !self.base.is_utf8() && !link.is_ascii() => self.whole,
             _ if link.starts_with("https://") || link.starts_with("http://") => 0,
             Some(b'/') => self.origin,
-            Some(b'!'..) if !link.starts_with('?') && !link.contains(':') => self.folder,
+            Some(b'!'..) if !link.starts_with(['?', '#']) && !link.contains(':') => self.folder,
             _ => self.whole,
         };
         xxh3_64_with_seed(link.as_bytes(), depends_on).wrapping_add(usage.number())
@@ -116,6 +117,7 @@ impl LinkResolver {
             ignored_parameters: options.ignored_parameters(),
             left_out: options.left_out(),
             follows_nofollow: options.follow_nofollow,
+            follows_routes: options.render,
             has_credentials: options.has_credentials(),
             resolved: HashMap::default(),
         })
@@ -183,7 +185,13 @@ impl LinkResolver {
         let url = join(base.base, link)?;
         let url = if usage.is_upgraded { upgraded(url) } else { url };
         let lacks_tls = url.scheme() == "http";
-        let url = self.locate(url);
+        let route = url.fragment().and_then(|fragment| self.route_in(fragment)).map(str::to_owned);
+        let mut url = self.locate(url);
+        if route.is_some()
+            && self.scope.kind_of(&url).is_some_and(|kind| kind != TargetKind::Outside)
+        {
+            url.set_fragment(route.as_deref());
+        }
         let (key, kind) = (UrlKey::of(&url), self.kind_of(&url, usage));
         let destination = Destination { key, kind, lacks_tls, depth };
         if self.resolved.len() >= CACHE_ENTRIES {
@@ -191,6 +199,15 @@ impl LinkResolver {
         }
         self.resolved.insert(cache_key, destination);
         Ok(ResolvedLink { destination, url: kind.map(|_| Box::new(url)) })
+    }
+
+    /// The link with its fragment, if that names a page of a script's router.
+    pub fn with_route(&self, reference: &Reference) -> Option<String> {
+        Some(format!("{}#{}", reference.url, self.route_in(reference.fragment?)?))
+    }
+
+    fn route_in<'a>(&self, fragment: &'a str) -> Option<&'a str> {
+        if self.follows_routes { audit::route_in(fragment) } else { None }
     }
 
     pub fn forget(&mut self) {

@@ -38,6 +38,7 @@ mod parsed_file;
 mod pending_page;
 mod references;
 mod removal;
+mod render;
 mod review;
 mod robots;
 mod schedules;

@@ -2,7 +2,7 @@
 
 use http::StatusCode;
 use http::header::LOCATION;
-use mannerly_fetch::{self as fetch, Body, Error, Head, Response};
+use mannerly_fetch::{self as fetch, Body, BrowserResponse, Error, Head, Response};
 use mannerly_formats::css::ParsedStylesheet;
 use mannerly_formats::headers::{self, ContentType};
 use mannerly_formats::html::ParsedPage;
@@ -42,6 +42,8 @@ pub(super) struct PageResult {
     pub fingerprint: Option<Fingerprint>,
     /// It was not requested, since its origin's robots.txt could not be read.
     pub robots_unreadable: bool,
+    /// Only if it is for the browser.
+    pub response: Option<Box<BrowserResponse>>,
 }
 
 impl PageResult {
@@ -116,7 +118,7 @@ impl PageResult {
         }
     }
 
-    fn read_html(&mut self, page: &PendingPage, mut html: ParsedPage, body: &[u8]) {
+    pub fn read_html(&mut self, page: &PendingPage, mut html: ParsedPage, body: &[u8]) {
         let likeness = Likeness::of(body, requested_url(page).path());
         self.row.facts =
             Some(Facts::Page(PageFacts { traits: html.traits, is_copy: false, likeness }));

@@ -2,17 +2,66 @@
 
 use std::hash::{Hash, Hasher};
 
+use bytes::Bytes;
 use http::HeaderMap;
 use mannerly_fetch::Cookies;
 use mannerly_formats::urls;
-use mannerly_policy::crawl::UrlKey;
+use mannerly_policy::Site;
+use mannerly_policy::crawl::{TargetKind, UrlKey};
 use mannerly_store::crawls::pending::PendingRow;
 use serde::{Deserialize, Serialize};
 use url::Url;
 use xxhash_rust::xxh3::Xxh3Default;
 
-/// Its `kind` tells a page of the crawl from a target that is only checked.
-pub(super) type PendingPage = PendingRow<RedirectHistory>;
+#[derive(Debug)]
+pub(super) struct PendingPage {
+    /// It tells a page of the crawl from a target that is only checked.
+    pub kind: TargetKind,
+    pub position: i64,
+    pub key: UrlKey,
+    pub url: Url,
+    pub site: Site,
+    pub depth: u32,
+    pub redirects: Option<RedirectHistory>,
+    /// With one it has no row: a tab of the browser waits for its response.
+    pub load: Option<Box<BrowserLoad>>,
+}
+
+#[derive(Debug)]
+pub(super) struct BrowserLoad {
+    pub key: LoadKey,
+    pub headers: HeaderMap,
+    pub body: Option<Bytes>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum LoadKey {
+    /// With a hash of the headers that may change the response.
+    Get(UrlKey, u64),
+    /// Each is a request of its own.
+    Post(u64),
+}
+
+impl PendingPage {
+    pub fn of_rows(rows: Vec<PendingRow<RedirectHistory>>) -> Vec<Self> {
+        let of_row = |PendingRow { kind, position, key, url, site, depth, redirects }| Self {
+            kind,
+            position,
+            key,
+            url,
+            site,
+            depth,
+            redirects,
+            load: None,
+        };
+        rows.into_iter().map(of_row).collect()
+    }
+
+    /// How many references and redirects lie between it and a page.
+    pub fn target_depth(&self) -> u32 {
+        if self.kind == TargetKind::Page { 0 } else { self.depth }
+    }
+}
 
 /// The page's normal URL, unless a redirect spelled it otherwise.
 pub(super) fn requested_url(page: &PendingPage) -> &Url {
@@ -93,6 +142,7 @@ mod tests {
         let target = url.join("new").unwrap();
         let site = Site::from_stored("example.org");
         let page = PendingPage {
+            load: None,
             kind: TargetKind::Page,
             position: 1,
             key: UrlKey::of(&url),

@@ -9,7 +9,7 @@ use mannerly_policy::crawl::{Echoes, TargetKind, UrlKey};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::batch::{Batch, FoundLinks, FoundTarget, LinkSource, PageLink};
-use super::flaws::{self, quoted};
+use super::flaws::{self, known_line, quoted};
 use super::link_resolver::{
     Destination, HashedBase, InvalidUrl, LinkResolver, ResolvedLink, Usage,
 };
@@ -58,11 +58,18 @@ impl ReferenceSorter {
 
         let base = HashedBase::of(&written.base);
         let mut links = Vec::new();
-        for reference in written.references.iter_from(self.next) {
+        for mut reference in written.references.iter_from(self.next) {
             if batch.is_full() {
                 break;
             }
             self.next += 1;
+            let with_route = self.resolver.with_route(&reference);
+            // A route takes the place of the fragment that would name a part of the page.
+            let stays_on_route = source.url.fragment().is_some() && reference.url.is_empty();
+            if with_route.is_some() || stays_on_route {
+                reference.fragment = None;
+            }
+            let link = with_route.as_deref().unwrap_or(reference.url);
             let role = reference.role;
             let restraint = self.resolver.restraint(&reference, self.is_echo);
             let usage = Usage { role, restraint, is_upgraded: upgrades && role.is_embedded() };
@@ -71,7 +78,7 @@ impl ReferenceSorter {
                 flaws::add(&mut result.document.flaws, kind, &reference, url);
             };
             let ResolvedLink { destination, url } =
-                match self.resolver.resolve(&base, reference.url, usage, source.depth + 1) {
+                match self.resolver.resolve(&base, link, usage, source.depth + 1) {
                     Ok(link) => link,
                     Err(InvalidUrl(cause)) => {
                         add_flaw(FlawKind::InvalidUrl(cause));
@@ -180,7 +187,13 @@ impl ReferenceSorter {
         let to_check = fragment.filter(|_| kind != TargetKind::Outside);
         let identity = || (target, role, to_check.map_or(0, |text| xxh3_64(text.as_bytes())));
         if !self.settled.has(target, to_check) && self.kept.insert(identity()) {
-            result.document.push(Reference { target, role, line: Some(line), text, fragment });
+            result.document.push(Reference {
+                target,
+                role,
+                line: known_line(line),
+                text,
+                fragment,
+            });
         }
         Some(kind)
     }

@@ -201,6 +201,7 @@ mod tests {
         let rules = FileResult::Read("User-agent: *\nDisallow: /page".into());
         cache.insert(&url, answer(rules, read_at), read_at);
         let page = || PendingPage {
+            load: None,
             kind: TargetKind::Page,
             position: 1,
             key: UrlKey::of(&url),

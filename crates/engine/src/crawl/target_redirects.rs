@@ -50,7 +50,16 @@ pub(super) fn next_hop(
     } else {
         let &PendingPage { position, key, depth, .. } = target;
         let redirects = Some(history);
-        return NextHop::Request(PendingPage { kind, position, key, url, site, depth, redirects });
+        return NextHop::Request(PendingPage {
+            kind,
+            position,
+            key,
+            url,
+            site,
+            depth,
+            redirects,
+            load: None,
+        });
     };
     result.row.status = PageStatus::Failed;
     result.row.error = Some(dead_end.note());

@@ -5,7 +5,7 @@ use mannerly_formats::html::{CutShort, ParsedPage, UnnamedImage};
 use mannerly_formats::{Base, References, urls};
 use mannerly_policy::audit::{Flaw, FlawKind};
 
-use super::flaws::{self, limit_met, quoted};
+use super::flaws::{self, known_line, limit_met, quoted};
 
 /// A stylesheet that answers for every path may import itself without end.
 const DEEPEST_STYLESHEET: u32 = 5;
@@ -32,7 +32,12 @@ impl WrittenDocument {
         for UnnamedImage { line, source } in unnamed_images {
             flaws::add_with(&mut flaws, || {
                 let url = source.map(|source| quoted(&base, &source));
-                Flaw { kind: FlawKind::MissingAlt, line: Some(line), text: String::new(), url }
+                Flaw {
+                    kind: FlawKind::MissingAlt,
+                    line: known_line(line),
+                    text: String::new(),
+                    url,
+                }
             });
         }
         Box::new(Self { base, references, flaws, upgrades_requests: Some(upgrades_requests) })

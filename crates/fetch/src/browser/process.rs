@@ -8,9 +8,9 @@ use tempfile::TempDir;
 use tokio::net::unix::pipe;
 use tokio::process::{Child, Command};
 
-use super::devtools::DevTools;
+use super::devtools::{DevTools, Events};
 
-const FLAGS: [&str; 15] = [
+const FLAGS: &[&str] = &[
     "--headless",
     "--remote-debugging-pipe",
     // What cannot be paused, such as WebSockets and the browser's own calls, goes to a proxy whose
@@ -19,7 +19,16 @@ const FLAGS: [&str; 15] = [
     "--proxy-bypass-list=<-loopback>",
     "--host-resolver-rules=MAP * ~NOTFOUND",
     "--webrtc-ip-handling-policy=disable_non_proxied_udp",
-    "--disable-features=HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,MediaRouter",
+    // Each tab has one process, which no other shares, and which keeps no page that it has left.
+    "--disable-features=HttpsUpgrades,HttpsFirstBalancedModeAutoEnable,MediaRouter,Translate,\
+     BackForwardCache,Prerender2,ProcessPerSiteUpToMainFrameThreshold,RenderDocument,\
+     SpareRendererForSitePerProcess,WebUIOmniboxPopup,WebUIOmniboxAimPopup",
+    // Each tab runs as if someone looked at it.
+    "--disable-background-timer-throttling",
+    "--disable-backgrounding-occluded-windows",
+    "--disable-renderer-backgrounding",
+    "--block-new-web-contents",
+    "--js-flags=--max-old-space-size=1024",
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-breakpad",
@@ -30,16 +39,15 @@ const FLAGS: [&str; 15] = [
     "--password-store=basic",
 ];
 
-/// A browser for one session, so that no site sees another's cookies, and one that dies or hangs
-/// harms no other check. It also ends with this process, when its pipe closes.
+/// A browser for one feed check or one crawl, so that no site sees another's cookies, and one that
+/// dies or hangs harms no other work. It also ends with this process, when its pipe closes.
 pub(super) struct Chromium {
-    pub(super) devtools: DevTools,
     child: Child,
     _profile: TempDir,
 }
 
 impl Chromium {
-    pub(super) fn start(program: &Path, user_agent: &str) -> io::Result<Self> {
+    pub(super) fn start(program: &Path, user_agent: &str) -> io::Result<(Self, DevTools, Events)> {
         let profile = TempDir::with_prefix("mannerly-browser-")?;
         let (commands, its_input) = pipe::pipe()?;
         let (its_output, events) = pipe::pipe()?;
@@ -67,7 +75,9 @@ impl Chromium {
             .process_group(0);
         command.as_std_mut().fd_mappings(pipes).map_err(io::Error::other)?;
         let child = command.spawn()?;
-        Ok(Self { devtools: DevTools::new(commands, events), child, _profile: profile })
+        let (devtools, events) = DevTools::connect(commands, events);
+        devtools.pause_all_requests();
+        Ok((Self { child, _profile: profile }, devtools, events))
     }
 
     /// Waits for its end, so that nothing writes to the profile while that is removed.

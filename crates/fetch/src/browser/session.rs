@@ -1,15 +1,21 @@
+//! The browser route. The feed never enters the browser, and comes back as the bytes that the server
+//! sent.
+
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
+use http::Method;
 use http::header::COOKIE;
 use mannerly_formats::urls;
 use mannerly_policy::routes::RouteOutcome;
+use serde_json::json;
 use tokio::time::{Instant, timeout};
 use url::Url;
 
-use super::devtools::{DevTools, PausedRequest};
+use super::devtools::{DevTools, Event, Events};
+use super::interception::{BrowserResponse, PausedRequest, ResourceType};
 use super::process::Chromium;
 use crate::chain::RedirectChain;
 use crate::client::Client;
@@ -85,19 +91,18 @@ impl<'a> BrowserSession<'a> {
 
     async fn browse(&mut self, program: &Path, first: Fetched) -> io::Result<Fetched> {
         let _turn = self.client.browsers.acquire().await;
-        let mut chromium =
+        let (chromium, devtools, events) =
             Chromium::start(program, &self.client.bot.user_agent(self.feed.purpose))?;
-        let page = self.serve(&mut chromium.devtools, first).await;
+        let page = self.serve(&mut Browser { devtools, events }, first).await;
         chromium.stop().await;
         page
     }
 
     /// Answers the browser's requests until the main frame gets something other than a bot check.
-    async fn serve(&mut self, browser: &mut DevTools, mut page: Fetched) -> io::Result<Fetched> {
+    async fn serve(&mut self, browser: &mut Browser, mut page: Fetched) -> io::Result<Fetched> {
         let deadline = Instant::now() + self.client.limits.total_timeout;
-        browser.pause_all_requests().await?;
         let opening = self.open(browser).await?;
-        self.timed(browser.answer(&opening, needs_browser(&page))).await?;
+        browser.answer(&opening, needs_browser(&page));
 
         let mut reopened = false;
         while self.requests < MOST_REQUESTS && Instant::now() < deadline {
@@ -110,14 +115,14 @@ impl<'a> BrowserSession<'a> {
                 Err(_) => {
                     reopened = true;
                     let again = self.open(browser).await?;
-                    if !again.request.headers().contains_key(COOKIE) {
+                    if !again.request.headers.contains_key(COOKIE) {
                         break;
                     }
                     again
                 }
             };
             let Some(request) = self.request_for(&paused, &page.url) else {
-                self.timed(browser.answer(&paused, None)).await?;
+                browser.answer(&paused, None);
                 continue;
             };
             let fetched = self.chain(request).run().await;
@@ -125,7 +130,7 @@ impl<'a> BrowserSession<'a> {
             if self.is_for_page(&paused) {
                 page = fetched;
                 let Some(response) = needs_browser(&page) else { break };
-                self.timed(browser.answer(&paused, Some(response))).await?;
+                browser.answer(&paused, Some(response));
             } else {
                 let response = match &fetched.end {
                     FetchEnd::Answered(response) => Some(response),
@@ -134,7 +139,7 @@ impl<'a> BrowserSession<'a> {
                         return Ok(Fetched { url: page.url, ..fetched });
                     }
                 };
-                self.timed(browser.answer(&paused, response)).await?;
+                browser.answer(&paused, response);
             }
         }
         match &page.end {
@@ -146,32 +151,35 @@ impl<'a> BrowserSession<'a> {
     }
 
     /// Opens the feed's URL in a new tab, and returns the request for it.
-    async fn open(&mut self, browser: &mut DevTools) -> io::Result<PausedRequest> {
-        browser.open(&self.feed.url).await?;
+    async fn open(&mut self, browser: &mut Browser) -> io::Result<PausedRequest> {
+        browser.devtools.send("Target.createTarget", json!({"url": self.feed.url}));
         loop {
             let paused = self.timed(browser.next_paused()).await?;
-            if paused.resource_type == "Document" {
+            if paused.request.resource_type == ResourceType::Document {
                 self.main_frame = Some(paused.frame_id.clone());
                 return Ok(paused);
             }
-            self.timed(browser.answer(&paused, None)).await?;
+            browser.answer(&paused, None);
         }
     }
 
     fn is_for_page(&self, paused: &PausedRequest) -> bool {
-        paused.resource_type == "Document" && self.main_frame.as_ref() == Some(&paused.frame_id)
+        paused.request.resource_type == ResourceType::Document
+            && self.main_frame.as_ref() == Some(&paused.frame_id)
     }
 
     /// `None` for what a script can do without: images, icons, styles, fonts and beacons.
     fn request_for(&self, paused: &PausedRequest, page: &Url) -> Option<Request> {
         let asked = &paused.request;
-        let needed =
-            matches!(paused.resource_type.as_str(), "Document" | "Script" | "XHR" | "Fetch");
-        if !needed || !matches!(asked.method.as_str(), "GET" | "POST") {
+        let needed = matches!(
+            asked.resource_type,
+            ResourceType::Document | ResourceType::Script | ResourceType::Data
+        );
+        if !needed || !matches!(asked.method, Method::GET | Method::POST) {
             return None;
         }
         let mut request =
-            Request { url: asked.url.clone(), body: asked.body(), ..self.feed.clone() };
+            Request { url: asked.url.clone(), body: asked.body.clone(), ..self.feed.clone() };
         let is_page = self.is_for_page(paused) && request.body.is_none();
         if !is_page {
             request.headers.clear();
@@ -182,7 +190,13 @@ impl<'a> BrowserSession<'a> {
                 request.credentials = None;
             }
         }
-        request.headers.extend(asked.headers());
+        // What would pass for a person's browser is left out.
+        for (name, value) in &asked.headers {
+            let text = name.as_str();
+            if matches!(text, "cookie" | "content-type" | "origin") || text.starts_with("x-") {
+                request.headers.insert(name, value.clone());
+            }
+        }
         Some(request)
     }
 
@@ -205,6 +219,26 @@ impl<'a> BrowserSession<'a> {
         let result = timeout(self.time_left, work).await;
         self.time_left = self.time_left.saturating_sub(started.elapsed());
         result?
+    }
+}
+
+struct Browser {
+    devtools: DevTools,
+    events: Events,
+}
+
+impl Browser {
+    async fn next_paused(&mut self) -> io::Result<PausedRequest> {
+        while let Some((_, event)) = self.events.recv().await {
+            if let Event::RequestPaused(paused) = event {
+                return Ok(*paused);
+            }
+        }
+        Err(io::ErrorKind::UnexpectedEof.into())
+    }
+
+    fn answer(&self, paused: &PausedRequest, response: Option<&Response>) {
+        self.devtools.answer(&paused.id, response.and_then(BrowserResponse::of).as_ref());
     }
 }
 

@@ -12,6 +12,7 @@ mod names;
 mod nesting;
 mod not_found;
 mod page;
+mod rendered;
 mod roles;
 mod scanner;
 mod short_text;

@@ -23,6 +23,13 @@ pub fn is_sign_out_url(url: &Url) -> bool {
     segments.chain(in_query).map(letters).any(|word| SIGN_OUT.iter().any(|end| word.ends_with(end)))
 }
 
+/// The page that a script's router shows for this fragment. The first route, `#/`, is the document's own.
+pub fn route_in(fragment: &str) -> Option<&str> {
+    let route = fragment.split('#').next()?;
+    let path = route.strip_prefix('!').unwrap_or(route).strip_prefix('/')?;
+    (!path.is_empty()).then_some(route)
+}
+
 pub fn is_sign_out_text(text: &str) -> bool {
     SIGN_OUT.contains(&letters(text).as_str())
 }

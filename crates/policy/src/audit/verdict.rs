@@ -11,6 +11,8 @@ use crate::crawl::{PageStatus, ReadState, Skip, UrlKey};
 
 /// The error code of an outside URL for which the crawl could wait no longer.
 pub const OUT_OF_TIME: &str = "out_of_time";
+/// That of a page which the browser could not draw.
+pub const RENDER_FAILED: &str = "render_failed";
 
 /// What became of a page, an asset or an outside URL.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -77,7 +79,7 @@ impl TargetResult {
             "no_such_host" | "connection_refused" => !self.is_outside || is_online,
             _ if self.is_outside => false,
             // These are our own limits, not a browser's.
-            "too_large" | "headers_too_large" | "url_too_long" | "crashed" => false,
+            "too_large" | "headers_too_large" | "url_too_long" | "crashed" | RENDER_FAILED => false,
             // A page that asks for a login is there, and only bot filters use codes past 599.
             _ => !matches!(self.http_status, Some(401 | 600..)),
         };

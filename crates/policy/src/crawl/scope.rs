@@ -4,6 +4,7 @@ use regex::Regex;
 use url::{Position, Url};
 
 use super::SiteFolder;
+use crate::Site;
 
 /// The choices that widen or narrow a crawl, as they were written.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -94,6 +95,11 @@ impl CrawlScope {
         } else {
             Some(TargetKind::Own)
         }
+    }
+
+    /// Whether it is on the start URL's site, if perhaps on another host.
+    pub fn shares_site_with(&self, url: &Url) -> bool {
+        self.start_url.parse::<Site>().is_ok_and(|site| Site::of(url) == Some(site))
     }
 
     /// Whether `--include` or `--exclude` may keep pages of its hosts from the crawl.

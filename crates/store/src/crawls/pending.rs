@@ -27,13 +27,6 @@ pub struct PendingRow<C> {
     pub redirects: Option<C>,
 }
 
-impl<C> PendingRow<C> {
-    /// How many references and redirects lie between it and a page.
-    pub fn target_depth(&self) -> u32 {
-        if self.kind == TargetKind::Page { 0 } else { self.depth }
-    }
-}
-
 impl<C: DeserializeOwned> FromRow for PendingRow<C> {
     fn from_row(row: &mut SqlRow) -> Result<Self> {
         Ok(Self {

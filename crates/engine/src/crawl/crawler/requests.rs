@@ -18,6 +18,7 @@ use crate::crawl::frontier::{Frontier, Stage, Written};
 use crate::crawl::page::crawl_page;
 use crate::crawl::page_result::PageResult;
 use crate::crawl::pending_page::{PendingPage, requested_url};
+use crate::crawl::render::RenderEvent;
 use crate::crawl::site_queue::{PageStage, SiteEvent, SiteQueue};
 use crate::crawl::target_redirects::{NextHop, next_hop};
 
@@ -47,6 +48,11 @@ impl Crawler {
                     self.write = Some(self.start_write(now));
                 }
             }
+            if let Some(rendering) = &self.rendering {
+                rendering.set_held(self.queues.all().any(|queue| !queue.run.is_empty()));
+            }
+            let resolver = self.results.resolver();
+            let browser = self.rendering.as_mut().map(|rendering| rendering.next_event(resolver));
             tokio::select! {
                 biased;
                 () = &mut interrupted, if self.stopping.is_none() => {
@@ -59,9 +65,10 @@ impl Crawler {
                     }
                 }
                 (target, result) = self.outside.next_result() => {
-                    self.add_result(target, result);
+                    self.on_fetched(target, result);
                     self.write_soon(false);
                 }
+                Some(event) = OptionFuture::from(browser) => self.on_render_event(event),
                 (site, event) = self.queues.next_event(self.results.is_swamped()) => {
                     self.on_event(&site, event);
                 }
@@ -128,7 +135,11 @@ impl Crawler {
     }
 
     fn request(&mut self, page: PendingPage) {
-        if page.kind == TargetKind::Outside {
+        let known = self.rendering.as_mut().and_then(|rendering| rendering.known_result(&page));
+        if let Some(result) = known {
+            self.on_fetched(page, result);
+            self.note_change(false);
+        } else if page.kind == TargetKind::Outside {
             self.outside.push(page);
         } else {
             let queue = self.queues.of(&page.site);
@@ -140,14 +151,41 @@ impl Crawler {
         match event {
             SiteEvent::Page(stage) => {
                 let Some((page, result)) = crawl_page(*stage, self.queues.of(site)) else { return };
-                self.add_result(page, result);
+                self.on_fetched(page, result);
             }
             SiteEvent::Sitemap(result) => self.results.add_sitemap(result),
             SiteEvent::Refetch(urls) => self.results.add_refetch(urls),
             SiteEvent::StatusChanged => {}
         }
-        let needs_pages = self.queues.of(site).needs_pages();
-        self.write_soon(needs_pages);
+        // The tabs have pages waiting, however empty the queue is.
+        let needs_pages = self.rendering.is_none() && self.queues.of(site).needs_pages();
+        self.note_change(needs_pages);
+    }
+
+    fn on_render_event(&mut self, event: RenderEvent) {
+        match event {
+            RenderEvent::Load(_) if self.stopping.is_some() => {}
+            RenderEvent::Load(target) => self.request(target),
+            RenderEvent::Drawn(page, result) => {
+                self.add_result(page, result);
+                self.note_change(false);
+            }
+            RenderEvent::NoBrowser(why) => self.stop(StopReason::Failed(why)),
+        }
+    }
+
+    fn on_fetched(&mut self, page: PendingPage, result: Box<PageResult>) {
+        let finished = match &mut self.rendering {
+            Some(rendering) => rendering.take_in(page, result),
+            None => Some((page, result)),
+        };
+        if let Some((page, result)) = finished {
+            self.add_result(page, result);
+        }
+    }
+
+    fn note_change(&mut self, is_urgent: bool) {
+        self.write_soon(is_urgent);
         self.has_unwritten_changes = true;
         if let Some(why) = self.results.fatal_error.take() {
             self.stop(StopReason::Failed(why));

@@ -10,9 +10,6 @@ use super::memory::{Frontier, QueueCursor};
 use crate::crawl::batch::Batch;
 use crate::crawl::pending_page::PendingPage;
 
-/// How many of a site's pages are out at once, which also bounds the results not yet written.
-const PAGES_PER_SITE: usize = 1024;
-
 impl Frontier {
     /// Fills `next_work`.
     pub(super) fn hand_out(&mut self, tx: &Tx, batch: &Batch) -> Result<()> {
@@ -46,7 +43,8 @@ impl Frontier {
     }
 
     fn hand_out_in_turn(&mut self, tx: &Tx, batch: &Batch) -> Result<()> {
-        let low = self.cursors.iter().filter(|(_, site)| site.handed_out <= PAGES_PER_SITE / 2);
+        let low =
+            self.cursors.iter().filter(|(_, site)| site.handed_out <= self.pages_per_site / 2);
         for site in low.map(|(site, _)| site.clone()).collect::<Vec<_>>() {
             self.refill(tx, &site)?;
         }
@@ -73,13 +71,13 @@ impl Frontier {
     }
 
     fn hand_out_shallowest(&mut self, tx: &Tx) -> Result<()> {
-        let wanted = self.room().min(4 * PAGES_PER_SITE);
+        let wanted = self.room().min(4 * self.pages_per_site);
         if wanted == 0 {
             return Ok(());
         }
         // After a stall, some of the first ones are still out.
         let limit = wanted + self.handed_out.len();
-        let mut pages: Vec<PendingPage> = pending::shallowest(tx, self.id, limit)?;
+        let mut pages = PendingPage::of_rows(pending::shallowest(tx, self.id, limit)?);
         pages.retain(|page| !self.handed_out.contains_key(&page.key));
         pages.truncate(wanted);
         let depth = pages.first().map(|page| page.depth);
@@ -91,11 +89,11 @@ impl Frontier {
     fn refill(&mut self, tx: &Tx, site: &Site) -> Result<()> {
         loop {
             let &mut QueueCursor { read_to, end, handed_out, .. } = self.cursor(site);
-            let wanted = PAGES_PER_SITE.saturating_sub(handed_out).min(self.room());
+            let wanted = self.pages_per_site.saturating_sub(handed_out).min(self.room());
             if wanted == 0 || read_to >= end {
                 return Ok(());
             }
-            let pages: Vec<PendingPage> = pending::of_site(tx, self.id, site, read_to, wanted)?;
+            let pages = PendingPage::of_rows(pending::of_site(tx, self.id, site, read_to, wanted)?);
             self.cursor(site).read_to = pages.get(wanted - 1).map_or(end, |page| page.position);
             self.hand_out_pages(pages);
         }
@@ -107,7 +105,8 @@ impl Frontier {
         let first = read_to - handed_out as i64;
         let after = first + (fraction * (end - first) as f64) as i64;
         if after >= read_to && self.room() > 0 {
-            let page = self.mark_handed_out(pending::of_site(tx, self.id, site, after, 1)?);
+            let page = PendingPage::of_rows(pending::of_site(tx, self.id, site, after, 1)?);
+            let page = self.mark_handed_out(page);
             self.next_work.samples.extend(page);
         }
         Ok(())

@@ -18,6 +18,10 @@ use crate::crawl::batch::{NextWork, ROWS_PER_STEP};
 use crate::crawl::options::CrawlSettings;
 use crate::crawl::pending_page::{PendingPage, RedirectHistory};
 
+/// How many of a site's pages are out at once, which also bounds the results not yet written.
+const PAGES_PER_SITE: usize = 1024;
+/// Each holds its response until it has a tab, and the tabs' requests queue behind them.
+const RENDERED_PAGES_PER_SITE: usize = 16;
 /// Up to this `max_pages`, sorting the pending pages for each write costs little.
 const MOST_PAGES_BY_DEPTH: u64 = 100_000;
 
@@ -26,6 +30,7 @@ pub(in crate::crawl) struct Frontier {
     pub(super) id: CrawlId,
     pub(super) process: ProcessId,
     pub(super) bounds: Bounds,
+    pub(super) pages_per_site: usize,
     pub(super) door: Door,
     pub progress: CrawlProgress,
     pub stage: Stage,
@@ -81,11 +86,13 @@ impl Frontier {
         door: Door,
     ) -> Self {
         let bounds = stored.settings.bounds;
+        let renders = stored.settings.options.render;
         let crowd = bounds.max_query_variants.saturating_add(ROWS_PER_STEP as u64);
         Self {
             id,
             process,
             bounds,
+            pages_per_site: if renders { RENDERED_PAGES_PER_SITE } else { PAGES_PER_SITE },
             door,
             progress: stored.progress.clone(),
             stage: Stage::Pages,

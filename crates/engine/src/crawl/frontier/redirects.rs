@@ -151,7 +151,8 @@ impl Frontier {
         frontier::fail_redirects(tx, self.id, &failed)?;
         frontier::set_redirects(tx, self.id, &queued)?;
         frontier::requeue(tx, self.id, &retried)?;
-        self.hand_out_pages(pending::at(tx, self.id, retried.iter().map(|page| page.position))?);
+        let retried = pending::at(tx, self.id, retried.iter().map(|page| page.position))?;
+        self.hand_out_pages(PendingPage::of_rows(retried));
         Ok(())
     }
 }

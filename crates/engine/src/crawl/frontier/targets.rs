@@ -93,7 +93,7 @@ impl Frontier {
             true => own_are_done || !self.cursors.contains_key(&queue.site),
             false => pages_are_done,
         });
-        let found: Vec<PendingPage> = targets::pending(tx, self.id, &refills)?;
+        let found = PendingPage::of_rows(targets::pending(tx, self.id, &refills)?);
 
         let own = found.iter().filter(|target| target.kind == TargetKind::Own);
         let pages = frontier::find(tx, self.id, own.map(|target| target.key))?.into_iter();

@@ -1,0 +1,99 @@
+//! From the response of a page to the result of what its scripts drew.
+
+use mannerly_fetch::{BrowserResponse, RenderError, RenderedPage, Renderer};
+use mannerly_formats::NO_LINE;
+use mannerly_formats::html::{CutShort, ParsedPage};
+use mannerly_policy::Note;
+use mannerly_policy::audit::{self, Facts, RENDER_FAILED, Role};
+use mannerly_policy::crawl::PageStatus;
+use url::{Position, Url};
+
+use super::page_loader::{MOST_REQUESTS, PageLoader, RequestLog};
+use crate::crawl::page_result::{PageResult, rate_limited_row};
+use crate::crawl::parse_guard::catching_panic;
+use crate::crawl::pending_page::PendingPage;
+
+/// A page on its way through a tab.
+pub(super) struct Drawing {
+    pub page: PendingPage,
+    /// What the browser's address bar shows.
+    pub address: Url,
+    pub document: BrowserResponse,
+    /// That of the document, until the page is drawn.
+    pub result: Box<PageResult>,
+}
+
+impl Drawing {
+    /// An error means that no page can be drawn.
+    pub async fn draw(mut self, renderer: &Renderer, loader: PageLoader) -> Result<Self, Note> {
+        let rendered = renderer.render(&self.address, &self.document, &loader).await;
+        let requests = loader.into_log();
+        match rendered {
+            Err(error) if error.is_fatal() => {
+                return Err(Note::new("no_browser", error.to_string()));
+            }
+            Err(RenderError::NotShown) => {}
+            Err(error) => self.fail(Note::new(RENDER_FAILED, error.to_string())),
+            Ok(_) if requests.lacks_script => {
+                self.result =
+                    PageResult::new(rate_limited_row(self.result.row.attempts.max(1), None));
+            }
+            Ok(rendered) => {
+                if let Err(why) = catching_panic(async { self.read(rendered, requests) }).await {
+                    self.fail(why);
+                }
+            }
+        }
+        Ok(self)
+    }
+
+    /// The links in its markup are still followed.
+    fn fail(&mut self, why: Note) {
+        let row = &mut self.result.row;
+        (row.status, row.error, row.facts) = (PageStatus::Failed, Some(why), None);
+    }
+
+    fn read(&mut self, rendered: RenderedPage, requests: RequestLog) {
+        let RenderedPage { url, html, is_settled, moves_to } = rendered;
+        let source =
+            self.result.written.take().map(|written| written.references).unwrap_or_default();
+        let mut page = ParsedPage::rendered(&html, &self.document.headers, &url, &source);
+        for asset in &requests.assets {
+            page.add_reference(Role::Asset, asset);
+        }
+        if let Some(next) = moves_to.filter(|next| *next != url) {
+            page.add_reference(Role::Link, &next);
+            page.traits.moves_on = true;
+            page.traits.is_script_shell = false;
+        }
+        // A router has put another page in its place.
+        let is_copy = !is_same_page(&url, &self.address);
+        if is_copy {
+            page.add_reference(Role::Link, &url);
+        }
+        page.cut_short
+            .extend(limit_met(is_settled, &requests).map(|why| CutShort { line: NO_LINE, why }));
+
+        // Without scripts, a page is known again by the bytes that the server sent.
+        let body = if page.traits.has_scripts { html.as_bytes() } else { &self.document.body };
+        self.result.read_html(&self.page, page, body);
+        if self.result.has_links() {
+            self.result.fingerprint = None;
+        }
+        if let Some(Facts::Page(facts)) = &mut self.result.row.facts {
+            facts.is_copy = is_copy;
+        }
+    }
+}
+
+fn is_same_page(one: &Url, other: &Url) -> bool {
+    let [route, other_route] = [one, other].map(|url| url.fragment().and_then(audit::route_in));
+    one[..Position::AfterPath] == other[..Position::AfterPath] && route == other_route
+}
+
+fn limit_met(is_settled: bool, requests: &RequestLog) -> Option<String> {
+    if requests.count > MOST_REQUESTS {
+        return Some(format!("Only its first {MOST_REQUESTS} requests were made and checked."));
+    }
+    (!is_settled).then(|| "It was still loading at the time limit, so links may be missing.".into())
+}

@@ -1,0 +1,137 @@
+//! One page's way to the network, which also notes what the page has asked for.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use bytes::Bytes;
+use http::header::{
+    ACCESS_CONTROL_ALLOW_CREDENTIALS, ACCESS_CONTROL_ALLOW_HEADERS, ACCESS_CONTROL_ALLOW_METHODS,
+    ACCESS_CONTROL_ALLOW_ORIGIN, ACCESS_CONTROL_REQUEST_HEADERS, ACCESS_CONTROL_REQUEST_METHOD,
+    CACHE_CONTROL, CONTENT_TYPE, ORIGIN,
+};
+use http::{HeaderMap, HeaderValue, Method, StatusCode};
+use mannerly_fetch::{BrowserRequest, BrowserResponse, Loader, ResourceType};
+use parking_lot::Mutex;
+use tokio::sync::{mpsc, oneshot};
+use url::{Position, Url};
+
+use super::loads::{Loaded, TabRequest};
+use super::treatment::{Treatment, is_asset_of_page};
+
+/// Of one page. A development server sends each module by itself.
+pub(super) const MOST_REQUESTS: usize = 2000;
+/// A page that fetches one path more often is polling.
+const MOST_FETCHES_OF_PATH: usize = 30;
+/// It stands in for every image, so that a script which waits for one goes on.
+const BLANK_IMAGE: &str = r#"<svg xmlns="http://www.w3.org/2000/svg" width="1" height="1"/>"#;
+
+pub(super) struct PageLoader {
+    requests: mpsc::UnboundedSender<TabRequest>,
+    is_held: Arc<AtomicBool>,
+    log: Mutex<RequestLog>,
+}
+
+#[derive(Default)]
+pub(super) struct RequestLog {
+    pub assets: Vec<Url>,
+    /// A rate limit or a bot check kept one of the site's scripts from it.
+    pub lacks_script: bool,
+    pub count: usize,
+    fetches: HashMap<String, usize>,
+}
+
+impl PageLoader {
+    pub fn new(requests: mpsc::UnboundedSender<TabRequest>, is_held: Arc<AtomicBool>) -> Self {
+        Self { requests, is_held, log: Mutex::default() }
+    }
+
+    pub fn into_log(self) -> RequestLog {
+        self.log.into_inner()
+    }
+
+    async fn fetch(&self, request: BrowserRequest) -> Option<BrowserResponse> {
+        let (reply, loaded) = oneshot::channel();
+        self.requests.send(TabRequest { request: request.clone(), reply }).ok()?;
+        let (mut response, is_mapped) = match loaded.await.ok()? {
+            (Loaded::Response(response), is_mapped) => (response, is_mapped),
+            (Loaded::Refused, _) if request.resource_type == ResourceType::Script => {
+                self.log.lock().lacks_script = true;
+                return None;
+            }
+            (Loaded::Refused | Loaded::Failed, _) => return None,
+        };
+        // On the site that this is a copy of, it would be of the page's own origin.
+        if is_mapped {
+            response.headers.extend(cors_permission(&request));
+        }
+        if request.method == Method::HEAD {
+            response.body = Bytes::new();
+        }
+        Some(response)
+    }
+}
+
+impl Loader for PageLoader {
+    async fn load(&self, request: BrowserRequest, is_redirected: bool) -> Option<BrowserResponse> {
+        match Treatment::of(&request) {
+            Treatment::Drop => None,
+            Treatment::Allow => Some(stand_in(&request, "text/plain", "")),
+            _ if !self.log.lock().admit(&request, is_redirected) => None,
+            Treatment::Load => self.fetch(request).await,
+            Treatment::Check if request.resource_type == ResourceType::Image => {
+                Some(stand_in(&request, "image/svg+xml", BLANK_IMAGE))
+            }
+            Treatment::Check => None,
+        }
+    }
+
+    fn is_held(&self) -> bool {
+        self.is_held.load(Ordering::Relaxed)
+    }
+}
+
+impl RequestLog {
+    /// False past a limit.
+    fn admit(&mut self, request: &BrowserRequest, is_redirected: bool) -> bool {
+        if request.resource_type == ResourceType::Data && self.count < MOST_REQUESTS {
+            let fetches =
+                self.fetches.entry(request.url[..Position::AfterPath].into()).or_default();
+            *fetches += 1;
+            if *fetches > MOST_FETCHES_OF_PATH {
+                return false;
+            }
+        }
+        self.count += 1;
+        let is_admitted = self.count <= MOST_REQUESTS;
+        if is_admitted && !is_redirected && is_asset_of_page(request) {
+            self.assets.push(request.url.clone());
+        }
+        is_admitted
+    }
+}
+
+/// The browser must not keep it, or the next page's request would go unseen.
+fn stand_in(
+    request: &BrowserRequest,
+    media_type: &'static str,
+    body: &'static str,
+) -> BrowserResponse {
+    let mut headers = cors_permission(request);
+    headers.insert(CONTENT_TYPE, HeaderValue::from_static(media_type));
+    headers.insert(CACHE_CONTROL, HeaderValue::from_static("no-store"));
+    BrowserResponse { status: StatusCode::OK, headers, body: body.into() }
+}
+
+fn cors_permission(request: &BrowserRequest) -> HeaderMap {
+    let mut headers = HeaderMap::new();
+    for (asked, allowed) in [
+        (ORIGIN, ACCESS_CONTROL_ALLOW_ORIGIN),
+        (ACCESS_CONTROL_REQUEST_METHOD, ACCESS_CONTROL_ALLOW_METHODS),
+        (ACCESS_CONTROL_REQUEST_HEADERS, ACCESS_CONTROL_ALLOW_HEADERS),
+    ] {
+        headers.extend(request.headers.get(asked).map(|value| (allowed, value.clone())));
+    }
+    headers.insert(ACCESS_CONTROL_ALLOW_CREDENTIALS, HeaderValue::from_static("true"));
+    headers
+}

@@ -1,0 +1,99 @@
+// Runs in each page before the page's own scripts, and tells the tab whether they are done.
+(() => {
+  if (window !== window.top) return;
+
+  /** A page has settled when it has not changed for this many milliseconds. */
+  const QUIET = 100;
+  /** A longer timer is for a banner or a refresh, and not for drawing the page. */
+  const LONGEST_TIMER = 4000;
+  /** A timer that is set more often than this is polling. */
+  const MOST_REPEATS = 3;
+
+  const setTimer = window.setTimeout.bind(window);
+  const clearTimer = window.clearTimeout.bind(window);
+  const onNextFrame = window.requestAnimationFrame.bind(window);
+  const whenIdle = window.requestIdleCallback.bind(window);
+
+  /** @type {Set<number | undefined>} */
+  const timers = new Set();
+  /** @type {Map<string, number>} */
+  const repeats = new Map();
+  let changes = 0;
+  let isFinished = false;
+
+  /**
+   * @param {TimerHandler} handler
+   * @param {number} [delay]
+   * @param {unknown[]} rest
+   * @returns {number}
+   */
+  function setWatchedTimer(handler, delay = 0, ...rest) {
+    if (isFinished) return 0;
+    const id = setTimer(handler, delay, ...rest);
+    const kind = `${delay} ${handler}`;
+    if (delay <= LONGEST_TIMER && (repeats.get(kind) ?? 0) < MOST_REPEATS) {
+      timers.add(id);
+      setTimer(() => {
+        if (!timers.delete(id)) return;
+        repeats.set(kind, (repeats.get(kind) ?? 0) + 1);
+        changes += 1;
+      }, delay);
+    }
+    return id;
+  }
+
+  /** @param {number} [id] */
+  function clearWatchedTimer(id) {
+    timers.delete(id);
+    clearTimer(id);
+  }
+
+  /** @returns {Promise<{isLoaded: boolean, isQuiet: boolean}>} */
+  async function observe() {
+    const [before, wasLoaded] = [changes, document.readyState === "complete"];
+    await new Promise((resolve) => setTimer(resolve, wasLoaded ? QUIET : QUIET / 4));
+    // On a busy machine, the page's own work may still wait for a frame or for its turn.
+    await new Promise((resolve) => {
+      onNextFrame(() => whenIdle(resolve, { timeout: QUIET }));
+      setTimer(resolve, 10 * QUIET);
+    });
+    return { isLoaded: wasLoaded && !isFinished, isQuiet: changes === before && timers.size === 0 };
+  }
+
+  /**
+   * @param {ParentNode} root
+   * @returns {string} What web components draw, which `outerHTML` leaves out.
+   */
+  function shadowHtml(root) {
+    let html = "";
+    for (const { shadowRoot } of root.querySelectorAll("*")) {
+      if (shadowRoot) html += shadowRoot.innerHTML + shadowHtml(shadowRoot);
+    }
+    return html;
+  }
+
+  /**
+   * Reads the page, and stops it from doing more while its tab waits for the next.
+   * @param {number} limit
+   * @returns {{url: string, html: string | null}}
+   */
+  function finish(limit) {
+    isFinished = true;
+    window.requestAnimationFrame = () => 0;
+    for (let id = setTimer(() => {}); id > 0; id -= 1) clearTimer(id);
+    const html = (document.documentElement?.outerHTML ?? "") + shadowHtml(document);
+    return { url: location.href, html: html.length <= limit ? html.toWellFormed() : null };
+  }
+
+  new MutationObserver(() => (changes += 1)).observe(document, {
+    subtree: true,
+    childList: true,
+    attributeFilter: ["href", "src", "id"],
+  });
+  Object.assign(window, { setTimeout: setWatchedTimer, clearTimeout: clearWatchedTimer });
+  // The tab's history is that of other pages, and it has more to show.
+  const stay = () => null;
+  Object.assign(window, { close: stay, open: stay, print: stay });
+  Object.assign(history, { back: stay, forward: stay, go: stay });
+  Object.defineProperty(window, "__mannerly", { value: Object.freeze({ observe, finish }) });
+})();
