@@ -6,6 +6,7 @@ use std::sync::Arc;
 use http::StatusCode;
 use http::header::COOKIE;
 use mannerly_policy::Time;
+use mannerly_policy::audit::is_sign_out_url;
 use url::Url;
 
 use crate::client::Client;
@@ -82,6 +83,33 @@ impl Permit {
     ) -> impl Future<Output = Result<Fetched, Box<FailedAttempt>>> {
         RedirectChain::new(self.client.clone(), self.parent(), Via::Direct, request)
             .run_from(Some(self))
+    }
+
+    pub fn ahead_of_queue(&self) -> AheadOfQueue {
+        AheadOfQueue { client: self.client.clone(), parent: self.parent() }
+    }
+}
+
+/// Makes requests that count as a run's own and keep its pace, but go before the URLs in its queue.
+pub struct AheadOfQueue {
+    client: Arc<Client>,
+    parent: Parent,
+}
+
+impl AheadOfQueue {
+    /// Waits out refusals, and repeats nothing else: the request raises no suspicion, and is never
+    /// kept as a control. A redirect is an answer.
+    pub async fn send(&self, request: Request) -> Fetched {
+        self.chain(Via::Browser, request).run().await
+    }
+
+    /// Follows redirects.
+    pub async fn fetch(&self, request: Request) -> Fetched {
+        self.chain(Via::Direct, request).run().await
+    }
+
+    fn chain(&self, via: Via, request: Request) -> RedirectChain {
+        RedirectChain::new(self.client.clone(), self.parent.clone(), via, request)
     }
 }
 
@@ -207,6 +235,7 @@ impl RedirectChain {
             None => return Break(end),
             Some(Err(error)) => return Break(FetchEnd::Failed(error)),
             Some(Ok(to)) if self.request.tls_only && to.scheme() != "https" => return Break(end),
+            Some(Ok(to)) if self.request.jar.is_some() && is_sign_out_url(&to) => return Break(end),
             Some(Ok(to)) => self.prepared(to),
         };
         self.earlier_cookies.push(self.cookies.clone());

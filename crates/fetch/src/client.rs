@@ -6,6 +6,7 @@ use std::sync::Arc;
 use http::header::{ACCEPT, ACCEPT_ENCODING, AUTHORIZATION, COOKIE, USER_AGENT};
 use http::{HeaderMap, HeaderValue};
 use ipnet::IpNet;
+use mannerly_policy::governor::{Symptom, Verdict};
 use parking_lot::RwLock;
 use tokio::sync::Semaphore;
 use url::Url;
@@ -18,7 +19,7 @@ use crate::signing::Signer;
 use crate::slots::SlotBudget;
 use crate::transport::ACCEPTED_CODINGS;
 use crate::{
-    Bot, Clock, Error, Governors, Limits, Purpose, Request, Response, Route, SiteOwnership,
+    Bot, Clock, Error, FirstAttempt, Governors, Head, Limits, Purpose, Request, Response, Route, SiteOwnership, classify,
 };
 
 const ACCEPT_FEEDS: &str = "application/atom+xml, application/rss+xml, application/feed+json, \
@@ -77,6 +78,7 @@ impl Client {
         ownership.wait_for_lease().await;
         drop(stopped);
         may_send()?;
+        let jar = request.jar.as_ref().map(|jar| (jar, jar.generation()));
         let headers = self.headers(request);
         let guard = self.guard(request);
         let outgoing = Outgoing {
@@ -90,6 +92,17 @@ impl Client {
             ownership,
             may_send,
             resends,
+        };
+        let expects_forbidden = request.expects_forbidden.as_ref().is_some_and(FirstAttempt::take);
+        let is_expected = |head: &Head| {
+            expects_forbidden
+                && matches!(classify::head(head, self.clock.now()), Verdict::Suspect(Symptom::Status(403)))
+        };
+        let is_refusal = &mut |head: &Head| {
+            if let Some((jar, generation)) = jar {
+                jar.store(&request.url, &head.headers, generation);
+            }
+            !is_expected(head) && is_refusal(head)
         };
         self.network.send(outgoing, is_refusal).await
     }
@@ -112,6 +125,11 @@ impl Client {
         headers.insert(ACCEPT, HeaderValue::from_static(accept));
         headers.insert(ACCEPT_ENCODING, HeaderValue::from_static(ACCEPTED_CODINGS));
         headers.extend(request.headers.clone());
+        if let Some(jar) = request.jar.as_ref().filter(|jar| jar.covers(&request.url)) {
+            // It knows all that a redirect chain has set.
+            headers.remove(COOKIE);
+            headers.extend(jar.header(&request.url).map(|cookies| (COOKIE, cookies)));
+        }
         if let Some(conditions) = &request.conditions {
             headers.extend(conditions.for_url(&request.url).cloned().unwrap_or_default());
         }
@@ -120,9 +138,10 @@ impl Client {
         }
         if let Some(given) = request.credentials.as_ref().and_then(|all| all.for_url(&request.url))
         {
+            let set = headers.get(COOKIE).cloned();
             headers.extend(given.clone());
-            if let (Some(given), Some(set)) = (given.get(COOKIE), request.headers.get(COOKIE))
-                && let Some(cookies) = joined(given, set)
+            if let (Some(given), Some(set)) = (given.get(COOKIE), set)
+                && let Some(cookies) = joined(given, &set)
             {
                 headers.insert(COOKIE, cookies);
             }

@@ -1,17 +1,26 @@
-//! Cookies that last for one redirect chain.
+//! Cookies that last for one redirect chain, and those that last for a crawl that has signed in.
 
+use std::cmp::Reverse;
+use std::convert::Infallible;
 use std::fmt;
-use std::hash::{Hash, Hasher};
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
 
 use cookie_store::{Cookie, CookieDomain, CookieStore, RawCookie};
 use http::header::SET_COOKIE;
 use http::{HeaderMap, HeaderValue};
-use mannerly_policy::Site;
+use mannerly_formats::cookie_file::FileCookie;
+use mannerly_policy::{Site, Time};
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
 const MOST_COOKIES: usize = 50;
+const MOST_IN_JAR: usize = 1000;
+/// Of its name and value together.
 const LONGEST_COOKIE: usize = 4096;
+/// Starts the hash that stands for a cookie's value.
+const CONCEALED: &str = "concealed-";
 
 /// Most chains never get a cookie, so the store is made for the first one.
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -37,23 +46,14 @@ impl Cookies {
 
     /// Takes in what the response to `url` sets.
     pub fn store(&mut self, url: &Url, headers: &HeaderMap) {
-        for line in headers.get_all(SET_COOKIE) {
-            if line.len() <= LONGEST_COOKIE
-                && let Ok(line) = str::from_utf8(line.as_bytes())
-                && let Ok(cookie) = Cookie::parse(line, url)
-                // The store alone would accept a public suffix as the domain.
-                && String::from(&cookie.domain).parse().ok() == Site::of(url)
-            {
-                self.insert(cookie.into_owned(), url);
-            }
+        for cookie in cookies_set(url, headers) {
+            self.insert(cookie, url);
         }
     }
 
     /// The Cookie header for a request to `url`.
     pub fn header(&self, url: &Url) -> Option<HeaderValue> {
-        let matching = self.0.as_ref()?.get_request_values(url);
-        let pairs: Vec<_> = matching.map(|(name, value)| format!("{name}={value}")).collect();
-        HeaderValue::try_from(pairs.join("; ")).ok().filter(|value| !value.is_empty())
+        header_of(self.0.as_ref()?, url)
     }
 
     fn insert(&mut self, cookie: Cookie<'static>, url: &Url) {
@@ -121,6 +121,152 @@ impl fmt::Debug for Cookies {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_list().entries(self.unexpired().map(|cookie| cookie.name())).finish()
     }
+}
+
+/// A browser's cookies. Clones share them, so a request that is made again sends the current ones.
+#[derive(Clone)]
+pub struct CookieJar {
+    /// It keeps no other's. `None` for all sites.
+    site: Option<Site>,
+    contents: Arc<Mutex<JarContents>>,
+}
+
+#[derive(Default)]
+struct JarContents {
+    store: CookieStore,
+    generation: Generation,
+}
+
+/// Tells the cookies of one sign-in from those of the next.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub(crate) struct Generation(u64);
+
+impl CookieJar {
+    pub fn for_site(site: Site) -> Self {
+        Self { site: Some(site), contents: Arc::default() }
+    }
+
+    /// For a sign-in, which may pass through other sites.
+    pub fn for_all_sites() -> Self {
+        Self { site: None, contents: Arc::default() }
+    }
+
+    pub fn covers(&self, url: &Url) -> bool {
+        self.site.is_none() || self.site == Site::of(url)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.contents.lock().store.iter_unexpired().next().is_none()
+    }
+
+    /// The Cookie header for a request to `url`.
+    pub fn header(&self, url: &Url) -> Option<HeaderValue> {
+        let mut header = header_of(&self.contents.lock().store, url)?;
+        header.set_sensitive(true);
+        Some(header)
+    }
+
+    /// Takes a cookie as if its host had set it.
+    pub fn import(&self, cookie: &FileCookie, now: Time) {
+        let FileCookie { name, value, host, subdomains, path, secure, expires } = cookie;
+        let mut line = format!("{name}={value}; Path={path}");
+        if *subdomains {
+            line += &format!("; Domain={host}");
+        }
+        if *secure {
+            line += "; Secure";
+        }
+        if let Some(expires) = expires {
+            line += &format!("; Max-Age={}", expires.saturating_sub(now.unix_seconds()));
+        }
+        if let Ok(url) = Url::parse(&format!("https://{host}"))
+            && self.covers(&url)
+            && let Some(cookie) = parsed(&line, &url)
+        {
+            self.contents.lock().insert(cookie, &url);
+        }
+    }
+
+    /// Holds only what `other` has for this jar's site. The responses to earlier requests then
+    /// change nothing: they may be those that delete the cookie of an ended session.
+    pub fn replace_with(&self, other: &Self) {
+        let cookies: Vec<_> = other.contents.lock().store.iter_unexpired().cloned().collect();
+        let mut contents = self.contents.lock();
+        contents.store.clear();
+        contents.generation.0 += 1;
+        for cookie in cookies {
+            if let Ok(url) = Url::parse(&format!("https://{}", String::from(&cookie.domain)))
+                && self.covers(&url)
+            {
+                contents.insert(cookie, &url);
+            }
+        }
+    }
+
+    /// Replaces the values that are this jar's business by hashes. A redirect chain can then be
+    /// stored, and still tell a changed cookie from a loop.
+    pub fn conceal(&self, chain: &mut Cookies) {
+        let mut saved = chain.saved();
+        for cookie in &mut saved {
+            let is_ours = self.site.is_none() || self.site == cookie.domain.parse().ok();
+            if is_ours && !cookie.value.starts_with(CONCEALED) {
+                let mut hasher = DefaultHasher::new();
+                cookie.value.hash(&mut hasher);
+                cookie.value = format!("{CONCEALED}{:x}", hasher.finish() as u32);
+            }
+        }
+        *chain = saved.into();
+    }
+
+    pub(crate) fn generation(&self) -> Generation {
+        self.contents.lock().generation
+    }
+
+    /// Takes in what the response to `url` sets, if the request was of this `generation`.
+    pub(crate) fn store(&self, url: &Url, headers: &HeaderMap, generation: Generation) {
+        let mut contents = self.contents.lock();
+        if contents.generation == generation && self.covers(url) {
+            cookies_set(url, headers).for_each(|cookie| contents.insert(cookie, url));
+        }
+    }
+}
+
+impl JarContents {
+    fn insert(&mut self, cookie: Cookie<'static>, url: &Url) {
+        let is_known = self.store.contains(&String::from(&cookie.domain), &cookie.path, cookie.name());
+        if !is_known && self.store.iter_any().count() >= MOST_IN_JAR {
+            // The store never forgets a cookie that has expired.
+            let live = self.store.iter_unexpired().cloned().map(Ok::<_, Infallible>);
+            let Ok(store) = CookieStore::from_cookies(live, false);
+            self.store = store;
+        }
+        if is_known || self.store.iter_any().count() < MOST_IN_JAR {
+            // An error means that the cookie is to be ignored.
+            let _ = self.store.insert(cookie, url);
+        }
+    }
+}
+
+fn cookies_set<'a>(url: &'a Url, headers: &'a HeaderMap) -> impl Iterator<Item = Cookie<'static>> + 'a {
+    let lines = headers.get_all(SET_COOKIE).iter();
+    lines.filter_map(move |line| parsed(str::from_utf8(line.as_bytes()).ok()?, url))
+}
+
+fn parsed(line: &str, url: &Url) -> Option<Cookie<'static>> {
+    let cookie = Cookie::parse(line, url).ok()?;
+    let fits = cookie.name().len() + cookie.value().len() <= LONGEST_COOKIE;
+    // The store alone would accept a public suffix as the domain.
+    let is_of_site = String::from(&cookie.domain).parse().ok() == Site::of(url);
+    (fits && is_of_site).then(|| cookie.into_owned())
+}
+
+/// Of two cookies with one name, servers take the first, which is that of the longer path.
+fn header_of(store: &CookieStore, url: &Url) -> Option<HeaderValue> {
+    let mut matching = store.matches(url);
+    matching.sort_by_key(|cookie| Reverse(cookie.path.len()));
+    let pairs: Vec<_> =
+        matching.iter().map(|cookie| format!("{}={}", cookie.name(), cookie.value())).collect();
+    HeaderValue::try_from(pairs.join("; ")).ok().filter(|value| !value.is_empty())
 }
 
 #[cfg(test)]
@@ -209,6 +355,27 @@ mod tests {
     fn a_renewed_cookie_is_the_same_and_a_changed_one_is_not() {
         assert_eq!(set_by(&["a=1; Max-Age=60"]), set_by(&["a=1; Max-Age=600"]));
         assert_ne!(set_by(&["a=1"]), set_by(&["a=2"]));
+    }
+
+    #[test]
+    fn a_jar_keeps_to_its_site_and_ignores_the_answers_to_an_earlier_session() {
+        let (ours, other): (Url, Url) = (URL.parse().unwrap(), "https://id.net".parse().unwrap());
+        let set = |jar: &CookieJar, url, line: &str, generation| {
+            jar.store(url, &[(SET_COOKIE, line.parse().unwrap())].into_iter().collect(), generation)
+        };
+        let jar = CookieJar::for_site(Site::of(&ours).unwrap());
+        let before = jar.generation();
+        set(&jar, &ours, "old=1", before);
+        let sign_in = CookieJar::for_all_sites();
+        set(&sign_in, &ours, "s=1; Path=/", before);
+        set(&sign_in, &other, "theirs=1", before);
+
+        jar.replace_with(&sign_in);
+        set(&jar, &ours, "s=; Path=/; Max-Age=0", before);
+        set(&jar, &ours, "s=2; Path=/a", jar.generation());
+        set(&jar, &other, "later=1", jar.generation());
+        assert_eq!(jar.header(&ours).unwrap(), "s=2; s=1");
+        assert_eq!(jar.header(&other), None);
     }
 
     #[test]

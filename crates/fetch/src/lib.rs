@@ -36,9 +36,9 @@ mod slots;
 mod stopwatch;
 mod transport;
 
-pub use chain::{FetchEnd, Fetched, Redirect};
+pub use chain::{AheadOfQueue, FetchEnd, Fetched, Redirect};
 pub use clock::Clock;
-pub use cookies::Cookies;
+pub use cookies::{CookieJar, Cookies};
 pub use door::{Door, DoorOptions};
 pub use error::{Error, SetupError};
 pub use governors::{
@@ -48,7 +48,7 @@ pub use governors::{
 pub use identity::Bot;
 pub use limits::{BodyLimit, Limits, Size};
 pub use ownership::SiteOwnership;
-pub use request::{Conditions, Credentials, Purpose, Request};
+pub use request::{Conditions, Credentials, FirstAttempt, Purpose, Request};
 pub use response::{Body, Head, Response};
 pub use routes::{Route, Routed};
 pub use signing::{KeyDirectory, SigningKey};

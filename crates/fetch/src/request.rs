@@ -1,11 +1,12 @@
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use bytes::Bytes;
 use http::HeaderMap;
 use mannerly_formats::urls;
 use url::Url;
 
-use crate::{BodyLimit, Head};
+use crate::{BodyLimit, CookieJar, Head};
 
 /// Make one with [`Request::get`] or [`Request::post`], and set the fields that should differ.
 #[derive(Clone)]
@@ -25,6 +26,11 @@ pub struct Request {
     pub limit: BodyLimit,
     /// Whether cookies are kept from one hop of a redirect chain to the next.
     pub cookies: bool,
+    /// On its site it gives each hop its cookies, and takes those that come back.
+    pub jar: Option<CookieJar>,
+    /// A bare 403 is then the caller's to judge, and tells the governor nothing: it may only mean
+    /// that a session has ended.
+    pub expects_forbidden: Option<FirstAttempt>,
     /// A redirect to `http` is not followed, and is the answer.
     pub tls_only: bool,
     /// Whether the response comes with [`Head::sent`].
@@ -43,6 +49,8 @@ impl Request {
             wants_body: |head| head.status.is_success(),
             limit: if purpose == Purpose::Audit { BodyLimit::Page } else { BodyLimit::Feed },
             cookies: matches!(purpose, Purpose::Feed { .. } | Purpose::Validator),
+            jar: None,
+            expects_forbidden: None,
             tls_only: false,
             record: false,
         }
@@ -54,6 +62,18 @@ impl Request {
         let content_type = http::HeaderValue::from_static(content_type);
         request.headers.insert(http::header::CONTENT_TYPE, content_type);
         Self { body: Some(body), wants_body: |_| false, ..request }
+    }
+}
+
+/// Holds when a request is first sent, and so not for a copy that the governor sends as a control.
+#[derive(Clone, Default)]
+pub struct FirstAttempt {
+    is_over: Arc<AtomicBool>,
+}
+
+impl FirstAttempt {
+    pub(crate) fn take(&self) -> bool {
+        !self.is_over.swap(true, Ordering::Relaxed)
     }
 }
 

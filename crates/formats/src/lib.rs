@@ -3,8 +3,10 @@
 //! This crate is internal and makes no promise of stability.
 
 mod base;
+pub mod cookie_file;
 pub mod css;
 pub mod feed;
+pub mod form;
 pub mod gzip;
 pub mod headers;
 pub mod html;

@@ -70,14 +70,24 @@ impl Redaction {
             redaction.secrets.push(start[Position::BeforeUsername..Position::BeforeHost].into());
             secrets.extend(forms_of_login(start));
         }
+        redaction.add_secrets(start, secrets);
+        redaction
+    }
+
+    /// For a crawl that signs in, with the values of its form's fields and of its cookie file.
+    pub fn add_session<'a>(&mut self, start: &Url, secrets: impl Iterator<Item = &'a str>) {
+        self.headers.push(COOKIE);
+        self.add_secrets(start, secrets.map(Vec::from).collect());
+    }
+
+    fn add_secrets(&mut self, start: &Url, mut secrets: Vec<Vec<u8>>) {
         // A value such as the site's own host is no secret, and every record needs it.
         let public = urls::without_credentials(start.clone());
         secrets.retain(|secret| {
             secret.len() >= MIN_SECRET_BYTES
                 && memmem::find(public.as_str().as_bytes(), secret).is_none()
         });
-        redaction.secrets.extend(secrets);
-        redaction
+        self.secrets.extend(secrets);
     }
 
     /// Adds the secrets that one exchange brings: logins in its headers' URLs, and its cookies.

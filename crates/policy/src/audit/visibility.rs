@@ -40,7 +40,8 @@ impl Visibility {
         };
         if is_shut_out {
             let advice = "The site led only to its sign-in form, so the results are incomplete. \
-                          Pass the cookie of a signed-in browser with --header 'Cookie: …'.";
+                          Sign in with --login and --login-field, or pass the cookies of a \
+                          signed-in browser with --cookies.";
             return Some(Note::new("sign_in_form", advice));
         }
         (self.shells * 2 > self.pages).then(|| {

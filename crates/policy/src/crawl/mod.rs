@@ -9,6 +9,7 @@ pub mod outage;
 mod pattern;
 pub mod recurrence;
 mod scope;
+pub mod sign_out;
 mod stall;
 mod status;
 mod tally;

@@ -1,0 +1,74 @@
+//! What a session knows of itself and of its site.
+
+use std::collections::HashSet;
+
+use mannerly_policy::Note;
+use mannerly_policy::crawl::UrlKey;
+use mannerly_policy::crawl::sign_out::{Answer, Sign, SignInPages, SignIns};
+use url::Url;
+
+use super::witnesses::Witnesses;
+
+#[derive(Default)]
+pub(super) struct SessionState {
+    pub stage: Stage,
+    pub sign_ins: SignIns,
+    /// Of the latest sign-in.
+    pub is_confirmed: bool,
+    pub sign_in_pages: SignInPages,
+    pub witnesses: Witnesses,
+    /// How often a witness has shown that the session lives.
+    pub passed_tests: u64,
+    /// The signs that a page gave again right after a sign-in.
+    pub futile_signs: HashSet<Sign>,
+    /// Pages that answered 403 while the session lived. Their next 403 is the governor's to judge.
+    pub forbidden: HashSet<UrlKey>,
+    /// A limiter answers 403 here, so that status says nothing of the session.
+    pub limits_with_forbidden: bool,
+    /// The pages that asked for a sign-in while no witness could tell why.
+    pub turned_away: u64,
+}
+
+#[derive(Default)]
+pub(super) enum Stage {
+    #[default]
+    BeforeSignIn,
+    SignedIn,
+    Stopped(Note),
+}
+
+/// How the session stood when a request was sent.
+#[derive(Clone, Copy)]
+pub(super) struct Moment {
+    pub sign_ins: u32,
+    pub passed_tests: u64,
+}
+
+impl SessionState {
+    pub fn moment(&self) -> Moment {
+        Moment { sign_ins: self.sign_ins.count, passed_tests: self.passed_tests }
+    }
+
+    pub fn sign(&self, url: &Url, answer: &Answer) -> Option<Sign> {
+        let sign = self.sign_in_pages.sign(url, answer);
+        sign.filter(|&sign| sign != Sign::Forbidden || !self.limits_with_forbidden)
+    }
+
+    /// As [`SessionState::sign`], for a URL that has not worked before.
+    pub fn suspicion(&self, url: &Url, answer: &Answer) -> Option<Sign> {
+        let sign = self.sign(url, answer);
+        sign.filter(|&sign| sign != Sign::RedirectElsewhere || self.witnesses.are_sought())
+    }
+
+    pub fn expects_forbidden(&self, page: UrlKey) -> bool {
+        !self.limits_with_forbidden && !self.forbidden.contains(&page)
+    }
+
+    /// Takes `url` as the witness, since it gave this `answer` without a session.
+    pub fn prove(&mut self, url: &Url, answer: &Answer) {
+        self.witnesses.prove(url.clone());
+        if let Answer::Redirect(target) = answer {
+            self.sign_in_pages.add(target);
+        }
+    }
+}
