@@ -235,7 +235,9 @@ impl RedirectChain {
             None => return Break(end),
             Some(Err(error)) => return Break(FetchEnd::Failed(error)),
             Some(Ok(to)) if self.request.tls_only && to.scheme() != "https" => return Break(end),
-            Some(Ok(to)) if self.request.jar.is_some() && is_sign_out_url(&to) => return Break(end),
+            Some(Ok(to)) if self.request.jar.is_some() && is_sign_out_url(&to) => {
+                return Break(end);
+            }
             Some(Ok(to)) => self.prepared(to),
         };
         self.earlier_cookies.push(self.cookies.clone());

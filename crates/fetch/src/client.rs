@@ -19,7 +19,8 @@ use crate::signing::Signer;
 use crate::slots::SlotBudget;
 use crate::transport::ACCEPTED_CODINGS;
 use crate::{
-    Bot, Clock, Error, FirstAttempt, Governors, Head, Limits, Purpose, Request, Response, Route, SiteOwnership, classify,
+    Bot, Clock, Error, FirstAttempt, Governors, Head, Limits, Purpose, Request, Response, Route,
+    SiteOwnership, classify,
 };
 
 const ACCEPT_FEEDS: &str = "application/atom+xml, application/rss+xml, application/feed+json, \
@@ -96,7 +97,10 @@ impl Client {
         let expects_forbidden = request.expects_forbidden.as_ref().is_some_and(FirstAttempt::take);
         let is_expected = |head: &Head| {
             expects_forbidden
-                && matches!(classify::head(head, self.clock.now()), Verdict::Suspect(Symptom::Status(403)))
+                && matches!(
+                    classify::head(head, self.clock.now()),
+                    Verdict::Suspect(Symptom::Status(403))
+                )
         };
         let is_refusal = &mut |head: &Head| {
             if let Some((jar, generation)) = jar {

@@ -233,7 +233,8 @@ impl CookieJar {
 
 impl JarContents {
     fn insert(&mut self, cookie: Cookie<'static>, url: &Url) {
-        let is_known = self.store.contains(&String::from(&cookie.domain), &cookie.path, cookie.name());
+        let is_known =
+            self.store.contains(&String::from(&cookie.domain), &cookie.path, cookie.name());
         if !is_known && self.store.iter_any().count() >= MOST_IN_JAR {
             // The store never forgets a cookie that has expired.
             let live = self.store.iter_unexpired().cloned().map(Ok::<_, Infallible>);
@@ -247,7 +248,10 @@ impl JarContents {
     }
 }
 
-fn cookies_set<'a>(url: &'a Url, headers: &'a HeaderMap) -> impl Iterator<Item = Cookie<'static>> + 'a {
+fn cookies_set<'a>(
+    url: &'a Url,
+    headers: &'a HeaderMap,
+) -> impl Iterator<Item = Cookie<'static>> + 'a {
     let lines = headers.get_all(SET_COOKIE).iter();
     lines.filter_map(move |line| parsed(str::from_utf8(line.as_bytes()).ok()?, url))
 }

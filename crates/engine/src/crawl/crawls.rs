@@ -1,6 +1,7 @@
 //! Creating, claiming, resuming, cancelling, removing and reading crawls.
 
 use std::num::NonZeroUsize;
+use std::path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -23,6 +24,7 @@ use super::enqueue::{queue_again, queue_new};
 use super::extents::compared;
 use super::folder::FolderIndex;
 use super::options::CrawlSettings;
+use super::session::Secrets;
 use super::{CrawlConfig, CrawlOptions, Crawler, LocalOptions, ending, removal};
 use crate::process::Process;
 use crate::{Error, Result};
@@ -46,6 +48,7 @@ pub struct Crawls {
 impl Crawls {
     /// Queues a crawl for a service to [claim](Crawls::claim).
     pub async fn queue(&self, options: CrawlOptions) -> Result<Crawl> {
+        options.check_for_service()?;
         let new = self.new_crawl(options)?;
         let id = self.store.write(move |tx| queue_new(tx, &new)).await?;
         self.get(id).await
@@ -57,6 +60,8 @@ impl Crawls {
             Some(folder) => self.new_folder_crawl(options, folder).await?,
             None => self.new_typed_crawl(options, local.base_url.as_deref())?,
         };
+        new.settings.cookie_file = local.cookies.map(|file| path::absolute(&file).unwrap_or(file));
+        let secrets = new.settings.sign_in()?.read(self.clock.now())?;
         let runner = self.runner(true).await?;
         if let Some(path) = &local.warc {
             let user_agent = self.door.bot().user_agent(Purpose::Audit);
@@ -69,7 +74,7 @@ impl Crawls {
             Ok(id)
         });
         let id = claim.await?;
-        self.crawler(id, runner).await
+        self.crawler(id, runner, secrets).await
     }
 
     /// `None` if another process was quicker.
@@ -78,24 +83,26 @@ impl Crawls {
         if !self.store.write(move |tx| crawls::claim(tx, id, runner)).await? {
             return Ok(None);
         }
-        Ok(Some(self.crawler(id, runner).await?))
+        Ok(Some(self.crawler(id, runner, None).await?))
     }
 
     /// Queues a crawl that has stopped, for a service to claim.
     pub async fn resume(&self, id: CrawlId) -> Result<Crawl> {
+        self.stored_crawl(id).await?.1.settings.sign_in()?.check_for_service()?;
         self.unless_running(id, queue_again).await?;
         self.get(id).await
     }
 
     /// Takes up a crawl that has stopped or is queued, for this command to run.
     pub async fn resume_here(&self, id: CrawlId) -> Result<Crawler> {
+        let secrets = self.stored_crawl(id).await?.1.settings.sign_in()?.read(self.clock.now())?;
         let runner = self.runner(true).await?;
         let claim = self.unless_running(id, move |tx, crawl| {
             queue_again(tx, crawl)?;
             crawls::claim(tx, id, runner).map(drop)
         });
         claim.await?;
-        self.crawler(id, runner).await
+        self.crawler(id, runner, secrets).await
     }
 
     /// A running crawl stops within a few seconds, whichever process has it. One that has ended
@@ -288,9 +295,14 @@ impl Crawls {
     }
 
     /// A claimed crawl that cannot be run ends as failed, so that no service claims it for ever.
-    async fn crawler(&self, id: CrawlId, runner: CrawlOwner) -> Result<Crawler> {
+    async fn crawler(
+        &self,
+        id: CrawlId,
+        runner: CrawlOwner,
+        secrets: Option<Secrets>,
+    ) -> Result<Crawler> {
         let Self { store, door, process, clock, .. } = self.clone();
-        let crawler = Crawler::load(id, runner, store, door, process, clock).await;
+        let crawler = Crawler::load(id, runner, secrets, store, door, process, clock).await;
         if let Err(Error::Failed(why) | Error::Invalid(why)) = &crawler {
             let failed = CrawlEnd::plain(CrawlState::Failed, self.clock.now());
             let ending = CrawlEnd { error: Some(why.clone()), ..failed };

@@ -9,6 +9,7 @@ use mannerly_formats::headers;
 use mannerly_policy::Note;
 use mannerly_policy::crawl::PageStatus;
 use mannerly_policy::governor::{self, Fingerprint, QueueEntry};
+use mannerly_store::crawls::frontier::PageOutcome;
 use mannerly_store::crawls::sitemaps::KnownSitemap;
 use url::Url;
 
@@ -94,6 +95,10 @@ impl AttemptHistory {
 }
 
 impl FetchResult {
+    pub fn still_pending(page: PendingPage) -> Self {
+        Self::Page(page, PageResult::new(PageOutcome::new(PageStatus::Pending, None)))
+    }
+
     /// Also returns how many requests were sent.
     pub fn of_page(
         page: PendingPage,
@@ -135,10 +140,31 @@ impl FileResult {
 /// Fetches anything but a page, following redirects. Also returns how many requests were sent.
 pub(super) async fn fetch_file(
     fetcher: Arc<CrawlFetcher>,
-    mut entry: QueueEntry<CrawlDownload>,
+    entry: QueueEntry<CrawlDownload>,
     permit: Permit,
 ) -> (FetchResult, u32) {
-    match permit.fetch(fetcher.file_request(entry.item.url().clone())).await {
+    let url = entry.item.url().clone();
+    let request = fetcher.file_request(url.clone());
+    let fetched = match fetcher.session_for(&url) {
+        Some(session) => Box::pin(session.fetch_file(request, permit)).await,
+        None => Ok(permit.fetch(request).await),
+    };
+    let (result, requests) = match (fetched, &entry.item.resource) {
+        (Ok(fetched), _) => file_result(entry, fetched),
+        // The session has stopped, so the pages that wait for these rules stay pending anyhow.
+        (Err(_), Resource::Robots(_)) => {
+            (FetchResult::File(entry.item, url, FileResult::Absent(StatusCode::UNAUTHORIZED)), 0)
+        }
+        (Err(why), _) => (FetchResult::File(entry.item, url, FileResult::ServerError(why)), 0),
+    };
+    (result, requests + fetcher.take_session_requests())
+}
+
+fn file_result(
+    mut entry: QueueEntry<CrawlDownload>,
+    fetched: Result<Fetched, Box<FailedAttempt>>,
+) -> (FetchResult, u32) {
+    match fetched {
         Ok(Fetched { url, end, requests, .. }) => {
             (FetchResult::File(entry.item, url, FileResult::of(end)), requests)
         }

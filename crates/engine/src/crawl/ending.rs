@@ -2,7 +2,7 @@
 
 use mannerly_policy::crawl::{self, CrawlAccount, CrawlState, PageStatus, Skip, Skipped, UrlKey};
 use mannerly_policy::governor::Observations;
-use mannerly_policy::{Note, Time};
+use mannerly_policy::{Note, Site, Time};
 use mannerly_store::crawls::pages::{self, Page};
 use mannerly_store::crawls::{self, Crawl, CrawlEnd, CrawlId, StoredCrawl, sitemaps};
 use mannerly_store::events::{self, EventKind, StoredEvent};
@@ -31,6 +31,8 @@ pub(super) enum StopReason {
 /// What only the running crawl knew.
 pub(super) struct CrawlerReport {
     pub reason: StopReason,
+    pub session_failure: Option<Note>,
+    pub session_advice: Option<Note>,
     pub review: Option<Review>,
     pub left_unreached: bool,
     pub connections: u32,
@@ -59,6 +61,9 @@ pub(super) fn conclude(
         StopReason::Interrupted => (CrawlState::Interrupted, None),
         StopReason::Cancelled => (CrawlState::Cancelled, None),
         StopReason::Failed(why) => (CrawlState::Failed, Some(why)),
+        StopReason::Exhausted if report.session_failure.is_some() => {
+            (CrawlState::Failed, report.session_failure)
+        }
         StopReason::Exhausted => match start.and_then(start_page_failure).or(report.opted_out) {
             Some(why) => (CrawlState::Failed, Some(why)),
             None if report.left_unreached => (CrawlState::GaveUp, None),
@@ -82,6 +87,7 @@ pub(super) fn conclude(
         targets_left,
         has_spare_targets: progress.has_spare_targets,
     }));
+    advice.extend(report.session_advice);
     advice.extend(progress.other_hosts.advice());
     advice.extend(credentials_left_behind(&settings, &url, &final_url));
     for (url, why) in sitemaps::errors(tx, id, MOST_SITEMAP_NOTES)? {
@@ -145,7 +151,9 @@ fn start_page_failure(start: Page) -> Option<Note> {
         _ => return None,
     };
     let remedy = match start.http_status {
-        Some(401) => "; a login goes in the URL, or in --header",
+        Some(401) => {
+            "; sign in with --login or --cookies, or put a login in the URL or in --header"
+        }
         Some(403) => "; if a firewall keeps crawlers out, ask its owner to exempt our addresses",
         _ => "",
     };
@@ -155,6 +163,14 @@ fn start_page_failure(start: Page) -> Option<Note> {
 fn credentials_left_behind(settings: &CrawlSettings, url: &Url, final_url: &Url) -> Option<Note> {
     let given_for = origin_of(url);
     let reached = origin_of(final_url);
+    if settings.has_credentials() && !settings.options.has_credentials() {
+        let message = format!(
+            "The session's cookies go to the site of {given_for} only, which redirects to \
+             {reached}. To sign in there, start the crawl there."
+        );
+        let has_left = Site::of(url) != Site::of(final_url);
+        return has_left.then(|| Note::new("credentials_not_sent", message));
+    }
     if !settings.options.has_credentials() || given_for == reached {
         return None;
     }

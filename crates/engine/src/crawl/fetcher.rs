@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use http::header::COOKIE;
-use mannerly_fetch::{BodyLimit, Clock, Credentials, Door, Purpose, Request, SendOutcome};
+use mannerly_fetch::{BodyLimit, Clock, Credentials, Door, Permit, Purpose, Request, SendOutcome};
 use mannerly_policy::{Time, audit, governor};
 use url::Url;
 
@@ -13,6 +13,7 @@ use super::folder::FolderReader;
 use super::page_result::{PageResult, bytes_to_parse, response_of};
 use super::parse_guard::guarded;
 use super::pending_page::{PendingPage, requested_url};
+use super::session::Session;
 use crate::marker::Markers;
 
 /// What the requests of one crawl share: those to its own sites, or those to all others.
@@ -22,6 +23,8 @@ pub(super) struct CrawlFetcher {
     pub limits: governor::RunLimits,
     pub is_for_outside: bool,
     pub credentials: Option<Credentials>,
+    /// If the crawl signs in.
+    pub session: Option<Session>,
     pub ignore_robots: bool,
     pub archive: Option<Arc<Archive>>,
     /// It stands in for the site, if a folder is audited.
@@ -38,6 +41,7 @@ impl CrawlFetcher {
             limits,
             is_for_outside: true,
             credentials: None,
+            session: None,
             ignore_robots: false,
             archive: None,
             folder: None,
@@ -46,16 +50,41 @@ impl CrawlFetcher {
     }
 
     pub fn request(&self, url: Url) -> Request {
-        Request { credentials: self.credentials.clone(), ..Request::get(url, Purpose::Audit) }
+        let jar = self.session.as_ref().map(|session| session.jar.clone());
+        Request { credentials: self.credentials.clone(), jar, ..Request::get(url, Purpose::Audit) }
+    }
+
+    /// The session, if its cookies go to `url`.
+    pub fn session_for(&self, url: &Url) -> Option<&Session> {
+        self.session.as_ref().filter(|session| session.jar.covers(url))
+    }
+
+    /// `None` if the page is still pending, because the crawl was not signed in.
+    pub async fn send_page(
+        &self,
+        page: &PendingPage,
+        request: &Request,
+        permit: Permit,
+    ) -> Option<SendOutcome> {
+        match self.session_for(&request.url) {
+            // Boxed, so that its large state is not carried by the pages of other crawls.
+            Some(session) => Box::pin(session.send_page(page, request, permit)).await,
+            None => Some(permit.send(request).await),
+        }
+    }
+
+    /// The requests that it took to sign in and to stay so, since the last call.
+    pub fn take_session_requests(&self) -> u32 {
+        self.session.as_ref().map_or(0, Session::take_request_count)
     }
 
     /// The URL that the user typed is requested, whatever it is called.
     pub fn would_sign_out(&self, page: &PendingPage) -> bool {
         let url = requested_url(page);
         let is_typed = page.depth == 0 && page.redirects.is_none();
-        !is_typed
-            && self.credentials.as_ref().is_some_and(|credentials| credentials.go_to(url))
-            && audit::is_sign_out_url(url)
+        let has_credentials = self.session_for(url).is_some()
+            || self.credentials.as_ref().is_some_and(|credentials| credentials.go_to(url));
+        !is_typed && has_credentials && audit::is_sign_out_url(url)
     }
 
     pub fn page_request(&self, page: &PendingPage) -> Request {
@@ -72,7 +101,11 @@ impl CrawlFetcher {
     pub async fn read(&self, page: &PendingPage, outcome: &SendOutcome) -> Box<PageResult> {
         let read = async { PageResult::read(page, outcome) };
         let result = guarded(&self.markers, &page.url, bytes_to_parse(page, outcome), read).await;
-        result.unwrap_or_else(PageResult::failed)
+        let mut result = result.unwrap_or_else(PageResult::failed);
+        if let (Some(session), Some(history)) = (&self.session, &mut result.redirect) {
+            session.jar.conceal(&mut history.cookies);
+        }
+        result
     }
 
     /// For a robots.txt or a sitemap.

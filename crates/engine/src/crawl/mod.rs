@@ -42,6 +42,7 @@ mod review;
 mod robots;
 mod schedules;
 mod service;
+mod session;
 mod settled;
 mod silent_refusals;
 mod site_queue;

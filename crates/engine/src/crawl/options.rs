@@ -1,4 +1,5 @@
 use std::num::{NonZeroU32, NonZeroU64};
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use http::HeaderMap;
@@ -12,6 +13,7 @@ use utoipa::ToSchema;
 
 use super::CrawlConfig;
 use super::archive::ArchiveId;
+use super::session::SignInOptions;
 use crate::{Error, Result, given_headers};
 
 /// An outside URL that would have to wait longer stays unverified.
@@ -156,8 +158,24 @@ impl CrawlOptions {
             .map_err(|error| Error::Invalid(Note::new("bad_ignore", error.to_string())))
     }
 
+    /// Whether `--header` or the URL holds any.
     pub(super) fn has_credentials(&self) -> bool {
         !self.header.is_empty() || self.typed_url().is_ok_and(|url| urls::has_login(&url))
+    }
+
+    pub(super) fn sign_in<'a>(
+        &'a self,
+        cookie_file: Option<&'a Path>,
+    ) -> Result<SignInOptions<'a>> {
+        let (login, fields) = (self.login.as_deref(), &self.login_field);
+        Ok(SignInOptions { start_url: self.typed_url()?, login, fields, cookie_file })
+    }
+
+    /// As [`CrawlOptions::check`], for a crawl that a service is to run.
+    pub(super) fn check_for_service(&self) -> Result<Url> {
+        let start = self.check()?;
+        self.sign_in(None)?.check_for_service()?;
+        Ok(start)
     }
 
     pub(super) fn headers(&self) -> Result<HeaderMap> {
@@ -182,6 +200,8 @@ pub(super) struct CrawlSettings {
     pub typed: bool,
     pub archive: Option<ArchiveId>,
     pub folder: Option<SiteFolder>,
+    /// It is read again for each resumption.
+    pub cookie_file: Option<PathBuf>,
 }
 
 impl CrawlSettings {
@@ -201,7 +221,17 @@ impl CrawlSettings {
             typed: false,
             archive: None,
             folder: None,
+            cookie_file: None,
         }
+    }
+
+    pub fn sign_in(&self) -> Result<SignInOptions<'_>> {
+        self.options.sign_in(self.cookie_file.as_deref())
+    }
+
+    /// Whether a sign-out link could end a session.
+    pub fn has_credentials(&self) -> bool {
+        self.options.has_credentials() || self.options.login.is_some() || self.cookie_file.is_some()
     }
 
     pub fn scope(&self, start_url: &Url) -> Result<CrawlScope> {

@@ -1,10 +1,11 @@
 //! A page's way through a crawl. An asset or an outside URL goes the same way.
 
-use mannerly_policy::crawl::TargetKind;
+use mannerly_policy::crawl::{PageStatus, TargetKind};
 
 use super::download::FetchResult;
 use super::page_result::PageResult;
 use super::pending_page::PendingPage;
+use super::session::Session;
 use super::site_queue::{PageStage, SiteQueue};
 
 /// Takes a page through one of its three stages, and returns its result after the last. In between
@@ -27,11 +28,24 @@ pub(super) fn crawl_page(
             site.in_flight.spawn(async move {
                 let request = fetcher.page_request(&page);
                 let sent_at = fetcher.clock.now();
-                let outcome = permit.send(&request).await;
+                let Some(outcome) = fetcher.send_page(&page, &request, permit).await else {
+                    return (FetchResult::still_pending(page), fetcher.take_session_requests());
+                };
                 let result = fetcher.read(&page, &outcome).await;
                 fetcher.add_to_archive(request.url, sent_at, &outcome).await;
-                FetchResult::of_page(page, result, outcome, queue_entry)
+                let (result, requests) = FetchResult::of_page(page, result, outcome, queue_entry);
+                (result, requests + fetcher.take_session_requests())
             });
+        }
+        // A page that met no session starts anew, unless the crawl cannot sign in again.
+        PageStage::Done(page, result) if result.row.status == PageStatus::Pending => {
+            match site.fetcher.session.as_ref().and_then(Session::failure) {
+                Some(why) => {
+                    site.outage = Some(why);
+                    site.is_closed = true;
+                }
+                None => site.push_if_allowed(page),
+            }
         }
         // 3. Add the sitemaps that its robots.txt named. The result goes into the next batch.
         PageStage::Done(page, mut result) => {

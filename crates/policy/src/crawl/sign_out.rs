@@ -13,7 +13,8 @@ pub const SIGNED_OUT: &str = "signed_out";
 pub const SIGN_IN_FAILED: &str = "sign_in_failed";
 
 /// How the addresses of sign-in pages end.
-const SIGN_IN_NAMES: [&str; 8] = ["login", "logon", "signin", "signon", "authorize", "authenticate", "anmelden", "connexion"];
+const SIGN_IN_NAMES: [&str; 8] =
+    ["login", "logon", "signin", "signon", "authorize", "authenticate", "anmelden", "connexion"];
 /// So many sign-ins in a row that bring no page end the crawl.
 const MOST_FRUITLESS_SIGN_INS: u32 = 3;
 
@@ -144,7 +145,8 @@ fn names_way_back(to: &Url, from: &Url) -> bool {
 fn is_named_for_signing_in(url: &Url) -> bool {
     let file = url.path().trim_end_matches('/').rsplit('/').next().unwrap_or_default();
     let stem = file.split(['.', ';']).next().unwrap_or_default();
-    let values = parameters(url).map(|(_, value)| value).filter(|value| !value.contains(['/', '%']));
+    let values =
+        parameters(url).map(|(_, value)| value).filter(|value| !value.contains(['/', '%']));
     std::iter::once(stem).chain(values).any(|word| {
         let word = word.to_ascii_lowercase().replace(['-', '_'], "");
         word == "sso" || SIGN_IN_NAMES.iter().any(|name| word.ends_with(name))

@@ -10,6 +10,7 @@ use mannerly_policy::crawl::PageStatus;
 use mannerly_store::Store;
 use mannerly_store::crawls::{self, CrawlId, CrawlOwner, StoredCrawl, pages, results};
 use tokio::sync::watch;
+use url::Url;
 
 use super::Crawler;
 use crate::crawl::archive::Archive;
@@ -23,6 +24,7 @@ use crate::crawl::options::CrawlSettings;
 use crate::crawl::outside::OutsideSites;
 use crate::crawl::parse_guard;
 use crate::crawl::references::ReferenceSorter;
+use crate::crawl::session::{Secrets, Session};
 use crate::crawl::settled::{MOST_SETTLED, SettledTargets};
 use crate::crawl::site_queues::SiteQueues;
 use crate::marker::{CRASHED, Markers};
@@ -31,12 +33,15 @@ use crate::{Error, Result};
 
 /// A service stops taking up a crawl whose process has died so often with nothing to show.
 const MOST_DEATHS: u32 = 10;
+/// Among so many pages that worked, a resumed crawl finds one that can test its session.
+const WORKING_PAGES: usize = 16;
 
 impl Crawler {
-    /// Loads a crawl that `runner` has claimed.
+    /// Loads a crawl that `runner` has claimed. A command has read its `secrets` beforehand.
     pub(in crate::crawl) async fn load(
         id: CrawlId,
         runner: CrawlOwner,
+        mut secrets: Option<Secrets>,
         store: Store,
         door: Door,
         process: Process,
@@ -44,10 +49,11 @@ impl Crawler {
     ) -> Result<Self> {
         let read = store.read(move |tx| {
             let stored: StoredCrawl<CrawlSettings> = crawls::stored(tx, id)?;
-            let working_page = pages::list(tx, id, &[PageStatus::Ok], 0, 1)?.items.pop();
-            Ok((stored, working_page, results::first_working_pages(tx, id, MOST_SETTLED)?))
+            let working = pages::list(tx, id, &[PageStatus::Ok], 0, WORKING_PAGES)?.items;
+            Ok((stored, working, results::first_working_pages(tx, id, MOST_SETTLED)?))
         });
-        let (stored, working_page, settled) = read.await?;
+        let (stored, working, settled) = read.await?;
+        let working: Vec<Url> = working.iter().filter_map(|page| page.url.parse().ok()).collect();
         if stored.deaths >= MOST_DEATHS && !runner.is_command {
             return Err(died_too_often(id));
         }
@@ -58,10 +64,24 @@ impl Crawler {
             Some(folder) => Some(Arc::new(FolderIndex::of(folder).await?)),
             None => None,
         };
-        let fetcher = Arc::new(own_fetcher(&stored, runner, door, folder.clone(), markers)?);
+        if !runner.is_command {
+            secrets = stored.settings.sign_in()?.read_for_service(clock.now())?;
+        }
+        let mut fetcher =
+            own_fetcher(&stored, runner, door, folder.clone(), markers, secrets.as_ref())?;
+        fetcher.session = secrets.map(|secrets| {
+            Session::new(
+                secrets,
+                fetcher.credentials.clone(),
+                fetcher.limits.first_wait,
+                clock,
+                &working,
+            )
+        });
+        let fetcher = Arc::new(fetcher);
         let mut queues = SiteQueues { fetcher: fetcher.clone(), by_site: BTreeMap::new() };
         // All that is left of a resumed crawl may be broken, so the governor needs a control.
-        if let Some(url) = working_page.and_then(|page| page.url.parse().ok())
+        if let Some(url) = working.into_iter().next()
             && let Some(site) = fetcher.door.governors().site_of(&url)
         {
             queues.of(&site).run.add_control(&fetcher.request(url));
@@ -101,6 +121,7 @@ fn own_fetcher(
     mut door: Door,
     folder: Option<Arc<FolderIndex>>,
     markers: Markers,
+    secrets: Option<&Secrets>,
 ) -> Result<CrawlFetcher> {
     let options = &settings.options;
     let typed_url = options.typed_url()?;
@@ -110,7 +131,10 @@ fn own_fetcher(
     }
     let mut archive = None;
     if let Some(file) = &settings.archive {
-        let redaction = Redaction::new(&typed_url, &headers);
+        let mut redaction = Redaction::new(&typed_url, &headers);
+        if let Some(secrets) = secrets {
+            redaction.add_session(&typed_url, secrets.values());
+        }
         archive = Some(Arc::new(Archive::open(file, progress.warc_length, redaction)?));
     }
     Ok(CrawlFetcher {
@@ -120,6 +144,7 @@ fn own_fetcher(
         limits: settings.limits(),
         is_for_outside: false,
         credentials: Some(Credentials::new(&typed_url, headers)),
+        session: None,
         ignore_robots: options.ignore_robots,
         archive,
         markers,

@@ -28,6 +28,7 @@ use super::frontier::{Frontier, Stage, Written};
 use super::live::RateMeter;
 use super::outside::OutsideSites;
 use super::review::{Review, Reviewer};
+use super::session::Session;
 use super::site_queues::SiteQueues;
 use crate::marker::CRASHED;
 use crate::{Error, Result};
@@ -89,8 +90,11 @@ impl Crawler {
             }
         };
         let statuses = || self.queues.all().map(|queue| queue.run.status());
+        let session = self.queues.fetcher.session.as_ref();
         let report = CrawlerReport {
             reason,
+            session_failure: session.and_then(Session::failure),
+            session_advice: session.and_then(Session::advice),
             review,
             left_unreached: self.results.left_unreached,
             connections: statuses().map(|status| status.max_connections).max().unwrap_or(0),

@@ -18,7 +18,7 @@ const RETRIES: u32 = 4;
 pub(super) struct SessionClient<'a> {
     pub queue: AheadOfQueue,
     /// From `--header` and the start URL: a staging site may have those in front of its form.
-    pub credentials: &'a Credentials,
+    pub credentials: Option<&'a Credentials>,
     pub first_wait: Duration,
     pub requests: &'a AtomicU32,
 }
@@ -27,7 +27,7 @@ impl SessionClient<'_> {
     /// Its body is read if it is HTML. Without a jar it is a stranger's request.
     pub fn get(&self, url: &Url, jar: Option<&CookieJar>) -> Request {
         Request {
-            credentials: Some(self.credentials.clone()),
+            credentials: self.credentials.cloned(),
             jar: jar.cloned(),
             wants_body: is_html,
             ..Request::get(url.clone(), Purpose::Audit)

@@ -13,5 +13,5 @@ mod supervision;
 mod verdict;
 mod witnesses;
 
-pub(super) use supervision::Session;
 pub(super) use secrets::{Secrets, SignInOptions};
+pub(super) use supervision::Session;

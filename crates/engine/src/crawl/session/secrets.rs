@@ -38,10 +38,6 @@ pub(in crate::crawl) struct Secrets {
 }
 
 impl SignInOptions<'_> {
-    pub fn check(&self) -> Result<()> {
-        self.login().map(drop)
-    }
-
     /// A service must not hand its own environment or files to whoever can ask for a crawl.
     pub fn check_for_service(&self) -> Result<()> {
         let fields = self.login()?.map(|login| login.fields).unwrap_or_default();
@@ -60,6 +56,11 @@ impl SignInOptions<'_> {
         Ok(())
     }
 
+    pub fn read_for_service(&self, now: Time) -> Result<Option<Secrets>> {
+        self.check_for_service()?;
+        self.read(now)
+    }
+
     /// `None` for a crawl that does not sign in.
     pub fn read(&self, now: Time) -> Result<Option<Secrets>> {
         let mut login = self.login()?;
@@ -76,7 +77,12 @@ impl SignInOptions<'_> {
             Some(path) => live_cookies(path, &site, now)?,
             None => Vec::new(),
         };
-        Ok(Some(Secrets { site, login, cookie_file: self.cookie_file.map(Path::to_owned), cookies }))
+        Ok(Some(Secrets {
+            site,
+            login,
+            cookie_file: self.cookie_file.map(Path::to_owned),
+            cookies,
+        }))
     }
 
     /// With each `env:NAME` as it was given.
@@ -140,11 +146,13 @@ fn from_environment(variable: &str, field: &str) -> Result<String> {
 fn live_cookies(path: &Path, site: &Site, now: Time) -> Result<Vec<FileCookie>> {
     let name = path.display();
     let invalid = |message| Error::Invalid(Note::new("bad_cookie_file", message));
-    let unreadable = |cause: String| invalid(format!("cannot read the cookie file {name}: {cause}"));
+    let unreadable =
+        |cause: String| invalid(format!("cannot read the cookie file {name}: {cause}"));
     let bytes = fs::read(path).map_err(|cause| unreadable(cause.to_string()))?;
     let all = cookie_file::parse(&bytes).map_err(|cause| unreadable(cause.to_string()))?;
 
-    let is_of_site = |cookie: &FileCookie| cookie.host.to_string().parse().ok().as_ref() == Some(site);
+    let is_of_site =
+        |cookie: &FileCookie| cookie.host.to_string().parse().ok().as_ref() == Some(site);
     let (mut cookies, others): (Vec<_>, Vec<_>) = all.into_iter().partition(is_of_site);
     if cookies.is_empty() {
         let hosts: Vec<_> = others.iter().map(|cookie| &cookie.host).unique().collect();

@@ -32,7 +32,7 @@ use crate::crawl::pending_page::PendingPage;
 pub(in crate::crawl) struct Session {
     pub jar: CookieJar,
     secrets: Secrets,
-    credentials: Credentials,
+    credentials: Option<Credentials>,
     first_wait: Duration,
     clock: Clock,
     /// Each request in flight holds it to read. A test or a sign-in holds it to write, and so has
@@ -63,18 +63,18 @@ impl Session {
     /// `working_pages` are those of a crawl that is resumed.
     pub fn new(
         secrets: Secrets,
-        credentials: Credentials,
+        credentials: Option<Credentials>,
         first_wait: Duration,
         clock: Clock,
-        working_pages: Vec<Url>,
+        working_pages: &[Url],
     ) -> Self {
         let jar = CookieJar::for_site(secrets.site.clone());
         let mut state = SessionState::default();
         if let Some(login) = &secrets.login {
             state.sign_in_pages.add(&login.url);
         }
-        for url in working_pages.into_iter().filter(|url| jar.covers(url)) {
-            state.witnesses.add_early(url);
+        for url in working_pages.iter().filter(|url| jar.covers(url)) {
+            state.witnesses.add_early(url.clone());
         }
         Self {
             jar,
@@ -116,14 +116,15 @@ impl Session {
         let replacement = match self.settle(&client, &suspicion).await {
             Settlement::Void => return self.discard(),
             Settlement::Stands => self.ask_if_rotated(&client, request, cookies_sent).await,
-            Settlement::Unknown => match self.try_new_session(&client, request, sign, &answer).await
-            {
-                Ok(response) => response,
-                Err(why) => {
-                    self.stop(why);
-                    return self.discard();
+            Settlement::Unknown => {
+                match self.try_new_session(&client, request, sign, &answer).await {
+                    Ok(response) => response,
+                    Err(why) => {
+                        self.stop(why);
+                        return self.discard();
+                    }
                 }
-            },
+            }
         };
         if let Some(response) = replacement {
             self.discard();
@@ -253,7 +254,11 @@ impl Session {
         Some((answer, sign))
     }
 
-    fn examine_file(&self, url: &Url, result: &Result<Fetched, Box<FailedAttempt>>) -> Option<Sign> {
+    fn examine_file(
+        &self,
+        url: &Url,
+        result: &Result<Fetched, Box<FailedAttempt>>,
+    ) -> Option<Sign> {
         let answer = match result {
             Ok(Fetched { redirects, .. }) if let Some(first) = redirects.first() => {
                 Answer::Redirect(first.to.clone())
@@ -428,7 +433,7 @@ impl Session {
     fn client(&self, permit: &Permit) -> SessionClient<'_> {
         SessionClient {
             queue: permit.ahead_of_queue(),
-            credentials: &self.credentials,
+            credentials: self.credentials.as_ref(),
             first_wait: self.first_wait,
             requests: &self.uncounted_requests,
         }

@@ -62,7 +62,7 @@ impl Witnesses {
     /// In the order in which to ask them.
     pub fn to_ask(&self) -> Vec<Url> {
         let most = if self.open_pages < MOST_OPEN_PAGES { usize::MAX } else { 1 };
-        let unproven = self.candidates.iter().rev().chain(self.early.iter().rev()).take(most);
+        let unproven = self.candidates.iter().rev().chain(&self.early).take(most);
         self.proven.iter().chain(unproven).cloned().collect()
     }
 }
