@@ -118,7 +118,7 @@ impl LinkResolver {
             left_out: options.left_out(),
             follows_nofollow: options.follow_nofollow,
             follows_routes: options.render,
-            has_credentials: options.has_credentials(),
+            has_credentials: settings.has_credentials(),
             resolved: HashMap::default(),
         })
     }

@@ -27,7 +27,9 @@ use super::former_pages::FormerPages;
 use super::frontier::{Frontier, Stage, Written};
 use super::live::RateMeter;
 use super::outside::OutsideSites;
+use super::render::Rendering;
 use super::review::{Review, Reviewer};
+use super::session::Session;
 use super::site_queues::SiteQueues;
 use crate::marker::CRASHED;
 use crate::{Error, Result};
@@ -40,6 +42,7 @@ pub struct Crawler {
     clock: Clock,
     queues: SiteQueues,
     outside: OutsideSites,
+    rendering: Option<Rendering>,
     results: ResultCollector,
     /// `None` while `write` has it: one write is in flight at a time.
     frontier: Option<Box<Frontier>>,
@@ -89,8 +92,11 @@ impl Crawler {
             }
         };
         let statuses = || self.queues.all().map(|queue| queue.run.status());
+        let session = self.queues.fetcher.session.as_ref();
         let report = CrawlerReport {
             reason,
+            session_failure: session.and_then(Session::failure),
+            session_advice: session.and_then(Session::advice),
             review,
             left_unreached: self.results.left_unreached,
             connections: statuses().map(|status| status.max_connections).max().unwrap_or(0),
@@ -120,6 +126,9 @@ impl Crawler {
         }
         if stop.is_none() {
             stop = self.crawl_pages(interrupt).await?;
+        }
+        if let Some(rendering) = &mut self.rendering {
+            rendering.stop().await;
         }
         if stop.is_none() {
             stop = self.add_former_pages(interrupt).await?;
