@@ -44,7 +44,7 @@ pub(super) enum Event {
     #[serde(rename = "Fetch.requestPaused")]
     RequestPaused(Box<PausedRequest>),
     #[serde(rename = "Network.requestWillBeSent")]
-    RequestBegun { request_id: String, r#type: ResourceType },
+    RequestBegun { request_id: String, loader_id: String, r#type: ResourceType },
     #[serde(rename = "Network.responseReceived")]
     ResponseBegun { request_id: String, r#type: ResourceType },
     #[serde(rename = "Network.loadingFinished", alias = "Network.loadingFailed")]

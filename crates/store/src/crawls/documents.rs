@@ -29,6 +29,7 @@ struct StoredDocument<'a> {
 struct StoredReference<'a> {
     target: StoredTarget,
     role: Role,
+    /// 0 for none.
     line: u32,
     text: &'a str,
     fragment: Option<&'a str>,
@@ -78,7 +79,7 @@ impl Source {
                 StoredTarget::Link(index) => *self.links.get(index)?,
                 StoredTarget::Other(key) => UrlKey(i64::from_le_bytes(key)),
             };
-            Some(Reference { target, role, line: Some(line), text, fragment })
+            Some(Reference { target, role, line: (line > 0).then_some(line), text, fragment })
         };
         (references.into_iter().filter_map(whole), flaws)
     }

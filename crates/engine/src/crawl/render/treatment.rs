@@ -1,7 +1,7 @@
 //! What becomes of a request that a page makes.
 
 use http::Method;
-use http::header::{ACCESS_CONTROL_REQUEST_METHOD, REFERER};
+use http::header::{ACCEPT, ACCESS_CONTROL_REQUEST_METHOD, REFERER};
 use mannerly_fetch::{BrowserRequest, ResourceType};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -22,12 +22,14 @@ impl Treatment {
         let BrowserRequest { url, method, resource_type, headers, .. } = request;
         let is_the_browsers_own = headers.contains_key("sec-purpose")
             || (*resource_type == Other && url.path() == "/favicon.ico");
+        let never_ends = headers.get(ACCEPT).is_some_and(|wanted| wanted == "text/event-stream");
         match (method, resource_type) {
+            _ if is_the_browsers_own || never_ends => Self::Drop,
             (&Method::OPTIONS, _) if headers.contains_key(ACCESS_CONTROL_REQUEST_METHOD) => {
                 Self::Allow
             }
             (&Method::POST, Data) => Self::Load,
-            (&Method::GET | &Method::HEAD, _) if !is_the_browsers_own => match resource_type {
+            (&Method::GET | &Method::HEAD, _) => match resource_type {
                 // A service worker would answer for the site's other pages.
                 _ if headers.contains_key("service-worker") => Self::Check,
                 Script | Stylesheet | Data | Other => Self::Load,

@@ -8,6 +8,8 @@
   const LONGEST_TIMER = 4000;
   /** A timer that is set more often than this is polling. */
   const MOST_REPEATS = 3;
+  /** Nothing shows whether a worker is done, so it gets this long. */
+  const WORKER_TIME = 1000;
 
   const setTimer = window.setTimeout.bind(window);
   const clearTimer = window.clearTimeout.bind(window);
@@ -91,6 +93,12 @@
     attributeFilter: ["href", "src", "id"],
   });
   Object.assign(window, { setTimeout: setWatchedTimer, clearTimeout: clearWatchedTimer });
+  window.Worker = new Proxy(Worker, {
+    construct(...call) {
+      setWatchedTimer(() => {}, WORKER_TIME);
+      return Reflect.construct(...call);
+    },
+  });
   // The tab's history is that of other pages, and it has more to show.
   const stay = () => null;
   Object.assign(window, { close: stay, open: stay, print: stay });

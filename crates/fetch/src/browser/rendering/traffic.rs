@@ -106,7 +106,10 @@ impl<'a, L: Loader> Traffic<'a, L> {
         use ResourceType::{Data, Script, Stylesheet};
         match event {
             Event::RequestPaused(paused) => return self.on_request(*paused),
-            Event::RequestBegun { request_id, r#type: Script | Stylesheet | Data } => {
+            // A worker's script has no loader, and only the worker hears of its end.
+            Event::RequestBegun { request_id, loader_id, r#type: Script | Stylesheet | Data }
+                if !loader_id.is_empty() =>
+            {
                 self.open_requests.insert(request_id);
             }
             // A fetch whose body no script reads never ends.
