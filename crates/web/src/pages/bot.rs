@@ -8,9 +8,9 @@ use mannerly_engine::Config;
 use mannerly_engine::serve::Service;
 use mannerly_fetch::{Bot, Purpose};
 use mannerly_policy::schedule::{ScheduleRules, Tier};
+use mannerly_report::wording::DurationWords;
 
 use super::PageLayout;
-use super::wording::DurationWords;
 
 #[derive(Template)]
 #[template(path = "bot.html")]

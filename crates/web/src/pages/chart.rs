@@ -2,9 +2,9 @@
 
 use askama::Template;
 use askama::filters::HtmlSafe;
+use mannerly_report::badge::{Badge, Tone};
+use mannerly_report::wording::NumberWords;
 
-use super::badge::{Badge, Tone};
-use super::wording::NumberWords;
 
 /// Of the drawing, in its own units. A column is one unit wide.
 const HEIGHT: f64 = 100.0;

@@ -1,11 +1,11 @@
 //! The pages for people. Each is a handler here, and a template in `templates`.
 
 mod assets;
-mod badge;
 mod bot;
 mod chart;
 mod crawls;
 mod download;
+mod feed_badge;
 mod feeds;
 mod form;
 mod layout;
@@ -16,7 +16,6 @@ mod session;
 mod sign_in;
 mod sites;
 mod validator;
-mod wording;
 
 use axum::Router;
 use axum::middleware::{from_fn, from_fn_with_state};

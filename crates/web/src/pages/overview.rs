@@ -6,10 +6,10 @@ use mannerly_engine::feeds::Overview;
 use mannerly_engine::nodes::Node;
 use mannerly_engine::serve::Service;
 use mannerly_policy::Note;
+use mannerly_report::badge::HasBadge;
+use mannerly_report::wording::{DurationWords, NumberWords, Sentences, TimeWords};
 
 use super::PageLayout;
-use super::badge::HasBadge;
-use super::wording::{DurationWords, NumberWords, Sentences, TimeWords};
 use crate::problem::Result;
 
 const LISTED: usize = 6;

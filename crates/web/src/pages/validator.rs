@@ -9,11 +9,11 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use mannerly_engine::validate::{PublicAnswer, PublicReport, Report, ValidatorConfig};
 use mannerly_formats::urls;
+use mannerly_report::wording::{DurationWords, NumberWords, Sentences, TimeWords};
 use serde::Deserialize;
 
 use super::PageLayout;
-use super::badge::HasBadge;
-use super::wording::{DurationWords, NumberWords, Sentences, TimeWords};
+use super::feed_badge::HasFeedBadge;
 use crate::app::App;
 use crate::extract::Query;
 use crate::problem::{Problem, Result};

@@ -3,14 +3,15 @@
 use askama::Template;
 use askama::filters::HtmlSafe;
 use mannerly_engine::crawl::{
-    Check, Crawl, Crawls, FindingFilter, FindingGroup, FindingKind, Severity, Unchecked,
+    Crawl, Crawls, FindingFilter, FindingGroup, FindingKind, Severity,
 };
+use mannerly_report::meaning;
+use mannerly_report::badge::HasBadge;
+use mannerly_report::wording::{NumberWords, Sentences};
 
 use super::findings::{amount, nothing_found, why_unreviewed};
 use super::short;
 use super::trend::Trend;
-use crate::pages::badge::HasBadge;
-use crate::pages::wording::{NumberWords, Sentences};
 use crate::problem::Result;
 
 /// Of each kind of error.
@@ -57,22 +58,3 @@ fn failing_status(group: &FindingGroup) -> Option<u16> {
     group.http_status.filter(|&status| status >= 300)
 }
 
-fn meaning(reason: &Unchecked) -> &'static str {
-    match reason {
-        Unchecked::RateLimited => "A site asked us to wait.",
-        Unchecked::Challenged => "A bot check answered.",
-        Unchecked::Disallowed => "We may not ask for them.",
-        Unchecked::TimedOut => "No answer came in time.",
-        Unchecked::Inconclusive => "A visitor may see no fault.",
-        Unchecked::Skipped => "Past a limit, or not followed.",
-        Unchecked::Pending => "The crawl stopped first.",
-    }
-}
-
-fn name(check: &Check) -> &'static str {
-    match check {
-        Check::Assets => "assets",
-        Check::Outside => "other sites",
-        Check::Fragments => "fragments",
-    }
-}

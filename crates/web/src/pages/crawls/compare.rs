@@ -8,6 +8,9 @@ use mannerly_engine::crawl::{
     ChangeKind, Crawl, CrawlId, CrawlName, Crawls, DifferenceField, PageChange, PageStatus, Scores,
     Severity,
 };
+use mannerly_report::meaning;
+use mannerly_report::badge::{Badge, HasBadge};
+use mannerly_report::wording::{NumberWords, TimeWords};
 use serde::Deserialize;
 
 use super::finding_list::{FindingList, Item};
@@ -16,9 +19,7 @@ use super::short;
 use crate::extract::Query;
 use crate::named_crawl::NamedCrawl;
 use crate::pages::PageLayout;
-use crate::pages::badge::{Badge, HasBadge};
 use crate::pages::pager::{Pager, ROWS};
-use crate::pages::wording::{NumberWords, TimeWords};
 use crate::problem::Result;
 
 /// More than a page's rows, since those about one target are folded.
@@ -148,26 +149,3 @@ impl ComparePage<'_> {
     }
 }
 
-/// `None` where the page's differences say it better.
-fn meaning(change: &ChangeKind) -> Option<&'static str> {
-    Some(match change {
-        ChangeKind::New => "The site now leads to it.",
-        ChangeKind::Reached => "The older crawl cannot tell. It may well have been there.",
-        ChangeKind::Changed => return None,
-        ChangeKind::Fixed => "It works again.",
-        ChangeKind::Broken => "It worked, and now fails.",
-        ChangeKind::Gone => "It worked, and no longer exists.",
-        ChangeKind::Unlinked => "Nothing links to it any more.",
-        ChangeKind::NotReached => "The newer crawl cannot tell. It may well be fine.",
-    })
-}
-
-/// The status has columns of its own, and so no label.
-fn label(field: &DifferenceField) -> Option<&'static str> {
-    match field {
-        DifferenceField::Status => None,
-        DifferenceField::HttpStatus => Some("HTTP code"),
-        DifferenceField::Title => Some("Title"),
-        DifferenceField::RedirectsTo => Some("Target"),
-    }
-}

@@ -8,16 +8,17 @@ use axum::response::Response;
 use mannerly_engine::Engine;
 use mannerly_engine::crawl::{Crawl, CrawlId, CrawlOptions, CrawlState, PageFailure, PageStatus};
 use mannerly_policy::Site;
+use mannerly_report::meaning;
+use mannerly_report::badge::HasBadge;
+use mannerly_report::wording::{DurationWords, NumberWords, Sentences, TimeWords};
 use serde::Deserialize;
 
 use super::audit::Audit;
 use super::start::{KEEPS, REPEATS, schedule};
 use crate::named_crawl::NamedCrawl;
 use crate::pages::PageLayout;
-use crate::pages::badge::HasBadge;
 use crate::pages::chart::Shares;
 use crate::pages::form::{self, Form};
-use crate::pages::wording::{DurationWords, NumberWords, Sentences, TimeWords};
 use crate::problem::Result;
 
 /// How far back to look for crawls to compare with.
@@ -124,17 +125,3 @@ pub fn failed_downloads(crawl: &Crawl) -> u64 {
     PageStatus::FAILED_DOWNLOADS.iter().map(|&status| crawl.pages[status]).sum()
 }
 
-pub fn meaning(failure: &PageFailure) -> &'static str {
-    match (failure.status, failure.http_status) {
-        (PageStatus::NotFound, _) => "The page does not exist. Mend the links to it.",
-        (PageStatus::RateLimited, Some(_)) => "The site asked us to wait. The page may well exist.",
-        (PageStatus::RateLimited, None) => "Never reached. The page may well exist.",
-        (PageStatus::Challenged, _) => {
-            "A bot check answered in its place. The page may well exist."
-        }
-        (_, Some(500..)) => "The server had an error.",
-        (_, Some(400..)) => "The server would not give the page.",
-        (_, Some(_)) => "The answer could not be used, or redirects in a loop.",
-        (_, None) => "The server gave no answer.",
-    }
-}

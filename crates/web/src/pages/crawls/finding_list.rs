@@ -5,10 +5,11 @@ use askama::filters::HtmlSafe;
 use mannerly_engine::crawl::{
     Crawl, Finding, FindingChange, FindingChangeKind, FindingCode, FindingGroup, GroupId,
 };
+use mannerly_report::target_of;
+use mannerly_report::badge::HasBadge;
+use mannerly_report::wording::{NumberWords, Sentences};
 
 use super::short;
-use crate::pages::badge::HasBadge;
-use crate::pages::wording::{NumberWords, Sentences};
 
 /// How many of its pages an item shows in a list of several.
 pub const FIRST_PAGES: usize = 3;
@@ -80,16 +81,6 @@ impl Item {
             Rest::Folded(others) => others.push(finding),
             rest => *rest = Rest::Folded(vec![finding]),
         }
-    }
-}
-
-/// `None` if the fault is the page's own. A fragment counts only where it may be the fault.
-fn target_of(finding: &Finding) -> Option<&str> {
-    let url = finding.url.as_str();
-    match finding.code {
-        FindingCode::BrokenFragment | FindingCode::InvalidUrl => Some(url),
-        _ if url == finding.page => None,
-        _ => url.split('#').next(),
     }
 }
 

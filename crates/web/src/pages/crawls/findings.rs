@@ -8,6 +8,7 @@ use mannerly_engine::crawl::{
     Crawl, CrawlId, CrawlState, Crawls, Finding, FindingCode, FindingFilter, FindingGroup,
     FindingKind, GroupId, Part, Severity,
 };
+use mannerly_report::wording::{NumberWords, Sentences};
 use serde::Deserialize;
 
 use super::finding_list::{FIRST_PAGES, FindingList, Item};
@@ -17,7 +18,6 @@ use crate::named_crawl::NamedCrawl;
 use crate::pages::PageLayout;
 use crate::pages::download::{self, ROWS_AT_ONCE};
 use crate::pages::pager::{Pager, ROWS};
-use crate::pages::wording::{NumberWords, Sentences};
 use crate::problem::Result;
 
 #[derive(Default, Deserialize)]

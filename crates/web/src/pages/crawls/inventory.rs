@@ -5,6 +5,9 @@ use axum::extract::State;
 use axum::response::Response;
 use mannerly_engine::Engine;
 use mannerly_engine::crawl::{self, Crawl, CrawlId, Crawls, PageFailure, PageStatus, Part};
+use mannerly_report::meaning;
+use mannerly_report::badge::HasBadge;
+use mannerly_report::wording::{NumberWords, Sentences};
 use serde::Deserialize;
 
 use super::crawl::{failed_downloads, meaning};
@@ -12,10 +15,8 @@ use super::short;
 use crate::extract::{Query, comma_separated};
 use crate::named_crawl::NamedCrawl;
 use crate::pages::PageLayout;
-use crate::pages::badge::HasBadge;
 use crate::pages::download::{self, ROWS_AT_ONCE};
 use crate::pages::pager::{Pager, ROWS};
-use crate::pages::wording::{NumberWords, Sentences};
 use crate::problem::Result;
 
 const COLUMNS: &[&str] = &[

@@ -5,15 +5,15 @@ use axum::extract::State;
 use axum::response::Response;
 use mannerly_engine::Engine;
 use mannerly_engine::crawl::{self, Crawl, PageStatus};
+use mannerly_report::badge::HasBadge;
+use mannerly_report::wording::{NumberWords, Sentences};
 use serde::Deserialize;
 
 use super::short;
 use crate::extract::Query;
 use crate::named_crawl::NamedCrawl;
 use crate::pages::PageLayout;
-use crate::pages::badge::HasBadge;
 use crate::pages::pager::{Pager, ROWS};
-use crate::pages::wording::{NumberWords, Sentences};
 use crate::problem::Result;
 
 #[derive(Deserialize)]

@@ -3,16 +3,16 @@ use axum::extract::State;
 use axum::response::{Redirect, Response};
 use mannerly_engine::Engine;
 use mannerly_engine::crawl::{Crawl, CrawlSchedule, ScheduleId};
+use mannerly_report::badge::HasBadge;
+use mannerly_report::wording::{DurationWords, NumberWords, Sentences, TimeWords};
 use serde::Deserialize;
 
 use super::crawl::failed_downloads;
 use super::start::{CrawlForm, KEEPS, REPEATS};
 use crate::extract::{Path, Query};
 use crate::pages::PageLayout;
-use crate::pages::badge::HasBadge;
 use crate::pages::form::{self, Form};
 use crate::pages::pager::{Pager, ROWS};
-use crate::pages::wording::{DurationWords, NumberWords, Sentences, TimeWords};
 use crate::problem::Result;
 
 const MOST_SCHEDULES: usize = 500;

@@ -4,8 +4,8 @@ use askama::Template;
 use askama::filters::HtmlSafe;
 use mannerly_engine::crawl::{Crawl, CrawlId};
 use mannerly_policy::Time;
+use mannerly_report::wording::TimeWords;
 
-use crate::pages::wording::TimeWords;
 
 const BEST: f64 = 100.0;
 /// Where the scale may begin. Most sites score near the top, where small steps must show.

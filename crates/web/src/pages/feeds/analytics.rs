@@ -8,14 +8,15 @@ use mannerly_engine::{Config, Engine};
 use mannerly_policy::{SECOND, Site, Time};
 use mannerly_store::checks::Check;
 use mannerly_store::feeds::FeedId;
+use mannerly_report::badge::Tone;
+use mannerly_report::wording::{DurationWords, NumberWords, Sentences, TimeWords};
 use serde::Deserialize;
 
 use crate::extract::Path;
 use crate::pages::PageLayout;
-use crate::pages::badge::{HasBadge, Tone};
+use crate::pages::feed_badge::HasFeedBadge;
 use crate::pages::chart::{Chart, Column, Shares};
 use crate::pages::form::{self, Form};
-use crate::pages::wording::{DurationWords, NumberWords, Sentences, TimeWords};
 use crate::problem::Result;
 
 /// After this the page is shown, and updates itself when the check is done.

@@ -6,14 +6,14 @@ use mannerly_engine::feeds::{DEFAULT_READER, FeedCondition, FeedSearch, FeedView
 use mannerly_engine::readers::{Import, Privacy};
 use mannerly_formats::urls;
 use mannerly_store::feeds::FeedId;
+use mannerly_report::wording::{NumberWords, Sentences, TimeWords};
 use serde::Deserialize;
 
 use crate::extract::Query;
 use crate::pages::PageLayout;
-use crate::pages::badge::HasBadge;
+use crate::pages::feed_badge::HasFeedBadge;
 use crate::pages::form::{self, Form};
 use crate::pages::pager::{Pager, ROWS};
-use crate::pages::wording::{NumberWords, Sentences, TimeWords};
 use crate::problem::Result;
 
 const FILTERS: [(FeedCondition, &str); 3] = [

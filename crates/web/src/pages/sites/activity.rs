@@ -5,10 +5,10 @@ use std::iter::successors;
 use mannerly_engine::Engine;
 use mannerly_engine::sites::{Bucket, Period};
 use mannerly_policy::{Rate, Site, Time};
+use mannerly_report::badge::Tone;
+use mannerly_report::wording::TimeWords;
 
-use crate::pages::badge::Tone;
 use crate::pages::chart::{Chart, Column};
-use crate::pages::wording::TimeWords;
 use crate::problem::Result;
 
 /// A chart starts at the first request, unless it would have fewer columns than this.

@@ -6,6 +6,7 @@ use axum::response::Response;
 use mannerly_engine::Engine;
 use mannerly_engine::sites::{OptOut, SiteReport};
 use mannerly_policy::Site;
+use mannerly_report::wording::{NumberWords, Sentences, TimeWords};
 use serde::Deserialize;
 
 use super::is_opted_out;
@@ -13,7 +14,6 @@ use crate::extract::Query;
 use crate::pages::PageLayout;
 use crate::pages::form::{self, Form};
 use crate::pages::pager::{Pager, ROWS};
-use crate::pages::wording::{NumberWords, Sentences, TimeWords};
 use crate::problem::Result;
 
 #[derive(Default, Deserialize)]

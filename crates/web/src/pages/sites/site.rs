@@ -5,15 +5,15 @@ use mannerly_engine::Engine;
 use mannerly_engine::crawl::Crawl;
 use mannerly_engine::sites::{Period, SiteChange, SiteReport, Sites};
 use mannerly_policy::Site;
+use mannerly_report::badge::HasBadge;
+use mannerly_report::wording::{DurationWords, NumberWords, Sentences, TimeWords};
 use serde::Deserialize;
 
 use super::activity::ActivityCharts;
 use super::is_opted_out;
 use crate::extract::{Path, Query};
 use crate::pages::PageLayout;
-use crate::pages::badge::HasBadge;
 use crate::pages::form::{self, Form};
-use crate::pages::wording::{DurationWords, NumberWords, Sentences, TimeWords};
 use crate::problem::Result;
 
 /// How far back to look for the site's last crawl.

@@ -1,14 +1,8 @@
-//! The name and the colour of each state.
+//! The name and the colour of each state of a crawl, in reports and on the web pages.
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use mannerly_engine::crawl::{
-    self, ChangeKind, CrawlState, FindingChangeKind, PageStatus, Unchecked,
-};
-use mannerly_engine::feeds::FeedView;
-use mannerly_formats::feed::Severity;
-use mannerly_policy::websub;
-use mannerly_store::checks::CheckOutcome;
+use mannerly_engine::crawl::{ChangeKind, CrawlState, FindingChangeKind, PageStatus, Severity, Unchecked};
 
 use self::Tone::{Bad, Calm, Good, Grave, Plain, Wait};
 
@@ -88,7 +82,7 @@ impl HasBadge for ChangeKind {
     }
 }
 
-impl HasBadge for crawl::Severity {
+impl HasBadge for Severity {
     fn label_and_tone(&self) -> (&'static str, Tone) {
         match self {
             Self::Error => ("Error", Bad),
@@ -121,51 +115,3 @@ impl HasBadge for Unchecked {
     }
 }
 
-impl HasBadge for CheckOutcome {
-    fn label_and_tone(&self) -> (&'static str, Tone) {
-        match self {
-            Self::Updated => ("Updated", Good),
-            Self::Pushed => ("Pushed", Good),
-            Self::NotModified => ("Not modified", Calm),
-            Self::Unchanged => ("Unchanged", Plain),
-            Self::Failed => ("Failed", Bad),
-            Self::RateLimited => ("Rate limited", Wait),
-            Self::Disallowed => ("Disallowed", Grave),
-        }
-    }
-}
-
-impl HasBadge for Severity {
-    fn label_and_tone(&self) -> (&'static str, Tone) {
-        match self {
-            Self::Error => ("Error", Bad),
-            Self::Warning => ("Warning", Wait),
-            Self::Info => ("Tip", Calm),
-        }
-    }
-}
-
-impl HasBadge for websub::WebSubState {
-    fn label_and_tone(&self) -> (&'static str, Tone) {
-        match self {
-            Self::None => ("None", Plain),
-            Self::Pending => ("Pending", Wait),
-            Self::Active => ("Active", Good),
-            Self::Denied => ("Denied", Bad),
-            Self::Unreliable => ("Unreliable", Wait),
-        }
-    }
-}
-
-impl HasBadge for FeedView {
-    fn label_and_tone(&self) -> (&'static str, Tone) {
-        let mut codes = self.schedule.reasons.iter().map(|reason| &*reason.code);
-        match self {
-            Self { schedule, .. } if schedule.interval_seconds.is_none() => ("Not checked", Plain),
-            Self { failures: 1.., .. } => ("Failing", Bad),
-            Self { last_check: None, .. } => ("New", Calm),
-            _ if codes.any(|code| matches!(code, "quiet" | "dormant")) => ("Quiet", Plain),
-            _ => ("Active", Good),
-        }
-    }
-}

@@ -1,0 +1,141 @@
+//! What the reports for people say, apart from how it is written.
+
+use mannerly_engine::Result;
+use mannerly_engine::crawl::{
+    BaselineComparison, Crawl, Crawls, Finding, FindingCounts, FindingFilter, Severity,
+};
+
+use crate::badge::Tone;
+use crate::by_target::ByTarget;
+use crate::changes::Changes;
+use crate::excerpt::{Excerpt, Limits, trim_evenly};
+use crate::failures::{self, Failures};
+use crate::gap::Gap;
+use crate::meaning;
+use crate::parts::each;
+use crate::wording::NumberWords;
+
+/// The other lists get this fraction of the limits of what is to fix.
+const OTHER_LISTS_DIVISOR: usize = 3;
+
+pub struct Report<'a> {
+    pub crawl: &'a Crawl,
+    pub gap: Option<Gap>,
+    /// The errors and warnings; with a baseline, those that it lacks.
+    pub to_fix: ByTarget,
+    pub unverified: ByTarget,
+    pub baseline: Option<AgainstBaseline>,
+    pub changes: Option<Changes>,
+    pub failures: Failures,
+    /// What the crawl was told not to look at.
+    pub left_out: Vec<&'static str>,
+    /// Its `--ignore` rules.
+    pub ignored: Vec<String>,
+}
+
+pub struct AgainstBaseline {
+    pub known: ByTarget,
+    pub mended: Excerpt<Mended>,
+}
+
+impl<'a> Report<'a> {
+    pub async fn read(
+        crawls: &Crawls,
+        crawl: &'a Crawl,
+        baseline: Option<&BaselineComparison>,
+        limits: Limits,
+    ) -> Result<Self> {
+        let lesser = limits.divided_by(OTHER_LISTS_DIVISOR);
+        let [mut to_fix, mut known, mut unverified] = [limits, lesser, lesser].map(ByTarget::new);
+        let sort = |finding: Finding| match finding.severity {
+            Severity::Unknown => unverified.add(finding),
+            _ if baseline.is_some_and(|baseline| baseline.is_known(&finding)) => known.add(finding),
+            _ => to_fix.add(finding),
+        };
+        if crawl.is_reviewed {
+            let all = FindingFilter::default();
+            each(|after, limit| crawls.findings(crawl.id, &all, after, limit), sort).await?;
+        }
+        for list in [&mut to_fix, &mut known, &mut unverified] {
+            list.trim();
+        }
+
+        let options = crawls.options(crawl.id).await?;
+        let mut left_out = Vec::from_iter(crawl.coverage.left_out.iter().map(meaning::of_check));
+        if !options.include.is_empty() || !options.exclude.is_empty() {
+            left_out.push("some URLs, by a pattern");
+        }
+        Ok(Self {
+            crawl,
+            gap: Gap::of(crawl),
+            to_fix,
+            unverified,
+            baseline: baseline.map(|baseline| AgainstBaseline::new(known, baseline, lesser.rows)),
+            changes: Changes::read(crawls, crawl, lesser).await?,
+            failures: failures::read(crawls, crawl.id, lesser.rows).await?,
+            left_out,
+            ignored: options.ignore,
+        })
+    }
+
+    /// The result in a few words. A gap comes before all else.
+    pub fn headline(&self) -> String {
+        let faults = errors_and_warnings(&self.to_fix.counts());
+        match (&self.gap, self.to_fix.is_empty(), self.baseline.is_some()) {
+            (Some(gap), true, _) => gap.heading.to_owned(),
+            (Some(gap), false, true) => format!("{}. New so far: {faults}", gap.heading),
+            (Some(gap), false, false) => format!("{}. To fix so far: {faults}", gap.heading),
+            (None, true, true) => "Nothing new in what was checked".to_owned(),
+            (None, true, false) => "Nothing to fix in what was checked".to_owned(),
+            (None, false, true) => format!("New since the baseline: {faults}"),
+            (None, false, false) => format!("To fix: {faults}"),
+        }
+    }
+
+    pub fn tone(&self) -> Tone {
+        if self.to_fix.counts().error > 0 || self.crawl.error.is_some() {
+            Tone::Bad
+        } else if self.gap.is_some() {
+            Tone::Wait
+        } else if self.crawl.findings.error + self.crawl.findings.warning > 0 {
+            Tone::Calm
+        } else {
+            Tone::Good
+        }
+    }
+
+    pub fn unchecked(&self) -> u64 {
+        self.crawl.coverage.unchecked.values().sum()
+    }
+
+    /// Lists half as much of everything.
+    pub fn halve(&mut self) {
+        self.to_fix.halve();
+        self.unverified.halve();
+        if let Some(AgainstBaseline { known, mended }) = &mut self.baseline {
+            known.halve();
+            mended.shown.truncate(mended.shown.len() / 2);
+        }
+        if let Some(Changes { new, mended, pages, .. }) = &mut self.changes {
+            new.halve();
+            mended.halve();
+            halve_rows(pages);
+        }
+        halve_rows(&mut self.failures);
+    }
+}
+
+fn halve_rows<K, T>(lists: &mut [(K, Excerpt<T>)]) {
+    let rows: usize = lists.iter().map(|(_, list)| list.shown.len()).sum();
+    trim_evenly(lists.iter_mut().map(|(_, list)| list), rows / 2);
+}
+
+/// `2 errors and 1 warning`, or the one of the two that there is.
+pub fn errors_and_warnings(counts: &FindingCounts) -> String {
+    match (counts.error, counts.warning) {
+        (0, 0) => "no error or warning".to_owned(),
+        (errors, 0) => errors.of("error"),
+        (0, warnings) => warnings.of("warning"),
+        (errors, warnings) => format!("{} and {}", errors.of("error"), warnings.of("warning")),
+    }
+}

@@ -1,0 +1,66 @@
+//! The name and the colour of each state of a feed.
+
+use mannerly_engine::feeds::FeedView;
+use mannerly_formats::feed::Severity;
+use mannerly_policy::websub;
+use mannerly_report::badge::Tone::{Bad, Calm, Good, Grave, Plain, Wait};
+use mannerly_report::badge::{Badge, Tone};
+use mannerly_store::checks::CheckOutcome;
+
+pub trait HasFeedBadge {
+    fn label_and_tone(&self) -> (&'static str, Tone);
+
+    fn badge(&self) -> Badge {
+        let (label, tone) = self.label_and_tone();
+        Badge { label, tone }
+    }
+}
+
+impl HasFeedBadge for CheckOutcome {
+    fn label_and_tone(&self) -> (&'static str, Tone) {
+        match self {
+            Self::Updated => ("Updated", Good),
+            Self::Pushed => ("Pushed", Good),
+            Self::NotModified => ("Not modified", Calm),
+            Self::Unchanged => ("Unchanged", Plain),
+            Self::Failed => ("Failed", Bad),
+            Self::RateLimited => ("Rate limited", Wait),
+            Self::Disallowed => ("Disallowed", Grave),
+        }
+    }
+}
+
+impl HasFeedBadge for Severity {
+    fn label_and_tone(&self) -> (&'static str, Tone) {
+        match self {
+            Self::Error => ("Error", Bad),
+            Self::Warning => ("Warning", Wait),
+            Self::Info => ("Tip", Calm),
+        }
+    }
+}
+
+impl HasFeedBadge for websub::WebSubState {
+    fn label_and_tone(&self) -> (&'static str, Tone) {
+        match self {
+            Self::None => ("None", Plain),
+            Self::Pending => ("Pending", Wait),
+            Self::Active => ("Active", Good),
+            Self::Denied => ("Denied", Bad),
+            Self::Unreliable => ("Unreliable", Wait),
+        }
+    }
+}
+
+impl HasFeedBadge for FeedView {
+    fn label_and_tone(&self) -> (&'static str, Tone) {
+        let mut codes = self.schedule.reasons.iter().map(|reason| &*reason.code);
+        match self {
+            Self { schedule, .. } if schedule.interval_seconds.is_none() => ("Not checked", Plain),
+            Self { failures: 1.., .. } => ("Failing", Bad),
+            Self { last_check: None, .. } => ("New", Calm),
+            _ if codes.any(|code| matches!(code, "quiet" | "dormant")) => ("Quiet", Plain),
+            _ => ("Active", Good),
+        }
+    }
+}
