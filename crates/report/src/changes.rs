@@ -61,4 +61,9 @@ impl Changes {
         let scores = crawls.scores(older, crawl.id).await?;
         Ok(Some(Self { previous, scores, new, mended, pages }))
     }
+
+    /// How to get the findings that its lists leave out.
+    pub fn all_findings(&self, crawl: &Crawl) -> String {
+        format!("`mannerly crawls diff {} {} --findings` lists all.", self.previous.id, crawl.id)
+    }
 }

@@ -4,16 +4,17 @@ use askama::Template;
 use askama::filters::HtmlSafe;
 use mannerly_engine::Result;
 use mannerly_engine::crawl::{
-    BaselineComparison, Crawl, Crawls, Finding, FindingChangeKind, FindingCode, Page, PageFailure,
-    PageStatus, Severity,
+    Crawl, Crawls, Finding, FindingChangeKind, FindingCode, Page, PageFailure,
+    PageStatus, without_placeholder,
 };
 use url::Url;
 
+use crate::baseline::Baseline;
 use crate::badge::HasBadge;
 use crate::by_page::{self, PageToEdit};
 use crate::by_target::{ByTarget, target_of};
 use crate::excerpt::{Excerpt, Limits};
-use crate::report::{Report, errors_and_warnings};
+use crate::report::{ALL_MENDED, Report, errors_and_warnings};
 use crate::text::{one_line, pieces};
 use crate::wording::{NumberWords, Sentences, TimeWords};
 use crate::{meaning, names};
@@ -26,7 +27,7 @@ const LONGEST_NOTE: usize = 2000;
 pub async fn render(
     crawls: &Crawls,
     crawl: &Crawl,
-    baseline: Option<&BaselineComparison>,
+    baseline: Option<&Baseline<'_>>,
 ) -> Result<String> {
     let report = Report::read(crawls, crawl, baseline, BY_TARGET).await?;
     let pages = by_page::read(crawls, crawl.id, BY_PAGE).await?;
@@ -39,7 +40,7 @@ struct Document<'a> {
     crawl: &'a Crawl,
     report: &'a Report<'a>,
     pages: Excerpt<PageToEdit>,
-    baseline: Option<&'a BaselineComparison>,
+    baseline: Option<&'a Baseline<'a>>,
 }
 
 impl Document<'_> {
@@ -47,15 +48,15 @@ impl Document<'_> {
         line(names::subject(self.crawl))
     }
 
-    /// `command` lists what is left out.
-    fn targets<'a>(&'a self, list: &'a ByTarget, command: &str) -> TargetList<'a> {
-        TargetList { crawl: self.crawl, list, command: command.to_owned() }
+    /// `rest` says how to get what is left out.
+    fn targets<'a>(&'a self, list: &'a ByTarget, rest: &str) -> TargetList<'a> {
+        TargetList { crawl: self.crawl, list, rest: Prose::of(rest) }
     }
 
     /// Against the baseline, or else the crawl before. In a first crawl everything would be.
     fn is_new(&self, finding: &Finding) -> bool {
         match self.baseline {
-            Some(baseline) => !baseline.is_known(finding),
+            Some(baseline) => !baseline.knows(finding),
             None => self.crawl.previous.is_some() && finding.since == self.crawl.id,
         }
     }
@@ -86,7 +87,7 @@ impl Document<'_> {
 struct TargetList<'a> {
     crawl: &'a Crawl,
     list: &'a ByTarget,
-    command: String,
+    rest: Prose,
 }
 
 impl HtmlSafe for TargetList<'_> {}

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use mannerly_engine::crawl::{
-    BaselineComparison, Check, Crawl, CrawlOptions, Crawls, FailOn, Finding, FindingCode,
+    Check, Crawl, CrawlOptions, Crawls, FailOn, Finding, FindingCode,
     FindingFilter, Severity,
 };
 use mannerly_engine::{Error, Result};
@@ -14,6 +14,7 @@ use mannerly_policy::Note;
 use mannerly_policy::audit::plain_name;
 use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
+use crate::baseline::Baseline;
 use crate::excerpt::{Excerpt, trim_evenly};
 use crate::gap::Gap;
 use crate::names;
@@ -38,10 +39,10 @@ enum Outcome {
 }
 
 impl Outcome {
-    fn of(finding: &Finding, fail_on: &[FailOn], baseline: Option<&BaselineComparison>) -> Self {
+    fn of(finding: &Finding, fail_on: &[FailOn], baseline: Option<&Baseline<'_>>) -> Self {
         match finding.severity {
             Severity::Unknown => Self::Unverified,
-            _ if baseline.is_some_and(|baseline| baseline.is_known(finding)) => Self::Known,
+            _ if baseline.is_some_and(|baseline| baseline.knows(finding)) => Self::Known,
             Severity::Warning if !fail_on.contains(&FailOn::Severity(Severity::Warning)) => {
                 Self::OnlyWarns
             }
@@ -62,7 +63,7 @@ impl Outcome {
 pub async fn render(
     crawls: &Crawls,
     crawl: &Crawl,
-    baseline: Option<&BaselineComparison>,
+    baseline: Option<&Baseline<'_>>,
 ) -> Result<String> {
     let options = crawls.options(crawl.id).await?;
     let mut found = BTreeMap::<(Outcome, FindingCode), Excerpt<Finding>>::new();
@@ -141,7 +142,7 @@ fn suite_of_findings(
 /// Its name has no line in it, so that a CI server follows it from one build to the next.
 fn case_of_finding(finding: &Finding, outcome: Outcome) -> TestCase {
     let Finding { code, message, file, line, text, .. } = finding;
-    let url = one_line(names::whole(&finding.url), LONGEST_NAME);
+    let url = one_line(finding.shown_url(), LONGEST_NAME);
     let mut place = one_line(&names::place(finding), LONGEST_NAME);
     place.extend(names::line_beside_place(finding).map(|line| format!(" line {line}")));
 
@@ -151,7 +152,7 @@ fn case_of_finding(finding: &Finding, outcome: Outcome) -> TestCase {
     details += &format!("\nFault: {}", one_line(message, LONGEST_NOTE));
     status.set_type(code.as_ref()).set_description(details);
 
-    let page = file.as_deref().unwrap_or(names::whole(&finding.page));
+    let page = finding.place();
     let mut case = case(page, &format!("{code} {url}"), status);
     if let Some(file) = file {
         case.extra.insert("file".into(), one_line(file, usize::MAX).into());

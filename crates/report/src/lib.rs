@@ -4,6 +4,7 @@
 //! The web pages take their words for crawls from here, so that both say the same.
 
 pub mod badge;
+mod baseline;
 mod by_page;
 mod by_target;
 mod changes;
@@ -27,6 +28,8 @@ use mannerly_engine::crawl::{BaselineComparison, CrawlId, Crawls};
 use mannerly_engine::{Error, Result};
 use mannerly_policy::Note;
 
+use self::baseline::Baseline;
+
 pub async fn render(
     crawls: &Crawls,
     id: CrawlId,
@@ -34,6 +37,8 @@ pub async fn render(
     format: ReportFormat,
 ) -> Result<String> {
     let crawl = crawls.get(id).await?;
+    let baseline = baseline.map(Baseline::new);
+    let baseline = baseline.as_ref();
     let report = match format {
         ReportFormat::Html => html::render(crawls, &crawl, baseline).await?,
         ReportFormat::Markdown => markdown::render(crawls, &crawl, baseline).await?,

@@ -1,10 +1,8 @@
 //! What a crawl and its URLs are called, and which of them may be links.
 
-use mannerly_engine::crawl::{Crawl, Finding};
+use mannerly_engine::crawl::{Crawl, Finding, without_placeholder};
 use url::{Position, Url};
 
-/// Where a folder's pages are when it has no `--base-url`. Nothing answers there.
-const PLACEHOLDER_ORIGIN: &str = "http://folder.invalid";
 /// A report may have thousands of links.
 const LONGEST_LINK: usize = 2048;
 
@@ -13,26 +11,17 @@ pub fn subject(crawl: &Crawl) -> &str {
     crawl.folder.as_deref().unwrap_or(crawl.url.as_str())
 }
 
-/// A URL of a folder that has no address is shown as its path.
-pub fn whole(url: &str) -> &str {
-    path_on(PLACEHOLDER_ORIGIN, url).unwrap_or(url)
-}
-
-/// So is one on the crawl's own origin.
+/// A URL on the crawl's own origin is shown as its path, as is one in a folder with no address.
 pub fn short<'a>(crawl: &Crawl, url: &'a str) -> &'a str {
-    path_on(&crawl.url[..Position::BeforePath], url).unwrap_or(whole(url))
-}
-
-fn path_on<'a>(origin: &str, url: &'a str) -> Option<&'a str> {
-    url.strip_prefix(origin).filter(|path| path.starts_with('/'))
+    let path = url.strip_prefix(&crawl.url[..Position::BeforePath]);
+    path.filter(|path| path.starts_with('/')).unwrap_or(without_placeholder(url))
 }
 
 /// `file:line` in a folder, and else the page.
 pub fn place(finding: &Finding) -> String {
     match (&finding.file, finding.line) {
         (Some(file), Some(line)) => format!("{file}:{line}"),
-        (Some(file), None) => file.clone(),
-        (None, _) => whole(&finding.page).to_owned(),
+        _ => finding.place().to_owned(),
     }
 }
 

@@ -2,9 +2,10 @@
 
 use mannerly_engine::Result;
 use mannerly_engine::crawl::{
-    BaselineComparison, Crawl, Crawls, Finding, FindingCounts, FindingFilter, Severity,
+    Crawl, Crawls, Finding, FindingCounts, FindingFilter, Severity,
 };
 
+use crate::baseline::Baseline;
 use crate::badge::Tone;
 use crate::by_target::ByTarget;
 use crate::changes::Changes;
@@ -17,6 +18,9 @@ use crate::wording::NumberWords;
 
 /// The other lists get this fraction of the limits of what is to fix.
 const OTHER_LISTS_DIVISOR: usize = 3;
+
+/// The database keeps no baseline, so no command on a stored crawl can list these.
+pub const ALL_MENDED: &str = "The crawl's own `--format json` output has all.";
 
 pub struct Report<'a> {
     pub crawl: &'a Crawl,
@@ -35,21 +39,35 @@ pub struct Report<'a> {
 
 pub struct AgainstBaseline {
     pub known: ByTarget,
-    pub mended: Excerpt<Mended>,
+    pub mended: ByTarget,
+    /// How many of its findings the crawl could not test again.
+    pub not_tested: u64,
+}
+
+impl AgainstBaseline {
+    pub fn in_words(&self) -> String {
+        let known = errors_and_warnings(&self.known.counts());
+        let mended = self.mended.counts().total().of("finding");
+        let mut words = format!("Known from the baseline: {known}. Mended: {mended}.");
+        if self.not_tested > 0 {
+            words += &format!(" Not tested again: {}.", self.not_tested.of("finding"));
+        }
+        words
+    }
 }
 
 impl<'a> Report<'a> {
     pub async fn read(
         crawls: &Crawls,
         crawl: &'a Crawl,
-        baseline: Option<&BaselineComparison>,
+        baseline: Option<&Baseline<'_>>,
         limits: Limits,
     ) -> Result<Self> {
         let lesser = limits.divided_by(OTHER_LISTS_DIVISOR);
         let [mut to_fix, mut known, mut unverified] = [limits, lesser, lesser].map(ByTarget::new);
         let sort = |finding: Finding| match finding.severity {
             Severity::Unknown => unverified.add(finding),
-            _ if baseline.is_some_and(|baseline| baseline.is_known(&finding)) => known.add(finding),
+            _ if baseline.is_some_and(|baseline| baseline.knows(&finding)) => known.add(finding),
             _ => to_fix.add(finding),
         };
         if crawl.is_reviewed {
@@ -70,7 +88,11 @@ impl<'a> Report<'a> {
             gap: Gap::of(crawl),
             to_fix,
             unverified,
-            baseline: baseline.map(|baseline| AgainstBaseline::new(known, baseline, lesser.rows)),
+            baseline: baseline.map(|baseline| AgainstBaseline {
+                known,
+                mended: baseline.mended(lesser),
+                not_tested: baseline.comparison.not_tested.len() as u64,
+            }),
             changes: Changes::read(crawls, crawl, lesser).await?,
             failures: failures::read(crawls, crawl.id, lesser.rows).await?,
             left_out,
@@ -104,6 +126,11 @@ impl<'a> Report<'a> {
         }
     }
 
+    /// How to get the findings that a list leaves out.
+    pub fn all_findings(&self) -> String {
+        format!("`mannerly crawls findings {} --format csv` lists all.", self.crawl.id)
+    }
+
     pub fn unchecked(&self) -> u64 {
         self.crawl.coverage.unchecked.values().sum()
     }
@@ -112,9 +139,9 @@ impl<'a> Report<'a> {
     pub fn halve(&mut self) {
         self.to_fix.halve();
         self.unverified.halve();
-        if let Some(AgainstBaseline { known, mended }) = &mut self.baseline {
+        if let Some(AgainstBaseline { known, mended, .. }) = &mut self.baseline {
             known.halve();
-            mended.shown.truncate(mended.shown.len() / 2);
+            mended.halve();
         }
         if let Some(Changes { new, mended, pages, .. }) = &mut self.changes {
             new.halve();

@@ -20,6 +20,7 @@ mod paging;
 mod parameters;
 mod payload;
 mod problem;
+mod report;
 mod router;
 mod websub;
 

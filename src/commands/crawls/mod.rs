@@ -6,6 +6,7 @@ pub mod foreground;
 pub mod names;
 mod parts;
 mod progress;
+pub mod report;
 mod rows;
 mod summary;
 mod to_fix;
@@ -50,6 +51,8 @@ pub enum CrawlsCommand {
     },
     /// List what changed from one crawl to another
     Diff(diff::DiffCommand),
+    /// Write a crawl's report: HTML to hand over, Markdown for a pull request, or JUnit XML
+    Report(report::ReportCommand),
     /// Go on with a crawl that stopped, or try its rate_limited and challenged pages again
     Resume {
         #[arg(help = ID_HELP)]
@@ -93,6 +96,7 @@ impl CrawlsCommand {
                 list(out, if_empty, |after| crawls.links(id, &url, after, PART)).await
             }
             Self::Diff(command) => command.run(crawls, out).await,
+            Self::Report(command) => command.run(crawls, out).await,
             Self::Resume { id, mut fail_on } => {
                 let id = crawls.named(id).await?;
                 let interrupt = interrupt::token()?;

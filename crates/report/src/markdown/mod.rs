@@ -5,14 +5,15 @@
 mod escape;
 
 use mannerly_engine::Result;
-use mannerly_engine::crawl::{BaselineComparison, Crawl, Crawls, Finding};
+use mannerly_engine::crawl::{Crawl, Crawls, Finding, without_placeholder};
 
 use self::escape::{code, note, prose};
+use crate::baseline::Baseline;
 use crate::badge::HasBadge;
 use crate::by_target::{ByTarget, Target};
 use crate::changes::Changes;
 use crate::excerpt::Limits;
-use crate::report::{AgainstBaseline, Report, errors_and_warnings};
+use crate::report::{ALL_MENDED, Report};
 use crate::wording::{NumberWords, Sentences, TimeWords};
 use crate::{meaning, names};
 
@@ -24,7 +25,7 @@ const MOST_IGNORE_RULES: usize = 10;
 pub async fn render(
     crawls: &Crawls,
     crawl: &Crawl,
-    baseline: Option<&BaselineComparison>,
+    baseline: Option<&Baseline<'_>>,
 ) -> Result<String> {
     let mut report = Report::read(crawls, crawl, baseline, LIMITS).await?;
     let mut text = Document::of(&report);
@@ -46,11 +47,11 @@ impl Document {
     fn of(report: &Report) -> String {
         let mut document = Self::default();
         document.summary(report);
-        let all = format!("mannerly crawls findings {}", report.crawl.id);
+        let all = report.all_findings();
         let heading = if report.baseline.is_some() { "New findings" } else { "What to fix" };
         document.findings(heading, &report.to_fix, &all);
         if let Some(baseline) = &report.baseline {
-            document.mended_in_baseline(baseline);
+            document.findings("Mended since the baseline", &baseline.mended, ALL_MENDED);
             document.findings("Known findings", &baseline.known, &all);
         }
         document.findings("Not verified", &report.unverified, &all);
@@ -93,9 +94,8 @@ impl Document {
             let caveat = if report.gap.is_some() { ", but they are not the whole site" } else { "" };
             self.item(format!("Score: {score:.1}% of the tested pages have no error{caveat}"));
         }
-        if let Some(AgainstBaseline { known, mended }) = &report.baseline {
-            let known = errors_and_warnings(&known.counts());
-            self.item(format!("Baseline: {known} known, {} mended", mended.total.grouped()));
+        if let Some(baseline) = &report.baseline {
+            self.item(baseline.in_words());
         }
         self.item(format!("Checked: {}", crawl.coverage.checked.of("URL")));
         if report.unchecked() > 0 {
@@ -117,8 +117,8 @@ impl Document {
         }
     }
 
-    /// `command` lists what is left out here.
-    fn findings(&mut self, heading: &str, list: &ByTarget, command: &str) {
+    /// `rest` says how to get what is left out.
+    fn findings(&mut self, heading: &str, list: &ByTarget, rest: &str) {
         if list.is_empty() {
             return;
         }
@@ -137,13 +137,13 @@ impl Document {
         }
         if list.left_out() > 0 {
             let findings = list.left_out().of("finding");
-            self.block(format!("Not listed here: {findings}. `{command}` lists all."));
+            self.block(format!("Not listed here: {findings}. {rest}"));
         }
     }
 
     fn target(&mut self, Target { url, message, findings }: &Target) {
         match url {
-            Some(url) => self.item(format!("{}: {}", code(names::whole(url)), prose(message))),
+            Some(url) => self.item(format!("{}: {}", code(without_placeholder(url)), prose(message))),
             None => self.item(prose(&message.capitalised())),
         }
         for finding in &findings.shown {
@@ -151,20 +151,6 @@ impl Document {
         }
         if findings.left_out() > 0 {
             self.subitem(format!("and {}", findings.left_out().of("more page")));
-        }
-    }
-
-    fn mended_in_baseline(&mut self, AgainstBaseline { mended, .. }: &AgainstBaseline) {
-        if mended.total == 0 {
-            return;
-        }
-        self.block("### Mended since the baseline");
-        for entry in &mended.shown {
-            let (url, page) = (code(&entry.url), code(&entry.page));
-            self.item(format!("{}: {url} on {page}", code(&entry.code)));
-        }
-        if mended.left_out() > 0 {
-            self.item(format!("and {} more", mended.left_out().grouped()));
         }
     }
 
@@ -181,15 +167,15 @@ impl Document {
         for (kind, list) in pages {
             self.item(format!("{}: {}", kind.badge().label, list.total.of("page")));
             for page in &list.shown {
-                self.subitem(code(names::whole(&page.url)));
+                self.subitem(code(without_placeholder(&page.url)));
             }
             if list.left_out() > 0 {
                 self.subitem(format!("and {} more: `{command}`", list.left_out().grouped()));
             }
         }
-        let command = format!("{command} --findings");
-        self.findings(&format!("New since crawl {}", previous.id), new, &command);
-        self.findings(&format!("Mended since crawl {}", previous.id), mended, &command);
+        let rest = changes.all_findings(crawl);
+        self.findings(&format!("New since crawl {}", previous.id), new, &rest);
+        self.findings(&format!("Mended since crawl {}", previous.id), mended, &rest);
     }
 
     fn failures(&mut self, report: &Report) {
@@ -203,7 +189,7 @@ impl Document {
             let (amount, meaning) = (pages.total.of("page"), meaning::of_failure(failure));
             self.item(format!("**{label}**{}: {amount}. {meaning}", http.unwrap_or_default()));
             for page in &pages.shown {
-                self.subitem(code(names::whole(&page.url)));
+                self.subitem(code(without_placeholder(&page.url)));
             }
             if pages.left_out() > 0 {
                 let (id, status) = (report.crawl.id, failure.status);

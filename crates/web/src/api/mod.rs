@@ -11,6 +11,7 @@ mod findings;
 mod nodes;
 mod optouts;
 mod readers;
+mod reports;
 mod sites;
 mod subscriptions;
 mod webhooks;
@@ -42,6 +43,7 @@ pub fn routes() -> OpenApiRouter<App> {
         .routes(routes!(crawls::list_pages))
         .routes(routes!(crawls::list_links))
         .routes(routes!(findings::list_findings))
+        .routes(routes!(reports::get_report))
         .routes(routes!(comparisons::list_changes))
         .routes(routes!(comparisons::list_finding_changes))
         .routes(routes!(comparisons::get_scores))

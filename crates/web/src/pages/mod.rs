@@ -49,6 +49,7 @@ pub fn private(app: &App) -> Router<App> {
         .route("/crawls/{id}/findings.csv", get(crawls::findings::download))
         .route("/crawls/{id}/inventory", get(crawls::inventory::show))
         .route("/crawls/{id}/inventory.csv", get(crawls::inventory::download))
+        .route("/crawls/{id}/report", get(crawls::crawl::download_report))
         .route("/crawls/{id}/links", get(crawls::links::show))
         .route("/crawls/{id}/compare", get(crawls::compare::show))
         .route("/crawls/{id}/compare/findings", get(crawls::compare::show_findings))

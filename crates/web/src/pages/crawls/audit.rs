@@ -5,12 +5,12 @@ use askama::filters::HtmlSafe;
 use mannerly_engine::crawl::{
     Crawl, Crawls, FindingFilter, FindingGroup, FindingKind, Severity,
 };
+use mannerly_report::names;
 use mannerly_report::meaning;
 use mannerly_report::badge::HasBadge;
 use mannerly_report::wording::{NumberWords, Sentences};
 
 use super::findings::{amount, nothing_found, why_unreviewed};
-use super::short;
 use super::trend::Trend;
 use crate::problem::Result;
 

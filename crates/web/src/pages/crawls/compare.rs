@@ -5,9 +5,10 @@ use axum::extract::State;
 use axum::response::Response;
 use mannerly_engine::Engine;
 use mannerly_engine::crawl::{
-    ChangeKind, Crawl, CrawlId, CrawlName, Crawls, DifferenceField, PageChange, PageStatus, Scores,
+    Crawl, CrawlId, CrawlName, Crawls, PageChange, PageStatus, Scores,
     Severity,
 };
+use mannerly_report::names;
 use mannerly_report::meaning;
 use mannerly_report::badge::{Badge, HasBadge};
 use mannerly_report::wording::{NumberWords, TimeWords};
@@ -15,7 +16,6 @@ use serde::Deserialize;
 
 use super::finding_list::{FindingList, Item};
 use super::findings::why_unreviewed;
-use super::short;
 use crate::extract::Query;
 use crate::named_crawl::NamedCrawl;
 use crate::pages::PageLayout;

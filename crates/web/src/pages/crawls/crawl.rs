@@ -15,11 +15,13 @@ use serde::Deserialize;
 
 use super::audit::Audit;
 use super::start::{KEEPS, REPEATS, schedule};
+use crate::extract::Query;
 use crate::named_crawl::NamedCrawl;
 use crate::pages::PageLayout;
 use crate::pages::chart::Shares;
 use crate::pages::form::{self, Form};
-use crate::problem::Result;
+use crate::problem::{Problem, Result};
+use crate::report::{self, ReportQuery};
 
 /// How far back to look for crawls to compare with.
 const EARLIER_CRAWLS: usize = 500;
@@ -44,7 +46,7 @@ struct CrawlPage<'a> {
     /// `None` while it is under way.
     audit: Option<Audit<'a>>,
     failures: Vec<(PageFailure, u64)>,
-    /// Of the same site, newest first.
+    /// Of the same site or folder, newest first.
     earlier: Vec<Crawl>,
     site: Option<Site>,
     layout: &'a PageLayout,
@@ -58,7 +60,10 @@ pub async fn show(
     let crawl = engine.crawls.get(id).await?;
     let site = engine.door().governors().site_of(&crawl.url);
     let mut earlier = engine.crawls.list(id.0, EARLIER_CRAWLS).await?.items;
-    earlier.retain(|other| engine.door().governors().site_of(&other.url) == site);
+    earlier.retain(|other| match crawl.folder {
+        Some(_) => other.url == crawl.url,
+        None => engine.door().governors().site_of(&other.url) == site,
+    });
     let failures = engine.crawls.failures(id).await?;
     let mut audit = None;
     if !crawl.state.is_active() {
@@ -66,6 +71,14 @@ pub async fn show(
     }
     let page = CrawlPage { crawl: &crawl, audit, failures, earlier, site, layout: &layout };
     Ok(layout.render(&format!("Crawl {id}"), &page))
+}
+
+pub async fn download_report(
+    State(engine): State<Engine>,
+    NamedCrawl(id): NamedCrawl,
+    Query(ReportQuery { format }): Query<ReportQuery>,
+) -> Result<Response> {
+    report::download(&engine.crawls, id, format).await
 }
 
 pub async fn act(
@@ -94,6 +107,10 @@ async fn perform(engine: &Engine, id: CrawlId, action: CrawlAction) -> Result<St
 
 /// A crawl's own limits win over its site's, so any that exceed the site's are dropped here.
 async fn options_again(engine: &Engine, id: CrawlId) -> Result<CrawlOptions> {
+    if engine.crawls.get(id).await?.folder.is_some() {
+        let why = "a folder is audited on the command line, with `mannerly crawl ./FOLDER`";
+        return Err(Problem::invalid("folder_crawl", why));
+    }
     let mut options = engine.crawls.options(id).await?;
     if let Some(site) = engine.door().governors().site_of(&options.check()?) {
         let set = engine.sites.settings(&site).await?;
@@ -105,7 +122,8 @@ async fn options_again(engine: &Engine, id: CrawlId) -> Result<CrawlOptions> {
 
 impl CrawlPage<'_> {
     fn name(&self) -> &str {
-        self.crawl.url[url::Position::BeforeHost..].trim_end_matches('/')
+        let address = self.crawl.url[url::Position::BeforeHost..].trim_end_matches('/');
+        self.crawl.folder.as_deref().unwrap_or(address)
     }
 
     fn shares(&self) -> Shares {

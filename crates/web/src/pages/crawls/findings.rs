@@ -8,11 +8,11 @@ use mannerly_engine::crawl::{
     Crawl, CrawlId, CrawlState, Crawls, Finding, FindingCode, FindingFilter, FindingGroup,
     FindingKind, GroupId, Part, Severity,
 };
+use mannerly_report::names;
 use mannerly_report::wording::{NumberWords, Sentences};
 use serde::Deserialize;
 
 use super::finding_list::{FIRST_PAGES, FindingList, Item};
-use super::short;
 use crate::extract::{Query, comma_separated};
 use crate::named_crawl::NamedCrawl;
 use crate::pages::PageLayout;
