@@ -6,6 +6,8 @@
 //! shows the stages of a whole crawl, of which the last, the review, works out the findings.
 
 mod archive;
+mod baseline;
+mod baseline_file;
 mod batch;
 mod claim;
 mod collector;
@@ -48,6 +50,8 @@ mod sitemaps;
 mod target_redirects;
 mod written_document;
 
+pub use baseline::BaselineComparison;
+pub use baseline_file::Baseline;
 pub use config::CrawlConfig;
 pub use crawler::{CrawlSnapshot, Crawler};
 pub use crawls::Crawls;

@@ -4,6 +4,7 @@
 //! join of the two, in [`Targets::judge`], and what each page shows by itself.
 
 mod anchors;
+mod baseline;
 mod choices;
 mod coverage;
 mod document;
@@ -11,6 +12,8 @@ mod facts;
 mod fault;
 mod finding;
 mod links;
+mod mending;
+mod relocation;
 mod retest;
 mod soft_404;
 mod summary;
@@ -20,6 +23,7 @@ mod verdict;
 mod visibility;
 
 pub use anchors::{Anchor, Anchors};
+pub use baseline::{KnownFindings, PrintedFinding};
 pub use choices::{Check, FailOn, IgnoreError, Ignored, plain_name};
 pub use coverage::Coverage;
 pub use document::{Document, Flaw, FlawKind, Reference, Role};
@@ -27,6 +31,8 @@ pub use facts::{Facts, Likeness, PageFacts, PageTraits};
 pub use fault::{Fault, FaultKey};
 pub use finding::{FindingCode, FindingCounts, Severity};
 pub use links::{is_sign_out_text, is_sign_out_url, mistyped_scheme};
+pub use mending::{Retest, Retester};
+pub use relocation::{Relocation, origin_of};
 pub use retest::AuditExtent;
 pub use soft_404::ErrorPage;
 pub use summary::{AuditSummary, FindingKind, Scores, score};
