@@ -60,10 +60,8 @@ impl KnownFindings {
     }
 
     fn identity(&self, PrintedFinding { code, page, url }: PrintedFinding) -> (UrlKey, FaultKey) {
-        let url = match url.split_once('#') {
-            Some((target, fragment)) if !self.is_part_of_fault(code, fragment) => target,
-            _ => url,
-        };
+        let is_route = self.has_routes && (url.contains("#/") || url.contains("#!"));
+        let url = if is_route { url } else { code.url_at_fault(url) };
         // Which side of the site's border a dead URL is on depends on where the site is served.
         let code = match code {
             FindingCode::BrokenOutsideLink => FindingCode::BrokenLink,
@@ -72,12 +70,16 @@ impl KnownFindings {
         let fault = Fault { url: Some(url.to_owned()), ..Fault::of_page(code, "") };
         (UrlKey::of_stored(page), fault.key())
     }
+}
 
-    fn is_part_of_fault(&self, code: FindingCode, fragment: &str) -> bool {
-        use FindingCode::{BrokenFragment, InvalidUrl, MissingAlt, MixedContent};
-        // The last three quote the markup, and have no target that was requested.
-        matches!(code, BrokenFragment | InvalidUrl | MissingAlt | MixedContent)
-            || (self.has_routes && fragment.starts_with(['/', '!']))
+impl FindingCode {
+    /// A finding's `url` without the link's fragment, where that makes no difference.
+    pub fn url_at_fault(self, url: &str) -> &str {
+        match self {
+            // The last three quote the markup, and have no target that was requested.
+            Self::BrokenFragment | Self::InvalidUrl | Self::MissingAlt | Self::MixedContent => url,
+            _ => url.split_once('#').map_or(url, |(target, _)| target),
+        }
     }
 }
 

@@ -48,19 +48,17 @@ impl Retester {
     }
 
     fn has_lost(&self, page: &str, targets: &Targets) -> bool {
-        let is_on_site = origin_of(page).is_some_and(|origin| self.origins.contains(origin));
+        let is_on_site = origin_of(page).is_some_and(|origin| self.origins.contains(origin))
+            && Url::parse(page).is_ok_and(|url| self.extent.scope.contains(&url));
         is_on_site && (self.documents.has_lost(page, targets) || self.is_deleted(page, targets))
     }
 
     /// Every HTML file of a folder gets a row, however little of the folder is read.
     fn is_deleted(&self, page: &str, targets: &Targets) -> bool {
-        let Ok(url) = Url::parse(page) else { return false };
         let [key, _] = AuditExtent::keys_to_test(page, page);
-        let is_html = ["/", ".html", ".htm"].iter().any(|end| page.ends_with(end));
+        let is_html = [".html", ".htm"].iter().any(|end| page.ends_with(end));
         self.is_folder
             && is_html
-            && self.extent.scope.contains(&url)
-            && !self.extent.has_unlisted
             && !targets.results.contains_key(&key)
     }
 }

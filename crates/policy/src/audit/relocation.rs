@@ -11,6 +11,8 @@ use percent_encoding::percent_decode_str;
 use serde::Serialize;
 use url::{Position, Url};
 
+use crate::crawl::{SiteFolder, is_placeholder};
+
 /// URLs that began with `from` now begin with `to`. Both end with a slash.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize)]
 pub struct Relocation {
@@ -34,8 +36,20 @@ impl Relocation {
         Some(Self { from: from.clone(), to: to.to_owned() })
     }
 
-    /// The base URL under which a file of `folder` had the URL `page`.
-    pub fn former_base(folder: &Path, file: &Path, page: &str) -> Option<String> {
+    /// To the folder's base URL, from the one that gave each of the `known` files its page's URL.
+    pub fn of_base<'a>(
+        folder: &SiteFolder,
+        known: impl Iterator<Item = (&'a str, &'a str)>,
+    ) -> Option<Self> {
+        let typed = Path::new(&folder.typed);
+        let mut bases = known.map(|(file, page)| Self::former_base(typed, Path::new(file), page));
+        Some(Self { from: bases.all_equal_value().ok()??, to: folder.base().to_string() })
+    }
+
+    fn former_base(folder: &Path, file: &Path, page: &str) -> Option<String> {
+        if is_placeholder(page) {
+            return origin_of(page).map(str::to_owned);
+        }
         let (folder, file) = (names(folder), names(file));
         let (_, inner_folders) = file.strip_prefix(folder.as_slice())?.split_last()?;
         let page = Url::parse(page).ok()?;
@@ -52,12 +66,16 @@ impl Relocation {
 
     /// `url` as it is after the move, if there was one.
     pub fn apply<'a>(moved: Option<&Self>, url: &'a str) -> Cow<'a, str> {
-        match moved {
-            Some(Self { from, to }) if let Some(rest) = url.strip_prefix(from) => {
-                format!("{to}{rest}").into()
+        let Some(Self { from, to }) = moved else { return url.into() };
+        // A link such as `/pricing` leaves the base, and still follows it to another host.
+        for (from, to) in [(Some(from.as_str()), Some(to.as_str())), (origin_of(from), origin_of(to))] {
+            if let (Some(from), Some(to)) = (from, to)
+                && let Some(rest) = url.strip_prefix(from)
+            {
+                return format!("{to}{rest}").into();
             }
-            _ => url.into(),
         }
+        url.into()
     }
 }
 
@@ -113,6 +131,8 @@ mod tests {
         assert_eq!(base("docs", "docs/a b/c.html", "https://e.org/docs/a%20b/c?d=/e"), docs);
         assert_eq!(base(".", "a/index.html", "https://e.org/docs/a/"), docs);
         assert_eq!(base("dist", "public/index.html", docs), "");
+        let placeholder = "http://folder.invalid/";
+        assert_eq!(base("dist", "public/a/b.html", "http://folder.invalid/a/b.html"), placeholder);
         assert_eq!(base(".", "public/a/index.html", "https://e.org/docs/a/"), "");
     }
 }
