@@ -8,6 +8,7 @@ mod manners;
 mod plan;
 mod planted;
 mod real_sites;
+mod reports;
 mod scope;
 mod site;
 

@@ -5,22 +5,13 @@ use std::path::Path;
 use mannerly_testkit::{Database, Reply, Server};
 use serde_json::json;
 
+use super::{assert_in_order, visible_text};
 use crate::serve::findings::{changing_site, crawl};
 use crate::service::Service;
 use crate::support::Mannerly;
 
-/// What a reader sees, on one line.
 fn text(service: &Service, path: &str) -> String {
-    let page = service.get(path).is(200).body;
-    let pieces = page.split('<').filter_map(|piece| Some(piece.split_once('>')?.1));
-    pieces.flat_map(str::split_whitespace).collect::<Vec<_>>().join(" ")
-}
-
-#[track_caller]
-fn assert_in_order(text: &str, parts: &[&str]) {
-    parts.iter().fold(text, |rest, part| {
-        rest.split_once(part).unwrap_or_else(|| panic!("no {part:?} in its place: {text}")).1
-    });
+    visible_text(&service.get(path).is(200).body)
 }
 
 /// Where the link with these words leads.

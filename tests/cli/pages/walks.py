@@ -154,6 +154,10 @@ def audit(user: Visitor, given: Given) -> None:
     with user.page.expect_download() as download:
         user.follow("Download CSV")
     assert "Our clay" in download.value.path().read_text()
+    with user.page.expect_download() as download:
+        user.follow("Download report")
+    assert download.value.suggested_filename == "crawl-3-report.html"
+    assert "How to descale a kettle" in download.value.path().read_text()
 
     user.follow("Crawl 3")
     user.card("Score").get_by_role("link", name="mended").click()
