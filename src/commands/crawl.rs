@@ -8,16 +8,20 @@ use clap::Args;
 use mannerly_engine::crawl::{Check, CrawlOptions, Crawls, FailOn, LocalOptions};
 use mannerly_policy::Rate;
 
+use super::crawls::gate::GateFlags;
 use super::crawls::{foreground, names};
-use crate::exit::CommandResult;
+use crate::exit::{CommandError, CommandResult};
 use crate::interrupt;
 use crate::output::Output;
 
+const NO_START: &str = "name what to crawl, such as example.org or ./public, here or as `url` under \
+                        [crawl] in the file of --config";
+
 #[derive(Args)]
 pub struct CrawlCommand {
-    /// Where to start; without a scheme it is https. A path such as ./public audits that folder
+    /// Where to start; without a scheme it is https. A path such as ./public audits that folder [default: `url` under [crawl] in the configuration]
     #[arg(value_name = "URL|FOLDER")]
-    url: String,
+    url: Option<String>,
 
     /// The most connections to one site [default: 8]
     #[arg(long, value_name = "N", help_heading = "Pace")]
@@ -82,6 +86,8 @@ pub struct CrawlCommand {
     /// Exit with 4 if a page has one of these statuses, or a finding one of these severities: error, warning, unknown
     #[arg(long, value_name = "STATUS|SEVERITY,…", value_delimiter = ',', help_heading = "Audit")]
     fail_on: Vec<FailOn>,
+    #[command(flatten)]
+    gate: GateFlags,
 
     /// Send this header to the start URL's origin, and nowhere else
     #[arg(long, value_name = "NAME: VALUE", help_heading = "Signing in")]
@@ -103,14 +109,20 @@ pub struct CrawlCommand {
 
 impl CrawlCommand {
     pub async fn run(self, crawls: &Crawls, out: &mut Output) -> CommandResult {
-        let local = LocalOptions {
-            folder: folder_named_by(&self.url),
+        let config = crawls.config();
+        let (url, paths_start) = match self.url {
+            Some(typed) => (typed, Path::new("")),
+            None if config.options.url.is_empty() => return Err(CommandError::usage(NO_START)),
+            None => (config.options.url.clone(), config.folder.as_path()),
+        };
+        let mut local = LocalOptions {
+            folder: folder_named_by(&url, paths_start),
             base_url: self.base_url,
             warc: self.warc,
             cookies: self.cookies,
         };
-        let options = CrawlOptions {
-            url: self.url,
+        let mut options = CrawlOptions {
+            url,
             connections: self.connections,
             max_rate: self.max_rate,
             max_pages: self.max_pages,
@@ -128,25 +140,28 @@ impl CrawlCommand {
             skip: self.skip,
             ignore: self.ignore,
             follow_nofollow: self.follow_nofollow,
-            fail_on: self.fail_on.clone(),
+            fail_on: self.fail_on,
             map: self.map,
             render: self.render,
             login: self.login,
             login_field: self.login_field,
         };
+        config.complete_command(&mut options, &mut local);
+        let gate = self.gate.open(config)?;
         let interrupt = interrupt::token()?;
         let crawler = crawls.start(options, local).await?;
-        foreground::run(crawls, crawler, &self.fail_on, interrupt, out).await
+        foreground::run(crawls, crawler, gate, interrupt, out).await
     }
 }
 
 /// `example.org` is a site even beside a directory of that name, as a mirror would leave one.
-fn folder_named_by(typed: &str) -> Option<PathBuf> {
+fn folder_named_by(typed: &str, paths_start: &Path) -> Option<PathBuf> {
     if typed.starts_with("file:") {
         return url::Url::parse(typed).ok()?.to_file_path().ok();
     }
     let first = typed.split('/').next().unwrap_or(typed);
     let is_path = typed.starts_with(['.', '/']) && !typed.starts_with("//");
     let may_be_host = first.contains(['.', ':']) || first.is_empty() || first == "localhost";
-    (is_path || (!may_be_host && Path::new(first).is_dir())).then(|| typed.into())
+    let is_folder = is_path || (!may_be_host && paths_start.join(first).is_dir());
+    is_folder.then(|| paths_start.join(typed).components().collect())
 }

@@ -47,7 +47,7 @@ impl Config {
     pub fn load(path: &Path) -> Result<Self, ConfigError> {
         let text = fs::read_to_string(path)
             .map_err(|cause| ConfigError::Unreadable { path: path.to_owned(), cause })?;
-        let config: Self = toml::from_str(&text).map_err(|error| {
+        let mut config: Self = toml::from_str(&text).map_err(|error| {
             let offset = error.span().map_or(0, |span| span.start);
             ConfigError::Wrong {
                 path: path.to_owned(),
@@ -55,7 +55,9 @@ impl Config {
                 cause: error.message().to_owned(),
             }
         })?;
-        Ok(Self { folder: path.parent().unwrap_or(path).to_owned(), ..config })
+        config.folder = path.parent().unwrap_or(path).to_owned();
+        config.crawl.start_paths_at(&config.folder);
+        Ok(config)
     }
 
     pub(crate) fn for_door(&self, allow_network: Vec<IpNet>) -> mannerly_fetch::DoorOptions {

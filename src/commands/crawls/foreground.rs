@@ -2,10 +2,11 @@
 
 use std::io::{self, IsTerminal};
 
-use mannerly_engine::crawl::{Crawl, CrawlSnapshot, CrawlState, Crawler, Crawls, FailOn};
+use mannerly_engine::crawl::{BaselineComparison, Crawl, CrawlSnapshot, CrawlState, Crawler, Crawls, FailOn};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
+use super::gate::Gate;
 use super::{progress, summary};
 use crate::exit::{CommandError, CommandResult, ExitStatus};
 use crate::output::{self, Output};
@@ -13,7 +14,7 @@ use crate::output::{self, Output};
 pub async fn run(
     crawls: &Crawls,
     crawler: Crawler,
-    fail_on: &[FailOn],
+    gate: Gate,
     interrupt: CancellationToken,
     out: &mut Output,
 ) -> CommandResult {
@@ -23,17 +24,37 @@ pub async fn run(
     }
     let run = async { tokio::spawn(crawler.run(interrupt)).await.map_err(CommandError::failed) };
     let crawl = output::progress::during(run, || progress::line(&snapshots.borrow())).await??;
-    match summary::print(crawls, &crawl, out).await {
-        // The status tells of the crawl, whether or not anyone reads the summary.
-        Ok(_) | Err(CommandError::OutputClosed) => exit_status(&crawl, fail_on),
-        failure => failure,
+
+    let comparison = match gate.baseline {
+        Some(baseline) => crawls.compare_with_baseline(crawl.id, baseline).await?,
+        None => None,
+    };
+    let comparison = comparison.as_ref();
+    let mut unwritten = Vec::new();
+    for report in &gate.reports {
+        unwritten.extend(report.write(crawls, crawl.id, comparison).await.err());
     }
+    match summary::print(crawls, &crawl, comparison, out).await {
+        // The status tells of the crawl, whether or not anyone reads the summary.
+        Ok(_) | Err(CommandError::OutputClosed) => {}
+        failure => return failure,
+    }
+    if let Some(error) = unwritten.into_iter().next() {
+        return Err(error);
+    }
+    let fail_on = [gate.also_fail_on, crawls.options(crawl.id).await?.fail_on].concat();
+    exit_status(&crawl, comparison, &fail_on)
 }
 
-fn exit_status(crawl: &Crawl, fail_on: &[FailOn]) -> CommandResult {
+fn exit_status(
+    crawl: &Crawl,
+    baseline: Option<&BaselineComparison>,
+    fail_on: &[FailOn],
+) -> CommandResult {
+    let findings = baseline.map_or(crawl.findings, |comparison| comparison.new);
     let is_found = |unwanted: &FailOn| match *unwanted {
         FailOn::Status(status) => crawl.pages[status] > 0,
-        FailOn::Severity(severity) => crawl.findings[severity] > 0,
+        FailOn::Severity(severity) => findings[severity] > 0,
     };
     Ok(match crawl.state {
         CrawlState::Interrupted | CrawlState::Cancelled => ExitStatus::Interrupted,

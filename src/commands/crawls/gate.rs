@@ -1,9 +1,9 @@
-//! The files around a crawl that a command runs: its baseline, and the reports that it leaves.
+//! What a command holds its crawl against, and the reports that it leaves.
 
 use std::path::PathBuf;
 
 use clap::Args;
-use mannerly_engine::crawl::{Baseline, CrawlConfig};
+use mannerly_engine::crawl::{Baseline, CrawlConfig, FailOn};
 
 use super::report::ReportFile;
 use crate::exit::CommandError;
@@ -19,6 +19,8 @@ pub struct GateFlags {
 }
 
 pub struct Gate {
+    /// Beside those of the crawl's own options.
+    pub also_fail_on: Vec<FailOn>,
     pub baseline: Option<Baseline>,
     pub reports: Vec<ReportFile>,
 }
@@ -32,6 +34,6 @@ impl GateFlags {
         for path in self.report.iter().chain(&config.reports) {
             reports.push(ReportFile::check(path)?);
         }
-        Ok(Gate { baseline, reports })
+        Ok(Gate { also_fail_on: Vec::new(), baseline, reports })
     }
 }

@@ -1,8 +1,10 @@
 //! `mannerly crawls`
 
+mod against_baseline;
 mod diff;
 mod findings;
 pub mod foreground;
+pub mod gate;
 pub mod names;
 mod parts;
 mod progress;
@@ -13,6 +15,7 @@ mod to_fix;
 use clap::Subcommand;
 use mannerly_engine::crawl::{CrawlName, Crawls, FailOn, PageStatus};
 
+use self::gate::{Gate, GateFlags};
 use self::names::ID_HELP;
 use self::parts::{PART, list};
 use crate::exit::{CommandError, CommandResult};
@@ -57,6 +60,8 @@ pub enum CrawlsCommand {
         /// Exit with 4 for these statuses and severities too
         #[arg(long, value_name = "STATUS|SEVERITY,…", value_delimiter = ',')]
         fail_on: Vec<FailOn>,
+        #[command(flatten)]
+        gate: GateFlags,
     },
     /// Stop a crawl that another process runs; it can be resumed
     Cancel {
@@ -79,7 +84,7 @@ impl CrawlsCommand {
             }
             Self::Show { id } => {
                 let crawl = crawls.get(crawls.named(id).await?).await?;
-                summary::print(crawls, &crawl, out).await
+                summary::print(crawls, &crawl, None, out).await
             }
             Self::Findings(command) => command.run(crawls, out).await,
             Self::Pages { id, failed, status } => {
@@ -93,12 +98,12 @@ impl CrawlsCommand {
                 list(out, if_empty, |after| crawls.links(id, &url, after, PART)).await
             }
             Self::Diff(command) => command.run(crawls, out).await,
-            Self::Resume { id, mut fail_on } => {
+            Self::Resume { id, fail_on, gate } => {
                 let id = crawls.named(id).await?;
+                let gate = Gate { also_fail_on: fail_on, ..gate.open(crawls.config())? };
                 let interrupt = interrupt::token()?;
-                fail_on.extend(crawls.options(id).await?.fail_on);
                 let crawler = crawls.resume_here(id).await?;
-                foreground::run(crawls, crawler, &fail_on, interrupt, out).await
+                foreground::run(crawls, crawler, gate, interrupt, out).await
             }
             Self::Cancel { id } => {
                 let id = crawls.named(id).await?;

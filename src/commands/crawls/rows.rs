@@ -1,5 +1,5 @@
 use mannerly_engine::crawl::{
-    Crawl, Difference, DifferenceField, Finding, FindingChange, Page, PageChange, PageStatus,
+    Crawl, Difference, DifferenceField, Finding, FindingChange, Page, PageChange, PageStatus, without_placeholder,
 };
 
 use crate::output::{Row, or_dash};
@@ -32,6 +32,7 @@ impl Row for Crawl {
         "incomplete",
         "new_findings",
         "mended_findings",
+        "folder",
     ];
     const HEADINGS: &[&str] =
         &["ID", "STARTED", "STATE", "SCORE", "ERRORS", "PAGES", "NOT REACHED", "URL"];
@@ -45,7 +46,7 @@ impl Row for Crawl {
             or_dash(self.is_reviewed.then_some(self.findings.error)),
             self.pages.total().to_string(),
             self.pages.out_of_reach().to_string(),
-            self.url.to_string(),
+            self.folder.clone().unwrap_or_else(|| self.url.to_string()),
         ]
     }
 }
@@ -77,8 +78,8 @@ impl Row for Page {
         vec![
             self.status.to_string(),
             or_dash(self.http_status),
-            self.url.clone(),
-            or_dash(self.linked_from.as_ref()),
+            without_placeholder(&self.url).to_owned(),
+            or_dash(self.linked_from.as_deref().map(without_placeholder)),
             detail.unwrap_or_default(),
         ]
     }
@@ -93,11 +94,15 @@ impl Row for Finding {
             Some(text) => format!("\"{text}\": {}", self.message),
             None => self.message.clone(),
         };
+        let place = match (&self.file, self.line) {
+            (Some(file), Some(line)) => format!("{file}:{line}"),
+            _ => self.place().to_owned(),
+        };
         vec![
             self.severity.to_string(),
             self.code.to_string(),
-            self.url.clone(),
-            self.page.clone(),
+            self.shown_url().to_owned(),
+            place,
             or_dash(self.line),
             self.since.to_string(),
             detail,
@@ -146,7 +151,7 @@ impl Row for PageChange {
             change.to_string(),
             or_dash(*old_status),
             or_dash(*new_status),
-            url.clone(),
+            without_placeholder(url).to_owned(),
             details.join("; "),
         ]
     }

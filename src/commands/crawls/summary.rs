@@ -2,20 +2,41 @@
 
 use std::fmt::Display;
 
-use mannerly_engine::crawl::{Coverage, Crawl, CrawlSnapshot, Crawls, PageStatus};
+use mannerly_engine::crawl::{BaselineComparison, Coverage, Crawl, CrawlSnapshot, Crawls, PageStatus};
 use mannerly_policy::words;
+use serde::Serialize;
 
 use super::findings::why_unreviewed;
-use super::{progress, to_fix};
+use super::{against_baseline, progress, to_fix};
 use crate::exit::CommandResult;
 use crate::output::{Output, Text};
 
-pub async fn print(crawls: &Crawls, crawl: &Crawl, out: &mut Output) -> CommandResult {
-    let sections = to_fix::sections(crawls, crawl).await?;
-    out.object(crawl, |text| {
-        outcome(text, crawl);
+#[derive(Serialize)]
+struct Printed<'a> {
+    #[serde(flatten)]
+    crawl: &'a Crawl,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    baseline: Option<&'a BaselineComparison>,
+}
+
+/// With a baseline, only the new findings are shown, and the known ones are counted.
+pub async fn print(
+    crawls: &Crawls,
+    crawl: &Crawl,
+    baseline: Option<&BaselineComparison>,
+    out: &mut Output,
+) -> CommandResult {
+    let sections = match baseline {
+        Some(comparison) => to_fix::sections_of_new(&comparison.new_findings),
+        None => to_fix::sections(crawls, crawl).await?,
+    };
+    out.object(&Printed { crawl, baseline }, |text| {
+        outcome(text, crawl, baseline);
         for section in &sections {
             section.write(text);
+        }
+        if let Some(comparison) = baseline {
+            against_baseline::missing(text, comparison);
         }
         text.line("");
         text.fields(figures(crawl));
@@ -28,9 +49,10 @@ pub async fn print(crawls: &Crawls, crawl: &Crawl, out: &mut Output) -> CommandR
     })
 }
 
-fn outcome(text: &mut Text, crawl: &Crawl) {
+fn outcome(text: &mut Text, crawl: &Crawl, baseline: Option<&BaselineComparison>) {
     let gap = if crawl.incomplete { ", incomplete" } else { "" };
-    text.line(format_args!("Crawl {} of {}: {}{gap}", crawl.id, crawl.url, crawl.state));
+    let audited = crawl.folder.as_deref().unwrap_or(crawl.url.as_str());
+    text.line(format_args!("Crawl {} of {audited}: {}{gap}", crawl.id, crawl.state));
     if let Some(live) = crawl.live.clone() {
         text.paragraph("", progress::line(&CrawlSnapshot { pages: crawl.pages, live }));
     }
@@ -43,6 +65,8 @@ fn outcome(text: &mut Text, crawl: &Crawl) {
             let id = crawl.id;
             text.line(format_args!("Its failed downloads: mannerly crawls pages {id} --failed"));
         }
+    } else if let Some(comparison) = baseline {
+        against_baseline::headline(text, comparison);
     } else if crawl.findings.error + crawl.findings.warning > 0 {
         let errors = words::count(crawl.findings.error, "error");
         let warnings = words::count(crawl.findings.warning, "warning");
@@ -73,8 +97,12 @@ fn figures(crawl: &Crawl) -> Vec<(&'static str, String)> {
         figures.push(("Pages", with_commas(counts)));
     }
     let Crawl { requests, seconds, refusals, .. } = *crawl;
-    let refusals = words::count(refusals, "refusal");
-    figures.push(("Requests", format!("{requests} in {seconds:.1} s, with {refusals}")));
+    if crawl.folder.is_some() && requests == 0 {
+        figures.push(("Time", format!("{seconds:.1} s")));
+    } else {
+        let refusals = words::count(refusals, "refusal");
+        figures.push(("Requests", format!("{requests} in {seconds:.1} s, with {refusals}")));
+    }
     figures
 }
 

@@ -79,7 +79,7 @@ impl DemoCommand {
 fn options(folder: &TempDir) -> EngineOptions {
     let mut config = Config::default();
     // With the usual seven, a page that is always refused would take a minute to show.
-    config.crawl.max_attempts = NonZeroU32::new(2);
+    config.crawl.options.max_attempts = NonZeroU32::new(2);
     EngineOptions {
         database: Location::File(folder.path().join("demo.db")),
         config,

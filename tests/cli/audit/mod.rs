@@ -2,7 +2,9 @@
 
 mod bad_input;
 mod commands;
+mod configured;
 mod coverage;
+mod gate;
 mod history;
 mod manners;
 mod plan;

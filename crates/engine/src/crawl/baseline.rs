@@ -8,7 +8,7 @@ use mannerly_policy::audit::{
 };
 use mannerly_policy::crawl::PageStatus;
 use mannerly_store::crawls::findings::Finding;
-use mannerly_store::crawls::{CrawlId, listings, results};
+use mannerly_store::crawls::{CrawlId, StoredCrawl, listings, results};
 use serde::Serialize;
 
 use super::Crawls;
@@ -16,6 +16,7 @@ use super::baseline_file::Baseline;
 use super::batch::ROWS_PER_STEP;
 use super::extents::audit_extent;
 use super::findings::FindingFilter;
+use super::options::CrawlSettings;
 use crate::Result;
 
 /// What a crawl has that its baseline lacks, and what became of the baseline's findings.
@@ -49,10 +50,9 @@ impl Crawls {
         let mut origins = self.origins_of_pages(id).await?;
         origins.extend(distinct_origins(sitemaps.iter().map(|(url, _)| url.as_str())));
 
-        let former = distinct_origins(baseline.findings.iter().map(|known| known.page.as_str()));
-        let moved = Relocation::of_origin(&former, &origins, &stored.start_url);
+        let moved = relocation(&baseline, &stored, &origins);
         let printed: Vec<_> = baseline.findings.iter().map(as_printed).collect();
-        let mut known = KnownFindings::new(&printed, moved.as_ref(), false);
+        let mut known = KnownFindings::new(&printed, moved.as_ref(), stored.settings.options.render);
         let mut comparison = BaselineComparison {
             file: baseline.path.display().to_string(),
             moved,
@@ -69,7 +69,7 @@ impl Crawls {
             }
         }
         let extent = audit_extent(&stored, &sitemaps, audit.is_whole)?;
-        let retester = Retester::new(extent, origins, false);
+        let retester = Retester::new(extent, origins, stored.settings.folder.is_some());
         let is_online = stored.progress.is_online;
         self.sort_out_mended(id, is_online, &retester, missing, &mut comparison).await?;
         Ok(Some(comparison))
@@ -139,6 +139,23 @@ impl Crawls {
         });
         Ok(read.await?)
     }
+}
+
+/// `read` are the origins at which the crawl has read something.
+fn relocation(
+    baseline: &Baseline,
+    stored: &StoredCrawl<CrawlSettings>,
+    read: &BTreeSet<String>,
+) -> Option<Relocation> {
+    let known = &baseline.findings;
+    let files = known.iter().filter_map(|found| Some((found.file.as_deref()?, &*found.page)));
+    if let Some(folder) = &stored.settings.folder
+        && let Some(moved) = Relocation::of_base(folder, files)
+    {
+        return (moved.from != moved.to).then_some(moved);
+    }
+    let former = distinct_origins(known.iter().map(|found| found.page.as_str()));
+    Relocation::of_origin(&former, read, &stored.start_url)
 }
 
 fn as_printed(finding: &Finding) -> PrintedFinding<'_> {

@@ -47,6 +47,7 @@ struct Entry {
     code: String,
     page: String,
     url: String,
+    file: Option<String>,
     line: Option<u32>,
     text: Option<String>,
     http_status: Option<u16>,
@@ -74,11 +75,11 @@ impl Baseline {
 
 impl Entry {
     fn into_finding(self) -> Option<Finding> {
-        let Self { code, page, url, line, text, http_status, message, since } = self;
+        let Self { code, page, url, file, line, text, http_status, message, since } = self;
         let code: FindingCode = code.parse().ok()?;
         let (message, since) = (message.unwrap_or_default(), CrawlId(since.unwrap_or_default()));
         let severity = code.severity();
-        Some(Finding { code, severity, page, line, text, url, http_status, message, since })
+        Some(Finding { code, severity, page, file, line, text, url, http_status, message, since })
     }
 }
 

@@ -101,3 +101,39 @@ fn joined_by_name(mut own: Vec<String>, file: &[String], separator: char) -> Vec
     own.extend(file.iter().filter(|item| !given.contains(&name(item))).cloned());
     own
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn config(keys: &str) -> CrawlConfig {
+        toml::from_str(keys).unwrap()
+    }
+
+    #[test]
+    fn the_files_rate_gives_way_to_a_sites_own() {
+        let config = config("max_rate = 50");
+        assert!(config.complete(CrawlOptions::default(), false).max_rate.is_some());
+        assert!(config.complete(CrawlOptions::default(), true).max_rate.is_none());
+    }
+
+    #[test]
+    fn the_files_password_goes_to_the_files_form_alone() {
+        let config = config(
+            "url = 'https://e.org'\nlogin = 'https://e.org/in'\nlogin_field = ['user=a', 'pass=b']",
+        );
+        let fields = |url: &str, login: Option<&str>| {
+            let mut options = CrawlOptions {
+                url: url.to_owned(),
+                login: login.map(str::to_owned),
+                login_field: vec!["user=c".to_owned()],
+                ..CrawlOptions::default()
+            };
+            config.complete_command(&mut options, &mut LocalOptions::default());
+            options.login_field
+        };
+        assert_eq!(fields("e.org/docs", None), ["user=c", "pass=b"]);
+        assert_eq!(fields("e.org", Some("https://e.org/other")), ["user=c"]);
+        assert_eq!(fields("http://e.org", None), ["user=c"]);
+    }
+}

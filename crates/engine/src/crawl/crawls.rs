@@ -225,12 +225,18 @@ impl Crawls {
         Ok(self.store.read(move |tx| pages::get(tx, id, key)).await?)
     }
 
-    /// Checks the options.
+    pub fn config(&self) -> &CrawlConfig {
+        &self.config
+    }
+
+    /// Completes the options from the configuration, and checks them.
     pub(super) fn new_crawl(&self, options: CrawlOptions) -> Result<NewCrawl<CrawlSettings>> {
-        let url = options.check()?;
+        let governors = self.door.governors();
         let no_host = || Error::Invalid(Note::new("bad_url", "the URL names no host"));
-        let site = self.door.governors().site_of(&url).ok_or_else(no_host)?;
-        let settings = CrawlSettings::new(options, &self.config);
+        let site = governors.site_of(&options.typed_url()?).ok_or_else(no_host)?;
+        let options = self.config.complete(options, governors.settings(&site).max_rate.is_some());
+        let url = options.check()?;
+        let settings = CrawlSettings::new(options, self.config.limits, self.config.connections());
         Ok(NewCrawl { start_url: url.clone(), url, site, settings, at: self.clock.now() })
     }
 
@@ -258,6 +264,8 @@ impl Crawls {
         new.start_url = index.start_url()?;
         new.url = Url::from_directory_path(&index.folder.path).unwrap_or(new.url);
         new.settings.folder = Some(index.folder);
+        // The configuration's depth is for sites, and here would only hide dead links.
+        new.settings.bounds.max_depth = u32::MAX;
         Ok(new)
     }
 

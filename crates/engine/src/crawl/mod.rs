@@ -13,6 +13,7 @@ mod claim;
 mod collector;
 mod comparison_cache;
 mod config;
+mod configured_options;
 mod content;
 mod crawler;
 mod crawls;

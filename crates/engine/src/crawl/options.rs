@@ -10,7 +10,6 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 use utoipa::ToSchema;
 
-use super::CrawlConfig;
 use super::archive::ArchiveId;
 use crate::{Error, Result, given_headers};
 
@@ -185,19 +184,17 @@ pub(super) struct CrawlSettings {
 }
 
 impl CrawlSettings {
-    pub fn new(mut options: CrawlOptions, config: &CrawlConfig) -> Self {
-        options.retry_wait = options.retry_wait.or(config.retry_wait);
-        options.max_attempts = options.max_attempts.or(config.max_attempts);
-        options.max_retry_after = options.max_retry_after.or(config.max_retry_after);
+    /// `limits` and `usual_connections` are the configuration's.
+    pub fn new(options: CrawlOptions, limits: Bounds, usual_connections: Option<NonZeroU32>) -> Self {
         let bounds = Bounds {
-            max_pages: options.max_pages.map_or(config.limits.max_pages, NonZeroU64::get),
-            max_depth: options.max_depth.unwrap_or(config.limits.max_depth),
-            ..config.limits
+            max_pages: options.max_pages.map_or(limits.max_pages, NonZeroU64::get),
+            max_depth: options.max_depth.unwrap_or(limits.max_depth),
+            ..limits
         };
         Self {
             options,
             bounds,
-            usual_connections: config.connections,
+            usual_connections,
             typed: false,
             archive: None,
             folder: None,

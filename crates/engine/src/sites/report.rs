@@ -90,7 +90,7 @@ pub(super) fn read(tx: &FeedTransaction, site: &Site) -> Result<SiteReport> {
     let recent = last_request.filter(|asked| now.since(asked.at) < RECENT);
     let recent = recent.map(|asked| (asked.connections, asked.max_connections));
     let in_use = live.into_iter().chain(recent).find(|&(_, most)| most > 0);
-    let crawls = tx.config.crawl.connections.map_or(RunLimits::CRAWL.connections, Into::into);
+    let crawls = tx.config.crawl.connections().map_or(RunLimits::CRAWL.connections, Into::into);
     let default = crawls.max(tx.config.feeds.limits().connections);
     let max_connections = settings.connections.or(in_use.map(|(_, most)| most)).unwrap_or(default);
     let connections = match in_use {

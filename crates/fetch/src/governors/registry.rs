@@ -123,6 +123,12 @@ impl Governors {
         self.registry.lock().merge(&site, memory, self.clock.now());
     }
 
+    /// A site's lasting settings.
+    pub fn settings(&self, site: &Site) -> SiteSettings {
+        let site = self.group(site);
+        self.registry.lock().settings.get(&site).copied().unwrap_or_default()
+    }
+
     /// Sets a site's lasting settings, also for runs under way. Says whether that gathered a
     /// platform's subdomains into one site, or let them go.
     pub fn set_settings(&self, site: &Site, settings: SiteSettings) -> bool {
