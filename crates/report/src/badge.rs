@@ -2,7 +2,9 @@
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use mannerly_engine::crawl::{ChangeKind, CrawlState, FindingChangeKind, PageStatus, Severity, Unchecked};
+use mannerly_engine::crawl::{
+    ChangeKind, CrawlState, FindingChangeKind, PageStatus, Severity, Unchecked,
+};
 
 use self::Tone::{Bad, Calm, Good, Grave, Plain, Wait};
 
@@ -114,4 +116,3 @@ impl HasBadge for Unchecked {
         }
     }
 }
-

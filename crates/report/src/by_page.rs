@@ -21,7 +21,8 @@ pub async fn read(crawls: &Crawls, id: CrawlId, limits: Limits) -> Result<Excerp
     let findings = |after, limit| crawls.findings(id, &filter, after, limit);
 
     let mut counts = HashMap::<String, FindingCounts>::new();
-    each(findings, |finding| counts.entry(finding.page).or_default()[finding.severity] += 1).await?;
+    each(findings, |finding| counts.entry(finding.page).or_default()[finding.severity] += 1)
+        .await?;
     let total = counts.len() as u64;
     let mut ranked = Vec::from_iter(counts);
     let badness = |counts: &FindingCounts| Reverse((counts.error, counts.warning));

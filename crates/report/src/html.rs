@@ -4,13 +4,13 @@ use askama::Template;
 use askama::filters::HtmlSafe;
 use mannerly_engine::Result;
 use mannerly_engine::crawl::{
-    Crawl, Crawls, Finding, FindingChangeKind, FindingCode, Page, PageFailure,
-    PageStatus, without_placeholder,
+    Crawl, Crawls, Finding, FindingChangeKind, FindingCode, Page, PageFailure, PageStatus,
+    without_placeholder,
 };
 use url::Url;
 
-use crate::baseline::Baseline;
 use crate::badge::HasBadge;
+use crate::baseline::Baseline;
 use crate::by_page::{self, PageToEdit};
 use crate::by_target::{ByTarget, target_of};
 use crate::excerpt::{Excerpt, Limits};

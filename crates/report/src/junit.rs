@@ -6,8 +6,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use mannerly_engine::crawl::{
-    Check, Crawl, CrawlOptions, Crawls, FailOn, Finding, FindingCode,
-    FindingFilter, Severity,
+    Check, Crawl, CrawlOptions, Crawls, FailOn, Finding, FindingCode, FindingFilter, Severity,
 };
 use mannerly_engine::{Error, Result};
 use mannerly_policy::Note;
@@ -52,7 +51,9 @@ impl Outcome {
 
     fn status(self, message: &str) -> TestCaseStatus {
         match self {
-            Self::Fails => with_message(TestCaseStatus::non_success(NonSuccessKind::Failure), message),
+            Self::Fails => {
+                with_message(TestCaseStatus::non_success(NonSuccessKind::Failure), message)
+            }
             Self::OnlyWarns => skipped(&format!("Warning: {message}")),
             Self::Known => skipped(&format!("Known from the baseline: {message}")),
             Self::Unverified => skipped(&format!("Not verified: {message}")),
@@ -75,7 +76,8 @@ pub async fn render(
     each(|after, limit| crawls.findings(crawl.id, &all, after, limit), sort).await?;
     trim_evenly(found.values_mut(), MOST_FINDINGS);
 
-    let mut report = Report::new(one_line(&format!("Audit of {}", names::subject(crawl)), LONGEST_NAME));
+    let mut report =
+        Report::new(one_line(&format!("Audit of {}", names::subject(crawl)), LONGEST_NAME));
     report.set_time(Duration::try_from_secs_f64(crawl.seconds).unwrap_or_default());
     report.add_test_suite(suite_of_crawl(crawl));
     for (&(outcome, code), findings) in &found {

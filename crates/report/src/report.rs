@@ -1,12 +1,10 @@
 //! What the reports for people say, apart from how it is written.
 
 use mannerly_engine::Result;
-use mannerly_engine::crawl::{
-    Crawl, Crawls, Finding, FindingCounts, FindingFilter, Severity,
-};
+use mannerly_engine::crawl::{Crawl, Crawls, Finding, FindingCounts, FindingFilter, Severity};
 
-use crate::baseline::Baseline;
 use crate::badge::Tone;
+use crate::baseline::Baseline;
 use crate::by_target::ByTarget;
 use crate::changes::Changes;
 use crate::excerpt::{Excerpt, Limits, trim_evenly};

@@ -13,7 +13,8 @@ use utoipa::IntoParams;
 use crate::problem::Result;
 
 /// A client that shows the report in spite of its disposition keeps it out of our origin.
-const POLICY: &str = "sandbox; default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'";
+const POLICY: &str =
+    "sandbox; default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'";
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]

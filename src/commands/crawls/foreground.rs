@@ -2,7 +2,9 @@
 
 use std::io::{self, IsTerminal};
 
-use mannerly_engine::crawl::{BaselineComparison, Crawl, CrawlSnapshot, CrawlState, Crawler, Crawls, FailOn};
+use mannerly_engine::crawl::{
+    BaselineComparison, Crawl, CrawlSnapshot, CrawlState, Crawler, Crawls, FailOn,
+};
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 

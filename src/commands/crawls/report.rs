@@ -88,7 +88,8 @@ impl Draft {
         // A symbolic link stays, and its target is replaced.
         let destination = fs::canonicalize(path).or_else(|_| path::absolute(path))?;
         let folder = destination.parent().filter(|folder| folder.is_dir());
-        let folder = folder.ok_or(io::Error::other("its folder does not exist; create it first"))?;
+        let folder =
+            folder.ok_or(io::Error::other("its folder does not exist; create it first"))?;
         let mut builder = tempfile::Builder::new();
         builder.prefix(".report-").permissions(Permissions::from_mode(NEW_FILE_MODE));
         // The error would name the draft, of which the user knows nothing.

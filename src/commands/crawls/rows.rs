@@ -1,5 +1,6 @@
 use mannerly_engine::crawl::{
-    Crawl, Difference, DifferenceField, Finding, FindingChange, Page, PageChange, PageStatus, without_placeholder,
+    Crawl, Difference, DifferenceField, Finding, FindingChange, Page, PageChange, PageStatus,
+    without_placeholder,
 };
 
 use crate::output::{Row, or_dash};

@@ -2,7 +2,9 @@
 
 use std::fmt::Display;
 
-use mannerly_engine::crawl::{BaselineComparison, Coverage, Crawl, CrawlSnapshot, Crawls, PageStatus};
+use mannerly_engine::crawl::{
+    BaselineComparison, Coverage, Crawl, CrawlSnapshot, Crawls, PageStatus,
+};
 use mannerly_policy::words;
 use serde::Serialize;
 

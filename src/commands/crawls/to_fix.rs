@@ -87,7 +87,11 @@ impl Section {
         };
         Self {
             source: Source::NewSinceBaseline,
-            kind: FindingKind { code, findings: findings.len() as u64, groups: groups.len() as u64 },
+            kind: FindingKind {
+                code,
+                findings: findings.len() as u64,
+                groups: groups.len() as u64,
+            },
             items: groups.iter().take(most_shown(code)).map(item).collect(),
         }
     }

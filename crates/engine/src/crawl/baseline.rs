@@ -52,7 +52,8 @@ impl Crawls {
 
         let moved = relocation(&baseline, &stored, &origins);
         let printed: Vec<_> = baseline.findings.iter().map(as_printed).collect();
-        let mut known = KnownFindings::new(&printed, moved.as_ref(), stored.settings.options.render);
+        let mut known =
+            KnownFindings::new(&printed, moved.as_ref(), stored.settings.options.render);
         let mut comparison = BaselineComparison {
             file: baseline.path.display().to_string(),
             moved,

@@ -117,7 +117,9 @@ impl<'de> DeserializeSeed<'de> for ValueOf<'_> {
         let keys = known_keys();
         if !keys.contains(&key) {
             let keys = keys.iter().map(|key| format!("`{key}`")).join(", ");
-            return Err(de::Error::custom(format!("unknown field `{key}`, expected one of {keys}")));
+            return Err(de::Error::custom(format!(
+                "unknown field `{key}`, expected one of {keys}"
+            )));
         }
         let set = section.set(&key, Value::deserialize(from)?);
         set.map_err(|cause| de::Error::custom(format!("`{key}` is wrong: {cause}")))

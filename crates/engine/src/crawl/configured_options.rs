@@ -60,7 +60,9 @@ impl CrawlConfig {
             self.add_credentials(options, local);
         } else if let Some(key) = self.credentials_key() {
             let origin = start.origin().ascii_serialization();
-            tracing::warn!("`{key}` of [crawl] is not used: {origin} is not the origin of its `url`");
+            tracing::warn!(
+                "`{key}` of [crawl] is not used: {origin} is not the origin of its `url`"
+            );
         }
     }
 

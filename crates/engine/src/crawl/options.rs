@@ -185,20 +185,17 @@ pub(super) struct CrawlSettings {
 
 impl CrawlSettings {
     /// `limits` and `usual_connections` are the configuration's.
-    pub fn new(options: CrawlOptions, limits: Bounds, usual_connections: Option<NonZeroU32>) -> Self {
+    pub fn new(
+        options: CrawlOptions,
+        limits: Bounds,
+        usual_connections: Option<NonZeroU32>,
+    ) -> Self {
         let bounds = Bounds {
             max_pages: options.max_pages.map_or(limits.max_pages, NonZeroU64::get),
             max_depth: options.max_depth.unwrap_or(limits.max_depth),
             ..limits
         };
-        Self {
-            options,
-            bounds,
-            usual_connections,
-            typed: false,
-            archive: None,
-            folder: None,
-        }
+        Self { options, bounds, usual_connections, typed: false, archive: None, folder: None }
     }
 
     pub fn scope(&self, start_url: &Url) -> Result<CrawlScope> {

@@ -57,8 +57,6 @@ impl Retester {
     fn is_deleted(&self, page: &str, targets: &Targets) -> bool {
         let [key, _] = AuditExtent::keys_to_test(page, page);
         let is_html = [".html", ".htm"].iter().any(|end| page.ends_with(end));
-        self.is_folder
-            && is_html
-            && !targets.results.contains_key(&key)
+        self.is_folder && is_html && !targets.results.contains_key(&key)
     }
 }

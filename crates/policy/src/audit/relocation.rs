@@ -68,7 +68,9 @@ impl Relocation {
     pub fn apply<'a>(moved: Option<&Self>, url: &'a str) -> Cow<'a, str> {
         let Some(Self { from, to }) = moved else { return url.into() };
         // A link such as `/pricing` leaves the base, and still follows it to another host.
-        for (from, to) in [(Some(from.as_str()), Some(to.as_str())), (origin_of(from), origin_of(to))] {
+        for (from, to) in
+            [(Some(from.as_str()), Some(to.as_str())), (origin_of(from), origin_of(to))]
+        {
             if let (Some(from), Some(to)) = (from, to)
                 && let Some(rest) = url.strip_prefix(from)
             {

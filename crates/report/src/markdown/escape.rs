@@ -68,7 +68,8 @@ mod tests {
     #[test]
     fn only_ordinary_words_stay_prose() {
         let text = "It's 404 (see www.example.org), \"@all\" #1 GH-2 :tada: <b> *x*.";
-        let escaped = "It's 404 (see `www.example.org`), \"`@all`\" `#1` `GH-2` `:tada`: `<b>` `*x*`.";
+        let escaped =
+            "It's 404 (see `www.example.org`), \"`@all`\" `#1` `GH-2` `:tada`: `<b>` `*x*`.";
         assert_eq!(prose(text), escaped);
         assert_eq!(note("Run `a --b`, or <i>`c`,<u>"), "Run `a --b`, or `<i>` `c` `,<u>`");
     }

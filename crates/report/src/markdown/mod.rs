@@ -8,8 +8,8 @@ use mannerly_engine::Result;
 use mannerly_engine::crawl::{Crawl, Crawls, Finding, without_placeholder};
 
 use self::escape::{code, note, prose};
-use crate::baseline::Baseline;
 use crate::badge::HasBadge;
+use crate::baseline::Baseline;
 use crate::by_target::{ByTarget, Target};
 use crate::changes::Changes;
 use crate::excerpt::Limits;
@@ -91,7 +91,8 @@ impl Document {
             self.block(format!("> Why: {}", note(&gap.explanation)));
         }
         if let Some(score) = crawl.score {
-            let caveat = if report.gap.is_some() { ", but they are not the whole site" } else { "" };
+            let caveat =
+                if report.gap.is_some() { ", but they are not the whole site" } else { "" };
             self.item(format!("Score: {score:.1}% of the tested pages have no error{caveat}"));
         }
         if let Some(baseline) = &report.baseline {
@@ -143,7 +144,9 @@ impl Document {
 
     fn target(&mut self, Target { url, message, findings }: &Target) {
         match url {
-            Some(url) => self.item(format!("{}: {}", code(without_placeholder(url)), prose(message))),
+            Some(url) => {
+                self.item(format!("{}: {}", code(without_placeholder(url)), prose(message)))
+            }
             None => self.item(prose(&message.capitalised())),
         }
         for finding in &findings.shown {
@@ -159,9 +162,12 @@ impl Document {
         self.block(format!("### Changes since crawl {}", previous.id));
         if let (Some(before), Some(now)) = (scores.old, scores.new) {
             let pages = scores.pages.of("page");
-            self.item(format!("Score: {before:.1}% then, {now:.1}% now, over the {pages} that both tested"));
+            self.item(format!(
+                "Score: {before:.1}% then, {now:.1}% now, over the {pages} that both tested"
+            ));
         }
-        let [new_findings, mended_findings] = [new, mended].map(|list| list.counts().total().grouped());
+        let [new_findings, mended_findings] =
+            [new, mended].map(|list| list.counts().total().grouped());
         self.item(format!("Findings: {new_findings} new, {mended_findings} mended"));
         let command = format!("mannerly crawls diff {} {}", previous.id, crawl.id);
         for (kind, list) in pages {

@@ -5,7 +5,6 @@ use askama::filters::HtmlSafe;
 use mannerly_report::badge::{Badge, Tone};
 use mannerly_report::wording::NumberWords;
 
-
 /// Of the drawing, in its own units. A column is one unit wide.
 const HEIGHT: f64 = 100.0;
 /// So that the smallest value can still be seen.

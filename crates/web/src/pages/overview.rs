@@ -6,8 +6,8 @@ use mannerly_engine::feeds::Overview;
 use mannerly_engine::nodes::Node;
 use mannerly_engine::serve::Service;
 use mannerly_policy::Note;
-use mannerly_report::names;
 use mannerly_report::badge::HasBadge;
+use mannerly_report::names;
 use mannerly_report::wording::{DurationWords, NumberWords, Sentences, TimeWords};
 
 use super::PageLayout;

@@ -2,12 +2,10 @@
 
 use askama::Template;
 use askama::filters::HtmlSafe;
-use mannerly_engine::crawl::{
-    Crawl, Crawls, FindingFilter, FindingGroup, FindingKind, Severity,
-};
-use mannerly_report::names;
-use mannerly_report::meaning;
+use mannerly_engine::crawl::{Crawl, Crawls, FindingFilter, FindingGroup, FindingKind, Severity};
 use mannerly_report::badge::HasBadge;
+use mannerly_report::meaning;
+use mannerly_report::names;
 use mannerly_report::wording::{NumberWords, Sentences};
 
 use super::findings::{amount, nothing_found, why_unreviewed};
@@ -57,4 +55,3 @@ fn targets_not_shown(kind: &FindingKind) -> u64 {
 fn failing_status(group: &FindingGroup) -> Option<u16> {
     group.http_status.filter(|&status| status >= 300)
 }
-

@@ -5,12 +5,11 @@ use axum::extract::State;
 use axum::response::Response;
 use mannerly_engine::Engine;
 use mannerly_engine::crawl::{
-    Crawl, CrawlId, CrawlName, Crawls, PageChange, PageStatus, Scores,
-    Severity,
+    Crawl, CrawlId, CrawlName, Crawls, PageChange, PageStatus, Scores, Severity,
 };
-use mannerly_report::names;
-use mannerly_report::meaning;
 use mannerly_report::badge::{Badge, HasBadge};
+use mannerly_report::meaning;
+use mannerly_report::names;
 use mannerly_report::wording::{NumberWords, TimeWords};
 use serde::Deserialize;
 
@@ -148,4 +147,3 @@ impl ComparePage<'_> {
         PageStatus::ALL.iter().map(both).filter(|&(_, older, newer)| older + newer > 0)
     }
 }
-

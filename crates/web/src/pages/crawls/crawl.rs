@@ -8,8 +8,8 @@ use axum::response::Response;
 use mannerly_engine::Engine;
 use mannerly_engine::crawl::{Crawl, CrawlId, CrawlOptions, CrawlState, PageFailure, PageStatus};
 use mannerly_policy::Site;
-use mannerly_report::meaning;
 use mannerly_report::badge::HasBadge;
+use mannerly_report::meaning;
 use mannerly_report::wording::{DurationWords, NumberWords, Sentences, TimeWords};
 use serde::Deserialize;
 
@@ -142,4 +142,3 @@ impl CrawlPage<'_> {
 pub fn failed_downloads(crawl: &Crawl) -> u64 {
     PageStatus::FAILED_DOWNLOADS.iter().map(|&status| crawl.pages[status]).sum()
 }
-

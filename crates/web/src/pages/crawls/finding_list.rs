@@ -3,13 +3,13 @@
 use askama::Template;
 use askama::filters::HtmlSafe;
 use mannerly_engine::crawl::{
-    Crawl, Finding, FindingChange, FindingChangeKind, FindingCode, FindingGroup, GroupId, without_placeholder,
+    Crawl, Finding, FindingChange, FindingChangeKind, FindingCode, FindingGroup, GroupId,
+    without_placeholder,
 };
+use mannerly_report::badge::HasBadge;
 use mannerly_report::names;
 use mannerly_report::target_of;
-use mannerly_report::badge::HasBadge;
 use mannerly_report::wording::{NumberWords, Sentences};
-
 
 /// How many of its pages an item shows in a list of several.
 pub const FIRST_PAGES: usize = 3;

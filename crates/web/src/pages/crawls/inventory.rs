@@ -4,10 +4,12 @@ use askama::Template;
 use axum::extract::State;
 use axum::response::Response;
 use mannerly_engine::Engine;
-use mannerly_engine::crawl::{self, Crawl, CrawlId, Crawls, PageFailure, PageStatus, Part, without_placeholder};
-use mannerly_report::names;
-use mannerly_report::meaning;
+use mannerly_engine::crawl::{
+    self, Crawl, CrawlId, Crawls, PageFailure, PageStatus, Part, without_placeholder,
+};
 use mannerly_report::badge::HasBadge;
+use mannerly_report::meaning;
+use mannerly_report::names;
 use mannerly_report::wording::{NumberWords, Sentences};
 use serde::Deserialize;
 

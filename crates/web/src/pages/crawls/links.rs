@@ -5,8 +5,8 @@ use axum::extract::State;
 use axum::response::Response;
 use mannerly_engine::Engine;
 use mannerly_engine::crawl::{self, Crawl, PageStatus, without_placeholder};
-use mannerly_report::names;
 use mannerly_report::badge::HasBadge;
+use mannerly_report::names;
 use mannerly_report::wording::{NumberWords, Sentences};
 use serde::Deserialize;
 
@@ -47,5 +47,8 @@ pub async fn show(
     };
     let hint = "It is where the crawl started, or a sitemap named it.";
     let pager = Pager::of(&layout, &part).if_empty("No page links here", hint);
-    Ok(layout.render(without_placeholder(&url), &LinksPage { crawl, url: &url, target, pages: part.items, pager }))
+    Ok(layout.render(
+        without_placeholder(&url),
+        &LinksPage { crawl, url: &url, target, pages: part.items, pager },
+    ))
 }

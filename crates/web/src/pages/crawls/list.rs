@@ -3,8 +3,8 @@ use axum::extract::State;
 use axum::response::{Redirect, Response};
 use mannerly_engine::Engine;
 use mannerly_engine::crawl::{Crawl, CrawlSchedule, ScheduleId};
-use mannerly_report::names;
 use mannerly_report::badge::HasBadge;
+use mannerly_report::names;
 use mannerly_report::wording::{DurationWords, NumberWords, Sentences, TimeWords};
 use serde::Deserialize;
 

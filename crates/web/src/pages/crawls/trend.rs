@@ -6,7 +6,6 @@ use mannerly_engine::crawl::{Crawl, CrawlId};
 use mannerly_policy::Time;
 use mannerly_report::wording::TimeWords;
 
-
 const BEST: f64 = 100.0;
 /// Where the scale may begin. Most sites score near the top, where small steps must show.
 const FLOORS: [f64; 4] = [98.0, 90.0, 80.0, 50.0];

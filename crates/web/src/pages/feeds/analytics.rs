@@ -6,16 +6,16 @@ use axum::response::Response;
 use mannerly_engine::feeds::{Analytics, DEFAULT_READER, FeedView, Subscriber};
 use mannerly_engine::{Config, Engine};
 use mannerly_policy::{SECOND, Site, Time};
-use mannerly_store::checks::Check;
-use mannerly_store::feeds::FeedId;
 use mannerly_report::badge::Tone;
 use mannerly_report::wording::{DurationWords, NumberWords, Sentences, TimeWords};
+use mannerly_store::checks::Check;
+use mannerly_store::feeds::FeedId;
 use serde::Deserialize;
 
 use crate::extract::Path;
 use crate::pages::PageLayout;
-use crate::pages::feed_badge::HasFeedBadge;
 use crate::pages::chart::{Chart, Column, Shares};
+use crate::pages::feed_badge::HasFeedBadge;
 use crate::pages::form::{self, Form};
 use crate::problem::Result;
 

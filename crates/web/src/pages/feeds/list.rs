@@ -5,8 +5,8 @@ use mannerly_engine::Engine;
 use mannerly_engine::feeds::{DEFAULT_READER, FeedCondition, FeedSearch, FeedView};
 use mannerly_engine::readers::{Import, Privacy};
 use mannerly_formats::urls;
-use mannerly_store::feeds::FeedId;
 use mannerly_report::wording::{NumberWords, Sentences, TimeWords};
+use mannerly_store::feeds::FeedId;
 use serde::Deserialize;
 
 use crate::extract::Query;
