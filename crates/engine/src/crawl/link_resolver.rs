@@ -267,7 +267,7 @@ mod tests {
         let links =
             ["", "x", "../x", "/x", "//e.org/x", "?q", "https:?q", "\u{1}?q", "https://e.org/x"];
         let bases = bases.map(|base| base.parse::<Url>().unwrap());
-        let settings = CrawlSettings::new(Default::default(), &Default::default());
+        let settings = CrawlSettings::new(Default::default(), Default::default(), None);
         let mut resolver = LinkResolver::new(&settings, &bases[0], None).unwrap();
         for (url, link) in
             bases.iter().chain(&bases).flat_map(|base| links.map(|link| (base, link)))
