@@ -74,6 +74,11 @@ impl Document<'_> {
         (self.crawl.findings.error + self.crawl.findings.warning).saturating_sub(shown as u64)
     }
 
+    fn inventory(&self) -> impl Iterator<Item = (PageStatus, u64)> {
+        let counts = PageStatus::ALL.iter().map(|&status| (status, self.crawl.pages[status]));
+        counts.filter(|&(_, pages)| pages > 0)
+    }
+
     /// The pages that are broken, apart from those that the site kept from the crawl.
     fn failures(&self) -> [(&'static str, Vec<&(PageFailure, Excerpt<Page>)>); 2] {
         let (broken, kept) =
