@@ -65,22 +65,25 @@ fn save_page(mannerly: &Mannerly, name: &str, body: &str) {
 fn audit_tricky_site() -> Mannerly {
     let mut visits = 0;
     let site = Server::start(move |request| {
-        let escaped = TRICKS.map(|trick| {
-            trick.replace('&', "&amp;").replace('<', "&lt;").replace('"', "&quot;")
-        });
+        let escaped = TRICKS
+            .map(|trick| trick.replace('&', "&amp;").replace('<', "&lt;").replace('"', "&quot;"));
         let mut body = String::new();
         if request.target == "/" {
             visits += 1;
             for (number, trick) in escaped.iter().enumerate() {
                 body += &format!("<a href=/page/{number}/a>A</a><a href=/page/{number}/b>B</a>");
                 body += &format!("<a href=\"/{visits}?{trick}\">{trick}</a>");
-                body += &format!("<a href=\"#{trick}\">{trick}</a><a href=\"http://[{trick}\">x</a>");
+                body +=
+                    &format!("<a href=\"#{trick}\">{trick}</a><a href=\"http://[{trick}\">x</a>");
             }
             body += &format!("<img src=javascript:alert(1)><a href=/{}>Long</a>", "x".repeat(3000));
             return Reply::html(format!("<title>{visits} {}</title>{body}", escaped[0]));
         }
-        match request.target.strip_prefix("/page/").and_then(|rest| rest[..1].parse::<usize>().ok()) {
-            Some(number) => Reply::html(format!("<title>{}</title>{}", escaped[number], request.target)),
+        match request.target.strip_prefix("/page/").and_then(|rest| rest[..1].parse::<usize>().ok())
+        {
+            Some(number) => {
+                Reply::html(format!("<title>{}</title>{}", escaped[number], request.target))
+            }
             None => Reply::status(404),
         }
     });
@@ -111,9 +114,13 @@ fn the_html_report_has_all_that_a_colleague_needs() {
     assert_in_order(&text, &sections.concat());
 
     let markdown = report(&site.mannerly, "r.md");
-    let parts = ["incomplete", "1 rate limited", "/gone`", "line 2, as `Offers`", "1 new, 1 mended"];
+    let parts =
+        ["incomplete", "1 rate limited", "/gone`", "line 2, as `Offers`", "1 new, 1 mended"];
     assert_in_order(&markdown, &parts);
-    assert_in_order(&markdown, &["**Not found**", "/gone`", "**Rate limited**", "/busy`", "Advice"]);
+    assert_in_order(
+        &markdown,
+        &["**Not found**", "/gone`", "**Rate limited**", "/busy`", "Advice"],
+    );
 }
 
 #[test]
@@ -237,7 +244,8 @@ fn with_a_baseline_the_new_findings_come_first_and_only_they_fail() {
     let reports = FILES.map(|file| ["--report", file]).concat();
     mannerly.json(&[&["crawl", "./public", "--baseline", "known.json"], &reports[..]].concat());
 
-    let parts = ["New since the baseline: 1 error", "/new.png", "/dropped", "Known findings", "/known"];
+    let parts =
+        ["New since the baseline: 1 error", "/new.png", "/dropped", "Known findings", "/known"];
     assert_in_order(&visible_text(&read(&mannerly, "r.html")), &parts);
     assert_in_order(&read(&mannerly, "r.md"), &parts);
     let junit = read(&mannerly, "r.xml");
@@ -249,7 +257,8 @@ fn a_flood_of_findings_is_counted_whole_and_hides_no_other_kind() {
     let mannerly = Mannerly::new();
     for page in 0..3 {
         let long = "`".repeat(150);
-        let links = (0..4000).map(|link| format!("<a href='index.html#{page}-{link}{long}'>{long}</a>"));
+        let links =
+            (0..4000).map(|link| format!("<a href='index.html#{page}-{link}{long}'>{long}</a>"));
         save_page(&mannerly, &format!("{page}.html"), &String::from_iter(links));
     }
     save_page(&mannerly, "index.html", "<p>Tea.</p><a href=/gone>Sale</a><img src=0.html>");
@@ -308,7 +317,8 @@ fn a_junit_reader_sees_errors_fail_and_the_unknown_skipped() {
     let narrow = ["--skip", "assets", "--ignore", "orphan,missing-alt"];
     assert_eq!(outcomes(CLEAN, &narrow), json!({"passed": 16, "skipped": 3}));
 
-    let plan = "@ /\n<a href=/gone>1</a><a href={other}/>2</a><img src=/a.png>\n@ /a.png\n@ {other}/ 403";
+    let plan =
+        "@ /\n<a href=/gone>1</a><a href={other}/>2</a><img src=/a.png>\n@ /a.png\n@ {other}/ 403";
     assert_eq!(outcomes(plan, &[]), json!({"passed": 17, "failure": 1, "skipped": 2}));
     let strict = ["--fail-on", "error,warning,unknown"];
     assert_eq!(outcomes(plan, &strict), json!({"passed": 17, "failure": 2, "skipped": 1}));

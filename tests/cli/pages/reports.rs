@@ -84,7 +84,8 @@ fn the_start_form_maps_urls_and_keeps_its_choices_after_a_mistake() {
     let page = submit(&service, "/crawls", &format!("url={start}&render=true&map=oops")).body;
     assert_in_order(&page, &["cannot be read", "name=\"render\" value=\"true\" checked", ">oops<"]);
 
-    submit(&service, "/crawls", &format!("url={start}&map=%0D%0A{start}lost%3D{start}b%0D%0A")).is(303);
+    submit(&service, "/crawls", &format!("url={start}&map=%0D%0A{start}lost%3D{start}b%0D%0A"))
+        .is(303);
     service.until("/v1/crawls/1", |crawl| crawl["state"] == "finished");
     assert_eq!([site.hits("/lost"), site.hits("/gone")], [0, 1]);
 }
