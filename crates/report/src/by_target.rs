@@ -8,13 +8,16 @@ use mannerly_engine::crawl::{Finding, FindingCode, FindingCounts};
 use crate::excerpt::{Excerpt, Limits, trim_evenly};
 
 /// What a finding is about, or `None` if the fault is the page's own. A fragment counts only where
-/// it may be the fault.
+/// it may be the fault, or is a script's route.
 pub fn target_of(finding: &Finding) -> Option<&str> {
     let url = finding.url.as_str();
     match finding.code {
         FindingCode::BrokenFragment | FindingCode::InvalidUrl => Some(url),
         _ if url == finding.page => None,
-        _ => url.split('#').next(),
+        _ => match url.split_once('#') {
+            Some((target, fragment)) if !fragment.starts_with(['/', '!']) => Some(target),
+            _ => Some(url),
+        },
     }
 }
 
@@ -116,5 +119,52 @@ impl ByTarget {
         let targets = self.kinds.values().flat_map(|kind| &kind.targets.shown);
         let shown: usize = targets.map(|target| target.findings.shown.len()).sum();
         self.counts().total() - shown as u64
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use mannerly_engine::crawl::CrawlId;
+
+    use super::*;
+
+    fn broken_link(page: usize, url: &str) -> Finding {
+        let code = FindingCode::BrokenLink;
+        Finding {
+            code,
+            severity: code.severity(),
+            page: format!("/page/{page}"),
+            file: None,
+            line: None,
+            text: None,
+            url: url.to_owned(),
+            http_status: None,
+            message: String::new(),
+            since: CrawlId(1),
+        }
+    }
+
+    #[test]
+    fn a_route_is_a_target_of_its_own_and_another_fragment_is_not() {
+        let findings = ["/a#part", "/#/a", "/#!a"].map(|url| broken_link(0, url));
+        assert_eq!(findings.each_ref().map(target_of), [Some("/a"), Some("/#/a"), Some("/#!a")]);
+    }
+
+    #[test]
+    fn the_commonest_targets_are_kept_wherever_they_come() {
+        let mut list = ByTarget::new(Limits { groups: 2, rows: 4, rows_per_group: 3 });
+        for (target, pages) in [1, 5, 1, 1, 1, 1, 1, 1, 9, 2].into_iter().enumerate() {
+            for page in 0..pages {
+                list.add(broken_link(page, &format!("/{target}")));
+            }
+        }
+        list.trim();
+        let kind = &list.kinds[&FindingCode::BrokenLink];
+        let shown = kind.targets.shown.iter().map(|target| {
+            (target.url.as_deref().unwrap(), target.findings.shown.len(), target.findings.total)
+        });
+        assert_eq!(Vec::from_iter(shown), [("/8", 2, 9), ("/1", 2, 5)]);
+        let left_out = (kind.targets.left_out(), kind.findings_of_other_targets(), list.left_out());
+        assert_eq!(left_out, (8, 9, 19));
     }
 }

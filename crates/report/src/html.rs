@@ -112,12 +112,19 @@ impl HtmlSafe for Address {}
 
 impl Address {
     fn of(crawl: &Crawl, url: &str) -> Self {
-        Self { name: line(names::short(crawl, url)), link: names::link(url) }
+        let name = match names::short(crawl, url) {
+            // A lone slash is easy to miss, and hard to tap.
+            "/" => "/ (home)".to_owned(),
+            name => line(name),
+        };
+        Self { name, link: names::link(url) }
     }
 
     fn of_place(crawl: &Crawl, finding: &Finding) -> Self {
-        let link = if finding.file.is_some() { None } else { names::link(&finding.page) };
-        Self { name: line(&names::short_place(crawl, finding)), link }
+        match finding.file {
+            Some(_) => Self { name: line(&names::place(finding)), link: None },
+            None => Self::of(crawl, &finding.page),
+        }
     }
 
     /// An invalid URL is shown as it was written.
