@@ -5,10 +5,10 @@ use mannerly_engine::crawl::{CrawlId, Crawls, Page, PageFailure};
 
 use crate::excerpt::{Excerpt, trim_evenly};
 
-pub type Failures = Vec<(PageFailure, Excerpt<Page>)>;
+pub type FailedPages = (PageFailure, Excerpt<Page>);
 
 /// Lists `most` pages in all.
-pub async fn read(crawls: &Crawls, id: CrawlId, most: usize) -> Result<Failures> {
+pub async fn read(crawls: &Crawls, id: CrawlId, most: usize) -> Result<Vec<FailedPages>> {
     let mut failures = Vec::new();
     for (kind, total) in crawls.failures(id).await? {
         let shown = crawls.failed_pages(id, kind, 0, most).await?.items;

@@ -4,8 +4,7 @@ use askama::Template;
 use askama::filters::HtmlSafe;
 use mannerly_engine::Result;
 use mannerly_engine::crawl::{
-    Crawl, Crawls, Finding, FindingChangeKind, FindingCode, Page, PageFailure, PageStatus,
-    without_placeholder,
+    Crawl, Crawls, Finding, FindingChangeKind, FindingCode, PageStatus, without_placeholder,
 };
 use url::Url;
 
@@ -14,6 +13,7 @@ use crate::baseline::Baseline;
 use crate::by_page::{self, PageToEdit};
 use crate::by_target::{ByTarget, target_of};
 use crate::excerpt::{Excerpt, Limits};
+use crate::failures::FailedPages;
 use crate::report::{ALL_MENDED, Report, errors_and_warnings};
 use crate::text::{one_line, pieces};
 use crate::wording::{NumberWords, Sentences, TimeWords};
@@ -80,7 +80,7 @@ impl Document<'_> {
     }
 
     /// The pages that are broken, apart from those that the site kept from the crawl.
-    fn failures(&self) -> [(&'static str, Vec<&(PageFailure, Excerpt<Page>)>); 2] {
+    fn failures(&self) -> [(&'static str, Vec<&FailedPages>); 2] {
         let (broken, kept) =
             self.report.failures.iter().partition(|(failure, _)| failure.status.is_fetched());
         [("Missing or broken", broken), ("Out of reach, and may well exist", kept)]

@@ -8,7 +8,7 @@ use crate::baseline::Baseline;
 use crate::by_target::ByTarget;
 use crate::changes::Changes;
 use crate::excerpt::{Excerpt, Limits, trim_evenly};
-use crate::failures::{self, Failures};
+use crate::failures::{self, FailedPages};
 use crate::gap::Gap;
 use crate::meaning;
 use crate::parts::each;
@@ -28,7 +28,7 @@ pub struct Report<'a> {
     pub unverified: ByTarget,
     pub baseline: Option<AgainstBaseline>,
     pub changes: Option<Changes>,
-    pub failures: Failures,
+    pub failures: Vec<FailedPages>,
     /// What the crawl was told not to look at.
     pub left_out: Vec<&'static str>,
     /// Its `--ignore` rules.
