@@ -41,7 +41,7 @@ pub async fn print(
             against_baseline::missing(text, comparison);
         }
         text.line("");
-        text.fields(figures(crawl));
+        text.fields(figures(crawl, baseline.is_some()));
         if !crawl.advice.is_empty() {
             text.heading("Advice");
             for note in &crawl.advice {
@@ -78,7 +78,7 @@ fn outcome(text: &mut Text, crawl: &Crawl, baseline: Option<&BaselineComparison>
     }
 }
 
-fn figures(crawl: &Crawl) -> Vec<(&'static str, String)> {
+fn figures(crawl: &Crawl, has_baseline: bool) -> Vec<(&'static str, String)> {
     let Coverage { checked, unchecked, left_out } = &crawl.coverage;
     let mut figures = Vec::new();
     if let Some(score) = crawl.score {
@@ -92,7 +92,10 @@ fn figures(crawl: &Crawl) -> Vec<(&'static str, String)> {
     if !left_out.is_empty() {
         figures.push(("Left out", with_commas(left_out)));
     }
-    figures.extend(changes(crawl).map(|changes| ("Changes", changes)));
+    // Beside a baseline, "new" and "mended" would have two meanings.
+    if !has_baseline {
+        figures.extend(changes(crawl).map(|changes| ("Changes", changes)));
+    }
     if crawl.pages.total() > 0 {
         let found = PageStatus::ALL.iter().filter(|&&status| crawl.pages[status] > 0);
         let counts = found.map(|&status| format!("{} {status}", crawl.pages[status]));
