@@ -2,12 +2,15 @@
 
 mod bad_input;
 mod commands;
+mod configured;
 mod coverage;
+mod gate;
 mod history;
 mod manners;
 mod plan;
 mod planted;
 mod real_sites;
+mod reports;
 mod scope;
 mod site;
 

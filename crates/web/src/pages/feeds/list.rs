@@ -5,15 +5,15 @@ use mannerly_engine::Engine;
 use mannerly_engine::feeds::{DEFAULT_READER, FeedCondition, FeedSearch, FeedView};
 use mannerly_engine::readers::{Import, Privacy};
 use mannerly_formats::urls;
+use mannerly_report::wording::{NumberWords, Sentences, TimeWords};
 use mannerly_store::feeds::FeedId;
 use serde::Deserialize;
 
 use crate::extract::Query;
 use crate::pages::PageLayout;
-use crate::pages::badge::HasBadge;
+use crate::pages::feed_badge::HasFeedBadge;
 use crate::pages::form::{self, Form};
 use crate::pages::pager::{Pager, ROWS};
-use crate::pages::wording::{NumberWords, Sentences, TimeWords};
 use crate::problem::Result;
 
 const FILTERS: [(FeedCondition, &str); 3] = [
