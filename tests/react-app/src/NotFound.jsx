@@ -1,0 +1,5 @@
+import Page from "./Page.jsx";
+
+export default function NotFound() {
+  return <Page title="Page not found" />;
+}

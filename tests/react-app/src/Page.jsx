@@ -1,0 +1,9 @@
+export default function Page({ title, children }) {
+  return (
+    <main>
+      <title>{title}</title>
+      <h1>{title}</h1>
+      {children}
+    </main>
+  );
+}
