@@ -11,6 +11,7 @@ import subprocess
 import tempfile
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -108,6 +109,17 @@ def render(mannerly: Mannerly, url: str) -> tuple[float, list[Memory]]:
     return time.monotonic() - started, samples
 
 
+def print_row(
+    when: str, samples: list[Memory], pick: Callable[[list[float]], float]
+) -> None:
+    measure.row(
+        when,
+        f"{pick([each.pss for each in samples]):,.0f}",
+        f"{pick([each.rss for each in samples]):,.0f}",
+        f"{pick([each.processes for each in samples]):.0f}",
+    )
+
+
 def print_memory(samples: list[Memory]) -> None:
     if len(samples) < 5:
         raise SystemExit("the crawl was too short to show its memory; raise --pages")
@@ -115,17 +127,9 @@ def print_memory(samples: list[Memory]) -> None:
     measure.table("Memory", "when", "PSS, MB", "summed RSS, MB", "processes")
     # The browser is still starting in the first samples, and ending in the last.
     early, late = samples[fifth // 2 :][:fifth], samples[:-1][-fifth:]
-    for when, part, pick in [
-        ("early", early, statistics.median_high),
-        ("late", late, statistics.median_high),
-        ("peak", samples, max),
-    ]:
-        measure.row(
-            when,
-            f"{pick([each.pss for each in part]):,.0f}",
-            f"{pick([each.rss for each in part]):,.0f}",
-            f"{pick([each.processes for each in part]):.0f}",
-        )
+    print_row("early", early, statistics.median)
+    print_row("late", late, statistics.median)
+    print_row("peak", samples, max)
 
 
 def main() -> None:
