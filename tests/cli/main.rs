@@ -11,6 +11,7 @@ mod nodes;
 mod pages;
 mod promises;
 mod reference;
+mod render;
 mod serve;
 mod service;
 mod sites;

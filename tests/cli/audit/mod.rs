@@ -3,8 +3,10 @@
 mod bad_input;
 mod commands;
 mod coverage;
+mod folders;
 mod history;
 mod manners;
+mod mapping;
 mod plan;
 mod planted;
 mod real_sites;
