@@ -58,7 +58,7 @@ fn links_find_their_files_as_on_a_static_host() {
         [
             "public/drafts/unlinked.html 2 broken_link /drafts/next",
             "public/index.html 5 broken_link /Prices.html",
-            "public/index.html 6 broken_fragment /guide#gone",
+            "public/index.html 6 broken_fragment /guide/index.html#gone",
             "public/index.html 7 broken_link /images/",
             "public/index.html 8 broken_asset /images/gone.png",
             "public/site.css 2 broken_asset /images/b.png",
@@ -160,7 +160,7 @@ fn what_is_no_folder_of_pages_is_an_error_that_names_it() {
     for (folder, cause) in
         [("./missing", "folder"), ("./page.html", "folder"), ("./sources", "HTML")]
     {
-        let run = mannerly.run(&["crawl", folder]).fails(1, folder);
+        let run = mannerly.run(&["crawl", folder]).fails(2, folder);
         assert!(run.stderr.contains(cause), "{run:?}");
     }
     assert_eq!(mannerly.json(&["crawls", "list"]), Value::Array(Vec::new()));
