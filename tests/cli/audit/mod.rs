@@ -9,6 +9,7 @@ mod plan;
 mod planted;
 mod real_sites;
 mod scope;
+mod sign_in;
 mod site;
 
 use serde_json::Value;

@@ -15,6 +15,7 @@ mod removal;
 mod restraints;
 mod resuming;
 mod robots;
+mod sign_in;
 mod silent_limits;
 mod traps;
 
