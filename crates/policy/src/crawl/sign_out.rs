@@ -17,6 +17,8 @@ const SIGN_IN_NAMES: [&str; 8] =
     ["login", "logon", "signin", "signon", "authorize", "authenticate", "anmelden", "connexion"];
 /// So many sign-ins in a row that bring no page end the crawl.
 const MOST_FRUITLESS_SIGN_INS: u32 = 3;
+/// One 403 that passes on a second try may be chance.
+const RECOVERIES_OF_LIMIT: u32 = 2;
 
 /// What a response says, as far as the session is concerned.
 pub enum Answer {
@@ -112,6 +114,42 @@ impl SignIns {
     /// A first sign-in that opened nothing may have had a wrong password, and is not repeated.
     pub fn may_repeat(&self) -> bool {
         self.has_had_page && self.since_last_page < MOST_FRUITLESS_SIGN_INS
+    }
+}
+
+/// Tells pages that are forbidden from a limiter that answers 403, by their second tries.
+///
+/// The governor cannot, while a 403 may be a sign-out: to it a page that works after a new sign-in
+/// would prove a limit.
+#[derive(Debug, Default)]
+pub struct ForbiddenPages {
+    confirmed: u64,
+    recovered: u32,
+    has_limiter: bool,
+}
+
+impl ForbiddenPages {
+    /// Every 403 is then the governor's, and says nothing of the session.
+    pub fn has_limiter(&self) -> bool {
+        self.has_limiter
+    }
+
+    pub fn on_limiter(&mut self) {
+        self.has_limiter = true;
+    }
+
+    /// Only a pause rules out a limiter. It is made ever more rarely while pages stay forbidden.
+    pub fn needs_pause(&self) -> bool {
+        (self.confirmed + 1).is_power_of_two()
+    }
+
+    pub fn on_confirmed(&mut self) {
+        self.confirmed += 1;
+    }
+
+    pub fn on_recovered(&mut self) {
+        self.recovered += 1;
+        self.has_limiter |= self.recovered >= RECOVERIES_OF_LIMIT;
     }
 }
 

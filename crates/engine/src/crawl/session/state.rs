@@ -3,8 +3,7 @@
 use std::collections::HashSet;
 
 use mannerly_policy::Note;
-use mannerly_policy::crawl::UrlKey;
-use mannerly_policy::crawl::sign_out::{Answer, Sign, SignInPages, SignIns};
+use mannerly_policy::crawl::sign_out::{Answer, ForbiddenPages, Sign, SignInPages, SignIns};
 use url::Url;
 
 use super::witnesses::Witnesses;
@@ -21,10 +20,7 @@ pub(super) struct SessionState {
     pub passed_tests: u64,
     /// The signs that a page gave again right after a sign-in.
     pub futile_signs: HashSet<Sign>,
-    /// Pages that answered 403 while the session lived. Their next 403 is the governor's to judge.
-    pub forbidden: HashSet<UrlKey>,
-    /// A limiter answers 403 here, so that status says nothing of the session.
-    pub limits_with_forbidden: bool,
+    pub forbidden: ForbiddenPages,
     /// The pages that asked for a sign-in while no witness could tell why.
     pub turned_away: u64,
 }
@@ -51,17 +47,13 @@ impl SessionState {
 
     pub fn sign(&self, url: &Url, answer: &Answer) -> Option<Sign> {
         let sign = self.sign_in_pages.sign(url, answer);
-        sign.filter(|&sign| sign != Sign::Forbidden || !self.limits_with_forbidden)
+        sign.filter(|&sign| sign != Sign::Forbidden || !self.forbidden.has_limiter())
     }
 
     /// As [`SessionState::sign`], for a URL that has not worked before.
     pub fn suspicion(&self, url: &Url, answer: &Answer) -> Option<Sign> {
         let sign = self.sign(url, answer);
         sign.filter(|&sign| sign != Sign::RedirectElsewhere || self.witnesses.are_sought())
-    }
-
-    pub fn expects_forbidden(&self, page: UrlKey) -> bool {
-        !self.limits_with_forbidden && !self.forbidden.contains(&page)
     }
 
     /// Takes `url` as the witness, since it gave this `answer` without a session.

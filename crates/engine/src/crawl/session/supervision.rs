@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::time::Duration;
 
 use bytes::Bytes;
-use http::{HeaderValue, StatusCode};
+use http::HeaderValue;
 use mannerly_fetch::{
     Body, Clock, CookieJar, Credentials, FailedAttempt, FetchEnd, Fetched, FirstAttempt, Permit,
     Request, Response, SendOutcome,
@@ -41,13 +41,6 @@ pub(in crate::crawl) struct Session {
     state: Mutex<SessionState>,
     /// Those that were sent here, and that no result accounts for.
     uncounted_requests: AtomicU32,
-}
-
-/// An answer that may mean that the session has ended.
-struct Suspicion<'a> {
-    url: &'a Url,
-    sign: Sign,
-    sent_at: Moment,
 }
 
 enum Settlement {
@@ -103,8 +96,8 @@ impl Session {
             return None;
         };
         let url = &request.url;
-        let expects_forbidden = self.state.lock().expects_forbidden(page.key);
-        let expects_forbidden = expects_forbidden.then(FirstAttempt::default);
+        let has_limiter = self.state.lock().forbidden.has_limiter();
+        let expects_forbidden = (!has_limiter).then(FirstAttempt::default);
         let cookies_sent = self.jar.header(url);
         let mut outcome = permit.send(&Request { expects_forbidden, ..request.clone() }).await;
         let Some((answer, sign)) = self.examine(page, url, &outcome) else { return Some(outcome) };
@@ -112,32 +105,24 @@ impl Session {
         leave_buffer_budget(&mut outcome);
 
         let _alone = self.traffic.write().await;
-        let suspicion = Suspicion { url, sign, sent_at };
-        let replacement = match self.settle(&client, &suspicion).await {
+        let mut better = None;
+        match self.settle(&client, sign, sent_at).await {
             Settlement::Void => return self.discard(),
-            Settlement::Stands => self.ask_if_rotated(&client, request, cookies_sent).await,
+            Settlement::Stands => {}
             Settlement::Unknown => {
-                match self.try_new_session(&client, request, sign, &answer).await {
-                    Ok(response) => response,
-                    Err(why) => {
-                        self.stop(why);
-                        return self.discard();
-                    }
-                }
+                better = self.try_new_session(&client, request, sign, &answer).await
             }
-        };
-        if let Some(response) = replacement {
+        }
+        if self.failure().is_some() {
+            return self.discard();
+        }
+        if better.is_none() {
+            better = self.try_again(&client, request, sign, cookies_sent).await;
+        }
+        self.state.lock().sign_ins.on_page();
+        if let Some(response) = better {
             self.discard();
             outcome = SendOutcome::Answered(response);
-        }
-        let mut state = self.state.lock();
-        state.sign_ins.on_page();
-        if let SendOutcome::Answered(Response { head, .. }) = &outcome
-            && head.status == StatusCode::FORBIDDEN
-        {
-            // It may still be a limiter's, which is for the governor to find out.
-            state.forbidden.insert(page.key);
-            return self.discard();
         }
         Some(outcome)
     }
@@ -165,8 +150,7 @@ impl Session {
             drop(in_flight);
 
             let _alone = self.traffic.write().await;
-            let suspicion = Suspicion { url: &request.url, sign, sent_at };
-            if !matches!(self.settle(&client, &suspicion).await, Settlement::Void) {
+            if !matches!(self.settle(&client, sign, sent_at).await, Settlement::Void) {
                 return Ok(result);
             }
             let requests = result.map_or(1, |fetched| fetched.requests);
@@ -236,7 +220,9 @@ impl Session {
         if let SendOutcome::AttemptFailed(attempt) = outcome
             && attempt.decision.is_refusal()
         {
-            state.limits_with_forbidden |= attempt.decision.symptom() == Some(Symptom::Status(403));
+            if attempt.decision.symptom() == Some(Symptom::Status(403)) {
+                state.forbidden.on_limiter();
+            }
             return None;
         }
         let is_page = page.kind == TargetKind::Page;
@@ -277,15 +263,15 @@ impl Session {
     }
 
     /// One test, and one sign-in, serve all the requests that were in flight together.
-    async fn settle(&self, client: &SessionClient<'_>, suspicion: &Suspicion<'_>) -> Settlement {
-        let (now, then) = (self.state.lock().moment(), suspicion.sent_at);
-        if self.failure().is_some() || now.sign_ins != then.sign_ins {
+    async fn settle(&self, client: &SessionClient<'_>, sign: Sign, sent_at: Moment) -> Settlement {
+        let now = self.state.lock().moment();
+        if self.failure().is_some() || now.sign_ins != sent_at.sign_ins {
             return Settlement::Void;
         }
-        if suspicion.sign == Sign::Forbidden && self.state.lock().limits_with_forbidden {
+        if sign == Sign::Forbidden && self.state.lock().forbidden.has_limiter() {
             return Settlement::Void;
         }
-        if now.passed_tests != then.passed_tests {
+        if now.passed_tests != sent_at.passed_tests {
             return Settlement::Stands;
         }
         let login = self.secrets.login.as_ref();
@@ -295,9 +281,8 @@ impl Session {
                 return Settlement::Stands;
             }
             Verdict::Unknown => return Settlement::Unknown,
-            Verdict::Limited => self.state.lock().limits_with_forbidden = true,
+            Verdict::Limited => self.state.lock().forbidden.on_limiter(),
             Verdict::SignedOut(witness, sign) => {
-                tracing::debug!(url = masked(suspicion.url), "the site has signed the crawl out");
                 if let Err(why) = self.sign_in_again(client, &witness, sign).await {
                     self.stop(why);
                 }
@@ -306,18 +291,32 @@ impl Session {
         Settlement::Void
     }
 
-    /// A site that renews its cookie with each response may have turned away only the old one.
-    async fn ask_if_rotated(
+    /// The session lives, but the site may have turned away a cookie that it had just replaced, or
+    /// a 403 may be a limiter's. Returns the page if it works now.
+    async fn try_again(
         &self,
         client: &SessionClient<'_>,
         request: &Request,
+        sign: Sign,
         cookies_sent: Option<HeaderValue>,
     ) -> Option<Response> {
-        if self.jar.header(&request.url) == cookies_sent {
+        if self.jar.header(&request.url) != cookies_sent
+            && let Some(response) = self.working(client, request).await
+        {
+            return Some(response);
+        }
+        if sign != Sign::Forbidden {
             return None;
         }
-        let response = client.send(request).await.ok()?;
-        response.head.status.is_success().then_some(response)
+        if self.state.lock().forbidden.needs_pause() {
+            tokio::time::sleep(self.first_wait).await;
+        }
+        let response = self.working(client, request).await;
+        match response {
+            Some(_) => self.state.lock().forbidden.on_recovered(),
+            None => self.state.lock().forbidden.on_confirmed(),
+        }
+        response
     }
 
     /// With no witness, only a new session can tell. That is tried once for each kind of sign.
@@ -328,24 +327,31 @@ impl Session {
         request: &Request,
         sign: Sign,
         answer: &Answer,
-    ) -> Result<Option<Response>, Note> {
-        let url = &request.url;
+    ) -> Option<Response> {
         if sign == Sign::RedirectElsewhere {
-            return Ok(None);
+            return None;
         }
         if self.secrets.login.is_some() && self.state.lock().futile_signs.insert(sign) {
-            self.sign_in_again(client, url, sign).await?;
-            if let Ok(response) = client.send(request).await
-                && let Some(Answer::Status(200..300)) = answer_of(url, &response, self.fields())
-            {
+            if let Err(why) = self.sign_in_again(client, &request.url, sign).await {
+                self.stop(why);
+                return None;
+            }
+            if let Some(response) = self.working(client, request).await {
                 let mut state = self.state.lock();
                 state.futile_signs.remove(&sign);
-                state.prove(url, answer);
-                return Ok(Some(response));
+                state.prove(&request.url, answer);
+                return Some(response);
             }
         }
         self.state.lock().turned_away += u64::from(sign != Sign::Forbidden);
-        Ok(None)
+        None
+    }
+
+    /// The response, if it is the page itself.
+    async fn working(&self, client: &SessionClient<'_>, request: &Request) -> Option<Response> {
+        let response = client.send(request).await.ok()?;
+        let answer = answer_of(&request.url, &response, self.fields())?;
+        matches!(answer, Answer::Status(200..300)).then_some(response)
     }
 
     /// `url` has given the `sign` that calls for it.

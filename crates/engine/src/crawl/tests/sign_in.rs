@@ -86,6 +86,7 @@ impl Club {
             ("/enter", _) => return self.enter(request),
             ("/robots.txt" | "/sitemap.xml", _) => return Reply::status(404),
             ("/goodbye", _) => return html("Goodbye"),
+            (_, None) if self.rotates => return self.rebuff(),
             (_, None) => return self.rebuff().header("set-cookie", "id=; Path=/; Max-Age=0"),
             ("/", _) => index(PAGES),
             _ if number(url).is_some() => links(["/"]),
@@ -319,6 +320,23 @@ async fn a_limiter_that_answers_403_is_no_sign_out() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_steady_limit_that_answers_403_costs_no_page() {
+    for gap in [30, 50, 100, 300].map(Duration::from_millis) {
+        let (mut club, mut next) = (Club::new(Rebuff::Redirect("/door")), Instant::now());
+        let audit = Audit::with("", move |url, request| {
+            if club.session.is_some() && Instant::now() < next {
+                return Some(Reply::status(403).after(SECOND / 50));
+            }
+            next = Instant::now() + gap;
+            Some(club.answer(url, request).after(SECOND / 50))
+        })
+        .await;
+        assert_whole(&audit, &audit.crawl_with(login()).await).await;
+        assert_eq!(audit.hits("/enter"), 1);
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_cookie_that_changes_with_each_response_is_followed() {
     let (mut club, file) = (Club::new(Rebuff::Redirect("/door")), NamedTempFile::new().unwrap());
     export(&file, &club.issue(usize::MAX));
@@ -352,8 +370,7 @@ async fn with_only_a_cookie_file_a_sign_out_stops_the_crawl_until_the_file_is_re
 async fn cookies_that_open_nothing_are_told_of() {
     let file = NamedTempFile::new().unwrap();
     export(&file, "id=stale");
-    let (audit, club) = Club::new(Rebuff::Redirect("/door?next=/")).open().await;
-    club.lock().rebuff = Rebuff::Status(401);
+    let (audit, club) = Club::new(Rebuff::Status(401)).open().await;
     assert!(failure(&crawl_with_cookies(&audit, &file, json!({})).await).starts_with("signed_out"));
 
     club.lock().special = |url, _, _| (url == "/").then(|| index(PAGES));
@@ -363,9 +380,7 @@ async fn cookies_that_open_nothing_are_told_of() {
 
 #[tokio::test(start_paused = true)]
 async fn a_crawl_that_cannot_sign_in_again_stops_and_can_be_resumed() {
-    let special: Special =
-        |url, request, _| (url == "/enter" && request.body.is_none()).then(|| Reply::status(405));
-    let club = Club { session_length: 20, special, ..Club::new(Rebuff::Redirect("/door")) };
+    let club = Club { session_length: 20, ..Club::new(Rebuff::Redirect("/door")) };
     let (audit, club) = club.open().await;
     let crawler = audit.start(login()).await;
     let mut snapshots = crawler.watch();
