@@ -3,6 +3,7 @@
 use std::collections::HashSet;
 
 use mannerly_policy::Note;
+use mannerly_policy::crawl::UrlKey;
 use mannerly_policy::crawl::sign_out::{Answer, ForbiddenPages, Sign, SignInPages, SignIns};
 use url::Url;
 
@@ -20,6 +21,8 @@ pub(super) struct SessionState {
     pub passed_tests: u64,
     /// The signs that a page gave again right after a sign-in.
     pub futile_signs: HashSet<Sign>,
+    /// The pages whose answers have each led to a new sign-in.
+    pub first_to_notice: HashSet<UrlKey>,
     pub forbidden: ForbiddenPages,
     /// The pages that asked for a sign-in while no witness could tell why.
     pub turned_away: u64,

@@ -88,6 +88,10 @@ impl Club {
             ("/goodbye", _) => return html("Goodbye"),
             (_, None) if self.rotates => return self.rebuff(),
             (_, None) => return self.rebuff().header("set-cookie", "id=; Path=/; Max-Age=0"),
+            ("/leave", _) => {
+                self.session = None;
+                return redirect("/door");
+            }
             ("/", _) => index(PAGES),
             _ if number(url).is_some() => links(["/"]),
             _ => Reply::status(404),
@@ -167,7 +171,7 @@ async fn a_crawl_signs_in_first_and_spends_nothing_on_a_session_that_lasts() {
 #[tokio::test(start_paused = true)]
 async fn a_session_that_keeps_ending_still_gives_a_whole_crawl() {
     for rebuff in REBUFFS {
-        for session_length in [5, 17] {
+        for session_length in [3, 5, 17] {
             let (audit, _) = Club { session_length, ..Club::new(rebuff) }.open().await;
             let crawl = audit.crawl_with(login()).await;
             assert_whole(&audit, &crawl).await;
@@ -279,6 +283,17 @@ async fn pages_that_are_closed_anyhow_cause_no_second_sign_in() {
         let again = audit.crawl_with(login()).await;
         assert_eq!((again.state, again.pages), (crawl.state, crawl.pages), "{rebuff:?}");
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_sign_out_link_by_another_name_does_not_end_the_crawl() {
+    let special: Special =
+        |url, _, is_member| (is_member && url == "/p1").then(|| links(["/leave"]));
+    let (audit, _) = Club { special, ..Club::new(Rebuff::Redirect("/door")) }.open().await;
+    let crawl = audit.crawl_with(login()).await;
+    // The form is a page too, since the link redirects there.
+    assert_eq!((crawl.state, crawl.pages.ok as usize), (CrawlState::Finished, PAGES + 2));
+    assert_eq!((crawl.pages.redirect, audit.hits("/enter")), (1, 4));
 }
 
 #[tokio::test(start_paused = true)]
