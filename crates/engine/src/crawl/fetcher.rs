@@ -3,7 +3,10 @@
 use std::sync::Arc;
 
 use http::header::COOKIE;
-use mannerly_fetch::{BodyLimit, Clock, Credentials, Door, Permit, Purpose, Request, SendOutcome};
+use mannerly_fetch::{
+    BodyLimit, BrowserResponse, Clock, Credentials, Door, Permit, Purpose, Request, SendOutcome,
+};
+use mannerly_policy::crawl::TargetKind;
 use mannerly_policy::{Time, audit, governor};
 use url::Url;
 
@@ -26,6 +29,7 @@ pub(super) struct CrawlFetcher {
     /// If the crawl signs in.
     pub session: Option<Session>,
     pub ignore_robots: bool,
+    pub renders: bool,
     pub archive: Option<Arc<Archive>>,
     /// It stands in for the site, if a folder is audited.
     pub folder: Option<Arc<FolderReader>>,
@@ -43,6 +47,7 @@ impl CrawlFetcher {
             credentials: None,
             session: None,
             ignore_robots: false,
+            renders: false,
             archive: None,
             folder: None,
             markers: self.markers.clone(),
@@ -92,9 +97,13 @@ impl CrawlFetcher {
         let cookies =
             page.redirects.as_ref().and_then(|history| history.cookies.header(&history.url));
         request.headers.extend(cookies.map(|cookies| (COOKIE, cookies)));
-        request.record = self.archive.is_some();
-        request.wants_body =
-            if request.record { |_| true } else { Content::is_wanted_of(page.kind) };
+        if let Some(load) = &page.load {
+            request.headers.extend(load.headers.clone());
+            request.body = load.body.clone();
+        }
+        request.record = self.archive.is_some() && request.body.is_none();
+        let wants_all = request.record || page.load.is_some();
+        request.wants_body = if wants_all { |_| true } else { Content::is_wanted_of(page.kind) };
         request
     }
 
@@ -104,6 +113,10 @@ impl CrawlFetcher {
         let mut result = result.unwrap_or_else(PageResult::failed);
         if let (Some(session), Some(history)) = (&self.session, &mut result.redirect) {
             session.jar.conceal(&mut history.cookies);
+        }
+        let is_to_draw = self.renders && page.kind == TargetKind::Page && result.page().is_some();
+        if is_to_draw || page.load.is_some() {
+            result.response = response_of(outcome).ok().and_then(BrowserResponse::of).map(Box::new);
         }
         result
     }
@@ -117,6 +130,7 @@ impl CrawlFetcher {
     pub async fn add_to_archive(&self, url: Url, sent_at: Time, outcome: &SendOutcome) {
         if let Some(archive) = &self.archive
             && let Ok(response) = response_of(outcome)
+            && response.head.sent.is_some()
             && !matches!(outcome, SendOutcome::AttemptFailed(attempt) if !attempt.decision.is_suspect())
         {
             archive.clone().add(url, sent_at, response).await;

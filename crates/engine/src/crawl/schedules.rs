@@ -118,7 +118,7 @@ impl From<ScheduleRow> for CrawlSchedule {
 impl Crawls {
     /// Its first crawl is queued at once.
     pub async fn add_schedule(&self, new: NewSchedule) -> Result<CrawlSchedule> {
-        new.options.check()?;
+        new.options.check_for_service()?;
         if new.every < SECOND {
             let message = "`every` is shorter than a second; write one like 24h";
             return Err(Error::Invalid(Note::new("bad_interval", message)));

@@ -223,6 +223,7 @@ impl Permit {
     fn keep_as_control(&self, request: &Request, is_strong: bool) {
         if let Some(asked) = self.grant.lock().as_deref().map(governor::SitePermit::request)
             && asked.reputation != Reputation::Control
+            && request.body.is_none()
         {
             self.member.controls.lock().add(request, &asked.host, is_strong);
         }

@@ -3,7 +3,7 @@
 use url::Url;
 
 use super::titles::page_address;
-use super::{Likeness, PageFacts, TargetResult};
+use super::{Likeness, PageFacts, Role, TargetResult};
 
 /// What a site answers with 200 for a URL that it does not have, as far as the crawl has seen.
 #[derive(Debug, Clone, Default)]
@@ -20,8 +20,8 @@ impl ErrorPage {
         Self { likeness, home: home.map(|start| page_address(&start.url).to_owned()) }
     }
 
-    /// Whether a link to `linked`, which ends at `end`, leads to an error page.
-    pub fn is_behind(&self, linked: &str, end: &TargetResult) -> bool {
+    /// Whether a reference to `linked`, which ends at `end`, leads to an error page.
+    pub fn is_behind(&self, role: Role, linked: &str, end: &TargetResult) -> bool {
         let Some(page) = end.page() else { return false };
         if page.traits.says_not_found {
             return !names_error_page(linked);
@@ -32,6 +32,8 @@ impl ErrorPage {
         }
         // A script may well draw another page at each URL.
         match &self.home {
+            // But not in the place of an image, a script or its data.
+            _ if role == Role::Asset && !end.is_page => true,
             Some(home) => !page.traits.has_scripts && page_address(&end.url) != home,
             None => !page.traits.is_script_shell,
         }

@@ -100,7 +100,7 @@ impl Targets {
         let way = self.follow(reference.target)?;
         let (code, message) = match way.verdict {
             Verdict::Broken => (broken(reference.role, way.first.is_outside), way.cause()),
-            Verdict::Fine if error_page.is_behind(&way.first.url, way.last) => {
+            Verdict::Fine if error_page.is_behind(reference.role, &way.first.url, way.last) => {
                 (FindingCode::Soft404, way.after_redirects("it is an error page, with status 200"))
             }
             // The user chose not to ask, and the coverage says so.

@@ -11,14 +11,19 @@ use crate::words::count;
 const PAGES_BESIDE_SIGN_IN: u64 = 20;
 
 /// Counts the HTML pages that a crawl has read.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct Visibility {
+    is_rendered: bool,
     pub pages: u64,
     shells: u64,
     sign_in_forms: u64,
 }
 
 impl Visibility {
+    pub fn new(is_rendered: bool) -> Self {
+        Self { is_rendered, pages: 0, shells: 0, sign_in_forms: 0 }
+    }
+
     pub fn add(&mut self, page: PageTraits) {
         self.pages += 1;
         self.shells += u64::from(page.is_script_shell);
@@ -50,10 +55,15 @@ impl Visibility {
     /// The one cause that holds for a folder too.
     pub fn script_shells(&self) -> Option<Note> {
         (self.shells * 2 > self.pages).then(|| {
+            let remedy = if self.is_rendered {
+                "Their scripts were run, and drew nothing. The findings may name one that failed, \
+                 and --skip outside also leaves out those of other sites."
+            } else {
+                "Pass --render to run the scripts."
+            };
             let advice = format!(
-                "The site is drawn by scripts, which a crawl does not run: {} of {} had nothing \
-                 to read or follow, so the results are incomplete. Crawl a build that is rendered \
-                 on the server or ahead of time.",
+                "The site is drawn by scripts: {} of {} had nothing to read or follow, so the \
+                 results are incomplete. {remedy}",
                 self.shells,
                 count(self.pages, "page"),
             );

@@ -24,6 +24,7 @@ use crate::crawl::options::CrawlSettings;
 use crate::crawl::outside::OutsideSites;
 use crate::crawl::parse_guard;
 use crate::crawl::references::ReferenceSorter;
+use crate::crawl::render::Rendering;
 use crate::crawl::session::{Secrets, Session};
 use crate::crawl::settled::{MOST_SETTLED, SettledTargets};
 use crate::crawl::site_queues::SiteQueues;
@@ -79,6 +80,10 @@ impl Crawler {
             )
         });
         let fetcher = Arc::new(fetcher);
+        let mut rendering = None;
+        if fetcher.renders {
+            rendering = Some(Rendering::start(fetcher.clone()).await.map_err(Error::Failed)?);
+        }
         let mut queues = SiteQueues { fetcher: fetcher.clone(), by_site: BTreeMap::new() };
         // All that is left of a resumed crawl may be broken, so the governor needs a control.
         if let Some(url) = working.into_iter().next()
@@ -99,6 +104,7 @@ impl Crawler {
             store,
             clock,
             queues,
+            rendering,
             outside: OutsideSites::new(fetcher.for_outside(settings.outside_limits())),
             results: ResultCollector::new(sorter, start_url, progress.other_hosts),
             frontier: Some(Box::new(frontier)),
@@ -146,6 +152,7 @@ fn own_fetcher(
         credentials: Some(Credentials::new(&typed_url, headers)),
         session: None,
         ignore_robots: options.ignore_robots,
+        renders: options.render,
         archive,
         markers,
     })

@@ -27,6 +27,7 @@ use super::former_pages::FormerPages;
 use super::frontier::{Frontier, Stage, Written};
 use super::live::RateMeter;
 use super::outside::OutsideSites;
+use super::render::Rendering;
 use super::review::{Review, Reviewer};
 use super::session::Session;
 use super::site_queues::SiteQueues;
@@ -41,6 +42,7 @@ pub struct Crawler {
     clock: Clock,
     queues: SiteQueues,
     outside: OutsideSites,
+    rendering: Option<Rendering>,
     results: ResultCollector,
     /// `None` while `write` has it: one write is in flight at a time.
     frontier: Option<Box<Frontier>>,
@@ -124,6 +126,9 @@ impl Crawler {
         }
         if stop.is_none() {
             stop = self.crawl_pages(interrupt).await?;
+        }
+        if let Some(rendering) = &mut self.rendering {
+            rendering.stop().await;
         }
         if stop.is_none() {
             stop = self.add_former_pages(interrupt).await?;

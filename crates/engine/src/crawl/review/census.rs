@@ -73,7 +73,8 @@ impl Census {
                 troubled.push(result.key);
             }
         };
-        let (mut titles, mut visibility) = (Titles::default(), Visibility::default());
+        let (mut titles, mut visibility) =
+            (Titles::default(), Visibility::new(settings.options.render));
         let mut has_gaps = is_narrowed || progress.unlisted > 0;
         results::each_page(tx, id, |(result, title)| {
             count(&result);
