@@ -166,15 +166,37 @@ impl CookieJar {
         Some(header)
     }
 
+    /// Adds a Set-Cookie header for each cookie that the scripts of the page at `url` may read.
+    pub fn show_to_scripts(&self, url: &Url, headers: &mut HeaderMap) {
+        let contents = self.contents.lock();
+        for cookie in contents.store.matches(url) {
+            let mut line = format!("{}={}; Path={}", cookie.name(), cookie.value(), &*cookie.path);
+            if let CookieDomain::Suffix(domain) = &cookie.domain {
+                line += &format!("; Domain={domain}");
+            }
+            if cookie.secure() == Some(true) {
+                line += "; Secure";
+            }
+            if cookie.http_only() != Some(true)
+                && let Ok(line) = HeaderValue::try_from(line)
+            {
+                headers.append(SET_COOKIE, line);
+            }
+        }
+    }
+
     /// Takes a cookie as if its host had set it.
     pub fn import(&self, cookie: &FileCookie, now: Time) {
-        let FileCookie { name, value, host, subdomains, path, secure, expires } = cookie;
+        let FileCookie { name, value, host, subdomains, path, secure, http_only, expires } = cookie;
         let mut line = format!("{name}={value}; Path={path}");
         if *subdomains {
             line += &format!("; Domain={host}");
         }
         if *secure {
             line += "; Secure";
+        }
+        if *http_only {
+            line += "; HttpOnly";
         }
         if let Some(expires) = expires {
             line += &format!("; Max-Age={}", expires.saturating_sub(now.unix_seconds()));
@@ -380,6 +402,20 @@ mod tests {
         set(&jar, &other, "later=1", jar.generation());
         assert_eq!(jar.header(&ours).unwrap(), "s=2; s=1");
         assert_eq!(jar.header(&other), None);
+    }
+
+    #[test]
+    fn scripts_are_shown_no_http_only_cookie() {
+        let file = "#HttpOnly_.example.org TRUE / TRUE 0 id 1\n.example.org TRUE / TRUE 0 csrf 2";
+        let (jar, url) = (CookieJar::for_all_sites(), URL.parse().unwrap());
+        for cookie in mannerly_formats::cookie_file::parse(file.as_bytes()).unwrap() {
+            jar.import(&cookie, Time::UNIX_EPOCH);
+        }
+        let mut headers = HeaderMap::new();
+        jar.show_to_scripts(&url, &mut headers);
+        let shown = Vec::from_iter(headers.values());
+        assert_eq!(shown, ["csrf=2; Path=/; Domain=example.org; Secure"]);
+        assert_eq!(jar.header(&url).unwrap(), "id=1; csrf=2");
     }
 
     #[test]

@@ -118,6 +118,10 @@ impl CrawlFetcher {
         if is_to_draw || page.load.is_some() {
             result.response = response_of(outcome).ok().and_then(BrowserResponse::of).map(Box::new);
         }
+        if is_to_draw && let (Some(session), Some(response)) = (&self.session, &mut result.response)
+        {
+            session.jar.show_to_scripts(requested_url(page), &mut response.headers);
+        }
         result
     }
 

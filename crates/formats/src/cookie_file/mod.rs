@@ -15,6 +15,8 @@ use crate::text::{self, WideEncoding};
 
 /// A later expiry is in milliseconds: in seconds it would be past the year 5000.
 const LATEST_SECONDS: f64 = 1e11;
+/// In the Netscape format, it starts a line that is no comment.
+const HTTP_ONLY: &str = "#HttpOnly_";
 
 /// It has no `Debug`, since it holds a credential.
 #[derive(Clone)]
@@ -25,6 +27,7 @@ pub struct FileCookie {
     pub subdomains: bool,
     pub path: String,
     pub secure: bool,
+    pub http_only: bool,
     /// In Unix seconds. `None` for a cookie that lasts until the browser is closed.
     pub expires: Option<i64>,
 }
@@ -65,6 +68,7 @@ struct WrittenCookie {
     host_only: Option<bool>,
     path: Option<String>,
     secure: Option<bool>,
+    http_only: Option<bool>,
     #[serde(default, alias = "expirationDate", alias = "expiry")]
     expires: Value,
 }
@@ -87,6 +91,7 @@ impl WrittenCookie {
             host,
             path,
             secure: self.secure.unwrap_or(false),
+            http_only: self.http_only.unwrap_or(false),
             expires: expires.map(|time| seconds(time) as i64),
         })
     }
@@ -119,8 +124,7 @@ fn netscape(text: &str) -> Result<Vec<WrittenCookie>, CookieFileError> {
     let mut cookies = Vec::new();
     for (number, line) in (1..).zip(text.lines()) {
         let line = line.trim();
-        let line = line.strip_prefix("#HttpOnly_").unwrap_or(line);
-        if !line.is_empty() && !line.starts_with('#') {
+        if !line.is_empty() && (!line.starts_with('#') || line.starts_with(HTTP_ONLY)) {
             cookies.push(netscape_line(line).ok_or(CookieFileError::Line(number))?);
         }
     }
@@ -128,6 +132,8 @@ fn netscape(text: &str) -> Result<Vec<WrittenCookie>, CookieFileError> {
 }
 
 fn netscape_line(line: &str) -> Option<WrittenCookie> {
+    let http_only = line.starts_with(HTTP_ONLY);
+    let line = line.trim_start_matches(HTTP_ONLY);
     let by_tabs: Vec<_> = line.splitn(7, '\t').map(str::trim).collect();
     let [domain, subdomains, path, secure, expiry, name, value] = match by_tabs[..] {
         [a, b, c, d, e, f, value] => [a, b, c, d, e, f, value],
@@ -142,6 +148,7 @@ fn netscape_line(line: &str) -> Option<WrittenCookie> {
         host_only: Some(!flag(subdomains)? && !domain.starts_with('.')),
         path: Some(path.to_owned()),
         secure: Some(flag(secure)?),
+        http_only: Some(http_only),
         expires: expires.into(),
     })
 }

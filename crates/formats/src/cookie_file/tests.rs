@@ -2,11 +2,12 @@ use super::*;
 
 /// Each as `name=value host/path`, with a dot for subdomains, and then its other attributes.
 fn read(file: impl AsRef<[u8]>) -> Vec<String> {
-    let line = |FileCookie { name, value, host, subdomains, path, secure, expires }| {
+    let line = |FileCookie { name, value, host, subdomains, path, secure, http_only, expires }| {
         let dot = if subdomains { "." } else { "" };
         let secure = if secure { " secure" } else { "" };
+        let http_only = if http_only { " http-only" } else { "" };
         let expires = expires.map(|time| format!(" {time}")).unwrap_or_default();
-        format!("{name}={value} {dot}{host}{path}{secure}{expires}")
+        format!("{name}={value} {dot}{host}{path}{secure}{http_only}{expires}")
     };
     parse(file.as_ref()).unwrap().into_iter().map(line).collect()
 }
@@ -20,7 +21,7 @@ const NETSCAPE: &str = "# Netscape HTTP Cookie File\n\n\
 #[test]
 fn the_netscape_format_is_read_however_it_was_saved() {
     let expected = [
-        "session=a b== .example.org/ secure 1900000000",
+        "session=a b== .example.org/ secure http-only 1900000000",
         "empty= localhost/app",
         "lasting=1 127.0.0.1/",
         "six=6 [::1]/ 1900000000",
@@ -43,10 +44,11 @@ fn the_json_of_extensions_and_of_playwright_is_read() {
         "path": "/x", "secure": true, "expirationDate": 1900000000.5, "sameSite": null}]"#;
     assert_eq!(read(extension), ["a=1 .example.org/x secure 1900000000"]);
     let playwright = r#"{"origins": [], "cookies": [
-        {"name": "a", "value": "1", "domain": "example.org", "path": "/", "expires": -1},
+        {"name": "a", "value": "1", "domain": "example.org", "path": "/", "expires": -1,
+         "httpOnly": true},
         {"name": "b", "value": "2", "domain": ".example.org", "expires": 1900000000},
         {"name": "c", "value": "3\r\nX-Other: 1", "domain": "example.org"}]}"#;
-    assert_eq!(read(playwright), ["a=1 example.org/", "b=2 .example.org/ 1900000000"]);
+    assert_eq!(read(playwright), ["a=1 example.org/ http-only", "b=2 .example.org/ 1900000000"]);
 }
 
 #[test]

@@ -129,7 +129,9 @@ impl Session {
             return None;
         }
         let is_page = page.kind == TargetKind::Page;
-        let Some(sign) = state.suspicion(url, &answer) else {
+        // A script's POST is often forbidden or redirected for reasons of its own, and is not repeated.
+        let is_post = page.load.as_ref().is_some_and(|load| load.body.is_some());
+        let Some(sign) = state.suspicion(url, &answer).filter(|_| !is_post) else {
             state.sign_ins.on_page();
             if is_page && matches!(answer, Answer::Status(200)) {
                 state.witnesses.add(url);
