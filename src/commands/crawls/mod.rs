@@ -1,11 +1,14 @@
 //! `mannerly crawls`
 
+mod against_baseline;
 mod diff;
 mod findings;
 pub mod foreground;
+pub mod gate;
 pub mod names;
 mod parts;
 mod progress;
+pub mod report;
 mod rows;
 mod summary;
 mod to_fix;
@@ -13,6 +16,7 @@ mod to_fix;
 use clap::Subcommand;
 use mannerly_engine::crawl::{CrawlName, Crawls, FailOn, PageStatus};
 
+use self::gate::{Gate, GateFlags};
 use self::names::ID_HELP;
 use self::parts::{PART, list};
 use crate::exit::{CommandError, CommandResult};
@@ -50,6 +54,8 @@ pub enum CrawlsCommand {
     },
     /// List what changed from one crawl to another
     Diff(diff::DiffCommand),
+    /// Write a crawl's report: HTML to hand over, Markdown for a pull request, or JUnit XML
+    Report(report::ReportCommand),
     /// Go on with a crawl that stopped, or try its rate_limited and challenged pages again
     Resume {
         #[arg(help = ID_HELP)]
@@ -57,6 +63,8 @@ pub enum CrawlsCommand {
         /// Exit with 4 for these statuses and severities too
         #[arg(long, value_name = "STATUS|SEVERITY,…", value_delimiter = ',')]
         fail_on: Vec<FailOn>,
+        #[command(flatten)]
+        gate: GateFlags,
     },
     /// Stop a crawl that another process runs; it can be resumed
     Cancel {
@@ -79,7 +87,7 @@ impl CrawlsCommand {
             }
             Self::Show { id } => {
                 let crawl = crawls.get(crawls.named(id).await?).await?;
-                summary::print(crawls, &crawl, out).await
+                summary::print(crawls, &crawl, None, out).await
             }
             Self::Findings(command) => command.run(crawls, out).await,
             Self::Pages { id, failed, status } => {
@@ -93,12 +101,13 @@ impl CrawlsCommand {
                 list(out, if_empty, |after| crawls.links(id, &url, after, PART)).await
             }
             Self::Diff(command) => command.run(crawls, out).await,
-            Self::Resume { id, mut fail_on } => {
+            Self::Report(command) => command.run(crawls, out).await,
+            Self::Resume { id, fail_on, gate } => {
                 let id = crawls.named(id).await?;
+                let gate = Gate { also_fail_on: fail_on, ..gate.open(crawls.config())? };
                 let interrupt = interrupt::token()?;
-                fail_on.extend(crawls.options(id).await?.fail_on);
                 let crawler = crawls.resume_here(id).await?;
-                foreground::run(crawls, crawler, &fail_on, interrupt, out).await
+                foreground::run(crawls, crawler, gate, interrupt, out).await
             }
             Self::Cancel { id } => {
                 let id = crawls.named(id).await?;

@@ -1,11 +1,11 @@
 //! The pages for people. Each is a handler here, and a template in `templates`.
 
 mod assets;
-mod badge;
 mod bot;
 mod chart;
 mod crawls;
 mod download;
+mod feed_badge;
 mod feeds;
 mod form;
 mod layout;
@@ -16,7 +16,6 @@ mod session;
 mod sign_in;
 mod sites;
 mod validator;
-mod wording;
 
 use axum::Router;
 use axum::middleware::{from_fn, from_fn_with_state};
@@ -50,6 +49,7 @@ pub fn private(app: &App) -> Router<App> {
         .route("/crawls/{id}/findings.csv", get(crawls::findings::download))
         .route("/crawls/{id}/inventory", get(crawls::inventory::show))
         .route("/crawls/{id}/inventory.csv", get(crawls::inventory::download))
+        .route("/crawls/{id}/report", get(crawls::crawl::download_report))
         .route("/crawls/{id}/links", get(crawls::links::show))
         .route("/crawls/{id}/compare", get(crawls::compare::show))
         .route("/crawls/{id}/compare/findings", get(crawls::compare::show_findings))

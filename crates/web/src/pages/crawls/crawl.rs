@@ -8,17 +8,20 @@ use axum::response::Response;
 use mannerly_engine::Engine;
 use mannerly_engine::crawl::{Crawl, CrawlId, CrawlOptions, CrawlState, PageFailure, PageStatus};
 use mannerly_policy::Site;
+use mannerly_report::badge::HasBadge;
+use mannerly_report::meaning;
+use mannerly_report::wording::{DurationWords, NumberWords, Sentences, TimeWords};
 use serde::Deserialize;
 
 use super::audit::Audit;
 use super::start::{KEEPS, REPEATS, schedule};
+use crate::extract::Query;
 use crate::named_crawl::NamedCrawl;
 use crate::pages::PageLayout;
-use crate::pages::badge::HasBadge;
 use crate::pages::chart::Shares;
 use crate::pages::form::{self, Form};
-use crate::pages::wording::{DurationWords, NumberWords, Sentences, TimeWords};
-use crate::problem::Result;
+use crate::problem::{Problem, Result};
+use crate::report::{self, ReportQuery};
 
 /// How far back to look for crawls to compare with.
 const EARLIER_CRAWLS: usize = 500;
@@ -43,7 +46,7 @@ struct CrawlPage<'a> {
     /// `None` while it is under way.
     audit: Option<Audit<'a>>,
     failures: Vec<(PageFailure, u64)>,
-    /// Of the same site, newest first.
+    /// Of the same site or folder, newest first.
     earlier: Vec<Crawl>,
     site: Option<Site>,
     layout: &'a PageLayout,
@@ -57,7 +60,10 @@ pub async fn show(
     let crawl = engine.crawls.get(id).await?;
     let site = engine.door().governors().site_of(&crawl.url);
     let mut earlier = engine.crawls.list(id.0, EARLIER_CRAWLS).await?.items;
-    earlier.retain(|other| engine.door().governors().site_of(&other.url) == site);
+    earlier.retain(|other| match crawl.folder {
+        Some(_) => other.url == crawl.url,
+        None => engine.door().governors().site_of(&other.url) == site,
+    });
     let failures = engine.crawls.failures(id).await?;
     let mut audit = None;
     if !crawl.state.is_active() {
@@ -65,6 +71,14 @@ pub async fn show(
     }
     let page = CrawlPage { crawl: &crawl, audit, failures, earlier, site, layout: &layout };
     Ok(layout.render(&format!("Crawl {id}"), &page))
+}
+
+pub async fn download_report(
+    State(engine): State<Engine>,
+    NamedCrawl(id): NamedCrawl,
+    Query(ReportQuery { format }): Query<ReportQuery>,
+) -> Result<Response> {
+    report::download(&engine.crawls, id, format).await
 }
 
 pub async fn act(
@@ -93,6 +107,10 @@ async fn perform(engine: &Engine, id: CrawlId, action: CrawlAction) -> Result<St
 
 /// A crawl's own limits win over its site's, so any that exceed the site's are dropped here.
 async fn options_again(engine: &Engine, id: CrawlId) -> Result<CrawlOptions> {
+    if engine.crawls.get(id).await?.folder.is_some() {
+        let why = "a folder is audited on the command line, with `mannerly crawl ./FOLDER`";
+        return Err(Problem::invalid("folder_crawl", why));
+    }
     let mut options = engine.crawls.options(id).await?;
     if let Some(site) = engine.door().governors().site_of(&options.check()?) {
         let set = engine.sites.settings(&site).await?;
@@ -104,7 +122,8 @@ async fn options_again(engine: &Engine, id: CrawlId) -> Result<CrawlOptions> {
 
 impl CrawlPage<'_> {
     fn name(&self) -> &str {
-        self.crawl.url[url::Position::BeforeHost..].trim_end_matches('/')
+        let address = self.crawl.url[url::Position::BeforeHost..].trim_end_matches('/');
+        self.crawl.folder.as_deref().unwrap_or(address)
     }
 
     fn shares(&self) -> Shares {
@@ -122,19 +141,4 @@ impl CrawlPage<'_> {
 
 pub fn failed_downloads(crawl: &Crawl) -> u64 {
     PageStatus::FAILED_DOWNLOADS.iter().map(|&status| crawl.pages[status]).sum()
-}
-
-pub fn meaning(failure: &PageFailure) -> &'static str {
-    match (failure.status, failure.http_status) {
-        (PageStatus::NotFound, _) => "The page does not exist. Mend the links to it.",
-        (PageStatus::RateLimited, Some(_)) => "The site asked us to wait. The page may well exist.",
-        (PageStatus::RateLimited, None) => "Never reached. The page may well exist.",
-        (PageStatus::Challenged, _) => {
-            "A bot check answered in its place. The page may well exist."
-        }
-        (_, Some(500..)) => "The server had an error.",
-        (_, Some(400..)) => "The server would not give the page.",
-        (_, Some(_)) => "The answer could not be used, or redirects in a loop.",
-        (_, None) => "The server gave no answer.",
-    }
 }

@@ -4,8 +4,7 @@ use askama::Template;
 use askama::filters::HtmlSafe;
 use mannerly_engine::crawl::{Crawl, CrawlId};
 use mannerly_policy::Time;
-
-use crate::pages::wording::TimeWords;
+use mannerly_report::wording::TimeWords;
 
 const BEST: f64 = 100.0;
 /// Where the scale may begin. Most sites score near the top, where small steps must show.
