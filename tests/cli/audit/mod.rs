@@ -14,6 +14,7 @@ mod planted;
 mod real_sites;
 mod reports;
 mod scope;
+mod sign_in;
 mod site;
 
 use serde_json::Value;
