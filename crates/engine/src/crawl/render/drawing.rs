@@ -8,7 +8,7 @@ use mannerly_policy::audit::{self, Facts, RENDER_FAILED, Role};
 use mannerly_policy::crawl::PageStatus;
 use url::{Position, Url};
 
-use super::page_loader::{MOST_REQUESTS, PageLoader, RequestLog};
+use super::page_loader::{PageLoader, RequestLog};
 use crate::crawl::page_result::{PageResult, rate_limited_row};
 use crate::crawl::parse_guard::catching_panic;
 use crate::crawl::pending_page::PendingPage;
@@ -71,8 +71,10 @@ impl Drawing {
         if is_copy {
             page.add_reference(Role::Link, &url);
         }
-        page.cut_short
-            .extend(limit_met(is_settled, &requests).map(|why| CutShort { line: NO_LINE, why }));
+        let unsettled = "It was still loading at the time limit, so links may be missing.";
+        if let Some(why) = requests.limit_met.or_else(|| (!is_settled).then(|| unsettled.into())) {
+            page.cut_short.push(CutShort { line: NO_LINE, why });
+        }
 
         // Without scripts, a page is known again by the bytes that the server sent.
         let body = if page.traits.has_scripts { html.as_bytes() } else { &self.document.body };
@@ -89,11 +91,4 @@ impl Drawing {
 fn is_same_page(one: &Url, other: &Url) -> bool {
     let [route, other_route] = [one, other].map(|url| url.fragment().and_then(audit::route_in));
     one[..Position::AfterPath] == other[..Position::AfterPath] && route == other_route
-}
-
-fn limit_met(is_settled: bool, requests: &RequestLog) -> Option<String> {
-    if requests.count > MOST_REQUESTS {
-        return Some(format!("Only its first {MOST_REQUESTS} requests were made and checked."));
-    }
-    (!is_settled).then(|| "It was still loading at the time limit, so links may be missing.".into())
 }

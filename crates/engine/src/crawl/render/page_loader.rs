@@ -1,8 +1,9 @@
 //! One page's way to the network, which also notes what the page has asked for.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use http::header::{
@@ -20,9 +21,11 @@ use super::loads::{Loaded, TabRequest};
 use super::treatment::{Treatment, is_asset_of_page};
 
 /// Of one page. A development server sends each module by itself.
-pub(super) const MOST_REQUESTS: usize = 2000;
-/// A page that fetches one path more often is polling.
-const MOST_FETCHES_OF_PATH: usize = 30;
+const MOST_REQUESTS: usize = 2000;
+/// Fetches of one path that come so close together, as for the items of a list, are one round.
+const ROUND: Duration = Duration::from_millis(100);
+/// A page that needs more for one path is polling.
+const MOST_ROUNDS: u32 = 20;
 /// It stands in for every image, so that a script which waits for one goes on.
 const BLANK_IMAGE: &str = r#"<svg xmlns="http://www.w3.org/2000/svg" width="1" height="1"/>"#;
 
@@ -37,8 +40,12 @@ pub(super) struct RequestLog {
     pub assets: Vec<Url>,
     /// A rate limit or a bot check kept one of the site's scripts from it.
     pub lacks_script: bool,
-    pub count: usize,
-    fetches: HashMap<String, usize>,
+    /// A sentence that states a limit which kept requests from being made.
+    pub limit_met: Option<String>,
+    count: usize,
+    asked: HashSet<Url>,
+    /// By path, each with when its last began.
+    rounds: HashMap<String, (u32, Instant)>,
 }
 
 impl PageLoader {
@@ -94,20 +101,36 @@ impl Loader for PageLoader {
 impl RequestLog {
     /// False past a limit.
     fn admit(&mut self, request: &BrowserRequest, is_redirected: bool) -> bool {
-        if request.resource_type == ResourceType::Data && self.count < MOST_REQUESTS {
-            let fetches =
-                self.fetches.entry(request.url[..Position::AfterPath].into()).or_default();
-            *fetches += 1;
-            if *fetches > MOST_FETCHES_OF_PATH {
-                return false;
-            }
+        // Its response is kept, so it costs the site nothing.
+        if request.body.is_none() && self.asked.contains(&request.url) {
+            return true;
+        }
+        let path = &request.url[..Position::AfterPath];
+        if self.count == MOST_REQUESTS {
+            self.limit_met = Some(format!("Only its first {MOST_REQUESTS} requests were made."));
+            return false;
+        }
+        if request.resource_type == ResourceType::Data && self.count_round(path) > MOST_ROUNDS {
+            let why = format!("It keeps fetching {path}, which was done only {MOST_ROUNDS} times.");
+            self.limit_met = Some(why);
+            return false;
         }
         self.count += 1;
-        let is_admitted = self.count <= MOST_REQUESTS;
-        if is_admitted && !is_redirected && is_asset_of_page(request) {
+        self.asked.insert(request.url.clone());
+        if !is_redirected && is_asset_of_page(request) {
             self.assets.push(request.url.clone());
         }
-        is_admitted
+        true
+    }
+
+    fn count_round(&mut self, path: &str) -> u32 {
+        let now = Instant::now();
+        let (rounds, begun) = self.rounds.entry(path.to_owned()).or_insert((1, now));
+        if now - *begun > ROUND {
+            *rounds += 1;
+            *begun = now;
+        }
+        *rounds
     }
 }
 
