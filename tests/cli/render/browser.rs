@@ -84,9 +84,9 @@ fn a_page_that_hangs_or_kills_its_tab_or_the_browser_costs_only_itself() {
             "/3 ok /3",
             "/4 ok /4",
             "/5 ok /5",
-            "/browser failed null",
-            "/loop failed null",
-            "/tab failed null",
+            "/browser failed Loading",
+            "/loop failed Loading",
+            "/tab failed Loading",
         ]
     );
     assert_eq!(
@@ -94,6 +94,19 @@ fn a_page_that_hangs_or_kills_its_tab_or_the_browser_costs_only_itself() {
         ["unverified / /browser", "unverified / /tab", "unverified /4 /loop"]
     );
     assert_nothing_is_left(temp.path());
+}
+
+#[test]
+#[ignore = "needs chromium; run scripts/test"]
+fn a_page_that_hangs_after_it_was_read_does_not_cost_the_next_in_its_tab() {
+    let site = Server::start(|request| match request.target.as_str() {
+        "/" => shell("draw('Home', '<a href=/next>1</a>'); onpagehide = () => { for (;;); }"),
+        "/next" => shell("draw('Next')"),
+        _ => Reply::status(404),
+    });
+    let mannerly = Mannerly::new();
+    mannerly.json(&["crawl", &site.url("/"), "--render"]);
+    assert_eq!(pages(&mannerly, &site.url("")), ["/ ok Home", "/next ok Next"]);
 }
 
 #[test]

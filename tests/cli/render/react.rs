@@ -47,7 +47,8 @@ fn every_route_is_a_page_and_each_file_is_fetched_once() {
     assert_all_routes_and_only_the_planted_faults(&mannerly, &nginx.url(""));
 
     let log = nginx.log();
-    for line in &log {
+    // A route may be asked for twice, to see whether the shell is a limiter's notice.
+    for line in log.iter().filter(|line| line.target.contains('.')) {
         let times = log.iter().filter(|other| other.target == line.target).count();
         assert!(times == 1 && line.user_agent.starts_with("Mannerly/1.0"), "{times} of {line:?}");
     }

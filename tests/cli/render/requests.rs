@@ -45,7 +45,9 @@ fn the_browser_sends_only_what_the_crawl_may_send() {
     let site = Server::start(move |request| match request.target.as_str() {
         "/robots.txt" => Reply::ok("text/plain", "User-agent: *\nDisallow: /private/"),
         "/" => shell(&script),
-        "/next" => shell("fetch('/data').then(() => draw('Next', '<img src=/logo.png alt=Logo>'))"),
+        "/next" => {
+            shell("fetch('/gone.json').then(() => draw('Next', '<img src=/logo.png alt=Logo>'))")
+        }
         "/search" => Reply::ok("text/plain", request.body.clone()),
         "/data" | "/logo.png" => Reply::status(200),
         _ => Reply::status(404),
@@ -81,6 +83,7 @@ fn the_browser_sends_only_what_the_crawl_may_send() {
         findings(&mannerly, &origin),
         [
             "broken_asset / /gone.json".to_owned(),
+            "broken_asset /next /gone.json".to_owned(),
             "unverified / /private/data".to_owned(),
             format!("unverified / {opted_out_url}/data"),
             format!("unverified / {guarded_url}/data"),
