@@ -74,12 +74,17 @@ impl ResultCollector {
 
     /// Finds the URL that a page redirects to. The start page takes the crawl's scope with it.
     pub fn resolve_redirect(&mut self, page: &PendingPage, result: &mut PageResult) {
-        let Some(history) = &result.redirect else { return };
+        let Some(history) = &mut result.redirect else { return };
         let resolver = &mut self.sorter.resolver;
         if page.depth == 0 {
             resolver.scope.move_to(&history.url);
         }
-        let target = resolver.normalise(history.url.clone());
+        let mut target = resolver.normalise(history.url.clone());
+        // A browser takes a route along.
+        if page.url.fragment().is_some() && resolver.scope.contains(&target) {
+            target.set_fragment(page.url.fragment());
+            history.url.set_fragment(page.url.fragment());
+        }
         if page.depth == 0 {
             self.start_url = target.clone();
             self.batch.new_start_url = Some(target.clone());

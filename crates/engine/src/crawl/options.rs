@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use http::HeaderMap;
 use mannerly_formats::urls;
-use mannerly_policy::audit::{Check, FailOn, Ignored};
+use mannerly_policy::audit::{Check, FailOn, Ignored, route_in};
 use mannerly_policy::crawl::{Bounds, CrawlScope, ScopeRules, SiteFolder, UrlMap};
 use mannerly_policy::{MINUTE, Note, Rate, governor};
 use serde::{Deserialize, Serialize};
@@ -98,12 +98,22 @@ fn one_or_many<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Vec<String>,
 impl CrawlOptions {
     /// Checks every option, and returns the start URL as the inventory will spell it.
     pub fn check(&self) -> Result<Url> {
-        let start = urls::normalise(self.typed_url()?, &self.ignored_parameters());
+        let start = self.in_inventory(self.typed_url()?, &self.url);
         self.scope(&start)?;
         self.headers()?;
         self.ignored_findings()?;
         self.url_map()?;
         Ok(start)
+    }
+
+    /// As the inventory spells `url`, which was read from `typed`.
+    fn in_inventory(&self, url: Url, typed: &str) -> Url {
+        let mut url = urls::normalise(url, &self.ignored_parameters());
+        let fragment = typed.trim().split_once('#').map(|(_, fragment)| fragment);
+        if self.render {
+            url.set_fragment(fragment.and_then(route_in));
+        }
+        url
     }
 
     /// With its credentials.
@@ -248,7 +258,7 @@ impl CrawlSettings {
             Ok(on_site) if typed.starts_with('/') => on_site,
             _ => urls::parse_typed_whole(typed)?,
         };
-        Ok(urls::normalise(url, &self.options.ignored_parameters()))
+        Ok(self.options.in_inventory(url, typed))
     }
 
     pub fn limits(&self) -> governor::RunLimits {

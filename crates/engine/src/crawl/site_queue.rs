@@ -38,7 +38,7 @@ pub(super) struct SiteQueue {
     robots: RobotsCache,
     silent_refusals: SilentRefusals,
     /// The site refuses everything, so what is left ends as rate limited.
-    gave_up: bool,
+    pub gave_up: bool,
     /// Why the site's pages are left pending, if it is down or has banned us.
     pub outage: Option<Note>,
     /// No more requests are started.

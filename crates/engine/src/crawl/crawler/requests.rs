@@ -49,7 +49,7 @@ impl Crawler {
                 }
             }
             if let Some(rendering) = &self.rendering {
-                rendering.set_held(self.queues.all().any(|queue| !queue.run.is_empty()));
+                rendering.observe(&self.queues);
             }
             let resolver = self.results.resolver();
             let browser = self.rendering.as_mut().map(|rendering| rendering.next_event(resolver));

@@ -27,22 +27,24 @@ impl Drawing {
     /// An error means that no page can be drawn.
     pub async fn draw(mut self, renderer: &Renderer, loader: PageLoader) -> Result<Self, Note> {
         let rendered = renderer.render(&self.address, &self.document, &loader).await;
-        let requests = loader.into_log();
+        let requests = loader.take_log();
+        let was_refused = requests.was_refused;
         match rendered {
             Err(error) if error.is_fatal() => {
                 return Err(Note::new("no_browser", error.to_string()));
             }
             Err(RenderError::NotShown) => {}
             Err(error) => self.fail(Note::new(RENDER_FAILED, error.to_string())),
-            Ok(_) if requests.lacks_script => {
-                self.result =
-                    PageResult::new(rate_limited_row(self.result.row.attempts.max(1), None));
-            }
             Ok(rendered) => {
                 if let Err(why) = catching_panic(async { self.read(rendered, requests) }).await {
                     self.fail(why);
                 }
             }
+        }
+        // One URL that is always refused gives a finding. Only a page that is lost waits for a resumption.
+        let is_blank = self.result.page().is_some_and(|page| page.traits.is_script_shell);
+        if was_refused && (is_blank || loader.site_is_given_up()) {
+            self.result = PageResult::new(rate_limited_row(self.result.row.attempts.max(1), None));
         }
         Ok(self)
     }

@@ -1,8 +1,7 @@
 //! One page's way to the network, which also notes what the page has asked for.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::mem;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
@@ -14,7 +13,7 @@ use http::header::{
 use http::{HeaderMap, HeaderValue, Method, StatusCode};
 use mannerly_fetch::{BrowserRequest, BrowserResponse, Loader, ResourceType};
 use parking_lot::Mutex;
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{mpsc, oneshot, watch};
 use url::{Position, Url};
 
 use super::loads::{Loaded, TabRequest};
@@ -31,15 +30,26 @@ const BLANK_IMAGE: &str = r#"<svg xmlns="http://www.w3.org/2000/svg" width="1" h
 
 pub(super) struct PageLoader {
     requests: mpsc::UnboundedSender<TabRequest>,
-    is_held: Arc<AtomicBool>,
+    site: watch::Receiver<SiteState>,
     log: Mutex<RequestLog>,
+}
+
+/// How the audited site's queues stand.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub(in crate::crawl) enum SiteState {
+    #[default]
+    Open,
+    /// Requests wait for the governor.
+    Holding,
+    /// It refuses everything.
+    GivenUp,
 }
 
 #[derive(Default)]
 pub(super) struct RequestLog {
     pub assets: Vec<Url>,
-    /// A rate limit or a bot check kept one of the site's scripts from it.
-    pub lacks_script: bool,
+    /// A rate limit or a bot check kept something of the audited site from it.
+    pub was_refused: bool,
     /// A sentence that states a limit which kept requests from being made.
     pub limit_met: Option<String>,
     count: usize,
@@ -49,12 +59,19 @@ pub(super) struct RequestLog {
 }
 
 impl PageLoader {
-    pub fn new(requests: mpsc::UnboundedSender<TabRequest>, is_held: Arc<AtomicBool>) -> Self {
-        Self { requests, is_held, log: Mutex::default() }
+    pub fn new(
+        requests: mpsc::UnboundedSender<TabRequest>,
+        site: watch::Receiver<SiteState>,
+    ) -> Self {
+        Self { requests, site, log: Mutex::default() }
     }
 
-    pub fn into_log(self) -> RequestLog {
-        self.log.into_inner()
+    pub fn take_log(&self) -> RequestLog {
+        mem::take(&mut self.log.lock())
+    }
+
+    pub fn site_is_given_up(&self) -> bool {
+        *self.site.borrow() == SiteState::GivenUp
     }
 
     async fn fetch(&self, request: BrowserRequest) -> Option<BrowserResponse> {
@@ -62,11 +79,11 @@ impl PageLoader {
         self.requests.send(TabRequest { request: request.clone(), reply }).ok()?;
         let (mut response, is_mapped) = match loaded.await.ok()? {
             (Loaded::Response(response), is_mapped) => (response, is_mapped),
-            (Loaded::Refused, _) if request.resource_type == ResourceType::Script => {
-                self.log.lock().lacks_script = true;
+            (Loaded::Refused, _) => {
+                self.log.lock().was_refused = true;
                 return None;
             }
-            (Loaded::Refused | Loaded::Failed, _) => return None,
+            (Loaded::Failed, _) => return None,
         };
         // On the site that this is a copy of, it would be of the page's own origin.
         if is_mapped {
@@ -94,7 +111,7 @@ impl Loader for PageLoader {
     }
 
     fn is_held(&self) -> bool {
-        self.is_held.load(Ordering::Relaxed)
+        *self.site.borrow() == SiteState::Holding
     }
 }
 

@@ -2,7 +2,6 @@
 
 use std::num::NonZeroUsize;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use lru::LruCache;
 use mannerly_fetch::{BrowserRequest, BrowserResponse, Renderer};
@@ -10,17 +9,18 @@ use mannerly_policy::audit::Check;
 use mannerly_policy::crawl::{TargetKind, UrlKey};
 use mannerly_policy::{Note, Time};
 use mannerly_store::crawls::frontier::PageOutcome;
-use tokio::sync::mpsc;
+use tokio::sync::{mpsc, watch};
 use tokio::task::JoinSet;
 use url::{Position, Url};
 
 use super::drawing::Drawing;
 use super::loads::{Destination, Loads, TabRequest};
-use super::page_loader::PageLoader;
+use super::page_loader::{PageLoader, SiteState};
 use crate::crawl::fetcher::CrawlFetcher;
 use crate::crawl::link_resolver::LinkResolver;
 use crate::crawl::page_result::PageResult;
 use crate::crawl::pending_page::{PendingPage, requested_url};
+use crate::crawl::site_queues::SiteQueues;
 
 /// A site has one or two documents with routes, and their routes come soon after them.
 const DOCUMENTS_WITH_ROUTES: NonZeroUsize = NonZeroUsize::new(8).expect("it is not zero");
@@ -32,7 +32,7 @@ pub(in crate::crawl) struct Rendering {
     loads: Loads,
     /// The frontier bounds the pages that are drawn, and each page's requests have a limit.
     requests: (mpsc::UnboundedSender<TabRequest>, mpsc::UnboundedReceiver<TabRequest>),
-    is_held: Arc<AtomicBool>,
+    site: watch::Sender<SiteState>,
     /// By their URLs without a route, so that no route needs a request.
     documents: LruCache<UrlKey, (BrowserResponse, PageOutcome)>,
 }
@@ -53,7 +53,7 @@ impl Rendering {
             drawings: JoinSet::new(),
             loads: Loads::new(),
             requests: mpsc::unbounded_channel(),
-            is_held: Arc::default(),
+            site: watch::Sender::default(),
             documents: LruCache::new(DOCUMENTS_WITH_ROUTES),
         })
     }
@@ -64,9 +64,15 @@ impl Rendering {
         self.renderer.stop().await;
     }
 
-    /// Says whether requests wait for a governor of the audited site.
-    pub fn set_held(&self, is_held: bool) {
-        self.is_held.store(is_held, Ordering::Relaxed);
+    /// Tells the tabs how the queues stand in which their requests wait.
+    pub fn observe(&self, queues: &SiteQueues) {
+        self.site.send_replace(if queues.all().any(|queue| queue.gave_up) {
+            SiteState::GivenUp
+        } else if queues.all().any(|queue| !queue.run.is_empty()) {
+            SiteState::Holding
+        } else {
+            SiteState::Open
+        });
     }
 
     /// The result of a page or target that needs no request, since a tab has had its response.
@@ -97,7 +103,7 @@ impl Rendering {
         let Some(document) = result.response.take() else { return Some((page, result)) };
         let drawing =
             Drawing { address: self.address_of(&page), page, document: *document, result };
-        let loader = PageLoader::new(self.requests.0.clone(), self.is_held.clone());
+        let loader = PageLoader::new(self.requests.0.clone(), self.site.subscribe());
         let renderer = self.renderer.clone();
         self.drawings.spawn(async move { drawing.draw(&renderer, loader).await });
         None

@@ -15,6 +15,7 @@
   const clearTimer = window.clearTimeout.bind(window);
   const onNextFrame = window.requestAnimationFrame.bind(window);
   const whenIdle = window.requestIdleCallback.bind(window);
+  const replaceState = history.replaceState.bind(history);
 
   /** @type {Set<number | undefined>} */
   const timers = new Set();
@@ -87,6 +88,17 @@
     return { url: location.href, html: html.length <= limit ? html.toWellFormed() : null };
   }
 
+  /**
+   * @param {string} url
+   * @returns {boolean} False if it is another document's.
+   */
+  function reloadAt(url) {
+    if (url.split("#")[0] !== location.href.split("#")[0]) return false;
+    replaceState(null, "", url);
+    location.reload();
+    return true;
+  }
+
   new MutationObserver(() => (changes += 1)).observe(document, {
     subtree: true,
     childList: true,
@@ -103,5 +115,5 @@
   const stay = () => null;
   Object.assign(window, { close: stay, open: stay, print: stay });
   Object.assign(history, { back: stay, forward: stay, go: stay });
-  Object.defineProperty(window, "__mannerly", { value: Object.freeze({ observe, finish }) });
+  Object.defineProperty(window, "__mannerly", { value: Object.freeze({ observe, finish, reloadAt }) });
 })();

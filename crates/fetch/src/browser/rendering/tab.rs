@@ -122,16 +122,15 @@ impl Drop for Tab {
 }
 
 async fn navigate(page: &DevTools, url: &Url) -> Result<(), RenderError> {
+    // From one route to another, the browser would keep the last page's document.
+    if url.fragment().is_some()
+        && let Ok(true) = evaluate(page, &format!("__mannerly.reloadAt({})", json!(url))).await
+    {
+        return Ok(());
+    }
     let navigation = page.call("Page.navigate", json!({"url": url})).await;
     let navigation: Value = navigation.map_err(|_| RenderError::Crashed)?;
-    if navigation["errorText"].is_string() {
-        return Err(RenderError::NotShown);
-    }
-    // From one route to another, the browser would keep the last page's document.
-    if navigation["loaderId"].is_null() {
-        page.send("Page.reload", json!({}));
-    }
-    Ok(())
+    if navigation["errorText"].is_string() { Err(RenderError::NotShown) } else { Ok(()) }
 }
 
 /// False if the page was still loading at the time limit.

@@ -50,6 +50,8 @@ pub(super) struct Traffic<'a, L> {
     main_frame: &'a str,
     /// Until the browser has asked for it.
     document: Option<&'a BrowserResponse>,
+    /// Until then, the tab still has its last page.
+    is_shown: bool,
     loader: &'a L,
     /// As the page sees them: it begins a request before we get it, and ends it after we have.
     open_requests: HashSet<String>,
@@ -66,7 +68,19 @@ impl<'a, L: Loader> Traffic<'a, L> {
     ) -> (Self, watch::Receiver<Activity>) {
         let (activity, watched) = watch::channel(Activity::default());
         let (document, open_requests) = (Some(document), HashSet::new());
-        (Self { browser, page, main_frame, document, loader, open_requests, activity }, watched)
+        (
+            Self {
+                browser,
+                page,
+                main_frame,
+                document,
+                is_shown: false,
+                loader,
+                open_requests,
+                activity,
+            },
+            watched,
+        )
     }
 
     /// It returns only when the page has failed.
@@ -98,7 +112,7 @@ impl<'a, L: Loader> Traffic<'a, L> {
                 activity.is_waiting = !loads.is_empty() || !self.open_requests.is_empty();
             });
         }
-        RenderError::Hung(HUNG_AFTER)
+        if self.is_shown { RenderError::Hung(HUNG_AFTER) } else { RenderError::Crashed }
     }
 
     /// Returns the request, if it is one for the loader.
@@ -117,7 +131,10 @@ impl<'a, L: Loader> Traffic<'a, L> {
             | Event::RequestEnded { request_id } => {
                 self.open_requests.remove(&request_id);
             }
-            Event::Navigated { frame } if frame.id == self.main_frame => self.open_requests.clear(),
+            Event::Navigated { frame } if frame.id == self.main_frame => {
+                self.is_shown = true;
+                self.open_requests.clear();
+            }
             Event::DialogOpened { r#type } => {
                 let accept = r#type == "beforeunload";
                 self.page.send("Page.handleJavaScriptDialog", json!({"accept": accept}));
