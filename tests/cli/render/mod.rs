@@ -4,6 +4,7 @@ mod browser;
 mod react;
 mod requests;
 mod settling;
+mod signing_in;
 
 use mannerly_testkit::Reply;
 
