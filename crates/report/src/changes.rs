@@ -33,7 +33,7 @@ pub struct Changes {
 impl Changes {
     /// `None` if there is no crawl before, or it was removed.
     pub async fn read(crawls: &Crawls, crawl: &Crawl, limits: Limits) -> Result<Option<Self>> {
-        let Some(older) = crawl.previous else { return Ok(None) };
+        let Some(older) = crawl.previous.filter(|_| crawl.error.is_none()) else { return Ok(None) };
         let previous = match crawls.get(older).await {
             Err(Error::NotFound(_)) => return Ok(None),
             found => found?,

@@ -73,7 +73,7 @@ fn outcome(text: &mut Text, crawl: &Crawl, baseline: Option<&BaselineComparison>
         let errors = words::count(crawl.findings.error, "error");
         let warnings = words::count(crawl.findings.warning, "warning");
         text.line(format_args!("To fix: {errors} and {warnings}."));
-    } else if crawl.score.is_some() {
+    } else if crawl.score.is_some() && crawl.error.is_none() {
         text.line("Nothing to fix in what was checked.");
     }
 }
@@ -112,7 +112,7 @@ fn figures(crawl: &Crawl, has_baseline: bool) -> Vec<(&'static str, String)> {
 }
 
 fn changes(crawl: &Crawl) -> Option<String> {
-    let previous = crawl.previous?;
+    let previous = crawl.previous.filter(|_| crawl.error.is_none())?;
     let Crawl { id, new_findings: new, mended_findings: mended, .. } = *crawl;
     Some(match new + mended {
         0 => format!("no finding is new or mended since crawl {previous}"),

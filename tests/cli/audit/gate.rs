@@ -153,6 +153,23 @@ fn a_folder_keeps_its_baseline_under_another_base_url_and_a_deleted_file_is_mend
 }
 
 #[test]
+fn a_link_that_a_new_base_url_puts_outside_is_not_called_mended() {
+    for (link, former_base) in
+        [("/dead", &[][..]), ("https://old.example/dead", &["--base-url", "https://old.example/"])]
+    {
+        let mannerly = Mannerly::new();
+        build(&mannerly, &[("index.html", &format!("<a href={link}>Next</a>"))]);
+        let crawl = ["crawl", "./public", "--skip", "outside"];
+        mannerly.run(&[&crawl, former_base].concat()).exits(0);
+        mannerly.write("known.json", findings_as("json", &mannerly));
+
+        let moved = [&crawl[..], &GATE, &["--base-url", "https://example.org/docs/"]].concat();
+        let crawl = mannerly.json(&moved);
+        assert_eq!((listed(&crawl, "mended").len(), listed(&crawl, "not_tested").len()), (0, 1));
+    }
+}
+
+#[test]
 fn a_baseline_is_read_as_people_save_it() {
     let site = Site::new(SHOP);
     site.crawl(&[]).exits(0);

@@ -81,6 +81,18 @@ fn neither_password_nor_cookie_is_stored_or_shown_and_the_password_is_read_again
     assert!(everything.contains("env:PASSWORD") && !everything.contains("SECRET"));
 }
 
+#[test]
+fn a_crawl_that_could_not_sign_in_is_compared_with_none_and_advises_no_resumption() {
+    let site = Server::start(|_| Reply::html("<form method=post><input type=password name=pw>"));
+    let (mannerly, url) = (Mannerly::new(), site.url("/"));
+    mannerly.run(&["crawl", &url]);
+    let flags = ["--login", "/in", "--login-field", "pw=wrong", "--report", "audit.md"];
+    let summary = mannerly.run(&[&["crawl", &url], &flags[..]].concat()).exits(1).stdout;
+    for text in [summary, fs::read_to_string(mannerly.path("audit.md")).unwrap()] {
+        assert!(!text.contains("Changes") && !text.contains("resume"), "{text}");
+    }
+}
+
 /// A project as `django-admin startproject` makes it, with the user `admin`.
 struct Django {
     _server: Daemon,

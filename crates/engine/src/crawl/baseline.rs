@@ -111,14 +111,20 @@ impl Crawls {
         let moved = comparison.moved.as_ref();
         for step in missing.chunks(ROWS_PER_STEP) {
             let now: Vec<_> = step.iter().map(|known| relocated(known, moved)).collect();
-            let keys = step.iter().chain(&now);
-            let keys: Vec<_> =
-                keys.flat_map(|known| AuditExtent::keys_to_test(&known.page, &known.url)).collect();
+            let other_urls = |known: &Finding| {
+                [known.url.clone(), Relocation::apply_to_origin(moved, &known.url)]
+            };
+            let mut keys = Vec::new();
+            for (before, finding) in step.iter().zip(&now) {
+                for url in other_urls(before).iter().chain([&finding.url]) {
+                    keys.extend(AuditExtent::keys_to_test(&finding.page, url));
+                }
+            }
             let read =
                 self.store.read(move |tx| results::following_redirects(tx, id, keys, is_online));
             let targets = read.await?;
             for (before, finding) in step.iter().zip(now) {
-                match retester.judge(as_printed(&finding), &before.url, &targets) {
+                match retester.judge(as_printed(&finding), &other_urls(before), &targets) {
                     Retest::Mended => comparison.mended.push(finding),
                     Retest::NotTested => comparison.not_tested.push(finding),
                 }

@@ -1,5 +1,6 @@
 //! How a crawl ends: its state, and its advice.
 
+use mannerly_policy::crawl::sign_out::SIGN_IN_FAILED;
 use mannerly_policy::crawl::{self, CrawlAccount, CrawlState, PageStatus, Skip, Skipped, UrlKey};
 use mannerly_policy::governor::Observations;
 use mannerly_policy::{Note, Site, Time};
@@ -32,7 +33,7 @@ pub(super) enum StopReason {
 pub(super) struct CrawlerReport {
     pub reason: StopReason,
     pub session_failure: Option<Note>,
-    pub session_advice: Option<Note>,
+    pub session_doubt: Option<Note>,
     pub review: Option<Review>,
     pub left_unreached: bool,
     pub connections: u32,
@@ -72,7 +73,12 @@ pub(super) fn conclude(
     };
 
     let targets_left = report.review.as_ref().map_or(0, |review| review.targets_left);
-    let (audit, blindness) = report.review.map(|review| (review.summary, review.blindness)).unzip();
+    let (mut audit, blindness) =
+        report.review.map(|review| (review.summary, review.blindness)).unzip();
+    if let Some(audit) = audit.as_mut().filter(|_| report.session_doubt.is_some()) {
+        audit.is_blind = true;
+        audit.is_whole = false;
+    }
     let mut advice = Vec::from_iter(blindness.flatten());
     advice.extend(crawl::advice(&CrawlAccount {
         id: id.0,
@@ -87,7 +93,12 @@ pub(super) fn conclude(
         targets_left,
         has_spare_targets: progress.has_spare_targets,
     }));
-    advice.extend(report.session_advice);
+    if error.as_ref().is_some_and(|error| error.code == SIGN_IN_FAILED) {
+        // A resumption would send the same fields.
+        advice.retain(|note| note.code != "resume");
+    } else {
+        advice.extend(report.session_doubt);
+    }
     advice.extend(progress.other_hosts.advice());
     advice.extend(credentials_left_behind(&settings, &url, &final_url));
     for (url, why) in sitemaps::errors(tx, id, MOST_SITEMAP_NOTES)? {

@@ -35,6 +35,11 @@ impl KnownFindings {
             let identity = new.identity(PrintedFinding { page: &page, url: &url, ..*finding });
             let first = *new.indexes.entry(identity).or_insert(index);
             new.is_missing.push(first == index);
+            let from_root = Relocation::apply_to_origin(moved, finding.url);
+            if from_root != url {
+                let from_root = PrintedFinding { page: &page, url: &from_root, ..*finding };
+                as_written.push((new.identity(from_root), first));
+            }
             // A link that names its host, as a canonical URL does, has not moved with its page.
             if url != finding.url {
                 as_written.push((new.identity(PrintedFinding { page: &page, ..*finding }), first));

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use url::Url;
 
 use super::{AuditExtent, Check, FindingCode, PrintedFinding, Targets, origin_of};
+use crate::crawl::is_placeholder;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Retest {
@@ -30,15 +31,26 @@ impl Retester {
         Self { extent, documents, origins, is_folder }
     }
 
-    /// `former_url` is the finding's target as the baseline has it. `targets` has the crawl's
-    /// results for that and for the finding's own URLs, as far as there are any.
-    pub fn judge(&self, finding: PrintedFinding, former_url: &str, targets: &Targets) -> Retest {
+    /// `other_urls` are where the link leads if it has not moved with its page, which depends on
+    /// how it is written. `targets` has the crawl's results for those and for the finding's own
+    /// URLs, as far as there are any.
+    pub fn judge(
+        &self,
+        finding: PrintedFinding,
+        other_urls: &[String],
+        targets: &Targets,
+    ) -> Retest {
         let PrintedFinding { code, page, url } = finding;
-        let has_tested = |url| self.extent.has_tested(code, page, url, targets);
-        // A link that names its host still leads to where the site was.
-        let [_, former_target] = AuditExtent::keys_to_test(page, former_url);
-        let is_still_named = targets.results.contains_key(&former_target);
-        let is_tested = has_tested(url) && (!is_still_named || has_tested(former_url));
+        let has_tested = |url: &str| self.extent.has_tested(code, page, url, targets);
+        let has_result = |url: &str| {
+            let [_, target] = AuditExtent::keys_to_test(page, url);
+            targets.results.contains_key(&target)
+        };
+        // A link that a new base URL has put outside may have been passed over without a trace.
+        let may_have_left = self.is_folder && !has_result(url);
+        let may_be_named = |url: &str| has_result(url) || (may_have_left && !is_placeholder(url));
+        let is_tested = has_tested(url)
+            && other_urls.iter().all(|other| !may_be_named(other) || has_tested(other));
         // A removed page is mended by a redirect, not by staying away.
         if is_tested || (code != FindingCode::RemovedPage && self.has_lost(page, targets)) {
             Retest::Mended

@@ -79,6 +79,14 @@ impl Relocation {
         }
         url.into()
     }
+
+    /// Where a link to `url` leads after the move if it is written from the root, as `/docs/a` is.
+    pub fn apply_to_origin(moved: Option<&Self>, url: &str) -> String {
+        let relocated = moved.and_then(|Self { from, to }| {
+            Some(format!("{}{}", origin_of(to)?, url.strip_prefix(origin_of(from)?)?))
+        });
+        relocated.unwrap_or_else(|| url.to_owned())
+    }
 }
 
 /// Of a URL as a crawl spells it: all before its path, with the slash.

@@ -16,7 +16,7 @@ pub struct AuditSummary {
     pub coverage: Coverage,
     /// It read every page of the site.
     pub is_whole: bool,
-    /// It saw only script shells or a sign-in form.
+    /// It saw only script shells or a sign-in form, or its session opened nothing.
     pub is_blind: bool,
     /// The id of the crawl that the next two are counted against.
     pub previous: Option<i64>,

@@ -95,8 +95,8 @@ impl Crawler {
         let session = self.queues.fetcher.session.as_ref();
         let report = CrawlerReport {
             reason,
-            session_failure: session.and_then(Session::failure),
-            session_advice: session.and_then(Session::advice),
+            session_failure: session.and_then(Session::failure_at_end),
+            session_doubt: session.and_then(Session::doubt),
             review,
             left_unreached: self.results.left_unreached,
             connections: statuses().map(|status| status.max_connections).max().unwrap_or(0),

@@ -5,7 +5,7 @@ use mannerly_formats::form::{Field, Form, PageForms};
 use mannerly_formats::headers;
 use mannerly_formats::html::ParsedPage;
 use mannerly_policy::crawl::sign_out::Answer;
-use memchr::memchr2_iter;
+use memchr::{memchr2_iter, memmem};
 use url::Url;
 
 use super::client::is_html;
@@ -39,6 +39,11 @@ pub(super) fn shows_sign_in_form(url: &Url, response: &Response, fields: &[Field
 
 pub(super) fn forms_of(url: &Url, response: &Response) -> PageForms {
     PageForms::read(html_of(response).unwrap_or_default(), &response.head.headers, url)
+}
+
+/// Whether the page has the path of `url` anywhere, as in a link.
+pub(super) fn mentions(response: &Response, url: &Url) -> bool {
+    html_of(response).is_some_and(|body| memmem::find(body, url.path().as_bytes()).is_some())
 }
 
 fn html_of(response: &Response) -> Option<&[u8]> {

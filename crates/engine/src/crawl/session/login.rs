@@ -14,7 +14,7 @@ use mannerly_policy::audit::is_sign_out_url;
 use mannerly_policy::crawl::sign_out::SIGN_IN_FAILED;
 use url::Url;
 
-use super::answers::{forms_of, shows_sign_in_form};
+use super::answers::{forms_of, mentions, shows_sign_in_form};
 use super::client::SessionClient;
 use crate::crawl::page_result::http_error;
 
@@ -34,7 +34,8 @@ pub(super) struct SignedIn {
     pub form_url: Option<Url>,
     /// The page that it led to, if that works.
     pub landing: Option<Url>,
-    /// The site has set a cookie or offers to sign out, so the password was most likely right.
+    /// The site offers to sign out, or has set a new cookie and no longer links to its form. So
+    /// the password was most likely right.
     pub is_confirmed: bool,
 }
 
@@ -54,7 +55,7 @@ impl Login {
         }
         let request = self.submission(client, jar, &form_url, &page)?;
         let action = request.url.clone();
-        let cookies_before = jar.header(&action);
+        let cookies_before = jar.names(&action);
 
         let (posted_to, response) = self.post(client, request).await?;
         let mut landing = None;
@@ -72,11 +73,13 @@ impl Login {
                 Some((posted_to, response))
             }
         };
-        let mut is_confirmed = jar.header(&action) != cookies_before;
+        // The message about a wrong password changes a cookie too, but seldom leaves a new one.
+        let mut is_confirmed = !jar.names(&action).is_subset(&cookies_before);
         if let Some((url, response)) = &last_page {
             if shows_sign_in_form(url, response, &self.fields) {
                 return Err(self.rejected("it showed the form again"));
             }
+            is_confirmed &= !mentions(response, &form_url);
             is_confirmed |= forms_of(url, response).offers_sign_out;
         }
         Ok(SignedIn { form_url: Some(form_url), landing, is_confirmed })

@@ -5,6 +5,7 @@
 
 mod answers;
 mod client;
+mod doubt;
 mod login;
 mod requests;
 mod secrets;
@@ -33,6 +34,7 @@ pub(super) struct Session {
     credentials: Option<Credentials>,
     first_wait: Duration,
     clock: Clock,
+    is_resumed: bool,
     /// Each request in flight holds it to read. A test or a sign-in holds it to write, and so has
     /// the site's cookies to itself.
     traffic: RwLock<()>,
@@ -57,13 +59,17 @@ impl Session {
         }
         for url in working_pages.iter().filter(|url| jar.covers(url)) {
             state.witnesses.add_early(url.clone());
+            state.doubt.on_working(url);
         }
+        let is_resumed = !working_pages.is_empty();
+        state.doubt.is_sample = is_resumed;
         Self {
             jar,
             secrets,
             credentials,
             first_wait,
             clock,
+            is_resumed,
             traffic: RwLock::default(),
             state: Mutex::new(state),
             uncounted_requests: AtomicU32::new(0),
@@ -82,21 +88,35 @@ impl Session {
         self.uncounted_requests.swap(0, Ordering::Relaxed)
     }
 
-    pub fn advice(&self) -> Option<Note> {
-        let state = self.state.lock();
-        let remedy = match self.secrets.login {
-            Some(_) => "check --login-field",
-            None => "export the cookies again",
-        };
-        (state.turned_away > 0 && !state.witnesses.has_proven()).then(|| {
-            let advice = format!(
-                "{} asked for a sign-in, and each page that was tried without the session worked \
-                 as well, so the crawl may not have been signed in. If they should be open to \
-                 this user, {remedy}.",
-                count(state.turned_away, "URL"),
-            );
-            Note::new("sign_in_unproven", advice)
+    /// Why a crawl that has nothing left to request has failed, if it has.
+    pub fn failure_at_end(&self) -> Option<Note> {
+        self.failure().or_else(|| {
+            let state = self.state.lock();
+            let is_rejected = state.doubt.is_certain() && !state.is_confirmed;
+            let login = self.secrets.login.as_ref().filter(|_| is_rejected)?;
+            Some(
+                login.rejected("it still asks for a sign-in, and strangers get every page it gave"),
+            )
         })
+    }
+
+    /// Why the crawl may have seen only what strangers see, if it may.
+    pub fn doubt(&self) -> Option<Note> {
+        let doubt = &self.state.lock().doubt;
+        let cause = match doubt.turned_away {
+            0 => "The site showed its sign-in form or forbade a page".to_owned(),
+            urls => format!("{} asked for a sign-in", count(urls, "URL")),
+        };
+        let remedy = match self.secrets.login {
+            Some(_) => "Check --login-field",
+            None => "Export the cookies again",
+        };
+        let advice = format!(
+            "{cause}, and each page that was tried without the session worked as well, so the \
+             crawl may not have been signed in, and the results are incomplete. {remedy}, or \
+             --exclude the pages that are not for this user."
+        );
+        doubt.stands().then(|| Note::new("sign_in_unproven", advice))
     }
 
     fn stop(&self, why: Note) {

@@ -14,7 +14,7 @@ use tokio::sync::RwLockReadGuard;
 use url::Url;
 
 use super::Session;
-use super::answers::answer_of;
+use super::answers::{answer_of, forms_of};
 use super::client::SessionClient;
 use super::settlement::{PageJudgment, Settlement, Suspicion};
 use super::state::{Moment, Stage};
@@ -31,9 +31,25 @@ impl Session {
         permit: Permit,
     ) -> Option<SendOutcome> {
         let client = self.client(&permit);
+        let mut outcome = self.send_signed_in(&client, page, request, permit).await?;
+        self.weigh(page, request, &outcome);
+        if self.state.lock().doubt.stands() {
+            leave_buffer_budget(&mut outcome);
+            self.settle_doubt(&client).await;
+        }
+        Some(outcome)
+    }
+
+    async fn send_signed_in(
+        &self,
+        client: &SessionClient<'_>,
+        page: &PendingPage,
+        request: &Request,
+        permit: Permit,
+    ) -> Option<SendOutcome> {
         let Some((in_flight, sent_at)) = self.admit() else {
             drop(permit);
-            self.wait_for_sign_in(&client).await;
+            self.wait_for_sign_in(client).await;
             return None;
         };
         let url = &request.url;
@@ -47,7 +63,7 @@ impl Session {
 
         let _alone = self.traffic.write().await;
         let suspicion = Suspicion { page: page.key, request, answer, sign, cookies_sent, sent_at };
-        match self.judge_page(&client, suspicion).await {
+        match self.judge_page(client, suspicion).await {
             PageJudgment::Stands => {}
             PageJudgment::Works(response) => outcome = SendOutcome::Answered(*response),
             PageJudgment::Void => {
@@ -104,10 +120,35 @@ impl Session {
             return drop(self.traffic.read().await);
         }
         let _alone = self.traffic.write().await;
-        if is_first()
-            && let Err(why) = self.sign_in(client).await
-        {
+        if !is_first() {
+            return;
+        }
+        if let Err(why) = self.sign_in(client).await {
             self.stop(why);
+        } else if self.is_resumed && self.test(client).await == Settlement::Stands {
+            // The next page may be a sign-out link, which must not discredit the password.
+            self.state.lock().sign_ins.on_page();
+        }
+    }
+
+    /// Notes what a page's own answer says for or against there being a session at all.
+    fn weigh(&self, page: &PendingPage, request: &Request, outcome: &SendOutcome) {
+        let (url, Ok(response)) = (&request.url, response_of(outcome)) else { return };
+        let is_post = page.load.as_ref().is_some_and(|load| load.body.is_some());
+        if is_post || self.state.lock().doubt.is_dispelled {
+            return;
+        }
+        let seeks_offer = self.state.lock().doubt.seeks_sign_out_offer();
+        let offers_sign_out = seeks_offer && forms_of(url, response).offers_sign_out;
+        let answer = answer_of(url, response, self.fields());
+        let mut state = self.state.lock();
+        let is_forbidden = page.kind == TargetKind::Page && !state.forbidden.has_limiter();
+        state.doubt.was_offered_sign_out |= offers_sign_out;
+        match answer {
+            Some(Answer::SignInForm) => state.doubt.has_met_barrier = true,
+            Some(Answer::Status(403)) if is_forbidden => state.doubt.has_met_barrier = true,
+            Some(Answer::Status(200..300)) => state.doubt.on_working(url),
+            _ => {}
         }
     }
 

@@ -86,10 +86,21 @@ impl Session {
         }
     }
 
-    async fn test(&self, client: &SessionClient<'_>) -> Settlement {
+    /// Looks for a URL that only the session has opened, while it is in doubt that there is one.
+    pub(super) async fn settle_doubt(&self, client: &SessionClient<'_>) {
+        let next = || self.state.lock().doubt.next_to_try();
+        while let Some(url) = next() {
+            self.tester(client).is_closed(&url).await;
+        }
+    }
+
+    fn tester<'a>(&'a self, client: &'a SessionClient<'a>) -> SessionTest<'a> {
         let login = self.secrets.login.as_ref();
-        let test = SessionTest { client, jar: &self.jar, login, state: &self.state };
-        match test.verdict().await {
+        SessionTest { client, jar: &self.jar, login, state: &self.state }
+    }
+
+    pub(super) async fn test(&self, client: &SessionClient<'_>) -> Settlement {
+        match self.tester(client).verdict().await {
             Verdict::SignedIn => {
                 self.state.lock().passed_tests += 1;
                 return Settlement::Stands;
@@ -163,7 +174,8 @@ impl Session {
         if sign == Sign::RedirectElsewhere {
             return None;
         }
-        if self.secrets.login.is_some() && self.state.lock().futile_signs.insert(sign) {
+        let may_sign_in = self.secrets.login.is_some() && self.state.lock().has_login_worked();
+        if may_sign_in && self.state.lock().futile_signs.insert(sign) {
             if let Err(why) = self.sign_in_again(client, &request.url, sign).await {
                 self.stop(why);
                 return None;
@@ -175,7 +187,7 @@ impl Session {
                 return Some(response);
             }
         }
-        self.state.lock().turned_away += u64::from(sign != Sign::Forbidden);
+        self.state.lock().doubt.turned_away += u64::from(sign != Sign::Forbidden);
         None
     }
 

@@ -38,8 +38,7 @@ impl Session {
         let evidence = format!("{} {sign}", masked(url));
         let (has_had_page, may_repeat, has_worked) = {
             let state = self.state.lock();
-            let has_worked = state.is_confirmed || state.witnesses.has_proven();
-            (state.sign_ins.has_had_page(), state.sign_ins.may_repeat(), has_worked)
+            (state.sign_ins.has_had_page(), state.sign_ins.may_repeat(), state.has_login_worked())
         };
         let signed_out = |why: &str| {
             let message = format!(

@@ -7,6 +7,7 @@ use mannerly_policy::crawl::UrlKey;
 use mannerly_policy::crawl::sign_out::{Answer, ForbiddenPages, Sign, SignInPages, SignIns};
 use url::Url;
 
+use super::doubt::Doubt;
 use super::witnesses::Witnesses;
 
 #[derive(Default)]
@@ -24,8 +25,7 @@ pub(super) struct SessionState {
     /// The pages whose answers have each led to a new sign-in.
     pub first_to_notice: HashSet<UrlKey>,
     pub forbidden: ForbiddenPages,
-    /// The pages that asked for a sign-in while no witness could tell why.
-    pub turned_away: u64,
+    pub doubt: Doubt,
 }
 
 #[derive(Default)]
@@ -48,6 +48,11 @@ impl SessionState {
         Moment { sign_ins: self.sign_ins.count, passed_tests: self.passed_tests }
     }
 
+    /// A password that may be wrong is not sent again.
+    pub fn has_login_worked(&self) -> bool {
+        self.is_confirmed || self.witnesses.has_proven()
+    }
+
     pub fn sign(&self, url: &Url, answer: &Answer) -> Option<Sign> {
         let sign = self.sign_in_pages.sign(url, answer);
         sign.filter(|&sign| sign != Sign::Forbidden || !self.forbidden.has_limiter())
@@ -62,6 +67,7 @@ impl SessionState {
     /// Takes `url` as the witness, since it gave this `answer` without a session.
     pub fn prove(&mut self, url: &Url, answer: &Answer) {
         self.witnesses.prove(url.clone());
+        self.doubt.is_dispelled = true;
         if let Answer::Redirect(target) = answer {
             self.sign_in_pages.add(target);
         }

@@ -54,7 +54,7 @@ impl SessionTest<'_> {
     }
 
     /// Whether strangers are turned away from it.
-    async fn is_closed(&self, url: &Url) -> bool {
+    pub async fn is_closed(&self, url: &Url) -> bool {
         if self.state.lock().witnesses.is_proven(url) {
             return true;
         }
