@@ -5,7 +5,7 @@ use mannerly_policy::crawl::{self, CrawlAccount, CrawlState, PageStatus, Skip, S
 use mannerly_policy::governor::Observations;
 use mannerly_policy::{Note, Site, Time};
 use mannerly_store::crawls::pages::{self, Page};
-use mannerly_store::crawls::{self, Crawl, CrawlEnd, CrawlId, StoredCrawl, sitemaps};
+use mannerly_store::crawls::{self, Crawl, CrawlEnd, CrawlId, Live, StoredCrawl, sitemaps};
 use mannerly_store::events::{self, EventKind, StoredEvent};
 use mannerly_store::processes::ProcessId;
 use mannerly_store::{self as store, Tx};
@@ -75,7 +75,8 @@ pub(super) fn conclude(
     let targets_left = report.review.as_ref().map_or(0, |review| review.targets_left);
     let (mut audit, blindness) =
         report.review.map(|review| (review.summary, review.blindness)).unzip();
-    if let Some(audit) = audit.as_mut().filter(|_| report.session_doubt.is_some()) {
+    let session_doubt = report.session_doubt.or(progress.session_doubt);
+    if let Some(audit) = audit.as_mut().filter(|_| session_doubt.is_some()) {
         audit.is_blind = true;
         audit.is_whole = false;
     }
@@ -97,7 +98,7 @@ pub(super) fn conclude(
         // A resumption would send the same fields.
         advice.retain(|note| note.code != "resume");
     } else {
-        advice.extend(report.session_doubt);
+        advice.extend(session_doubt);
     }
     advice.extend(progress.other_hosts.advice());
     advice.extend(credentials_left_behind(&settings, &url, &final_url));
@@ -106,6 +107,18 @@ pub(super) fn conclude(
         advice.push(Note::new("sitemap_unread", message));
     }
     Ok(CrawlEnd { state, advice, error, audit, at })
+}
+
+/// Keeps it for a resumption, unless a pending page may still dispel it.
+pub(super) fn keep_doubt(
+    tx: &Tx,
+    id: CrawlId,
+    process: ProcessId,
+    doubt: Note,
+) -> store::Result<()> {
+    let StoredCrawl::<CrawlSettings> { mut progress, .. } = crawls::stored(tx, id)?;
+    progress.session_doubt = Some(doubt).filter(|_| progress.pages.pending == 0);
+    crawls::save(tx, id, process, &progress, &Live::default())
 }
 
 /// `None` if another process has the crawl by now.

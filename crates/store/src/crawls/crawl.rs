@@ -110,6 +110,8 @@ pub struct CrawlProgress {
     /// Some outside site has answered, if only for its robots.txt.
     pub is_online: bool,
     pub other_hosts: OtherHosts,
+    /// Why its pages may be those for strangers. A resumption does not ask for them again.
+    pub session_doubt: Option<Note>,
 }
 
 /// What it takes to run a crawl, or to compare it with another.

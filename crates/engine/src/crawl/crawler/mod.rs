@@ -110,6 +110,11 @@ impl Crawler {
                 .collect(),
         };
         drop((self.queues, self.outside));
+        if let Some(doubt) = report.session_doubt.clone() {
+            self.store
+                .write(move |tx| ending::keep_doubt(tx, self.id, self.process, doubt))
+                .await?;
+        }
         let at = self.clock.now();
         let ending = self.store.read(move |tx| ending::conclude(tx, self.id, report, at)).await?;
         let end = self.store.write(move |tx| ending::end(tx, self.id, self.process, ending));

@@ -114,7 +114,7 @@ impl Session {
         let advice = format!(
             "{cause}, and each page that was tried without the session worked as well, so the \
              crawl may not have been signed in, and the results are incomplete. {remedy}, or \
-             --exclude the pages that are not for this user."
+             --exclude the pages that are not for this user, and start a new crawl."
         );
         doubt.stands().then(|| Note::new("sign_in_unproven", advice))
     }

@@ -53,6 +53,8 @@ async fn a_wrong_password_that_leads_to_a_public_page_fails_after_one_post() {
             let crawl = audit.crawl_with(excluding(wrong.clone(), unseen)).await;
             assert!(failure(&crawl).contains("did not accept"), "{rebuff:?} {unseen}");
             assert_eq!(audit.hits("/enter"), 1, "{rebuff:?} {unseen}");
+            let resumed = audit.resume(&crawl).await;
+            assert!(resumed.incomplete || resumed.error.is_some(), "{rebuff:?} {unseen}");
         }
     }
 }
