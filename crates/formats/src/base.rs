@@ -25,6 +25,10 @@ impl Base {
         &self.url
     }
 
+    pub fn encoding_name(&self) -> &'static str {
+        self.encoding.name()
+    }
+
     pub fn is_utf8(&self) -> bool {
         self.encoding == UTF_8
     }

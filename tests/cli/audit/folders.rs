@@ -1,8 +1,11 @@
 //! A folder is audited as a static host would serve it.
 
 use std::fs;
+use std::io::Write;
 use std::os::unix::fs::symlink;
 
+use flate2::Compression;
+use flate2::write::GzEncoder;
 use mannerly_testkit::{Nginx, Reply, Server};
 use serde_json::Value;
 
@@ -114,6 +117,30 @@ fn links_to_the_base_url_are_looked_up_and_the_rest_of_its_host_is_outside() {
     asked.sort();
     assert_eq!(asked, ["/blog/", "/docs-old/api.html", "/robots.txt"]);
     assert_eq!((&crawl["pages"]["ok"], &crawl["requests"]), (&2.into(), &3.into()));
+}
+
+#[test]
+fn no_fault_hides_in_a_packed_sitemap_a_deep_path_or_a_file_past_the_limit() {
+    let mannerly = Mannerly::new();
+    save_page(&mannerly, "site/index.html", &[]);
+    save_page(&mannerly, "site/a/a/a/a/a/index.html", &["<a href=gone>1</a>"]);
+    save_page(&mannerly, "site/large.html", &[&" ".repeat(17 << 20)]);
+    let mut packed = GzEncoder::new(Vec::new(), Compression::fast());
+    packed.write_all(b"<urlset><url><loc>https://example.org/gone</loc></url></urlset>").unwrap();
+    fs::write(mannerly.path("site/sitemap.xml.gz"), packed.finish().unwrap()).unwrap();
+
+    mannerly.json(&["crawl", "./site", "--base-url", "https://example.org", "--skip", "outside"]);
+    assert_eq!(
+        lines(&findings(&mannerly), &["file", "code"]),
+        [
+            "site/a/a/a/a/a/index.html broken_link",
+            "site/large.html unverified",
+            "site/sitemap.xml.gz broken_sitemap_url",
+        ]
+    );
+
+    let advice = mannerly.json(&["crawl", "./site", "--skip", "outside"])["advice"].to_string();
+    assert!(advice.contains("--base-url") && !advice.contains("--host"), "{advice}");
 }
 
 #[test]

@@ -112,7 +112,8 @@ fn a_page_that_hangs_after_it_was_read_does_not_cost_the_next_in_its_tab() {
 #[test]
 #[ignore = "needs chromium; run scripts/test"]
 fn ctrl_c_ends_the_browser_and_a_resumption_renders_the_rest() {
-    let (mannerly, temp) = (Mannerly::new(), TempDir::new().unwrap());
+    // Its path is too long for a socket.
+    let (mannerly, temp) = (Mannerly::new(), TempDir::with_prefix("long".repeat(30)).unwrap());
     let mut is_first = true;
     let site = Server::start(move |request| match request.target.as_str() {
         "/" => shell_with_links(&["/waiting"]),

@@ -90,3 +90,13 @@ fn the_routes_of_a_hash_router_are_pages_also_in_a_folder() {
         ]
     );
 }
+
+#[test]
+#[ignore = "needs chromium and npm; run scripts/test"]
+fn a_folder_with_one_page_serves_it_for_the_paths_of_its_router() {
+    let mannerly = Mannerly::new();
+    mannerly.json(&["crawl", &format!("{BUILDS}/history"), "--render"]);
+    let mut routes = pages(&mannerly, "http://folder.invalid");
+    routes.retain(|page| !page.starts_with("/index.html"));
+    assert_eq!(routes, ROUTES);
+}

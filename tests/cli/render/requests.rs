@@ -90,3 +90,18 @@ fn the_browser_sends_only_what_the_crawl_may_send() {
         ]
     );
 }
+
+#[test]
+#[ignore = "needs chromium; run scripts/test"]
+fn a_page_is_rate_limited_only_if_a_refusal_leaves_it_blank() {
+    let site = Server::start(|request| match request.target.as_str() {
+        "/" => shell("draw('Home', '<a href=/blank>1</a>'); fetch('/refused')"),
+        "/blank" => shell("fetch('/refused').then(() => draw('Drawn'))"),
+        "/refused" => Reply::status(429),
+        _ => Reply::status(404),
+    });
+    let (mannerly, origin) = (Mannerly::new(), site.url(""));
+    mannerly.run(&["crawl", &site.url("/"), "--render", "--max-attempts", "1"]).exits(3);
+    assert_eq!(pages(&mannerly, &origin), ["/ ok Home", "/blank rate_limited null"]);
+    assert_eq!(findings(&mannerly, &origin), ["unverified / /blank", "unverified / /refused"]);
+}

@@ -16,7 +16,7 @@ use super::baseline_file::Baseline;
 use super::batch::ROWS_PER_STEP;
 use super::extents::audit_extent;
 use super::findings::FindingFilter;
-use super::options::CrawlSettings;
+use super::settings::CrawlSettings;
 use crate::Result;
 
 /// What a crawl has that its baseline lacks, and what became of the baseline's findings.

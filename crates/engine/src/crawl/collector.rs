@@ -108,7 +108,7 @@ impl ResultCollector {
             self.fatal_error = result.row.error;
             return;
         }
-        self.resolver().locate_sitemaps(&mut result.sitemaps);
+        self.resolver().locator.locate_sitemaps(&mut result.sitemaps);
         let written = result.written.take();
         if page.kind == TargetKind::Page {
             self.note_page(&page, &result, written.as_deref());
@@ -118,7 +118,7 @@ impl ResultCollector {
     }
 
     pub fn add_sitemap(&mut self, mut result: Box<SitemapResult>) {
-        self.resolver().locate_sitemaps(&mut result.sitemaps);
+        self.resolver().locator.locate_sitemaps(&mut result.sitemaps);
         let settled = &mut self.sorter.settled;
         settled.error_page = settled.error_page.or(result.error_page);
         settled.awaits_error_page = result.sitemaps.iter().any(may_show_error_page);

@@ -8,12 +8,12 @@ use std::time::Duration;
 use mannerly_fetch::{Clock, Door, Purpose};
 use mannerly_policy::Note;
 use mannerly_policy::crawl::recurrence::Resuming;
-use mannerly_policy::crawl::{CrawlState, PageStatus, SiteFolder, UrlKey};
+use mannerly_policy::crawl::{CrawlState, PageStatus, UrlKey};
 use mannerly_store::crawls::diff::{CrawlComparison, PageChange};
 use mannerly_store::crawls::failures::{self, PageFailure};
 use mannerly_store::crawls::pages::{self, Page};
 use mannerly_store::crawls::{
-    self, Crawl, CrawlEnd, CrawlId, CrawlOwner, NewCrawl, Part, StoredCrawl, link_graph,
+    self, Crawl, CrawlEnd, CrawlId, CrawlOwner, Part, StoredCrawl, link_graph,
 };
 use mannerly_store::{self as store, Store, Tx};
 use url::Url;
@@ -22,9 +22,8 @@ use super::archive::ArchiveId;
 use super::comparison_cache::ComparisonCache;
 use super::enqueue::{queue_again, queue_new};
 use super::extents::compared;
-use super::folder::FolderIndex;
-use super::options::CrawlSettings;
 use super::session::Secrets;
+use super::settings::CrawlSettings;
 use super::{CrawlConfig, CrawlOptions, Crawler, LocalOptions, ending, removal};
 use crate::process::Process;
 use crate::{Error, Result};
@@ -234,46 +233,6 @@ impl Crawls {
 
     pub fn config(&self) -> &CrawlConfig {
         &self.config
-    }
-
-    /// Completes the options from the configuration, and checks them.
-    pub(super) fn new_crawl(&self, options: CrawlOptions) -> Result<NewCrawl<CrawlSettings>> {
-        let governors = self.door.governors();
-        let no_host = || Error::Invalid(Note::new("bad_url", "the URL names no host"));
-        let site = governors.site_of(&options.typed_url()?).ok_or_else(no_host)?;
-        let options = self.config.complete(options, governors.settings(&site).max_rate.is_some());
-        let url = options.check()?;
-        let settings = CrawlSettings::new(options, self.config.limits, self.config.connections());
-        Ok(NewCrawl { start_url: url.clone(), url, site, settings, at: self.clock.now() })
-    }
-
-    /// `original` is the site of which the typed one is a copy.
-    fn new_typed_crawl(
-        &self,
-        mut options: CrawlOptions,
-        original: Option<&str>,
-    ) -> Result<NewCrawl<CrawlSettings>> {
-        options.map.extend(original.map(|original| format!("{original}=./")));
-        let mut new = self.new_crawl(options)?;
-        new.settings.typed = true;
-        Ok(new)
-    }
-
-    async fn new_folder_crawl(
-        &self,
-        options: CrawlOptions,
-        folder: SiteFolder,
-    ) -> Result<NewCrawl<CrawlSettings>> {
-        let index = FolderIndex::of(folder).await?;
-        let url = index.folder.base().to_string();
-        // Looking for a file costs a site nothing.
-        let mut new = self.new_crawl(CrawlOptions { url, follow_nofollow: true, ..options })?;
-        new.start_url = index.start_url()?;
-        new.url = Url::from_directory_path(&index.folder.path).unwrap_or(new.url);
-        new.settings.folder = Some(index.folder);
-        // The configuration's depth is for sites, and here would only hide dead links.
-        new.settings.bounds.max_depth = u32::MAX;
-        Ok(new)
     }
 
     async fn runner(&self, is_command: bool) -> Result<CrawlOwner> {

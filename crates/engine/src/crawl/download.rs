@@ -14,7 +14,6 @@ use mannerly_store::crawls::sitemaps::KnownSitemap;
 use url::Url;
 
 use super::fetcher::CrawlFetcher;
-use super::folder::FolderReader;
 use super::page_result::{PageResult, http_error};
 use super::pending_page::PendingPage;
 
@@ -182,32 +181,4 @@ fn file_result(
             (FetchResult::Retry(entry, decision), requests)
         }
     }
-}
-
-/// Reads a page or a sitemap from the folder that is audited. That takes no request.
-pub(super) async fn read_from_folder(
-    fetcher: Arc<CrawlFetcher>,
-    folder: Arc<FolderReader>,
-    resource: Resource,
-) -> (FetchResult, u32) {
-    let _turn = folder.turns.acquire().await;
-    let Resource::Page(page) = resource else {
-        let download = CrawlDownload::new(resource);
-        let url = download.url().clone();
-        let file = match folder.read(&fetcher.file_request(url.clone())) {
-            Ok(response) => FileResult::of(FetchEnd::Answered(response)),
-            Err(row) => match (row.status, row.error) {
-                (PageStatus::NotFound, _) | (_, None) => FileResult::Absent(StatusCode::NOT_FOUND),
-                (_, Some(why)) => FileResult::ServerError(why),
-            },
-        };
-        return (FetchResult::File(download, url, file), 0);
-    };
-    let mut result = match folder.read(&fetcher.page_request(&page)) {
-        Ok(response) => fetcher.read(&page, &SendOutcome::Answered(response)).await,
-        Err(row) => PageResult::new(*row),
-    };
-    // No rate limiter's notice stands in for a file.
-    result.fingerprint = None;
-    (FetchResult::Page(page, result), 0)
 }

@@ -10,10 +10,10 @@ use mannerly_store::processes::ProcessId;
 use mannerly_store::{self as store, Tx};
 use url::Url;
 
-use super::options::CrawlSettings;
 use super::removal;
 use super::review::Review;
 use super::robots::origin_of;
+use super::settings::CrawlSettings;
 
 /// How many skipped URLs are searched for a pattern, for each reason.
 const SAMPLE: usize = 1000;
@@ -88,7 +88,7 @@ pub(super) fn conclude(
         has_spare_targets: progress.has_spare_targets,
     }));
     advice.extend(report.session_advice);
-    advice.extend(progress.other_hosts.advice());
+    advice.extend(progress.other_hosts.advice(settings.folder.is_some()));
     advice.extend(credentials_left_behind(&settings, &url, &final_url));
     for (url, why) in sitemaps::errors(tx, id, MOST_SITEMAP_NOTES)? {
         let message = format!("The sitemap {url} was not read, so pages may be missing: {why}.");

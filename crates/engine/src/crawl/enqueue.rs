@@ -13,8 +13,8 @@ use mannerly_store::crawls::{
 };
 use mannerly_store::{Result, Tx};
 
-use super::options::CrawlSettings;
 use super::pending_page::RedirectHistory;
+use super::settings::CrawlSettings;
 
 /// Few, since the first step is part of a write that all others wait for.
 const REOPENED_PER_STEP: usize = 1000;

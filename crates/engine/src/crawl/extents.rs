@@ -6,7 +6,7 @@ use mannerly_store::crawls::diff::ComparedCrawl;
 use mannerly_store::crawls::{CrawlId, StoredCrawl};
 use url::Url;
 
-use super::options::CrawlSettings;
+use super::settings::CrawlSettings;
 use crate::Result;
 
 pub(super) fn compared(id: CrawlId, stored: &StoredCrawl<CrawlSettings>) -> Result<ComparedCrawl> {

@@ -64,17 +64,23 @@ impl CrawlFetcher {
         self.session.as_ref().filter(|session| session.jar.covers(url))
     }
 
-    /// `None` if the page is still pending, because the crawl was not signed in.
+    /// `None` if the page is still pending, because the crawl was not signed in or no tab waits for it.
     pub async fn send_page(
         &self,
         page: &PendingPage,
         request: &Request,
         permit: Permit,
     ) -> Option<SendOutcome> {
-        match self.session_for(&request.url) {
-            // Boxed, so that its large state is not carried by the pages of other crawls.
-            Some(session) => Box::pin(session.send_page(page, request, permit)).await,
-            None => Some(permit.send(request).await),
+        let send = async {
+            match self.session_for(&request.url) {
+                // Boxed, so that its large state is not carried by the pages of other crawls.
+                Some(session) => Box::pin(session.send_page(page, request, permit)).await,
+                None => Some(permit.send(request).await),
+            }
+        };
+        match &page.load {
+            Some(load) => Box::pin(load.abandoned.run_until_cancelled(send)).await.flatten(),
+            None => send.await,
         }
     }
 

@@ -7,7 +7,7 @@ use mannerly_store::{self as store, Store, Tx};
 
 use super::batch::FoundTarget;
 use super::extents::compared;
-use super::options::CrawlSettings;
+use super::settings::CrawlSettings;
 use crate::Result;
 
 pub(super) struct FormerPages {

@@ -5,13 +5,13 @@ use std::sync::Arc;
 use foldhash::HashMap;
 use mannerly_formats::{Base, Reference, urls};
 use mannerly_policy::audit::{self, Check, Role};
-use mannerly_policy::crawl::{CrawlScope, Skip, TargetKind, UrlKey, UrlMap, leads_deeper};
-use mannerly_store::crawls::sitemaps::{KnownSitemap, SitemapSource};
+use mannerly_policy::crawl::{CrawlScope, Skip, TargetKind, UrlKey, leads_deeper};
 use url::{ParseError, Position, Url};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use super::folder::FolderIndex;
-use super::options::CrawlSettings;
+use super::locator::Locator;
+use super::settings::CrawlSettings;
 use crate::Result;
 
 /// What a hash table of 2¹⁸ slots holds before it would grow.
@@ -39,8 +39,7 @@ pub(super) struct InvalidUrl(pub String);
 
 pub(super) struct LinkResolver {
     pub scope: CrawlScope,
-    map: UrlMap,
-    folder: Option<Arc<FolderIndex>>,
+    pub locator: Locator,
     ignored_parameters: Vec<String>,
     left_out: Vec<Check>,
     follows_nofollow: bool,
@@ -112,8 +111,7 @@ impl LinkResolver {
         let options = &settings.options;
         Ok(Self {
             scope: settings.scope(start_url)?,
-            map: options.url_map()?,
-            folder,
+            locator: Locator { map: options.url_map()?, folder },
             ignored_parameters: options.ignored_parameters(),
             left_out: options.left_out(),
             follows_nofollow: options.follow_nofollow,
@@ -132,30 +130,7 @@ impl LinkResolver {
 
     /// The URL that is checked for one that a document names.
     pub fn locate(&self, url: Url) -> Url {
-        let url = self.normalise(self.map.apply(urls::normalise(url, &[])));
-        match &self.folder {
-            Some(folder) => folder.locate(url),
-            None => url,
-        }
-    }
-
-    /// Leaves those that are to be read, each with its place. A folder needs no guess.
-    pub fn locate_sitemaps(&self, sitemaps: &mut Vec<KnownSitemap>) {
-        sitemaps.retain_mut(|KnownSitemap { url, source }| {
-            *url = self.map.apply(url.clone());
-            let Some(index) = &self.folder else { return true };
-            *url = index.locate(url.clone());
-            index.folder.holds(url) && matches!(source, SitemapSource::Named { .. })
-        });
-    }
-
-    /// Where a redirect from `from` is followed. A copy that sends all visitors to its original
-    /// would seem to be a loop, if that were mapped too.
-    pub fn map_redirect(&self, from: &Url, to: &mut Url) {
-        let mapped = self.map.apply(to.clone());
-        if mapped != *from {
-            *to = mapped;
-        }
+        self.normalise(self.locator.locate(url))
     }
 
     pub fn checks(&self, check: Check) -> bool {
@@ -218,7 +193,7 @@ impl LinkResolver {
     pub fn restraint(&self, reference: &Reference, is_echo: bool) -> Option<Skip> {
         if reference.role != Role::Link {
             None
-        } else if is_echo && leads_deeper(reference.url) {
+        } else if is_echo && leads_deeper(reference.url) && self.locator.folder.is_none() {
             Some(Skip::SamePage)
         } else if self.has_credentials && audit::is_sign_out_text(reference.text) {
             Some(Skip::SignOut)

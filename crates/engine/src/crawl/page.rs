@@ -37,6 +37,7 @@ pub(super) fn crawl_page(
                 (result, requests + fetcher.take_session_requests())
             });
         }
+        PageStage::Done(page, _) if page.is_abandoned() => {}
         // A page that met no session starts anew, unless the crawl cannot sign in again.
         PageStage::Done(page, result) if result.row.status == PageStatus::Pending => {
             match site.fetcher.session.as_ref().and_then(Session::failure) {

@@ -10,6 +10,7 @@ use mannerly_policy::Site;
 use mannerly_policy::crawl::{TargetKind, UrlKey};
 use mannerly_store::crawls::pending::PendingRow;
 use serde::{Deserialize, Serialize};
+use tokio_util::sync::CancellationToken;
 use url::Url;
 use xxhash_rust::xxh3::Xxh3Default;
 
@@ -32,6 +33,8 @@ pub(super) struct BrowserLoad {
     pub key: LoadKey,
     pub headers: HeaderMap,
     pub body: Option<Bytes>,
+    /// Cancelled when no tab waits any longer.
+    pub abandoned: CancellationToken,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -55,6 +58,10 @@ impl PendingPage {
             load: None,
         };
         rows.into_iter().map(of_row).collect()
+    }
+
+    pub fn is_abandoned(&self) -> bool {
+        self.load.as_ref().is_some_and(|load| load.abandoned.is_cancelled())
     }
 
     /// How many references and redirects lie between it and a page.

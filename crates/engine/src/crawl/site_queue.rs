@@ -18,6 +18,7 @@ use super::download::{
     self, AttemptHistory, CrawlDownload, FetchResult, FileResult, Resource, SuspectResult,
 };
 use super::fetcher::CrawlFetcher;
+use super::folder_download::read_from_folder;
 use super::page_result::{PageResult, error_row, rate_limited_row};
 use super::parsed_file::{ParsedFile, ParsedRobots};
 use super::pending_page::PendingPage;
@@ -118,11 +119,7 @@ impl SiteQueue {
 
     pub fn push(&mut self, resource: Resource) {
         if let Some(folder) = self.fetcher.folder.clone() {
-            self.in_flight.spawn(download::read_from_folder(
-                self.fetcher.clone(),
-                folder,
-                resource,
-            ));
+            self.in_flight.spawn(read_from_folder(self.fetcher.clone(), folder, resource));
             return;
         }
         let download = CrawlDownload::new(resource);

@@ -1,5 +1,5 @@
 use std::io;
-use std::path::Path;
+use std::path::{self, Path};
 use std::process::Stdio;
 
 use command_fds::{CommandFdExt, FdMapping};
@@ -57,8 +57,8 @@ impl Chromium {
         ];
         let inherited = std::env::vars_os()
             .filter(|(name, _)| !name.to_string_lossy().starts_with("MANNERLY_"));
-        let folders = ["HOME", "TMPDIR", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"];
-        let mut command = Command::new(program);
+        let folders = ["HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME"];
+        let mut command = Command::new(path::absolute(program)?);
         command
             .args(FLAGS)
             // Chromium's sandbox does not start as root.
@@ -69,6 +69,9 @@ impl Chromium {
             .env_clear()
             .envs(inherited)
             .envs(folders.map(|name| (name, profile.path())))
+            // It makes a socket there, whose path may have only about 100 bytes.
+            .current_dir(profile.path())
+            .env("TMPDIR", ".")
             .stdin(Stdio::null())
             .stdout(Stdio::null())
             .stderr(Stdio::null())

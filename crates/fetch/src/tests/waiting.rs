@@ -153,3 +153,18 @@ async fn an_optout_empties_a_paced_queue_at_once() {
     assert_eq!(log.lock().len(), 2);
     assert!(start.elapsed() < MINUTE, "{:?}", start.elapsed());
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_post_is_not_kept_to_be_sent_again_as_a_control() {
+    let door = Simulated::new(|_| Reply::status(200)).door(options(), Clock::system());
+    let get = request("https://example.org/");
+    let post = Request { body: Some("order".into()), ..get.clone() };
+    let mut run =
+        door.run(&door.governors().site_of(&get.url).unwrap(), governor::RunLimits::CRAWL);
+    for (request, is_kept) in [(post, false), (get, true)] {
+        run.push((), governor::RequestState::to("example.org"));
+        let crate::RunStep::Start(_, permit) = run.next().await else { panic!("no permit") };
+        permit.send(&request).await;
+        assert_eq!(run.has_working_url(), is_kept);
+    }
+}

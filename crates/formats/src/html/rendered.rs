@@ -9,18 +9,19 @@ use url::Url;
 
 use super::ParsedPage;
 use crate::references::NO_LINE;
-use crate::{Reference, References};
+use crate::{Base, Reference, References};
 
 impl ParsedPage {
     /// The lines of `html` are in nobody's editor. So a reference has the line that it has in
     /// `source`, which the server sent, and none if a script made it.
-    pub fn rendered(html: &str, headers: &HeaderMap, url: &Url, source: &References) -> Self {
+    pub fn rendered(html: &str, headers: &HeaderMap, url: &Url, source: &Self) -> Self {
         let mut headers = headers.clone();
         headers.insert(CONTENT_TYPE, HeaderValue::from_static("text/html; charset=utf-8"));
         let mut page = Self::read(html.as_bytes(), &headers, url);
+        page.base = Base::in_encoding(page.base.url().clone(), source.base.encoding_name());
 
         let (mut lines, mut of_images) = (HashMap::new(), HashMap::new());
-        for Reference { role, url, fragment, line, .. } in source.iter() {
+        for Reference { role, url, fragment, line, .. } in source.references.iter() {
             lines.entry((role, url, fragment)).or_insert(line);
             if role == Role::Asset {
                 of_images.entry(url).or_insert(line);
@@ -59,9 +60,17 @@ mod tests {
         let (headers, url) = (HeaderMap::new(), "https://e.org/".parse().unwrap());
         let source = ParsedPage::read(b"\n\n<a href=/sent>", &headers, &url);
         let html = "<meta charset=latin1><a href=/drawn>ü</a><a href=/sent></a>";
-        let page = ParsedPage::rendered(html, &headers, &url, &source.references);
+        let page = ParsedPage::rendered(html, &headers, &url, &source);
         let found: Vec<_> =
             page.references.iter().map(|link| (link.url, link.text, link.line)).collect();
         assert_eq!(found, [("/drawn", "ü", NO_LINE), ("/sent", "", 3)]);
+    }
+
+    #[test]
+    fn a_query_is_in_the_encoding_that_the_server_sent() {
+        let (headers, url) = (HeaderMap::new(), "https://e.org/".parse().unwrap());
+        let source = ParsedPage::read(b"<meta charset=latin1>", &headers, &url);
+        let page = ParsedPage::rendered("", &headers, &url, &source);
+        assert_eq!(page.base.join("?é").unwrap().query(), Some("%E9"));
     }
 }

@@ -5,6 +5,7 @@ use url::Url;
 
 use super::PageTraits;
 use crate::Note;
+use crate::crawl::without_placeholder;
 use crate::words::count;
 
 /// Beside a sign-in form stand a few pages, such as the terms and a reset of the password.
@@ -82,14 +83,19 @@ pub struct OtherHosts {
 }
 
 impl OtherHosts {
-    pub fn advice(&self) -> impl Iterator<Item = Note> {
+    pub fn advice(&self, is_folder: bool) -> impl Iterator<Item = Note> {
         let remedy = |host: &str| {
-            format!(
-                "If this is a copy of {host}, pass --base-url https://{host}. If {host} is \
-                 another part of the site, pass --host {host}."
-            )
+            let copy = format!(
+                "If this site is published on {host}, pass --base-url with its whole URL there."
+            );
+            if is_folder {
+                copy
+            } else {
+                format!("{copy} If {host} is a part of it, pass --host {host}.")
+            }
         };
         let of_sitemap = self.of_sitemap.as_ref().map(|(sitemap, host)| {
+            let sitemap = without_placeholder(sitemap.as_str());
             let what = format!("The sitemap {sitemap} names only another host, and added no page.");
             Note::new("sitemap_names_other_host", format!("{what} {}", remedy(host)))
         });

@@ -45,6 +45,17 @@ impl Default for Bounds {
 }
 
 impl Bounds {
+    /// For a site that is known to end, where those limits would only hide dead links.
+    pub fn without_traps(self) -> Self {
+        Self {
+            max_depth: u32::MAX,
+            max_segment_repeats: usize::MAX,
+            max_facets: usize::MAX,
+            max_query_variants: self.max_pages,
+            ..self
+        }
+    }
+
     /// Why a URL is not to be requested, if that shows without a look at other URLs.
     pub fn skip(&self, url: &Url, depth: u32) -> Option<Skip> {
         let repeats = url.path().matches('/').count() > self.max_segment_repeats

@@ -194,7 +194,7 @@ impl Crawler {
 
     fn add_result(&mut self, page: PendingPage, mut result: Box<PageResult>) {
         if let Some(history) = &mut result.redirect {
-            self.results.resolver().map_redirect(requested_url(&page), &mut history.url);
+            self.results.resolver().locator.map_redirect(requested_url(&page), &mut history.url);
         }
         if page.kind == TargetKind::Page {
             self.results.resolve_redirect(&page, &mut result);

@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use foldhash::HashMap;
+use itertools::Itertools;
 use mannerly_policy::Note;
 use mannerly_policy::crawl::SiteFolder;
 use mannerly_store::crawls::sitemaps::{KnownSitemap, SitemapSource};
@@ -117,6 +118,16 @@ impl FolderIndex {
             Lookup::File { name, .. } => self.folder.url_of(name),
             Lookup::LinkOut | Lookup::Missing => url,
         }
+    }
+
+    /// A folder with one page is an app whose router draws all others, and its host serves that
+    /// page for each of their paths.
+    pub fn with_app_fallback(&self, url: Url) -> Url {
+        let names_file = url.path().rsplit('/').next().is_some_and(|name| name.contains('.'));
+        if names_file || !matches!(self.look_up(&url), Lookup::Missing) {
+            return url;
+        }
+        self.pages().exactly_one().unwrap_or(url)
     }
 
     pub(super) fn look_up(&self, url: &Url) -> Lookup<'_> {

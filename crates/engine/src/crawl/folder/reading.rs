@@ -9,7 +9,8 @@ use std::thread::available_parallelism;
 
 use http::header::{CONTENT_LENGTH, CONTENT_TYPE};
 use http::{HeaderMap, HeaderValue, StatusCode};
-use mannerly_fetch::{Body, Error, Head, Limits, Request, Response};
+use mannerly_fetch::{Body, BodyLimit, Error, Head, Limits, Request, Response};
+use mannerly_formats::gzip;
 use mannerly_policy::Note;
 use mannerly_policy::crawl::PageStatus;
 use mannerly_store::crawls::frontier::PageOutcome;
@@ -67,7 +68,12 @@ impl FolderReader {
         } else if length > limit.bytes() as u64 {
             Body::Failed(Error::TooLarge { limit, setting })
         } else {
-            Body::Read(fs::read(path)?.into())
+            let mut bytes = fs::read(path)?;
+            // A sitemap may be packed.
+            if request.limit == BodyLimit::Feed {
+                bytes = gzip::unpack(&bytes, limit.bytes()).map_err(io::Error::other)?.into_owned();
+            }
+            Body::Read(bytes.into())
         };
         Ok(Response { head, body })
     }

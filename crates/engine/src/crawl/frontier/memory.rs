@@ -15,8 +15,8 @@ use mannerly_store::{Result, Tx};
 use super::deferred_variants::DeferredVariants;
 use super::target_queues::TargetQueues;
 use crate::crawl::batch::{NextWork, ROWS_PER_STEP};
-use crate::crawl::options::CrawlSettings;
 use crate::crawl::pending_page::{PendingPage, RedirectHistory};
+use crate::crawl::settings::CrawlSettings;
 
 /// How many of a site's pages are out at once, which also bounds the results not yet written.
 const PAGES_PER_SITE: usize = 1024;

@@ -1,7 +1,9 @@
 //! From the response of a page to the result of what its scripts drew.
 
+use http::header::CONTENT_TYPE;
 use mannerly_fetch::{BrowserResponse, RenderError, RenderedPage, Renderer};
 use mannerly_formats::NO_LINE;
+use mannerly_formats::headers::ContentType;
 use mannerly_formats::html::{CutShort, ParsedPage};
 use mannerly_policy::Note;
 use mannerly_policy::audit::{self, Facts, RENDER_FAILED, Role};
@@ -21,11 +23,15 @@ pub(super) struct Drawing {
     pub document: BrowserResponse,
     /// That of the document, until the page is drawn.
     pub result: Box<PageResult>,
+    /// It was read at the time limit.
+    pub is_unsettled: bool,
 }
 
 impl Drawing {
     /// An error means that no page can be drawn.
     pub async fn draw(mut self, renderer: &Renderer, loader: PageLoader) -> Result<Self, Note> {
+        let source = ParsedPage::read(&self.document.body, &self.document.headers, &self.address);
+        self.declare_encoding(source.base.encoding_name());
         let rendered = renderer.render(&self.address, &self.document, &loader).await;
         let requests = loader.take_log();
         let was_refused = requests.was_refused;
@@ -36,7 +42,9 @@ impl Drawing {
             Err(RenderError::NotShown) => {}
             Err(error) => self.fail(Note::new(RENDER_FAILED, error.to_string())),
             Ok(rendered) => {
-                if let Err(why) = catching_panic(async { self.read(rendered, requests) }).await {
+                if let Err(why) =
+                    catching_panic(async { self.read(rendered, &source, requests) }).await
+                {
                     self.fail(why);
                 }
             }
@@ -49,17 +57,25 @@ impl Drawing {
         Ok(self)
     }
 
+    /// The browser would guess one, and so read other links than a crawl without it.
+    fn declare_encoding(&mut self, name: &str) {
+        let declared = ContentType::of(&self.document.headers);
+        let media_type = declared.as_ref().map_or("text/html", |declared| &declared.media_type);
+        if let Ok(value) = format!("{media_type}; charset={name}").parse() {
+            self.document.headers.insert(CONTENT_TYPE, value);
+        }
+    }
+
     /// The links in its markup are still followed.
     fn fail(&mut self, why: Note) {
         let row = &mut self.result.row;
         (row.status, row.error, row.facts) = (PageStatus::Failed, Some(why), None);
     }
 
-    fn read(&mut self, rendered: RenderedPage, requests: RequestLog) {
+    fn read(&mut self, rendered: RenderedPage, source: &ParsedPage, requests: RequestLog) {
         let RenderedPage { url, html, is_settled, moves_to } = rendered;
-        let source =
-            self.result.written.take().map(|written| written.references).unwrap_or_default();
-        let mut page = ParsedPage::rendered(&html, &self.document.headers, &url, &source);
+        self.is_unsettled = !is_settled;
+        let mut page = ParsedPage::rendered(&html, &self.document.headers, &url, source);
         for asset in &requests.assets {
             page.add_reference(Role::Asset, asset);
         }

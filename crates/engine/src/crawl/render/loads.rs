@@ -11,6 +11,7 @@ use mannerly_fetch::{BrowserRequest, BrowserResponse, ResourceType};
 use mannerly_policy::crawl::{PageStatus, TargetKind, UrlKey};
 use mannerly_policy::{SECOND, Site, Time};
 use tokio::sync::oneshot;
+use tokio_util::sync::CancellationToken;
 use url::Url;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -46,13 +47,19 @@ pub(super) struct Destination {
     pub kind: TargetKind,
 }
 
+struct LoadUnderWay {
+    tabs: Vec<WaitingTab>,
+    /// Only a script's fetch is ever abandoned: it may be a stream, and hold a connection for good.
+    abandoned: Option<CancellationToken>,
+}
+
 struct WaitingTab {
     reply: oneshot::Sender<(Loaded, bool)>,
     is_mapped: bool,
 }
 
 pub(super) struct Loads {
-    under_way: HashMap<LoadKey, Vec<WaitingTab>>,
+    under_way: HashMap<LoadKey, LoadUnderWay>,
     outside_deadlines: VecDeque<(Time, LoadKey)>,
     kept: LruCache<LoadKey, Loaded>,
     kept_bytes: usize,
@@ -79,15 +86,19 @@ impl Loads {
             tab.answer(loaded);
             return None;
         }
-        let tabs = self.under_way.entry(key).or_default();
-        tabs.push(tab);
-        if tabs.len() > 1 {
+        if let Some(load) = self.under_way.get_mut(&key) {
+            load.tabs.push(tab);
             return None;
         }
+        let abandoned = CancellationToken::new();
+        let may_be_stream = request.resource_type == ResourceType::Data && kind == TargetKind::Own;
+        let load =
+            LoadUnderWay { tabs: vec![tab], abandoned: may_be_stream.then(|| abandoned.clone()) };
+        self.under_way.insert(key, load);
         if kind == TargetKind::Outside {
             self.outside_deadlines.push_back((now + OUTSIDE_WAIT, key));
         }
-        let load = Some(Box::new(BrowserLoad { key, headers, body: request.body }));
+        let load = Some(Box::new(BrowserLoad { key, headers, body: request.body, abandoned }));
         let key = UrlKey::of(&url);
         Some(PendingPage { kind, position: 0, key, url, site, depth: 1, redirects: None, load })
     }
@@ -111,6 +122,23 @@ impl Loads {
         }
     }
 
+    /// Ends the fetches that have outlasted their pages. Later pages do not wait for them, and
+    /// their targets are checked like any other.
+    pub fn abandon_unwanted(&mut self) {
+        let mut unwanted = Vec::new();
+        for (key, LoadUnderWay { tabs, abandoned }) in &self.under_way {
+            if let Some(abandoned) = abandoned
+                && tabs.iter().all(|tab| tab.reply.is_closed())
+            {
+                abandoned.cancel();
+                unwanted.push(*key);
+            }
+        }
+        for key in unwanted {
+            self.answer(key, Loaded::Failed);
+        }
+    }
+
     pub fn take_result(&mut self, target: UrlKey) -> Option<Box<PageResult>> {
         self.results.remove(&target)
     }
@@ -129,7 +157,7 @@ impl Loads {
     }
 
     fn answer(&mut self, key: LoadKey, loaded: Loaded) {
-        for tab in self.under_way.remove(&key).unwrap_or_default() {
+        for tab in self.under_way.remove(&key).into_iter().flat_map(|load| load.tabs) {
             tab.answer(&loaded);
         }
         if matches!(key, LoadKey::Post(_)) {

@@ -101,8 +101,13 @@ impl Rendering {
             return None;
         }
         let Some(document) = result.response.take() else { return Some((page, result)) };
-        let drawing =
-            Drawing { address: self.address_of(&page), page, document: *document, result };
+        let drawing = Drawing {
+            address: self.address_of(&page),
+            page,
+            document: *document,
+            result,
+            is_unsettled: false,
+        };
         let loader = PageLoader::new(self.requests.0.clone(), self.site.subscribe());
         let renderer = self.renderer.clone();
         self.drawings.spawn(async move { drawing.draw(&renderer, loader).await });
@@ -135,7 +140,11 @@ impl Rendering {
         }
     }
 
-    fn on_drawn(&mut self, Drawing { page, document, result, .. }: Drawing) -> RenderEvent {
+    fn on_drawn(&mut self, drawing: Drawing) -> RenderEvent {
+        let Drawing { page, document, result, is_unsettled, .. } = drawing;
+        if is_unsettled {
+            self.loads.abandon_unwanted();
+        }
         if result.written.as_ref().is_some_and(|written| written.references.has_routes()) {
             self.documents.put(document_key(&page.url), (document, result.row.clone()));
         }

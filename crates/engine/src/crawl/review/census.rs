@@ -9,7 +9,7 @@ use mannerly_store::crawls::{CrawlId, StoredCrawl, link_graph, listings, results
 use mannerly_store::{Result, Tx};
 use url::Url;
 
-use crate::crawl::options::CrawlSettings;
+use crate::crawl::settings::CrawlSettings;
 
 pub(super) struct Census {
     /// Some outside site has answered.

@@ -19,6 +19,7 @@ use crate::crawl::settled::SettledTargets;
 pub(super) struct Judge {
     pub id: CrawlId,
     pub census: Census,
+    pub is_folder: bool,
     /// It spares the look-up of most fragments.
     pub settled: SettledTargets,
 }
@@ -39,6 +40,13 @@ impl PageFaults {
     fn outside_inventory(url: String, faults: Vec<Fault>) -> Self {
         let key = UrlKey::of_stored(&url);
         Self { key, url, is_in_inventory: false, is_tested_page: false, frames: Vec::new(), faults }
+    }
+
+    /// It may be that no link leads to it, and so nothing else would tell.
+    fn of_unread_file(result: &TargetResult) -> Option<Self> {
+        let why = result.error.as_ref().filter(|_| result.status == PageStatus::Failed)?;
+        let fault = Fault::of_page(FindingCode::Unverified, &why.message);
+        Some(Self::outside_inventory(result.url.clone(), vec![fault]))
     }
 
     pub fn identities(&self) -> impl Iterator<Item = Identity> {
@@ -75,6 +83,11 @@ impl Judge {
         }
         for step in doubtful.chunks(ROWS_PER_STEP) {
             self.judge_references(tx, step, |page, fault| pages[page].faults.push(fault))?;
+        }
+        if self.is_folder {
+            pages.extend(
+                sources.iter().filter_map(|source| PageFaults::of_unread_file(&source.result)),
+            );
         }
         Ok(pages)
     }

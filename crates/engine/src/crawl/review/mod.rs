@@ -25,7 +25,7 @@ use self::ledger::Ledger;
 use super::batch::ROWS_PER_STEP;
 use super::claim::claim_lost;
 use super::extents::audit_extent;
-use super::options::CrawlSettings;
+use super::settings::CrawlSettings;
 use super::settled::SettledTargets;
 use crate::Result;
 
@@ -60,13 +60,14 @@ impl Reviewer<'_> {
         let mut extent = audit_extent(&stored, &sitemaps, false)?;
         let sitemaps: Vec<_> = sitemaps.into_iter().map(|(url, _)| url).collect();
         let (is_narrowed, listed_by) = (extent.scope.is_narrowed(), sitemaps.clone());
+        let is_folder = stored.settings.folder.is_some();
         let census =
             self.store.read(move |tx| Census::take(tx, id, &stored, &listed_by, is_narrowed));
         let census = census.await?;
         extent.is_whole = census.is_whole;
 
         let mut ledger = Ledger::new(id, previous, extent.ignored.clone());
-        let judge = Arc::new(Judge { id, census, settled });
+        let judge = Arc::new(Judge { id, census, is_folder, settled });
         for kind in [SourceKind::Page, SourceKind::Stylesheet] {
             self.review_documents(&judge, kind, &mut ledger).await?;
         }

@@ -257,3 +257,16 @@ async fn the_advice_about_another_host_outlasts_a_resumption() {
     let codes: Vec<_> = resumed.advice.iter().map(|note| &*note.code).collect();
     assert_eq!(codes, ["sitemap_names_other_host", "links_name_other_host"]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn an_asset_that_gets_the_page_for_all_paths_is_missing() {
+    let page = "<script src=/app.js></script><img src=/gone.png alt=''><a href=/route>Route</a>";
+    let audit = Audit::of(move |url| match url {
+        "/robots.txt" => None,
+        "/app.js" => Some(Reply::ok("text/javascript", "")),
+        _ => Some(html(page)),
+    })
+    .await;
+    let findings = audit.findings(&audit.crawl().await).await;
+    assert_eq!(findings, ["soft_404 / /gone.png", "soft_404 /route /gone.png"]);
+}

@@ -45,7 +45,10 @@ impl Renderer {
     ) -> Result<Self, RenderError> {
         let named = env::var_os("MANNERLY_BROWSER").filter(|name| !name.is_empty());
         let on_path = || PROGRAMS.iter().find_map(|name| which::which(name).ok());
-        let program = named.map(PathBuf::from).or(configured).or_else(on_path);
+        let program = named
+            .map(|name| which::which(&name).unwrap_or(name.into()))
+            .or(configured)
+            .or_else(on_path);
         let renderer = Self {
             program: program.ok_or(RenderError::NoBrowser)?,
             user_agent,

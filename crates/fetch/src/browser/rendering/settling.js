@@ -12,16 +12,20 @@
   const WORKER_TIME = 1000;
 
   const setTimer = window.setTimeout.bind(window);
+  const setRepeatingTimer = window.setInterval.bind(window);
   const clearTimer = window.clearTimeout.bind(window);
   const onNextFrame = window.requestAnimationFrame.bind(window);
   const whenIdle = window.requestIdleCallback.bind(window);
   const replaceState = history.replaceState.bind(history);
 
-  /** @type {Set<number | undefined>} */
+  /** @type {Set<number | undefined>} Those that the page may need in order to be drawn. */
   const timers = new Set();
+  /** @type {Set<number | undefined>} */
+  const repeatingTimers = new Set();
   /** @type {Map<string, number>} */
   const repeats = new Map();
   let changes = 0;
+  let frames = 0;
   let isFinished = false;
 
   /**
@@ -33,34 +37,63 @@
   function setWatchedTimer(handler, delay = 0, ...rest) {
     if (isFinished) return 0;
     const id = setTimer(handler, delay, ...rest);
+    if (delay > LONGEST_TIMER) return id;
     const kind = `${delay} ${handler}`;
-    if (delay <= LONGEST_TIMER && (repeats.get(kind) ?? 0) < MOST_REPEATS) {
-      timers.add(id);
-      setTimer(() => {
-        if (!timers.delete(id)) return;
-        repeats.set(kind, (repeats.get(kind) ?? 0) + 1);
-        changes += 1;
-      }, delay);
-    }
+    const watched = (repeats.get(kind) ?? 0) < MOST_REPEATS ? timers : repeatingTimers;
+    watched.add(id);
+    setTimer(() => {
+      if (!watched.delete(id) || watched === repeatingTimers) return;
+      repeats.set(kind, (repeats.get(kind) ?? 0) + 1);
+      changes += 1;
+    }, delay);
+    return id;
+  }
+
+  /**
+   * @param {TimerHandler} handler
+   * @param {number} [delay]
+   * @param {unknown[]} rest
+   * @returns {number}
+   */
+  function setWatchedInterval(handler, delay = 0, ...rest) {
+    if (isFinished) return 0;
+    const id = setRepeatingTimer(handler, delay, ...rest);
+    if (delay <= LONGEST_TIMER) repeatingTimers.add(id);
     return id;
   }
 
   /** @param {number} [id] */
   function clearWatchedTimer(id) {
     timers.delete(id);
+    repeatingTimers.delete(id);
     clearTimer(id);
+  }
+
+  /**
+   * @param {FrameRequestCallback} draw
+   * @returns {number}
+   */
+  function requestWatchedFrame(draw) {
+    frames += 1;
+    return isFinished ? 0 : onNextFrame(draw);
   }
 
   /** @returns {Promise<{isLoaded: boolean, isQuiet: boolean}>} */
   async function observe() {
-    const [before, wasLoaded] = [changes, document.readyState === "complete"];
-    await new Promise((resolve) => setTimer(resolve, wasLoaded ? QUIET : QUIET / 4));
+    const before = { changes, frames, isLoaded: document.readyState === "complete" };
+    await new Promise((resolve) => setTimer(resolve, before.isLoaded ? QUIET : QUIET / 4));
     // On a busy machine, the page's own work may still wait for a frame or for its turn.
     await new Promise((resolve) => {
       onNextFrame(() => whenIdle(resolve, { timeout: QUIET }));
       setTimer(resolve, 10 * QUIET);
     });
-    return { isLoaded: wasLoaded && !isFinished, isQuiet: changes === before && timers.size === 0 };
+    // What repeats is a clock or a carousel, unless the page has yet to show any link.
+    const isRepeating = repeatingTimers.size > 0 || frames !== before.frames;
+    const isBusy = timers.size > 0 || (isRepeating && document.links.length === 0);
+    return {
+      isLoaded: before.isLoaded && !isFinished,
+      isQuiet: changes === before.changes && !isBusy,
+    };
   }
 
   /**
@@ -82,7 +115,6 @@
    */
   function finish(limit) {
     isFinished = true;
-    window.requestAnimationFrame = () => 0;
     for (let id = setTimer(() => {}); id > 0; id -= 1) clearTimer(id);
     const html = (document.documentElement?.outerHTML ?? "") + shadowHtml(document);
     return { url: location.href, html: html.length <= limit ? html.toWellFormed() : null };
@@ -104,7 +136,13 @@
     childList: true,
     attributeFilter: ["href", "src", "id"],
   });
-  Object.assign(window, { setTimeout: setWatchedTimer, clearTimeout: clearWatchedTimer });
+  Object.assign(window, {
+    setTimeout: setWatchedTimer,
+    setInterval: setWatchedInterval,
+    clearTimeout: clearWatchedTimer,
+    clearInterval: clearWatchedTimer,
+    requestAnimationFrame: requestWatchedFrame,
+  });
   window.Worker = new Proxy(Worker, {
     construct(...call) {
       setWatchedTimer(() => {}, WORKER_TIME);

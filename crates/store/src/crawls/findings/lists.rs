@@ -51,7 +51,11 @@ impl Finding {
 
     /// What to edit, as people know it.
     pub fn place(&self) -> &str {
-        self.file.as_ref().unwrap_or(&self.page)
+        match &self.file {
+            // A router draws many pages from one file.
+            Some(file) if !self.page.contains('#') => file,
+            _ => without_placeholder(&self.page),
+        }
     }
 
     /// The target, as people know it.
