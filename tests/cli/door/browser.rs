@@ -97,7 +97,7 @@ fn a_browser_that_dies_or_hangs_fails_only_its_own_route() {
             "[limits]\nheader_timeout = '3s'\n[[routes]]\nname = 'browser'\nbrowser = './broken'\n\
              [[routes]]\nname = 'second'\nbind = '127.0.0.2'",
         );
-        mannerly.write("broken", format!("#!/bin/sh\ntouch started\n{program}"));
+        mannerly.write("broken", format!("#!/bin/sh\ntouch \"$0.started\"\n{program}"));
         std::fs::set_permissions(mannerly.path("broken"), PermissionsExt::from_mode(0o700))
             .unwrap();
         let server = Server::start(|request| match request.peer.ip().to_string().as_str() {
@@ -105,6 +105,6 @@ fn a_browser_that_dies_or_hangs_fails_only_its_own_route() {
             _ => Reply::html(format!("<script>{PASS}</script>")),
         });
         assert_eq!(check(&mannerly, &server.url("/"))["route"], "second");
-        assert!(mannerly.path("started").exists());
+        assert!(mannerly.path("broken.started").exists());
     }
 }

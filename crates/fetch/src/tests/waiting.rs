@@ -163,7 +163,7 @@ async fn a_post_is_not_kept_to_be_sent_again_as_a_control() {
         door.run(&door.governors().site_of(&get.url).unwrap(), governor::RunLimits::CRAWL);
     for (request, is_kept) in [(post, false), (get, true)] {
         run.push((), governor::RequestState::to("example.org"));
-        let crate::RunStep::Start(_, permit) = run.next().await else { panic!("no permit") };
+        let RunStep::Start(_, permit) = run.next().await else { panic!("no permit") };
         permit.send(&request).await;
         assert_eq!(run.has_working_url(), is_kept);
     }
