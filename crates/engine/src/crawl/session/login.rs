@@ -34,8 +34,8 @@ pub(super) struct SignedIn {
     pub form_url: Option<Url>,
     /// The page that it led to, if that works.
     pub landing: Option<Url>,
-    /// The site offers to sign out, or has set a new cookie and no longer links to its form. So
-    /// the password was most likely right.
+    /// The password was most likely right: the site offers to sign out, links to its form only for
+    /// strangers, or has set a new cookie and does not link to it.
     pub is_confirmed: bool,
 }
 
@@ -79,8 +79,15 @@ impl Login {
             if shows_sign_in_form(url, response, &self.fields) {
                 return Err(self.rejected("it showed the form again"));
             }
-            is_confirmed &= !mentions(response, &form_url);
-            is_confirmed |= forms_of(url, response).offers_sign_out;
+            let links_to_form = mentions(response, &form_url);
+            is_confirmed =
+                (is_confirmed && !links_to_form) || forms_of(url, response).offers_sign_out;
+            if !is_confirmed && !links_to_form && landing.is_some() {
+                let url = url.clone();
+                drop(last_page);
+                let for_strangers = client.send(&client.get(&url, None)).await;
+                is_confirmed = for_strangers.is_ok_and(|page| mentions(&page, &form_url));
+            }
         }
         Ok(SignedIn { form_url: Some(form_url), landing, is_confirmed })
     }

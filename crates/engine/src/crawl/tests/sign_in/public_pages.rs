@@ -27,6 +27,27 @@ async fn cookies_that_open_nothing_are_told_of() {
     assert!(crawl.incomplete);
 }
 
+#[tokio::test(start_paused = true)]
+async fn a_start_page_that_links_to_the_form_only_for_strangers_shows_that_the_login_worked() {
+    let special: Special = |url, _, is_member| match url {
+        "/door" => Some(html(FORM).header("set-cookie", "csrf=t").header("set-cookie", "id=new")),
+        "/" => Some(if is_member { links(["/p0"]) } else { links(["/door"]) }),
+        _ => None,
+    };
+    let mut club = Club { special, session_length: 3, ..Club::new(Rebuff::Redirect("/door")) };
+    let audit = Audit::with("", move |url, request| {
+        let reply = club.answer(url, request);
+        if url == "/enter" {
+            club.session_length = usize::MAX;
+        }
+        Some(reply)
+    })
+    .await;
+    let crawl = audit.crawl_with(login()).await;
+    assert_eq!((crawl.state, crawl.pages.ok), (CrawlState::Finished, 2), "{crawl:?}");
+    assert_eq!(audit.hits("/enter"), 2);
+}
+
 /// Its start page links to the form and to `/p0`, whoever asks. A wrong password leads there too.
 fn open_house(url: &str, request: &Request, _: bool) -> Option<Reply> {
     let is_wrong = request.body.as_ref().is_some_and(|body| !body.ends_with(b"right&go=1"));
