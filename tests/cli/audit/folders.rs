@@ -81,6 +81,10 @@ fn links_find_their_files_as_on_a_static_host() {
             "/prices.html",
         ]
     );
+    for name in ["/prices", "public/prices.html"] {
+        let linking = lines(&mannerly.json(&["crawls", "links", "last", name]), &["url"]);
+        assert_eq!(without(BASE, linking), ["/guide/index.html", "/index.html"]);
+    }
     let summary = mannerly.run(&["crawl", "./public", "--fail-on", "error"]).exits(4).stdout;
     assert!(summary.contains("public/index.html:8") && !summary.contains(BASE), "{summary}");
 }

@@ -182,7 +182,7 @@ impl Crawls {
         limit: usize,
     ) -> Result<Part<Page>> {
         let (_, stored) = self.stored_crawl(id).await?;
-        let url = stored.settings.page_url(&stored.start_url, url)?;
+        let url = stored.settings.page_url(&stored.start_url, url).await?;
         let key = UrlKey::of(&url);
         let read = self.store.read(move |tx| match pages::get(tx, id, key)? {
             Some(_) => link_graph::to(tx, id, key, after, limit).map(Some),

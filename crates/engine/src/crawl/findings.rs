@@ -78,11 +78,14 @@ impl Crawls {
                 && (codes.is_empty() || codes.contains(code))
                 && (severities.is_empty() || severities.contains(&code.severity()))
         };
-        let page = page.as_ref().map(|page| stored.settings.page_url(&stored.start_url, page));
+        let page = match page {
+            Some(page) => Some(stored.settings.page_url(&stored.start_url, page).await?),
+            None => None,
+        };
         Ok(Selection {
             codes: FindingCode::ALL.iter().copied().filter(is_wanted).collect(),
             group: *group,
-            page: page.transpose()?.as_ref().map(UrlKey::of),
+            page: page.as_ref().map(UrlKey::of),
         })
     }
 

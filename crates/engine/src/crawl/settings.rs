@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use super::archive::ArchiveId;
+use super::folder::FolderIndex;
 use super::options::CrawlOptions;
 use super::session::SignInOptions;
 use crate::Result;
@@ -72,14 +73,20 @@ impl CrawlSettings {
     }
 
     /// As the inventory spells a URL that was typed, a path on the crawled site, or a file.
-    pub fn page_url(&self, start_url: &Url, typed: &str) -> Result<Url> {
+    pub async fn page_url(&self, start_url: &Url, typed: &str) -> Result<Url> {
         if let Some(url) = self.folder.as_ref().and_then(|folder| folder.url_of_file(typed)) {
             return Ok(url);
         }
-        let url = match start_url.join(typed) {
+        let mut url = match start_url.join(typed) {
             Ok(on_site) if typed.starts_with('/') => on_site,
             _ => urls::parse_typed_whole(typed)?,
         };
+        // Once the folder is gone, a page is known only by the name of its file.
+        if let Some(folder) = self.folder.clone()
+            && let Ok(index) = FolderIndex::of(folder).await
+        {
+            url = index.locate(url);
+        }
         Ok(self.options.in_inventory(url, typed))
     }
 

@@ -23,7 +23,7 @@ pub fn is_sign_out_url(url: &Url) -> bool {
     segments.chain(in_query).map(letters).any(|word| SIGN_OUT.iter().any(|end| word.ends_with(end)))
 }
 
-/// The page that a script's router shows for this fragment. The first route, `#/`, is the document's own.
+/// The page that a script's router shows for this fragment. `#/` is the document itself.
 pub fn route_in(fragment: &str) -> Option<&str> {
     let route = fragment.split('#').next()?;
     let path = route.strip_prefix('!').unwrap_or(route).strip_prefix('/')?;

@@ -49,7 +49,7 @@ impl Drawing {
                 }
             }
         }
-        // One URL that is always refused gives a finding. Only a page that is lost waits for a resumption.
+        // A URL that is always refused is only a finding, unless the page is lost without it.
         let is_blank = self.result.page().is_some_and(|page| page.traits.is_script_shell);
         if was_refused && (is_blank || loader.site_is_given_up()) {
             self.result = PageResult::new(rate_limited_row(self.result.row.attempts.max(1), None));

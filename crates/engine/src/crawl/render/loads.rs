@@ -206,7 +206,8 @@ impl Loaded {
     }
 }
 
-/// Without those that would pass for a person's browser, ask for a part, or tell another site of the page.
+/// Without those that would pass for a person's browser, ask for only a part, or tell another site
+/// of the page.
 fn pages_own_headers(request: &BrowserRequest, kind: TargetKind) -> HeaderMap {
     let is_left_out = |name: &HeaderName| {
         let text = name.as_str();
