@@ -14,6 +14,15 @@ pub struct Response {
     pub body: Body,
 }
 
+impl Response {
+    /// Copies the body, for a response that may have to wait long.
+    pub fn leave_buffer_budget(&mut self) {
+        if let Body::Read(bytes) = &mut self.body {
+            *bytes = Bytes::copy_from_slice(bytes);
+        }
+    }
+}
+
 #[derive(Debug)]
 pub struct Head {
     pub status: StatusCode,

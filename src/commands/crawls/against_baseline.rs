@@ -13,13 +13,9 @@ pub fn headline(text: &mut Text, comparison: &BaselineComparison) {
     if new.error + new.warning == 0 {
         text.line("No new error or warning.");
     } else {
-        let errors = words::count(new.error, "error");
-        let warnings = words::count(new.warning, "warning");
-        text.line(format_args!("New: {errors} and {warnings}."));
+        text.line(format_args!("New: {}.", to_fix::errors_and_warnings(new)));
     }
-    let errors = words::count(known.error, "error");
-    let warnings = words::count(known.warning, "warning");
-    text.paragraph("", format_args!("Known from {file}: {errors} and {warnings}."));
+    text.paragraph("", format_args!("Known from {file}: {}.", to_fix::errors_and_warnings(known)));
     if let Some(moved) = &comparison.moved {
         let (from, to) = (without_placeholder(&moved.from), without_placeholder(&moved.to));
         text.paragraph("", format_args!("Its URLs under {from} are taken to be under {to} now."));

@@ -2,6 +2,7 @@ use mannerly_engine::crawl::{
     Crawl, Difference, DifferenceField, Finding, FindingChange, Page, PageChange, PageStatus,
     without_placeholder,
 };
+use mannerly_report::names::{place, subject};
 
 use crate::output::{Row, or_dash};
 
@@ -47,7 +48,7 @@ impl Row for Crawl {
             or_dash(self.is_reviewed.then_some(self.findings.error)),
             self.pages.total().to_string(),
             self.pages.out_of_reach().to_string(),
-            self.folder.clone().unwrap_or_else(|| self.url.to_string()),
+            subject(self).to_owned(),
         ]
     }
 }
@@ -95,15 +96,11 @@ impl Row for Finding {
             Some(text) => format!("\"{text}\": {}", self.message),
             None => self.message.clone(),
         };
-        let place = match (&self.file, self.line) {
-            (Some(file), Some(line)) => format!("{file}:{line}"),
-            _ => self.place().to_owned(),
-        };
         vec![
             self.severity.to_string(),
             self.code.to_string(),
             self.shown_url().to_owned(),
-            place,
+            place(self),
             or_dash(self.line),
             self.since.to_string(),
             detail,

@@ -6,6 +6,7 @@ use mannerly_engine::crawl::{
     BaselineComparison, Coverage, Crawl, CrawlSnapshot, Crawls, PageStatus,
 };
 use mannerly_policy::words;
+use mannerly_report::names::subject;
 use serde::Serialize;
 
 use super::findings::why_unreviewed;
@@ -53,7 +54,7 @@ pub async fn print(
 
 fn outcome(text: &mut Text, crawl: &Crawl, baseline: Option<&BaselineComparison>) {
     let gap = if crawl.incomplete { ", incomplete" } else { "" };
-    let audited = crawl.folder.as_deref().unwrap_or(crawl.url.as_str());
+    let audited = subject(crawl);
     text.line(format_args!("Crawl {} of {audited}: {}{gap}", crawl.id, crawl.state));
     if let Some(live) = crawl.live.clone() {
         text.paragraph("", progress::line(&CrawlSnapshot { pages: crawl.pages, live }));
@@ -70,9 +71,7 @@ fn outcome(text: &mut Text, crawl: &Crawl, baseline: Option<&BaselineComparison>
     } else if let Some(comparison) = baseline {
         against_baseline::headline(text, comparison);
     } else if crawl.findings.error + crawl.findings.warning > 0 {
-        let errors = words::count(crawl.findings.error, "error");
-        let warnings = words::count(crawl.findings.warning, "warning");
-        text.line(format_args!("To fix: {errors} and {warnings}."));
+        text.line(format_args!("To fix: {}.", to_fix::errors_and_warnings(&crawl.findings)));
     } else if crawl.score.is_some() && crawl.error.is_none() {
         text.line("Nothing to fix in what was checked.");
     }

@@ -5,8 +5,8 @@ use std::cmp::Reverse;
 use console::truncate_str;
 use mannerly_engine::Result;
 use mannerly_engine::crawl::{
-    Crawl, CrawlId, Crawls, Finding, FindingCode, FindingFilter, FindingKind, Severity,
-    without_placeholder,
+    Crawl, CrawlId, Crawls, Finding, FindingCode, FindingCounts, FindingFilter, FindingKind,
+    Severity, without_placeholder,
 };
 use mannerly_policy::words;
 
@@ -50,6 +50,11 @@ pub async fn sections(crawls: &Crawls, crawl: &Crawl) -> Result<Vec<Section>> {
 /// `findings` are in the order of a crawl's list.
 pub fn sections_of_new(findings: &[Finding]) -> Vec<Section> {
     findings.chunk_by(|a, b| a.code == b.code).map(Section::of_new).collect()
+}
+
+pub fn errors_and_warnings(counts: &FindingCounts) -> String {
+    let errors = words::count(counts.error, "error");
+    format!("{errors} and {}", words::count(counts.warning, "warning"))
 }
 
 pub fn in_one_line(finding: &Finding) -> String {

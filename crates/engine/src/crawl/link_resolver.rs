@@ -130,7 +130,9 @@ impl LinkResolver {
 
     /// The URL that is checked for one that a document names.
     pub fn locate(&self, url: Url) -> Url {
-        self.normalise(self.locator.locate(url))
+        let url = self.locator.locate(url);
+        // It is normal already, but for the parameters to ignore.
+        if self.ignored_parameters.is_empty() { url } else { self.normalise(url) }
     }
 
     pub fn checks(&self, check: Check) -> bool {

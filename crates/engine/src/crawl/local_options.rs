@@ -7,6 +7,7 @@ use mannerly_policy::Note;
 use mannerly_policy::crawl::SiteFolder;
 
 use super::CrawlOptions;
+use super::folder::unusable;
 use crate::{Error, Result};
 
 #[derive(Debug, Clone, Default)]
@@ -56,6 +57,5 @@ fn real_path(typed: &Path) -> Result<PathBuf> {
         Ok(path) => return Ok(path),
         Err(cause) => format!("{cause}; check the path, and that the site has been built"),
     };
-    let message = format!("cannot audit the folder {}: {why}", typed.display());
-    Err(Error::Invalid(Note::new("bad_folder", message)))
+    Err(unusable(&typed.to_string_lossy(), &why))
 }

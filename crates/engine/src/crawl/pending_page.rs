@@ -60,6 +60,10 @@ impl PendingPage {
         rows.into_iter().map(of_row).collect()
     }
 
+    pub fn is_post(&self) -> bool {
+        self.load.as_ref().is_some_and(|load| load.body.is_some())
+    }
+
     pub fn is_abandoned(&self) -> bool {
         self.load.as_ref().is_some_and(|load| load.abandoned.is_cancelled())
     }

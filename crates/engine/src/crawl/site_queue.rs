@@ -98,8 +98,10 @@ impl SiteQueue {
     /// Returns the page if the opt-outs and robots.txt allow it now. Otherwise the queue keeps it:
     /// it ends as disallowed, or is admitted again when its robots.txt has arrived.
     fn admit(&mut self, page: PendingPage) -> Option<PendingPage> {
+        if self.fetcher.folder.is_some() {
+            return Some(page);
+        }
         let check = match self.fetcher.door.check(&page.url) {
-            _ if self.fetcher.folder.is_some() => RobotsCheck::Allowed(page),
             Err(error) => RobotsCheck::Disallowed(page, PageResult::new(error_row(&error))),
             Ok(()) if self.fetcher.would_sign_out(&page) => {
                 let row = PageOutcome::new(PageStatus::Skipped, Some(Skip::SignOut.note()));

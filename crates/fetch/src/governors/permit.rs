@@ -1,7 +1,6 @@
 use std::pin::pin;
 use std::sync::Arc;
 
-use bytes::Bytes;
 use http::StatusCode;
 use mannerly_policy::governor::{self, Reputation, Retry, Symptom, Verdict};
 use parking_lot::Mutex;
@@ -11,7 +10,7 @@ use crate::client::Client;
 use crate::lane::{Lane, Promptness, Requester, is_prompt};
 use crate::slots::HeldSlot;
 use crate::stopwatch::Stopwatch;
-use crate::{Body, Error, Head, Purpose, Request, Response, Route, classify, freeze};
+use crate::{Error, Head, Purpose, Request, Response, Route, classify, freeze};
 
 /// Allows one request, and is to be used at once. Dropping it frees its connection.
 pub struct Permit {
@@ -80,13 +79,16 @@ impl RetryDecision {
 }
 
 impl SendOutcome {
-    fn new(result: Result<Response, Error>, decision: Option<governor::Requeue>) -> Self {
+    fn new(mut result: Result<Response, Error>, decision: Option<governor::Requeue>) -> Self {
         if decision.is_none()
             && !matches!(result, Err(Error::Paused | Error::GaveWay | Error::Frozen))
         {
             return result.map_or_else(Self::Failed, Self::Answered);
         }
-        let result = result.map(outside_the_budget);
+        // It may wait long for its diagnosis.
+        if let Ok(response) = &mut result {
+            response.leave_buffer_budget();
+        }
         Self::AttemptFailed(Box::new(FailedAttempt {
             result,
             decision: RetryDecision(decision.map(Box::new)),
@@ -253,12 +255,4 @@ impl Drop for Permit {
 
 fn is_evidence(via: &Via, request: &Request) -> bool {
     matches!(via, Via::Direct) && matches!(request.purpose, Purpose::Feed { .. } | Purpose::Audit)
-}
-
-/// A response may wait long for its diagnosis, so its body must not use up the buffer budget.
-fn outside_the_budget(mut response: Response) -> Response {
-    if let Body::Read(bytes) = &mut response.body {
-        *bytes = Bytes::copy_from_slice(bytes);
-    }
-    response
 }

@@ -63,7 +63,7 @@ impl FolderIndex {
                 Ok(found) => found,
                 // A host serves nothing for a link that leads nowhere, or back to its own directory.
                 Err(error) if error.path().is_some_and(Path::is_symlink) => continue,
-                Err(error) => return Err(unusable(&folder, &error.to_string())),
+                Err(error) => return Err(unusable(&folder.typed, &error.to_string())),
             };
             let name = found.path().strip_prefix(&folder.path).unwrap_or(found.path());
             let name = name.to_string_lossy().into_owned();
@@ -78,7 +78,7 @@ impl FolderIndex {
             }
             if entries.len() > MOST_FILES {
                 let why = format!("it has more than {MOST_FILES} files; audit a part at a time");
-                return Err(unusable(&folder, &why));
+                return Err(unusable(&folder.typed, &why));
             }
         }
         Ok(Self { folder, entries, by_lower_case: OnceLock::new() })
@@ -89,7 +89,7 @@ impl FolderIndex {
             return Ok(self.folder.url_of(name));
         }
         let why = "it has no HTML file; give the folder that the site's build fills";
-        self.pages().next().ok_or_else(|| unusable(&self.folder, why))
+        self.pages().next().ok_or_else(|| unusable(&self.folder.typed, why))
     }
 
     pub fn pages(&self) -> impl Iterator<Item = Url> {
@@ -181,7 +181,7 @@ fn leads_out_of(folder: &Path, found: &DirEntry) -> bool {
     found.path_is_symlink() && !found.path().canonicalize().is_ok_and(|to| to.starts_with(folder))
 }
 
-fn unusable(folder: &SiteFolder, why: &str) -> Error {
-    let message = format!("cannot audit the folder {}: {why}", folder.typed);
+pub(in crate::crawl) fn unusable(typed: &str, why: &str) -> Error {
+    let message = format!("cannot audit the folder {typed}: {why}");
     Error::Invalid(Note::new("bad_folder", message))
 }

@@ -4,5 +4,5 @@
 mod index;
 mod reading;
 
-pub(super) use index::FolderIndex;
+pub(super) use index::{FolderIndex, unusable};
 pub(super) use reading::FolderReader;

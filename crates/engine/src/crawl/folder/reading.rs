@@ -1,7 +1,7 @@
 //! What a static host would answer for a URL of the folder.
 
-use std::fs::{self, File};
-use std::io;
+use std::fs::File;
+use std::io::{self, Read};
 use std::num::NonZeroUsize;
 use std::path::Path;
 use std::sync::Arc;
@@ -56,7 +56,8 @@ impl FolderReader {
     }
 
     fn serve(&self, request: &Request, name: &str, path: &Path) -> io::Result<Response> {
-        let length = File::open(path)?.metadata()?.len();
+        let mut file = File::open(path)?;
+        let length = file.metadata()?.len();
         let headers = HeaderMap::from_iter([
             (CONTENT_TYPE, HeaderValue::from_static(media_type(name))),
             (CONTENT_LENGTH, length.into()),
@@ -68,7 +69,8 @@ impl FolderReader {
         } else if length > limit.bytes() as u64 {
             Body::Failed(Error::TooLarge { limit, setting })
         } else {
-            let mut bytes = fs::read(path)?;
+            let mut bytes = Vec::new();
+            file.read_to_end(&mut bytes)?;
             // A sitemap may be packed.
             if request.limit == BodyLimit::Feed {
                 bytes = gzip::unpack(&bytes, limit.bytes()).map_err(io::Error::other)?.into_owned();

@@ -6,7 +6,7 @@ use mannerly_formats::NO_LINE;
 use mannerly_formats::headers::ContentType;
 use mannerly_formats::html::{CutShort, ParsedPage};
 use mannerly_policy::Note;
-use mannerly_policy::audit::{self, Facts, RENDER_FAILED, Role};
+use mannerly_policy::audit::{self, Facts, Role};
 use mannerly_policy::crawl::PageStatus;
 use url::{Position, Url};
 
@@ -36,11 +36,9 @@ impl Drawing {
         let requests = loader.take_log();
         let was_refused = requests.was_refused;
         match rendered {
-            Err(error) if error.is_fatal() => {
-                return Err(Note::new("no_browser", error.to_string()));
-            }
+            Err(error) if error.is_fatal() => return Err(error.note()),
             Err(RenderError::NotShown) => {}
-            Err(error) => self.fail(Note::new(RENDER_FAILED, error.to_string())),
+            Err(error) => self.fail(error.note()),
             Ok(rendered) => {
                 if let Err(why) =
                     catching_panic(async { self.read(rendered, &source, requests) }).await

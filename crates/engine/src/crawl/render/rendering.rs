@@ -48,7 +48,7 @@ impl Rendering {
     pub async fn start(fetcher: Arc<CrawlFetcher>) -> Result<Self, Note> {
         let renderer = fetcher.door.renderer().await;
         Ok(Self {
-            renderer: Arc::new(renderer.map_err(|why| Note::new("no_browser", why.to_string()))?),
+            renderer: Arc::new(renderer.map_err(|error| error.note())?),
             fetcher,
             drawings: JoinSet::new(),
             loads: Loads::new(),

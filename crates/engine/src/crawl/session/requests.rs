@@ -2,9 +2,8 @@
 
 use std::sync::atomic::Ordering;
 
-use bytes::Bytes;
 use mannerly_fetch::{
-    Body, FailedAttempt, FetchEnd, Fetched, FirstAttempt, Permit, Request, Response, SendOutcome,
+    FailedAttempt, FetchEnd, Fetched, FirstAttempt, Permit, Request, SendOutcome,
 };
 use mannerly_policy::Note;
 use mannerly_policy::crawl::TargetKind;
@@ -134,8 +133,7 @@ impl Session {
     /// Notes what a page's own answer says for or against there being a session at all.
     fn weigh(&self, page: &PendingPage, request: &Request, outcome: &SendOutcome) {
         let (url, Ok(response)) = (&request.url, response_of(outcome)) else { return };
-        let is_post = page.load.as_ref().is_some_and(|load| load.body.is_some());
-        if is_post || self.state.lock().doubt.is_dispelled {
+        if page.is_post() || self.state.lock().doubt.is_dispelled {
             return;
         }
         let seeks_offer = self.state.lock().doubt.seeks_sign_out_offer();
@@ -171,8 +169,7 @@ impl Session {
         }
         let is_page = page.kind == TargetKind::Page;
         // A script's POST is often forbidden or redirected for reasons of its own, and is not repeated.
-        let is_post = page.load.as_ref().is_some_and(|load| load.body.is_some());
-        let Some(sign) = state.suspicion(url, &answer).filter(|_| !is_post) else {
+        let Some(sign) = state.suspicion(url, &answer).filter(|_| !page.is_post()) else {
             state.sign_ins.on_page();
             if is_page && matches!(answer, Answer::Status(200)) {
                 state.witnesses.add(url);
@@ -225,7 +222,7 @@ impl Session {
 
 /// The test that a response waits for needs buffers too.
 fn leave_buffer_budget(outcome: &mut SendOutcome) {
-    if let SendOutcome::Answered(Response { body: Body::Read(bytes), .. }) = outcome {
-        *bytes = Bytes::copy_from_slice(bytes);
+    if let SendOutcome::Answered(response) = outcome {
+        response.leave_buffer_budget();
     }
 }

@@ -1,7 +1,8 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use mannerly_policy::words;
+use mannerly_policy::audit::RENDER_FAILED;
+use mannerly_policy::{Note, words};
 
 use crate::Size;
 
@@ -32,5 +33,9 @@ impl RenderError {
     /// Whether no other page could be drawn either.
     pub fn is_fatal(&self) -> bool {
         matches!(self, Self::NoBrowser | Self::NoStart { .. })
+    }
+
+    pub fn note(&self) -> Note {
+        Note::new(if self.is_fatal() { "no_browser" } else { RENDER_FAILED }, self.to_string())
     }
 }
