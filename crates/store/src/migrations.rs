@@ -32,6 +32,12 @@ const MIGRATIONS: &[&[&str]] = &[
         include_str!("../migrations/0005/retention.sql"),
     ],
     &[include_str!("../migrations/0006/audits.sql")],
+    &[
+        include_str!("../migrations/0007/details.sql"),
+        include_str!("../migrations/0007/changes.sql"),
+        include_str!("../migrations/0007/subscriptions.sql"),
+        include_str!("../migrations/0007/articles.sql"),
+    ],
 ];
 
 /// Before this version, tables kept the rights that default privileges gave to other roles.

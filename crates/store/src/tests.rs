@@ -21,10 +21,7 @@ async fn open(database: &Database) -> Store {
 
 fn emit(tx: &Tx) -> Result<()> {
     let kind = EventKind::EntryCreated;
-    events::append(
-        tx,
-        &StoredEvent { at: Time::UNIX_EPOCH, kind, backfill: false, subject: 1, data: None },
-    )?;
+    events::append(tx, &StoredEvent::new(kind, 1, Time::UNIX_EPOCH))?;
     tx.backend.flush()
 }
 

@@ -146,10 +146,7 @@ pub(super) fn record(tx: &Tx, id: CrawlId, ending: &CrawlEnd) -> store::Result<O
         removal::keep_last_of_schedule(tx, id)?;
         let kind = EventKind::CrawlFinished;
         let data = serde_json::to_value(&crawl).ok();
-        events::append(
-            tx,
-            &StoredEvent { at: ending.at, kind, backfill: false, subject: id.0, data },
-        )?;
+        events::append(tx, &StoredEvent { data, ..StoredEvent::new(kind, id.0, ending.at) })?;
     }
     Ok(crawl)
 }

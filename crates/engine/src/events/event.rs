@@ -19,6 +19,9 @@ pub struct Event {
     pub timestamp: Time,
     /// From a feed's first fetch, and so perhaps no news.
     pub backfill: bool,
+    /// For `entry.updated`, the entry's fields that changed.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub changed: Vec<String>,
     /// The entry as it is now, the crawl, or what became of the feed.
     #[schema(value_type = Object)]
     data: Data,
@@ -42,7 +45,7 @@ impl Event {
         let entries: HashMap<_, _> = entries.map(|entry| (entry.id, entry)).collect();
 
         let events = stored.into_iter().filter_map(|(position, event)| {
-            let StoredEvent { at, kind, backfill, subject, data } = event;
+            let StoredEvent { at, kind, backfill, subject, data, fields } = event;
             let data = match data {
                 Some(stored) => Data::Stored(stored),
                 None if kind.is_of_entry() => {
@@ -50,7 +53,7 @@ impl Event {
                 }
                 None => return None,
             };
-            Some(Self { position, kind, timestamp: at, backfill, data })
+            Some(Self { position, kind, timestamp: at, backfill, changed: fields, data })
         });
         Ok(events.collect())
     }

@@ -152,7 +152,7 @@ impl FeedTransaction<'_> {
     }
 
     pub fn event(&self, kind: EventKind, feed: FeedId, data: serde_json::Value) -> StoredEvent {
-        StoredEvent { at: self.now, kind, backfill: false, subject: feed.0, data: Some(data) }
+        StoredEvent { data: Some(data), ..StoredEvent::new(kind, feed.0, self.now) }
     }
 
     pub fn emit(&self, kind: EventKind, feed: FeedId, data: serde_json::Value) -> Result<()> {

@@ -1,4 +1,5 @@
 use mannerly_policy::Note;
+use mannerly_store::entries::changes::LoggedChange;
 use mannerly_store::entries::log::{self, LogScope};
 use mannerly_store::entries::{self, Cursor, Entry, EntryId};
 use mannerly_store::{Store, Tx};
@@ -32,6 +33,17 @@ impl Entries {
         read.await?
     }
 
+    /// The reader's posts that are new, edited or withdrawn, in the order in which that happened.
+    pub async fn changes(
+        &self,
+        reader: &str,
+        after: Cursor,
+        limit: usize,
+    ) -> Result<Vec<LoggedChange>> {
+        let name = reader.to_owned();
+        self.store.read(move |tx| lift_store_error(changes(tx, &name, after, limit))).await?
+    }
+
     pub async fn get(&self, id: EntryId) -> Result<Entry> {
         if let Some(entry) = self.store.read(move |tx| entries::get(tx, id)).await? {
             return Ok(entry);
@@ -50,6 +62,14 @@ fn list(tx: &Tx, filter: &EntryFilter, after: Cursor, limit: usize) -> Result<Ve
     match log::gap(tx, scope, after)? {
         Some(gap) => Err(Error::gap(gap, "entries", "start again without a cursor")),
         None => Ok(log::page(tx, scope, after, limit)?),
+    }
+}
+
+fn changes(tx: &Tx, reader: &str, after: Cursor, limit: usize) -> Result<Vec<LoggedChange>> {
+    let reader = lookup::reader_id(tx, reader)?;
+    match log::gap(tx, LogScope::Reader(reader), after)? {
+        Some(gap) => Err(Error::gap(gap, "changes", "start again without a cursor")),
+        None => Ok(log::changes(tx, reader, after, limit)?),
     }
 }
 

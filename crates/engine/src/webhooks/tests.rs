@@ -74,7 +74,10 @@ async fn announce(engine: &Engine, kind: EventKind, numbers: std::ops::Range<u64
     let write = engine.store().write(move |tx| {
         numbers.into_iter().try_for_each(|number| {
             let data = Some(json!({ "number": number }));
-            events::append(tx, &events::StoredEvent { at, kind, backfill: false, subject: 0, data })
+            events::append(
+                tx,
+                &events::StoredEvent { data, ..events::StoredEvent::new(kind, 0, at) },
+            )
         })
     });
     write.await.unwrap();

@@ -195,7 +195,7 @@ fn select(condition: LookupCondition, [feed, limit, values @ ..]: [&str; 6]) -> 
     let tests =
         pairs.format_with(" AND ", |(column, value), f| f(&format_args!("{column} = {value}")));
     format!(
-        "SELECT id, {COLUMNS}, revision, digest,
+        "SELECT id, {COLUMNS}, revision, details_mark, digest,
              (SELECT count(*) FROM withheld_entries WHERE entry_id = id AND listed_at IS NULL)
          FROM entry_marks WHERE feed_id = {feed} AND {tests} {} LIMIT {limit}",
         condition.order
@@ -253,7 +253,7 @@ mod tests {
             let (identity, revision, digest) = (identity(number), StableHash(1), StableHash(2));
             document.push(DocumentEntry { identity, has_guid: true, story: None });
             if number % 2 == 0 {
-                let hashes = EntryHashes { identity, revision, digest };
+                let hashes = EntryHashes { identity, revision, details: None, digest };
                 writes.insert(EntryId(number), feed, &hashes, None);
                 expected.push(Match::Known(EntryId(number)));
             } else {

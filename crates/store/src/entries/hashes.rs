@@ -20,6 +20,9 @@ pub struct EntryHashes {
     pub identity: IdentityHashes,
     /// Changes with an edit.
     pub revision: StableHash,
+    /// Changes with an edit of the fields that `revision` leaves out. `None` if the entry was
+    /// stored before those were kept.
+    pub details: Option<StableHash>,
     /// Changes with anything.
     pub digest: StableHash,
 }
@@ -29,7 +32,7 @@ pub(super) const COLUMNS: &str =
     wording_mark, dated_at, dated_at_fetch";
 
 from_row!(IdentityHashes: key, link, title, content, text, file, wording, date, is_dated_at_fetch);
-from_row!(EntryHashes: identity, revision, digest);
+from_row!(EntryHashes: identity, revision, details, digest);
 
 /// Hashes to be added and changed, all in two statements.
 #[derive(Default)]
@@ -54,14 +57,14 @@ impl HashWrites {
     }
 
     pub fn write(self, tx: &Tx) -> Result<()> {
-        let columns = format!("{COLUMNS}, revision, digest");
+        let columns = format!("{COLUMNS}, revision, details_mark, digest");
         tx.insert_rows(&format!("entry_marks (id, feed_id, posted_at, {columns})"), "", self.new)?;
         tx.update_rows("entry_marks", "id", &columns, self.changed)
     }
 }
 
 fn push_hashes(rows: &mut Rows, first: Params, hashes: &EntryHashes) {
-    let EntryHashes { identity, revision, digest } = hashes;
+    let EntryHashes { identity, revision, details, digest } = hashes;
     let IdentityHashes { key, link, title, content, text, file, wording, date, is_dated_at_fetch } =
         identity;
     let values: Params = params![
@@ -75,6 +78,7 @@ fn push_hashes(rows: &mut Rows, first: Params, hashes: &EntryHashes) {
         date,
         is_dated_at_fetch,
         revision,
+        details,
         digest,
     ];
     rows.push(&[first, values].concat());

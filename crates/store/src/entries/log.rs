@@ -8,7 +8,9 @@
 use super::arrivals::{
     self, RELEASED, STORED_BEFORE, STORED_FOR_ALL, STORED_SINCE, has_no_duplicate,
 };
-use super::{COLUMNS, Cursor, Entry, IS_NOT_ERASED, position};
+use super::changes::{ChangeKind, LoggedChange};
+use super::entry::{IS_NOT_ERASED, columns};
+use super::{Cursor, Entry, position};
 use crate::feeds::FeedId;
 use crate::gaps::{self, Gap, Log};
 use crate::readers::{self, ReaderId};
@@ -69,9 +71,10 @@ impl Holdings {
 
 /// At most `limit` entries after a cursor.
 pub fn page(tx: &Tx, scope: LogScope, Cursor(after): Cursor, limit: usize) -> Result<Vec<Entry>> {
+    let columns = columns();
     let Some(Holdings { table, values }) = Holdings::of(scope) else {
         let sql = format!(
-            "SELECT e.id, {COLUMNS} FROM entries e WHERE id > ?1 AND {IS_NOT_ERASED}
+            "SELECT e.id, {columns} FROM entries e WHERE id > ?1 AND {IS_NOT_ERASED}
              ORDER BY id LIMIT ?2"
         );
         return tx.all(&sql, params![after.position, limit]);
@@ -87,7 +90,7 @@ pub fn page(tx: &Tx, scope: LogScope, Cursor(after): Cursor, limit: usize) -> Re
     };
     let sql = format!(
         "{table}
-         SELECT arrival.place, {COLUMNS} FROM (
+         SELECT arrival.place, {columns} FROM (
              SELECT * FROM ({stored_since}) AS stored_since
              UNION ALL SELECT * FROM ({}) AS stored_before
              UNION ALL SELECT * FROM ({}) AS released
@@ -97,6 +100,22 @@ pub fn page(tx: &Tx, scope: LogScope, Cursor(after): Cursor, limit: usize) -> Re
         RELEASED.query(tx),
     );
     tx.all(&sql, params![values[0], values[1], after.position, after.entry, limit])
+}
+
+/// At most `limit` changes after a cursor.
+pub fn changes(
+    tx: &Tx,
+    reader: ReaderId,
+    after: Cursor,
+    limit: usize,
+) -> Result<Vec<LoggedChange>> {
+    let created = |entry: Entry| LoggedChange {
+        cursor: entry.cursor,
+        change: ChangeKind::Created,
+        changed: Vec::new(),
+        entry,
+    };
+    Ok(page(tx, LogScope::Reader(reader), after, limit)?.into_iter().map(created).collect())
 }
 
 /// Why the log cannot be followed from this cursor without a loss, if it cannot.
@@ -127,10 +146,11 @@ pub fn gap(tx: &Tx, scope: LogScope, Cursor(after): Cursor) -> Result<Option<Gap
 /// later subscribers know the mirror's URL too.
 pub fn mirrored(tx: &Tx, feed: FeedId, limit: usize) -> Result<Vec<Entry>> {
     let Holdings { table, values } = Holdings::of_feed(feed);
+    let columns = columns();
     let position = "CASE WHEN e.id < h.since THEN h.since ELSE e.id END";
     let sql = format!(
         "{table}
-         SELECT arrival.place, {COLUMNS} FROM (
+         SELECT arrival.place, {columns} FROM (
              SELECT {position} AS place, e.id FROM held h CROSS JOIN entries e
              WHERE e.feed_id = h.feed_id AND {} AND NOT EXISTS (
                  SELECT 1 FROM withheld_entries w WHERE w.entry_id = e.id AND w.listed_at IS NULL)

@@ -14,6 +14,9 @@ pub enum EventKind {
     #[serde(rename = "entry.updated")]
     #[strum(serialize = "entry.updated")]
     EntryUpdated,
+    #[serde(rename = "entry.withdrawn")]
+    #[strum(serialize = "entry.withdrawn")]
+    EntryWithdrawn,
     #[serde(rename = "feed.moved")]
     #[strum(serialize = "feed.moved")]
     FeedMoved,
@@ -35,6 +38,6 @@ text_column!(EventKind);
 
 impl EventKind {
     pub fn is_of_entry(self) -> bool {
-        matches!(self, Self::EntryCreated | Self::EntryUpdated)
+        matches!(self, Self::EntryCreated | Self::EntryUpdated | Self::EntryWithdrawn)
     }
 }

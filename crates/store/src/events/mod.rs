@@ -5,10 +5,10 @@ mod kind;
 use mannerly_policy::Time;
 
 pub use self::kind::EventKind;
-use crate::entries::{self, EntryId};
-use crate::feeds::FeedId;
+use crate::entries::entry::has_expired;
 use crate::gaps::{self, Gap, Log};
-use crate::sql::{Rows, from_row, id_type, json_column, params};
+use crate::ids::{EntryId, FeedId};
+use crate::sql::{FromRow, Rows, SqlRow, id_type, json_column, params};
 use crate::{Result, Tx};
 
 id_type! {
@@ -27,10 +27,31 @@ pub struct StoredEvent {
     /// `None` when the subject's own row has it, so that an entry's content is stored once; and
     /// for an event of a feed that was erased.
     pub data: Option<serde_json::Value>,
+    /// The names of the fields that an edit has changed.
+    pub fields: Vec<String>,
+}
+
+impl StoredEvent {
+    /// One whose subject's row has its data.
+    pub fn new(kind: EventKind, subject: i64, at: Time) -> Self {
+        Self { at, kind, backfill: false, subject, data: None, fields: Vec::new() }
+    }
 }
 
 json_column!(serde_json::Value);
-from_row!(StoredEvent: at, kind, backfill, subject, data);
+
+impl FromRow for StoredEvent {
+    fn from_row(row: &mut SqlRow) -> Result<Self> {
+        Ok(Self {
+            at: row.take()?,
+            kind: row.take()?,
+            backfill: row.take()?,
+            subject: row.take()?,
+            data: row.take()?,
+            fields: row.take::<Option<_>>()?.unwrap_or_default(),
+        })
+    }
+}
 
 pub fn append(tx: &Tx, event: &StoredEvent) -> Result<()> {
     append_all(tx, std::slice::from_ref(event))
@@ -42,11 +63,12 @@ pub fn append_all(tx: &Tx, events: &[StoredEvent]) -> Result<()> {
         return Ok(());
     }
     let mut rows = Rows::default();
-    for event in events {
-        rows.push(params![event.at, event.kind, event.backfill, event.subject, event.data]);
+    for StoredEvent { at, kind, backfill, subject, data, fields } in events {
+        let fields = if fields.is_empty() { None } else { Some(fields) };
+        rows.push(params![at, kind, backfill, subject, data, fields]);
     }
     tx.backend.lock_positions()?;
-    tx.insert_rows("events (at, kind, backfill, subject, data)", "", rows)
+    tx.insert_rows("events (at, kind, backfill, subject, data, fields)", "", rows)
 }
 
 /// Clears the data of a feed's events. The rows stay, or a cursor could lie beyond the last one.
@@ -77,14 +99,14 @@ pub fn gap(tx: &Tx, after: EventPosition, kinds: &[EventKind]) -> Result<Option<
     let sql =
         "SELECT subject FROM events WHERE position > ?1 AND kind = ?2 ORDER BY position LIMIT 1";
     match tx.optional::<EntryId>(sql, params![after, EventKind::EntryCreated])? {
-        Some(next) if entries::has_expired(tx, next)? => Ok(Some(Gap::Expired)),
+        Some(next) if has_expired(tx, next)? => Ok(Some(Gap::Expired)),
         _ => Ok(None),
     }
 }
 
 /// Those that are still stored, in the order of their positions.
 pub fn get_many(tx: &Tx, positions: &[EventPosition]) -> Result<Vec<(EventPosition, StoredEvent)>> {
-    let sql = "SELECT position, at, kind, backfill, subject, data
+    let sql = "SELECT position, at, kind, backfill, subject, data, fields
                FROM batch JOIN events ON position = batch.wanted";
     let mut found: Vec<(EventPosition, _)> = tx.all_for_rows("wanted", sql, Rows::of(positions))?;
     found.sort_by_key(|&(position, _)| position);

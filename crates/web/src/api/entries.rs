@@ -1,6 +1,7 @@
 use axum::extract::State;
 use mannerly_engine::Engine;
 use mannerly_engine::readers::EntryFilter;
+use mannerly_store::entries::changes::LoggedChange;
 use mannerly_store::entries::{Entry, EntryId};
 use serde::Deserialize;
 use utoipa::IntoParams;
@@ -36,6 +37,23 @@ pub async fn list_entries(
     paging
         .list(|after, limit| engine.entries.list(filter, after, limit), |entry| entry.cursor)
         .await
+}
+
+/// Follow a reader's change log
+///
+/// It has the posts that are new, edited or withdrawn, and a feed's stored posts when the reader
+/// subscribes to it. A client that keeps `next` gets each change once. A cursor that cannot be
+/// resumed without a loss gives 410.
+#[utoipa::path(get, path = "/v1/readers/{name}/changes", tag = "posts",
+    params(("name" = String, Path), Paging),
+    responses((status = OK, description = "A page of changes", body = Paged<LoggedChange>)))]
+pub async fn list_entry_changes(
+    State(engine): State<Engine>,
+    Path(name): Path<String>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Paged<LoggedChange>>> {
+    let read = |after, limit| engine.entries.changes(&name, after, limit);
+    paging.list(read, |change| change.cursor).await
 }
 
 /// Show an entry

@@ -33,6 +33,7 @@ pub fn routes() -> OpenApiRouter<App> {
         .routes(routes!(feeds::refresh_feed))
         .routes(routes!(entries::list_entries))
         .routes(routes!(entries::get_entry))
+        .routes(routes!(entries::list_entry_changes))
         .routes(routes!(events::stream_events))
         .routes(routes!(webhooks::list_webhooks, webhooks::add_webhook))
         .routes(routes!(webhooks::get_webhook, webhooks::remove_webhook))

@@ -179,7 +179,7 @@ impl<'a> EntryRows<'a> {
 }
 
 fn event(kind: EventKind, entry: EntryId, backfill: bool, at: Time) -> StoredEvent {
-    StoredEvent { at, kind, backfill, subject: entry.0, data: None }
+    StoredEvent { backfill, ..StoredEvent::new(kind, entry.0, at) }
 }
 
 /// Whether a reader would see a difference. A token in the URL of an enclosure makes none.

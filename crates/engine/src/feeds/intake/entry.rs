@@ -42,7 +42,9 @@ pub(super) fn hashes(
     let labels = text(&entry.guid).and_hash(text(&entry.url)).and_time(entry.updated);
     let listed =
         DocumentEntry { identity, has_guid: entry.guid.is_some(), story: story(entry, &identity) };
-    (EntryHashes { identity, revision, digest: revision.and_hash(labels) }, listed)
+    let details = StableHash::of("");
+    let digest = revision.and_hash(details).and_hash(labels);
+    (EntryHashes { identity, revision, details: Some(details), digest }, listed)
 }
 
 /// A hash of what the entry says apart from its guid, if it says anything.

@@ -1,0 +1,155 @@
+//! What the publisher wrote of an entry, and its columns.
+
+use std::collections::HashMap;
+
+use mannerly_formats::feed::Enclosure;
+use mannerly_policy::Time;
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::ids::{EntryId, FeedId};
+use crate::sql::{Params, Rows, from_row, json_column, params};
+use crate::{Result, Tx};
+
+/// What the publisher wrote. All but `content_html` is plain text.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Post {
+    pub guid: Option<String>,
+    pub url: Option<String>,
+    pub title: Option<String>,
+    pub author: Option<String>,
+    pub published: Option<Time>,
+    pub updated: Option<Time>,
+    pub summary: Option<String>,
+    /// Sanitised, with its links resolved.
+    pub content_html: Option<String>,
+    pub image: Option<String>,
+    pub categories: Vec<String>,
+    pub enclosures: Vec<Enclosure>,
+}
+
+pub(super) const POST_COLUMNS: &str = "guid, url, title, author, published, updated, summary,
+    content_html, image, categories, enclosures";
+
+json_column!(Vec<String>);
+json_column!(Vec<Enclosure>);
+from_row!(Post: guid, url, title, author, published, updated, summary, content_html, image,
+    categories, enclosures);
+
+/// Entries to be added and changed, all in a few statements.
+#[derive(Default)]
+pub struct EntryWrites {
+    new: Rows,
+    replaced: Rows,
+    relabelled: Rows,
+}
+
+impl EntryWrites {
+    /// `id` is a position that was reserved for it.
+    pub fn insert(&mut self, id: EntryId, feed: FeedId, post: &Post, now: Time) {
+        push_post(&mut self.new, params![id, feed, now], post);
+    }
+
+    /// An entry that retention has removed stays so.
+    pub fn replace(&mut self, id: EntryId, post: &Post) {
+        push_post(&mut self.replaced, params![id], post);
+    }
+
+    /// Changes only what can change without an edit: the guid, the link's spelling and `updated`.
+    pub fn relabel(&mut self, id: EntryId, post: &Post) {
+        self.relabelled.push(params![id, post.guid, post.url, post.updated]);
+    }
+
+    pub fn write(self, tx: &Tx) -> Result<()> {
+        let into = format!("entries (id, feed_id, first_seen, {POST_COLUMNS})");
+        tx.insert_rows(&into, "", self.new)?;
+        tx.update_rows("entries", "id", POST_COLUMNS, self.replaced)?;
+        tx.update_rows("entries", "id", "guid, url, updated", self.relabelled)
+    }
+}
+
+fn push_post(rows: &mut Rows, first: Params, post: &Post) {
+    let values: Params = params![
+        post.guid,
+        post.url,
+        post.title,
+        post.author,
+        post.published,
+        post.updated,
+        post.summary,
+        post.content_html,
+        post.image,
+        post.categories,
+        post.enclosures,
+    ];
+    rows.push(&[first, values].concat());
+}
+
+/// Those that retention has removed are left out.
+pub fn posts(tx: &Tx, ids: impl IntoIterator<Item = EntryId>) -> Result<HashMap<EntryId, Post>> {
+    let sql = format!("SELECT id, {POST_COLUMNS} FROM batch CROSS JOIN entries WHERE id = wanted");
+    Ok(tx.all_for_rows::<(EntryId, Post)>("wanted", &sql, Rows::of(ids))?.into_iter().collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use mannerly_policy::{SECOND, Site};
+    use url::Url;
+
+    use super::*;
+    use crate::entries::get;
+    use crate::feeds::{self, Feed, FeedAccess, FeedSelection};
+    use crate::testing::TestDatabase;
+
+    fn post(version: &str) -> Post {
+        let text = |field: &str| Some(format!("{field} {version}"));
+        Post {
+            guid: text("guid"),
+            url: text("url"),
+            title: text("title"),
+            author: text("author"),
+            published: Some(Time::UNIX_EPOCH + SECOND),
+            updated: Some(Time::UNIX_EPOCH + 2 * SECOND),
+            summary: text("summary"),
+            content_html: text("content"),
+            image: text("image"),
+            categories: vec![version.to_owned()],
+            enclosures: Vec::new(),
+        }
+    }
+
+    #[tokio::test]
+    async fn a_feed_and_its_entry_come_back_as_they_were_saved() {
+        let database = TestDatabase::new().await;
+        let now = Time::UNIX_EPOCH + 3 * SECOND;
+        let url = Url::parse("https://example.org/feed").unwrap();
+        let site = Site::of(&url).unwrap();
+        let mut feed = Feed::new(url, FeedAccess::default(), site, "secret".to_owned(), now);
+        feed.last_document.title = Some("title".to_owned());
+        feed.last_document.validators.etag = Some(b"etag".to_vec());
+        feed.facts.audience.subscribers = 2;
+        feed.facts.posts.recent = 3;
+        feed.facts.failures = 4;
+
+        let checked = database.write(move |tx| {
+            feeds::insert_all(tx, std::slice::from_mut(&mut feed))?;
+            feeds::save_all(tx, [&feed])?;
+            assert!(feeds::page(tx, FeedSelection::Followed, FeedId(0), 9)? == [feed.clone()]);
+            assert!(feeds::page(tx, FeedSelection::OptedOut, FeedId(0), 9)?.is_empty());
+
+            let id = EntryId(7);
+            let mut writes = EntryWrites::default();
+            writes.insert(id, feed.id, &post("first"), now);
+            writes.write(tx)?;
+            let entry = get(tx, id)?.unwrap();
+            assert_eq!((entry.feed_id, entry.first_seen), (feed.id, now));
+            assert_eq!(entry.post, post("first"));
+            let mut writes = EntryWrites::default();
+            writes.replace(id, &post("second"));
+            writes.write(tx)?;
+            assert_eq!(posts(tx, [id])?[&id], post("second"));
+            Ok(())
+        });
+        checked.await.unwrap();
+    }
+}
