@@ -7,7 +7,7 @@ use mannerly_store::may_hold_password;
 use tracing::Level;
 
 use crate::commands::{
-    crawl, crawls, database, demo, entries, feeds, keys, optout, poll, readers, reference, serve,
+    changes, crawl, crawls, database, demo, entries, feeds, keys, optout, poll, readers, reference, serve,
     sites, tokens, validate,
 };
 use crate::engine::with_engine;
@@ -64,8 +64,10 @@ enum JobCommand {
     Readers(readers::ReadersCommand),
     /// Check the feeds that are due, then exit
     Poll(poll::PollCommand),
-    /// Print entries in the order in which they were stored
+    /// Print entries, as they were stored or newest first
     Entries(entries::EntriesCommand),
+    /// Print a reader's posts that are new, edited or withdrawn
+    Changes(changes::ChangesCommand),
     /// Show and set how each site is treated
     #[command(subcommand)]
     Sites(sites::SitesCommand),
@@ -128,6 +130,7 @@ impl JobCommand {
             Self::Readers(command) => command.run(&engine.readers, out).await,
             Self::Poll(command) => command.run(engine, out).await,
             Self::Entries(command) => command.run(&engine.entries, out).await,
+            Self::Changes(command) => command.run(&engine.entries, out).await,
             Self::Sites(command) => command.run(&engine.sites, out).await,
             Self::Optout(command) => command.run(&engine.optouts, out).await,
             Self::Tokens(command) => command.run(&engine.tokens, out).await,

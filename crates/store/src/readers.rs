@@ -127,14 +127,6 @@ pub fn set_boost(tx: &Tx, reader: ReaderId, feed: FeedId, boost: bool) -> Result
     Ok(tx.execute_and_count(sql, params![reader, feed, boost])? > 0)
 }
 
-/// How many feeds the reader follows, counting no further than `limit`.
-pub(crate) fn count_subscriptions(tx: &Tx, reader: ReaderId, limit: usize) -> Result<usize> {
-    tx.one(
-        "SELECT count(*) FROM (SELECT 1 FROM subscriptions WHERE reader_id = ?1 LIMIT ?2) AS few",
-        params![reader, limit],
-    )
-}
-
 /// Those of a feed's followers who count alike.
 #[derive(Debug)]
 pub struct FollowerGroup {

@@ -114,7 +114,11 @@ impl LogExpiry {
         match self.log {
             ExpiringLog::Checks => {}
             ExpiringLog::Events => add_event_gaps(tx, &expired, bounds)?,
-            ExpiringLog::Entries => add_entry_gaps(tx, &expired, bounds)?,
+            ExpiringLog::Entries => {
+                add_entry_gaps(tx, &expired, bounds)?;
+                let sql = format!("DELETE FROM entry_changes WHERE entry_id IN (SELECT id {expired})");
+                tx.execute(&sql, bounds)?;
+            }
         }
         tx.execute(&format!("DELETE {expired}"), bounds)
     }

@@ -10,6 +10,7 @@ use utoipa::openapi::path::Operation;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
 use utoipa::openapi::{Content, OpenApi, Ref, ResponseBuilder};
 
+use crate::api::EntryOrder;
 use crate::app::App;
 use crate::problem::{self, Problem};
 
@@ -24,7 +25,7 @@ const SCHEME: &str = "token";
                        parameter that is unknown, repeated or empty is an error, though `after` \
                        may be empty. A read-only token gets 403 for anything but GET."
     ),
-    components(schemas(Problem, Event))
+    components(schemas(Problem, Event, EntryOrder))
 )]
 struct BaseDocument;
 

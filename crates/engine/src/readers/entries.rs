@@ -1,7 +1,10 @@
+//! The entries that reach readers: as a log, as a timeline, and with their changes.
+
+use mannerly_formats::subscriptions::Folder;
 use mannerly_policy::Note;
 use mannerly_store::entries::changes::LoggedChange;
-use mannerly_store::entries::log::{self, LogScope};
-use mannerly_store::entries::{self, Cursor, Entry, EntryId};
+use mannerly_store::entries::timeline::{self, TimelineCursor};
+use mannerly_store::entries::{self, Cursor, Entry, EntryId, EntryScope, log};
 use mannerly_store::{Store, Tx};
 
 use crate::error::lift_store_error;
@@ -19,6 +22,8 @@ pub struct EntryFilter {
     pub feed: Option<FeedRef>,
     /// Only those that have reached this reader.
     pub reader: Option<String>,
+    /// One of the reader's, with those beneath it.
+    pub folder: Option<Folder>,
 }
 
 impl Entries {
@@ -29,8 +34,22 @@ impl Entries {
         after: Cursor,
         limit: usize,
     ) -> Result<Vec<Entry>> {
-        let read = self.store.read(move |tx| lift_store_error(list(tx, &filter, after, limit)));
-        read.await?
+        self.read(move |tx| {
+            let scope = scope(tx, filter)?;
+            require_no_gap(tx, &scope, after, "entries")?;
+            Ok(log::page(tx, &scope, after, limit)?)
+        })
+        .await
+    }
+
+    /// By their post's time, newest first.
+    pub async fn timeline(
+        &self,
+        filter: EntryFilter,
+        after: TimelineCursor,
+        limit: usize,
+    ) -> Result<Vec<Entry>> {
+        self.read(move |tx| Ok(timeline::page(tx, &scope(tx, filter)?, after, limit)?)).await
     }
 
     /// The reader's posts that are new, edited or withdrawn, in the order in which that happened.
@@ -41,7 +60,12 @@ impl Entries {
         limit: usize,
     ) -> Result<Vec<LoggedChange>> {
         let name = reader.to_owned();
-        self.store.read(move |tx| lift_store_error(changes(tx, &name, after, limit))).await?
+        self.read(move |tx| {
+            let reader = lookup::reader_id(tx, &name)?;
+            require_no_gap(tx, &EntryScope::Reader(reader), after, "changes")?;
+            Ok(log::changes(tx, reader, after, limit)?)
+        })
+        .await
     }
 
     pub async fn get(&self, id: EntryId) -> Result<Entry> {
@@ -55,32 +79,35 @@ impl Entries {
         };
         Err(Error::NotFound(Note::new("no_such_entry", message)))
     }
+
+    async fn read<T: Send + 'static>(
+        &self,
+        read: impl FnOnce(&Tx) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        self.store.read(move |tx| lift_store_error(read(tx))).await?
+    }
 }
 
-fn list(tx: &Tx, filter: &EntryFilter, after: Cursor, limit: usize) -> Result<Vec<Entry>> {
-    let scope = scope(tx, filter)?;
+fn require_no_gap(tx: &Tx, scope: &EntryScope, after: Cursor, items: &str) -> Result<()> {
     match log::gap(tx, scope, after)? {
-        Some(gap) => Err(Error::gap(gap, "entries", "start again without a cursor")),
-        None => Ok(log::page(tx, scope, after, limit)?),
+        Some(gap) => Err(Error::gap(gap, items, "start again without a cursor")),
+        None => Ok(()),
     }
 }
 
-fn changes(tx: &Tx, reader: &str, after: Cursor, limit: usize) -> Result<Vec<LoggedChange>> {
-    let reader = lookup::reader_id(tx, reader)?;
-    match log::gap(tx, LogScope::Reader(reader), after)? {
-        Some(gap) => Err(Error::gap(gap, "changes", "start again without a cursor")),
-        None => Ok(log::changes(tx, reader, after, limit)?),
-    }
-}
-
-fn scope(tx: &Tx, filter: &EntryFilter) -> Result<LogScope> {
-    let reader = filter.reader.as_deref().map(|name| lookup::reader_id(tx, name)).transpose()?;
-    Ok(match (&filter.feed, reader) {
-        (None, None) => LogScope::All,
-        (None, Some(reader)) => LogScope::Reader(reader),
-        (Some(feed), None) => LogScope::Feed(lookup::named_feed(tx, feed)?.id),
-        (Some(feed), Some(reader)) => {
-            LogScope::Subscription(reader, lookup::feed_for(tx, feed, reader)?.id)
+fn scope(tx: &Tx, EntryFilter { feed, reader, folder }: EntryFilter) -> Result<EntryScope> {
+    let reader = reader.map(|name| lookup::reader_id(tx, &name)).transpose()?;
+    Ok(match (feed, reader, folder) {
+        (None, None, None) => EntryScope::All,
+        (None, Some(reader), None) => EntryScope::Reader(reader),
+        (None, Some(reader), Some(folder)) => EntryScope::Folder(reader, folder.to_string()),
+        (Some(feed), None, None) => EntryScope::Feed(lookup::named_feed(tx, &feed)?.id),
+        (Some(feed), Some(reader), None) => {
+            EntryScope::Subscription(reader, lookup::feed_for(tx, &feed, reader)?.id)
+        }
+        (_, _, Some(_)) => {
+            let message = "a folder is a reader's: name the reader with it, and no feed";
+            return Err(Error::Invalid(Note::new("folder_without_reader", message)));
         }
     })
 }

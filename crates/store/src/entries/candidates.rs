@@ -11,6 +11,7 @@ use itertools::Itertools;
 use mannerly_policy::identity::{EntryLookup, StoredEntries, StoredEntry};
 
 use super::EntryId;
+use super::delivery::{NEVER, stands};
 use super::hashes::{COLUMNS, EntryHashes};
 use crate::feeds::FeedId;
 use crate::sql::{Dialect, Rows, from_row, params};
@@ -24,9 +25,10 @@ const QUESTIONS_PER_QUERY: usize = 20_000;
 pub struct StoredVersion {
     pub hashes: EntryHashes,
     pub is_withheld: bool,
+    pub is_withdrawn: bool,
 }
 
-from_row!(StoredVersion: hashes, is_withheld);
+from_row!(StoredVersion: hashes, is_withheld, is_withdrawn);
 
 /// The entries that have been looked up, in any number of feeds.
 pub struct Candidates<'a> {
@@ -123,7 +125,7 @@ impl StoredEntries for FeedHistory<'_, '_> {
     fn find(&mut self, lookup: EntryLookup, limit: usize) -> Result<Vec<StoredEntry<EntryId>>> {
         let ids = self.candidates.ask(Question { feed: self.feed, lookup, limit })?;
         let stored = |id| {
-            let StoredVersion { hashes, is_withheld } = self.candidates.version(id)?;
+            let StoredVersion { hashes, is_withheld, .. } = self.candidates.version(id)?;
             Ok(StoredEntry {
                 id,
                 identity: hashes.identity,
@@ -196,8 +198,10 @@ fn select(condition: LookupCondition, [feed, limit, values @ ..]: [&str; 6]) -> 
         pairs.format_with(" AND ", |(column, value), f| f(&format_args!("{column} = {value}")));
     format!(
         "SELECT id, {COLUMNS}, revision, details_mark, digest,
-             (SELECT count(*) FROM withheld_entries WHERE entry_id = id AND listed_at IS NULL)
+             (SELECT count(*) FROM withheld_entries WHERE entry_id = id AND listed_at IS NULL),
+             CASE WHEN {} THEN 0 ELSE 1 END
          FROM entry_marks WHERE feed_id = {feed} AND {tests} {} LIMIT {limit}",
+        stands("id", NEVER),
         condition.order
     )
 }

@@ -1,6 +1,8 @@
 //! What becomes of entries after they are stored. Each change takes one position in the log, for
 //! all readers, and raises one event.
 
+use std::collections::HashMap;
+
 use mannerly_policy::Time;
 use serde::Serialize;
 use strum::{AsRefStr, EnumString};
@@ -8,10 +10,10 @@ use utoipa::ToSchema;
 
 use super::cursor::Cursor;
 use super::entry::Entry;
-use super::position;
+use super::position::{self, LogPosition};
 use crate::events::{self, EventKind, StoredEvent};
 use crate::ids::{EntryId, FeedId};
-use crate::sql::{Rows, params, text_column};
+use crate::sql::{Dialect, Rows, params, text_column};
 use crate::{Result, Tx};
 
 /// A row of a reader's change log.
@@ -87,4 +89,43 @@ pub fn announce_full_texts(tx: &Tx, entries: &[(EntryId, FeedId)], now: Time) ->
         fields: vec!["full_text_html".to_owned()],
     };
     announce(tx, &Vec::from_iter(entries.iter().map(revision)), now)
+}
+
+/// What a change log says of the revisions at these positions.
+pub(super) fn at(
+    tx: &Tx,
+    positions: impl IntoIterator<Item = LogPosition>,
+) -> Result<HashMap<LogPosition, (ChangeKind, Vec<String>)>> {
+    let sql = "SELECT position, kind, fields FROM batch CROSS JOIN entry_changes
+               WHERE position = wanted";
+    let mut found = HashMap::new();
+    tx.each_for_rows("wanted", sql, Rows::of(positions), |(position, kind, fields)| {
+        let change = match kind {
+            RevisionKind::Edited | RevisionKind::GotFullText => (ChangeKind::Updated, fields),
+            RevisionKind::Withdrawn => (ChangeKind::Withdrawn, Vec::new()),
+            // A client has dropped the entry, or never had it.
+            RevisionKind::Restored => (ChangeKind::Created, Vec::new()),
+        };
+        found.insert(position, change);
+    })?;
+    Ok(found)
+}
+
+/// Forgets the entries' edits from before a time. A newer one must take their place, so a post that
+/// changes at every check fills no table, and a client that comes late still gets it as it is.
+pub fn forget_edits(
+    tx: &Tx,
+    entries: impl IntoIterator<Item = EntryId>,
+    before: Time,
+) -> Result<()> {
+    let sql = match tx.dialect() {
+        Dialect::Sqlite => {
+            "DELETE FROM entry_changes WHERE entry_id = ?2 AND kind = 'edited' AND at < ?1"
+        }
+        Dialect::Postgres => {
+            "DELETE FROM entry_changes USING unnest(?1, ?2) AS batch (before, wanted)
+             WHERE entry_id = wanted AND kind = 'edited' AND at < before"
+        }
+    };
+    tx.run_for_rows(sql, Rows::each_after(before, entries))
 }

@@ -1,105 +1,30 @@
-//! Entries in the order in which they reach someone.
-//!
-//! Whoever *holds* a feed, from some position on, gets its later entries as they are stored, and
-//! all its earlier ones at that position. So a subscription and a merge each cost one row for a
-//! reader, however many posts they bring. The exceptions are [withheld](super::withheld) entries
-//! and [duplicates](super::duplicates).
+//! Entries, and the changes to them, in the order in which they reach someone.
 
-use super::arrivals::{
-    self, RELEASED, STORED_BEFORE, STORED_FOR_ALL, STORED_SINCE, has_no_duplicate,
-};
-use super::changes::{ChangeKind, LoggedChange};
-use super::entry::{IS_NOT_ERASED, columns};
-use super::{Cursor, Entry, position};
-use crate::feeds::FeedId;
+use std::collections::HashMap;
+
+use super::changes::{self, ChangeKind, LoggedChange};
+use super::cursor::{Arrival, Cursor};
+use super::delivery::{NEVER, arrival, has_arrived, has_no_duplicate, stands, suits};
+use super::entry::{self, Entry, IS_NOT_ERASED, columns};
+use super::position::{self, LogPosition};
+use super::scope::{EntryScope, Holdings};
+use super::search::{Order, Place, Search, Sequence};
 use crate::gaps::{self, Gap, Log};
-use crate::readers::{self, ReaderId};
+use crate::ids::{FeedId, ReaderId};
 use crate::sql::params;
 use crate::{Result, Tx};
 
-/// Up to so many subscriptions, a reader's entries are gathered feed by feed. With more, it is
-/// quicker to go through all entries.
-const FEW_FEEDS: usize = 5000;
-
-/// Whose entries a log has.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum LogScope {
-    All,
-    /// Those of its own that all its subscribers may see, and after a merge those of the feed
-    /// that it became.
-    Feed(FeedId),
-    Reader(ReaderId),
-    /// The reader's from one feed, and from those that they followed into it.
-    Subscription(ReaderId, FeedId),
-}
-
-/// The table `held (feed_id, since)`, and the values of its `?1` and `?2`.
-struct Holdings {
-    table: &'static str,
-    values: [i64; 2],
-}
-
-impl Holdings {
-    fn of(scope: LogScope) -> Option<Self> {
-        match scope {
-            LogScope::All => None,
-            LogScope::Feed(feed) => Some(Self::of_feed(feed)),
-            LogScope::Reader(reader) => Some(Self {
-                table: "WITH held AS NOT MATERIALIZED (
-                    SELECT feed_id, since FROM subscriptions WHERE reader_id = ?1)",
-                values: [reader.0, 0],
-            }),
-            LogScope::Subscription(reader, feed) => Some(Self {
-                table: "WITH held AS (
-                    SELECT feed_id, since FROM subscriptions WHERE reader_id = ?1 AND feed_id = ?2
-                    UNION ALL
-                    SELECT feed_id, since FROM subscriptions WHERE reader_id = ?1 AND moved_to = ?2)",
-                values: [reader.0, feed.0],
-            }),
-        }
-    }
-
-    fn of_feed(feed: FeedId) -> Self {
-        let table = "WITH RECURSIVE held (feed_id, since) AS (
-            SELECT ?1, ?2
-            UNION ALL
-            SELECT merged_into, merged_at FROM held JOIN feeds ON id = feed_id
-            WHERE merged_into IS NOT NULL)";
-        Self { table, values: [feed.0, 0] }
-    }
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Contents {
+    /// Without those that are withdrawn by now.
+    Entries,
+    /// With all that became of an entry after it arrived.
+    Changes,
 }
 
 /// At most `limit` entries after a cursor.
-pub fn page(tx: &Tx, scope: LogScope, Cursor(after): Cursor, limit: usize) -> Result<Vec<Entry>> {
-    let columns = columns();
-    let Some(Holdings { table, values }) = Holdings::of(scope) else {
-        let sql = format!(
-            "SELECT e.id, {columns} FROM entries e WHERE id > ?1 AND {IS_NOT_ERASED}
-             ORDER BY id LIMIT ?2"
-        );
-        return tx.all(&sql, params![after.position, limit]);
-    };
-    let stored_since = match scope {
-        LogScope::Reader(reader)
-            if readers::count_subscriptions(tx, reader, FEW_FEEDS)? == FEW_FEEDS =>
-        {
-            arrivals::stored_since_among_all()
-        }
-        LogScope::Feed(_) => STORED_FOR_ALL.query(tx),
-        _ => STORED_SINCE.query(tx),
-    };
-    let sql = format!(
-        "{table}
-         SELECT arrival.place, {columns} FROM (
-             SELECT * FROM ({stored_since}) AS stored_since
-             UNION ALL SELECT * FROM ({}) AS stored_before
-             UNION ALL SELECT * FROM ({}) AS released
-             ORDER BY 1, 2 LIMIT ?5) AS arrival
-         CROSS JOIN entries e WHERE e.id = arrival.id ORDER BY arrival.place, e.id",
-        STORED_BEFORE.query(tx),
-        RELEASED.query(tx),
-    );
-    tx.all(&sql, params![values[0], values[1], after.position, after.entry, limit])
+pub fn page(tx: &Tx, scope: &EntryScope, after: Cursor, limit: usize) -> Result<Vec<Entry>> {
+    entries_at(tx, &places(tx, scope, Contents::Entries, after, limit)?)
 }
 
 /// At most `limit` changes after a cursor.
@@ -109,17 +34,115 @@ pub fn changes(
     after: Cursor,
     limit: usize,
 ) -> Result<Vec<LoggedChange>> {
-    let created = |entry: Entry| LoggedChange {
-        cursor: entry.cursor,
-        change: ChangeKind::Created,
-        changed: Vec::new(),
-        entry,
+    let places = places(tx, &EntryScope::Reader(reader), Contents::Changes, after, limit)?;
+    let mut revisions = changes::at(tx, places.iter().map(|&(at, _)| LogPosition(at)))?;
+    let logged = entries_at(tx, &places)?.into_iter().map(|entry| {
+        let revision = revisions.remove(&entry.cursor.0.position);
+        let (change, changed) = revision.unwrap_or((ChangeKind::Created, Vec::new()));
+        LoggedChange { cursor: entry.cursor, change, changed, entry }
+    });
+    Ok(logged.collect())
+}
+
+fn places(
+    tx: &Tx,
+    scope: &EntryScope,
+    contents: Contents,
+    Cursor(after): Cursor,
+    limit: usize,
+) -> Result<Vec<Place>> {
+    let Some(holdings) = scope.holdings() else {
+        let sql = format!(
+            "SELECT id, id FROM entries e WHERE id > ?1 AND {IS_NOT_ERASED} AND {}
+             ORDER BY id LIMIT ?2",
+            stands("e.id", NEVER)
+        );
+        return tx.all(&sql, params![after.position, limit]);
     };
-    Ok(page(tx, LogScope::Reader(reader), after, limit)?.into_iter().map(created).collect())
+    let is_delivered = |entry, position| {
+        let judged_at = if contents == Contents::Entries { NEVER } else { position };
+        let conditions =
+            [has_no_duplicate(entry, position), stands(entry, judged_at), suits(scope, entry)];
+        conditions.join(" AND ")
+    };
+    let mut sequences = vec![
+        stored_since(is_delivered("e.id", "e.id")),
+        released(is_delivered("e.entry_id", "e.listed_at")),
+    ];
+    if contents == Contents::Changes {
+        sequences.push(revisions());
+    }
+
+    let search = Search::new(tx, holdings, (after.position.0, after.entry), limit)?;
+    let mut places = search.query(&stored_before(is_delivered("e.id", "h.since")), i64::MAX)?;
+    for sequence in sequences {
+        // Nothing that comes after a full page is of use.
+        let last = places.last().filter(|_| places.len() == limit);
+        places.extend(search.next(&sequence, last.map_or(i64::MAX, |&(at, _)| at))?);
+        places.sort_unstable();
+        places.truncate(limit);
+    }
+    Ok(places)
+}
+
+/// The query for entries that were stored before their feed was held, and are not withheld.
+fn stored_before(is_delivered: String) -> String {
+    format!(
+        "SELECT h.since, e.id FROM held h CROSS JOIN entries e
+         WHERE h.since > 0 AND h.since >= ?3 AND e.feed_id = h.feed_id
+             AND e.id > CASE WHEN h.since = ?3 THEN ?4 ELSE 0 END AND e.id < h.since
+             AND {} = h.since AND {is_delivered}
+         ORDER BY h.since, e.id LIMIT ?5",
+        arrival("e.id")
+    )
+}
+
+/// Entries that were stored while their feed was held.
+fn stored_since(condition: String) -> Sequence {
+    Sequence { table: "entries", key: "e.id", entry: "e.id", order: Order::AsLogged, condition }
+}
+
+/// Entries that were withheld from the holder, and that the feed's new URL has listed since.
+fn released(is_delivered: String) -> Sequence {
+    Sequence {
+        table: "withheld_entries",
+        key: "e.listed_at",
+        entry: "e.entry_id",
+        order: Order::AsLogged,
+        condition: format!(
+            "e.moved_at <= h.since AND (SELECT 1 FROM entries WHERE id = e.entry_id) = 1
+             AND {is_delivered}"
+        ),
+    }
+}
+
+/// Changes to entries that the reader `?1` had by then.
+fn revisions() -> Sequence {
+    Sequence {
+        table: "entry_changes",
+        key: "e.position",
+        entry: "e.entry_id",
+        order: Order::AsLogged,
+        condition: format!(
+            "{} AND (e.kind <> 'got_full_text' OR 1 = (
+                 SELECT full_text FROM subscriptions WHERE reader_id = ?1 AND feed_id = e.feed_id))",
+            has_arrived("e.entry_id", "e.position")
+        ),
+    }
+}
+
+fn entries_at(tx: &Tx, places: &[Place]) -> Result<Vec<Entry>> {
+    let entries = entry::get_many(tx, places.iter().map(|&(_, id)| id))?;
+    let entries: HashMap<_, _> = entries.into_iter().map(|entry| (entry.id, entry)).collect();
+    let placed = places.iter().filter_map(|&(position, id)| {
+        let cursor = Cursor(Arrival { position: LogPosition(position), entry: id });
+        Some(Entry { cursor, ..entries.get(&id)?.clone() })
+    });
+    Ok(placed.collect())
 }
 
 /// Why the log cannot be followed from this cursor without a loss, if it cannot.
-pub fn gap(tx: &Tx, scope: LogScope, Cursor(after): Cursor) -> Result<Option<Gap>> {
+pub fn gap(tx: &Tx, scope: &EntryScope, Cursor(after): Cursor) -> Result<Option<Gap>> {
     if after == Default::default() {
         return Ok(None);
     }
@@ -130,7 +153,7 @@ pub fn gap(tx: &Tx, scope: LogScope, Cursor(after): Cursor) -> Result<Option<Gap
     if gaps.is_empty() {
         return Ok(None);
     }
-    let Some(Holdings { table, values }) = Holdings::of(scope) else {
+    let Some(Holdings { table, values, .. }) = scope.holdings() else {
         return Ok(Some(Gap::Expired));
     };
     // The cursor of someone whose feeds are quiet grows old, and misses nothing.
@@ -138,25 +161,25 @@ pub fn gap(tx: &Tx, scope: LogScope, Cursor(after): Cursor) -> Result<Option<Gap
         "{table} SELECT f.id FROM held h CROSS JOIN feeds f
          WHERE f.id = h.feed_id AND f.expired_through > ?3 AND f.expired_through > h.since LIMIT 1"
     );
-    let missed = tx.optional::<FeedId>(&sql, params![values[0], values[1], after.position])?;
+    let missed = tx.optional::<FeedId>(&sql, &[values[0], values[1], &after.position])?;
     Ok(missed.map(|_| Gap::Expired))
 }
 
 /// What the feed's mirror shows, the last to arrive first. No withheld entry is among them, since
 /// later subscribers know the mirror's URL too.
 pub fn mirrored(tx: &Tx, feed: FeedId, limit: usize) -> Result<Vec<Entry>> {
-    let Holdings { table, values } = Holdings::of_feed(feed);
-    let columns = columns();
+    let Holdings { table, values, .. } = Holdings::of_feed(&feed);
     let position = "CASE WHEN e.id < h.since THEN h.since ELSE e.id END";
     let sql = format!(
         "{table}
-         SELECT arrival.place, {columns} FROM (
+         SELECT arrival.place, {} FROM (
              SELECT {position} AS place, e.id FROM held h CROSS JOIN entries e
              WHERE e.feed_id = h.feed_id AND {} AND NOT EXISTS (
                  SELECT 1 FROM withheld_entries w WHERE w.entry_id = e.id AND w.listed_at IS NULL)
              ORDER BY e.id DESC LIMIT ?3) AS arrival
          CROSS JOIN entries e WHERE e.id = arrival.id ORDER BY arrival.place DESC, e.id DESC",
-        has_no_duplicate(position),
+        columns(),
+        has_no_duplicate("e.id", position),
     );
-    tx.all(&sql, params![values[0], values[1], limit])
+    tx.all(&sql, &[values[0], values[1], &limit])
 }

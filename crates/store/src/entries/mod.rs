@@ -1,9 +1,9 @@
 //! Entries, in the order in which they were stored.
 
-mod arrivals;
 pub mod candidates;
 pub mod changes;
 mod cursor;
+mod delivery;
 pub mod duplicates;
 pub(crate) mod entry;
 pub mod hashes;
@@ -11,6 +11,10 @@ pub mod listings;
 pub mod log;
 mod position;
 mod post;
+mod scope;
+mod search;
+pub mod timeline;
+pub mod withdrawals;
 pub mod withheld;
 
 pub use cursor::{Cursor, CursorError};
@@ -18,5 +22,6 @@ pub use entry::{Entry, get, get_many, has_expired, latest};
 pub(crate) use position::head;
 pub use position::{LogPosition, reserve};
 pub use post::{EntryWrites, Post, posts};
+pub use scope::EntryScope;
 
 pub use crate::ids::EntryId;

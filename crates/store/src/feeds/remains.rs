@@ -85,6 +85,7 @@ fn remove_entries(tx: &Tx, ids: &[EntryId]) -> Result<()> {
     for (table, column) in [
         ("entry_twins", "entry_id"),
         ("withheld_entries", "entry_id"),
+        ("entry_changes", "entry_id"),
         ("entries", "id"),
         ("entry_marks", "id"),
     ] {

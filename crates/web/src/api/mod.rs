@@ -19,6 +19,7 @@ mod webhooks;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
+pub use self::entries::EntryOrder;
 use crate::app::App;
 
 /// The handlers of one path are named together.

@@ -4,6 +4,7 @@ mod discovery;
 pub(crate) mod failure;
 mod hearing;
 mod network;
+mod older_pages;
 mod outcome;
 mod record;
 mod recorder;
@@ -120,16 +121,25 @@ impl Checker {
             return Ok(CheckEnd::Obsolete);
         };
 
-        // 3. Find the new and edited entries, and write them with the check and the next due time.
+        // 3. Find the new and edited entries. If some were skipped, look for them on older pages.
+        let mut changes = self.compare(id, &response).await?;
+        let mut has_closed_gap = false;
+        if changes.take_if(|changes| changes.needs_older_pages()).is_some() {
+            let read = older_pages::read(&fetcher, &self.comparer, (feed, id), &mut response);
+            has_closed_gap = Box::pin(read).await?;
+            changes = self.compare(id, &response).await?;
+        }
+
+        // 4. Write them with the check and the next due time.
         let now = self.context.clock.now();
-        let changes = self.compare(id, &response).await?;
         let mut record = CheckRecord::new(feed, (id, url), response, started, now);
         record.more_requests_follow = unconfirmed_move.is_some();
+        record.has_closed_gap = has_closed_gap;
         let Some(check) = self.recorder.record(record, changes).await? else {
             return Ok(CheckEnd::Obsolete);
         };
 
-        // 4. Test a new URL that the response only named. If the feed is there, check that response.
+        // 5. Test a new URL that the response only named. If the feed is there, check that response.
         if let Some(unconfirmed) = unconfirmed_move
             && let Some(moved) = unconfirmed.confirm(&fetcher, feed, started).await?
         {
@@ -196,7 +206,7 @@ impl Checker {
     }
 
     /// Stores a document that a hub pushed. It removes nothing, and does not move the next check.
-    /// Says whether it had any entry, and all were stored.
+    /// Says whether it had any entry or tombstone, and all were stored.
     pub(crate) async fn store_push(
         &self,
         feed: &Feed,
@@ -205,7 +215,7 @@ impl Checker {
     ) -> Result<bool> {
         let bytes = body.len() as u64;
         let parsed = match self.intake.parse(body, content_type, feed.url.clone(), None).await {
-            Ok(parsed) if !parsed.document.entries.is_empty() => parsed,
+            Ok(parsed) if !parsed.is_empty() => parsed,
             _ => return Ok(false),
         };
         let changes = self.intake.compare(&self.comparer, feed.id, &parsed, Coverage::Part).await?;

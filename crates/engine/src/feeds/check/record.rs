@@ -31,6 +31,8 @@ pub(super) struct CheckRecord {
     was_requested: bool,
     /// If so, whoever asked for the check must go on waiting.
     pub more_requests_follow: bool,
+    /// The feed's older pages have given all that its document had skipped.
+    pub has_closed_gap: bool,
 }
 
 /// What a write of checks must store besides their feeds and their entries.
@@ -97,6 +99,7 @@ impl CheckRecord {
             preferred_route,
             was_requested: response.was_requested,
             more_requests_follow: false,
+            has_closed_gap: false,
         }
     }
 
@@ -112,6 +115,7 @@ impl CheckRecord {
             preferred_route: None,
             was_requested: false,
             more_requests_follow: false,
+            has_closed_gap: false,
         }
     }
 
@@ -129,11 +133,11 @@ impl CheckRecord {
     ) -> Result<Check> {
         let mut check = self.check.clone();
         check.new_entries = applied.created;
-        check.possible_gap = applied.possible_gap;
+        check.possible_gap = applied.possible_gap && !self.has_closed_gap;
         if self.is_push() {
             return Ok(check);
         }
-        if applied.first_fetch || applied.created + applied.edited > 0 {
+        if applied.first_fetch || applied.created + applied.revised > 0 {
             check.outcome = CheckOutcome::Updated;
         }
         if self.merging.is_none() {

@@ -9,8 +9,8 @@ use mannerly_store::feeds::{self, Feed};
 use mannerly_store::{Result, events};
 
 use super::record::{CheckRecord, Consequences};
-use crate::feeds::intake::Changes;
-use crate::feeds::intake::apply::{self, Applied, CountedChanges, Edits};
+use crate::feeds::intake::apply::{self, Applied, CountedChanges};
+use crate::feeds::intake::{Changes, Revisions};
 use crate::feeds::{FeedTransaction, hub, moves, schedule};
 
 /// One check, or one step of a check whose document is too long for a single write.
@@ -79,13 +79,13 @@ fn store(
 ) -> Result<Vec<WriteEnd>> {
     // 1. The feeds' rows and the log of checks. No other node waits for these.
     schedule::recount_stale(tx, &mut feeds)?;
-    let edits = Edits::among(tx, writes.iter().filter_map(|write| write.changes.as_ref()))?;
+    let revisions = Revisions::among(tx, writes.iter().filter_map(|write| write.changes.as_ref()))?;
     let mut consequences = Consequences::default();
     let (mut totals, mut logged) = (Vec::new(), Vec::new());
     for (write, feed) in writes.iter().zip(&mut feeds) {
         let mut applied = write.earlier.unwrap_or_default();
         if let Some(changes) = &write.changes {
-            apply::count(tx, feed, changes, &edits, &mut applied);
+            apply::count(tx, feed, changes, &revisions, &mut applied);
         }
         let mut check = None;
         if write.is_last {
@@ -109,7 +109,7 @@ fn store(
             documents.push(CountedChanges { feed, changes, first_fetch: applied.first_fetch });
         }
     }
-    let mut stored = apply::store(tx, &documents, &edits)?.into_iter();
+    let mut stored = apply::store(tx, &documents, &revisions)?.into_iter();
     events::append_all(tx, &consequences.events)?;
 
     let mut ends = Vec::new();

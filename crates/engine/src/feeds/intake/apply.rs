@@ -3,19 +3,19 @@
 //! The feeds' own rows come first, with [`count`]. Then [`store`] takes positions in the log, after
 //! which other writes may be waiting.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeSet};
 
 use mannerly_policy::Time;
-use mannerly_policy::identity::{link_hash, without_query};
 use mannerly_policy::schedule::post_time;
 use mannerly_store::Result;
 use mannerly_store::entries::hashes::HashWrites;
 use mannerly_store::entries::listings::{self, ListedEntries};
-use mannerly_store::entries::{self, EntryId, EntryWrites, LogPosition, Post, withheld};
+use mannerly_store::entries::{self, EntryId, EntryWrites, LogPosition, withheld};
 use mannerly_store::events::{self, EventKind, StoredEvent};
 use mannerly_store::feeds::{Feed, FeedId};
 
 use super::changes::{Changes, EntryChange};
+use super::revisions::Revisions;
 use crate::feeds::FeedTransaction;
 use crate::feeds::predecessors::{self, HashedEntries};
 
@@ -24,34 +24,11 @@ use crate::feeds::predecessors::{self, HashedEntries};
 pub(crate) struct Applied {
     pub first_fetch: bool,
     pub created: u32,
-    pub edited: u32,
+    /// Edited or withdrawn.
+    pub revised: u32,
     pub possible_gap: bool,
     /// When the oldest of the new entries was posted.
     pub oldest_new: Option<Time>,
-}
-
-/// The rewritten entries in which a reader would see a difference.
-pub(crate) struct Edits(HashSet<EntryId>);
-
-impl Edits {
-    pub fn among<'a>(
-        tx: &FeedTransaction,
-        documents: impl IntoIterator<Item = &'a Changes>,
-    ) -> Result<Self> {
-        let mut rewrites = Vec::new();
-        for (_, change, post) in documents.into_iter().flat_map(|changes| &changes.entries) {
-            if let EntryChange::Rewrite(id) | EntryChange::Release(id) = *change {
-                rewrites.push((id, post));
-            }
-        }
-        let mut stored = entries::posts(tx, rewrites.iter().map(|&(id, _)| id))?;
-        rewrites.retain(|(id, new)| stored.remove(id).is_some_and(|old| is_edit(old, new)));
-        Ok(Self(rewrites.into_iter().map(|(id, _)| id).collect()))
-    }
-
-    fn contains(&self, change: EntryChange) -> bool {
-        change.id().is_some_and(|id| self.0.contains(&id))
-    }
 }
 
 /// Adds the changes to the feed's facts, and to `applied`. They must not be stale.
@@ -59,17 +36,17 @@ pub(crate) fn count(
     tx: &FeedTransaction,
     feed: &mut Feed,
     changes: &Changes,
-    edits: &Edits,
+    revisions: &Revisions,
     applied: &mut Applied,
 ) {
     applied.first_fetch = !feed.facts.fetched;
     applied.possible_gap |= changes.shares_none;
-    if !changes.entries.is_empty() {
+    if !changes.entries.is_empty() || !changes.withdrawn.is_empty() {
         feed.version += 1;
+        applied.revised += revisions.count_in(feed.id);
     }
     for (_, change, post) in &changes.entries {
         if *change != EntryChange::Create {
-            applied.edited += u32::from(edits.contains(*change));
             continue;
         }
         applied.created += 1;
@@ -92,8 +69,9 @@ pub(crate) struct CountedChanges<'a> {
 pub(crate) fn store(
     tx: &FeedTransaction,
     documents: &[CountedChanges],
-    edits: &Edits,
+    revisions: &Revisions,
 ) -> Result<Vec<ListedEntries>> {
+    revisions.store(tx)?;
     let all_changes = documents.iter().flat_map(|document| &document.changes.entries);
     let arrivals = all_changes.filter(|(_, change, _)| change.takes_a_position()).count();
     let mut rows = EntryRows::default();
@@ -103,7 +81,7 @@ pub(crate) fn store(
     let mut stored = Vec::new();
     let mut listings = Vec::new();
     for document in documents {
-        let listed = rows.add(tx, document, edits);
+        let listed = rows.add(tx, document);
         if let Some(unchanged) = &document.changes.unchanged {
             listings.push((document.feed.id, [&unchanged[..], &listed].concat()));
         }
@@ -137,7 +115,6 @@ impl<'a> EntryRows<'a> {
         &mut self,
         tx: &FeedTransaction,
         &CountedChanges { feed, changes, first_fetch }: &CountedChanges<'a>,
-        edits: &Edits,
     ) -> ListedEntries {
         let (mut listed, mut created) = (Vec::new(), Vec::new());
         for (index, change, post) in &changes.entries {
@@ -148,23 +125,21 @@ impl<'a> EntryRows<'a> {
                     let posted = post_time(post.published, first_fetch, tx.now);
                     self.hashes.insert(id, feed.id, hashes, posted);
                     self.entries.insert(id, feed.id, post, tx.now);
-                    self.events.push(event(EventKind::EntryCreated, id, first_fetch, tx.now));
+                    let event = StoredEvent::new(EventKind::EntryCreated, id.0, tx.now);
+self.events.push(StoredEvent { backfill: first_fetch, ..event });
                     created.push((id, hashes.identity));
                 }
                 EntryChange::Relabel(_) => {
                     self.hashes.update(id, hashes);
                     self.entries.relabel(id, post);
                 }
-                EntryChange::Rewrite(_) | EntryChange::Release(_) => {
+                EntryChange::Rewrite(..) | EntryChange::Release(..) => {
                     self.hashes.update(id, hashes);
                     self.entries.replace(id, post);
                 }
                 EntryChange::Keep(_) => {}
             }
-            if edits.contains(*change) {
-                self.events.push(event(EventKind::EntryUpdated, id, false, tx.now));
-            }
-            if matches!(change, EntryChange::Release(_)) {
+            if matches!(change, EntryChange::Release(..)) {
                 self.released.push((id, self.next_position));
                 self.releasing_feeds.insert(feed.id);
             }
@@ -176,23 +151,4 @@ impl<'a> EntryRows<'a> {
         self.created.push((feed, created));
         listed
     }
-}
-
-fn event(kind: EventKind, entry: EntryId, backfill: bool, at: Time) -> StoredEvent {
-    StoredEvent { backfill, ..StoredEvent::new(kind, entry.0, at) }
-}
-
-/// Whether a reader would see a difference. A token in the URL of an enclosure makes none.
-fn is_edit(old: Post, new: &Post) -> bool {
-    let link = |post: &Post| post.url.as_deref().map(link_hash);
-    link(&old) != link(new) || substance(old) != substance(new.clone())
-}
-
-fn substance(mut post: Post) -> Post {
-    for enclosure in &mut post.enclosures {
-        // It may be the entry's picture too.
-        post.image.take_if(|image| *image == enclosure.url);
-        enclosure.url.truncate(without_query(&enclosure.url).len());
-    }
-    Post { guid: None, url: None, updated: None, ..post }
 }

@@ -3,6 +3,8 @@
 use std::collections::VecDeque;
 use std::sync::Arc;
 
+use itertools::Itertools;
+use mannerly_formats::feed::ParsedEntry;
 use mannerly_policy::Time;
 use mannerly_store::entries::listings::ListedEntries;
 use mannerly_store::entries::{EntryId, Post};
@@ -28,25 +30,35 @@ pub(crate) enum Coverage {
 pub(super) enum EntryChange {
     Create,
     /// The post is stored anew. That is an edit if a reader would see the difference.
-    Rewrite(EntryId),
+    Rewrite(EntryId, EditTest),
     /// A rewrite of an entry from before a move, which the new URL lists for the first time.
-    Release(EntryId),
-    /// Only the guid, the spelling of the link or the time of the last update differs.
+    Release(EntryId, EditTest),
+    /// Only labels differ, such as the guid or the time of the last update.
     Relabel(EntryId),
     Keep(EntryId),
+}
+
+/// Which fields tell whether a rewrite is an edit. An entry that was stored before its details
+/// were kept gets them in silence.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(super) enum EditTest {
+    AllFields,
+    WithoutDetails,
+    /// The publisher has changed none of the fields that were stored.
+    Skipped,
 }
 
 impl EntryChange {
     pub fn id(self) -> Option<EntryId> {
         match self {
             Self::Create => None,
-            Self::Rewrite(id) | Self::Release(id) | Self::Relabel(id) | Self::Keep(id) => Some(id),
+            Self::Rewrite(id, _) | Self::Release(id, _) | Self::Relabel(id) | Self::Keep(id) => Some(id),
         }
     }
 
     /// Whether it brings somebody an entry, and so has a place in the log.
     pub fn takes_a_position(self) -> bool {
-        matches!(self, Self::Create | Self::Release(_))
+        matches!(self, Self::Create | Self::Release(..))
     }
 }
 
@@ -59,8 +71,12 @@ pub(crate) struct Changes {
     pub(super) entries: VecDeque<(usize, EntryChange, Post)>,
     /// The document's other entries. `None` in every step but the last.
     pub(super) unchanged: Option<ListedEntries>,
+    /// The entries that it takes back, each with the time that it gives.
+    pub(super) withdrawn: Vec<(EntryId, Option<Time>)>,
     /// It has no entry in common with the last document.
     pub(super) shares_none: bool,
+    /// The earliest date among its entries that are stored already, if it has such entries.
+    pub known_since: Option<Time>,
 }
 
 impl Changes {
@@ -69,9 +85,20 @@ impl Changes {
         self.feed_version != Some(feed.version)
     }
 
+    /// Whether it may have skipped entries, and says where they would be.
+    pub fn needs_older_pages(&self) -> bool {
+        self.shares_none && self.known_since.is_none() && self.parsed.document.older_page.is_some()
+    }
+
+    /// The entries that are new, in the order of the document.
+    pub fn new_entries(&self) -> impl Iterator<Item = &ParsedEntry> {
+        let new = self.entries.iter().filter(|(_, change, _)| *change == EntryChange::Create);
+        new.map(|&(index, ..)| index).sorted().map(|index| &self.parsed.document.entries[index])
+    }
+
     /// How much work it is to store them.
     pub fn rows(&self) -> usize {
-        self.entries.iter().map(|(_, _, post)| rows(post)).sum()
+        self.entries.iter().map(|(_, _, post)| rows(post)).sum::<usize>() + self.withdrawn.len()
     }
 
     /// At least what they and their document take, once they are sanitised.
@@ -88,7 +115,7 @@ impl Changes {
             total >= ROWS_PER_STEP
         })?;
         let entries = self.entries.drain(..=last).collect();
-        Some(Self { parsed: self.parsed.clone(), entries, unchanged: None, ..*self })
+        Some(Self { parsed: self.parsed.clone(), entries, unchanged: None, withdrawn: Vec::new(), ..*self })
     }
 
     /// A step has stored these entries, and left the feed at this version.

@@ -3,20 +3,25 @@
 use std::collections::{HashMap, HashSet, VecDeque};
 use std::sync::Arc;
 
-use mannerly_policy::identity::{Match, StableHash, identify};
+use itertools::Itertools;
+use mannerly_policy::Time;
+use mannerly_policy::identity::{EntryLookup, Match, StableHash, StoredEntries, identify};
 use mannerly_store::entries::EntryId;
-use mannerly_store::entries::candidates::{Candidates, NoHistory};
+use mannerly_store::entries::candidates::{Candidates, NoHistory, StoredVersion};
+use mannerly_store::entries::hashes::EntryHashes;
 use mannerly_store::entries::listings::{self, Baseline};
 use mannerly_store::feeds::FeedId;
 use mannerly_store::{Result, Store, Tx};
 
-use super::changes::{Changes, Coverage, EntryChange};
+use super::changes::{Changes, Coverage, EditTest, EntryChange};
 use super::entry;
 use super::parsed::ParsedFeed;
 use crate::batcher::Batcher;
 
 /// A longer document is read by itself, so that the others do not wait for it.
 const ENTRIES_PER_READ: usize = 2000;
+/// Entries may share a guid. A tombstone takes back so many of them at most.
+const ENTRIES_PER_TOMBSTONE: usize = 10;
 
 /// Documents that come together share their queries. Clones are cheap.
 #[derive(Clone)]
@@ -57,14 +62,22 @@ struct Comparison {
     by_digest: HashMap<StableHash, EntryId>,
 }
 
+/// The stored entries that a document speaks of.
+struct Identified {
+    /// For each of its entries.
+    matches: Vec<Match<EntryId>>,
+    /// Those that its tombstones name.
+    buried: Vec<(EntryId, Option<Time>)>,
+}
+
 fn compare_all(tx: &Tx, documents: Vec<Received>) -> Result<Vec<Changes>> {
     let baselines = listings::baselines(tx, documents.iter().map(|document| document.feed))?;
     let comparisons: Vec<_> = documents.into_iter().zip(baselines).map(Comparison::new).collect();
     let mut candidates = Candidates::new(tx);
-    let matches: Vec<_> =
+    let identified: Vec<_> =
         candidates.settle(|stored| comparisons.iter().map(|one| one.identify(stored)).collect())?;
-    let matched = comparisons.into_iter().zip(matches);
-    matched.map(|(comparison, matches)| changes(comparison, matches, &candidates)).collect()
+    let pairs = comparisons.into_iter().zip(identified);
+    pairs.map(|(comparison, identified)| changes(comparison, identified, &candidates)).collect()
 }
 
 impl Comparison {
@@ -78,19 +91,28 @@ impl Comparison {
         self.by_digest.get(&self.document.parsed.entry_hashes[index].digest).copied()
     }
 
-    fn identify(&self, stored: &mut Candidates) -> Result<Vec<Match<EntryId>>> {
-        let (entries, recall) = (&self.document.parsed.listed, |index| self.recall(index));
+    fn identify(&self, stored: &mut Candidates) -> Result<Identified> {
+        let Received { feed, parsed, .. } = &self.document;
+        let recall = |index| self.recall(index);
+        let mut buried = Vec::new();
         if !self.baseline.has_entries {
-            return identify(entries, recall, &mut NoHistory);
+            let matches = identify(&parsed.listed, recall, &mut NoHistory)?;
+            return Ok(Identified { matches, buried });
         }
         let listed = self.baseline.listing.iter().map(|&(_, id)| id).collect();
-        identify(entries, recall, &mut stored.own(self.document.feed, &listed))
+        let mut history = stored.own(*feed, &listed);
+        for tombstone in &parsed.document.tombstones {
+            let by_guid = EntryLookup::Key(StableHash::of(&tombstone.guid));
+            let named = history.find(by_guid, ENTRIES_PER_TOMBSTONE)?;
+            buried.extend(named.iter().map(|entry| (entry.id, tombstone.when)));
+        }
+        Ok(Identified { matches: identify(&parsed.listed, recall, &mut history)?, buried })
     }
 }
 
 fn changes(
     comparison: Comparison,
-    matches: Vec<Match<EntryId>>,
+    Identified { matches, buried }: Identified,
     candidates: &Candidates,
 ) -> Result<Changes> {
     let entry_hashes = &comparison.document.parsed.entry_hashes;
@@ -100,24 +122,33 @@ fn changes(
             Match::Repeat => continue,
             Match::New => EntryChange::Create,
             Match::Known(id) if comparison.recall(index) == Some(id) => EntryChange::Keep(id),
-            Match::Known(id) => match candidates.version(id)? {
-                stored if stored.is_withheld => EntryChange::Release(id),
-                stored if stored.hashes.digest == hashes.digest => EntryChange::Keep(id),
-                stored if stored.hashes.revision == hashes.revision => EntryChange::Relabel(id),
-                _ => EntryChange::Rewrite(id),
-            },
+            Match::Known(id) => change_of_known(id, candidates.version(id)?, hashes),
         };
         changes.push((index, change));
     }
 
     let Received { parsed, coverage, .. } = comparison.document;
     let Baseline { feed_version, mut listing, .. } = comparison.baseline;
-    let present: HashSet<_> = changes.iter().filter_map(|(_, change)| change.id()).collect();
+    let mut present: HashSet<_> = changes.iter().filter_map(|(_, change)| change.id()).collect();
+    let mut withdrawn = Vec::new();
+    for (id, when) in buried.into_iter().filter(|(id, _)| !present.contains(id)).unique_by(|&(id, _)| id) {
+        if !candidates.version(id)?.is_withdrawn {
+            withdrawn.push((id, when));
+        }
+    }
+    // After a pushed tombstone the entry stays in the listing. So a cached document that still has
+    // it does not bring it back.
+    if coverage == Coverage::Whole {
+        present.extend(withdrawn.iter().map(|&(id, _)| id));
+    }
     let listed = listing.len();
     listing.retain(|(_, id)| !present.contains(id));
     // An empty document says nothing of what the next one may have skipped.
     let is_partial = coverage == Coverage::Part || changes.is_empty();
     let shares_none = !is_partial && listed > 0 && listing.len() == listed;
+    let known = changes.iter().filter(|(_, change)| change.id().is_some());
+    let known_since =
+        known.map(|&(index, _)| parsed.document.entries[index].date().unwrap_or(Time::MIN)).min();
     let mut unchanged = if is_partial { listing } else { Vec::new() };
     let mut entries = VecDeque::new();
     // Feeds list their newest entry first, and the cursor should meet it last.
@@ -127,5 +158,24 @@ fn changes(
             _ => entries.push_back((index, change, entry::labels(&parsed.document.entries[index]))),
         }
     }
-    Ok(Changes { parsed, coverage, feed_version, entries, unchanged: Some(unchanged), shares_none })
+    let unchanged = Some(unchanged);
+    Ok(Changes { parsed, coverage, feed_version, entries, unchanged, withdrawn, shares_none, known_since })
+}
+
+fn change_of_known(id: EntryId, stored: StoredVersion, listed: &EntryHashes) -> EntryChange {
+    let EntryHashes { revision, details, digest, .. } = stored.hashes;
+    let test = match details {
+        Some(_) => EditTest::AllFields,
+        None if revision == listed.revision => EditTest::Skipped,
+        None => EditTest::WithoutDetails,
+    };
+    if stored.is_withheld {
+        EntryChange::Release(id, test)
+    } else if stored.is_withdrawn || revision != listed.revision || details != listed.details {
+        EntryChange::Rewrite(id, test)
+    } else if digest != listed.digest {
+        EntryChange::Relabel(id)
+    } else {
+        EntryChange::Keep(id)
+    }
 }

@@ -12,12 +12,15 @@ const KIB: usize = 1 << 10;
 /// Small documents have this much to themselves, so that they never wait for a large one.
 const FOR_SMALL: usize = 48 << 20;
 const LARGEST_SMALL: usize = FOR_SMALL / 4;
+const FOR_KEPT: usize = 128 << 20;
 
 pub(super) struct ParseBudget {
     limits: FeedLimits,
     /// A permit is a KiB.
     small: Arc<Semaphore>,
     large: Arc<Semaphore>,
+    /// For documents that are kept while others are parsed.
+    kept: Arc<Semaphore>,
 }
 
 /// One document's part of the budget, given back when dropped.
@@ -30,7 +33,8 @@ pub(crate) struct Reservation {
 impl ParseBudget {
     pub fn new(limits: FeedLimits) -> Self {
         let semaphore = |bytes| Arc::new(Semaphore::new(permits(bytes) as usize));
-        Self { limits, small: semaphore(FOR_SMALL), large: semaphore(limits.memory) }
+        let (small, large) = (semaphore(FOR_SMALL), semaphore(limits.memory));
+        Self { limits, small, large, kept: semaphore(FOR_KEPT) }
     }
 
     /// What to reserve for a body: nearly always enough.
@@ -52,6 +56,12 @@ impl ParseBudget {
         let spare_memory = if bytes < self.limits.memory { bytes / 2 } else { 0 };
         let limits = FeedLimits { memory: bytes - spare_memory, spare_memory, ..self.limits };
         Reservation { limits, marker: None, permits: Mutex::new(permits) }
+    }
+
+    /// A reservation that may be held while waiting for another. `None` if there is no room now.
+    pub fn reserve_to_keep(&self, bytes: usize) -> Option<Reservation> {
+        let permits = self.kept.clone().try_acquire_many_owned(permits(bytes)).ok()?;
+        Some(Reservation { limits: self.limits, marker: None, permits: Mutex::new(Some(permits)) })
     }
 }
 

@@ -8,15 +8,17 @@ pub(super) mod apply;
 mod changes;
 mod compare;
 mod crash;
+mod difference;
 mod entry;
 mod memory;
 mod parsed;
 mod parser;
+mod revisions;
 
 use std::sync::Arc;
 
 use bytes::Bytes;
-use mannerly_formats::feed::FeedLimits;
+use mannerly_formats::feed::{Document, FeedLimits};
 use mannerly_policy::Time;
 use mannerly_store::Result;
 use mannerly_store::feeds::FeedId;
@@ -29,6 +31,7 @@ pub(super) use compare::Comparer;
 pub(crate) use crash::explain_crash;
 pub(super) use parsed::ParsedFeed;
 pub(crate) use parser::{FeedParser, ParseFailure, Unparsed};
+pub(super) use revisions::Revisions;
 
 use super::momentum::{Momentum, Waiting};
 use crate::cpu::CpuPool;
@@ -86,6 +89,14 @@ impl Intake {
         };
         let unparsed = Unparsed { body, content_type, url: Some(url) };
         self.parser.parse(unparsed, self.markers.as_ref(), finish).await
+    }
+
+    /// Makes a document fit to be held while another is parsed. `None` if memory is short.
+    pub(super) async fn keep(&self, document: Document, fetched_at: Time) -> Option<Arc<ParsedFeed>> {
+        // Sanitising makes a second copy of its HTML.
+        let reserved = self.parser.budget.reserve_to_keep(2 * document.usual_memory())?;
+        let hashed = move || ParsedFeed::new(document, Some(fetched_at), Bytes::new(), reserved);
+        Some(Arc::new(self.cpu.run(hashed).await))
     }
 
     /// Finds the entries that are new or edited, and sanitises them.

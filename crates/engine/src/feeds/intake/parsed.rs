@@ -1,5 +1,7 @@
 //! A document that has been read.
 
+use std::collections::HashMap;
+
 use bytes::Bytes;
 use mannerly_formats::feed::Document;
 use mannerly_policy::Time;
@@ -21,14 +23,19 @@ pub(crate) struct ParsedFeed {
 
 impl ParsedFeed {
     pub(super) fn new(
-        document: Document,
+        mut document: Document,
         fetched_at: Option<Time>,
         body: Bytes,
         reserved: Reservation,
     ) -> Self {
+        drop_withdrawn(&mut document);
         let pairs = document.entries.iter().map(|one| entry::hashes(one, fetched_at));
         let (entry_hashes, listed) = pairs.unzip();
         Self { document, entry_hashes, listed, _body: body, reserved }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.document.entries.is_empty() && self.document.tombstones.is_empty()
     }
 
     /// A hash for each post, which no token in a URL changes.
@@ -38,4 +45,18 @@ impl ParsedFeed {
             content.fold(identity.link.and_hash(identity.title), StableHash::and_hash)
         })
     }
+}
+
+/// Of an entry and a tombstone with the same id, the later one counts
+/// (<https://www.rfc-editor.org/rfc/rfc6721#section-3>).
+fn drop_withdrawn(Document { entries, tombstones, .. }: &mut Document) {
+    let mut withdrawn = HashMap::new();
+    for tombstone in &*tombstones {
+        let latest = withdrawn.entry(&tombstone.guid).or_insert(Time::MIN);
+        *latest = tombstone.when.unwrap_or(Time::MAX).max(*latest);
+    }
+    entries.retain(|entry| match entry.guid.as_ref().and_then(|guid| withdrawn.get(guid)) {
+        Some(&when) => entry.updated.or(entry.published).is_some_and(|updated| updated > when),
+        None => true,
+    });
 }

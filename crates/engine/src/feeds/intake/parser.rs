@@ -22,7 +22,7 @@ const PAGE_BYTES: usize = 8 << 20;
 #[derive(Clone)]
 pub(crate) struct FeedParser {
     cpu: CpuPool,
-    budget: Arc<ParseBudget>,
+    pub(super) budget: Arc<ParseBudget>,
 }
 
 /// A document as it came.

@@ -1,6 +1,8 @@
 //! What a reader's app sees: the entries after its cursor, and a mirror.
 
 use mannerly_formats::feed::{FeedLimits, parse};
+use mannerly_store::entries::changes::LoggedChange;
+use mannerly_store::entries::timeline::TimelineCursor;
 use mannerly_store::entries::{Cursor, Entry};
 
 use crate::feeds::Mirror;
@@ -22,7 +24,7 @@ impl Client {
 
     /// The entries that have arrived since it last asked.
     pub async fn try_read(&mut self, engine: &Engine) -> Result<Vec<Entry>> {
-        let filter = EntryFilter { feed: None, reader: Some(self.reader.clone()) };
+        let filter = EntryFilter { reader: Some(self.reader.clone()), ..EntryFilter::default() };
         let mut entries = Vec::new();
         loop {
             let page = engine.entries.list(filter.clone(), self.cursor, PAGE).await?;
@@ -33,9 +35,42 @@ impl Client {
         }
     }
 
+    /// The changes since it last asked.
+    pub async fn try_follow(&mut self, engine: &Engine) -> Result<Vec<LoggedChange>> {
+        let mut changes = Vec::new();
+        loop {
+            let page = engine.entries.changes(&self.reader, self.cursor, PAGE).await?;
+            let Some(last) = page.last() else { return Ok(changes) };
+            assert!(last.cursor > self.cursor);
+            self.cursor = last.cursor;
+            changes.extend(page);
+        }
+    }
+
+    /// The same, as lines such as `updated Pears (title)`.
+    pub async fn changes(&mut self, engine: &Engine) -> Vec<String> {
+        let line = |LoggedChange { change, changed, entry, .. }| {
+            let line = format!("{} {}", change.as_ref(), entry.post.title.unwrap());
+            if changed.is_empty() { line } else { format!("{line} ({})", changed.join(", ")) }
+        };
+        self.try_follow(engine).await.unwrap().into_iter().map(line).collect()
+    }
+
     pub async fn titles(&mut self, engine: &Engine) -> Vec<String> {
         let entries = self.try_read(engine).await.unwrap();
         entries.into_iter().map(|entry| entry.post.title.unwrap()).collect()
+    }
+}
+
+pub(super) async fn timeline(engine: &Engine, filter: EntryFilter) -> Vec<Entry> {
+    let mut entries = Vec::new();
+    loop {
+        let after = entries.last().map(TimelineCursor::of).unwrap_or_default();
+        let page = engine.entries.timeline(filter.clone(), after, PAGE).await.unwrap();
+        if page.is_empty() {
+            return entries;
+        }
+        entries.extend(page);
     }
 }
 

@@ -73,7 +73,7 @@ async fn a_stranger_cannot_put_a_post_into_a_feed_or_change_one() {
     world.check(B).await;
 
     assert_eq!(Client::of("me").titles(&world).await, ["news"]);
-    let of_feed = EntryFilter { feed: Some(FeedId(1).into()), reader: None };
+    let of_feed = EntryFilter { feed: Some(FeedId(1).into()), ..EntryFilter::default() };
     assert_eq!(world.entries.list(of_feed, Default::default(), 9).await.unwrap().len(), 1);
 }
 

@@ -1,0 +1,58 @@
+//! Reads what a feed has skipped from its older pages
+//! ([RFC 5005](https://www.rfc-editor.org/rfc/rfc5005)).
+//!
+//! The entries are added to the response's document, so they are stored in the order of their
+//! dates, and before the validators.
+
+use mannerly_formats::feed::Document;
+use mannerly_store::Result;
+use mannerly_store::feeds::{Feed, FeedId};
+
+use super::redirects::feed_link;
+use super::response::{Content, FeedResponse, Fetcher};
+use crate::feeds::intake::{Comparer, Coverage};
+
+const MOST_PAGES: usize = 10;
+
+/// Says whether the gap is closed: a page had an entry that is stored, or was the last.
+/// `stored_as` is the feed that the response belongs to.
+pub(super) async fn read(
+    fetcher: &Fetcher<'_>,
+    comparer: &Comparer,
+    (feed, stored_as): (&Feed, FeedId),
+    response: &mut FeedResponse,
+) -> Result<bool> {
+    let (intake, route) = (fetcher.intake, response.preferred_route());
+    let Content::Document(_, joined) = &mut response.content else { return Ok(false) };
+    let fetched_at = fetcher.context.clock.now();
+    let Some(kept) = intake.keep(joined.document.clone(), fetched_at).await else { return Ok(false) };
+    *joined = kept;
+
+    let mut visited = vec![feed.url.clone()];
+    while let Some(link) = joined.document.older_page.clone() {
+        let url = feed_link(&feed.url, link);
+        if visited.len() > MOST_PAGES || visited.contains(&url) {
+            return Ok(false);
+        }
+        visited.push(url.clone());
+        let page = fetcher.fetch_other(feed, url, route.clone()).await;
+        let Some(parsed) = page.parsed() else { return Ok(false) };
+        let changes = intake.compare(comparer, stored_as, parsed, Coverage::Part).await?;
+
+        // What is older than a stored entry is from before the gap, and no news.
+        let missed = changes.new_entries().filter(|entry| match (entry.date(), changes.known_since) {
+            (Some(date), Some(known_since)) => date >= known_since,
+            _ => true,
+        });
+        let older_page = parsed.document.older_page.clone();
+        let mut document = Document { older_page, ..joined.document.clone() };
+        document.entries.extend(missed.cloned());
+        document.tombstones.extend(parsed.document.tombstones.iter().cloned());
+        let Some(longer) = intake.keep(document, fetched_at).await else { return Ok(false) };
+        *joined = longer;
+        if changes.known_since.is_some() {
+            break;
+        }
+    }
+    Ok(true)
+}
