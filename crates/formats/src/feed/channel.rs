@@ -5,9 +5,10 @@ use std::convert::Infallible;
 use url::Url;
 
 use super::entry_list::EntryList;
-use super::limits::MAX_HUBS;
+use super::limits::{MAX_HUBS, MAX_LISTED, MAX_TITLE_BYTES};
 use super::links::{self, Base};
-use super::{Document, FeedFormat, NotAFeed, fields, item};
+use super::memory::HeapBytes;
+use super::{Document, FeedDetails, FeedFormat, NotAFeed, Tombstone, date, details, fields, item};
 use crate::text::{excerpt, shorten};
 use crate::urls;
 use crate::xml::{self, Element, Namespace};
@@ -16,8 +17,6 @@ pub(super) const ROOTS: [&str; 5] = ["rss", "RDF", "channel", "feed", "entry"];
 
 /// Each entry without an author gets a copy of the feed's, so that must be short.
 const MAX_SHARED_AUTHOR_BYTES: usize = 256;
-/// The title is loaded with the feed, for each check and in each list.
-const MAX_TITLE_BYTES: usize = 4096;
 /// How many elements may lie between the root and an entry.
 const MAX_WRAPPERS: u8 = 2;
 
@@ -54,6 +53,13 @@ pub(super) fn read(
         links::with_relation(channel, relation)
             .filter_map(|link| base.web_url(&links::target(link, &base)?))
     };
+    let details = if root.is("entry") {
+        FeedDetails::default()
+    } else {
+        details::read(root, channel, format, &base)
+    };
+    let tombstones = tombstones(channel);
+    entries.count_memory(details.heap_bytes() + tombstones.heap_bytes())?;
     let (entries, left_out) = entries.finish();
     let document = Document {
         format,
@@ -62,6 +68,9 @@ pub(super) fn read(
         self_url: urls("self").next(),
         hubs: urls("hub").take(MAX_HUBS).collect(),
         new_url: new_url(channel),
+        older_page: urls("next").chain(urls("prev-archive")).next(),
+        details,
+        tombstones,
         entries,
         left_out,
     };
@@ -91,6 +100,16 @@ fn new_url(channel: Element) -> Option<Url> {
     Url::parse(text.trim()).ok().filter(urls::is_web)
 }
 
+fn tombstones(channel: Element) -> Vec<Tombstone> {
+    let tombstones = channel.named(Namespace::Tombstones, "deleted-entry").filter_map(|deleted| {
+        Some(Tombstone {
+            guid: fields::attribute_line(deleted, "ref")?,
+            when: deleted.attribute("when").and_then(|when| date::parse(&when)),
+        })
+    });
+    tombstones.take(MAX_LISTED).collect()
+}
+
 /// RSS 1.0 has its items beside the channel, RSS 2.0 within it, RSS 1.1 within `<items>`, and some
 /// publishers within a wrapper of their own.
 fn find_entries<E>(
@@ -101,7 +120,7 @@ fn find_entries<E>(
 ) -> Result<(), E> {
     for child in parent.children() {
         let is_extension = child.namespace() != parent.namespace()
-            && matches!(child.namespace(), Namespace::Other(_))
+            && child.namespace().is_extension()
             && !(parent.is("RDF") || child.is("channel"));
         if is_extension {
             continue;
@@ -116,10 +135,13 @@ fn find_entries<E>(
 }
 
 impl Document {
-    /// Shortens the title, and gives entries the feed's `author`
+    /// Shortens the title, makes a feed of episodes a show, and gives entries the feed's `author`
     /// (<https://www.rfc-editor.org/rfc/rfc4287#section-4.2.1>).
     pub(super) fn finished(mut self, author: Option<String>) -> Self {
         self.title = self.title.map(|title| shorten(title, MAX_TITLE_BYTES));
+        if self.entries.iter().any(|entry| entry.podcast.is_some()) {
+            self.details.podcast.get_or_insert_default();
+        }
         let author = author.filter(|author| author.len() <= MAX_SHARED_AUTHOR_BYTES);
         for entry in self.entries.iter_mut().filter(|entry| entry.author.is_none()) {
             entry.author.clone_from(&author);

@@ -1,11 +1,14 @@
 //! Collects a document's entries, for as long as they fit into its memory.
 
-use super::{Document, Enclosure, FeedLimits, Html, LeftOut, NotAFeed, ParsedEntry};
+use super::memory::HeapBytes;
+use super::{Document, FeedLimits, Html, LeftOut, NotAFeed, ParsedEntry};
 
 /// What an entry without any text takes until it is stored: itself, its hashes and its post.
-const ENTRY_BYTES: usize = 768;
+const ENTRY_BYTES: usize = 1024;
 /// Short HTML can grow the most for its length, so it gets the spare memory of this much more.
 const HEAD_START_BYTES: usize = 1024;
+/// Entries beyond this go without extensions, which are not worth refusing a feed for.
+const MAX_EXTENSION_BYTES: usize = 8 << 20;
 
 pub(super) struct EntryList {
     limits: FeedLimits,
@@ -15,12 +18,13 @@ pub(super) struct EntryList {
     while_reading: usize,
     /// The memory in use once those are gone, and each entry has a sanitised copy.
     while_storing: usize,
+    extension_bytes: usize,
 }
 
 impl EntryList {
     /// `taken` is the memory of the document's text and tree.
     pub fn new(limits: FeedLimits, taken: usize) -> Self {
-        Self { limits, entries: vec![], left_out: vec![], while_reading: taken, while_storing: 0 }
+        Self { limits, entries: vec![], left_out: vec![], while_reading: taken, while_storing: 0, extension_bytes: 0 }
     }
 
     pub fn is_empty(&self) -> bool {
@@ -36,16 +40,30 @@ impl EntryList {
         if self.count() == self.limits.entries {
             return Err(NotAFeed::TooManyEntries(self.limits.entries));
         }
-        let Some(entry) = entry else {
+        let Some(mut entry) = entry else {
             self.left_out.push(self.count() + 1);
             return Ok(());
         };
-        self.while_reading += size_of::<ParsedEntry>() + read_bytes(&entry);
-        self.while_storing += storing_bytes(&entry);
+        self.extension_bytes += entry.extensions.heap_bytes();
+        if self.extension_bytes > MAX_EXTENSION_BYTES {
+            entry.extensions = Vec::new();
+        }
+        self.take(size_of::<ParsedEntry>() + read_bytes(&entry), storing_bytes(&entry))?;
+        self.entries.push(entry);
+        Ok(())
+    }
+
+    /// Counts what the document holds beside its entries.
+    pub fn count_memory(&mut self, bytes: usize) -> Result<(), NotAFeed> {
+        self.take(bytes, bytes)
+    }
+
+    fn take(&mut self, while_reading: usize, while_storing: usize) -> Result<(), NotAFeed> {
+        self.while_reading += while_reading;
+        self.while_storing += while_storing;
         if self.while_reading.max(self.while_storing) > self.limits.memory {
             return Err(NotAFeed::TooLarge(self.limits.memory));
         }
-        self.entries.push(entry);
         Ok(())
     }
 
@@ -67,16 +85,17 @@ impl EntryList {
 impl Document {
     /// What it takes until it is stored, if sanitising makes no entry much longer.
     pub fn usual_memory(&self) -> usize {
-        self.entries.iter().map(storing_bytes).sum()
+        let entries: usize = self.entries.iter().map(storing_bytes).sum();
+        entries + self.details.heap_bytes() + self.tombstones.heap_bytes()
     }
 }
 
 fn read_bytes(entry: &ParsedEntry) -> usize {
-    plain_bytes(entry) + texts(entry).map(Html::memory).sum::<usize>()
+    entry.heap_bytes() + texts(entry).map(Html::memory).sum::<usize>()
 }
 
 fn storing_bytes(entry: &ParsedEntry) -> usize {
-    let sanitised = plain_bytes(entry) + texts(entry).map(usual_sanitised_bytes).sum::<usize>();
+    let sanitised = entry.heap_bytes() + texts(entry).map(usual_sanitised_bytes).sum::<usize>();
     ENTRY_BYTES + read_bytes(entry) + sanitised
 }
 
@@ -87,14 +106,4 @@ fn texts(entry: &ParsedEntry) -> impl Iterator<Item = &Html> {
 /// Sanitising closes tags, quotes values and makes links absolute.
 fn usual_sanitised_bytes(html: &Html) -> usize {
     html.source().len() + html.source().len() / 4
-}
-
-/// The memory of all that is not HTML.
-fn plain_bytes(entry: &ParsedEntry) -> usize {
-    let ParsedEntry { guid, url, title, author, image, categories, enclosures, .. } = entry;
-    let fields = [guid, url, title, author, image].into_iter().flatten();
-    let of_files = enclosures.iter().flat_map(|file| file.media_type.iter().chain([&file.url]));
-    fields.chain(categories).chain(of_files).map(String::capacity).sum::<usize>()
-        + categories.capacity() * size_of::<String>()
-        + enclosures.capacity() * size_of::<Enclosure>()
 }

@@ -46,6 +46,10 @@ pub(super) fn line(text: &str) -> Option<String> {
     Some(one_line(text)).filter(|line| !line.is_empty())
 }
 
+pub(super) fn attribute_line(element: Element, name: &str) -> Option<String> {
+    line(&element.attribute(name)?)
+}
+
 /// What the content of an element is (<https://www.rfc-editor.org/rfc/rfc4287#section-3.1>).
 enum TypedText<'a> {
     Plain(Cow<'a, str>),
@@ -89,12 +93,17 @@ fn without_wrapper(element: Element<'_>) -> Element<'_> {
 }
 
 pub(super) fn title(parent: Element, format: FeedFormat) -> Option<String> {
-    find(parent, TITLE).find_map(|title| match text(title) {
+    find(parent, TITLE).find_map(|title| plain_text(title, format))
+}
+
+/// The element's words on one line, whatever its type.
+pub(super) fn plain_text(element: Element, format: FeedFormat) -> Option<String> {
+    match text(element) {
         TypedText::Plain(text) => line(&text),
         TypedText::Html(source) => line(&to_text(&source)),
-        TypedText::Unstated if format == FeedFormat::Atom => line(&title.text()),
-        TypedText::Unstated => untyped_line(&title.escaped_html()),
-    })
+        TypedText::Unstated if format == FeedFormat::Atom => line(&element.text()),
+        TypedText::Unstated => untyped_line(&element.escaped_html()),
+    }
 }
 
 /// RSS never said whether its titles are HTML. `<b>Hi</b>` surely is, and `Vec<T>` is not.
@@ -139,7 +148,7 @@ pub(super) fn names(people: impl Iterator<Item = String>) -> Option<String> {
     Some(people.take_while(fits).unique().join(", ")).filter(|names| !names.is_empty())
 }
 
-fn person(element: Element) -> Option<String> {
+pub(super) fn person(element: Element) -> Option<String> {
     let part = |name| element.children().find(|child| child.is(name));
     match (part("name"), part("email")) {
         (None, None) => untyped_line(&element.escaped_html()).map(without_address),

@@ -4,7 +4,7 @@ use mannerly_policy::Time;
 
 use super::fields::{self, QualifiedName, find};
 use super::links::{self, Base};
-use super::{FeedFormat, Html, ParsedEntry, media};
+use super::{FeedFormat, Html, ParsedEntry, extensions, media, podcast};
 use crate::xml::Element;
 use crate::xml::Namespace::{Atom, Content, DublinCore, Itunes, Plain, Xhtml};
 
@@ -46,6 +46,7 @@ pub(super) fn read(item: Element, format: FeedFormat, base: &Base) -> Option<Par
     let base = base.within(item);
     let url = page(item, format, &base);
     let (summary, content) = texts(item, format, &base.for_content(url.as_deref()), &base);
+    let (enclosures, pictures) = media::files_and_pictures(item, &base);
     let mut entry = ParsedEntry {
         guid: guid(item),
         url,
@@ -55,7 +56,12 @@ pub(super) fn read(item: Element, format: FeedFormat, base: &Base) -> Option<Par
         content,
         image: media::image(item, &base),
         categories: fields::categories(item),
-        enclosures: media::enclosures(item, &base),
+        comments_url: comments_url(item, &base),
+        original_url: original_url(item, &base),
+        podcast: podcast::episode(item, &enclosures, &base),
+        extensions: extensions::of_item(item, &base),
+        enclosures,
+        pictures,
         ..ParsedEntry::default()
     };
     entry.published = date(item, PUBLISHED, &mut entry);
@@ -65,6 +71,21 @@ pub(super) fn read(item: Element, format: FeedFormat, base: &Base) -> Option<Par
 
 pub(super) fn page(item: Element, format: FeedFormat, base: &Base) -> Option<String> {
     links::page(item, base).or_else(|| permalink(item, format, base))
+}
+
+/// Atom's link to replies may also lead to a feed of them, which is no page to show.
+fn comments_url(item: Element, base: &Base) -> Option<String> {
+    let is_page = |link: &Element| link.attribute("type").is_some_and(|one| one.contains("html"));
+    // Some publishers put the number of comments here, or a word about them.
+    let is_link = |comments: &Element| comments.text().contains(['/', '#', '?']);
+    let replies = links::with_relation(item, "replies").filter(is_page);
+    let mut links = item.named(Plain, "comments").filter(is_link).chain(replies);
+    links.find_map(|link| links::target(link, base))
+}
+
+/// FeedBurner began this, and other proxies have the same name in namespaces of their own.
+fn original_url(item: Element, base: &Base) -> Option<String> {
+    item.children().filter(|child| child.is("origLink")).find_map(|link| links::target(link, base))
 }
 
 fn guid(item: Element) -> Option<String> {

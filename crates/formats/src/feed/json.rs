@@ -7,7 +7,9 @@ use super::entry_list::EntryList;
 use super::json_value::JsonValue;
 use super::limits::{MAX_HUBS, MAX_LISTED};
 use super::links::Base;
-use super::{Document, Enclosure, FeedFormat, FeedLimits, Html, NotAFeed, ParsedEntry, fields};
+use super::memory::HeapBytes;
+use super::{Document, Enclosure, Episode, FeedDetails, FeedFormat, FeedLimits, Html, NotAFeed, ParsedEntry};
+use super::{details, extensions, fields, numbers};
 
 pub(super) fn read(
     text: &str,
@@ -19,10 +21,11 @@ pub(super) fn read(
         if error.is_eof() { NotAFeed::CutShort } else { NotAFeed::BrokenJson(error.to_string()) }
     })?;
     let keys =
-        ["items", "version", "title", "home_page_url", "feed_url", "hubs", "authors", "author"];
+        ["items", "version", "title", "home_page_url", "feed_url", "hubs", "authors", "author", "next_url", "description", "language", "icon", "favicon"];
     let [items, fields @ ..] = feed.members(keys);
-    let [version, title, home_page_url, feed_url, hubs, authors, author] =
-        fields.map(|field| field.within(limits.entry_bytes).unwrap_or_default());
+    let fields = fields.map(|field| field.within(limits.entry_bytes).unwrap_or_default());
+    let [version, title, home_page_url, feed_url, hubs, authors, author, next_url, about @ ..] = fields;
+    let [description, language, icon, favicon] = about;
 
     let items = items.list(limits.entries.saturating_add(1));
     let has_version = version.text().is_some_and(|version| version.contains("jsonfeed"));
@@ -36,6 +39,17 @@ pub(super) fn read(
         entries.push(item.within(limits.entry_bytes).map(|item| entry(item, base)))?;
     }
 
+    let author = names([authors, author]);
+    let details = details::bounded(FeedDetails {
+        description: line(description),
+        language: line(language),
+        image: link(icon, base),
+        icon: link(favicon, base),
+        author: author.clone(),
+        extensions: extensions::of_object(feed),
+        ..FeedDetails::default()
+    });
+    entries.count_memory(details.heap_bytes())?;
     let (entries, left_out) = entries.finish();
     let document = Document {
         format: FeedFormat::Json,
@@ -44,10 +58,13 @@ pub(super) fn read(
         self_url: web_url(feed_url, base),
         hubs: hubs.list(MAX_HUBS).into_iter().filter_map(|hub| websub_hub(hub, base)).collect(),
         new_url: None,
+        older_page: web_url(next_url, base),
+        details,
+        tombstones: Vec::new(),
         entries,
         left_out,
     };
-    Ok(document.finished(names([authors, author])))
+    Ok(document.finished(author))
 }
 
 fn is_post(item: JsonValue) -> bool {
@@ -90,6 +107,7 @@ fn entry(item: JsonValue, base: &Base) -> ParsedEntry {
         .or_else(|| Html::from_text(&content_text.text()?))
         .or_else(|| summary.clone());
     let attachments = attachments.list(MAX_LISTED).into_iter();
+    let enclosures: Vec<_> = attachments.filter_map(|one| enclosure(one, base)).collect();
     let mut entry = ParsedEntry {
         guid: line(id),
         url,
@@ -99,7 +117,9 @@ fn entry(item: JsonValue, base: &Base) -> ParsedEntry {
         content,
         image: link(image, base).or_else(|| link(banner_image, base)),
         categories: tags.list(MAX_LISTED).into_iter().filter_map(line).unique().collect(),
-        enclosures: attachments.filter_map(|one| enclosure(one, base)).collect(),
+        podcast: episode(&enclosures),
+        enclosures,
+        extensions: extensions::of_object(item),
         ..ParsedEntry::default()
     };
     entry.published = published.text().and_then(|date| entry.read_date(&date));
@@ -107,12 +127,21 @@ fn entry(item: JsonValue, base: &Base) -> ParsedEntry {
     entry
 }
 
+fn episode(files: &[Enclosure]) -> Option<Box<Episode>> {
+    let duration_seconds = files.iter().find_map(|file| file.duration_seconds);
+    let is_episode = duration_seconds.is_some() || files.iter().any(|file| file.is("audio"));
+    is_episode.then(|| Box::new(Episode { duration_seconds, ..Episode::default() }))
+}
+
 fn enclosure(attachment: JsonValue, base: &Base) -> Option<Enclosure> {
-    let [url, mime_type, size] = attachment.members(["url", "mime_type", "size_in_bytes"]);
+    let [url, mime_type, size, title, duration] = attachment.members(["url", "mime_type", "size_in_bytes", "title", "duration_in_seconds"]);
     Some(Enclosure {
         url: link(url, base)?,
         media_type: line(mime_type),
-        length: size.text().and_then(|size| Enclosure::length(&size)),
+        length: size.text().and_then(|size| numbers::bytes(&size)),
+        title: line(title),
+        duration_seconds: duration.text().and_then(|text| numbers::duration_seconds(&text)),
+        ..Enclosure::default()
     })
 }
 

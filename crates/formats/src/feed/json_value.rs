@@ -23,6 +23,10 @@ impl<'a> JsonValue<'a> {
         self.0.starts_with('{')
     }
 
+    pub fn is_list(self) -> bool {
+        self.0.starts_with('[')
+    }
+
     /// `None` if it is longer than `max_bytes`.
     pub fn within(self, max_bytes: usize) -> Option<Self> {
         (self.0.len() <= max_bytes).then_some(self)
@@ -34,9 +38,17 @@ impl<'a> JsonValue<'a> {
         found.flatten().unwrap_or([Self::default(); N])
     }
 
+    /// The first `count` keys that start with `prefix`, with their values.
+    pub fn members_starting_with(self, prefix: &str, count: usize) -> Vec<(String, Self)> {
+        if !self.is_object() {
+            return Vec::new();
+        }
+        self.reader().deserialize_map(PrefixedMembers { prefix, count }).unwrap_or_default()
+    }
+
     /// The first `count` values of a list. A lone value counts as a list of one.
     pub fn list(self, count: usize) -> Vec<Self> {
-        if self.0.starts_with('[') {
+        if self.is_list() {
             self.reader().deserialize_seq(FirstValues(count)).unwrap_or_default()
         } else {
             vec![self]
@@ -50,6 +62,11 @@ impl<'a> JsonValue<'a> {
             b'-' | b'0'..=b'9' => Some(self.0.parse::<serde_json::Number>().ok()?.to_string()),
             _ => None,
         }
+    }
+
+    /// As [`JsonValue::text`], or else `true` or `false`.
+    pub fn scalar(self) -> Option<String> {
+        self.text().or_else(|| matches!(self.0, "true" | "false").then(|| self.0.to_owned()))
     }
 
     fn reader(self) -> serde_json::Deserializer<serde_json::de::StrRead<'a>> {
@@ -80,6 +97,29 @@ impl<'a, const N: usize> Visitor<'a> for Members<'_, N> {
             }
         }
         Ok(values)
+    }
+}
+
+struct PrefixedMembers<'k> {
+    prefix: &'k str,
+    count: usize,
+}
+
+impl<'a> Visitor<'a> for PrefixedMembers<'_> {
+    type Value = Vec<(String, JsonValue<'a>)>;
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an object")
+    }
+
+    fn visit_map<M: MapAccess<'a>>(self, mut map: M) -> Result<Self::Value, M::Error> {
+        let mut members = Vec::new();
+        while let Some((LossyString(key), value)) = map.next_entry()? {
+            if key.starts_with(self.prefix) && members.len() < self.count {
+                members.push((key, value));
+            }
+        }
+        Ok(members)
     }
 }
 

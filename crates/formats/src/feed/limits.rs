@@ -5,6 +5,10 @@ use crate::xml::{self, TreeLimits};
 /// How many categories or enclosures of an entry are read.
 pub(super) const MAX_LISTED: usize = 10_000;
 pub(super) const MAX_HUBS: usize = 100;
+/// The title is loaded with the feed, for each check and in each list.
+pub(super) const MAX_TITLE_BYTES: usize = 4096;
+/// Of a feed or of a medium.
+pub(super) const MAX_DESCRIPTION_BYTES: usize = 16 << 10;
 
 /// An element takes this much memory, however short it is.
 const ELEMENT_BYTES: usize = 32;

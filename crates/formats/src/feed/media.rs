@@ -1,27 +1,101 @@
 //! Enclosures and images: RSS, Atom, podcasts and [Media RSS](https://www.rssboard.org/media-rss).
 
+use std::collections::hash_map::{Entry, HashMap};
 use std::iter::once;
 
-use itertools::Itertools;
-
-use super::Enclosure;
-use super::fields::line;
-use super::limits::MAX_LISTED;
+use super::fields::{self, attribute_line};
+use super::limits::{MAX_DESCRIPTION_BYTES, MAX_LISTED};
 use super::links::{self, Base};
+use super::{Enclosure, FeedFormat, numbers};
+use crate::text::shorten;
 use crate::xml::Element;
 use crate::xml::Namespace::{Itunes, Media, Plain};
 
-pub(super) fn enclosures(item: Element, base: &Base) -> Vec<Enclosure> {
-    let files = attachments(item).chain(find(item, "content").filter(|&one| !is_image(one)));
-    let enclosures = files.filter_map(|file| {
-        let length = file.attribute("length").or_else(|| file.attribute("fileSize"));
-        Some(Enclosure {
-            url: address(file, base)?,
-            media_type: file.attribute("type").and_then(|kind| line(&kind)),
-            length: length.and_then(|length| Enclosure::length(&length)),
-        })
-    });
-    enclosures.unique_by(|enclosure| enclosure.url.clone()).take(MAX_LISTED).collect()
+/// So many of an item's media get a copy of the text that stands beside them.
+const MAX_SHARING_A_TEXT: usize = 32;
+
+/// An item's enclosures, and the pictures of Media RSS that are not among them.
+pub(super) fn files_and_pictures(item: Element, base: &Base) -> (Vec<Enclosure>, Vec<Enclosure>) {
+    let mut list = FileList::default();
+    list.extend(attachments(item).filter_map(|file| attachment(file, base)));
+    let mut pictures = Vec::new();
+    for (index, (parent, element)) in contents(item).enumerate() {
+        let around: &[_] = if index < MAX_SHARING_A_TEXT { &[parent, item] } else { &[] };
+        match content(element, around, base) {
+            Some(file) if !is_image(element) => list.extend([file]),
+            Some(picture) if pictures.len() < MAX_LISTED => {
+                pictures.push(Enclosure { medium: Some("image".to_owned()), ..picture });
+            }
+            _ => {}
+        }
+    }
+    let file_count = list.files.len();
+    list.extend(pictures);
+    let pictures = list.files.split_off(file_count);
+    (list.files, pictures)
+}
+
+/// Each URL once.
+#[derive(Default)]
+struct FileList {
+    files: Vec<Enclosure>,
+    indexes: HashMap<String, usize>,
+}
+
+impl FileList {
+    /// A file that is named again takes the texts and sizes that it lacked.
+    fn extend(&mut self, files: impl IntoIterator<Item = Enclosure>) {
+        for file in files {
+            match self.indexes.entry(file.url.clone()) {
+                Entry::Occupied(index) => {
+                    let first = &mut self.files[*index.get()];
+                    first.title = first.title.take().or(file.title);
+                    first.description = first.description.take().or(file.description);
+                    first.width = first.width.or(file.width);
+                    first.height = first.height.or(file.height);
+                    first.duration_seconds = first.duration_seconds.or(file.duration_seconds);
+                }
+                Entry::Vacant(index) if self.files.len() < MAX_LISTED => {
+                    index.insert(self.files.len());
+                    // Most entries that have a file have only one.
+                    self.files.reserve_exact(usize::from(self.files.is_empty()));
+                    self.files.push(file);
+                }
+                Entry::Vacant(_) => {}
+            }
+        }
+    }
+}
+
+fn attachment(file: Element, base: &Base) -> Option<Enclosure> {
+    let length = file.attribute("length").or_else(|| file.attribute("fileSize"));
+    let number = |name, read: fn(&str) -> Option<u32>| read(&file.attribute(name)?);
+    Some(Enclosure {
+        url: address(file, base)?,
+        media_type: attribute_line(file, "type"),
+        length: length.and_then(|length| numbers::bytes(&length)),
+        title: attribute_line(file, "title"),
+        width: number("width", numbers::size),
+        height: number("height", numbers::size),
+        duration_seconds: number("duration", numbers::duration_seconds),
+        ..Enclosure::default()
+    })
+}
+
+/// A text that stands in an element `around` it holds for a content that has none of its own.
+fn content(content: Element, around: &[Element], base: &Base) -> Option<Enclosure> {
+    let text = |name| {
+        let mut texts = once(&content).chain(around).flat_map(|parent| parent.named(Media, name));
+        let text = texts.find_map(|text| fields::plain_text(text, FeedFormat::Rss))?;
+        Some(shorten(text, MAX_DESCRIPTION_BYTES))
+    };
+    let file = attachment(content, base)?;
+    Some(Enclosure {
+        medium: attribute_line(content, "medium"),
+        title: text("title").or(file.title),
+        description: text("description"),
+        ..file
+    })
 }
 
 pub(super) fn image(item: Element, base: &Base) -> Option<String> {
@@ -39,12 +113,20 @@ fn attachments(item: Element<'_>) -> impl Iterator<Item = Element<'_>> {
     enclosures.chain(links::with_relation(item, "enclosure"))
 }
 
-/// Media elements stand in the item, in a group, or in the content that they describe.
+/// Each `media:content`, after the element that it stands in.
+fn contents(item: Element<'_>) -> impl Iterator<Item = (Element<'_>, Element<'_>)> {
+    parents(item).flat_map(|parent| parent.named(Media, "content").map(move |one| (parent, one)))
+}
+
 pub(super) fn find<'a>(item: Element<'a>, name: &'static str) -> impl Iterator<Item = Element<'a>> {
+    parents(item).flat_map(move |parent| parent.named(Media, name))
+}
+
+/// Media elements stand in the item, in a group, or in the content that they describe.
+fn parents(item: Element<'_>) -> impl Iterator<Item = Element<'_>> {
     once(item)
         .chain(item.named(Media, "group"))
         .flat_map(|parent| once(parent).chain(parent.named(Media, "content")))
-        .flat_map(move |parent| parent.named(Media, name))
 }
 
 fn is_image(file: Element) -> bool {
@@ -56,18 +138,10 @@ fn is_image(file: Element) -> bool {
     [".jpg", ".jpeg", ".png", ".gif", ".webp", ".avif"].iter().any(|end| path.ends_with(end))
 }
 
-fn address(file: Element, base: &Base) -> Option<String> {
+pub(super) fn address(file: Element, base: &Base) -> Option<String> {
     let stated = ["url", "href", "resource"].into_iter().find_map(|name| file.attribute(name));
     if stated.is_none() && file.children().next().is_some() {
         return None;
     }
     base.within(file).resolve(&stated.unwrap_or_else(|| file.text()))
-}
-
-impl Enclosure {
-    /// Publishers write 0 or -1 for a length that they do not know.
-    pub(super) fn length(text: &str) -> Option<u64> {
-        let length: i64 = text.trim().replace(',', "").parse().ok()?;
-        u64::try_from(length).ok().filter(|&length| length > 0)
-    }
 }

@@ -3,6 +3,7 @@
 use std::collections::hash_map::{Entry, HashMap};
 use std::ops::Range;
 
+use super::addresses::{AddressId, Addresses};
 use super::element::ElementNode;
 use super::repair::Repairs;
 use super::{Attributes, Lexer, Namespace, Repair, TreeLimits, XmlError, XmlToken};
@@ -14,12 +15,19 @@ const ENTRIES: [&str; 2] = ["item", "entry"];
 /// For each element. Further prefixes count as undeclared.
 const MAX_DECLARED_PREFIXES: usize = 256;
 
+/// What a prefix, or the lack of one, stands for.
+#[derive(Clone, Copy)]
+struct Binding {
+    namespace: Namespace,
+    address: Option<AddressId>,
+}
+
 struct OpenElement<'a> {
     name: &'a str,
     index: usize,
     /// Where its first child's tag starts.
     first_child: Option<usize>,
-    default_namespace: Namespace,
+    default_namespace: Binding,
     declared_prefixes: Vec<&'a str>,
 }
 
@@ -30,7 +38,8 @@ pub(super) struct Builder<'a> {
     nodes: Vec<ElementNode>,
     open: Vec<OpenElement<'a>>,
     /// What each prefix is bound to, innermost last.
-    prefixes: HashMap<&'a str, Vec<Namespace>>,
+    prefixes: HashMap<&'a str, Vec<Binding>>,
+    addresses: Addresses,
     /// The index of the outermost entry that is open.
     entry: Option<usize>,
     entry_count: usize,
@@ -39,12 +48,12 @@ pub(super) struct Builder<'a> {
 impl<'a> Builder<'a> {
     /// `text` must be shorter than 4 GiB.
     pub fn new(text: &'a str, limits: TreeLimits, repairs: &'a mut Repairs) -> Self {
-        let (nodes, open, prefixes) = Default::default();
-        Self { text, limits, repairs, nodes, open, prefixes, entry: None, entry_count: 0 }
+        let (nodes, open, prefixes, addresses) = Default::default();
+        Self { text, limits, repairs, nodes, open, prefixes, addresses, entry: None, entry_count: 0 }
     }
 
     /// Reads the element whose start tag is at `root`.
-    pub fn build(mut self, root: usize) -> Result<Vec<ElementNode>, XmlError> {
+    pub fn build(mut self, root: usize) -> Result<(Vec<ElementNode>, Addresses), XmlError> {
         let mut tokens = Lexer::new(&self.text[root..])
             .map(|(token, span)| (token, root + span.start..root + span.end));
         for (token, span) in tokens.by_ref() {
@@ -74,7 +83,7 @@ impl<'a> Builder<'a> {
             self.nodes[index].closed = false;
             self.close(self.text.len());
         }
-        Ok(self.nodes)
+        Ok((self.nodes, self.addresses))
     }
 
     fn start(
@@ -89,7 +98,7 @@ impl<'a> Builder<'a> {
         }
         let (prefix, local) = split_prefix(name);
         self.admit(local)?;
-        let mut default_namespace = Namespace::Plain;
+        let mut default_namespace = Binding { namespace: Namespace::Plain, address: None };
         if let Some(parent) = self.open.last_mut() {
             parent.first_child.get_or_insert(tag.start);
             default_namespace = parent.default_namespace;
@@ -105,13 +114,14 @@ impl<'a> Builder<'a> {
         if attributes.contains("xmlns") {
             self.declare(attributes, &mut open);
         }
-        let namespace = prefix.map_or(open.default_namespace, |one| self.resolve(one, tag.start));
+        let Binding { namespace, address } = prefix.map_or(open.default_namespace, |one| self.resolve(one, tag.start));
         let name_end = tag.start + "<".len() + name.len();
         self.nodes.push(ElementNode {
             name: (name_end - local.len()) as u32..name_end as u32,
             content: tag.end as u32..tag.end as u32,
             next: 0,
             namespace,
+            address,
             closed: true,
             oversized: false,
         });
@@ -146,10 +156,10 @@ impl<'a> Builder<'a> {
     fn declare(&mut self, attributes: &'a str, open: &mut OpenElement<'a>) {
         for (name, address) in Attributes::new(attributes) {
             match split_prefix(name) {
-                (None, "xmlns") => open.default_namespace = Namespace::declared(None, address),
+                (None, "xmlns") => open.default_namespace = self.bind(None, address),
                 (Some("xmlns"), prefix) if open.declared_prefixes.len() < MAX_DECLARED_PREFIXES => {
-                    let namespace = Namespace::declared(Some(prefix), address);
-                    self.prefixes.entry(prefix).or_default().push(namespace);
+                    let binding = self.bind(Some(prefix), address);
+                    self.prefixes.entry(prefix).or_default().push(binding);
                     open.declared_prefixes.push(prefix);
                 }
                 _ => {}
@@ -157,10 +167,15 @@ impl<'a> Builder<'a> {
         }
     }
 
-    fn resolve(&mut self, prefix: &str, at: usize) -> Namespace {
+    fn bind(&mut self, prefix: Option<&str>, address: &str) -> Binding {
+        let namespace = Namespace::declared(prefix, address);
+        Binding { namespace, address: self.addresses.add(address) }
+    }
+
+    fn resolve(&mut self, prefix: &str, at: usize) -> Binding {
         self.prefixes.get(prefix).and_then(|bound| bound.last().copied()).unwrap_or_else(|| {
             self.note(Repair::UndeclaredPrefix, at);
-            Namespace::undeclared(prefix)
+            Binding { namespace: Namespace::undeclared(prefix), address: None }
         })
     }
 

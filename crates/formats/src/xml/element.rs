@@ -2,11 +2,13 @@
 
 use std::borrow::Cow;
 use std::fmt::Write;
-use std::iter::successors;
+use std::iter::{once, successors};
 use std::ops::Range;
+use std::sync::Arc;
 
 use quick_xml::escape::partial_escape;
 
+use super::addresses::{AddressId, Addresses};
 use super::{Attributes, Lexer, Namespace, XmlToken, is_void, split_prefix, unescape};
 
 #[derive(Debug)]
@@ -14,6 +16,7 @@ pub(super) struct Arena<'a> {
     pub text: Cow<'a, str>,
     /// In document order. The first is the root.
     pub nodes: Vec<ElementNode>,
+    pub addresses: Addresses,
 }
 
 /// An element. Offsets have 32 bits, which halves the memory that a large document needs.
@@ -25,6 +28,7 @@ pub(super) struct ElementNode {
     /// The index of the first node that is not within this one.
     pub next: u32,
     pub namespace: Namespace,
+    pub address: Option<AddressId>,
     /// The document did not end within it.
     pub closed: bool,
     pub oversized: bool,
@@ -61,6 +65,19 @@ impl<'a> Element<'a> {
         self.node().namespace
     }
 
+    /// As it was declared. For a prefix that was not, it is the prefix.
+    pub(crate) fn namespace_address(self) -> Option<Arc<str>> {
+        let prefix = || {
+            let tag = self.tag_start() + 1..self.node().name.start;
+            Some(self.slice(&tag).strip_suffix(':')?.into())
+        };
+        self.node().address.map(|id| self.arena.addresses.get(id)).or_else(prefix)
+    }
+
+    fn tag_start(self) -> u32 {
+        self.slice(&(0..self.node().name.start)).rfind('<').unwrap_or_default() as u32
+    }
+
     /// False if the document ended within this element.
     pub fn is_closed(self) -> bool {
         self.node().closed
@@ -94,10 +111,33 @@ impl<'a> Element<'a> {
 
     /// The trimmed value, unless it is empty.
     pub fn attribute(self, name: &str) -> Option<Cow<'a, str>> {
-        let node = self.node();
-        let (_, value) = Attributes::new(self.slice(&(node.name.end..node.content.start)))
-            .find(|(key, _)| split_prefix(key).1.eq_ignore_ascii_case(name))?;
+        let (_, value) = self.escaped_attributes().find(|(key, _)| split_prefix(key).1.eq_ignore_ascii_case(name))?;
         Some(unescape(value.trim())).filter(|value| !value.is_empty())
+    }
+
+    /// Names as they are written, and values, without the declarations of namespaces.
+    pub(crate) fn attributes(self) -> impl Iterator<Item = (&'a str, Cow<'a, str>)> {
+        let attributes = self.escaped_attributes().filter(|(name, _)| !name.starts_with("xmlns"));
+        attributes.map(|(name, value)| (name, unescape(value)))
+    }
+
+    fn escaped_attributes(self) -> Attributes<'a> {
+        let node = self.node();
+        Attributes::new(self.slice(&(node.name.end..node.content.start)))
+    }
+
+    /// Whether there is more than white space between its children.
+    pub(crate) fn has_own_text(self) -> bool {
+        let content = &self.node().content;
+        let starts = once(content.start).chain(self.children().map(|one| one.node().content.end));
+        let ends = self.children().map(Self::tag_start).chain([content.end]);
+        let mut tokens = starts.zip(ends).flat_map(|(start, end)| {
+            Lexer::new(self.arena.text.get(start as usize..end as usize).unwrap_or_default())
+        });
+        tokens.any(|(token, _)| match token {
+            XmlToken::Text(text) | XmlToken::CData(text) => !text.trim().is_empty(),
+            _ => false,
+        })
     }
 
     fn tokens(self) -> impl Iterator<Item = XmlToken<'a>> {

@@ -3,6 +3,7 @@
 //! A conforming parser must stop at the first fault, and many feeds have one. This reader repairs
 //! as it goes, in one pass, and tells what it repaired. It never fetches anything.
 
+mod addresses;
 mod builder;
 mod element;
 mod error;

@@ -12,12 +12,19 @@ pub enum Namespace {
     Itunes,
     Media,
     Xhtml,
+    GooglePlay,
+    /// Podcasting 2.0.
+    Podcast,
+    /// Podlove Simple Chapters.
+    Podlove,
+    Tombstones,
+    WebFeeds,
     /// Any other, by a fingerprint of its address.
     Other(u16),
 }
 
 /// Starts of addresses, without scheme and `www.`: publishers vary their case and their endings.
-const ADDRESSES: [(&str, Namespace); 15] = [
+const ADDRESSES: [(&str, Namespace); 21] = [
     ("w3.org/2005/atom", Namespace::Atom),
     ("purl.org/atom/ns", Namespace::Atom),
     ("purl.org/rss/1.0/modules/content", Namespace::Content),
@@ -28,6 +35,12 @@ const ADDRESSES: [(&str, Namespace); 15] = [
     ("video.search.yahoo.com/mrss", Namespace::Media),
     ("rssboard.org/media-rss", Namespace::Media),
     ("w3.org/1999/xhtml", Namespace::Xhtml),
+    ("google.com/schemas/play-podcasts", Namespace::GooglePlay),
+    ("podcastindex.org/namespace", Namespace::Podcast),
+    ("github.com/podcastindex-org/podcast-namespace", Namespace::Podcast),
+    ("podlove.org/simple-chapters", Namespace::Podlove),
+    ("purl.org/atompub/tombstones", Namespace::Tombstones),
+    ("webfeeds.org/rss", Namespace::WebFeeds),
     ("backend.userland.com/rss", Namespace::Plain),
     ("blogs.law.harvard.edu/tech/rss", Namespace::Plain),
     ("my.netscape.com/rdf/simple/0.9", Namespace::Plain),
@@ -37,7 +50,7 @@ const ADDRESSES: [(&str, Namespace); 15] = [
 
 impl Namespace {
     /// What `xmlns:prefix="address"` binds. The prefix decides when the address is unknown.
-    pub(super) fn declared(prefix: Option<&str>, address: &str) -> Self {
+    pub(crate) fn declared(prefix: Option<&str>, address: &str) -> Self {
         let address = address.trim().to_ascii_lowercase();
         let address = address.split_once("://").map_or(&*address, |(_, rest)| rest);
         let address = address.trim_start_matches("www.");
@@ -52,6 +65,12 @@ impl Namespace {
         Self::usual(prefix).unwrap_or(other(prefix))
     }
 
+    /// Whether an `<item>` in it, or within one of its elements, is something other than a post.
+    pub(crate) fn is_extension(self) -> bool {
+        use Namespace::{Atom, Content, DublinCore, Itunes, Media, Plain, Xhtml};
+        !matches!(self, Plain | Atom | Content | DublinCore | Itunes | Media | Xhtml)
+    }
+
     fn usual(prefix: &str) -> Option<Self> {
         match prefix {
             "atom" => Some(Self::Atom),
@@ -59,6 +78,11 @@ impl Namespace {
             "dc" | "dcterms" => Some(Self::DublinCore),
             "itunes" => Some(Self::Itunes),
             "media" => Some(Self::Media),
+            "googleplay" => Some(Self::GooglePlay),
+            "podcast" => Some(Self::Podcast),
+            "psc" => Some(Self::Podlove),
+            "at" => Some(Self::Tombstones),
+            "webfeeds" => Some(Self::WebFeeds),
             _ => None,
         }
     }

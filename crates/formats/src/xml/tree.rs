@@ -50,13 +50,14 @@ impl<'a> Tree<'a> {
         }
         let start = find_root(&text, roots, &mut repairs)?;
         let limits = TreeLimits { memory: limits.memory - owned_bytes(&text), ..limits };
-        let nodes = Builder::new(&text, limits, &mut repairs).build(start)?;
-        Ok(Self { arena: Arena { text, nodes }, repairs })
+        let (nodes, addresses) = Builder::new(&text, limits, &mut repairs).build(start)?;
+        Ok(Self { arena: Arena { text, nodes, addresses }, repairs })
     }
 
     /// The bytes that it has taken of [`TreeLimits::memory`].
     pub(crate) fn memory(&self) -> usize {
-        owned_bytes(&self.arena.text) + self.arena.nodes.len() * size_of::<ElementNode>()
+        let Arena { text, nodes, addresses } = &self.arena;
+ owned_bytes(text) + nodes.len() * size_of::<ElementNode>() + addresses.memory()
     }
 
     pub fn root(&self) -> Element<'_> {

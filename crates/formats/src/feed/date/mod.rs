@@ -29,7 +29,7 @@ impl ParsedEntry {
     }
 }
 
-fn parse(text: &str) -> Option<Time> {
+pub(super) fn parse(text: &str) -> Option<Time> {
     let text = Some(text.trim()).filter(|text| text.len() <= MAX_BYTES)?.to_lowercase();
     match (text.parse(), text.len()) {
         (Ok(seconds), 9 | 10) => Some(Time::from_unix_seconds(seconds)),

@@ -1,9 +1,19 @@
 //! What a feed says, whatever its format.
 
+mod details;
+mod enclosure;
+mod extension;
+mod podcast;
+
 use mannerly_policy::{Note, Time};
 use serde::{Deserialize, Serialize};
 use url::Url;
 use utoipa::ToSchema;
+
+pub use details::FeedDetails;
+pub use enclosure::Enclosure;
+pub use extension::Extension;
+pub use podcast::{AlternateFile, Chapter, ChapterImage, Chapters, Episode, EpisodeType, Show, ShowType, Transcript};
 
 use super::Html;
 use super::wording::{entry_numbers, in_bytes};
@@ -30,9 +40,20 @@ pub struct Document {
     pub hubs: Vec<Url>,
     /// Where a podcast says that it has moved: `itunes:new-feed-url`.
     pub new_url: Option<Url>,
+    /// The page of the feed that has the entries before these.
+    pub older_page: Option<Url>,
+    pub details: FeedDetails,
+    pub tombstones: Vec<Tombstone>,
     /// In document order.
     pub entries: Vec<ParsedEntry>,
     pub left_out: Option<LeftOut>,
+}
+
+/// An entry that its publisher has withdrawn (<https://www.rfc-editor.org/rfc/rfc6721>).
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Tombstone {
+    pub guid: String,
+    pub when: Option<Time>,
 }
 
 /// The entries of a document that were too large to be read.
@@ -73,6 +94,13 @@ pub struct ParsedEntry {
     pub image: Option<String>,
     pub categories: Vec<String>,
     pub enclosures: Vec<Enclosure>,
+    /// Those of Media RSS. Unlike an enclosure, none of them tells which post this is.
+    pub pictures: Vec<Enclosure>,
+    pub comments_url: Option<String>,
+    /// Where `url` leads, if that belongs to a feed proxy.
+    pub original_url: Option<String>,
+    pub podcast: Option<Box<Episode>>,
+    pub extensions: Vec<Extension>,
     /// The start of a date that could not be read.
     pub unreadable_date: Option<String>,
 }
@@ -82,14 +110,4 @@ impl ParsedEntry {
     pub fn date(&self) -> Option<Time> {
         self.published.or(self.updated)
     }
-}
-
-/// A file that comes with an entry, such as a podcast's episode.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, ToSchema)]
-pub struct Enclosure {
-    pub url: String,
-    #[serde(rename = "type")]
-    pub media_type: Option<String>,
-    /// In bytes.
-    pub length: Option<u64>,
 }
