@@ -1,6 +1,7 @@
 //! `mannerly serve` and its API.
 
 mod blog;
+mod changes;
 mod crawls;
 mod figures;
 pub mod findings;

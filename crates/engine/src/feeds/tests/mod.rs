@@ -1,5 +1,6 @@
 //! The whole of polling, on a simulated clock and network.
 
+mod changes;
 mod checks;
 mod client;
 mod cursors;
@@ -14,6 +15,7 @@ mod merges;
 mod mirrors;
 mod month;
 mod moves;
+mod older_pages;
 mod outages;
 mod pauses;
 mod platforms;
@@ -24,5 +26,6 @@ mod service;
 mod silent_limits;
 mod stalls;
 mod steps;
+mod timeline;
 mod world;
 mod wrong_clocks;

@@ -2,11 +2,12 @@
 
 use std::collections::BTreeMap;
 
-use mannerly_store::entries::{Entry, EntryId};
+use mannerly_store::entries::EntryId;
 use mannerly_store::feeds::FeedId;
 
+use super::change_log::{App, name_of, post_of};
 use super::model::Reader;
-use super::run::{READERS, Run, keyed_page_of, name_of, secret_of};
+use super::run::{READERS, Run, keyed_page_of, secret_of};
 use super::web::{PAGES, PostId, SECRET};
 use crate::feeds::FeedFilter;
 use crate::feeds::tests::client::{Client, try_mirror};
@@ -16,17 +17,15 @@ pub struct Witness {
     client: Client,
     entries: Vec<(EntryId, PostId)>,
     pub feeds: Vec<FeedId>,
+    pub app: App,
 }
 
 impl Witness {
     pub fn of(reader: Reader) -> Self {
-        Self { client: Client::of(&name_of(reader)), entries: Vec::new(), feeds: Vec::new() }
+        Self { client: Client::of(&name_of(reader)), entries: Vec::new(), feeds: Vec::new(), app: App::of(reader) }
     }
 }
 
-fn post_of(entry: &Entry) -> PostId {
-    entry.post.guid.as_ref().unwrap().parse().unwrap()
-}
 
 impl Run {
     pub async fn audit_all(&mut self) {
@@ -53,6 +52,7 @@ impl Run {
             );
             witness.entries.push((entry.id, post_of(&entry)));
         }
+        witness.app.follow(&self.world).await;
         self.audit_posts(reader);
         self.audit_data(reader).await;
     }
@@ -65,7 +65,8 @@ impl Run {
         }
         let own = || self.model.subscriptions.iter().filter(|one| one.reader == reader);
         for post in own().flat_map(|one| &one.owed) {
-            assert!(arrivals.contains_key(post), "reader {reader} lacks post {post}");
+            let was_withdrawn = self.web.lock().posts[*post].withdrawals > 0;
+            assert!(arrivals.contains_key(post) || was_withdrawn, "reader {reader} lacks post {post}");
         }
         for (post, times) in arrivals {
             let allowed = own().filter(|one| one.allowed.contains(&post)).count();
@@ -73,6 +74,20 @@ impl Run {
                 times <= allowed,
                 "reader {reader} got post {post} {times} times, not {allowed}"
             );
+        }
+    }
+
+    /// An edit reaches each reader whose feed lists the post, once.
+    pub async fn audit_edit(&mut self, post: PostId) {
+        for reader in 0..READERS {
+            let changes = self.witnesses[reader].app.follow(&self.world).await;
+            assert!(changes.iter().all(|one| post_of(&one.entry) == post && one.changed == ["title"]));
+            let own = self.model.subscriptions.iter().filter(|one| one.reader == reader);
+            let sources = Vec::from_iter(own.filter(|one| one.allowed.contains(&post)));
+            assert!(changes.len() <= sources.len());
+            if let [only] = sources[..] {
+                assert_eq!(changes.len(), usize::from(self.model.lists(only, post)), "{reader}");
+            }
         }
     }
 

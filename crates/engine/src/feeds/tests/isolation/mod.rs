@@ -4,6 +4,7 @@
 //! `MANNERLY_TEST_SEEDS=0..1000` tries other seeds.
 
 mod audit;
+mod change_log;
 mod logs;
 mod model;
 mod run;
@@ -12,7 +13,7 @@ mod web;
 use std::env;
 use std::ops::Range;
 
-use mannerly_store::events::EventKind::{EntryUpdated, FeedMerged, FeedMoved};
+use mannerly_store::events::EventKind::{EntryUpdated, EntryWithdrawn, FeedMerged, FeedMoved};
 
 use self::run::Run;
 
@@ -28,7 +29,7 @@ fn seeds() -> Range<u64> {
 #[tokio::test(start_paused = true)]
 async fn each_reader_gets_their_own_posts_once_and_no_secret_travels() {
     logs::watch();
-    let mut events = [(EntryUpdated, 0), (FeedMoved, 0), (FeedMerged, 0)];
+    let mut events = [(EntryUpdated, 0), (EntryWithdrawn, 0), (FeedMoved, 0), (FeedMerged, 0)];
     let mut pushes = 0;
     for seed in seeds() {
         println!("seed {seed}");

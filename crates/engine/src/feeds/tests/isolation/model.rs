@@ -35,6 +35,8 @@ struct Feed {
     ever_listed: BTreeSet<PostId>,
     /// What it has listed since a feed last came to be there.
     stored: BTreeSet<PostId>,
+    /// In its last document.
+    listed: BTreeSet<PostId>,
     /// Its last document came from its own page.
     was_read_in_place: bool,
 }
@@ -53,6 +55,10 @@ impl Model {
 
     pub fn followed(&self) -> BTreeSet<Address> {
         self.subscriptions.iter().filter_map(|one| one.address).collect()
+    }
+
+    pub fn lists(&self, subscription: &Subscription, post: PostId) -> bool {
+        subscription.address.is_some_and(|address| self.feeds[&address].listed.contains(&post))
     }
 
     pub fn subscribe(&mut self, reader: Reader, address: Address) {
@@ -92,6 +98,7 @@ impl Model {
             }
             self.store(to, web.listed(source, sent));
             let feed = self.feeds.entry(to).or_default();
+            feed.listed = web.listed(source, sent);
             feed.was_read_in_place = source == to.page;
             // Of a reader's two feeds that move to one page, either may be the first to arrive.
             for (one, &(reader, address)) in self.subscriptions.iter_mut().zip(&before) {

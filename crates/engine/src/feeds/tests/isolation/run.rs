@@ -14,8 +14,9 @@ use tokio_util::sync::CancellationToken;
 use url::Url;
 
 use super::audit::Witness;
+use super::change_log::name_of;
 use super::model::{Address, Model, Reader, Way};
-use super::web::{Credential, HUB, OPEN_PAGES, PAGES, Page, Redirect, SECRET, Web, key_of};
+use super::web::{Credential, HUB, OPEN_PAGES, PAGES, Page, PostId, Redirect, SECRET, Web, key_of};
 use crate::feeds::Which;
 use crate::feeds::lookup;
 use crate::feeds::tests::world::World;
@@ -37,10 +38,6 @@ pub fn secret_of(reader: Reader) -> Option<&'static str> {
     credential_of(reader).map(Credential::secret).or_else(|| key_of(keyed_page_of(reader)?))
 }
 
-pub fn name_of(reader: Reader) -> String {
-    format!("reader-{reader}")
-}
-
 fn address_of(feed: &Feed, reader: Reader) -> Address {
     let url = urls::without_credentials(feed.url.clone());
     let way = match credential_of(reader) {
@@ -57,7 +54,7 @@ pub struct Run {
     pub witnesses: Vec<Witness>,
     /// Those that a feed took.
     pub pushes: usize,
-    web: Arc<Mutex<Web>>,
+    pub web: Arc<Mutex<Web>>,
     unverified: Arc<Mutex<Vec<Asked>>>,
     /// The hub's subscriptions, by their callback.
     callbacks: BTreeMap<String, Asked>,
@@ -97,8 +94,10 @@ impl Run {
     pub async fn step(&mut self) {
         let (reader, page) = (self.rng.usize(..READERS), self.rng.usize(..PAGES.len()));
         match self.rng.u8(..100) {
-            0..20 => self.publish(page),
-            20..24 => self.edit(),
+            0..17 => self.publish(page),
+            17..19 => self.withdraw_or_restore(),
+            19..21 => self.edit_alone().await,
+            21..24 => _ = self.edit(),
             24..29 => self.list_elsewhere(page),
             29..37 => self.redirect(page),
             37..42 => self.web.lock().redirects[page] = None,
@@ -125,9 +124,32 @@ impl Run {
         println!("post {post} on {page}, for {only_with:?}");
     }
 
-    fn edit(&mut self) {
-        if let Some(post) = self.rng.choice(self.web.lock().posts.iter_mut().rev().take(8)) {
-            post.edits += 1;
+    fn recent_post(&mut self) -> Option<PostId> {
+        self.rng.choice((0..self.web.lock().posts.len()).rev().take(8))
+    }
+
+    fn edit(&mut self) -> Option<PostId> {
+        let post = self.recent_post()?;
+        println!("post {post} is edited");
+        self.web.lock().posts[post].edits += 1;
+        Some(post)
+    }
+
+    /// An edit with nothing else between two polls.
+    async fn edit_alone(&mut self) {
+        self.poll().await;
+        self.poll().await;
+        self.audit_all().await;
+        if let Some(post) = self.edit() {
+            self.poll().await;
+            self.audit_edit(post).await;
+        }
+    }
+
+    fn withdraw_or_restore(&mut self) {
+        if let Some(post) = self.recent_post() {
+            println!("post {post} is withdrawn or restored");
+            self.web.lock().posts[post].withdrawals += 1;
         }
     }
 
@@ -238,6 +260,7 @@ impl Run {
         let feed = feeds.iter().find(|feed| address_of(feed, reader) == address).unwrap();
         self.world.subscriptions.remove(&name_of(reader), feed.id.into()).await.unwrap();
         self.model.unsubscribe(reader, address);
+        self.witnesses[reader].app.reload(&self.world).await;
     }
 
     pub async fn remove(&mut self, reader: Reader) {

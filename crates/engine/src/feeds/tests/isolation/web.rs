@@ -6,6 +6,7 @@ use mannerly_fetch::{Reply, Request};
 use mannerly_policy::identity::StableHash;
 use url::Url;
 
+use crate::feeds::tests::changes::tombstone;
 use crate::feeds::tests::world::{header, rss};
 
 pub const HUB: &str = "hub.example";
@@ -85,6 +86,14 @@ pub struct Post {
     /// Only requests with this credential see it.
     pub only_with: Option<Credential>,
     pub edits: u32,
+    /// Each second one restores it.
+    pub withdrawals: u32,
+}
+
+impl Post {
+    fn is_withdrawn(&self) -> bool {
+        self.withdrawals % 2 == 1
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -103,7 +112,7 @@ pub struct Web {
 
 impl Web {
     pub fn publish(&mut self, page: Page, only_with: Option<Credential>) -> PostId {
-        self.posts.push(Post { only_with, edits: 0 });
+        self.posts.push(Post { only_with, ..Post::default() });
         self.list(page, self.posts.len() - 1);
         self.posts.len() - 1
     }
@@ -117,6 +126,13 @@ impl Web {
     }
 
     pub fn listed(&self, page: Page, sent: Option<Credential>) -> BTreeSet<PostId> {
+        let mut posts = self.mentioned(page, sent);
+        posts.retain(|&id| !self.posts[id].is_withdrawn());
+        posts
+    }
+
+    /// As a post, or by a tombstone.
+    fn mentioned(&self, page: Page, sent: Option<Credential>) -> BTreeSet<PostId> {
         let is_shown = |post: &Post| post.only_with.is_none() || post.only_with == sent;
         self.listings[page].iter().copied().filter(|&id| is_shown(&self.posts[id])).collect()
     }
@@ -134,7 +150,7 @@ impl Web {
         let was_sent =
             |credential: &Credential| header(request, credential.header_name()).is_some();
         let sent = Credential::ALL.into_iter().find(was_sent);
-        let posts = Vec::from_iter(self.listed(page, sent));
+        let posts = Vec::from_iter(self.mentioned(page, sent));
         let document = self.document(&posts, key_of(page).or(sent.map(Credential::secret)));
         // Two pages may have the same one, as they often have the same date.
         let etag = StableHash::of(self.document(&posts, None)).0.to_string();
@@ -151,6 +167,9 @@ impl Web {
     /// As paid podcasts do, it repeats the reader's secret in the URL of each enclosure.
     pub fn document(&self, posts: &[PostId], secret: Option<&str>) -> String {
         let item = |&id: &PostId| {
+            if self.posts[id].is_withdrawn() {
+                return tombstone(&id.to_string());
+            }
             format!(
                 "<item><guid isPermaLink='false'>{id}</guid><title>Post {id}, edit {}</title>\
                  <link>https://posts.example/{id}</link>\
