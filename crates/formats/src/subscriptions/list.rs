@@ -1,6 +1,7 @@
 use mannerly_policy::Note;
 use url::Url;
 
+use super::Folder;
 use crate::text::excerpt;
 use crate::urls::{self, UrlError};
 
@@ -15,6 +16,10 @@ pub struct SubscriptionList {
 pub struct ListedFeed {
     pub line: usize,
     pub url: Url,
+    /// What the reader calls it.
+    pub title: Option<String>,
+    pub folders: Vec<Folder>,
+    pub full_text: bool,
 }
 
 #[derive(Debug, PartialEq, serde::Serialize, utoipa::ToSchema)]
@@ -25,23 +30,46 @@ pub struct Rejected {
     pub reason: Note,
 }
 
-impl SubscriptionList {
-    pub fn add(&mut self, line: usize, text: &str) {
-        self.add_parsed(line, text, urls::parse_typed(text));
+impl Rejected {
+    fn new(line: usize, text: &str, reason: Note) -> Self {
+        Self { line, text: excerpt(&urls::quotable(text)), reason }
     }
 
-    pub(super) fn add_parsed(&mut self, line: usize, text: &str, url: Result<Url, UrlError>) {
-        if text.contains(char::REPLACEMENT_CHARACTER) {
-            let message = "the URL has bytes that are not UTF-8; save the file as UTF-8";
-            return self.reject(line, text, Note::new("bad_encoding", message));
-        }
-        match url {
-            Ok(url) => self.feeds.push(ListedFeed { line, url }),
-            Err(error) => self.reject(line, text, error.into()),
-        }
+    /// A title or a folder that cannot be kept, which costs no feed.
+    pub fn label(line: usize, text: &str, mut fault: Note) -> Self {
+        fault.message += ". Only this was left out, and no feed";
+        Self::new(line, text, fault)
+    }
+}
+
+impl SubscriptionList {
+    pub fn add(&mut self, line: usize, text: &str) {
+        let feed = self.feed_or_reject(line, text, urls::parse_typed(text));
+        self.feeds.extend(feed);
+    }
+
+    pub(super) fn feed_or_reject(
+        &mut self,
+        line: usize,
+        text: &str,
+        url: Result<Url, UrlError>,
+    ) -> Option<ListedFeed> {
+        let reason = match url {
+            _ if text.contains(char::REPLACEMENT_CHARACTER) => Note::new(
+                "bad_encoding",
+                "the URL has bytes that are not UTF-8; save the file as UTF-8",
+            ),
+            Ok(url) => {
+                let folders = Vec::new();
+                return Some(ListedFeed { line, url, title: None, folders, full_text: false });
+            }
+            Err(error) => error.into(),
+        };
+        self.reject(line, text, reason);
+        None
     }
 
     pub(super) fn reject(&mut self, line: usize, text: &str, reason: Note) {
-        self.rejected.push(Rejected { line, text: excerpt(&urls::quotable(text)), reason });
+        self.rejected.push(Rejected::new(line, text, reason));
     }
 }

@@ -1,5 +1,6 @@
 //! Files of subscriptions: OPML, and lists of URLs as people save them.
 
+mod labels;
 mod list;
 mod opml;
 mod plain_text;
@@ -7,8 +8,9 @@ mod table;
 #[cfg(test)]
 mod tests;
 
+pub use labels::{Folder, MOST_FOLDERS, checked_title, too_many_folders};
 pub use list::{ListedFeed, Rejected, SubscriptionList};
-pub use opml::OpmlWriter;
+pub use opml::{ExportedFeed, write_opml};
 
 use crate::{text, xml};
 

@@ -4,6 +4,8 @@
 //! line. So the file is first cut at each `<outline`, and a fault stays within its own piece.
 
 mod attributes;
+mod extension;
+mod folders;
 mod nesting;
 mod outline;
 mod pieces;
@@ -11,14 +13,15 @@ mod pieces;
 mod tests;
 mod write;
 
+use folders::OpenFolders;
 use mannerly_policy::Note;
 use nesting::Nesting;
 use outline::{Outline, OutlineTag};
 use pieces::{Piece, PieceKind};
-pub use write::OpmlWriter;
+pub use write::{ExportedFeed, write_opml};
 
-use super::SubscriptionList;
 use super::plain_text::{ends_like_a_url, is_url};
+use super::{Folder, ListedFeed, Rejected, SubscriptionList, checked_title};
 use crate::text::{LineCounter, is_control};
 use crate::urls;
 use crate::xml::{self, unescape};
@@ -39,6 +42,7 @@ pub(super) fn read(
 
     let mut list = SubscriptionList::default();
     let mut lines = LineCounter::new(&text);
+    let mut folders = OpenFolders::default();
     let mut next = 0;
     while let Some(tag) = tags.get(next) {
         match tag {
@@ -53,16 +57,23 @@ pub(super) fn read(
                 }
             }
             OutlineTag::Start(outline) => {
-                list.add_outline(
-                    lines.line_at(outline.offset),
-                    outline,
-                    nesting.has_children(next),
-                );
+                let line = lines.line_at(outline.offset);
+                match meaning(outline, nesting.has_children(next)) {
+                    Ok(Meaning::Feed(url)) => list.add_feed(line, url, outline, &folders),
+                    Ok(Meaning::Folder) => {
+                        let name = unescape(outline.title());
+                        if let Err(fault) = folders.open(&name, nesting.end_of(next)) {
+                            list.rejected.push(Rejected::label(line, &name, fault));
+                        }
+                    }
+                    Ok(Meaning::Nothing) => {}
+                    Err(reason) => list.reject(line, &unescape(outline.title()), reason),
+                }
             }
             OutlineTag::Stray { offset, fault } => {
                 list.reject(lines.line_at(*offset), "", bad_outline(fault))
             }
-            OutlineTag::End => {}
+            OutlineTag::End => folders.close_at(next),
         }
         next += 1;
     }
@@ -116,38 +127,69 @@ fn bad_outline(message: &str) -> Note {
     Note::new("bad_outline", message)
 }
 
+enum Meaning<'a> {
+    /// With its URL, still escaped.
+    Feed(&'a str),
+    Folder,
+    /// An empty folder, or a note.
+    Nothing,
+}
+
+fn meaning<'a>(outline: &Outline<'a>, has_children: bool) -> Result<Meaning<'a>, Note> {
+    let fault = match outline.feed_url() {
+        _ if outline.is_of_type("include") => {
+            let message =
+                "the outline includes another list, which is not fetched; save that and import it";
+            return Err(Note::new("included_list", message));
+        }
+        Ok(Some(url)) => return Ok(Meaning::Feed(url)),
+        Err(attributes::Unclear) => "it is not clear where the outline's URL ends; check its quotes",
+        Ok(None) if outline.is_cut_off() => {
+            "the outline breaks off before any xmlUrl; complete it or remove it"
+        }
+        Ok(None) if outline.is_of_type("link") => {
+            "the outline is a link, not a feed; to follow it, give it an xmlUrl"
+        }
+        Ok(None) if !has_children && outline.looks_like_a_feed() => {
+            "the outline has no xmlUrl; give it one with the feed's URL"
+        }
+        Ok(None) if outline.closes_itself() => return Ok(Meaning::Nothing),
+        Ok(None) => return Ok(Meaning::Folder),
+    };
+    Err(bad_outline(fault))
+}
+
 impl SubscriptionList {
-    fn add_outline(&mut self, line: usize, outline: &Outline, has_children: bool) {
-        let reason = match outline.feed_url() {
-            _ if outline.is_of_type("include") => Note::new(
-                "included_list",
-                "the outline includes another list, which is not fetched; save that and import it",
-            ),
-            Ok(Some(url)) => return self.add_attribute(line, &unescape(url)),
-            Err(attributes::Unclear) => {
-                bad_outline("it is not clear where the outline's URL ends; check its quotes")
+    fn add_feed(&mut self, line: usize, url: &str, outline: &Outline, folders: &OpenFolders) {
+        let Some(mut feed) = self.feed_of_attribute(line, &unescape(url)) else { return };
+        let title = unescape(outline.readers_title().unwrap_or_default());
+        // Since `text` is required, a feed without a title has its URL there.
+        let stand_ins = [&*unescape(url), feed.url.as_str(), &urls::masked(&feed.url)];
+        if !stand_ins.contains(&&*title) {
+            match checked_title(&title) {
+                Ok(title) => feed.title = title,
+                Err(fault) => self.rejected.push(Rejected::label(line, &title, fault)),
             }
-            Ok(None) if outline.is_cut_off() => {
-                bad_outline("the outline breaks off before any xmlUrl; complete it or remove it")
+        }
+        feed.folders.extend(folders.innermost().cloned());
+        for path in unescape(outline.categories()).split(',') {
+            match Folder::of_path(path) {
+                Ok(folder) => feed.folders.extend(folder),
+                Err(fault) => self.rejected.push(Rejected::label(line, path, fault)),
             }
-            Ok(None) if outline.is_of_type("link") => {
-                bad_outline("the outline is a link, not a feed; to follow it, give it an xmlUrl")
-            }
-            Ok(None) if !has_children && outline.looks_like_a_feed() => {
-                bad_outline("the outline has no xmlUrl; give it one with the feed's URL")
-            }
-            Ok(None) => return,
-        };
-        self.reject(line, &unescape(outline.title()), reason);
+        }
+        feed.full_text = outline.wants_full_text();
+        self.feeds.push(feed);
     }
 
-    fn add_attribute(&mut self, line: usize, value: &str) {
+    fn feed_of_attribute(&mut self, line: usize, value: &str) -> Option<ListedFeed> {
         // `null` and `feed.xml` would parse as hosts.
         let is_word = !value.contains('/') && (!is_url(value) || ends_like_a_url(value));
         if is_word {
             let message = "the outline's xmlUrl is no URL; write one like https://example.org/feed";
-            return self.reject(line, value, Note::new("bad_url", message));
+            self.reject(line, value, Note::new("bad_url", message));
+            return None;
         }
-        self.add_parsed(line, value, urls::parse_typed_whole(value));
+        self.feed_or_reject(line, value, urls::parse_typed_whole(value))
     }
 }

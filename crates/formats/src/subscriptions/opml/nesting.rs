@@ -14,10 +14,15 @@ pub(super) struct Nesting<'a> {
 
 impl<'a> Nesting<'a> {
     pub fn of(tags: &'a [OutlineTag<'a>], max_depth: usize) -> Result<Self, xml::XmlError> {
-        let mut nesting = Self::paired(tags, |outline| !outline.closes_itself());
+        let mut nesting = Self::paired(tags, |outline, _| !outline.closes_itself());
         if !nesting.is_balanced {
-            // A feed that is left open has far more often lost its `/` than its end tag.
-            nesting = Self::paired(tags, |outline| outline.is_folder());
+            // A feed that is left open has far more often lost its `/` than its end tag, unless
+            // the file's writer gives every feed an end tag.
+            let feeds_have_end_tags = feeds_have_end_tags(tags);
+            nesting = Self::paired(tags, |outline, next| {
+                let has_end_tag = feeds_have_end_tags && matches!(next, Some(OutlineTag::End));
+                outline.is_folder() || (has_end_tag && !outline.closes_itself())
+            });
         }
         if nesting.depth > max_depth {
             return Err(xml::XmlError::TooDeep(max_depth));
@@ -25,12 +30,16 @@ impl<'a> Nesting<'a> {
         Ok(nesting)
     }
 
-    fn paired(tags: &'a [OutlineTag<'a>], opens: fn(&Outline) -> bool) -> Self {
+    /// `opens` gets an outline, and the tag after it.
+    fn paired(
+        tags: &'a [OutlineTag<'a>],
+        opens: impl Fn(&Outline, Option<&OutlineTag>) -> bool,
+    ) -> Self {
         let mut nesting = Self { tags, ends: vec![None; tags.len()], depth: 0, is_balanced: true };
         let mut open = Vec::new();
         for (index, tag) in tags.iter().enumerate() {
             match tag {
-                OutlineTag::Start(outline) if opens(outline) => open.push(index),
+                OutlineTag::Start(outline) if opens(outline, tags.get(index + 1)) => open.push(index),
                 OutlineTag::End => match open.pop() {
                     Some(start) => nesting.ends[start] = Some(index),
                     None => nesting.is_balanced = false,
@@ -41,6 +50,11 @@ impl<'a> Nesting<'a> {
         }
         nesting.is_balanced &= open.is_empty();
         nesting
+    }
+
+    /// The index of the end tag of the outline at `index`.
+    pub fn end_of(&self, index: usize) -> Option<usize> {
+        self.ends[index]
     }
 
     /// False if the end tags do not add up, since an unclosed outline takes its folder's end tag.
@@ -64,4 +78,16 @@ impl<'a> Nesting<'a> {
         };
         self.tags[index + 1..].iter().take_while(is_indented).count()
     }
+}
+
+fn feeds_have_end_tags(tags: &[OutlineTag]) -> bool {
+    let (mut left_open, mut closed) = (0, 0);
+    for tag in tags {
+        match tag {
+            OutlineTag::Start(outline) if outline.closes_itself() => closed += 1,
+            OutlineTag::Start(outline) if !outline.is_folder() => left_open += 1,
+            _ => {}
+        }
+    }
+    left_open > closed
 }

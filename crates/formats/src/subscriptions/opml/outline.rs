@@ -1,6 +1,7 @@
 //! The outlines in the pieces of a file, also those that have lost their `<outline`.
 
 use super::attributes::{OutlineAttributes, Unclear, find_attribute};
+use super::extension;
 use super::pieces::{Piece, PieceKind};
 
 pub(super) enum OutlineTag<'a> {
@@ -34,12 +35,28 @@ impl<'a> Outline<'a> {
         self.value("text").or(self.value("title")).unwrap_or_default()
     }
 
+    /// Its title, unless that is only the feed's own.
+    pub fn readers_title(&self) -> Option<&'a str> {
+        let feed_title = self.value(extension::FEED_TITLE);
+        let mut titles = ["text", "title"].into_iter().filter_map(|name| self.value(name));
+        titles.find(|&title| Some(title) != feed_title)
+    }
+
+    /// Paths, with commas between them.
+    pub fn categories(&self) -> &'a str {
+        self.value("category").unwrap_or_default()
+    }
+
+    pub fn wants_full_text(&self) -> bool {
+        self.is_true(extension::FULL_TEXT)
+    }
+
     pub fn is_of_type(&self, kind: &str) -> bool {
         self.value("type").is_some_and(|value| value.eq_ignore_ascii_case(kind))
     }
 
     pub fn is_comment(&self) -> bool {
-        self.value("isComment").is_some_and(|value| value.eq_ignore_ascii_case("true"))
+        self.is_true("isComment")
     }
 
     /// As opposed to an empty folder or a note.
@@ -64,6 +81,10 @@ impl<'a> Outline<'a> {
 
     fn has_feed_type(&self) -> bool {
         self.is_of_type("rss") || self.is_of_type("atom")
+    }
+
+    fn is_true(&self, name: &str) -> bool {
+        self.value(name).is_some_and(|value| value.eq_ignore_ascii_case("true"))
     }
 
     fn value(&self, name: &str) -> Option<&'a str> {

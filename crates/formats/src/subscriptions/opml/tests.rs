@@ -1,6 +1,8 @@
 use std::time::{Duration, Instant};
 
-use crate::subscriptions::{OpmlWriter, SubscriptionList, UnreadableList, read};
+use itertools::Itertools;
+
+use crate::subscriptions::{ExportedFeed, SubscriptionList, UnreadableList, read, write_opml};
 use crate::xml;
 
 const B: &str = r#"<outline text="B" type="rss" xmlUrl="https://b.example/feed" htmlUrl="https://b.example/"/>"#;
@@ -207,11 +209,112 @@ fn a_web_page_or_a_feed_that_holds_an_outline_is_no_list() {
 #[test]
 fn an_exported_url_keeps_its_last_character() {
     for url in ["https://a.example/Inc.", "https://a.example/?ids=1,", "https://a.example/a)"] {
-        let mut writer = OpmlWriter::new(Vec::new(), "Mine").unwrap();
-        writer.feed(&url.parse().unwrap(), None).unwrap();
-        let written = String::from_utf8(writer.finish().unwrap()).unwrap();
-        assert_eq!(list(&written).feeds[0].url.as_str(), url);
+        assert_eq!(list(&written(&[untitled(url, &[])])).feeds[0].url.as_str(), url);
     }
+}
+
+fn untitled(url: &str, folders: &[&str]) -> ExportedFeed {
+    ExportedFeed {
+        url: url.parse().unwrap(),
+        site_url: None,
+        feed_title: None,
+        title: None,
+        folders: folders.iter().map(|path| path.parse().unwrap()).collect(),
+        full_text: false,
+    }
+}
+
+fn written(feeds: &[ExportedFeed]) -> String {
+    let mut file = Vec::new();
+    write_opml(&mut file, "Mine", feeds).unwrap();
+    String::from_utf8(file).unwrap()
+}
+
+/// For each line, its folders with `+` between them.
+fn folders(text: &str) -> Vec<String> {
+    list(text).feeds.iter().map(|feed| feed.folders.iter().join("+")).collect()
+}
+
+fn titles(text: &str) -> Vec<Option<String>> {
+    list(text).feeds.into_iter().map(|feed| feed.title).collect()
+}
+
+#[test]
+fn a_feed_is_in_the_folder_around_it_and_in_its_categories() {
+    let file = r#"<opml><body>$
+        <outline text="Tech">$<outline title="R &amp; D">$</outline><outline text="Empty"/>
+          <outline text=" ">$</outline>
+          <outline xmlUrl="https://a.example/" category="/News/World, daily,">$</outline>
+        </outline>
+        <outline text="AC/DC">$</outline>$</body></opml>"#;
+    assert_eq!(
+        folders(&file.replace('$', B)),
+        ["", "Tech", "Tech/R & D", "Tech", "Tech+News/World+daily", "Tech", r"AC\/DC", ""]
+    );
+}
+
+#[test]
+fn folders_hold_in_a_file_that_is_cut_short_or_has_lost_a_slash() {
+    let (open, ended) = (B.replace("/>", ">"), B.replace("/>", "></outline>"));
+    for (feed, last) in [(B, B), (B, &*open), (&*ended, &*ended)] {
+        let file = format!(
+            "<opml><outline text='A'>{feed}{last}</outline>{feed}<outline text='C'>{feed}{feed}"
+        );
+        assert_eq!(folders(&file), ["A", "A", "", "C", "C"], "{file}");
+    }
+}
+
+#[test]
+fn a_title_is_the_text_unless_that_only_stands_in_for_one() {
+    for (attributes, title) in [
+        (r#"text="A &amp; B" title="Other""#, Some("A & B")),
+        (r#"text="" title="Other""#, Some("Other")),
+        (r#"text="Mine" title="Own" mannerly:feedTitle="Own""#, Some("Mine")),
+        (r#"text="Own" title="Own" mannerly:feedTitle="Own""#, None),
+        (r#"text="https://n:word@a.example?key=1""#, None),
+        (r#"text="https://a.example/?key=***""#, None),
+    ] {
+        let file = format!("<outline {attributes} xmlUrl='https://n:word@a.example?key=1'/>");
+        assert_eq!(titles(&file), [title.map(str::to_owned)], "{attributes}");
+    }
+}
+
+#[test]
+fn a_title_or_a_folder_past_its_limit_is_reported_and_costs_no_feed() {
+    let long = "x".repeat(501);
+    for (second, code) in [
+        (B.replace("\"B\"", &format!("'{long}'")), "bad_title"),
+        (B.replace("text", &format!("category='{long}' text")), "bad_folder"),
+        (format!("<outline text='{long}'>{B}</outline>"), "bad_folder"),
+    ] {
+        assert_reads(&file_with(&second), "abcd", &[(4, code)]);
+        assert_eq!(folders(&file_with(&second)), ["All"; 4]);
+    }
+}
+
+#[test]
+fn an_export_opens_each_folder_once_and_reads_back_the_same() {
+    let feed_title = Some("Its own".to_owned());
+    let file = written(&[
+        ExportedFeed {
+            feed_title: feed_title.clone(),
+            ..untitled("https://a.example/feed", &["Tech/Rust", "Tech News"])
+        },
+        ExportedFeed {
+            feed_title,
+            title: Some("<Mine> & \"mine\"".to_owned()),
+            full_text: true,
+            ..untitled("https://b.example/feed", &["Tech", r"AC\/DC"])
+        },
+        untitled("https://c.example/feed", &[]),
+    ]);
+    assert_eq!(file.matches(r#"text="Tech""#).count(), 1);
+    assert_reads(&file, "cbbaa", &[]);
+    assert_eq!(folders(&file), ["", r"AC\/DC", "Tech", "Tech/Rust", "Tech News"]);
+    let mine = Some("<Mine> & \"mine\"".to_owned());
+    assert_eq!(titles(&file), [None, mine.clone(), mine, None, None]);
+    let full_texts: Vec<_> = list(&file).feeds.iter().map(|feed| feed.full_text).collect();
+    assert_eq!(full_texts, [false, true, true, false, false]);
 }
 
 /// Going back over the text at each repeat would take many minutes.
