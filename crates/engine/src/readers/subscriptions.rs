@@ -1,36 +1,20 @@
 //! Who follows which feed. Nothing here fetches anything.
 
-use std::time::{Duration, Instant};
-
 use bytes::Bytes;
-use itertools::Itertools;
-use mannerly_formats::subscriptions::{self, ListedFeed, Rejected, SubscriptionList};
+use mannerly_formats::subscriptions::{ExportedFeed, Folder, SubscriptionList, read, write_opml};
 use mannerly_policy::Note;
-use mannerly_store::feeds::{self, Feed, FeedId, FeedSelection};
-use mannerly_store::readers::{self, Reader};
-use serde::Serialize;
+use mannerly_policy::schedule::Plans;
+use mannerly_store::feeds::{self, FeedId, FeedSelection};
+use mannerly_store::readers::{self, ReaderId};
+use mannerly_store::subscriptions::{self, FolderSize, Subscriber};
 use url::Url;
-use utoipa::ToSchema;
 
-use super::Privacy;
-use super::following::{self, Subscribed};
-use crate::feeds::replan::{self, FEEDS_PER_WRITE};
-use crate::feeds::{FeedContext, FeedRef, FeedTransaction, FeedView, lookup, schedule, view};
+use super::following::{self, Following};
+use super::{Import, Privacy, SubscriptionChange, import};
+use crate::feeds::{FeedContext, FeedRef, FeedTransaction, FeedView, lookup, replan, view};
 use crate::{Error, Result};
 
-/// After this long a write takes no more of a list.
-const IMPORT_PART: Duration = Duration::from_millis(50);
-/// On SQLite each commit of an import rewrites much of two indexes, so it makes fewer.
-const IMPORT_PART_ON_SQLITE: Duration = Duration::from_millis(250);
-
-/// What became of a list of feeds.
-#[derive(Debug, Default, Serialize, ToSchema)]
-pub struct Import {
-    /// Feeds that the reader did not follow before.
-    pub added: u64,
-    pub already_followed: u64,
-    pub rejected: Vec<Rejected>,
-}
+const EXPORTED_PER_READ: usize = 1000;
 
 #[derive(Clone)]
 pub struct Subscriptions {
@@ -40,151 +24,204 @@ pub struct Subscriptions {
 impl Subscriptions {
     /// Also says whether the subscription is new.
     pub async fn add(&self, reader: &str, url: Url, privacy: Privacy) -> Result<(FeedView, bool)> {
-        let name = reader.to_owned();
+        self.add_with(reader, url, privacy, SubscriptionChange::default()).await
+    }
+
+    /// As [`Self::add`]. The choices also apply to a feed that the reader already follows.
+    pub async fn add_with(
+        &self,
+        reader: &str,
+        url: Url,
+        privacy: Privacy,
+        choices: SubscriptionChange,
+    ) -> Result<(FeedView, bool)> {
+        let (name, choices) = (reader.to_owned(), choices.checked()?);
         let write = self.context.try_write_and_wake(move |tx| {
+            let plan = readers::named(tx, &name)?.map(|reader| reader.plan);
+            choices.require_allowed(tx, &name, plan.as_deref().unwrap_or(Plans::DEFAULT))?;
             let (reader, _) = lookup::reader_or_new(tx, &name)?;
             replan::note_config(tx)?;
-            let mut subscribed = Subscribed::default();
-            subscribed.add(tx, &reader, vec![url], &privacy.access_for(reader.id))?;
-            subscribed.finish(tx, reader.id)?;
-            Ok(subscribed)
+            let mut following = Following::default();
+            let followed = following.add(tx, &reader, &[url], &privacy.access_for(reader.id))?[0];
+            choices.apply(tx, reader.id, followed.feed)?;
+            following.finish(tx, reader.id)?;
+            Ok((reader.id, followed))
         });
-        let Subscribed { added, already_followed, .. } = write.await?;
-        let feed = added.first().or(already_followed.first()).copied().unwrap_or_default();
-        Ok((self.view(feed).await?, !added.is_empty()))
+        let (reader, followed) = write.await?;
+        Ok((self.view(reader, followed.feed).await?, followed.is_new))
     }
 
     /// OPML, or a list of URLs.
     pub async fn import_file(&self, reader: &str, file: Bytes) -> Result<Import> {
         let depth = self.context.config.limits.xml_depth;
-        let read = tokio::task::spawn_blocking(move || subscriptions::read(&file, depth));
+        let read = tokio::task::spawn_blocking(move || read(&file, depth));
         let list = read.await.expect("reading a list does not panic");
         let unreadable = |error: String| Error::Invalid(Note::new("unreadable_list", error));
         let list = list.map_err(|error| unreadable(error.to_string()))?;
         self.import(reader, list, Privacy::default()).await
     }
 
-    /// A long list is stored in parts, so that other writers get their turns. Importing a list
-    /// again adds only what is missing.
+    /// Importing a list again adds only what is missing.
     pub async fn import(
         &self,
         reader: &str,
         list: SubscriptionList,
         privacy: Privacy,
     ) -> Result<Import> {
-        let mut import = Import { rejected: list.rejected, ..Import::default() };
-        let is_shared = self.context.store.location().is_shared();
-        let time = if is_shared { IMPORT_PART } else { IMPORT_PART_ON_SQLITE };
-        let mut rest = list.feeds.into_iter();
-        while rest.len() > 0 {
-            let (name, privacy, listed) = (reader.to_owned(), privacy.clone(), rest.len());
-            let part = self.context.try_write_and_wake(move |tx| {
-                Ok((import_part(tx, &name, &mut rest, &privacy, time)?, rest))
-            });
-            let (added, remaining) = part.await?;
-            rest = remaining;
-            import.added += added;
-            import.already_followed += (listed - rest.len()) as u64 - added;
-        }
-        Ok(import)
+        import::run(&self.context, reader, list, privacy).await
     }
 
-    /// The feeds as they are stored, credentials included.
-    pub async fn export(&self, reader: &str, after: FeedId, limit: usize) -> Result<Vec<Feed>> {
+    /// It holds the logins of the reader's feeds.
+    pub async fn export_opml(&self, reader: &str) -> Result<Vec<u8>> {
+        let (title, feeds) = (format!("Feeds of {reader}"), self.export(reader).await?);
+        let write = tokio::task::spawn_blocking(move || {
+            let mut file = Vec::new();
+            write_opml(&mut file, &title, &feeds).expect("writing to memory does not fail");
+            file
+        });
+        Ok(write.await.expect("writing a list does not panic"))
+    }
+
+    /// Read by feed and not by folder, so that a feed which changes folders meanwhile is not lost.
+    pub(crate) async fn export(&self, reader: &str) -> Result<Vec<ExportedFeed>> {
+        let (mut exported, mut after) = (Vec::new(), FeedId::default());
+        loop {
+            let name = reader.to_owned();
+            let page = self.context.try_read(move |tx| export_page(tx, &name, after)).await?;
+            let Some(&(last, _)) = page.last() else { return Ok(exported) };
+            after = last;
+            exported.extend(page.into_iter().map(|(_, feed)| feed));
+        }
+    }
+
+    /// The feed, with the reader's subscription to it.
+    pub async fn get(&self, reader: &str, feed: FeedRef) -> Result<FeedView> {
         let name = reader.to_owned();
         let read = self.context.try_read(move |tx| {
-            let selection = FeedSelection::FollowedBy(lookup::reader_id(tx, &name)?);
-            Ok(feeds::page(tx, selection, after, limit)?)
+            let reader = lookup::reader_id(tx, &name)?;
+            let feed = view::for_reader(tx, &feed, reader)?;
+            if feed.subscription.is_none() {
+                return Err(not_subscribed(&name, feed.id));
+            }
+            Ok(feed)
         });
         read.await
     }
 
-    /// The feed and its entries stay, and a private one for as long as `[retention]` says.
-    pub async fn remove(&self, reader: &str, feed: FeedRef) -> Result<FeedView> {
-        self.change_subscription(reader, feed, |tx, reader, feed| {
-            Ok(following::unsubscribe(tx, reader.id, &[feed.id])?)
-        })
-        .await
+    /// The reader's feeds, or those in a folder and beneath it, in the order of their ids.
+    pub async fn list(
+        &self,
+        reader: &str,
+        folder: Option<Folder>,
+        after: FeedId,
+        limit: usize,
+    ) -> Result<Vec<FeedView>> {
+        let name = reader.to_owned();
+        let read = self.context.try_read(move |tx| {
+            let reader = lookup::reader_id(tx, &name)?;
+            Ok(view::list_for_reader(tx, reader, folder.as_ref(), after, limit)?)
+        });
+        read.await
     }
 
-    pub async fn set_boost(&self, reader: &str, feed: FeedRef, boost: bool) -> Result<FeedView> {
-        self.change_subscription(reader, feed, move |tx, reader, mut feed| {
-            if boost {
-                require_boosting_plan(tx, reader)?;
-            }
-            let is_followed = readers::set_boost(tx, reader.id, feed.id, boost)?;
-            if is_followed {
-                schedule::count_readers(tx, [&mut feed])?;
-                schedule::save(tx, &mut feed)?;
-            }
-            Ok(is_followed)
-        })
-        .await
+    /// Those that hold a feed themselves, in the order of their paths.
+    pub async fn folders(
+        &self,
+        reader: &str,
+        after: String,
+        limit: usize,
+    ) -> Result<Vec<FolderSize>> {
+        let name = reader.to_owned();
+        let read = self.context.try_read(move |tx| {
+            Ok(subscriptions::folders(tx, lookup::reader_id(tx, &name)?, &after, limit)?)
+        });
+        read.await
     }
 
-    /// `change` saves the feed, and says whether there was such a subscription.
-    async fn change_subscription(
+    /// Of the feed that is named, or of the one that it became.
+    pub async fn subscribers(
+        &self,
+        feed: FeedRef,
+        after: ReaderId,
+        limit: usize,
+    ) -> Result<Vec<Subscriber>> {
+        let read = self.context.try_read(move |tx| {
+            Ok(subscriptions::subscribers(tx, lookup::feed(tx, &feed)?.id, after, limit)?)
+        });
+        read.await
+    }
+
+    pub async fn change(
         &self,
         reader: &str,
         feed: FeedRef,
-        change: impl FnOnce(&FeedTransaction, &Reader, Feed) -> Result<bool> + Send + 'static,
+        change: SubscriptionChange,
     ) -> Result<FeedView> {
-        let name = reader.to_owned();
+        let (name, change) = (reader.to_owned(), change.checked()?);
         let write = self.context.try_write_and_wake(move |tx| {
             let reader = lookup::reader(tx, &name)?;
-            let feed = lookup::feed_for(tx, &feed, reader.id)?;
-            let id = feed.id;
-            if !change(tx, &reader, feed)? {
-                let message = format!("the reader {name:?} does not follow feed {id}");
-                return Err(Error::NotFound(Note::new("not_subscribed", message)));
+            let feed = lookup::feed_for(tx, &feed, reader.id)?.id;
+            change.require_allowed(tx, &name, &reader.plan)?;
+            if !change.apply(tx, reader.id, feed)? {
+                return Err(not_subscribed(&name, feed));
             }
-            Ok(id)
+            Ok((reader.id, feed))
         });
-        self.view(write.await?).await
+        let (reader, feed) = write.await?;
+        self.view(reader, feed).await
+    }
+
+    pub async fn set_boost(&self, reader: &str, feed: FeedRef, boost: bool) -> Result<FeedView> {
+        let change = SubscriptionChange { boost: Some(boost), ..SubscriptionChange::default() };
+        self.change(reader, feed, change).await
+    }
+
+    /// The feed and its entries stay, and a private one for as long as `[retention]` says.
+    pub async fn remove(&self, reader: &str, feed: FeedRef) -> Result<FeedView> {
+        let name = reader.to_owned();
+        let write = self.context.try_write_and_wake(move |tx| {
+            let reader = lookup::reader(tx, &name)?.id;
+            let feed = lookup::feed_for(tx, &feed, reader)?.id;
+            if !following::unsubscribe(tx, reader, &[feed])? {
+                return Err(not_subscribed(&name, feed));
+            }
+            Ok((reader, feed))
+        });
+        let (reader, feed) = write.await?;
+        self.view(reader, feed).await
     }
 
     /// It takes several queries, for which no write should wait.
-    async fn view(&self, feed: FeedId) -> Result<FeedView> {
-        self.context.try_read(move |tx| view::named(tx, &feed.into())).await
+    async fn view(&self, reader: ReaderId, feed: FeedId) -> Result<FeedView> {
+        self.context.try_read(move |tx| view::for_reader(tx, &feed.into(), reader)).await
     }
 }
 
-/// Takes as much of the list as one write has time for, and says how many feeds that added.
-fn import_part(
+fn export_page(
     tx: &FeedTransaction,
     reader: &str,
-    list: impl Iterator<Item = ListedFeed>,
-    privacy: &Privacy,
-    time: Duration,
-) -> Result<u64> {
-    let started = Instant::now();
-    let (reader, _) = lookup::reader_or_new(tx, reader)?;
-    replan::note_config(tx)?;
-    let access = privacy.access_for(reader.id);
-    let mut urls = list.map(|listed| listed.url).unique();
-    let mut subscribed = Subscribed::default();
-    loop {
-        let some: Vec<_> = urls.by_ref().take(FEEDS_PER_WRITE).collect();
-        let is_last = some.len() < FEEDS_PER_WRITE;
-        subscribed.add(tx, &reader, some, &access)?;
-        if is_last || started.elapsed() >= time {
-            subscribed.finish(tx, reader.id)?;
-            return Ok(subscribed.added.len() as u64);
-        }
+    after: FeedId,
+) -> Result<Vec<(FeedId, ExportedFeed)>> {
+    let reader = lookup::reader_id(tx, reader)?;
+    let feeds = feeds::page(tx, FeedSelection::FollowedBy(reader), after, EXPORTED_PER_READ)?;
+    let mut subscriptions = subscriptions::of_reader(tx, reader, feeds.iter().map(|feed| feed.id))?;
+    let mut page = Vec::new();
+    for feed in feeds {
+        let subscription = subscriptions.remove(&feed.id).unwrap_or_default();
+        let exported = ExportedFeed {
+            url: feed.url,
+            site_url: feed.last_document.site_url,
+            feed_title: feed.last_document.title,
+            title: subscription.title,
+            folders: subscription.folders,
+            full_text: subscription.full_text,
+        };
+        page.push((feed.id, exported));
     }
+    Ok(page)
 }
 
-fn require_boosting_plan(tx: &FeedTransaction, reader: &Reader) -> Result<()> {
-    if tx.follower(&reader.plan, None, true).plan.boost {
-        return Ok(());
-    }
-    let plans = tx.config.plans.iter();
-    let able: Vec<_> = plans.filter(|(_, plan)| plan.boost).map(|(name, _)| name).collect();
-    let message = format!(
-        "the reader {:?} is on the {} plan, which may not boost a feed; the plans that may: {}",
-        reader.name,
-        reader.plan,
-        if able.is_empty() { "none".to_owned() } else { able.join(", ") }
-    );
-    Err(Error::NotAllowed(Note::new("boost_not_allowed", message)))
+fn not_subscribed(reader: &str, feed: FeedId) -> Error {
+    let message = format!("the reader {reader:?} does not follow feed {feed}");
+    Error::NotFound(Note::new("not_subscribed", message))
 }
