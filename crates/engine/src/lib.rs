@@ -16,6 +16,7 @@ pub mod feeds;
 pub mod given_headers;
 mod marker;
 pub mod nodes;
+mod patch;
 mod process;
 pub mod readers;
 pub mod serve;

@@ -10,7 +10,7 @@ use crate::entries::LogPosition;
 use crate::feeds::FeedId;
 pub use crate::ids::ReaderId;
 use crate::sql::{Dialect, Rows, from_row, params};
-use crate::{Result, Tx};
+use crate::{Result, Tx, subscriptions};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, ToSchema)]
 pub struct Reader {
@@ -101,9 +101,23 @@ pub fn subscribe(
     tx.insert_rows("subscriptions (reader_id, feed_id, boost, since)", "", rows)
 }
 
+/// Gives subscriptions that this write has made other positions.
+pub fn set_positions(
+    tx: &Tx,
+    reader: ReaderId,
+    feeds: impl IntoIterator<Item = (FeedId, LogPosition)>,
+) -> Result<()> {
+    let mut rows = Rows::default();
+    for (feed, since) in feeds {
+        rows.push(params![reader, feed, since]);
+    }
+    tx.update_rows("subscriptions", "reader_id, feed_id", "since", rows)
+}
+
 /// Returns the feeds that lost the reader: those named, if they followed them, and those of theirs
 /// that were merged into these.
 pub fn unsubscribe(tx: &Tx, reader: ReaderId, feeds: &[FeedId]) -> Result<Vec<FeedId>> {
+    subscriptions::remove_from_folders(tx, reader, feeds)?;
     let mut left = Vec::new();
     for column in ["feed_id", "moved_to"] {
         let source = match tx.dialect() {
@@ -119,12 +133,6 @@ pub fn unsubscribe(tx: &Tx, reader: ReaderId, feeds: &[FeedId]) -> Result<Vec<Fe
         left.extend(tx.all_for_rows::<FeedId>("reader, feed", &sql, rows)?);
     }
     Ok(left)
-}
-
-/// False if the reader does not follow the feed.
-pub fn set_boost(tx: &Tx, reader: ReaderId, feed: FeedId, boost: bool) -> Result<bool> {
-    let sql = "UPDATE subscriptions SET boost = ?3 WHERE reader_id = ?1 AND feed_id = ?2";
-    Ok(tx.execute_and_count(sql, params![reader, feed, boost])? > 0)
 }
 
 /// Those of a feed's followers who count alike.

@@ -15,6 +15,7 @@ mod mirror;
 mod named_crawl;
 mod observe;
 mod openapi;
+mod opml;
 mod pages;
 mod paging;
 mod parameters;

@@ -1,22 +1,26 @@
 //! `mannerly feeds`
 
 mod add;
+mod edit;
 pub mod show;
 
 use clap::{Args, Subcommand};
-use mannerly_engine::Engine;
-use mannerly_engine::feeds::{FeedChange, FeedFilter, FeedRef, FeedView, PollProgress};
-use mannerly_formats::subscriptions::OpmlWriter;
+use mannerly_engine::feeds::{
+    DEFAULT_READER, FeedChange, FeedFilter, FeedRef, FeedView, PollProgress,
+};
+use mannerly_engine::{Engine, Error};
 use mannerly_store::checks::CheckOutcome::RateLimited;
-use mannerly_store::feeds::FeedId;
+use mannerly_store::subscriptions::{FolderSize, Subscriber};
 
 use self::add::{AddCommand, ReaderOption};
+use self::edit::EditOptions;
 use super::poll::progress_line;
 use crate::exit::{CommandResult, ExitStatus};
 use crate::interrupt;
 use crate::output::{Output, progress};
 
 const PAGE: usize = 1000;
+const NO_FEEDS: &str = "No feeds yet. Add one with `mannerly feeds add URL`.";
 
 #[derive(Subcommand)]
 pub enum FeedsCommand {
@@ -27,12 +31,34 @@ pub enum FeedsCommand {
         /// Only the feeds that this reader follows
         #[arg(long, value_name = "NAME")]
         reader: Option<String>,
+        /// Only those in this folder of the reader's, or in one beneath it
+        #[arg(long)]
+        folder: Option<String>,
         /// Also the feeds that nobody follows any more
-        #[arg(long, conflicts_with = "reader")]
+        #[arg(long, conflicts_with_all = ["reader", "folder"])]
         all: bool,
     },
     /// Show a feed, why it is checked as often as it is, and its last checks
-    Show(OneFeed),
+    Show {
+        #[command(flatten)]
+        feed: OneFeed,
+        /// With this reader's subscription to it
+        #[arg(long, value_name = "NAME")]
+        reader: Option<String>,
+    },
+    /// List the readers who follow a feed, with their titles and folders
+    Subscribers(OneFeed),
+    /// List a reader's folders
+    Folders(ReaderOption),
+    /// Change a reader's title, folders or full text for a feed
+    Edit {
+        #[command(flatten)]
+        feed: OneFeed,
+        #[command(flatten)]
+        reader: ReaderOption,
+        #[command(flatten)]
+        options: EditOptions,
+    },
     /// Check a feed now
     Refresh(OneFeed),
     /// Have a feed checked more often, if the reader's plan allows it
@@ -66,7 +92,7 @@ pub enum FeedsCommand {
     },
     /// Erase a feed for all readers, with its entries and credentials
     Erase(OneFeed),
-    /// Print a reader's feeds as OPML
+    /// Print a reader's feeds as OPML, with their titles and folders
     Export(ReaderOption),
 }
 
@@ -80,19 +106,25 @@ impl FeedsCommand {
     pub async fn run(self, engine: &Engine, out: &mut Output) -> CommandResult {
         match self {
             Self::Add(add) => add.run(engine, out).await,
-            Self::List { reader, all } => {
-                let unnamed = if all { FeedFilter::All } else { FeedFilter::Followed };
-                let filter = reader.map_or(unnamed, FeedFilter::FollowedBy);
-                let if_empty = "No feeds yet. Add one with `mannerly feeds add URL`.";
-                out.list(if_empty, async |last: Option<&FeedView>| {
-                    let after = last.map(|feed| feed.id).unwrap_or_default();
-                    engine.feeds.list(filter.clone(), after, PAGE).await
-                })
-                .await
+            Self::List { reader: None, folder: None, all } => list(engine, out, all).await,
+            Self::List { reader, folder, .. } => {
+                list_followed(engine, out, reader.as_deref().unwrap_or(DEFAULT_READER), folder)
+                    .await
             }
             Self::Refresh(OneFeed { feed }) => refresh(engine, out, feed).await,
-            Self::Export(reader) => export(engine, out, &reader.name).await,
-            Self::Show(OneFeed { feed }) => print(out, &engine.feeds.get(feed).await?),
+            Self::Export(reader) => {
+                out.verbatim(&engine.subscriptions.export_opml(&reader.name).await?)
+            }
+            Self::Show { feed, reader: None } => print(out, &engine.feeds.get(feed.feed).await?),
+            Self::Show { feed, reader: Some(reader) } => {
+                print(out, &engine.subscriptions.get(&reader, feed.feed).await?)
+            }
+            Self::Subscribers(OneFeed { feed }) => list_subscribers(engine, out, feed).await,
+            Self::Folders(reader) => list_folders(engine, out, &reader.name).await,
+            Self::Edit { feed, reader, options } => {
+                let change = options.into_change();
+                print(out, &engine.subscriptions.change(&reader.name, feed.feed, change).await?)
+            }
             Self::Boost { feed, reader, off } => {
                 print(out, &engine.subscriptions.set_boost(&reader.name, feed.feed, !off).await?)
             }
@@ -142,15 +174,46 @@ async fn refresh(engine: &Engine, out: &mut Output, feed: FeedRef) -> CommandRes
     Ok(if checked && !refused { ExitStatus::Done } else { ExitStatus::Partial })
 }
 
-async fn export(engine: &Engine, out: &mut Output, reader: &str) -> CommandResult {
-    let mut opml = OpmlWriter::new(Vec::new(), &format!("Feeds of {reader}"))?;
-    let mut after = Some(FeedId::default());
-    while let Some(start) = after {
-        let page = engine.subscriptions.export(reader, start, PAGE).await?;
-        for feed in &page {
-            opml.feed(&feed.url, feed.last_document.title.as_deref())?;
-        }
-        after = page.last().map(|feed| feed.id);
-    }
-    out.verbatim(&opml.finish()?)
+async fn list(engine: &Engine, out: &mut Output, all: bool) -> CommandResult {
+    let filter = if all { FeedFilter::All } else { FeedFilter::Followed };
+    out.list(NO_FEEDS, async |last: Option<&FeedView>| {
+        let after = last.map(|feed| feed.id).unwrap_or_default();
+        engine.feeds.list(filter.clone(), after, PAGE).await
+    })
+    .await
+}
+
+async fn list_followed(
+    engine: &Engine,
+    out: &mut Output,
+    reader: &str,
+    folder: Option<String>,
+) -> CommandResult {
+    let folder = folder.as_deref().map(str::parse).transpose().map_err(Error::Invalid)?;
+    let if_empty = match folder {
+        Some(_) => "No feed is in that folder. `mannerly feeds folders` lists them.",
+        None => NO_FEEDS,
+    };
+    out.list(if_empty, async |last: Option<&FeedView>| {
+        let after = last.map(|feed| feed.id).unwrap_or_default();
+        engine.subscriptions.list(reader, folder.clone(), after, PAGE).await
+    })
+    .await
+}
+
+async fn list_folders(engine: &Engine, out: &mut Output, reader: &str) -> CommandResult {
+    let if_empty = "No folders yet. Make one with `mannerly feeds edit FEED --folder NAME`.";
+    out.list(if_empty, async |last: Option<&FolderSize>| {
+        let after = last.map(|size| size.folder.clone()).unwrap_or_default();
+        engine.subscriptions.folders(reader, after, PAGE).await
+    })
+    .await
+}
+
+async fn list_subscribers(engine: &Engine, out: &mut Output, feed: FeedRef) -> CommandResult {
+    out.list("Nobody follows this feed.", async |last: Option<&Subscriber>| {
+        let after = last.map(|subscriber| subscriber.id).unwrap_or_default();
+        engine.subscriptions.subscribers(feed.clone(), after, PAGE).await
+    })
+    .await
 }

@@ -3,6 +3,7 @@
 use mannerly_engine::feeds::FeedView;
 use mannerly_policy::schedule::Explanation;
 use mannerly_store::checks::Check;
+use mannerly_store::subscriptions::{FolderSize, Subscriber, Subscription};
 
 use crate::output::{Row, Text, or_dash};
 
@@ -16,13 +17,24 @@ pub fn feed(text: &mut Text, feed: &FeedView) {
         ("Feed", feed.id.to_string()),
         ("Title", or_dash(feed.title.as_ref())),
         ("URL", feed.url.clone()),
-        ("Private", if feed.private { "yes" } else { "no" }.to_owned()),
+        ("Private", yes_or_no(feed.private)),
         ("Subscribers", format!("{}, {} active", feed.subscribers, feed.active_readers)),
         ("Posts in 30 days", feed.posts_30d.to_string()),
         ("Failures in a row", feed.failures.to_string()),
+        ("Last error", or_dash(feed.last_error.as_ref())),
+        ("Boosted", yes_or_no(feed.boosted)),
         ("WebSub", format!("{}{hub}{lease}", feed.websub.state)),
         ("Mirror", feed.mirror_url.clone()),
     ]);
+    if let Some(subscription) = &feed.subscription {
+        text.heading("The reader's subscription:");
+        text.fields([
+            ("  Title", or_dash(subscription.title.as_ref())),
+            ("  Folders", folders(subscription)),
+            ("  Full text", yes_or_no(subscription.full_text)),
+            ("  Boost", yes_or_no(subscription.boost)),
+        ]);
+    }
     schedule(text, &feed.schedule);
     checks(text, feed.checks.as_deref().unwrap_or_default());
 }
@@ -47,6 +59,15 @@ pub fn checks(text: &mut Text, checks: &[Check]) {
     }
 }
 
+fn yes_or_no(flag: bool) -> String {
+    if flag { "yes" } else { "no" }.to_owned()
+}
+
+fn folders(subscription: &Subscription) -> String {
+    let paths: Vec<&str> = subscription.folders.iter().map(AsRef::as_ref).collect();
+    if paths.is_empty() { "-".to_owned() } else { paths.join(", ") }
+}
+
 impl Row for FeedView {
     const FIELDS: &[&str] = &[
         "id",
@@ -63,19 +84,62 @@ impl Row for FeedView {
         "schedule.in_words",
         "schedule.next_check",
         "private",
+        "last_error.message",
+        "boosted",
+        "site_url",
+        "subscription.title",
+        "subscription.folders",
+        "subscription.boost",
+        "subscription.full_text",
     ];
-    const HEADINGS: &[&str] = &["ID", "READERS", "POSTS", "FAILURES", "CHECKED", "TITLE", "URL"];
+    const HEADINGS: &[&str] =
+        &["ID", "READERS", "POSTS", "FAILURES", "CHECKED", "TITLE", "URL", "ERROR"];
 
     fn cells(&self) -> Vec<String> {
+        let readers_title = self.subscription.as_ref().and_then(|own| own.title.as_ref());
         vec![
             self.id.to_string(),
             self.subscribers.to_string(),
             self.posts_30d.to_string(),
             self.failures.to_string(),
             self.schedule.in_words.clone(),
-            or_dash(self.title.as_ref()),
+            or_dash(readers_title.or(self.title.as_ref())),
             self.url.clone(),
+            self.last_error.as_ref().map(ToString::to_string).unwrap_or_default(),
         ]
+    }
+}
+
+impl Row for Subscriber {
+    const FIELDS: &[&str] = &[
+        "name",
+        "plan",
+        "last_seen",
+        "subscription.title",
+        "subscription.folders",
+        "subscription.boost",
+        "subscription.full_text",
+    ];
+    const HEADINGS: &[&str] = &["NAME", "PLAN", "BOOST", "FULL TEXT", "TITLE", "FOLDERS"];
+
+    fn cells(&self) -> Vec<String> {
+        vec![
+            self.name.clone(),
+            self.plan.clone(),
+            yes_or_no(self.subscription.boost),
+            yes_or_no(self.subscription.full_text),
+            or_dash(self.subscription.title.as_ref()),
+            folders(&self.subscription),
+        ]
+    }
+}
+
+impl Row for FolderSize {
+    const FIELDS: &[&str] = &["folder", "feeds"];
+    const HEADINGS: &[&str] = &["FEEDS", "FOLDER"];
+
+    fn cells(&self) -> Vec<String> {
+        vec![self.feeds.to_string(), self.folder.clone()]
     }
 }
 

@@ -147,8 +147,12 @@ fn a_long_list_is_counted_rightly_across_its_parts() {
     let mannerly = Mannerly::new();
     let lines = (0..20_000).map(|line| format!("example.org/{}\n", line % 15_000));
     mannerly.write("list.txt", lines.collect::<String>());
-    let import = mannerly.json(&["feeds", "add", "--file", "list.txt"]);
+    let mut import = mannerly.json(&["feeds", "add", "--file", "list.txt"]);
+    let feeds = import.as_object_mut().unwrap().remove("feeds").unwrap();
     assert_eq!(import, json!({"added": 15_000, "already_followed": 5000, "rejected": []}));
+    let url = "https://example.org/0";
+    assert_eq!(feeds[0], json!({"line": 1, "id": 1, "url": url, "added": true}));
+    assert_eq!(feeds[15_000], json!({"line": 15_001, "id": 1, "url": url, "added": false}));
 }
 
 #[test]

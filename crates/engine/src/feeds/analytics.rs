@@ -4,7 +4,8 @@ use mannerly_policy::{DAY, Time};
 use mannerly_store::Result;
 use mannerly_store::entries::{self, Entry};
 use mannerly_store::feeds::Feed;
-use mannerly_store::feeds::history::{self, OutcomeSum, Subscriber};
+use mannerly_store::feeds::history::{self, OutcomeSum};
+use mannerly_store::subscriptions::{self, Subscriber};
 
 use super::{DEFAULT_READER, FeedTransaction, FeedView, view};
 
@@ -36,7 +37,7 @@ pub(super) fn read(tx: &FeedTransaction, feed: Feed) -> Result<Analytics> {
         posts_by_day,
         outcomes: history::outcomes(tx, feed.id)?,
         latest_posts: entries::latest(tx, feed.id, LATEST_POSTS)?,
-        subscribers: history::subscribers(tx, feed.id, DEFAULT_READER, SUBSCRIBERS)?,
+        subscribers: subscriptions::foremost_subscribers(tx, feed.id, DEFAULT_READER, SUBSCRIBERS)?,
         feed: view::with_checks(tx, feed)?,
     })
 }

@@ -37,8 +37,8 @@ pub use edit::FeedChange;
 pub use erasure::Erased;
 pub(crate) use intake::{FeedParser, Intake, ParseFailure, Unparsed, explain_crash};
 pub use lookup::{DEFAULT_READER, FeedRef};
-pub use mannerly_store::feeds::history::Subscriber;
 pub use mannerly_store::feeds::search::FeedCondition;
+pub use mannerly_store::subscriptions::Subscriber;
 pub use mirror::Mirror;
 pub use overview::Overview;
 pub use scheduler::{PollProgress, Polled, Scheduler, Which};
@@ -61,7 +61,6 @@ pub enum FeedFilter {
     /// Those with a subscriber.
     #[default]
     Followed,
-    FollowedBy(String),
     All,
 }
 
@@ -77,17 +76,13 @@ impl Feeds {
         after: FeedId,
         limit: usize,
     ) -> Result<Vec<FeedView>> {
-        let read = self.context.try_read(move |tx| {
-            let selection = match filter {
-                FeedFilter::Followed => FeedSelection::Followed,
-                FeedFilter::FollowedBy(name) => {
-                    FeedSelection::FollowedBy(lookup::reader_id(tx, &name)?)
-                }
-                FeedFilter::All => FeedSelection::All,
-            };
-            Ok(view::list(tx, feeds::page(tx, selection, after, limit)?)?)
-        });
-        read.await
+        let selection = match filter {
+            FeedFilter::Followed => FeedSelection::Followed,
+            FeedFilter::All => FeedSelection::All,
+        };
+        let read =
+            self.context.read(move |tx| view::list(tx, feeds::page(tx, selection, after, limit)?));
+        Ok(read.await?)
     }
 
     /// Among the feeds that have a subscriber.

@@ -60,6 +60,7 @@ pub(crate) fn relocate(tx: &FeedTransaction, feed: &mut Feed, url: Url) -> Resul
         Succession::begin(tx, feed, predecessors::with_ancestors(former, &former_feeds))?;
     // An error may quote what the old URL answered, key included.
     checks::remove_failed(tx, feed.id)?;
+    feed.last_error = None;
     listings::forget_digests(tx, feed.id)?;
 
     let at = entries::reserve(tx, 1)?;
@@ -95,6 +96,7 @@ pub(crate) fn merge(tx: &FeedTransaction, mut feed: Feed, target: &mut Feed) -> 
     hub::leave(tx, &feed)?;
     feed.last_document = LastDocument::default();
     feed.facts.failures = 0;
+    feed.last_error = None;
 
     let at = entries::reserve(tx, 1)?;
     feeds::merge(tx, &mut feed, MergedInto { into: target.id, at })?;

@@ -3,11 +3,14 @@
 use std::collections::HashMap;
 use std::slice;
 
+use mannerly_formats::subscriptions::Folder;
 use mannerly_formats::urls;
 use mannerly_policy::schedule::{Explanation, Follower};
 use mannerly_policy::{DAY, Note, Time, websub};
 use mannerly_store::checks::{self, Check};
-use mannerly_store::feeds::{self, Feed, FeedId};
+use mannerly_store::feeds::{self, Feed, FeedId, FeedSelection};
+use mannerly_store::readers::ReaderId;
+use mannerly_store::subscriptions::{self, Subscription};
 use mannerly_store::{Result, readers};
 use serde::Serialize;
 use url::Url;
@@ -38,6 +41,16 @@ pub struct FeedView {
     /// Those of the last 48 hours, newest first. Lists of feeds leave them out.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub checks: Option<Vec<Check>>,
+    // CSV has the fields in this order, so new ones go last.
+    /// Why the last check brought no feed. Null after a good one.
+    pub last_error: Option<Note>,
+    /// An active reader whose plan allows it has boosted the feed. If that changes nothing, the
+    /// schedule has the reason `boost_no_effect`.
+    pub boosted: bool,
+    /// Only where a reader is named.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub subscription: Option<Subscription>,
 }
 
 type FollowersByFeed = HashMap<FeedId, Vec<Follower>>;
@@ -58,6 +71,17 @@ pub(crate) fn named(tx: &FeedTransaction, name: &FeedRef) -> crate::Result<FeedV
     Ok(with_checks(tx, lookup::feed(tx, name)?)?)
 }
 
+/// As [`named`], with the reader's subscription if they have one.
+pub(crate) fn for_reader(
+    tx: &FeedTransaction,
+    name: &FeedRef,
+    reader: ReaderId,
+) -> crate::Result<FeedView> {
+    let mut view = with_checks(tx, lookup::feed_for(tx, name, reader)?)?;
+    view.subscription = subscriptions::of_reader(tx, reader, [view.id])?.remove(&view.id);
+    Ok(view)
+}
+
 /// Counts afresh, so that it is true to this process's configuration.
 pub(crate) fn with_checks(tx: &FeedTransaction, mut feed: Feed) -> Result<FeedView> {
     schedule::count_posts(tx, [&mut feed])?;
@@ -73,6 +97,30 @@ pub(super) fn list(tx: &FeedTransaction, mut feeds: Vec<Feed>) -> Result<Vec<Fee
     schedule::recount_stale(tx, &mut feeds)?;
     let mut details = ViewDetails::of(tx, &feeds)?;
     feeds.into_iter().map(|feed| build(tx, feed, &mut details)).collect()
+}
+
+/// A page of the reader's feeds, each with their subscription.
+pub(crate) fn list_for_reader(
+    tx: &FeedTransaction,
+    reader: ReaderId,
+    folder: Option<&Folder>,
+    after: FeedId,
+    limit: usize,
+) -> Result<Vec<FeedView>> {
+    let feeds = match folder {
+        None => feeds::page(tx, FeedSelection::FollowedBy(reader), after, limit)?,
+        Some(folder) => {
+            let ids = subscriptions::feeds_in_folder(tx, reader, folder, after, limit)?;
+            let mut feeds = feeds::get_all(tx, ids.iter().copied())?;
+            ids.iter().filter_map(|id| feeds.remove(id)).collect()
+        }
+    };
+    let mut subscriptions = subscriptions::of_reader(tx, reader, feeds.iter().map(|feed| feed.id))?;
+    let mut views = list(tx, feeds)?;
+    for view in &mut views {
+        view.subscription = subscriptions.remove(&view.id);
+    }
+    Ok(views)
 }
 
 /// What the views of some feeds need besides their rows.
@@ -110,6 +158,9 @@ fn build(tx: &FeedTransaction, mut feed: Feed, details: &mut ViewDetails) -> Res
         websub: websub.unwrap_or_default(),
         schedule,
         checks: None,
+        last_error: feed.last_error,
+        boosted: feed.facts.audience.boosted,
+        subscription: None,
         title: feed.last_document.title,
         site_url: feed.last_document.site_url,
     })
@@ -140,6 +191,6 @@ fn boosting_or_lapsed(tx: &FeedTransaction, feeds: &[FeedId]) -> Result<Follower
     Ok(followers)
 }
 
-pub(super) fn shown_url(url: &Url) -> String {
+pub(crate) fn shown_url(url: &Url) -> String {
     urls::with_login_hidden(url.clone()).into()
 }

@@ -9,26 +9,34 @@ use url::Url;
 
 use crate::feeds::{FeedTransaction, mirror_url, predecessors, schedule};
 
-/// The feeds at some URLs, by what subscribing to them did.
+/// The feed that a reader follows at a URL.
+#[derive(Clone, Copy)]
+pub(super) struct Followed {
+    pub feed: FeedId,
+    /// They did not follow it before.
+    pub is_new: bool,
+}
+
+/// The subscriptions that one write begins.
 #[derive(Default)]
-pub(super) struct Subscribed {
-    pub added: Vec<FeedId>,
-    pub already_followed: Vec<FeedId>,
-    /// The added feeds that have entries, whose subscriptions [`Subscribed::finish`] stores.
+pub(super) struct Following {
+    /// Their positions wait for [`Following::finish`].
     with_entries: Vec<FeedId>,
 }
 
-impl Subscribed {
+impl Following {
+    /// Gives the feed at each URL, in order. No URL may be given twice in one call.
+    ///
     /// A URL that a feed has moved away from becomes a feed of its own. If it still redirects, its
-    /// first check merges the two. No URL may be given twice, also not in two calls.
+    /// first check merges the two.
     pub fn add(
         &mut self,
         tx: &FeedTransaction,
         reader: &Reader,
-        urls: Vec<Url>,
+        urls: &[Url],
         access: &FeedAccess,
-    ) -> Result<()> {
-        let at_urls = feeds::ever_at_urls(tx, &urls)?;
+    ) -> Result<Vec<Followed>> {
+        let at_urls = feeds::ever_at_urls(tx, urls)?;
         let alike = at_urls.iter().flatten().filter(|one| one.access == *access);
         let mut stored = feeds::get_all(tx, alike.map(|one| one.feed).unique())?;
         // An export has the bare URL of a private feed, and to import it again must add nothing.
@@ -38,23 +46,28 @@ impl Subscribed {
         let followed = readers::followed_among(tx, reader.id, meant)?;
 
         let (mut joined, mut created) = (Vec::new(), Vec::new());
-        for (url, at_url) in urls.into_iter().zip(&at_urls) {
+        let mut known = Vec::new();
+        for (url, at_url) in urls.iter().zip(&at_urls) {
             let meant = || at_url.iter().filter(may_be_meant);
             if let Some(one) = meant().find(|one| followed.contains(&one.feed)) {
-                self.already_followed.push(one.feed);
+                known.push(Some(Followed { feed: one.feed, is_new: false }));
             } else if let Some(one) = meant().find(|one| one.access == *access) {
+                known.push(Some(Followed { feed: one.feed, is_new: true }));
                 joined.push(one.feed);
             } else {
-                let site = tx.site_of(&url);
+                let site = tx.site_of(url);
                 let mut feed =
-                    Feed::new(url, access.clone(), site, mirror_url::new_secret(), tx.now);
+                    Feed::new(url.clone(), access.clone(), site, mirror_url::new_secret(), tx.now);
                 let former = predecessors::formerly_at(at_url, access);
                 predecessors::adopt(&mut feed, predecessors::with_ancestors(former, &stored));
+                known.push(None);
                 created.push(feed);
             }
         }
         let joined = joined.iter().filter_map(|id| stored.remove(id)).collect();
-        self.store(tx, reader, joined, created)
+        self.store(tx, reader, joined, &mut created)?;
+        let mut created = created.iter().map(|feed| Followed { feed: feed.id, is_new: true });
+        Ok(known.into_iter().filter_map(|known| known.or_else(|| created.next())).collect())
     }
 
     fn store(
@@ -62,26 +75,25 @@ impl Subscribed {
         tx: &FeedTransaction,
         reader: &Reader,
         mut joined: Vec<Feed>,
-        mut created: Vec<Feed>,
+        created: &mut [Feed],
     ) -> Result<()> {
         // A count that came after the next step would miss the reader.
         schedule::recount_stale(tx, &mut joined)?;
         let follower = tx.follower(&reader.plan, reader.last_seen, false);
-        for feed in joined.iter_mut().chain(&mut created) {
+        for feed in joined.iter_mut().chain(created.iter_mut()) {
             feed.facts.audience.add(follower, 1, tx.rules(), tx.now);
         }
         schedule::save_all(tx, &mut joined)?;
-        for feed in &mut created {
+        for feed in created.iter_mut() {
             schedule::update(tx, feed)?;
         }
-        feeds::insert_all(tx, &mut created)?;
+        feeds::insert_all(tx, created)?;
         sites::mark_due(tx, created.iter().filter_map(|feed| Some((&feed.site, feed.due?))))?;
 
-        let (with_entries, empty): (Vec<_>, Vec<_>) =
-            joined.iter().chain(&created).partition(|feed| feed.may_have_entries());
-        self.added.extend(joined.iter().chain(&created).map(|feed| feed.id));
-        self.with_entries.extend(with_entries.iter().map(|feed| feed.id));
-        readers::subscribe(tx, reader.id, empty.iter().map(|feed| (feed.id, LogPosition(0))))
+        let added = || joined.iter().chain(created.iter());
+        let with_entries = added().filter(|feed| feed.may_have_entries());
+        self.with_entries.extend(with_entries.map(|feed| feed.id));
+        readers::subscribe(tx, reader.id, added().map(|feed| (feed.id, LogPosition(0))))
     }
 
     /// Takes the positions at which the reader gets the stored entries, and so ends the write.
@@ -91,7 +103,7 @@ impl Subscribed {
         }
         let first = entries::reserve(tx, self.with_entries.len())?;
         let positions = (first.0..).map(LogPosition);
-        readers::subscribe(tx, reader, self.with_entries.iter().copied().zip(positions))
+        readers::set_positions(tx, reader, self.with_entries.iter().copied().zip(positions))
     }
 }
 

@@ -1,7 +1,9 @@
 //! The people who read feeds: their plans, what they follow, and the entries that reach them.
 
+mod choices;
 mod entries;
 mod following;
+mod import;
 mod privacy;
 mod subscriptions;
 
@@ -11,9 +13,11 @@ use mannerly_store::readers::{self, Reader, ReaderId};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
+pub use choices::{SubscriptionChange, checked_folders};
 pub use entries::{Entries, EntryFilter};
+pub use import::{Import, ImportedFeed};
 pub use privacy::Privacy;
-pub use subscriptions::{Import, Subscriptions};
+pub use subscriptions::Subscriptions;
 
 use crate::feeds::replan::{self, FEEDS_PER_WRITE};
 use crate::feeds::{FeedContext, FeedTransaction, erasure, lookup};

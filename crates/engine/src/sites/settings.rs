@@ -2,8 +2,10 @@ use std::num::NonZeroU32;
 
 use mannerly_policy::Rate;
 use mannerly_policy::governor::SiteSettings;
-use serde::{Deserialize, Deserializer};
+use serde::Deserialize;
 use utoipa::ToSchema;
+
+use crate::patch::present;
 
 /// A change to a site's lasting settings. A field that is left out stays as it is; null clears it.
 #[derive(Debug, Clone, Copy, Default, Deserialize, ToSchema)]
@@ -30,10 +32,4 @@ impl SiteChange {
     pub(super) fn only_clears(self) -> bool {
         self.connections.flatten().is_none() && self.max_rate.flatten().is_none()
     }
-}
-
-fn present<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
-    field: D,
-) -> Result<Option<T>, D::Error> {
-    T::deserialize(field).map(Some)
 }

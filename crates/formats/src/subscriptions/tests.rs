@@ -14,6 +14,20 @@ fn filled(template: &str) -> String {
     template.replace("$A", BOTH[0]).replace("$B", BOTH[1])
 }
 
+fn exported(url: &str, feed_title: Option<&str>) -> String {
+    let feed = ExportedFeed {
+        url: url.parse().unwrap(),
+        site_url: None,
+        feed_title: feed_title.map(str::to_owned),
+        title: None,
+        folders: Default::default(),
+        full_text: false,
+    };
+    let mut file = Vec::new();
+    write_opml(&mut file, "<mine>", &[feed]).unwrap();
+    String::from_utf8(file).unwrap()
+}
+
 macro_rules! same_as_a_clean_list {
     ($($name:ident: $($template:literal),+;)*) => {$(
         #[test]
@@ -141,18 +155,14 @@ fn a_bare_ampersand_survives_import_and_export() {
         list(r#"<opml><outline xmlUrl="https://example.org/f?tag=a&copy=1&amp;n=5"/></opml>"#);
     assert_eq!(urls(&first), [url]);
 
-    let mut writer = OpmlWriter::new(Vec::new(), "<mine>").unwrap();
-    writer.feed(&url.parse().unwrap(), Some("\"A\" & \x1b<b>")).unwrap();
-    let written = String::from_utf8(writer.finish().unwrap()).unwrap();
+    let written = exported(url, Some("\"A\" & \x1b<b>"));
     assert_eq!(urls(&list(&written)), [url]);
     assert_eq!(xml::Tree::parse(&written, &["opml"], 9).unwrap().repairs(), []);
 }
 
 #[test]
 fn an_exported_feed_is_not_named_after_its_login() {
-    let mut writer = OpmlWriter::new(Vec::new(), "mine").unwrap();
-    writer.feed(&"https://user:secret@example.org/".parse().unwrap(), None).unwrap();
-    let written = String::from_utf8(writer.finish().unwrap()).unwrap();
+    let written = exported("https://user:secret@example.org/", None);
     assert_eq!(written.matches("secret").count(), 1, "{written}");
 }
 

@@ -103,6 +103,7 @@ fn erase_rows(tx: &Tx, feed: FeedId) -> Result<()> {
     checks::remove_failed(tx, feed)?;
     for sql in [
         "DELETE FROM subscriptions WHERE feed_id = ?1",
+        "DELETE FROM subscription_folders WHERE feed_id = ?1",
         "DELETE FROM feed_aliases WHERE feed_id = ?1",
         "DELETE FROM feed_listings WHERE feed_id = ?1",
         // To tell the hub would mean to keep the topic. Its pushes get 404 until the lease ends.

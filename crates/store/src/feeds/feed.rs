@@ -8,7 +8,7 @@ use mannerly_policy::presence::Presence;
 use mannerly_policy::routes::Preference;
 use mannerly_policy::schedule::{Audience, Posts, ScheduleFacts};
 use mannerly_policy::websub::HubOffer;
-use mannerly_policy::{Site, Time};
+use mannerly_policy::{Note, Site, Time};
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -32,6 +32,8 @@ pub struct Feed {
     pub presence: Presence,
     /// Of its failures since the last good check.
     pub known_causes: KnownCauses,
+    /// Why its last check brought no feed. It may quote the URL, key included.
+    pub last_error: Option<Note>,
     /// A merged feed is not fetched. It keeps its entries for those who followed it.
     pub merged: Option<MergedInto>,
     pub predecessors: Vec<Predecessor>,
@@ -113,6 +115,7 @@ impl Feed {
             version: 0,
             presence: Presence::Present,
             known_causes: KnownCauses::default(),
+            last_error: None,
             merged: None,
             predecessors: Vec::new(),
             abandoned: None,
@@ -184,7 +187,8 @@ pub(super) const SELECT: &str = "
         merged_into, merged_at, predecessors, abandoned_at, abandoned_by, subscribers,
         active_readers, plan_interval, boosted, readers_stale_at, recent_posts, last_post_at,
         posts_stale_at, added_at, fetched, checked_at, failures, pushed_until, opted_out,
-        outage_since, put_off_at, asked_at, check_interval, due_at, preferred_route, known_causes
+        outage_since, put_off_at, asked_at, check_interval, due_at, preferred_route, known_causes,
+        last_error
     FROM feeds";
 
 json_column!(HubOffer);
@@ -249,6 +253,7 @@ impl FromRow for Feed {
             due: row.take()?,
             preferred_route: row.take::<Option<AsJson<_>>>()?.map(|json| json.0),
             known_causes: row.take::<Option<AsJson<_>>>()?.map(|json| json.0).unwrap_or_default(),
+            last_error: row.take()?,
         })
     }
 }

@@ -18,15 +18,6 @@ pub struct OutcomeSum {
 
 from_row!(OutcomeSum: outcome, checks, bytes, saved_bytes);
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub struct Subscriber {
-    pub name: String,
-    pub plan: String,
-    pub boosts: bool,
-}
-
-from_row!(Subscriber: name, plan, boosts);
-
 pub fn outcomes(tx: &Tx, feed: FeedId) -> Result<Vec<OutcomeSum>> {
     tx.all(
         "SELECT outcome, count(*), CAST(sum(bytes) AS BIGINT), CAST(sum(saved_bytes) AS BIGINT)
@@ -41,15 +32,5 @@ pub fn posts_by_day(tx: &Tx, feed: FeedId, start: Time) -> Result<Vec<(u64, u64)
         "SELECT (posted_at - ?2) / ?3, count(*) FROM entry_marks
          WHERE feed_id = ?1 AND posted_at >= ?2 GROUP BY 1",
         params![feed, start, DAY],
-    )
-}
-
-/// The reader called `first` leads, and those who boost the feed come next.
-pub fn subscribers(tx: &Tx, feed: FeedId, first: &str, limit: usize) -> Result<Vec<Subscriber>> {
-    tx.all(
-        "SELECT name, plan, boost FROM subscriptions JOIN readers ON id = reader_id
-         WHERE feed_id = ?1
-         ORDER BY CASE WHEN name = ?2 THEN 0 ELSE 1 END, boost DESC, id LIMIT ?3",
-        params![feed, first, limit],
     )
 }

@@ -41,7 +41,8 @@ pub fn save_all<'a>(tx: &Tx, feeds: impl IntoIterator<Item = &'a Feed>) -> Resul
         subscribers, active_readers, plan_interval, boosted, readers_stale_at, recent_posts,
         last_post_at, posts_stale_at, fetched, checked_at, failures, pushed_until, opted_out,
         asked_at, check_interval, due_at, gone, preferred_route, missing_since, source_url, new_url,
-        predecessors, abandoned_at, abandoned_by, outage_since, put_off_at, known_causes";
+        predecessors, abandoned_at, abandoned_by, outage_since, put_off_at, known_causes,
+        last_error";
     let mut rows = Rows::default();
     for feed in feeds {
         let Feed { last_document, facts, .. } = feed;
@@ -84,6 +85,7 @@ pub fn save_all<'a>(tx: &Tx, feeds: impl IntoIterator<Item = &'a Feed>) -> Resul
             facts.network_wait.map(|wait| wait.outage_since),
             facts.network_wait.map(|wait| wait.put_off_at),
             (!feed.known_causes.is_empty()).then_some(AsJson(&feed.known_causes)),
+            feed.last_error,
         ]);
     }
     tx.update_rows("feeds", "id", columns, rows)

@@ -14,7 +14,7 @@ use super::feed::SELECT;
 use super::{Feed, FeedAccess, FeedId, MergedInto, url_hash};
 use crate::entries::{LogPosition, withheld};
 use crate::sql::{Rows, from_row, params};
-use crate::{Result, Tx};
+use crate::{Result, Tx, subscriptions};
 
 /// A feed that is at a URL, or once was.
 #[derive(Clone)]
@@ -138,6 +138,7 @@ pub fn merge(tx: &Tx, feed: &mut Feed, merged: MergedInto) -> Result<()> {
          ON CONFLICT (reader_id, feed_id) DO UPDATE SET boost = 1 WHERE excluded.boost = 1",
         params![feed.id, into, at],
     )?;
+    subscriptions::hand_over(tx, feed.id, into)?;
     let sql = "UPDATE subscriptions SET moved_to = ?2 WHERE feed_id = ?1 OR moved_to = ?1";
     tx.execute(sql, params![feed.id, into])?;
     feed.merged = Some(merged);

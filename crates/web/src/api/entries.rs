@@ -51,10 +51,14 @@ pub async fn list_entries(
     let entries = &engine.entries;
     match order.unwrap_or(EntryOrder::Stored) {
         EntryOrder::Stored => {
-            paging.list(|after, limit| entries.list(filter, after, limit), |entry| entry.cursor).await
+            paging
+                .list(|after, limit| entries.list(filter, after, limit), |entry| entry.cursor)
+                .await
         }
         EntryOrder::Newest => {
-            paging.list(|after, limit| entries.timeline(filter, after, limit), TimelineCursor::of).await
+            paging
+                .list(|after, limit| entries.timeline(filter, after, limit), TimelineCursor::of)
+                .await
         }
     }
 }

@@ -16,11 +16,13 @@ mod sites;
 mod subscriptions;
 mod webhooks;
 
-use utoipa_axum::router::OpenApiRouter;
+use axum::middleware::from_fn;
+use utoipa_axum::router::{OpenApiRouter, UtoipaMethodRouterExt};
 use utoipa_axum::routes;
 
 pub use self::entries::EntryOrder;
 use crate::app::App;
+use crate::auth;
 
 /// The handlers of one path are named together.
 pub fn routes() -> OpenApiRouter<App> {
@@ -28,7 +30,14 @@ pub fn routes() -> OpenApiRouter<App> {
         .routes(routes!(readers::list_readers))
         .routes(routes!(readers::get_reader, readers::set_reader, readers::remove_reader))
         .routes(routes!(subscriptions::list_subscriptions, subscriptions::subscribe))
-        .routes(routes!(subscriptions::change_subscription, subscriptions::unsubscribe))
+        .routes(routes!(
+            subscriptions::get_subscription,
+            subscriptions::change_subscription,
+            subscriptions::unsubscribe
+        ))
+        .routes(routes!(subscriptions::list_folders))
+        .routes(routes!(subscriptions::export_opml).layer(from_fn(auth::require_full_access)))
+        .routes(routes!(subscriptions::list_subscribers))
         .routes(routes!(feeds::list_feeds))
         .routes(routes!(feeds::get_feed, feeds::change_feed, feeds::erase_feed))
         .routes(routes!(feeds::refresh_feed))

@@ -15,7 +15,7 @@ use crate::problem::Result;
 
 pub const ROWS_AT_ONCE: usize = 1000;
 
-pub fn attachment(
+fn attachment(
     name: &str,
     media_type: &str,
     pieces: impl Stream<Item = io::Result<Vec<u8>>> + Send + 'static,

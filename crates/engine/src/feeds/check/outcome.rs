@@ -2,6 +2,7 @@
 
 use std::mem;
 
+use mannerly_policy::Note;
 use mannerly_policy::failure_causes::FailureCause;
 use mannerly_policy::presence::Presence;
 use mannerly_store::checks::{Check, CheckOutcome};
@@ -16,6 +17,16 @@ pub(super) fn count(tx: &FeedTransaction, feed: &mut Feed, check: &Check) -> Opt
     match check.outcome {
         CheckOutcome::Failed | CheckOutcome::RateLimited => count_failure(tx, feed, check),
         _ => count_success(tx, feed),
+    }
+}
+
+/// Why a check brought no feed. A good check may have an error too, such as an entry left out.
+pub(super) fn error_of(check: &Check) -> Option<Note> {
+    match check.outcome {
+        CheckOutcome::Failed | CheckOutcome::RateLimited | CheckOutcome::Disallowed => {
+            check.error.clone()
+        }
+        _ => None,
     }
 }
 

@@ -158,6 +158,7 @@ impl CheckRecord {
         if self.was_requested {
             consequences.events.extend(outcome::count(tx, feed, &check));
         }
+        feed.last_error = outcome::error_of(&check);
         feed.facts.last_check = Some(check.at);
         feed.facts.network_wait = None;
         if !self.more_requests_follow {

@@ -49,8 +49,7 @@ async fn credentials_stay_with_their_origin_and_a_replaced_password_is_forgotten
     for (id, url) in [(1, "https://name:***@example.net/b"), (2, B)] {
         assert_eq!(error_code(set_url(&world, id, url).await), "other_origin");
     }
-    let first_url =
-        async || world.subscriptions.export("me", FeedId(0), 1).await.unwrap().remove(0).url;
+    let first_url = async || world.subscriptions.export("me").await.unwrap().remove(0).url;
     set_url(&world, 1, "https://name:***@example.org/b").await.unwrap();
     assert_eq!(first_url().await.as_str(), "https://name:old-word@example.org/b");
 

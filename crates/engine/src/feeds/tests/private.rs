@@ -68,9 +68,9 @@ async fn a_url_names_the_readers_own_feed_and_else_no_private_one_by_chance() {
 async fn importing_ones_own_export_adds_no_open_twin_of_a_private_feed() {
     let world = World::new().await;
     world.follow_privately("me", FEED, false, &[("X-Key", "1")]).await;
-    let exported = world.subscriptions.export("me", Default::default(), 9).await.unwrap();
+    let exported = world.subscriptions.export("me").await.unwrap();
     world.follow("me", exported.iter().map(|feed| feed.url.as_str())).await;
-    assert_eq!(world.subscriptions.export("me", Default::default(), 9).await.unwrap().len(), 1);
+    assert_eq!(world.subscriptions.export("me").await.unwrap().len(), 1);
 }
 
 #[tokio::test(start_paused = true)]

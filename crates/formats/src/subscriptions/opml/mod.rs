@@ -143,7 +143,9 @@ fn meaning<'a>(outline: &Outline<'a>, has_children: bool) -> Result<Meaning<'a>,
             return Err(Note::new("included_list", message));
         }
         Ok(Some(url)) => return Ok(Meaning::Feed(url)),
-        Err(attributes::Unclear) => "it is not clear where the outline's URL ends; check its quotes",
+        Err(attributes::Unclear) => {
+            "it is not clear where the outline's URL ends; check its quotes"
+        }
         Ok(None) if outline.is_cut_off() => {
             "the outline breaks off before any xmlUrl; complete it or remove it"
         }

@@ -39,7 +39,9 @@ impl<'a> Nesting<'a> {
         let mut open = Vec::new();
         for (index, tag) in tags.iter().enumerate() {
             match tag {
-                OutlineTag::Start(outline) if opens(outline, tags.get(index + 1)) => open.push(index),
+                OutlineTag::Start(outline) if opens(outline, tags.get(index + 1)) => {
+                    open.push(index)
+                }
                 OutlineTag::End => match open.pop() {
                     Some(start) => nesting.ends[start] = Some(index),
                     None => nesting.is_balanced = false,

@@ -95,7 +95,10 @@ impl FeedPage<'_> {
     fn booster(&self) -> Option<&Subscriber> {
         let may =
             |reader: &Subscriber| self.config.plans.get(&reader.plan).is_some_and(|p| p.boost);
-        self.analytics.subscribers.iter().min_by_key(|reader| (!reader.boosts, !may(reader)))
+        self.analytics
+            .subscribers
+            .iter()
+            .min_by_key(|reader| (!reader.subscription.boost, !may(reader)))
     }
 
     /// By day if there were posts lately, else by week.

@@ -1,9 +1,7 @@
 //! The default reader's feeds, in and out.
 
 use std::convert::Infallible;
-use std::{io, mem};
 
-use async_stream::try_stream;
 use axum::body::Bytes;
 use axum::extract::State;
 use axum::http::HeaderMap;
@@ -12,13 +10,11 @@ use axum::response::Response;
 use futures_util::stream;
 use mannerly_engine::Engine;
 use mannerly_engine::feeds::DEFAULT_READER;
-use mannerly_formats::subscriptions::OpmlWriter;
-use mannerly_store::feeds::FeedId;
 
 use super::list::{FeedsPage, FeedsQuery};
 use crate::extract::header;
+use crate::opml;
 use crate::pages::PageLayout;
-use crate::pages::download::{ROWS_AT_ONCE, attachment};
 use crate::payload::Payload;
 use crate::problem::{Problem, Result};
 
@@ -46,21 +42,6 @@ async fn uploaded(headers: &HeaderMap, body: Bytes) -> multer::Result<Bytes> {
     parts.next_field().await?.ok_or(multer::Error::IncompleteStream)?.bytes().await
 }
 
-pub async fn export(State(engine): State<Engine>) -> Response {
-    let pieces = try_stream! {
-        let mut writer = OpmlWriter::new(Vec::new(), "Feeds")?;
-        let mut after = FeedId::default();
-        loop {
-            let feeds = engine.subscriptions.export(DEFAULT_READER, after, ROWS_AT_ONCE).await;
-            let feeds = feeds.map_err(io::Error::other)?;
-            let Some(last) = feeds.last() else { break };
-            after = last.id;
-            for feed in &feeds {
-                writer.feed(&feed.url, feed.last_document.title.as_deref())?;
-            }
-            yield mem::take(writer.output());
-        }
-        yield writer.finish()?;
-    };
-    attachment("feeds.opml", "text/x-opml", pieces)
+pub async fn export(State(engine): State<Engine>) -> Result<Response> {
+    opml::download(&engine.subscriptions, DEFAULT_READER).await
 }

@@ -8,7 +8,6 @@ use mannerly_store::feeds::FeedId;
 use super::model::Reader;
 use super::run::{READERS, Run, keyed_page_of, name_of, secret_of};
 use super::web::{PAGES, PostId, SECRET};
-use crate::feeds::FeedFilter;
 use crate::feeds::tests::client::{Client, try_mirror};
 
 /// All that a reader's app has been given.
@@ -88,14 +87,13 @@ impl Run {
             data +=
                 &serde_json::to_string(&self.world.feeds.get(id.into()).await.unwrap()).unwrap();
         }
-        let followed = FeedFilter::FollowedBy(name_of(reader));
-        let followed = self.world.feeds.list(followed, FeedId(0), 99).await.unwrap();
+        let followed =
+            self.world.subscriptions.list(&name_of(reader), None, FeedId(0), 99).await.unwrap();
         assert_eq!(followed.len(), self.model.addresses_of(reader).len());
         for feed in followed {
             data += &try_mirror(&self.world, &feed.mirror_url).await.unwrap().unwrap();
         }
-        for feed in self.world.subscriptions.export(&name_of(reader), FeedId(0), 99).await.unwrap()
-        {
+        for feed in self.world.subscriptions.export(&name_of(reader)).await.unwrap() {
             data += feed.url.as_str();
         }
         if let Some(own) = secret_of(reader) {
@@ -120,8 +118,7 @@ impl Run {
         assert_eq!(found, None);
 
         for reader in (0..READERS).filter(|&reader| secret_of(reader).is_none()) {
-            let kept =
-                self.world.subscriptions.export(&name_of(reader), FeedId(0), 99).await.unwrap();
+            let kept = self.world.subscriptions.export(&name_of(reader)).await.unwrap();
             assert_eq!(kept.len(), self.model.addresses_of(reader).len());
         }
     }
