@@ -19,6 +19,7 @@ mod sql;
 mod store;
 mod writer;
 
+pub mod articles;
 pub mod checks;
 pub mod clock_correction;
 pub mod clock_record;

@@ -1,0 +1,137 @@
+//! The entries that wait for their full text, and what their pages gave.
+//!
+//! An entry joins the queue with no site, since only the engine knows how sites are grouped. It
+//! leaves with its result, or with its row in `entries`.
+
+pub mod sites;
+
+use mannerly_policy::{Note, Site, Time};
+
+use crate::ids::{EntryId, FeedId};
+use crate::sql::{Rows, from_row, params};
+use crate::{Result, Tx};
+
+/// So many of the entries that a feed already has get their full text.
+const LATEST: usize = 10;
+/// They are looked for among so many of those that were stored last, to bound the cost.
+const SEARCHED: usize = 100;
+
+#[derive(Debug, Clone)]
+pub struct QueuedArticle {
+    pub entry: EntryId,
+    pub feed: FeedId,
+    pub link: Option<String>,
+    /// Earlier attempts.
+    pub failures: u32,
+}
+
+from_row!(QueuedArticle: entry, feed, link, failures);
+
+const SELECT: &str = "SELECT q.entry_id, q.feed_id, (SELECT url FROM entries WHERE id = q.entry_id),
+    q.failures FROM article_queue q";
+
+fn has_full_text_reader(feed: &str) -> String {
+    format!(
+        "(SELECT 1 FROM subscriptions s WHERE s.feed_id = {feed} AND s.full_text = 1 LIMIT 1) = 1"
+    )
+}
+
+/// Queues the newest entries of those feeds that have a subscription with full text. A page that
+/// has been tried is not fetched again.
+pub fn queue_latest(tx: &Tx, feeds: impl IntoIterator<Item = FeedId>) -> Result<()> {
+    let sql = format!(
+        "INSERT INTO article_queue (entry_id, feed_id)
+         SELECT id, feed_id FROM (
+             SELECT e.id, e.feed_id, full_text_html IS NULL AND full_text_error IS NULL AS is_new,
+                 row_number() OVER (PARTITION BY e.feed_id
+                     ORDER BY coalesce(published, first_seen) DESC, e.id DESC) AS place
+             FROM batch CROSS JOIN entries e
+             WHERE {} AND e.feed_id = wanted AND withdrawn_at IS NULL AND e.id > coalesce((
+                 SELECT id FROM entries WHERE feed_id = wanted
+                 ORDER BY id DESC LIMIT 1 OFFSET {SEARCHED}), 0)
+         ) newest WHERE place <= {LATEST} AND is_new
+         ON CONFLICT DO NOTHING",
+        has_full_text_reader("wanted")
+    );
+    let feeds = std::collections::BTreeSet::from_iter(feeds);
+    tx.execute_for_rows("wanted", &sql, Rows::of(feeds))
+}
+
+/// Queues each feed's entries from this one on, if it has a subscription with full text.
+pub fn queue_from(tx: &Tx, firsts: impl IntoIterator<Item = (FeedId, EntryId)>) -> Result<()> {
+    let mut rows = Rows::default();
+    for (feed, first) in firsts {
+        rows.push(params![feed, first]);
+    }
+    let sql = format!(
+        "INSERT INTO article_queue (entry_id, feed_id)
+         SELECT e.id, e.feed_id FROM batch CROSS JOIN entries e
+         WHERE {} AND e.feed_id = wanted AND e.id >= first_id
+         ON CONFLICT DO NOTHING",
+        has_full_text_reader("wanted")
+    );
+    tx.execute_for_rows("wanted, first_id", &sql, rows)
+}
+
+/// Those that have no site yet, the oldest first.
+pub fn unassigned(tx: &Tx, limit: usize) -> Result<Vec<QueuedArticle>> {
+    tx.all(&format!("{SELECT} WHERE q.site IS NULL ORDER BY q.entry_id LIMIT ?1"), params![limit])
+}
+
+/// Gives each article its site, and makes that ready. It belongs in a [`Store::write`].
+///
+/// [`Store::write`]: crate::Store::write
+pub fn assign(tx: &Tx, articles: &[(EntryId, Site)], now: Time) -> Result<()> {
+    let mut rows = Rows::default();
+    for (entry, site) in articles {
+        rows.push(params![entry, site]);
+    }
+    tx.update_rows("article_queue", "entry_id", "site", rows)?;
+    sites::mark_ready(tx, articles.iter().map(|(_, site)| site), now)
+}
+
+/// The site's next article that is due: the newest of those that are untried, and then the longest
+/// overdue.
+pub fn next(tx: &Tx, site: &Site, feed: Option<FeedId>, by: Time) -> Result<Option<QueuedArticle>> {
+    let sql = format!(
+        "{SELECT} WHERE q.site = ?1 AND q.due_at <= ?2 AND q.feed_id = coalesce(?3, q.feed_id)
+         ORDER BY q.due_at, q.entry_id DESC LIMIT 1"
+    );
+    tx.optional(&sql, params![site, by, feed])
+}
+
+/// Whether the entry still stands, and a subscription still asks for its full text.
+pub fn is_wanted(tx: &Tx, entry: EntryId) -> Result<bool> {
+    let sql = format!(
+        "SELECT count(*) FROM entries e WHERE e.id = ?1 AND withdrawn_at IS NULL AND {}",
+        has_full_text_reader("e.feed_id")
+    );
+    tx.one(&sql, params![entry])
+}
+
+/// Takes an article out of the queue, and leaves its entry as it is.
+pub fn remove(tx: &Tx, entry: EntryId) -> Result<()> {
+    tx.execute("DELETE FROM article_queue WHERE entry_id = ?1", params![entry])
+}
+
+pub fn put_off(tx: &Tx, entry: EntryId, until: Time, failures: u32) -> Result<()> {
+    let sql = "UPDATE article_queue SET due_at = ?2, failures = ?3 WHERE entry_id = ?1";
+    tx.execute(sql, params![entry, until, failures])
+}
+
+/// Says whether it was stored, which it is not if the entry has gone or been withdrawn.
+pub fn set_full_text(tx: &Tx, entry: EntryId, html: &str) -> Result<bool> {
+    let sql = "UPDATE entries SET full_text_html = ?2, full_text_error = NULL
+               WHERE id = ?1 AND withdrawn_at IS NULL";
+    Ok(tx.execute_and_count(sql, params![entry, html])? > 0)
+}
+
+pub fn set_error(tx: &Tx, entry: EntryId, why: &Note) -> Result<()> {
+    tx.execute("UPDATE entries SET full_text_error = ?2 WHERE id = ?1", params![entry, why])
+}
+
+/// How many articles wait, of one feed or of all.
+pub fn count(tx: &Tx, feed: Option<FeedId>) -> Result<u64> {
+    let sql = "SELECT count(*) FROM article_queue WHERE feed_id = coalesce(?1, feed_id)";
+    tx.one(sql, params![feed])
+}
