@@ -194,6 +194,31 @@ mod tests {
         assert_eq!(migrate_to(MIGRATIONS, &old), "reports\n");
     }
 
+    #[test]
+    fn a_feed_gets_its_last_error_from_its_last_check() {
+        let (location, _guard) = TestDatabase::unopened();
+        let connection = crate::backend::connect(&location).unwrap();
+        migrate_with(&MIGRATIONS[..6], &*connection, &location).unwrap();
+        let tx = Tx::on(&*connection);
+        let logs = [["updated", "failed"], ["failed", "updated"], ["rate_limited", "pushed"]];
+        for (feed, outcomes) in (1_i64..).zip(logs) {
+            let sql = "INSERT INTO feeds (id, url, url_hash, site, mirror_secret, added_at,
+                           subscribers, active_readers, boosted)
+                       VALUES (?1, '', 0, '', '', 0, 0, 0, 0)";
+            tx.execute(sql, params![feed]).unwrap();
+            for outcome in outcomes {
+                let sql = "INSERT INTO checks (feed_id, at, outcome, error, new_entries,
+                               possible_gap, bytes, saved_bytes)
+                           VALUES (?1, 0, ?2, ?2, 0, 0, 0, 0)";
+                tx.execute(sql, params![feed, outcome]).unwrap();
+            }
+        }
+        migrate(&*connection, &location).unwrap();
+        let errors =
+            tx.all::<String>("SELECT coalesce(last_error, '') FROM feeds ORDER BY id", &[]);
+        assert_eq!(errors.unwrap(), ["failed", "", "rate_limited"]);
+    }
+
     #[tokio::test]
     async fn a_database_from_a_newer_release_is_refused() {
         let error = reopened_after("INSERT INTO mannerly_migrations VALUES (99)").await;

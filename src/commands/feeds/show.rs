@@ -13,10 +13,12 @@ const CHECKS_SHOWN: usize = 20;
 pub fn feed(text: &mut Text, feed: &FeedView) {
     let hub = feed.websub.hub.as_ref().map(|hub| format!(", hub {hub}")).unwrap_or_default();
     let lease = feed.websub.expires.map(|end| format!(", until {end}")).unwrap_or_default();
-    text.fields([
+    let identity = [
         ("Feed", feed.id.to_string()),
         ("Title", or_dash(feed.title.as_ref())),
         ("URL", feed.url.clone()),
+    ];
+    let state = [
         ("Private", yes_or_no(feed.private)),
         ("Subscribers", format!("{}, {} active", feed.subscribers, feed.active_readers)),
         ("Posts in 30 days", feed.posts_30d.to_string()),
@@ -25,7 +27,12 @@ pub fn feed(text: &mut Text, feed: &FeedView) {
         ("Boosted", yes_or_no(feed.boosted)),
         ("WebSub", format!("{}{hub}{lease}", feed.websub.state)),
         ("Mirror", feed.mirror_url.clone()),
-    ]);
+    ];
+    text.fields(identity.into_iter().chain(details(feed)).chain(state));
+    if let Some(description) = &feed.details.description {
+        text.line("");
+        text.paragraph("", description);
+    }
     if let Some(subscription) = &feed.subscription {
         text.heading("The reader's subscription:");
         text.fields([
@@ -59,6 +66,25 @@ pub fn checks(text: &mut Text, checks: &[Check]) {
     }
 }
 
+/// Only those that the feed has.
+fn details(feed: &FeedView) -> impl Iterator<Item = (&'static str, String)> {
+    let FeedView { site_url, details, .. } = feed;
+    let categories = (!details.categories.is_empty()).then(|| details.categories.join(", "));
+    let podcast = details.podcast.as_ref();
+    let fields = [
+        ("Site", site_url.clone()),
+        ("Author", details.author.clone()),
+        ("Language", details.language.clone()),
+        ("Categories", categories),
+        ("Podcast", podcast.map(|show| show.kind.map_or(yes_or_no(true), |kind| kind.to_string()))),
+        ("Explicit", podcast.and_then(|show| show.explicit).map(yes_or_no)),
+        ("Picture", details.image.clone()),
+        ("Icon", details.icon.clone()),
+        ("Copyright", details.copyright.clone()),
+    ];
+    fields.into_iter().filter_map(|(label, value)| Some((label, value?)))
+}
+
 fn yes_or_no(flag: bool) -> String {
     if flag { "yes" } else { "no" }.to_owned()
 }
@@ -87,6 +113,11 @@ impl Row for FeedView {
         "last_error.message",
         "boosted",
         "site_url",
+        "description",
+        "language",
+        "image",
+        "icon",
+        "author",
         "subscription.title",
         "subscription.folders",
         "subscription.boost",

@@ -4,6 +4,7 @@ mod commands;
 mod corpus;
 mod documents;
 mod network;
+mod subscriptions;
 
 use mannerly_testkit::{Reply, Server};
 use serde_json::Value;

@@ -7,6 +7,7 @@ use mannerly_testkit::{Daemon, Reply, Server, eventually, python_tool};
 use rustix::process::Signal;
 use serde_json::{Value, json};
 
+use super::feed::with_podcast;
 use crate::service::{Call, Service};
 use crate::support::{Mannerly, Run};
 
@@ -54,6 +55,13 @@ fn a_new_user_follows_a_feed() {
 
 #[test]
 #[ignore = "needs Chromium and Playwright; run scripts/test"]
+fn a_podcast_is_shown_without_a_request_to_its_publisher() {
+    let (mannerly, _site) = with_podcast();
+    walk("podcast", &Service::start(&mannerly).started);
+}
+
+#[test]
+#[ignore = "needs Chromium and Playwright; run scripts/test"]
 fn a_new_user_crawls_a_limited_site_twice() {
     with_demo(|started| walk("crawls", started));
 }
@@ -86,9 +94,12 @@ fn markup_from_others_stays_text() {
     let escaped = MARKUP.replace('<', "&lt;").replace('"', "&quot;");
     let site = Server::start(move |request| match request.target.as_str() {
         "/feed" => {
-            let items = [json!({"id": MARKUP, "title": MARKUP, "url": MARKUP})];
+            let files = [json!({"url": "/file", "mime_type": MARKUP, "title": MARKUP})];
+            let items =
+                [json!({"id": MARKUP, "title": MARKUP, "url": MARKUP, "attachments": files})];
             let version = "https://jsonfeed.org/version/1.1";
-            let feed = json!({"version": version, "title": MARKUP, "items": items});
+            let feed = json!({"version": version, "title": MARKUP, "items": items,
+                "description": MARKUP, "language": MARKUP, "authors": [{"name": MARKUP}]});
             Reply::ok("application/feed+json", feed.to_string())
         }
         "/" => Reply::html(format!(
@@ -101,6 +112,8 @@ fn markup_from_others_stays_text() {
     let mannerly = Mannerly::new();
     mannerly.json(&["feeds", "add", &site.url("/feed"), &site.url("/odd"), "--reader", MARKUP]);
     mannerly.json(&["poll"]);
+    mannerly
+        .json(&["feeds", "edit", "1", "--reader", MARKUP, "--title", MARKUP, "--folder", MARKUP]);
     mannerly.json(&["crawl", &site.url("/"), "--max-pages", "1"]);
     mannerly.json(&["crawl", &site.url("/")]);
     let service = Service::start(&mannerly);

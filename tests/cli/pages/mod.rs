@@ -3,6 +3,7 @@
 mod access;
 mod bot;
 mod browser;
+mod feed;
 mod findings;
 mod lists;
 mod reports;

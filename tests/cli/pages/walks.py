@@ -217,6 +217,17 @@ def empty(user: Visitor, _: Given) -> None:
     user.inspect("bot")
 
 
+def podcast(user: Visitor, given: Given) -> None:
+    user.follow("Feeds")
+    user.follow("Tide Talk")
+    expect(user.card("About")).to_contain_text("Harbour Radio")
+    expect(user.card("Subscribers")).to_contain_text("Audio/Sea")
+    user.inspect("podcast")
+    user.go("feeds/2")
+    expect(user.page.get_by_text("Last error")).to_be_visible()
+    user.inspect("failing-feed")
+
+
 def markup(user: Visitor, given: Given) -> None:
     site, text = given["site"], quote(given["markup"])
     for path in [
@@ -241,7 +252,7 @@ def markup(user: Visitor, given: Given) -> None:
 
 if __name__ == "__main__":
     expect.set_options(timeout=90_000)
-    walks = (feeds, crawls, audit, waiting, empty, markup)
+    walks = (feeds, crawls, audit, waiting, empty, podcast, markup)
     walk = {walk.__name__: walk for walk in walks}[sys.argv[1]]
     given = json.loads(sys.argv[2])
     with signed_in(given["sign_in"]) as user:

@@ -77,6 +77,7 @@ impl Sample {
         let writings = [
             "readers set me --plan pro",
             "feeds add SITE/feed SITE/old-feed SITE/no-feed",
+            "feeds edit 1 --title Mine --folder Tech/Rust",
             "poll",
             "validate SITE/feed",
             "crawl SITE/ --retry-wait 10ms",

@@ -16,4 +16,5 @@ mod queries;
 mod readers;
 mod refusals;
 pub mod stream;
+mod subscriptions;
 mod tokens;

@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::slice;
 
+use mannerly_formats::feed::FeedDetails;
 use mannerly_formats::subscriptions::Folder;
 use mannerly_formats::urls;
 use mannerly_policy::schedule::{Explanation, Follower};
@@ -47,6 +48,8 @@ pub struct FeedView {
     /// An active reader whose plan allows it has boosted the feed. If that changes nothing, the
     /// schedule has the reason `boost_no_effect`.
     pub boosted: bool,
+    #[serde(flatten)]
+    pub details: FeedDetails,
     /// Only where a reader is named.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
@@ -126,6 +129,7 @@ pub(crate) fn list_for_reader(
 /// What the views of some feeds need besides their rows.
 struct ViewDetails {
     base_url: String,
+    of_documents: HashMap<FeedId, FeedDetails>,
     followers: FollowersByFeed,
     hubs: HashMap<FeedId, (websub::WebSubStatus, Note)>,
 }
@@ -135,6 +139,7 @@ impl ViewDetails {
         let ids: Vec<_> = feeds.iter().map(|feed| feed.id).collect();
         Ok(Self {
             base_url: mirror_url::base(tx)?,
+            of_documents: feeds::details::of_all(tx, ids.iter().copied())?,
             followers: boosting_or_lapsed(tx, &ids)?,
             hubs: hub::describe(tx, feeds)?,
         })
@@ -160,6 +165,7 @@ fn build(tx: &FeedTransaction, mut feed: Feed, details: &mut ViewDetails) -> Res
         checks: None,
         last_error: feed.last_error,
         boosted: feed.facts.audience.boosted,
+        details: details.of_documents.remove(&feed.id).unwrap_or_default(),
         subscription: None,
         title: feed.last_document.title,
         site_url: feed.last_document.site_url,

@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use mannerly_formats::subscriptions::{Folder, MOST_FOLDERS, checked_title, too_many_folders};
 use mannerly_policy::Note;
+use mannerly_store::articles;
 use mannerly_store::feeds::{self, FeedId};
 use mannerly_store::readers::ReaderId;
 use mannerly_store::subscriptions::{self, Subscription, SubscriptionEdit};
@@ -107,6 +108,9 @@ pub(super) fn save(
 ) -> mannerly_store::Result<()> {
     edits.retain(|edit| edit.before != edit.after);
     subscriptions::save_all(tx, reader, &edits)?;
+
+    let full_texts = edits.iter().filter(|edit| edit.after.full_text && !edit.before.full_text);
+    articles::queue_latest(tx, full_texts.map(|edit| edit.feed))?;
 
     let boosts = edits.iter().filter(|edit| edit.before.boost != edit.after.boost);
     let mut feeds: Vec<_> =

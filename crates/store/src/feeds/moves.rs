@@ -14,7 +14,7 @@ use super::feed::SELECT;
 use super::{Feed, FeedAccess, FeedId, MergedInto, url_hash};
 use crate::entries::{LogPosition, withheld};
 use crate::sql::{Rows, from_row, params};
-use crate::{Result, Tx, subscriptions};
+use crate::{Result, Tx, articles, subscriptions};
 
 /// A feed that is at a URL, or once was.
 #[derive(Clone)]
@@ -139,6 +139,7 @@ pub fn merge(tx: &Tx, feed: &mut Feed, merged: MergedInto) -> Result<()> {
         params![feed.id, into, at],
     )?;
     subscriptions::hand_over(tx, feed.id, into)?;
+    articles::queue_latest(tx, [into])?;
     let sql = "UPDATE subscriptions SET moved_to = ?2 WHERE feed_id = ?1 OR moved_to = ?1";
     tx.execute(sql, params![feed.id, into])?;
     feed.merged = Some(merged);

@@ -26,6 +26,7 @@ mod service;
 mod silent_limits;
 mod stalls;
 mod steps;
+mod subscriptions;
 mod timeline;
 mod world;
 mod wrong_clocks;

@@ -9,9 +9,11 @@ use mannerly_policy::{SECOND, Site, Time};
 use mannerly_report::badge::Tone;
 use mannerly_report::wording::{DurationWords, NumberWords, Sentences, TimeWords};
 use mannerly_store::checks::Check;
+use mannerly_store::entries::Entry;
 use mannerly_store::feeds::FeedId;
 use serde::Deserialize;
 
+use super::details::{About, PostItem};
 use crate::extract::Path;
 use crate::pages::PageLayout;
 use crate::pages::chart::{Chart, Column, Shares};
@@ -80,6 +82,14 @@ pub async fn act(
 impl FeedPage<'_> {
     fn checks(&self) -> &[Check] {
         self.feed.checks.as_deref().unwrap_or_default()
+    }
+
+    fn about(&self) -> About<'_> {
+        About { feed: self.feed }
+    }
+
+    fn post<'a>(&self, entry: &'a Entry) -> PostItem<'a> {
+        PostItem { entry, now: self.layout.now }
     }
 
     /// Whether a check is about to change the page.

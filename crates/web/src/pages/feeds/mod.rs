@@ -1,3 +1,4 @@
 pub mod analytics;
+mod details;
 pub mod list;
 pub mod opml;
