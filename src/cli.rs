@@ -7,8 +7,8 @@ use mannerly_store::may_hold_password;
 use tracing::Level;
 
 use crate::commands::{
-    changes, crawl, crawls, database, demo, entries, feeds, keys, optout, poll, readers, reference, serve,
-    sites, tokens, validate,
+    changes, crawl, crawls, database, demo, entries, feeds, keys, optout, poll, readers, reference,
+    serve, sites, tokens, validate,
 };
 use crate::engine::with_engine;
 use crate::exit::CommandResult;

@@ -35,7 +35,6 @@ pub mod retention;
 pub mod sign_ins;
 pub mod sites;
 pub mod subscriptions;
-pub mod subscriptions;
 pub mod tokens;
 pub mod transfer;
 pub mod validation_requests;

@@ -116,7 +116,8 @@ impl LogExpiry {
             ExpiringLog::Events => add_event_gaps(tx, &expired, bounds)?,
             ExpiringLog::Entries => {
                 add_entry_gaps(tx, &expired, bounds)?;
-                let sql = format!("DELETE FROM entry_changes WHERE entry_id IN (SELECT id {expired})");
+                let sql =
+                    format!("DELETE FROM entry_changes WHERE entry_id IN (SELECT id {expired})");
                 tx.execute(&sql, bounds)?;
             }
         }

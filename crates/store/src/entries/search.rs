@@ -75,9 +75,13 @@ impl<'a> Search<'a> {
 
     pub fn query<T: FromRow>(&self, sql: &str, until: i64) -> Result<Vec<T>> {
         let Self { tx, holdings: Holdings { table, values, .. }, feeds, after, limit } = self;
-        let values = [values, &params![after.0, after.1, limit, until, feeds / 2][..]].concat();
+        let reach = feeds / 2;
+        let values = [values, &params![after.0, after.1, limit, until, reach][..]].concat();
         // SQLite wants to see the last parameter.
-        tx.all(&format!("{table} SELECT * FROM ({sql}) AS found WHERE ?7 >= 0 ORDER BY 1, 2"), &values)
+        tx.all(
+            &format!("{table} SELECT * FROM ({sql}) AS found WHERE ?7 >= 0 ORDER BY 1, 2"),
+            &values,
+        )
     }
 }
 
@@ -154,7 +158,9 @@ impl Sequence {
         });
         let condition = format!("e.feed_id = h.feed_id AND {range} AND {condition}");
         if dialect == Dialect::Sqlite {
-            return format!("{rows} held h CROSS JOIN {table} e WHERE {condition} {ordering} LIMIT ?5");
+            return format!(
+                "{rows} held h CROSS JOIN {table} e WHERE {condition} {ordering} LIMIT ?5"
+            );
         }
         let of_one_feed = format!("{rows} {table} e WHERE {condition} {ordering}");
         format!(

@@ -25,7 +25,9 @@ pub(super) async fn read(
     let (intake, route) = (fetcher.intake, response.preferred_route());
     let Content::Document(_, joined) = &mut response.content else { return Ok(false) };
     let fetched_at = fetcher.context.clock.now();
-    let Some(kept) = intake.keep(joined.document.clone(), fetched_at).await else { return Ok(false) };
+    let Some(kept) = intake.keep(joined.document.clone(), fetched_at).await else {
+        return Ok(false);
+    };
     *joined = kept;
 
     let mut visited = vec![feed.url.clone()];
@@ -40,10 +42,11 @@ pub(super) async fn read(
         let changes = intake.compare(comparer, stored_as, parsed, Coverage::Part).await?;
 
         // What is older than a stored entry is from before the gap, and no news.
-        let missed = changes.new_entries().filter(|entry| match (entry.date(), changes.known_since) {
-            (Some(date), Some(known_since)) => date >= known_since,
-            _ => true,
-        });
+        let missed =
+            changes.new_entries().filter(|entry| match (entry.date(), changes.known_since) {
+                (Some(date), Some(known_since)) => date >= known_since,
+                _ => true,
+            });
         let older_page = parsed.document.older_page.clone();
         let mut document = Document { older_page, ..joined.document.clone() };
         document.entries.extend(missed.cloned());

@@ -3,7 +3,7 @@
 //! The feeds' own rows come first, with [`count`]. Then [`store`] takes positions in the log, after
 //! which other writes may be waiting.
 
-use std::collections::{BTreeSet};
+use std::collections::BTreeSet;
 
 use mannerly_policy::Time;
 use mannerly_policy::schedule::post_time;
@@ -126,7 +126,7 @@ impl<'a> EntryRows<'a> {
                     self.hashes.insert(id, feed.id, hashes, posted);
                     self.entries.insert(id, feed.id, post, tx.now);
                     let event = StoredEvent::new(EventKind::EntryCreated, id.0, tx.now);
-self.events.push(StoredEvent { backfill: first_fetch, ..event });
+                    self.events.push(StoredEvent { backfill: first_fetch, ..event });
                     created.push((id, hashes.identity));
                 }
                 EntryChange::Relabel(_) => {

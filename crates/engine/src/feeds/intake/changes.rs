@@ -52,7 +52,9 @@ impl EntryChange {
     pub fn id(self) -> Option<EntryId> {
         match self {
             Self::Create => None,
-            Self::Rewrite(id, _) | Self::Release(id, _) | Self::Relabel(id) | Self::Keep(id) => Some(id),
+            Self::Rewrite(id, _) | Self::Release(id, _) | Self::Relabel(id) | Self::Keep(id) => {
+                Some(id)
+            }
         }
     }
 
@@ -115,7 +117,13 @@ impl Changes {
             total >= ROWS_PER_STEP
         })?;
         let entries = self.entries.drain(..=last).collect();
-        Some(Self { parsed: self.parsed.clone(), entries, unchanged: None, withdrawn: Vec::new(), ..*self })
+        Some(Self {
+            parsed: self.parsed.clone(),
+            entries,
+            unchanged: None,
+            withdrawn: Vec::new(),
+            ..*self
+        })
     }
 
     /// A step has stored these entries, and left the feed at this version.

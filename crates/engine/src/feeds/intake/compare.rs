@@ -131,7 +131,9 @@ fn changes(
     let Baseline { feed_version, mut listing, .. } = comparison.baseline;
     let mut present: HashSet<_> = changes.iter().filter_map(|(_, change)| change.id()).collect();
     let mut withdrawn = Vec::new();
-    for (id, when) in buried.into_iter().filter(|(id, _)| !present.contains(id)).unique_by(|&(id, _)| id) {
+    for (id, when) in
+        buried.into_iter().filter(|(id, _)| !present.contains(id)).unique_by(|&(id, _)| id)
+    {
         if !candidates.version(id)?.is_withdrawn {
             withdrawn.push((id, when));
         }
@@ -159,7 +161,16 @@ fn changes(
         }
     }
     let unchanged = Some(unchanged);
-    Ok(Changes { parsed, coverage, feed_version, entries, unchanged, withdrawn, shares_none, known_since })
+    Ok(Changes {
+        parsed,
+        coverage,
+        feed_version,
+        entries,
+        unchanged,
+        withdrawn,
+        shares_none,
+        known_since,
+    })
 }
 
 fn change_of_known(id: EntryId, stored: StoredVersion, listed: &EntryHashes) -> EntryChange {

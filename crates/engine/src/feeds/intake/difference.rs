@@ -21,7 +21,9 @@ pub(super) fn follow_edit(copy: &Post, old: &Post, new: &Post) -> Post {
     let differing = changed_fields(old, copy);
     let (mut followed, mut edited) = (fields(copy), fields(new));
     for name in changed_fields(old, new) {
-        let (Some(own), Some(value)) = (followed.get(&name), edited.remove(&name)) else { continue };
+        let (Some(own), Some(value)) = (followed.get(&name), edited.remove(&name)) else {
+            continue;
+        };
         if !differing.contains(&name) || own.to_string().len() <= value.to_string().len() {
             followed.insert(name, value);
         }

@@ -92,7 +92,11 @@ impl Intake {
     }
 
     /// Makes a document fit to be held while another is parsed. `None` if memory is short.
-    pub(super) async fn keep(&self, document: Document, fetched_at: Time) -> Option<Arc<ParsedFeed>> {
+    pub(super) async fn keep(
+        &self,
+        document: Document,
+        fetched_at: Time,
+    ) -> Option<Arc<ParsedFeed>> {
         // Sanitising makes a second copy of its HTML.
         let reserved = self.parser.budget.reserve_to_keep(2 * document.usual_memory())?;
         let hashed = move || ParsedFeed::new(document, Some(fetched_at), Bytes::new(), reserved);

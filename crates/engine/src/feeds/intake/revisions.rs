@@ -61,7 +61,9 @@ impl Revisions {
         let pairs = duplicates::stand_ins(tx, revised.keys().copied())?;
         let copies = stored_entries(tx, pairs.iter().map(|&(_, copy)| copy))?;
         for (original, copy) in pairs {
-            if let (Some(&(original, notice)), Some(copy)) = (revised.get(&original), copies.get(&copy)) {
+            if let (Some(&(original, notice)), Some(copy)) =
+                (revised.get(&original), copies.get(&copy))
+            {
                 revisions.add_to_copy(copy, original, notice);
             }
         }

@@ -4,6 +4,7 @@ use mannerly_policy::{DAY, HOUR};
 use mannerly_store::checks::CheckOutcome;
 use mannerly_store::entries::EntryId;
 use mannerly_store::events::EventKind::{EntryUpdated, EntryWithdrawn};
+use mannerly_store::feeds::{self, FeedId};
 use tokio::time::sleep;
 
 use super::client::{Client, mirrored};
@@ -13,7 +14,9 @@ const B: &str = "https://example.net/b";
 const NOTHING: [&str; 0] = [];
 
 fn post(guid: &str, title: &str, text: &str) -> String {
-    format!("<item><guid>{guid}</guid><title>{title}</title><description>{text}</description></item>")
+    format!(
+        "<item><guid>{guid}</guid><title>{title}</title><description>{text}</description></item>"
+    )
 }
 
 pub(super) fn tombstone(guid: &str) -> String {
@@ -103,7 +106,7 @@ async fn of_a_post_and_its_tombstone_in_one_document_the_later_counts() {
 async fn a_pushed_tombstone_is_not_undone_by_a_cached_document() {
     let world = World::following().await;
     world.check_with(&items("b a")).await;
-    let feed = world.subscriptions.export("me", Default::default(), 1).await.unwrap().remove(0);
+    let feed = world.store().read(|tx| feeds::get(tx, FeedId(1))).await.unwrap().unwrap();
     let push = world.scheduler.checker.store_push(&feed, rss(&tombstone("a")).into(), None);
     assert!(push.await.unwrap());
     world.check_with(&items("c b a")).await;
@@ -184,7 +187,9 @@ async fn a_reader_of_many_feeds_finds_their_changes_among_those_of_others() {
         let others = (0..200).map(|number| post(&number.to_string(), "other", &round.to_string()));
         world.publish(B, &others.collect::<String>());
         world.check(B).await;
-        world.check_with(&(items(&format!("new{round}")) + &post("a", "a", &round.to_string()))).await;
+        world
+            .check_with(&(items(&format!("new{round}")) + &post("a", "a", &round.to_string())))
+            .await;
         expected.push(if round == 0 { "created a" } else { "updated a (content_html)" }.to_owned());
         expected.push(format!("created new{round}"));
     }

@@ -98,8 +98,11 @@ async fn those_who_subscribe_after_a_move_get_only_what_the_new_url_has_listed()
     world.check(paid).await;
 
     let count_of_feed = async |reader: Option<&str>| {
-        let filter =
-            EntryFilter { feed: Some(free.parse().unwrap()), reader: reader.map(Into::into), folder: None };
+        let filter = EntryFilter {
+            feed: Some(free.parse().unwrap()),
+            reader: reader.map(Into::into),
+            folder: None,
+        };
         world.entries.list(filter, Default::default(), 9).await.unwrap().len()
     };
     assert_eq!(count_of_feed(None).await, 3);

@@ -76,7 +76,9 @@ async fn an_archive_brings_nothing_from_before_the_gap() {
 #[tokio::test(start_paused = true)]
 async fn credentials_do_not_follow_a_page_to_another_origin() {
     let world = World::new().await;
-    world.follow_privately("me", "https://name:word@example.org/feed", false, &[("X-Key", "1")]).await;
+    world
+        .follow_privately("me", "https://name:word@example.org/feed", false, &[("X-Key", "1")])
+        .await;
     world.publish(FEED, &items("a"));
     world.check("1").await;
     world.publish(FEED, &(items("b") + &link("next", "https://example.net/older")));

@@ -21,10 +21,14 @@ pub struct Witness {
 
 impl Witness {
     pub fn of(reader: Reader) -> Self {
-        Self { client: Client::of(&name_of(reader)), entries: Vec::new(), feeds: Vec::new(), app: App::of(reader) }
+        Self {
+            client: Client::of(&name_of(reader)),
+            entries: Vec::new(),
+            feeds: Vec::new(),
+            app: App::of(reader),
+        }
     }
 }
-
 
 impl Run {
     pub async fn audit_all(&mut self) {
@@ -65,7 +69,10 @@ impl Run {
         let own = || self.model.subscriptions.iter().filter(|one| one.reader == reader);
         for post in own().flat_map(|one| &one.owed) {
             let was_withdrawn = self.web.lock().posts[*post].withdrawals > 0;
-            assert!(arrivals.contains_key(post) || was_withdrawn, "reader {reader} lacks post {post}");
+            assert!(
+                arrivals.contains_key(post) || was_withdrawn,
+                "reader {reader} lacks post {post}"
+            );
         }
         for (post, times) in arrivals {
             let allowed = own().filter(|one| one.allowed.contains(&post)).count();
@@ -80,7 +87,9 @@ impl Run {
     pub async fn audit_edit(&mut self, post: PostId) {
         for reader in 0..READERS {
             let changes = self.witnesses[reader].app.follow(&self.world).await;
-            assert!(changes.iter().all(|one| post_of(&one.entry) == post && one.changed == ["title"]));
+            assert!(
+                changes.iter().all(|one| post_of(&one.entry) == post && one.changed == ["title"])
+            );
             let own = self.model.subscriptions.iter().filter(|one| one.reader == reader);
             let sources = Vec::from_iter(own.filter(|one| one.allowed.contains(&post)));
             assert!(changes.len() <= sources.len());
