@@ -67,6 +67,7 @@ pub(crate) fn relocate(tx: &FeedTransaction, feed: &mut Feed, url: Url) -> Resul
     feeds::move_to(tx, feed, url, at)?;
     feed.last_document =
         LastDocument { offer: feed.last_document.offer.take(), ..LastDocument::default() };
+    feeds::details::remove(tx, feed.id)?;
     feed.version += 1;
     schedule::save(tx, feed)?;
     tx.emit(EventKind::FeedMoved, feed.id, data)
@@ -94,6 +95,7 @@ pub(crate) fn merge(tx: &FeedTransaction, mut feed: Feed, target: &mut Feed) -> 
     let succession = Succession::begin(tx, target, predecessors)?;
     hub::leave(tx, &feed)?;
     feed.last_document = LastDocument::default();
+    feeds::details::remove(tx, feed.id)?;
     feed.facts.failures = 0;
 
     let at = entries::reserve(tx, 1)?;

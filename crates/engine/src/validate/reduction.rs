@@ -10,8 +10,11 @@ const MAX_LISTED: usize = 20;
 const MAX_LISTED_BYTES: usize = 4096;
 
 pub(super) fn drop_html(document: &mut Document) {
+    (document.details, document.tombstones) = Default::default();
     for entry in &mut document.entries {
         (entry.summary, entry.content) = (None, None);
+        (entry.comments_url, entry.original_url, entry.podcast) = (None, None, None);
+        (entry.pictures, entry.extensions) = (Vec::new(), Vec::new());
     }
 }
 
@@ -33,7 +36,8 @@ fn drop_long_fields(entry: &mut ParsedEntry) {
     }
     *categories = first_few(categories, String::len);
     *enclosures = first_few(enclosures, |file| {
-        file.url.len() + file.media_type.as_ref().map_or(0, String::len)
+        let texts = [&file.media_type, &file.medium, &file.title, &file.description];
+        file.url.len() + texts.into_iter().flatten().map(String::len).sum::<usize>()
     });
 }
 

@@ -24,7 +24,14 @@ pub(super) struct EntryList {
 impl EntryList {
     /// `taken` is the memory of the document's text and tree.
     pub fn new(limits: FeedLimits, taken: usize) -> Self {
-        Self { limits, entries: vec![], left_out: vec![], while_reading: taken, while_storing: 0, extension_bytes: 0 }
+        Self {
+            limits,
+            entries: vec![],
+            left_out: vec![],
+            while_reading: taken,
+            while_storing: 0,
+            extension_bytes: 0,
+        }
     }
 
     pub fn is_empty(&self) -> bool {

@@ -136,7 +136,7 @@ impl Room {
             ..Extension::default()
         };
         self.take(element_bytes(&extension))?;
-        extension.attributes = self.attributes(element, base)?;
+        extension.attributes.0 = self.attributes(element, base)?;
         let is_medium = holds_media(element);
         for child in element.children().filter(|&child| !is_medium || is_unread(child)) {
             extension.children.push(self.element(child, base, levels)?);

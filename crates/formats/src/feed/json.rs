@@ -8,7 +8,9 @@ use super::json_value::JsonValue;
 use super::limits::{MAX_HUBS, MAX_LISTED};
 use super::links::Base;
 use super::memory::HeapBytes;
-use super::{Document, Enclosure, Episode, FeedDetails, FeedFormat, FeedLimits, Html, NotAFeed, ParsedEntry};
+use super::{
+    Document, Enclosure, Episode, FeedDetails, FeedFormat, FeedLimits, Html, NotAFeed, ParsedEntry,
+};
 use super::{details, extensions, fields, numbers};
 
 pub(super) fn read(
@@ -20,11 +22,25 @@ pub(super) fn read(
     let feed = JsonValue::parse(text).map_err(|error| {
         if error.is_eof() { NotAFeed::CutShort } else { NotAFeed::BrokenJson(error.to_string()) }
     })?;
-    let keys =
-        ["items", "version", "title", "home_page_url", "feed_url", "hubs", "authors", "author", "next_url", "description", "language", "icon", "favicon"];
+    let keys = [
+        "items",
+        "version",
+        "title",
+        "home_page_url",
+        "feed_url",
+        "hubs",
+        "authors",
+        "author",
+        "next_url",
+        "description",
+        "language",
+        "icon",
+        "favicon",
+    ];
     let [items, fields @ ..] = feed.members(keys);
     let fields = fields.map(|field| field.within(limits.entry_bytes).unwrap_or_default());
-    let [version, title, home_page_url, feed_url, hubs, authors, author, next_url, about @ ..] = fields;
+    let [version, title, home_page_url, feed_url, hubs, authors, author, next_url, about @ ..] =
+        fields;
     let [description, language, icon, favicon] = about;
 
     let items = items.list(limits.entries.saturating_add(1));
@@ -134,7 +150,8 @@ fn episode(files: &[Enclosure]) -> Option<Box<Episode>> {
 }
 
 fn enclosure(attachment: JsonValue, base: &Base) -> Option<Enclosure> {
-    let [url, mime_type, size, title, duration] = attachment.members(["url", "mime_type", "size_in_bytes", "title", "duration_in_seconds"]);
+    let [url, mime_type, size, title, duration] =
+        attachment.members(["url", "mime_type", "size_in_bytes", "title", "duration_in_seconds"]);
     Some(Enclosure {
         url: link(url, base)?,
         media_type: line(mime_type),

@@ -1,8 +1,8 @@
 //! The memory that the values of a feed take, apart from their HTML.
 
 use super::{
-    AlternateFile, Chapter, ChapterImage, Chapters, Enclosure, Episode, Extension, FeedDetails, ParsedEntry,
-    Tombstone, Transcript,
+    AlternateFile, Chapter, ChapterImage, Chapters, Enclosure, Episode, Extension, FeedDetails,
+    ParsedEntry, Tombstone, Transcript,
 };
 
 /// A map takes room for this many attributes at a time, and may leave half of it empty.
@@ -64,8 +64,9 @@ sum_of_fields! {
 
 impl HeapBytes for Extension {
     fn heap_bytes(&self) -> usize {
-        let attributes = self.attributes.iter().enumerate();
-        let attributes = attributes.map(|(index, (name, value))| attribute_bytes(index, name, value));
+        let attributes = self.attributes.0.iter().enumerate();
+        let attributes =
+            attributes.map(|(index, (name, value))| attribute_bytes(index, name, value));
         element_bytes(self) - size_of::<Self>()
             + attributes.sum::<usize>()
             + self.children.heap_bytes()

@@ -32,7 +32,11 @@ pub(crate) use channel::entry_pages;
 pub use error::NotAFeed;
 pub use html::Html;
 pub use limits::FeedLimits;
-pub use model::{AlternateFile, Chapter, ChapterImage, Chapters, Document, Enclosure, Episode, EpisodeType, Extension, FeedDetails, FeedFormat, LeftOut, ParsedEntry, Show, ShowType, Tombstone, Transcript};
+pub use model::{
+    AlternateFile, Chapter, ChapterImage, Chapters, Document, Enclosure, Episode, EpisodeType,
+    Extension, ExtensionAttributes, FeedDetails, FeedFormat, LeftOut, ParsedEntry, Show, ShowType,
+    Tombstone, Transcript,
+};
 pub use problems::{FeedProblem, Severity};
 use url::Url;
 

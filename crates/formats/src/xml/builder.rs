@@ -49,7 +49,17 @@ impl<'a> Builder<'a> {
     /// `text` must be shorter than 4 GiB.
     pub fn new(text: &'a str, limits: TreeLimits, repairs: &'a mut Repairs) -> Self {
         let (nodes, open, prefixes, addresses) = Default::default();
-        Self { text, limits, repairs, nodes, open, prefixes, addresses, entry: None, entry_count: 0 }
+        Self {
+            text,
+            limits,
+            repairs,
+            nodes,
+            open,
+            prefixes,
+            addresses,
+            entry: None,
+            entry_count: 0,
+        }
     }
 
     /// Reads the element whose start tag is at `root`.
@@ -114,7 +124,8 @@ impl<'a> Builder<'a> {
         if attributes.contains("xmlns") {
             self.declare(attributes, &mut open);
         }
-        let Binding { namespace, address } = prefix.map_or(open.default_namespace, |one| self.resolve(one, tag.start));
+        let Binding { namespace, address } =
+            prefix.map_or(open.default_namespace, |one| self.resolve(one, tag.start));
         let name_end = tag.start + "<".len() + name.len();
         self.nodes.push(ElementNode {
             name: (name_end - local.len()) as u32..name_end as u32,

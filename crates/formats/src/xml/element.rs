@@ -111,7 +111,9 @@ impl<'a> Element<'a> {
 
     /// The trimmed value, unless it is empty.
     pub fn attribute(self, name: &str) -> Option<Cow<'a, str>> {
-        let (_, value) = self.escaped_attributes().find(|(key, _)| split_prefix(key).1.eq_ignore_ascii_case(name))?;
+        let (_, value) = self
+            .escaped_attributes()
+            .find(|(key, _)| split_prefix(key).1.eq_ignore_ascii_case(name))?;
         Some(unescape(value.trim())).filter(|value| !value.is_empty())
     }
 

@@ -57,7 +57,7 @@ impl<'a> Tree<'a> {
     /// The bytes that it has taken of [`TreeLimits::memory`].
     pub(crate) fn memory(&self) -> usize {
         let Arena { text, nodes, addresses } = &self.arena;
- owned_bytes(text) + nodes.len() * size_of::<ElementNode>() + addresses.memory()
+        owned_bytes(text) + nodes.len() * size_of::<ElementNode>() + addresses.memory()
     }
 
     pub fn root(&self) -> Element<'_> {

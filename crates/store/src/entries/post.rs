@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use mannerly_formats::feed::Enclosure;
+use mannerly_formats::feed::{Enclosure, Episode, Extension};
 use mannerly_policy::Time;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -25,16 +25,25 @@ pub struct Post {
     pub content_html: Option<String>,
     pub image: Option<String>,
     pub categories: Vec<String>,
+    /// Every medium. The pictures of Media RSS come last.
     pub enclosures: Vec<Enclosure>,
+    pub comments_url: Option<String>,
+    /// Where `url` leads, if that belongs to a feed proxy.
+    pub original_url: Option<String>,
+    /// Null for a post that is no episode.
+    pub podcast: Option<Box<Episode>>,
+    pub extensions: Vec<Extension>,
 }
 
 pub(super) const POST_COLUMNS: &str = "guid, url, title, author, published, updated, summary,
-    content_html, image, categories, enclosures";
+    content_html, image, categories, enclosures, comments_url, original_url, podcast, extensions";
 
 json_column!(Vec<String>);
 json_column!(Vec<Enclosure>);
+json_column!(Box<Episode>);
+json_column!(Vec<Extension>);
 from_row!(Post: guid, url, title, author, published, updated, summary, content_html, image,
-    categories, enclosures);
+    categories, enclosures, comments_url, original_url, podcast, extensions);
 
 /// Entries to be added and changed, all in a few statements.
 #[derive(Default)]
@@ -55,16 +64,17 @@ impl EntryWrites {
         push_post(&mut self.replaced, params![id], post);
     }
 
-    /// Changes only what can change without an edit: the guid, the link's spelling and `updated`.
+    /// Changes only what can change without an edit: the guid, the link's spelling, `updated` and
+    /// the extensions.
     pub fn relabel(&mut self, id: EntryId, post: &Post) {
-        self.relabelled.push(params![id, post.guid, post.url, post.updated]);
+        self.relabelled.push(params![id, post.guid, post.url, post.updated, post.extensions]);
     }
 
     pub fn write(self, tx: &Tx) -> Result<()> {
         let into = format!("entries (id, feed_id, first_seen, {POST_COLUMNS})");
         tx.insert_rows(&into, "", self.new)?;
         tx.update_rows("entries", "id", POST_COLUMNS, self.replaced)?;
-        tx.update_rows("entries", "id", "guid, url, updated", self.relabelled)
+        tx.update_rows("entries", "id", "guid, url, updated, extensions", self.relabelled)
     }
 }
 
@@ -81,6 +91,10 @@ fn push_post(rows: &mut Rows, first: Params, post: &Post) {
         post.image,
         post.categories,
         post.enclosures,
+        post.comments_url,
+        post.original_url,
+        post.podcast,
+        post.extensions,
     ];
     rows.push(&[first, values].concat());
 }
@@ -115,6 +129,10 @@ mod tests {
             image: text("image"),
             categories: vec![version.to_owned()],
             enclosures: Vec::new(),
+            comments_url: text("comments"),
+            original_url: text("original"),
+            podcast: Some(Box::default()),
+            extensions: vec![Default::default()],
         }
     }
 

@@ -101,6 +101,7 @@ fn erase_rows(tx: &Tx, feed: FeedId) -> Result<()> {
     events::redact_for_feed(tx, feed)?;
     // An error may quote the URL's key.
     checks::remove_failed(tx, feed)?;
+    super::details::remove(tx, feed)?;
     for sql in [
         "DELETE FROM subscriptions WHERE feed_id = ?1",
         "DELETE FROM feed_aliases WHERE feed_id = ?1",

@@ -5,6 +5,7 @@
 //!
 //! A permanent redirect (301 or 308) is stored in `moves.rs`.
 
+pub mod details;
 pub mod due;
 pub mod erasure;
 mod feed;

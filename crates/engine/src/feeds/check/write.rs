@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use itertools::izip;
+use mannerly_formats::feed::FeedDetails;
 use mannerly_store::checks::{self, Check};
 use mannerly_store::entries::listings::{self, ListedEntries};
-use mannerly_store::feeds::{self, Feed};
+use mannerly_store::feeds::{self, Feed, FeedId};
 use mannerly_store::{Result, events};
 
 use super::record::{CheckRecord, Consequences};
-use crate::feeds::intake::Changes;
 use crate::feeds::intake::apply::{self, Applied, CountedChanges, Edits};
+use crate::feeds::intake::{Changes, Coverage};
 use crate::feeds::{FeedTransaction, hub, moves, schedule};
 
 /// One check, or one step of a check whose document is too long for a single write.
@@ -27,6 +28,13 @@ impl CheckWrite {
     /// The check's own, and those of its entries.
     pub fn rows(&self) -> usize {
         1 + self.changes.as_ref().map_or(0, Changes::rows)
+    }
+
+    /// They go with the validators, and only a whole document has them.
+    fn details(&self) -> Option<(FeedId, &FeedDetails)> {
+        let changes = self.changes.as_ref()?;
+        let is_whole = self.is_last && changes.coverage == Coverage::Whole;
+        is_whole.then_some((self.record.id, &changes.parsed.document.details))
     }
 }
 
@@ -99,6 +107,7 @@ fn store(
     }
     hub::after_checks(tx, consequences.hub_checks)?;
     schedule::save_all(tx, &mut feeds)?;
+    feeds::details::set_all(tx, writes.iter().filter_map(|write| write.details()))?;
     let of_feeds = feeds.iter().zip(&logged);
     checks::insert_all(tx, of_feeds.filter_map(|(feed, check)| Some((feed.id, check.as_ref()?))))?;
 

@@ -194,5 +194,5 @@ fn substance(mut post: Post) -> Post {
         post.image.take_if(|image| *image == enclosure.url);
         enclosure.url.truncate(without_query(&enclosure.url).len());
     }
-    Post { guid: None, url: None, updated: None, ..post }
+    Post { guid: None, url: None, updated: None, extensions: Vec::new(), ..post }
 }

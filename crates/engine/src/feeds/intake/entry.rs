@@ -7,6 +7,7 @@ use mannerly_policy::identity::{
 };
 use mannerly_store::entries::Post;
 use mannerly_store::entries::hashes::EntryHashes;
+use serde::Serialize;
 
 pub(super) fn hashes(
     entry: &ParsedEntry,
@@ -38,13 +39,27 @@ pub(super) fn hashes(
         revision = revision.and(&file.url).and_hash(text(&file.media_type)).and(length);
     }
 
-    // Some publishers set `updated` to the time of each request, so it alone is no edit.
+    // Some publishers set `updated` to the time of each request, so it alone is no edit. Nor
+    // are extensions, which hold such things as counts of views.
     let labels = text(&entry.guid).and_hash(text(&entry.url)).and_time(entry.updated);
+    let labels = entry.extensions.iter().fold(labels, with_json);
     let listed =
         DocumentEntry { identity, has_guid: entry.guid.is_some(), story: story(entry, &identity) };
-    let details = StableHash::of("");
+    let details = details(entry);
     let digest = revision.and_hash(details).and_hash(labels);
     (EntryHashes { identity, revision, details: Some(details), digest }, listed)
+}
+
+/// A hash of the fields that a revision leaves out, but for the labels.
+fn details(entry: &ParsedEntry) -> StableHash {
+    let links = StableHash::of(entry.comments_url.as_deref().unwrap_or_default())
+        .and(entry.original_url.as_deref().unwrap_or_default());
+    let hash = entry.podcast.iter().fold(links, with_json);
+    entry.enclosures.iter().chain(&entry.pictures).fold(hash, with_json)
+}
+
+fn with_json(hash: StableHash, value: impl Serialize) -> StableHash {
+    hash.and(serde_json::to_vec(&value).expect("stored types have only text as map keys"))
 }
 
 /// A hash of what the entry says apart from its guid, if it says anything.
@@ -70,6 +85,7 @@ pub(super) fn labels(entry: &ParsedEntry) -> Post {
         guid: entry.guid.clone(),
         url: entry.url.clone(),
         updated: entry.updated,
+        extensions: entry.extensions.clone(),
         ..Post::default()
     }
 }
@@ -85,7 +101,10 @@ pub(super) fn sanitised(entry: &ParsedEntry) -> Post {
         content_html: entry.content.as_ref().map(Html::sanitize).and_then(some),
         image: entry.image.clone(),
         categories: entry.categories.clone(),
-        enclosures: entry.enclosures.clone(),
+        enclosures: [&*entry.enclosures, &entry.pictures].concat(),
+        comments_url: entry.comments_url.clone(),
+        original_url: entry.original_url.clone(),
+        podcast: entry.podcast.clone(),
         ..labels(entry)
     }
 }

@@ -13,8 +13,12 @@ pub struct Extension {
     pub namespace: Option<Arc<str>>,
     /// Without a prefix.
     pub name: String,
-    pub attributes: BTreeMap<String, String>,
+    pub attributes: ExtensionAttributes,
     pub text: Option<String>,
     #[schema(no_recursion)]
     pub children: Vec<Extension>,
 }
+
+/// Values by their names. Those that are links are resolved.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, ToSchema)]
+pub struct ExtensionAttributes(pub BTreeMap<String, String>);

@@ -12,8 +12,11 @@ use utoipa::ToSchema;
 
 pub use details::FeedDetails;
 pub use enclosure::Enclosure;
-pub use extension::Extension;
-pub use podcast::{AlternateFile, Chapter, ChapterImage, Chapters, Episode, EpisodeType, Show, ShowType, Transcript};
+pub use extension::{Extension, ExtensionAttributes};
+pub use podcast::{
+    AlternateFile, Chapter, ChapterImage, Chapters, Episode, EpisodeType, Show, ShowType,
+    Transcript,
+};
 
 use super::Html;
 use super::wording::{entry_numbers, in_bytes};

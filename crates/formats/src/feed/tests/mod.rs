@@ -28,7 +28,7 @@ fn content(entry: &ParsedEntry) -> String {
 
 fn enclosure(url: &str, media_type: Option<&str>, length: Option<u64>) -> Enclosure {
     let media_type = media_type.map(str::to_owned);
- Enclosure { url: url.to_owned(), media_type, length, ..Enclosure::default() }
+    Enclosure { url: url.to_owned(), media_type, length, ..Enclosure::default() }
 }
 
 /// One test for each row: the entry that `$read` makes of the input has this value in this field.
