@@ -64,7 +64,7 @@ sum_of_fields! {
 
 impl HeapBytes for Extension {
     fn heap_bytes(&self) -> usize {
-        let attributes = self.attributes.iter().enumerate();
+        let attributes = self.attributes.0.iter().enumerate();
         let attributes =
             attributes.map(|(index, (name, value))| attribute_bytes(index, name, value));
         element_bytes(self) - size_of::<Self>()

@@ -34,8 +34,8 @@ pub use html::Html;
 pub use limits::FeedLimits;
 pub use model::{
     AlternateFile, Chapter, ChapterImage, Chapters, Document, Enclosure, Episode, EpisodeType,
-    Extension, FeedDetails, FeedFormat, LeftOut, ParsedEntry, Show, ShowType, Tombstone,
-    Transcript,
+    Extension, ExtensionAttributes, FeedDetails, FeedFormat, LeftOut, ParsedEntry, Show, ShowType,
+    Tombstone, Transcript,
 };
 pub use problems::{FeedProblem, Severity};
 use url::Url;

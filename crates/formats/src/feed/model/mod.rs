@@ -12,7 +12,7 @@ use utoipa::ToSchema;
 
 pub use details::FeedDetails;
 pub use enclosure::Enclosure;
-pub use extension::Extension;
+pub use extension::{Extension, ExtensionAttributes};
 pub use podcast::{
     AlternateFile, Chapter, ChapterImage, Chapters, Episode, EpisodeType, Show, ShowType,
     Transcript,
