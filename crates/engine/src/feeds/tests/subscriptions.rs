@@ -178,7 +178,7 @@ async fn the_last_error_outlasts_the_log_of_checks_and_ends_with_a_good_one() {
 #[tokio::test(start_paused = true)]
 async fn an_error_that_quotes_a_key_does_not_outlast_its_url() {
     let world = World::following().await;
-    world.on(FEED, |_, _| Reply::status(200).body("the key private-word has expired"));
+    world.on(FEED, |_, _| Reply::ok("text/plain", "the key private-word has expired"));
     assert!(world.check(FEED).await.error.unwrap().message.contains("private-word"));
     assert_eq!(move_feed(&world, FEED, B).await.last_error, None);
     assert!(!world.show(B).await.checks.unwrap().iter().any(|check| check.error.is_some()));
