@@ -32,6 +32,9 @@ pub use reply::Reply;
 pub use server::{Request, Server, ServerBuilder};
 pub use tls::Certificate;
 
+/// A show of one episode, with every field that a podcast may have.
+pub const PODCAST: &str = include_str!("podcast.xml");
+
 fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..")
 }

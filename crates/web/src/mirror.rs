@@ -13,10 +13,12 @@ use crate::problem::{Problem, Result};
 /// A stored feed as Atom
 ///
 /// This is a feed's `mirror_url`. It answers 410 while the feed has no subscriber, and while its
-/// publisher answers 410, has answered 404 for 3 days, or is opted out.
+/// publisher answers 410, has answered 404 for 3 days, or is opted out. With `.rss` at its end, it
+/// is RSS, for podcast apps.
 #[utoipa::path(get, path = "/mirror/{token}", tag = "posts", params(("token" = String, Path)),
     responses(
-        (status = OK, description = "The feed", body = String, content_type = "application/atom+xml"),
+        (status = OK, description = "The feed",
+            content((String = "application/atom+xml"), (String = "application/rss+xml"))),
         (status = NOT_MODIFIED, description = "If-None-Match has the current ETag")))]
 pub async fn mirror(
     State(engine): State<Engine>,
@@ -27,14 +29,14 @@ pub async fn mirror(
     let validators =
         |edition| [(ETAG, format!("W/\"{edition}\"")), (CACHE_CONTROL, "no-cache".to_owned())];
     match engine.feeds.mirror(token, move |edition| client_has(&headers, edition)).await? {
-        Mirror::Document { edition, atom } => {
+        Mirror::Document { edition, format, body } => {
             // A browser that opens it runs nothing, and tells nobody its URL.
             let headers = [
-                (CONTENT_TYPE, "application/atom+xml; charset=utf-8"),
+                (CONTENT_TYPE, format.content_type()),
                 (CONTENT_SECURITY_POLICY, "default-src 'none'; sandbox"),
                 (REFERRER_POLICY, "no-referrer"),
             ];
-            Ok((validators(edition), headers, atom).into_response())
+            Ok((validators(edition), headers, body).into_response())
         }
         Mirror::Unchanged { edition } => {
             Ok((StatusCode::NOT_MODIFIED, validators(edition)).into_response())

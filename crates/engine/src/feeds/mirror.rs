@@ -1,11 +1,10 @@
-//! A stored feed as Atom, so that any reader can subscribe through the service.
+//! A stored feed as Atom or RSS, so that any reader can subscribe through the service.
 
-use std::io;
-
-use mannerly_formats::feed::{AtomEntry, AtomFeed, AtomWriter};
+use mannerly_formats::feed::{FeedDetails, WrittenEntry, WrittenFeed, WrittenFormat};
+use mannerly_policy::identity::StableHash;
 use mannerly_policy::{Note, Time};
 use mannerly_store::entries::{Entry, listings, log};
-use mannerly_store::feeds::{self, Feed, erasure};
+use mannerly_store::feeds::{self, Feed, details, erasure};
 use subtle::ConstantTimeEq;
 
 use super::FeedTransaction;
@@ -15,8 +14,8 @@ use crate::{Error, Result};
 const FEWEST_ENTRIES: usize = 100;
 
 pub enum Mirror {
-    /// `edition` changes whenever the entries or the title do.
-    Document { edition: String, atom: Vec<u8> },
+    /// `edition` changes whenever the entries do, or what is written of the feed itself.
+    Document { edition: String, format: WrittenFormat, body: Vec<u8> },
     /// The client has this edition already.
     Unchanged { edition: String },
     /// Nobody follows the feed any more, or its publisher has withdrawn it or opted out.
@@ -29,6 +28,10 @@ pub(super) fn read(
     client_has: impl FnOnce(&str) -> bool,
 ) -> Result<Mirror> {
     let missing = || Error::NotFound(Note::new("no_such_mirror", "no feed has this mirror"));
+    let (token, format) = match token.strip_suffix(".rss") {
+        Some(token) => (token, WrittenFormat::Rss),
+        None => (token, WrittenFormat::Atom),
+    };
     let (id, secret) = token.split_once('-').unwrap_or_default();
     let id = id.parse().map_err(|_| missing())?;
     let own = match feeds::get_even_if_merged(tx, id)? {
@@ -45,41 +48,48 @@ pub(super) fn read(
         return Ok(Mirror::Gone);
     }
     let length = listings::get(tx, feed.id)?.len().max(FEWEST_ENTRIES);
+    let details = details::of_all(tx, [feed.id])?.remove(&feed.id).unwrap_or_default();
+    let StableHash(heading) = StableHash::of(write(format, &feed, &details, &[]));
     // The last write of a long document may change the length and nothing else.
-    let edition = format!("{}-{}-{length}", feed.id, feed.version);
+    let edition = format!("{}-{}-{length}-{heading:x}", feed.id, feed.version);
     if client_has(&edition) {
         return Ok(Mirror::Unchanged { edition });
     }
-    let atom = write(&feed, &log::mirrored(tx, id, length)?);
-    Ok(Mirror::Document { edition, atom: atom.expect("memory takes every write") })
+    let body = write(format, &feed, &details, &log::mirrored(tx, id, length)?);
+    Ok(Mirror::Document { edition, format, body })
 }
 
 /// The feed's own URL is left out, since it may hold credentials.
-fn write(feed: &Feed, entries: &[Entry]) -> io::Result<Vec<u8>> {
-    let heading = AtomFeed {
+fn write(format: WrittenFormat, feed: &Feed, details: &FeedDetails, entries: &[Entry]) -> Vec<u8> {
+    let heading = WrittenFeed {
         id: &iri("feed", feed.id.0, feed.facts.added),
         title: feed.last_document.title.as_deref().unwrap_or(feed.site.as_str()),
         updated: entries.iter().map(|entry| entry.first_seen).max().unwrap_or(feed.facts.added),
-        self_url: None,
         site_url: feed.last_document.site_url.as_deref(),
+        details,
     };
-    let mut writer = AtomWriter::new(Vec::new(), &heading)?;
-    for Entry { id, first_seen, post, .. } in entries {
-        writer.entry(&AtomEntry {
-            id: &iri("entry", id.0, *first_seen),
-            url: post.url.as_deref(),
-            title: post.title.as_deref(),
-            author: post.author.as_deref(),
-            published: post.published,
-            updated: post.updated.or(post.published).unwrap_or(*first_seen),
-            summary: post.summary.as_deref(),
-            content_html: post.content_html.as_deref(),
-            image: post.image.as_deref(),
-            categories: &post.categories,
-            enclosures: &post.enclosures,
-        })?;
+    format.write(&heading, &entries.iter().map(written).collect::<Vec<_>>())
+}
+
+fn written(Entry { id, first_seen, post, withdrawn, .. }: &Entry) -> WrittenEntry<'_> {
+    WrittenEntry {
+        id: iri("entry", id.0, *first_seen),
+        withdrawn: *withdrawn,
+        url: post.url.as_deref(),
+        title: post.title.as_deref(),
+        author: post.author.as_deref(),
+        published: post.published,
+        updated: post.updated.or(post.published).unwrap_or(*first_seen),
+        summary: post.summary.as_deref(),
+        content_html: post.content_html.as_deref(),
+        image: post.image.as_deref(),
+        categories: &post.categories,
+        enclosures: &post.enclosures,
+        comments_url: post.comments_url.as_deref(),
+        original_url: post.original_url.as_deref(),
+        podcast: post.podcast.as_deref(),
+        extensions: &post.extensions,
     }
-    writer.finish()
 }
 
 /// Our own id, since a publisher's guid can change or repeat. The time sets databases apart.

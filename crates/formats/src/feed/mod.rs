@@ -1,8 +1,6 @@
 //! Feeds as they really are: RSS 0.9x, 1.0 and 2.0, Atom 0.3 and 1.0, and JSON Feed.
 
-mod atom_writer;
 mod channel;
-mod complexity;
 mod date;
 mod details;
 mod entry_list;
@@ -10,7 +8,6 @@ mod error;
 mod extensions;
 mod fields;
 mod html;
-mod html_tokens;
 mod item;
 mod json;
 mod json_value;
@@ -20,14 +17,13 @@ mod media;
 mod memory;
 mod model;
 mod numbers;
-mod players;
 mod podcast;
 mod problems;
 #[cfg(test)]
 mod tests;
 mod wording;
+mod writer;
 
-pub use atom_writer::{AtomEntry, AtomFeed, AtomWriter};
 pub(crate) use channel::entry_pages;
 pub use error::NotAFeed;
 pub use html::Html;
@@ -39,6 +35,7 @@ pub use model::{
 };
 pub use problems::{FeedProblem, Severity};
 use url::Url;
+pub use writer::{WrittenEntry, WrittenFeed, WrittenFormat};
 
 use crate::text::{self, Decoded};
 use crate::xml::{self, Tree};

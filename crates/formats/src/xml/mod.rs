@@ -28,4 +28,4 @@ pub(crate) use prolog::{declared_encoding, expand_entities};
 pub(crate) use references::unescape;
 pub use repair::Repair;
 pub use tree::Tree;
-pub(crate) use write::XmlWriter;
+pub(crate) use write::{AttributeList, XmlWriter, written};

@@ -7,11 +7,11 @@ use quick_xml::events::{BytesDecl, BytesEnd, BytesStart, BytesText, Event};
 use crate::text::is_control;
 
 /// An attribute without a value is left out.
-type AttributeList<'a> = &'a [(&'static str, Option<&'a str>)];
+pub(crate) type AttributeList<'a> = &'a [(&'a str, Option<&'a str>)];
 
 pub(crate) struct XmlWriter<W> {
     writer: quick_xml::Writer<W>,
-    open: Vec<&'static str>,
+    open: Vec<String>,
 }
 
 impl<W: Write> XmlWriter<W> {
@@ -25,8 +25,8 @@ impl<W: Write> XmlWriter<W> {
         self.writer.get_mut()
     }
 
-    pub(crate) fn open(&mut self, name: &'static str, attributes: AttributeList) -> io::Result<()> {
-        self.open.push(name);
+    pub(crate) fn open(&mut self, name: &str, attributes: AttributeList) -> io::Result<()> {
+        self.open.push(name.to_owned());
         self.writer.write_event(Event::Start(tag(name, attributes)))
     }
 
@@ -35,23 +35,24 @@ impl<W: Write> XmlWriter<W> {
         self.writer.write_event(Event::End(BytesEnd::new(name)))
     }
 
-    pub(crate) fn empty(
-        &mut self,
-        name: &'static str,
-        attributes: AttributeList,
-    ) -> io::Result<()> {
+    pub(crate) fn empty(&mut self, name: &str, attributes: AttributeList) -> io::Result<()> {
         self.writer.write_event(Event::Empty(tag(name, attributes)))
     }
 
     pub(crate) fn text(
         &mut self,
-        name: &'static str,
+        name: &str,
         attributes: AttributeList,
         text: &str,
     ) -> io::Result<()> {
         self.open(name, attributes)?;
         self.writer.write_event(Event::Text(BytesText::new(&allowed(text))))?;
         self.close()
+    }
+
+    /// An element without attributes, if there is a value for it.
+    pub(crate) fn optional(&mut self, name: &str, value: Option<impl ToString>) -> io::Result<()> {
+        written(value).map_or(Ok(()), |text| self.text(name, &[], &text))
     }
 
     pub(crate) fn finish(mut self) -> io::Result<W> {
@@ -64,7 +65,11 @@ impl<W: Write> XmlWriter<W> {
     }
 }
 
-fn tag(name: &'static str, attributes: AttributeList) -> BytesStart<'static> {
+pub(crate) fn written(value: Option<impl ToString>) -> Option<String> {
+    value.map(|value| value.to_string())
+}
+
+fn tag<'a>(name: &'a str, attributes: AttributeList) -> BytesStart<'a> {
     let mut tag = BytesStart::new(name);
     for &(key, value) in attributes {
         if let Some(value) = value {

@@ -43,7 +43,7 @@ impl Client {
 pub(super) async fn try_mirror(engine: &Engine, url: &str) -> Result<Option<String>> {
     let token = url.rsplit('/').next().unwrap().to_owned();
     Ok(match engine.feeds.mirror(token, |_| false).await? {
-        Mirror::Document { atom, .. } => Some(String::from_utf8(atom).unwrap()),
+        Mirror::Document { body, .. } => Some(String::from_utf8(body).unwrap()),
         Mirror::Unchanged { .. } => panic!("the client has no edition"),
         Mirror::Gone => None,
     })

@@ -1,5 +1,4 @@
 use super::*;
-use crate::xml::Tree;
 
 fn entry(fields: &str) -> ParsedEntry {
     only_entry(&format!("<feed xmlns='http://www.w3.org/2005/Atom'><entry>{fields}</entry></feed>"))
@@ -52,36 +51,4 @@ fn a_video_has_its_description_in_a_media_group() {
 #[test]
 fn a_lone_entry_is_a_document() {
     assert_eq!(only_entry("<entry><id>1</id></entry>").guid.unwrap(), "1");
-}
-
-#[test]
-fn what_is_written_is_well_formed_and_reads_back() {
-    let odd = "<a> & \"b\" ]]>\0\u{ffff}";
-    let clean = "<a> & \"b\" ]]>";
-    let time = "2026-03-03T08:15:00Z".parse().unwrap();
-    let enclosures = [enclosure("https://a.example/?a&b", Some("audio/mpeg"), Some(1))];
-    let feed = AtomFeed { id: "urn:f", title: odd, updated: time, self_url: None, site_url: None };
-    let mut writer = AtomWriter::new(Vec::new(), &feed).unwrap();
-    let entry = AtomEntry {
-        id: "urn:1",
-        url: Some("https://a.example/1"),
-        title: Some(odd),
-        author: None,
-        published: Some(time),
-        updated: time,
-        summary: Some(odd),
-        content_html: Some("<pre>a\n&lt;</pre>"),
-        image: Some("https://a.example/i"),
-        categories: &[odd.to_owned()],
-        enclosures: &enclosures,
-    };
-    writer.entry(&entry).unwrap();
-    let written = String::from_utf8(writer.finish().unwrap()).unwrap();
-
-    assert_eq!(Tree::parse(&written, &["feed"], 9).unwrap().repairs(), []);
-    let read = only_entry(&written);
-    assert_eq!(Some(&*content(&read)), entry.content_html);
-    assert_eq!([read.title.unwrap(), read.summary.unwrap().to_text()], [clean; 2]);
-    assert_eq!((read.categories, read.enclosures), (vec![clean.to_owned()], enclosures.to_vec()));
-    assert_eq!((read.published, read.image.as_deref()), (Some(time), entry.image));
 }

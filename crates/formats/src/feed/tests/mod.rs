@@ -1,9 +1,17 @@
 mod atom;
+mod details;
+mod extensions;
 mod json;
 mod limits;
+mod media;
 mod not_feeds;
+mod podcasts;
 mod problems;
 mod rss;
+mod writing;
+
+use serde::Serialize;
+use serde_json::{Value, json};
 
 use super::*;
 use crate::xml::MAX_DEPTH;
@@ -20,6 +28,22 @@ fn document(bytes: impl AsRef<[u8]>) -> Document {
 fn only_entry(text: &str) -> ParsedEntry {
     let [entry] = document(text).entries.try_into().unwrap();
     entry
+}
+
+fn item(fields: &str) -> ParsedEntry {
+    only_entry(&format!("<rss><channel><item>{fields}</item></channel></rss>"))
+}
+
+/// As the API shows it, without what is null or empty.
+fn stated(value: impl Serialize) -> Value {
+    match serde_json::to_value(value).unwrap() {
+        Value::Array(list) => list.into_iter().map(stated).collect(),
+        Value::Object(mut members) => {
+            members.retain(|_, value| ![json!(null), json!([]), json!({})].contains(value));
+            members.into_iter().map(|(key, value)| (key, stated(value))).collect()
+        }
+        other => other,
+    }
 }
 
 fn content(entry: &ParsedEntry) -> String {

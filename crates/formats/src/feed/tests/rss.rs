@@ -1,9 +1,5 @@
 use super::*;
 
-fn item(fields: &str) -> ParsedEntry {
-    only_entry(&format!("<rss><channel><item>{fields}</item></channel></rss>"))
-}
-
 fn titles(text: impl AsRef<[u8]>) -> Vec<String> {
     document(text).entries.into_iter().filter_map(|entry| entry.title).collect()
 }
