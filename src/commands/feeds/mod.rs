@@ -5,10 +5,11 @@ mod edit;
 pub mod show;
 
 use clap::{Args, Subcommand};
+use mannerly_engine::Engine;
 use mannerly_engine::feeds::{
     DEFAULT_READER, FeedChange, FeedFilter, FeedRef, FeedView, PollProgress,
 };
-use mannerly_engine::{Engine, Error};
+use mannerly_formats::subscriptions::Folder;
 use mannerly_store::checks::CheckOutcome::RateLimited;
 use mannerly_store::subscriptions::{FolderSize, Subscriber};
 
@@ -33,7 +34,7 @@ pub enum FeedsCommand {
         reader: Option<String>,
         /// Only those in this folder of the reader's, or in one beneath it
         #[arg(long)]
-        folder: Option<String>,
+        folder: Option<Folder>,
         /// Also the feeds that nobody follows any more
         #[arg(long, conflicts_with_all = ["reader", "folder"])]
         all: bool,
@@ -187,9 +188,8 @@ async fn list_followed(
     engine: &Engine,
     out: &mut Output,
     reader: &str,
-    folder: Option<String>,
+    folder: Option<Folder>,
 ) -> CommandResult {
-    let folder = folder.as_deref().map(str::parse).transpose().map_err(Error::Invalid)?;
     let if_empty = match folder {
         Some(_) => "No feed is in that folder. `mannerly feeds folders` lists them.",
         None => NO_FEEDS,
