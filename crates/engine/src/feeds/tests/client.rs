@@ -78,7 +78,7 @@ pub(super) async fn timeline(engine: &Engine, filter: EntryFilter) -> Vec<Entry>
 pub(super) async fn try_mirror(engine: &Engine, url: &str) -> Result<Option<String>> {
     let token = url.rsplit('/').next().unwrap().to_owned();
     Ok(match engine.feeds.mirror(token, |_| false).await? {
-        Mirror::Document { atom, .. } => Some(String::from_utf8(atom).unwrap()),
+        Mirror::Document { body, .. } => Some(String::from_utf8(body).unwrap()),
         Mirror::Unchanged { .. } => panic!("the client has no edition"),
         Mirror::Gone => None,
     })
