@@ -15,8 +15,6 @@ pub struct Note {
 
 impl std::error::Error for Note {}
 
-impl std::error::Error for Note {}
-
 impl Note {
     pub fn new(code: &'static str, message: impl Into<String>) -> Self {
         Self { code: Cow::Borrowed(code), message: message.into() }

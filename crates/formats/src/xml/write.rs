@@ -21,10 +21,6 @@ impl<W: Write> XmlWriter<W> {
         Ok(Self { writer, open: Vec::new() })
     }
 
-    pub(crate) fn output(&mut self) -> &mut W {
-        self.writer.get_mut()
-    }
-
     pub(crate) fn open(&mut self, name: &str, attributes: AttributeList) -> io::Result<()> {
         self.open.push(name.to_owned());
         self.writer.write_event(Event::Start(tag(name, attributes)))

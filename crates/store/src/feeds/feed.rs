@@ -182,7 +182,7 @@ impl FromIterator<(String, String)> for Headers {
 }
 
 pub(super) const SELECT: &str = "
-    SELECT id, url, headers, owner_id, site, mirror_secret, title, site_url, offer, source_url,
+    SELECT id, url, headers, owner_id, site, mirror_secret, feeds.title, site_url, offer, source_url,
         new_url, etag, last_modified, body_hash, body_bytes, version, missing_since, gone,
         merged_into, merged_at, predecessors, abandoned_at, abandoned_by, subscribers,
         active_readers, plan_interval, boosted, readers_stale_at, recent_posts, last_post_at,

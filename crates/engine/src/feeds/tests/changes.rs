@@ -141,7 +141,7 @@ async fn after_a_merge_changes_reach_the_copy_that_the_reader_has() {
 #[tokio::test(start_paused = true)]
 async fn a_withheld_post_is_new_and_not_edited_for_those_who_came_after_the_move() {
     let world = World::following().await;
-    world.check_with(&(items("b") + &post("a", "Pears", ""))).await;
+    world.check_with(&(items("b") + &post("a", "Pears", "one"))).await;
     world.redirect(FEED, 301, B);
     world.publish(B, &items("c"));
     world.check(FEED).await;
@@ -149,10 +149,10 @@ async fn a_withheld_post_is_new_and_not_edited_for_those_who_came_after_the_move
     let mut me = Client::of("me");
     me.changes(&world).await;
 
-    world.publish(B, &(post("a", "Plums", "") + &tombstone("b")));
+    world.publish(B, &(post("a", "Pears", "two") + &tombstone("b")));
     world.check(B).await;
-    assert_eq!(me.changes(&world).await, ["updated Plums (title)", "withdrawn b"]);
-    assert_eq!(Client::of("late").changes(&world).await, ["created c", "created Plums"]);
+    assert_eq!(me.changes(&world).await, ["updated Pears (content_html)", "withdrawn b"]);
+    assert_eq!(Client::of("late").changes(&world).await, ["created c", "created Pears"]);
 }
 
 #[tokio::test(start_paused = true)]
