@@ -119,10 +119,11 @@ pub fn set_positions(
 pub fn unsubscribe(tx: &Tx, reader: ReaderId, feeds: &[FeedId]) -> Result<Vec<FeedId>> {
     subscriptions::remove_from_folders(tx, reader, feeds)?;
     let mut left = Vec::new();
-    for column in ["feed_id", "moved_to"] {
+    // Left to itself, SQLite goes through all of the reader's subscriptions for each feed.
+    for (column, index) in [("feed_id", ""), ("moved_to", "INDEXED BY subscriptions_moved")] {
         let source = match tx.dialect() {
             Dialect::Sqlite => {
-                format!("WHERE (reader_id, {column}) = (SELECT reader, feed FROM batch)")
+                format!("{index} WHERE (reader_id, {column}) = (SELECT reader, feed FROM batch)")
             }
             Dialect::Postgres => {
                 format!("USING batch WHERE reader_id = reader AND {column} = feed")

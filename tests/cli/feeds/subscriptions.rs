@@ -62,6 +62,19 @@ fn a_list_shows_why_a_feed_fails() {
     assert!(table.contains(error["message"].as_str().unwrap()), "{table}");
 }
 
+#[test]
+fn a_feed_that_may_not_be_asked_says_so_and_counts_no_failure() {
+    let server = Server::start(|_| Reply::status(404));
+    let mannerly = following(&server.url("/feed"));
+    Run::of(mannerly.command(&["poll"]).env_remove("MANNERLY_ALLOW_NETWORK")).exits(0);
+    let feed = mannerly.json(&["feeds", "show", "1"]);
+    assert_eq!(
+        (&feed["failures"], &feed["checks"][0]["outcome"]),
+        (&json!(0), &json!("disallowed"))
+    );
+    assert!(feed["last_error"]["message"].is_string());
+}
+
 /// Each feed's title and folders, by its URL.
 fn as_listparser_reads(mannerly: &Mannerly, file: &[u8]) -> Value {
     mannerly.write("read.opml", file);
@@ -85,7 +98,11 @@ fn another_parser_finds_the_titles_and_folders_of_real_files_in_their_exports() 
         let original = as_listparser_reads(&mannerly, &fs::read(&file).unwrap());
         assert!(!original.as_object().unwrap().is_empty(), "{row}");
         for (url, feed) in original.as_object().unwrap() {
-            assert_eq!(exported[url], *feed, "{url} of {row}");
+            assert_eq!(exported[url]["folders"], feed["folders"], "{url} of {row}");
+            // Where a file has left a quote in a title bare, listparser ends the title there.
+            let title = exported[url]["title"].as_str().unwrap();
+            let up_to_quote = title.split('"').next().unwrap().trim();
+            assert!(feed["title"] == title || feed["title"] == up_to_quote, "{title} of {row}");
         }
     }
 }

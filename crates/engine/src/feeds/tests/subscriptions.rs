@@ -183,13 +183,3 @@ async fn an_error_that_quotes_a_key_does_not_outlast_its_url() {
     assert_eq!(move_feed(&world, FEED, B).await.last_error, None);
     assert!(!world.show(B).await.checks.unwrap().iter().any(|check| check.error.is_some()));
 }
-
-#[tokio::test(start_paused = true)]
-async fn a_feed_that_the_address_guard_stops_says_so() {
-    let world = World::new().await;
-    world.follow("me", ["http://127.0.0.1/feed"]).await;
-    let stopped = world.check("1").await;
-    let feed = world.show("1").await;
-    assert!(stopped.error.is_some());
-    assert_eq!((feed.failures, feed.last_error), (0, stopped.error));
-}

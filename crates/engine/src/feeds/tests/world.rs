@@ -239,6 +239,7 @@ pub(super) fn error_code<T>(result: crate::Result<T>) -> String {
     match result.err().expect("it is turned down") {
         Error::Invalid(note)
         | Error::NotFound(note)
+        | Error::NotAllowed(note)
         | Error::Conflict(note)
         | Error::Gone(note) => note.code.into(),
         other => panic!("{other}"),

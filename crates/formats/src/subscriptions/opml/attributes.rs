@@ -46,6 +46,14 @@ impl<'a> OutlineAttributes<'a> {
         let first = filled.next();
         if filled.any(|other| Some(other) != first) { Err(Unclear) } else { Ok(first) }
     }
+
+    /// As [`Self::get`], for words. These often have bare quotes in them, and may be guessed at.
+    pub fn words(&self, name: &str) -> Option<&'a str> {
+        match self {
+            Self::WellFormed(_) => self.get(name).ok().flatten(),
+            Self::Damaged(text) => damaged_words(find_attribute(text, name).next()?.1),
+        }
+    }
 }
 
 /// Each place where `name` stands as an attribute's, with the text from its value on.
@@ -100,6 +108,20 @@ fn damaged_value(text: &str) -> Result<&str, Unclear> {
         }
     }
     Err(Unclear)
+}
+
+/// They run up to the next attribute, or else to the end of the tag.
+fn damaged_words(text: &str) -> Option<&str> {
+    let text = text.strip_prefix(QUOTES).unwrap_or(text);
+    let next_attribute = text.char_indices().find(|&(at, c)| {
+        let may_precede = c.is_whitespace() || QUOTES.contains(&c);
+        may_precede && name_and_rest(&text[at + c.len_utf8()..]).is_some()
+    });
+    let value = match next_attribute {
+        Some((at, _)) => text[..at].trim_end(),
+        None => text.strip_suffix('>')?.trim_end_matches('/').trim_end(),
+    };
+    Some(value.strip_suffix(QUOTES).unwrap_or(value).trim()).filter(|words| !words.is_empty())
 }
 
 fn may_follow_a_value(text: &str) -> bool {

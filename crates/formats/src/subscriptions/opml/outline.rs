@@ -32,19 +32,20 @@ impl<'a> Outline<'a> {
     }
 
     pub fn title(&self) -> &'a str {
-        self.value("text").or(self.value("title")).unwrap_or_default()
+        self.attributes.words("text").or(self.attributes.words("title")).unwrap_or_default()
     }
 
     /// Its title, unless that is only the feed's own.
     pub fn readers_title(&self) -> Option<&'a str> {
-        let feed_title = self.value(extension::FEED_TITLE);
-        let mut titles = ["text", "title"].into_iter().filter_map(|name| self.value(name));
+        let feed_title = self.attributes.words(extension::FEED_TITLE);
+        let mut titles =
+            ["text", "title"].into_iter().filter_map(|name| self.attributes.words(name));
         titles.find(|&title| Some(title) != feed_title)
     }
 
     /// Paths, with commas between them.
     pub fn categories(&self) -> &'a str {
-        self.value("category").unwrap_or_default()
+        self.attributes.words("category").unwrap_or_default()
     }
 
     pub fn wants_full_text(&self) -> bool {

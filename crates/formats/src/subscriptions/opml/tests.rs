@@ -268,6 +268,9 @@ fn folders_hold_in_a_file_that_is_cut_short_or_has_lost_a_slash() {
 fn a_title_is_the_text_unless_that_only_stands_in_for_one() {
     for (attributes, title) in [
         (r#"text="A &amp; B" title="Other""#, Some("A & B")),
+        (r#"text="The "Daily" news" title="Other""#, Some(r#"The "Daily" news"#)),
+        (r#"text="Say "when"""#, Some(r#"Say "when""#)),
+        (r#"text="No closing quote"#, Some("No closing quote")),
         (r#"text="" title="Other""#, Some("Other")),
         (r#"text="Mine" title="Own" mannerly:feedTitle="Own""#, Some("Mine")),
         (r#"text="Own" title="Own" mannerly:feedTitle="Own""#, None),
