@@ -125,7 +125,7 @@ impl JobCommand {
             Self::Crawl(command) => command.run(&engine.crawls, out).await,
             Self::Crawls(command) => command.run(&engine.crawls, out).await,
             Self::Feeds(command) => command.run(engine, out).await,
-            Self::Readers(command) => command.run(&engine.readers, out).await,
+            Self::Readers(command) => command.run(engine, out).await,
             Self::Poll(command) => command.run(engine, out).await,
             Self::Entries(command) => command.run(&engine.entries, out).await,
             Self::Sites(command) => command.run(&engine.sites, out).await,

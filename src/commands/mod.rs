@@ -11,6 +11,7 @@ pub mod optout;
 pub mod poll;
 pub mod readers;
 pub mod reference;
+mod refresh;
 pub mod serve;
 pub mod sites;
 pub mod tokens;

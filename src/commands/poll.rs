@@ -25,14 +25,17 @@ impl PollCommand {
         let polled = progress::during(job, || progress_line(engine, &progress)).await?;
         stop.run_until_cancelled(remove_old_crawls(engine)).await.transpose()?;
         out.object(&polled, |text| describe(text, &polled, stop.is_cancelled()))?;
-        if stop.is_cancelled() {
-            return Ok(ExitStatus::Interrupted);
-        }
-        Ok(if polled.left + polled.waiting_for_network + polled.checks.rate_limited == 0 {
-            ExitStatus::Done
-        } else {
-            ExitStatus::Partial
-        })
+        Ok(exit_status(&polled, stop.is_cancelled()))
+    }
+}
+
+pub fn exit_status(polled: &Polled, interrupted: bool) -> ExitStatus {
+    if interrupted {
+        ExitStatus::Interrupted
+    } else if polled.left + polled.waiting_for_network + polled.checks.rate_limited == 0 {
+        ExitStatus::Done
+    } else {
+        ExitStatus::Partial
     }
 }
 
@@ -54,7 +57,7 @@ pub fn progress_line(engine: &Engine, progress: &PollProgress) -> String {
     format!("{checks} of {due} checked, {} new, {} failed{pause}", tally.new_entries, tally.failed)
 }
 
-fn describe(text: &mut Text, polled: &Polled, interrupted: bool) {
+pub fn describe(text: &mut Text, polled: &Polled, interrupted: bool) {
     let &Polled { checks, left, waiting_for_network } = polled;
     if checks.checks() + left + waiting_for_network == 0 {
         return text.line("No feed is due. `mannerly poll --all` checks them all the same.");

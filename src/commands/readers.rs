@@ -1,10 +1,13 @@
 //! `mannerly readers`
 
 use clap::Subcommand;
-use mannerly_engine::readers::{ReaderChange, Readers};
+use mannerly_engine::Engine;
+use mannerly_engine::feeds::DEFAULT_READER;
+use mannerly_engine::readers::ReaderChange;
 use mannerly_policy::Time;
 use mannerly_store::readers::Reader;
 
+use super::refresh::refresh_reader;
 use crate::exit::CommandResult;
 use crate::output::{Output, Row, or_dash};
 
@@ -25,6 +28,12 @@ pub enum ReadersCommand {
     },
     /// List the readers
     List,
+    /// Check those of a reader's feeds that were not checked in the last 5 minutes
+    Refresh {
+        /// Your own name or id for the reader
+        #[arg(default_value = DEFAULT_READER)]
+        name: String,
+    },
     /// Remove a reader and their subscriptions, and erase their private feeds
     Remove {
         /// Your own name or id for the reader
@@ -33,7 +42,8 @@ pub enum ReadersCommand {
 }
 
 impl ReadersCommand {
-    pub async fn run(self, readers: &Readers, out: &mut Output) -> CommandResult {
+    pub async fn run(self, engine: &Engine, out: &mut Output) -> CommandResult {
+        let readers = &engine.readers;
         match self {
             Self::Set { name, plan, last_seen } => {
                 let (reader, _) = readers.set(&name, ReaderChange { plan, last_seen }).await?;
@@ -46,6 +56,7 @@ impl ReadersCommand {
                 })
                 .await
             }
+            Self::Refresh { name } => refresh_reader(engine, out, &name).await,
             Self::Remove { name } => {
                 out.line(&readers.remove(&name).await?, format_args!("Removed the reader {name}."))
             }

@@ -14,6 +14,7 @@ use tokio_util::task::AbortOnDropHandle;
 use crate::access::Tokens;
 use crate::cpu::CpuPool;
 use crate::crawl::Crawls;
+use crate::discover::Discoverer;
 use crate::events::Outbox;
 use crate::feeds::check::Checker;
 use crate::feeds::{FeedContext, Feeds, Intake, Scheduler, Tally, explain_crash};
@@ -45,6 +46,7 @@ pub struct Engine {
     pub entries: Entries,
     pub websub: WebSub,
     pub validator: Validator,
+    pub discoverer: Discoverer,
     pub crawls: Crawls,
     pub sites: Sites,
     pub optouts: OptOuts,
@@ -134,11 +136,8 @@ impl Engine {
             subscriptions: Subscriptions { context: context.clone() },
             entries: Entries { store: store.clone() },
             websub: WebSub { checker },
-            validator: Validator {
-                context: context.clone(),
-                parser: intake.parser.clone(),
-                process: process.clone(),
-            },
+            validator: Validator { context: context.clone(), parser: intake.parser.clone() },
+            discoverer: Discoverer { context: context.clone(), parser: intake.parser.clone() },
             crawls: Crawls {
                 config: Arc::new(config.crawl.clone()),
                 at_once: config.serve.crawls,

@@ -9,6 +9,7 @@ mod config;
 mod cpu;
 pub mod crawl;
 pub mod database;
+pub mod discover;
 mod engine;
 mod error;
 pub mod events;
@@ -16,8 +17,10 @@ pub mod feeds;
 pub mod given_headers;
 mod marker;
 pub mod nodes;
+mod probe;
 mod process;
 pub mod readers;
+mod relay;
 pub mod serve;
 pub mod sites;
 #[cfg(test)]

@@ -15,6 +15,7 @@ pub mod nodes;
 mod note;
 pub mod presence;
 mod rate;
+pub mod refresh;
 pub mod retry;
 pub mod routes;
 pub mod schedule;

@@ -37,6 +37,7 @@ const MIGRATIONS: &[&[&str]] = &[
         include_str!("../migrations/0007/changes.sql"),
         include_str!("../migrations/0007/subscriptions.sql"),
         include_str!("../migrations/0007/articles.sql"),
+        include_str!("../migrations/0007/requests.sql"),
     ],
 ];
 

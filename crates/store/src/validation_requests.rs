@@ -1,4 +1,5 @@
-//! Requests to validate a URL, which a node passes to the node that holds the URL's site.
+//! Requests to validate a URL or to discover its feeds, which a node passes to the node that
+//! holds the URL's site.
 
 use std::time::Duration;
 
@@ -6,24 +7,43 @@ use mannerly_policy::Site;
 use mannerly_policy::nodes::Partitions;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use strum::{AsRefStr, EnumString};
 use url::Url;
 
 use crate::processes::ProcessId;
-use crate::sql::{AsJson, id_type, params};
+use crate::sql::{AsJson, id_type, params, text_column};
 use crate::{Result, Tx};
 
 id_type!(ValidationRequestId);
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, AsRefStr, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Question {
+    Validate,
+    Discover,
+    /// Over `http` too, if `https` cannot connect.
+    DiscoverOverAnyScheme,
+}
+
+text_column!(Question);
 
 const WAITING: &str = "taken_by IS NULL AND answer IS NULL
     AND substr(?1, CAST(partition + 1 AS INTEGER), 1) = '1'";
 
 /// Also removes the requests that have timed out.
-pub fn insert(tx: &Tx, site: &Site, url: &Url, timeout: Duration) -> Result<ValidationRequestId> {
+pub fn insert(
+    tx: &Tx,
+    site: &Site,
+    question: Question,
+    url: &Url,
+    timeout: Duration,
+) -> Result<ValidationRequestId> {
     let now = tx.backend.now()?;
     tx.execute("DELETE FROM errands WHERE expires_at < ?1", params![now])?;
     tx.one(
-        "INSERT INTO errands (partition, url, expires_at) VALUES (?1, ?2, ?3) RETURNING id",
-        params![site.partition(), url, now + timeout],
+        "INSERT INTO errands (partition, question, url, expires_at) VALUES (?1, ?2, ?3, ?4)
+         RETURNING id",
+        params![site.partition(), question, url, now + timeout],
     )
 }
 
@@ -35,8 +55,9 @@ pub fn claim_waiting(
     tx: &Tx,
     partitions: Partitions,
     node: ProcessId,
-) -> Result<Vec<(ValidationRequestId, Url)>> {
-    let sql = format!("UPDATE errands SET taken_by = ?2 WHERE {WAITING} RETURNING id, url");
+) -> Result<Vec<(ValidationRequestId, Question, Url)>> {
+    let sql =
+        format!("UPDATE errands SET taken_by = ?2 WHERE {WAITING} RETURNING id, question, url");
     tx.all(&sql, params![partitions, node])
 }
 

@@ -19,12 +19,27 @@ pub struct Addresses {
 }
 
 #[derive(Serialize, ToSchema)]
+#[serde(untagged)]
 enum Prefix {
-    #[serde(rename = "ipv4Prefix")]
-    V4(String),
-    #[serde(rename = "ipv6Prefix")]
-    V6(String),
+    V4(Ipv4Prefix),
+    V6(Ipv6Prefix),
 }
+
+#[derive(Serialize, ToSchema)]
+struct Ipv4Prefix {
+    #[serde(rename = "ipv4Prefix")]
+    prefix: String,
+}
+
+#[derive(Serialize, ToSchema)]
+struct Ipv6Prefix {
+    #[serde(rename = "ipv6Prefix")]
+    prefix: String,
+}
+
+/// A JSON Web Key Set.
+#[derive(ToSchema)]
+struct KeyDirectory {}
 
 /// The addresses that the bot fetches from, one a line
 #[utoipa::path(get, path = "/bot/ips.txt", tag = "publishers",
@@ -38,8 +53,8 @@ pub async fn addresses_as_text(State(engine): State<Engine>) -> String {
     responses((status = OK, description = "The addresses", body = Addresses)))]
 pub async fn addresses_as_json(State(engine): State<Engine>) -> Json<Addresses> {
     let prefixes = engine.door().published_addresses().into_iter().map(|address| match address {
-        IpAddr::V4(address) => Prefix::V4(format!("{address}/32")),
-        IpAddr::V6(address) => Prefix::V6(format!("{address}/128")),
+        IpAddr::V4(address) => Prefix::V4(Ipv4Prefix { prefix: format!("{address}/32") }),
+        IpAddr::V6(address) => Prefix::V6(Ipv6Prefix { prefix: format!("{address}/128") }),
     });
     Json(Addresses { prefixes: prefixes.collect() })
 }
@@ -48,7 +63,7 @@ pub async fn addresses_as_json(State(engine): State<Engine>) -> Json<Addresses> 
 ///
 /// It answers 404 while no key is configured.
 #[utoipa::path(get, path = "/.well-known/http-message-signatures-directory", tag = "publishers",
-    responses((status = OK, description = "A JSON Web Key Set, signed by each key", body = Object,
+    responses((status = OK, description = "The keys, signed by each", body = KeyDirectory,
         content_type = "application/http-message-signatures-directory+json")))]
 pub async fn key_directory(
     State(engine): State<Engine>,

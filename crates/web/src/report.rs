@@ -21,7 +21,6 @@ const POLICY: &str =
 pub struct ReportQuery {
     /// `html` unless it is given. The endings `md` and `xml` may stand for the other two.
     #[serde(default)]
-    #[param(inline)]
     pub format: ReportFormat,
 }
 

@@ -1,6 +1,7 @@
 //! `mannerly feeds`
 
 mod add;
+mod discover;
 pub mod show;
 
 use clap::{Args, Subcommand};
@@ -11,6 +12,7 @@ use mannerly_store::checks::CheckOutcome::RateLimited;
 use mannerly_store::feeds::FeedId;
 
 use self::add::{AddCommand, ReaderOption};
+use self::discover::DiscoverCommand;
 use super::poll::progress_line;
 use crate::exit::{CommandResult, ExitStatus};
 use crate::interrupt;
@@ -20,6 +22,8 @@ const PAGE: usize = 1000;
 
 #[derive(Subcommand)]
 pub enum FeedsCommand {
+    /// Find the feeds of a web page, best first; nothing is followed
+    Discover(DiscoverCommand),
     /// Follow feeds, given as URLs or in a file; nothing is fetched yet
     Add(AddCommand),
     /// List the feeds that have a subscriber
@@ -79,6 +83,7 @@ pub struct OneFeed {
 impl FeedsCommand {
     pub async fn run(self, engine: &Engine, out: &mut Output) -> CommandResult {
         match self {
+            Self::Discover(discover) => discover.run(engine, out).await,
             Self::Add(add) => add.run(engine, out).await,
             Self::List { reader, all } => {
                 let unnamed = if all { FeedFilter::All } else { FeedFilter::Followed };

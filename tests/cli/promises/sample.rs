@@ -1,7 +1,8 @@
 //! An installation that has used every feature.
 
 use mannerly_policy::{SECOND, Site};
-use mannerly_store::{Store, validation_requests};
+use mannerly_store::Store;
+use mannerly_store::validation_requests::{self, Question};
 use mannerly_testkit::{Reply, Server};
 use serde_json::{Map, Value, json};
 
@@ -134,7 +135,13 @@ impl Sample {
             let (store, site) =
                 (Store::open(location).await.unwrap(), Site::from_stored("127.0.0.1"));
             let ask = store.write(move |tx| {
-                validation_requests::insert(tx, &site, &url.parse().unwrap(), SECOND)
+                validation_requests::insert(
+                    tx,
+                    &site,
+                    Question::Validate,
+                    &url.parse().unwrap(),
+                    SECOND,
+                )
             });
             ask.await.unwrap();
         });

@@ -1,8 +1,8 @@
 use std::num::NonZeroU32;
 use std::time::Duration;
 
-use mannerly_policy::DAY;
 use mannerly_policy::governor::RunLimits;
+use mannerly_policy::{DAY, SECOND};
 use serde::Deserialize;
 
 /// The `[feeds]` section: the governor's numbers for feed checks, and how long they wait.
@@ -21,11 +21,18 @@ pub struct FeedsConfig {
     /// How long a feed must have answered 404 before it counts as gone.
     #[serde(with = "humantime_serde")]
     pub gone_after: Option<Duration>,
+    /// The least time from the start of one requested check of a feed to that of the next.
+    #[serde(with = "humantime_serde")]
+    pub refresh_gap: Option<Duration>,
 }
 
 impl FeedsConfig {
     pub fn gone_after(&self) -> Duration {
         self.gone_after.unwrap_or(3 * DAY)
+    }
+
+    pub fn refresh_gap(&self) -> Duration {
+        self.refresh_gap.unwrap_or(SECOND)
     }
 
     pub fn limits(&self) -> RunLimits {

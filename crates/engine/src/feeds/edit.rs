@@ -76,7 +76,7 @@ fn change_url(tx: &FeedTransaction, mut feed: Feed, url: Url) -> Result<Feed> {
     }
     if let Some(mut other) = moves::feed_at(tx, &url, &feed.access)? {
         moves::merge(tx, feed, &mut other)?;
-        other.requested_at = Some(tx.now);
+        other.extra_checks.due = Some(tx.now);
         schedule::save(tx, &mut other)?;
         return Ok(other);
     }
@@ -84,7 +84,7 @@ fn change_url(tx: &FeedTransaction, mut feed: Feed, url: Url) -> Result<Feed> {
     feed.last_document.offer = None;
     feed.presence = Presence::Present;
     feed.facts.failures = 0;
-    feed.requested_at = Some(tx.now);
+    feed.extra_checks.due = Some(tx.now);
     moves::relocate(tx, &mut feed, url)?;
     moves::regroup(tx, &mut feed)?;
     schedule::save(tx, &mut feed)?;

@@ -41,7 +41,7 @@ pub use mannerly_store::feeds::history::Subscriber;
 pub use mannerly_store::feeds::search::FeedCondition;
 pub use mirror::Mirror;
 pub use overview::Overview;
-pub use scheduler::{PollProgress, Polled, Scheduler, Which};
+pub use scheduler::{PollProgress, Polled, ReaderRefresh, Scheduler, Which};
 pub use search::{FeedSearch, FoundFeeds};
 pub use tally::Tally;
 pub(crate) use transaction::{FeedContext, FeedTransaction};

@@ -5,16 +5,15 @@
 
 use mannerly_formats::urls;
 use mannerly_store::entries::{LogPosition, listings};
-use mannerly_store::events::EventKind;
 use mannerly_store::feeds::{
     self, Feed, FeedAccess, FeedId, LastDocument, MergedInto, Predecessor,
 };
 use mannerly_store::{Result, checks, entries};
-use serde_json::json;
 use url::Url;
 
 use super::predecessors::{self, Succession};
 use super::{FeedTransaction, hub, schedule};
+use crate::events::{FeedMerged, FeedMoved, MergedEntry};
 
 /// A feed's URL in an event.
 pub(super) fn event_url(url: &Url) -> Url {
@@ -52,7 +51,7 @@ pub(crate) fn feed_at(
 
 /// No other feed may be at `url`. The feed stays with its site, which may still be checking it.
 pub(crate) fn relocate(tx: &FeedTransaction, feed: &mut Feed, url: Url) -> Result<()> {
-    let data = json!({"feed_id": feed.id, "url": event_url(&url), "old_url": event_url(&feed.url)});
+    let data = FeedMoved { feed_id: feed.id, url: event_url(&url), old_url: event_url(&feed.url) };
     let at_url = feeds::ever_at_url(tx, &url)?;
     let former: Vec<_> = predecessors::formerly_at(&at_url, &feed.access).collect();
     let former_feeds = feeds::get_all(tx, former.iter().map(|one| one.feed))?;
@@ -69,7 +68,7 @@ pub(crate) fn relocate(tx: &FeedTransaction, feed: &mut Feed, url: Url) -> Resul
         LastDocument { offer: feed.last_document.offer.take(), ..LastDocument::default() };
     feed.version += 1;
     schedule::save(tx, feed)?;
-    tx.emit(EventKind::FeedMoved, feed.id, data)
+    tx.emit(feed.id, data)
 }
 
 /// Gives the feed to the site that its URL belongs to. Says whether that is another one, and
@@ -103,15 +102,15 @@ pub(crate) fn merge(tx: &FeedTransaction, mut feed: Feed, target: &mut Feed) -> 
     let mut pairs = Vec::new();
     for pair in succession.end(tx, target, at)? {
         if pair.predecessor.feed == feed.id {
-            pairs.push(json!({"old_id": pair.earlier, "id": pair.later}));
+            pairs.push(MergedEntry { old_id: pair.earlier, id: pair.later });
         }
     }
-    let data = json!({
-        "feed_id": target.id,
-        "url": event_url(&target.url),
-        "old_feed_id": feed.id,
-        "old_url": event_url(&feed.url),
-        "entries": pairs,
-    });
-    tx.emit(EventKind::FeedMerged, feed.id, data)
+    let data = FeedMerged {
+        feed_id: target.id,
+        url: event_url(&target.url),
+        old_feed_id: feed.id,
+        old_url: event_url(&feed.url),
+        entries: pairs,
+    };
+    tx.emit(feed.id, data)
 }

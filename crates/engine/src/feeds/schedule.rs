@@ -53,15 +53,15 @@ pub(crate) fn update(tx: &FeedTransaction, feed: &mut Feed) -> Result<Schedule> 
     let schedule = Schedule::of(&feed.facts, feed.id.0.cast_unsigned(), tx.rules(), tx.now);
     let is_followed = feed.facts.audience.subscribers > 0;
     if is_followed && feed.merged.is_none() {
-        feed.due = schedule.next_check.into_iter().chain(feed.requested_at).min();
+        feed.due = schedule.next_check.into_iter().chain(feed.extra_checks.due).min();
     } else {
-        feed.requested_at = None;
+        feed.extra_checks.due = None;
         feed.due = None;
     }
     if feed.due.is_none() {
         feed.facts.network_wait = None;
     }
-    feed.interval = if feed.requested_at.is_some() { None } else { schedule.interval };
+    feed.interval = if feed.extra_checks.due.is_some() { None } else { schedule.interval };
     if is_followed || !feed.is_private() {
         feed.abandoned = None;
         feed.abandoned_by = None;

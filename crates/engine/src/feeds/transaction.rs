@@ -8,7 +8,7 @@ use std::sync::Arc;
 use mannerly_fetch::{Clock, Door};
 use mannerly_policy::schedule::{Follower, ScheduleRules};
 use mannerly_policy::{Site, Time};
-use mannerly_store::events::{self, EventKind, StoredEvent};
+use mannerly_store::events::{self, StoredEvent};
 use mannerly_store::feeds::FeedId;
 use mannerly_store::{Result, Store, Tx, optouts};
 use tokio::sync::Notify;
@@ -16,6 +16,7 @@ use url::Url;
 
 use crate::Config;
 use crate::error::lift_store_error;
+use crate::events::FeedEventData;
 
 /// What all work on feeds needs. It runs [`FeedTransaction`]s.
 #[derive(Clone)]
@@ -151,11 +152,12 @@ impl FeedTransaction<'_> {
         Follower { plan, last_seen, boosts }
     }
 
-    pub fn event(&self, kind: EventKind, feed: FeedId, data: serde_json::Value) -> StoredEvent {
-        StoredEvent { data: Some(data), ..StoredEvent::new(kind, feed.0, self.now) }
+    pub fn event<T: FeedEventData>(&self, feed: FeedId, data: T) -> StoredEvent {
+        let data = Some(serde_json::json!(data));
+        StoredEvent { data, ..StoredEvent::new(T::KIND, feed.0, self.now) }
     }
 
-    pub fn emit(&self, kind: EventKind, feed: FeedId, data: serde_json::Value) -> Result<()> {
-        events::append(self, &self.event(kind, feed, data))
+    pub fn emit(&self, feed: FeedId, data: impl FeedEventData) -> Result<()> {
+        events::append(self, &self.event(feed, data))
     }
 }

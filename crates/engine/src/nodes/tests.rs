@@ -6,6 +6,7 @@ use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
+use crate::serve::relayed::serve_other_nodes;
 use crate::testing::{engine, engine_on};
 use crate::validate::Asker;
 
@@ -31,7 +32,7 @@ async fn past_its_deadline_a_node_asks_nothing_until_the_lease_is_renewed() {
 
 #[tokio::test]
 #[ignore = "needs PostgreSQL; run scripts/test"]
-async fn a_public_validation_is_done_by_the_sites_own_node() {
+async fn a_public_validation_and_a_discovery_are_done_by_the_sites_own_node() {
     let postgres = Postgres::start();
     let owner = engine_on(postgres.database(), "", Simulated::new(feed)).await;
     // This one has no sites, and could make no request if it tried.
@@ -40,10 +41,17 @@ async fn a_public_validation_is_done_by_the_sites_own_node() {
     asked.door().ownership().set_deadline(Some(Instant::now()));
 
     let stop = CancellationToken::new();
-    let relayed = tokio::select! {
-        report = timeout(MINUTE, asked.validator.validate(url(), Asker::Public)) => report.unwrap().unwrap(),
-        ended = owner.validator.serve_other_nodes(&stop) => panic!("{ended:?}"),
+    let asking = async {
+        tokio::try_join!(
+            asked.validator.validate(url(), Asker::Public),
+            asked.discoverer.discover("a.example/feed")
+        )
     };
+    let (relayed, found) = tokio::select! {
+        answers = timeout(MINUTE, asking) => answers.unwrap().unwrap(),
+        ended = serve_other_nodes(&owner, &stop) => panic!("{ended:?}"),
+    };
+    assert_eq!(found.feeds[0].url, url());
     let direct = owner.validator.validate(url(), Asker::Public).await.unwrap();
     assert!(!relayed.problems.is_empty() && !relayed.entries.is_empty());
     assert_eq!(serde_json::to_value(relayed).unwrap(), serde_json::to_value(direct).unwrap());

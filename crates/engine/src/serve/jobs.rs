@@ -8,6 +8,7 @@ use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
+use super::relayed::serve_other_nodes;
 use super::supervisor::Supervisor;
 use crate::feeds::Retention;
 use crate::{Engine, Result, webhooks};
@@ -17,7 +18,7 @@ pub(super) async fn site_jobs(engine: Engine, stop: &CancellationToken) -> Resul
     tokio::try_join!(
         engine.scheduler.serve(SECOND / 2, stop),
         engine.crawls.serve(stop),
-        engine.validator.serve_other_nodes(stop),
+        serve_other_nodes(&engine, stop),
     )?;
     Ok(())
 }

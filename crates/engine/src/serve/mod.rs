@@ -4,6 +4,7 @@ mod config;
 mod health;
 mod jobs;
 mod metrics;
+pub(crate) mod relayed;
 mod supervisor;
 
 use std::sync::Arc;

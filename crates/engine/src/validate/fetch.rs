@@ -2,22 +2,21 @@
 //! see whether it is answered with 304.
 
 use http::header::{CONTENT_TYPE, ETAG, IF_MODIFIED_SINCE, IF_NONE_MATCH, LAST_MODIFIED};
-use mannerly_fetch::{Door, FetchEnd, Fetched, Head, Purpose, Redirect, Request, Response};
+use mannerly_fetch::{FetchEnd, Head, Purpose, Redirect, Request};
 use mannerly_formats::feed::{Document, FeedProblem};
 use mannerly_formats::websub;
-use mannerly_policy::governor::{RunLimits, Work};
-use mannerly_policy::{Note, SECOND};
+use mannerly_policy::Note;
+use mannerly_policy::governor::RunLimits;
 use url::Url;
 
 use super::{Asker, http_problems, reduction};
+use crate::feeds::check::MOST_ALTERNATES;
 use crate::feeds::check::redirects::feed_link;
-use crate::feeds::check::{MOST_ALTERNATES, failure, is_page};
-use crate::feeds::{FeedContext, FeedParser, ParseFailure, Unparsed};
+use crate::feeds::{FeedContext, FeedParser};
+use crate::probe::{NoFeed, OtherDocument, Probe, ProbedFeed};
 
 pub(super) struct Validation<'a> {
-    parser: &'a FeedParser,
-    door: Door,
-    limits: RunLimits,
+    probe: Probe<'a>,
     asker: Asker,
 }
 
@@ -29,33 +28,29 @@ pub(super) struct FoundFeed {
     pub problems: Vec<FeedProblem>,
 }
 
-enum NoFeed {
-    /// A web page, and the feeds that it offers.
-    Page(Note, Vec<Url>),
-    /// A refusal, or a failure that may pass.
-    Transient(Note),
-    Other(Note),
-}
-
 impl<'a> Validation<'a> {
     pub fn new(context: &FeedContext, parser: &'a FeedParser, typed: &Url, asker: Asker) -> Self {
-        let mut limits = RunLimits { work: Work::Validator, ..context.config.feeds.limits() };
-        let door = match asker {
-            Asker::Operator => context.door.trusting(typed),
-            Asker::Public => {
-                limits.patience = limits.patience.min(10 * SECOND);
-                context.door.clone()
-            }
+        let probe = match asker {
+            Asker::Operator => Probe {
+                door: context.door.trusting(typed),
+                ..Probe::new(context, parser, reduction::drop_html)
+            },
+            Asker::Public => Probe::new(context, parser, reduction::keep_first_entries).impatient(),
         };
-        Self { parser, door, limits, asker }
+        Self { probe, asker }
     }
 
     pub async fn find_feed(&self, url: Url) -> Result<FoundFeed, Note> {
-        let (mut cause, alternates) = match self.read(url.clone()).await {
+        let (mut cause, other) = match self.read(url.clone()).await {
             Ok(found) => return Ok(found),
-            Err(NoFeed::Page(cause, alternates)) => (cause, alternates),
-            Err(NoFeed::Transient(cause) | NoFeed::Other(cause)) => return Err(cause),
+            Err(NoFeed::Other(cause, other)) => (cause, *other),
+            Err(failure) => return Err(failure.note()),
         };
+        let OtherDocument { url: page_url, head, page: Some(page) } = other else {
+            return Err(cause);
+        };
+        let content_type = head.text(CONTENT_TYPE).map(str::to_owned);
+        let alternates = self.probe.parser.discover(page, content_type, page_url).await.feeds;
         let mut first_failure = None;
         for link in alternates.into_iter().take(MOST_ALTERNATES) {
             match self.read(feed_link(&url, link.clone())).await {
@@ -68,7 +63,7 @@ impl<'a> Validation<'a> {
                     why.message = format!("the page's link to {link} failed: {why}");
                     return Err(why);
                 }
-                Err(NoFeed::Page(why, _) | NoFeed::Other(why)) => {
+                Err(NoFeed::Other(why, _) | NoFeed::Failed(why)) => {
                     first_failure.get_or_insert((link, why));
                 }
             }
@@ -83,12 +78,8 @@ impl<'a> Validation<'a> {
     }
 
     async fn read(&self, url: Url) -> Result<FoundFeed, NoFeed> {
-        let request = Request::get(url.clone(), Purpose::Validator);
-        let Fetched { redirects, url: last_url, end, .. } =
-            self.door.fetch(request, self.limits).await;
-        let (head, document, mut problems) =
-            self.inspect(successful(end)?, last_url.clone()).await?;
-
+        let ProbedFeed { last_url, redirects, head, document, mut problems } =
+            self.probe.read(url.clone()).await?;
         let links = websub::header_links(&head.headers, &last_url);
         problems
             .extend(redirects.iter().map(|redirect| http_problems::redirect(redirect, self.asker)));
@@ -98,33 +89,6 @@ impl<'a> Validation<'a> {
         let hub = links.hubs.first().or(document.hubs.first()).cloned();
         let moved = redirects.into_iter().take_while(Redirect::is_permanent).last();
         Ok(FoundFeed { url: moved.map_or(url, |redirect| redirect.to), document, hub, problems })
-    }
-
-    async fn inspect(
-        &self,
-        response: Response,
-        url: Url,
-    ) -> Result<(Head, Document, Vec<FeedProblem>), NoFeed> {
-        let Response { head, body } = response;
-        let body = body.into_bytes().map_err(|error| NoFeed::Other(error.note()))?;
-        let content_type = head.text(CONTENT_TYPE).map(str::to_owned);
-        let unparsed = Unparsed {
-            body: body.clone(),
-            content_type: content_type.clone(),
-            url: Some(url.clone()),
-        };
-        let reduce = match self.asker {
-            Asker::Operator => reduction::drop_html,
-            Asker::Public => reduction::keep_first_entries,
-        };
-        match self.parser.inspect(unparsed, reduce).await {
-            Ok((document, problems)) => Ok((head, document, problems)),
-            Err(ParseFailure::NotAFeed(error)) if is_page(&error, &head) => {
-                let page = self.parser.discover(body, content_type, url).await;
-                Err(NoFeed::Page(error.note(), page.feeds))
-            }
-            Err(failure) => Err(NoFeed::Other(failure.note())),
-        }
     }
 
     /// A request that is refused or fails tells nothing about 304, and is not repeated.
@@ -139,21 +103,10 @@ impl<'a> Validation<'a> {
         if request.headers.is_empty() {
             return Some(http_problems::no_validators());
         }
-        match self.door.fetch(request, RunLimits { attempts: 1, ..self.limits }).await.end {
+        let limits = RunLimits { attempts: 1, ..self.probe.limits };
+        match self.probe.door.fetch(request, limits).await.end {
             FetchEnd::Answered(response) => http_problems::never_304(response.head.status),
             FetchEnd::RateLimited { .. } | FetchEnd::Failed(_) => None,
         }
-    }
-}
-
-fn successful(end: FetchEnd) -> Result<Response, NoFeed> {
-    let no_feed = if failure::is_transient(&end) { NoFeed::Transient } else { NoFeed::Other };
-    match end {
-        FetchEnd::Answered(response) if response.head.status.is_success() => Ok(response),
-        FetchEnd::Answered(response) => Err(no_feed(failure::bad_status(&response.head))),
-        FetchEnd::RateLimited { status, until } => {
-            Err(no_feed(failure::rate_limited(status, until)))
-        }
-        FetchEnd::Failed(error) => Err(no_feed(error.note())),
     }
 }

@@ -8,7 +8,6 @@ mod fetch;
 mod http_problems;
 mod public;
 mod reduction;
-mod relay;
 mod report;
 #[cfg(test)]
 mod tests;

@@ -1,29 +1,21 @@
-use std::panic::AssertUnwindSafe;
-
 use bytes::Bytes;
-use futures_util::stream::FuturesUnordered;
-use futures_util::{FutureExt, StreamExt};
+use futures_util::FutureExt;
 use mannerly_formats::feed::Document;
-use mannerly_policy::Note;
 use mannerly_policy::schedule::{Explanation, Follower, Plans, Schedule, ScheduleFacts, post_time};
 use mannerly_policy::websub::Links;
-use mannerly_store::validation_requests::{self, ValidationRequestId};
-use tokio::time::{MissedTickBehavior, interval};
-use tokio_util::sync::CancellationToken;
+use mannerly_store::validation_requests::Question;
 use url::Url;
 
 use super::fetch::Validation;
-use super::{Asker, Report, http_problems, reduction, relay};
-use crate::Result;
-use crate::feeds::check::failure;
+use super::{Asker, Report, http_problems, reduction};
 use crate::feeds::{FeedContext, FeedParser, ParseFailure, Unparsed, view};
-use crate::process::Process;
+use crate::probe::unless_it_panics;
+use crate::{Result, relay};
 
 #[derive(Clone)]
 pub struct Validator {
     pub(crate) context: FeedContext,
     pub(crate) parser: FeedParser,
-    pub(crate) process: Process,
 }
 
 impl Validator {
@@ -31,13 +23,13 @@ impl Validator {
     pub async fn validate(&self, url: Url, asker: Asker) -> Result<Report> {
         match relay::foreign_site(&self.context, &url) {
             Some(site) if asker == Asker::Public => {
-                relay::ask_owner(&self.context, site, url).await
+                relay::ask_owner(&self.context, site, Question::Validate, url).await
             }
             _ => self.validate_here(url, asker).await,
         }
     }
 
-    async fn validate_here(&self, url: Url, asker: Asker) -> Result<Report> {
+    pub(crate) async fn validate_here(&self, url: Url, asker: Asker) -> Result<Report> {
         let mut known_urls = vec![url.clone()];
         let validation = Validation::new(&self.context, &self.parser, &url, asker);
         let mut report = match unless_it_panics(validation.find_feed(url.clone())).await {
@@ -67,33 +59,6 @@ impl Validator {
             }
             Err(cause) => Report::of_failure(name, cause),
         }
-    }
-
-    /// The job that validates for the other nodes. What it leaves undone goes to its successor.
-    pub(crate) async fn serve_other_nodes(&self, stop: &CancellationToken) -> Result<()> {
-        if !self.context.store.location().is_shared() {
-            return Ok(());
-        }
-        let node = self.process.id().await?;
-        let mut running = FuturesUnordered::new();
-        let mut looks = interval(relay::LOOK_EVERY);
-        looks.set_missed_tick_behavior(MissedTickBehavior::Delay);
-        loop {
-            tokio::select! {
-                () = stop.cancelled() => return Ok(()),
-                Some(ended) = running.next() => ended?,
-                _ = looks.tick() => {
-                    for (id, url) in relay::take_requests(&self.context, node).await? {
-                        running.push(self.answer_other_node(id, url));
-                    }
-                }
-            }
-        }
-    }
-
-    async fn answer_other_node(&self, id: ValidationRequestId, url: Url) -> Result<()> {
-        let report = self.validate_here(url, Asker::Public).await?;
-        Ok(self.context.write(move |tx| validation_requests::set_result(tx, id, &report)).await?)
     }
 
     /// Adds the schedule and the checks of the first of these URLs that is a stored feed.
@@ -126,9 +91,4 @@ impl Validator {
         }
         Explanation { next_check: None, ..Schedule::of(&facts, 0, rules, now).explain(rules) }
     }
-}
-
-/// A document that trips up a parser gets a report too.
-async fn unless_it_panics<T>(work: impl Future<Output = Result<T, Note>>) -> Result<T, Note> {
-    AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|_| Err(failure::panicked()))
 }

@@ -23,7 +23,7 @@ pub(super) fn apply_and_reschedule(
     let Some(mut feed) = feed_of(tx, stored)? else { return Ok(()) };
     if wants_check {
         let gap = tx.config.websub.check_gap;
-        feed.requested_at = feed.facts.last_check.map(|last| last + gap).max(Some(tx.now));
+        feed.extra_checks.due = feed.facts.last_check.map(|last| last + gap).max(Some(tx.now));
     }
     schedule::save(tx, &mut feed)
 }

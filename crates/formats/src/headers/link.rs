@@ -16,6 +16,14 @@ pub fn translation_targets(headers: &HeaderMap) -> Vec<String> {
     })
 }
 
+/// As [`link_targets`], of the links to the same content in a media type that is wanted.
+pub fn alternate_targets(headers: &HeaderMap, is_wanted: fn(&str) -> bool) -> Vec<String> {
+    targets_where(headers, |parameters| {
+        has_relation(parameters, "alternate")
+            && parameter(parameters, ';', &["type"]).is_some_and(|kind| is_wanted(&kind))
+    })
+}
+
 fn targets_where(headers: &HeaderMap, is_wanted: impl Fn(&str) -> bool) -> Vec<String> {
     let mut targets = Vec::new();
     for line in values(headers, "link") {

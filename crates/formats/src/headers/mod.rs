@@ -13,7 +13,7 @@ use mannerly_policy::governor::{Symptom, Verdict};
 
 pub use content_type::ContentType;
 pub(crate) use content_type::content_type_text;
-pub(crate) use link::{link_targets, translation_targets};
+pub(crate) use link::{alternate_targets, link_targets, translation_targets};
 pub(crate) use syntax::values;
 pub use timing::retry_after;
 

@@ -20,7 +20,7 @@ const COMMENT_WORDS: [&str; 9] = [
 ];
 
 /// For each list. Each link becomes a copy of the base, and only the first few are ever tried.
-const MAX_LINKS: usize = 1000;
+pub(super) const MAX_LINKS: usize = 1000;
 
 /// What a page's `<link>` elements say about feeds, each list in document order.
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -66,7 +66,7 @@ pub fn discover(html: &str, url: &Url) -> Discovered {
     }
 }
 
-fn names_comments(text: &str) -> bool {
+pub(super) fn names_comments(text: &str) -> bool {
     let text = text.to_lowercase();
     text.split(|letter: char| !letter.is_alphabetic()).any(|word| COMMENT_WORDS.contains(&word))
 }
@@ -85,9 +85,14 @@ fn resolve(base: &Url, links: &[String]) -> Vec<Url> {
         .iter()
         .take(MAX_LINKS)
         .filter(|link| !link.is_empty())
-        .filter_map(|link| urls::parse_typed_whole(base.join(link).ok()?.as_str()).ok())
+        .filter_map(|link| web_url(base, link))
         .unique()
         .collect()
+}
+
+/// A `feed:` link becomes `https`.
+pub(super) fn web_url(base: &Url, link: &str) -> Option<Url> {
+    urls::parse_typed_whole(base.join(link).ok()?.as_str()).ok()
 }
 
 #[cfg(test)]

@@ -5,6 +5,7 @@ mod collector;
 mod content;
 mod directives;
 mod discover;
+mod feed_links;
 mod images;
 mod link_text;
 mod metadata;
@@ -23,6 +24,7 @@ mod tests;
 
 pub(crate) use charset::meta_charset;
 pub use discover::{Discovered, discover};
+pub use feed_links::FeedLinks;
 pub use images::UnnamedImage;
 pub use page::ParsedPage;
 

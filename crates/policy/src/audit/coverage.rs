@@ -14,10 +14,16 @@ pub struct Coverage {
     /// Those known to be fine or broken.
     pub checked: u64,
     /// The others, by reason.
+    #[schema(value_type = UncheckedCounts)]
     pub unchecked: BTreeMap<Unchecked, u64>,
     /// The checks that were skipped. Their URLs are not counted.
     pub left_out: Vec<Check>,
 }
+
+/// How many URLs were not checked, by reason.
+#[derive(ToSchema)]
+#[expect(dead_code, reason = "it gives the map a name in the OpenAPI document")]
+struct UncheckedCounts(BTreeMap<Unchecked, u64>);
 
 impl Coverage {
     /// As far as the inventory's counts tell.

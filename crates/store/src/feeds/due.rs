@@ -3,6 +3,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use mannerly_policy::refresh::ExtraChecks;
 use mannerly_policy::{Site, Time};
 
 use super::FeedId;
@@ -62,4 +63,22 @@ pub fn all(tx: &Tx, by: Time) -> Result<(u64, Option<Time>)> {
          WHERE s.due_at <= ?1 AND f.site = s.site AND f.due_at <= ?1",
         params![by],
     )
+}
+
+/// What tells whether a check that was asked for has been made.
+#[derive(Debug, Clone)]
+pub struct CheckState {
+    pub id: FeedId,
+    pub site: Site,
+    pub extra_checks: ExtraChecks,
+    pub last_check: Option<Time>,
+}
+
+from_row!(CheckState: id, site, extra_checks, last_check);
+
+/// Leaves out the feeds that get no more checks.
+pub fn check_states(tx: &Tx, ids: impl IntoIterator<Item = FeedId>) -> Result<Vec<CheckState>> {
+    let sql = "SELECT id, site, asked_at, extra_check_at, checked_at FROM batch CROSS JOIN feeds
+               WHERE id = wanted AND subscribers > 0 AND merged_into IS NULL";
+    tx.all_for_rows("wanted", sql, Rows::of(ids))
 }

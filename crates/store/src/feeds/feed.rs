@@ -5,6 +5,7 @@ use mannerly_policy::connectivity::NetworkWait;
 use mannerly_policy::failure_causes::KnownCauses;
 use mannerly_policy::identity::StableHash;
 use mannerly_policy::presence::Presence;
+use mannerly_policy::refresh::ExtraChecks;
 use mannerly_policy::routes::Preference;
 use mannerly_policy::schedule::{Audience, Posts, ScheduleFacts};
 use mannerly_policy::websub::HubOffer;
@@ -41,8 +42,7 @@ pub struct Feed {
     pub abandoned_by: Option<ReaderId>,
     pub preferred_route: Preference,
     pub facts: ScheduleFacts,
-    /// When an extra check was requested. It is cleared by a check that started after that.
-    pub requested_at: Option<Time>,
+    pub extra_checks: ExtraChecks,
     /// The time between its checks. Overdue feeds are ranked by it, and `None` goes first.
     pub interval: Option<Duration>,
     pub due: Option<Time>,
@@ -119,7 +119,7 @@ impl Feed {
             abandoned_by: None,
             preferred_route: None,
             facts: ScheduleFacts::new(now),
-            requested_at: None,
+            extra_checks: ExtraChecks::default(),
             interval: None,
             due: None,
         }
@@ -184,13 +184,15 @@ pub(super) const SELECT: &str = "
         merged_into, merged_at, predecessors, abandoned_at, abandoned_by, subscribers,
         active_readers, plan_interval, boosted, readers_stale_at, recent_posts, last_post_at,
         posts_stale_at, added_at, fetched, checked_at, failures, pushed_until, opted_out,
-        outage_since, put_off_at, asked_at, check_interval, due_at, preferred_route, known_causes
+        outage_since, put_off_at, asked_at, extra_check_at, check_interval, due_at, preferred_route,
+        known_causes
     FROM feeds";
 
 json_column!(HubOffer);
 from_row!(Validators: etag, last_modified);
 from_row!(LastDocument: title, site_url, offer, source, new_url, validators, body_hash, body_bytes);
 from_row!(Audience: subscribers, active, max_interval, boosted, stale_at);
+from_row!(ExtraChecks: due, last_start);
 from_row!(Posts: recent, last, stale_at);
 
 impl FromRow for ScheduleFacts {
@@ -244,7 +246,7 @@ impl FromRow for Feed {
             abandoned: row.take()?,
             abandoned_by: row.take()?,
             facts: row.take()?,
-            requested_at: row.take()?,
+            extra_checks: row.take()?,
             interval: row.take()?,
             due: row.take()?,
             preferred_route: row.take::<Option<AsJson<_>>>()?.map(|json| json.0),

@@ -40,6 +40,7 @@ pub fn save_all<'a>(tx: &Tx, feeds: impl IntoIterator<Item = &'a Feed>) -> Resul
     let columns = "title, site_url, offer, etag, last_modified, body_hash, body_bytes, version,
         subscribers, active_readers, plan_interval, boosted, readers_stale_at, recent_posts,
         last_post_at, posts_stale_at, fetched, checked_at, failures, pushed_until, opted_out,
+        extra_check_at,
         asked_at, check_interval, due_at, gone, preferred_route, missing_since, source_url, new_url,
         predecessors, abandoned_at, abandoned_by, outage_since, put_off_at, known_causes";
     let mut rows = Rows::default();
@@ -70,7 +71,8 @@ pub fn save_all<'a>(tx: &Tx, feeds: impl IntoIterator<Item = &'a Feed>) -> Resul
             facts.failures,
             facts.pushed_until,
             facts.opted_out,
-            feed.requested_at,
+            feed.extra_checks.last_start,
+            feed.extra_checks.due,
             feed.interval,
             feed.due,
             feed.presence.is_gone(),

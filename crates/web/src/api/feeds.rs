@@ -65,7 +65,8 @@ pub async fn erase_feed(
 
 /// Check a feed now
 ///
-/// One that nobody follows is not fetched, and gives 409.
+/// The check starts after the request. Such checks of one feed are a second apart, and the
+/// refreshes that arrive meanwhile share the next. A feed that nobody follows gives 409.
 #[utoipa::path(post, path = "/v1/feeds/{id}/refresh", tag = "feeds", params(("id" = i64, Path)),
     responses(
         (status = OK, description = "The feed after the check", body = FeedView),

@@ -4,6 +4,7 @@ mod comparisons;
 mod crawl_paths;
 mod crawl_schedules;
 mod crawls;
+mod discovery;
 mod entries;
 mod events;
 mod feeds;
@@ -31,6 +32,8 @@ pub fn routes() -> OpenApiRouter<App> {
         .routes(routes!(feeds::list_feeds))
         .routes(routes!(feeds::get_feed, feeds::change_feed, feeds::erase_feed))
         .routes(routes!(feeds::refresh_feed))
+        .routes(routes!(readers::refresh_reader))
+        .routes(routes!(discovery::discover_feeds))
         .routes(routes!(entries::list_entries))
         .routes(routes!(entries::get_entry))
         .routes(routes!(entries::list_entry_changes))

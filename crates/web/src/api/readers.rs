@@ -1,6 +1,7 @@
 use axum::extract::State;
 use axum::http::StatusCode;
 use mannerly_engine::Engine;
+use mannerly_engine::feeds::ReaderRefresh;
 use mannerly_engine::readers::ReaderChange;
 use mannerly_store::readers::Reader;
 
@@ -56,4 +57,18 @@ pub async fn remove_reader(
 ) -> Result<StatusCode> {
     engine.readers.remove(&name).await?;
     Ok(StatusCode::NO_CONTENT)
+}
+
+/// Check a reader's feeds now
+///
+/// Those that were checked in the last 5 minutes are passed over. The answer does not wait for the
+/// checks: their posts come through the reader's change log.
+#[utoipa::path(post, path = "/v1/readers/{name}/refresh", tag = "readers",
+    params(("name" = String, Path)),
+    responses((status = ACCEPTED, description = "The checks are due", body = ReaderRefresh)))]
+pub async fn refresh_reader(
+    State(engine): State<Engine>,
+    Path(name): Path<String>,
+) -> Result<(StatusCode, Json<ReaderRefresh>)> {
+    Ok((StatusCode::ACCEPTED, Json(engine.scheduler.request_for_reader(&name).await?)))
 }

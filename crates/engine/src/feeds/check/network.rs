@@ -99,7 +99,7 @@ impl NetworkWatch {
         self.change(|known| known.recall(wait));
         let mut known = self.connectivity.lock();
         known.take_probe(&feed.site)
-            || feed.requested_at.is_some()
+            || feed.extra_checks.due.is_some()
             || self.verdict_for(feed, &known) == Some(NetworkVerdict::Up)
     }
 

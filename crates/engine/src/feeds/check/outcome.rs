@@ -5,10 +5,10 @@ use std::mem;
 use mannerly_policy::failure_causes::FailureCause;
 use mannerly_policy::presence::Presence;
 use mannerly_store::checks::{Check, CheckOutcome};
-use mannerly_store::events::{EventKind, StoredEvent};
+use mannerly_store::events::StoredEvent;
 use mannerly_store::feeds::Feed;
-use serde_json::json;
 
+use crate::events::{FeedFailing, FeedRecovered};
 use crate::feeds::{FeedTransaction, moves};
 
 /// Returns the event that the check raises, if any.
@@ -26,8 +26,8 @@ fn count_success(tx: &FeedTransaction, feed: &mut Feed) -> Option<StoredEvent> {
     // A new URL resets the count, but clients still know the feed as failing.
     let causes = mem::take(&mut feed.known_causes);
     (failures > 0 || !causes.is_empty()).then(|| {
-        let data = json!({ "feed_id": feed.id, "url": moves::event_url(&feed.url) });
-        tx.event(EventKind::FeedRecovered, feed.id, data)
+        let data = FeedRecovered { feed_id: feed.id, url: moves::event_url(&feed.url) };
+        tx.event(feed.id, data)
     })
 }
 
@@ -39,12 +39,12 @@ fn count_failure(tx: &FeedTransaction, feed: &mut Feed, check: &Check) -> Option
     let gone_after = tx.config.feeds.gone_after();
     feed.presence = feed.presence.after_failure(check.http_status, gone_after, tx.now);
     is_news.then(|| {
-        let data = json!({
-            "feed_id": feed.id,
-            "url": moves::event_url(&feed.url),
-            "http_status": check.http_status,
-            "error": check.error,
-        });
-        tx.event(EventKind::FeedFailing, feed.id, data)
+        let data = FeedFailing {
+            feed_id: feed.id,
+            url: moves::event_url(&feed.url),
+            http_status: check.http_status,
+            error: check.error.clone(),
+        };
+        tx.event(feed.id, data)
     })
 }

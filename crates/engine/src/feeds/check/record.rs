@@ -29,6 +29,8 @@ pub(super) struct CheckRecord {
     last_document: Option<Box<LastDocument>>,
     preferred_route: Preference,
     was_requested: bool,
+    /// Somebody had asked for a check out of turn when it started.
+    was_asked_for: bool,
     /// If so, whoever asked for the check must go on waiting.
     pub more_requests_follow: bool,
 }
@@ -96,6 +98,7 @@ impl CheckRecord {
             last_document,
             preferred_route,
             was_requested: response.was_requested,
+            was_asked_for: checked.extra_checks.due.is_some(),
             more_requests_follow: false,
         }
     }
@@ -111,6 +114,7 @@ impl CheckRecord {
             last_document: None,
             preferred_route: None,
             was_requested: false,
+            was_asked_for: false,
             more_requests_follow: false,
         }
     }
@@ -157,7 +161,8 @@ impl CheckRecord {
         feed.facts.last_check = Some(check.at);
         feed.facts.network_wait = None;
         if !self.more_requests_follow {
-            feed.requested_at.take_if(|asked| *asked <= self.started);
+            let gap = tx.config.feeds.refresh_gap();
+            feed.extra_checks.end_check(self.started, self.was_asked_for, gap);
         }
         moves::regroup(tx, feed)?;
         Ok(check)
@@ -190,12 +195,13 @@ pub(super) async fn not_moved(
     forget_new_url: bool,
 ) -> Result<()> {
     let (id, url) = (feed.id, feed.url.clone());
+    let was_asked_for = feed.extra_checks.due.is_some();
     let write = context.write_yielding(move |tx| {
         let Some(mut feed) = feeds::reread(tx, id, &url)? else { return Ok(()) };
         if forget_new_url {
             feed.last_document.new_url = None;
         }
-        feed.requested_at.take_if(|asked| *asked <= started);
+        feed.extra_checks.end_check(started, was_asked_for, tx.config.feeds.refresh_gap());
         schedule::save(tx, &mut feed)
     });
     write.await

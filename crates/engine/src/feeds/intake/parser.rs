@@ -3,8 +3,9 @@
 use std::sync::Arc;
 
 use bytes::Bytes;
+use http::HeaderMap;
 use mannerly_formats::feed::{self, Document, FeedLimits, FeedProblem, NotAFeed};
-use mannerly_formats::html::{self, Discovered};
+use mannerly_formats::html::{self, Discovered, FeedLinks};
 use mannerly_formats::text;
 use mannerly_policy::Note;
 use url::Url;
@@ -95,6 +96,13 @@ impl FeedParser {
         let discover =
             move || html::discover(&text::decode_html(&start, content_type.as_deref()).text, &url);
         self.cpu.run(discover).await
+    }
+
+    /// As [`Self::discover`], with the links of the headers and of the page's body.
+    pub async fn feed_links(&self, page: Bytes, headers: HeaderMap, url: Url) -> FeedLinks {
+        let start = page.slice(..page.len().min(PAGE_BYTES));
+        let _reserved = self.budget.reserve(self.budget.estimate(start.len())).await;
+        self.cpu.run(move || FeedLinks::read(&start, &headers, &url)).await
     }
 
     /// Starts over with more memory for as long as `read` runs out of it.

@@ -21,8 +21,8 @@ pub(super) struct DueFeeds {
 }
 
 impl DueFeeds {
-    pub fn of(feed: FeedId) -> Self {
-        Self { ids: [feed].into(), ..Self::default() }
+    pub fn of(feeds: &[FeedId]) -> Self {
+        Self { ids: feeds.to_vec().into(), ..Self::default() }
     }
 
     /// For each site, the feeds that are due by that time.

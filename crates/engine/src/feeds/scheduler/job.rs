@@ -14,6 +14,7 @@ use mannerly_store::processes::ProcessId;
 use super::PollProgress;
 use super::lookahead::Lookahead;
 use super::network_waits::NetworkWaits;
+use super::refreshes::Refresh;
 use super::site_store::SiteStore;
 use crate::feeds::FeedContext;
 use crate::feeds::check::{CheckEnd, Checker, ResponseSource};
@@ -23,12 +24,13 @@ use crate::sites::SiteSync;
 const ROW_STALE_AFTER: Duration = SECOND;
 
 /// Which of a site's feeds to check.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub(super) enum JobScope {
     /// Whatever is due, or falls due meanwhile.
     Ongoing,
     DueBy(Time),
-    OneDueBy(FeedId, Time),
+    /// Only those that somebody has asked for.
+    Refresh(Arc<Refresh>),
 }
 
 /// The same for all workers of one poll or service.
@@ -111,8 +113,8 @@ impl SiteJob {
 
     pub fn due_by(&self) -> Time {
         match self.scope {
-            JobScope::Ongoing => self.context().clock.now(),
-            JobScope::DueBy(time) | JobScope::OneDueBy(_, time) => time,
+            JobScope::Ongoing | JobScope::Refresh(_) => self.context().clock.now(),
+            JobScope::DueBy(time) => time,
         }
     }
 

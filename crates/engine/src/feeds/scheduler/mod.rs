@@ -10,6 +10,7 @@ mod lookahead;
 mod network_waits;
 mod poll;
 mod progress;
+mod refreshes;
 mod service;
 mod site_store;
 mod site_worker;
@@ -18,19 +19,23 @@ mod workers;
 use std::sync::Arc;
 use std::time::Duration;
 
-use mannerly_policy::{MINUTE, Note, SECOND, Site, Time};
-use mannerly_store::feeds::{Feed, due, sites};
+use itertools::Itertools;
+use mannerly_policy::{MINUTE, SECOND, Site, Time};
+use mannerly_store::feeds::due::{self, CheckState};
+use mannerly_store::feeds::sites;
 use serde::Serialize;
 use tokio_util::sync::CancellationToken;
 
 pub use progress::PollProgress;
+pub use refreshes::ReaderRefresh;
 
 use super::check::Checker;
-use super::{FeedRef, FeedView, Tally, lookup, replan, retention, schedule, view};
+use super::{FeedRef, FeedView, Tally, replan, retention, view};
+use crate::Result;
 use crate::process::Process;
 use crate::sites::SiteSync;
-use crate::{Error, Result};
 use job::{JobScope, SiteJob};
+use refreshes::Refresh;
 use workers::Workers;
 
 /// How long requests in flight may go on after a stop. Those that take longer stay due.
@@ -116,30 +121,56 @@ impl Scheduler {
         progress: PollProgress,
         stop: CancellationToken,
     ) -> Result<(FeedView, bool)> {
-        let (Feed { id, site, .. }, asked) = self.ask_for_check(feed).await?;
-        self.poll_sites(vec![site], JobScope::OneDueBy(id, asked), progress, &stop).await?;
         let context = &self.checker.context;
-        let checked = context.read(move |tx| poll::was_checked(tx, id, asked)).await?;
-        Ok((context.try_read(move |tx| view::named(tx, &id.into())).await?, checked))
+        let (feed, asked) = refreshes::ask_for_feed(context, feed).await?;
+        let left = self.check_here(Refresh::of_feed(&feed, asked), progress, &stop).await?;
+        Ok((context.try_read(move |tx| view::named(tx, &feed.id.into())).await?, left == 0))
+    }
+
+    /// As [`Self::refresh`], for those of a reader's feeds that were not checked lately.
+    pub async fn refresh_reader(
+        &self,
+        name: &str,
+        progress: PollProgress,
+        stop: CancellationToken,
+    ) -> Result<(ReaderRefresh, Polled)> {
+        let (counts, refresh) = refreshes::ask_for_reader(&self.checker.context, name).await?;
+        progress.set_due(counts.requested);
+        let unserved = self.check_here(refresh, progress.clone(), &stop).await?;
+        let waiting_for_network = progress.put_off();
+        let left = unserved.saturating_sub(waiting_for_network);
+        Ok((counts, Polled { checks: progress.tally(), left, waiting_for_network }))
+    }
+
+    /// Has a running service check those of a reader's feeds that were not checked lately.
+    pub async fn request_for_reader(&self, name: &str) -> Result<ReaderRefresh> {
+        Ok(refreshes::ask_for_reader(&self.checker.context, name).await?.0)
     }
 
     /// Has a running service check the feed ahead of its site's others.
     /// Waits up to `patience` for that, and also says whether it was enough.
     pub async fn await_check(&self, feed: FeedRef, patience: Duration) -> Result<(FeedView, bool)> {
         let context = &self.checker.context;
-        let (Feed { id, .. }, asked) = self.ask_for_check(feed).await?;
+        let (feed, asked) = refreshes::ask_for_feed(context, feed).await?;
+        let refresh = Arc::new(Refresh::of_feed(&feed, asked));
+        let mut put_first_at = asked;
         let mut wait = poll::LOOK_EVERY / 16;
-        loop {
+        let checked = loop {
             tokio::time::sleep(wait).await;
             wait = poll::LOOK_EVERY.min(wait * 2);
-            let checked = context.read(move |tx| poll::was_checked(tx, id, asked)).await?;
-            if checked || context.clock.now().since(asked) >= patience {
-                return Ok((
-                    context.try_read(move |tx| view::named(tx, &id.into())).await?,
-                    checked,
-                ));
+            let Some(state) = self.unserved(&refresh).await?.pop() else { break true };
+            let now = context.clock.now();
+            if now.since(asked) >= patience {
+                break false;
             }
-        }
+            // The feed has waited for an earlier check, and its site's worker may have gone past it.
+            let turn = state.extra_checks.next_start(context.config.feeds.refresh_gap());
+            if turn.max(state.last_check).is_some_and(|turn| put_first_at < turn && turn <= now) {
+                context.write_and_wake(move |tx| refreshes::put_first(tx, &state.site)).await?;
+                put_first_at = now;
+            }
+        };
+        Ok((context.try_read(move |tx| view::named(tx, &feed.id.into())).await?, checked))
     }
 
     /// All checks and pushes since this process started.
@@ -152,24 +183,44 @@ impl Scheduler {
         self.checker.intake.momentum.stalled_for()
     }
 
-    async fn ask_for_check(&self, feed: FeedRef) -> Result<(Feed, Time)> {
-        let write = self.checker.context.try_write_and_wake(move |tx| {
-            let mut feed = lookup::feed(tx, &feed)?;
-            if feed.facts.audience.subscribers == 0 {
-                let message = format!(
-                    "nobody follows feed {}, so it is not fetched; subscribe to it first",
-                    feed.id
-                );
-                return Err(Error::Conflict(Note::new("no_subscriber", message)));
-            }
-            feed.requested_at = Some(tx.now);
-            schedule::save(tx, &mut feed)?;
-            // Also if it was due already: it now goes first, and perhaps on a host that is open.
-            sites::mark_due(tx, [(&feed.site, tx.now)])?;
-            sites::put_first(tx, &feed.site)?;
-            Ok((feed, tx.now))
-        });
-        write.await
+    /// Makes the checks that no other process makes. Returns how many are still to come.
+    async fn check_here(
+        &self,
+        refresh: Refresh,
+        progress: PollProgress,
+        stop: &CancellationToken,
+    ) -> Result<u64> {
+        let refresh = Arc::new(refresh);
+        let mut unserved = self.unserved(&refresh).await?;
+        self.check_when_due(&refresh, unserved, &progress, stop).await?;
+
+        // A check that was under way has ended, and those feeds get one more.
+        unserved = self.unserved(&refresh).await?;
+        unserved.retain(|feed| feed.last_check.is_some_and(|ended| ended >= refresh.asked));
+        self.check_when_due(&refresh, unserved, &progress, stop).await?;
+        Ok(self.unserved(&refresh).await?.len() as u64)
+    }
+
+    async fn check_when_due(
+        &self,
+        refresh: &Arc<Refresh>,
+        feeds: Vec<CheckState>,
+        progress: &PollProgress,
+        stop: &CancellationToken,
+    ) -> Result<()> {
+        let Some(due) = feeds.iter().filter_map(|feed| feed.extra_checks.due).max() else {
+            return Ok(());
+        };
+        let clock = self.checker.context.clock;
+        let latest = clock.now() + self.checker.context.config.feeds.refresh_gap();
+        stop.run_until_cancelled(clock.sleep_until(due.min(latest))).await;
+        let sites = feeds.into_iter().map(|feed| feed.site).unique().collect();
+        self.poll_sites(sites, JobScope::Refresh(refresh.clone()), progress.clone(), stop).await
+    }
+
+    async fn unserved(&self, refresh: &Arc<Refresh>) -> Result<Vec<CheckState>> {
+        let refresh = refresh.clone();
+        Ok(self.checker.context.read(move |tx| refresh.unserved(tx, refresh.feeds.keys())).await?)
     }
 
     async fn poll_sites(

@@ -41,7 +41,7 @@ fn put_off_all(tx: &FeedTransaction, groups: &[(Vec<FeedId>, Time)]) -> Result<V
         let wait = NetworkWait { outage_since: outages[&feed.id], put_off_at: tx.now };
         feed.facts.network_wait = Some(wait);
         // The check at the end of the wait serves whoever asked for one.
-        feed.requested_at = None;
+        feed.extra_checks.due = None;
     }
     schedule::save_all(tx, &mut feeds)?;
     Ok(vec![(); groups.len()])

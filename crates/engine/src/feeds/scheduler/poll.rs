@@ -1,14 +1,14 @@
 //! Goes once through a list of sites.
 
-use std::collections::VecDeque;
+use std::collections::{HashSet, VecDeque};
 use std::time::Duration;
 
 use mannerly_policy::{Site, Time};
+use mannerly_store::feeds::due;
 use mannerly_store::feeds::sites::{self, Among};
-use mannerly_store::feeds::{self, FeedId, due};
 use mannerly_store::{Result, Tx};
 
-use super::job::{JobScope, SiteJob};
+use super::job::JobScope;
 use super::workers::Workers;
 use crate::feeds::FeedContext;
 
@@ -51,9 +51,9 @@ async fn claim(workers: &mut Workers, sites: Vec<Site>) -> Result<Vec<Site>> {
     if sites.is_empty() {
         return Ok(sites);
     }
-    let SiteJob { process, scope, .. } = *workers.job;
+    let (process, scope) = (workers.job.process, workers.job.scope.clone());
     let write = workers.job.context().write_yielding(move |tx| {
-        let mut wanted = with_work(tx, &sites, scope)?;
+        let mut wanted = with_work(tx, &sites, &scope)?;
         let claimed = sites::claim(tx, process, &wanted)?;
         wanted.retain(|site| claimed.iter().all(|one| one.site != *site));
         Ok((claimed, wanted))
@@ -65,15 +65,19 @@ async fn claim(workers: &mut Workers, sites: Vec<Site>) -> Result<Vec<Site>> {
     Ok(with_others)
 }
 
-fn with_work(tx: &Tx, sites: &[Site], scope: JobScope) -> Result<Vec<Site>> {
+fn with_work(tx: &Tx, sites: &[Site], scope: &JobScope) -> Result<Vec<Site>> {
     let mut sites = sites.to_vec();
     match scope {
         JobScope::DueBy(by) => {
             let first_due = due::next(tx, sites.iter().map(|site| (site, Time::MIN)))?;
-            sites.retain(|site| first_due.get(site).is_some_and(|&due| due <= by));
+            sites.retain(|site| first_due.get(site).is_some_and(|&due| due <= *by));
         }
-        JobScope::OneDueBy(feed, asked) if was_checked(tx, feed, asked)? => sites.clear(),
-        JobScope::OneDueBy(..) | JobScope::Ongoing => {}
+        JobScope::Refresh(refresh) => {
+            let unserved = refresh.unserved(tx, &sites)?;
+            let unserved: HashSet<_> = unserved.iter().map(|feed| feed.id).collect();
+            sites.retain(|site| refresh.at(site).iter().any(|feed| unserved.contains(feed)));
+        }
+        JobScope::Ongoing => {}
     }
     Ok(sites)
 }
@@ -89,15 +93,4 @@ pub(super) async fn request_checks(context: &FeedContext, sites: &[Site], now: T
         }
     }
     Ok(())
-}
-
-/// Whether a check has ended since one was asked for, and it was not one that began earlier.
-pub(super) fn was_checked(tx: &Tx, feed: FeedId, asked: Time) -> Result<bool> {
-    let Some(feed) = feeds::get(tx, feed)?.filter(|feed| feed.facts.audience.subscribers > 0)
-    else {
-        // No check will come.
-        return Ok(true);
-    };
-    Ok(feed.requested_at != Some(asked)
-        && feed.facts.last_check.is_some_and(|checked| checked >= asked))
 }

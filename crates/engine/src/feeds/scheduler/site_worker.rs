@@ -78,7 +78,7 @@ impl SiteWorker {
         Self {
             run: match job.scope {
                 JobScope::Ongoing => run,
-                JobScope::DueBy(_) | JobScope::OneDueBy(..) => run.waiting_at_most(limits.patience),
+                JobScope::DueBy(_) | JobScope::Refresh(_) => run.waiting_at_most(limits.patience),
             },
             job,
             site,
@@ -111,7 +111,7 @@ impl SiteWorker {
             let has_room = self.checks.len() < self.run.status().max_connections as usize + spare;
             let stale_at = match self.job.scope {
                 JobScope::Ongoing => self.due.stale_at(self.schedule_changed),
-                JobScope::DueBy(_) | JobScope::OneDueBy(..) => None,
+                JobScope::DueBy(_) | JobScope::Refresh(_) => None,
             };
             // The timers are in async blocks, so that one that is switched off is never made.
             tokio::select! {
@@ -140,8 +140,8 @@ impl SiteWorker {
     async fn rank(&mut self) -> Result<()> {
         let (site, by) = (self.site.clone(), self.job.due_by());
         self.schedule_changed = false;
-        self.due = match self.job.scope {
-            JobScope::OneDueBy(feed, _) => DueFeeds::of(feed),
+        self.due = match &self.job.scope {
+            JobScope::Refresh(refresh) => DueFeeds::of(refresh.at(&site)),
             _ => self.job.site_store.rank(site, by).await?,
         };
         Ok(())

@@ -1,10 +1,15 @@
 //! The OpenAPI document: what each route says of itself, and what holds for all of them.
 
+mod events;
+mod spelling;
+
 use axum::Router;
 use axum::body::Bytes;
 use axum::http::header::CONTENT_TYPE;
 use axum::routing::get;
-use mannerly_engine::events::Event;
+use mannerly_engine::events::{Event, FeedFailing, FeedMerged, FeedMoved, FeedRecovered};
+use mannerly_report::ReportFormat;
+use serde_json::{Value, json};
 use utoipa::OpenApi as _;
 use utoipa::openapi::path::Operation;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
@@ -24,12 +29,13 @@ const SCHEME: &str = "token";
                        parameter that is unknown, repeated or empty is an error, though `after` \
                        may be empty. A read-only token gets 403 for anything but GET."
     ),
-    components(schemas(Problem, Event))
+    // Those that no route has as its body.
+    components(schemas(Problem, ReportFormat, Event, FeedMoved, FeedMerged, FeedFailing, FeedRecovered))
 )]
 struct BaseDocument;
 
 pub fn router(public: OpenApi, private: OpenApi) -> Router<App> {
-    let json = document(public, private).to_json().expect("the document has only text as keys");
+    let json = for_generators(json!(document(public, private))).to_string();
     let answer = ([(CONTENT_TYPE, "application/json")], Bytes::from(json));
     Router::new().route("/openapi.json", get(answer))
 }
@@ -47,6 +53,22 @@ fn document(public: OpenApi, mut private: OpenApi) -> OpenApi {
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     document.components.get_or_insert_default().add_security_scheme(SCHEME, bearer);
     document
+}
+
+fn for_generators(mut document: Value) -> Value {
+    if let Some(schemas) = document["components"]["schemas"].as_object_mut() {
+        spelling::refer_to_items(schemas);
+        events::add_data_types(schemas);
+    }
+    for path in members(&mut document["paths"]) {
+        members(path).for_each(spelling::offer_files_as_bytes);
+    }
+    document["webhooks"] = events::webhooks();
+    document
+}
+
+fn members(object: &mut Value) -> impl Iterator<Item = &mut Value> {
+    object.as_object_mut().into_iter().flat_map(|members| members.values_mut())
 }
 
 fn operations(document: &mut OpenApi) -> impl Iterator<Item = &mut Operation> {
