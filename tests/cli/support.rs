@@ -25,7 +25,7 @@ impl Mannerly {
 
     pub fn on(database: Database, config: &str) -> Self {
         let mannerly = Self { folder: TempDir::new().unwrap(), database };
-        mannerly.write("config.toml", config);
+        mannerly.write("config.toml", without_refresh_gap(config));
         mannerly
     }
 
@@ -81,6 +81,14 @@ impl Mannerly {
     pub fn json(&self, args: &[&str]) -> Value {
         self.run_json(args).exits(0).json()
     }
+}
+
+/// Many tests refresh a feed again and again, and would wait a second each time.
+fn without_refresh_gap(config: &str) -> String {
+    if config.contains("feeds") {
+        return config.to_owned();
+    }
+    format!("feeds.refresh_gap = '0s'\n{config}")
 }
 
 /// What a command left behind.

@@ -2,6 +2,7 @@
 
 mod commands;
 mod corpus;
+mod discovery;
 mod documents;
 mod network;
 

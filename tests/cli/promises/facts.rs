@@ -8,6 +8,7 @@ pub type Facts = BTreeSet<String>;
 
 /// A command may come to need fewer, so it has a fact for each number from its own up to this.
 const MOST_ARGUMENTS: usize = 4;
+const MOST_REQUIRED_FIELDS: usize = 2;
 
 #[track_caller]
 pub fn assert_kept(release: &std::path::Path, released: &Facts, today: &Facts) {
@@ -59,31 +60,74 @@ pub fn of_objects(objects: &Value) -> Facts {
     facts
 }
 
-/// All but the prose. What a request must have is one fact, since to add to that is a break too.
+/// All but the prose.
 pub fn of_openapi(document: &Value) -> Facts {
     let mut facts = Facts::new();
+    add_openapi_facts(document, document, "", &[], &mut facts);
+    facts
+}
+
+/// Adds the facts of a part of the document, as if it stood at `path`. `within` has the references
+/// that led there.
+fn add_openapi_facts(
+    document: &Value,
+    part: &Value,
+    path: &str,
+    within: &[&str],
+    facts: &mut Facts,
+) {
     let name = |item: &Value| item["name"].as_str().unwrap_or_default().to_owned();
-    walk(document, "", &name, &mut |path, value| {
+    let mut required_by_request = None;
+    walk(part, path, &name, &mut |path, value| {
         let is_prose = path.starts_with(".info")
             || [".description", ".summary", ".example"].iter().any(|end| path.ends_with(end));
-        if !is_prose && !value.is_object() && !value.is_array() {
+        let is_promise = !is_prose && required_by_request.as_deref() != Some(path);
+        if is_promise && !value.is_object() && !value.is_array() {
             facts.insert(format!("{path} = {value}"));
         }
-        // A type may widen to a choice that includes it.
-        let named = value["$ref"].as_str().and_then(|name| document.pointer(name.get(1..)?));
-        for choice in named.and_then(|schema| schema["oneOf"].as_array()).into_iter().flatten() {
-            facts.extend(choice.get("$ref").map(|name| format!("{path}.$ref = {name}")));
+        // A schema is the same in place and by reference.
+        if let Some(reference) = value["$ref"].as_str().filter(|name| !within.contains(name))
+            && let Some(schema) = document.pointer(&reference[1..])
+        {
+            let within = [within, &[reference]].concat();
+            add_openapi_facts(document, schema, path, &within, facts);
+            // A type may widen to a choice that includes it.
+            for choice in items(&schema["oneOf"]).filter(|choice| choice["$ref"].is_string()) {
+                add_openapi_facts(document, choice, path, &within, facts);
+            }
+        }
+        // An upload may name its media type in its schema.
+        let bytes = &value["requestBody"]["content"]["application/octet-stream"];
+        if let Some(media_type) = bytes["schema"]["contentMediaType"].as_str() {
+            let path = format!("{path}.requestBody.content.{media_type}");
+            add_openapi_facts(document, bytes, &path, within, facts);
         }
         if value["additionalProperties"] == false {
-            facts.insert(format!("{path} requires {}", value["required"]));
+            required_by_request = Some(format!("{path}.required[]"));
+            let required = items(&value["required"]).map(|name| name.as_str().unwrap().to_owned());
+            add_enough_fields(path, required.collect(), &value["properties"], facts);
         }
         if value["operationId"].is_string() {
-            let parameters = value["parameters"].as_array().into_iter().flatten();
-            let required = parameters.filter(|parameter| parameter["required"] == true);
+            let required = items(&value["parameters"]).filter(|one| one["required"] == true);
             facts.insert(format!("{path} requires {:?}", Facts::from_iter(required.map(name))));
         }
     });
-    facts
+}
+
+/// A request's body may come to require fewer fields, and never another. So each small set of
+/// fields that is enough is a fact.
+fn add_enough_fields(path: &str, enough: Facts, properties: &Value, facts: &mut Facts) {
+    facts.insert(format!("{path} requires at most {enough:?}"));
+    for field in properties.as_object().into_iter().flat_map(|fields| fields.keys()) {
+        let mut more = enough.clone();
+        if more.insert(field.clone()) && more.len() <= MOST_REQUIRED_FIELDS {
+            add_enough_fields(path, more, properties, facts);
+        }
+    }
+}
+
+fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
 }
 
 /// Each value, but for those under a field in `changing`. Items of a list keep their places.
@@ -128,10 +172,24 @@ fn an_addition_keeps_every_fact_and_a_break_loses_one() {
     assert!(keeps("<URL>", "[URL]"));
     assert!(!keeps("--depth", "--deep") && !keeps(": 1", ": 2") && !keeps("<URL>", "<URL> <TO>"));
 
-    let body = r#"{"additionalProperties": false, "required": ["url"], "description": "A"}"#;
+    let body = r#"{"additionalProperties": false, "required": ["url"], "description": "A",
+        "properties": {"url": {}, "to": {}}}"#;
     let facts = |text: &str| of_openapi(&text.parse().unwrap());
     let keeps = |old, new| facts(body).is_subset(&facts(&body.replace(old, new)));
-    assert!(keeps("\"A\"", "\"B\"") && !keeps("\"url\"", "\"url\", \"more\""));
+    assert!(keeps(r#""A""#, r#""B""#) && keeps(r#"["url"]"#, "[]"));
+    assert!(!keeps(r#"["url"]"#, r#"["url", "to"]"#) && !keeps(r#"["url"]"#, r#"["to"]"#));
+
+    let answer = facts(r#"{"field": {"required": ["id"]}}"#);
+    let by_reference =
+        r##"{"field": {"$ref": "#/A"}, "A": {"required": ["id"], "a": {"$ref": "#/A"}}}"##;
+    assert!(answer.is_subset(&facts(by_reference)));
+    assert!(!answer.is_subset(&facts(&by_reference.replace(r#""id""#, ""))));
+
+    let upload = facts(r#"{"requestBody": {"content": {"a/b": {"schema": {"type": "string"}}}}}"#);
+    let as_bytes = r#"{"requestBody": {"content": {"application/octet-stream":
+        {"schema": {"type": "string", "contentMediaType": "a/b"}}}}}"#;
+    assert!(upload.is_subset(&facts(as_bytes)));
+    assert!(!upload.is_subset(&facts(&as_bytes.replace("a/b", "a/c"))));
 
     let body = r##"{"field": {"$ref": "#/A"}, "AorB": {"oneOf": [{"$ref": "#/A"}, {}]}}"##;
     let keeps = |new| facts(body).is_subset(&facts(&body.replacen("#/A", new, 1)));

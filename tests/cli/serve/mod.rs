@@ -1,6 +1,7 @@
 //! `mannerly serve` and its API.
 
 mod blog;
+mod client;
 mod crawls;
 mod figures;
 pub mod findings;
@@ -13,6 +14,7 @@ mod posts;
 mod private;
 mod queries;
 mod readers;
+mod refreshes;
 mod refusals;
 pub mod stream;
 mod tokens;

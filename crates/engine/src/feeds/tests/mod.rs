@@ -20,6 +20,7 @@ mod platforms;
 mod private;
 mod publisher;
 mod reasons;
+mod refreshes;
 mod service;
 mod silent_limits;
 mod stalls;
