@@ -81,8 +81,10 @@ fn add_openapi_facts(
     walk(part, path, &name, &mut |path, value| {
         let is_prose = path.starts_with(".info")
             || [".description", ".summary", ".example"].iter().any(|end| path.ends_with(end));
-        let is_promise = !is_prose && required_by_request.as_deref() != Some(path);
-        if is_promise && !value.is_object() && !value.is_array() {
+        // What a request must have is no promise, and has facts of its own below.
+        let is_demand =
+            path.ends_with(".requestBody.required") || required_by_request.as_deref() == Some(path);
+        if !is_prose && !is_demand && !value.is_object() && !value.is_array() {
             facts.insert(format!("{path} = {value}"));
         }
         // A schema is the same in place and by reference.
@@ -110,6 +112,9 @@ fn add_openapi_facts(
         if value["operationId"].is_string() {
             let required = items(&value["parameters"]).filter(|one| one["required"] == true);
             facts.insert(format!("{path} requires {:?}", Facts::from_iter(required.map(name))));
+            if value["requestBody"]["required"] != true {
+                facts.insert(format!("{path} needs no body"));
+            }
         }
     });
 }
@@ -178,6 +183,11 @@ fn an_addition_keeps_every_fact_and_a_break_loses_one() {
     let keeps = |old, new| facts(body).is_subset(&facts(&body.replace(old, new)));
     assert!(keeps(r#""A""#, r#""B""#) && keeps(r#"["url"]"#, "[]"));
     assert!(!keeps(r#"["url"]"#, r#"["url", "to"]"#) && !keeps(r#"["url"]"#, r#"["to"]"#));
+
+    let route = |required| {
+        facts(&format!(r#"{{"operationId": "a", "requestBody": {{"required": {required}}}}}"#))
+    };
+    assert!(route(true).is_subset(&route(false)) && !route(false).is_subset(&route(true)));
 
     let answer = facts(r#"{"field": {"required": ["id"]}}"#);
     let by_reference =

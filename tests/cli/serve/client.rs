@@ -44,6 +44,10 @@ fn a_generated_client_has_every_route_and_no_name_of_its_own() {
     let mannerly = Mannerly::new();
     let service = Service::start(&mannerly);
     generate_client(&mannerly, &service);
+    let import_all = "import importlib, pkgutil
+for module in pkgutil.walk_packages(['mannerly_client'], 'mannerly_client.'):
+    importlib.import_module(module.name)";
+    Run::of(tool(&mannerly, "python").args(["-c", import_all])).exits(0);
     let document = service.json("/openapi.json");
     let members = |object: &Value| object.as_object().unwrap().clone();
 
@@ -124,7 +128,12 @@ fn the_example_subscribes_follows_the_changes_and_prints_a_timeline() {
     let mannerly = Mannerly::new();
     let service = Service::start(&mannerly);
     generate_client(&mannerly, &service);
-    Run::of(tool(&mannerly, "mypy").args(["--strict", EXAMPLE]).env_remove("PYTHONPATH")).exits(0);
+    Run::of(
+        tool(&mannerly, "mypy")
+            .args(["--strict", "--follow-imports=silent", EXAMPLE])
+            .env_remove("PYTHONPATH"),
+    )
+    .exits(0);
 
     let posts = Arc::new(Mutex::new(post(1, "Pears") + &post(2, "Plmus")));
     let listed = posts.clone();

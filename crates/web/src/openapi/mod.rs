@@ -61,7 +61,10 @@ fn for_generators(mut document: Value) -> Value {
         events::add_data_types(schemas);
     }
     for path in members(&mut document["paths"]) {
-        members(path).for_each(spelling::offer_files_as_bytes);
+        for operation in members(path) {
+            spelling::offer_files_as_bytes(operation);
+            spelling::make_choice_of_bodies_optional(operation);
+        }
     }
     document["webhooks"] = events::webhooks();
     document

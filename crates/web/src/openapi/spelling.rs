@@ -39,6 +39,16 @@ pub(super) fn offer_files_as_bytes(operation: &mut Value) {
     }
 }
 
+/// For a required body of several types, openapi-python-client 0.29 writes a module that cannot be
+/// imported.
+pub(super) fn make_choice_of_bodies_optional(operation: &mut Value) {
+    if let Some(body) = operation.get_mut("requestBody")
+        && body["content"].as_object().is_some_and(|types| types.len() > 1)
+    {
+        body["required"] = false.into();
+    }
+}
+
 fn is_json(media_type: &str) -> bool {
     media_type.ends_with("json")
 }
