@@ -1,6 +1,7 @@
 //! `mannerly serve` and its API.
 
 mod blog;
+mod changes;
 mod client;
 mod crawls;
 mod figures;

@@ -59,6 +59,7 @@ pub(crate) fn relocate(tx: &FeedTransaction, feed: &mut Feed, url: Url) -> Resul
         Succession::begin(tx, feed, predecessors::with_ancestors(former, &former_feeds))?;
     // An error may quote what the old URL answered, key included.
     checks::remove_failed(tx, feed.id)?;
+    feed.last_error = None;
     listings::forget_digests(tx, feed.id)?;
 
     let at = entries::reserve(tx, 1)?;
@@ -66,6 +67,7 @@ pub(crate) fn relocate(tx: &FeedTransaction, feed: &mut Feed, url: Url) -> Resul
     feeds::move_to(tx, feed, url, at)?;
     feed.last_document =
         LastDocument { offer: feed.last_document.offer.take(), ..LastDocument::default() };
+    feeds::details::remove(tx, feed.id)?;
     feed.version += 1;
     schedule::save(tx, feed)?;
     tx.emit(feed.id, data)
@@ -93,7 +95,9 @@ pub(crate) fn merge(tx: &FeedTransaction, mut feed: Feed, target: &mut Feed) -> 
     let succession = Succession::begin(tx, target, predecessors)?;
     hub::leave(tx, &feed)?;
     feed.last_document = LastDocument::default();
+    feeds::details::remove(tx, feed.id)?;
     feed.facts.failures = 0;
+    feed.last_error = None;
 
     let at = entries::reserve(tx, 1)?;
     feeds::merge(tx, &mut feed, MergedInto { into: target.id, at })?;

@@ -4,8 +4,10 @@ mod atom_writer;
 mod channel;
 mod complexity;
 mod date;
+mod details;
 mod entry_list;
 mod error;
+mod extensions;
 mod fields;
 mod html;
 mod html_tokens;
@@ -15,8 +17,11 @@ mod json_value;
 mod limits;
 mod links;
 mod media;
+mod memory;
 mod model;
+mod numbers;
 mod players;
+mod podcast;
 mod problems;
 #[cfg(test)]
 mod tests;
@@ -27,7 +32,11 @@ pub(crate) use channel::entry_pages;
 pub use error::NotAFeed;
 pub use html::Html;
 pub use limits::FeedLimits;
-pub use model::{Document, Enclosure, FeedFormat, LeftOut, ParsedEntry};
+pub use model::{
+    AlternateFile, Chapter, ChapterImage, Chapters, Document, Enclosure, Episode, EpisodeType,
+    Extension, ExtensionAttributes, FeedDetails, FeedFormat, LeftOut, ParsedEntry, Show, ShowType,
+    Tombstone, Transcript,
+};
 pub use problems::{FeedProblem, Severity};
 use url::Url;
 

@@ -15,6 +15,7 @@ use utoipa::openapi::path::Operation;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
 use utoipa::openapi::{Content, OpenApi, Ref, ResponseBuilder};
 
+use crate::api::EntryOrder;
 use crate::app::App;
 use crate::problem::{self, Problem};
 
@@ -30,7 +31,9 @@ const SCHEME: &str = "token";
                        may be empty. A read-only token gets 403 for anything but GET."
     ),
     // Those that no route has as its body.
-    components(schemas(Problem, ReportFormat, Event, FeedMoved, FeedMerged, FeedFailing, FeedRecovered))
+    components(schemas(
+        Problem, EntryOrder, ReportFormat, Event, FeedMoved, FeedMerged, FeedFailing, FeedRecovered
+    ))
 )]
 struct BaseDocument;
 

@@ -3,14 +3,15 @@
 use std::sync::Arc;
 
 use itertools::izip;
+use mannerly_formats::feed::FeedDetails;
 use mannerly_store::checks::{self, Check};
 use mannerly_store::entries::listings::{self, ListedEntries};
-use mannerly_store::feeds::{self, Feed};
+use mannerly_store::feeds::{self, Feed, FeedId};
 use mannerly_store::{Result, events};
 
 use super::record::{CheckRecord, Consequences};
-use crate::feeds::intake::Changes;
-use crate::feeds::intake::apply::{self, Applied, CountedChanges, Edits};
+use crate::feeds::intake::apply::{self, Applied, CountedChanges};
+use crate::feeds::intake::{Changes, Coverage, Revisions};
 use crate::feeds::{FeedTransaction, hub, moves, schedule};
 
 /// One check, or one step of a check whose document is too long for a single write.
@@ -27,6 +28,13 @@ impl CheckWrite {
     /// The check's own, and those of its entries.
     pub fn rows(&self) -> usize {
         1 + self.changes.as_ref().map_or(0, Changes::rows)
+    }
+
+    /// They go with the validators, and only a whole document has them.
+    fn details(&self) -> Option<(FeedId, &FeedDetails)> {
+        let changes = self.changes.as_ref()?;
+        let is_whole = self.is_last && changes.coverage == Coverage::Whole;
+        is_whole.then_some((self.record.id, &changes.parsed.document.details))
     }
 }
 
@@ -79,13 +87,13 @@ fn store(
 ) -> Result<Vec<WriteEnd>> {
     // 1. The feeds' rows and the log of checks. No other node waits for these.
     schedule::recount_stale(tx, &mut feeds)?;
-    let edits = Edits::among(tx, writes.iter().filter_map(|write| write.changes.as_ref()))?;
+    let revisions = Revisions::among(tx, writes.iter().filter_map(|write| write.changes.as_ref()))?;
     let mut consequences = Consequences::default();
     let (mut totals, mut logged) = (Vec::new(), Vec::new());
     for (write, feed) in writes.iter().zip(&mut feeds) {
         let mut applied = write.earlier.unwrap_or_default();
         if let Some(changes) = &write.changes {
-            apply::count(tx, feed, changes, &edits, &mut applied);
+            apply::count(tx, feed, changes, &revisions, &mut applied);
         }
         let mut check = None;
         if write.is_last {
@@ -99,6 +107,7 @@ fn store(
     }
     hub::after_checks(tx, consequences.hub_checks)?;
     schedule::save_all(tx, &mut feeds)?;
+    feeds::details::set_all(tx, writes.iter().filter_map(|write| write.details()))?;
     let of_feeds = feeds.iter().zip(&logged);
     checks::insert_all(tx, of_feeds.filter_map(|(feed, check)| Some((feed.id, check.as_ref()?))))?;
 
@@ -109,7 +118,7 @@ fn store(
             documents.push(CountedChanges { feed, changes, first_fetch: applied.first_fetch });
         }
     }
-    let mut stored = apply::store(tx, &documents, &edits)?.into_iter();
+    let mut stored = apply::store(tx, &documents, &revisions)?.into_iter();
     events::append_all(tx, &consequences.events)?;
 
     let mut ends = Vec::new();
