@@ -5,6 +5,7 @@ mod corpus;
 mod discovery;
 mod documents;
 mod network;
+mod subscriptions;
 
 use mannerly_testkit::{Reply, Server};
 use serde_json::Value;

@@ -18,4 +18,5 @@ mod readers;
 mod refreshes;
 mod refusals;
 pub mod stream;
+mod subscriptions;
 mod tokens;
