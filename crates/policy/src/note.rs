@@ -13,6 +13,8 @@ pub struct Note {
     pub message: String,
 }
 
+impl std::error::Error for Note {}
+
 impl Note {
     pub fn new(code: &'static str, message: impl Into<String>) -> Self {
         Self { code: Cow::Borrowed(code), message: message.into() }
