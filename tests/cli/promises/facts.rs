@@ -98,6 +98,10 @@ fn add_openapi_facts(
                 add_openapi_facts(document, choice, path, &within, facts);
             }
         }
+        // What holds for a part of `allOf` holds for the whole.
+        for part in items(&value["allOf"]) {
+            add_openapi_facts(document, part, path, within, facts);
+        }
         // An upload may name its media type in its schema.
         let bytes = &value["requestBody"]["content"]["application/octet-stream"];
         if let Some(media_type) = bytes["schema"]["contentMediaType"].as_str() {
@@ -194,6 +198,9 @@ fn an_addition_keeps_every_fact_and_a_break_loses_one() {
         r##"{"field": {"$ref": "#/A"}, "A": {"required": ["id"], "a": {"$ref": "#/A"}}}"##;
     assert!(answer.is_subset(&facts(by_reference)));
     assert!(!answer.is_subset(&facts(&by_reference.replace(r#""id""#, ""))));
+
+    assert!(answer.is_subset(&facts(r#"{"field": {"allOf": [{}, {"required": ["id"]}]}}"#)));
+    assert!(!answer.is_subset(&facts(r#"{"field": {"oneOf": [{}, {"required": ["id"]}]}}"#)));
 
     let upload = facts(r#"{"requestBody": {"content": {"a/b": {"schema": {"type": "string"}}}}}"#);
     let as_bytes = r#"{"requestBody": {"content": {"application/octet-stream":

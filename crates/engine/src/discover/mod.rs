@@ -35,7 +35,7 @@ impl Discoverer {
     }
 
     pub(crate) async fn discover_here(&self, start: Start) -> Discovery {
-        let search = Search::new(&self.context, &self.parser);
-        unless_it_panics(search.run(start)).await.unwrap_or_else(Discovery::of_failure)
+        let search = Search::new(&self.context, &self.parser, start);
+        unless_it_panics(search.run()).await.unwrap_or_else(Discovery::of_failure)
     }
 }

@@ -4,7 +4,6 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
-use itertools::Itertools;
 use mannerly_fetch::{Error, FetchEnd, Fetched};
 use mannerly_formats::feed::Document;
 use mannerly_formats::html::FeedLinks;
@@ -28,27 +27,39 @@ const LINKS_AT_ONCE: usize = 4;
 
 pub(super) struct Search<'a> {
     probe: Probe<'a>,
+    start: Start,
     deadline: Instant,
     found: Discovery,
+    tried: HashSet<Url>,
     /// Where the redirects of each feed that was found ended.
     sources: HashSet<Url>,
     /// The first failure of a link that says nothing of what is there.
     obstacle: Option<Note>,
 }
 
+enum LinkEnd {
+    Feed(Box<ProbedFeed>),
+    Page(Note, FeedLinks),
+    /// It may well be a feed.
+    Unreached(Note),
+    Failed(Note),
+}
+
 impl<'a> Search<'a> {
-    pub fn new(context: &FeedContext, parser: &'a FeedParser) -> Self {
+    pub fn new(context: &FeedContext, parser: &'a FeedParser, start: Start) -> Self {
         Self {
             probe: Probe::new(context, parser, drop_entries).impatient(),
             deadline: Instant::now() + TIME_LIMIT,
             found: Discovery::default(),
+            tried: HashSet::from([start.url.clone()]),
             sources: HashSet::new(),
             obstacle: None,
+            start,
         }
     }
 
-    pub async fn run(mut self, start: Start) -> Result<Discovery, Note> {
-        let first = async { self.probe.inspect(self.fetch_start(&start).await).await };
+    pub async fn run(mut self) -> Result<Discovery, Note> {
+        let first = async { self.probe.inspect(self.fetch_start().await).await };
         let (cause, document) = match timeout_at(self.deadline, first).await {
             Ok(Ok(feed)) => {
                 self.add_feed(feed);
@@ -59,14 +70,18 @@ impl<'a> Search<'a> {
             Err(_) => return Err(out_of_time()),
         };
 
-        let OtherDocument { url, head, page } = document;
-        let is_page = page.is_some();
-        let bare_url = urls::without_credentials(url);
-        let FeedLinks { declared, likely } =
-            self.probe.parser.feed_links(page.unwrap_or_default(), head.headers, bare_url).await;
-        self.try_links(&start.url, declared).await;
+        let (url, is_page) = (document.url.clone(), document.page.is_some());
+        let FeedLinks { declared, likely } = self.links_of(document).await;
+        self.try_links(declared).await;
         if self.found.feeds.is_empty() {
-            self.try_links(&start.url, likely).await;
+            // On many news sites, "RSS" leads to a page that lists their feeds.
+            let pages = self.try_links(likely).await;
+            let list = pages.into_iter().find(|(link, _)| link.host() == url.host());
+            if let Some((_, FeedLinks { declared, likely })) = list
+                && self.found.feeds.is_empty()
+            {
+                self.try_links([declared, likely].concat()).await;
+            }
         }
         if self.found.feeds.is_empty() {
             self.found.error = Some(self.why_none(is_page, cause));
@@ -74,67 +89,87 @@ impl<'a> Search<'a> {
         Ok(self.found)
     }
 
-    async fn fetch_start(&self, start: &Start) -> Fetched {
-        let over_https = self.probe.fetch(start.url.clone());
-        let Some(http_url) = start.over_http() else { return over_https.await };
+    async fn fetch_start(&self) -> Fetched {
+        let over_https = self.probe.fetch(self.start.url.clone());
+        let Some(http_url) = self.start.over_http() else { return over_https.await };
         match timeout(HTTPS_TIME_LIMIT, over_https).await {
             Ok(fetched) if !could_not_connect(&fetched) => fetched,
             _ => self.probe.fetch(http_url).await,
         }
     }
 
-    /// The login of the `typed` URL goes along to its own origin.
-    async fn try_links(&mut self, typed: &Url, links: Vec<Url>) {
-        let links = links.into_iter().map(|link| feed_link(typed, link)).unique();
-        let links: Vec<_> = links.take(MOST_ALTERNATES).collect();
-        // Unordered, so that a link that hangs keeps no later one from starting.
-        let reads = stream::iter(links.into_iter().enumerate())
-            .map(async |(place, link)| (place, self.read_link(link.clone()).await, link))
-            .buffer_unordered(LINKS_AT_ONCE);
-        let mut results: Vec<_> = reads.collect().await;
-        results.sort_by_key(|(place, ..)| *place);
-        for (_, result, link) in results {
-            match result {
-                Ok(feed) => self.add_feed(feed),
-                Err(failure) => self.add_failure(link, failure),
-            }
-        }
+    async fn links_of(&self, OtherDocument { url, head, page }: OtherDocument) -> FeedLinks {
+        let url = urls::without_credentials(url);
+        self.probe.parser.feed_links(page.unwrap_or_default(), head.headers, url).await
     }
 
-    async fn read_link(&self, link: Url) -> Result<ProbedFeed, NoFeed> {
-        if Instant::now() >= self.deadline {
-            return Err(NoFeed::Transient(out_of_time()));
+    /// Returns those that are web pages, each with its own links.
+    async fn try_links(&mut self, links: Vec<Url>) -> Vec<(Url, FeedLinks)> {
+        // A login that was typed goes along to its own origin.
+        let links = links.into_iter().map(|link| feed_link(&self.start.url, link));
+        let untried = links.filter(|link| self.tried.insert(link.clone()));
+        let links: Vec<_> = untried.take(MOST_ALTERNATES).collect();
+        // Unordered, so that a link that hangs keeps no later one from starting.
+        let reads = stream::iter(links.into_iter().enumerate())
+            .map(async |(place, link)| (place, self.read_in_time(link.clone()).await, link))
+            .buffer_unordered(LINKS_AT_ONCE);
+        let mut ends: Vec<_> = reads.collect().await;
+        ends.sort_by_key(|(place, ..)| *place);
+
+        let mut pages = Vec::new();
+        for (_, end, link) in ends {
+            let url = urls::without_credentials(link);
+            let error = match end {
+                LinkEnd::Feed(feed) => {
+                    self.add_feed(*feed);
+                    continue;
+                }
+                LinkEnd::Page(error, links) => {
+                    pages.push((url.clone(), links));
+                    error
+                }
+                LinkEnd::Unreached(error) => {
+                    let message = format!("the page's link to {url} failed: {error}");
+                    self.obstacle.get_or_insert(Note { code: error.code.clone(), message });
+                    error
+                }
+                LinkEnd::Failed(error) => error,
+            };
+            self.found.failed.push(FailedLink { url, error });
         }
-        let read = async {
-            let fetched = self.probe.fetch(link).await;
-            if let FetchEnd::Failed(error) = &fetched.end
-                && error.is_disallowed()
-            {
-                return Err(NoFeed::Transient(error.note()));
+        pages
+    }
+
+    async fn read_in_time(&self, link: Url) -> LinkEnd {
+        if Instant::now() < self.deadline
+            && let Ok(end) = timeout_at(self.deadline, self.read_link(link)).await
+        {
+            return end;
+        }
+        LinkEnd::Unreached(out_of_time())
+    }
+
+    async fn read_link(&self, link: Url) -> LinkEnd {
+        let fetched = self.probe.fetch(link).await;
+        if let FetchEnd::Failed(error) = &fetched.end
+            && error.is_disallowed()
+        {
+            return LinkEnd::Unreached(error.note());
+        }
+        match self.probe.inspect(fetched).await {
+            Ok(feed) => LinkEnd::Feed(Box::new(feed)),
+            Err(NoFeed::Other(cause, document)) if document.page.is_some() => {
+                LinkEnd::Page(cause, self.links_of(*document).await)
             }
-            match self.probe.inspect(fetched).await {
-                // Its links are not followed, so its body need not be kept.
-                Err(NoFeed::Other(cause, _)) => Err(NoFeed::Failed(cause)),
-                result => result,
-            }
-        };
-        timeout_at(self.deadline, read).await.unwrap_or(Err(NoFeed::Transient(out_of_time())))
+            Err(NoFeed::Transient(cause)) => LinkEnd::Unreached(cause),
+            Err(failure) => LinkEnd::Failed(failure.note()),
+        }
     }
 
     fn add_feed(&mut self, feed: ProbedFeed) {
         if self.sources.insert(feed.last_url.clone()) {
             self.found.feeds.push(feed.into());
         }
-    }
-
-    fn add_failure(&mut self, link: Url, failure: NoFeed) {
-        let is_obstacle = matches!(failure, NoFeed::Transient(_));
-        let (url, error) = (urls::without_credentials(link), failure.note());
-        if is_obstacle && self.obstacle.is_none() {
-            let message = format!("the page's link to {url} failed: {error}");
-            self.obstacle = Some(Note { code: error.code.clone(), message });
-        }
-        self.found.failed.push(FailedLink { url, error });
     }
 
     /// `cause` says why the first response was no feed.

@@ -118,6 +118,19 @@ async fn the_body_is_searched_when_no_declared_link_is_a_feed() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn the_sites_own_list_of_feeds_is_read_and_no_page_beyond_it() {
+    let web = Web::new(|request| match request.url.path() {
+        "/" => page("<a href=//b.example/rss>RSS</a><a href=/follow>Our feeds</a>"),
+        "/follow" => page("<a href=/follow>Feeds</a><a href=/world.xml>World</a><a href=/rss>More"),
+        "/rss" => page(alternates(["/beyond"])),
+        path => feed(path),
+    })
+    .await;
+    assert_eq!(urls(&web.discover("a.example").await), ["https://a.example/world.xml"]);
+    assert_eq!(web.requests().len(), 5);
+}
+
+#[tokio::test(start_paused = true)]
 async fn http_is_tried_only_where_https_was_a_guess_and_cannot_connect() {
     let web = Web::new(|request| {
         let host = request.url.host_str().unwrap().to_owned();

@@ -83,6 +83,10 @@ fn path_and_query(url: &Url) -> &str {
 fn url_suggests_feed(written: &str) -> bool {
     let written = written.to_ascii_lowercase();
     let (path, query) = written.split_once('?').unwrap_or((&written, ""));
+    // A button for sharing, such as Facebook's `/dialog/feed`.
+    if query.contains("=http") {
+        return false;
+    }
     let ending = path.rsplit_once('.').map_or("", |(_, ending)| ending);
     let has_feed_ending = FEED_ENDINGS.contains(&ending) && !path.contains("sitemap");
     let mut parts = path.split(['/', '.', ':']).chain(query.split(['&', '=']));
@@ -139,7 +143,8 @@ mod tests {
     fn other_links_are_left_alone() {
         let page = "<a href=/feedback>Feedback</a> <a href=/sitemap.xml>Map</a> <a href=#>RSS</a>
             <a href=/how-to-feed-a-cat>How to feed a cat that is never hungry</a>
-            <a href='javascript:feed()'>RSS</a> <img src=/rss.png> <!-- <a href=/rss>RSS</a> -->";
+            <a href='javascript:feed()'>RSS</a> <img src=/rss.png> <!-- <a href=/rss>RSS</a> -->
+            <a href=//social.example/dialog/feed?link=https://example.org/>Share</a>";
         assert_eq!(read(page, ""), [[""; 0]; 2]);
     }
 }
