@@ -1,6 +1,7 @@
 """A reader's back end on Mannerly: it subscribes, and keeps a timeline in SQLite."""
 
 import argparse
+import io
 import os
 import sqlite3
 import sys
@@ -48,7 +49,7 @@ def checked(answer: Answer | models.Problem | None) -> Answer:
 def follow(client: AuthenticatedClient, reader: str, source: str) -> None:
     body: File | models.NewSubscription
     if os.path.isfile(source):
-        body = File(payload=Path(source).open("rb"))
+        body = File(payload=io.BytesIO(Path(source).read_bytes()))
     else:
         request = models.DiscoveryRequest(url=source)
         found = checked(discover_feeds.sync(client=client, body=request))

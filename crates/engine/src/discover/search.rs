@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
+use http::StatusCode;
 use mannerly_fetch::{Error, FetchEnd, Fetched};
 use mannerly_formats::feed::Document;
 use mannerly_formats::html::FeedLinks;
@@ -39,7 +40,8 @@ pub(super) struct Search<'a> {
 
 enum LinkEnd {
     Feed(Box<ProbedFeed>),
-    Page(Note, FeedLinks),
+    /// A web page, and the first of its links that may be feeds.
+    Page(Note, Vec<Url>),
     /// It may well be a feed.
     Unreached(Note),
     Failed(Note),
@@ -59,7 +61,7 @@ impl<'a> Search<'a> {
     }
 
     pub async fn run(mut self) -> Result<Discovery, Note> {
-        let first = async { self.probe.inspect(self.fetch_start().await).await };
+        let first = async { self.inspect(self.fetch_start().await).await };
         let (cause, document) = match timeout_at(self.deadline, first).await {
             Ok(Ok(feed)) => {
                 self.add_feed(feed);
@@ -77,10 +79,10 @@ impl<'a> Search<'a> {
             // On many news sites, "RSS" leads to a page that lists their feeds.
             let pages = self.try_links(likely).await;
             let list = pages.into_iter().find(|(link, _)| link.host() == url.host());
-            if let Some((_, FeedLinks { declared, likely })) = list
+            if let Some((_, links)) = list
                 && self.found.feeds.is_empty()
             {
-                self.try_links([declared, likely].concat()).await;
+                self.try_links(links).await;
             }
         }
         if self.found.feeds.is_empty() {
@@ -98,13 +100,24 @@ impl<'a> Search<'a> {
         }
     }
 
+    async fn inspect(&self, fetched: Fetched) -> Result<ProbedFeed, NoFeed> {
+        // A check's words for this speak of a feed that is gone.
+        if let FetchEnd::Answered(response) = &fetched.end
+            && let status @ (StatusCode::NOT_FOUND | StatusCode::GONE) = response.head.status
+        {
+            let message = format!("the server answered {status}; check the URL");
+            return Err(NoFeed::Failed(Note::new("not_found", message)));
+        }
+        self.probe.inspect(fetched).await
+    }
+
     async fn links_of(&self, OtherDocument { url, head, page }: OtherDocument) -> FeedLinks {
         let url = urls::without_credentials(url);
         self.probe.parser.feed_links(page.unwrap_or_default(), head.headers, url).await
     }
 
     /// Returns those that are web pages, each with its own links.
-    async fn try_links(&mut self, links: Vec<Url>) -> Vec<(Url, FeedLinks)> {
+    async fn try_links(&mut self, links: Vec<Url>) -> Vec<(Url, Vec<Url>)> {
         // A login that was typed goes along to its own origin.
         let links = links.into_iter().map(|link| feed_link(&self.start.url, link));
         let untried = links.filter(|link| self.tried.insert(link.clone()));
@@ -156,10 +169,13 @@ impl<'a> Search<'a> {
         {
             return LinkEnd::Unreached(error.note());
         }
-        match self.probe.inspect(fetched).await {
+        match self.inspect(fetched).await {
             Ok(feed) => LinkEnd::Feed(Box::new(feed)),
             Err(NoFeed::Other(cause, document)) if document.page.is_some() => {
-                LinkEnd::Page(cause, self.links_of(*document).await)
+                let FeedLinks { declared, likely } = self.links_of(*document).await;
+                // Some may have been tried already.
+                let links = declared.into_iter().chain(likely).take(3 * MOST_ALTERNATES);
+                LinkEnd::Page(cause, links.collect())
             }
             Err(NoFeed::Transient(cause)) => LinkEnd::Unreached(cause),
             Err(failure) => LinkEnd::Failed(failure.note()),
