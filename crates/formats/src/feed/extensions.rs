@@ -45,6 +45,7 @@ const READ_IN_ITEM: &[QualifiedName] = &[
 const READ_IN_CHANNEL: &[QualifiedName] = &[
     (DublinCore, "creator"),
     (DublinCore, "language"),
+    (Itunes, "author"),
     (Itunes, "complete"),
     (Itunes, "explicit"),
     (Itunes, "image"),

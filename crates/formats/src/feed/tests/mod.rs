@@ -1,4 +1,5 @@
 mod atom;
+mod corpus;
 mod details;
 mod extensions;
 mod json;
