@@ -4,6 +4,7 @@ mod changes;
 mod checks;
 mod client;
 mod cursors;
+mod details;
 mod discovery;
 mod edits;
 mod entries;
