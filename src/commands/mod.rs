@@ -1,5 +1,6 @@
 //! One module for each command.
 
+mod articles;
 pub mod crawl;
 pub mod crawls;
 pub mod database;

@@ -2,9 +2,12 @@
 
 use clap::Args;
 use mannerly_engine::Engine;
+use mannerly_engine::articles::ArticleTally;
 use mannerly_engine::feeds::{PollProgress, Polled, Which};
 use mannerly_policy::words::count;
+use serde::Serialize;
 
+use super::articles::{describe_articles, fetch_articles};
 use crate::exit::{CommandResult, ExitStatus};
 use crate::interrupt;
 use crate::output::{Output, Text, progress};
@@ -16,6 +19,14 @@ pub struct PollCommand {
     all: bool,
 }
 
+#[derive(Serialize)]
+struct PollResult {
+    #[serde(flatten)]
+    polled: Polled,
+    #[serde(skip_serializing_if = "ArticleTally::is_empty")]
+    articles: ArticleTally,
+}
+
 impl PollCommand {
     pub async fn run(self, engine: &Engine, out: &mut Output) -> CommandResult {
         let progress = PollProgress::default();
@@ -23,8 +34,12 @@ impl PollCommand {
         let which = if self.all { Which::All } else { Which::Due };
         let job = engine.scheduler.poll(which, progress.clone(), stop.clone());
         let polled = progress::during(job, || progress_line(engine, &progress)).await?;
+        let articles = fetch_articles(engine, None, &stop).await?;
         stop.run_until_cancelled(remove_old_crawls(engine)).await.transpose()?;
-        out.object(&polled, |text| describe(text, &polled, stop.is_cancelled()))?;
+        out.object(&PollResult { polled, articles }, |text| {
+            describe(text, &polled, stop.is_cancelled());
+            describe_articles(text, articles);
+        })?;
         if stop.is_cancelled() {
             return Ok(ExitStatus::Interrupted);
         }

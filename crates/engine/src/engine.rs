@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::access::Tokens;
+use crate::articles::{Articles, Extractor};
 use crate::cpu::CpuPool;
 use crate::crawl::Crawls;
 use crate::events::Outbox;
@@ -43,6 +44,7 @@ pub struct Engine {
     pub readers: Readers,
     pub subscriptions: Subscriptions,
     pub entries: Entries,
+    pub articles: Articles,
     pub websub: WebSub,
     pub validator: Validator,
     pub crawls: Crawls,
@@ -63,6 +65,7 @@ struct Resources {
     site_sync: Arc<SiteSync>,
     _syncing: AbortOnDropHandle<()>,
     intake: Intake,
+    extractor: Extractor,
     outbox: Outbox,
     check_totals: Arc<Mutex<Tally>>,
     delivery_counts: Arc<Mutex<DeliveryCounts>>,
@@ -85,8 +88,10 @@ impl Engine {
         look_every: Duration,
     ) -> Result<Self> {
         let site_sync = SiteSync::load(store.clone(), door.clone(), clock, &config.sites).await?;
+        let cpu = CpuPool::new();
         let resources = Resources {
-            intake: Intake::new(CpuPool::new(), config.limits.of_feed()),
+            extractor: Extractor::new(cpu.clone()),
+            intake: Intake::new(cpu, config.limits.of_feed()),
             outbox: Outbox::new(store.clone()),
             _syncing: site_sync.clone().spawn(look_every),
             context: FeedContext {
@@ -133,6 +138,7 @@ impl Engine {
             readers: Readers { context: context.clone() },
             subscriptions: Subscriptions { context: context.clone() },
             entries: Entries { store: store.clone() },
+            articles: Articles::new(context.clone(), process.clone(), resources.extractor.clone()),
             websub: WebSub { checker },
             validator: Validator {
                 context: context.clone(),

@@ -3,6 +3,7 @@
 //! This crate is internal and makes no promise of stability.
 
 pub mod access;
+pub mod articles;
 mod batcher;
 pub mod clock;
 mod config;

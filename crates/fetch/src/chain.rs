@@ -2,6 +2,7 @@
 
 use std::ops::ControlFlow::{self, Break, Continue};
 use std::sync::Arc;
+use std::time::Duration;
 
 use http::StatusCode;
 use http::header::COOKIE;
@@ -90,6 +91,19 @@ impl Permit {
     }
 }
 
+impl<T> Run<T> {
+    /// As [`Door::fetch`](crate::Door::fetch), as a request of this run. No hop waits longer than
+    /// `patience` in all.
+    pub fn fetch_within(
+        &self,
+        request: Request,
+        patience: Duration,
+    ) -> impl Future<Output = Fetched> + use<T> {
+        let chain = RedirectChain::new(self.client.clone(), self.parent(), Via::Direct, request);
+        RedirectChain { patience: Some(patience), ..chain }.run()
+    }
+}
+
 /// Makes requests that count as a run's own and keep its pace, but go before the URLs in its queue.
 pub struct AheadOfQueue {
     client: Arc<Client>,
@@ -117,6 +131,8 @@ pub(crate) struct RedirectChain {
     client: Arc<Client>,
     parent: Parent,
     via: Via,
+    /// In place of the parent's.
+    patience: Option<Duration>,
     /// The next hop.
     request: Request,
     redirects: Vec<Redirect>,
@@ -134,6 +150,7 @@ impl RedirectChain {
             client,
             parent,
             via,
+            patience: None,
             request,
             redirects: Vec::new(),
             cookies: Cookies::default(),
@@ -155,6 +172,9 @@ impl RedirectChain {
                 Ok(run) => run,
                 Err(error) => return self.finish(FetchEnd::Failed(error)),
             };
+            if let Some(patience) = self.patience {
+                run = run.waiting_at_most(patience);
+            }
             let mut status = None;
             let mut last_result = None;
             let end = loop {
@@ -228,7 +248,7 @@ impl RedirectChain {
         let FetchEnd::Answered(Response { head, .. }) = &end else { return Break(end) };
         // A POST stays one, since a GET would not do what it asked. A 303 says that it is done.
         let is_post_done = self.request.body.is_some() && head.status == StatusCode::SEE_OTHER;
-        if matches!(self.via, Via::Browser) || is_post_done {
+        if matches!(self.via, Via::Browser) || !self.request.follows_redirects || is_post_done {
             return Break(end);
         }
         let to = match head.redirect(&self.request.url) {

@@ -122,7 +122,7 @@ impl Client {
     fn headers(&self, request: &Request) -> HeaderMap {
         let accept = match request.purpose {
             Purpose::Feed { .. } | Purpose::Validator => ACCEPT_FEEDS,
-            Purpose::Audit => ACCEPT_PAGES,
+            Purpose::Audit | Purpose::FullText => ACCEPT_PAGES,
             Purpose::WebSub | Purpose::Webhook => "*/*",
         };
         let mut headers = HeaderMap::with_capacity(6);

@@ -46,6 +46,7 @@ impl Bot {
             Purpose::Feed { id, subscribers } => {
                 &format!("{subscribers} subscribers; feed-id={id}")
             }
+            Purpose::FullText => "full text",
             Purpose::Audit => "site audit",
             Purpose::Validator => "feed validator",
             Purpose::WebSub => "WebSub subscriber",

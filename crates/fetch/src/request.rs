@@ -31,6 +31,8 @@ pub struct Request {
     /// A bare 403 is then the caller's to judge, and tells the governor nothing: it may only mean
     /// that a session has ended.
     pub expects_forbidden: Option<FirstAttempt>,
+    /// If not, a redirect is the answer.
+    pub follows_redirects: bool,
     /// A redirect to `http` is not followed, and is the answer.
     pub tls_only: bool,
     /// Whether the response comes with [`Head::sent`].
@@ -47,10 +49,14 @@ impl Request {
             credentials: None,
             body: None,
             wants_body: |head| head.status.is_success(),
-            limit: if purpose == Purpose::Audit { BodyLimit::Page } else { BodyLimit::Feed },
+            limit: match purpose {
+                Purpose::Audit | Purpose::FullText => BodyLimit::Page,
+                _ => BodyLimit::Feed,
+            },
             cookies: matches!(purpose, Purpose::Feed { .. } | Purpose::Validator),
             jar: None,
             expects_forbidden: None,
+            follows_redirects: true,
             tls_only: false,
             record: false,
         }
@@ -81,6 +87,7 @@ impl FirstAttempt {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
     Feed { id: i64, subscribers: u64 },
+    FullText,
     Audit,
     Validator,
     WebSub,

@@ -2,6 +2,7 @@
 //!
 //! This crate is internal and makes no promise of stability.
 
+pub mod article;
 mod base;
 pub mod cookie_file;
 pub mod css;

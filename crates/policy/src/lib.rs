@@ -2,6 +2,7 @@
 //!
 //! This crate is internal and makes no promise of stability.
 
+pub mod articles;
 pub mod audit;
 pub mod clock;
 pub mod connectivity;

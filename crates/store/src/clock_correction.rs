@@ -3,13 +3,13 @@
 //! Only waits are moved, and never a record of what happened: it may be today's clock that is wrong.
 
 use mannerly_policy::governor::Memory;
-use mannerly_policy::{Site, Time};
+use mannerly_policy::{DAY, Site, Time};
 
 use crate::events::EventPosition;
 use crate::feeds::FeedId;
 use crate::sql::{AsJson, params};
 use crate::webhooks::{self, WebhookId};
-use crate::{Result, Tx, sites};
+use crate::{Result, Tx, articles, sites};
 
 const ROWS_PER_STEP: usize = 2000;
 /// Each takes a round trip.
@@ -30,6 +30,7 @@ pub enum ResetStep {
     Pauses(Option<Site>),
     Deliveries(WebhookId, EventPosition),
     CrawlSchedules,
+    Articles,
 }
 
 impl ResetStep {
@@ -47,6 +48,7 @@ impl WaitReset {
             ResetStep::Pauses(after) => self.pauses(tx, after),
             ResetStep::Deliveries(webhook, after) => self.deliveries(tx, webhook, after),
             ResetStep::CrawlSchedules => self.crawl_schedules(tx),
+            ResetStep::Articles => self.articles(tx),
         }
     }
 
@@ -124,6 +126,12 @@ impl WaitReset {
 
     fn crawl_schedules(self, tx: &Tx) -> Outcome {
         let sql = "UPDATE crawl_schedules SET next_at = period + ?2 WHERE next_at > period + ?1";
-        Ok((tx.execute_and_count(sql, params![self.horizon, self.now])?, None))
+        Ok((tx.execute_and_count(sql, params![self.horizon, self.now])?, Some(ResetStep::Articles)))
+    }
+
+    /// When their waits began is not stored, but a right clock sets none longer than a day.
+    fn articles(self, tx: &Tx) -> Outcome {
+        articles::sites::end_waits_beyond(tx, self.horizon + DAY, self.now)?;
+        Ok((0, None))
     }
 }

@@ -11,6 +11,7 @@ use mannerly_store::checks::CheckOutcome::RateLimited;
 use mannerly_store::feeds::FeedId;
 
 use self::add::{AddCommand, ReaderOption};
+use super::articles::{describe_articles, fetch_articles};
 use super::poll::progress_line;
 use crate::exit::{CommandResult, ExitStatus};
 use crate::interrupt;
@@ -128,8 +129,10 @@ async fn refresh(engine: &Engine, out: &mut Output, feed: FeedRef) -> CommandRes
     let stop = interrupt::token()?;
     let job = engine.scheduler.refresh(feed, progress.clone(), stop.clone());
     let (feed, checked) = progress::during(job, || progress_line(engine, &progress)).await?;
+    let articles = fetch_articles(engine, Some(feed.id), &stop).await?;
     out.object(&feed, |text| {
         show::feed(text, &feed);
+        describe_articles(text, articles);
         if !checked {
             text.heading("It was not checked now; its schedule and `mannerly sites list` say why.");
         }

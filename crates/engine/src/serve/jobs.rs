@@ -16,6 +16,7 @@ use crate::{Engine, Result, webhooks};
 pub(super) async fn site_jobs(engine: Engine, stop: &CancellationToken) -> Result<()> {
     tokio::try_join!(
         engine.scheduler.serve(SECOND / 2, stop),
+        engine.articles.serve(SECOND / 2, stop),
         engine.crawls.serve(stop),
         engine.validator.serve_other_nodes(stop),
     )?;

@@ -18,7 +18,7 @@ pub(crate) struct SharedGovernor {
     pub(super) site: Site,
     pub(super) state: Mutex<GovernorState>,
     pub(super) changed: Notify,
-    single_url_slots: [Arc<Semaphore>; 3],
+    single_url_slots: [Arc<Semaphore>; 4],
 }
 
 pub(super) struct GovernorState {
@@ -66,6 +66,7 @@ impl SharedGovernor {
             Work::Crawl => 0,
             Work::Feeds => 1,
             Work::Validator => 2,
+            Work::Articles => 3,
         };
         self.single_url_slots[index].clone()
     }

@@ -2,7 +2,7 @@
 
 mod atom_writer;
 mod channel;
-mod complexity;
+pub(crate) mod complexity;
 mod date;
 mod entry_list;
 mod error;

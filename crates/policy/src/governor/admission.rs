@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use super::request::{Isolation, Start};
 use super::run::RunState;
-use super::{Governor, PermitWait, RequestState, RunId, SitePermit, SiteSettings, WaitReason};
+use super::{Governor, PermitWait, RequestState, RunId, SitePermit, SiteSettings, WaitReason, Work};
 use crate::{Rate, Time};
 
 /// How long a run's turn is kept for it before the others go ahead.
@@ -25,13 +25,12 @@ impl Governor {
     ) -> Result<SitePermit, PermitWait> {
         const GAVE_UP: PermitWait = PermitWait { until: None, reason: WaitReason::GaveUp };
         let run = self.runs.get(&id).filter(|run| run.gave_up.is_none()).ok_or(GAVE_UP)?;
-        let turn_order = run.turn_order();
         let shared_rate = self.shared_rate(run.limits.own);
         let isolation = self.isolation(request, now);
         let is_solo_retry = isolation == Isolation::SoloRetry;
         let wait = self
             .wait_needed(run, &request.host, is_solo_retry, now)
-            .or_else(|| self.yield_turn(id, turn_order, now));
+            .or_else(|| self.yield_turn(id, now));
 
         let run = self.runs.get_mut(&id).ok_or(GAVE_UP)?;
         if let Some(wait) = wait {
@@ -159,7 +158,11 @@ impl Governor {
     }
 
     /// Holds a run back while one that stands before it could start.
-    fn yield_turn(&mut self, id: RunId, turn_order: (bool, u64), now: Time) -> Option<PermitWait> {
+    fn yield_turn(&mut self, id: RunId, now: Time) -> Option<PermitWait> {
+        let feeds_wait = self.runs.iter().any(|(&other, run)| {
+            run.limits.work == Work::Feeds && (other == id || run.waiting.is_some())
+        });
+        let turn_order = self.runs.get(&id)?.turn_order(feeds_wait);
         let could_start = |run: &RunState| {
             run.waiting.as_ref().is_some_and(|waiting| {
                 waiting.turn_since.is_none_or(|turn_since| now < turn_since + TURN_KEPT)
@@ -167,7 +170,7 @@ impl Governor {
             })
         };
         let (&first, _) = self.runs.iter().find(|&(&other, run)| {
-            (run.turn_order(), other) < (turn_order, id)
+            (run.turn_order(feeds_wait), other) < (turn_order, id)
                 && run.gave_up.is_none()
                 && could_start(run)
         })?;

@@ -11,6 +11,8 @@ pub enum Work {
     Crawl,
     /// Feed checks, which rest after a site has made them give up.
     Feeds,
+    /// The pages of entries, for their full text. They give way to feed checks.
+    Articles,
     /// Work for strangers, which goes last in a site's line.
     Validator,
 }

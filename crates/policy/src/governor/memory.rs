@@ -13,6 +13,8 @@ const PACE_KEPT: Duration = DAY.saturating_mul(7);
 const MOST_SYMPTOMS: usize = 8;
 /// Bounds the memory of a site with countless hosts that each ask for a year.
 const MOST_PAUSES: usize = 512;
+/// Full text is an extra, so a pause that it draws holds other work no longer than this.
+const LONGEST_PAUSE_BY_ARTICLE: Duration = MINUTE.saturating_mul(5);
 const FIRST_REST: Duration = MINUTE.saturating_mul(15);
 const LONGEST_REST: Duration = HOUR.saturating_mul(6);
 
@@ -46,6 +48,8 @@ pub(super) struct Pause {
     /// The cap of the work that caused it.
     #[serde(default = "longest_default_cap")]
     pub cap: Duration,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub by_article: bool,
 }
 
 fn longest_default_cap() -> Duration {
@@ -53,13 +57,20 @@ fn longest_default_cap() -> Duration {
 }
 
 impl Pause {
+    /// For any work but articles.
     fn end(&self, cap: Duration) -> Time {
+        let cap = if self.by_article { cap.min(LONGEST_PAUSE_BY_ARTICLE) } else { cap };
         self.until.min(self.since + cap)
+    }
+
+    fn end_for(&self, work: Work, cap: Duration) -> Time {
+        if work == Work::Articles { self.until.min(self.since + cap) } else { self.end(cap) }
     }
 
     fn covers(&self, other: &Self) -> bool {
         (self.since >= other.since && self.until >= other.until)
             && (self.host == other.host && self.asked >= other.asked)
+            && self.by_article <= other.by_article
             && self.end(self.cap) >= other.end(other.cap)
     }
 }
@@ -147,11 +158,11 @@ impl Memory {
     /// The same, for pauses alone.
     pub(super) fn pause_end(&self, host: Option<&str>, limits: &RunLimits) -> (Time, WaitReason) {
         let site_cap = limits.cap.min(limits.site_wide_pause);
-        let for_site = self.pauses.iter().map(|pause| (pause.end(site_cap), pause.cause));
+        let for_site = self.pauses.iter().map(|pause| (pause.end_for(limits.work, site_cap), pause.cause));
         let (site_end, reason) =
             for_site.max_by_key(|&(end, _)| end).unwrap_or((Time::MIN, WaitReason::Refused));
         let for_host = self.pauses.iter().filter(|pause| Some(&*pause.host) == host);
-        match for_host.map(|pause| pause.end(limits.cap)).max() {
+        match for_host.map(|pause| pause.end_for(limits.work, limits.cap)).max() {
             Some(end) if end > site_end => (end, WaitReason::HostRefused),
             _ => (site_end, reason),
         }

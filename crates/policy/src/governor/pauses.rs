@@ -61,7 +61,9 @@ fn pause(permit: &SitePermit, mut length: Duration, cause: WaitReason, now: Time
         length = length.min(LONGEST_VALIDATOR_PAUSE);
     }
     let host = permit.request.host.clone();
-    Pause { since: now, until: now + length, host, asked: false, cause, cap: permit.limits.cap }
+    let by_article = permit.limits.work == Work::Articles;
+    let cap = permit.limits.cap;
+    Pause { since: now, until: now + length, host, asked: false, cause, cap, by_article }
 }
 
 /// The refused URL's own wait follows the same rule as the site's, by its own count of refusals.

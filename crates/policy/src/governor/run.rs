@@ -72,9 +72,15 @@ impl RunState {
         };
     }
 
-    /// Lower goes first: whoever was served longest ago, and the validator after all others.
-    pub fn turn_order(&self) -> (bool, u64) {
-        (self.limits.work == Work::Validator, self.last_turn)
+    /// Lower goes first: whoever was served longest ago, and the validator after all others. So do
+    /// articles while feeds wait; with a crawl they take turns, or a long one would starve them.
+    pub fn turn_order(&self, feeds_wait: bool) -> (bool, u64) {
+        let goes_last = match self.limits.work {
+            Work::Crawl | Work::Feeds => false,
+            Work::Articles => feeds_wait,
+            Work::Validator => true,
+        };
+        (goes_last, self.last_turn)
     }
 
     pub fn on_answer(&mut self) {
@@ -86,7 +92,7 @@ impl RunState {
     pub fn on_site_down(&mut self, symptom: Symptom) {
         match self.limits.work {
             Work::Crawl => self.gave_up = Some(GiveUp::Down(symptom)),
-            Work::Feeds | Work::Validator => self.found_site_down = true,
+            Work::Feeds | Work::Articles | Work::Validator => self.found_site_down = true,
         }
     }
 

@@ -5,6 +5,8 @@
 
 pub mod sites;
 
+use std::collections::BTreeSet;
+
 use mannerly_policy::{Note, Site, Time};
 
 use crate::ids::{EntryId, FeedId};
@@ -53,8 +55,7 @@ pub fn queue_latest(tx: &Tx, feeds: impl IntoIterator<Item = FeedId>) -> Result<
          ON CONFLICT DO NOTHING",
         has_full_text_reader("wanted")
     );
-    let feeds = std::collections::BTreeSet::from_iter(feeds);
-    tx.execute_for_rows("wanted", &sql, Rows::of(feeds))
+    tx.execute_for_rows("wanted", &sql, Rows::of(BTreeSet::from_iter(feeds)))
 }
 
 /// Queues each feed's entries from this one on, if it has a subscription with full text.
@@ -109,9 +110,10 @@ pub fn is_wanted(tx: &Tx, entry: EntryId) -> Result<bool> {
     tx.one(&sql, params![entry])
 }
 
-/// Takes an article out of the queue, and leaves its entry as it is.
-pub fn remove(tx: &Tx, entry: EntryId) -> Result<()> {
-    tx.execute("DELETE FROM article_queue WHERE entry_id = ?1", params![entry])
+/// Takes articles out of the queue. Change their entries first: retention locks the two in that order.
+pub fn remove(tx: &Tx, entries: &[EntryId]) -> Result<()> {
+    let sql = "DELETE FROM article_queue WHERE entry_id IN (SELECT wanted FROM batch)";
+    tx.execute_for_rows("wanted", sql, Rows::of(entries))
 }
 
 pub fn put_off(tx: &Tx, entry: EntryId, until: Time, failures: u32) -> Result<()> {
@@ -126,8 +128,12 @@ pub fn set_full_text(tx: &Tx, entry: EntryId, html: &str) -> Result<bool> {
     Ok(tx.execute_and_count(sql, params![entry, html])? > 0)
 }
 
-pub fn set_error(tx: &Tx, entry: EntryId, why: &Note) -> Result<()> {
-    tx.execute("UPDATE entries SET full_text_error = ?2 WHERE id = ?1", params![entry, why])
+pub fn set_error(tx: &Tx, entries: &[EntryId], why: &Note) -> Result<()> {
+    let mut rows = Rows::default();
+    for entry in entries {
+        rows.push(params![entry, why]);
+    }
+    tx.update_rows("entries", "id", "full_text_error", rows)
 }
 
 /// How many articles wait, of one feed or of all.

@@ -91,7 +91,7 @@ pub fn release(tx: &Tx, process: ProcessId, site: &ArticleSite, now: Time) -> Re
     )
 }
 
-/// Ends the waits that last beyond `horizon`, which only a wrong clock can have set.
+/// Ends the waits that last beyond `horizon`.
 pub fn end_waits_beyond(tx: &Tx, horizon: Time, now: Time) -> Result<()> {
     tx.execute("UPDATE article_queue SET due_at = ?2 WHERE due_at > ?1", params![horizon, now])?;
     let sql = "UPDATE article_sites SET ready_at = ?2, rests_until = ?2 WHERE ready_at > ?1";

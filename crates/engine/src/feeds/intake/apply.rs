@@ -8,7 +8,7 @@ use std::collections::{BTreeSet, HashSet};
 use mannerly_policy::Time;
 use mannerly_policy::identity::{link_hash, without_query};
 use mannerly_policy::schedule::post_time;
-use mannerly_store::Result;
+use mannerly_store::{Result, articles};
 use mannerly_store::entries::hashes::HashWrites;
 use mannerly_store::entries::listings::{self, ListedEntries};
 use mannerly_store::entries::{self, EntryId, EntryWrites, LogPosition, Post, withheld};
@@ -116,9 +116,28 @@ pub(crate) fn store(
     }
     rows.hashes.write(tx)?;
     rows.entries.write(tx)?;
+    queue_articles(tx, documents, &rows.created)?;
     listings::set_all(tx, &listings)?;
     events::append_all(tx, &rows.events)?;
     Ok(stored)
+}
+
+/// Of a first fetch only the newest entries get their full text, which its last step can tell.
+fn queue_articles(
+    tx: &FeedTransaction,
+    documents: &[CountedChanges],
+    created: &[(&Feed, HashedEntries)],
+) -> Result<()> {
+    let (mut first_fetches, mut first_new_entries) = (Vec::new(), Vec::new());
+    for (document, (feed, created)) in documents.iter().zip(created) {
+        if !document.first_fetch {
+            first_new_entries.extend(created.first().map(|&(entry, _)| (feed.id, entry)));
+        } else if document.changes.unchanged.is_some() {
+            first_fetches.push(feed.id);
+        }
+    }
+    articles::queue_latest(tx, first_fetches)?;
+    articles::queue_from(tx, first_new_entries)
 }
 
 #[derive(Default)]

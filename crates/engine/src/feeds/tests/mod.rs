@@ -1,5 +1,6 @@
 //! The whole of polling, on a simulated clock and network.
 
+mod articles;
 mod checks;
 mod client;
 mod cursors;

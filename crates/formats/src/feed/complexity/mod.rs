@@ -26,7 +26,7 @@ const USUAL_TREE_BYTES: usize = 2 << 20;
 const PIECE_BYTES: usize = 512;
 
 #[derive(Debug, PartialEq, Eq)]
-pub(super) enum TreeSize {
+pub(crate) enum TreeSize {
     Usual,
     Large,
     Excessive,

@@ -1,0 +1,86 @@
+//! Removes what pages put among an article's paragraphs, and the extractor leaves there.
+
+use dom_query::{Document, NodeRef};
+
+use super::words;
+use crate::text::one_line;
+
+/// How the words in a `class` start that mark a block as no part of the text.
+const CLUTTER: [&str; 16] = [
+    "advert",
+    "author",
+    "breadcrumb",
+    "byline",
+    "dateline",
+    "newsletter",
+    "promo",
+    "recommend",
+    "related",
+    "share",
+    "sharing",
+    "signup",
+    "subscribe",
+    "tags",
+    "timestamp",
+    "trending",
+];
+const CAPTION: [&str; 2] = ["caption", "credit"];
+/// How many levels above a caption its picture is looked for.
+const PICTURE_LEVELS: usize = 3;
+
+pub(super) fn remove(article: &Document) {
+    // A block with more is the article itself, in a wrapper such as `author-jane has-share-bar`.
+    let most_bytes = words::bytes_in(&article.root()) / 5;
+    let mut unvisited = vec![article.root()];
+    while let Some(node) = unvisited.pop() {
+        let is_small = || words::bytes_in(&node) <= most_bytes;
+        if is_clutter(&node) && is_small() {
+            node.remove_from_parent();
+        } else if is_caption(&node) && is_small() && !holds_picture(&node) {
+            move_to_picture(&node);
+        } else if !node.has_name("pre") && !node.has_name("table") {
+            unvisited.extend(node.children_it(true).filter(NodeRef::is_element));
+        }
+    }
+}
+
+fn is_clutter(node: &NodeRef) -> bool {
+    node.has_name("nav") || (has_class_word(node, &CLUTTER) && !is_in_sentence(node))
+}
+
+fn is_caption(node: &NodeRef) -> bool {
+    node.has_name("figcaption") || (has_class_word(node, &CAPTION) && !is_in_sentence(node))
+}
+
+fn has_class_word(node: &NodeRef, starts: &[&str]) -> bool {
+    let class = node.class().unwrap_or_default().to_ascii_lowercase();
+    let mut words = class.split(|c: char| !c.is_ascii_alphabetic());
+    words.any(|word| starts.iter().any(|start| word.starts_with(start)))
+}
+
+fn is_in_sentence(node: &NodeRef) -> bool {
+    [node.prev_sibling(), node.next_sibling()].iter().flatten().any(NodeRef::is_nonempty_text)
+}
+
+fn holds_picture(node: &NodeRef) -> bool {
+    node.descendants_it().any(|inner| inner.has_name("img"))
+}
+
+/// A caption would interrupt the text, so it becomes its picture's title. One of anything else stays.
+fn move_to_picture(caption: &NodeRef) {
+    let Some(picture) = picture_of(caption) else { return };
+    let title = picture.attr_or("title", "");
+    let text = one_line(&caption.text());
+    if !title.contains(&text) {
+        picture.set_attr("title", format!("{title} {text}").trim());
+    }
+    caption.remove_from_parent();
+}
+
+fn picture_of<'a>(caption: &NodeRef<'a>) -> Option<NodeRef<'a>> {
+    let mut levels = std::iter::once(*caption).chain(caption.ancestors_it(Some(PICTURE_LEVELS)));
+    levels.find_map(|level| {
+        let before = level.prev_element_sibling()?;
+        std::iter::once(before).chain(before.descendants_it()).find(|node| node.has_name("img"))
+    })
+}
