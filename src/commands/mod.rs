@@ -1,6 +1,7 @@
 //! One module for each command.
 
 mod articles;
+pub mod changes;
 pub mod crawl;
 pub mod crawls;
 pub mod database;
