@@ -3,6 +3,7 @@
 mod commands;
 mod corpus;
 mod documents;
+mod full_text;
 mod network;
 mod subscriptions;
 

@@ -9,14 +9,13 @@ use std::collections::BTreeSet;
 
 use mannerly_policy::{Note, Site, Time};
 
+use crate::entries::timeline::POST_TIME;
 use crate::ids::{EntryId, FeedId};
-use crate::sql::{Rows, from_row, params};
+use crate::sql::{Dialect, Rows, from_row, params};
 use crate::{Result, Tx};
 
 /// So many of the entries that a feed already has get their full text.
 const LATEST: usize = 10;
-/// They are looked for among so many of those that were stored last, to bound the cost.
-const SEARCHED: usize = 100;
 
 #[derive(Debug, Clone)]
 pub struct QueuedArticle {
@@ -41,17 +40,19 @@ fn has_full_text_reader(feed: &str) -> String {
 /// Queues the newest entries of those feeds that have a subscription with full text. A page that
 /// has been tried is not fetched again.
 pub fn queue_latest(tx: &Tx, feeds: impl IntoIterator<Item = FeedId>) -> Result<()> {
+    let newest = format!(
+        "SELECT e.id FROM entries e WHERE e.feed_id = wanted AND e.withdrawn_at IS NULL
+         ORDER BY {POST_TIME} DESC, e.id DESC LIMIT {LATEST}"
+    );
+    let is_among_newest = match tx.dialect() {
+        Dialect::Sqlite => format!("IN ({newest})"),
+        Dialect::Postgres => format!("= ANY (ARRAY ({newest}))"),
+    };
     let sql = format!(
         "INSERT INTO article_queue (entry_id, feed_id)
-         SELECT id, feed_id FROM (
-             SELECT e.id, e.feed_id, full_text_html IS NULL AND full_text_error IS NULL AS is_new,
-                 row_number() OVER (PARTITION BY e.feed_id
-                     ORDER BY coalesce(published, first_seen) DESC, e.id DESC) AS place
-             FROM batch CROSS JOIN entries e
-             WHERE {} AND e.feed_id = wanted AND withdrawn_at IS NULL AND e.id > coalesce((
-                 SELECT id FROM entries WHERE feed_id = wanted
-                 ORDER BY id DESC LIMIT 1 OFFSET {SEARCHED}), 0)
-         ) newest WHERE place <= {LATEST} AND is_new
+         SELECT entries.id, entries.feed_id FROM batch CROSS JOIN entries
+         WHERE {} AND entries.id {is_among_newest}
+             AND full_text_html IS NULL AND full_text_error IS NULL
          ON CONFLICT DO NOTHING",
         has_full_text_reader("wanted")
     );
@@ -101,10 +102,11 @@ pub fn next(tx: &Tx, site: &Site, feed: Option<FeedId>, by: Time) -> Result<Opti
     tx.optional(&sql, params![site, by, feed])
 }
 
-/// Whether the entry still stands, and a subscription still asks for its full text.
+/// Whether the entry still stands, and lacks the full text that a subscription asks for.
 pub fn is_wanted(tx: &Tx, entry: EntryId) -> Result<bool> {
     let sql = format!(
-        "SELECT count(*) FROM entries e WHERE e.id = ?1 AND withdrawn_at IS NULL AND {}",
+        "SELECT count(*) FROM entries e
+         WHERE e.id = ?1 AND withdrawn_at IS NULL AND full_text_html IS NULL AND {}",
         has_full_text_reader("e.feed_id")
     );
     tx.one(&sql, params![entry])

@@ -15,7 +15,7 @@ use crate::{Result, Tx};
 
 /// Of `entries e`, as the indexes have it. A date in the future counts as the time of the fetch, so
 /// that no post stays on top.
-const POST_TIME: &str =
+pub(crate) const POST_TIME: &str =
     "(CASE WHEN e.published < e.first_seen THEN e.published ELSE e.first_seen END)";
 
 /// A place in a timeline. The default is before the newest post.

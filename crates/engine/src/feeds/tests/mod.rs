@@ -1,5 +1,6 @@
 //! The whole of polling, on a simulated clock and network.
 
+mod article_manners;
 mod articles;
 mod changes;
 mod checks;

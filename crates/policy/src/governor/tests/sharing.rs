@@ -2,6 +2,7 @@ use super::*;
 use crate::{DAY, HOUR, Rate};
 
 const VALIDATOR: RunLimits = RunLimits { work: Work::Validator, ..RunLimits::FEEDS };
+const ARTICLES: RunLimits = RunLimits { work: Work::Articles, ..RunLimits::FEEDS };
 
 fn at_most(per_second: f64) -> SiteSettings {
     SiteSettings { max_rate: Rate::per_second(per_second), connections: None }
@@ -106,6 +107,33 @@ fn runs_take_turns_and_the_validator_goes_last() {
         permit = runs.iter().find_map(|&run| bench.poll_for(run, HOST).ok()).unwrap();
         assert_eq!(permit.run, expected);
     }
+}
+
+#[test]
+fn articles_give_way_to_feeds_and_take_turns_with_a_crawl() {
+    for (other, articles_turns) in [(RunLimits::FEEDS, 0), (RunLimits::CRAWL, 3)] {
+        let mut bench = Bench::new(ARTICLES);
+        bench.governor.set_settings(SiteSettings { connections: Some(1), max_rate: None });
+        let runs = [bench.run, bench.join(other)];
+        let mut permit = bench.poll_for(runs[1], HOST).unwrap();
+        let mut turns = 0;
+        for _ in 0..6 {
+            assert!(runs.iter().all(|&run| bench.poll_for(run, HOST).is_err()));
+            bench.end(permit, Verdict::ANSWER);
+            permit = runs.iter().find_map(|&run| bench.poll_for(run, HOST).ok()).unwrap();
+            turns += u32::from(permit.run == bench.run);
+        }
+        assert_eq!(turns, articles_turns);
+    }
+}
+
+#[test]
+fn a_pause_that_an_article_draws_holds_only_articles_for_its_whole_length() {
+    let mut bench = Bench::new(ARTICLES);
+    let feeds = bench.join(RunLimits::FEEDS);
+    bench.exchange(0, asks(HOUR));
+    assert_eq!((bench.wait(), bench.wait_for(feeds, HOST).0), (HOUR, 5 * MINUTE));
+    assert_eq!(bench.governor.memory().paused_until(bench.now), Some(bench.now + 5 * MINUTE));
 }
 
 #[test]
