@@ -85,6 +85,9 @@ mod tests {
 
     #[test]
     fn refusals_soon_rest_the_site_for_hours() {
-        assert_eq!(rests(&[Refusal, Refusal, Refusal, Refusal, Answer]), [16, 512, 16384, 21600, 0]);
+        assert_eq!(
+            rests(&[Refusal, Refusal, Refusal, Refusal, Answer]),
+            [16, 512, 16384, 21600, 0]
+        );
     }
 }

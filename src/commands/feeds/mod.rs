@@ -13,8 +13,8 @@ use mannerly_store::checks::CheckOutcome::RateLimited;
 use mannerly_store::subscriptions::{FolderSize, Subscriber};
 
 use self::add::{AddCommand, ReaderOption};
-use super::articles::{describe_articles, fetch_articles};
 use self::edit::EditOptions;
+use super::articles::{describe_articles, fetch_articles};
 use super::poll::progress_line;
 use crate::exit::{CommandResult, ExitStatus};
 use crate::interrupt;

@@ -68,7 +68,10 @@ fn a_service_logs_the_article_as_a_change_of_its_entry() {
 
     let log = service.until("/v1/readers/me/changes", |log| log["items"][2].is_object());
     let change = &log["items"][2];
-    assert_eq!((&change["change"], &change["changed"]), (&json!("updated"), &json!(["full_text_html"])));
+    assert_eq!(
+        (&change["change"], &change["changed"]),
+        (&json!("updated"), &json!(["full_text_html"]))
+    );
     assert!(has_article(&change["entry"]));
     assert_eq!(service.stop().code(), Some(0));
 }

@@ -43,7 +43,8 @@ fn catching_panics(extract: impl FnOnce() -> Result<String, ArticleError>) -> Re
     match panic::catch_unwind(panic::AssertUnwindSafe(extract)) {
         Ok(result) => result.map_err(ArticleError::note),
         Err(_) => {
-            let message = "a fault in Mannerly stopped the extraction; please report it, with the page";
+            let message =
+                "a fault in Mannerly stopped the extraction; please report it, with the page";
             Err(Note::new("internal_error", message))
         }
     }

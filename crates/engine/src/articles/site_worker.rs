@@ -36,7 +36,10 @@ const RECONSIDER_EVERY: Duration = SECOND.saturating_mul(2);
 pub(super) enum Scope {
     /// Whatever is due, or falls due meanwhile.
     Ongoing,
-    Once { feed: Option<FeedId>, due_by: Time },
+    Once {
+        feed: Option<FeedId>,
+        due_by: Time,
+    },
 }
 
 /// The same for all workers of one pass or service.
@@ -82,7 +85,9 @@ impl SiteWorker {
         while self.may_go_on() {
             let Some((article, feed)) = self.next_article().await? else { break };
             let Some(feed) = feed else {
-                job.context.write_yielding(move |tx| articles::remove(tx, &[article.entry])).await?;
+                job.context
+                    .write_yielding(move |tx| articles::remove(tx, &[article.entry]))
+                    .await?;
                 continue;
             };
             let Some(link) = queue::link_of(&article) else {
@@ -196,7 +201,9 @@ impl SiteWorker {
             Ok(_) => Some(SiteResponse::Answer),
             Err(miss) => miss.site_response(),
         };
-        if download.has_tested_site && let Some(response) = response {
+        if download.has_tested_site
+            && let Some(response) = response
+        {
             let crawl_delay = download.crawl_delay.min(download::limits(&self.job.context).cap);
             self.rests_until = self.now() + self.backoff.on_response(response).max(crawl_delay);
         }

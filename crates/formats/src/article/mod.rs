@@ -3,9 +3,9 @@
 //! dom_smoothie, a port of Firefox's reader view, finds it.
 
 mod clutter;
-mod cost;
 #[cfg(test)]
 mod corpus;
+mod cost;
 #[cfg(test)]
 mod tests;
 mod words;

@@ -44,7 +44,8 @@ fn an_article_keeps_its_markup_and_loses_its_surroundings() {
 
 #[test]
 fn links_follow_the_base_if_that_is_a_web_url() {
-    let with_base = |base| read(&page(&format!("<base href='{base}'>"), "<img src=a.png>")).unwrap();
+    let with_base =
+        |base| read(&page(&format!("<base href='{base}'>"), "<img src=a.png>")).unwrap();
     assert!(with_base("/media/").contains("https://example.org/media/a.png"));
     assert!(with_base("javascript:a()").contains("https://example.org/posts/a.png"));
 }

@@ -5,7 +5,9 @@ use std::time::Duration;
 
 use super::request::{Isolation, Start};
 use super::run::RunState;
-use super::{Governor, PermitWait, RequestState, RunId, SitePermit, SiteSettings, WaitReason, Work};
+use super::{
+    Governor, PermitWait, RequestState, RunId, SitePermit, SiteSettings, WaitReason, Work,
+};
 use crate::{Rate, Time};
 
 /// How long a run's turn is kept for it before the others go ahead.

@@ -158,7 +158,8 @@ impl Memory {
     /// The same, for pauses alone.
     pub(super) fn pause_end(&self, host: Option<&str>, limits: &RunLimits) -> (Time, WaitReason) {
         let site_cap = limits.cap.min(limits.site_wide_pause);
-        let for_site = self.pauses.iter().map(|pause| (pause.end_for(limits.work, site_cap), pause.cause));
+        let for_site =
+            self.pauses.iter().map(|pause| (pause.end_for(limits.work, site_cap), pause.cause));
         let (site_end, reason) =
             for_site.max_by_key(|&(end, _)| end).unwrap_or((Time::MIN, WaitReason::Refused));
         let for_host = self.pauses.iter().filter(|pause| Some(&*pause.host) == host);

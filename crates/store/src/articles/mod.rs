@@ -28,7 +28,8 @@ pub struct QueuedArticle {
 
 from_row!(QueuedArticle: entry, feed, link, failures);
 
-const SELECT: &str = "SELECT q.entry_id, q.feed_id, (SELECT url FROM entries WHERE id = q.entry_id),
+const SELECT: &str =
+    "SELECT q.entry_id, q.feed_id, (SELECT url FROM entries WHERE id = q.entry_id),
     q.failures FROM article_queue q";
 
 fn has_full_text_reader(feed: &str) -> String {

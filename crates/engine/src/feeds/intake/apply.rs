@@ -7,12 +7,12 @@ use std::collections::BTreeSet;
 
 use mannerly_policy::Time;
 use mannerly_policy::schedule::post_time;
-use mannerly_store::{Result, articles};
 use mannerly_store::entries::hashes::HashWrites;
 use mannerly_store::entries::listings::{self, ListedEntries};
 use mannerly_store::entries::{self, EntryId, EntryWrites, LogPosition, withheld};
 use mannerly_store::events::{self, EventKind, StoredEvent};
 use mannerly_store::feeds::{Feed, FeedId};
+use mannerly_store::{Result, articles};
 
 use super::changes::{Changes, EntryChange};
 use super::revisions::Revisions;

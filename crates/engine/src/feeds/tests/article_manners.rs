@@ -37,7 +37,8 @@ fn shortest_gap(times: &[Time]) -> Duration {
 
 #[tokio::test(start_paused = true)]
 async fn a_check_waits_for_no_slow_page_unless_they_share_one_connection() {
-    for (config, longest) in [("", SECOND), ("[sites.'example.org']\nconnections = 1", 20 * SECOND)] {
+    for (config, longest) in [("", SECOND), ("[sites.'example.org']\nconnections = 1", 20 * SECOND)]
+    {
         let world = with_queue(config, 50).await;
         world.on("example.org", |_, _| page().after(20 * SECOND));
         let _serving = serve_articles(&world);

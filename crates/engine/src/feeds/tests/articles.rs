@@ -66,7 +66,8 @@ pub(super) async fn fetch_waiting(engine: &Engine) -> ArticleTally {
 /// Dropping it kills it.
 pub(super) fn serve_articles(engine: &Engine) -> AbortOnDropHandle<()> {
     let articles = engine.articles.clone();
-    let serve = async move { articles.serve(10 * SECOND, &CancellationToken::new()).await.unwrap() };
+    let serve =
+        async move { articles.serve(10 * SECOND, &CancellationToken::new()).await.unwrap() };
     AbortOnDropHandle::new(tokio::spawn(serve))
 }
 
