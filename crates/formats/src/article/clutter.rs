@@ -1,5 +1,7 @@
 //! Removes what pages put among an article's paragraphs, and the extractor leaves there.
 
+use std::iter::once;
+
 use dom_query::{Document, NodeRef};
 
 use super::words;
@@ -27,20 +29,32 @@ const CLUTTER: [&str; 16] = [
 const CAPTION: [&str; 2] = ["caption", "credit"];
 /// How many levels above a caption its picture is looked for.
 const PICTURE_LEVELS: usize = 3;
+/// A title that is longer takes no further caption.
+const LONGEST_TITLE: usize = 1000;
 
 pub(super) fn remove(article: &Document) {
-    // A block with more is the article itself, in a wrapper such as `author-jane has-share-bar`.
-    let most_bytes = words::bytes_in(&article.root()) / 5;
+    let all_bytes = words::bytes_in(&article.root());
+    let (mut clutter, mut captions) = (Vec::new(), Vec::new());
     let mut unvisited = vec![article.root()];
     while let Some(node) = unvisited.pop() {
-        let is_small = || words::bytes_in(&node) <= most_bytes;
+        // A larger block is the article itself, in a wrapper such as `author-jane has-share-bar`.
+        let is_small = || words::bytes_in(&node) <= all_bytes / 5;
         if is_clutter(&node) && is_small() {
-            node.remove_from_parent();
+            clutter.push(node);
         } else if is_caption(&node) && is_small() && !holds_picture(&node) {
-            move_to_picture(&node);
-        } else if !node.has_name("pre") && !node.has_name("table") {
+            captions.push(node);
+        } else if !node.has_name("table") {
             unvisited.extend(node.children_it(true).filter(NodeRef::is_element));
         }
+    }
+    // Some editors give each paragraph such a class, and the text of a photo story is its captions.
+    let is_lesser_part =
+        |blocks: &[NodeRef]| blocks.iter().map(words::bytes_in).sum::<usize>() <= all_bytes / 2;
+    if is_lesser_part(&clutter) {
+        clutter.iter().for_each(NodeRef::remove_from_parent);
+    }
+    if is_lesser_part(&captions) {
+        captions.iter().for_each(move_to_picture);
     }
 }
 
@@ -70,6 +84,9 @@ fn holds_picture(node: &NodeRef) -> bool {
 fn move_to_picture(caption: &NodeRef) {
     let Some(picture) = picture_of(caption) else { return };
     let title = picture.attr_or("title", "");
+    if title.len() > LONGEST_TITLE {
+        return;
+    }
     let text = one_line(&caption.text());
     if !title.contains(&text) {
         picture.set_attr("title", format!("{title} {text}").trim());
@@ -77,10 +94,11 @@ fn move_to_picture(caption: &NodeRef) {
     caption.remove_from_parent();
 }
 
+/// It comes just before the caption, or before what wraps that within their figure.
 fn picture_of<'a>(caption: &NodeRef<'a>) -> Option<NodeRef<'a>> {
-    let mut levels = std::iter::once(*caption).chain(caption.ancestors_it(Some(PICTURE_LEVELS)));
-    levels.find_map(|level| {
+    let levels = once(*caption).chain(caption.ancestors_it(Some(PICTURE_LEVELS)));
+    levels.take_while(|level| !level.has_name("figure")).find_map(|level| {
         let before = level.prev_element_sibling()?;
-        std::iter::once(before).chain(before.descendants_it()).find(|node| node.has_name("img"))
+        once(before).chain(before.descendants_it()).find(|node| node.has_name("img"))
     })
 }

@@ -3,7 +3,7 @@
 use dom_query::Document;
 
 use super::ArticleError::{self, TooCostly};
-use crate::feed::complexity::TreeSize;
+use crate::feed::TreeSize;
 
 /// As in Chromium.
 const MAX_DEPTH: usize = 512;

@@ -6,6 +6,7 @@ mod clutter;
 #[cfg(test)]
 mod corpus;
 mod cost;
+mod shield;
 #[cfg(test)]
 mod tests;
 mod words;
@@ -41,12 +42,14 @@ impl ArticleError {
 pub fn extract(body: &[u8], content_type: Option<&str>, url: &Url) -> Result<String, ArticleError> {
     let page = cost::parse_if_affordable(&decode_html(body, content_type).text)?;
     let base = take_base(&page, url);
+    shield::hide_names(&page);
     let config = Config { keep_classes: true, disable_json_ld: true, ..Config::default() };
     let found = Readability::with_document(page, None, Some(config))
         .and_then(|mut readability| readability.parse())
         .map_err(|_| ArticleError::NoArticle)?;
 
     let article = Document::fragment(found.content);
+    shield::restore_ids(&article);
     clutter::remove(&article);
     if !is_prose(&article) {
         return Err(ArticleError::NoArticle);

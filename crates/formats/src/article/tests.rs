@@ -69,15 +69,24 @@ fn the_caption_of_a_picture_becomes_its_title_and_any_other_stays() {
 }
 
 #[test]
-fn clutter_goes_but_not_words_or_code_with_such_a_class() {
+fn clutter_goes_but_not_the_text_that_has_such_a_class() {
     let html = article(
         "<p class=newsletter-box>Get our letters, every week.</p>
-         <p>It was written by <span class=related-person>a baker</span>, long ago.</p>
-         <pre><span class=tags>rise()</span></pre>",
+         <p>It was thought up by <span class=promoter>a baker</span>, long ago.</p>",
     );
-    assert!(!html.contains("letters") && html.contains("a baker") && html.contains("rise()"));
-    let wrapped = format!("<div class='post tags-bread'>{}</div>", PARAGRAPH.repeat(9));
-    assert_eq!(read(&wrapped).unwrap().matches("starter").count(), 9);
+    assert!(!html.contains("letters") && html.contains("a baker"), "{html}");
+    for page in [
+        format!("<div class='post promoted'>{}</div>", PARAGRAPH.repeat(9)),
+        PARAGRAPH.replace("<p>", "<p class=author-42>").repeat(9),
+    ] {
+        assert_eq!(read(&page).unwrap().matches("starter").count(), 9);
+    }
+}
+
+#[test]
+fn comments_in_code_and_headings_with_an_unlucky_id_stay() {
+    let html = article("<h2 id=social-bread>Sharing</h2><pre><i class=comment># Knead</i></pre>");
+    assert!(html.contains("Sharing</h2>") && html.contains("# Knead"), "{html}");
 }
 
 #[test]
