@@ -17,6 +17,7 @@ use mannerly_store::subscriptions::{FolderSize, Subscriber};
 use self::add::{AddCommand, ReaderOption};
 use self::discover::DiscoverCommand;
 use self::edit::EditOptions;
+use super::articles::{describe_articles, fetch_articles};
 use super::poll::progress_line;
 use crate::exit::{CommandResult, ExitStatus};
 use crate::interrupt;
@@ -166,8 +167,10 @@ async fn refresh(engine: &Engine, out: &mut Output, feed: FeedRef) -> CommandRes
     let stop = interrupt::token()?;
     let job = engine.scheduler.refresh(feed, progress.clone(), stop.clone());
     let (feed, checked) = progress::during(job, || progress_line(engine, &progress)).await?;
+    let articles = fetch_articles(engine, Some(feed.id), &stop).await?;
     out.object(&feed, |text| {
         show::feed(text, &feed);
+        describe_articles(text, articles);
         if !checked {
             text.heading("It was not checked now; its schedule and `mannerly sites list` say why.");
         }

@@ -4,6 +4,7 @@ mod commands;
 mod corpus;
 mod discovery;
 mod documents;
+mod full_text;
 mod network;
 mod subscriptions;
 
