@@ -1,5 +1,6 @@
 //! One module for each command.
 
+mod articles;
 pub mod changes;
 pub mod crawl;
 pub mod crawls;
@@ -12,6 +13,7 @@ pub mod optout;
 pub mod poll;
 pub mod readers;
 pub mod reference;
+mod refresh;
 pub mod serve;
 pub mod sites;
 pub mod tokens;

@@ -3,12 +3,14 @@
 //! This crate is internal and makes no promise of stability.
 
 pub mod access;
+pub mod articles;
 mod batcher;
 pub mod clock;
 mod config;
 mod cpu;
 pub mod crawl;
 pub mod database;
+pub mod discover;
 mod engine;
 mod error;
 pub mod events;
@@ -17,8 +19,10 @@ pub mod given_headers;
 mod marker;
 pub mod nodes;
 mod patch;
+mod probe;
 mod process;
 pub mod readers;
+mod relay;
 pub mod serve;
 pub mod sites;
 #[cfg(test)]

@@ -2,6 +2,7 @@
 //!
 //! This crate is internal and makes no promise of stability.
 
+pub mod articles;
 pub mod audit;
 pub mod clock;
 pub mod connectivity;
@@ -15,6 +16,7 @@ pub mod nodes;
 mod note;
 pub mod presence;
 mod rate;
+pub mod refresh;
 pub mod retry;
 pub mod routes;
 pub mod schedule;

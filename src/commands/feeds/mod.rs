@@ -1,6 +1,7 @@
 //! `mannerly feeds`
 
 mod add;
+mod discover;
 mod edit;
 pub mod show;
 
@@ -14,7 +15,9 @@ use mannerly_store::checks::CheckOutcome::RateLimited;
 use mannerly_store::subscriptions::{FolderSize, Subscriber};
 
 use self::add::{AddCommand, ReaderOption};
+use self::discover::DiscoverCommand;
 use self::edit::EditOptions;
+use super::articles::{describe_articles, fetch_articles};
 use super::poll::progress_line;
 use crate::exit::{CommandResult, ExitStatus};
 use crate::interrupt;
@@ -25,6 +28,8 @@ const NO_FEEDS: &str = "No feeds yet. Add one with `mannerly feeds add URL`.";
 
 #[derive(Subcommand)]
 pub enum FeedsCommand {
+    /// Find the feeds of a web page, best first; nothing is followed
+    Discover(DiscoverCommand),
     /// Follow feeds, given as URLs or in a file; nothing is fetched yet
     Add(AddCommand),
     /// List the feeds that have a subscriber
@@ -106,6 +111,7 @@ pub struct OneFeed {
 impl FeedsCommand {
     pub async fn run(self, engine: &Engine, out: &mut Output) -> CommandResult {
         match self {
+            Self::Discover(discover) => discover.run(engine, out).await,
             Self::Add(add) => add.run(engine, out).await,
             Self::List { reader: None, folder: None, all } => list(engine, out, all).await,
             Self::List { reader, folder, .. } => {
@@ -161,8 +167,10 @@ async fn refresh(engine: &Engine, out: &mut Output, feed: FeedRef) -> CommandRes
     let stop = interrupt::token()?;
     let job = engine.scheduler.refresh(feed, progress.clone(), stop.clone());
     let (feed, checked) = progress::during(job, || progress_line(engine, &progress)).await?;
+    let articles = fetch_articles(engine, Some(feed.id), &stop).await?;
     out.object(&feed, |text| {
         show::feed(text, &feed);
+        describe_articles(text, articles);
         if !checked {
             text.heading("It was not checked now; its schedule and `mannerly sites list` say why.");
         }

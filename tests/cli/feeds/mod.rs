@@ -2,7 +2,9 @@
 
 mod commands;
 mod corpus;
+mod discovery;
 mod documents;
+mod full_text;
 mod network;
 mod subscriptions;
 

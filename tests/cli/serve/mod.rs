@@ -2,6 +2,7 @@
 
 mod blog;
 mod changes;
+mod client;
 mod crawls;
 mod figures;
 pub mod findings;
@@ -14,6 +15,7 @@ mod posts;
 mod private;
 mod queries;
 mod readers;
+mod refreshes;
 mod refusals;
 pub mod stream;
 mod subscriptions;

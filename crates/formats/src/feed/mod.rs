@@ -27,6 +27,7 @@ mod writer;
 pub(crate) use channel::entry_pages;
 pub use error::NotAFeed;
 pub use html::Html;
+pub(crate) use html::TreeSize;
 pub use limits::FeedLimits;
 pub use model::{
     AlternateFile, Chapter, ChapterImage, Chapters, Document, Enclosure, Episode, EpisodeType,

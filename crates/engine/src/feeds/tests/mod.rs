@@ -1,9 +1,12 @@
 //! The whole of polling, on a simulated clock and network.
 
+mod article_manners;
+mod articles;
 mod changes;
 mod checks;
 mod client;
 mod cursors;
+mod details;
 mod discovery;
 mod edits;
 mod entries;
@@ -22,6 +25,7 @@ mod platforms;
 mod private;
 mod publisher;
 mod reasons;
+mod refreshes;
 mod service;
 mod silent_limits;
 mod stalls;

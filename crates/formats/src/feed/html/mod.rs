@@ -21,7 +21,7 @@ use url::Url;
 
 use super::links::Base;
 use crate::text::{has_controls, is_control, one_line, shorten};
-use complexity::TreeSize;
+pub(crate) use complexity::TreeSize;
 pub(super) use words::to_text;
 
 /// HTML as it was published. Sanitising costs several times the parse, so it is left for the
