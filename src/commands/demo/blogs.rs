@@ -93,6 +93,7 @@ fn atom(home: &str, title: &str, posts: &[Time]) -> String {
     let entries: String = posts.iter().enumerate().rev().map(entry).collect();
     format!(
         r#"<feed xmlns="http://www.w3.org/2005/Atom"><id>{home}</id><title>{title}</title>
+<subtitle>A sample feed, whose posts are invented.</subtitle>
 <link href="{home}"/><link rel="self" href="{home}feed.xml"/>{entries}</feed>"#
     )
 }

@@ -34,8 +34,10 @@ pub(super) fn with_podcast() -> (Mannerly, Server) {
     });
     let (mannerly, feed) = (Mannerly::new(), site.url("/feed"));
     let choices = ["--title", "Tides", "--folder", "Audio/Sea", "--folder", "Weekly"];
-    mannerly.json(&[&["feeds", "add", &feed, "--full-text"][..], &choices].concat());
+    mannerly.json(&[&["feeds", "add", &feed][..], &choices].concat());
     mannerly.json(&["feeds", "add", &feed, &site.url("/missing"), "--reader", "reader-2"]);
+    mannerly.json(&["poll"]);
+    mannerly.json(&["feeds", "edit", "1", "--full-text"]);
     mannerly.json(&["poll"]);
     (mannerly, site)
 }
@@ -49,6 +51,7 @@ fn it_shows_what_the_feed_says_and_who_follows_it_and_embeds_nothing() {
     assert_in_order(&text, &["About", "Half an hour", "Harbour Radio", "en-GB", "serial"]);
     assert_in_order(&text, &["Neap tides", "season 2 · episode 7 · 30 minutes", "Comments"]);
     assert_in_order(&text, &["Transcript", "audio/mpeg", "800 × 600 · A tide chart"]);
+    assert_in_order(&text, &["No full text", "404", "Outcomes"]);
     assert_in_order(&text, &["Subscribers", "full text", "Tides", "Audio/Sea, Weekly", "reader-2"]);
     assert!(page.contains(&format!("href=\"{}\"", site.url("/cover.jpg"))));
     assert!(!page.contains(&format!("src=\"{}", site.url(""))));
