@@ -55,7 +55,7 @@ pub(super) fn read(
     base: &Base,
 ) -> FeedDetails {
     let text = |places| find(channel, places).find_map(|text| fields::plain_text(text, format));
-    let picture = |image: Element| media::address(image.child("url").unwrap_or(image), base);
+    let picture = |image| picture(image, base);
     let xml_lang = || [channel, root].into_iter().find_map(|one| attribute_line(one, "lang"));
     let details = FeedDetails {
         description: text(DESCRIPTION),
@@ -74,6 +74,14 @@ pub(super) fn read(
         extensions: extensions::of_channel(channel, base),
     };
     bounded(details)
+}
+
+fn picture(image: Element, base: &Base) -> Option<String> {
+    // A cover's link belongs in an attribute. Text in its place is often no link at all.
+    let is_misplaced = image.namespace() == Itunes && image.attribute("href").is_none();
+    let base = if is_misplaced { &Base::default() } else { base };
+    let url = media::address(image.child("url").unwrap_or(image), base)?;
+    (!is_misplaced || base.web_url(&url).is_some()).then_some(url)
 }
 
 /// A show's categories may each have subcategories.

@@ -11,9 +11,31 @@ use super::*;
 
 const URL: &str = "https://example.org/feed";
 
-/// For each field, how many values were the same, and how many feedparser has.
+/// The values that differ for a known reason, by file and field.
+const EXPLAINED: [(&str, &str); 11] = [
+    // The file is UTF-8 that was encoded twice, which feedparser guesses and undoes.
+    ("Rss10Minutos20Catalans.xml", "description"),
+    ("Rss20LeMonde.xml", "description"),
+    ("Rss20MassaNews.xml", "copyright"),
+    ("Rss20Reuters.xml", "copyright"),
+    ("Rss20Spiegel.xml", "description"),
+    ("Rss20YandexRussia.xml", "description"),
+    // The file is Latin-1 without a label, which feedparser guesses.
+    ("uolNoticias.rss", "description"),
+    // A later `itunes:subtitle` replaces the description in feedparser.
+    ("itunes-category.rss", "description"),
+    ("itunes_feedburner.xml", "description"),
+    // The name of `itunes:owner` replaces the author's in feedparser.
+    ("atp.rss", "author"),
+    ("rss_2.0_bbc.xml", "author"),
+];
+
 #[derive(Default)]
-struct Agreement(BTreeMap<String, (usize, usize)>);
+struct Agreement {
+    /// For each field, how many values were the same, and how many feedparser has.
+    counts: BTreeMap<String, (usize, usize)>,
+    differences: Vec<(String, String)>,
+}
 
 impl Agreement {
     fn compare(&mut self, file: &str, theirs: &Value, ours: &Value) {
@@ -22,8 +44,9 @@ impl Agreement {
             let is_same = normal(field, value) == normal(field, &ours[field]);
             if !is_same {
                 println!("{file}: {field} is {}, and for feedparser {value}", ours[field]);
+                self.differences.push((file.to_owned(), field.clone()));
             }
-            let (same, all) = self.0.entry(field.clone()).or_default();
+            let (same, all) = self.counts.entry(field.clone()).or_default();
             (*same, *all) = (*same + usize::from(is_same), *all + 1);
         }
     }
@@ -89,9 +112,10 @@ fn each_field_agrees_with_feedparser() {
             }
         }
     }
-    println!("{} feeds: {:?}", files.len(), agreement.0);
-    assert!(agreement.0.len() >= 17);
-    for (field, (same, all)) in agreement.0 {
-        assert!(same * 100 >= all * 99, "{field}: {same} of {all}");
-    }
+    println!("{} feeds: {:?}", files.len(), agreement.counts);
+    let mut explained = EXPLAINED.map(|(file, field)| (file.to_owned(), field.to_owned()));
+    explained.sort();
+    agreement.differences.sort();
+    assert_eq!(agreement.differences, explained);
+    assert_eq!(agreement.counts.len(), 18);
 }

@@ -11,6 +11,8 @@ quirks! { channel;
     language: "<dc:language> de-AT </dc:language>" => language Some("de-AT");
     image: "<image><title>T</title><url>/a.png</url></image>" => image Some("https://example.org/a.png");
     cover_before_the_image: "<image><url>/a</url></image><itunes:image href='/b'/>" => image Some("https://example.org/b");
+    cover_that_is_no_link: "<image><url>/a</url></image><itunes:image>href=/b</itunes:image>" => image Some("https://example.org/a");
+    cover_as_text: "<itunes:image>https://a.example/b</itunes:image>" => image Some("https://a.example/b");
     script_as_the_image: "<image><url>javascript:x()</url></image>" => image None;
     editor_stands_in: "<managingEditor>editor@example.org (Editor)</managingEditor>" => author Some("Editor");
 }
