@@ -11,7 +11,7 @@
     <copyright>CC BY 4.0</copyright>
     <itunes:author>The Orchard</itunes:author>
     <itunes:image href="https://example.org/cover.jpg"/>
-    <itunes:type>Serial</itunes:type>
+    <itunes:type>serial</itunes:type>
     <itunes:explicit>yes</itunes:explicit>
     <itunes:complete>Yes</itunes:complete>
     <itunes:category text="Leisure"><itunes:category text="Home &amp; Garden"/></itunes:category>
@@ -30,7 +30,7 @@
       <itunes:duration>1:02:03</itunes:duration>
       <itunes:season>2</itunes:season>
       <itunes:episode>7</itunes:episode>
-      <itunes:episodeType>Bonus</itunes:episodeType>
+      <itunes:episodeType>bonus</itunes:episodeType>
       <itunes:explicit>clean</itunes:explicit>
       <p:person role="host" href="https://example.org/host">Host</p:person>
       <p:chapters url="https://example.org/7.json" type="application/json+chapters"/>

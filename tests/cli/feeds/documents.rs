@@ -30,6 +30,8 @@ fn an_entry_has_every_field() {
                <author>Editor</author><pubDate>Tue, Mar 3 2026 09:15:00 +0100</pubDate>
                <description>&lt;b>Short&lt;/b></description><c:encoded>&lt;p>Long</c:encoded>
                <category>news</category><m:thumbnail url='https://example.org/1.png'/>
+               <comments>https://example.org/1#c</comments><itunes:duration>1:30</itunes:duration>
+               <feedburner:origLink>https://example.org/one</feedburner:origLink>
                <enclosure url='https://example.org/1.mp3' type='audio/mpeg' length='7'/></item>",
         )
     })[0]
@@ -40,7 +42,15 @@ fn an_entry_has_every_field() {
         "title": "One & only", "author": "Editor", "published": "2026-03-03T08:15:00Z",
         "updated": null, "first_seen": null, "summary": "Short", "content_html": "<p>Long</p>",
         "image": "https://example.org/1.png", "categories": ["news"],
-        "enclosures": [{"url": "https://example.org/1.mp3", "type": "audio/mpeg", "length": 7}],
+        "enclosures": [{"url": "https://example.org/1.mp3", "type": "audio/mpeg", "length": 7,
+            "medium": null, "title": null, "description": null, "width": null, "height": null,
+            "duration_seconds": null}],
+        "comments_url": "https://example.org/1#c", "original_url": "https://example.org/one",
+        "podcast": {"duration_seconds": 90, "season": null, "episode": null, "type": null,
+            "explicit": null, "chapters": null, "transcripts": [], "alternates": []},
+        "extensions": [{"namespace": "http://search.yahoo.com/mrss/", "name": "thumbnail",
+            "attributes": {"url": "https://example.org/1.png"}, "text": null, "children": []}],
+        "full_text_html": null, "full_text_error": null, "withdrawn": null,
     });
     assert_eq!(entry, expected);
 }

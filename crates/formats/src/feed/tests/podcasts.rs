@@ -54,12 +54,16 @@ fn audio_makes_an_episode_and_a_show() {
 fn what_cannot_be_read_or_could_run_is_left_out() {
     let entry = item(
         "<itunes:season>first</itunes:season><podcast:season>1</podcast:season>
-         <itunes:episode>-1</itunes:episode><itunes:explicit>maybe</itunes:explicit>
+         <itunes:episodeType>Trailer</itunes:episodeType><itunes:episode>-1</itunes:episode>
+         <itunes:explicit>maybe</itunes:explicit>
          <podcast:chapters url='javascript:x()'/><podcast:transcript url='data:text/html,x'/>
          <podcast:alternateEnclosure><podcast:source uri='javascript:x()'/></podcast:alternateEnclosure>
          <psc:chapters><psc:chapter start='soon'/><psc:chapter start='1' href='javascript:x()'
          image='/i'/></psc:chapters>",
     );
     let chapter = json!({"start_seconds": 1.0, "image": {"url": "https://example.org/i"}});
-    assert_eq!(stated(entry.podcast), json!({"season": 1, "chapters": {"items": [chapter]}}));
+    assert_eq!(
+        stated(entry.podcast),
+        json!({"season": 1, "type": "trailer", "chapters": {"items": [chapter]}})
+    );
 }
