@@ -54,7 +54,11 @@ def of_entry(entry):
     }
     media = [medium for medium in entry.get("media_content", []) if medium.get("url")]
     sizes = [
-        {"url": one["url"], "width": number(one.get("width")), "height": number(one.get("height"))}
+        {
+            "url": one["url"],
+            "width": number(one.get("width")),
+            "height": number(one.get("height")),
+        }
         for one in media
     ]
     return {"fields": fields, "media": sizes}
@@ -62,8 +66,13 @@ def of_entry(entry):
 
 def read(path):
     headers = {"content-location": sys.argv[1], "content-type": "application/xml"}
-    parsed = feedparser.parse(io.BytesIO(Path(path).read_bytes()), response_headers=headers)
-    return {"feed": of_feed(parsed.feed), "entries": [of_entry(one) for one in parsed.entries]}
+    parsed = feedparser.parse(
+        io.BytesIO(Path(path).read_bytes()), response_headers=headers
+    )
+    return {
+        "feed": of_feed(parsed.feed),
+        "entries": [of_entry(one) for one in parsed.entries],
+    }
 
 
 json.dump([read(path) for path in sys.argv[2:]], sys.stdout)
