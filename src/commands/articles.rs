@@ -23,6 +23,6 @@ pub fn describe_articles(text: &mut Text, tally: ArticleTally) {
     let ArticleTally { stored, failed, waiting } = tally;
     text.heading(format_args!("Full text: {stored} stored, {failed} failed, {waiting} waiting."));
     if failed > 0 {
-        text.line("`full_text_error` in `mannerly entries --json` says why.");
+        text.line("`full_text_error` in `mannerly entries --format json` says why.");
     }
 }

@@ -2,7 +2,7 @@
 
 use dom_query::Document;
 
-use super::ArticleError::{self, TooCostly};
+use super::error::ArticleError::{self, TooCostly};
 use crate::feed::TreeSize;
 
 /// As in Chromium.

@@ -6,6 +6,7 @@ mod clutter;
 #[cfg(test)]
 mod corpus;
 mod cost;
+mod error;
 mod shield;
 #[cfg(test)]
 mod tests;
@@ -13,8 +14,9 @@ mod words;
 
 use dom_query::Document;
 use dom_smoothie::{Config, Readability};
-use mannerly_policy::Note;
 use url::Url;
+
+pub use error::ArticleError;
 
 use crate::feed::Html;
 use crate::text::decode_html;
@@ -22,21 +24,6 @@ use crate::urls;
 
 /// About two sentences. A sign-in form, a bot check or the shell of a script has less.
 const FEWEST_TEXT_BYTES: usize = 150;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, thiserror::Error, strum::IntoStaticStr)]
-#[strum(serialize_all = "snake_case")]
-pub enum ArticleError {
-    #[error("the page has no article: too little text, or mostly links")]
-    NoArticle,
-    #[error("the page would cost too much to read: it has {0}")]
-    TooCostly(&'static str),
-}
-
-impl ArticleError {
-    pub fn note(self) -> Note {
-        Note::new(self.into(), self.to_string())
-    }
-}
 
 /// The article of the page at `url`, as sanitised HTML with its links resolved.
 pub fn extract(body: &[u8], content_type: Option<&str>, url: &Url) -> Result<String, ArticleError> {

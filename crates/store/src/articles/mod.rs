@@ -60,20 +60,17 @@ pub fn queue_latest(tx: &Tx, feeds: impl IntoIterator<Item = FeedId>) -> Result<
     tx.execute_for_rows("wanted", &sql, Rows::of(BTreeSet::from_iter(feeds)))
 }
 
-/// Queues each feed's entries from this one on, if it has a subscription with full text.
-pub fn queue_from(tx: &Tx, firsts: impl IntoIterator<Item = (FeedId, EntryId)>) -> Result<()> {
+/// Queues those of the new entries whose feed has a subscription with full text.
+pub fn queue_new(tx: &Tx, entries: &[(EntryId, FeedId)]) -> Result<()> {
     let mut rows = Rows::default();
-    for (feed, first) in firsts {
-        rows.push(params![feed, first]);
+    for (entry, feed) in entries {
+        rows.push(params![entry, feed]);
     }
     let sql = format!(
-        "INSERT INTO article_queue (entry_id, feed_id)
-         SELECT e.id, e.feed_id FROM batch CROSS JOIN entries e
-         WHERE {} AND e.feed_id = wanted AND e.id >= first_id
-         ON CONFLICT DO NOTHING",
-        has_full_text_reader("wanted")
+        "INSERT INTO article_queue (entry_id, feed_id) SELECT entry, feed FROM batch WHERE {}",
+        has_full_text_reader("feed")
     );
-    tx.execute_for_rows("wanted, first_id", &sql, rows)
+    tx.execute_for_rows("entry, feed", &sql, rows)
 }
 
 /// Those that have no site yet, the oldest first.

@@ -106,16 +106,16 @@ fn queue_articles(
     documents: &[CountedChanges],
     created: &[(&Feed, HashedEntries)],
 ) -> Result<()> {
-    let (mut first_fetches, mut first_new_entries) = (Vec::new(), Vec::new());
+    let (mut first_fetches, mut new_entries) = (Vec::new(), Vec::new());
     for (document, (feed, created)) in documents.iter().zip(created) {
         if !document.first_fetch {
-            first_new_entries.extend(created.first().map(|&(entry, _)| (feed.id, entry)));
+            new_entries.extend(created.iter().map(|&(entry, _)| (entry, feed.id)));
         } else if document.changes.unchanged.is_some() {
             first_fetches.push(feed.id);
         }
     }
-    articles::queue_latest(tx, first_fetches)?;
-    articles::queue_from(tx, first_new_entries)
+    articles::queue_new(tx, &new_entries)?;
+    articles::queue_latest(tx, first_fetches)
 }
 
 #[derive(Default)]
