@@ -40,7 +40,8 @@ fn a_poll_and_a_refresh_fetch_the_articles_after_their_checks() {
     let posts = Arc::new(AtomicUsize::new(2));
     let (mannerly, server) = (Mannerly::new(), blog(posts.clone()));
     mannerly.json(&["feeds", "add", &server.url("/feed"), "--full-text"]);
-    let polled = Run::of(&mut mannerly.command(&["poll", "--log=debug", "--format", "json"])).exits(0);
+    let polled =
+        Run::of(&mut mannerly.command(&["poll", "--log=debug", "--format", "json"])).exits(0);
     assert_eq!(polled.json()["articles"], json!({"stored": 1, "failed": 1, "waiting": 0}));
     assert!(polled.stderr.contains("no article") && !polled.stderr.contains("sesame"));
 

@@ -22,6 +22,8 @@ use crate::readers::{Privacy, SubscriptionChange};
 pub(super) const POSTS: &str = "https://example.org/posts/";
 pub(super) const ROBOTS: &str = "https://example.org/robots.txt";
 
+type Answer = fn() -> Reply;
+
 pub(super) fn page() -> Reply {
     let text = "<p>The whole story, told at length, with all that the summary left out.</p>";
     Reply::ok("text/html", format!("<article>{}<img src=a.png></article>", text.repeat(9)))
@@ -130,7 +132,7 @@ async fn a_first_fetch_and_a_later_choice_get_the_newest_ten() {
 #[tokio::test(start_paused = true)]
 async fn a_page_that_gives_no_article_says_why_and_leaves_the_entry_as_it_was() {
     let world = world_with("").await;
-    let cases: [(&str, fn() -> Reply); 9] = [
+    let cases: [(&str, Answer); 9] = [
         ("robots", page),
         ("not_found", || Reply::status(410)),
         ("http_error", || Reply::status(403)),
@@ -214,7 +216,7 @@ async fn credentials_go_only_to_the_origin_of_the_feed() {
 
 #[tokio::test(start_paused = true)]
 async fn no_page_is_fetched_while_robots_txt_fails_or_is_refused() {
-    let cases: [(fn() -> Reply, &str); 2] =
+    let cases: [(Answer, &str); 2] =
         [(|| Reply::status(500), "robots_unreadable"), (|| refusal(1), "rate_limited")];
     for (reply, code) in cases {
         let world = world_with("").await;
