@@ -20,7 +20,7 @@ pub fn translation_targets(headers: &HeaderMap) -> Vec<String> {
 pub fn alternate_targets(headers: &HeaderMap, is_wanted: fn(&str) -> bool) -> Vec<String> {
     targets_where(headers, |parameters| {
         has_relation(parameters, "alternate")
-            && parameter(parameters, ';', &["type"]).is_some_and(|kind| is_wanted(&kind))
+            && parameter(parameters, ';', &["type"]).is_some_and(is_wanted)
     })
 }
 
