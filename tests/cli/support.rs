@@ -88,7 +88,7 @@ fn without_refresh_gap(config: &str) -> String {
     if config.contains("feeds") {
         return config.to_owned();
     }
-    format!("feeds.refresh_gap = '0s'\n{config}")
+    format!("{config}\n[feeds]\nrefresh_gap = '0s'")
 }
 
 /// What a command left behind.

@@ -158,6 +158,42 @@ fn the_token_of_each_released_database_opens_the_api_until_it_is_revoked() {
     }
 }
 
+/// The sample's server is gone, so another takes the place of its feed, and links to the old one.
+fn serve_released_feed(mannerly: &Mannerly, edit: impl FnOnce(String) -> String) -> Server {
+    let old_url: Url =
+        mannerly.json(&["feeds", "show", "1"])["url"].as_str().unwrap().parse().unwrap();
+    let document = sample::feed(old_url.authority());
+    let document = edit(document.replace("<feed ", &format!("<feed xml:base='{old_url}' ")));
+    let site = Server::start(move |_| Reply::xml(document.clone()));
+    mannerly.database.sql(&format!("UPDATE feeds SET url = '{}' WHERE id = 1", site.url("/feed")));
+    site
+}
+
+#[test]
+#[ignore = "needs sqlite3; run scripts/test"]
+fn a_released_entry_gets_the_new_fields_in_silence_unless_it_was_edited() {
+    for (old, new, edits) in [
+        ("/1.mp3", "/1.mp3", json!([])),
+        ("/1.mp3", "/1.mp3?token=7", json!([])),
+        ("First", "Foremost", json!([["title", "content_html"]])),
+    ] {
+        let mannerly = Mannerly::new();
+        mannerly.database.restore(&folder().join("0.1.0").join(file_name(&mannerly)));
+        // As if that release had sanitised the same HTML in another way.
+        mannerly.database.sql("UPDATE entries SET content_html = '<p>At</p>' WHERE id = 1");
+        let _site = serve_released_feed(&mannerly, |document| {
+            let details = "<itunes:season>2</itunes:season><summary>";
+            document.replace("<summary>", details).replace(old, new)
+        });
+        mannerly.json(&["feeds", "refresh", "1"]);
+
+        assert_eq!(mannerly.json(&["entries"])[0]["podcast"]["season"], 2);
+        let changes = mannerly.json(&["changes"]);
+        let updates = changes.as_array().unwrap().iter().filter(|one| one["change"] == "updated");
+        assert_eq!(Value::from_iter(updates.map(|one| one["changed"].clone())), edits);
+    }
+}
+
 #[test]
 #[ignore = "needs sqlite3; run scripts/test"]
 fn a_released_feed_keeps_its_posts_its_cursors_and_the_mirror_of_a_merge() {
@@ -166,19 +202,16 @@ fn a_released_feed_keeps_its_posts_its_cursors_and_the_mirror_of_a_merge() {
     let former_mirror = mannerly.database.sql("SELECT mirror_secret FROM merged_feeds");
     let before = mannerly.json(&["entries", "--reader", "me"]);
 
-    // The sample's server is gone, so another takes its place, and links to the old one.
-    let old_url: Url =
-        mannerly.json(&["feeds", "show", "1"])["url"].as_str().unwrap().parse().unwrap();
-    let document = sample::feed(old_url.authority())
-        .replace("<feed ", &format!("<feed xml:base='{old_url}' "))
-        .replace("</feed>", "<entry><id>urn:3</id><title>Third</title></entry></feed>");
-    let site = Server::start(move |_| Reply::xml(document.clone()));
-    mannerly.database.sql(&format!("UPDATE feeds SET url = '{}' WHERE id = 1", site.url("/feed")));
+    let _site = serve_released_feed(&mannerly, |document| {
+        document.replace("</feed>", "<entry><id>urn:3</id><title>Third</title></entry></feed>")
+    });
     assert_eq!(mannerly.json(&["feeds", "refresh", "1"])["checks"][0]["new_entries"], 1);
 
     let cursor = before[1]["cursor"].as_str().unwrap();
     let after = mannerly.json(&["entries", "--reader", "me"]);
-    assert_eq!((&after[0], &after[1]), (&before[0], &before[1]));
+    let mut backfilled = before[0].clone();
+    backfilled["podcast"] = after[0]["podcast"].clone();
+    assert_eq!((&after[0], &after[1]), (&backfilled, &before[1]));
     assert_eq!(mannerly.json(&["entries", "--reader", "me", "--after", cursor]), json!([after[2]]));
 
     let service = Service::start(&mannerly);

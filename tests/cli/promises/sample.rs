@@ -54,6 +54,11 @@ fn site() -> Server {
         "/moving" => Reply::redirect(301, "/moved"),
         "/moved" => Reply::xml("<rss><channel/></rss>"),
         "/copy" => Reply::xml("<rss><item><guid>urn:1</guid><title>First</title></item></rss>"),
+        "/teasers" => {
+            Reply::xml("<rss><item><link>/story</link></item><item><link>/down</link></item></rss>")
+        }
+        "/story" => Reply::html("<p>The whole story, told at length.</p>".repeat(20)),
+        "/down" => Reply::status(500),
         "/hub" => Reply::status(202),
         _ => Reply::status(404),
     })
@@ -99,12 +104,13 @@ impl Sample {
         self.site.url(path)
     }
 
-    /// Adds what a move, a merge, an erasure, retention and a limit on rows leave behind.
+    /// Adds what a move, a merge, an erasure, full text, retention and a limit on rows leave behind.
     pub fn and_history(self) -> Self {
         self.mannerly
             .write("config.toml", "retention.events = '1ms'\ncrawl.limits.max_skipped_rows = 1");
         for command in [
             "feeds add SITE/copy SITE/erased",
+            "feeds add SITE/teasers --full-text --reader other",
             "poll",
             "feeds set 4 --url SITE/moved",
             "feeds set 4 --url SITE/feed",

@@ -78,7 +78,9 @@ fn podcast_libraries_read_the_mirror_as_they_read_the_show() {
         python.args(["-c", include_str!("read_podcast.py")]).arg(mannerly.path("show.xml"));
         Run::of(&mut python).exits(0).json()
     };
-    let original = read(PODCAST);
+    // feedparser names these elements by their prefix.
+    let usual = PODCAST.replace("xmlns:p=", "xmlns:podcast=").replace("<p:", "<podcast:");
+    let original = read(&usual.replace("</p:", "</podcast:"));
     let assert_same = |mirror: &Value, parent: &str, fields: &str| {
         for pointer in fields.split_whitespace().map(|field| format!("{parent}/{field}")) {
             let expected = original.pointer(&pointer).unwrap_or_else(|| panic!("{pointer}"));

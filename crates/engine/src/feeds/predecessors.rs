@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use mannerly_policy::identity::{DocumentEntry, IdentityHashes, Match, identify};
 use mannerly_store::entries::candidates::Candidates;
 use mannerly_store::entries::duplicates::{self, DuplicatePair};
-use mannerly_store::entries::{EntryId, LogPosition, hashes};
+use mannerly_store::entries::{EntryId, LogPosition, hashes, withdrawals};
 use mannerly_store::feeds::{self, Feed, FeedAccess, FeedAtUrl, FeedId, Predecessor};
 use mannerly_store::{Result, Tx};
 
@@ -152,7 +152,10 @@ fn counterparts(
 
 /// A merge brings no other version of a post. A URL that is added again does: what its readers
 /// have may be a teaser.
-fn store(tx: &Tx, shared: Vec<SharedPost>) -> Result<Vec<DuplicatePair>> {
+fn store(tx: &Tx, mut shared: Vec<SharedPost>) -> Result<Vec<DuplicatePair>> {
+    // Readers have dropped those, and so lack the post.
+    let withdrawn = withdrawals::among(tx, shared.iter().map(|post| post.pair.earlier))?;
+    shared.retain(|post| !withdrawn.contains(&post.pair.earlier));
     let differing = shared.iter().filter(|post| !post.is_same_version);
     let merges = feeds::successors(tx, differing.map(|post| post.pair.predecessor.feed))?;
     let is_duplicate = |SharedPost { pair, is_same_version }: &SharedPost| {

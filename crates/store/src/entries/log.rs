@@ -11,7 +11,7 @@ use super::scope::{EntryScope, Holdings};
 use super::search::{Order, Place, Search, Sequence};
 use crate::gaps::{self, Gap, Log};
 use crate::ids::{FeedId, ReaderId};
-use crate::sql::params;
+use crate::sql::{Dialect, params};
 use crate::{Result, Tx};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -74,11 +74,15 @@ fn places(
     }
 
     let search = Search::new(tx, holdings, (after.position.0, after.entry), limit)?;
-    let mut places = search.query(&stored_before(is_delivered("e.id", "h.since")), i64::MAX)?;
+    let earlier = stored_before(tx.dialect(), is_delivered("e.id", "h.since"));
+    let mut places = search.query(&earlier, i64::MAX)?;
     for sequence in sequences {
         // Nothing that comes after a full page is of use.
-        let last = places.last().filter(|_| places.len() == limit);
-        places.extend(search.next(&sequence, last.map_or(i64::MAX, |&(at, _)| at))?);
+        let until = match places.last() {
+            Some(&(last, _)) if places.len() == limit => last,
+            _ => i64::MAX,
+        };
+        places.extend(search.next(&sequence, until)?);
         places.sort_unstable();
         places.truncate(limit);
     }
@@ -86,14 +90,28 @@ fn places(
 }
 
 /// The query for entries that were stored before their feed was held, and are not withheld.
-fn stored_before(is_delivered: String) -> String {
-    format!(
-        "SELECT h.since, e.id FROM held h CROSS JOIN entries e
-         WHERE h.since > 0 AND h.since >= ?3 AND e.feed_id = h.feed_id
-             AND e.id > CASE WHEN h.since = ?3 THEN ?4 ELSE 0 END AND e.id < h.since
-             AND {} = h.since AND {is_delivered}
-         ORDER BY h.since, e.id LIMIT ?5",
+fn stored_before(dialect: Dialect, is_delivered: String) -> String {
+    let feeds = "h.since > 0 AND h.since >= ?3";
+    let entries = format!(
+        "e.feed_id = h.feed_id AND e.id > CASE WHEN h.since = ?3 THEN ?4 ELSE 0 END
+             AND e.id < h.since AND {} = h.since AND {is_delivered}",
         arrival("e.id")
+    );
+    if dialect == Dialect::Sqlite {
+        return format!(
+            "SELECT h.since, e.id FROM held h CROSS JOIN entries e WHERE {feeds} AND {entries}
+             ORDER BY h.since, e.id LIMIT ?5"
+        );
+    }
+    // PostgreSQL must be told to read no more than a page of each feed, and of so many feeds.
+    let of_one_feed = format!("SELECT e.id FROM entries e WHERE {entries} ORDER BY e.id");
+    format!(
+        "SELECT h.since, next.id FROM (
+             SELECT * FROM (SELECT * FROM held h WHERE {feeds} ORDER BY since OFFSET 0) AS h
+             WHERE ({of_one_feed} LIMIT 1) IS NOT NULL
+             ORDER BY since FETCH FIRST (?5) ROWS WITH TIES) AS h
+         CROSS JOIN LATERAL ({of_one_feed} LIMIT ?5) AS next
+         ORDER BY h.since, next.id LIMIT ?5"
     )
 }
 

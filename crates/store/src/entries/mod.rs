@@ -21,7 +21,7 @@ pub use cursor::{Cursor, CursorError};
 pub use entry::{Entry, get, get_many, has_expired, latest};
 pub(crate) use position::head;
 pub use position::{LogPosition, reserve};
-pub use post::{EntryWrites, Post, posts};
+pub use post::{EntryWrites, Post};
 pub use scope::EntryScope;
 
 pub use crate::ids::EntryId;

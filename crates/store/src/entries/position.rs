@@ -5,7 +5,8 @@ use crate::sql::{id_type, params};
 use crate::{Result, Tx};
 
 id_type! {
-    /// Taken by a new entry, whose id it is, or by a subscription, a move or a merge.
+    /// Taken by a new entry, whose id it is, by a later change to one, or by a subscription, a
+    /// move or a merge.
     LogPosition
 }
 

@@ -1,7 +1,5 @@
 //! What the publisher wrote of an entry, and its columns.
 
-use std::collections::HashMap;
-
 use mannerly_formats::feed::{Enclosure, Episode, Extension};
 use mannerly_policy::Time;
 use serde::{Deserialize, Serialize};
@@ -99,12 +97,6 @@ fn push_post(rows: &mut Rows, first: Params, post: &Post) {
     rows.push(&[first, values].concat());
 }
 
-/// Those that retention has removed are left out.
-pub fn posts(tx: &Tx, ids: impl IntoIterator<Item = EntryId>) -> Result<HashMap<EntryId, Post>> {
-    let sql = format!("SELECT id, {POST_COLUMNS} FROM batch CROSS JOIN entries WHERE id = wanted");
-    Ok(tx.all_for_rows::<(EntryId, Post)>("wanted", &sql, Rows::of(ids))?.into_iter().collect())
-}
-
 #[cfg(test)]
 mod tests {
     use mannerly_policy::{SECOND, Site};
@@ -165,7 +157,7 @@ mod tests {
             let mut writes = EntryWrites::default();
             writes.replace(id, &post("second"));
             writes.write(tx)?;
-            assert_eq!(posts(tx, [id])?[&id], post("second"));
+            assert_eq!(get(tx, id)?.unwrap().post, post("second"));
             Ok(())
         });
         checked.await.unwrap();

@@ -86,15 +86,15 @@ impl<'a> Search<'a> {
 }
 
 impl Sequence {
-    /// The condition for rows from the key `start` on, and after the cursor.
-    fn range(&self, start: &str) -> String {
+    /// The condition for rows from the key `start` to the key `end`, and after the cursor.
+    fn range(&self, start: &str, end: &str) -> String {
         let Self { key, entry, .. } = self;
         match self.order {
             Order::AsLogged => {
-                format!("{key} >= {start} AND {key} <= ?6 AND ({key} > ?3 OR {entry} > ?4)")
+                format!("{key} >= {start} AND {key} <= {end} AND ({key} > ?3 OR {entry} > ?4)")
             }
             Order::NewestFirst => {
-                format!("{key} <= {start} AND {key} >= ?6 AND ({key} < ?3 OR {entry} < ?4)")
+                format!("{key} <= {start} AND {key} >= {end} AND ({key} < ?3 OR {entry} < ?4)")
             }
         }
     }
@@ -131,13 +131,13 @@ impl Sequence {
     }
 
     fn whole_walk(&self) -> String {
-        self.walk(&self.range("?3"))
+        self.walk(&self.range("?3", "?6"))
     }
 
     /// If it has stopped before the table's end, it adds a row that has no entry.
     fn short_walk(&self) -> String {
-        let (range, table) = (self.range("?3"), self.table);
-        let shortened = range.replace("?6", "coalesce((SELECT place FROM edge), ?6)");
+        let (range, table) = (self.range("?3", "?6"), self.table);
+        let shortened = self.range("?3", "coalesce((SELECT place FROM edge), ?6)");
         format!(
             "WITH edge AS MATERIALIZED ({} {table} e WHERE {range} {} LIMIT 1 OFFSET ?7)
              SELECT * FROM ({}) AS walked UNION ALL SELECT place, NULL FROM edge",
@@ -152,10 +152,11 @@ impl Sequence {
     fn by_feed(&self, dialect: Dialect) -> String {
         let Self { table, condition, .. } = self;
         let (rows, ordering, direction) = (self.rows(), self.ordering(), self.direction());
-        let range = self.range(match self.order {
+        let start = match self.order {
             Order::AsLogged => "CASE WHEN h.since >= ?3 THEN h.since + 1 ELSE ?3 END",
             Order::NewestFirst => "?3",
-        });
+        };
+        let range = self.range(start, "?6");
         let condition = format!("e.feed_id = h.feed_id AND {range} AND {condition}");
         if dialect == Dialect::Sqlite {
             return format!(

@@ -4,13 +4,15 @@
 //! The entries are added to the response's document, so they are stored in the order of their
 //! dates, and before the validators.
 
-use mannerly_formats::feed::Document;
+use std::collections::HashSet;
+
+use mannerly_formats::feed::{Document, ParsedEntry};
 use mannerly_store::Result;
 use mannerly_store::feeds::{Feed, FeedId};
 
 use super::redirects::feed_link;
 use super::response::{Content, FeedResponse, Fetcher};
-use crate::feeds::intake::{Comparer, Coverage};
+use crate::feeds::intake::{Changes, Comparer, Coverage};
 
 const MOST_PAGES: usize = 10;
 
@@ -41,16 +43,7 @@ pub(super) async fn read(
         let Some(parsed) = page.parsed() else { return Ok(false) };
         let changes = intake.compare(comparer, stored_as, parsed, Coverage::Part).await?;
 
-        // What is older than a stored entry is from before the gap, and no news.
-        let missed =
-            changes.new_entries().filter(|entry| match (entry.date(), changes.known_since) {
-                (Some(date), Some(known_since)) => date >= known_since,
-                _ => true,
-            });
-        let older_page = parsed.document.older_page.clone();
-        let mut document = Document { older_page, ..joined.document.clone() };
-        document.entries.extend(missed.cloned());
-        document.tombstones.extend(parsed.document.tombstones.iter().cloned());
+        let document = join(&joined.document, &changes);
         let Some(longer) = intake.keep(document, fetched_at).await else { return Ok(false) };
         *joined = longer;
         if changes.known_since.is_some() {
@@ -58,4 +51,22 @@ pub(super) async fn read(
         }
     }
     Ok(true)
+}
+
+/// Adds the missed posts of an older page. Of a post that both have, the newer page has the last word.
+fn join(newer: &Document, older: &Changes) -> Document {
+    let page = &older.parsed.document;
+    let guids: HashSet<_> = newer.entries.iter().filter_map(|entry| entry.guid.as_ref()).collect();
+    let is_unlisted = |entry: &&ParsedEntry| !entry.guid.iter().any(|guid| guids.contains(guid));
+    // What is older than a stored entry is from before the gap, and no news.
+    let is_in_gap = |entry: &&ParsedEntry| match (entry.date(), older.known_since) {
+        (Some(date), Some(known_since)) => date >= known_since,
+        _ => true,
+    };
+    let tombstones = page.tombstones.iter().filter(|one| !guids.contains(&one.guid));
+
+    let mut joined = Document { older_page: page.older_page.clone(), ..newer.clone() };
+    joined.entries.extend(older.new_entries().filter(is_unlisted).filter(is_in_gap).cloned());
+    joined.tombstones.extend(tombstones.cloned());
+    joined
 }

@@ -41,9 +41,10 @@ pub(crate) fn count(
 ) {
     applied.first_fetch = !feed.facts.fetched;
     applied.possible_gap |= changes.shares_none;
-    if !changes.entries.is_empty() || !changes.withdrawn.is_empty() {
+    let revised = revisions.count_in(feed.id);
+    if !changes.entries.is_empty() || (!changes.withdrawn.is_empty() && revised > 0) {
         feed.version += 1;
-        applied.revised += revisions.count_in(feed.id);
+        applied.revised += revised;
     }
     for (_, change, post) in &changes.entries {
         if *change != EntryChange::Create {

@@ -30,9 +30,9 @@ pub(crate) enum Coverage {
 pub(super) enum EntryChange {
     Create,
     /// The post is stored anew. That is an edit if a reader would see the difference.
-    Rewrite(EntryId, EditTest),
+    Rewrite(EntryId, ComparedFields),
     /// A rewrite of an entry from before a move, which the new URL lists for the first time.
-    Release(EntryId, EditTest),
+    Release(EntryId, ComparedFields),
     /// Only labels differ, such as the guid or the time of the last update.
     Relabel(EntryId),
     Keep(EntryId),
@@ -41,11 +41,12 @@ pub(super) enum EntryChange {
 /// Which fields tell whether a rewrite is an edit. An entry that was stored before its details
 /// were kept gets them in silence.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub(super) enum EditTest {
-    AllFields,
-    WithoutDetails,
+pub(super) enum ComparedFields {
+    All,
+    /// Those that were stored.
+    Former,
     /// The publisher has changed none of the fields that were stored.
-    Skipped,
+    None,
 }
 
 impl EntryChange {
@@ -111,19 +112,18 @@ impl Changes {
 
     /// Takes out the oldest changes for a write of their own, unless one write can store them all.
     pub fn take_step(&mut self) -> Option<Self> {
-        let mut total = 0;
-        let last = self.entries.iter().position(|(_, _, post)| {
-            total += rows(post);
-            total >= ROWS_PER_STEP
-        })?;
-        let entries = self.entries.drain(..=last).collect();
-        Some(Self {
-            parsed: self.parsed.clone(),
-            entries,
-            unchanged: None,
-            withdrawn: Vec::new(),
-            ..*self
-        })
+        let (mut entries, mut withdrawn) = (VecDeque::new(), Vec::new());
+        if self.withdrawn.len() >= ROWS_PER_STEP {
+            withdrawn.extend(self.withdrawn.drain(..ROWS_PER_STEP));
+        } else {
+            let mut total = 0;
+            let last = self.entries.iter().position(|(_, _, post)| {
+                total += rows(post);
+                total >= ROWS_PER_STEP
+            })?;
+            entries.extend(self.entries.drain(..=last));
+        }
+        Some(Self { parsed: self.parsed.clone(), entries, unchanged: None, withdrawn, ..*self })
     }
 
     /// A step has stored these entries, and left the feed at this version.

@@ -13,7 +13,7 @@ use mannerly_store::entries::listings::{self, Baseline};
 use mannerly_store::feeds::FeedId;
 use mannerly_store::{Result, Store, Tx};
 
-use super::changes::{Changes, Coverage, EditTest, EntryChange};
+use super::changes::{Changes, ComparedFields, Coverage, EntryChange};
 use super::entry;
 use super::parsed::ParsedFeed;
 use crate::batcher::Batcher;
@@ -60,6 +60,8 @@ struct Comparison {
     document: Received,
     baseline: Baseline,
     by_digest: HashMap<StableHash, EntryId>,
+    /// The entries of the last document.
+    listed: HashSet<EntryId>,
 }
 
 /// The stored entries that a document speaks of.
@@ -83,12 +85,19 @@ fn compare_all(tx: &Tx, documents: Vec<Received>) -> Result<Vec<Changes>> {
 impl Comparison {
     fn new((document, baseline): (Received, Baseline)) -> Self {
         let by_digest = baseline.listing.iter().copied().collect();
-        Self { document, baseline, by_digest }
+        let listed = baseline.listing.iter().map(|&(_, id)| id).collect();
+        Self { document, baseline, by_digest, listed }
     }
 
     /// The entry of the last document that has the very same fields.
     fn recall(&self, index: usize) -> Option<EntryId> {
         self.by_digest.get(&self.document.parsed.entry_hashes[index].digest).copied()
+    }
+
+    /// After a pushed tombstone, a cached document may go on listing the entry.
+    fn is_stale_copy(&self, id: EntryId, stored: StoredVersion, listed: &EntryHashes) -> bool {
+        let words = |hashes: &EntryHashes| (hashes.identity.title, hashes.identity.text);
+        stored.is_withdrawn && self.listed.contains(&id) && words(&stored.hashes) == words(listed)
     }
 
     fn identify(&self, stored: &mut Candidates) -> Result<Identified> {
@@ -99,8 +108,7 @@ impl Comparison {
             let matches = identify(&parsed.listed, recall, &mut NoHistory)?;
             return Ok(Identified { matches, buried });
         }
-        let listed = self.baseline.listing.iter().map(|&(_, id)| id).collect();
-        let mut history = stored.own(*feed, &listed);
+        let mut history = stored.own(*feed, &self.listed);
         for tombstone in &parsed.document.tombstones {
             let by_guid = EntryLookup::Key(StableHash::of(&tombstone.guid));
             let named = history.find(by_guid, ENTRIES_PER_TOMBSTONE)?;
@@ -122,7 +130,14 @@ fn changes(
             Match::Repeat => continue,
             Match::New => EntryChange::Create,
             Match::Known(id) if comparison.recall(index) == Some(id) => EntryChange::Keep(id),
-            Match::Known(id) => change_of_known(id, candidates.version(id)?, hashes),
+            Match::Known(id) => {
+                let stored = candidates.version(id)?;
+                if comparison.is_stale_copy(id, stored, hashes) {
+                    EntryChange::Keep(id)
+                } else {
+                    change_of_known(id, stored, hashes)
+                }
+            }
         };
         changes.push((index, change));
     }
@@ -138,8 +153,7 @@ fn changes(
             withdrawn.push((id, when));
         }
     }
-    // After a pushed tombstone the entry stays in the listing. So a cached document that still has
-    // it does not bring it back.
+    // After a pushed tombstone the entry stays in the listing, so that a stale copy can be told.
     if coverage == Coverage::Whole {
         present.extend(withdrawn.iter().map(|&(id, _)| id));
     }
@@ -175,15 +189,15 @@ fn changes(
 
 fn change_of_known(id: EntryId, stored: StoredVersion, listed: &EntryHashes) -> EntryChange {
     let EntryHashes { revision, details, digest, .. } = stored.hashes;
-    let test = match details {
-        Some(_) => EditTest::AllFields,
-        None if revision == listed.revision => EditTest::Skipped,
-        None => EditTest::WithoutDetails,
+    let compared = match details {
+        Some(_) => ComparedFields::All,
+        None if revision == listed.revision => ComparedFields::None,
+        None => ComparedFields::Former,
     };
     if stored.is_withheld {
-        EntryChange::Release(id, test)
+        EntryChange::Release(id, compared)
     } else if stored.is_withdrawn || revision != listed.revision || details != listed.details {
-        EntryChange::Rewrite(id, test)
+        EntryChange::Rewrite(id, compared)
     } else if digest != listed.digest {
         EntryChange::Relabel(id)
     } else {

@@ -9,7 +9,7 @@ use mannerly_store::entries::changes::{self, Revision, RevisionKind};
 use mannerly_store::entries::{self, Entry, EntryId, EntryWrites, Post, duplicates, withdrawals};
 use mannerly_store::feeds::FeedId;
 
-use super::changes::{Changes, EditTest, EntryChange};
+use super::changes::{Changes, ComparedFields, EntryChange};
 use super::difference::{changed_fields, follow_edit};
 use crate::feeds::FeedTransaction;
 
@@ -25,8 +25,14 @@ pub(crate) struct Revisions {
 /// What a document says of a stored entry.
 #[derive(Clone, Copy)]
 enum Notice<'a> {
-    Listed { post: &'a Post, parsed: &'a ParsedEntry, test: EditTest },
+    Listed { post: &'a Post, parsed: &'a ParsedEntry, compared: ComparedFields },
     Withdrawn(Time),
+}
+
+impl Notice<'_> {
+    fn is_tombstone_from_before(self, post: &Post) -> bool {
+        matches!(self, Self::Withdrawn(when) if Some(when) < post.updated.or(post.published))
+    }
 }
 
 impl Revisions {
@@ -37,9 +43,11 @@ impl Revisions {
         let mut notices = Vec::new();
         for changes in documents {
             for (index, change, post) in &changes.entries {
-                if let EntryChange::Rewrite(id, test) | EntryChange::Release(id, test) = *change {
+                if let EntryChange::Rewrite(id, compared) | EntryChange::Release(id, compared) =
+                    *change
+                {
                     let parsed = &changes.parsed.document.entries[*index];
-                    notices.push((id, Notice::Listed { post, parsed, test }));
+                    notices.push((id, Notice::Listed { post, parsed, compared }));
                 }
             }
             for &(id, when) in &changes.withdrawn {
@@ -47,10 +55,14 @@ impl Revisions {
             }
         }
         let stored = stored_entries(tx, notices.iter().map(|&(id, _)| id))?;
+        // A post that was published again may leave its feed before its old tombstone does.
+        let buried = notices.iter().filter(|(_, notice)| matches!(notice, Notice::Withdrawn(_)));
+        let restored = withdrawals::restored_among(tx, buried.map(|&(id, _)| id))?;
         let mut revisions = Self::default();
         let mut revised = HashMap::new();
         for (id, notice) in notices {
             if let Some(entry) = stored.get(&id)
+                && !(restored.contains(&id) && notice.is_tombstone_from_before(&entry.post))
                 && revisions.add(entry, notice)
             {
                 revised.insert(id, (entry, notice));
@@ -101,13 +113,11 @@ impl Revisions {
                 self.withdrawals.push((entry.id, None));
                 (RevisionKind::Restored, vec!["withdrawn".to_owned()])
             }
-            (Notice::Listed { post, parsed, test }, None) => {
-                let fields = match test {
-                    EditTest::AllFields => changed_fields(&entry.post, post),
-                    EditTest::WithoutDetails => {
-                        changed_fields(&entry.post, &without_details(post, parsed))
-                    }
-                    EditTest::Skipped => Vec::new(),
+            (Notice::Listed { post, parsed, compared }, None) => {
+                let fields = match compared {
+                    ComparedFields::All => changed_fields(&entry.post, post),
+                    ComparedFields::Former => changed_former_fields(&entry.post, post, parsed),
+                    ComparedFields::None => Vec::new(),
                 };
                 if fields.is_empty() {
                     return false;
@@ -125,7 +135,7 @@ impl Revisions {
             return;
         };
         let post = follow_edit(&copy.post, &original.post, post);
-        if self.add(copy, Notice::Listed { post: &post, parsed, test: EditTest::AllFields }) {
+        if self.add(copy, Notice::Listed { post: &post, parsed, compared: ComparedFields::All }) {
             self.followed.push((copy.id, post));
         }
     }
@@ -136,6 +146,14 @@ fn stored_entries(
     ids: impl IntoIterator<Item = EntryId>,
 ) -> Result<HashMap<EntryId, Entry>> {
     Ok(entries::get_many(tx, ids)?.into_iter().map(|entry| (entry.id, entry)).collect())
+}
+
+fn changed_former_fields(stored: &Post, post: &Post, parsed: &ParsedEntry) -> Vec<String> {
+    let post = without_details(post, parsed);
+    let fields = changed_fields(stored, &post);
+    // A new token has made the entry look edited, and today's sanitiser keeps more of its HTML.
+    let has_new_token = stored.enclosures != post.enclosures;
+    if has_new_token && fields == ["content_html"] { Vec::new() } else { fields }
 }
 
 /// The post as it would have been stored before details were kept.

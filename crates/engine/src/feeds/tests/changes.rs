@@ -110,7 +110,48 @@ async fn a_pushed_tombstone_is_not_undone_by_a_cached_document() {
     let push = world.scheduler.checker.store_push(&feed, rss(&tombstone("a")).into(), None);
     assert!(push.await.unwrap());
     world.check_with(&items("c b a")).await;
+    world.check_with(&items("c b a").replace("</item>", "<n:views>7</n:views></item>")).await;
     assert_eq!(world.titles().await, ["b", "c"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_post_that_was_published_again_outlasts_its_old_tombstone() {
+    let world = World::following().await;
+    world.check_with(&items("a")).await;
+    world.check_with(&tombstone("a")).await;
+    sleep(60 * DAY).await;
+    let again = dated("a", world.now() - HOUR);
+    world.check_with(&(again + &tombstone("a"))).await;
+    world.check_with(&(items("b") + &tombstone("a"))).await;
+    assert_eq!(world.titles().await, ["a", "b"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn more_tombstones_than_one_write_takes_are_all_heeded() {
+    let world = World::following().await;
+    let guids = Vec::from_iter((0..900).map(|number| number.to_string()));
+    world.check_with(&items(&guids.join(" "))).await;
+    let tombstones: String = guids.iter().map(|guid| tombstone(guid)).collect();
+    world.check_with(&(items("a") + &tombstones)).await;
+    assert_eq!(world.titles().await, ["a"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_merge_brings_a_post_whose_old_copy_was_withdrawn() {
+    let world = World::following().await;
+    world.follow("other", [B]).await;
+    world.check_with(&items("b a")).await;
+    world.check_with(&(tombstone("a") + &tombstone("b"))).await;
+    let mut me = Client::of("me");
+    me.changes(&world).await;
+
+    world.publish(B, &items("a"));
+    world.check(B).await;
+    world.redirect(FEED, 301, B);
+    world.check(FEED).await;
+    world.publish(B, &items("b a"));
+    world.check(B).await;
+    assert_eq!(me.changes(&world).await, ["created a", "created b"]);
 }
 
 #[tokio::test(start_paused = true)]

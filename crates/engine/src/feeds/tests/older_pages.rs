@@ -3,6 +3,7 @@
 use mannerly_fetch::Reply;
 use mannerly_policy::HOUR;
 
+use super::changes::tombstone;
 use super::world::{FEED, World, dated, header, items};
 
 fn link(relation: &str, target: &str) -> String {
@@ -71,6 +72,16 @@ async fn an_archive_brings_nothing_from_before_the_gap() {
     let check = world.check_with(&(post("new", 1) + &link("prev-archive", "archive"))).await;
     assert!(!check.possible_gap);
     assert_eq!(world.titles().await, ["known", "missed", "new"]);
+}
+
+#[tokio::test(start_paused = true)]
+async fn of_a_post_on_two_pages_the_newer_page_has_the_last_word() {
+    let world = World::following().await;
+    world.check_with(&items("known")).await;
+    let draft = "<item><guid>a</guid><title>Draft</title></item>";
+    world.publish("https://example.org/old", &(tombstone("b") + draft + &items("known")));
+    world.check_with(&(items("b a") + &link("prev-archive", "old"))).await;
+    assert_eq!(world.titles().await, ["known", "a", "b"]);
 }
 
 #[tokio::test(start_paused = true)]

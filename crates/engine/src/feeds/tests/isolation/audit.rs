@@ -67,15 +67,17 @@ impl Run {
             *arrivals.entry(post).or_default() += 1;
         }
         let own = || self.model.subscriptions.iter().filter(|one| one.reader == reader);
+        let withdrawals = |post: PostId| self.web.lock().posts[post].withdrawals as usize;
         for post in own().flat_map(|one| &one.owed) {
-            let was_withdrawn = self.web.lock().posts[*post].withdrawals > 0;
             assert!(
-                arrivals.contains_key(post) || was_withdrawn,
+                arrivals.contains_key(post) || withdrawals(*post) > 0,
                 "reader {reader} lacks post {post}"
             );
         }
         for (post, times) in arrivals {
-            let allowed = own().filter(|one| one.allowed.contains(&post)).count();
+            let sources = own().filter(|one| one.allowed.contains(&post)).count();
+            // Once it is restored, a merge may bring it in place of the withdrawn copy.
+            let allowed = sources * (1 + withdrawals(post).div_ceil(2));
             assert!(
                 times <= allowed,
                 "reader {reader} got post {post} {times} times, not {allowed}"
