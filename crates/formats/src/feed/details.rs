@@ -57,15 +57,13 @@ pub(super) fn read(
     let text = |places| find(channel, places).find_map(|text| fields::plain_text(text, format));
     let picture = |image| picture(image, base);
     let xml_lang = || [channel, root].into_iter().find_map(|one| attribute_line(one, "lang"));
+    // That is where RSS 1.0 has its picture.
+    let beside_channel =
+        if root.is("RDF") { root.named(Plain, "image").find_map(picture) } else { None };
     let details = FeedDetails {
         description: text(DESCRIPTION),
         language: text(LANGUAGE).or_else(xml_lang),
-        // RSS 1.0 has its picture beside the channel.
-        image: root
-            .named(Plain, "image")
-            .filter(|_| root.is("RDF"))
-            .chain(find(channel, IMAGE))
-            .find_map(picture),
+        image: beside_channel.or_else(|| find(channel, IMAGE).find_map(picture)),
         icon: find(channel, ICON).find_map(picture),
         author: fields::author(channel).or_else(|| find(channel, EDITOR).find_map(fields::person)),
         copyright: text(COPYRIGHT),

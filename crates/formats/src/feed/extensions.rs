@@ -2,11 +2,11 @@
 
 use std::collections::BTreeMap;
 
-use super::Extension;
 use super::fields::{QualifiedName, line};
 use super::json_value::JsonValue;
 use super::links::Base;
 use super::memory::{attribute_bytes, element_bytes};
+use super::{Extension, Html, ParsedEntry, media};
 use crate::text::is_control;
 use crate::xml::Element;
 use crate::xml::Namespace::{
@@ -42,6 +42,9 @@ const READ_IN_ITEM: &[QualifiedName] = &[
     (Podcast, "transcript"),
     (Podlove, "chapters"),
 ];
+/// Of those, the ones that are read only for want of a better text.
+const SPARE_TEXTS: &[QualifiedName] =
+    &[(DublinCore, "description"), (Itunes, "summary"), (Media, "description"), (Media, "title")];
 const READ_IN_CHANNEL: &[QualifiedName] = &[
     (DublinCore, "creator"),
     (DublinCore, "language"),
@@ -54,8 +57,11 @@ const READ_IN_CHANNEL: &[QualifiedName] = &[
     (Tombstones, "deleted-entry"),
 ];
 
-pub(super) fn of_item(item: Element, base: &Base) -> Vec<Extension> {
-    let others = item.children().filter(|&child| is_foreign(child, item) && is_unread(child));
+/// `entry` has the item's fields.
+pub(super) fn of_item(item: Element, entry: &ParsedEntry, base: &Base) -> Vec<Extension> {
+    let others = item.children().filter(|&child| {
+        is_foreign(child, item) && (is_unread(child) || was_passed_over(child, entry, base))
+    });
     those_that_fit(others, |child, room| room.element(child, base, MAX_DEPTH))
 }
 
@@ -89,6 +95,23 @@ fn is_unread(element: Element) -> bool {
         return element.children().any(is_unread);
     }
     !(is_listed(element, READ_IN_ITEM) || element.is("origLink") || element.is("enclosure"))
+}
+
+/// Its field has room for one value, and took another.
+fn was_passed_over(element: Element, entry: &ParsedEntry, base: &Base) -> bool {
+    if is_listed(element, &[(Itunes, "image")]) {
+        return media::address(element, base).is_some_and(|url| Some(url) != entry.image);
+    }
+    if !is_listed(element, SPARE_TEXTS) {
+        return false;
+    }
+    let bodies = entry.summary.iter().chain(&entry.content).map(Html::source);
+    let media = entry.enclosures.iter().chain(&entry.pictures);
+    let lines = media.flat_map(|one| [&one.title, &one.description]).chain([&entry.title]);
+    let mut held = bodies.chain(lines.flatten().map(String::as_str));
+    let text = element.text();
+    let is_same = |other: &str| other.split_whitespace().eq(text.split_whitespace());
+    !is_same("") && !held.any(is_same)
 }
 
 /// A list becomes one extension for each of its values, as in XML.
@@ -129,7 +152,10 @@ impl Room {
     }
 
     fn element(&mut self, element: Element, base: &Base, levels: usize) -> Option<Extension> {
-        let levels = levels.checked_sub(1).filter(|_| !element.is_oversized())?;
+        if element.is_oversized() {
+            return None;
+        }
+        let levels = levels.checked_sub(1)?;
         let mut extension = Extension {
             namespace: element.namespace_address(),
             name: element.name().to_owned(),

@@ -45,7 +45,8 @@ pub(super) fn read(item: Element, format: FeedFormat, base: &Base) -> Option<Par
     }
     let base = base.within(item);
     let url = page(item, format, &base);
-    let (summary, content) = texts(item, format, &base.for_content(url.as_deref()), &base);
+    let page_base = base.for_content(url.as_deref());
+    let (summary, content) = texts(item, format, &page_base, &base);
     let (enclosures, pictures) = media::files_and_pictures(item, &base);
     let mut entry = ParsedEntry {
         guid: guid(item),
@@ -56,14 +57,14 @@ pub(super) fn read(item: Element, format: FeedFormat, base: &Base) -> Option<Par
         content,
         image: media::image(item, &base),
         categories: fields::categories(item),
-        comments_url: comments_url(item, &base),
+        comments_url: comments_url(item, &page_base),
         original_url: original_url(item, &base),
         podcast: podcast::episode(item, &enclosures, &base),
-        extensions: extensions::of_item(item, &base),
         enclosures,
         pictures,
         ..ParsedEntry::default()
     };
+    entry.extensions = extensions::of_item(item, &entry, &base);
     entry.published = date(item, PUBLISHED, &mut entry);
     entry.updated = date(item, UPDATED, &mut entry);
     Some(entry)
@@ -74,13 +75,14 @@ pub(super) fn page(item: Element, format: FeedFormat, base: &Base) -> Option<Str
 }
 
 /// Atom's link to replies may also lead to a feed of them, which is no page to show.
-fn comments_url(item: Element, base: &Base) -> Option<String> {
+/// A link such as `#comments` is relative to the post's `page`.
+fn comments_url(item: Element, page: &Base) -> Option<String> {
     let is_page = |link: &Element| link.attribute("type").is_some_and(|one| one.contains("html"));
     // Some publishers put the number of comments here, or a word about them.
     let is_link = |comments: &Element| comments.text().contains(['/', '#', '?']);
     let replies = links::with_relation(item, "replies").filter(is_page);
     let mut links = item.named(Plain, "comments").filter(is_link).chain(replies);
-    links.find_map(|link| links::target(link, base))
+    links.find_map(|link| links::target(link, page))
 }
 
 /// FeedBurner began this, and other proxies have the same name in namespaces of their own.

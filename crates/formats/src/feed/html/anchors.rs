@@ -58,13 +58,16 @@ fn may_have_any(html: &str) -> bool {
 }
 
 fn names_of(tag: &StartTag) -> impl Iterator<Item = &str> {
-    let name = tag.attribute("name").filter(|_| tag.name == "a");
+    let name = if tag.name == "a" { tag.attribute("name") } else { None };
     tag.attribute("id").into_iter().chain(name).map(without_prefix).filter(|one| !one.is_empty())
 }
 
 /// The fragment of a link to the post's own page.
 fn own_fragment(tag: &StartTag, base: &Base) -> Option<String> {
-    let (page, fragment) = tag.attribute("href").filter(|_| tag.name == "a")?.split_once('#')?;
+    if tag.name != "a" {
+        return None;
+    }
+    let (page, fragment) = tag.attribute("href")?.split_once('#')?;
     let is_own = page.is_empty() || base.web_url(page).is_some_and(|url| Some(&url) == base.url());
     is_own.then(|| without_prefix(&percent_decode_str(fragment).decode_utf8_lossy()).to_owned())
 }

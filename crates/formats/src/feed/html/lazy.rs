@@ -39,7 +39,7 @@ pub(super) fn source(tag: &StartTag) -> Option<&str> {
         Some(set.split_ascii_whitespace().next()?.trim_end_matches(','))
     };
     let stated = first(tag, &SRC).or_else(|| first(tag, &["src"]));
-    stated.or_else(|| first_of_set().filter(|_| tag.name == "img"))
+    if tag.name == "img" { stated.or_else(first_of_set) } else { stated }
 }
 
 fn first<'a>(tag: &'a StartTag, names: &[&str]) -> Option<&'a str> {

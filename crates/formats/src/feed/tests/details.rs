@@ -19,6 +19,7 @@ quirks! { channel;
 
 quirks! { item;
     comments: "<slash:comments>3</slash:comments><comments>/1#comments</comments>" => comments_url Some("https://example.org/1#comments");
+    comments_on_the_page: "<link>/1</link><comments>#c</comments>" => comments_url Some("https://example.org/1#c");
     count_of_comments_is_no_link: "<comments>3</comments>" => comments_url None;
     script_as_comments: "<comments>javascript:x()//</comments>" => comments_url None;
     page_of_replies: "<atom:link rel='replies' href='/f'/><atom:link rel='replies' type='text/html' href='/p'/>" => comments_url Some("https://example.org/p");

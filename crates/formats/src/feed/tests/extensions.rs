@@ -34,6 +34,16 @@ fn a_medium_is_passed_on_for_what_else_it_holds() {
 }
 
 #[test]
+fn a_value_that_its_field_has_no_room_for_is_passed_on() {
+    let spare = "<itunes:summary>A  b</itunes:summary><itunes:image href='/cover'/>";
+    for same in ["", "<description>A b</description>"] {
+        assert_eq!(item(&format!("{same}{spare}")).extensions, []);
+    }
+    let entry = item(&format!("<description>C</description><media:thumbnail url='/t'/>{spare}"));
+    assert_eq!(names(&entry.extensions), ["thumbnail", "summary", "image"]);
+}
+
+#[test]
 fn json_feeds_own_keys_have_the_same_shape() {
     let feed = document(
         r#"{"_a": true, "b": 1,

@@ -89,6 +89,20 @@ fn text_stays_text() {
 }
 
 #[test]
+fn an_episodes_own_cover_is_written_in_place_of_its_thumbnail() {
+    let feed = document(
+        "<rss><title>T</title><item><description>A</description><itunes:season>1</itunes:season>
+         <media:thumbnail url='/small'/><itunes:image href='/cover'/></item></rss>",
+    );
+    for format in FORMATS {
+        let entry = round_trip(format, &feed).entries.remove(0);
+        let passed_on = entry.extensions.iter().filter(|extension| extension.name == "image");
+        let covers = Vec::from_iter(passed_on.map(|cover| &cover.attributes.0["href"]));
+        assert_eq!(covers, ["https://example.org/cover"]);
+    }
+}
+
+#[test]
 fn only_the_plain_extensions_of_podcasts_are_written() {
     let feed = document(
         "<rss><title>T</title><source:self>/feed?key=1</source:self><podcast:a:b/><podcast:1/>

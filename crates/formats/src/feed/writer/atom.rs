@@ -24,7 +24,7 @@ pub(super) fn open_feed(
     xml.optional("subtitle", details.description.as_ref())?;
     xml.optional("logo", details.image.as_ref())?;
     // This is where gPodder looks for a show's cover.
-    let cover = details.image.as_ref().filter(|_| details.podcast.is_some());
+    let cover = if details.podcast.is_some() { details.image.as_ref() } else { None };
     xml.optional("icon", details.icon.as_ref().or(cover))?;
     xml.optional("rights", details.copyright.as_ref())?;
     categories(xml, &details.categories)

@@ -18,7 +18,10 @@ pub(super) fn show(xml: &mut XmlWriter<impl Write>, details: &FeedDetails) -> io
 
 pub(super) fn episode(xml: &mut XmlWriter<impl Write>, entry: &WrittenEntry) -> io::Result<()> {
     let Some(episode) = entry.podcast else { return Ok(()) };
-    cover(xml, entry.image)?;
+    let is_cover = |one: &Extension| one.name == "image" && prefix(one) == Some("itunes");
+    if !entry.extensions.iter().any(is_cover) {
+        cover(xml, entry.image)?;
+    }
     xml.optional("itunes:duration", episode.duration_seconds)?;
     xml.optional("itunes:season", episode.season)?;
     xml.optional("itunes:episode", episode.episode)?;
