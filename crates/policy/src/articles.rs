@@ -22,7 +22,7 @@ pub fn retry_wait(failures: u32) -> Option<Duration> {
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum SiteResponse {
     Answer,
-    /// A 5xx or a network error. It may be a limiter that does not say so.
+    /// A 403, a bot check, a 5xx or a network error. It may be a limiter that does not say so.
     Failure,
     Refusal,
 }

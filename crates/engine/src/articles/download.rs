@@ -49,7 +49,7 @@ impl Download<'_> {
     pub async fn article(&mut self, feed: &Feed, link: Url) -> Result<Page, Miss> {
         let most_redirects = self.context.door.limits().redirects;
         let mut cookies = Cookies::default();
-        let mut url = link;
+        let mut url = link.clone();
         for _ in 0..=most_redirects {
             url.set_fragment(None);
             self.context.door.check(&url).map_err(|error| Miss::of_error(&error))?;
@@ -63,6 +63,10 @@ impl Download<'_> {
             };
             cookies.store(&url, &response.head.headers);
             url = target.map_err(|error| Miss::of_error(&error))?;
+            if is_front_page(&url) && !is_front_page(&link) && url.host() == link.host() {
+                let message = "the page has gone: its link leads to the site's front page";
+                return Err(Miss::Final(Note::new("not_found", message)));
+            }
         }
         Err(Miss::of_error(&Error::TooManyRedirects(most_redirects)))
     }
@@ -108,6 +112,10 @@ impl Download<'_> {
             }
         }
     }
+}
+
+fn is_front_page(url: &Url) -> bool {
+    url.path() == "/" && url.query().is_none()
 }
 
 /// The feed's login and headers go along only where they would for the feed itself.

@@ -7,7 +7,7 @@ use std::{panic, thread};
 use bytes::Bytes;
 use mannerly_formats::article::{self, ArticleError};
 use mannerly_policy::Note;
-use tokio::sync::Semaphore;
+use tokio::sync::{Semaphore, SemaphorePermit};
 use url::Url;
 
 use crate::cpu::CpuPool;
@@ -19,9 +19,13 @@ pub(super) struct Page {
     pub body: Bytes,
 }
 
+/// Pages in memory count against the same budget as feeds, so few may wait for their turn.
+const MOST_EXPECTED: usize = 16;
+
 #[derive(Clone)]
 pub(crate) struct Extractor {
     cpu: CpuPool,
+    places: Arc<Semaphore>,
     /// Half of the cores, so that no feed waits for its parse behind a crowd of pages.
     turns: Arc<Semaphore>,
 }
@@ -29,7 +33,13 @@ pub(crate) struct Extractor {
 impl Extractor {
     pub(crate) fn new(cpu: CpuPool) -> Self {
         let cores = thread::available_parallelism().map_or(1, NonZeroUsize::get);
-        Self { cpu, turns: Arc::new(Semaphore::new((cores / 2).max(1))) }
+        let turns = Arc::new(Semaphore::new((cores / 2).max(1)));
+        Self { cpu, places: Arc::new(Semaphore::new(MOST_EXPECTED)), turns }
+    }
+
+    /// Waits for a place in line, which is held from a page's request to its extraction.
+    pub(super) async fn expect_page(&self) -> Option<SemaphorePermit<'_>> {
+        self.places.acquire().await.ok()
     }
 
     pub(super) async fn extract(&self, page: Page) -> Result<String, Note> {

@@ -11,6 +11,8 @@ use mannerly_policy::{Note, Time};
 pub(super) enum Miss {
     /// Another try would end the same.
     Final(Note),
+    /// A 403 or a bot check. It may be meant for the page, or be a limiter that does not say so.
+    Blocked(Note),
     /// It may pass.
     Failed(Note),
     /// Refused to the end, by a site that may have named a time.
@@ -30,7 +32,7 @@ impl Miss {
         if headers::is_challenge(&head.headers) {
             let message = "a bot check answered in the page's place; the site's owner can exempt \
                            our addresses";
-            return Self::Final(Note::new("challenged", message));
+            return Self::Blocked(Note::new("challenged", message));
         }
         let code = match status {
             StatusCode::NOT_FOUND | StatusCode::GONE => "not_found",
@@ -40,6 +42,8 @@ impl Miss {
         let note = Note::new(code, format!("the server answered {status}"));
         if status.is_server_error() || status == StatusCode::REQUEST_TIMEOUT {
             Self::Failed(note)
+        } else if status == StatusCode::FORBIDDEN || status.canonical_reason().is_none() {
+            Self::Blocked(note)
         } else {
             Self::Final(note)
         }
@@ -53,7 +57,7 @@ impl Miss {
     pub fn site_response(&self) -> Option<SiteResponse> {
         match self {
             Self::Final(_) => Some(SiteResponse::Answer),
-            Self::Failed(_) => Some(SiteResponse::Failure),
+            Self::Blocked(_) | Self::Failed(_) => Some(SiteResponse::Failure),
             Self::Refused(..) => Some(SiteResponse::Refusal),
             Self::Postponed(_) => None,
         }

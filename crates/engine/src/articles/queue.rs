@@ -6,7 +6,7 @@ use mannerly_policy::articles::retry_wait;
 use mannerly_store::Result;
 use mannerly_store::articles::{self, QueuedArticle};
 use mannerly_store::entries::changes::announce_full_texts;
-use url::Url;
+use url::{Position, Url};
 
 use super::outcome::Miss;
 use crate::feeds::{FeedContext, FeedTransaction};
@@ -33,6 +33,22 @@ pub(super) fn link_of(article: &QueuedArticle) -> Option<Url> {
 
 pub(super) fn no_link() -> Note {
     Note::new("no_link", "the entry has no link to a web page")
+}
+
+pub(super) fn shared_page() -> Note {
+    Note::new("shared_page", "other posts of the feed link to the same page")
+}
+
+/// A changelog or a show's front page is the article of none of the posts that link to it.
+pub(super) async fn is_shared_page(
+    context: &FeedContext,
+    article: &QueuedArticle,
+    link: &Url,
+) -> Result<bool> {
+    let article = article.clone();
+    let others = context.store.read(move |tx| articles::links_of_other_posts(tx, &article)).await?;
+    let page = &link[..Position::AfterQuery];
+    Ok(others.iter().any(|other| other.split('#').next() == Some(page)))
 }
 
 /// Gives some of the articles that have just been queued their sites.
@@ -80,7 +96,8 @@ pub(super) fn settle(
             articles::put_off(tx, entry, *until, failures)?;
             return Ok(Settled::Waiting);
         }
-        Err(Miss::Final(why)) => (why, None),
+        Err(Miss::Blocked(why)) if failures == 0 => (why, retry_at),
+        Err(Miss::Final(why) | Miss::Blocked(why)) => (why, None),
         Err(Miss::Failed(why)) => (why, retry_at),
         Err(Miss::Refused(why, until)) => (why, retry_at.map(|at| at.max(until.unwrap_or(at)))),
     };

@@ -12,6 +12,7 @@ use mannerly_store::articles::{self, QueuedArticle};
 use mannerly_store::entries::EntryId;
 use mannerly_store::feeds::{self, Feed, FeedId};
 use mannerly_store::processes::ProcessId;
+use tokio::sync::SemaphorePermit;
 use tokio::time::sleep;
 use tokio_util::sync::CancellationToken;
 use url::Url;
@@ -94,6 +95,10 @@ impl SiteWorker {
                 self.settle(article, Err(Miss::Final(queue::no_link()))).await?;
                 continue;
             };
+            if queue::is_shared_page(&job.context, &article, &link).await? {
+                self.settle(article, Err(Miss::Final(queue::shared_page()))).await?;
+                continue;
+            }
             let opens_at = self.opens_at();
             if let Some(until) = download::closed_until(&job.context, &link)
                 && until > opens_at
@@ -105,15 +110,27 @@ impl SiteWorker {
                     break;
                 }
                 job.stop.run_until_cancelled(job.context.clock.sleep_until(opens_at)).await;
-            } else if let Some(downloaded) = self.download(article.entry, &feed, link).await? {
-                let result = match downloaded {
-                    Ok(page) => job.extractor.extract(page).await.map_err(Miss::Final),
-                    Err(miss) => Err(miss),
-                };
+            } else if let Some(result) = self.fetch(article.entry, &feed, link).await? {
                 self.settle(article, result).await?;
             }
         }
         Ok(())
+    }
+
+    /// `None` if it was broken off.
+    async fn fetch(
+        &mut self,
+        entry: EntryId,
+        feed: &Feed,
+        link: Url,
+    ) -> Result<Option<Result<String, Miss>>> {
+        let job = self.job.clone();
+        let mut place = job.stop.run_until_cancelled(job.extractor.expect_page()).await.flatten();
+        Ok(match self.download(entry, feed, link, &mut place).await? {
+            Some(Ok(page)) => Some(job.extractor.extract(page).await.map_err(Miss::Final)),
+            Some(Err(miss)) => Some(Err(miss)),
+            None => None,
+        })
     }
 
     async fn settle(&mut self, article: QueuedArticle, result: Result<String, Miss>) -> Result<()> {
@@ -176,12 +193,12 @@ impl SiteWorker {
         }
     }
 
-    /// `None` if it was broken off.
     async fn download(
         &mut self,
         entry: EntryId,
         feed: &Feed,
         link: Url,
+        place: &mut Option<SemaphorePermit<'_>>,
     ) -> Result<Option<Result<Page, Miss>>> {
         let mut download = Download {
             context: &self.job.context,
@@ -193,9 +210,9 @@ impl SiteWorker {
         };
         let result = tokio::select! {
             biased;
-            result = download.article(feed, link) => result,
             () = self.job.stop.cancelled() => return Ok(None),
-            ended = self.until_unwanted(entry) => return ended.map(|()| None),
+            result = download.article(feed, link) => result,
+            ended = self.until_unwanted(entry, place) => return ended.map(|()| None),
         };
         let response = match &result {
             Ok(_) => Some(SiteResponse::Answer),
@@ -211,10 +228,16 @@ impl SiteWorker {
     }
 
     /// A download may wait for minutes, in which its feed can be erased or its site be handed over.
-    async fn until_unwanted(&self, entry: EntryId) -> Result<()> {
+    /// It soon gives up its place in the extractor's line, so that slow sites hold up no others.
+    async fn until_unwanted(
+        &self,
+        entry: EntryId,
+        place: &mut Option<SemaphorePermit<'_>>,
+    ) -> Result<()> {
         let store = &self.job.context.store;
         loop {
             sleep(RECONSIDER_EVERY).await;
+            *place = None;
             if !self.owns_site() || !store.read(move |tx| articles::is_wanted(tx, entry)).await? {
                 return Ok(());
             }

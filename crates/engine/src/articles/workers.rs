@@ -11,7 +11,7 @@ use tokio::task::JoinSet;
 use super::site_worker::{self, SiteJob};
 use super::tally::ArticleTally;
 
-/// How many sites are worked on at once. Each has one article in memory.
+/// How many sites are worked on at once.
 const MOST_SITES: usize = 512;
 
 pub(super) struct Workers {

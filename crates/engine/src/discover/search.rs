@@ -73,8 +73,12 @@ impl<'a> Search<'a> {
         };
 
         let (url, is_page) = (document.url.clone(), document.page.is_some());
-        let FeedLinks { declared, likely } = self.links_of(document).await;
+        let FeedLinks { declared, mut likely } = self.links_of(document).await;
         self.try_links(declared).await;
+        if self.obstacle.is_some() {
+            // The site's feed may soon be back, and one of its blogroll must not take its place.
+            likely.retain(|link| link.host() == url.host());
+        }
         if self.found.feeds.is_empty() {
             // On many news sites, "RSS" leads to a page that lists their feeds.
             let pages = self.try_links(likely).await;

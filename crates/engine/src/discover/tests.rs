@@ -118,6 +118,17 @@ async fn the_body_is_searched_when_no_declared_link_is_a_feed() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn another_sites_feed_does_not_stand_in_for_one_that_fails_for_now() {
+    let web = Web::new(|request| match request.url.path() {
+        "/" => page(alternates(["/feed"]) + "<a href=//b.example/rss>RSS</a>"),
+        "/feed" => Reply::status(500),
+        path => feed(path),
+    })
+    .await;
+    assert_eq!(error_code(&web.discover("a.example").await), "http_error");
+}
+
+#[tokio::test(start_paused = true)]
 async fn the_sites_own_list_of_feeds_is_read_and_no_page_beyond_it() {
     let web = Web::new(|request| match request.url.path() {
         "/" => page("<a href=//b.example/rss>RSS</a><a href=/follow>Our feeds</a>"),

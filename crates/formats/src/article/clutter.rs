@@ -41,7 +41,7 @@ pub(super) fn remove(article: &Document) {
         let is_small = || words::bytes_in(&node) <= all_bytes / 5;
         if is_clutter(&node) && is_small() {
             clutter.push(node);
-        } else if is_caption(&node) && is_small() && !holds_picture(&node) {
+        } else if is_caption(&node) && is_small() && !holds(&node, &["img"]) {
             captions.push(node);
         } else if !node.has_name("table") {
             unvisited.extend(node.children_it(true).filter(NodeRef::is_element));
@@ -76,8 +76,8 @@ fn is_in_sentence(node: &NodeRef) -> bool {
     [node.prev_sibling(), node.next_sibling()].iter().flatten().any(NodeRef::is_nonempty_text)
 }
 
-fn holds_picture(node: &NodeRef) -> bool {
-    node.descendants_it().any(|inner| inner.has_name("img"))
+fn holds(node: &NodeRef, names: &[&str]) -> bool {
+    node.descendants_it().any(|inner| names.iter().any(|name| inner.has_name(name)))
 }
 
 /// A caption would interrupt the text, so it becomes its picture's title. One of anything else stays.
@@ -97,8 +97,12 @@ fn move_to_picture(caption: &NodeRef) {
 /// It comes just before the caption, or before what wraps that within their figure.
 fn picture_of<'a>(caption: &NodeRef<'a>) -> Option<NodeRef<'a>> {
     let levels = once(*caption).chain(caption.ancestors_it(Some(PICTURE_LEVELS)));
-    levels.take_while(|level| !level.has_name("figure")).find_map(|level| {
+    let has_own_subject =
+        |level: &NodeRef| level.has_name("figure") || holds(level, &["pre", "table"]);
+    levels.take_while(|level| !has_own_subject(level)).find_map(|level| {
         let before = level.prev_element_sibling()?;
-        once(before).chain(before.descendants_it()).find(|node| node.has_name("img"))
+        let picture = once(before).chain(before.descendants_it()).find(|node| node.has_name("img"));
+        // Paragraphs that have a picture among them are not what the caption is about.
+        if words::bytes_in(&before) > words::bytes_in(caption) { None } else { picture }
     })
 }

@@ -7,7 +7,7 @@ const HEADINGS: &str = "h2, h3, h4, h5, h6";
 const HIDDEN_ID: &str = "data-mannerly-id";
 
 pub(super) fn hide_names(page: &Document) {
-    page.select("pre [class]").remove_attr("class");
+    page.select("pre [class]:not([class*='lang'])").remove_attr("class");
     rename_attribute(page, "id", HIDDEN_ID);
 }
 

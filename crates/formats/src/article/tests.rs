@@ -62,10 +62,12 @@ fn a_page_is_read_in_the_encoding_that_it_declares() {
 fn the_caption_of_a_picture_becomes_its_title_and_any_other_stays() {
     let html = article(
         "<figure><img src=a.png><figcaption>A \"loaf\"</figcaption></figure>
-         <figure><pre>bake()</pre><figcaption>Listing 1</figcaption></figure>",
+         <figure><pre>bake()</pre><figcaption>Listing 1</figcaption></figure>
+         <p><img src=b.png></p><div><div class=code-block-caption>oven.py</div><pre>heat()</pre></div>",
     );
     assert!(html.contains("title=\"A &quot;loaf&quot;\""), "{html}");
     assert!(html.contains("<figcaption>Listing 1</figcaption>"), "{html}");
+    assert!(html.contains(">oven.py<"), "{html}");
 }
 
 #[test]
@@ -87,6 +89,11 @@ fn clutter_goes_but_not_the_text_that_has_such_a_class() {
 fn comments_in_code_and_headings_with_an_unlucky_id_stay() {
     let html = article("<h2 id=social-bread>Sharing</h2><pre><i class=comment># Knead</i></pre>");
     assert!(html.contains("Sharing</h2>") && html.contains("# Knead"), "{html}");
+}
+
+#[test]
+fn code_keeps_its_language() {
+    assert!(article("<pre><code class=language-rust>a()</code></pre>").contains("language-rust"));
 }
 
 #[test]

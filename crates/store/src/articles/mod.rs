@@ -28,9 +28,10 @@ pub struct QueuedArticle {
 
 from_row!(QueuedArticle: entry, feed, link, failures);
 
-const SELECT: &str =
-    "SELECT q.entry_id, q.feed_id, (SELECT url FROM entries WHERE id = q.entry_id),
-    q.failures FROM article_queue q";
+/// A feed proxy's link would put all of its publishers in one site's queue.
+const SELECT: &str = "SELECT q.entry_id, q.feed_id,
+    (SELECT coalesce(original_url, url) FROM entries WHERE id = q.entry_id), q.failures
+    FROM article_queue q";
 
 fn has_full_text_reader(feed: &str) -> String {
     format!(
@@ -108,6 +109,15 @@ pub fn is_wanted(tx: &Tx, entry: EntryId) -> Result<bool> {
         has_full_text_reader("e.feed_id")
     );
     tx.one(&sql, params![entry])
+}
+
+/// The links of the feed's latest entries that have another title than the article's.
+pub fn links_of_other_posts(tx: &Tx, article: &QueuedArticle) -> Result<Vec<String>> {
+    let sql = "SELECT link FROM (
+                   SELECT coalesce(original_url, url) AS link, title FROM entries
+                   WHERE feed_id = ?1 ORDER BY id DESC LIMIT ?3) AS latest
+               WHERE link IS NOT NULL AND title <> (SELECT title FROM entries WHERE id = ?2)";
+    tx.all(sql, params![article.feed, article.entry, 2 * LATEST])
 }
 
 /// Takes articles out of the queue. Change their entries first: retention locks the two in that order.

@@ -121,7 +121,7 @@ async fn pages_that_fail_pause_no_feed_and_are_asked_for_ever_more_slowly() {
 
 #[tokio::test(start_paused = true)]
 async fn every_page_gets_past_a_limiter_whether_or_not_it_says_what_it_is() {
-    for status in [429, 503] {
+    for status in [429, 503, 403, 430] {
         let world = with_queue("", 40).await;
         let mut next_slot = Time::MIN;
         world.on("example.org", move |_, now| {
@@ -151,6 +151,22 @@ async fn a_crawl_delay_spaces_pages_and_no_feeds_and_a_poll_waits_only_so_long()
 }
 
 #[tokio::test(start_paused = true)]
+async fn few_pages_are_on_their_way_to_the_extractor_at_once() {
+    let world = world_with("").await;
+    let mut items = String::new();
+    for number in 0..40 {
+        let link = format!("https://site{number}.example/post");
+        world.on(&link, |_, _| page().after(SECOND));
+        items += &linked(&link);
+    }
+    world.check_with("").await;
+    world.check_with(&items).await;
+    let started = world.now();
+    assert_eq!(fetch_waiting(&world).await.stored, 40);
+    assert!(world.now().since(started) >= 3 * SECOND);
+}
+
+#[tokio::test(start_paused = true)]
 async fn sites_that_hang_or_pause_hold_up_no_other() {
     let world = world_with("").await;
     let mut items = String::new();
@@ -167,6 +183,6 @@ async fn sites_that_hang_or_pause_hold_up_no_other() {
     let _serving = serve_articles(&world);
     sleep(SECOND).await;
     world.check_with(&posts(0..3)).await;
-    sleep(11 * SECOND).await;
+    sleep(25 * SECOND).await;
     assert_eq!(outcomes(&world).await[100..], ["ok"; 3]);
 }

@@ -153,13 +153,29 @@ async fn a_page_that_gives_no_article_says_why_and_leaves_the_entry_as_it_was() 
     world.check_with(&items).await;
     let before = world.stored().await;
 
-    assert_eq!(fetch_waiting(&world).await, ArticleTally { stored: 0, failed: 10, waiting: 0 });
+    assert_eq!(fetch_waiting(&world).await, ArticleTally { stored: 0, failed: 8, waiting: 2 });
+    sleep(HOUR).await;
+    assert_eq!(fetch_waiting(&world).await, ArticleTally { stored: 0, failed: 2, waiting: 0 });
     for (entry, before) in world.stored().await.iter().zip(before) {
         assert_eq!(before.post.title.as_ref().unwrap().trim_start_matches(POSTS), outcome(entry));
         assert_eq!(entry.post, before.post);
     }
     assert_eq!(world.requests(&format!("{POSTS}robots")), []);
     assert!(world.events(EntryUpdated).await.is_empty());
+}
+
+#[tokio::test(start_paused = true)]
+async fn only_a_posts_own_page_is_its_article() {
+    let world = world_with("").await;
+    world.redirect(&format!("{POSTS}gone"), 301, "https://example.org/");
+    let proxied = linked("https://proxy.example/1")
+        .replace("</item>", &format!("<feedburner:origLink>{POSTS}1</feedburner:origLink></item>"));
+    let others = ["gone", "log#v1", "log#v2"].map(|path| linked(&format!("{POSTS}{path}")));
+    world.check_with(&(others.concat() + &proxied)).await;
+    fetch_waiting(&world).await;
+    assert_eq!(outcomes(&world).await, ["ok", "shared_page", "shared_page", "not_found"]);
+    assert_eq!(world.requests(POSTS).len(), 2);
+    assert_eq!(world.requests("https://proxy.example"), []);
 }
 
 #[tokio::test(start_paused = true)]
