@@ -73,7 +73,8 @@ fn places(
         sequences.push(revisions());
     }
 
-    let search = Search::new(tx, holdings, (after.position.0, after.entry), limit)?;
+    let mut search = Search::new(tx, holdings, (after.position.0, after.entry), limit)?;
+    search.skip_to_first_holding();
     let earlier = stored_before(tx.dialect(), is_delivered("e.id", "h.since"));
     let mut places = search.query(&earlier, i64::MAX)?;
     for sequence in sequences {

@@ -42,6 +42,8 @@ pub(super) struct Search<'a> {
     holdings: Holdings<'a>,
     /// Counted no further than [`MANY_FEEDS`], and only where a walk is possible.
     feeds: usize,
+    /// The earliest `since` among those that were counted.
+    first_held: i64,
     after: Place,
     limit: usize,
 }
@@ -49,12 +51,22 @@ pub(super) struct Search<'a> {
 impl<'a> Search<'a> {
     pub fn new(tx: &'a Tx<'a>, holdings: Holdings<'a>, after: Place, limit: usize) -> Result<Self> {
         let Holdings { table, values, is_indexed } = holdings;
-        let mut feeds = 0;
+        let (mut feeds, mut first_held) = (0, 0);
         if is_indexed {
-            let sql = format!("{table} SELECT count(*) FROM (SELECT 1 FROM held LIMIT ?3) AS few");
-            feeds = tx.one(&sql, &[values[0], values[1], &MANY_FEEDS])?;
+            let sql = format!(
+                "{table} SELECT count(*), coalesce(min(since), 0)
+                 FROM (SELECT since FROM held LIMIT ?3) AS few"
+            );
+            (feeds, first_held) = tx.one(&sql, &[values[0], values[1], &MANY_FEEDS])?;
         }
-        Ok(Self { tx, holdings, feeds, after, limit })
+        Ok(Self { tx, holdings, feeds, first_held, after, limit })
+    }
+
+    /// For a log, in which nothing arrives before the first feed is held.
+    pub fn skip_to_first_holding(&mut self) {
+        if self.feeds < MANY_FEEDS {
+            self.after = self.after.max((self.first_held, EntryId::default()));
+        }
     }
 
     /// The first rows after the cursor, as far as the key `until`.
@@ -74,7 +86,7 @@ impl<'a> Search<'a> {
     }
 
     pub fn query<T: FromRow>(&self, sql: &str, until: i64) -> Result<Vec<T>> {
-        let Self { tx, holdings: Holdings { table, values, .. }, feeds, after, limit } = self;
+        let Self { tx, holdings: Holdings { table, values, .. }, feeds, after, limit, .. } = self;
         let reach = feeds / 2;
         let values = [values, &params![after.0, after.1, limit, until, reach][..]].concat();
         // SQLite wants to see the last parameter.
@@ -147,29 +159,58 @@ impl Sequence {
         )
     }
 
+    /// The condition for the rows of the held feed `h` that come after the cursor.
+    fn in_feed(&self) -> String {
+        let range = match self.order {
+            Order::AsLogged => {
+                let start = "CASE WHEN h.since >= ?3 THEN h.since + 1 ELSE ?3 END";
+                format!("h.since < ?6 AND {}", self.range(start, "?6"))
+            }
+            Order::NewestFirst => self.range("?3", "?6"),
+        };
+        format!("e.feed_id = h.feed_id AND {range}")
+    }
+
     /// SQLite leaves each feed once it is past the page. PostgreSQL must be told to, and then takes
     /// only the feeds whose next row comes first.
     fn by_feed(&self, dialect: Dialect) -> String {
         let Self { table, condition, .. } = self;
-        let (rows, ordering, direction) = (self.rows(), self.ordering(), self.direction());
-        let start = match self.order {
-            Order::AsLogged => "CASE WHEN h.since >= ?3 THEN h.since + 1 ELSE ?3 END",
-            Order::NewestFirst => "?3",
-        };
-        let range = self.range(start, "?6");
-        let condition = format!("e.feed_id = h.feed_id AND {range} AND {condition}");
+        let (rows, in_feed, ordering) = (self.rows(), self.in_feed(), self.ordering());
         if dialect == Dialect::Sqlite {
             return format!(
-                "{rows} held h CROSS JOIN {table} e WHERE {condition} {ordering} LIMIT ?5"
+                "{rows} held h CROSS JOIN {table} e WHERE {in_feed} AND {condition}
+                 {ordering} LIMIT ?5"
             );
         }
-        let of_one_feed = format!("{rows} {table} e WHERE {condition} {ordering}");
+        let of_one_feed = format!("{rows} {table} e WHERE {in_feed} AND {condition} {ordering}");
         format!(
             "SELECT next.* FROM (
-                 SELECT h.* FROM held h CROSS JOIN LATERAL ({of_one_feed} LIMIT 1) AS first
-                 ORDER BY first.place {direction}, first.entry {direction} LIMIT ?5) AS h
+                 SELECT first.*, h.feed_id, h.since FROM ({}) AS h
+                 CROSS JOIN LATERAL ({of_one_feed} LIMIT 1) AS first {ordering} LIMIT ?5) AS h
              CROSS JOIN LATERAL ({of_one_feed} LIMIT ?5) AS next
-             {ordering} LIMIT ?5"
+             {ordering} LIMIT ?5",
+            self.likely_feeds(&of_one_feed)
+        )
+    }
+
+    /// Leaves out the feeds whose next row has a page of others ahead of it. The condition costs
+    /// more than finding that row does, so it is tested only until the page is full.
+    fn likely_feeds(&self, of_one_feed: &str) -> String {
+        let Self { table, .. } = self;
+        let (rows, in_feed, ordering) = (self.rows(), self.in_feed(), self.ordering());
+        let up_to = match self.order {
+            Order::AsLogged => "<=",
+            Order::NewestFirst => ">=",
+        };
+        format!(
+            "WITH firsts AS MATERIALIZED (
+                 SELECT first.*, h.* FROM held h CROSS JOIN LATERAL (
+                     {rows} {table} e WHERE {in_feed} {ordering} LIMIT 1) AS first)
+             SELECT * FROM firsts WHERE place {up_to} coalesce((
+                 SELECT place FROM (
+                     SELECT place, entry FROM (SELECT * FROM firsts {ordering} OFFSET 0) AS h
+                     WHERE (place, entry) = ({of_one_feed} LIMIT 1)
+                     {ordering} OFFSET ?5 LIMIT 1) AS edge), ?6)"
         )
     }
 }

@@ -3,6 +3,7 @@
 use mannerly_policy::{DAY, HOUR};
 use tokio::time::sleep;
 
+use super::changes::tombstone;
 use super::client::timeline;
 use super::world::{FEED, World, dated, items, numbered};
 use crate::readers::EntryFilter;
@@ -51,4 +52,21 @@ async fn the_number_of_a_readers_feeds_makes_no_difference() {
     for reader in ["few", "many", "very many"] {
         assert_eq!(titles(&world, of_reader(reader)).await, "1 2 3 200 500", "{reader}");
     }
+}
+
+#[tokio::test(start_paused = true)]
+async fn feeds_whose_newest_post_is_withdrawn_keep_no_others_off_the_page() {
+    let world = World::new().await;
+    let hours_ago = |hours: u32| dated(&hours.to_string(), world.now() - hours * HOUR);
+    for feed in 1..=8 {
+        let url = format!("https://example.org/{feed}");
+        world.follow("me", [&*url]).await;
+        world.publish(&url, &(hours_ago(feed) + &hours_ago(20 - feed)));
+        world.check(&url).await;
+        if feed <= 4 {
+            world.publish(&url, &tombstone(&feed.to_string()));
+            world.check(&url).await;
+        }
+    }
+    assert_eq!(titles(&world, of_reader("me")).await, "5 6 7 8 12 13 14 15 16 17 18 19");
 }
