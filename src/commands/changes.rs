@@ -41,7 +41,7 @@ impl Row for LoggedChange {
             self.cursor.to_string(),
             self.change.as_ref().to_owned(),
             self.entry.id.to_string(),
-            or_dash(self.entry.post.title.as_ref()),
+            or_dash(self.entry.post.headline()),
             self.changed.join(", "),
         ]
     }

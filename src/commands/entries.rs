@@ -52,9 +52,12 @@ impl EntriesCommand {
         if folder.is_some() {
             reader.get_or_insert_with(|| DEFAULT_READER.to_owned());
         }
+        let if_empty = match folder {
+            Some(_) => "No entries in that folder. `mannerly feeds folders` lists the folders.",
+            None => "No entries. `mannerly poll` checks the feeds that are due.",
+        };
         let filter = EntryFilter { feed, reader, folder };
         let mut wanted = limit.map_or(usize::MAX, NonZeroUsize::get);
-        let if_empty = "No entries. `mannerly poll` checks the feeds that are due.";
         out.list(if_empty, async |last: Option<&Entry>| {
             let (filter, length) = (filter.clone(), wanted.min(PAGE));
             wanted -= length;
@@ -95,6 +98,7 @@ impl Row for Entry {
         "original_url",
         "podcast",
         "full_text_html",
+        "full_text_error.message",
     ];
     const HEADINGS: &[&str] = &["CURSOR", "FEED", "PUBLISHED", "TITLE", "URL"];
 
@@ -103,7 +107,7 @@ impl Row for Entry {
             self.cursor.to_string(),
             self.feed_id.to_string(),
             or_dash(self.post.published),
-            or_dash(self.post.title.as_ref()),
+            or_dash(self.post.headline()),
             or_dash(self.post.url.as_ref()),
         ]
     }

@@ -61,14 +61,15 @@ pub fn queue_latest(tx: &Tx, feeds: impl IntoIterator<Item = FeedId>) -> Result<
     tx.execute_for_rows("wanted", &sql, Rows::of(BTreeSet::from_iter(feeds)))
 }
 
-/// Queues those of the new entries whose feed has a subscription with full text.
-pub fn queue_new(tx: &Tx, entries: &[(EntryId, FeedId)]) -> Result<()> {
+/// Queues those of the entries whose feed has a subscription with full text.
+pub fn queue(tx: &Tx, entries: &[(EntryId, FeedId)]) -> Result<()> {
     let mut rows = Rows::default();
     for (entry, feed) in entries {
         rows.push(params![entry, feed]);
     }
     let sql = format!(
-        "INSERT INTO article_queue (entry_id, feed_id) SELECT entry, feed FROM batch WHERE {}",
+        "INSERT INTO article_queue (entry_id, feed_id) SELECT entry, feed FROM batch WHERE {}
+         ON CONFLICT DO NOTHING",
         has_full_text_reader("feed")
     );
     tx.execute_for_rows("entry, feed", &sql, rows)

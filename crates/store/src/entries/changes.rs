@@ -42,7 +42,6 @@ pub enum ChangeKind {
 #[strum(serialize_all = "snake_case")]
 pub enum RevisionKind {
     Edited,
-    /// Only the readers who asked for full text are told.
     GotFullText,
     Withdrawn,
     /// Its feed lists it again, after a withdrawal.

@@ -135,18 +135,14 @@ fn released(is_delivered: String) -> Sequence {
     }
 }
 
-/// Changes to entries that the reader `?1` had by then.
+/// Changes to entries that the holder had by then.
 fn revisions() -> Sequence {
     Sequence {
         table: "entry_changes",
         key: "e.position",
         entry: "e.entry_id",
         order: Order::AsLogged,
-        condition: format!(
-            "{} AND (e.kind <> 'got_full_text' OR 1 = (
-                 SELECT full_text FROM subscriptions WHERE reader_id = ?1 AND feed_id = e.feed_id))",
-            has_arrived("e.entry_id", "e.position")
-        ),
+        condition: has_arrived("e.entry_id", "e.position"),
     }
 }
 

@@ -1,6 +1,7 @@
 //! What the publisher wrote of an entry, and its columns.
 
-use mannerly_formats::feed::{Enclosure, Episode, Extension};
+use mannerly_formats::feed::{Enclosure, Episode, Extension, Html};
+use mannerly_formats::text::excerpt;
 use mannerly_policy::Time;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -31,6 +32,15 @@ pub struct Post {
     /// Null for a post that is no episode.
     pub podcast: Option<Box<Episode>>,
     pub extensions: Vec<Extension>,
+}
+
+impl Post {
+    /// Its title, or the start of its text: the posts of microblogs have none.
+    pub fn headline(&self) -> Option<String> {
+        let text = || Some(Html::new(self.content_html.clone()?, None).to_text());
+        let opening = || Some(excerpt(&self.summary.clone().or_else(text)?));
+        self.title.clone().or_else(opening).filter(|headline| !headline.is_empty())
+    }
 }
 
 pub(super) const POST_COLUMNS: &str = "guid, url, title, author, published, updated, summary,
@@ -161,5 +171,13 @@ mod tests {
             Ok(())
         });
         checked.await.unwrap();
+    }
+
+    #[test]
+    fn a_post_with_no_title_goes_by_its_first_words() {
+        let toot =
+            Post { content_html: Some("<p>Pears &amp; plums</p>".into()), ..Post::default() };
+        assert_eq!(toot.headline().unwrap(), "Pears & plums");
+        assert_eq!(Post { title: Some("Fruit".into()), ..toot }.headline().unwrap(), "Fruit");
     }
 }

@@ -39,6 +39,7 @@ pub(crate) use response::is_page;
 use super::intake::{Changes, Comparer, Coverage, Intake};
 use super::{FeedContext, Tally, moves};
 use network::{Contact, NetworkWatch};
+use older_pages::Gap;
 use record::CheckRecord;
 use recorder::Recorder;
 use response::Fetcher;
@@ -123,10 +124,10 @@ impl Checker {
 
         // 3. Find the new and edited entries. If some were skipped, look for them on older pages.
         let mut changes = self.compare(id, &response).await?;
-        let mut has_closed_gap = false;
+        let mut gap = Gap::Open(None);
         if changes.take_if(|changes| changes.needs_older_pages()).is_some() {
             let read = older_pages::read(&fetcher, &self.comparer, (feed, id), &mut response);
-            has_closed_gap = Box::pin(read).await?;
+            gap = Box::pin(read).await?;
             changes = self.compare(id, &response).await?;
         }
 
@@ -134,7 +135,7 @@ impl Checker {
         let now = self.context.clock.now();
         let mut record = CheckRecord::new(feed, (id, url), response, started, now);
         record.more_requests_follow = unconfirmed_move.is_some();
-        record.has_closed_gap = has_closed_gap;
+        record.note_gap(gap);
         let Some(check) = self.recorder.record(record, changes).await? else {
             return Ok(CheckEnd::Obsolete);
         };

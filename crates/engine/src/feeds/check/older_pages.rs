@@ -7,6 +7,7 @@
 use std::collections::HashSet;
 
 use mannerly_formats::feed::{Document, ParsedEntry};
+use mannerly_policy::Note;
 use mannerly_store::Result;
 use mannerly_store::feeds::{Feed, FeedId};
 
@@ -16,19 +17,26 @@ use crate::feeds::intake::{Changes, Comparer, Coverage};
 
 const MOST_PAGES: usize = 10;
 
-/// Says whether the gap is closed: a page had an entry that is stored, or was the last.
+/// What the older pages have done for a gap.
+pub(super) enum Gap {
+    /// A page had an entry that is stored, or was the last.
+    Closed,
+    /// With the cause, if that is a page which gave no feed.
+    Open(Option<Note>),
+}
+
 /// `stored_as` is the feed that the response belongs to.
 pub(super) async fn read(
     fetcher: &Fetcher<'_>,
     comparer: &Comparer,
     (feed, stored_as): (&Feed, FeedId),
     response: &mut FeedResponse,
-) -> Result<bool> {
+) -> Result<Gap> {
     let (intake, route) = (fetcher.intake, response.preferred_route());
-    let Content::Document(_, joined) = &mut response.content else { return Ok(false) };
+    let Content::Document(_, joined) = &mut response.content else { return Ok(Gap::Open(None)) };
     let fetched_at = fetcher.context.clock.now();
     let Some(kept) = intake.keep(joined.document.clone(), fetched_at).await else {
-        return Ok(false);
+        return Ok(Gap::Open(None));
     };
     *joined = kept;
 
@@ -36,21 +44,36 @@ pub(super) async fn read(
     while let Some(link) = joined.document.older_page.clone() {
         let url = feed_link(&feed.url, link);
         if visited.len() > MOST_PAGES || visited.contains(&url) {
-            return Ok(false);
+            return Ok(Gap::Open(None));
         }
         visited.push(url.clone());
         let page = fetcher.fetch_other(feed, url, route.clone()).await;
-        let Some(parsed) = page.parsed() else { return Ok(false) };
+        let Some(parsed) = page.parsed() else { return Ok(Gap::Open(failure_of(page))) };
         let changes = intake.compare(comparer, stored_as, parsed, Coverage::Part).await?;
 
         let document = join(&joined.document, &changes);
-        let Some(longer) = intake.keep(document, fetched_at).await else { return Ok(false) };
+        let Some(longer) = intake.keep(document, fetched_at).await else {
+            return Ok(Gap::Open(None));
+        };
         *joined = longer;
         if changes.known_since.is_some() {
             break;
         }
     }
-    Ok(true)
+    Ok(Gap::Closed)
+}
+
+fn failure_of(page: FeedResponse) -> Option<Note> {
+    let (Content::Error(_, cause) | Content::WebPage { error: cause, .. }) = page.content else {
+        return None;
+    };
+    let cause = match page.status {
+        // A check's own words for these speak of the feed.
+        Some(status) if !status.is_success() => format!("the server answered {status}"),
+        _ => cause.message,
+    };
+    let message = format!("posts may be missing, since an older page of the feed failed: {cause}");
+    Some(Note::new("older_page_failed", message))
 }
 
 /// Adds the missed posts of an older page. Of a post that both have, the newer page has the last word.

@@ -10,6 +10,7 @@ use mannerly_store::events::StoredEvent;
 use mannerly_store::feeds::{self, Feed, FeedId, LastDocument};
 use url::Url;
 
+use super::older_pages::Gap;
 use super::outcome;
 use super::response::{Content, FeedResponse};
 use crate::feeds::hub::HubCheck;
@@ -34,7 +35,7 @@ pub(super) struct CheckRecord {
     /// If so, whoever asked for the check must go on waiting.
     pub more_requests_follow: bool,
     /// The feed's older pages have given all that its document had skipped.
-    pub has_closed_gap: bool,
+    has_closed_gap: bool,
 }
 
 /// What a write of checks must store besides their feeds and their entries.
@@ -120,6 +121,13 @@ impl CheckRecord {
             was_asked_for: false,
             more_requests_follow: false,
             has_closed_gap: false,
+        }
+    }
+
+    pub fn note_gap(&mut self, gap: Gap) {
+        match gap {
+            Gap::Closed => self.has_closed_gap = true,
+            Gap::Open(cause) => self.check.error = self.check.error.take().or(cause),
         }
     }
 

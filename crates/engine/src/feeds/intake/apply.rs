@@ -115,7 +115,7 @@ fn queue_articles(
             first_fetches.push(feed.id);
         }
     }
-    articles::queue_new(tx, &new_entries)?;
+    articles::queue(tx, &new_entries)?;
     articles::queue_latest(tx, first_fetches)
 }
 

@@ -4,10 +4,10 @@ use std::collections::HashMap;
 
 use mannerly_formats::feed::{Enclosure, ParsedEntry};
 use mannerly_policy::Time;
-use mannerly_store::Result;
 use mannerly_store::entries::changes::{self, Revision, RevisionKind};
 use mannerly_store::entries::{self, Entry, EntryId, EntryWrites, Post, duplicates, withdrawals};
 use mannerly_store::feeds::FeedId;
+use mannerly_store::{Result, articles};
 
 use super::changes::{Changes, ComparedFields, EntryChange};
 use super::difference::{changed_fields, follow_edit};
@@ -20,6 +20,8 @@ pub(crate) struct Revisions {
     withdrawals: Vec<(EntryId, Option<Time>)>,
     /// The new posts of entries that stand in for edited ones.
     followed: Vec<(EntryId, Post)>,
+    /// Entries whose page gave no article, and that now link to another.
+    relinked: Vec<(EntryId, FeedId)>,
 }
 
 /// What a document says of a stored entry.
@@ -96,6 +98,7 @@ impl Revisions {
         }
         posts.write(tx)?;
         withdrawals::set_all(tx, &self.withdrawals)?;
+        articles::queue(tx, &self.relinked)?;
         let revised = self.logged.iter().map(|revision| revision.entry);
         changes::forget_edits(tx, revised, tx.now - tx.config.retention.events)?;
         changes::announce(tx, &self.logged, tx.now)
@@ -125,6 +128,10 @@ impl Revisions {
                 (RevisionKind::Edited, fields)
             }
         };
+        let has_new_link = fields.iter().any(|field| field == "url" || field == "original_url");
+        if has_new_link && entry.full_text_error.is_some() {
+            self.relinked.push((entry.id, entry.feed_id));
+        }
         self.logged.push(Revision { entry: entry.id, feed: entry.feed_id, kind, fields });
         true
     }

@@ -14,6 +14,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::AbortOnDropHandle;
 
 use super::changes::tombstone;
+use super::client::Client;
 use super::world::{FEED, World, backup_holds, header, refusal};
 use crate::Engine;
 use crate::articles::ArticleTally;
@@ -176,6 +177,25 @@ async fn only_a_posts_own_page_is_its_article() {
     assert_eq!(outcomes(&world).await, ["ok", "shared_page", "shared_page", "not_found"]);
     assert_eq!(world.requests(POSTS).len(), 2);
     assert_eq!(world.requests("https://proxy.example"), []);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_mended_link_gets_its_article_and_all_who_have_the_post_are_told() {
+    let world = world_with("").await;
+    world.follow("other", [FEED]).await;
+    world.on(&format!("{POSTS}typo"), |_, _| Reply::status(404));
+    for (path, outcome) in [("typo", "not_found"), ("right", "ok"), ("renamed", "ok")] {
+        let link = format!("<link>{POSTS}{path}</link>");
+        world.check_with(&format!("<item><guid>a</guid><title>a</title>{link}</item>")).await;
+        fetch_waiting(&world).await;
+        assert_eq!(outcomes(&world).await, [outcome]);
+    }
+    assert_eq!(world.requests(POSTS).len(), 2);
+    let changes = Client::of("other").changes(&world).await;
+    assert_eq!(
+        changes[1..],
+        ["url", "full_text_html", "url"].map(|one| format!("updated a ({one})"))
+    );
 }
 
 #[tokio::test(start_paused = true)]

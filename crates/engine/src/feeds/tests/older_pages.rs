@@ -55,7 +55,9 @@ async fn the_gap_stays_after_ten_pages_a_failure_or_a_circle() {
     publish_pages(&world, 50);
     world.on(&format!("{FEED}?page=2"), |_, _| Reply::status(404));
     let check = world.check(FEED).await;
-    assert_eq!((check.new_entries, check.possible_gap, check.error), (4, true, None));
+    assert_eq!((check.new_entries, check.possible_gap), (4, true));
+    assert!(check.error.unwrap().message.ends_with("failed: the server answered 404 Not Found"));
+    assert_eq!(world.show(FEED).await.failures, 0);
 
     world.publish(&format!("{FEED}?page=1"), &(items("x") + &link("next", "/feed?page=1")));
     let check = world.check_with(&(items("y") + &link("next", "/feed?page=1"))).await;
