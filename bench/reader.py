@@ -38,7 +38,9 @@ def item(feed: int, number: int, edition: int, now: float) -> str:
     )
 
 
-def write_feed(folder: Path, feed: int, numbers: range, edition: int, now: float) -> None:
+def write_feed(
+    folder: Path, feed: int, numbers: range, edition: int, now: float
+) -> None:
     items = "".join(item(feed, number, edition, now) for number in reversed(numbers))
     (folder / f"{feed}.xml").write_text(f"<rss><channel>{items}</channel></rss>")
 
