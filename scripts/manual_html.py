@@ -19,6 +19,11 @@ def build(folder: Path) -> None:
     shutil.copytree(ROOT / "docs", folder / "docs")
     for name in ["README.md", "CHANGELOG.md", "LICENSE"]:
         shutil.copy(ROOT / name, folder)
+    # Whoever has run the example has a generated client and its packages beside it.
+    example = Path("examples", "reader")
+    (folder / example).mkdir(parents=True)
+    for name in ["README.md", "reader.py"]:
+        shutil.copy(ROOT / example / name, folder / example)
     markdown = MarkdownIt("commonmark").enable("table").use(anchors_plugin, max_level=6)
     for source in sorted(folder.rglob("*.md")):
         title = html.escape(str(source.relative_to(folder)))
