@@ -159,58 +159,66 @@ impl Sequence {
         )
     }
 
-    /// The condition for the rows of the held feed `h` that come after the cursor.
-    fn in_feed(&self) -> String {
+    /// The condition for the rows of the held feed `h` from the cursor to the key `end`.
+    fn in_feed(&self, end: &str) -> String {
         let range = match self.order {
             Order::AsLogged => {
                 let start = "CASE WHEN h.since >= ?3 THEN h.since + 1 ELSE ?3 END";
-                format!("h.since < ?6 AND {}", self.range(start, "?6"))
+                format!("h.since < ?6 AND {}", self.range(start, end))
             }
-            Order::NewestFirst => self.range("?3", "?6"),
+            Order::NewestFirst => self.range("?3", end),
         };
         format!("e.feed_id = h.feed_id AND {range}")
+    }
+
+    fn of_one_feed(&self, end: &str) -> String {
+        let Self { table, condition, .. } = self;
+        let (rows, in_feed, ordering) = (self.rows(), self.in_feed(end), self.ordering());
+        format!("{rows} {table} e WHERE {in_feed} AND {condition} {ordering}")
     }
 
     /// SQLite leaves each feed once it is past the page. PostgreSQL must be told to, and then takes
     /// only the feeds whose next row comes first.
     fn by_feed(&self, dialect: Dialect) -> String {
         let Self { table, condition, .. } = self;
-        let (rows, in_feed, ordering) = (self.rows(), self.in_feed(), self.ordering());
+        let (rows, in_feed, ordering) = (self.rows(), self.in_feed("?6"), self.ordering());
         if dialect == Dialect::Sqlite {
             return format!(
                 "{rows} held h CROSS JOIN {table} e WHERE {in_feed} AND {condition}
                  {ordering} LIMIT ?5"
             );
         }
-        let of_one_feed = format!("{rows} {table} e WHERE {in_feed} AND {condition} {ordering}");
-        format!(
-            "SELECT next.* FROM (
-                 SELECT first.*, h.feed_id, h.since FROM ({}) AS h
-                 CROSS JOIN LATERAL ({of_one_feed} LIMIT 1) AS first {ordering} LIMIT ?5) AS h
-             CROSS JOIN LATERAL ({of_one_feed} LIMIT ?5) AS next
-             {ordering} LIMIT ?5",
-            self.likely_feeds(&of_one_feed)
-        )
-    }
-
-    /// Leaves out the feeds whose next row has a page of others ahead of it. The condition costs
-    /// more than finding that row does, so it is tested only until the page is full.
-    fn likely_feeds(&self, of_one_feed: &str) -> String {
-        let Self { table, .. } = self;
-        let (rows, in_feed, ordering) = (self.rows(), self.in_feed(), self.ordering());
         let up_to = match self.order {
             Order::AsLogged => "<=",
             Order::NewestFirst => ">=",
         };
+        let edge = "(SELECT place FROM edge)";
+        let of_one_feed = self.of_one_feed(edge);
+        format!(
+            "{} SELECT next.* FROM (
+                 SELECT first.*, h.feed_id, h.since FROM firsts h
+                 CROSS JOIN LATERAL ({of_one_feed} LIMIT 1) AS first
+                 WHERE h.place {up_to} {edge} {ordering} LIMIT ?5) AS h
+             CROSS JOIN LATERAL ({of_one_feed} LIMIT ?5) AS next
+             {ordering} LIMIT ?5",
+            self.firsts_and_edge()
+        )
+    }
+
+    /// `firsts` has each feed's next row, and `edge` a key by which these alone fill the page. The
+    /// condition costs more than finding a row does, so it is tested only until the page is full.
+    fn firsts_and_edge(&self) -> String {
+        let (table, of_one_feed) = (self.table, self.of_one_feed("?6"));
+        let (rows, in_feed, ordering) = (self.rows(), self.in_feed("?6"), self.ordering());
         format!(
             "WITH firsts AS MATERIALIZED (
                  SELECT first.*, h.* FROM held h CROSS JOIN LATERAL (
-                     {rows} {table} e WHERE {in_feed} {ordering} LIMIT 1) AS first)
-             SELECT * FROM firsts WHERE place {up_to} coalesce((
+                     {rows} {table} e WHERE {in_feed} {ordering} LIMIT 1) AS first),
+             edge AS MATERIALIZED (SELECT coalesce((
                  SELECT place FROM (
                      SELECT place, entry FROM (SELECT * FROM firsts {ordering} OFFSET 0) AS h
                      WHERE (place, entry) = ({of_one_feed} LIMIT 1)
-                     {ordering} OFFSET ?5 LIMIT 1) AS edge), ?6)"
+                     {ordering} OFFSET ?5 LIMIT 1) AS beyond), ?6) AS place)"
         )
     }
 }

@@ -82,3 +82,18 @@ async fn a_reader_of_very_many_feeds_gets_the_same() {
     world.check(B).await;
     assert_eq!(Client::of("me").titles(&world).await, ["a", "b", "x", "y", "z"]);
 }
+
+#[tokio::test(start_paused = true)]
+async fn a_page_takes_posts_in_order_from_more_feeds_than_it_has_room_for() {
+    let world = World::new().await;
+    let urls = Vec::from_iter(numbered("example.org", 6));
+    world.follow("me", urls.clone()).await;
+    let mut expected = Vec::new();
+    for (turn, feed) in [0, 0, 0, 1, 2, 1, 3, 4, 5, 5, 0, 4, 3, 2, 2, 1].into_iter().enumerate() {
+        let title = format!("post{turn}");
+        world.publish(&urls[feed], &items(&title));
+        world.check(&urls[feed]).await;
+        expected.push(title);
+    }
+    assert_eq!(Client::of("me").titles(&world).await, expected);
+}
