@@ -6,6 +6,7 @@ use std::{fs, io};
 use ipnet::IpNet;
 use mannerly_fetch::{Bot, Limits, Route};
 use mannerly_policy::schedule::{Plans, ScheduleRules};
+use mannerly_policy::words;
 use serde::Deserialize;
 
 use crate::feeds::{FeedsConfig, Retention};
@@ -47,14 +48,15 @@ impl Config {
     pub fn load(path: &Path) -> Result<Self, ConfigError> {
         let text = fs::read_to_string(path)
             .map_err(|cause| ConfigError::Unreadable { path: path.to_owned(), cause })?;
-        let mut config: Self = toml::from_str(&text).map_err(|error| {
+        let wrong = |error: &toml::de::Error, cause| {
             let offset = error.span().map_or(0, |span| span.start);
-            ConfigError::Wrong {
-                path: path.to_owned(),
-                line: 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count(),
-                cause: error.message().to_owned(),
-            }
-        })?;
+            let line = 1 + text.bytes().take(offset).filter(|&byte| byte == b'\n').count();
+            ConfigError::Wrong { path: path.to_owned(), line, cause }
+        };
+        let document = toml::Deserializer::parse(&text)
+            .map_err(|error| wrong(&error, error.message().to_owned()))?;
+        let mut config: Self = serde_path_to_error::deserialize(document)
+            .map_err(|error| wrong(error.inner(), cause_with_key(&error)))?;
         config.folder = path.parent().unwrap_or(path).to_owned();
         config.crawl.start_paths_at(&config.folder);
         Ok(config)
@@ -70,5 +72,14 @@ impl Config {
             webhook_network: self.webhooks.allow_network.clone(),
             groups: self.sites.groups.clone(),
         }
+    }
+}
+
+fn cause_with_key(error: &serde_path_to_error::Error<toml::de::Error>) -> String {
+    let cause = words::plain_types(error.inner().message());
+    if cause.starts_with("invalid ") {
+        format!("`{}` is wrong: {cause}", error.path())
+    } else {
+        cause
     }
 }

@@ -1,4 +1,4 @@
-//! Numbers as a person says them.
+//! Numbers and types as a person says them.
 
 use std::time::Duration;
 
@@ -25,6 +25,25 @@ pub fn duration(duration: Duration) -> String {
         }
         _ => largest,
     }
+}
+
+/// A deserializer's complaint, with words in place of the name of a Rust type.
+pub fn plain_types(complaint: &str) -> String {
+    let Some((found, expected)) = complaint.rsplit_once("expected ") else {
+        return complaint.to_owned();
+    };
+    let (name, place) = expected.split_at(expected.find(" at line").unwrap_or(expected.len()));
+    let words = match name {
+        "u8" | "u16" | "u32" | "u64" | "usize" => "a whole number, 0 or more",
+        "i32" | "i64" => "a whole number",
+        "f32" | "f64" => "a number",
+        "a boolean" => "true or false",
+        "a sequence" => "a list",
+        _ if name.starts_with("a nonzero ") => "a whole number, 1 or more",
+        _ if name.starts_with("struct ") || name == "a map" => "keys with their values",
+        _ => name,
+    };
+    format!("{found}expected {words}{place}")
 }
 
 #[cfg(test)]

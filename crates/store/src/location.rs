@@ -37,8 +37,21 @@ impl FromStr for Location {
             None if is_connection_string(text) => {
                 Err(LocationError("this kind of URL or connection string is not supported".into()))
             }
+            None if asks_for_memory(text) => Err(LocationError(
+                "a database in memory is not supported, so use a temporary file for a single run"
+                    .into(),
+            )),
             None => Ok(Self::File(text.into())),
         }
+    }
+}
+
+/// <https://www.sqlite.org/inmemorydb.html>
+fn asks_for_memory(text: &str) -> bool {
+    let name = text.trim().to_lowercase();
+    match name.strip_prefix("file:").or(name.strip_prefix("sqlite:")) {
+        Some(rest) => rest.starts_with(":memory:") || rest.contains("mode=memory"),
+        None => name == ":memory:",
     }
 }
 

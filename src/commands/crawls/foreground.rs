@@ -9,7 +9,8 @@ use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
 use super::gate::Gate;
-use super::{progress, summary};
+use super::progress;
+use super::summary::{self, ErrorPlace};
 use crate::exit::{CommandError, CommandResult, ExitStatus};
 use crate::output::{self, Output};
 
@@ -36,12 +37,15 @@ pub async fn run(
     for report in &gate.reports {
         unwritten.extend(report.write(crawls, crawl.id, comparison).await.err());
     }
-    match summary::print(crawls, &crawl, comparison, out).await {
+    match summary::print(crawls, &crawl, comparison, ErrorPlace::OnStandardError, out).await {
         // The status tells of the crawl, whether or not anyone reads the summary.
         Ok(_) | Err(CommandError::OutputClosed) => {}
         failure => return failure,
     }
     if let Some(error) = unwritten.into_iter().next() {
+        if let Some(cause) = &crawl.error {
+            tracing::error!("{cause}");
+        }
         return Err(error);
     }
     let fail_on = [gate.also_fail_on, crawls.options(crawl.id).await?.fail_on].concat();

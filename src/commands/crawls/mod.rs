@@ -87,7 +87,7 @@ impl CrawlsCommand {
             }
             Self::Show { id } => {
                 let crawl = crawls.get(crawls.named(id).await?).await?;
-                summary::print(crawls, &crawl, None, out).await
+                summary::print(crawls, &crawl, None, summary::ErrorPlace::InSummary, out).await
             }
             Self::Findings(command) => command.run(crawls, out).await,
             Self::Pages { id, failed, status } => {

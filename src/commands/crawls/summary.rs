@@ -22,11 +22,20 @@ struct Printed<'a> {
     baseline: Option<&'a BaselineComparison>,
 }
 
+/// Where a person reads why a crawl failed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum ErrorPlace {
+    InSummary,
+    /// The command fails with it, right after the summary.
+    OnStandardError,
+}
+
 /// With a baseline, only the new findings are shown, and the known ones are counted.
 pub async fn print(
     crawls: &Crawls,
     crawl: &Crawl,
     baseline: Option<&BaselineComparison>,
+    error_place: ErrorPlace,
     out: &mut Output,
 ) -> CommandResult {
     let sections = match baseline {
@@ -34,6 +43,7 @@ pub async fn print(
         None => to_fix::sections(crawls, crawl).await?,
     };
     out.object(&Printed { crawl, baseline }, |text| {
+        state(text, crawl, error_place);
         outcome(text, crawl, baseline);
         for section in &sections {
             section.write(text);
@@ -52,16 +62,21 @@ pub async fn print(
     })
 }
 
-fn outcome(text: &mut Text, crawl: &Crawl, baseline: Option<&BaselineComparison>) {
+fn state(text: &mut Text, crawl: &Crawl, error_place: ErrorPlace) {
     let gap = if crawl.incomplete { ", incomplete" } else { "" };
     let audited = subject(crawl);
     text.line(format_args!("Crawl {} of {audited}: {}{gap}", crawl.id, crawl.state));
     if let Some(live) = crawl.live.clone() {
         text.paragraph("", progress::line(&CrawlSnapshot { pages: crawl.pages, live }));
     }
-    if let Some(error) = &crawl.error {
+    if let Some(error) = &crawl.error
+        && error_place == ErrorPlace::InSummary
+    {
         text.paragraph("", error);
     }
+}
+
+fn outcome(text: &mut Text, crawl: &Crawl, baseline: Option<&BaselineComparison>) {
     if let Some(why) = why_unreviewed(crawl) {
         text.paragraph("", why);
         if PageStatus::FAILED_DOWNLOADS.iter().any(|&status| crawl.pages[status] > 0) {

@@ -23,6 +23,36 @@ fn a_start_url_that_cannot_be_reached_gives_one_line() {
 }
 
 #[test]
+fn a_failed_start_is_told_once_and_no_resumption_is_advised() {
+    let mannerly = Mannerly::with_config("[crawl]\nretry_wait = '1ms'");
+    let cause = "refused the connection";
+    let run = mannerly.run(&["crawl", &format!("http://{}/", free_address())]).fails(1, cause);
+    assert!(!run.stdout.contains("refused") && !run.stdout.contains("resume"), "{run:?}");
+    assert!(mannerly.run(&["crawls", "show", "1"]).stdout.contains("refused"));
+}
+
+#[test]
+fn a_database_in_memory_is_refused_and_makes_no_file() {
+    let mannerly = Mannerly::new();
+    for name in [":memory:", "file::memory:?cache=shared", "file:a?mode=memory"] {
+        mannerly.run(&["crawls", "list", "--database", name]).fails(2, "in memory");
+        assert!(!mannerly.path(name).exists());
+    }
+}
+
+#[test]
+fn a_value_of_the_wrong_type_is_named_by_its_key() {
+    for (config, key, expected) in [
+        ("[feeds]\nconnections = 'many'", "`feeds.connections`", "a whole number, 1 or more"),
+        ("[schedule]\nfew_readers = -1", "`schedule.few_readers`", "a whole number, 0 or more"),
+        ("[plans.gold]\nboost = 'yes'", "`plans.gold.boost`", "true or false"),
+        ("[crawl]\nmax_depth = 'deep'", "`max_depth`", "a whole number, 0 or more"),
+    ] {
+        Mannerly::with_config(config).run(&["crawls", "list"]).fails(2, key).fails(2, expected);
+    }
+}
+
+#[test]
 fn a_start_url_that_gives_no_page_fails_and_says_why() {
     for (status, cause) in [(401, "a login"), (404, "404")] {
         let site = Server::start(move |_| Reply::status(status));

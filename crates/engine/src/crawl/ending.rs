@@ -94,10 +94,13 @@ pub(super) fn conclude(
         targets_left,
         has_spare_targets: progress.has_spare_targets,
     }));
-    if error.as_ref().is_some_and(|error| error.code == SIGN_IN_FAILED) {
-        // A resumption would send the same fields.
+    let sign_in_failed = error.as_ref().is_some_and(|error| error.code == SIGN_IN_FAILED);
+    let failed_at_start = error.is_some() && progress.pages.ok == 0;
+    // A resumption would send the same fields, or ask for the same start URL.
+    if sign_in_failed || failed_at_start {
         advice.retain(|note| note.code != "resume");
-    } else {
+    }
+    if !sign_in_failed {
         advice.extend(session_doubt);
     }
     advice.extend(progress.other_hosts.advice(settings.folder.is_some()));
