@@ -5,6 +5,7 @@ use std::panic::AssertUnwindSafe;
 
 use bytes::Bytes;
 use futures_util::FutureExt;
+use http::StatusCode;
 use http::header::CONTENT_TYPE;
 use mannerly_fetch::{Door, FetchEnd, Fetched, Head, Purpose, Redirect, Request, Response};
 use mannerly_formats::feed::{Document, FeedProblem};
@@ -36,8 +37,20 @@ pub(crate) enum NoFeed {
     /// A response that is something else, and may link to feeds.
     Other(Note, Box<OtherDocument>),
     /// A refusal, or a failure that may pass.
-    Transient(Note),
-    Failed(Note),
+    Transient(Failure),
+    Failed(Failure),
+}
+
+pub(crate) struct Failure {
+    pub cause: Note,
+    /// If the server answered with an error.
+    pub status: Option<StatusCode>,
+}
+
+impl From<Note> for Failure {
+    fn from(cause: Note) -> Self {
+        Self { cause, status: None }
+    }
 }
 
 pub(crate) struct OtherDocument {
@@ -48,9 +61,10 @@ pub(crate) struct OtherDocument {
 }
 
 impl NoFeed {
-    pub fn note(self) -> Note {
+    pub fn failure(self) -> Failure {
         match self {
-            Self::Other(note, _) | Self::Transient(note) | Self::Failed(note) => note,
+            Self::Other(cause, _) => cause.into(),
+            Self::Transient(failure) | Self::Failed(failure) => failure,
         }
     }
 }
@@ -78,7 +92,7 @@ impl<'a> Probe<'a> {
     pub async fn inspect(&self, fetched: Fetched) -> Result<ProbedFeed, NoFeed> {
         let Fetched { redirects, url: last_url, end, .. } = fetched;
         let Response { head, body } = successful(end)?;
-        let body = body.into_bytes().map_err(|error| NoFeed::Failed(error.note()))?;
+        let body = body.into_bytes().map_err(|error| NoFeed::Failed(error.note().into()))?;
         let unparsed = Unparsed {
             body: body.clone(),
             content_type: head.text(CONTENT_TYPE).map(str::to_owned),
@@ -93,7 +107,7 @@ impl<'a> Probe<'a> {
                 let other = OtherDocument { url: last_url, head, page };
                 Err(NoFeed::Other(error.note(), Box::new(other)))
             }
-            Err(ParseFailure::Held(note)) => Err(NoFeed::Failed(note)),
+            Err(ParseFailure::Held(note)) => Err(NoFeed::Failed(note.into())),
         }
     }
 }
@@ -102,17 +116,20 @@ fn successful(end: FetchEnd) -> Result<Response, NoFeed> {
     let no_feed = if failure::is_transient(&end) { NoFeed::Transient } else { NoFeed::Failed };
     match end {
         FetchEnd::Answered(response) if response.head.status.is_success() => Ok(response),
-        FetchEnd::Answered(response) => Err(no_feed(failure::bad_status(&response.head))),
-        FetchEnd::RateLimited { status, until } => {
-            Err(no_feed(failure::rate_limited(status, until)))
+        FetchEnd::Answered(response) => {
+            let cause = failure::bad_status(&response.head);
+            Err(no_feed(Failure { cause, status: Some(response.head.status) }))
         }
-        FetchEnd::Failed(error) => Err(no_feed(error.note())),
+        FetchEnd::RateLimited { status, until } => {
+            Err(no_feed(failure::rate_limited(status, until).into()))
+        }
+        FetchEnd::Failed(error) => Err(no_feed(error.note().into())),
     }
 }
 
 /// A document that trips up a parser gets an answer too.
-pub(crate) async fn unless_it_panics<T>(
-    work: impl Future<Output = Result<T, Note>>,
-) -> Result<T, Note> {
-    AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|_| Err(failure::panicked()))
+pub(crate) async fn unless_it_panics<T, E: From<Note>>(
+    work: impl Future<Output = Result<T, E>>,
+) -> Result<T, E> {
+    AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(|_| Err(failure::panicked().into()))
 }

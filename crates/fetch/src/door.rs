@@ -165,6 +165,12 @@ impl Door {
         *self.client.optouts.write() = domains;
     }
 
+    pub fn for_each_optout(&self, mut visit: impl FnMut(&str)) {
+        for domain in self.client.optouts.read().iter() {
+            visit(domain);
+        }
+    }
+
     /// Whether `url` could be requested, as far as can be told without the network. Every request
     /// is checked as it starts; a job calls this to spare a URL the wait for its turn.
     pub fn check(&self, url: &Url) -> Result<(), Error> {

@@ -15,7 +15,7 @@ use crate::limits::Size;
 pub enum Error {
     #[error("{domain} has opted out, so nothing is requested from it; see `mannerly optout list`")]
     OptedOut { domain: String },
-    #[error("{host} is not at a public address; to allow its network, pass --allow-network CIDR")]
+    #[error("{host} is not at a public address; to allow its network, use --allow-network CIDR")]
     AddressNotAllowed { host: String },
     #[error("the URL cannot be requested: {0}")]
     BadUrl(&'static str),

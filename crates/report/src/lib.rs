@@ -19,7 +19,7 @@ pub mod meaning;
 pub mod names;
 mod parts;
 mod report;
-mod text;
+pub mod text;
 pub mod wording;
 
 pub use by_target::target_of;

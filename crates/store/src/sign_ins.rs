@@ -31,3 +31,11 @@ pub fn remove(tx: &Tx, hash: &SecretHash) -> Result<()> {
 pub fn remove_expired(tx: &Tx, now: Time) -> Result<()> {
     tx.execute("DELETE FROM passes WHERE expires_at <= ?1", params![now])
 }
+
+pub fn flash(tx: &Tx, hash: &SecretHash) -> Result<Option<String>> {
+    Ok(tx.optional("SELECT flash FROM passes WHERE hash = ?1", params![hash])?.flatten())
+}
+
+pub fn set_flash(tx: &Tx, hash: &SecretHash, flash: Option<&str>) -> Result<()> {
+    tx.execute("UPDATE passes SET flash = ?2 WHERE hash = ?1", params![hash, flash])
+}

@@ -1,10 +1,13 @@
 //! Extractors whose errors name the cause.
 
+use axum::extract::path::ErrorKind;
+use axum::extract::rejection::PathRejection;
 use axum::extract::{FromRequest, FromRequestParts, Request};
 use axum::http::header::{ACCEPT, AsHeaderName};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
+use mannerly_policy::words;
 use serde::de::{DeserializeOwned, Error as _, IntoDeserializer};
 use serde::{Deserialize, Deserializer, Serialize};
 use url::form_urlencoded;
@@ -26,7 +29,7 @@ impl<T: DeserializeOwned> Json<T> {
         let mut reader = serde_json::Deserializer::from_slice(text);
         let value = serde_path_to_error::deserialize(&mut reader).map_err(|error| {
             if error.inner().is_data() {
-                Problem::invalid("invalid_body", error)
+                Problem::invalid("invalid_body", words::plain_types(&error.to_string()))
             } else {
                 broken_json(error.inner())
             }
@@ -69,9 +72,23 @@ impl<T: DeserializeOwned + Send> FromRequestParts<App> for Path<T> {
     async fn from_request_parts(parts: &mut Parts, app: &App) -> Result<Self> {
         match axum::extract::Path::from_request_parts(parts, app).await {
             Ok(path) => Ok(Self(path.0)),
-            Err(error) => Err(Problem::new(StatusCode::NOT_FOUND, "bad_path", error.body_text())),
+            Err(error) => Err(Problem::new(StatusCode::NOT_FOUND, "bad_path", bad_path(error))),
         }
     }
+}
+
+fn bad_path(rejection: PathRejection) -> String {
+    let PathRejection::FailedToDeserializePathParams(error) = rejection else {
+        return rejection.body_text();
+    };
+    let cause = match error.into_kind() {
+        ErrorKind::ParseError { value, .. }
+        | ErrorKind::ParseErrorAtKey { value, .. }
+        | ErrorKind::ParseErrorAtIndex { value, .. } => format!("{value:?} is not an id"),
+        ErrorKind::DeserializeError { message, .. } => message,
+        other => other.to_string(),
+    };
+    format!("there is nothing at this path: {cause}")
 }
 
 /// The parameters of a query. An empty one counts as not given, since that is how a form sends a

@@ -37,14 +37,15 @@ pub fn build(app: &App) -> Routers {
         .merge(pages::private(app));
     let public =
         public.merge(openapi::router(public_document, private_document)).merge(pages::public(app));
-    Routers { all: finish(public.clone().merge(private), app), public: finish(public, app) }
+    let all = finish(public.clone().merge(private), app);
+    Routers { all, public: finish(public.merge(pages::public_root()), app) }
 }
 
 fn finish(router: Router<App>, app: &App) -> Router {
     let for_browsers = from_fn_with_state(app.clone(), pages::problems::as_pages);
     router
-        .fallback(problem::no_such_route.layer(for_browsers))
-        .method_not_allowed_fallback(problem::wrong_method)
+        .fallback(problem::no_such_route.layer(for_browsers.clone()))
+        .method_not_allowed_fallback(problem::wrong_method.layer(for_browsers))
         .layer(from_fn(observe::request))
         .with_state(app.clone())
 }

@@ -4,6 +4,7 @@ mod comparing;
 mod errors;
 mod files;
 mod following;
+mod https;
 mod real_site;
 mod report;
 mod stopping;

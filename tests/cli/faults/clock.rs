@@ -11,7 +11,7 @@ use crate::service::Service;
 use crate::support::{Mannerly, Run};
 
 /// A command whose time of day follows [`set_clock`].
-fn on_set_clock(mannerly: &Mannerly, args: &[&str]) -> Command {
+pub fn on_set_clock(mannerly: &Mannerly, args: &[&str]) -> Command {
     let library = Run::of(Command::new("faketime").args(["-m", "now", "printenv", "LD_PRELOAD"]));
     let mut command = mannerly.command(args);
     command.env("LD_PRELOAD", library.exits(0).stdout.trim());
@@ -20,7 +20,7 @@ fn on_set_clock(mannerly: &Mannerly, args: &[&str]) -> Command {
     command
 }
 
-fn set_clock(mannerly: &Mannerly, offset: &str) {
+pub fn set_clock(mannerly: &Mannerly, offset: &str) {
     mannerly.write("clock.new", offset);
     fs::rename(mannerly.path("clock.new"), mannerly.path("clock")).unwrap();
 }

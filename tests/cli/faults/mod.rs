@@ -1,6 +1,6 @@
 //! Servers, disks and clocks that misbehave.
 
-mod clock;
+pub mod clock;
 mod database;
 mod limits;
 

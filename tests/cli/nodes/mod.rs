@@ -4,6 +4,7 @@ mod cluster;
 mod connection;
 mod faults;
 mod pooler;
+mod sessions;
 mod sharing;
 mod transfer;
 

@@ -23,7 +23,7 @@ fn only_the_printed_link_signs_in() {
         "/crawls/1/findings.csv",
         "/sites",
     ] {
-        assert_eq!(visit(&service, path).is(303).header("location"), Some("/sign-in"));
+        assert!(visit(&service, path).is(303).header("location").unwrap().starts_with("/sign-in"));
         Call::new("GET", &service.url(path)).send("").is(401);
     }
     assert_eq!(visit(&service, "/sign-in?token=wrong").is(403).header("set-cookie"), None);
@@ -39,6 +39,22 @@ fn only_the_printed_link_signs_in() {
     let sign_out = Call::new("POST", &service.url("/sign-out")).header("cookie", &cookie);
     sign_out.header("sec-fetch-site", "same-origin").send("").is(303);
     get("/", &cookie).is(401);
+}
+
+#[test]
+fn signing_in_leads_to_no_other_host() {
+    let mannerly = Mannerly::new();
+    let service = Service::start(&mannerly);
+    for (next, location) in [
+        ("/feeds%3Fq=a", "/feeds?q=a"),
+        ("https://example.org/", "/"),
+        ("//example.org/", "/"),
+        ("/%5Cexample.org/", "/"),
+        ("/%09/example.org/", "/"),
+    ] {
+        let answer = visit(&service, &format!("/sign-in?token={}&next={next}", service.token));
+        assert_eq!(answer.is(303).header("location"), Some(location));
+    }
 }
 
 #[test]
@@ -72,5 +88,5 @@ fn the_public_address_has_the_public_pages_alone() {
     let base = service.started["public_listener"].as_str().unwrap();
     let statuses = ["bot", "validator", "assets/style.css", "", "sign-in", "feeds"]
         .map(|path| Call::new("GET", &format!("{base}{path}")).send("").status);
-    assert_eq!(statuses, [200, 200, 200, 404, 404, 404]);
+    assert_eq!(statuses, [200, 200, 200, 303, 404, 404]);
 }

@@ -14,9 +14,14 @@ use crate::support::{Mannerly, Run};
 const MARKUP: &str = "\"'></title><img class=planted src=x><script>planted()</script>";
 
 fn walk(name: &str, given: &Value) {
-    let script = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/cli/pages/walks.py");
+    run_walk("walks.py", name, given);
+}
+
+/// Runs a function of a script beside this file. `given` has at least `sign_in`, a link.
+pub(super) fn run_walk(script: &str, name: &str, given: &Value) {
+    let script = format!("{}/tests/cli/pages/{script}", env!("CARGO_MANIFEST_DIR"));
     let mut python = Command::new(python_tool("python"));
-    Run::of(python.args(["-B", script, name, &given.to_string()])).exits(0);
+    Run::of(python.args(["-B", &script, name, &given.to_string()])).exits(0);
 }
 
 /// Runs `demo` for as long as `visit` takes, and sees that it leaves nothing behind.

@@ -3,10 +3,14 @@
 mod access;
 mod bot;
 mod browser;
+mod crawl_walks;
 mod feed;
+mod feed_walks;
 mod findings;
 mod lists;
+mod proxy;
 mod reports;
+mod service_walks;
 mod validator;
 
 use crate::service::{Answer, Call, Service};

@@ -4,9 +4,9 @@ use std::fs;
 
 use serde_json::json;
 
-use super::{assert_in_order, visible_text};
+use super::{assert_in_order, visible_text, visit};
 use crate::serve::findings::{changing_site, crawl};
-use crate::service::{Answer, Service};
+use crate::service::{Answer, Call, Service};
 use crate::support::Mannerly;
 
 fn submit(service: &Service, path: &str, form: &str) -> Answer {
@@ -81,7 +81,13 @@ fn the_start_form_maps_urls_and_keeps_its_choices_after_a_mistake() {
     let (mannerly, site) = (Mannerly::new(), changing_site());
     let service = Service::start(&mannerly);
     let start = site.url("/");
-    let page = submit(&service, "/crawls", &format!("url={start}&render=true&map=oops")).body;
+    let cookie = visit(&service, &format!("/sign-in?token={}", service.token)).session();
+    let browser = |method| {
+        let call = Call::new(method, &service.url("/crawls")).header("accept", "text/html");
+        call.header("cookie", &cookie).header("sec-fetch-site", "same-origin")
+    };
+    browser("POST").send(format!("url={start}&render=true&map=oops")).is(303);
+    let page = browser("GET").send("").body;
     assert_in_order(&page, &["cannot be read", "name=\"render\" value=\"true\" checked", ">oops<"]);
 
     submit(&service, "/crawls", &format!("url={start}&map=%0D%0A{start}lost%3D{start}b%0D%0A"))

@@ -1,14 +1,18 @@
 """A person at a browser, who minds whether each page is accessible and fits a phone."""
 
+import json
 import os
 import shutil
-from collections.abc import Iterator
+import sys
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urljoin
 
 from axe_playwright_python.sync_playwright import Axe  # type: ignore[import-untyped]
-from playwright.sync_api import Locator, Page, sync_playwright
+from playwright.sync_api import Locator, Page, Response, expect, sync_playwright
+
+Given = dict[str, str]
 
 
 class Visitor:
@@ -22,6 +26,7 @@ class Visitor:
         )
         page.on("pageerror", lambda error: self.fault(error.message))
         page.on("request", lambda sent: self.expect_home(sent.url))
+        page.on("response", self.expect_redirect_after_form)
         page.goto(sign_in)
 
     def fault(self, what: str) -> None:
@@ -30,6 +35,28 @@ class Visitor:
     def expect_home(self, url: str) -> None:
         if not url.startswith(self.home):
             self.fault(f"asked for {url}")
+
+    def expect_redirect_after_form(self, response: Response) -> None:
+        if response.request.method == "POST" and response.status != 303:
+            self.fault(f"a form was answered with {response.status}")
+
+    @contextmanager
+    def failing_requests(self) -> Iterator[None]:
+        """The browser logs each request that fails, and here some are meant to."""
+        yield
+        self.faults = [it for it in self.faults if "Failed to load resource" not in it]
+
+    @property
+    def main(self) -> Locator:
+        return self.page.get_by_role("main")
+
+    @property
+    def flash(self) -> Locator:
+        return self.page.locator("main > div.notice")
+
+    @property
+    def state(self) -> Locator:
+        return self.page.locator("#head .badge").first
 
     def go(self, path: str) -> None:
         self.page.goto(urljoin(self.home, path))
@@ -65,10 +92,15 @@ class Visitor:
                 )
 
 
-@contextmanager
-def signed_in(link: str) -> Iterator[Visitor]:
+def run(*walks: Callable[[Visitor, Given], None]) -> None:
+    """Takes the walk that the command line names. Usage: SCRIPT NAME JSON"""
+    expect.set_options(timeout=90_000)
+    walk = {walk.__name__: walk for walk in walks}[sys.argv[1]]
+    given = json.loads(sys.argv[2])
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        visitor = Visitor(browser.new_page(), link)
-        yield visitor
+        # A test's own proxy has a certificate that no authority signed.
+        page = browser.new_page(ignore_https_errors=True)
+        visitor = Visitor(page, given["sign_in"])
+        walk(visitor, given)
         assert not visitor.faults, "\n".join(visitor.faults)

@@ -1,13 +1,9 @@
-"""Walks through the pages. Usage: walks.py NAME JSON, as browser.rs runs it."""
+"""A new user's walks through the pages, as browser.rs runs them."""
 
-import json
-import sys
 from urllib.parse import quote
 
 from playwright.sync_api import expect
-from visitor import Visitor, signed_in
-
-Given = dict[str, str]
+from visitor import Given, Visitor, run
 
 SHOP_FAULTS = [
     "broken_link",
@@ -43,7 +39,7 @@ def feeds(user: Visitor, given: Given) -> None:
     user.press("Add feed")
     expect(user.page.get_by_role("heading", level=1)).to_have_text("Salt & Pepper")
     expect(user.card("Distribution")).to_contain_text("Check interval Every hour")
-    user.press("Boost")
+    user.press("Boost for me")
     expect(user.card("Distribution")).to_contain_text("Check interval Every 10 minutes")
 
     user.follow("Feeds")
@@ -65,14 +61,13 @@ def feeds(user: Visitor, given: Given) -> None:
 
 
 def crawls(user: Visitor, given: Given) -> None:
-    state = user.page.locator("#head .badge").first
     user.go("/crawls/1")
-    expect(state).to_have_text("Finished")
+    expect(user.state).to_have_text("Finished")
 
     user.follow("Crawls")
     user.fill("Start URL", given["shop"])
     user.press("Start crawl")
-    expect(state).to_have_text("Finished")
+    expect(user.state).to_have_text("Finished")
     limited = (
         user.card("Failed downloads").get_by_role("row").filter(has_text="Rate limited")
     )
@@ -90,10 +85,10 @@ def crawls(user: Visitor, given: Given) -> None:
     user.follow("Advanced settings")
     user.fill("Maximum connections", "1")
     user.press("Save")
-    expect(user.card("Advanced settings")).to_contain_text("Saved")
+    expect(user.flash).to_contain_text("Saved")
     user.inspect("site")
     user.press("Crawl again")
-    expect(state).to_have_text("Finished")
+    expect(user.state).to_have_text("Finished")
     expect(user.card("Failed downloads")).not_to_contain_text("Rate limited")
     user.press("Compare")
     expect(
@@ -108,9 +103,9 @@ def crawls(user: Visitor, given: Given) -> None:
     user.go("/crawls/3")
     user.press("Crawl again")
     user.press("Cancel")
-    expect(state).to_have_text("Cancelled")
+    expect(user.state).to_have_text("Cancelled")
     user.press("Resume")
-    expect(state).not_to_have_text("Cancelled")
+    expect(user.state).not_to_have_text("Cancelled")
 
     user.follow("Sites")
     user.fill("Domain", "quiet.localhost")
@@ -120,7 +115,6 @@ def crawls(user: Visitor, given: Given) -> None:
 
 
 def audit(user: Visitor, given: Given) -> None:
-    state = user.page.locator("#head .badge").first
     user.go("/crawls/1")
     expect(user.card("What to fix")).to_be_visible()
     user.inspect("audit-first")
@@ -179,7 +173,7 @@ def audit(user: Visitor, given: Given) -> None:
     user.inspect("crawls-form")
     user.fill("Findings to ignore", "missing_alt\nbroken_fragment=^/care")
     user.press("Start crawl")
-    expect(state).to_have_text("Finished")
+    expect(user.state).to_have_text("Finished")
     expect(user.card("Coverage")).to_contain_text("Left out, as asked: other sites.")
     for left_out in ("other sites", "text alternative", "descaling"):
         expect(user.card("What to fix")).not_to_contain_text(left_out)
@@ -251,9 +245,4 @@ def markup(user: Visitor, given: Given) -> None:
 
 
 if __name__ == "__main__":
-    expect.set_options(timeout=90_000)
-    walks = (feeds, crawls, audit, waiting, empty, podcast, markup)
-    walk = {walk.__name__: walk for walk in walks}[sys.argv[1]]
-    given = json.loads(sys.argv[2])
-    with signed_in(given["sign_in"]) as user:
-        walk(user, given)
+    run(feeds, crawls, audit, waiting, empty, podcast, markup)

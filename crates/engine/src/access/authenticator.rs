@@ -132,6 +132,22 @@ impl Authenticator {
         Ok(self.store.write(move |tx| sign_ins::remove(tx, &hash)).await?)
     }
 
+    /// Keeps a message for the session's next page, whichever node shows that.
+    pub async fn leave_flash(&self, session: &str, flash: String) -> Result<()> {
+        let hash = self.pass_hash(PassKind::Session, session);
+        Ok(self.store.write(move |tx| sign_ins::set_flash(tx, &hash, Some(&flash))).await?)
+    }
+
+    pub async fn take_flash(&self, session: &str) -> Result<Option<String>> {
+        let hash = self.pass_hash(PassKind::Session, session);
+        let flash = self.store.read(move |tx| sign_ins::flash(tx, &hash)).await?;
+        if flash.is_some() {
+            let hash = self.pass_hash(PassKind::Session, session);
+            self.store.write(move |tx| sign_ins::set_flash(tx, &hash, None)).await?;
+        }
+        Ok(flash)
+    }
+
     async fn issue(&self, kind: PassKind, grant: Grant, lifetime: Duration) -> Result<Secret> {
         let (secret, now) = (Secret::random(), self.clock.now());
         let hash = self.pass_hash(kind, secret.reveal());

@@ -39,7 +39,7 @@ pub(super) struct ResultCollector {
     pub fatal_error: Option<Note>,
     /// Whether a page was never requested, since its site refused all else.
     pub left_unreached: bool,
-    /// The first opt-out that kept a page from being requested.
+    /// The first opt-out that kept one of the site's own URLs from being requested.
     pub opted_out: Option<Note>,
     other_hosts: OtherHosts,
 }
@@ -113,6 +113,12 @@ impl ResultCollector {
         if page.kind == TargetKind::Page {
             self.note_page(&page, &result, written.as_deref());
         }
+        if page.kind != TargetKind::Outside
+            && let Some(why) = &result.row.error
+            && why.code == OPTED_OUT
+        {
+            self.opted_out.get_or_insert_with(|| why.clone());
+        }
         let bytes = written.as_ref().map_or(0, |written| written.size());
         self.add(Arrival::Result(page, result, written), bytes);
     }
@@ -181,11 +187,6 @@ impl ResultCollector {
         self.sorter.settled.awaits_error_page |= result.sitemaps.iter().any(may_show_error_page);
         let row = &result.row;
         self.left_unreached |= row.status == PageStatus::RateLimited && row.attempts == 0;
-        if let Some(why) = &row.error
-            && why.code == OPTED_OUT
-        {
-            self.opted_out.get_or_insert_with(|| why.clone());
-        }
         if let Some(WrittenDocument { base, references, .. }) = written.filter(|_| page.depth == 0)
         {
             let links = references.iter().filter(|reference| reference.role == Role::Link);

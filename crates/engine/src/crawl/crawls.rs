@@ -173,7 +173,7 @@ impl Crawls {
         Ok(self.store.read(move |tx| pages::list(tx, id, &statuses, after, limit)).await?)
     }
 
-    /// The pages that link or redirect to `url`, which may also be a path on the crawled site.
+    /// The pages that link or redirect to `url`, which is read as in [`Crawls::typed_page`].
     pub async fn links(
         &self,
         id: CrawlId,
@@ -181,14 +181,15 @@ impl Crawls {
         after: i64,
         limit: usize,
     ) -> Result<Part<Page>> {
+        let key = UrlKey::of_stored(&self.typed_page(id, url).await?.url);
+        Ok(self.store.read(move |tx| link_graph::to(tx, id, key, after, limit)).await?)
+    }
+
+    /// `typed` is a URL, or a path on the crawled site.
+    pub async fn typed_page(&self, id: CrawlId, typed: &str) -> Result<Page> {
         let (_, stored) = self.stored_crawl(id).await?;
-        let url = stored.settings.page_url(&stored.start_url, url).await?;
-        let key = UrlKey::of(&url);
-        let read = self.store.read(move |tx| match pages::get(tx, id, key)? {
-            Some(_) => link_graph::to(tx, id, key, after, limit).map(Some),
-            None => Ok(None),
-        });
-        read.await?.ok_or_else(|| {
+        let url = stored.settings.page_url(&stored.start_url, typed).await?;
+        self.page(id, &url).await?.ok_or_else(|| {
             let why =
                 format!("crawl {id} has no page {url}; `mannerly crawls pages {id}` lists them");
             Error::NotFound(Note::new("no_such_page", why))

@@ -15,7 +15,7 @@ use super::session::SignInOptions;
 use crate::{Error, Result, given_headers};
 
 /// What to crawl, and how. Only `url` is needed.
-#[derive(Clone, Default, Serialize, Deserialize, ToSchema)]
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CrawlOptions {
     #[schema(example = "https://www.example.com/")]
@@ -139,7 +139,7 @@ impl CrawlOptions {
         let pairs: Result<Vec<_>, String> = self.map.iter().map(pair).collect();
         pairs.map(|pairs| UrlMap::new(&pairs)).map_err(|cause| {
             let example = "https://example.org=http://localhost:8000";
-            let why = format!("a --map cannot be read: {cause}; write one like {example}");
+            let why = format!("a value of --map cannot be read: {cause}; write one like {example}");
             Error::Invalid(Note::new("bad_map", why))
         })
     }

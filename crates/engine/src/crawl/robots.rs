@@ -178,7 +178,7 @@ impl OriginRules {
             FileResult::Failed(error) if error.is_disallowed() => unavailable(error_row(error)),
             FileResult::Failed(error) => unreadable(PageStatus::Failed, error.note()),
             FileResult::ServerError(cause) => {
-                let message = format!("{cause}; try again later, or pass --ignore-robots");
+                let message = format!("{cause}; try again later, or use --ignore-robots");
                 unreadable(PageStatus::Disallowed, Note::new(ROBOTS_UNREADABLE, message))
             }
         }

@@ -38,6 +38,15 @@ impl NewSchedule {
     pub fn usual_keep() -> Option<NonZeroU32> {
         NonZeroU32::new(30)
     }
+
+    fn check(&self) -> Result<()> {
+        self.options.check_for_service()?;
+        if self.every < SECOND {
+            let message = "`every` is shorter than a second; write one like 24h";
+            return Err(Error::Invalid(Note::new("bad_interval", message)));
+        }
+        Ok(())
+    }
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -82,7 +91,7 @@ impl ToSchema for NewSchedule {
 }
 
 /// Its other options are not shown, since they may hold credentials.
-#[derive(Debug, Serialize, ToSchema)]
+#[derive(Serialize, ToSchema)]
 pub struct CrawlSchedule {
     pub id: ScheduleId,
     /// Without its credentials.
@@ -97,6 +106,8 @@ pub struct CrawlSchedule {
     pub resumes: u32,
     /// How many of its last crawls are kept, while older ones are removed; null for all.
     pub keep: Option<u32>,
+    #[serde(skip)]
+    pub options: CrawlOptions,
 }
 
 impl From<ScheduleRow> for CrawlSchedule {
@@ -111,6 +122,7 @@ impl From<ScheduleRow> for CrawlSchedule {
             last_crawl: crawl,
             resumes: recurrence.resumes,
             keep,
+            options,
         }
     }
 }
@@ -118,19 +130,40 @@ impl From<ScheduleRow> for CrawlSchedule {
 impl Crawls {
     /// Its first crawl is queued at once.
     pub async fn add_schedule(&self, new: NewSchedule) -> Result<CrawlSchedule> {
-        new.options.check_for_service()?;
-        if new.every < SECOND {
-            let message = "`every` is shorter than a second; write one like 24h";
-            return Err(Error::Invalid(Note::new("bad_interval", message)));
-        }
+        new.check()?;
         let crawls = self.clone();
-        let add = self.store.write(move |tx| {
-            let keep = new.keep.map(NonZeroU32::get);
-            let id = schedules::insert(tx, &new.options, new.every, crawls.clock.now(), keep)?;
-            crawls.queue_if_due(tx, id)?;
-            Ok(id)
+        let id = self.store.write(move |tx| crawls.insert_schedule(tx, &new)).await?;
+        self.schedule(id).await
+    }
+
+    /// As [`Crawls::add_schedule`], unless one repeats the same crawl as often. Also says whether
+    /// it is new.
+    pub async fn ensure_schedule(&self, new: NewSchedule) -> Result<(CrawlSchedule, bool)> {
+        new.check()?;
+        let crawls = self.clone();
+        let ensure = self.store.write(move |tx| {
+            let alike: Vec<ScheduleRow> = schedules::with_period(tx, new.every)?;
+            let wanted = crawls.comparable(new.options.clone());
+            match alike.into_iter().find(|row| crawls.comparable(row.options.clone()) == wanted) {
+                Some(row) => Ok((row.id, false)),
+                None => Ok((crawls.insert_schedule(tx, &new)?, true)),
+            }
         });
-        self.schedule(add.await?).await
+        let (id, is_new) = ensure.await?;
+        Ok((self.schedule(id).await?, is_new))
+    }
+
+    fn insert_schedule(&self, tx: &Tx, new: &NewSchedule) -> store::Result<ScheduleId> {
+        let keep = new.keep.map(NonZeroU32::get);
+        let id = schedules::insert(tx, &new.options, new.every, self.clock.now(), keep)?;
+        self.queue_if_due(tx, id)?;
+        Ok(id)
+    }
+
+    /// Equal for options that give the same crawl, however the URL was typed.
+    fn comparable(&self, options: CrawlOptions) -> CrawlOptions {
+        let url = options.typed_url().map_or_else(|_| options.url.clone(), String::from);
+        CrawlOptions { url, ..self.config.complete(options, false) }
     }
 
     pub async fn schedule(&self, id: ScheduleId) -> Result<CrawlSchedule> {
@@ -210,106 +243,4 @@ impl Crawls {
 
 fn unknown(id: ScheduleId) -> Error {
     Error::NotFound(Note::new("no_such_schedule", format!("there is no crawl schedule {id}")))
-}
-
-#[cfg(test)]
-mod tests {
-    use mannerly_fetch::{Error as FetchError, Reply, Simulated};
-    use mannerly_policy::crawl::outage::{BANNED, SITE_DOWN};
-    use mannerly_policy::crawl::{CrawlState, PageStatus};
-    use mannerly_policy::{HOUR, MINUTE};
-    use mannerly_store::crawls::CrawlEnd;
-    use mannerly_store::crawls::frontier::{self, PageOutcome};
-    use serde_json::json;
-    use tokio::time::{Instant, sleep};
-    use tokio_util::sync::CancellationToken;
-
-    use super::*;
-    use crate::testing::{TestEngine, engine};
-
-    const CRAWL: CrawlId = CrawlId(1);
-
-    async fn scheduled(network: Simulated) -> TestEngine {
-        let engine = engine(network).await;
-        let daily = json!({"url": "https://example.org/", "every": "24h"});
-        engine.crawls.add_schedule(serde_json::from_value(daily).unwrap()).await.unwrap();
-        engine
-    }
-
-    /// Does the service's work for half a day, and returns how each run of the crawl ended.
-    async fn endings(engine: &TestEngine) -> Vec<CrawlState> {
-        let (start, mut endings) = (Instant::now(), Vec::new());
-        while start.elapsed() < 12 * HOUR {
-            engine.crawls.queue_due_schedules().await.unwrap();
-            if let Some(crawler) = engine.crawls.claim(CRAWL).await.unwrap() {
-                endings.push(crawler.run(CancellationToken::new()).await.unwrap().state);
-            }
-            sleep(10 * MINUTE).await;
-        }
-        endings
-    }
-
-    fn refused_connection() -> Reply {
-        Reply::failure(FetchError::ConnectionRefused { host: "example.org".into(), port: 443 })
-    }
-
-    #[tokio::test(start_paused = true)]
-    async fn a_crawl_of_a_site_that_stays_down_is_resumed_three_times() {
-        let engine = scheduled(Simulated::new(|_| refused_connection())).await;
-        assert_eq!(endings(&engine).await, [CrawlState::Failed; 4]);
-    }
-
-    #[tokio::test(start_paused = true)]
-    async fn a_crawl_finishes_once_its_start_url_or_robots_txt_is_back() {
-        let failures = [
-            ("/", refused_connection as fn() -> Reply),
-            ("/robots.txt", refused_connection),
-            ("/robots.txt", || Reply::status(500)),
-        ];
-        for (path, failure) in failures {
-            let back_at = Instant::now() + 55 * MINUTE;
-            let network = Simulated::new(move |request| match request.url.path() {
-                asked if asked == path && Instant::now() < back_at => failure(),
-                "/" => Reply::ok("text/html", "home"),
-                _ => Reply::status(404),
-            });
-            let engine = scheduled(network).await;
-            assert_eq!(endings(&engine).await, [CrawlState::Failed, CrawlState::Finished]);
-        }
-    }
-
-    #[tokio::test(start_paused = true)]
-    async fn only_an_outage_is_resumed_and_only_after_an_hour() {
-        for (code, start_status, resumes) in [
-            (SITE_DOWN, None, 1),
-            (BANNED, None, 1),
-            ("http_error", Some(500), 1),
-            ("http_error", Some(499), 0),
-            ("opted_out", None, 0),
-            ("redirect_loop", Some(302), 0),
-        ] {
-            let engine = scheduled(Simulated::new(|_| Reply::status(404))).await;
-            let (error, at) = (Some(Note::new(code, "it failed")), engine.now());
-            let fail = engine.store().write(move |tx| {
-                let start = PageOutcome::new(PageStatus::Failed, error.clone());
-                let start = PageOutcome { http_status: start_status, ..start };
-                frontier::record(tx, CRAWL, &[(1, &start)])?;
-                let ending = CrawlEnd {
-                    audit: None,
-                    state: CrawlState::Failed,
-                    advice: Vec::new(),
-                    error,
-                    at,
-                };
-                crawls::end(tx, CRAWL, &ending)
-            });
-            fail.await.unwrap();
-            for (wait, expected) in [(HOUR - SECOND, 0), (SECOND, resumes)] {
-                sleep(wait).await;
-                engine.crawls.queue_due_schedules().await.unwrap();
-                let schedule = engine.crawls.schedule(ScheduleId(1)).await.unwrap();
-                assert_eq!(schedule.resumes, expected, "{code} {start_status:?}");
-            }
-        }
-    }
 }

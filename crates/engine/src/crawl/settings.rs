@@ -74,12 +74,13 @@ impl CrawlSettings {
 
     /// As the inventory spells a URL that was typed, a path on the crawled site, or a file.
     pub async fn page_url(&self, start_url: &Url, typed: &str) -> Result<Url> {
+        let typed = typed.trim();
         if let Some(url) = self.folder.as_ref().and_then(|folder| folder.url_of_file(typed)) {
             return Ok(url);
         }
-        let mut url = match start_url.join(typed) {
-            Ok(on_site) if typed.starts_with('/') => on_site,
-            _ => urls::parse_typed_whole(typed)?,
+        let mut url = match self.scope(start_url)?.page_without_scheme(start_url, typed) {
+            Some(on_site) => on_site,
+            None => urls::parse_typed_whole(typed)?,
         };
         // Once the folder is gone, a page is known only by the name of its file.
         if let Some(folder) = self.folder.clone()

@@ -68,7 +68,7 @@ impl<'a> Search<'a> {
                 return Ok(self.found);
             }
             Ok(Err(NoFeed::Other(cause, document))) => (cause, *document),
-            Ok(Err(failure)) => return Err(failure.note()),
+            Ok(Err(no_feed)) => return Err(no_feed.failure().cause),
             Err(_) => return Err(out_of_time()),
         };
 
@@ -110,7 +110,7 @@ impl<'a> Search<'a> {
             && let status @ (StatusCode::NOT_FOUND | StatusCode::GONE) = response.head.status
         {
             let message = format!("the server answered {status}; check the URL");
-            return Err(NoFeed::Failed(Note::new("not_found", message)));
+            return Err(NoFeed::Failed(Note::new("not_found", message).into()));
         }
         self.probe.inspect(fetched).await
     }
@@ -181,8 +181,8 @@ impl<'a> Search<'a> {
                 let links = declared.into_iter().chain(likely).take(3 * MOST_ALTERNATES);
                 LinkEnd::Page(cause, links.collect())
             }
-            Err(NoFeed::Transient(cause)) => LinkEnd::Unreached(cause),
-            Err(failure) => LinkEnd::Failed(failure.note()),
+            Err(NoFeed::Transient(failure)) => LinkEnd::Unreached(failure.cause),
+            Err(no_feed) => LinkEnd::Failed(no_feed.failure().cause),
         }
     }
 

@@ -1,11 +1,11 @@
 //! One feed's past.
 
 use mannerly_policy::{DAY, Time};
-use mannerly_store::Result;
 use mannerly_store::entries::{self, Entry};
 use mannerly_store::feeds::Feed;
 use mannerly_store::feeds::history::{self, OutcomeSum};
 use mannerly_store::subscriptions::{self, Subscriber};
+use mannerly_store::{Result, readers};
 
 use super::{DEFAULT_READER, FeedTransaction, FeedView, view};
 
@@ -23,6 +23,11 @@ pub struct Analytics {
     pub latest_posts: Vec<Entry>,
     /// A few of them: the default reader first, then those who boost the feed.
     pub subscribers: Vec<Subscriber>,
+    /// Whether any check has brought a feed.
+    pub was_read: bool,
+    /// The end of a pause of its site or host.
+    pub paused_until: Option<Time>,
+    pub default_reader_may_follow: bool,
 }
 
 pub(super) fn read(tx: &FeedTransaction, feed: Feed) -> Result<Analytics> {
@@ -33,8 +38,13 @@ pub(super) fn read(tx: &FeedTransaction, feed: Feed) -> Result<Analytics> {
             *count = posts;
         }
     }
+    let memory = tx.door.governors().memory(&tx.site_of(&feed.url));
+    let default_reader = readers::named(tx, DEFAULT_READER)?.map(|reader| reader.id);
     Ok(Analytics {
         posts_by_day,
+        was_read: feed.facts.fetched,
+        paused_until: memory.closed_until(Some(feed.host()), &tx.config.feeds.limits(), tx.now),
+        default_reader_may_follow: feed.may_be_followed_by(default_reader),
         outcomes: history::outcomes(tx, feed.id)?,
         latest_posts: entries::latest(tx, feed.id, LATEST_POSTS)?,
         subscribers: subscriptions::foremost_subscribers(tx, feed.id, DEFAULT_READER, SUBSCRIBERS)?,

@@ -51,6 +51,29 @@ impl Subscriptions {
         Ok((self.view(reader, followed.feed).await?, followed.is_new))
     }
 
+    /// Subscribes to a feed that is stored.
+    pub async fn follow(&self, reader: &str, feed: FeedRef) -> Result<FeedView> {
+        let name = reader.to_owned();
+        let write = self.context.try_write_and_wake(move |tx| {
+            let feed = lookup::feed(tx, &feed)?;
+            if !feed.may_be_followed_by(readers::named(tx, &name)?.map(|reader| reader.id)) {
+                let message = format!(
+                    "feed {} is private to another reader; add its URL with your own credentials",
+                    feed.id
+                );
+                return Err(Error::NotAllowed(Note::new("private_feed", message)));
+            }
+            let (reader, _) = lookup::reader_or_new(tx, &name)?;
+            replan::note_config(tx)?;
+            let mut following = Following::default();
+            let followed = following.add(tx, &reader, &[feed.url], &feed.access)?[0];
+            following.finish(tx, reader.id)?;
+            Ok((reader.id, followed.feed))
+        });
+        let (reader, feed) = write.await?;
+        self.view(reader, feed).await
+    }
+
     /// OPML, or a list of URLs.
     pub async fn import_file(&self, reader: &str, file: Bytes) -> Result<Import> {
         let depth = self.context.config.limits.xml_depth;

@@ -1,6 +1,7 @@
 //! What is known of each site beyond one process: its pauses, pace, settings and opt-outs.
 
 mod config;
+mod optout_extent;
 mod optouts;
 mod report;
 mod settings;
@@ -17,6 +18,7 @@ use mannerly_store::sites::{self, activity};
 pub use config::SitesConfig;
 pub use mannerly_store::optouts::OptOut;
 pub use mannerly_store::sites::activity::{Bucket, Period};
+pub use optout_extent::OptOutExtent;
 pub use optouts::OptOuts;
 pub use report::SiteReport;
 pub use settings::SiteChange;

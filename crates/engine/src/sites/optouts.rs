@@ -1,11 +1,12 @@
+use std::collections::HashMap;
 use std::net::Ipv6Addr;
 use std::sync::Arc;
 
-use mannerly_policy::Note;
+use mannerly_policy::{Note, Site};
 use mannerly_store::optouts;
 use url::Url;
 
-use super::{OptOut, SiteSync};
+use super::{OptOut, OptOutExtent, SiteSync, optout_extent};
 use crate::feeds::{FeedContext, replan};
 use crate::{Error, Result, websub};
 
@@ -37,6 +38,20 @@ impl OptOuts {
         self.sync.catch_up().await?;
         replan::opted_out(&self.context).await?;
         removed.ok_or(Error::NotFound(Note::new("no_such_optout", message)))
+    }
+
+    /// The domain, if it is a suffix such as `com` or `github.io`, beneath which are the sites of
+    /// many owners.
+    pub fn shared_suffix(&self, domain: &str) -> Result<Option<String>> {
+        let domain = host_in(domain)?;
+        let site = Site::from_stored(&domain);
+        let is_shared = site.is_platform_suffix() || site.check_takes_settings().is_err();
+        Ok(is_shared.then_some(domain))
+    }
+
+    /// Sites that no opt-out touches are left out.
+    pub async fn extents(&self, sites: Vec<Site>) -> Result<HashMap<Site, OptOutExtent>> {
+        Ok(self.context.read(move |tx| optout_extent::read(tx, sites)).await?)
     }
 
     /// In the order of their domains, which is also the cursor.

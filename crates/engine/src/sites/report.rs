@@ -92,7 +92,9 @@ pub(super) fn read(tx: &FeedTransaction, site: &Site) -> Result<SiteReport> {
     let in_use = live.into_iter().chain(recent).find(|&(_, most)| most > 0);
     let crawls = tx.config.crawl.connections().map_or(RunLimits::CRAWL.connections, Into::into);
     let default = crawls.max(tx.config.feeds.limits().connections);
-    let max_connections = settings.connections.or(in_use.map(|(_, most)| most)).unwrap_or(default);
+    let usual = settings.connections.or(in_use.map(|(_, most)| most)).unwrap_or(default);
+    // A crawl's own number wins over the site's.
+    let max_connections = usual.max(live.map_or(0, |(_, most)| most));
     let connections = match in_use {
         Some((allowed, most)) if allowed < most => allowed.min(max_connections),
         _ => max_connections,

@@ -5,7 +5,6 @@ use http::header::{CONTENT_TYPE, ETAG, IF_MODIFIED_SINCE, IF_NONE_MATCH, LAST_MO
 use mannerly_fetch::{FetchEnd, Head, Purpose, Redirect, Request};
 use mannerly_formats::feed::{Document, FeedProblem};
 use mannerly_formats::websub;
-use mannerly_policy::Note;
 use mannerly_policy::governor::RunLimits;
 use url::Url;
 
@@ -13,7 +12,7 @@ use super::{Asker, http_problems, reduction};
 use crate::feeds::check::MOST_ALTERNATES;
 use crate::feeds::check::redirects::feed_link;
 use crate::feeds::{FeedContext, FeedParser};
-use crate::probe::{NoFeed, OtherDocument, Probe, ProbedFeed};
+use crate::probe::{Failure, NoFeed, OtherDocument, Probe, ProbedFeed};
 
 pub(super) struct Validation<'a> {
     probe: Probe<'a>,
@@ -40,14 +39,14 @@ impl<'a> Validation<'a> {
         Self { probe, asker }
     }
 
-    pub async fn find_feed(&self, url: Url) -> Result<FoundFeed, Note> {
+    pub async fn find_feed(&self, url: Url) -> Result<FoundFeed, Failure> {
         let (mut cause, other) = match self.read(url.clone()).await {
             Ok(found) => return Ok(found),
             Err(NoFeed::Other(cause, other)) => (cause, *other),
-            Err(failure) => return Err(failure.note()),
+            Err(no_feed) => return Err(no_feed.failure()),
         };
         let OtherDocument { url: page_url, head, page: Some(page) } = other else {
-            return Err(cause);
+            return Err(cause.into());
         };
         let content_type = head.text(CONTENT_TYPE).map(str::to_owned);
         let alternates = self.probe.parser.discover(page, content_type, page_url).await.feeds;
@@ -58,13 +57,13 @@ impl<'a> Validation<'a> {
                     found.problems.push(http_problems::found_through_page(self.asker.show(&url)));
                     return Ok(found);
                 }
-                Err(NoFeed::Transient(mut why)) => {
-                    let link = self.asker.show(&link);
-                    why.message = format!("the page's link to {link} failed: {why}");
-                    return Err(why);
+                Err(NoFeed::Transient(mut failure)) => {
+                    let (link, why) = (self.asker.show(&link), &failure.cause);
+                    failure.cause.message = format!("the page's link to {link} failed: {why}");
+                    return Err(failure);
                 }
-                Err(NoFeed::Other(why, _) | NoFeed::Failed(why)) => {
-                    first_failure.get_or_insert((link, why));
+                Err(no_feed) => {
+                    first_failure.get_or_insert((link, no_feed.failure().cause));
                 }
             }
         }
@@ -74,7 +73,7 @@ impl<'a> Validation<'a> {
             }
             None => ", which links to no feed".to_owned(),
         };
-        Err(cause)
+        Err(cause.into())
     }
 
     async fn read(&self, url: Url) -> Result<FoundFeed, NoFeed> {

@@ -8,6 +8,7 @@ mod fetch;
 mod http_problems;
 mod public;
 mod reduction;
+mod remedy;
 mod report;
 #[cfg(test)]
 mod tests;

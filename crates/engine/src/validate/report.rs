@@ -5,6 +5,9 @@ use mannerly_store::checks::Check;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
+use super::{Asker, remedy};
+use crate::probe::Failure;
+
 #[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct Report {
     /// The address to subscribe to, or the name of the file.
@@ -63,22 +66,9 @@ impl Report {
         }
     }
 
-    pub(super) fn of_failure(url: String, cause: Note) -> Self {
-        let remedy = match &*cause.code {
-            "web_page" => {
-                "Give the address of the feed, or name it in the page with <link rel=\"alternate\">."
-            }
-            "rate_limited" => {
-                "Try again later. The site's owner can exempt our addresses from the limit."
-            }
-            "opted_out" => "If the publisher agrees, `mannerly optout remove` ends the opt-out.",
-            "bad_encoding" => "Save the feed as UTF-8.",
-            "cut_short" | "empty_body" => "Look for an error in the program that writes the feed.",
-            "internal_error" => "Report it to Mannerly's maintainers.",
-            "too_many_entries" => "List only the latest posts.",
-            "too_deep" | "too_large" | "unsafe_entities" => "Make the feed smaller or simpler.",
-            _ => "Check that the address leads to RSS, Atom or JSON Feed.",
-        };
+    pub(super) fn of_failure(url: String, failure: Failure, asker: Asker) -> Self {
+        let remedy = remedy::of(&failure, asker);
+        let cause = failure.cause;
         let problem = FeedProblem::new(Severity::Error, cause.clone(), "feed", remedy);
         Self { url, problems: vec![problem], error: Some(cause), ..Self::default() }
     }

@@ -40,7 +40,7 @@ impl Validator {
                 known_urls.push(found.url);
                 Report::of_feed(shown, found.document, hub, found.problems, schedule)
             }
-            Err(cause) => Report::of_failure(asker.show(&url), cause),
+            Err(failure) => Report::of_failure(asker.show(&url), failure, asker),
         };
         self.add_stored_feed(&mut report, known_urls).await?;
         Ok(report)
@@ -57,7 +57,7 @@ impl Validator {
                 let hub = document.hubs.first().map(|hub| Asker::Operator.show(hub));
                 Report::of_feed(name, document, hub, problems, schedule)
             }
-            Err(cause) => Report::of_failure(name, cause),
+            Err(cause) => Report::of_failure(name, cause.into(), Asker::Operator),
         }
     }
 

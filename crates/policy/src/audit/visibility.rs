@@ -60,7 +60,7 @@ impl Visibility {
                 "Their scripts were run, and drew nothing. The findings may name one that failed, \
                  and --skip outside also leaves out those of other sites."
             } else {
-                "Pass --render to run the scripts."
+                "Use --render to run the scripts."
             };
             let advice = format!(
                 "The site is drawn by scripts: {} of {} had nothing to read or follow, so the \
@@ -86,12 +86,12 @@ impl OtherHosts {
     pub fn advice(&self, is_folder: bool) -> impl Iterator<Item = Note> {
         let remedy = |host: &str| {
             let copy = format!(
-                "If this site is published on {host}, pass --base-url with its whole URL there."
+                "If this site is published on {host}, use --base-url with its whole URL there."
             );
             if is_folder {
                 copy
             } else {
-                format!("{copy} If {host} is a part of it, pass --host {host}.")
+                format!("{copy} If {host} is a part of it, use --host {host}.")
             }
         };
         let of_sitemap = self.of_sitemap.as_ref().map(|(sitemap, host)| {

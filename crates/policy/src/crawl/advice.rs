@@ -154,7 +154,7 @@ fn congestion(Capacity { connections, per_second }: Capacity) -> Note {
     let message = format!(
         "More connections only slowed the site down: it has few workers, or a rate limit that \
          delays requests{}. The crawl kept to {}, which leaves room for visitors. To start so, \
-         pass --connections {connections}.",
+         use --connections {connections}.",
         most.unwrap_or_default(),
         count(connections.into(), "connection"),
     );
@@ -176,7 +176,7 @@ fn resume(account: &CrawlAccount) -> Note {
     };
     let when = account.asked_until.map(|time| format!(" after {time}, as the server asked"));
     let message = format!(
-        "To fetch the {left} left, run `mannerly crawls resume {}`{}.",
+        "To fetch the {left} left, use `mannerly crawls resume {}`{}.",
         account.id,
         when.unwrap_or_default()
     );
@@ -214,7 +214,7 @@ fn skip(skipped: &Skipped, bounds: &Bounds) -> Note {
         }
         Skip::SignOut => "that would have signed the crawl out".to_owned(),
     };
-    let stay_out = |pattern| format!("To stay out, pass --exclude '{pattern}'.");
+    let stay_out = |pattern| format!("To stay out, use --exclude '{pattern}'.");
     let remedy = match reason {
         Skip::RepeatedSegment => pattern::repetition(sample).map(stay_out),
         Skip::Facets => pattern::length(sample).map(stay_out),
@@ -259,10 +259,10 @@ fn spare_targets(bounds: &Bounds) -> Note {
 }
 
 fn how_to_avoid(Skipped { sample, sources, .. }: &Skipped) -> Option<String> {
-    let exclude = format!("pass --exclude '{}'", pattern::shape(sample)?);
+    let exclude = format!("use --exclude '{}'", pattern::shape(sample)?);
     Some(match pattern::most_varied_parameter(&[sample.as_slice(), sources].concat()) {
         Some(name) => format!(
-            "They differ in the parameter {name}. If that is a session id, pass --ignore-param \
+            "They differ in the parameter {name}. If that is a session id, use --ignore-param \
              {name}; if they have no end, like a calendar, {exclude}."
         ),
         None => format!("If they have no end, like a calendar, {exclude}."),

@@ -97,6 +97,23 @@ impl CrawlScope {
         }
     }
 
+    /// The page that a person means by `/a`, `a` or `host/a`. `None` if they typed a scheme.
+    pub fn page_without_scheme(&self, start_url: &Url, typed: &str) -> Option<Url> {
+        let before_query = typed.split(['?', '#']).next()?;
+        if typed.is_empty() || before_query.contains("://") {
+            return None;
+        }
+        if !typed.starts_with('/')
+            && let Ok(url) = start_url.join(&format!("//{typed}"))
+            && self.has_host(host_of(&url))
+        {
+            return Some(url);
+        }
+        // The dot keeps `Help:Contents` from being read as a scheme.
+        let path = if typed.starts_with('/') { typed } else { &format!("./{typed}") };
+        start_url.join(path).ok()
+    }
+
     /// Whether it is on the start URL's site, if perhaps on another host.
     pub fn shares_site_with(&self, url: &Url) -> bool {
         self.start_url.parse::<Site>().is_ok_and(|site| Site::of(url) == Some(site))
@@ -177,6 +194,23 @@ mod tests {
 
     fn set(text: &str) -> BTreeSet<String> {
         [text.to_owned()].into()
+    }
+
+    #[test]
+    fn a_page_is_found_as_people_type_it() {
+        let start = "http://example.org:81/docs/".parse().unwrap();
+        let scope = CrawlScope::new(&start, &ScopeRules::default()).unwrap();
+        for (typed, path) in [
+            ("/a", "/a"),
+            ("example.org:81/a", "/a"),
+            ("a.html", "/docs/a.html"),
+            ("Help:Contents", "/docs/Help:Contents"),
+            ("/go?to=https://example.net", "/go?to=https://example.net"),
+        ] {
+            let page = scope.page_without_scheme(&start, typed).unwrap();
+            assert_eq!(page.as_str(), format!("http://example.org:81{path}"));
+        }
+        assert_eq!(scope.page_without_scheme(&start, "https://example.org/a"), None);
     }
 
     #[test]

@@ -39,7 +39,8 @@ pub struct Crawl {
     /// The percentage of tested pages that have no error.
     pub score: Option<f64>,
     pub coverage: Coverage,
-    /// The site kept pages from it, or showed only script shells or a sign-in form.
+    /// It failed part of the way, or the site kept pages from it, or showed only script shells or
+    /// a sign-in form.
     pub incomplete: bool,
     /// The crawl of the same URL against which findings are new or mended.
     pub previous: Option<CrawlId>,
@@ -149,6 +150,7 @@ impl FromRow for Crawl {
         let unreviewed =
             || AuditSummary { coverage: Coverage::of_pages(&progress.pages), ..Default::default() };
         let audit = audit.map_or_else(unreviewed, |audit| audit.0);
+        let was_cut_short = state == CrawlState::Failed && progress.pages.ok > 0;
         Ok(Self {
             id,
             url,
@@ -161,7 +163,7 @@ impl FromRow for Crawl {
             findings: audit.counts(),
             score: audit::score(audit.tested_pages, audit.pages_with_errors),
             coverage: audit.coverage,
-            incomplete: audit.is_blind || progress.pages.out_of_reach() > 0,
+            incomplete: was_cut_short || audit.is_blind || progress.pages.out_of_reach() > 0,
             previous: audit.previous.map(CrawlId),
             new_findings: audit.new_findings,
             mended_findings: audit.mended_findings,

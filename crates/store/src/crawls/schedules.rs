@@ -88,6 +88,13 @@ pub fn page<O: DeserializeOwned>(
     tx.all(&format!("{SELECT} WHERE s.id > ?1 ORDER BY s.id LIMIT ?2"), params![after, limit])
 }
 
+pub fn with_period<O: DeserializeOwned>(
+    tx: &Tx,
+    every: Duration,
+) -> Result<Vec<StoredSchedule<O>>> {
+    tx.all(&format!("{SELECT} WHERE s.period = ?1 ORDER BY s.id"), params![every])
+}
+
 /// Those that may have to start or resume a crawl: they are due, or their crawl gave up or failed
 /// and has been resumed fewer than `most_resumes` times.
 pub fn candidates<O: DeserializeOwned>(

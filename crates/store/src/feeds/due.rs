@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use mannerly_policy::refresh::ExtraChecks;
 use mannerly_policy::{Site, Time};
+use url::Url;
 
 use super::FeedId;
 use crate::sql::{Rows, from_row, params};
@@ -81,4 +82,10 @@ pub fn check_states(tx: &Tx, ids: impl IntoIterator<Item = FeedId>) -> Result<Ve
     let sql = "SELECT id, site, asked_at, extra_check_at, checked_at FROM batch CROSS JOIN feeds
                WHERE id = wanted AND subscribers > 0 AND merged_into IS NULL";
     tx.all_for_rows("wanted", sql, Rows::of(ids))
+}
+
+/// Of the site's feeds that have a next check.
+pub fn urls(tx: &Tx, site: &Site, limit: usize) -> Result<Vec<Url>> {
+    let sql = "SELECT url FROM feeds WHERE site = ?1 AND due_at IS NOT NULL LIMIT ?2";
+    tx.all(sql, params![site, limit])
 }

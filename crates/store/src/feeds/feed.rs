@@ -147,6 +147,11 @@ impl Feed {
         self.last_document.source.as_ref().unwrap_or(&self.url)
     }
 
+    /// By its id, and so without its credentials. A private feed is only for the reader who left it.
+    pub fn may_be_followed_by(&self, reader: Option<ReaderId>) -> bool {
+        !self.is_private() || (reader.is_some() && self.abandoned_by == reader)
+    }
+
     pub fn host(&self) -> &str {
         self.url.host_str().unwrap_or_default()
     }

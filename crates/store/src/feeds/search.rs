@@ -7,6 +7,11 @@ use super::FeedId;
 use crate::sql::{from_row, params};
 use crate::{Result, Tx};
 
+// Each must match the text of its partial index, or the index is not used.
+const FAILING: &str =
+    "(failures > 0 OR (last_error IS NOT NULL AND due_at IS NOT NULL)) AND subscribers > 0";
+const QUIET: &str = "recent_posts = 0 AND fetched = 1 AND subscribers > 0";
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
@@ -36,11 +41,10 @@ pub fn candidates(
     below: FeedId,
     limit: usize,
 ) -> Result<Vec<SearchRow>> {
-    // Each must match the text of its partial index, or the index is not used.
     let filter = match condition {
-        FeedCondition::Any => "",
-        FeedCondition::Failing => "AND failures > 0 AND subscribers > 0",
-        FeedCondition::Quiet => "AND recent_posts = 0 AND fetched = 1 AND subscribers > 0",
+        FeedCondition::Any => String::new(),
+        FeedCondition::Failing => format!("AND {FAILING}"),
+        FeedCondition::Quiet => format!("AND {QUIET}"),
     };
     let sql = format!(
         "SELECT id, url, title, coalesce(last_post_at, added_at), subscribers FROM feeds
@@ -50,11 +54,9 @@ pub fn candidates(
 }
 
 pub fn count_failing(tx: &Tx, at_most: u64) -> Result<u64> {
-    tx.one(
-        "SELECT count(*) FROM (
-             SELECT 1 FROM feeds WHERE failures > 0 AND subscribers > 0 LIMIT ?1) AS failing",
-        params![at_most],
-    )
+    let sql =
+        format!("SELECT count(*) FROM (SELECT 1 FROM feeds WHERE {FAILING} LIMIT ?1) AS failing");
+    tx.one(&sql, params![at_most])
 }
 
 #[derive(Debug)]

@@ -58,6 +58,7 @@ impl HasFeedBadge for FeedView {
         match self {
             Self { schedule, .. } if schedule.interval_seconds.is_none() => ("Not checked", Plain),
             Self { failures: 1.., .. } => ("Failing", Bad),
+            Self { last_error: Some(_), .. } => ("Blocked", Bad),
             Self { last_check: None, .. } => ("New", Calm),
             _ if codes.any(|code| matches!(code, "quiet" | "dormant")) => ("Quiet", Plain),
             _ => ("Active", Good),

@@ -40,6 +40,6 @@ pub fn rate(text: &str) -> Result<Option<mannerly_policy::Rate>> {
     optional(text, "write the rate as requests per second, minute or hour, like 5/s or 30/min")
 }
 
-pub fn redirect(path: &str) -> Result<Response> {
-    Ok(Redirect::to(path).into_response())
+pub fn redirect(path: &str) -> Response {
+    Redirect::to(path).into_response()
 }

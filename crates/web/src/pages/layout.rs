@@ -10,7 +10,10 @@ use axum::http::{StatusCode, Uri};
 use axum::response::{Html, IntoResponse, Response};
 use mannerly_engine::access::Access;
 use mannerly_policy::Time;
+use serde::de::DeserializeOwned;
 
+use super::flash::{Flash, FlashKind};
+use super::notes::NoteWords;
 use super::session;
 use crate::app::App;
 use crate::problem::Problem;
@@ -33,8 +36,8 @@ pub struct PageLayout {
     pub now: Time,
     pub uri: Uri,
     pub signed_in: bool,
-    /// What was wrong with the form that was sent.
-    pub error: Option<String>,
+    /// What came of the form that was sent.
+    flash: Option<Flash>,
     read_only: bool,
     name: String,
 }
@@ -50,7 +53,7 @@ impl FromRequestParts<App> for PageLayout {
             now: engine.now(),
             uri: parts.uri.clone(),
             signed_in: grant.is_some(),
-            error: None,
+            flash: parts.extensions.get().cloned(),
             read_only: grant.is_some_and(|grant| grant.access == Access::ReadOnly),
             name: engine.door().bot().name.clone(),
         })
@@ -67,13 +70,18 @@ struct WholePage<'a, T: Template> {
 }
 
 impl PageLayout {
-    /// For showing a form again with its mistake. A fault of the service is passed on instead.
+    /// For a search form with a mistake. A fault of the service is passed on instead.
     pub fn with_error(self, error: impl Into<Problem>) -> Result<Self, Problem> {
         let problem = error.into();
         if problem.status >= StatusCode::INTERNAL_SERVER_ERROR {
             return Err(problem);
         }
-        Ok(Self { error: Some(problem.detail), ..self })
+        Ok(Self { flash: Some(Flash::new(FlashKind::Mistake, problem.detail)), ..self })
+    }
+
+    /// The form that was just sent with a mistake, if it is of this type.
+    pub fn typed<T: DeserializeOwned>(&self) -> Option<T> {
+        self.flash.as_ref()?.typed()
     }
 
     pub fn render(&self, title: &str, content: &impl Template) -> Response {

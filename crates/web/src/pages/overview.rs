@@ -8,9 +8,11 @@ use mannerly_engine::serve::Service;
 use mannerly_policy::Note;
 use mannerly_report::badge::HasBadge;
 use mannerly_report::names;
-use mannerly_report::wording::{DurationWords, NumberWords, Sentences, TimeWords};
+use mannerly_report::wording::{DurationWords, NumberWords, TimeWords};
 
 use super::PageLayout;
+use super::feed_badge::HasFeedBadge;
+use super::notes::NoteWords;
 use crate::problem::Result;
 
 const LISTED: usize = 6;

@@ -5,9 +5,9 @@ use axum::extract::Request;
 use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
-use mannerly_report::wording::Sentences;
 
 use super::PageLayout;
+use super::notes::NoteWords;
 use crate::extract::accepts_html;
 use crate::problem::Problem;
 

@@ -7,10 +7,11 @@ use axum::http::header::{AUTHORIZATION, COOKIE, HOST, ORIGIN};
 use axum::http::request::Parts;
 use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::Next;
-use axum::response::{IntoResponse, Redirect, Response};
+use axum::response::{IntoResponse, Response};
 use mannerly_engine::access::Grant;
 use mannerly_engine::serve::Service;
 
+use super::sign_in;
 use crate::auth;
 use crate::extract::{accepts_html, header};
 use crate::problem::{Problem, Result};
@@ -26,8 +27,8 @@ pub async fn require(service: State<Service>, request: Request, next: Next) -> R
     let Some(grant) = grant(&mut parts, &service).await? else {
         let headers = &parts.headers;
         let is_browser = accepts_html(headers) && !headers.contains_key(AUTHORIZATION);
-        if is_browser && parts.method.is_safe() {
-            return Ok(Redirect::to("/sign-in").into_response());
+        if is_browser {
+            return Ok(sign_in::ask(&parts).into_response());
         }
         return auth::require_token(service, Request::from_parts(parts, body), next).await;
     };

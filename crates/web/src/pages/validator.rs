@@ -14,6 +14,7 @@ use serde::Deserialize;
 
 use super::PageLayout;
 use super::feed_badge::HasFeedBadge;
+use super::notes::NoteWords;
 use crate::app::App;
 use crate::extract::Query;
 use crate::problem::{Problem, Result};
@@ -44,7 +45,7 @@ pub async fn show(
     let mut found = None;
     match query.url.as_deref().map(urls::parse_typed) {
         None => {}
-        Some(Err(error)) => layout.error = Some(error.to_string()),
+        Some(Err(error)) => layout = layout.with_error(Problem::invalid("bad_url", error))?,
         Some(Ok(url)) => {
             if urls::masked(&url) == url.as_str() {
                 typed = url.to_string();

@@ -96,6 +96,26 @@ async fn a_crawl_that_an_opt_out_cuts_short_fails_and_can_be_resumed() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn an_opt_out_that_comes_after_the_last_page_still_cuts_the_crawl_short() {
+    let images: String = (0..20).map(|number| format!("<img src=/{number}.png>")).collect();
+    let audit = Audit::of(move |url| match url {
+        "/" => Some(html(&images)),
+        _ => url.ends_with(".png").then(|| Reply::ok("image/png", "").after(SECOND)),
+    })
+    .await;
+    let (crawl, ()) = tokio::join!(audit.crawl_with(json!({"connections": 1})), async {
+        tokio::time::sleep(5 * SECOND).await;
+        audit.engine.door().set_optouts(["example.org".to_owned()].into());
+    });
+    assert_eq!((crawl.state, crawl.incomplete), (CrawlState::Failed, true));
+
+    audit.engine.door().set_optouts(Default::default());
+    let crawl = audit.resume(&crawl).await;
+    assert_eq!((crawl.state, crawl.incomplete), (CrawlState::Finished, false));
+    assert_eq!(crawl.coverage.checked, 21);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_redirect_that_leads_nowhere_fails_and_a_captcha_is_a_challenge() {
     let audit = Audit::of(|url| match url {
         "/" => Some(links(["/bare", "/garbled", "/mail", "/captcha"])),

@@ -15,6 +15,7 @@ mod removal;
 mod restraints;
 mod resuming;
 mod robots;
+mod schedules;
 mod sign_in;
 mod silent_limits;
 mod traps;

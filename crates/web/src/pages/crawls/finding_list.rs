@@ -9,7 +9,9 @@ use mannerly_engine::crawl::{
 use mannerly_report::badge::HasBadge;
 use mannerly_report::names;
 use mannerly_report::target_of;
-use mannerly_report::wording::{NumberWords, Sentences};
+use mannerly_report::wording::NumberWords;
+
+use crate::pages::notes::NoteWords;
 
 /// How many of its pages an item shows in a list of several.
 pub const FIRST_PAGES: usize = 3;

@@ -9,7 +9,7 @@ use mannerly_engine::crawl::{
     FindingKind, GroupId, Part, Severity,
 };
 use mannerly_report::names;
-use mannerly_report::wording::{NumberWords, Sentences};
+use mannerly_report::wording::NumberWords;
 use serde::Deserialize;
 
 use super::finding_list::{FIRST_PAGES, FindingList, Item};
@@ -130,7 +130,7 @@ fn if_empty(crawl: &Crawl, filter: &FindingFilter) -> (&'static str, &'static st
     if crawl.findings.total() == 0 {
         nothing_found(crawl)
     } else if filter.page.is_some() {
-        ("No such findings on this page", "Give its whole URL, or its path with the first /.")
+        ("No such findings on this page", "Check its URL or path.")
     } else {
         ("No such findings", "Choose another severity or kind above.")
     }

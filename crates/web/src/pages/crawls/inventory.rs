@@ -10,7 +10,7 @@ use mannerly_engine::crawl::{
 use mannerly_report::badge::HasBadge;
 use mannerly_report::meaning;
 use mannerly_report::names;
-use mannerly_report::wording::{NumberWords, Sentences};
+use mannerly_report::wording::NumberWords;
 use serde::Deserialize;
 
 use super::crawl::failed_downloads;
@@ -18,6 +18,7 @@ use crate::extract::{Query, comma_separated};
 use crate::named_crawl::NamedCrawl;
 use crate::pages::PageLayout;
 use crate::pages::download::{self, ROWS_AT_ONCE};
+use crate::pages::notes::NoteWords;
 use crate::pages::pager::{Pager, ROWS};
 use crate::problem::Result;
 

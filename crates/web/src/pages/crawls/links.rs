@@ -7,12 +7,14 @@ use mannerly_engine::Engine;
 use mannerly_engine::crawl::{self, Crawl, PageStatus, without_placeholder};
 use mannerly_report::badge::HasBadge;
 use mannerly_report::names;
-use mannerly_report::wording::{NumberWords, Sentences};
+use mannerly_report::wording::NumberWords;
 use serde::Deserialize;
 
+use super::inventory;
 use crate::extract::Query;
 use crate::named_crawl::NamedCrawl;
 use crate::pages::PageLayout;
+use crate::pages::notes::NoteWords;
 use crate::pages::pager::{Pager, ROWS};
 use crate::problem::Result;
 
@@ -25,10 +27,9 @@ pub struct LinksQuery {
 
 #[derive(Template)]
 #[template(path = "links.html")]
-struct LinksPage<'a> {
+struct LinksPage {
     crawl: Crawl,
-    url: &'a str,
-    target: Option<crawl::Page>,
+    target: crawl::Page,
     pages: Vec<crawl::Page>,
     pager: Pager,
 }
@@ -40,15 +41,22 @@ pub async fn show(
     Query(LinksQuery { url, after }): Query<LinksQuery>,
 ) -> Result<Response> {
     let crawl = engine.crawls.get(id).await?;
-    let part = engine.crawls.links(id, &url, after, ROWS).await?;
-    let target = match crawl.url.join(&url) {
-        Ok(url) => engine.crawls.page(id, &url).await?,
-        Err(_) => None,
+    let target = match engine.crawls.typed_page(id, &url).await {
+        Ok(target) => target,
+        Err(error) => {
+            let layout = layout.with_error(error)?;
+            return inventory::show(
+                State(engine),
+                layout,
+                NamedCrawl(id),
+                Query(Default::default()),
+            )
+            .await;
+        }
     };
+    let part = engine.crawls.links(id, &url, after, ROWS).await?;
     let hint = "It is where the crawl started, or a sitemap named it.";
     let pager = Pager::of(&layout, &part).if_empty("No page links here", hint);
-    Ok(layout.render(
-        without_placeholder(&url),
-        &LinksPage { crawl, url: &url, target, pages: part.items, pager },
-    ))
+    let title = without_placeholder(&target.url).to_owned();
+    Ok(layout.render(&title, &LinksPage { crawl, target, pages: part.items, pager }))
 }

@@ -1,22 +1,23 @@
 use askama::Template;
 use axum::extract::State;
-use axum::response::{Redirect, Response};
+use axum::response::{IntoResponse, Response};
 use mannerly_engine::Engine;
-use mannerly_engine::crawl::{Crawl, CrawlSchedule, ScheduleId};
+use mannerly_engine::crawl::{Crawl, CrawlSchedule};
 use mannerly_report::badge::HasBadge;
 use mannerly_report::names;
-use mannerly_report::wording::{DurationWords, NumberWords, Sentences, TimeWords};
+use mannerly_report::wording::{DurationWords, NumberWords, TimeWords};
 use serde::Deserialize;
 
 use super::crawl::failed_downloads;
-use super::start::{CrawlForm, KEEPS, REPEATS};
-use crate::extract::{Path, Query};
+use super::options;
+use super::schedules::{self, KEEPS, REPEATS};
+use super::start::CrawlForm;
+use crate::extract::Query;
 use crate::pages::PageLayout;
-use crate::pages::form::{self, Form};
+use crate::pages::flash::Typed;
+use crate::pages::form::Form;
 use crate::pages::pager::{Pager, ROWS};
 use crate::problem::Result;
-
-const MOST_SCHEDULES: usize = 500;
 
 #[derive(Deserialize)]
 pub struct CrawlsQuery {
@@ -32,13 +33,8 @@ struct CrawlsPage<'a> {
     pager: Pager,
     after: i64,
     form: CrawlForm,
+    has_mistake: bool,
     layout: &'a PageLayout,
-}
-
-impl CrawlsPage<'_> {
-    fn is_live(&self) -> bool {
-        self.crawls.iter().any(|crawl| crawl.state.is_active())
-    }
 }
 
 pub async fn show(
@@ -46,38 +42,21 @@ pub async fn show(
     layout: PageLayout,
     Query(CrawlsQuery { after }): Query<CrawlsQuery>,
 ) -> Result<Response> {
-    render(&engine, &layout, after, CrawlForm::default()).await
-}
-
-pub async fn start(
-    State(engine): State<Engine>,
-    layout: PageLayout,
-    Form(form): Form<CrawlForm>,
-) -> Result<Response> {
-    match form.submit(&engine).await {
-        Ok(path) => form::redirect(&path),
-        Err(error) => render(&engine, &layout.with_error(error)?, 0, form).await,
-    }
-}
-
-async fn render(
-    engine: &Engine,
-    layout: &PageLayout,
-    after: i64,
-    form: CrawlForm,
-) -> Result<Response> {
     let part = engine.crawls.list(after, ROWS).await?;
-    let schedules = engine.crawls.schedules(ScheduleId::default(), MOST_SCHEDULES).await?;
     let hint = "Enter a site's address above to find what to fix on it.";
-    let pager = Pager::of(layout, &part).if_empty("No crawls yet", hint);
-    let page = CrawlsPage { crawls: part.items, schedules, pager, after, form, layout };
+    let typed = layout.typed();
+    let page = CrawlsPage {
+        pager: Pager::of(&layout, &part).if_empty("No crawls yet", hint),
+        crawls: part.items,
+        schedules: schedules::all(&engine).await?,
+        after,
+        has_mistake: typed.is_some(),
+        form: typed.unwrap_or_default(),
+        layout: &layout,
+    };
     Ok(layout.render("Crawls", &page))
 }
 
-pub async fn remove_schedule(
-    State(engine): State<Engine>,
-    Path(id): Path<ScheduleId>,
-) -> Result<Redirect> {
-    engine.crawls.remove_schedule(id).await?;
-    Ok(Redirect::to("/crawls"))
+pub async fn start(State(engine): State<Engine>, Form(form): Form<CrawlForm>) -> impl IntoResponse {
+    (Typed::of(&form), form.submit(&engine).await)
 }

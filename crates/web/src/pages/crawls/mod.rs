@@ -1,3 +1,4 @@
+pub mod actions;
 mod audit;
 pub mod compare;
 pub mod crawl;
@@ -6,5 +7,7 @@ pub mod findings;
 pub mod inventory;
 pub mod links;
 pub mod list;
+mod options;
+pub mod schedules;
 mod start;
 mod trend;

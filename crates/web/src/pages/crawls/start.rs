@@ -1,29 +1,15 @@
 //! The form that starts a crawl.
 
+use axum::response::Response;
 use mannerly_engine::Engine;
-use mannerly_engine::crawl::{Check, CrawlOptions, NewSchedule};
-use serde::Deserialize;
+use mannerly_engine::crawl::{Check, CrawlOptions};
+use serde::{Deserialize, Serialize};
 
+use super::schedules;
 use crate::pages::form;
-use crate::problem::{Problem, Result};
+use crate::problem::Result;
 
-/// The value and the label of each choice.
-pub const REPEATS: [(&str, &str); 4] = [
-    ("1h", "Every hour"),
-    ("1day", "Every day"),
-    ("7days", "Every week"),
-    ("30days", "Every 30 days"),
-];
-
-/// The same for the crawls that a schedule keeps. The first is the usual one.
-pub const KEEPS: [(&str, &str); 4] = [
-    ("30", "Last 30 crawls"),
-    ("7", "Last 7 crawls"),
-    ("365", "Last 365 crawls"),
-    ("all", "All crawls"),
-];
-
-#[derive(Default, Deserialize)]
+#[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct CrawlForm {
     pub url: String,
@@ -35,6 +21,8 @@ pub struct CrawlForm {
     pub max_depth: String,
     pub include: String,
     pub exclude: String,
+    pub host: String,
+    pub ignore_param: String,
     pub map: String,
     pub render: bool,
     pub subdomains: bool,
@@ -47,13 +35,13 @@ pub struct CrawlForm {
 }
 
 impl CrawlForm {
-    /// Returns the path of the page that shows what was started.
-    pub async fn submit(&self, engine: &Engine) -> Result<String> {
+    pub async fn submit(&self, engine: &Engine) -> Result<Response> {
         let options = self.options()?;
-        match self.every.as_str() {
-            "" => Ok(format!("/crawls/{}", engine.crawls.queue(options).await?.id)),
-            every => schedule(engine, options, every, &self.keep).await,
+        if !self.every.is_empty() {
+            return schedules::add(engine, options, &self.every, &self.keep).await;
         }
+        let crawl = engine.crawls.queue(options).await?;
+        Ok(form::redirect(&format!("/crawls/{}", crawl.id)))
     }
 
     fn skips(&self, check: Check) -> bool {
@@ -76,6 +64,8 @@ impl CrawlForm {
             max_depth: form::optional(&self.max_depth, "the depth must be a number, 0 or more")?,
             include: lines(&self.include),
             exclude: lines(&self.exclude),
+            host: lines(&self.host),
+            ignore_param: lines(&self.ignore_param),
             map: lines(&self.map),
             render: self.render,
             subdomains: self.subdomains,
@@ -86,21 +76,4 @@ impl CrawlForm {
             ..CrawlOptions::default()
         })
     }
-}
-
-pub async fn schedule(
-    engine: &Engine,
-    options: CrawlOptions,
-    every: &str,
-    keep: &str,
-) -> Result<String> {
-    let every = humantime::parse_duration(every);
-    let every = every.map_err(|error| Problem::invalid("invalid_form", error))?;
-    let keep = match keep {
-        "all" => None,
-        number => form::optional(number, "the crawls to keep must be a number, 1 or more")?
-            .or_else(NewSchedule::usual_keep),
-    };
-    engine.crawls.add_schedule(NewSchedule { every, keep, options }).await?;
-    Ok("/crawls".to_owned())
 }

@@ -1,38 +1,25 @@
-use std::time::Duration;
-
 use askama::Template;
 use axum::extract::State;
 use axum::response::Response;
 use mannerly_engine::feeds::{Analytics, DEFAULT_READER, FeedView, Subscriber};
 use mannerly_engine::{Config, Engine};
-use mannerly_policy::{SECOND, Site, Time};
+use mannerly_policy::{Site, Time};
 use mannerly_report::badge::Tone;
 use mannerly_report::wording::{DurationWords, NumberWords, Sentences, TimeWords};
 use mannerly_store::checks::Check;
 use mannerly_store::entries::Entry;
 use mannerly_store::feeds::FeedId;
-use serde::Deserialize;
 
+use super::actions::REFRESH_TIMEOUT;
 use super::details::{About, PostItem};
 use crate::extract::Path;
 use crate::pages::PageLayout;
 use crate::pages::chart::{Chart, Column, Shares};
 use crate::pages::feed_badge::HasFeedBadge;
-use crate::pages::form::{self, Form};
+use crate::pages::notes::NoteWords;
 use crate::problem::Result;
 
-/// After this the page is shown, and updates itself when the check is done.
-const REFRESH_TIMEOUT: Duration = SECOND.saturating_mul(5);
 const RECENT_DAYS: usize = 30;
-
-#[derive(Deserialize)]
-#[serde(tag = "action", rename_all = "snake_case")]
-pub enum FeedAction {
-    Refresh,
-    Boost { reader: String },
-    EndBoost { reader: String },
-    Unfollow,
-}
 
 #[derive(Template)]
 #[template(path = "feed.html")]
@@ -56,29 +43,6 @@ pub async fn show(
     Ok(layout.render(feed.title.as_ref().unwrap_or(&feed.url), &page))
 }
 
-pub async fn act(
-    State(engine): State<Engine>,
-    layout: PageLayout,
-    Path(id): Path<FeedId>,
-    Form(action): Form<FeedAction>,
-) -> Result<Response> {
-    let feed = id.into();
-    let done = match action {
-        FeedAction::Refresh => {
-            engine.scheduler.await_check(feed, REFRESH_TIMEOUT).await.map(|(feed, _)| feed)
-        }
-        FeedAction::Boost { reader } => engine.subscriptions.set_boost(&reader, feed, true).await,
-        FeedAction::EndBoost { reader } => {
-            engine.subscriptions.set_boost(&reader, feed, false).await
-        }
-        FeedAction::Unfollow => engine.subscriptions.remove(DEFAULT_READER, feed).await,
-    };
-    match done {
-        Ok(feed) => form::redirect(&format!("/feeds/{}", feed.id)),
-        Err(error) => show(State(engine), layout.with_error(error)?, Path(id)).await,
-    }
-}
-
 impl FeedPage<'_> {
     fn checks(&self) -> &[Check] {
         self.feed.checks.as_deref().unwrap_or_default()
@@ -92,7 +56,6 @@ impl FeedPage<'_> {
         PostItem { entry, now: self.layout.now }
     }
 
-    /// Whether a check is about to change the page.
     fn is_due(&self) -> bool {
         self.feed.schedule.next_check.is_some_and(|next| next <= self.layout.now + REFRESH_TIMEOUT)
     }
@@ -101,14 +64,12 @@ impl FeedPage<'_> {
         self.analytics.subscribers.iter().any(|reader| reader.name == DEFAULT_READER)
     }
 
-    /// Whose boost the button changes: one who boosts, else one who may, else any.
-    fn booster(&self) -> Option<&Subscriber> {
-        let may =
-            |reader: &Subscriber| self.config.plans.get(&reader.plan).is_some_and(|p| p.boost);
-        self.analytics
-            .subscribers
-            .iter()
-            .min_by_key(|reader| (!reader.subscription.boost, !may(reader)))
+    fn may_boost(&self, reader: &Subscriber) -> bool {
+        self.config.plans.get(&reader.plan).is_some_and(|plan| plan.boost)
+    }
+
+    fn boosting_plans(&self) -> Vec<&str> {
+        self.config.plans.iter().filter(|(_, plan)| plan.boost).map(|(name, _)| name).collect()
     }
 
     /// By day if there were posts lately, else by week.

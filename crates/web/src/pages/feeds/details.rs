@@ -9,9 +9,11 @@ use mannerly_engine::feeds::FeedView;
 use mannerly_formats::feed::{Enclosure, Episode, EpisodeType};
 use mannerly_policy::Time;
 use mannerly_report::names;
-use mannerly_report::wording::{DurationWords, NumberWords, Sentences, TimeWords};
+use mannerly_report::wording::{DurationWords, NumberWords, TimeWords};
 use mannerly_store::entries::Entry;
 use url::Url;
+
+use crate::pages::notes::NoteWords;
 
 /// A gallery may have hundreds.
 const MEDIA_SHOWN: usize = 4;

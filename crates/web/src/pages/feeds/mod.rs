@@ -1,3 +1,4 @@
+pub mod actions;
 pub mod analytics;
 mod details;
 pub mod list;

@@ -10,29 +10,45 @@ use axum::response::Response;
 use futures_util::stream;
 use mannerly_engine::Engine;
 use mannerly_engine::feeds::DEFAULT_READER;
+use mannerly_engine::readers::Import;
+use mannerly_report::wording::NumberWords;
 
-use super::list::{FeedsPage, FeedsQuery};
 use crate::extract::header;
 use crate::opml;
-use crate::pages::PageLayout;
+use crate::pages::flash::Flash;
 use crate::payload::Payload;
 use crate::problem::{Problem, Result};
 
+const REJECTIONS_SHOWN: usize = 50;
+
 pub async fn import(
     State(engine): State<Engine>,
-    mut layout: PageLayout,
     headers: HeaderMap,
     Payload(body): Payload,
 ) -> Result<Response> {
     let file = uploaded(&headers, body).await;
     let file = file.map_err(|error| Problem::invalid("invalid_form", error))?;
-    let imported = engine.subscriptions.import_file(DEFAULT_READER, file).await;
-    if let Err(error) = &imported {
-        layout.error = Some(Problem::from(error.clone()).detail);
+    let import = engine.subscriptions.import_file(DEFAULT_READER, file).await?;
+    Ok(summary(&import).on("/feeds"))
+}
+
+fn summary(import: &Import) -> Flash {
+    let mut message = format!("Added {}.", import.added.of("feed"));
+    if import.already_followed > 0 {
+        message += &format!(" You already followed {}.", import.already_followed.grouped());
     }
-    let mut page = FeedsPage::read(&engine, &layout, FeedsQuery::default()).await?;
-    page.imported = imported.ok();
-    Ok(layout.render("Feeds", &page))
+    if import.rejected.is_empty() {
+        return Flash::done(message);
+    }
+    message += &format!(" Rejected {}.", (import.rejected.len() as u64).of("line"));
+    if import.rejected.len() > REJECTIONS_SHOWN {
+        message += " These are the first.";
+    }
+    let mut flash = Flash::warning(message);
+    for rejected in import.rejected.iter().take(REJECTIONS_SHOWN) {
+        flash.points.push(format!("Line {}: {}", rejected.line, rejected.reason));
+    }
+    flash
 }
 
 /// The first part of a multipart form.

@@ -1,20 +1,22 @@
 //! The sites, and the domains that are opted out.
 
+use std::collections::HashMap;
+
 use askama::Template;
 use axum::extract::State;
 use axum::response::Response;
 use mannerly_engine::Engine;
-use mannerly_engine::sites::{OptOut, SiteReport};
+use mannerly_engine::sites::{OptOut, OptOutExtent, SiteReport};
 use mannerly_policy::Site;
-use mannerly_report::wording::{NumberWords, Sentences, TimeWords};
+use mannerly_report::wording::{NumberWords, TimeWords};
 use serde::Deserialize;
 
-use super::is_opted_out;
+use super::optouts::OptOutForm;
 use crate::extract::Query;
 use crate::pages::PageLayout;
-use crate::pages::form::{self, Form};
+use crate::pages::form;
 use crate::pages::pager::{Pager, ROWS};
-use crate::problem::Result;
+use crate::problem::{Problem, Result};
 
 #[derive(Default, Deserialize)]
 pub struct SitesQuery {
@@ -24,20 +26,14 @@ pub struct SitesQuery {
     site: Option<String>,
 }
 
-#[derive(Deserialize)]
-pub struct OptOutChange {
-    domain: String,
-    #[serde(default)]
-    remove: bool,
-}
-
 #[derive(Template)]
 #[template(path = "sites.html")]
 struct SitesPage<'a> {
-    engine: &'a Engine,
     sites: Vec<SiteReport>,
+    opted_out: HashMap<Site, OptOutExtent>,
     pager: Pager,
     optouts: Vec<OptOut>,
+    form: OptOutForm,
     layout: &'a PageLayout,
 }
 
@@ -47,8 +43,8 @@ pub async fn show(
     Query(query): Query<SitesQuery>,
 ) -> Result<Response> {
     match query.site.as_deref().map(str::parse::<Site>) {
-        Some(Ok(site)) => return form::redirect(&format!("/sites/{site}")),
-        Some(Err(error)) => layout.error = Some(error.to_string()),
+        Some(Ok(site)) => return Ok(form::redirect(&format!("/sites/{site}"))),
+        Some(Err(error)) => layout = layout.with_error(Problem::invalid("bad_site", error))?,
         None => {}
     }
     let sites = engine.sites.list(query.after.as_deref(), ROWS).await?;
@@ -56,20 +52,9 @@ pub async fn show(
     let next = sites.get(ROWS - 1).map(|last| &last.site);
     let pager = Pager::new(&layout, sites.len(), next)
         .if_empty("No sites yet", "Add a feed or start a crawl, and its site appears here.");
-    let page = SitesPage { engine: &engine, sites, pager, optouts, layout: &layout };
+    let names = sites.iter().map(|report| report.site.clone()).collect();
+    let opted_out = engine.optouts.extents(names).await?;
+    let form = layout.typed().unwrap_or_default();
+    let page = SitesPage { sites, opted_out, pager, optouts, form, layout: &layout };
     Ok(layout.render("Sites", &page))
-}
-
-pub async fn change_optout(
-    State(engine): State<Engine>,
-    layout: PageLayout,
-    Form(change): Form<OptOutChange>,
-) -> Result<Response> {
-    let done = if change.remove {
-        engine.optouts.remove(&change.domain).await
-    } else {
-        engine.optouts.add(&change.domain).await.map(|(optout, _)| optout)
-    };
-    let Err(error) = done else { return form::redirect("/sites#opt-outs") };
-    show(State(engine), layout.with_error(error)?, Query(SitesQuery::default())).await
 }

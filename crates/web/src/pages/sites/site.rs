@@ -1,44 +1,38 @@
 use askama::Template;
 use axum::extract::State;
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 use mannerly_engine::Engine;
 use mannerly_engine::crawl::Crawl;
-use mannerly_engine::sites::{Period, SiteChange, SiteReport, Sites};
+use mannerly_engine::sites::{OptOutExtent, Period, SiteChange, SiteReport};
 use mannerly_policy::Site;
+use mannerly_policy::governor::SiteSettings;
 use mannerly_report::badge::HasBadge;
-use mannerly_report::wording::{DurationWords, NumberWords, Sentences, TimeWords};
-use serde::Deserialize;
+use mannerly_report::wording::{DurationWords, NumberWords, TimeWords};
+use serde::{Deserialize, Serialize};
 
 use super::activity::ActivityCharts;
-use super::is_opted_out;
+use super::overrides::{self, Override};
 use crate::extract::{Path, Query};
 use crate::pages::PageLayout;
+use crate::pages::flash::{Flash, Typed};
 use crate::pages::form::{self, Form};
 use crate::problem::Result;
 
-/// How far back to look for the site's last crawl.
+/// How far back to look for the site's crawls.
 const RECENT_CRAWLS: usize = 500;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 pub struct SiteQuery {
     period: Option<Period>,
-    saved: bool,
 }
 
-#[derive(Default, Deserialize)]
-#[serde(default)]
+#[derive(Serialize, Deserialize)]
 pub struct SettingsForm {
+    #[serde(default)]
     connections: String,
+    #[serde(default)]
     max_rate: String,
-}
-
-impl SettingsForm {
-    async fn save(&self, sites: &Sites, site: &Site) -> Result<SiteReport> {
-        let connections = Some(form::connections(&self.connections)?);
-        let max_rate = Some(form::rate(&self.max_rate)?);
-        Ok(sites.set(site, SiteChange { connections, max_rate }).await?)
-    }
 }
 
 #[derive(Template)]
@@ -48,37 +42,9 @@ struct SitePage<'a> {
     activity: ActivityCharts,
     form: SettingsForm,
     last_crawl: Option<Crawl>,
-    is_opted_out: bool,
-    saved: bool,
+    overrides: Vec<Override>,
+    opted_out: Option<OptOutExtent>,
     layout: &'a PageLayout,
-}
-
-impl<'a> SitePage<'a> {
-    async fn read(
-        engine: &Engine,
-        layout: &'a PageLayout,
-        site: &Site,
-        query: SiteQuery,
-    ) -> Result<Self> {
-        let report = engine.sites.get(site).await?;
-        let set = engine.sites.settings(site).await?;
-        let mut crawls = engine.crawls.list(0, RECENT_CRAWLS).await?.items.into_iter();
-        let is_here = |crawl: &Crawl| {
-            engine.door().governors().site_of(&crawl.url).as_ref() == Some(&report.site)
-        };
-        Ok(Self {
-            activity: ActivityCharts::read(engine, site, query.period).await?,
-            form: SettingsForm {
-                connections: set.connections.map(|most| most.to_string()).unwrap_or_default(),
-                max_rate: set.max_rate.map(|most| most.to_string()).unwrap_or_default(),
-            },
-            last_crawl: crawls.find(is_here),
-            is_opted_out: is_opted_out(engine, site),
-            saved: query.saved,
-            layout,
-            report,
-        })
-    }
 }
 
 pub async fn show(
@@ -87,19 +53,56 @@ pub async fn show(
     Path(site): Path<Site>,
     Query(query): Query<SiteQuery>,
 ) -> Result<Response> {
-    Ok(layout.render(site.as_str(), &SitePage::read(&engine, &layout, &site, query).await?))
+    let report = engine.sites.get(&site).await?;
+    let site = report.site.clone();
+    let crawls = crawls_of(&engine, &site).await?;
+    let stored = SettingsForm::of(engine.sites.settings(&site).await?);
+    let page = SitePage {
+        report,
+        activity: ActivityCharts::read(&engine, &site, query.period).await?,
+        form: layout.typed().unwrap_or(stored),
+        overrides: overrides::find(&engine, &site, &crawls).await?,
+        last_crawl: crawls.into_iter().next(),
+        opted_out: engine.optouts.extents(vec![site.clone()]).await?.remove(&site),
+        layout: &layout,
+    };
+    Ok(layout.render(site.as_str(), &page))
 }
 
 pub async fn save(
     State(engine): State<Engine>,
-    layout: PageLayout,
     Path(site): Path<Site>,
     Form(form): Form<SettingsForm>,
-) -> Result<Response> {
-    let layout = match form.save(&engine.sites, &site).await {
-        Ok(saved) => return form::redirect(&format!("/sites/{}?saved=true#settings", saved.site)),
-        Err(error) => layout.with_error(error)?,
-    };
-    let page = SitePage::read(&engine, &layout, &site, SiteQuery::default()).await?;
-    Ok(layout.render(site.as_str(), &SitePage { form, ..page }))
+) -> impl IntoResponse {
+    (Typed::of(&form), form.submit(&engine, &site).await)
+}
+
+impl SettingsForm {
+    fn of(settings: SiteSettings) -> Self {
+        Self {
+            connections: settings.connections.map(|most| most.to_string()).unwrap_or_default(),
+            max_rate: settings.max_rate.map(|most| most.to_string()).unwrap_or_default(),
+        }
+    }
+
+    async fn submit(&self, engine: &Engine, site: &Site) -> Result<Response> {
+        let connections = Some(form::connections(&self.connections)?);
+        let max_rate = Some(form::rate(&self.max_rate)?);
+        let site = engine.sites.set(site, SiteChange { connections, max_rate }).await?.site;
+
+        let crawls = crawls_of(engine, &site).await?;
+        let flash = if overrides::find(engine, &site, &crawls).await?.is_empty() {
+            Flash::done("Saved. It holds from now on, also for work under way.")
+        } else {
+            Flash::warning("Saved, but a crawl or schedule overrides it with a limit of its own.")
+        };
+        Ok(flash.on(&format!("/sites/{site}")))
+    }
+}
+
+/// Newest first.
+async fn crawls_of(engine: &Engine, site: &Site) -> Result<Vec<Crawl>> {
+    let mut crawls = engine.crawls.list(0, RECENT_CRAWLS).await?.items;
+    crawls.retain(|crawl| engine.door().governors().site_of(&crawl.url).as_ref() == Some(site));
+    Ok(crawls)
 }
