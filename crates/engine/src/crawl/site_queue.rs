@@ -165,6 +165,14 @@ impl SiteQueue {
         }
     }
 
+    /// If it has given up on a site that answered earlier, one more request decides.
+    pub fn try_once_more(&mut self) {
+        if self.run.has_working_url() {
+            self.run.try_once_more();
+            self.gave_up = false;
+        }
+    }
+
     /// Whether it is empty, or is refused all that it has.
     pub fn needs_pages(&self) -> bool {
         let has_files = self.fetcher.folder.is_some() && !self.in_flight.is_empty();

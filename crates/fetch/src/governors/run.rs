@@ -135,6 +135,11 @@ impl<T> Run<T> {
         self.member.shared.change(|state| state.governor.set_delay(self.member.id, delay));
     }
 
+    /// Goes on after giving up over refusals, until the next one that no answer precedes.
+    pub fn try_once_more(&self) {
+        self.member.shared.change(|state| state.governor.try_once_more(self.member.id));
+    }
+
     pub fn status(&self) -> SiteStatus {
         self.member.shared.governor().status(Some(self.member.id), self.client.clock.now())
     }

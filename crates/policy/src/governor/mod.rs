@@ -137,4 +137,11 @@ impl Governor {
             Arc::make_mut(&mut run.limits).delay = delay;
         }
     }
+
+    /// Reopens a run that gave up over refusals. Its counts stay, so one more ends it again.
+    pub fn try_once_more(&mut self, run: RunId) {
+        if let Some(run) = self.runs.get_mut(&run) {
+            run.gave_up.take_if(|why| *why == GiveUp::Refused);
+        }
+    }
 }

@@ -30,6 +30,7 @@ use super::outside::OutsideSites;
 use super::render::Rendering;
 use super::review::{Review, Reviewer};
 use super::session::Session;
+use super::site_queue::SiteQueue;
 use super::site_queues::SiteQueues;
 use crate::marker::CRASHED;
 use crate::{Error, Result};
@@ -225,6 +226,10 @@ impl Crawler {
         frontier.stage = Stage::Targets;
         if frontier.targets_left() == 0 {
             return Ok(None);
+        }
+        // With no page left to try, a few that are always refused look like a site that is closed.
+        if !self.results.left_unreached {
+            self.queues.by_site.values_mut().for_each(SiteQueue::try_once_more);
         }
         self.write_due = self.clock.now();
         match self.run_until_stopped(interrupt).await? {

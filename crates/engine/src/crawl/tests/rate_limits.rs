@@ -138,3 +138,21 @@ async fn the_maximum_rate_spaces_the_requests() {
     let crawl = audit.crawl_with(json!({"max_rate": "2/s"})).await;
     assert_eq!((crawl.requests, crawl.seconds.round()), (23, 11.0));
 }
+
+#[tokio::test(start_paused = true)]
+async fn after_last_pages_that_are_always_refused_one_asset_decides_about_the_rest() {
+    for (asset_status, asset_requests) in [(200, 10), (429, 1)] {
+        let images: String = (0..10).map(|number| format!("<img src=/{number}.png>")).collect();
+        let home = format!("<a href=/p1></a><a href=/p2></a><a href=/p3></a>{images}");
+        let audit = Audit::of(move |url| match url {
+            "/" => Some(html(&home)),
+            _ if url.ends_with(".png") => Some(Reply::status(asset_status)),
+            _ => number(url).map(|_| Reply::status(429)),
+        })
+        .await;
+        let crawl = audit.crawl().await;
+        assert_eq!((crawl.state, crawl.pages.rate_limited), (CrawlState::Finished, 3));
+        let requests: usize = (0..10).map(|number| audit.hits(&format!("/{number}.png"))).sum();
+        assert_eq!(requests, asset_requests);
+    }
+}
