@@ -13,6 +13,7 @@ pub mod headers;
 pub mod html;
 mod link_list;
 pub mod notice;
+pub mod redirects_file;
 mod references;
 pub mod robots;
 pub mod sitemap;

@@ -213,3 +213,17 @@ fn pythons_documentation_has_the_errors_that_its_crawl_finds() {
     assert!(!served.is_empty());
     assert_eq!(errors(folder, BASE), served);
 }
+
+#[test]
+fn a_link_that_the_hosts_redirects_file_leads_on_is_followed() {
+    let mannerly = Mannerly::new();
+    let links = ["<a href=/old>1</a>", "<img src=/pics/a.png alt=A>", "<a href=/pics/gone>3</a>"];
+    save_page(&mannerly, "public/index.html", &links);
+    save_page(&mannerly, "public/new.html", &[]);
+    save(&mannerly, "public/images/a.png", "");
+    save(&mannerly, "public/_redirects", "/old /new\r\n/pics/* /images/:splat 302\r\n");
+
+    mannerly.json(&["crawl", "./public"]);
+    let found = without(BASE, lines(&findings(&mannerly), &["code", "url"]));
+    assert_eq!(found, ["broken_link /pics/gone"]);
+}

@@ -4,11 +4,13 @@
 //! case counts on every file system.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use foldhash::HashMap;
 use itertools::Itertools;
+use mannerly_formats::redirects_file::RedirectsFile;
 use mannerly_policy::Note;
 use mannerly_policy::crawl::SiteFolder;
 use mannerly_store::crawls::sitemaps::{KnownSitemap, SitemapSource};
@@ -29,6 +31,7 @@ pub(in crate::crawl) struct FolderIndex {
     entries: BTreeMap<String, Entry>,
     /// The same names, by their lower case. A folder with no dead link needs none.
     by_lower_case: OnceLock<HashMap<String, String>>,
+    pub(super) redirects: RedirectsFile,
 }
 
 enum Entry {
@@ -81,7 +84,13 @@ impl FolderIndex {
                 return Err(unusable(&folder.typed, &why));
             }
         }
-        Ok(Self { folder, entries, by_lower_case: OnceLock::new() })
+        let redirects = match entries.get("_redirects") {
+            Some(Entry::File(path)) => fs::read(path)
+                .map_err(|error| unusable(&folder.typed, &format!("_redirects: {error}")))?,
+            _ => Vec::new(),
+        };
+        let redirects = RedirectsFile::parse(&String::from_utf8_lossy(&redirects));
+        Ok(Self { folder, entries, by_lower_case: OnceLock::new(), redirects })
     }
 
     pub fn start_url(&self) -> Result<Url> {

@@ -7,7 +7,7 @@ use std::path::Path;
 use std::sync::Arc;
 use std::thread::available_parallelism;
 
-use http::header::{CONTENT_LENGTH, CONTENT_TYPE};
+use http::header::{CONTENT_LENGTH, CONTENT_TYPE, LOCATION};
 use http::{HeaderMap, HeaderValue, StatusCode};
 use mannerly_fetch::{Body, BodyLimit, Error, Head, Limits, Request, Response};
 use mannerly_formats::gzip;
@@ -45,6 +45,7 @@ impl FolderReader {
                 let why = "it is a symbolic link that leads out of the folder, and is not read";
                 (PageStatus::Disallowed, Note::new("outside_folder", why))
             }
+            Lookup::Missing if let Some(response) = self.redirect(request) => return Ok(response),
             Lookup::Missing => {
                 let why = self.index.why_missing(&request.url);
                 (PageStatus::NotFound, Note::new("no_such_file", why))
@@ -53,6 +54,17 @@ impl FolderReader {
         let http_status =
             (status == PageStatus::NotFound).then_some(StatusCode::NOT_FOUND.as_u16());
         Err(Box::new(PageOutcome { http_status, ..PageOutcome::new(status, Some(why)) }))
+    }
+
+    fn redirect(&self, request: &Request) -> Option<Response> {
+        let target = self.index.redirects.target_of(request.url.path())?;
+        let target = request.url.join(&target).ok()?;
+        let mut file = self.index.locate(target.clone());
+        file.set_fragment(target.fragment());
+        let location = HeaderValue::from_str(file.as_str()).ok()?;
+        let headers = HeaderMap::from_iter([(LOCATION, location)]);
+        let head = Head::local(StatusCode::MOVED_PERMANENTLY, headers);
+        Some(Response { head, body: Body::Skipped })
     }
 
     fn serve(&self, request: &Request, name: &str, path: &Path) -> io::Result<Response> {
