@@ -106,3 +106,19 @@ fn another_parser_finds_the_titles_and_folders_of_real_files_in_their_exports() 
         }
     }
 }
+
+#[test]
+fn a_private_feed_stays_private_through_an_export() {
+    let (mannerly, elsewhere) = (Mannerly::new(), Mannerly::new());
+    mannerly.json(&["feeds", "add", "https://example.org/open"]);
+    mannerly.json(&["feeds", "add", "https://example.org/own?key=1", "--private"]);
+    mannerly.json(&["feeds", "add", "https://example.org/paid", "--header", "X-Key: 1"]);
+    let opml = mannerly.run(&["feeds", "export"]).exits(0).stdout;
+
+    for (installation, added) in [(&mannerly, 0), (&elsewhere, 3)] {
+        installation.write("feeds.opml", &opml);
+        assert_eq!(installation.json(&["feeds", "add", "--file", "feeds.opml"])["added"], added);
+        let feeds = installation.json(&["feeds", "list"]);
+        assert_eq!([0, 1, 2].map(|index| feeds[index]["private"] == true), [false, true, true]);
+    }
+}

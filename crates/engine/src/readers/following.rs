@@ -40,8 +40,12 @@ impl Following {
         let alike = at_urls.iter().flatten().filter(|one| one.access == *access);
         let mut stored = feeds::get_all(tx, alike.map(|one| one.feed).unique())?;
         // An export has the bare URL of a private feed, and to import it again must add nothing.
-        let may_be_meant =
-            |one: &&FeedAtUrl| one.left_at.is_none() && (one.access == *access || access.is_open());
+        let lacks_only_headers =
+            |stored: &FeedAccess| access.headers.is_empty() && !stored.headers.is_empty();
+        let may_be_meant = |one: &&FeedAtUrl| {
+            one.left_at.is_none()
+                && (one.access == *access || access.is_open() || lacks_only_headers(&one.access))
+        };
         let meant = at_urls.iter().flatten().filter(may_be_meant).map(|one| one.feed);
         let followed = readers::followed_among(tx, reader.id, meant)?;
 

@@ -83,10 +83,14 @@ fn import_part(
     let (reader, _) = lookup::reader_or_new(tx, reader)?;
     replan::note_config(tx)?;
     let access = privacy.access_for(reader.id);
+    let own_access = FeedAccess { owner: Some(reader.id), ..access.clone() };
     let mut following = Following::default();
     loop {
-        let lines = list.take(FEEDS_PER_WRITE).collect();
-        import_lines(tx, &reader, lines, &access, &mut following, import)?;
+        let lines: Vec<_> = list.take(FEEDS_PER_WRITE).collect();
+        for lines in lines.chunk_by(|one, next| one.private == next.private) {
+            let access = if lines[0].private { &own_access } else { &access };
+            import_lines(tx, &reader, lines, access, &mut following, import)?;
+        }
         if list.len() == 0 || started.elapsed() >= time {
             return Ok(following.finish(tx, reader.id)?);
         }
@@ -96,7 +100,7 @@ fn import_part(
 fn import_lines(
     tx: &FeedTransaction,
     reader: &Reader,
-    lines: Vec<ListedFeed>,
+    lines: &[ListedFeed],
     access: &FeedAccess,
     following: &mut Following,
     import: &mut Import,
@@ -114,7 +118,7 @@ fn import_lines(
         edits.push(SubscriptionEdit { feed: one.feed, after: before.clone(), before });
     }
     let mut is_new: Vec<_> = followed.iter().map(|one| one.is_new).collect();
-    for listed in &lines {
+    for listed in lines {
         let index = at_url[&listed.url];
         import.rejected.extend(add_choices(&mut edits[index].after, listed));
         import.feeds.push(ImportedFeed {

@@ -20,6 +20,8 @@ pub struct ListedFeed {
     pub title: Option<String>,
     pub folders: Vec<Folder>,
     pub full_text: bool,
+    /// The reader wants a feed that no other reader shares.
+    pub private: bool,
 }
 
 #[derive(Debug, PartialEq, serde::Serialize, utoipa::ToSchema)]
@@ -61,7 +63,14 @@ impl SubscriptionList {
             ),
             Ok(url) => {
                 let folders = Vec::new();
-                return Some(ListedFeed { line, url, title: None, folders, full_text: false });
+                return Some(ListedFeed {
+                    line,
+                    url,
+                    title: None,
+                    folders,
+                    full_text: false,
+                    private: false,
+                });
             }
             Err(error) => error.into(),
         };

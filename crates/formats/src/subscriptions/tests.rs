@@ -22,6 +22,7 @@ fn exported(url: &str, feed_title: Option<&str>) -> String {
         title: None,
         folders: Default::default(),
         full_text: false,
+        private: false,
     };
     let mut file = Vec::new();
     write_opml(&mut file, "<mine>", &[feed]).unwrap();

@@ -4,3 +4,4 @@ pub(super) const DECLARATION: (&str, &str) = ("xmlns:mannerly", "urn:mannerly:op
 /// The feed's own title, where `text` only repeats it. Whoever edits `text` then still names it.
 pub(super) const FEED_TITLE: &str = "mannerly:feedTitle";
 pub(super) const FULL_TEXT: &str = "mannerly:fullText";
+pub(super) const PRIVATE: &str = "mannerly:private";

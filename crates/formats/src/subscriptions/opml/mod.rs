@@ -181,6 +181,7 @@ impl SubscriptionList {
             }
         }
         feed.full_text = outline.wants_full_text();
+        feed.private = outline.is_private();
         self.feeds.push(feed);
     }
 

@@ -48,6 +48,10 @@ impl<'a> Outline<'a> {
         self.attributes.words("category").unwrap_or_default()
     }
 
+    pub fn is_private(&self) -> bool {
+        self.is_true(extension::PRIVATE)
+    }
+
     pub fn wants_full_text(&self) -> bool {
         self.is_true(extension::FULL_TEXT)
     }

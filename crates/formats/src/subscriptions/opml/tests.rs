@@ -221,6 +221,7 @@ fn untitled(url: &str, folders: &[&str]) -> ExportedFeed {
         title: None,
         folders: folders.iter().map(|path| path.parse().unwrap()).collect(),
         full_text: false,
+        private: false,
     }
 }
 

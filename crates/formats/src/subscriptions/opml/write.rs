@@ -18,6 +18,7 @@ pub struct ExportedFeed {
     pub title: Option<String>,
     pub folders: BTreeSet<Folder>,
     pub full_text: bool,
+    pub private: bool,
 }
 
 /// A feed stands once in each of its folders, since few readers know the `category` attribute.
@@ -71,6 +72,7 @@ fn write_feed(writer: &mut XmlWriter<impl Write>, feed: &ExportedFeed) -> io::Re
         ("htmlUrl", feed.site_url.as_deref()),
         (extension::FEED_TITLE, repeated),
         (extension::FULL_TEXT, feed.full_text.then_some("true")),
+        (extension::PRIVATE, feed.private.then_some("true")),
     ];
     writer.empty("outline", &attributes)
 }
