@@ -6,9 +6,6 @@ use crate::events::EventKind;
 use crate::sql::{params, text_column};
 use crate::{Result, Tx};
 
-/// More entries or events than a service stores between a backup and its restore.
-const POSITIONS_SKIPPED_BY_A_BACKUP: i64 = 100_000_000;
-
 #[derive(Debug, Clone, Copy, AsRefStr, EnumString)]
 #[strum(serialize_all = "snake_case")]
 pub(crate) enum Log {
@@ -60,24 +57,10 @@ pub(crate) fn add_expired(tx: &Tx, log: Log, kind: Option<EventKind>, last: i64)
     )
 }
 
-/// For a SQLite backup. Its logs continue far beyond the original's, so a cursor that the original
-/// gives out later is never mistaken for one of its own.
-pub(crate) fn skip_ahead(backup: &Tx) -> Result<()> {
-    let sql = "SELECT position FROM log_heads WHERE log = ?1";
-    let end = skip(backup, Log::Entries, backup.optional(sql, params![Log::Entries])?)?;
-    backup.execute("REPLACE INTO log_heads VALUES (?1, ?2)", params![Log::Entries, end])?;
-
-    let sql = "DELETE FROM sqlite_sequence WHERE name = 'events' RETURNING seq";
-    let end = skip(backup, Log::Events, backup.optional(sql, &[])?)?;
-    backup.execute("INSERT INTO sqlite_sequence VALUES ('events', ?1)", params![end])
-}
-
-/// Adds a gap after the log's last position, and returns its end.
-fn skip(backup: &Tx, log: Log, last: Option<i64>) -> Result<i64> {
-    let start = last.unwrap_or(0);
-    let end = start + POSITIONS_SKIPPED_BY_A_BACKUP;
+/// For the positions between these two, which this database never gives out.
+pub(crate) fn add_unknown(tx: &Tx, log: Log, after: i64, before: i64) -> Result<()> {
     let sql = "INSERT INTO log_gaps (log, cause, kind, after_position, before_position)
-               VALUES (?1, ?2, '', ?3, ?4)";
-    backup.execute(sql, params![log, Gap::Unknown, start, end])?;
-    Ok(end)
+               VALUES (?1, ?2, '', ?3, ?4)
+               ON CONFLICT (log, cause, kind, after_position) DO UPDATE SET before_position = ?4";
+    tx.execute(sql, params![log, Gap::Unknown, after, before])
 }

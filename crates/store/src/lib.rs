@@ -32,6 +32,7 @@ pub mod optouts;
 pub mod parse_markers;
 pub mod processes;
 pub mod readers;
+mod restores;
 pub mod retention;
 pub mod sign_ins;
 pub mod sites;

@@ -39,7 +39,7 @@ const MIGRATIONS: &[&[&str]] = &[
         include_str!("../migrations/0007/articles.sql"),
         include_str!("../migrations/0007/requests.sql"),
     ],
-    &[include_str!("../migrations/0008/pages.sql")],
+    &[include_str!("../migrations/0008/pages.sql"), include_str!("../migrations/0008/losses.sql")],
 ];
 
 /// Before this version, tables kept the rights that default privileges gave to other roles.

@@ -9,7 +9,7 @@ use crate::pool::ConnectionPool;
 use crate::processes::{self, ProcessId};
 use crate::sql::TxMode;
 use crate::writer::GroupWriter;
-use crate::{Error, Location, Result, Tx, backend, migrations};
+use crate::{Error, Location, Result, Tx, backend, migrations, restores};
 
 const READ_CONNECTIONS: usize = 4;
 const OWN_WRITE_CONNECTIONS: usize = 3;
@@ -43,6 +43,7 @@ impl Store {
         backend::blocking(move || {
             let connection = backend::connect(&location)?;
             migrations::migrate(&*connection, &location)?;
+            restores::notice(&*connection, &location)?;
             let connections = Connections {
                 reads: ConnectionPool::new(&location, READ_CONNECTIONS),
                 writer: Arc::new(GroupWriter::new(connection)),

@@ -86,7 +86,7 @@ fn copy(from: &Location, to: &Location) -> TransferResult<Vec<Copied>> {
             return Err(TransferError::InUse(from.to_string()));
         }
         let mut tables = reading.backend.table_names()?;
-        tables.retain(|table| table != "mannerly_migrations");
+        tables.retain(|table| table != "mannerly_migrations" && table != "instance");
         transaction(&target, TxMode::Write, |writing| {
             for table in &tables {
                 if count(writing, table)? > 0 {

@@ -52,3 +52,36 @@ fn cursors_from_after_a_restored_backup_are_refused() {
     let next = messages(service.call("GET", "/v1/events?after=1")).next().unwrap();
     assert_eq!(next.data["data"]["guid"], "/feed#1");
 }
+
+#[test]
+fn so_are_those_from_after_a_dump_or_a_plain_copy_however_often_it_is_restored() {
+    let (mut mannerly, blog) = (Mannerly::new(), Blog::with_posts(1));
+    let folder = tempfile::tempdir().unwrap();
+    let copy = folder.path().join("copy");
+    mannerly.json(&["feeds", "add", &blog.server.url("/feed")]);
+    mannerly.json(&["poll"]);
+    mannerly.database.save(&copy);
+    let cursor = |mannerly: &Mannerly, index: usize| {
+        mannerly.json(&["entries"])[index]["cursor"].as_str().unwrap().to_owned()
+    };
+    let before = cursor(&mannerly, 0);
+    blog.publish();
+    mannerly.json(&["poll", "--all"]);
+
+    for missed in [2, 3] {
+        let after = cursor(&mannerly, 1);
+        mannerly = Mannerly::new();
+        mannerly.database.restore(&copy);
+        blog.publish();
+        mannerly.json(&["poll", "--all"]);
+        mannerly.run(&["entries", "--after", &after]).fails(1, "ahead");
+        assert_eq!(
+            mannerly.json(&["entries", "--after", &before]).as_array().unwrap().len(),
+            missed
+        );
+    }
+    let service = Service::start(&mannerly);
+    service.get("/v1/events?after=2").refuses(410, "backup");
+    let next = messages(service.call("GET", "/v1/events?after=1")).next().unwrap();
+    assert_eq!(next.data["data"]["guid"], "/feed#1");
+}

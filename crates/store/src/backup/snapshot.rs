@@ -9,7 +9,7 @@ use tempfile::NamedTempFile;
 
 use crate::backend::Sqlite;
 use crate::sql::{Backend, TxMode, params, transaction};
-use crate::{Result, Tx, gaps};
+use crate::{Result, Tx, restores};
 
 /// Takes an empty file, which loses its name before it gets any data.
 pub(super) fn take(source: &Path, empty: NamedTempFile) -> Result<File> {
@@ -25,8 +25,8 @@ pub(super) fn take(source: &Path, empty: NamedTempFile) -> Result<File> {
     transaction(&copy, TxMode::Read, |tx| {
         copy_tables(tx)?;
         // A backup migrates nothing, so it may have an older format.
-        if tx.backend.table_names()?.iter().any(|table| table == "log_gaps") {
-            gaps::skip_ahead(tx)?;
+        if tx.backend.table_names()?.iter().any(|table| table == "instance") {
+            restores::mark_as_backup(tx)?;
         }
         // Views and triggers, which have no pages of their own.
         tx.execute(

@@ -9,7 +9,7 @@ pub(crate) mod entry;
 pub mod hashes;
 pub mod listings;
 pub mod log;
-mod position;
+pub(crate) mod position;
 mod post;
 mod scope;
 mod search;

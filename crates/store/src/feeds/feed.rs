@@ -64,6 +64,14 @@ pub struct FeedAccess {
 #[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Headers(Vec<(String, String)>);
 
+/// Posts that are still missing, since an older page of the feed failed for now.
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct OpenGap {
+    /// The time of the last post before them.
+    pub after: Time,
+    pub failures: u32,
+}
+
 /// What the last good check saw.
 #[derive(Clone, Default, PartialEq)]
 pub struct LastDocument {
@@ -79,6 +87,7 @@ pub struct LastDocument {
     /// `None` until the feed's URL has given a feed. Till then it may be a page that links to one.
     pub body_hash: Option<StableHash>,
     pub body_bytes: u64,
+    pub open_gap: Option<OpenGap>,
 }
 
 /// For conditional requests, exactly as the server sent them.
@@ -188,7 +197,7 @@ impl FromIterator<(String, String)> for Headers {
 
 pub(super) const SELECT: &str = "
     SELECT id, url, headers, owner_id, site, mirror_secret, feeds.title, site_url, offer, source_url,
-        new_url, etag, last_modified, body_hash, body_bytes, version, missing_since, gone,
+        new_url, etag, last_modified, body_hash, body_bytes, open_gap, version, missing_since, gone,
         merged_into, merged_at, predecessors, abandoned_at, abandoned_by, subscribers,
         active_readers, plan_interval, boosted, readers_stale_at, recent_posts, last_post_at,
         posts_stale_at, added_at, fetched, checked_at, failures, pushed_until, opted_out,
@@ -197,8 +206,9 @@ pub(super) const SELECT: &str = "
     FROM feeds";
 
 json_column!(HubOffer);
+json_column!(OpenGap);
 from_row!(Validators: etag, last_modified);
-from_row!(LastDocument: title, site_url, offer, source, new_url, validators, body_hash, body_bytes);
+from_row!(LastDocument: title, site_url, offer, source, new_url, validators, body_hash, body_bytes, open_gap);
 from_row!(Audience: subscribers, active, max_interval, boosted, stale_at);
 from_row!(ExtraChecks: due, last_start);
 from_row!(Posts: recent, last, stale_at);

@@ -25,7 +25,9 @@ use mannerly_policy::identity::StableHash;
 use url::Url;
 
 use feed::SELECT;
-pub use feed::{Feed, FeedAccess, Headers, LastDocument, MergedInto, Predecessor, Validators};
+pub use feed::{
+    Feed, FeedAccess, Headers, LastDocument, MergedInto, OpenGap, Predecessor, Validators,
+};
 pub use insertion::insert_all;
 pub use moves::{
     FeedAtUrl, ever_at_url, ever_at_urls, forget_login, merge, move_to, set_site, successors,
@@ -44,7 +46,7 @@ pub fn save_all<'a>(tx: &Tx, feeds: impl IntoIterator<Item = &'a Feed>) -> Resul
         extra_check_at,
         asked_at, check_interval, due_at, gone, preferred_route, missing_since, source_url, new_url,
         predecessors, abandoned_at, abandoned_by, outage_since, put_off_at, known_causes,
-        last_error";
+        last_error, open_gap";
     let mut rows = Rows::default();
     for feed in feeds {
         let Feed { last_document, facts, .. } = feed;
@@ -89,6 +91,7 @@ pub fn save_all<'a>(tx: &Tx, feeds: impl IntoIterator<Item = &'a Feed>) -> Resul
             facts.network_wait.map(|wait| wait.put_off_at),
             (!feed.known_causes.is_empty()).then_some(AsJson(&feed.known_causes)),
             feed.last_error,
+            last_document.open_gap,
         ]);
     }
     tx.update_rows("feeds", "id", columns, rows)

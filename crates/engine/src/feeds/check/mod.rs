@@ -125,7 +125,8 @@ impl Checker {
         // 3. Find the new and edited entries. If some were skipped, look for them on older pages.
         let mut changes = self.compare(id, &response).await?;
         let mut gap = Gap::Open(None);
-        if changes.take_if(|changes| changes.needs_older_pages()).is_some() {
+        let had_gap = feed.last_document.open_gap.is_some() && id == feed.id;
+        if changes.take_if(|changes| had_gap || changes.needs_older_pages()).is_some() {
             let read = older_pages::read(&fetcher, &self.comparer, (feed, id), &mut response);
             gap = Box::pin(read).await?;
             changes = self.compare(id, &response).await?;

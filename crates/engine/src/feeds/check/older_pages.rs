@@ -7,15 +7,17 @@
 use std::collections::HashSet;
 
 use mannerly_formats::feed::{Document, ParsedEntry};
-use mannerly_policy::Note;
+use mannerly_policy::{Note, Time};
 use mannerly_store::Result;
-use mannerly_store::feeds::{Feed, FeedId};
+use mannerly_store::feeds::{Feed, FeedId, LastDocument, OpenGap, Validators};
 
 use super::redirects::feed_link;
 use super::response::{Content, FeedResponse, Fetcher};
 use crate::feeds::intake::{Changes, Comparer, Coverage};
 
 const MOST_PAGES: usize = 10;
+/// The checks that try a page whose failure may pass.
+const MOST_TRIES: u32 = 5;
 
 /// What the older pages have done for a gap.
 pub(super) enum Gap {
@@ -33,7 +35,8 @@ pub(super) async fn read(
     response: &mut FeedResponse,
 ) -> Result<Gap> {
     let (intake, route) = (fetcher.intake, response.preferred_route());
-    let Content::Document(_, joined) = &mut response.content else { return Ok(Gap::Open(None)) };
+    let Content::Document(seen, joined) = &mut response.content else { return Ok(Gap::Open(None)) };
+    let earlier_gap = feed.last_document.open_gap;
     let fetched_at = fetcher.context.clock.now();
     let Some(kept) = intake.keep(joined.document.clone(), fetched_at).await else {
         return Ok(Gap::Open(None));
@@ -48,19 +51,48 @@ pub(super) async fn read(
         }
         visited.push(url.clone());
         let page = fetcher.fetch_other(feed, url, route.clone()).await;
-        let Some(parsed) = page.parsed() else { return Ok(Gap::Open(failure_of(page))) };
+        let Some(parsed) = page.parsed() else {
+            if page.is_transient && stored_as == feed.id {
+                leave_for_next_check(feed, seen);
+            }
+            return Ok(Gap::Open(failure_of(page)));
+        };
         let changes = intake.compare(comparer, stored_as, parsed, Coverage::Part).await?;
+        // The pages before the one that failed are stored, so then only dates show the gap's end.
+        let gap_start = match earlier_gap {
+            Some(OpenGap { after, .. }) => {
+                reaches_back_to(&parsed.document, after).then_some(after)
+            }
+            None => changes.known_since,
+        };
 
-        let document = join(&joined.document, &changes);
+        let document = join(&joined.document, &changes, gap_start);
         let Some(longer) = intake.keep(document, fetched_at).await else {
             return Ok(Gap::Open(None));
         };
         *joined = longer;
-        if changes.known_since.is_some() {
+        if gap_start.is_some() {
             break;
         }
     }
     Ok(Gap::Closed)
+}
+
+/// Without validators, the next check gets the document again, and with it the way to its pages.
+fn leave_for_next_check(feed: &Feed, seen: &mut LastDocument) {
+    let gap = match (feed.last_document.open_gap, feed.facts.posts.last) {
+        (Some(gap), _) => OpenGap { failures: gap.failures + 1, ..gap },
+        (None, Some(after)) => OpenGap { after, failures: 1 },
+        (None, None) => return,
+    };
+    if gap.failures < MOST_TRIES {
+        seen.open_gap = Some(gap);
+        seen.validators = Validators::default();
+    }
+}
+
+fn reaches_back_to(page: &Document, time: Time) -> bool {
+    page.entries.iter().any(|entry| entry.date().is_some_and(|date| date <= time))
 }
 
 fn failure_of(page: FeedResponse) -> Option<Note> {
@@ -77,13 +109,13 @@ fn failure_of(page: FeedResponse) -> Option<Note> {
 }
 
 /// Adds the missed posts of an older page. Of a post that both have, the newer page has the last word.
-fn join(newer: &Document, older: &Changes) -> Document {
+fn join(newer: &Document, older: &Changes, gap_start: Option<Time>) -> Document {
     let page = &older.parsed.document;
     let guids: HashSet<_> = newer.entries.iter().filter_map(|entry| entry.guid.as_ref()).collect();
     let is_unlisted = |entry: &&ParsedEntry| !entry.guid.iter().any(|guid| guids.contains(guid));
     // What is older than a stored entry is from before the gap, and no news.
-    let is_in_gap = |entry: &&ParsedEntry| match (entry.date(), older.known_since) {
-        (Some(date), Some(known_since)) => date >= known_since,
+    let is_in_gap = |entry: &&ParsedEntry| match (entry.date(), gap_start) {
+        (Some(date), Some(gap_start)) => date >= gap_start,
         _ => true,
     };
     let tombstones = page.tombstones.iter().filter(|one| !guids.contains(&one.guid));

@@ -170,7 +170,7 @@ impl Fetcher<'_> {
             Some(headers.fold(StableHash::of(&body).and(url.as_str()), StableHash::and));
         let validators = validators(head);
         let source = Some(urls::without_credentials(url.clone()));
-        if body_hash == feed.last_document.body_hash {
+        if body_hash == feed.last_document.body_hash && feed.last_document.open_gap.is_none() {
             let same = LastDocument { validators, source, ..feed.last_document.clone() };
             return Content::SameBody(Box::new(same));
         }
@@ -201,6 +201,7 @@ impl Fetcher<'_> {
             validators,
             body_hash,
             body_bytes: body.len() as u64,
+            open_gap: None,
         });
         Content::Document(last_document, parsed)
     }

@@ -65,6 +65,36 @@ async fn the_gap_stays_after_ten_pages_a_failure_or_a_circle() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_page_that_fails_for_now_is_read_at_a_later_check() {
+    let world = World::following().await;
+    publish_pages(&world, 4);
+    world.check(FEED).await;
+    publish_pages(&world, 10);
+    world.on(&format!("{FEED}?page=2"), |_, _| Reply::status(503));
+    assert_eq!(world.check(FEED).await.new_entries, 4);
+    assert!(world.check(FEED).await.error.is_some());
+
+    publish_pages(&world, 11);
+    assert_eq!(world.check(FEED).await.new_entries, 3);
+    assert_eq!(world.titles().await, ["3", "4", "7", "8", "9", "10", "5", "6", "11"]);
+    let requests = older_requests(&world);
+    world.check(FEED).await;
+    assert_eq!(older_requests(&world), requests);
+}
+
+#[tokio::test(start_paused = true)]
+async fn a_page_that_keeps_failing_is_given_up() {
+    let world = World::following().await;
+    publish_pages(&world, 2);
+    world.check(FEED).await;
+    publish_pages(&world, 6);
+    world.on(&format!("{FEED}?page=1"), |_, _| Reply::status(503));
+    for check in 1..=6 {
+        assert_eq!(world.check(FEED).await.error.is_some(), check <= 5);
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn an_archive_brings_nothing_from_before_the_gap() {
     let world = World::following().await;
     let post = |title, hours: u32| dated(title, world.now() - hours * HOUR);
