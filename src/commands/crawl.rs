@@ -29,7 +29,7 @@ pub struct CrawlCommand {
     /// The most requests to one site, like 5, 5/s or 1/min
     #[arg(long, value_name = "RATE", help_heading = "Pace")]
     max_rate: Option<Rate>,
-    /// The first wait after a refusal [default: 1s]
+    /// The first wait after a refusal: a 429, or another sign of a rate limit [default: 1s]
     #[arg(long, value_name = "TIME", value_parser = humantime::parse_duration, help_heading = "Pace")]
     retry_wait: Option<Duration>,
     /// How many refusals make a page rate_limited [default: 7]
@@ -45,22 +45,22 @@ pub struct CrawlCommand {
     /// The most links from the start page [default: 100]
     #[arg(long, value_name = "N", help_heading = "Scope")]
     max_depth: Option<u32>,
-    /// Follow links to this host too
+    /// Follow links to this host too; repeatable
     #[arg(long, help_heading = "Scope")]
     host: Vec<String>,
-    /// Follow links to the subdomains of each host
+    /// Follow links to the subdomains of each host, where www.example.org stands for example.org
     #[arg(long, help_heading = "Scope")]
     subdomains: bool,
-    /// Crawl only URLs that match one of these, as a whole or by their path
+    /// Crawl only URLs that match, as a whole or by their path; links to others are still checked; repeatable
     #[arg(long, value_name = "REGEX", help_heading = "Scope")]
     include: Vec<String>,
-    /// Request no URL that matches
+    /// Request no URL that matches; repeatable
     #[arg(long, value_name = "REGEX", help_heading = "Scope")]
     exclude: Vec<String>,
-    /// A parameter that makes no new URL, like a session id or 'utm_*'
+    /// A parameter that makes no new URL, like a session id or 'utm_*', in any letter case; repeatable
     #[arg(long, value_name = "NAME", help_heading = "Scope")]
     ignore_param: Vec<String>,
-    /// Request what robots.txt disallows, with no Crawl-delay
+    /// Ignore this site's robots.txt, with its Crawl-delay; those of other sites still hold
     #[arg(long, help_heading = "Scope")]
     ignore_robots: bool,
     /// Request the URLs that only rel=nofollow links name
@@ -89,7 +89,7 @@ pub struct CrawlCommand {
     #[command(flatten)]
     gate: GateFlags,
 
-    /// Send this header to the start URL's origin, and nowhere else
+    /// Send this header to the start URL's origin, and nowhere else; repeatable
     #[arg(long, value_name = "NAME: VALUE", help_heading = "Signing in")]
     header: Vec<String>,
     /// Start with the site's cookies from this file, as browsers and curl export it

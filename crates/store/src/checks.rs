@@ -40,7 +40,8 @@ pub struct Check {
     /// Null for a push.
     pub route: Option<String>,
     pub new_entries: u32,
-    /// The document shares no entry with the last one, so some may have been missed.
+    /// Posts may have been missed: the document shares none with the last one, and its older pages
+    /// did not close the gap.
     pub possible_gap: bool,
     pub error: Option<Note>,
     /// The size of the body, after decompression.

@@ -56,7 +56,11 @@ fn register_backlog(registry: &mut Registry, backlog: &Backlog) {
     let lateness = ConstGauge::new(backlog.lateness.as_secs_f64());
     registry.register("feed_lateness_seconds", "How late the latest due feed is", lateness);
     let depth = ConstGauge::new(backlog.undelivered);
-    registry.register("outbox_depth", "Events that webhooks have yet to deliver", depth);
+    registry.register(
+        "outbox_depth",
+        "Events that the slowest webhook has not reached, and those in flight or awaiting a retry",
+        depth,
+    );
     let position = ConstGauge::new(backlog.latest_event.0);
     registry.register("outbox_position", "The id of the latest event", position);
 }

@@ -19,7 +19,7 @@ const MAX_LIMIT: usize = 1000;
 pub struct Paging {
     /// The `next` of the page before.
     after: Option<String>,
-    /// The most items to give: 100 unless said, and never more than 1000.
+    /// The most items to give: 100 by default. A number above 1000 counts as 1000.
     #[param(value_type = Option<i64>, minimum = 1, maximum = 4294967295u32)]
     limit: Option<NonZeroU32>,
 }

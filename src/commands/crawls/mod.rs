@@ -49,14 +49,14 @@ pub enum CrawlsCommand {
     Links {
         #[arg(help = ID_HELP)]
         id: CrawlName,
-        /// A URL, or a path on the crawled site
+        /// A URL, a path on the crawled site, or a file of the audited folder
         url: String,
     },
     /// List what changed from one crawl to another
     Diff(diff::DiffCommand),
     /// Write a crawl's report: HTML to hand over, Markdown for a pull request, or JUnit XML
     Report(report::ReportCommand),
-    /// Go on with a crawl that stopped, or try its rate_limited and challenged pages again
+    /// Go on with a crawl, with its options; if it has ended, retry what a rate limit, bot check, 403, 5xx or network error kept from it
     Resume {
         #[arg(help = ID_HELP)]
         id: CrawlName,

@@ -18,7 +18,7 @@ pub struct AddCommand {
     /// Feeds, or web pages that link to one
     #[arg(value_name = "URL", required_unless_present = "file")]
     urls: Vec<String>,
-    /// OPML, or a list with a URL on each line; - is standard input
+    /// OPML, CSV, or a list with a URL on each line; - is standard input
     #[arg(long, value_name = "FILE")]
     file: Option<PathBuf>,
     /// What the reader calls the feed; for one URL only

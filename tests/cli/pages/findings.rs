@@ -42,7 +42,7 @@ fn findings_are_shown_by_target_severity_kind_and_page() {
         assert_eq!(["/lost", "/gone", "/there.png"].map(|url| text.contains(url)), targets);
     }
     assert_in_order(&shown("page=/"), &["No such findings on this page"]);
-    assert_in_order(&shown("page=http://a+b"), &["is not a URL", "Page to edit"]);
+    assert_in_order(&shown("page=a+b"), &["is not a URL", "Page to edit"]);
     for group in ["group=1", "group=-9223372036854775808", "group=9223372036854775807"] {
         assert_in_order(&shown(group), &["No such findings"]);
     }

@@ -32,7 +32,8 @@ fn without_a_token_serve_prints_a_link_for_the_pages_and_says_how_to_make_one() 
         service.call_with(secret, "GET", "/v1/feeds").send("").is(401);
     }
     service.call_with("", "GET", "/v1/feeds").send("").is(401);
-    Call::new("POST", &service.url("/sign-in")).send("token=").is(403);
+    let refused = Call::new("POST", &service.url("/sign-in")).send("token=").is(303);
+    assert_eq!(refused.header("set-cookie"), None);
     drop(service);
 
     mannerly.create_token(&["backend"]);

@@ -17,7 +17,7 @@ pub struct Event {
     #[serde(rename = "type")]
     pub kind: EventKind,
     pub timestamp: Time,
-    /// From a feed's first fetch, and so perhaps no news.
+    /// True for an entry of a feed's first fetch, which may be an old post.
     pub backfill: bool,
     /// For `entry.updated`, the entry's fields that changed.
     #[serde(skip_serializing_if = "Vec::is_empty")]

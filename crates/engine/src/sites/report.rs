@@ -21,6 +21,7 @@ const NAMES_PER_READ: usize = 500;
 #[schema(as = Site)]
 pub struct SiteReport {
     pub site: Site,
+    /// The end of the longest pause on any of its hosts, or of a wait for a quota.
     pub paused_until: Option<Time>,
     /// Allowed now. Refusals lower it for a while.
     pub connections: u32,
@@ -29,6 +30,7 @@ pub struct SiteReport {
     pub max_rate: Option<Rate>,
     /// The requests per second that the site was measured to accept.
     pub pace: Option<Rate>,
+    /// Counted by whole hours.
     pub refusals_24h: u64,
     /// Feeds whose check is due, and by how much the most overdue of them is late.
     pub due: u64,

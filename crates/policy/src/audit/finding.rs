@@ -35,7 +35,7 @@ impl Severity {
     pub const ALL: &[Self] = Self::VARIANTS;
 }
 
-/// The numbers order a list of findings, and databases depend on them.
+// The numbers order a list of findings, and databases depend on them.
 #[derive(
     Debug,
     Clone,

@@ -97,10 +97,11 @@ impl CrawlScope {
         }
     }
 
-    /// The page that a person means by `/a`, `a` or `host/a`. `None` if they typed a scheme.
+    /// The page that a person means by `/a`, `a` or `host/a`. `None` for anything else.
     pub fn page_without_scheme(&self, start_url: &Url, typed: &str) -> Option<Url> {
         let before_query = typed.split(['?', '#']).next()?;
-        if typed.is_empty() || before_query.contains("://") {
+        let is_prose = typed.contains(' ') && !typed.starts_with('/');
+        if typed.is_empty() || is_prose || before_query.contains("://") {
             return None;
         }
         if !typed.starts_with('/')

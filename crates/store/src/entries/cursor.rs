@@ -6,7 +6,7 @@ use utoipa::ToSchema;
 
 use super::{EntryId, LogPosition};
 
-/// A place in a log of entries. Cursors sort as their entries arrived.
+/// A place in a list of entries, as opaque text.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Deserialize, ToSchema)]
 #[serde(try_from = "String")]
 #[schema(value_type = String)]

@@ -14,7 +14,7 @@ use crate::{Result, Tx};
 pub struct Entry {
     /// Its place in the log that it came in.
     pub cursor: Cursor,
-    /// Ours; it never changes.
+    /// Mannerly's id, which never changes. The publisher's is `guid`.
     pub id: EntryId,
     pub feed_id: FeedId,
     pub first_seen: Time,

@@ -66,7 +66,8 @@ pub async fn cancel_crawl(
 
 /// Resume a crawl
 ///
-/// For one that has ended, this tries its rate-limited and challenged pages again.
+/// For one that has ended, this retries what a rate limit, a bot check, a 403, a 5xx or a network
+/// error kept from it.
 #[utoipa::path(post, path = "/v1/crawls/{id}/resume", tag = "crawls", params(CrawlPath),
     responses((status = ACCEPTED, description = "The crawl, queued", body = Crawl)))]
 pub async fn resume_crawl(
