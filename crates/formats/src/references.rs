@@ -150,10 +150,10 @@ impl References {
     pub(crate) fn set_text(&mut self, index: usize, text: &str) {
         let Ok(text_length @ 1..) = u16::try_from(text.len()) else { return };
         // The candidates of a `srcset` share one copy.
-        if !self.texts.ends_with(text) {
+        let entry = &mut self.entries[index];
+        if entry.role == Role::Link || !self.texts.ends_with(text) {
             self.texts.push_str(text);
         }
-        let entry = &mut self.entries[index];
         (entry.text_end, entry.text_length) = (self.texts.len(), text_length);
     }
 }

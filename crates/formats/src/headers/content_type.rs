@@ -3,7 +3,7 @@
 use http::HeaderMap;
 use http::header::CONTENT_TYPE;
 
-use super::syntax::{split, values};
+use super::syntax::split;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct ContentType {
@@ -14,16 +14,14 @@ pub struct ContentType {
 impl ContentType {
     /// Of several, the last that names a type counts, as in a browser.
     pub fn of(headers: &HeaderMap) -> Option<Self> {
-        values(headers, "content-type").filter_map(|line| Self::parse(&line)).last()
+        let mut lines = headers.get_all(CONTENT_TYPE).iter().rev();
+        lines.find_map(|line| Self::parse(&String::from_utf8_lossy(line.as_bytes().trim_ascii())))
     }
 
     fn parse(text: &str) -> Option<Self> {
-        split(&text.to_ascii_lowercase(), ',').filter_map(Self::parse_one).last()
-    }
-
-    fn parse_one(text: &str) -> Option<Self> {
-        let media_type = text.split([';', ' ']).next().filter(|name| name.contains('/'))?;
-        Some(Self { media_type: media_type.to_owned() })
+        let names = split(text, ',').filter_map(|item| item.split([';', ' ']).next());
+        let name = names.filter(|name| name.contains('/')).last()?;
+        Some(Self { media_type: name.to_ascii_lowercase() })
     }
 
     pub fn is_html(&self) -> bool {

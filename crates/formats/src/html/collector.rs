@@ -94,6 +94,10 @@ impl<'a> Collector<'a> {
         self.link_text.text(raw);
     }
 
+    pub fn is_in_link(&self) -> bool {
+        self.link_text.is_open()
+    }
+
     pub fn finish(mut self) -> Collected {
         self.close_link();
         self.collected

@@ -73,6 +73,10 @@ impl<'a> ImageCheck<'a> {
         }
     }
 
+    pub fn is_hiding(&self) -> bool {
+        self.hiding.is_some()
+    }
+
     pub fn finish(self, html: &str, anchors: &Anchors) -> Vec<UnnamedImage> {
         let exists = |id| anchors.as_slice().binary_search(&Anchor::named(id)).is_ok();
         let mut lines = None;

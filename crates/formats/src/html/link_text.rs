@@ -23,14 +23,18 @@ impl<'a> LinkText<'a> {
         self.take_alt(tag);
     }
 
+    pub fn is_open(&self) -> bool {
+        self.index.is_some()
+    }
+
     pub fn text(&mut self, raw: &str) {
-        if self.index.is_some() {
+        if self.is_open() {
             self.text.push_raw(raw);
         }
     }
 
     pub fn start_tag(&mut self, tag: &Tag<'a>) {
-        if self.index.is_some() {
+        if self.is_open() {
             self.take_alt(tag);
             self.pass(tag.element);
         }

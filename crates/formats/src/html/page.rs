@@ -109,6 +109,11 @@ impl<'a> PageReader<'a> {
 
 impl<'a> Visitor<'a> for PageReader<'a> {
     fn start_tag(&mut self, tag: &Tag<'a>) {
+        // Most tags are so, and matter only within a link, a hidden part or a short page.
+        let is_plain = tag.is_plain() && !self.collector.is_in_link() && !self.images.is_hiding();
+        if is_plain && !self.measures_content() {
+            return;
+        }
         self.metadata.start_tag(tag, &self.nesting);
         if !self.nesting.in_template() {
             self.collector.start_tag(tag);

@@ -63,6 +63,11 @@ impl<'a> Tag<'a> {
         &self.attributes
     }
 
+    /// Neither its name nor any attribute has a meaning of its own to us.
+    pub fn is_plain(&self) -> bool {
+        self.present == 0 && matches!(self.element, Element::Block | Element::Other)
+    }
+
     pub fn has(&self, attribute: Attribute) -> bool {
         self.present & (1 << attribute as u8) != 0
     }

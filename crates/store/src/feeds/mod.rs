@@ -115,8 +115,13 @@ pub fn get_even_if_merged(tx: &Tx, id: FeedId) -> Result<Option<Feed>> {
 /// As [`get_even_if_merged`], for many.
 pub fn get_all(tx: &Tx, ids: impl IntoIterator<Item = FeedId>) -> Result<HashMap<FeedId, Feed>> {
     let sql = format!("{SELECT} JOIN batch ON id = wanted {}", tx.locking("feeds"));
-    let feeds = tx.all_for_rows::<Feed>("wanted", &sql, Rows::of(ids))?;
-    Ok(feeds.into_iter().map(|feed| (feed.id, feed)).collect())
+    let ids = Rows::of(ids);
+    // A feed is large, so each move and each growth of the table counts.
+    let mut feeds = HashMap::with_capacity(ids.len());
+    tx.each_for_rows("wanted", &sql, ids, |feed: Feed| {
+        feeds.insert(feed.id, feed);
+    })?;
+    Ok(feeds)
 }
 
 /// The feed with this id, or the one that it became.

@@ -41,6 +41,10 @@ impl Rows {
         rows
     }
 
+    pub(crate) fn len(&self) -> usize {
+        self.values.len() / self.kinds.len().max(1)
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.values.is_empty()
     }

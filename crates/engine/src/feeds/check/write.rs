@@ -55,7 +55,7 @@ pub(super) enum WriteEnd {
 /// Says how each of the writes ended.
 pub(super) fn write_all(tx: &FeedTransaction, writes: &[CheckWrite]) -> Result<Vec<WriteEnd>> {
     let mut unclaimed = feeds::get_all(tx, writes.iter().map(|write| write.record.id))?;
-    let (mut accepted, mut feeds) = (Vec::new(), Vec::<Feed>::new());
+    let (mut accepted, mut feeds) = (Vec::new(), Vec::<Feed>::with_capacity(writes.len()));
     let mut refusals = Vec::new();
     for write in writes {
         let CheckRecord { id, url, .. } = &*write.record;
