@@ -7,7 +7,7 @@ use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::time::UNIX_EPOCH;
 
-use crate::entries::position;
+use crate::entries;
 use crate::gaps::{self, Log};
 use crate::sql::{Backend, Dialect, TxMode, params, transaction};
 use crate::{Location, Result, Tx};
@@ -55,15 +55,15 @@ fn instance_name(tx: &Tx, location: &Location) -> Result<String> {
     }
 }
 
-/// No log gains a position each microsecond, so the time lies beyond all that the original, or an
-/// earlier restore of the same copy, gave out.
+/// The logs go on from the present time in microseconds. A log grows far more slowly than that, so
+/// neither the original nor an earlier restore of this copy can have reached it.
 fn skip_ahead(tx: &Tx) -> Result<()> {
     tx.backend.lock_positions()?;
     let now = tx.backend.now()?.unix_micros();
 
-    let last = position::head(tx)?.0;
+    let last = entries::head(tx)?.0;
     let end = now.max(last + 1);
-    position::reserve(tx, (end - last) as usize)?;
+    entries::reserve(tx, (end - last) as usize)?;
     gaps::add_unknown(tx, Log::Entries, last, end)?;
 
     let last = last_event(tx)?;

@@ -9,7 +9,7 @@ pub(crate) mod entry;
 pub mod hashes;
 pub mod listings;
 pub mod log;
-pub(crate) mod position;
+mod position;
 mod post;
 mod scope;
 mod search;
@@ -19,8 +19,7 @@ pub mod withheld;
 
 pub use cursor::{Cursor, CursorError};
 pub use entry::{Entry, get, get_many, has_expired, latest};
-pub(crate) use position::head;
-pub use position::{LogPosition, reserve};
+pub use position::{LogPosition, head, reserve};
 pub use post::{EntryWrites, Post};
 pub use scope::EntryScope;
 

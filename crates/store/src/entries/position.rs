@@ -16,7 +16,7 @@ impl LogPosition {
 }
 
 /// The last position that was given out.
-pub(crate) fn head(tx: &Tx) -> Result<LogPosition> {
+pub fn head(tx: &Tx) -> Result<LogPosition> {
     let sql = "SELECT position FROM log_heads WHERE log = ?1";
     Ok(tx.optional(sql, params![Log::Entries])?.unwrap_or_default())
 }

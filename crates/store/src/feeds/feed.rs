@@ -67,8 +67,8 @@ pub struct Headers(Vec<(String, String)>);
 /// Posts that are still missing, since an older page of the feed failed for now.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct OpenGap {
-    /// The time of the last post before them.
-    pub after: Time,
+    /// The entries from before the gap have ids up to here.
+    pub after: LogPosition,
     pub failures: u32,
 }
 

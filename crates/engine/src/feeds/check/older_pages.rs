@@ -9,6 +9,7 @@ use std::collections::HashSet;
 use mannerly_formats::feed::{Document, ParsedEntry};
 use mannerly_policy::{Note, Time};
 use mannerly_store::Result;
+use mannerly_store::entries::{self, EntryId};
 use mannerly_store::feeds::{Feed, FeedId, LastDocument, OpenGap, Validators};
 
 use super::redirects::feed_link;
@@ -53,25 +54,29 @@ pub(super) async fn read(
         let page = fetcher.fetch_other(feed, url, route.clone()).await;
         let Some(parsed) = page.parsed() else {
             if page.is_transient && stored_as == feed.id {
-                leave_for_next_check(feed, seen);
+                let gap = match earlier_gap {
+                    Some(gap) => gap,
+                    None => OpenGap {
+                        after: fetcher.context.store.read(entries::head).await?,
+                        failures: 0,
+                    },
+                };
+                leave_for_next_check(gap, seen);
             }
             return Ok(Gap::Open(failure_of(page)));
         };
         let changes = intake.compare(comparer, stored_as, parsed, Coverage::Part).await?;
-        // The pages before the one that failed are stored, so then only dates show the gap's end.
-        let gap_start = match earlier_gap {
-            Some(OpenGap { after, .. }) => {
-                reaches_back_to(&parsed.document, after).then_some(after)
-            }
-            None => changes.known_since,
-        };
+        // What an earlier try has stored lies on this side of the gap, and so does not end it.
+        let is_past_gap = |id: EntryId| earlier_gap.is_none_or(|gap| id.0 <= gap.after.0);
+        let ends_gap = changes.oldest_known.is_some_and(is_past_gap);
+        let gap_start = if ends_gap { changes.known_since } else { None };
 
         let document = join(&joined.document, &changes, gap_start);
         let Some(longer) = intake.keep(document, fetched_at).await else {
             return Ok(Gap::Open(None));
         };
         *joined = longer;
-        if gap_start.is_some() {
+        if ends_gap {
             break;
         }
     }
@@ -79,20 +84,12 @@ pub(super) async fn read(
 }
 
 /// Without validators, the next check gets the document again, and with it the way to its pages.
-fn leave_for_next_check(feed: &Feed, seen: &mut LastDocument) {
-    let gap = match (feed.last_document.open_gap, feed.facts.posts.last) {
-        (Some(gap), _) => OpenGap { failures: gap.failures + 1, ..gap },
-        (None, Some(after)) => OpenGap { after, failures: 1 },
-        (None, None) => return,
-    };
-    if gap.failures < MOST_TRIES {
-        seen.open_gap = Some(gap);
+fn leave_for_next_check(gap: OpenGap, seen: &mut LastDocument) {
+    let failures = gap.failures + 1;
+    if failures < MOST_TRIES {
+        seen.open_gap = Some(OpenGap { failures, ..gap });
         seen.validators = Validators::default();
     }
-}
-
-fn reaches_back_to(page: &Document, time: Time) -> bool {
-    page.entries.iter().any(|entry| entry.date().is_some_and(|date| date <= time))
 }
 
 fn failure_of(page: FeedResponse) -> Option<Note> {

@@ -80,6 +80,8 @@ pub(crate) struct Changes {
     pub(super) shares_none: bool,
     /// The earliest date among its entries that are stored already, if it has such entries.
     pub known_since: Option<Time>,
+    /// The one of those that was stored first.
+    pub oldest_known: Option<EntryId>,
 }
 
 impl Changes {

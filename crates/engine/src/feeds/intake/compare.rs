@@ -165,6 +165,7 @@ fn changes(
     let known = changes.iter().filter(|(_, change)| change.id().is_some());
     let known_since =
         known.map(|&(index, _)| parsed.document.entries[index].date().unwrap_or(Time::MIN)).min();
+    let oldest_known = changes.iter().filter_map(|(_, change)| change.id()).min();
     let mut unchanged = if is_partial { listing } else { Vec::new() };
     let mut entries = VecDeque::new();
     // Feeds list their newest entry first, and the cursor should meet it last.
@@ -184,6 +185,7 @@ fn changes(
         withdrawn,
         shares_none,
         known_since,
+        oldest_known,
     })
 }
 

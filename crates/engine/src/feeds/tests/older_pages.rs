@@ -83,6 +83,20 @@ async fn a_page_that_fails_for_now_is_read_at_a_later_check() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn so_is_one_of_a_feed_without_dates() {
+    let world = World::following().await;
+    world.check_with(&items("b")).await;
+    world.publish("https://example.org/1", &(items("d") + &link("next", "2")));
+    world.on("https://example.org/2", |_, _| Reply::status(503));
+    world.check_with(&(items("e") + &link("next", "1"))).await;
+
+    world.publish("https://example.org/2", &(items("c b") + &link("next", "3")));
+    world.publish("https://example.org/3", &items("a"));
+    world.check(FEED).await;
+    assert_eq!(world.titles().await, ["b", "d", "e", "c"]);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_page_that_keeps_failing_is_given_up() {
     let world = World::following().await;
     publish_pages(&world, 2);
