@@ -31,7 +31,9 @@ fn urls(feeds: &[ListedFeed]) -> BTreeSet<&str> {
 }
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    let Ok(list) = subscriptions::read(bytes, xml::MAX_DEPTH) else { return };
+    let Ok(mut list) = subscriptions::read(bytes, xml::MAX_DEPTH) else { return };
+    // Each import takes this for an `&` that was escaped once too often.
+    list.feeds.retain(|feed| !feed.url.as_str().to_lowercase().contains("&amp;"));
     if list.feeds.is_empty() {
         return;
     }

@@ -6,7 +6,7 @@ use mannerly_formats::urls;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let (path, rules) = text.split_once('\n').unwrap_or((text, ""));
-    if let Some(target) = RedirectsFile::parse(rules).target_of(path) {
+    if let Some(target) = RedirectsFile::parse(rules).target_of(path, false) {
         assert!(target.len() <= urls::MAX_LENGTH + text.len());
     }
 });

@@ -3,62 +3,76 @@
 
 use std::collections::HashMap;
 
+use percent_encoding::{CONTROLS, utf8_percent_encode};
+
 /// Of the rules with a `*` or a `:name`, which are tried one by one.
 const MOST_PATTERNS: usize = 1000;
 
 #[derive(Debug, Default)]
 pub struct RedirectsFile {
-    /// By path, each with its line.
-    exact: HashMap<String, (usize, String)>,
-    patterns: Vec<Pattern>,
+    /// By path.
+    exact: HashMap<String, Rule>,
+    patterns: Vec<Rule>,
 }
 
 #[derive(Debug)]
-struct Pattern {
+struct Rule {
     line: usize,
+    /// Percent-encoded as a URL's path is, and without a last slash.
     from: String,
     to: String,
+    /// It holds also where a file exists.
+    is_forced: bool,
 }
 
 impl RedirectsFile {
     /// Keeps the rules that lead every visitor from a path to a page.
     pub fn parse(text: &str) -> Self {
         let mut file = Self::default();
-        for (line, rule) in text.trim_start_matches('\u{feff}').lines().enumerate() {
-            let Some((from, to)) = unconditional(rule) else { continue };
-            let (from, to) = (from.trim_end_matches('/').to_owned(), to.to_owned());
-            if !from.ends_with('*') && !from.contains("/:") {
-                file.exact.entry(from).or_insert((line, to));
+        let lines = text.trim_start_matches('\u{feff}').lines().enumerate();
+        for rule in lines.filter_map(|(line, text)| Rule::unconditional(line, text)) {
+            if !rule.from.ends_with('*') && !rule.from.contains("/:") {
+                file.exact.entry(rule.from.clone()).or_insert(rule);
             } else if file.patterns.len() < MOST_PATTERNS {
-                file.patterns.push(Pattern { line, from, to });
+                file.patterns.push(rule);
             }
         }
         file
     }
 
     /// Where the first rule that matches leads. A last slash makes no difference.
-    pub fn target_of(&self, path: &str) -> Option<String> {
-        let exact = self.exact.get(path.trim_end_matches('/'));
-        let last_line = exact.map_or(usize::MAX, |&(line, _)| line);
-        let mut earlier = self.patterns.iter().take_while(|pattern| pattern.line < last_line);
-        earlier.find_map(|pattern| pattern.apply(path)).or_else(|| Some(exact?.1.clone()))
+    pub fn target_of(&self, path: &str, has_file: bool) -> Option<String> {
+        let holds = |rule: &&Rule| rule.is_forced || !has_file;
+        let exact = self.exact.get(path.trim_end_matches('/')).filter(holds);
+        let last_line = exact.map_or(usize::MAX, |rule| rule.line);
+        let earlier = self.patterns.iter().take_while(|rule| rule.line < last_line);
+        let by_pattern = earlier.filter(holds).find_map(|rule| rule.apply(path));
+        by_pattern.or_else(|| Some(exact?.to.clone()))
     }
 }
 
-fn unconditional(rule: &str) -> Option<(&str, &str)> {
-    let words: Vec<_> = rule.split_whitespace().take_while(|word| !word.starts_with('#')).collect();
-    let (from, to, status) = match words[..] {
-        [from, to] => (from, to, "301"),
-        [from, to, status] => (from, to, status.trim_end_matches('!')),
-        _ => return None,
-    };
-    // An app that answers every path with one page would hide each dead link.
-    let is_rewrite = status == "200" && from != "/*";
-    let is_redirect = matches!(status, "301" | "302" | "303" | "307" | "308");
-    (from.starts_with('/') && (is_redirect || is_rewrite)).then_some((from, to))
-}
+impl Rule {
+    fn unconditional(line: usize, text: &str) -> Option<Self> {
+        let words = text.split_whitespace().take_while(|word| !word.starts_with('#'));
+        let (from, to, status) = match words.collect::<Vec<_>>()[..] {
+            [from, to] => (from, to, "301"),
+            [from, to, status] => (from, to, status),
+            _ => return None,
+        };
+        let leads_to_page = match status.trim_end_matches('!') {
+            "301" | "302" | "303" | "307" | "308" => true,
+            // An app that answers every path with one page would hide each dead link.
+            "200" => from != "/*",
+            _ => false,
+        };
+        (from.starts_with('/') && leads_to_page).then(|| Self {
+            line,
+            from: utf8_percent_encode(from.trim_end_matches('/'), CONTROLS).to_string(),
+            to: to.to_owned(),
+            is_forced: status.ends_with('!'),
+        })
+    }
 
-impl Pattern {
     fn apply(&self, path: &str) -> Option<String> {
         let mut values = HashMap::new();
         let mut rest = path;
@@ -103,6 +117,7 @@ mod tests {
     fn the_first_rule_that_matches_wins() {
         let file = RedirectsFile::parse(
             "\u{feff}/old/ /new # moved\r
+             /café /coffee
              # /comment /nowhere
              /blog/* https://example.net:81/posts/:splat 302!
              /blog/late /never
@@ -113,6 +128,7 @@ mod tests {
         );
         for (path, target) in [
             ("/old", Some("/new")),
+            ("/caf%C3%A9", Some("/coffee")),
             ("/blog/a/b/", Some("https://example.net:81/posts/a/b/")),
             ("/blog/late", Some("https://example.net:81/posts/late")),
             ("/2026/tides/print/", Some("/tides.html?year=2026")),
@@ -121,7 +137,11 @@ mod tests {
             ("/country", None),
             ("/gone", None),
         ] {
-            assert_eq!(file.target_of(path).as_deref(), target, "{path}");
+            assert_eq!(file.target_of(path, false).as_deref(), target, "{path}");
         }
+        assert_eq!(
+            ["/old", "/blog/a"].map(|path| file.target_of(path, true).is_some()),
+            [false, true]
+        );
     }
 }

@@ -33,7 +33,11 @@ impl FolderReader {
 
     /// Without a file to serve, it returns the row that says why.
     pub fn read(&self, request: &Request) -> Result<Response, Box<PageOutcome>> {
-        let (status, why) = match self.index.look_up(&request.url) {
+        let found = self.index.look_up(&request.url);
+        if let Some(response) = self.redirect(request, !matches!(found, Lookup::Missing)) {
+            return Ok(response);
+        }
+        let (status, why) = match found {
             Lookup::File { name, path } => match self.serve(request, name, path) {
                 Ok(response) => return Ok(response),
                 Err(cause) => {
@@ -45,7 +49,6 @@ impl FolderReader {
                 let why = "it is a symbolic link that leads out of the folder, and is not read";
                 (PageStatus::Disallowed, Note::new("outside_folder", why))
             }
-            Lookup::Missing if let Some(response) = self.redirect(request) => return Ok(response),
             Lookup::Missing => {
                 let why = self.index.why_missing(&request.url);
                 (PageStatus::NotFound, Note::new("no_such_file", why))
@@ -56,10 +59,14 @@ impl FolderReader {
         Err(Box::new(PageOutcome { http_status, ..PageOutcome::new(status, Some(why)) }))
     }
 
-    fn redirect(&self, request: &Request) -> Option<Response> {
-        let target = self.index.redirects.target_of(request.url.path())?;
+    fn redirect(&self, request: &Request, has_file: bool) -> Option<Response> {
+        let target = self.index.redirects.target_of(request.url.path(), has_file)?;
         let target = request.url.join(&target).ok()?;
         let mut file = self.index.locate(target.clone());
+        // A rule such as `/a.html /a 301!` leads back to the file that it names.
+        if file == request.url {
+            return None;
+        }
         file.set_fragment(target.fragment());
         let location = HeaderValue::from_str(file.as_str()).ok()?;
         let headers = HeaderMap::from_iter([(LOCATION, location)]);
