@@ -77,9 +77,8 @@ impl Config {
 
 fn cause_with_key(error: &serde_path_to_error::Error<toml::de::Error>) -> String {
     let cause = words::plain_types(error.inner().message());
-    if cause.starts_with("invalid ") {
-        format!("`{}` is wrong: {cause}", error.path())
-    } else {
-        cause
-    }
+    let key = error.path().to_string();
+    let last_part = key.rsplit('.').next().unwrap_or_default();
+    let names_key = last_part.is_empty() || cause.contains(&format!("`{last_part}`"));
+    if names_key { cause } else { format!("`{key}` is wrong: {cause}") }
 }

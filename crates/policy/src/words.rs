@@ -34,7 +34,10 @@ pub fn plain_types(complaint: &str) -> String {
     };
     let (name, place) = expected.split_at(expected.find(" at line").unwrap_or(expected.len()));
     let words = match name {
-        "u8" | "u16" | "u32" | "u64" | "usize" => "a whole number, 0 or more",
+        "u8" => "a whole number up to 255",
+        "u16" => "a whole number up to 65535",
+        "parsable string" => "a size such as 64MiB",
+        "u32" | "u64" | "usize" => "a whole number, 0 or more",
         "i32" | "i64" => "a whole number",
         "f32" | "f64" => "a number",
         "a boolean" => "true or false",

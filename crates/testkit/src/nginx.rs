@@ -55,7 +55,7 @@ impl Nginx {
                  include /etc/nginx/mime.types;
                  client_body_temp_path .; proxy_temp_path .; fastcgi_temp_path .;
                  uwsgi_temp_path .; scgi_temp_path .;
-                 log_format tabs '$status\\t$request_uri\\t$http_user_agent\t$server_protocol\t$connection';
+                 log_format tabs '$status\\t$request_uri\\t$http_user_agent\\t$server_protocol\\t$connection';
                  access_log access.log tabs;
                  {http}
                  server {{ {listen} {server} }}

@@ -58,7 +58,7 @@ pub async fn require_full_access(
     next: Next,
 ) -> Result<Response> {
     if grant.access == Access::ReadOnly {
-        let detail = "a read-only token cannot do this; use one that was made without --read-only";
+        let detail = "a read-only token cannot do this; use one that has full access";
         return Err(Problem::new(StatusCode::FORBIDDEN, "read_only", detail));
     }
     Ok(next.run(request).await)

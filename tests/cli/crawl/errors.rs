@@ -45,6 +45,8 @@ fn a_value_of_the_wrong_type_is_named_by_its_key() {
     for (config, key, expected) in [
         ("[feeds]\nconnections = 'many'", "`feeds.connections`", "a whole number, 1 or more"),
         ("[schedule]\nfew_readers = -1", "`schedule.few_readers`", "a whole number, 0 or more"),
+        ("[limits]\nfeed = 'big'", "`limits.feed`", "a size such as"),
+        ("[sites.'a.example']\nmax_rate = 'z'", "max_rate`", "5/s"),
         ("[plans.gold]\nboost = 'yes'", "`plans.gold.boost`", "true or false"),
         ("[crawl]\nmax_depth = 'deep'", "`max_depth`", "a whole number, 0 or more"),
     ] {

@@ -112,7 +112,14 @@ fn a_private_feed_stays_private_through_an_export() {
     let (mannerly, elsewhere) = (Mannerly::new(), Mannerly::new());
     mannerly.json(&["feeds", "add", "https://example.org/open"]);
     mannerly.json(&["feeds", "add", "https://example.org/own?key=1", "--private"]);
-    mannerly.json(&["feeds", "add", "https://example.org/paid", "--header", "X-Key: 1"]);
+    mannerly.json(&[
+        "feeds",
+        "add",
+        "https://example.org/paid",
+        "--private",
+        "--header",
+        "X-Key: 1",
+    ]);
     let opml = mannerly.run(&["feeds", "export"]).exits(0).stdout;
 
     for (installation, added) in [(&mannerly, 0), (&elsewhere, 3)] {

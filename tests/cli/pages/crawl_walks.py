@@ -28,6 +28,13 @@ def own_limits(user: Visitor, given: Given) -> None:
         notice = f"{name} overrides this site's settings with 6 connections"
         expect(user.main).to_contain_text(notice)
     user.inspect("site-overridden")
+    user.go("crawls/1")
+    expect(user.main).to_contain_text(
+        "overrides its site's settings with 6 connections"
+    )
+    user.press("Schedule")
+    expect(user.flash).to_contain_text("on that schedule already")
+    user.go("sites/127.0.0.1")
 
     user.fill("Maximum rate", "fast")
     user.press("Save")
@@ -110,7 +117,7 @@ def links(user: Visitor, given: Given) -> None:
 
 def advice(user: Visitor, given: Given) -> None:
     user.go("crawls/1")
-    expect(user.card("Advice")).to_contain_text("fewer connections (Connections 2)")
+    expect(user.card("Advice")).to_contain_text("fewer connections (Connections: 2)")
     for path in ("crawls/1", "crawls/1/findings", "crawls/1/inventory"):
         user.go(path)
         expect(user.main).not_to_contain_text(re.compile("--[a-z]|`"))

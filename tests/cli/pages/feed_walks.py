@@ -25,6 +25,15 @@ def importing(user: Visitor, given: Given) -> None:
     user.follow("Next page")
     expect(rows).to_have_count(10)
 
+    for typed, kept in [
+        ("ftp://a.example/", True),
+        ("ftp://me:word@a.example/", False),
+    ]:
+        user.fill("Feed URL", typed)
+        user.press("Add feed")
+        expect(user.flash).to_contain_text("http")
+        expect(user.page.get_by_label("Feed URL")).to_have_value(typed if kept else "")
+
     rows.get_by_role("link").first.click()
     user.press("Unfollow")
     expect(user.card("Distribution")).to_contain_text("Subscribers0")
@@ -42,11 +51,12 @@ def blocked(user: Visitor, _: Given) -> None:
     user.inspect("feed-blocked")
 
 
-def old_failure(user: Visitor, _: Given) -> None:
-    user.go("feeds/1")
-    expect(user.card("Checks of the last 48 hours")).to_contain_text(
-        "3 days ago, and brought no feed. The server answered 500"
-    )
+def old_failure(user: Visitor, given: Given) -> None:
+    for path in ("feeds/1", f"validator?url={given['feed']}"):
+        user.go(path)
+        expect(user.card("Checks of the last 48 hours")).to_contain_text(
+            "3 days ago, and brought no feed. The server answered 500"
+        )
 
 
 def paused(user: Visitor, _: Given) -> None:
@@ -62,7 +72,7 @@ def boosts(user: Visitor, _: Given) -> None:
     user.page.get_by_label("Plan for me", exact=True).select_option("pro")
     user.press("Set plan for me")
     user.press("Boost for me")
-    expect(user.flash).to_contain_text("Boosted for me.")
+    expect(user.flash).to_contain_text("Boosted for the reader me.")
     expect(user.flash).to_contain_text("no effect: the feed is quiet")
     user.inspect("feed-boosts")
     user.press("End boost for me")

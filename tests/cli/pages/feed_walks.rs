@@ -54,7 +54,7 @@ fn a_failure_of_three_days_ago_is_still_shown() {
     for args in [&["feeds", "add", &site.url("/")][..], &["poll"], &["poll", "--all"]] {
         Run::of(&mut on_set_clock(&mannerly, args)).exits(0);
     }
-    walk("old_failure", &Service::start(&mannerly), json!({}));
+    walk("old_failure", &Service::start(&mannerly), json!({"feed": site.url("/")}));
 }
 
 #[test]

@@ -43,8 +43,10 @@ class Visitor:
     @contextmanager
     def failing_requests(self) -> Iterator[None]:
         """The browser logs each request that fails, and here some are meant to."""
+        earlier, self.faults = self.faults, []
         yield
-        self.faults = [it for it in self.faults if "Failed to load resource" not in it]
+        others = [it for it in self.faults if "Failed to load resource" not in it]
+        self.faults = earlier + others
 
     @property
     def main(self) -> Locator:

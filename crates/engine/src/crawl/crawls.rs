@@ -188,12 +188,28 @@ impl Crawls {
     /// `typed` is a URL, or a path on the crawled site.
     pub async fn typed_page(&self, id: CrawlId, typed: &str) -> Result<Page> {
         let (_, stored) = self.stored_crawl(id).await?;
-        let url = stored.settings.page_url(&stored.start_url, typed).await?;
+        let url = self.typed_url(id, &stored, typed).await?;
         self.page(id, &url).await?.ok_or_else(|| {
             let why =
                 format!("crawl {id} has no page {url}; `mannerly crawls pages {id}` lists them");
             Error::NotFound(Note::new("no_such_page", why))
         })
+    }
+
+    /// The first of its meanings that is in the inventory, else the likeliest.
+    pub(super) async fn typed_url(
+        &self,
+        id: CrawlId,
+        stored: &StoredCrawl<CrawlSettings>,
+        typed: &str,
+    ) -> Result<Url> {
+        let mut meant = stored.settings.page_urls(&stored.start_url, typed).await?;
+        for url in &meant {
+            if self.page(id, url).await?.is_some() {
+                return Ok(url.clone());
+            }
+        }
+        Ok(meant.remove(0))
     }
 
     /// The pages that differ between two crawls.

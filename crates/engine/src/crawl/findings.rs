@@ -79,7 +79,7 @@ impl Crawls {
                 && (severities.is_empty() || severities.contains(&code.severity()))
         };
         let page = match page {
-            Some(page) => Some(stored.settings.page_url(&stored.start_url, page).await?),
+            Some(page) => Some(self.typed_url(id, &stored, page).await?),
             None => None,
         };
         Ok(Selection {

@@ -160,10 +160,15 @@ impl Crawls {
         Ok(id)
     }
 
-    /// Equal for options that give the same crawl, however the URL was typed.
+    /// Equal for options that give the same crawl, at whatever pace and however the URL was typed.
     fn comparable(&self, options: CrawlOptions) -> CrawlOptions {
         let url = options.typed_url().map_or_else(|_| options.url.clone(), String::from);
-        CrawlOptions { url, ..self.config.complete(options, false) }
+        CrawlOptions {
+            url,
+            connections: None,
+            max_rate: None,
+            ..self.config.complete(options, false)
+        }
     }
 
     pub async fn schedule(&self, id: ScheduleId) -> Result<CrawlSchedule> {

@@ -72,23 +72,23 @@ impl CrawlSettings {
         Ok(self.options.scope(start_url)?.within(self.folder.clone()))
     }
 
-    /// As the inventory spells a URL that was typed, a path on the crawled site, or a file.
-    pub async fn page_url(&self, start_url: &Url, typed: &str) -> Result<Url> {
+    /// What a typed URL, path or file may mean, as the inventory spells it. There is at least one.
+    pub async fn page_urls(&self, start_url: &Url, typed: &str) -> Result<Vec<Url>> {
         let typed = typed.trim();
         if let Some(url) = self.folder.as_ref().and_then(|folder| folder.url_of_file(typed)) {
-            return Ok(url);
+            return Ok(vec![url]);
         }
-        let mut url = match self.scope(start_url)?.page_without_scheme(start_url, typed) {
-            Some(on_site) => on_site,
-            None => urls::parse_typed_whole(typed)?,
-        };
+        let mut meant = self.scope(start_url)?.pages_without_scheme(start_url, typed);
+        if meant.is_empty() {
+            meant.push(urls::parse_typed_whole(typed)?);
+        }
         // Once the folder is gone, a page is known only by the name of its file.
         if let Some(folder) = self.folder.clone()
             && let Ok(index) = FolderIndex::of(folder).await
         {
-            url = index.locate(url);
+            meant = meant.into_iter().map(|url| index.locate(url)).collect();
         }
-        Ok(self.options.in_inventory(url, typed))
+        Ok(meant.into_iter().map(|url| self.options.in_inventory(url, typed)).collect())
     }
 
     pub fn limits(&self) -> governor::RunLimits {

@@ -1,8 +1,9 @@
 //! When a feed is due. Every change to a feed is stored by [`save`], so its due time is never too late.
 
 use std::collections::HashMap;
-use std::slice;
+use std::{mem, slice};
 
+use mannerly_policy::crawl::outage::OPTED_OUT;
 use mannerly_policy::schedule::{Audience, Schedule};
 use mannerly_store::entries::hashes;
 use mannerly_store::feeds::{self, Feed, sites};
@@ -49,7 +50,10 @@ pub(crate) fn recount_stale(tx: &FeedTransaction, feeds: &mut [Feed]) -> Result<
 /// Works out the feed's due time as of now, in memory only.
 pub(crate) fn update(tx: &FeedTransaction, feed: &mut Feed) -> Result<Schedule> {
     recount_stale(tx, slice::from_mut(feed))?;
-    feed.facts.opted_out = tx.is_opted_out(&feed.url)?;
+    let was_opted_out = mem::replace(&mut feed.facts.opted_out, tx.is_opted_out(&feed.url)?);
+    if was_opted_out && !feed.facts.opted_out {
+        feed.last_error.take_if(|error| error.code == OPTED_OUT);
+    }
     let schedule = Schedule::of(&feed.facts, feed.id.0.cast_unsigned(), tx.rules(), tx.now);
     let is_followed = feed.facts.audience.subscribers > 0;
     if is_followed && feed.merged.is_none() {

@@ -41,7 +41,7 @@ impl Following {
         let mut stored = feeds::get_all(tx, alike.map(|one| one.feed).unique())?;
         // An export has the bare URL of a private feed, and to import it again must add nothing.
         let lacks_only_headers =
-            |stored: &FeedAccess| access.headers.is_empty() && !stored.headers.is_empty();
+            |stored: &FeedAccess| access.headers.is_empty() && stored.owner == access.owner;
         let may_be_meant = |one: &&FeedAtUrl| {
             one.left_at.is_none()
                 && (one.access == *access || access.is_open() || lacks_only_headers(&one.access))

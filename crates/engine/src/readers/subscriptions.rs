@@ -238,7 +238,7 @@ fn export_page(
             title: subscription.title,
             folders: subscription.folders,
             full_text: subscription.full_text,
-            private: !feed.access.is_open(),
+            private: feed.access.owner.is_some(),
         };
         page.push((feed.id, exported));
     }

@@ -45,7 +45,9 @@ impl OptOuts {
     pub fn shared_suffix(&self, domain: &str) -> Result<Option<String>> {
         let domain = host_in(domain)?;
         let site = Site::from_stored(&domain);
-        let is_shared = site.is_platform_suffix() || site.check_takes_settings().is_err();
+        let is_top_level = !domain.contains(['.', ':']);
+        let is_shared =
+            site.is_platform_suffix() || site.check_takes_settings().is_err() || is_top_level;
         Ok(is_shared.then_some(domain))
     }
 

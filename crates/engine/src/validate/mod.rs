@@ -17,5 +17,6 @@ mod validator;
 pub use asker::Asker;
 pub use config::ValidatorConfig;
 pub use public::{PublicAnswer, PublicReport, PublicValidator};
+pub use remedy::ALLOW_US;
 pub use report::{Report, ReportedEntry};
 pub use validator::Validator;

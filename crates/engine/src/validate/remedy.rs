@@ -3,15 +3,18 @@
 use super::Asker;
 use crate::probe::Failure;
 
-const ALLOW_US: &str = "A firewall or CDN probably keeps bots out. Allow our user agent or our \
-                        addresses there; the page for publishers, at /bot, says how.";
+pub const ALLOW_US: &str =
+    "A firewall or CDN probably keeps bots out. Allow our user agent or our addresses there.";
 
 pub(super) fn of(failure: &Failure, asker: Asker) -> &'static str {
     match (&*failure.cause.code, failure.status.map(|status| status.as_u16())) {
         ("challenged", _) | (_, Some(403 | 406 | 430)) => ALLOW_US,
-        (_, Some(401)) => "Put the feed's login in its address, or let it be read without one.",
+        (_, Some(401)) => "If the feed is meant to be public, let it be read without a login.",
+        (_, Some(451)) => "The server withholds the feed for legal reasons. Ask its owner.",
         (_, Some(404 | 410)) => "Check the address. If the feed has moved, answer 301 from here.",
-        (_, Some(500..)) => "The fault is the server's. Look in its error log, and try again.",
+        (_, Some(408 | 500..)) => {
+            "The fault is the server's. Look in its error log, and try again."
+        }
         (_, Some(_)) => "Check the address, and that the server takes a plain GET there.",
         ("rate_limited", _) => {
             "Try again later. The site's owner can exempt our addresses from the limit."
@@ -24,9 +27,8 @@ pub(super) fn of(failure: &Failure, asker: Asker) -> &'static str {
         ("connection_refused" | "connection" | "bad_response", _) => {
             "Check that the server runs, and that no firewall shuts us out."
         }
-        ("bad_certificate" | "tls", _) => {
-            "Serve TLS 1.2 or later, with a valid certificate and its whole chain."
-        }
+        ("bad_certificate", _) => "Serve a valid certificate with its whole chain.",
+        ("tls", _) => "Check that this port speaks TLS, in version 1.2 or later.",
         ("too_many_redirects" | "redirect_loop" | "bad_redirect", _) => {
             "Make the redirects end at the feed, in a few steps."
         }

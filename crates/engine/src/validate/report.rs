@@ -28,6 +28,10 @@ pub struct Report {
     pub schedule: Option<Explanation>,
     /// Those of the last 48 hours, newest first.
     pub checks: Vec<Check>,
+    /// Of the stored feed, however long ago.
+    pub last_check: Option<Time>,
+    /// Why that check brought no feed.
+    pub last_error: Option<Note>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]

@@ -67,6 +67,8 @@ impl Validator {
             if let Some(feed) = self.context.read(move |tx| view::shared_feed(tx, &url)).await? {
                 report.schedule = Some(feed.schedule);
                 report.checks = feed.checks.unwrap_or_default();
+                report.last_check = feed.last_check;
+                report.last_error = feed.last_error;
                 report.stored = true;
                 break;
             }

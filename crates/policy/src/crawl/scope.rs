@@ -97,22 +97,26 @@ impl CrawlScope {
         }
     }
 
-    /// The page that a person means by `/a`, `a` or `host/a`. `None` for anything else.
-    pub fn page_without_scheme(&self, start_url: &Url, typed: &str) -> Option<Url> {
-        let before_query = typed.split(['?', '#']).next()?;
-        let is_prose = typed.contains(' ') && !typed.starts_with('/');
-        if typed.is_empty() || is_prose || before_query.contains("://") {
-            return None;
+    /// The pages that a person may mean by `/a`, `a` or `host/a`, the likeliest first. There is
+    /// none for anything else.
+    pub fn pages_without_scheme(&self, start_url: &Url, typed: &str) -> Vec<Url> {
+        let has_scheme = typed.split(['?', '#']).next().is_some_and(|path| path.contains("://"));
+        if typed.starts_with('/') {
+            return Vec::from_iter(start_url.join(typed));
         }
-        if !typed.starts_with('/')
-            && let Ok(url) = start_url.join(&format!("//{typed}"))
+        if typed.is_empty() || typed.contains(' ') || has_scheme {
+            return Vec::new();
+        }
+        if let Ok(url) = start_url.join(&format!("//{typed}"))
             && self.has_host(host_of(&url))
         {
-            return Some(url);
+            let mut on_start_port = url.clone();
+            // It fails only for a URL without a host.
+            let _ = on_start_port.set_port(url.port().or(start_url.port()));
+            return vec![on_start_port, url];
         }
-        // The dot keeps `Help:Contents` from being read as a scheme.
-        let path = if typed.starts_with('/') { typed } else { &format!("./{typed}") };
-        start_url.join(path).ok()
+        // The prefix also keeps `Help:Contents` from being read as a scheme.
+        ["./", "/"].iter().flat_map(|from| start_url.join(&format!("{from}{typed}"))).collect()
     }
 
     /// Whether it is on the start URL's site, if perhaps on another host.
@@ -204,14 +208,16 @@ mod tests {
         for (typed, path) in [
             ("/a", "/a"),
             ("example.org:81/a", "/a"),
+            ("example.org/a", "/a"),
             ("a.html", "/docs/a.html"),
+            ("docs/a", "/docs/a"),
             ("Help:Contents", "/docs/Help:Contents"),
             ("/go?to=https://example.net", "/go?to=https://example.net"),
         ] {
-            let page = scope.page_without_scheme(&start, typed).unwrap();
-            assert_eq!(page.as_str(), format!("http://example.org:81{path}"));
+            let page = format!("http://example.org:81{path}").parse().unwrap();
+            assert!(scope.pages_without_scheme(&start, typed).contains(&page), "{typed}");
         }
-        assert_eq!(scope.page_without_scheme(&start, "https://example.org/a"), None);
+        assert_eq!(scope.pages_without_scheme(&start, "https://example.org/a"), []);
     }
 
     #[test]

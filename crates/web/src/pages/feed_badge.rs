@@ -54,14 +54,21 @@ impl HasFeedBadge for websub::WebSubState {
 
 impl HasFeedBadge for FeedView {
     fn label_and_tone(&self) -> (&'static str, Tone) {
-        let mut codes = self.schedule.reasons.iter().map(|reason| &*reason.code);
-        match self {
-            Self { schedule, .. } if schedule.interval_seconds.is_none() => ("Not checked", Plain),
-            Self { failures: 1.., .. } => ("Failing", Bad),
-            Self { last_error: Some(_), .. } => ("Blocked", Bad),
-            Self { last_check: None, .. } => ("New", Calm),
-            _ if codes.any(|code| matches!(code, "quiet" | "dormant")) => ("Quiet", Plain),
-            _ => ("Active", Good),
+        let has_reason = |code| self.schedule.reasons.iter().any(|reason| reason.code == code);
+        if has_reason("opted_out") {
+            ("Opted out", Plain)
+        } else if self.schedule.interval_seconds.is_none() {
+            ("Not checked", Plain)
+        } else if self.failures > 0 {
+            ("Failing", Bad)
+        } else if self.last_error.is_some() {
+            ("Blocked", Bad)
+        } else if self.last_check.is_none() || has_reason("not_fetched") {
+            ("New", Calm)
+        } else if has_reason("quiet") || has_reason("dormant") {
+            ("Quiet", Plain)
+        } else {
+            ("Active", Good)
         }
     }
 }

@@ -6,8 +6,10 @@ use axum::extract::{Request, State};
 use axum::middleware::Next;
 use axum::response::{IntoResponse, Redirect, Response};
 use mannerly_engine::serve::Service;
+use mannerly_store::may_hold_password;
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use url::form_urlencoded;
 
 use super::{back, session};
 use crate::extract::accepts_html;
@@ -34,9 +36,12 @@ pub enum FlashKind {
 pub struct Typed(String);
 
 impl Typed {
-    /// Goes with the response to the form.
+    /// Goes with the response to the form. A field with a password is not kept.
     pub fn of(form: &impl Serialize) -> Extension<Self> {
-        Extension(Self(serde_urlencoded::to_string(form).unwrap_or_default()))
+        let all = serde_urlencoded::to_string(form).unwrap_or_default();
+        let kept =
+            form_urlencoded::parse(all.as_bytes()).filter(|(_, text)| !may_hold_password(text));
+        Extension(Self(form_urlencoded::Serializer::new(String::new()).extend_pairs(kept).finish()))
     }
 }
 

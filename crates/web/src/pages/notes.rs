@@ -25,15 +25,15 @@ const FIELDS: [(&str, &str); 15] = [
     ("--subdomains", "Follow links to subdomains"),
 ];
 
-/// The button or page that does what a command does.
-const CONTROLS: [(&str, &str); 7] = [
-    ("mannerly crawl URL", "Start crawl"),
-    ("mannerly crawls cancel", "Cancel"),
-    ("mannerly crawls list", "Crawls"),
-    ("mannerly crawls pages", "Inventory"),
-    ("mannerly crawls resume", "Resume"),
-    ("mannerly feeds list", "Feeds"),
-    ("mannerly optout", "Opt-outs"),
+/// The button or the page that does what a command does, and the page's path.
+const CONTROLS: [(&str, &str, Option<&str>); 7] = [
+    ("mannerly crawl URL", "Crawls", Some("/crawls")),
+    ("mannerly crawls cancel", "Cancel", None),
+    ("mannerly crawls list", "Crawls", Some("/crawls")),
+    ("mannerly crawls pages", "the inventory", None),
+    ("mannerly crawls resume", "Resume", None),
+    ("mannerly feeds list", "Feeds", Some("/feeds")),
+    ("mannerly optout", "the opt-outs", Some("/sites#opt-outs")),
 ];
 
 pub trait NoteWords {
@@ -45,19 +45,32 @@ pub trait NoteWords {
 
 impl NoteWords for str {
     fn on_page(&self) -> PageNote {
-        let mut note = PageNote::default();
-        for (piece, is_code) in text::pieces(&self.sentence()) {
-            if is_code { note.add_code(piece) } else { note.add_prose(piece) }
-        }
+        let (sentence, mut note) = (self.sentence(), PageNote::default());
+        let (before, quoted, after) = around_quotes(&sentence);
+        note.add_own_words(before);
+        note.pieces.push(Piece::Text(quoted.to_owned()));
+        note.add_own_words(after);
         note
     }
 
     fn in_public(&self) -> PageNote {
+        let (before, quoted, after) = around_quotes(self);
         // A message is its cause, and then the ways out.
-        let mut clauses = self.split("; ");
+        let mut clauses = after.split("; ");
         let cause = clauses.next();
         let ways_out = clauses.filter(|clause| !is_for_operator(clause));
-        cause.into_iter().chain(ways_out).collect::<Vec<_>>().join("; ").on_page()
+        let after = cause.into_iter().chain(ways_out).collect::<Vec<_>>().join("; ");
+        [before, quoted, &after].concat().on_page()
+    }
+}
+
+/// Others' text stands in quotes, and may hold quotes itself. It is shown as it is.
+fn around_quotes(message: &str) -> (&str, &str, &str) {
+    match (message.find('"'), message.rfind('"')) {
+        (Some(first), Some(last)) => {
+            (&message[..first], &message[first..=last], &message[last + 1..])
+        }
+        _ => ("", "", message),
     }
 }
 
@@ -79,12 +92,20 @@ enum Piece {
     Text(String),
     Code(String),
     Control(&'static str),
+    Link(&'static str, &'static str),
 }
 
 impl PageNote {
+    fn add_own_words(&mut self, words: &str) {
+        for (piece, is_code) in text::pieces(words) {
+            if is_code { self.add_code(piece) } else { self.add_prose(piece) }
+        }
+    }
+
     fn add_code(&mut self, code: &str) {
-        self.pieces.push(match CONTROLS.iter().find(|(command, _)| code.starts_with(command)) {
-            Some((_, label)) => Piece::Control(label),
+        self.pieces.push(match CONTROLS.iter().find(|(command, ..)| code.starts_with(command)) {
+            Some((_, label, Some(path))) => Piece::Link(label, path),
+            Some((_, label, None)) => Piece::Control(label),
             None => Piece::Code(code.to_owned()),
         });
     }
@@ -94,6 +115,9 @@ impl PageNote {
             self.pieces.push(Piece::Text(before.to_owned()));
             if let Some((_, label)) = FIELDS.iter().find(|(known, _)| *known == flag) {
                 self.pieces.push(Piece::Control(label));
+                if before.ends_with('(') && after.starts_with(' ') {
+                    self.pieces.push(Piece::Text(":".to_owned()));
+                }
             } else {
                 self.pieces.push(Piece::Code(flag.to_owned()));
                 self.needs_command_line = true;
@@ -128,7 +152,8 @@ mod tests {
     #[test]
     fn flags_and_commands_become_fields_and_buttons() {
         for (message, shown) in [
-            ("go slower (--max-rate 5/s)", "Go slower (<b>Maximum rate</b> 5/s)."),
+            ("go slower (--max-rate 5/s)", "Go slower (<b>Maximum rate</b>: 5/s)."),
+            (r#"it is "a --host `b`""#, "It is &#34;a --host `b`&#34;."),
             ("use --exclude '^/a<b/'.", "Use <b>Exclude</b> <code>^/a&#60;b/</code>."),
             ("use `mannerly crawls resume 7`", "Use <b>Resume</b>."),
             ("`url` raises it", "<code>url</code> raises it."),

@@ -7,7 +7,7 @@ use axum::extract::{ConnectInfo, State};
 use axum::http::header::RETRY_AFTER;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
-use mannerly_engine::validate::{PublicAnswer, PublicReport, Report, ValidatorConfig};
+use mannerly_engine::validate::{ALLOW_US, PublicAnswer, PublicReport, Report, ValidatorConfig};
 use mannerly_formats::urls;
 use mannerly_report::wording::{DurationWords, NumberWords, Sentences, TimeWords};
 use serde::Deserialize;

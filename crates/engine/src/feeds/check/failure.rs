@@ -39,6 +39,7 @@ pub(crate) fn bad_status(head: &Head) -> Note {
             ("challenged", " with a bot check; the site's owner can exempt our addresses")
         }
         401 => ("unauthorized", "; a login goes in the URL, as https://name:password@host/path"),
+        403 => ("http_error", "; if a firewall keeps bots out, its owner can exempt our addresses"),
         404 | 410 => ("not_found", "; the feed is gone, or its publisher has opted out"),
         _ => ("http_error", ""),
     };

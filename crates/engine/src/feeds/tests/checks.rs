@@ -123,5 +123,6 @@ async fn an_opted_out_feed_says_why_and_comes_back_with_its_domain() {
 
     // Another process removes it, and this one polls before it has heard of that.
     world.engine.another().await.optouts.remove("example.org").await.unwrap();
+    assert_eq!(world.show(FEED).await.last_error, None);
     assert_eq!(world.poll(Which::All).await.checks.updated, 1);
 }

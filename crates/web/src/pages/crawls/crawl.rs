@@ -8,6 +8,7 @@ use axum::response::Response;
 use mannerly_engine::Engine;
 use mannerly_engine::crawl::{Crawl, CrawlSchedule, CrawlState, PageFailure, PageStatus};
 use mannerly_policy::Site;
+use mannerly_policy::crawl::outage::OPTED_OUT;
 use mannerly_report::badge::HasBadge;
 use mannerly_report::meaning;
 use mannerly_report::wording::{DurationWords, NumberWords, TimeWords};
@@ -20,6 +21,7 @@ use crate::named_crawl::NamedCrawl;
 use crate::pages::PageLayout;
 use crate::pages::chart::Shares;
 use crate::pages::notes::NoteWords;
+use crate::pages::sites::overrides;
 use crate::problem::Result;
 use crate::report::{self, ReportQuery};
 
@@ -31,6 +33,8 @@ const EARLIER_CRAWLS: usize = 500;
 struct CrawlPage<'a> {
     crawl: &'a Crawl,
     options: Vec<String>,
+    /// Its own limits that are higher than its site's.
+    overrides: Option<String>,
     /// `None` while it is under way.
     audit: Option<Audit<'a>>,
     failures: Vec<(PageFailure, u64)>,
@@ -50,7 +54,9 @@ pub async fn show(
     let site = engine.door().governors().site_of(&crawl.url);
     let mut earlier = engine.crawls.history(id, EARLIER_CRAWLS).await?;
     earlier.retain(|other| other.id != id);
-    let options = options::in_words(&engine.crawls.options(id).await?);
+    let options = engine.crawls.options(id).await?;
+    let of_site = site.as_ref().map(|site| engine.door().governors().settings(site));
+    let overrides = of_site.and_then(|settings| overrides::above(&options, settings));
     let mut schedules = schedules::all(&engine).await?;
     schedules.retain(|schedule| schedule.options.check().is_ok_and(|start| start == crawl.url));
     let failures = engine.crawls.failures(id).await?;
@@ -58,9 +64,17 @@ pub async fn show(
     if !crawl.state.is_active() {
         audit = Some(Audit::read(&engine.crawls, &crawl).await?);
     }
-    let layout = &layout;
-    let page =
-        CrawlPage { crawl: &crawl, options, audit, failures, earlier, schedules, site, layout };
+    let page = CrawlPage {
+        crawl: &crawl,
+        options: options::in_words(&options),
+        overrides,
+        audit,
+        failures,
+        earlier,
+        schedules,
+        site,
+        layout: &layout,
+    };
     Ok(layout.render(&format!("Crawl {id}"), &page))
 }
 
@@ -83,18 +97,22 @@ impl CrawlPage<'_> {
     }
 
     fn can_resume(&self) -> bool {
-        let has_work_left = self.crawl.advice.iter().any(|note| note.code == "resume");
-        self.crawl.state != CrawlState::Finished || has_work_left
+        match self.crawl.state {
+            CrawlState::Finished => self.crawl.advice.iter().any(|note| note.code == "resume"),
+            CrawlState::Failed => self.crawl.incomplete,
+            _ => true,
+        }
     }
 
     fn why_incomplete(&self) -> String {
-        match self.crawl.pages.out_of_reach() {
-            _ if self.crawl.error.is_some() => {
-                "The crawl was cut short, so there may be more to fix. Resume goes on with it."
-                    .into()
+        const CUT_SHORT: &str = "The crawl was cut short, so there may be more to fix.";
+        match (&self.crawl.error, self.crawl.pages.out_of_reach()) {
+            (Some(error), _) if error.code == OPTED_OUT => {
+                format!("{CUT_SHORT} It can be resumed once the opt-out has ended.")
             }
-            0 => "The crawl saw only what stands in front of the site.".into(),
-            kept => {
+            (Some(_), _) => CUT_SHORT.to_owned(),
+            (None, 0) => "The crawl saw only what stands in front of the site.".to_owned(),
+            (None, kept) => {
                 let pages = kept.of("page");
                 format!("The site kept {pages} from the crawl, so there may be more to fix.")
             }

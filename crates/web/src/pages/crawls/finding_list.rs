@@ -9,9 +9,9 @@ use mannerly_engine::crawl::{
 use mannerly_report::badge::HasBadge;
 use mannerly_report::names;
 use mannerly_report::target_of;
-use mannerly_report::wording::NumberWords;
+use mannerly_report::wording::{NumberWords, Sentences};
 
-use crate::pages::notes::NoteWords;
+use crate::pages::notes::{NoteWords, PageNote};
 
 /// How many of its pages an item shows in a list of several.
 pub const FIRST_PAGES: usize = 3;
@@ -34,6 +34,11 @@ enum Rest {
 }
 
 impl Item {
+    /// Only this kind of message gives advice. The others may hold a site's own words.
+    fn why_unverified(&self) -> Option<PageNote> {
+        (self.code == FindingCode::Unverified).then(|| self.message.on_page())
+    }
+
     /// Leads to the whole group, unless `first` is all of it.
     pub fn preview(group: FindingGroup, first: Vec<Finding>) -> Self {
         let FindingGroup { id, pages, .. } = group;

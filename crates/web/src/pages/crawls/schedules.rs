@@ -51,7 +51,8 @@ pub async fn add(
         Flash::done(format!("Scheduled. The first crawl of {url} starts now."))
     } else {
         Flash::warning(format!(
-            "This crawl of {url} is on that schedule already, so none was added."
+            "This crawl of {url} is on that schedule already, so nothing has changed. To change the \
+             schedule, remove it first."
         ))
     };
     Ok(flash.on("/crawls"))

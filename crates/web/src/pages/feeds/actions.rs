@@ -53,12 +53,12 @@ pub async fn act(
         FeedAction::EndBoost { reader } => {
             let feed = subscriptions.set_boost(&reader, id.into(), false).await?;
             let others = if feed.boosted { " Another reader still boosts the feed." } else { "" };
-            Flash::done(format!("The boost for {reader} has ended.{others}"))
+            Flash::done(format!("The boost for the reader {reader} has ended.{others}"))
         }
         FeedAction::SetPlan { reader, plan } => {
             let change = ReaderChange { plan: Some(plan.clone()), last_seen: None };
             engine.readers.set(&reader, change).await?;
-            Flash::done(format!("The plan for {reader} is now {plan}, for every feed."))
+            Flash::done(format!("The plan for the reader {reader} is now {plan}, for every feed."))
         }
     };
     Ok(flash.on(&format!("/feeds/{id}")))
@@ -76,7 +76,7 @@ async fn refresh(engine: &Engine, id: FeedId) -> Result<Response> {
     }
     let message = match paused_until {
         Some(until) => {
-            format!("The site is paused until {} UTC. The feed is checked then.", until.clock())
+            format!("The site is paused until {} UTC. The refresh follows then.", until.clock())
         }
         None => "The check is under way, or waits its turn. This page will show it.".to_owned(),
     };
@@ -84,7 +84,7 @@ async fn refresh(engine: &Engine, id: FeedId) -> Result<Response> {
 }
 
 fn boosted(reader: &str, feed: &FeedView) -> Flash {
-    let done = format!("Boosted for {reader}.");
+    let done = format!("Boosted for the reader {reader}.");
     match feed.schedule.reasons.iter().find(|reason| reason.code == "boost_no_effect") {
         Some(obstacle) => Flash::warning(format!("{done} {obstacle}")),
         None => Flash::done(format!("{done} It is checked {}.", feed.schedule.in_words)),

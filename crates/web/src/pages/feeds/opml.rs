@@ -33,6 +33,9 @@ pub async fn import(
 }
 
 fn summary(import: &Import) -> Flash {
+    if import.feeds.is_empty() && import.rejected.is_empty() {
+        return Flash::warning("The file lists no feed.");
+    }
     let mut message = format!("Added {}.", import.added.of("feed"));
     if import.already_followed > 0 {
         message += &format!(" You already followed {}.", import.already_followed.grouped());

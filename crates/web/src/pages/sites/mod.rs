@@ -1,5 +1,5 @@
 mod activity;
 pub mod list;
 pub mod optouts;
-mod overrides;
+pub mod overrides;
 pub mod site;

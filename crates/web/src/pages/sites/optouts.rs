@@ -33,8 +33,15 @@ pub async fn change(
     (Typed::of(&form), form.submit(&engine).await)
 }
 
-pub async fn ask(layout: PageLayout, Path(suffix): Path<String>) -> Response {
-    layout.render("Opt out", &QuestionPage { suffix })
+pub async fn ask(
+    State(engine): State<Engine>,
+    layout: PageLayout,
+    Path(domain): Path<String>,
+) -> Result<Response> {
+    Ok(match engine.optouts.shared_suffix(&domain)? {
+        Some(suffix) => layout.render("Opt out", &QuestionPage { suffix }),
+        None => form::redirect("/sites#opt-outs"),
+    })
 }
 
 impl OptOutForm {

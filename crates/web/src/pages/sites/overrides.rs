@@ -44,7 +44,8 @@ pub async fn find(engine: &Engine, site: &Site, crawls: &[Crawl]) -> Result<Vec<
     Ok(found)
 }
 
-fn above(own: &CrawlOptions, site: SiteSettings) -> Option<String> {
+/// The limits of `own` that are higher than those of the site, in words.
+pub fn above(own: &CrawlOptions, site: SiteSettings) -> Option<String> {
     let mut limits = Vec::new();
     if let (Some(own), Some(most)) = (own.connections, site.connections)
         && own.get() > most

@@ -109,7 +109,7 @@ async fn a_service_signs_in_but_reads_nothing_from_its_environment() {
     let (audit, _) = Club::new(Rebuff::Form).open().await;
     let crawls = &audit.engine.crawls;
     let mut options = json!({"url": HOME, "login": "/door", "login_field": "pw=env:PATH"});
-    let error = crawls.queue(serde_json::from_value(options.clone()).unwrap()).await.err().unwrap();
+    let error = crawls.queue(serde_json::from_value(options.clone()).unwrap()).await.unwrap_err();
     assert!(error.to_string().contains("env:NAME"), "{error}");
     options["every"] = "24h".into();
     let error = crawls.add_schedule(serde_json::from_value(options).unwrap()).await.err().unwrap();
