@@ -6,6 +6,7 @@ import json
 import os
 import re
 import tempfile
+import time
 import urllib.request
 from contextlib import suppress
 from pathlib import Path
@@ -20,6 +21,8 @@ SITES = 140
 FEEDS_PER_SITE = 5
 PERIODS = 6
 TOKEN = "soak"
+# For how long a large buffer stays resident: while it fills, and until the allocator returns it.
+BUFFER_SECONDS = 2.5
 CONFIG = """
 schedule = { tiers = [], shortest_interval = "10s", quiet_interval = "10s", max_backoff = "1m", few_readers = 0 }
 feeds = { retry_wait = "1s" }
@@ -44,6 +47,11 @@ def sample(pid: int, database: Path) -> Sample:
     return Sample(resident * os.sysconf("SC_PAGE_SIZE") / 1e6, sockets, log / 1e6)
 
 
+def holds_oversized_body() -> bool:
+    latest = max(sites.oversized_requests, default=float("-inf"))
+    return time.monotonic() - latest < BUFFER_SECONDS
+
+
 def call(url: str, body: object = None) -> str:
     data = None if body is None else json.dumps(body).encode()
     request = urllib.request.Request(url, data, {"Authorization": f"Bearer {TOKEN}"})
@@ -54,12 +62,16 @@ def call(url: str, body: object = None) -> str:
 
 async def watch(pid: int, database: Path, api: str, seconds: int) -> None:
     columns = "until minute", "checks so far", "MB", "sockets", "write-ahead log, MB"
-    measure.table("Median (lowest–highest) of a sample each second", *columns)
+    oversized = "samples with an oversized body", "MB without"
+    title = "Median (lowest–highest) of a sample each second"
+    measure.table(title, *columns, *oversized)
     for period in range(1, PERIODS + 1):
-        samples = []
+        samples, without_oversized = [], []
         for _ in range(seconds // PERIODS):
             await asyncio.sleep(1)
             samples.append(sample(pid, database))
+            if not holds_oversized_body():
+                without_oversized.append(samples[-1].megabytes)
         metrics = await asyncio.to_thread(call, f"{api}metrics")
         checks = re.findall(
             r"^mannerly_\w*checks_total\S* (\d+)", metrics, re.MULTILINE
@@ -68,6 +80,8 @@ async def watch(pid: int, database: Path, api: str, seconds: int) -> None:
             f"{period * seconds / PERIODS / 60:.0f}",
             f"{sum(map(int, checks)):,}",
             *(measure.spread(values, 0) for values in zip(*samples, strict=True)),
+            f"{1 - len(without_oversized) / len(samples):.0%}",
+            measure.spread(without_oversized, 0),
         )
 
 

@@ -26,6 +26,9 @@ FAULTS = [
 ]
 SWELLING = gzip.compress(b" " * (80 << 20))
 PAGES = 200
+OVERSIZED = ("endless", "swell")
+# When each body that runs into the size limit was asked for, by the monotonic clock.
+oversized_requests: list[float] = []
 
 
 def response(status: int, body: bytes = b"", headers: str = "") -> bytes:
@@ -80,7 +83,10 @@ async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> 
     _, _, length = head.partition("content-length: ")
     await reader.readexactly(int(length.split()[0]) if length else 0)
     path = head.split()[1]
-    match fault := path.split("/")[1]:
+    fault = path.split("/")[1]
+    if fault in OVERSIZED:
+        oversized_requests.append(time.monotonic())
+    match fault:
         case "hang":
             await reader.read()
         case "reset":
