@@ -147,9 +147,19 @@ mod tests {
     #[test]
     fn released_migrations_are_never_edited() {
         let hashes = MIGRATIONS.iter().map(|files| StableHash::of(files.concat()).0);
+        let released = [
+            8_287_884_470_683_384_584,
+            727_013_356_867_756_409,
+            1_946_449_220_044_167_145,
+            3_598_573_029_909_061_082,
+            -578_388_193_647_960_355,
+            -6_772_601_843_204_726_855,
+            -3_498_683_169_352_578_250,
+            2_083_326_140_445_642_238,
+        ];
         assert_eq!(
-            hashes.take(1).collect::<Vec<_>>(),
-            [8_287_884_470_683_384_584],
+            Vec::from_iter(hashes.take(released.len())),
+            released,
             "add a new migration instead"
         );
     }
