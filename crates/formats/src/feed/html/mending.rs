@@ -6,6 +6,7 @@ use std::borrow::Cow;
 use std::mem;
 use std::ops::Range;
 
+use memchr::memchr_iter;
 use quick_xml::escape::{escape, partial_escape};
 
 use super::allowed::is_kept;
@@ -41,7 +42,7 @@ pub(super) fn mend<'a>(html: &'a str, base: &Base) -> Cow<'a, str> {
 
 /// Far quicker than the tokenizer, and true for most posts.
 fn has_only_plain_tags(html: &str) -> bool {
-    let names = html.split('<').skip(1).map(tags::name_at_start);
+    let names = memchr_iter(b'<', html.as_bytes()).map(|at| tags::name_at_start(&html[at + 1..]));
     let mut names = names.filter(|name| name.starts_with(|c: char| c.is_ascii_alphabetic()));
     names.all(|name| is_kept(name) && !tags::may_swallow(name))
 }

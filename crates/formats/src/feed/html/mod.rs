@@ -69,9 +69,22 @@ impl Html {
     ///
     /// HTML that is too complex, or would outgrow its part of the feed's memory, keeps its words.
     pub fn sanitize(&self) -> String {
-        let mut html = self.with_markup().unwrap_or_else(|| self.without_markup());
+        let html = self.as_tagless().or_else(|| self.with_markup());
+        let mut html = html.unwrap_or_else(|| self.without_markup());
         html.shrink_to_fit();
         html
+    }
+
+    /// Many summaries have no tag, and so need no tree. The result is the same.
+    fn as_tagless(&self) -> Option<String> {
+        // A parser drops or changes the last two.
+        if ['<', '\r', '\u{feff}'].iter().any(|&special| self.source.contains(special)) {
+            return None;
+        }
+        let text = htmlize::unescape(&self.source);
+        let html = partial_escape(&*text).replace('\u{a0}', "&nbsp;");
+        let is_usual = !has_controls(&html) && !text.contains('\r');
+        (is_usual && html.len() <= self.max_sanitized_bytes).then_some(html)
     }
 
     fn with_markup(&self) -> Option<String> {

@@ -1,6 +1,7 @@
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::select;
+use proptest::test_runner::RngSeed;
 
 use super::*;
 
@@ -209,7 +210,20 @@ fn structure_stays() {
     assert_clean("<video autoplay loop></video>", "<video controls=''></video>");
 }
 
+const TAGLESS_PIECES: &str = "a| |\n|\t|\0|>|\"|é|\u{a0}|;|=|#|x|1|&|&amp|&amp;|&lt;|&nbsp;|&notit|&#\
+    |&#0;|&#13;|&#27;|&#128;|&#160|&#x3c;|&#xd800;|&#xfeff;|&#99999999999;";
+
 proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+    #[test]
+    fn text_without_tags_comes_out_as_from_the_parser(
+        pieces in vec(select(Vec::from_iter(TAGLESS_PIECES.split('|'))), 0..8),
+    ) {
+        let html = html(&pieces.concat());
+        prop_assert_eq!(Some(html.sanitize()), html.with_markup());
+    }
+
     #[test]
     fn no_row_of_tags_yields_one_that_runs(pieces in vec(select(&PIECES[..]), 0..24)) {
         let clean = html(&pieces.concat()).sanitize();

@@ -4,6 +4,9 @@ use html5gum::emitters::callback::{CallbackEmitter, CallbackEvent};
 use html5gum::{Span, State, Tokenizer};
 
 pub(in crate::feed) fn to_text(html: &str) -> String {
+    if !html.contains(['<', '&', '\r', '\0']) {
+        return html.to_owned();
+    }
     let breaks_words = |name: &[u8]| {
         matches!(name, b"p" | b"br" | b"div" | b"li" | b"td" | b"blockquote" | [b'h', b'1'..=b'6'])
     };
