@@ -4,6 +4,7 @@
 use std::collections::BTreeSet;
 
 use mannerly_formats::subscriptions::{self, ExportedFeed, Folder, ListedFeed};
+use mannerly_formats::urls::parse_typed_whole;
 use mannerly_formats::xml;
 
 fn exported(feed: &ListedFeed) -> ExportedFeed {
@@ -32,8 +33,8 @@ fn urls(feeds: &[ListedFeed]) -> BTreeSet<&str> {
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(mut list) = subscriptions::read(bytes, xml::MAX_DEPTH) else { return };
-    // Each import takes this for an `&` that was escaped once too often.
-    list.feeds.retain(|feed| !feed.url.as_str().to_lowercase().contains("&amp;"));
+    // Each import mends a URL that looks mistyped, such as one with `&amp;`, or refuses it.
+    list.feeds.retain(|feed| parse_typed_whole(feed.url.as_str()).is_ok_and(|url| url == feed.url));
     if list.feeds.is_empty() {
         return;
     }
