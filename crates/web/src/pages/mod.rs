@@ -17,6 +17,7 @@ mod pager;
 pub mod problems;
 mod session;
 mod sign_in;
+mod sign_in_query;
 mod sites;
 mod validator;
 

@@ -11,7 +11,7 @@ use axum::response::{IntoResponse, Response};
 use mannerly_engine::access::Grant;
 use mannerly_engine::serve::Service;
 
-use super::sign_in;
+use super::sign_in_query;
 use crate::auth;
 use crate::extract::{accepts_html, header};
 use crate::problem::{Problem, Result};
@@ -28,7 +28,7 @@ pub async fn require(service: State<Service>, request: Request, next: Next) -> R
         let headers = &parts.headers;
         let is_browser = accepts_html(headers) && !headers.contains_key(AUTHORIZATION);
         if is_browser {
-            return Ok(sign_in::ask(&parts).into_response());
+            return Ok(sign_in_query::ask(&parts).into_response());
         }
         return auth::require_token(service, Request::from_parts(parts, body), next).await;
     };

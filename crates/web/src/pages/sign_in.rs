@@ -5,59 +5,22 @@ use std::time::Duration;
 use askama::Template;
 use axum::extract::State;
 use axum::http::header::SET_COOKIE;
-use axum::http::request::Parts;
-use axum::http::uri::PathAndQuery;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Redirect, Response};
 use mannerly_engine::access::SESSION_LIFETIME;
 use mannerly_engine::serve::Service;
-use serde::{Deserialize, Serialize};
 
 use super::form::Form;
+use super::sign_in_query::{Setback, SignInQuery, to_form};
 use super::{PageLayout, back, session};
 use crate::extract::Query;
 use crate::problem::Result;
-
-#[derive(Default, Serialize, Deserialize)]
-#[serde(default)]
-pub struct SignInQuery {
-    token: Option<String>,
-    ticket: Option<String>,
-    /// The page to go on to.
-    next: Option<String>,
-    after: Option<Setback>,
-}
-
-/// Why the browser was sent to sign in, if not just to see a page.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Setback {
-    Refusal,
-    UnsentForm,
-}
 
 #[derive(Template)]
 #[template(path = "sign_in.html")]
 struct SignInPage {
     next: Option<String>,
     after: Option<Setback>,
-}
-
-/// Has the browser sign in, and then come back to the page that it was on or asked for.
-pub fn ask(request: &Parts) -> Redirect {
-    if request.method.is_safe() {
-        let page = request.uri.path_and_query().map_or("/", PathAndQuery::as_str);
-        to_form((page != "/").then(|| page.to_owned()), None)
-    } else if request.uri.path() == "/sign-out" {
-        to_form(None, None)
-    } else {
-        to_form(Some(back::form_page(&request.headers)), Some(Setback::UnsentForm))
-    }
-}
-
-fn to_form(next: Option<String>, after: Option<Setback>) -> Redirect {
-    let query = serde_urlencoded::to_string(SignInQuery { next, after, ..SignInQuery::default() });
-    Redirect::to(format!("/sign-in?{}", query.unwrap_or_default()).trim_end_matches('?'))
 }
 
 pub async fn by_link(
