@@ -149,8 +149,8 @@ impl References {
     /// A link's text is known only after the images in it.
     pub(crate) fn set_text(&mut self, index: usize, text: &str) {
         let Ok(text_length @ 1..) = u16::try_from(text.len()) else { return };
-        // The candidates of a `srcset` share one copy.
         let entry = &mut self.entries[index];
+        // The candidates of a `srcset` share one copy.
         if entry.role == Role::Link || !self.texts.ends_with(text) {
             self.texts.push_str(text);
         }

@@ -92,12 +92,17 @@ fn one_or_many<'de, D: serde::Deserializer<'de>>(from: D) -> Result<Vec<String>,
 impl CrawlOptions {
     /// Checks every option, and returns the start URL as the inventory will spell it.
     pub fn check(&self) -> Result<Url> {
-        let start = self.in_inventory(self.typed_url()?, &self.url);
+        let start = self.start_url()?;
         self.scope(&start)?;
         self.headers()?;
         self.ignored_findings()?;
         self.url_map()?;
         Ok(start)
+    }
+
+    /// As the inventory spells it. The other options are not checked.
+    pub fn start_url(&self) -> Result<Url> {
+        Ok(self.in_inventory(self.typed_url()?, &self.url))
     }
 
     /// As the inventory spells `url`, which was read from `typed`.

@@ -21,6 +21,7 @@ pub struct Flash {
     pub message: String,
     /// A list under the message.
     pub points: Vec<String>,
+    /// Empty but for a mistake.
     typed: Typed,
 }
 
@@ -64,8 +65,7 @@ impl Flash {
     }
 
     pub fn typed<T: DeserializeOwned>(&self) -> Option<T> {
-        let is_mistake = self.kind == FlashKind::Mistake && !self.typed.0.is_empty();
-        if is_mistake { serde_urlencoded::from_str(&self.typed.0).ok() } else { None }
+        if self.typed.0.is_empty() { None } else { serde_urlencoded::from_str(&self.typed.0).ok() }
     }
 }
 
@@ -76,7 +76,7 @@ pub async fn leave(
     next: Next,
 ) -> Result<Response> {
     let is_form = !request.method().is_safe() && accepts_html(request.headers());
-    let (true, Some(session)) = (is_form, session::session_id(request.headers())) else {
+    let Some(session) = session::session_id(request.headers()).filter(|_| is_form) else {
         return Ok(next.run(request).await);
     };
     let form_page = back::form_page(request.headers());

@@ -58,7 +58,9 @@ pub async fn show(
     let of_site = site.as_ref().map(|site| engine.door().governors().settings(site));
     let overrides = of_site.and_then(|settings| overrides::above(&options, settings));
     let mut schedules = schedules::all(&engine).await?;
-    schedules.retain(|schedule| schedule.options.check().is_ok_and(|start| start == crawl.url));
+    // A check compiles patterns, so only this URL's schedules get one.
+    schedules.retain(|schedule| schedule.options.start_url().is_ok_and(|start| start == crawl.url));
+    schedules.retain(|schedule| schedule.options.check().is_ok());
     let failures = engine.crawls.failures(id).await?;
     let mut audit = None;
     if !crawl.state.is_active() {
