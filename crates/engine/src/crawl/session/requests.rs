@@ -48,7 +48,7 @@ impl Session {
     ) -> Option<SendOutcome> {
         let Some((in_flight, sent_at)) = self.admit() else {
             drop(permit);
-            self.wait_for_sign_in(client).await;
+            self.wait_for_sign_in(client, &request.url).await;
             return None;
         };
         let url = &request.url;
@@ -85,7 +85,7 @@ impl Session {
         loop {
             let Some((in_flight, sent_at)) = self.admit() else {
                 permit = None;
-                self.wait_for_sign_in(&client).await;
+                self.wait_for_sign_in(&client, &request.url).await;
                 self.failure().map_or(Ok(()), Err)?;
                 continue;
             };
@@ -112,8 +112,8 @@ impl Session {
         matches!(state.stage, Stage::SignedIn).then(|| (in_flight, state.moment()))
     }
 
-    /// The crawl's first request signs in for all.
-    async fn wait_for_sign_in(&self, client: &SessionClient<'_>) {
+    /// The crawl's first request, which is for `url`, signs in for all.
+    async fn wait_for_sign_in(&self, client: &SessionClient<'_>, url: &Url) {
         let is_first = || matches!(self.state.lock().stage, Stage::BeforeSignIn);
         if !is_first() {
             return drop(self.traffic.read().await);
@@ -121,6 +121,9 @@ impl Session {
         let _alone = self.traffic.write().await;
         if !is_first() {
             return;
+        }
+        if self.secrets.login.is_none() {
+            self.tester(client).try_robots_as_stranger(url).await;
         }
         if let Err(why) = self.sign_in(client).await {
             self.stop(why);

@@ -94,7 +94,7 @@ impl Session {
         }
     }
 
-    fn tester<'a>(&'a self, client: &'a SessionClient<'a>) -> SessionTest<'a> {
+    pub(super) fn tester<'a>(&'a self, client: &'a SessionClient<'a>) -> SessionTest<'a> {
         let login = self.secrets.login.as_ref();
         SessionTest { client, jar: &self.jar, login, state: &self.state }
     }

@@ -25,6 +25,8 @@ pub(super) struct SessionState {
     /// The pages whose answers have each led to a new sign-in.
     pub first_to_notice: HashSet<UrlKey>,
     pub forbidden: ForbiddenPages,
+    /// The site did not answer 403 when a stranger asked for its robots.txt.
+    pub is_robots_open: bool,
     pub doubt: Doubt,
 }
 

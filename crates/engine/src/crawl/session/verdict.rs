@@ -83,7 +83,16 @@ impl SessionTest<'_> {
             }
         }
         // A site may forbid strangers its robots.txt, but not its form.
-        self.login.is_some()
+        self.login.is_some() || self.state.lock().is_robots_open
+    }
+
+    /// Without a form, only robots.txt can tell a lasting block from a sign-out, and only if it is
+    /// known to be open to strangers at other times.
+    pub async fn try_robots_as_stranger(&self, page: &Url) {
+        let Ok(url) = page.join(robots::PATH) else { return };
+        let answer = self.ask(&url, None).await;
+        let is_open = answer.is_some_and(|(answer, _)| !matches!(answer, Answer::Status(403)));
+        self.state.lock().is_robots_open = is_open;
     }
 
     /// `None` if the site itself gave no answer.

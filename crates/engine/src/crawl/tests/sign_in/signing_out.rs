@@ -56,7 +56,7 @@ async fn a_sign_out_link_by_another_name_does_not_end_the_crawl() {
 
 #[tokio::test(start_paused = true)]
 async fn a_limiter_that_answers_403_is_no_sign_out() {
-    for by_form in [true, false] {
+    for (by_form, block) in [(true, 5), (false, 5), (true, 45), (false, 45)] {
         let (mut club, file) =
             (Club::new(Rebuff::Redirect("/door")), NamedTempFile::new().unwrap());
         export(&file, &club.issue(usize::MAX));
@@ -64,7 +64,7 @@ async fn a_limiter_that_answers_403_is_no_sign_out() {
         let audit = Audit::with("", move |url, request| {
             requests += 1;
             if requests == 20 {
-                blocked_until = Instant::now() + 5 * SECOND;
+                blocked_until = Instant::now() + block * SECOND;
             }
             let is_blocked = Instant::now() < blocked_until;
             Some(if is_blocked { Reply::status(403) } else { club.answer(url, request) })
