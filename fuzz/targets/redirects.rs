@@ -6,7 +6,8 @@ use mannerly_formats::urls;
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
     let (path, rules) = text.split_once('\n').unwrap_or((text, ""));
-    if let Some(target) = RedirectsFile::parse(rules).target_of(path, false) {
+    let Ok(file) = RedirectsFile::parse(rules.as_bytes()) else { return };
+    if let Some(target) = file.target_of(path, false) {
         assert!(target.len() <= urls::MAX_LENGTH + text.len());
     }
 });

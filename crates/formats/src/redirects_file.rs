@@ -5,6 +5,8 @@ use std::collections::HashMap;
 
 use percent_encoding::{CONTROLS, utf8_percent_encode};
 
+use crate::text::{self, WideEncoding};
+
 /// Of the rules with a `*` or a `:name`, which are tried one by one.
 const MOST_PATTERNS: usize = 1000;
 
@@ -27,9 +29,10 @@ struct Rule {
 
 impl RedirectsFile {
     /// Keeps the rules that lead every visitor from a path to a page.
-    pub fn parse(text: &str) -> Self {
+    pub fn parse(bytes: &[u8]) -> Result<Self, WideEncoding> {
+        let decoded = text::decode_file(bytes, None, |_| None)?;
         let mut file = Self::default();
-        let lines = text.trim_start_matches('\u{feff}').lines().enumerate();
+        let lines = decoded.text.lines().enumerate();
         for rule in lines.filter_map(|(line, text)| Rule::unconditional(line, text)) {
             if !rule.from.ends_with('*') && !rule.from.contains("/:") {
                 file.exact.entry(rule.from.clone()).or_insert(rule);
@@ -37,7 +40,7 @@ impl RedirectsFile {
                 file.patterns.push(rule);
             }
         }
-        file
+        Ok(file)
     }
 
     /// Where the first rule that matches leads. A last slash makes no difference.
@@ -114,6 +117,12 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_file_that_was_saved_as_utf_16_is_read() {
+        let bytes: Vec<_> = "\u{feff}/old /new".encode_utf16().flat_map(u16::to_le_bytes).collect();
+        assert_eq!(RedirectsFile::parse(&bytes).unwrap().target_of("/old", false).unwrap(), "/new");
+    }
+
+    #[test]
     fn the_first_rule_that_matches_wins() {
         let file = RedirectsFile::parse(
             "\u{feff}/old/ /new # moved\r
@@ -124,8 +133,10 @@ mod tests {
              /:year/:slug/print /:slug.html?year=:year 200
              /country /de 302 Country=de
              /gone /404.html 404
-             /* /index.html 200",
-        );
+             /* /index.html 200"
+                .as_bytes(),
+        )
+        .unwrap();
         for (path, target) in [
             ("/old", Some("/new")),
             ("/caf%C3%A9", Some("/coffee")),

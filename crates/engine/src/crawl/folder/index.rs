@@ -4,6 +4,7 @@
 //! case counts on every file system.
 
 use std::collections::BTreeMap;
+use std::fmt::Display;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -84,12 +85,12 @@ impl FolderIndex {
                 return Err(unusable(&folder.typed, &why));
             }
         }
+        let unreadable = |why: &dyn Display| unusable(&folder.typed, &format!("_redirects: {why}"));
         let redirects = match entries.get("_redirects") {
-            Some(Entry::File(path)) => fs::read(path)
-                .map_err(|error| unusable(&folder.typed, &format!("_redirects: {error}")))?,
+            Some(Entry::File(path)) => fs::read(path).map_err(|error| unreadable(&error))?,
             _ => Vec::new(),
         };
-        let redirects = RedirectsFile::parse(&String::from_utf8_lossy(&redirects));
+        let redirects = RedirectsFile::parse(&redirects).map_err(|error| unreadable(&error))?;
         Ok(Self { folder, entries, by_lower_case: OnceLock::new(), redirects })
     }
 
