@@ -18,10 +18,17 @@ fn walk(name: &str, given: &Value) {
 }
 
 /// Runs a function of a script beside this file. `given` has at least `sign_in`, a link.
-pub(super) fn run_walk(script: &str, name: &str, given: &Value) {
+fn run_walk(script: &str, name: &str, given: &Value) {
     let script = format!("{}/tests/cli/pages/{script}", env!("CARGO_MANIFEST_DIR"));
     let mut python = Command::new(python_tool("python"));
     Run::of(python.args(["-B", &script, name, &given.to_string()])).exits(0);
+}
+
+/// As [`run_walk`], for a walk that signs in to `service`.
+pub(super) fn walk_through(service: &Service, script: &str, name: &str, mut given: Value) {
+    given["sign_in"] = service.started["sign_in"].clone();
+    given["token"] = service.token.as_str().into();
+    run_walk(script, name, &given);
 }
 
 /// Runs `demo` for as long as `visit` takes, and sees that it leaves nothing behind.

@@ -6,15 +6,12 @@ use std::time::Duration;
 use mannerly_testkit::{Reply, Server};
 use serde_json::{Value, json};
 
-use super::browser::run_walk;
+use super::browser::walk_through;
 use crate::service::Service;
 use crate::support::Mannerly;
 
-fn walk(name: &str, mannerly: &Mannerly, mut given: Value) {
-    let service = Service::start(mannerly);
-    given["sign_in"] = service.started["sign_in"].clone();
-    given["token"] = service.token.as_str().into();
-    run_walk("crawl_walks.py", name, &given);
+fn walk(name: &str, mannerly: &Mannerly, given: Value) {
+    walk_through(&Service::start(mannerly), "crawl_walks.py", name, given);
 }
 
 /// Its home page links to one that is missing.

@@ -5,7 +5,7 @@ use std::time::Duration;
 use mannerly_testkit::{Reply, Server};
 use serde_json::{Value, json};
 
-use super::browser::run_walk;
+use super::browser::walk_through;
 use crate::faults::clock::{on_set_clock, set_clock};
 use crate::service::Service;
 use crate::support::{Mannerly, Run};
@@ -13,9 +13,8 @@ use crate::support::{Mannerly, Run};
 const QUIET_FEED: &str = "<rss><channel><title>Old news</title><item><guid>1</guid>\
                           <pubDate>1 Jan 2001 00:00 GMT</pubDate></item></channel></rss>";
 
-fn walk(name: &str, service: &Service, mut given: Value) {
-    given["sign_in"] = service.started["sign_in"].clone();
-    run_walk("feed_walks.py", name, &given);
+fn walk(name: &str, service: &Service, given: Value) {
+    walk_through(service, "feed_walks.py", name, given);
 }
 
 fn following(site: &Server) -> Mannerly {

@@ -5,14 +5,12 @@ use std::time::Duration;
 use mannerly_testkit::{Reply, Server};
 use serde_json::json;
 
-use super::browser::run_walk;
+use super::browser::walk_through;
 use crate::service::Service;
 use crate::support::Mannerly;
 
 fn walk(name: &str, service: &Service) {
-    let given = json!({"sign_in": service.started["sign_in"], "token": service.token,
-        "service": service.daemon.id()});
-    run_walk("service_walks.py", name, &given);
+    walk_through(service, "service_walks.py", name, json!({"service": service.daemon.id()}));
 }
 
 #[test]
