@@ -97,8 +97,9 @@ impl CrawlsCommand {
             }
             Self::Links { id, url } => {
                 let id = crawls.named(id).await?;
+                let target = crawls.typed_page(id, &url).await?;
                 let if_empty = "No page of this crawl links to it.";
-                list(out, if_empty, |after| crawls.links(id, &url, after, PART)).await
+                list(out, if_empty, |after| crawls.links(id, &target, after, PART)).await
             }
             Self::Diff(command) => command.run(crawls, out).await,
             Self::Report(command) => command.run(crawls, out).await,

@@ -173,15 +173,15 @@ impl Crawls {
         Ok(self.store.read(move |tx| pages::list(tx, id, &statuses, after, limit)).await?)
     }
 
-    /// The pages that link or redirect to `url`, which is read as in [`Crawls::typed_page`].
+    /// The pages that link or redirect to `target`.
     pub async fn links(
         &self,
         id: CrawlId,
-        url: &str,
+        target: &Page,
         after: i64,
         limit: usize,
     ) -> Result<Part<Page>> {
-        let key = UrlKey::of_stored(&self.typed_page(id, url).await?.url);
+        let key = UrlKey::of_stored(&target.url);
         Ok(self.store.read(move |tx| link_graph::to(tx, id, key, after, limit)).await?)
     }
 

@@ -38,16 +38,20 @@ pub(super) fn read(tx: &FeedTransaction, feed: Feed) -> Result<Analytics> {
             *count = posts;
         }
     }
-    let memory = tx.door.governors().memory(&tx.site_of(&feed.url));
     let default_reader = readers::named(tx, DEFAULT_READER)?.map(|reader| reader.id);
     Ok(Analytics {
         posts_by_day,
         was_read: feed.facts.fetched,
-        paused_until: memory.closed_until(Some(feed.host()), &tx.config.feeds.limits(), tx.now),
+        paused_until: paused_until(tx, &feed),
         default_reader_may_follow: feed.may_be_followed_by(default_reader),
         outcomes: history::outcomes(tx, feed.id)?,
         latest_posts: entries::latest(tx, feed.id, LATEST_POSTS)?,
         subscribers: subscriptions::foremost_subscribers(tx, feed.id, DEFAULT_READER, SUBSCRIBERS)?,
         feed: view::with_checks(tx, feed)?,
     })
+}
+
+pub(super) fn paused_until(tx: &FeedTransaction, feed: &Feed) -> Option<Time> {
+    let memory = tx.door.governors().memory(&tx.site_of(&feed.url));
+    memory.closed_until(Some(feed.host()), &tx.config.feeds.limits(), tx.now)
 }

@@ -28,6 +28,7 @@ mod tests;
 mod transaction;
 pub(crate) mod view;
 
+use mannerly_policy::Time;
 use mannerly_store::feeds::{self, FeedId, FeedSelection};
 use url::Url;
 
@@ -92,6 +93,13 @@ impl Feeds {
 
     pub async fn analytics(&self, feed: FeedRef) -> Result<Analytics> {
         self.context.try_read(move |tx| Ok(analytics::read(tx, lookup::feed(tx, &feed)?)?)).await
+    }
+
+    /// The end of a pause of the feed's site or host.
+    pub async fn paused_until(&self, feed: FeedRef) -> Result<Option<Time>> {
+        self.context
+            .try_read(move |tx| Ok(analytics::paused_until(tx, &lookup::feed(tx, &feed)?)))
+            .await
     }
 
     pub async fn overview(&self, most_failing: usize) -> Result<Overview> {

@@ -116,5 +116,6 @@ pub async fn list_links(
     Query(target): Query<LinkTarget>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Paged<Page>>> {
-    paging.part(|after, limit| engine.crawls.links(id, &target.url, after, limit)).await
+    let target = engine.crawls.typed_page(id, &target.url).await?;
+    paging.part(|after, limit| engine.crawls.links(id, &target, after, limit)).await
 }

@@ -48,7 +48,8 @@ async fn each_url_in_scope_gets_one_row_and_one_request() {
     let pages = audit.pages(&crawl).await;
     assert_eq!((pages["/d"].depth, pages["/a"].title.as_deref()), (3, Some("A")));
     assert_eq!(pages["/gone"].linked_from.as_deref(), Some("https://example.org/"));
-    let linking = audit.engine.crawls.links(crawl.id, "/gone#x", 0, 10).await.unwrap().items;
+    let gone = audit.engine.crawls.typed_page(crawl.id, "/gone#x").await.unwrap();
+    let linking = audit.engine.crawls.links(crawl.id, &gone, 0, 10).await.unwrap().items;
     assert_eq!(linking.iter().map(|page| short(&page.url)).collect::<Vec<_>>(), ["/", "/b/c"]);
 }
 
@@ -59,7 +60,8 @@ async fn a_page_whose_url_ends_in_punctuation_can_be_looked_up() {
     let crawl = audit.crawl().await;
     for path in paths {
         let url = format!("https://example.org{path}");
-        let linking = audit.engine.crawls.links(crawl.id, &url, 0, 10).await.unwrap();
+        let page = audit.engine.crawls.typed_page(crawl.id, &url).await.unwrap();
+        let linking = audit.engine.crawls.links(crawl.id, &page, 0, 10).await.unwrap();
         assert_eq!(linking.items.len(), 1, "{url}");
     }
 }

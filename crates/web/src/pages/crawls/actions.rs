@@ -10,6 +10,7 @@ use super::schedules;
 use crate::named_crawl::NamedCrawl;
 use crate::pages::flash::Flash;
 use crate::pages::form::{self, Form};
+use crate::pages::sites::overrides;
 use crate::problem::{Problem, Result};
 
 #[derive(Deserialize)]
@@ -54,9 +55,7 @@ async fn options_again(engine: &Engine, id: CrawlId) -> Result<CrawlOptions> {
     }
     let mut options = engine.crawls.options(id).await?;
     if let Some(site) = engine.door().governors().site_of(&options.check()?) {
-        let set = engine.sites.settings(&site).await?;
-        options.connections.take_if(|own| set.connections.is_some_and(|most| most < own.get()));
-        options.max_rate.take_if(|own| set.max_rate.is_some_and(|most| most < *own));
+        overrides::take_above(&mut options, engine.sites.settings(&site).await?);
     }
     Ok(options)
 }

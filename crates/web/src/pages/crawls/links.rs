@@ -54,7 +54,7 @@ pub async fn show(
             .await;
         }
     };
-    let part = engine.crawls.links(id, &url, after, ROWS).await?;
+    let part = engine.crawls.links(id, &target, after, ROWS).await?;
     let hint = "It is where the crawl started, or a sitemap named it.";
     let pager = Pager::of(&layout, &part).if_empty("No page links here", hint);
     let title = without_placeholder(&target.url).to_owned();

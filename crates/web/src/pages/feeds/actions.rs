@@ -65,7 +65,7 @@ pub async fn act(
 }
 
 async fn refresh(engine: &Engine, id: FeedId) -> Result<Response> {
-    let mut paused_until = engine.feeds.analytics(id.into()).await?.paused_until;
+    let mut paused_until = engine.feeds.paused_until(id.into()).await?;
     paused_until.take_if(|until| *until <= engine.now() + REFRESH_TIMEOUT);
     let patience = if paused_until.is_some() { Duration::ZERO } else { REFRESH_TIMEOUT };
     let (feed, was_checked) = engine.scheduler.await_check(id.into(), patience).await?;

@@ -46,16 +46,15 @@ pub async fn find(engine: &Engine, site: &Site, crawls: &[Crawl]) -> Result<Vec<
 
 /// The limits of `own` that are higher than those of the site, in words.
 pub fn above(own: &CrawlOptions, site: SiteSettings) -> Option<String> {
-    let mut limits = Vec::new();
-    if let (Some(own), Some(most)) = (own.connections, site.connections)
-        && own.get() > most
-    {
-        limits.push(own.get().of("connection"));
-    }
-    if let (Some(own), Some(most)) = (own.max_rate, site.max_rate)
-        && own > most
-    {
-        limits.push(format!("a rate of {own}"));
-    }
+    let limits = take_above(&mut own.clone(), site);
     (!limits.is_empty()).then(|| limits.join(" and "))
+}
+
+/// Removes those limits, so that the site's hold, and returns each in words.
+pub fn take_above(own: &mut CrawlOptions, site: SiteSettings) -> Vec<String> {
+    let connections =
+        own.connections.take_if(|own| site.connections.is_some_and(|most| own.get() > most));
+    let rate = own.max_rate.take_if(|own| site.max_rate.is_some_and(|most| *own > most));
+    let connections = connections.map(|own| own.get().of("connection"));
+    connections.into_iter().chain(rate.map(|own| format!("a rate of {own}"))).collect()
 }
