@@ -25,7 +25,7 @@ pub(crate) type Params<'a> = &'a [&'a dyn Param];
 /// The values as every backend stores them. PostgreSQL's text cannot hold NUL, so none does.
 pub(crate) fn to_values(params: Params<'_>) -> impl ExactSizeIterator<Item = Value<'_>> {
     params.iter().map(|param| match param.value() {
-        Value::Text(text) if text.contains('\0') => {
+        Value::Text(text) if memchr::memchr(0, text.as_bytes()).is_some() => {
             Value::Text(text.replace('\0', "\u{fffd}").into())
         }
         value => value,
