@@ -40,6 +40,7 @@ const MIGRATIONS: &[&[&str]] = &[
         include_str!("../migrations/0007/requests.sql"),
     ],
     &[include_str!("../migrations/0008/pages.sql"), include_str!("../migrations/0008/losses.sql")],
+    &[include_str!("../migrations/0009/pages.sql"), include_str!("../migrations/0009/changes.sql")],
 ];
 
 /// Before this version, tables kept the rights that default privileges gave to other roles.
@@ -156,6 +157,7 @@ mod tests {
             -6_772_601_843_204_726_855,
             -3_498_683_169_352_578_250,
             2_083_326_140_445_642_238,
+            -5_463_173_226_854_697_155,
         ];
         assert_eq!(
             Vec::from_iter(hashes.take(released.len())),

@@ -115,8 +115,12 @@ pub fn set_positions(
 }
 
 /// Returns the feeds that lost the reader: those named, if they followed them, and those of theirs
-/// that were merged into these.
-pub fn unsubscribe(tx: &Tx, reader: ReaderId, feeds: &[FeedId]) -> Result<Vec<FeedId>> {
+/// that were merged into these. Each comes with the position from which they held it.
+pub fn unsubscribe(
+    tx: &Tx,
+    reader: ReaderId,
+    feeds: &[FeedId],
+) -> Result<Vec<(FeedId, LogPosition)>> {
     subscriptions::remove_from_folders(tx, reader, feeds)?;
     let mut left = Vec::new();
     // Left to itself, SQLite goes through all of the reader's subscriptions for each feed.
@@ -129,9 +133,9 @@ pub fn unsubscribe(tx: &Tx, reader: ReaderId, feeds: &[FeedId]) -> Result<Vec<Fe
                 format!("USING batch WHERE reader_id = reader AND {column} = feed")
             }
         };
-        let sql = format!("DELETE FROM subscriptions {source} RETURNING feed_id");
+        let sql = format!("DELETE FROM subscriptions {source} RETURNING feed_id, since");
         let rows = Rows::each_after(reader, feeds);
-        left.extend(tx.all_for_rows::<FeedId>("reader, feed", &sql, rows)?);
+        left.extend(tx.all_for_rows::<(FeedId, LogPosition)>("reader, feed", &sql, rows)?);
     }
     Ok(left)
 }

@@ -39,6 +39,6 @@ pub(super) async fn read_from_folder(
         Err(row) => PageResult::new(*row),
     };
     // No rate limiter's notice stands in for a file.
-    result.fingerprint = None;
+    result.row.fingerprint = None;
     (FetchResult::Page(page, result), 0)
 }

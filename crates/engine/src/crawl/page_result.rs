@@ -38,8 +38,6 @@ pub(super) struct PageResult {
     pub redirect_is_in_scope: bool,
     /// The redirects that were followed to this result, and have no rows.
     pub hops: u32,
-    /// Of a page that is short and has no links, as a rate limiter's notice would be.
-    pub fingerprint: Option<Fingerprint>,
     /// It was not requested, since its origin's robots.txt could not be read.
     pub robots_unreadable: bool,
     /// Only if it is for the browser.
@@ -114,7 +112,7 @@ impl PageResult {
         }
         let may_be_notice = page.kind == TargetKind::Page && head.status == StatusCode::OK;
         if may_be_notice && !self.has_links() && notice::could_be(body) {
-            self.fingerprint = Some(Fingerprint::of(body));
+            self.row.fingerprint = Some(Fingerprint::of(body));
         }
     }
 

@@ -43,7 +43,10 @@ impl SettledTargets {
 
     pub fn add(&mut self, key: UrlKey, result: &PageResult) {
         // A page with a fingerprint may turn out to be a refusal.
-        if result.row.status == PageStatus::Ok && result.fingerprint.is_none() && result.hops == 0 {
+        if result.row.status == PageStatus::Ok
+            && result.row.fingerprint.is_none()
+            && result.hops == 0
+        {
             self.add_working(key, result.row.facts, result.anchors.as_slice());
         }
     }

@@ -62,12 +62,14 @@ impl SilentRefusals {
             if self.pages_with_links >= FEWEST_PAGES_BEFORE_LIMIT {
                 self.last_with_links = Some((url.clone(), now));
             }
-        } else if let Some(fingerprint) = result.fingerprint
-            && !self.refetched.contains(&page.key)
-            && self.identical_pages.add(fingerprint, page.key)
-        {
-            let (_, last_seen) =
-                self.examples.entry(fingerprint).or_insert_with(|| (url.clone(), now));
+        } else if let Some(fingerprint) = result.row.fingerprint {
+            self.add_possible_notice(page.key, url, fingerprint, now);
+        }
+    }
+
+    pub fn add_possible_notice(&mut self, key: UrlKey, url: &Url, page: Fingerprint, now: Time) {
+        if !self.refetched.contains(&key) && self.identical_pages.add(page, key) {
+            let (_, last_seen) = self.examples.entry(page).or_insert_with(|| (url.clone(), now));
             *last_seen = now;
         }
     }

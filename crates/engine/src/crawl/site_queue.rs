@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use mannerly_fetch::{Permit, Run, RunStep};
-use mannerly_policy::crawl::{PageStatus, Skip, outage};
+use mannerly_policy::crawl::{PageStatus, Skip, UrlKey, outage};
 use mannerly_policy::governor::{Fingerprint, GiveUp, QueueEntry, Symptom};
 use mannerly_policy::{Note, Site, Time};
 use mannerly_store::crawls::frontier::PageOutcome;
@@ -154,6 +154,12 @@ impl SiteQueue {
             return Vec::new();
         }
         self.robots.take_sitemaps(page)
+    }
+
+    /// For a page that the crawl stored, and did not test, before it was resumed.
+    pub fn add_possible_notice(&mut self, url: &Url, page: Fingerprint) {
+        let now = self.fetcher.clock.now();
+        self.silent_refusals.add_possible_notice(UrlKey::of(url), url, page, now);
     }
 
     /// Asks again for each short page that several URLs returned. That is left for the end, when

@@ -111,18 +111,19 @@ impl Following {
     }
 }
 
-/// The feeds must be locked. False if the reader follows none of them.
+/// The feeds must be locked. Returns what [`readers::unsubscribe`] does.
 pub(super) fn unsubscribe(
     tx: &FeedTransaction,
     reader: ReaderId,
     feeds: &[FeedId],
-) -> Result<bool> {
-    let left = readers::unsubscribe(tx, reader, feeds)?;
-    let mut left: Vec<_> = feeds::get_all(tx, left)?.into_values().collect();
+) -> Result<Vec<(FeedId, LogPosition)>> {
+    let ended = readers::unsubscribe(tx, reader, feeds)?;
+    let left = feeds::get_all(tx, ended.iter().map(|&(feed, _)| feed))?;
+    let mut left: Vec<_> = left.into_values().collect();
     for feed in &mut left {
         feed.abandoned_by = Some(reader);
     }
     schedule::count_readers(tx, &mut left)?;
     schedule::save_all(tx, &mut left)?;
-    Ok(!left.is_empty())
+    Ok(ended)
 }

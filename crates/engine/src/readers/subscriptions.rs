@@ -4,6 +4,7 @@ use bytes::Bytes;
 use mannerly_formats::subscriptions::{ExportedFeed, Folder, SubscriptionList, read, write_opml};
 use mannerly_policy::Note;
 use mannerly_policy::schedule::Plans;
+use mannerly_store::entries::late;
 use mannerly_store::feeds::{self, FeedId, FeedSelection};
 use mannerly_store::readers::{self, ReaderId};
 use mannerly_store::subscriptions::{self, FolderSize, Subscriber};
@@ -205,9 +206,11 @@ impl Subscriptions {
         let write = self.context.try_write_and_wake(move |tx| {
             let reader = lookup::reader(tx, &name)?.id;
             let feed = lookup::feed_for(tx, &feed, reader)?.id;
-            if !following::unsubscribe(tx, reader, &[feed])? {
+            let ended = following::unsubscribe(tx, reader, &[feed])?;
+            if ended.is_empty() {
                 return Err(not_subscribed(&name, feed));
             }
+            late::deliver(tx, reader, &ended)?;
             Ok((reader, feed))
         });
         let (reader, feed) = write.await?;

@@ -29,6 +29,7 @@ pub enum Symptom {
 }
 
 /// Tells one short body from another. Each queued URL has room for one, so it is small.
+/// Databases depend on its fields.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub struct Fingerprint {
     hash: u32,

@@ -92,6 +92,8 @@ pub struct CrawlProgress {
     /// The last turn (position in the queue) that was given out.
     #[serde(rename = "turns")]
     pub last_position: i64,
+    /// The pages up to this position were tested for being a rate limiter's notice.
+    pub notices_tested_to: i64,
     /// How many bytes of the WARC file are whole records.
     pub warc_length: u64,
     /// How many of the skipped pages are only counted, and have no row.

@@ -7,6 +7,7 @@
 
 use mannerly_policy::audit::Facts;
 use mannerly_policy::crawl::{PageStatus, UrlKey};
+use mannerly_policy::governor::Fingerprint;
 use mannerly_policy::{Note, Site};
 use serde::Serialize;
 use url::Url;
@@ -44,6 +45,8 @@ pub struct PageOutcome {
     pub bytes: Option<u64>,
     pub title: Option<String>,
     pub facts: Option<Facts>,
+    /// Of a page that is short and has no links, as a rate limiter's notice would be.
+    pub fingerprint: Option<Fingerprint>,
 }
 
 impl PageOutcome {
@@ -131,7 +134,8 @@ pub fn record(tx: &Tx, crawl: CrawlId, pages: &[(i64, &PageOutcome)]) -> Result<
             page.content_type,
             page.bytes,
             page.title,
-            page.facts
+            page.facts,
+            page.fingerprint
         ]);
     }
     // SQLite would copy each row through a temporary table for the statement with FROM.
@@ -139,16 +143,18 @@ pub fn record(tx: &Tx, crawl: CrawlId, pages: &[(i64, &PageOutcome)]) -> Result<
         Dialect::Sqlite => tx.run_for_rows(
             "UPDATE crawl_pages SET status = ?3, http_status = ?4, attempts = attempts + ?5,
                  error = ?6, redirects_to = ?7, content_type = ?8, bytes = ?9, title = ?10,
-                 facts = ?11, chain = NULL
+                 facts = ?11, fingerprint = ?12, chain = NULL
              WHERE crawl = ?1 AND turn = ?2",
             rows,
         ),
         Dialect::Postgres => tx.execute_for_rows(
-            "id, turn, status, http_status, attempts, error, target, content_type, bytes, title, facts",
+            "id, turn, status, http_status, attempts, error, target, content_type, bytes, title,
+             facts, fingerprint",
             "UPDATE crawl_pages page SET status = batch.status, http_status = batch.http_status,
                  attempts = page.attempts + batch.attempts, error = batch.error,
                  redirects_to = batch.target, content_type = batch.content_type,
-                 bytes = batch.bytes, title = batch.title, facts = batch.facts, chain = NULL
+                 bytes = batch.bytes, title = batch.title, facts = batch.facts,
+                 fingerprint = batch.fingerprint, chain = NULL
              FROM batch WHERE crawl = batch.id AND page.turn = batch.turn",
             rows,
         ),

@@ -34,6 +34,7 @@ pub use lifecycle::{
 };
 use mannerly_policy::audit::{Facts, FaultKey, FindingCode};
 use mannerly_policy::crawl::{CrawlState, PageStatus, Skip, UrlKey};
+use mannerly_policy::governor::Fingerprint;
 pub use part::Part;
 
 use crate::sql::{packed, text_column, value_column};
@@ -44,6 +45,8 @@ text_column!(Skip);
 text_column!(FindingCode);
 value_column!(FaultKey: Integer, |key| key.0, |key| Some(Self(key)));
 value_column!(Facts: Blob, |facts| packed(facts).into(), |bytes| postcard::from_bytes(&bytes).ok());
+value_column!(Fingerprint: Blob, |page| packed(page).into(),
+    |bytes| postcard::from_bytes(&bytes).ok());
 value_column!(UrlKey: Integer, |key| key.0, |key| Some(Self(key)));
 
 #[cfg(test)]

@@ -2,8 +2,11 @@
 
 use std::collections::{BTreeSet, HashMap};
 
+use mannerly_policy::Site;
 use mannerly_policy::audit::{Facts, LONGEST_CHAIN, TargetResult, Targets};
 use mannerly_policy::crawl::{PageStatus, UrlKey};
+use mannerly_policy::governor::Fingerprint;
+use url::Url;
 
 use super::CrawlId;
 use super::indexes::{BY_KEY, BY_STATUS};
@@ -81,4 +84,27 @@ pub fn first_working_pages(
          ORDER BY turn LIMIT ?2"
     );
     tx.all(&sql, params![crawl, limit])
+}
+
+/// A page that is `ok`, and yet may be a rate limiter's notice.
+pub struct PossibleNotice {
+    pub position: i64,
+    pub site: Site,
+    pub url: Url,
+    pub fingerprint: Fingerprint,
+}
+
+from_row!(PossibleNotice: position, site, url, fingerprint);
+
+/// In the order of the queue.
+pub fn possible_notices(
+    tx: &Tx,
+    crawl: CrawlId,
+    after: i64,
+    limit: usize,
+) -> Result<Vec<PossibleNotice>> {
+    let sql = "SELECT turn, site, url, fingerprint FROM crawl_pages
+               WHERE crawl = ?1 AND turn > ?2 AND status = 'ok' AND fingerprint IS NOT NULL
+               ORDER BY turn LIMIT ?3";
+    tx.all(sql, params![crawl, after, limit])
 }

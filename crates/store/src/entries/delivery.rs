@@ -23,12 +23,29 @@ pub(super) fn arrival(entry: &str) -> String {
 pub(super) fn has_no_duplicate(entry: &str, position: &str) -> String {
     format!(
         "(SELECT 1 FROM entry_twins t CROSS JOIN held earlier
-          WHERE t.entry_id = {entry} AND t.paired_at <= {position}
-              AND earlier.feed_id = t.earlier_feed_id AND earlier.since < t.held_before
-              AND NOT EXISTS (
-                  SELECT 1 FROM withheld_entries x WHERE x.entry_id = t.earlier_id
-                      AND x.moved_at <= earlier.since AND x.listed_at IS NULL)
-          LIMIT 1) IS NULL"
+          WHERE t.entry_id = {entry} AND {} LIMIT 1) IS NULL",
+        is_covered(position)
+    )
+}
+
+/// The later entry of the pair `t` arrives at `position`, and the holding `earlier` has brought the
+/// earlier one.
+pub(super) fn is_covered(position: &str) -> String {
+    format!(
+        "t.paired_at <= {position}
+         AND earlier.feed_id = t.earlier_feed_id AND earlier.since < t.held_before
+         AND NOT EXISTS (
+             SELECT 1 FROM withheld_entries x WHERE x.entry_id = t.earlier_id
+                 AND x.moved_at <= earlier.since AND x.listed_at IS NULL)"
+    )
+}
+
+/// The entry is not one that reaches the reader `?1` [late](super::late), after `position`.
+pub(super) fn is_not_awaited(entry: &str, position: &str) -> String {
+    format!(
+        "(SELECT 1 FROM late_entries l
+          WHERE l.reader_id = ?1 AND l.feed_id = h.feed_id AND l.entry_id = {entry}
+              AND l.position > {position}) IS NULL"
     )
 }
 

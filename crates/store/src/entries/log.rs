@@ -4,8 +4,11 @@ use std::collections::HashMap;
 
 use super::changes::{self, ChangeKind, LoggedChange};
 use super::cursor::{Arrival, Cursor};
-use super::delivery::{NEVER, arrival, has_arrived, has_no_duplicate, stands, suits};
+use super::delivery::{
+    NEVER, arrival, has_arrived, has_no_duplicate, is_not_awaited, stands, suits,
+};
 use super::entry::{self, Entry, IS_NOT_ERASED, columns};
+use super::late;
 use super::position::{self, LogPosition};
 use super::scope::{EntryScope, Holdings};
 use super::search::{Order, Place, Search, Sequence};
@@ -59,10 +62,23 @@ fn places(
         );
         return tx.all(&sql, params![after.position, limit]);
     };
+    let has_late_entries = match scope {
+        EntryScope::Reader(reader) => late::exist_for(tx, *reader)?,
+        _ => false,
+    };
+    let is_due = |entry, position| {
+        if has_late_entries { is_not_awaited(entry, position) } else { "TRUE".to_owned() }
+    };
+    let is_listed = |entry, position| {
+        stands(entry, if contents == Contents::Entries { NEVER } else { position })
+    };
     let is_delivered = |entry, position| {
-        let judged_at = if contents == Contents::Entries { NEVER } else { position };
-        let conditions =
-            [has_no_duplicate(entry, position), stands(entry, judged_at), suits(scope, entry)];
+        let conditions = [
+            has_no_duplicate(entry, position),
+            is_listed(entry, position),
+            is_due(entry, position),
+            suits(scope, entry),
+        ];
         conditions.join(" AND ")
     };
     let mut sequences = vec![
@@ -70,13 +86,19 @@ fn places(
         released(is_delivered("e.entry_id", "e.listed_at")),
     ];
     if contents == Contents::Changes {
-        sequences.push(revisions());
+        sequences.push(revisions(is_due("e.entry_id", "e.position")));
     }
 
     let mut search = Search::new(tx, holdings, (after.position.0, after.entry), limit)?;
     search.skip_to_first_holding();
     let earlier = stored_before(tx.dialect(), is_delivered("e.id", "h.since"));
     let mut places = search.query(&earlier, i64::MAX)?;
+    if has_late_entries {
+        let late = arriving_late(is_listed("e.entry_id", "e.position"));
+        places.extend(search.query::<Place>(&late, i64::MAX)?);
+        places.sort_unstable();
+        places.truncate(limit);
+    }
     for sequence in sequences {
         // Nothing that comes after a full page is of use.
         let until = match places.last() {
@@ -116,6 +138,17 @@ fn stored_before(dialect: Dialect, is_delivered: String) -> String {
     )
 }
 
+/// The query for a reader's [`late`] entries.
+fn arriving_late(is_listed: String) -> String {
+    format!(
+        "SELECT e.position, e.entry_id FROM late_entries e CROSS JOIN held h
+         WHERE e.reader_id = ?1 AND e.position > ?3 AND h.feed_id = e.feed_id
+             AND (SELECT 1 FROM entries WHERE id = e.entry_id) = 1 AND {} AND {is_listed}
+         ORDER BY e.position LIMIT ?5",
+        has_arrived("e.entry_id", "e.position")
+    )
+}
+
 /// Entries that were stored while their feed was held.
 fn stored_since(condition: String) -> Sequence {
     Sequence { table: "entries", key: "e.id", entry: "e.id", order: Order::AsLogged, condition }
@@ -136,13 +169,13 @@ fn released(is_delivered: String) -> Sequence {
 }
 
 /// Changes to entries that the holder had by then.
-fn revisions() -> Sequence {
+fn revisions(is_due: String) -> Sequence {
     Sequence {
         table: "entry_changes",
         key: "e.position",
         entry: "e.entry_id",
         order: Order::AsLogged,
-        condition: has_arrived("e.entry_id", "e.position"),
+        condition: format!("{} AND {is_due}", has_arrived("e.entry_id", "e.position")),
     }
 }
 

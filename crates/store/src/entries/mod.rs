@@ -7,6 +7,7 @@ mod delivery;
 pub mod duplicates;
 pub(crate) mod entry;
 pub mod hashes;
+pub mod late;
 pub mod listings;
 pub mod log;
 mod position;

@@ -96,7 +96,7 @@ impl Drawing {
         let body = if page.traits.has_scripts { html.as_bytes() } else { &self.document.body };
         self.result.read_html(&self.page, page, body);
         if self.result.has_links() {
-            self.result.fingerprint = None;
+            self.result.row.fingerprint = None;
         }
         if let Some(Facts::Page(facts)) = &mut self.result.row.facts {
             facts.is_copy = is_copy;

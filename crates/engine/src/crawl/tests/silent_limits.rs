@@ -194,6 +194,33 @@ async fn a_page_that_only_reads_like_a_notice_keeps_its_title_and_leads_on() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_notice_from_before_a_kill_is_tested_once_after_it() {
+    for (notice, is_refusal) in
+        [(html as fn(&'static str) -> Reply, true), (text, true), (html, false)]
+    {
+        let ends = Instant::now() + if is_refusal { 5 * SECOND } else { 60 * MINUTE };
+        let mut audit = Audit::of(move |url| match number(url) {
+            Some(0..6) if Instant::now() < ends => Some(notice("Un momento, por favor")),
+            Some(_) => Some(links(["/"]).after(10 * SECOND)),
+            None => (url == "/").then(|| index(8)),
+        })
+        .await;
+        let crawler = audit.start(json!({})).await;
+        audit.kill(crawler, |pages| pages.ok == 7).await;
+        tokio::time::sleep(10 * SECOND).await;
+
+        let crawl = audit.finish(audit.engine.crawls.resume_here(FIRST).await.unwrap()).await;
+        let is_notice = |page: &&Page| page.bytes == Some(21);
+        let notices = audit.pages(&crawl).await.values().filter(is_notice).count();
+        assert_eq!((crawl.pages.ok, notices), (9, if is_refusal { 0 } else { 6 }));
+
+        let requests = audit.requested().len();
+        audit.resume(&crawl).await;
+        assert_eq!(audit.requested().len(), requests);
+    }
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_robots_txt_that_met_the_limiter_is_read_again() {
     for refusal in [|| Reply::status(403), || html("Too many requests")] {
         let (mut takes, mut refused) = (bucket(10.0, 5.0), 0..2);

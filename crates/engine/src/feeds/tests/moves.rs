@@ -277,6 +277,24 @@ async fn a_url_that_is_added_again_after_a_move_back_doubles_nothing() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn posts_that_two_feeds_share_arrive_from_the_second_when_the_first_is_left() {
+    let world = World::following().await;
+    world.check_with(&items("b a")).await;
+    world.redirect(FEED, 301, B);
+    world.publish(B, &items("b a"));
+    world.check(FEED).await;
+    world.follow("me", [FEED]).await;
+    world.check_with(&items("c b a")).await;
+    let mut client = Client::of("me");
+    assert_eq!(client.changes(&world).await, ["created a", "created b", "created c"]);
+
+    let moved = world.show(B).await.id;
+    world.subscriptions.remove("me", moved.into()).await.unwrap();
+    assert_eq!(client.changes(&world).await, ["created a", "created b"]);
+    assert_eq!(Client::of("me").titles(&world).await, ["c", "a", "b"]);
+}
+
+#[tokio::test(start_paused = true)]
 async fn what_the_old_url_answered_is_not_shown_at_the_new_one() {
     let world = World::following().await;
     world.on(FEED, |_, _| Reply::ok("text/plain", "Key K-123 has expired"));

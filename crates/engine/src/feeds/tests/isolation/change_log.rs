@@ -1,6 +1,6 @@
 //! An app that follows the change log has the reader's timeline, and hears of each change once.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use mannerly_store::entries::changes::{ChangeKind, LoggedChange};
 use mannerly_store::entries::{Entry, EntryId};
@@ -16,8 +16,6 @@ type Titles = BTreeMap<EntryId, Option<String>>;
 pub struct App {
     client: Client,
     titles: Titles,
-    /// Those that it has only from the timeline. The log may still bring them.
-    uncovered: BTreeSet<EntryId>,
 }
 
 pub fn post_of(entry: &Entry) -> PostId {
@@ -30,11 +28,7 @@ pub fn name_of(reader: Reader) -> String {
 
 impl App {
     pub fn of(reader: Reader) -> Self {
-        Self {
-            client: Client::of(&name_of(reader)),
-            titles: Titles::new(),
-            uncovered: BTreeSet::new(),
-        }
+        Self { client: Client::of(&name_of(reader)), titles: Titles::new() }
     }
 
     /// Returns the changes since it last asked.
@@ -46,20 +40,16 @@ impl App {
                 ChangeKind::Withdrawn => self.titles.remove(&entry.id),
                 _ => self.titles.insert(entry.id, entry.post.title.clone()),
             };
-            if !self.uncovered.remove(&entry.id) {
-                assert_eq!(had_it.is_none(), *change == ChangeKind::Created);
-            }
+            assert_eq!(had_it.is_none(), *change == ChangeKind::Created);
         }
         assert_eq!(self.titles, self.timeline(engine).await);
         changes
     }
 
-    /// The log does not say which posts go with a subscription, nor which copies of them in other
-    /// feeds then take their place.
-    pub async fn reload(&mut self, engine: &Engine) {
-        let titles = self.timeline(engine).await;
-        self.uncovered.extend(titles.keys().filter(|id| !self.titles.contains_key(id)));
-        self.titles = titles;
+    /// The log does not say which posts go with a subscription that has ended.
+    pub async fn drop_unfollowed(&mut self, engine: &Engine) {
+        let followed = self.timeline(engine).await;
+        self.titles.retain(|id, _| followed.contains_key(id));
     }
 
     async fn timeline(&self, engine: &Engine) -> Titles {

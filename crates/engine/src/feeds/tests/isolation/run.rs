@@ -260,7 +260,7 @@ impl Run {
         let feed = feeds.iter().find(|feed| address_of(feed, reader) == address).unwrap();
         self.world.subscriptions.remove(&name_of(reader), feed.id.into()).await.unwrap();
         self.model.unsubscribe(reader, address);
-        self.witnesses[reader].app.reload(&self.world).await;
+        self.witnesses[reader].app.drop_unfollowed(&self.world).await;
     }
 
     pub async fn remove(&mut self, reader: Reader) {
