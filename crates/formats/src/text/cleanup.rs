@@ -18,6 +18,9 @@ pub(crate) fn has_controls(text: &str) -> bool {
 
 /// The text without control characters, and with each run of white space as one space.
 pub(crate) fn one_line(text: &str) -> String {
+    if is_one_line(text) {
+        return text.to_owned();
+    }
     let mut line = String::with_capacity(text.len());
     for word in text.split_whitespace().filter(|word| !word.chars().all(char::is_control)) {
         if !line.is_empty() {
@@ -26,6 +29,12 @@ pub(crate) fn one_line(text: &str) -> String {
         line.extend(word.split(char::is_control));
     }
     line
+}
+
+/// Most titles and summaries are, and this is far quicker than going word by word.
+fn is_one_line(text: &str) -> bool {
+    let is_plain = |c: char| matches!(c, ' '..='~') || !(c.is_whitespace() || c.is_control());
+    text.trim_matches(' ').len() == text.len() && !text.contains("  ") && text.chars().all(is_plain)
 }
 
 /// The start of somebody else's text, short enough to quote in a message.
@@ -70,5 +79,9 @@ mod tests {
     #[test]
     fn one_line_has_single_spaces_and_no_controls() {
         assert_eq!(one_line(" a\u{a0}\n b\x1b[0m \x07 c "), "a b[0m c");
+        for text in ["é b", " é b", "é b ", "é  b", "é\u{2003}b", "é\tb", "é \u{9b}b", "é \x7fb"]
+        {
+            assert_eq!(one_line(text), "é b", "{text:?}");
+        }
     }
 }

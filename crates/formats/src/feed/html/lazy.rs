@@ -21,7 +21,7 @@ pub(super) fn may_be_in(html: &str) -> bool {
         let end = rest.bytes().take(32).position(|byte| byte == b'=' || byte == b' ');
         end.is_some_and(|end| SRC.contains(&&rest[..end]) || SRCSET.contains(&&rest[..end]))
     };
-    html.match_indices("data-").any(|(at, _)| is_lazy(&html[at..]))
+    memchr::memmem::find_iter(html.as_bytes(), "data-").any(|at| is_lazy(&html[at..]))
 }
 
 /// The attributes that the script would set.
