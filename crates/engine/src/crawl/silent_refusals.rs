@@ -74,6 +74,11 @@ impl SilentRefusals {
         }
     }
 
+    /// Takes a page with links from an earlier run, until this one has had enough of its own.
+    pub fn set_control(&mut self, url: Url) {
+        self.last_with_links = Some((url, Time::MIN));
+    }
+
     /// `known` is what the site is known to refuse with: such a result has been tested already.
     pub fn add_robots(
         &mut self,

@@ -157,9 +157,14 @@ impl SiteQueue {
     }
 
     /// For a page that the crawl stored, and did not test, before it was resumed.
-    pub fn add_possible_notice(&mut self, url: &Url, page: Fingerprint) {
+    pub fn recall_possible_notice(&mut self, url: &Url, page: Fingerprint) {
         let now = self.fetcher.clock.now();
         self.silent_refusals.add_possible_notice(UrlKey::of(url), url, page, now);
+    }
+
+    /// For the control of their test.
+    pub fn recall_page_with_links(&mut self, url: Url) {
+        self.silent_refusals.set_control(url);
     }
 
     /// Asks again for each short page that several URLs returned. That is left for the end, when

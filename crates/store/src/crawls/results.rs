@@ -108,3 +108,12 @@ pub fn possible_notices(
                ORDER BY turn LIMIT ?3";
     tx.all(sql, params![crawl, after, limit])
 }
+
+/// The last page of the site that is `ok` and links to others.
+pub fn last_page_with_links(tx: &Tx, crawl: CrawlId, site: &Site) -> Result<Option<Url>> {
+    let sql = "SELECT url FROM crawl_pages page
+               WHERE crawl = ?1 AND status = 'ok' AND site = ?2 AND fingerprint IS NULL
+                   AND (SELECT 1 FROM crawl_links WHERE crawl = ?1 AND turn = page.turn) = 1
+               ORDER BY turn DESC LIMIT 1";
+    tx.optional(sql, params![crawl, site])
+}

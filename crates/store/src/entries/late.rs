@@ -21,6 +21,7 @@ pub fn deliver(tx: &Tx, reader: ReaderId, ended: &[(FeedId, LogPosition)]) -> Re
         "SELECT t.entry_id, t.feed_id
          FROM batch earlier CROSS JOIN entry_twins t CROSS JOIN subscriptions h
          WHERE h.reader_id = earlier.reader AND h.feed_id = t.feed_id + 0
+             AND (SELECT 1 FROM entries WHERE id = t.entry_id) = 1
              AND {arrival} < {NEVER} AND {}",
         is_covered(&arrival)
     );

@@ -1,6 +1,7 @@
 //! Runs one crawl through its stages: its pages, all that they refer to, and the review.
 
 mod loading;
+mod notices;
 mod requests;
 
 use std::mem;
@@ -12,7 +13,7 @@ use futures_util::future::BoxFuture;
 use mannerly_fetch::Clock;
 use mannerly_policy::crawl::{Counts, UrlKey};
 use mannerly_policy::{Note, Time};
-use mannerly_store::crawls::{Crawl, CrawlId, Live, results};
+use mannerly_store::crawls::{Crawl, CrawlId, Live};
 use mannerly_store::processes::ProcessId;
 use mannerly_store::{self as store, Store, Tx};
 use tokio::sync::watch;
@@ -176,20 +177,6 @@ impl Crawler {
         Ok(stop)
     }
 
-    /// A crawl tests them at the end of its pages, which an earlier run may not have reached.
-    async fn recall_possible_notices(&mut self) -> Result<()> {
-        let (id, mut after) = (self.id, self.frontier_mut().progress.notices_tested_to);
-        loop {
-            let read = move |tx: &Tx| results::possible_notices(tx, id, after, ROWS_PER_STEP);
-            let pages = self.store.read(read).await?;
-            let Some(last) = pages.last() else { return Ok(()) };
-            after = last.position;
-            for page in pages {
-                self.queues.of(&page.site).add_possible_notice(&page.url, page.fingerprint);
-            }
-        }
-    }
-
     /// Each HTML file of a folder is a page, whether or not a link leads to it.
     async fn add_files(&mut self, interrupt: &CancellationToken) -> Result<EarlyStop> {
         let Some(folder) = self.queues.fetcher.folder.clone() else { return Ok(None) };
@@ -213,11 +200,7 @@ impl Crawler {
     async fn crawl_pages(&mut self, interrupt: &CancellationToken) -> Result<EarlyStop> {
         match self.run_until_stopped(interrupt).await? {
             StopReason::Exhausted => {
-                // A site that gave up, or is down, has answered no test.
-                if self.queues.all().all(|queue| !queue.gave_up && queue.outage.is_none()) {
-                    let progress = &mut self.frontier_mut().progress;
-                    progress.notices_tested_to = progress.last_position;
-                }
+                self.mark_notices_tested();
                 self.take_steps(interrupt, Frontier::skip_some_pending).await
             }
             reason => Ok(Some(reason)),

@@ -25,8 +25,8 @@ pub(super) struct SessionState {
     /// The pages whose answers have each led to a new sign-in.
     pub first_to_notice: HashSet<UrlKey>,
     pub forbidden: ForbiddenPages,
-    /// The site did not answer 403 when a stranger asked for its robots.txt.
-    pub is_robots_open: bool,
+    /// A robots.txt that gave a stranger something other than 403.
+    pub open_robots: Option<Url>,
     pub doubt: Doubt,
 }
 

@@ -83,7 +83,7 @@ impl SessionTest<'_> {
             }
         }
         // A site may forbid strangers its robots.txt, but not its form.
-        self.login.is_some() || self.state.lock().is_robots_open
+        self.login.is_some() || self.state.lock().open_robots == for_strangers
     }
 
     /// Without a form, only robots.txt can tell a lasting block from a sign-out, and only if it is
@@ -92,7 +92,7 @@ impl SessionTest<'_> {
         let Ok(url) = page.join(robots::PATH) else { return };
         let answer = self.ask(&url, None).await;
         let is_open = answer.is_some_and(|(answer, _)| !matches!(answer, Answer::Status(403)));
-        self.state.lock().is_robots_open = is_open;
+        self.state.lock().open_robots = is_open.then_some(url);
     }
 
     /// `None` if the site itself gave no answer.

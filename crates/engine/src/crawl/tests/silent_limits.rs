@@ -221,6 +221,23 @@ async fn a_notice_from_before_a_kill_is_tested_once_after_it() {
 }
 
 #[tokio::test(start_paused = true)]
+async fn a_notice_that_outlasts_a_kill_is_known_by_a_page_that_had_links() {
+    let mut is_open = shutting(8, MINUTE);
+    let mut audit = Audit::of(move |url| match url {
+        _ if !is_open() => Some(html("Un momento, por favor")),
+        "/" => Some(index(20)),
+        _ => number(url).map(|_| links(["/"])),
+    })
+    .await;
+    let crawler = audit.start(json!({})).await;
+    audit.kill(crawler, |pages| pages.ok == 21).await;
+
+    let crawl = audit.finish(audit.engine.crawls.resume_here(FIRST).await.unwrap()).await;
+    assert!(audit.pages(&crawl).await.values().all(|page| page.bytes != Some(21)));
+    assert_eq!(crawl.pages.ok, 21);
+}
+
+#[tokio::test(start_paused = true)]
 async fn a_robots_txt_that_met_the_limiter_is_read_again() {
     for refusal in [|| Reply::status(403), || html("Too many requests")] {
         let (mut takes, mut refused) = (bucket(10.0, 5.0), 0..2);

@@ -34,10 +34,15 @@ async fn with_only_a_cookie_file_a_sign_out_stops_the_crawl_until_the_file_is_re
 
 #[tokio::test(start_paused = true)]
 async fn a_site_that_forbids_strangers_everything_is_not_taken_for_a_limiter() {
-    let special: Special = |_, _, is_member| (!is_member).then(|| Reply::status(403));
-    let (mut club, file) =
-        (Club { special, ..Club::new(Rebuff::Status(403)) }, NamedTempFile::new().unwrap());
-    export(&file, &club.issue(20));
-    let (audit, _) = club.open().await;
-    assert!(failure(&crawl_with_cookies(&audit, &file, json!({})).await).starts_with("signed_out"));
+    let (mut club, file) = (Club::new(Rebuff::Status(403)), NamedTempFile::new().unwrap());
+    club.special = |url, _, is_member| match url.strip_prefix("http://example.org") {
+        Some(path) => Some(redirect(&format!("{HOME}{path}"))),
+        None => (!is_member).then(|| Reply::status(403)),
+    };
+    let (audit, club) = club.open().await;
+    for start in [HOME, "http://example.org"] {
+        export(&file, &club.lock().issue(20));
+        let crawl = crawl_with_cookies(&audit, &file, json!({"url": start})).await;
+        assert!(failure(&crawl).starts_with("signed_out") && crawl.pages.ok > 5, "{crawl:?}");
+    }
 }

@@ -39,7 +39,7 @@ fn export(file: &NamedTempFile, cookie: &str) {
 }
 
 async fn crawl_with_cookies(audit: &Audit, file: &NamedTempFile, mut options: Value) -> Crawl {
-    options["url"] = HOME.into();
+    options.as_object_mut().unwrap().entry("url").or_insert(HOME.into());
     let local = LocalOptions { cookies: Some(file.path().into()), ..LocalOptions::default() };
     let crawler = audit.engine.crawls.start(serde_json::from_value(options).unwrap(), local).await;
     audit.finish(crawler.unwrap()).await
