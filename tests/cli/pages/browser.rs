@@ -18,7 +18,7 @@ fn walk(name: &str, given: &Value) {
 }
 
 /// Runs a function of a script beside this file. `given` has at least `sign_in`, a link.
-fn run_walk(script: &str, name: &str, given: &Value) {
+pub(super) fn run_walk(script: &str, name: &str, given: &Value) {
     let script = format!("{}/tests/cli/pages/{script}", env!("CARGO_MANIFEST_DIR"));
     let mut python = Command::new(python_tool("python"));
     Run::of(python.args(["-B", &script, name, &given.to_string()])).exits(0);

@@ -53,7 +53,9 @@ fn site() -> Server {
         "/old-feed" => Reply::redirect(301, "/feed"),
         "/moving" => Reply::redirect(301, "/moved"),
         "/moved" => Reply::xml("<rss><channel/></rss>"),
-        "/copy" => Reply::xml("<rss><item><guid>urn:1</guid><title>First</title></item></rss>"),
+        "/copy" | "/former" | "/later" => {
+            Reply::xml("<rss><item><guid>urn:1</guid><title>First</title></item></rss>")
+        }
         "/teasers" => {
             Reply::xml("<rss><item><link>/story</link></item><item><link>/down</link></item></rss>")
         }
@@ -115,6 +117,13 @@ impl Sample {
             "feeds set 4 --url SITE/moved",
             "feeds set 4 --url SITE/feed",
             "feeds erase 5",
+            // The post arrives from the former URL once the moved feed is left.
+            "feeds add SITE/former --reader other",
+            "poll",
+            "feeds set SITE/former --url SITE/later",
+            "feeds add SITE/former --reader other",
+            "poll",
+            "feeds remove SITE/later --reader other",
             "crawl SITE/ --max-depth 0",
         ] {
             let line = command.replace("SITE", &self.url(""));

@@ -199,7 +199,8 @@ CREATE TABLE public.crawl_pages (
     error text COLLATE pg_catalog."C",
     chain text COLLATE pg_catalog."C",
     variant_of bigint,
-    facts bytea
+    facts bytea,
+    fingerprint bytea
 );
 
 
@@ -677,6 +678,18 @@ CREATE TABLE public.instance (
 
 
 --
+-- Name: late_entries; Type: TABLE; Schema: public; Owner: -
+--
+
+CREATE TABLE public.late_entries (
+    reader_id bigint NOT NULL,
+    feed_id bigint NOT NULL,
+    entry_id bigint NOT NULL,
+    "position" bigint NOT NULL
+);
+
+
+--
 -- Name: leases; Type: TABLE; Schema: public; Owner: -
 --
 
@@ -1019,7 +1032,7 @@ CREATE TABLE public.withheld_entries (
 --
 
 COPY public.article_queue (entry_id, feed_id, site, due_at, failures) FROM stdin;
-5	6	127.0.0.1	1798784068041613	1
+5	6	127.0.0.1	1798794881015627	1
 \.
 
 
@@ -1028,7 +1041,7 @@ COPY public.article_queue (entry_id, feed_id, site, due_at, failures) FROM stdin
 --
 
 COPY public.article_sites (site, partition, ready_at, rests_until, setbacks, claimed_by) FROM stdin;
-127.0.0.1	140	1798784068041613	1798784009041608	1	\N
+127.0.0.1	140	1798794881015627	1798794822015620	1	\N
 \.
 
 
@@ -1037,12 +1050,15 @@ COPY public.article_sites (site, partition, ready_at, rests_until, setbacks, cla
 --
 
 COPY public.checks (id, feed_id, at, outcome, http_status, route, new_entries, possible_gap, error, bytes, saved_bytes) FROM stdin;
-1	3	1798783998749450	failed	404	direct	0	0	{"code":"not_found","message":"the server answered 404 Not Found; the feed is gone, or its publisher has opted out"}	0	0
-2	1	1798783998754148	updated	200	direct	2	0	\N	663	0
-3	1	1798783998790603	unchanged	200	direct	0	0	\N	663	0
-5	4	1798784007940157	updated	200	direct	1	0	\N	62	0
-6	6	1798784007941688	updated	200	direct	2	0	\N	74	0
-7	1	1798784009745406	unchanged	200	direct	0	0	\N	663	0
+1	1	1798794814925809	updated	200	direct	2	0	\N	663	0
+2	3	1798794814918713	failed	404	direct	0	0	{"code":"not_found","message":"the server answered 404 Not Found; the feed is gone, or its publisher has opted out"}	0	0
+3	1	1798794814925294	unchanged	200	direct	0	0	\N	663	0
+5	4	1798794820968395	updated	200	direct	1	0	\N	62	0
+6	6	1798794820968916	updated	200	direct	2	0	\N	74	0
+7	1	1798794822070889	unchanged	200	direct	0	0	\N	663	0
+8	7	1798794822074647	updated	200	direct	1	0	\N	62	0
+9	7	1798794822715724	unchanged	200	direct	0	0	\N	62	0
+10	8	1798794822718229	updated	200	direct	1	0	\N	62	0
 \.
 
 
@@ -1051,7 +1067,7 @@ COPY public.checks (id, feed_id, at, outcome, http_status, route, new_entries, p
 --
 
 COPY public.clock_record (id, started_at, read_at, doubted, doubted_since, stopwatch) FROM stdin;
-1	1798784009119247	1798784009408011	0	1798783998410077	1798784009408011
+1	1798794823319288	1798794823554321	0	1798794814706839	1798794823554321
 \.
 
 
@@ -1060,12 +1076,12 @@ COPY public.clock_record (id, started_at, read_at, doubted, doubted_since, stopw
 --
 
 COPY public.crawl_documents (crawl, turn, anchors, document) FROM stdin;
-1	1	\N	\\x04000200010000000000010000000100010453616c650001363251415ec0c9b30202044c6f676f0000
+1	1	\N	\\x04000000010000000100010000000200010453616c65000140eb51328c8ffb090202044c6f676f0000
 1	2	\N	\N
-2	1	\N	\\x04000200010000000000010000000100010453616c6500017ae169c916aad1b60202044c6f676f0000
+2	1	\N	\\x04000000010000000100010000000200010453616c6500018ca233f0d7057aab0202044c6f676f0000
 2	2	\N	\N
-3	1	\N	\\x04000200010000000000010000000100010453616c650001c03ab9de15b7a97f0202044c6f676f0000
-4	1	\N	\\x04000200010000000000010000000100010453616c6500010a9c3f89c4fd56b60202044c6f676f0000
+3	1	\N	\\x04000000010000000100010000000200010453616c650001d36cf8dae3692a700202044c6f676f0000
+4	1	\N	\\x04000000010000000100010000000200010453616c65000104d7908e4de3ec370202044c6f676f0000
 4	2	\N	\N
 \.
 
@@ -1075,19 +1091,19 @@ COPY public.crawl_documents (crawl, turn, anchors, document) FROM stdin;
 --
 
 COPY public.crawl_finding_groups (crawl, number, code, url, http_status, message, pages, ranking) FROM stdin;
-1	72057594306363392	broken_link	http://127.0.0.1:37193/missing	404	the server answered 404	1	72057594037927936
-1	144115188612726784	broken_asset	http://127.0.0.1:37193/missing-1.png	404	the server answered 404	1	144115188075855873
+1	72057594306363392	broken_link	http://127.0.0.1:39973/missing	404	the server answered 404	1	72057594037927936
+1	144115188612726784	broken_asset	http://127.0.0.1:39973/missing-1.png	404	the server answered 404	1	144115188075855873
 1	2017612633867288576	missing_lang	\N	\N	the page's <html> has no lang attribute, or an empty one	2	2017612633061982210
-2	72057594306363392	broken_link	http://127.0.0.1:37193/missing	404	the server answered 404	1	72057594037927936
-2	144115188612726784	broken_asset	http://127.0.0.1:37193/missing-2.png	404	the server answered 404	1	144115188075855873
+2	72057594306363392	broken_link	http://127.0.0.1:39973/missing	404	the server answered 404	1	72057594037927936
+2	144115188612726784	broken_asset	http://127.0.0.1:39973/missing-2.png	404	the server answered 404	1	144115188075855873
 2	2017612633867288576	missing_lang	\N	\N	the page's <html> has no lang attribute, or an empty one	2	2017612633061982210
-3	4683743613270622208	broken_link	http://127.0.0.1:37193/missing	404	the server answered 404	0	\N
-3	4755801207576985600	broken_asset	http://127.0.0.1:37193/missing-2.png	404	the server answered 404	0	\N
+3	4683743613270622208	broken_link	http://127.0.0.1:39973/missing	404	the server answered 404	0	\N
+3	4755801207576985600	broken_asset	http://127.0.0.1:39973/missing-2.png	404	the server answered 404	0	\N
 3	6629298652831547392	missing_lang	\N	\N	the page's <html> has no lang attribute, or an empty one	0	\N
-3	144115188344291328	broken_asset	http://127.0.0.1:37193/missing-3.png	404	the server answered 404	1	144115188075855872
+3	144115188344291328	broken_asset	http://127.0.0.1:39973/missing-3.png	404	the server answered 404	1	144115188075855872
 3	2017612633598853120	missing_lang	\N	\N	the page's <html> has no lang attribute, or an empty one	1	2017612633061982209
-4	72057594306363392	broken_link	http://127.0.0.1:37193/missing	404	the server answered 404	1	72057594037927936
-4	144115188612726784	broken_asset	http://127.0.0.1:37193/missing-4.png	404	the server answered 404	1	144115188075855873
+4	72057594306363392	broken_link	http://127.0.0.1:39973/missing	404	the server answered 404	1	72057594037927936
+4	144115188612726784	broken_asset	http://127.0.0.1:39973/missing-4.png	404	the server answered 404	1	144115188075855873
 4	2017612633867288576	missing_lang	\N	\N	the page's <html> has no lang attribute, or an empty one	2	2017612633061982210
 \.
 
@@ -1097,23 +1113,23 @@ COPY public.crawl_finding_groups (crawl, number, code, url, http_status, message
 --
 
 COPY public.crawl_findings (crawl, number, page_key, fault_key, page, line, link_text, fragment, since) FROM stdin;
-1	72057594306363392	-1411816993938601399	3996083919456290262	\N	1	Sale	\N	1
-1	144115188612726784	-1411816993938601399	1372149659620009551	\N	2	Logo	\N	1
-1	2017612633867288576	-1411816993938601399	6657266385976395261	\N	\N	\N	\N	1
-1	2017612633867288577	1251564531911510906	6657266385976395261	\N	\N	\N	\N	1
-2	72057594306363392	-1411816993938601399	3996083919456290262	\N	1	Sale	\N	1
-2	144115188612726784	-1411816993938601399	-8611616418887597269	\N	2	Logo	\N	2
-2	2017612633867288576	-1411816993938601399	6657266385976395261	\N	\N	\N	\N	1
-2	2017612633867288577	1251564531911510906	6657266385976395261	\N	\N	\N	\N	1
-3	144115188344291328	-1411816993938601399	400920768778077163	\N	2	Logo	\N	3
-3	2017612633598853120	-1411816993938601399	6657266385976395261	\N	\N	\N	\N	1
-3	4683743613270622208	-1411816993938601399	3996083919456290262	http://127.0.0.1:37193/	1	Sale	\N	1
-3	4755801207576985600	-1411816993938601399	-8611616418887597269	http://127.0.0.1:37193/	2	Logo	\N	2
-3	6629298652831547392	1251564531911510906	6657266385976395261	http://127.0.0.1:37193/list?page=1	\N	\N	\N	1
-4	72057594306363392	-1411816993938601399	3996083919456290262	\N	1	Sale	\N	1
-4	144115188612726784	-1411816993938601399	8743929524118764265	\N	2	Logo	\N	4
-4	2017612633867288576	-1411816993938601399	6657266385976395261	\N	\N	\N	\N	1
-4	2017612633867288577	1251564531911510906	6657266385976395261	\N	\N	\N	\N	1
+1	72057594306363392	6140862617412945778	1399163763011681033	\N	1	Sale	\N	1
+1	144115188612726784	6140862617412945778	8553563244005601104	\N	2	Logo	\N	1
+1	2017612633867288576	6140862617412945778	6657266385976395261	\N	\N	\N	\N	1
+1	2017612633867288577	-6098837354619788500	6657266385976395261	\N	\N	\N	\N	1
+2	72057594306363392	6140862617412945778	1399163763011681033	\N	1	Sale	\N	1
+2	144115188612726784	6140862617412945778	-6399075925072040123	\N	2	Logo	\N	2
+2	2017612633867288576	6140862617412945778	6657266385976395261	\N	\N	\N	\N	1
+2	2017612633867288577	-6098837354619788500	6657266385976395261	\N	\N	\N	\N	1
+3	144115188344291328	6140862617412945778	-4875504273178956954	\N	2	Logo	\N	3
+3	2017612633598853120	6140862617412945778	6657266385976395261	\N	\N	\N	\N	1
+3	4683743613270622208	6140862617412945778	1399163763011681033	http://127.0.0.1:39973/	1	Sale	\N	1
+3	4755801207576985600	6140862617412945778	-6399075925072040123	http://127.0.0.1:39973/	2	Logo	\N	2
+3	6629298652831547392	-6098837354619788500	6657266385976395261	http://127.0.0.1:39973/list?page=1	\N	\N	\N	1
+4	72057594306363392	6140862617412945778	1399163763011681033	\N	1	Sale	\N	1
+4	144115188612726784	6140862617412945778	8760484002589628830	\N	2	Logo	\N	4
+4	2017612633867288576	6140862617412945778	6657266385976395261	\N	\N	\N	\N	1
+4	2017612633867288577	-6098837354619788500	6657266385976395261	\N	\N	\N	\N	1
 \.
 
 
@@ -1122,13 +1138,13 @@ COPY public.crawl_findings (crawl, number, page_key, fault_key, page, line, link
 --
 
 COPY public.crawl_links (crawl, turn, targets) FROM stdin;
-1	1	\\xdba6bb8ac8b728c57ffecc1eb48220f87a4b108a4f735e11
-1	3	\\x490a6e94ec3768ec
-2	1	\\xdba6bb8ac8b728c57ffecc1eb48220f87a4b108a4f735e11
-2	3	\\x490a6e94ec3768ec
-3	1	\\xdba6bb8ac8b728c57ffecc1eb48220f87a4b108a4f735e11
-4	1	\\xdba6bb8ac8b728c57ffecc1eb48220f87a4b108a4f735e11
-4	3	\\x490a6e94ec3768ec
+1	1	\\x2c23012fbd935cabb2c5ed99ec0692f5add1852cf434ba23
+1	3	\\x72c75fcd03ba3855
+2	1	\\x2c23012fbd935cabb2c5ed99ec0692f5add1852cf434ba23
+2	3	\\x72c75fcd03ba3855
+3	1	\\x2c23012fbd935cabb2c5ed99ec0692f5add1852cf434ba23
+4	1	\\x2c23012fbd935cabb2c5ed99ec0692f5add1852cf434ba23
+4	3	\\x72c75fcd03ba3855
 \.
 
 
@@ -1137,10 +1153,10 @@ COPY public.crawl_links (crawl, turn, targets) FROM stdin;
 --
 
 COPY public.crawl_listings (crawl, url_key, answer, sitemaps, pages, flaws) FROM stdin;
-1	-626979769347224693	gone	\\x	\\x	\\x00
-2	-626979769347224693	gone	\\x	\\x	\\x00
-3	-626979769347224693	gone	\\x	\\x	\\x00
-4	-626979769347224693	gone	\\x	\\x	\\x00
+1	6080584179212487009	gone	\\x	\\x	\\x00
+2	6080584179212487009	gone	\\x	\\x	\\x00
+3	6080584179212487009	gone	\\x	\\x	\\x00
+4	6080584179212487009	gone	\\x	\\x	\\x00
 \.
 
 
@@ -1156,21 +1172,21 @@ COPY public.crawl_lowered (crawl, depth, url_key, links_done) FROM stdin;
 -- Data for Name: crawl_pages; Type: TABLE DATA; Schema: public; Owner: -
 --
 
-COPY public.crawl_pages (crawl, turn, url_key, status, site, depth, attempts, http_status, url, linked_from, redirects_to, content_type, bytes, title, error, chain, variant_of, facts) FROM stdin;
-1	1	-1411816993938601399	ok	127.0.0.1	0	1	200	http://127.0.0.1:37193/	\N	\N	text/html	130	Home	\N	\N	\N	\\x00000100000000000000e5d9ae38e5d9ae38
-1	3	-4239936977220426021	redirect	127.0.0.1	1	1	302	http://127.0.0.1:37193/away	http://127.0.0.1:37193/	http://127.0.0.1:37193/	\N	0	\N	\N	\N	\N	\N
-1	4	-567309842926207361	not_found	127.0.0.1	1	1	404	http://127.0.0.1:37193/missing	http://127.0.0.1:37193/	\N	\N	0	\N	\N	\N	\N	\N
-1	2	1251564531911510906	ok	127.0.0.1	1	2	200	http://127.0.0.1:37193/list?page=1	http://127.0.0.1:37193/	\N	text/html	22	Visit 1	\N	\N	\N	\\x000001000000000000005dc5d6195dc5d619
-2	1	-1411816993938601399	ok	127.0.0.1	0	1	200	http://127.0.0.1:37193/	\N	\N	text/html	130	Home	\N	\N	\N	\\x000001000000000000002347b2002347b200
-2	3	-4239936977220426021	redirect	127.0.0.1	1	1	302	http://127.0.0.1:37193/away	http://127.0.0.1:37193/	http://127.0.0.1:37193/	\N	0	\N	\N	\N	\N	\N
-2	4	-567309842926207361	not_found	127.0.0.1	1	1	404	http://127.0.0.1:37193/missing	http://127.0.0.1:37193/	\N	\N	0	\N	\N	\N	\N	\N
-2	2	1251564531911510906	ok	127.0.0.1	1	1	200	http://127.0.0.1:37193/list?page=1	http://127.0.0.1:37193/	\N	text/html	22	Visit 2	\N	\N	\N	\\x000001000000000000001a8da69d1a8da69d
-3	1	-1411816993938601399	ok	127.0.0.1	0	1	200	http://127.0.0.1:37193/	\N	\N	text/html	130	Home	\N	\N	\N	\\x0000010000000000000046d6c25f46d6c25f
-3	2	1251564531911510906	skipped	127.0.0.1	1	0	\N	http://127.0.0.1:37193/list?page=1	http://127.0.0.1:37193/	\N	\N	\N	\N	{"code":"max_depth","message":"deeper than --max-depth"}	\N	\N	\N
-4	1	-1411816993938601399	ok	127.0.0.1	0	1	200	http://127.0.0.1:37193/	\N	\N	text/html	130	Home	\N	\N	\N	\\x000001000000000000004c5bfb184c5bfb18
-4	3	-4239936977220426021	redirect	127.0.0.1	1	1	302	http://127.0.0.1:37193/away	http://127.0.0.1:37193/	http://127.0.0.1:37193/	\N	0	\N	\N	\N	\N	\N
-4	4	-567309842926207361	not_found	127.0.0.1	1	1	404	http://127.0.0.1:37193/missing	http://127.0.0.1:37193/	\N	\N	0	\N	\N	\N	\N	\N
-4	2	1251564531911510906	ok	127.0.0.1	1	1	200	http://127.0.0.1:37193/list?page=1	http://127.0.0.1:37193/	\N	text/html	22	Visit 4	\N	\N	\N	\\x000001000000000000000edbd54d0edbd54d
+COPY public.crawl_pages (crawl, turn, url_key, status, site, depth, attempts, http_status, url, linked_from, redirects_to, content_type, bytes, title, error, chain, variant_of, facts, fingerprint) FROM stdin;
+1	1	6140862617412945778	ok	127.0.0.1	0	1	200	http://127.0.0.1:39973/	\N	\N	text/html	130	Home	\N	\N	\N	\\x00000100000000000000e5d9ae38e5d9ae38	\N
+1	3	-751530574552906318	redirect	127.0.0.1	1	1	302	http://127.0.0.1:39973/away	http://127.0.0.1:39973/	http://127.0.0.1:39973/	\N	0	\N	\N	\N	\N	\N	\N
+1	4	2574428360319291821	not_found	127.0.0.1	1	1	404	http://127.0.0.1:39973/missing	http://127.0.0.1:39973/	\N	\N	0	\N	\N	\N	\N	\N	\N
+1	2	-6098837354619788500	ok	127.0.0.1	1	2	200	http://127.0.0.1:39973/list?page=1	http://127.0.0.1:39973/	\N	text/html	22	Visit 1	\N	\N	\N	\\x000001000000000000005dc5d6195dc5d619	\\xdd8adbce0116
+2	1	6140862617412945778	ok	127.0.0.1	0	1	200	http://127.0.0.1:39973/	\N	\N	text/html	130	Home	\N	\N	\N	\\x000001000000000000002347b2002347b200	\N
+2	3	-751530574552906318	redirect	127.0.0.1	1	1	302	http://127.0.0.1:39973/away	http://127.0.0.1:39973/	http://127.0.0.1:39973/	\N	0	\N	\N	\N	\N	\N	\N
+2	4	2574428360319291821	not_found	127.0.0.1	1	1	404	http://127.0.0.1:39973/missing	http://127.0.0.1:39973/	\N	\N	0	\N	\N	\N	\N	\N	\N
+2	2	-6098837354619788500	ok	127.0.0.1	1	1	200	http://127.0.0.1:39973/list?page=1	http://127.0.0.1:39973/	\N	text/html	22	Visit 2	\N	\N	\N	\\x000001000000000000001a8da69d1a8da69d	\\x9a9a9aed0916
+3	1	6140862617412945778	ok	127.0.0.1	0	1	200	http://127.0.0.1:39973/	\N	\N	text/html	130	Home	\N	\N	\N	\\x0000010000000000000046d6c25f46d6c25f	\N
+3	2	-6098837354619788500	skipped	127.0.0.1	1	0	\N	http://127.0.0.1:39973/list?page=1	http://127.0.0.1:39973/	\N	\N	\N	\N	{"code":"max_depth","message":"deeper than --max-depth"}	\N	\N	\N	\N
+4	1	6140862617412945778	ok	127.0.0.1	0	1	200	http://127.0.0.1:39973/	\N	\N	text/html	130	Home	\N	\N	\N	\\x000001000000000000004c5bfb184c5bfb18	\N
+4	3	-751530574552906318	redirect	127.0.0.1	1	1	302	http://127.0.0.1:39973/away	http://127.0.0.1:39973/	http://127.0.0.1:39973/	\N	0	\N	\N	\N	\N	\N	\N
+4	4	2574428360319291821	not_found	127.0.0.1	1	1	404	http://127.0.0.1:39973/missing	http://127.0.0.1:39973/	\N	\N	0	\N	\N	\N	\N	\N	\N
+4	2	-6098837354619788500	ok	127.0.0.1	1	1	200	http://127.0.0.1:39973/list?page=1	http://127.0.0.1:39973/	\N	text/html	22	Visit 4	\N	\N	\N	\\x000001000000000000000edbd54d0edbd54d	\\x8eb6d7ee0416
 \.
 
 
@@ -1187,7 +1203,7 @@ COPY public.crawl_removals (crawl) FROM stdin;
 --
 
 COPY public.crawl_schedules (id, options, period, next_at, crawl, resumes, keep) FROM stdin;
-1	{"url":"http://127.0.0.1:37193/","connections":null,"max_rate":null,"max_pages":null,"max_depth":null,"host":[],"subdomains":false,"include":[],"exclude":[],"ignore_param":[],"header":[],"ignore_robots":false,"retry_wait":null,"max_attempts":null,"max_retry_after":null,"skip":[],"ignore":[],"follow_nofollow":false,"fail_on":[],"map":[],"render":false,"login":null,"login_field":[]}	25920000000000	1824704009363773	4	0	30
+1	{"url":"http://127.0.0.1:39973/","connections":null,"max_rate":null,"max_pages":null,"max_depth":null,"host":[],"subdomains":false,"include":[],"exclude":[],"ignore_param":[],"header":[],"ignore_robots":false,"retry_wait":null,"max_attempts":null,"max_retry_after":null,"skip":[],"ignore":[],"follow_nofollow":false,"fail_on":[],"map":[],"render":false,"login":null,"login_field":[]}	25920000000000	1824714823567606	4	0	30
 \.
 
 
@@ -1196,10 +1212,10 @@ COPY public.crawl_schedules (id, options, period, next_at, crawl, resumes, keep)
 --
 
 COPY public.crawl_sitemaps (crawl, url_key, state, source, url, error) FROM stdin;
-1	-626979769347224693	done	"guessed"	http://127.0.0.1:37193/sitemap.xml	\N
-2	-626979769347224693	done	"guessed"	http://127.0.0.1:37193/sitemap.xml	\N
-3	-626979769347224693	done	"guessed"	http://127.0.0.1:37193/sitemap.xml	\N
-4	-626979769347224693	done	"guessed"	http://127.0.0.1:37193/sitemap.xml	\N
+1	6080584179212487009	done	"guessed"	http://127.0.0.1:39973/sitemap.xml	\N
+2	6080584179212487009	done	"guessed"	http://127.0.0.1:39973/sitemap.xml	\N
+3	6080584179212487009	done	"guessed"	http://127.0.0.1:39973/sitemap.xml	\N
+4	6080584179212487009	done	"guessed"	http://127.0.0.1:39973/sitemap.xml	\N
 \.
 
 
@@ -1208,10 +1224,10 @@ COPY public.crawl_sitemaps (crawl, url_key, state, source, url, error) FROM stdi
 --
 
 COPY public.crawl_targets (crawl, turn, url_key, status, is_outside, site, depth, url, http_status, error, redirects_to, hops, ended_outside, facts, anchors, document) FROM stdin;
-1	1	-5491646759546310090	not_found	0	127.0.0.1	1	http://127.0.0.1:37193/missing-1.png	404	\N	\N	0	0	\N	\N	\N
-2	1	-5273246673828978310	not_found	0	127.0.0.1	1	http://127.0.0.1:37193/missing-2.png	404	\N	\N	0	0	\N	\N	\N
-3	1	9199085018439826112	not_found	0	127.0.0.1	1	http://127.0.0.1:37193/missing-3.png	404	\N	\N	0	0	\N	\N	\N
-4	1	-5307776090251486198	not_found	0	127.0.0.1	1	http://127.0.0.1:37193/missing-4.png	404	\N	\N	0	0	\N	\N	\N
+1	1	719326397798148928	not_found	0	127.0.0.1	1	http://127.0.0.1:39973/missing-1.png	404	\N	\N	0	0	\N	\N	\N
+2	1	-6090549121059151220	not_found	0	127.0.0.1	1	http://127.0.0.1:39973/missing-2.png	404	\N	\N	0	0	\N	\N	\N
+3	1	8082388908621982931	not_found	0	127.0.0.1	1	http://127.0.0.1:39973/missing-3.png	404	\N	\N	0	0	\N	\N	\N
+4	1	4029845688833595140	not_found	0	127.0.0.1	1	http://127.0.0.1:39973/missing-4.png	404	\N	\N	0	0	\N	\N	\N
 \.
 
 
@@ -1220,7 +1236,7 @@ COPY public.crawl_targets (crawl, turn, url_key, status, is_outside, site, depth
 --
 
 COPY public.crawl_unlisted (crawl, part, reason, url_keys) FROM stdin;
-3	1	max_depth	\\xdba6bb8ac8b728c57ffecc1eb48220f8
+3	1	max_depth	\\xb2c5ed99ec0692f5add1852cf434ba23
 \.
 
 
@@ -1229,9 +1245,9 @@ COPY public.crawl_unlisted (crawl, part, reason, url_keys) FROM stdin;
 --
 
 COPY public.crawl_variants (crawl, path_key, variants) FROM stdin;
-1	8212295550501834202	1
-2	8212295550501834202	1
-4	8212295550501834202	1
+1	-4846089983967240049	1
+2	-4846089983967240049	1
+4	-4846089983967240049	1
 \.
 
 
@@ -1240,10 +1256,10 @@ COPY public.crawl_variants (crawl, path_key, variants) FROM stdin;
 --
 
 COPY public.crawls (id, url, home, settings, partition, state, process, by_command, cancel_requested, created_at, finished_at, progress, live, advice, error, deaths, schedule, audit) FROM stdin;
-1	http://127.0.0.1:37193/	http://127.0.0.1:37193/	{"options":{"url":"http://127.0.0.1:37193/","connections":null,"max_rate":null,"max_pages":null,"max_depth":null,"host":[],"subdomains":false,"include":[],"exclude":[],"ignore_param":[],"header":[],"ignore_robots":false,"retry_wait":"10ms","max_attempts":null,"max_retry_after":null,"skip":[],"ignore":[],"follow_nofollow":false,"fail_on":[],"map":[],"render":false,"login":null,"login_field":[]},"bounds":{"max_pages":1000000,"max_depth":100,"max_segment_repeats":3,"max_facets":3,"max_query_variants":10000,"max_targets":5000000,"max_skipped_rows":100000,"max_errors_in_a_row":30},"usual_connections":null,"typed":true,"archive":null,"folder":null,"cookie_file":null}	140	finished	\N	1	0	1798784000439395	1798784000921846	{"requests":8,"refusals":1,"elapsed":{"secs":0,"nanos":356848000},"pages":{"ok":2,"redirect":1,"not_found":1,"failed":0,"rate_limited":0,"challenged":0,"disallowed":0,"skipped":0,"pending":0},"turns":4,"warc_length":0,"unlisted":0,"begun_sitemap":null,"reopened_to":null,"last_target":1,"has_spare_targets":false,"upgrades_requests":false,"error_page":null,"is_online":false,"other_hosts":{"of_sitemap":null,"of_start_page":null},"session_doubt":null}	\N	[{"code":"rate_limited","message":"The site refused 1 request because of a rate limit. The pages are fine: such a limit is usually set by a CDN, a firewall or the host. No page was lost to it."},{"code":"slow_down","message":"Crawl with fewer connections (--connections 2)."},{"code":"ask_for_exemption","message":"Ask whoever runs the site's CDN or platform to exempt the crawler's published addresses, which `mannerly serve` lists at /bot/ips.txt."},{"code":"narrow_scope","message":"Choose a narrower scope with --include, --exclude, --max-depth or --max-pages."}]	\N	0	\N	{"kinds":[{"code":"broken_link","findings":1,"groups":1},{"code":"broken_asset","findings":1,"groups":1},{"code":"missing_lang","findings":2,"groups":1}],"tested_pages":2,"pages_with_errors":1,"coverage":{"checked":5,"unchecked":{},"left_out":[]},"is_whole":true,"is_blind":false,"previous":null,"new_findings":4,"mended_findings":0}
-2	http://127.0.0.1:37193/	http://127.0.0.1:37193/	{"options":{"url":"http://127.0.0.1:37193/","connections":null,"max_rate":null,"max_pages":null,"max_depth":null,"host":[],"subdomains":false,"include":[],"exclude":[],"ignore_param":[],"header":[],"ignore_robots":false,"retry_wait":null,"max_attempts":null,"max_retry_after":null,"skip":[],"ignore":[],"follow_nofollow":false,"fail_on":[],"map":[],"render":false,"login":null,"login_field":[]},"bounds":{"max_pages":1000000,"max_depth":100,"max_segment_repeats":3,"max_facets":3,"max_query_variants":10000,"max_targets":5000000,"max_skipped_rows":100000,"max_errors_in_a_row":30},"usual_connections":null,"typed":true,"archive":null,"folder":null,"cookie_file":null}	140	finished	\N	1	0	1798784001368010	1798784001703639	{"requests":7,"refusals":0,"elapsed":{"secs":0,"nanos":155869000},"pages":{"ok":2,"redirect":1,"not_found":1,"failed":0,"rate_limited":0,"challenged":0,"disallowed":0,"skipped":0,"pending":0},"turns":4,"warc_length":0,"unlisted":0,"begun_sitemap":null,"reopened_to":null,"last_target":1,"has_spare_targets":false,"upgrades_requests":false,"error_page":null,"is_online":false,"other_hosts":{"of_sitemap":null,"of_start_page":null},"session_doubt":null}	\N	[]	\N	0	\N	{"kinds":[{"code":"broken_link","findings":1,"groups":1},{"code":"broken_asset","findings":1,"groups":1},{"code":"missing_lang","findings":2,"groups":1}],"tested_pages":2,"pages_with_errors":1,"coverage":{"checked":5,"unchecked":{},"left_out":[]},"is_whole":true,"is_blind":false,"previous":1,"new_findings":1,"mended_findings":1}
-4	http://127.0.0.1:37193/	http://127.0.0.1:37193/	{"options":{"url":"http://127.0.0.1:37193/","connections":null,"max_rate":null,"max_pages":null,"max_depth":null,"host":[],"subdomains":false,"include":[],"exclude":[],"ignore_param":[],"header":[],"ignore_robots":false,"retry_wait":null,"max_attempts":null,"max_retry_after":null,"skip":[],"ignore":[],"follow_nofollow":false,"fail_on":[],"map":[],"render":false,"login":null,"login_field":[]},"bounds":{"max_pages":1000000,"max_depth":100,"max_segment_repeats":3,"max_facets":3,"max_query_variants":10000,"max_targets":5000000,"max_skipped_rows":100000,"max_errors_in_a_row":30},"usual_connections":null,"typed":false,"archive":null,"folder":null,"cookie_file":null}	140	finished	\N	0	0	1798784009381277	1798784009875275	{"requests":7,"refusals":0,"elapsed":{"secs":0,"nanos":55719000},"pages":{"ok":2,"redirect":1,"not_found":1,"failed":0,"rate_limited":0,"challenged":0,"disallowed":0,"skipped":0,"pending":0},"turns":4,"warc_length":0,"unlisted":0,"begun_sitemap":null,"reopened_to":null,"last_target":1,"has_spare_targets":false,"upgrades_requests":false,"error_page":null,"is_online":false,"other_hosts":{"of_sitemap":null,"of_start_page":null},"session_doubt":null}	\N	[]	\N	0	1	{"kinds":[{"code":"broken_link","findings":1,"groups":1},{"code":"broken_asset","findings":1,"groups":1},{"code":"missing_lang","findings":2,"groups":1}],"tested_pages":2,"pages_with_errors":1,"coverage":{"checked":5,"unchecked":{},"left_out":[]},"is_whole":true,"is_blind":false,"previous":3,"new_findings":1,"mended_findings":2}
-3	http://127.0.0.1:37193/	http://127.0.0.1:37193/	{"options":{"url":"http://127.0.0.1:37193/","connections":null,"max_rate":null,"max_pages":null,"max_depth":0,"host":[],"subdomains":false,"include":[],"exclude":[],"ignore_param":[],"header":[],"ignore_robots":false,"retry_wait":null,"max_attempts":null,"max_retry_after":null,"skip":[],"ignore":[],"follow_nofollow":false,"fail_on":[],"map":[],"render":false,"login":null,"login_field":[]},"bounds":{"max_pages":1000000,"max_depth":0,"max_segment_repeats":3,"max_facets":3,"max_query_variants":10000,"max_targets":5000000,"max_skipped_rows":1,"max_errors_in_a_row":30},"usual_connections":null,"typed":true,"archive":null,"folder":null,"cookie_file":null}	140	finished	\N	1	0	1798784008948200	1798784009072702	{"requests":4,"refusals":0,"elapsed":{"secs":0,"nanos":85907000},"pages":{"ok":1,"redirect":0,"not_found":0,"failed":0,"rate_limited":0,"challenged":0,"disallowed":0,"skipped":3,"pending":0},"turns":2,"warc_length":0,"unlisted":2,"begun_sitemap":null,"reopened_to":null,"last_target":1,"has_spare_targets":false,"upgrades_requests":false,"error_page":null,"is_online":false,"other_hosts":{"of_sitemap":null,"of_start_page":null},"session_doubt":null}	\N	[{"code":"max_depth","message":"Skipped 3 URLs more than 0 links deep; --max-depth raises that."},{"code":"unlisted","message":"The inventory lists up to 1 skipped URLs, and only counts 2 more; `max_skipped_rows` under [crawl.limits] raises that."}]	\N	0	\N	{"kinds":[{"code":"broken_asset","findings":1,"groups":1},{"code":"missing_lang","findings":1,"groups":1}],"tested_pages":1,"pages_with_errors":1,"coverage":{"checked":2,"unchecked":{"skipped":3},"left_out":[]},"is_whole":false,"is_blind":false,"previous":2,"new_findings":1,"mended_findings":0}
+1	http://127.0.0.1:39973/	http://127.0.0.1:39973/	{"options":{"url":"http://127.0.0.1:39973/","connections":null,"max_rate":null,"max_pages":null,"max_depth":null,"host":[],"subdomains":false,"include":[],"exclude":[],"ignore_param":[],"header":[],"ignore_robots":false,"retry_wait":"10ms","max_attempts":null,"max_retry_after":null,"skip":[],"ignore":[],"follow_nofollow":false,"fail_on":[],"map":[],"render":false,"login":null,"login_field":[]},"bounds":{"max_pages":1000000,"max_depth":100,"max_segment_repeats":3,"max_facets":3,"max_query_variants":10000,"max_targets":5000000,"max_skipped_rows":100000,"max_errors_in_a_row":30},"usual_connections":null,"typed":true,"archive":null,"folder":null,"cookie_file":null}	140	finished	\N	1	0	1798794815797381	1798794816085826	{"requests":8,"refusals":1,"elapsed":{"secs":0,"nanos":184553000},"pages":{"ok":2,"redirect":1,"not_found":1,"failed":0,"rate_limited":0,"challenged":0,"disallowed":0,"skipped":0,"pending":0},"turns":4,"notices_tested_to":4,"warc_length":0,"unlisted":0,"begun_sitemap":null,"reopened_to":null,"last_target":1,"has_spare_targets":false,"upgrades_requests":false,"error_page":null,"is_online":false,"other_hosts":{"of_sitemap":null,"of_start_page":null},"session_doubt":null}	\N	[{"code":"rate_limited","message":"The site refused 1 request because of a rate limit. The pages are fine: such a limit is usually set by a CDN, a firewall or the host. No page was lost to it."},{"code":"slow_down","message":"Crawl with fewer connections (--connections 2)."},{"code":"ask_for_exemption","message":"Ask whoever runs the site's CDN or platform to exempt the crawler's published addresses, which `mannerly serve` lists at /bot/ips.txt."},{"code":"narrow_scope","message":"Choose a narrower scope with --include, --exclude, --max-depth or --max-pages."}]	\N	0	\N	{"kinds":[{"code":"broken_link","findings":1,"groups":1},{"code":"broken_asset","findings":1,"groups":1},{"code":"missing_lang","findings":2,"groups":1}],"tested_pages":2,"pages_with_errors":1,"coverage":{"checked":5,"unchecked":{},"left_out":[]},"is_whole":true,"is_blind":false,"previous":null,"new_findings":4,"mended_findings":0}
+2	http://127.0.0.1:39973/	http://127.0.0.1:39973/	{"options":{"url":"http://127.0.0.1:39973/","connections":null,"max_rate":null,"max_pages":null,"max_depth":null,"host":[],"subdomains":false,"include":[],"exclude":[],"ignore_param":[],"header":[],"ignore_robots":false,"retry_wait":null,"max_attempts":null,"max_retry_after":null,"skip":[],"ignore":[],"follow_nofollow":false,"fail_on":[],"map":[],"render":false,"login":null,"login_field":[]},"bounds":{"max_pages":1000000,"max_depth":100,"max_segment_repeats":3,"max_facets":3,"max_query_variants":10000,"max_targets":5000000,"max_skipped_rows":100000,"max_errors_in_a_row":30},"usual_connections":null,"typed":true,"archive":null,"folder":null,"cookie_file":null}	140	finished	\N	1	0	1798794816498711	1798794816672927	{"requests":7,"refusals":0,"elapsed":{"secs":0,"nanos":119450000},"pages":{"ok":2,"redirect":1,"not_found":1,"failed":0,"rate_limited":0,"challenged":0,"disallowed":0,"skipped":0,"pending":0},"turns":4,"notices_tested_to":4,"warc_length":0,"unlisted":0,"begun_sitemap":null,"reopened_to":null,"last_target":1,"has_spare_targets":false,"upgrades_requests":false,"error_page":null,"is_online":false,"other_hosts":{"of_sitemap":null,"of_start_page":null},"session_doubt":null}	\N	[]	\N	0	\N	{"kinds":[{"code":"broken_link","findings":1,"groups":1},{"code":"broken_asset","findings":1,"groups":1},{"code":"missing_lang","findings":2,"groups":1}],"tested_pages":2,"pages_with_errors":1,"coverage":{"checked":5,"unchecked":{},"left_out":[]},"is_whole":true,"is_blind":false,"previous":1,"new_findings":1,"mended_findings":1}
+3	http://127.0.0.1:39973/	http://127.0.0.1:39973/	{"options":{"url":"http://127.0.0.1:39973/","connections":null,"max_rate":null,"max_pages":null,"max_depth":0,"host":[],"subdomains":false,"include":[],"exclude":[],"ignore_param":[],"header":[],"ignore_robots":false,"retry_wait":null,"max_attempts":null,"max_retry_after":null,"skip":[],"ignore":[],"follow_nofollow":false,"fail_on":[],"map":[],"render":false,"login":null,"login_field":[]},"bounds":{"max_pages":1000000,"max_depth":0,"max_segment_repeats":3,"max_facets":3,"max_query_variants":10000,"max_targets":5000000,"max_skipped_rows":1,"max_errors_in_a_row":30},"usual_connections":null,"typed":true,"archive":null,"folder":null,"cookie_file":null}	140	finished	\N	1	0	1798794823153313	1798794823276794	{"requests":4,"refusals":0,"elapsed":{"secs":0,"nanos":85616000},"pages":{"ok":1,"redirect":0,"not_found":0,"failed":0,"rate_limited":0,"challenged":0,"disallowed":0,"skipped":3,"pending":0},"turns":2,"notices_tested_to":2,"warc_length":0,"unlisted":2,"begun_sitemap":null,"reopened_to":null,"last_target":1,"has_spare_targets":false,"upgrades_requests":false,"error_page":null,"is_online":false,"other_hosts":{"of_sitemap":null,"of_start_page":null},"session_doubt":null}	\N	[{"code":"max_depth","message":"Skipped 3 URLs more than 0 links deep; --max-depth raises that."},{"code":"unlisted","message":"The inventory lists up to 1 skipped URLs, and only counts 2 more; `max_skipped_rows` under [crawl.limits] raises that."}]	\N	0	\N	{"kinds":[{"code":"broken_asset","findings":1,"groups":1},{"code":"missing_lang","findings":1,"groups":1}],"tested_pages":1,"pages_with_errors":1,"coverage":{"checked":2,"unchecked":{"skipped":3},"left_out":[]},"is_whole":false,"is_blind":false,"previous":2,"new_findings":1,"mended_findings":0}
+4	http://127.0.0.1:39973/	http://127.0.0.1:39973/	{"options":{"url":"http://127.0.0.1:39973/","connections":null,"max_rate":null,"max_pages":null,"max_depth":null,"host":[],"subdomains":false,"include":[],"exclude":[],"ignore_param":[],"header":[],"ignore_robots":false,"retry_wait":null,"max_attempts":null,"max_retry_after":null,"skip":[],"ignore":[],"follow_nofollow":false,"fail_on":[],"map":[],"render":false,"login":null,"login_field":[]},"bounds":{"max_pages":1000000,"max_depth":100,"max_segment_repeats":3,"max_facets":3,"max_query_variants":10000,"max_targets":5000000,"max_skipped_rows":100000,"max_errors_in_a_row":30},"usual_connections":null,"typed":false,"archive":null,"folder":null,"cookie_file":null}	140	finished	\N	0	0	1798794823570079	1798794824215392	{"requests":7,"refusals":0,"elapsed":{"secs":0,"nanos":43448000},"pages":{"ok":2,"redirect":1,"not_found":1,"failed":0,"rate_limited":0,"challenged":0,"disallowed":0,"skipped":0,"pending":0},"turns":4,"notices_tested_to":4,"warc_length":0,"unlisted":0,"begun_sitemap":null,"reopened_to":null,"last_target":1,"has_spare_targets":false,"upgrades_requests":false,"error_page":null,"is_online":false,"other_hosts":{"of_sitemap":null,"of_start_page":null},"session_doubt":null}	\N	[]	\N	0	1	{"kinds":[{"code":"broken_link","findings":1,"groups":1},{"code":"broken_asset","findings":1,"groups":1},{"code":"missing_lang","findings":2,"groups":1}],"tested_pages":2,"pages_with_errors":1,"coverage":{"checked":5,"unchecked":{},"left_out":[]},"is_whole":true,"is_blind":false,"previous":3,"new_findings":1,"mended_findings":2}
 \.
 
 
@@ -1252,7 +1268,7 @@ COPY public.crawls (id, url, home, settings, partition, state, process, by_comma
 --
 
 COPY public.deliveries (webhook, "position", failures, first_failure, due_at) FROM stdin;
-1	15	1	1798784009902871	1798784015881260
+1	18	1	1798794824239707	1798794829318863
 \.
 
 
@@ -1261,11 +1277,13 @@ COPY public.deliveries (webhook, "position", failures, first_failure, due_at) FR
 --
 
 COPY public.entries (id, feed_id, first_seen, guid, url, title, author, published, updated, image, categories, enclosures, summary, content_html, comments_url, original_url, podcast, extensions, withdrawn_at, full_text_html, full_text_error) FROM stdin;
-1	1	1798783998773920	urn:1	http://127.0.0.1:37193/1	First	Editor	1767225600000000	1767312000000000	\N	["News"]	[{"url":"http://127.0.0.1:37193/1.mp3","type":"audio/mpeg","length":1,"medium":null,"title":null,"description":null,"width":null,"height":null,"duration_seconds":null}]	In short	<p>At length<img src="http://127.0.0.1:37193/1.png"></p>	\N	\N	{"duration_seconds":null,"season":null,"episode":null,"type":null,"explicit":null,"chapters":null,"transcripts":[],"alternates":[]}	[]	\N	\N	\N
-2	1	1798783998773920	\N	\N	Second, undated	\N	\N	\N	\N	[]	[]	\N	\N	\N	\N	\N	[]	\N	\N	\N
-4	4	1798784007941910	urn:1	\N	First	\N	\N	\N	\N	[]	[]	\N	\N	\N	\N	\N	[]	\N	\N	\N
-6	6	1798784007941910	\N	http://127.0.0.1:37193/story	\N	\N	\N	\N	\N	[]	[]	\N	\N	\N	\N	\N	[]	\N	<p>The whole story, told at length.</p><p>The whole story, told at length.</p><p>The whole story, told at length.</p><p>The whole story, told at length.</p><p>The whole story, told at length.</p><p>The whole story, told at length.</p><p>The whole story, told at length.</p><p>The whole story, told at length.</p><p>The whole story, told at length.</p><p>The whole story, told at length.</p><p>The whole story, told at length.</p><p>The whole story, told at length.</p><p>The whole story, told at length.</p><p>The whole story, told at length.</p><p>The whole story, told at length.</p><p>The whole story, told at length.</p><p>The whole story, told at length.</p><p>The whole story, told at length.</p><p>The whole story, told at length.</p><p>The whole story, told at length.</p>	\N
-5	6	1798784007941910	\N	http://127.0.0.1:37193/down	\N	\N	\N	\N	\N	[]	[]	\N	\N	\N	\N	\N	[]	\N	\N	{"code":"http_error","message":"the server answered 500 Internal Server Error; the next try is at 2027-01-01T06:14:28Z or later"}
+1	1	1798794814925821	urn:1	http://127.0.0.1:39973/1	First	Editor	1767225600000000	1767312000000000	\N	["News"]	[{"url":"http://127.0.0.1:39973/1.mp3","type":"audio/mpeg","length":1,"medium":null,"title":null,"description":null,"width":null,"height":null,"duration_seconds":null}]	In short	<p>At length<img src="http://127.0.0.1:39973/1.png"></p>	\N	\N	{"duration_seconds":null,"season":null,"episode":null,"type":null,"explicit":null,"chapters":null,"transcripts":[],"alternates":[]}	[]	\N	\N	\N
+2	1	1798794814925821	\N	\N	Second, undated	\N	\N	\N	\N	[]	[]	\N	\N	\N	\N	\N	[]	\N	\N	\N
+4	4	1798794820969370	urn:1	\N	First	\N	\N	\N	\N	[]	[]	\N	\N	\N	\N	\N	[]	\N	\N	\N
+6	6	1798794820969370	\N	http://127.0.0.1:39973/story	\N	\N	\N	\N	\N	[]	[]	\N	\N	\N	\N	\N	[]	\N	<p>The whole story, told at length.</p><p>The whole story, told at length.</p><p>The whole story, told at length.</p><p>The whole story, told at length.</p><p>The whole story, told at length.</p><p>The whole story, told at length.</p><p>The whole story, told at length.</p><p>The whole story, told at length.</p><p>The whole story, told at length.</p><p>The whole story, told at length.</p><p>The whole story, told at length.</p><p>The whole story, told at length.</p><p>The whole story, told at length.</p><p>The whole story, told at length.</p><p>The whole story, told at length.</p><p>The whole story, told at length.</p><p>The whole story, told at length.</p><p>The whole story, told at length.</p><p>The whole story, told at length.</p><p>The whole story, told at length.</p>	\N
+5	6	1798794820969370	\N	http://127.0.0.1:39973/down	\N	\N	\N	\N	\N	[]	[]	\N	\N	\N	\N	\N	[]	\N	\N	{"code":"http_error","message":"the server answered 500 Internal Server Error; the next try is at 2027-01-01T09:14:41Z or later"}
+10	7	1798794822076443	urn:1	\N	First	\N	\N	\N	\N	[]	[]	\N	\N	\N	\N	\N	[]	\N	\N	\N
+13	8	1798794822747092	urn:1	\N	First	\N	\N	\N	\N	[]	[]	\N	\N	\N	\N	\N	[]	\N	\N	\N
 \.
 
 
@@ -1274,7 +1292,7 @@ COPY public.entries (id, feed_id, first_seen, guid, url, title, author, publishe
 --
 
 COPY public.entry_changes ("position", entry_id, feed_id, kind, fields, at) FROM stdin;
-7	6	6	got_full_text	["full_text_html"]	1798784008035658
+7	6	6	got_full_text	["full_text_html"]	1798794821006047
 \.
 
 
@@ -1283,11 +1301,13 @@ COPY public.entry_changes ("position", entry_id, feed_id, kind, fields, at) FROM
 --
 
 COPY public.entry_marks (id, feed_id, posted_at, key_mark, link_mark, title_mark, content_mark, wording_mark, revision, digest, text_mark, file_mark, dated_at, dated_at_fetch, details_mark) FROM stdin;
-1	1	1767225600000000	7933237046231427795	24474274052762939	-5920289231110684246	-8641265661973766868	2614457146210505409	1981933452473998603	-3729788047062571260	-6630894876871186833	-7100613515663572354	1767225600000000	0	-6698056384166998958
+1	1	1767225600000000	7933237046231427795	-1843032564044447979	-5920289231110684246	8034726222817297788	-9092393008484319295	1524140160025105122	6948345334440621086	-6630894876871186833	-7100613515663572354	1767225600000000	0	-5135381357354240056
 2	1	\N	-6707345026892112685	5026803923817353759	4909631875168708777	-7216784815294372440	-908063827477902954	1564881188212302562	7452960310849333295	\N	\N	\N	0	4696993233866070003
 4	4	\N	7933237046231427795	5026803923817353759	-5920289231110684246	-7216784815294372440	-6818540022609473002	3780757210293859753	-7620049082465126737	\N	\N	\N	0	4696993233866070003
-5	6	\N	-7977090474713166477	5814118312377370349	3244421341483603138	-7216784815294372440	-1594505683104326672	-1294966408886151229	-342358805407440797	\N	\N	\N	0	4696993233866070003
-6	6	\N	3439144622031479193	-475536131188349594	3244421341483603138	-7216784815294372440	8453125265432548210	855315087662971723	9193829555386546687	\N	\N	\N	0	4696993233866070003
+5	6	\N	1085969392946540355	2554114337167237103	3244421341483603138	-7216784815294372440	5989704136085380525	-6788624381510443777	-82758151501821406	\N	\N	\N	0	4696993233866070003
+6	6	\N	-9137368951988295808	5081011747331746029	3244421341483603138	-7216784815294372440	7602718973553515501	-8391451591684633525	4775012112144920797	\N	\N	\N	0	4696993233866070003
+10	7	\N	7933237046231427795	5026803923817353759	-5920289231110684246	-7216784815294372440	-6818540022609473002	3780757210293859753	-7620049082465126737	\N	\N	\N	0	4696993233866070003
+13	8	\N	7933237046231427795	5026803923817353759	-5920289231110684246	-7216784815294372440	-6818540022609473002	3780757210293859753	-7620049082465126737	\N	\N	\N	0	4696993233866070003
 \.
 
 
@@ -1297,6 +1317,7 @@ COPY public.entry_marks (id, feed_id, posted_at, key_mark, link_mark, title_mark
 
 COPY public.entry_twins (entry_id, earlier_id, feed_id, earlier_feed_id, held_before, paired_at) FROM stdin;
 1	4	1	4	9	9
+13	10	8	7	11	13
 \.
 
 
@@ -1305,7 +1326,7 @@ COPY public.entry_twins (entry_id, earlier_id, feed_id, earlier_feed_id, held_be
 --
 
 COPY public.erased_mirrors (feed_id, secret_mark) FROM stdin;
-5	-2082945412468592000
+5	9212263870648494931
 \.
 
 
@@ -1322,7 +1343,7 @@ COPY public.erasures (feed_id, left_by) FROM stdin;
 --
 
 COPY public.errands (id, partition, url, expires_at, taken_by, answer, question) FROM stdin;
-1	140	http://127.0.0.1:37193/feed	1798784011174920	\N	\N	validate
+1	140	http://127.0.0.1:39973/feed	1798794825485148	\N	\N	validate
 \.
 
 
@@ -1339,11 +1360,8 @@ COPY public.event_tallies (after_position, last_position, kind, events) FROM std
 --
 
 COPY public.events ("position", at, kind, backfill, subject, data, fields) FROM stdin;
-11	1798784008035658	entry.updated	0	6	\N	["full_text_html"]
-12	1798784008248429	feed.moved	0	4	{"feed_id":4,"url":"http://127.0.0.1:37193/moved","old_url":"http://127.0.0.1:37193/copy"}	\N
-13	1798784008465464	feed.merged	0	4	{"feed_id":1,"url":"http://127.0.0.1:37193/feed","old_feed_id":4,"old_url":"http://127.0.0.1:37193/moved","entries":[{"old_id":4,"id":1}]}	\N
-14	1798784009072702	crawl.finished	0	3	{"id":3,"url":"http://127.0.0.1:37193/","folder":null,"state":"finished","requests":4,"refusals":0,"seconds":0.085,"advice":[{"code":"max_depth","message":"Skipped 3 URLs more than 0 links deep; --max-depth raises that."},{"code":"unlisted","message":"The inventory lists up to 1 skipped URLs, and only counts 2 more; `max_skipped_rows` under [crawl.limits] raises that."}],"error":null,"pages":{"ok":1,"redirect":0,"not_found":0,"failed":0,"rate_limited":0,"challenged":0,"disallowed":0,"skipped":3,"pending":0},"findings":{"error":1,"warning":1,"unknown":0},"score":0.0,"coverage":{"checked":2,"unchecked":{"skipped":3},"left_out":[]},"incomplete":false,"previous":2,"new_findings":1,"mended_findings":0,"created_at":"2027-01-01T06:13:28Z","finished_at":"2027-01-01T06:13:29Z","live":null}	\N
-15	1798784009875275	crawl.finished	0	4	{"id":4,"url":"http://127.0.0.1:37193/","folder":null,"state":"finished","requests":7,"refusals":0,"seconds":0.055,"advice":[],"error":null,"pages":{"ok":2,"redirect":1,"not_found":1,"failed":0,"rate_limited":0,"challenged":0,"disallowed":0,"skipped":0,"pending":0},"findings":{"error":2,"warning":2,"unknown":0},"score":50.0,"coverage":{"checked":5,"unchecked":{},"left_out":[]},"incomplete":false,"previous":3,"new_findings":1,"mended_findings":2,"created_at":"2027-01-01T06:13:29Z","finished_at":"2027-01-01T06:13:29Z","live":null}	\N
+17	1798794823276794	crawl.finished	0	3	{"id":3,"url":"http://127.0.0.1:39973/","folder":null,"state":"finished","requests":4,"refusals":0,"seconds":0.085,"advice":[{"code":"max_depth","message":"Skipped 3 URLs more than 0 links deep; --max-depth raises that."},{"code":"unlisted","message":"The inventory lists up to 1 skipped URLs, and only counts 2 more; `max_skipped_rows` under [crawl.limits] raises that."}],"error":null,"pages":{"ok":1,"redirect":0,"not_found":0,"failed":0,"rate_limited":0,"challenged":0,"disallowed":0,"skipped":3,"pending":0},"findings":{"error":1,"warning":1,"unknown":0},"score":0.0,"coverage":{"checked":2,"unchecked":{"skipped":3},"left_out":[]},"incomplete":false,"previous":2,"new_findings":1,"mended_findings":0,"created_at":"2027-01-01T09:13:43Z","finished_at":"2027-01-01T09:13:43Z","live":null}	\N
+18	1798794824215392	crawl.finished	0	4	{"id":4,"url":"http://127.0.0.1:39973/","folder":null,"state":"finished","requests":7,"refusals":0,"seconds":0.043,"advice":[],"error":null,"pages":{"ok":2,"redirect":1,"not_found":1,"failed":0,"rate_limited":0,"challenged":0,"disallowed":0,"skipped":0,"pending":0},"findings":{"error":2,"warning":2,"unknown":0},"score":50.0,"coverage":{"checked":5,"unchecked":{},"left_out":[]},"incomplete":false,"previous":3,"new_findings":1,"mended_findings":2,"created_at":"2027-01-01T09:13:43Z","finished_at":"2027-01-01T09:13:44Z","live":null}	\N
 \.
 
 
@@ -1352,7 +1370,8 @@ COPY public.events ("position", at, kind, backfill, subject, data, fields) FROM 
 --
 
 COPY public.feed_aliases (url_hash, url, feed_id, left_at) FROM stdin;
--377063899871250803	http://127.0.0.1:37193/copy	4	8
+-6342762616826173044	http://127.0.0.1:39973/copy	4	8
+-2496878494671472744	http://127.0.0.1:39973/former	7	11
 \.
 
 
@@ -1363,6 +1382,8 @@ COPY public.feed_aliases (url_hash, url, feed_id, left_at) FROM stdin;
 COPY public.feed_details (feed_id, details) FROM stdin;
 1	{"description":null,"language":null,"image":null,"icon":null,"author":null,"copyright":null,"categories":[],"podcast":{"type":null,"explicit":null,"complete":false},"extensions":[]}
 6	{"description":null,"language":null,"image":null,"icon":null,"author":null,"copyright":null,"categories":[],"podcast":null,"extensions":[]}
+7	{"description":null,"language":null,"image":null,"icon":null,"author":null,"copyright":null,"categories":[],"podcast":null,"extensions":[]}
+8	{"description":null,"language":null,"image":null,"icon":null,"author":null,"copyright":null,"categories":[],"podcast":null,"extensions":[]}
 \.
 
 
@@ -1371,9 +1392,11 @@ COPY public.feed_details (feed_id, details) FROM stdin;
 --
 
 COPY public.feed_listings (feed_id, entries) FROM stdin;
-1	\\x2f68424dea3b6e6702000000000000000467564f88213dcc0100000000000000
-6	\\x6360f6f97ab23ffb0500000000000000ff794d06450b977f0600000000000000
+1	\\x2f68424dea3b6e6702000000000000001e74138c447b6d600100000000000000
+6	\\x224a7751e6fbd9fe0500000000000000ddf09586374044420600000000000000
 4	\\x00000000000000000400000000000000
+7	\\xaff69f74bb2540960a00000000000000
+8	\\xaff69f74bb2540960d00000000000000
 \.
 
 
@@ -1383,7 +1406,7 @@ COPY public.feed_listings (feed_id, entries) FROM stdin;
 
 COPY public.feed_settings (name, value) FROM stdin;
 planning	7700042038860229608
-base_url	http://127.0.0.1:37193/public
+base_url	http://127.0.0.1:39973/public
 \.
 
 
@@ -1392,7 +1415,7 @@ base_url	http://127.0.0.1:37193/public
 --
 
 COPY public.feed_sites (site, partition, due_at, ready_at, claimed_by, news, was_prompt) FROM stdin;
-127.0.0.1	140	1798791380562489	1798791380562489	\N	0	1
+127.0.0.1	140	1798801957527164	1798801957527164	\N	0	1
 \.
 
 
@@ -1401,11 +1424,13 @@ COPY public.feed_sites (site, partition, due_at, ready_at, claimed_by, news, was
 --
 
 COPY public.feeds (id, url, url_hash, site, mirror_secret, added_at, title, site_url, offer, etag, last_modified, body_hash, body_bytes, version, gone, preferred_route, subscribers, active_readers, plan_interval, boosted, readers_stale_at, recent_posts, last_post_at, posts_stale_at, fetched, checked_at, failures, pushed_until, opted_out, asked_at, check_interval, due_at, expired_through, headers, owner_id, abandoned_at, abandoned_by, source_url, new_url, missing_since, merged_into, merged_at, predecessors, outage_since, put_off_at, known_causes, last_error, extra_check_at, open_gap) FROM stdin;
-3	http://127.0.0.1:37193/no-feed	8380844640374389553	127.0.0.1	074c0591923972222cb2088a1e91f3f1	1798783996804668	\N	\N	\N	\N	\N	\N	0	0	0	\N	1	1	3600000000	0	\N	0	\N	\N	0	1798783998749450	1	\N	0	\N	7200000000	1798791380562489	0	\N	\N	\N	\N	\N	\N	1798783998749551	\N	\N	\N	\N	\N	[{"code":"not_found","http_status":404}]	{"code":"not_found","message":"the server answered 404 Not Found; the feed is gone, or its publisher has opted out"}	\N	\N
-2	http://127.0.0.1:37193/old-feed	-3913782091111162237	127.0.0.1	9e0a43d966fd9ae70ccc63d91ed3dfb5	1798783996804668	\N	\N	\N	\N	\N	\N	0	0	0	\N	1	1	3600000000	0	\N	0	\N	\N	0	\N	0	\N	0	\N	3600000000	\N	0	\N	\N	\N	\N	\N	\N	\N	1	3	\N	\N	\N	\N	\N	\N	\N
-6	http://127.0.0.1:37193/teasers	-2489442699074078450	127.0.0.1	54ac6f4e322bef39f51cfd6bdefb365b	1798784007655636	\N	\N	\N	\N	\N	-5172223681807946794	74	1	0	\N	1	1	\N	0	\N	0	\N	\N	1	1798784007941688	0	\N	0	\N	28800000000	1798813088140941	0	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N
-4	http://127.0.0.1:37193/moved	-7559042759431217046	127.0.0.1	53ebcee87d7b0feff15703860a67ba78	1798784007452865	\N	\N	\N	\N	\N	\N	0	2	0	\N	1	1	3600000000	0	\N	0	\N	\N	1	1798784007940157	0	\N	0	\N	3600000000	\N	0	\N	\N	\N	\N	\N	\N	\N	1	9	\N	\N	\N	\N	\N	\N	\N
-1	http://127.0.0.1:37193/feed	1745811052835980740	127.0.0.1	9abf5b3cf857c359c41196d4dbbf0c5c	1798783996804668	Café notes	http://127.0.0.1:37193/	{"hub":"http://127.0.0.1:37193/hub","spare_hubs":[],"topic":"http://127.0.0.1:37193/feed","from_page":false}	\\x223122	\N	-1660459324542830704	663	2	0	\N	1	1	3600000000	0	\N	0	1767225600000000	\N	1	1798784009745406	0	\N	0	\N	604800000000	1799403864676357	0	\N	\N	\N	\N	\N	\N	\N	\N	\N	[{"feed":4,"until":9}]	\N	\N	\N	\N	1798784009743634	\N
+3	http://127.0.0.1:39973/no-feed	-4557560234238318464	127.0.0.1	1c480dc0f461fab282d5ba1a7911cd39	1798794813889495	\N	\N	\N	\N	\N	\N	0	0	0	\N	1	1	3600000000	0	\N	0	\N	\N	0	1798794814918713	1	\N	0	\N	7200000000	1798801957527164	0	\N	\N	\N	\N	\N	\N	1798794814918801	\N	\N	\N	\N	\N	[{"code":"not_found","http_status":404}]	{"code":"not_found","message":"the server answered 404 Not Found; the feed is gone, or its publisher has opted out"}	\N	\N
+2	http://127.0.0.1:39973/old-feed	-6922799633818040328	127.0.0.1	9d083c8f1e62c3b82d7dd09621474afc	1798794813889495	\N	\N	\N	\N	\N	\N	0	0	0	\N	1	1	3600000000	0	\N	0	\N	\N	0	\N	0	\N	0	\N	3600000000	\N	0	\N	\N	\N	\N	\N	\N	\N	1	3	\N	\N	\N	\N	\N	\N	\N
+6	http://127.0.0.1:39973/teasers	594809634477282012	127.0.0.1	356ea0142fd32643a21e398119e9c1d1	1798794820715821	\N	\N	\N	\N	\N	-4839314327457201737	74	1	0	\N	1	1	\N	0	\N	0	\N	\N	1	1798794820968916	0	\N	0	\N	28800000000	1798822758386496	0	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N
+4	http://127.0.0.1:39973/moved	9083252552419936306	127.0.0.1	e3d63230525e3a434a40053e56a9c72a	1798794820537119	\N	\N	\N	\N	\N	\N	0	2	0	\N	1	1	3600000000	0	\N	0	\N	\N	1	1798794820968395	0	\N	0	\N	3600000000	\N	0	\N	\N	\N	\N	\N	\N	\N	1	9	\N	\N	\N	\N	\N	\N	\N
+8	http://127.0.0.1:39973/former	-2496878494671472744	127.0.0.1	c465b2038d46d6f562808b9477bf67dd	1798794822463547	\N	\N	\N	\N	\N	-8780882817601526746	62	1	0	\N	1	1	\N	0	\N	0	\N	\N	1	1798794822718229	0	\N	0	\N	28800000000	1798823977918617	0	\N	\N	\N	\N	\N	\N	\N	\N	\N	[{"feed":7,"until":11}]	\N	\N	\N	\N	\N	\N
+7	http://127.0.0.1:39973/later	2690768806296831436	127.0.0.1	d9d5f7f9682d2950d82b6dc312bf0580	1798794821830320	\N	\N	\N	\N	\N	-4718105544200794484	62	3	0	\N	0	0	\N	0	\N	0	\N	\N	1	1798794822715724	0	\N	0	\N	\N	\N	0	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	\N	1798794822707890	\N
+1	http://127.0.0.1:39973/feed	1840273590157430157	127.0.0.1	571b359d42cbe342647337ceb0b13d22	1798794813889495	Café notes	http://127.0.0.1:39973/	{"hub":"http://127.0.0.1:39973/hub","spare_hubs":[],"topic":"http://127.0.0.1:39973/feed","from_page":false}	\\x223122	\N	-8941422914228692411	663	2	0	\N	1	1	3600000000	0	\N	0	1767225600000000	\N	1	1798794822070889	0	\N	0	\N	604800000000	1799384965668453	0	\N	\N	\N	\N	\N	\N	\N	\N	\N	[{"feed":4,"until":9}]	\N	\N	\N	\N	1798794822068997	\N
 \.
 
 
@@ -1414,7 +1439,16 @@ COPY public.feeds (id, url, url_hash, site, mirror_secret, added_at, title, site
 --
 
 COPY public.instance (name) FROM stdin;
-7725718318849861458 24887
+7725764812198339541 25041
+\.
+
+
+--
+-- Data for Name: late_entries; Type: TABLE DATA; Schema: public; Owner: -
+--
+
+COPY public.late_entries (reader_id, feed_id, entry_id, "position") FROM stdin;
+2	8	13	14
 \.
 
 
@@ -1423,262 +1457,262 @@ COPY public.instance (name) FROM stdin;
 --
 
 COPY public.leases (partition, node) FROM stdin;
-0	7
-1	7
-2	7
-3	7
-4	7
-5	7
-6	7
-7	7
-8	7
-9	7
-10	7
-11	7
-12	7
-13	7
-14	7
-15	7
-16	7
-17	7
-18	7
-19	7
-20	7
-21	7
-22	7
-23	7
-24	7
-25	7
-26	7
-27	7
-28	7
-29	7
-30	7
-31	7
-32	7
-33	7
-34	7
-35	7
-36	7
-37	7
-38	7
-39	7
-40	7
-41	7
-42	7
-43	7
-44	7
-45	7
-46	7
-47	7
-48	7
-49	7
-50	7
-51	7
-52	7
-53	7
-54	7
-55	7
-56	7
-57	7
-58	7
-59	7
-60	7
-61	7
-62	7
-63	7
-64	7
-65	7
-66	7
-67	7
-68	7
-69	7
-70	7
-71	7
-72	7
-73	7
-74	7
-75	7
-76	7
-77	7
-78	7
-79	7
-80	7
-81	7
-82	7
-83	7
-84	7
-85	7
-86	7
-87	7
-88	7
-89	7
-90	7
-91	7
-92	7
-93	7
-94	7
-95	7
-96	7
-97	7
-98	7
-99	7
-100	7
-101	7
-102	7
-103	7
-104	7
-105	7
-106	7
-107	7
-108	7
-109	7
-110	7
-111	7
-112	7
-113	7
-114	7
-115	7
-116	7
-117	7
-118	7
-119	7
-120	7
-121	7
-122	7
-123	7
-124	7
-125	7
-126	7
-127	7
-128	7
-129	7
-130	7
-131	7
-132	7
-133	7
-134	7
-135	7
-136	7
-137	7
-138	7
-139	7
-140	7
-141	7
-142	7
-143	7
-144	7
-145	7
-146	7
-147	7
-148	7
-149	7
-150	7
-151	7
-152	7
-153	7
-154	7
-155	7
-156	7
-157	7
-158	7
-159	7
-160	7
-161	7
-162	7
-163	7
-164	7
-165	7
-166	7
-167	7
-168	7
-169	7
-170	7
-171	7
-172	7
-173	7
-174	7
-175	7
-176	7
-177	7
-178	7
-179	7
-180	7
-181	7
-182	7
-183	7
-184	7
-185	7
-186	7
-187	7
-188	7
-189	7
-190	7
-191	7
-192	7
-193	7
-194	7
-195	7
-196	7
-197	7
-198	7
-199	7
-200	7
-201	7
-202	7
-203	7
-204	7
-205	7
-206	7
-207	7
-208	7
-209	7
-210	7
-211	7
-212	7
-213	7
-214	7
-215	7
-216	7
-217	7
-218	7
-219	7
-220	7
-221	7
-222	7
-223	7
-224	7
-225	7
-226	7
-227	7
-228	7
-229	7
-230	7
-231	7
-232	7
-233	7
-234	7
-235	7
-236	7
-237	7
-238	7
-239	7
-240	7
-241	7
-242	7
-243	7
-244	7
-245	7
-246	7
-247	7
-248	7
-249	7
-250	7
-251	7
-252	7
-253	7
-254	7
-255	7
+0	9
+1	9
+2	9
+3	9
+4	9
+5	9
+6	9
+7	9
+8	9
+9	9
+10	9
+11	9
+12	9
+13	9
+14	9
+15	9
+16	9
+17	9
+18	9
+19	9
+20	9
+21	9
+22	9
+23	9
+24	9
+25	9
+26	9
+27	9
+28	9
+29	9
+30	9
+31	9
+32	9
+33	9
+34	9
+35	9
+36	9
+37	9
+38	9
+39	9
+40	9
+41	9
+42	9
+43	9
+44	9
+45	9
+46	9
+47	9
+48	9
+49	9
+50	9
+51	9
+52	9
+53	9
+54	9
+55	9
+56	9
+57	9
+58	9
+59	9
+60	9
+61	9
+62	9
+63	9
+64	9
+65	9
+66	9
+67	9
+68	9
+69	9
+70	9
+71	9
+72	9
+73	9
+74	9
+75	9
+76	9
+77	9
+78	9
+79	9
+80	9
+81	9
+82	9
+83	9
+84	9
+85	9
+86	9
+87	9
+88	9
+89	9
+90	9
+91	9
+92	9
+93	9
+94	9
+95	9
+96	9
+97	9
+98	9
+99	9
+100	9
+101	9
+102	9
+103	9
+104	9
+105	9
+106	9
+107	9
+108	9
+109	9
+110	9
+111	9
+112	9
+113	9
+114	9
+115	9
+116	9
+117	9
+118	9
+119	9
+120	9
+121	9
+122	9
+123	9
+124	9
+125	9
+126	9
+127	9
+128	9
+129	9
+130	9
+131	9
+132	9
+133	9
+134	9
+135	9
+136	9
+137	9
+138	9
+139	9
+140	9
+141	9
+142	9
+143	9
+144	9
+145	9
+146	9
+147	9
+148	9
+149	9
+150	9
+151	9
+152	9
+153	9
+154	9
+155	9
+156	9
+157	9
+158	9
+159	9
+160	9
+161	9
+162	9
+163	9
+164	9
+165	9
+166	9
+167	9
+168	9
+169	9
+170	9
+171	9
+172	9
+173	9
+174	9
+175	9
+176	9
+177	9
+178	9
+179	9
+180	9
+181	9
+182	9
+183	9
+184	9
+185	9
+186	9
+187	9
+188	9
+189	9
+190	9
+191	9
+192	9
+193	9
+194	9
+195	9
+196	9
+197	9
+198	9
+199	9
+200	9
+201	9
+202	9
+203	9
+204	9
+205	9
+206	9
+207	9
+208	9
+209	9
+210	9
+211	9
+212	9
+213	9
+214	9
+215	9
+216	9
+217	9
+218	9
+219	9
+220	9
+221	9
+222	9
+223	9
+224	9
+225	9
+226	9
+227	9
+228	9
+229	9
+230	9
+231	9
+232	9
+233	9
+234	9
+235	9
+236	9
+237	9
+238	9
+239	9
+240	9
+241	9
+242	9
+243	9
+244	9
+245	9
+246	9
+247	9
+248	9
+249	9
+250	9
+251	9
+252	9
+253	9
+254	9
+255	9
 \.
 
 
@@ -1688,9 +1722,11 @@ COPY public.leases (partition, node) FROM stdin;
 
 COPY public.log_gaps (log, cause, kind, after_position, before_position) FROM stdin;
 events	expired	crawl.finished	0	6
-events	expired	entry.created	0	10
 events	expired	feed.failing	0	7
-events	expired	feed.merged	0	4
+events	expired	entry.updated	0	11
+events	expired	feed.merged	0	13
+events	expired	entry.created	0	16
+events	expired	feed.moved	0	15
 \.
 
 
@@ -1699,7 +1735,7 @@ events	expired	feed.merged	0	4
 --
 
 COPY public.log_heads (log, "position") FROM stdin;
-entries	9
+entries	14
 \.
 
 
@@ -1708,11 +1744,13 @@ entries	9
 --
 
 COPY public.log_marks (log, "position", stopwatch) FROM stdin;
-checks	3	1798783998891091
-events	4	1798783998891091
-checks	6	1798784007953769
-events	10	1798784007953769
-events	14	1798784009408011
+checks	3	1798794814990352
+checks	6	1798794820978088
+checks	8	1798794822084695
+events	14	1798794822084695
+checks	10	1798794822758509
+events	16	1798794822758509
+events	17	1798794823554321
 \.
 
 
@@ -1729,6 +1767,7 @@ COPY public.mannerly_migrations (version) FROM stdin;
 6
 7
 8
+9
 \.
 
 
@@ -1737,7 +1776,7 @@ COPY public.mannerly_migrations (version) FROM stdin;
 --
 
 COPY public.nodes (process, url, version, started_at, leaving, expires_at) FROM stdin;
-7	http://127.0.0.1:34809/	0.2.0	1798784009295511	0	1798784024640731
+9	http://127.0.0.1:43815/	0.2.0	1798794823477190	0	1798794838653387
 \.
 
 
@@ -1746,7 +1785,7 @@ COPY public.nodes (process, url, version, started_at, leaving, expires_at) FROM 
 --
 
 COPY public.optouts (domain, since) FROM stdin;
-example.net	1798784002867164
+example.net	1798794817239096
 \.
 
 
@@ -1763,7 +1802,7 @@ COPY public.parse_markers (url_hash, process, crashes, held_since, updated_at) F
 --
 
 COPY public.passes (hash, token, expires_at, flash) FROM stdin;
-\\x1ecda551a8994a3f1f3355de5583acee744e5978a9567a2048887221eb5eb53c	\N	1798787609304390	\N
+\\x62a4a181f81ab0ce35e53101551bfb14b212ed0655bd7fcb34f2e4effd38f2b6	\N	1798798423484713	\N
 \.
 
 
@@ -1772,7 +1811,7 @@ COPY public.passes (hash, token, expires_at, flash) FROM stdin;
 --
 
 COPY public.processes (id, started_at) FROM stdin;
-7	1798784009295511
+9	1798794823477190
 \.
 
 
@@ -1801,9 +1840,9 @@ optouts	1
 --
 
 COPY public.site_activity (span, starts_at, site, requests, refusals, pauses, pace) FROM stdin;
-10000000	1798783990000000	127.0.0.1	6	0	0	\N
-10000000	1798784000000000	127.0.0.1	25	1	1	\N
-3600000000	1798783200000000	127.0.0.1	31	1	1	\N
+10000000	1798794810000000	127.0.0.1	21	1	1	\N
+10000000	1798794820000000	127.0.0.1	14	0	0	\N
+3600000000	1798794000000000	127.0.0.1	35	1	1	\N
 \.
 
 
@@ -1813,7 +1852,7 @@ COPY public.site_activity (span, starts_at, site, requests, refusals, pauses, pa
 
 COPY public.sites (site, revision, memory, set_connections, set_max_rate, asked_at, connections, max_connections) FROM stdin;
 example.com	2	\N	2	5	\N	\N	\N
-127.0.0.1	1	{"pauses":[{"since":1798784000783304,"until":1798784000793304,"host":"127.0.0.1","asked":false,"cause":"refusal","cap":{"secs":300,"nanos":0}}],"pace":null,"symptoms":null,"ban":null,"rests":null,"last_request":null}	\N	\N	1798784009090136	8	8
+127.0.0.1	1	{"pauses":[{"since":1798794815988248,"until":1798794815998248,"host":"127.0.0.1","asked":false,"cause":"refusal","cap":{"secs":300,"nanos":0}}],"pace":null,"symptoms":null,"ban":null,"rests":null,"last_request":null}	\N	\N	1798794823293994	8	8
 \.
 
 
@@ -1836,6 +1875,7 @@ COPY public.subscriptions (reader_id, feed_id, boost, since, moved_to, title, fu
 1	2	0	0	1	\N	0
 2	6	0	0	\N	\N	1
 1	4	0	0	1	\N	0
+2	8	0	0	\N	\N	0
 \.
 
 
@@ -1844,7 +1884,7 @@ COPY public.subscriptions (reader_id, feed_id, boost, since, moved_to, title, fu
 --
 
 COPY public.tokens (id, name, hash, read_only, created_at) FROM stdin;
-1	default	\\xa442df7e20ddeda8eb8b219e6a21470cf23ac73bb3e2cdea3c5dd3129b7eadf0	0	1798784003249287
+1	default	\\xc1399e7b5e32947beb5a9c5dc6187f2b3f50576b15bb0669f5d522fb23c4d8f1	0	1798794817417615
 \.
 
 
@@ -1853,7 +1893,7 @@ COPY public.tokens (id, name, hash, read_only, created_at) FROM stdin;
 --
 
 COPY public.webhooks (id, url, kinds, secret, created_at, disabled, "position", error, delivery_count) FROM stdin;
-1	http://127.0.0.1:37193/hook	[]	\\x15a2e4eb9e1d53960948e7dfd3c1457d0d1e5e04c3eabc9d644e8f34d4dc2871	1798784009341265	0	15	{"code":"http_status","message":"the receiver answered 404 Not Found"}	1
+1	http://127.0.0.1:39973/hook	[]	\\xff80a1e42a1d2738a06eed575b34a6b3bdfd5d07483f84748d1f8625b6dc84ae	1798794823511846	0	18	{"code":"http_status","message":"the receiver answered 404 Not Found"}	1
 \.
 
 
@@ -1862,7 +1902,7 @@ COPY public.webhooks (id, url, kinds, secret, created_at, disabled, "position", 
 --
 
 COPY public.websub (id, feed_id, hub_key, token, offer, callback, secret, exposed, mode, lease_end, denied, unreliable, attempts, due_at, error, notified, former_feed_id) FROM stdin;
-1	1	-2874720066157458496	c81a354a6dbf358b5636e410fe677e27d60682ba	{"hub":"http://127.0.0.1:37193/hub","spare_hubs":[],"topic":"http://127.0.0.1:37193/feed","from_page":false}	http://127.0.0.1:37193/public/websub/c81a354a6dbf358b5636e410fe677e27d60682ba	5d1b72268fe81769a69854d97ed73de11016b9bc076da52ce867bd094fae5fb7	1	subscribe	\N	0	0	1	1798784309766926	\N	\N	\N
+1	1	-3006244360416944672	dc2f7f851e5b8fb40c7ae5324732fd43ceee340c	{"hub":"http://127.0.0.1:39973/hub","spare_hubs":[],"topic":"http://127.0.0.1:39973/feed","from_page":false}	http://127.0.0.1:39973/public/websub/dc2f7f851e5b8fb40c7ae5324732fd43ceee340c	a356764b9cbad699c78583e7e3b41743672b7d2c4cd9eac6a29afef75774cf7c	1	subscribe	\N	0	0	1	1798795123735866	\N	\N	\N
 \.
 
 
@@ -1871,7 +1911,7 @@ COPY public.websub (id, feed_id, hub_key, token, offer, callback, secret, expose
 --
 
 COPY public.websub_base (url) FROM stdin;
-http://127.0.0.1:37193/public/
+http://127.0.0.1:39973/public/
 \.
 
 
@@ -1888,7 +1928,7 @@ COPY public.withheld_entries (entry_id, feed_id, moved_at, listed_at) FROM stdin
 -- Name: checks_id_seq; Type: SEQUENCE SET; Schema: public; Owner: -
 --
 
-SELECT pg_catalog.setval('public.checks_id_seq', 7, true);
+SELECT pg_catalog.setval('public.checks_id_seq', 10, true);
 
 
 --
@@ -1923,21 +1963,21 @@ SELECT pg_catalog.setval('public.errands_id_seq', 1, true);
 -- Name: events_position_seq; Type: SEQUENCE SET; Schema: public; Owner: -
 --
 
-SELECT pg_catalog.setval('public.events_position_seq', 15, true);
+SELECT pg_catalog.setval('public.events_position_seq', 18, true);
 
 
 --
 -- Name: feeds_id_seq; Type: SEQUENCE SET; Schema: public; Owner: -
 --
 
-SELECT pg_catalog.setval('public.feeds_id_seq', 6, true);
+SELECT pg_catalog.setval('public.feeds_id_seq', 8, true);
 
 
 --
 -- Name: processes_id_seq; Type: SEQUENCE SET; Schema: public; Owner: -
 --
 
-SELECT pg_catalog.setval('public.processes_id_seq', 7, true);
+SELECT pg_catalog.setval('public.processes_id_seq', 9, true);
 
 
 --
@@ -2230,6 +2270,14 @@ ALTER TABLE ONLY public.feed_sites
 
 ALTER TABLE ONLY public.feeds
     ADD CONSTRAINT feeds_pkey PRIMARY KEY (id);
+
+
+--
+-- Name: late_entries late_entries_pkey; Type: CONSTRAINT; Schema: public; Owner: -
+--
+
+ALTER TABLE ONLY public.late_entries
+    ADD CONSTRAINT late_entries_pkey PRIMARY KEY (reader_id, feed_id, entry_id);
 
 
 --
@@ -2770,6 +2818,13 @@ CREATE INDEX feeds_quiet ON public.feeds USING btree (id) WHERE ((recent_posts =
 
 
 --
+-- Name: late_entries_in_order; Type: INDEX; Schema: public; Owner: -
+--
+
+CREATE INDEX late_entries_in_order ON public.late_entries USING btree (reader_id, "position");
+
+
+--
 -- Name: passes_expiry; Type: INDEX; Schema: public; Owner: -
 --
 
@@ -2922,6 +2977,14 @@ ALTER TABLE ONLY public.feed_aliases
 
 ALTER TABLE ONLY public.feed_sites
     ADD CONSTRAINT feed_sites_claimed_by_fkey FOREIGN KEY (claimed_by) REFERENCES public.processes(id) ON DELETE SET NULL;
+
+
+--
+-- Name: late_entries late_entries_reader_id_feed_id_fkey; Type: FK CONSTRAINT; Schema: public; Owner: -
+--
+
+ALTER TABLE ONLY public.late_entries
+    ADD CONSTRAINT late_entries_reader_id_feed_id_fkey FOREIGN KEY (reader_id, feed_id) REFERENCES public.subscriptions(reader_id, feed_id) ON DELETE CASCADE;
 
 
 --
