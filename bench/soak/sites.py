@@ -110,7 +110,8 @@ async def answer(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> 
 
 
 async def serve(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-    with suppress(ConnectionError, asyncio.IncompleteReadError):
+    # The end of the run cancels the answers that never finish.
+    with suppress(ConnectionError, asyncio.IncompleteReadError, asyncio.CancelledError):
         while await answer(reader, writer):
             pass
     writer.close()
